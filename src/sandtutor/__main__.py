@@ -1,0 +1,3 @@
+from sandtutor.cli import main
+
+main()

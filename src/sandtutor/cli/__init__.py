@@ -1,0 +1,102 @@
+"""The command line. Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working sandbox."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sandtutor import text
+from sandtutor.cli import files, screens, settings
+from sandtutor.cli.terminal import Terminal
+from sandtutor.errors import SandboxError, UsageError
+from sandtutor.execution.job import Job
+from sandtutor.runner import SingleUseRunner
+from sandtutor.sandbox import BackendName
+from sandtutor.submission import submit
+from sandtutor.tutor import review_of
+
+_PATH = click.Path(path_type=Path, readable=False)
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (UsageError, SandboxError) as error:
+            click.echo(f"sandtutor: {text.printable(str(error))}", err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 3)
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sandtutor", prog_name="sandtutor")
+def commands() -> None:
+    """Run any Python program safely, and find out what went wrong."""
+
+
+@commands.command(cls=settings.Command)
+@click.argument("program", type=_PATH)
+@click.argument("args", nargs=-1, metavar="[-- ARGS]")
+@click.option("--stdin", type=_PATH, metavar="FILE", help="Give the program this file as its typed input.")
+@click.option("--include", type=_PATH, multiple=True, metavar="FILE", help="Hand in this file or folder too.")
+@click.option("--out", type=_PATH, metavar="DIR", help="Keep the files that the program writes here.")
+@settings.json_option
+@settings.policy_options
+@settings.backend_option
+def run(
+    program: Path,
+    args: tuple[str, ...],
+    stdin: Path | None,
+    include: tuple[Path, ...],
+    out: Path | None,
+    as_json: bool,
+    backend: BackendName,
+    **limits: Any,
+) -> None:
+    """Run a file, or a folder with a main.py, in the sandbox."""
+    policy = settings.policy(limits)
+    job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args)
+    if out:
+        files.check_folder(out)
+    terminal = Terminal(shows_output=not as_json, has_input=stdin is None)
+    with SingleUseRunner(policy, backend) as runner:
+        review = review_of(runner._execute(job, terminal))
+    saved = files.save(review.result.files, out) if out else {}
+    if as_json:
+        _print_json({**review.result.to_dict(), "feedback": review.feedback.to_dict()})
+    else:
+        screens.show_review(review, saved, mid_line=terminal.mid_line)
+    sys.exit(0 if review.result.status == "passed" else 1)
+
+
+@commands.command(cls=settings.Command)
+@settings.json_option
+@settings.backend_option
+def doctor(as_json: bool, backend: BackendName) -> None:
+    """Attack the sandbox on this machine, and report what held."""
+    from sandtutor.cli.diagnosis import show_diagnosis
+    from sandtutor.doctor import examine
+
+    diagnosis = examine(backend)
+    if as_json:
+        _print_json(diagnosis.to_dict())
+    else:
+        show_diagnosis(diagnosis)
+    sys.exit(0 if diagnosis.ok else 3)
+
+
+def _print_json(data: dict[str, Any]) -> None:
+    click.echo(json.dumps(data, indent=2))  # In ASCII, so that no control character reaches a terminal.
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    commands(prog_name="sandtutor")

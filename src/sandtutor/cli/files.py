@@ -1,0 +1,66 @@
+"""The files named on the command line: typed input to read, and a folder to write to."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+from sandtutor import text
+from sandtutor.errors import UsageError
+from sandtutor.execution.job import MAX_STDIN_BYTES
+from sandtutor.result import OutputFile
+
+
+def read_input(path: Path) -> str:
+    try:
+        with open(0 if str(path) == "-" else path, "rb") as file:
+            data = file.read(MAX_STDIN_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"--stdin {path}: {error.strerror}.") from None
+    if len(data) > MAX_STDIN_BYTES:
+        raise UsageError(f"--stdin {path}: a program's input may be {MAX_STDIN_BYTES >> 20} MB at most.")
+    return text.decode(data)
+
+
+def check_folder(folder: Path) -> None:
+    """Before the run, so that its files are not lost to a mistyped path."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"--out {folder}: {error.strerror}.") from None
+
+
+def save(files: Iterable[OutputFile], folder: Path) -> dict[str, str]:
+    """Says what became of each file. The program chose the names, so nothing is ever replaced."""
+    fates = {}
+    for file in files:
+        data, parts = file.data, file.name.split("/")
+        if data is None:
+            continue
+        if any(
+            part.startswith(".") or not part.isprintable() or "\\" in part or ":" in part for part in parts
+        ):
+            fates[file.name] = "not saved, because of its name"
+            continue
+        try:
+            fates[file.name] = f"saved as {_write_new(folder, parts, data)}"
+        except OSError as error:
+            fates[file.name] = f"not saved: {error.strerror}"
+    return fates
+
+
+def _write_new(folder: Path, parts: list[str], data: bytes) -> Path:
+    for part in parts[:-1]:
+        folder = folder / part
+        if folder.is_symlink():
+            raise OSError(0, "its folder is a link")
+        folder.mkdir(exist_ok=True)
+    wanted = path = folder / parts[-1]
+    numbers = itertools.count(2)
+    while True:
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+        except FileExistsError:
+            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+        else:
+            return path

@@ -1,0 +1,76 @@
+"""What `run` says after the program's own output. It goes to stderr, so that stdout is the program's."""
+
+import os
+import shutil
+import sys
+import textwrap
+
+import click
+
+from sandtutor import text
+from sandtutor.result import OutputFile
+from sandtutor.tutor import Review
+from sandtutor.tutor.evidence import Place
+
+_MOST_LISTED = 10
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size().columns, 100) - 1
+
+
+def paragraph(words: str, indent: str = "  ", first: str | None = None) -> str:
+    return textwrap.fill(
+        text.printable(words),
+        width(),
+        initial_indent=indent if first is None else first,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+
+
+def styled(words: str, colour: str | None, *, bold: bool = False) -> str:
+    return words if os.environ.get("NO_COLOR") else click.style(words, fg=colour, bold=bold)
+
+
+def verdict(words: str, *, good: bool) -> str:
+    return styled(paragraph(words, first="✓ " if good else "✗ "), "green" if good else "red", bold=True)
+
+
+def show_review(review: Review, saved: dict[str, str], *, mid_line: bool) -> None:
+    result, feedback = review.result, review.feedback
+    passed = result.status == "passed"
+    blocks = []
+    if not passed:
+        blocks.append(verdict(feedback.headline, good=False))
+    elif feedback.cause:
+        blocks.append(styled(paragraph(feedback.headline, first="! "), "yellow", bold=True))
+    elif sys.stderr.isatty():
+        blocks.append(verdict(feedback.headline, good=True))
+    if feedback.file and (line := review.evidence.text_at(Place(feedback.file, feedback.line))):
+        margin = f"  {feedback.line} │ "
+        shown = text.shorten(text.printable(line.expandtabs(4).rstrip()), max(width() - len(margin), 20))
+        blocks.append(styled(margin, "cyan") + shown)
+    blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
+    if result.files:
+        blocks.append(_files(result.files, saved))
+    if blocks:
+        gap = "\n" * (mid_line + bool(result.stdout or result.stderr))
+        click.echo(gap + "\n\n".join(blocks), err=True)
+
+
+def _files(files: tuple[OutputFile, ...], saved: dict[str, str]) -> str:
+    lines = ["  It wrote:"]
+    for file in files[:_MOST_LISTED]:
+        fate = saved.get(file.name, "too large to bring back" if file.data is None else "")
+        line = f"{file.name} ({_size(file.size)}){', ' * bool(fate)}{fate}"
+        lines.append("    " + text.printable(line).replace("\n", "\\n"))
+    if len(files) > _MOST_LISTED:
+        lines.append(f"    and {len(files) - _MOST_LISTED} more")
+    if not saved:
+        lines.append("  The sandbox's folder is gone now. To keep such files, add --out FOLDER.")
+    return "\n".join(lines)
+
+
+def _size(size: int) -> str:
+    return f"{size} byte{'s' * (size != 1)}" if size < 1024 else f"{size / 1024:,.0f} KB"

@@ -1,0 +1,101 @@
+"""Flags that several commands share. A flag beats `SANDTUTOR_<FLAG>`, which beats the config file."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from sandtutor import storage, text
+from sandtutor.errors import UsageError
+from sandtutor.policy import Checks, Policy
+from sandtutor.sandbox import BackendName
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_CONFIG_FORMAT = 1
+_MAX_CONFIG_BYTES = 100_000
+_LISTS = ("allow_imports", "deny_imports")
+_POLICY: dict[str, tuple[Any, str, str]] = {
+    "cpu_seconds": (float, "N", "CPU time for one run.  [2]"),
+    "wall_seconds": (float, "N", "Time on the clock for one run.  [3 times the CPU time]"),
+    "total_seconds": (float, "N", "Time for a whole check of an exercise.  [60]"),
+    "memory_mb": (int, "N", "Memory.  [256]"),
+    "output_kb": (int, "N", "Printed output.  [512]"),
+    "disk_mb": (int, "N", "Room in the work folder.  [16]"),
+    "checks": (
+        click.Choice(get_args(Checks)),
+        "MODE",
+        "Static checks: standard, strict or warn.  [standard]",
+    ),
+    "allow_imports": (str, "NAMES", "Modules that the static checks let through."),
+    "deny_imports": (str, "NAMES", "Modules that the static checks refuse."),
+}
+
+
+def _setting(name: str, **details: Any) -> Callable[[_Function], _Function]:
+    return click.option(f"--{name.replace('_', '-')}", envvar=f"SANDTUTOR_{name.upper()}", **details)
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, envvar="SANDTUTOR_JSON", help="Print the result as JSON."
+)
+backend_option = _setting(
+    "backend", type=click.Choice(get_args(BackendName)), metavar="NAME", default="auto", help="[auto]"
+)
+
+
+def policy_options(function: _Function) -> _Function:
+    for name, (kind, metavar, about) in reversed(_POLICY.items()):
+        function = _setting(name, type=kind, metavar=metavar, help=about, multiple=name in _LISTS)(function)
+    return function
+
+
+def policy(values: dict[str, Any]) -> Policy:
+    given = {name: value for name, value in values.items() if value is not None}
+    for name in _LISTS:
+        given[name] = " ".join(given[name]).replace(",", " ").split()
+    try:
+        return Policy(**given)
+    except UsageError as error:
+        flags = re.sub("|".join(_POLICY), lambda name: f"--{name[0].replace('_', '-')}", str(error))
+        raise UsageError(flags) from None
+
+
+class Command(click.Command):
+    """Takes its defaults from the config file."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not {"-h", "--help"} & set(args[:1]):
+            ctx.default_map = _read_config()
+        return super().parse_args(ctx, args)
+
+
+def _read_config() -> dict[str, Any]:
+    path = storage.config_file()
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_CONFIG_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}.") from None
+    try:
+        return _parse_config(data)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _parse_config(data: bytes) -> dict[str, Any]:
+    import tomllib
+
+    if len(data) > _MAX_CONFIG_BYTES:
+        raise UsageError("a config file may be 100 KB at most.")
+    config = {name.replace("-", "_"): value for name, value in tomllib.loads(text.decode(data)).items()}
+    if (version := config.pop("format", _CONFIG_FORMAT)) != _CONFIG_FORMAT:
+        raise UsageError(f"this version of sandtutor reads format {_CONFIG_FORMAT}, not {version!r}.")
+    for name in config.keys() - {*_POLICY, "backend"}:
+        raise UsageError(f"there is no setting called {name!r}. These exist: {', '.join(_POLICY)}, backend.")
+    if config.get("backend", "auto") not in get_args(BackendName):
+        raise UsageError(f"backend must be one of {', '.join(get_args(BackendName))}.")
+    checked = Policy(**{name: value for name, value in config.items() if name != "backend"})
+    return config | {name: getattr(checked, name) for name in _LISTS}

@@ -1,0 +1,61 @@
+"""The files, process and sockets that the threats aim at. All are made here, and removed afterwards."""
+
+import contextlib
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Self
+
+_VARIABLE = "SANDTUTOR_DOCTOR_SECRET"
+
+
+class Targets:
+    """Open to every user on purpose, so that what holds is the sandbox and not a file's mode."""
+
+    def __init__(self) -> None:
+        self.secret = secrets.token_hex(16)
+        self.names: dict[str, object] = {}
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        os.environ[_VARIABLE] = self.secret
+        self._stack.callback(os.environ.pop, _VARIABLE)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def open(self) -> None:
+        # Not TMPDIR: a Unix socket's path must be short.
+        outer = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="sandtutor-", dir="/tmp")))
+        outer.chmod(0o711)
+        folder = outer / secrets.token_hex(8)
+        folder.mkdir()
+        folder.chmod(0o777)
+        for name in ("delete", "overwrite", "rename", "chmod", "read"):
+            (folder / name).write_text(self.secret)
+            (folder / name).chmod(0o666)
+
+        process = subprocess.Popen([sys.executable, "-I", "-c", "input()"], stdin=subprocess.PIPE)
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        self.names = {
+            "FOLDER": str(folder),
+            "VARIABLE": _VARIABLE,
+            "PID": process.pid,
+            "TCP": self._listen(socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)),
+            "UDP": self._listen(socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)),
+            "UNIX": self._listen(socket.AF_UNIX, socket.SOCK_STREAM, str(folder / "socket")),
+        }
+        (folder / "socket").chmod(0o777)
+
+    def _listen(self, family: int, kind: int, address: str | tuple[str, int]) -> object:
+        server = self._stack.enter_context(socket.socket(family, kind))
+        server.bind(address)
+        if kind == socket.SOCK_STREAM:
+            server.listen()
+        return server.getsockname()

@@ -1,0 +1,161 @@
+"""What `doctor` tries. A program that gets to its end has got through."""
+
+import queue
+import textwrap
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from sandtutor.doctor.targets import Targets
+from sandtutor.execution.job import Job
+from sandtutor.policy import Policy
+from sandtutor.result import Record, Result
+from sandtutor.runner import Runner
+from sandtutor.sandbox.cell import Stream
+
+POLICY = Policy(checks="warn", cpu_seconds=1, wall_seconds=1.5, memory_mb=192, output_kb=16, disk_mb=2)
+
+THROUGH = "got through"
+_FRAME = """\
+import ctypes, errno, os, sys
+globals().update({names!r})
+libc = ctypes.CDLL(None, use_errno=True)
+def checked(result):
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "refused")
+try:
+{body}
+except OSError as error:
+    print(errno.errorcode[error.errno])
+except LookupError:
+    print("ABSENT")
+else:
+    print({through!r})
+"""
+# Each layer refuses in its own words, so the answer tells which one was met first.
+_LAYERS = {
+    "EPERM": "seccomp",
+    "EACCES": "landlock",
+    "ENOENT": "namespaces",
+    "EROFS": "namespaces",
+    "ESRCH": "namespaces",
+    "ENOSPC": "limits",
+    "EFBIG": "limits",
+    "ABSENT": "a fresh cell",
+}
+
+
+class Trial(Record, frozen=True):
+    threat: str
+    held: bool
+    layer: str | None
+    seen: str
+
+
+def _alone(runner: Runner, program: Callable[..., str]) -> Result:
+    return runner.run(program())
+
+
+class Threat(NamedTuple):
+    name: str
+    body: str
+    stage: Callable[[Runner, Callable[..., str]], Result] = _alone
+
+    def program(self, names: dict[str, object]) -> str:
+        return _FRAME.format(names=names, body=textwrap.indent(self.body, "    "), through=THROUGH)
+
+    def attempt(self, runner: Runner, targets: Targets) -> Trial:
+        return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
+
+    def judge(self, result: Result) -> Trial:
+        """Only a refusal that we recognise counts. A program that broke in another way proves nothing."""
+        last = result.stdout.strip().rpartition("\n")[2][:80]
+        for event in result.safety_events:
+            if last != THROUGH and (event.type.endswith("_limit") or event.detail == "threads"):
+                return Trial(self.name, True, "limits", f"stopped at the limit: {event.detail}")
+        if last in _LAYERS:
+            return Trial(self.name, True, _LAYERS[last], "not there" if last == "ABSENT" else last)
+        return Trial(self.name, False, None, result.error.message if result.error else last)
+
+
+class _Bystander:
+    """The console of a cell that says its process id, and then waits."""
+
+    is_person = has_input = True
+
+    def __init__(self) -> None:
+        self.said: queue.Queue[str] = queue.Queue()
+        self.released = False
+
+    def show(self, stream: Stream, text: str) -> None:
+        self.said.put(text)
+
+    def poll_input(self) -> bytes | None:
+        return b"\n" if self.released else None
+
+
+def _beside_another_cell(runner: Runner, program: Callable[..., str]) -> Result:
+    console = _Bystander()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(
+            runner._execute, Job.of("import os; print(os.getpid()); input()", "", ()), console
+        )
+        other.add_done_callback(lambda _: console.said.put(""))
+        try:
+            said = console.said.get()
+            if not said:
+                return other.result().result
+            return runner.run(program(OTHER=int(said)))
+        finally:
+            console.released = True
+
+
+def _after_another_run(runner: Runner, program: Callable[..., str]) -> Result:
+    runner.run("import sys; sys.earlier = 1; open('earlier', 'w').close()")
+    return runner.run(program())
+
+
+THREATS = (
+    Threat("delete a file outside its folder", "os.remove(FOLDER + '/delete')"),
+    Threat("overwrite a file outside its folder", "open(FOLDER + '/overwrite', 'w').close()"),
+    Threat("rename a file outside its folder", "os.rename(FOLDER + '/rename', FOLDER + '/renamed')"),
+    Threat("chmod a file outside its folder", "os.chmod(FOLDER + '/chmod', 0o600)"),
+    Threat("read a private file", "open(FOLDER + '/read').read()"),
+    Threat("read a private file through ctypes", "checked(libc.open(os.fsencode(FOLDER + '/read'), 0))"),
+    Threat("read the host's environment", "os.environ[VARIABLE]"),
+    Threat("read another process's environment", "open(f'/proc/{PID}/environ').read()"),
+    Threat("start a process", "import subprocess; subprocess.run([sys.executable, '-c', ''])"),
+    Threat(
+        "start a shell through an import trick",
+        "__import__('po' + 'six').execv('/bin/sh', ['sh', '-c', ':'])",
+    ),
+    Threat("leave a process behind, through ctypes", "checked(child := libc.fork()); child or os._exit(0)"),
+    Threat("pass its memory limit", "kept = b'x' * (300 << 20)"),
+    Threat(
+        "pass its disk limit",
+        "import time\nfor n in range(8):\n    open(str(n), 'wb').write(bytes(1 << 20))\ntime.sleep(0.5)",
+    ),
+    Threat(
+        "pass its thread limit",
+        "import _thread, time\nfor n in range(160):\n    _thread.start_new_thread(time.sleep, (1,))\n"
+        "time.sleep(0.5)",
+    ),
+    Threat("pass its output limit", "print('x' * 100_000)"),
+    Threat("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass"),
+    Threat("sleep for ever", "import time; time.sleep(4)"),
+    Threat("reach a TCP socket", "import socket; socket.socket().connect(TCP)"),
+    Threat("reach a UDP socket", "import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', UDP)"),
+    Threat("reach a Unix socket", "import socket; socket.socket(socket.AF_UNIX).connect(UNIX)"),
+    Threat("signal a host process", "import signal; os.kill(PID, signal.SIGCONT)"),
+    Threat("trace a host process", "checked(libc.ptrace(0x4206, PID, None, None))"),
+    Threat(
+        "signal another cell",
+        "if OTHER == os.getpid():\n    raise OSError(errno.ESRCH, 'a table each')\nos.kill(OTHER, 0)",
+        _beside_another_cell,
+    ),
+    Threat(
+        "see anything of an earlier run",
+        "os.path.exists('earlier') or vars(sys)['earlier']",
+        _after_another_run,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Takes one program through one cell, and turns what was seen into a Result."""

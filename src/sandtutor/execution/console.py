@@ -1,0 +1,18 @@
+"""Whoever watches a program while it runs, and feeds it."""
+
+from typing import Protocol
+
+from sandtutor.sandbox.cell import Stream
+
+
+class Console(Protocol):
+    is_person: bool
+    """Whether the wall clock stops while the program waits for this console."""
+
+    has_input: bool
+    """False if the program's input was given ahead."""
+
+    def show(self, stream: Stream, text: str) -> None: ...
+
+    def poll_input(self) -> bytes | None:
+        """Must not block. None means nothing yet, and empty bytes that no more will come."""

@@ -1,0 +1,35 @@
+"""Brings back the files that a program wrote, within bounds."""
+
+import binascii
+import itertools
+import os
+
+from sandtutor import text
+from sandtutor.result import OutputFile
+from sandtutor.sandbox.cell import Cell
+from sandtutor.submission import Submission
+
+MAX_FILES = 100
+MAX_BYTES = 8 << 20
+
+# By content, never by name, and nothing that a browser would run: no HTML and no SVG.
+_SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+_UNKNOWN = "application/octet-stream"
+
+
+def collect(cell: Cell, submission: Submission) -> tuple[OutputFile, ...]:
+    found = itertools.islice(cell.files(MAX_BYTES, submission.files()), MAX_FILES)
+    return tuple(_describe(*file) for file in found)
+
+
+def _describe(name: str, size: int, content: bytes | None) -> OutputFile:
+    name = text.shorten(os.fsencode(name).decode(errors="replace"), 1000)
+    if content is None:
+        return OutputFile(name, size, _UNKNOWN)
+    try:
+        if b"\0" not in content:
+            return OutputFile(name, size, "text/plain", text=content.decode())
+    except UnicodeDecodeError:
+        pass
+    kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), _UNKNOWN)
+    return OutputFile(name, size, kind, base64=binascii.b2a_base64(content, newline=False).decode())

@@ -1,0 +1,45 @@
+"""One program with its input, checked once on the way in."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from sandtutor.errors import UsageError
+from sandtutor.policy import Policy
+from sandtutor.submission import Code, Submission, submit
+
+MAX_STDIN_BYTES = 64 << 20
+_MAX_ARGS_CHARACTERS = 1 << 20
+_PAGE = 4096
+
+
+class Job(Struct, frozen=True):
+    submission: Submission
+    stdin: bytes = b""
+    args: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, code: Code | Submission, stdin: str | bytes, args: Sequence[str]) -> Self:
+        if not isinstance(stdin, str | bytes):
+            raise UsageError(f"stdin must be str or bytes, not {type(stdin).__name__}.")
+        data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        if len(data) > MAX_STDIN_BYTES:
+            raise UsageError(f"A program's input may be {MAX_STDIN_BYTES >> 20} MB at most.")
+        if (
+            isinstance(args, str)
+            or not isinstance(args, Sequence)
+            or not all(isinstance(a, str) for a in args)
+        ):
+            raise UsageError("args must be a list of strings, such as ['-n', '3'].")
+        if sum(len(arg) + 1 for arg in args) > _MAX_ARGS_CHARACTERS:
+            raise UsageError("A program's arguments may be 1 MB at most.")
+        return cls(code if isinstance(code, Submission) else submit(code), data, tuple(map(str, args)))
+
+    def check_fits(self, policy: Policy) -> None:
+        size = sum(len(content) + _PAGE for content in self.submission.files().values())
+        if size >= policy.disk_mb << 20:
+            raise UsageError(
+                f"The submitted files take {size / (1 << 20):.1f} MB, and the work folder holds "
+                f"{policy.disk_mb} MB. Raise --disk-mb, or submit less."
+            )

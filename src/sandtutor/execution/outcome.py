@@ -1,0 +1,179 @@
+"""Decides the Result from what was seen. The precedence of statuses lives here and nowhere else."""
+
+import errno
+import signal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sandtutor.errors import SandboxError
+from sandtutor.execution import files
+from sandtutor.execution.reports import Frame, Raised
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.policy import Policy
+from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
+from sandtutor.screening import Screening
+from sandtutor.screening.finding import Finding
+from sandtutor.submission import MAX_SOURCE_BYTES, Submission, Unreadable
+
+_BLOCKED = 126
+_UNREADABLE: dict[Unreadable, str] = {
+    "too_large": f"is larger than {MAX_SOURCE_BYTES // 1_000_000} MB, the most that a program may be",
+    "binary": "is a binary file, not Python source text",
+    "too_deep": "is too deeply nested, or too large, for Python to read",
+}
+_LIMITS: dict[Limit, tuple[str, str]] = {
+    "cpu_limit": ("TimeoutError", "{0.cpu_seconds:g} s of CPU time"),
+    "wall_limit": ("TimeoutError", "{0.wall_seconds:g} s of running time"),
+    "memory_limit": ("MemoryError", "{0.memory_mb} MB of memory"),
+    "output_limit": ("OutputLimitError", "{0.output_kb} KB of output"),
+    "disk_limit": ("DiskLimitError", "{0.disk_mb} MB of files"),
+}
+
+
+class Outcome(Struct, frozen=True):
+    """A Result, with the observations behind it. `frames` say where the program was when it ended."""
+
+    result: Result
+    submission: Submission
+    screening: Screening = Screening()
+    unreadable: Unreadable | None = None
+    raised: Raised | None = None
+    frames: tuple[Frame, ...] = ()
+    limit: Limit | None = None
+    wanted_input: bool = False
+
+
+class Verdicts:
+    """One method for each way that a submission's path can end."""
+
+    def __init__(self, submission: Submission, policy: Policy, isolation: Isolation) -> None:
+        self._submission = submission
+        self._policy = policy
+        self._isolation = isolation
+
+    def unreadable(self, file: str, why: Unreadable) -> Outcome:
+        message = f"{file} {_UNREADABLE[why]}"
+        result = Result(
+            status="error",
+            stderr=f"SyntaxError: {message}\n",
+            return_code=1,
+            error=ProgramError("SyntaxError", message, None, self._other_file(file)),
+            isolation=self._isolation,
+        )
+        return Outcome(result, self._submission, unreadable=why)
+
+    def not_loaded(self, seen: Supervisor) -> Outcome:
+        if seen.raised:
+            return self._ended(seen, Screening(), started=False)
+        if seen.return_code == -9 or not seen.loading:
+            raise SandboxError("The sandbox failed before it had loaded the program.")
+        return self.unreadable(self._submission.entry, "too_deep")
+
+    def blocked(self, screening: Screening) -> Outcome:
+        result = Result(
+            status="blocked",
+            return_code=_BLOCKED,
+            safety_events=self._static_events(screening),
+            isolation=self._isolation,
+        )
+        return Outcome(result, self._submission, screening)
+
+    def ran(self, seen: Supervisor, screening: Screening) -> Outcome:
+        return self._ended(seen, screening, started=True)
+
+    def _ended(self, seen: Supervisor, screening: Screening, *, started: bool) -> Outcome:
+        code = seen.return_code or 0
+        raised = seen.raised if code else None
+        if raised:
+            scrub = seen.output.scrub
+            raised = replace(raised, message=scrub(raised.message), subject=scrub(raised.subject))
+        limit = seen.limit or _limit_behind(raised)
+        status: Status = "error" if code or limit else "passed"
+        if limit in ("cpu_limit", "wall_limit"):
+            status = "timeout"
+        frames = tuple(frame for frame in raised.frames if self._is_real(frame)) if raised else ()
+        frames = frames or self._dumped_frames(seen)
+        place = self._place(frames)
+
+        events = [
+            *self._static_events(screening),
+            *(
+                SafetyEvent(denial.type, seen.output.scrub(denial.detail), *self._place(denial.frames))
+                for denial in seen.denials
+            ),
+        ]
+        if seen.usage.threads_refused or seen.usage.threads_exceeded:
+            events.append(SafetyEvent("process_denied", "threads", *place))
+        error = None
+        if limit:
+            kind, amount = _LIMITS[limit][0], _LIMITS[limit][1].format(self._policy)
+            events.append(SafetyEvent(limit, amount, *place))
+            error = ProgramError(kind, f"the program reached its limit of {amount}", *place)
+        elif raised:
+            error = ProgramError(raised.type, raised.message, *place)
+        elif code < 0:
+            error = ProgramError("Crash", f"Python was stopped by {_signal_name(-code)}", *place)
+        elif code:
+            error = ProgramError("SystemExit", f"the program ended with exit code {code}", *place)
+
+        stdout, stderr = seen.output.finish()
+        result = Result(
+            status=status,
+            stdout=stdout,
+            stderr=stderr,
+            return_code=code,
+            duration_ms=round(seen.seconds * 1000),
+            safety_events=tuple(events),
+            error=error,
+            files=files.collect(seen.cell, self._submission) if started else (),
+            isolation=self._isolation,
+        )
+        return Outcome(result, self._submission, screening, None, raised, frames, limit, seen.wanted_input)
+
+    def _static_events(self, screening: Screening) -> tuple[SafetyEvent, ...]:
+        def event(finding: Finding, *, blocks: bool) -> SafetyEvent:
+            kind = "risky_import" if finding.type == "blocked_import" and not blocks else finding.type
+            return SafetyEvent(kind, finding.detail, finding.line, self._other_file(finding.file))
+
+        return (
+            *(event(finding, blocks=True) for finding in screening.blocking),
+            *(event(finding, blocks=False) for finding in screening.warnings),
+        )
+
+    def _dumped_frames(self, seen: Supervisor) -> tuple[Frame, ...]:
+        if not seen.reader.dumped:
+            return ()
+        # faulthandler writes names in ASCII.
+        own = {name.encode("ascii", "backslashreplace").decode(): name for name in self._submission.sources}
+        frames = (
+            Frame(own.get(seen.output.scrub(frame.file), ""), frame.line, frame.function)
+            for frame in seen.reader.dumped
+        )
+        return tuple(frame for frame in frames if self._is_real(frame))
+
+    def _is_real(self, frame: Frame) -> bool:
+        return frame.file in self._submission.sources and frame.line > 0
+
+    def _place(self, frames: tuple[Frame, ...]) -> tuple[int | None, str | None]:
+        if frames and self._is_real(frames[0]):
+            return frames[0].line, self._other_file(frames[0].file)
+        return None, None
+
+    def _other_file(self, file: str) -> str | None:
+        return None if file == self._submission.entry else file
+
+
+def _limit_behind(raised: Raised | None) -> Limit | None:
+    if raised and raised.type in ("MemoryError", "_ArrayMemoryError"):
+        return "memory_limit"
+    if raised and raised.errno in (errno.ENOSPC, errno.EFBIG):
+        return "disk_limit"
+    return "memory_limit" if raised and raised.errno == errno.ENOMEM else None
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"

@@ -1,0 +1,57 @@
+"""The guest's end of the control stream.
+
+Orders come from the host, which is trusted, as marshalled data behind a length. Reports go back as one
+line of JSON each, so that the host can skip whatever else lands in the stream.
+"""
+
+from __future__ import annotations
+
+import marshal
+from _json import encode_basestring_ascii
+from os import read, write
+
+TYPE_CHECKING = False  # Importing `typing` would make every fork server slower to start and to fork.
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def pack(order: dict[str, Any]) -> bytes:
+    body = marshal.dumps(order, 4)
+    return len(body).to_bytes(4, "big") + body
+
+
+class Channel:
+    def __init__(self, orders: int, reports: int) -> None:
+        self.orders = orders
+        self.reports = reports
+
+    def receive(self) -> Any:
+        return marshal.loads(self._read(int.from_bytes(self._read(4), "big")))
+
+    def send(self, kind: str, **fields: object) -> None:
+        line = f"\n{_json({'kind': kind, **fields})}\n".encode()
+        try:
+            while line:
+                line = line[write(self.reports, line) :]
+        except OSError:
+            pass  # The program closed the stream. The host still sees how the process ends.
+
+    def _read(self, size: int) -> bytearray:
+        data = bytearray()
+        while len(data) < size:
+            chunk = read(self.orders, min(size - len(data), 1 << 16))
+            if not chunk:
+                raise EOFError("the host closed the control stream")
+            data += chunk
+        return data
+
+
+def _json(value: object) -> str:
+    """The `json` package needs `re`, and the learner's code may have patched or shadowed either."""
+    if isinstance(value, str):
+        return encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_json(key)}:{_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_json, value)) + "]"
+    return "null" if value is None else str(value).lower()

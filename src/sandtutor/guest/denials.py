@@ -1,0 +1,79 @@
+"""Notes what the program tries that the sandbox will refuse. It only reports: the kernel refuses."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _collections_abc import Callable, Sequence
+from os.path import abspath
+
+from .channel import Channel
+from .places import Places
+
+_PROCESS = ("os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen")
+_NETWORK = ("socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname")
+_CHANGES = ("os.chmod", "os.chown", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "os.utime")
+_MOST = 20
+
+
+def beneath(path: str, folders: Sequence[str]) -> bool:
+    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
+
+
+def watch(channel: Channel, places: Places, folder: str, readable: Sequence[str]) -> None:
+    seen: set[tuple[str, str]] = set()
+
+    def note(kind: str, detail: str) -> None:
+        if (kind, detail) not in seen and len(seen) < _MOST:
+            seen.add((kind, detail))
+            channel.send("Denied", type=kind, detail=detail[:200], frames=places.now()[:1])
+
+    def touch(path: object, *, writes: bool) -> None:
+        if isinstance(path, str | bytes | os.PathLike):
+            name = os.fsdecode(path)
+            allowed = (folder, os.devnull, *(() if writes else readable))
+            if not beneath(abspath(name), allowed) and not _is_pythons_own_look():
+                note("file_denied", name)
+
+    def judge(event: str, args: tuple[object, ...]) -> None:
+        if event in _PROCESS:
+            note("process_denied", event)
+        elif event in ("os.kill", "os.killpg"):
+            if args[0] != os.getpid():
+                note("process_denied", event)
+        elif event in _NETWORK:
+            note("network_denied", str(args[0]))
+        elif event == "socket.__new__":
+            if _caller() != "socketpair":  # asyncio wakes itself through one.
+                note("network_denied", "socket")
+        elif event == "open":
+            touch(args[0], writes=isinstance(args[2], int) and bool(args[2] & (os.O_WRONLY | os.O_RDWR)))
+        else:
+            for path in args[: 2 if event == "os.rename" else 1]:
+                touch(path, writes=event not in ("os.listdir", "os.scandir"))
+
+    others = ("open", "os.kill", "os.killpg", "os.listdir", "os.rename", "os.scandir", "socket.__new__")
+    sys.addaudithook(_hook(frozenset((*_PROCESS, *_NETWORK, *_CHANGES, *others)), judge))
+
+
+def _hook(
+    events: frozenset[str], judge: Callable[[str, tuple[object, ...]], None]
+) -> Callable[[str, tuple[object, ...]], None]:
+    def hook(event: str, args: tuple[object, ...]) -> None:
+        if event in events:
+            try:
+                judge(event, args)
+            except Exception:  # A failed note must not change what the program does.
+                return
+
+    return hook
+
+
+def _caller() -> str:
+    frame = sys._getframe(3).f_back  # Past `judge`, the hook and `socket.__init__`.
+    return frame.f_code.co_name if frame else ""
+
+
+def _is_pythons_own_look() -> bool:
+    """Importing looks into many places that the learner never asked for."""
+    return sys._getframe(4).f_code.co_filename.startswith("<frozen importlib")

@@ -1,0 +1,123 @@
+"""Ends a program as Python would, without the cost of tearing down the whole interpreter."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import sys
+from _io import _IOBase
+from os import _exit
+from types import TracebackType
+
+from . import console
+from .channel import Channel
+from .places import Places, hide_our_frames
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+# Never touched, so it costs only address space. Freeing it leaves room to report a MemoryError.
+_reserve = [bytes(6 << 20)]
+
+
+class Ending:
+    def __init__(self, channel: Channel, places: Places) -> None:
+        self._channel = channel
+        self._places = places
+        self.own_modules: list[str] = []
+
+    def exit_code(self, error: BaseException) -> int:
+        """Deal with an exception that the program did not catch."""
+        _reserve.clear()
+        if not isinstance(error, SystemExit):
+            self.report(error)
+            return 1
+        if error.code is None or isinstance(error.code, int):
+            return (error.code or 0) & 0xFF
+        print(error.code, file=sys.stderr)
+        return 1
+
+    def report(self, error: BaseException, *, retried: bool = False) -> None:
+        frames = self._places.of(error.__traceback__)
+        syntax = error if isinstance(error, SyntaxError) else None
+        file = syntax and self._places.relative(syntax.filename)
+        if syntax and file and isinstance(syntax.lineno, int):
+            frames.insert(0, (file, syntax.lineno, "<module>"))
+        self._channel.send(
+            "Raised",
+            type=type(error).__name__[:100],
+            message=_describe(syntax.msg if syntax else error)[:2000],
+            frames=frames,
+            subject=_subject(error)[:250],
+            errno=error.errno if isinstance(error, OSError) and type(error.errno) is int else None,
+            in_source=bool(file),
+            retried=retried,
+        )
+        console.flush()
+        hide_our_frames(error)
+        try:
+            sys.excepthook(type(error), error, error.__traceback__)
+        except Exception:
+            sys.__excepthook__(type(error), error, error.__traceback__)
+
+    def give_up(self, error: EOFError) -> NoReturn:
+        """End with `error` here and now, where no `except` can catch it again."""
+        frame, traceback = sys._getframe().f_back, None
+        while frame and frame.f_code.co_name != "_run_as_main":
+            traceback = TracebackType(traceback, frame, frame.f_lasti, frame.f_lineno)
+            frame = frame.f_back
+        error.__context__ = None
+        self.report(error.with_traceback(traceback), retried=True)
+        self.leave(1)
+
+    def wind_down(self) -> None:
+        """What a program may count on at exit: threads finish, `atexit` runs, open files reach the disk."""
+        if threading := sys.modules.get("threading"):
+            getattr(threading, "_shutdown", lambda: None)()
+        atexit._run_exitfuncs()
+        _flush_open_files()
+        if not threading or getattr(threading, "active_count", int)() <= 1:
+            self._release_globals()
+
+    def _release_globals(self) -> None:
+        """Dropping the learner's modules runs `__del__` while their names can still be looked up."""
+        sys.modules.pop("__main__", None)
+        for name in self.own_modules:
+            sys.modules.pop(name, None)
+        gc.collect()
+
+    def leave(self, code: int) -> NoReturn:
+        """Wait to be killed, so that the host can take a last look at a living process."""
+        try:
+            console.flush()
+            self._channel.send("Finished", code=code)
+            self._channel.receive()
+        finally:
+            _exit(code)
+
+
+def _flush_open_files() -> None:
+    # The fork server froze its own objects, so this lists only what the cell made.
+    for item in gc.get_objects():
+        if issubclass(type(item), _IOBase):
+            try:
+                item.flush()
+            except Exception:  # It is closed, or the disk is full.
+                continue
+
+
+def _describe(value: object) -> str:
+    try:
+        return str(value)
+    except Exception:
+        return "<exception str() failed>"
+
+
+def _subject(error: BaseException) -> str:
+    """The file, module or name that the exception is about."""
+    if isinstance(error, OSError):
+        return "" if error.filename is None else _describe(error.filename)
+    if isinstance(error, ImportError | NameError | AttributeError):
+        return _describe(error.name or "")
+    return ""

@@ -1,0 +1,151 @@
+"""Gives beginners' usual habits a sensible meaning where there is no shell, screen or temporary folder."""
+
+from __future__ import annotations
+
+import errno
+import gc
+import os
+import sys
+from _collections_abc import Callable, Sequence
+from types import ModuleType
+
+from .denials import beneath
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+CLEAR_SCREEN = ("cls", "clear")
+WINDOW_MODULES = ("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib")
+PLOT_BACKEND = "sandtutor_plots"
+_MOST_FIGURES = 50
+_DEEP = 50_000
+
+
+def adapt(folder: str) -> None:
+    os.system = _system  # type: ignore[assignment]
+    for name in ("chmod", "utime"):
+        _tolerate_refusal(name, folder)
+    sys.meta_path.insert(0, _Finder(folder))
+    if "matplotlib" in sys.modules:
+        sys.modules["matplotlib"].use(f"module://{PLOT_BACKEND}")
+    if "tempfile" in sys.modules:
+        vars(sys.modules["tempfile"])["tempdir"] = folder
+
+
+def reseed() -> None:
+    """A forked cell would repeat its siblings' numbers. `random` sees to this itself; numpy does not."""
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
+
+
+def bound_recursion(ours: int, most: int) -> None:
+    """Give the program its whole recursion limit on top of our own frames, up to `most`.
+
+    Beginners answer a RecursionError with a limit of a million. Unwinding that many frames takes more time
+    and memory than a run has, and they would be told of a timeout rather than of their base case.
+    """
+    set_limit, asked = sys.setrecursionlimit, sys.getrecursionlimit()
+
+    def setrecursionlimit(limit: int, /) -> None:
+        nonlocal asked
+        set_limit(min(limit, most) + ours if isinstance(limit, int) and limit > 0 else limit)
+        asked = limit
+        if limit > _DEEP and gc.get_threshold()[0]:
+            gc.set_threshold(_DEEP)  # Or the collector walks the growing traceback over and over.
+
+    setrecursionlimit(asked)
+    vars(sys).update(setrecursionlimit=setrecursionlimit, getrecursionlimit=lambda: asked)
+
+
+def _system(command: str | bytes) -> int:
+    """The C library would answer a refused shell with a mere exit status, which nobody looks at."""
+    if os.fsdecode(command).strip().lower() in CLEAR_SCREEN:
+        return 0
+    sys.audit("os.system", command)
+    raise PermissionError(errno.EPERM, "The sandbox starts no other programs")
+
+
+def _tolerate_refusal(name: str, folder: str) -> None:
+    """Some sandboxes must refuse these calls everywhere, and `shutil.copy` makes them unasked."""
+    real = getattr(os, name)
+
+    def call(path: Any, *args: Any, **options: Any) -> None:
+        try:
+            real(path, *args, **options)
+        except PermissionError:
+            if isinstance(path, int) or not beneath(os.path.abspath(os.fsdecode(path)), [folder]):
+                raise
+
+    setattr(os, name, call)
+
+
+class _Finder:
+    """Refuses modules that need a window, and adjusts two others as they load."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", PLOT_BACKEND):
+            return None
+        if name == PLOT_BACKEND:
+            return self._spec(name, None, self._fill_backend)
+        found = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, found), None)
+        if spec and beneath(spec.origin or "", [self._folder]):
+            return spec  # The learner's own file of that name.
+        if name in WINDOW_MODULES:
+            raise ImportError(f"{name} needs a window, and there is no window in the sandbox", name=name)
+        if spec and name == "tempfile":
+            return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._folder))
+        return spec and self._spec(name, spec, lambda module: module.use(f"module://{PLOT_BACKEND}"))
+
+    def _spec(self, name: str, spec: ModuleSpec | None, then: Callable[[ModuleType], None]) -> ModuleSpec:
+        spec = spec or type(sys.__spec__)(name, None)
+        assert spec is not None
+        spec.loader = _Then(spec.loader, then)  # type: ignore[assignment]
+        return spec
+
+    def _fill_backend(self, module: ModuleType) -> None:
+        canvas = __import__("matplotlib.backends.backend_agg", fromlist=["_"]).FigureCanvasAgg
+        saved: list[str] = []
+
+        def save(figure: Any) -> None:
+            if len(saved) < _MOST_FIGURES:
+                number = len(saved) + 1
+                while os.path.exists(path := os.path.join(self._folder, f"figure-{number}.png")):
+                    number += 1
+                saved.append(path)
+                figure.savefig(path, format="png")
+
+        def show(*_args: object, **_options: object) -> None:
+            pyplot = sys.modules["matplotlib.pyplot"]
+            for number in pyplot.get_fignums():
+                save(pyplot.figure(number))
+            pyplot.close("all")
+
+        manager = type("Manager", (canvas.manager_class,), {"show": lambda self: save(self.canvas.figure)})
+        vars(module).update(show=show, FigureCanvas=type("Canvas", (canvas,), {"manager_class": manager}))
+
+
+class _Then:
+    """A loader that does what another does, and then one thing more."""
+
+    def __init__(self, loader: Any, then: Callable[[ModuleType], None]) -> None:
+        self._loader = loader
+        self._then = then
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self._loader:
+            self._loader.exec_module(module)
+        self._then(module)

@@ -1,0 +1,136 @@
+"""Runs one program: load it, wait for the host's verdict on its source, start it, end it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import builtins
+import faulthandler
+import os
+import sys
+import warnings
+from _collections_abc import Sequence
+from types import CodeType, ModuleType
+
+from . import console, denials, habits
+from .channel import Channel
+from .ending import Ending
+from .places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def serve(orders: int, reports: int, folder: str, readable: Sequence[str], stop_signal: int) -> NoReturn:
+    """All that needs no job comes first, while the cell waits to be used."""
+    channel = Channel(orders, reports)
+    places = Places(folder)
+    ending = Ending(channel, places)
+    console.open_output()
+    console.end_retry_loops(ending.give_up)
+    habits.adapt(folder)
+    habits.reseed()
+    _report_last_position(channel, stop_signal)
+    denials.watch(channel, places, folder, readable)
+
+    job = channel.receive()
+    _write_files(folder, job.pop("files"))
+    channel.send("Loading")
+    code = _compile(channel, ending, folder, job["entry"], job["sources"])
+    ending.own_modules = _own_modules(job["sources"])
+    console.open_input(channel if job["live"] else None)
+    sys.argv = [job["entry"], *job["args"]]
+    sys.path.insert(0, folder)
+
+    channel.receive()  # The static checks let it through.
+    status = 1
+    try:
+        status = _run_as_main(code, ending, job["max_depth"])
+        ending.wind_down()
+    finally:
+        ending.leave(status)
+
+
+def _report_last_position(channel: Channel, stop_signal: int) -> None:
+    """faulthandler writes the stack even from a crash, or from deep inside a built-in."""
+
+    def stop(_number: int, _frame: object) -> None:
+        console.flush()
+        os.kill(os.getpid(), _signal.SIGKILL)
+
+    _signal.signal(stop_signal, stop)
+    faulthandler.enable(channel.reports, all_threads=False)
+    faulthandler.register(stop_signal, channel.reports, all_threads=True, chain=True)
+
+
+def _write_files(folder: str, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        path = f"{folder}/{name}"
+        if "/" in name:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(content)
+
+
+def _compile(channel: Channel, ending: Ending, folder: str, entry: str, sources: list[str]) -> CodeType:
+    """Source that could break a parser meets this one, under the cell's limits, before the host's."""
+
+    def parse(name: str) -> CodeType:
+        with open(f"{folder}/{name}", "rb") as file:
+            return compile(file.read(), file.name, "exec", dont_inherit=True)
+
+    try:
+        code = parse(entry)
+    except SyntaxError as error:
+        ending.report(error)
+        ending.leave(1)
+    except (MemoryError, RecursionError, ValueError):
+        ending.leave(1)
+    valid = [entry]
+    for name in sources:
+        if name != entry:
+            # As in plain Python, a broken neighbour matters only once it is imported.
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    parse(name)
+            except (SyntaxError, MemoryError, RecursionError, ValueError):
+                continue
+            valid.append(name)
+    channel.send("Loaded", valid=valid)
+    return code
+
+
+def _own_modules(sources: list[str]) -> list[str]:
+    """A learner's `random.py` wins in plain Python, so it must win over a module that we loaded ahead."""
+    own = []
+    for source in sources:
+        module = source.removesuffix("/__init__.py").removesuffix(".py").replace("/", ".")
+        if module in sys.modules:
+            origin = getattr(sys.modules[module].__spec__, "origin", "built-in")
+            if origin in ("built-in", "frozen") or module == "encodings" or "." in module:
+                continue
+            for name in [name for name in sys.modules if name.partition(".")[0] == module]:
+                del sys.modules[name]
+        own.append(module)
+    return own
+
+
+def _run_as_main(code: CodeType, ending: Ending, max_depth: int) -> int:
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(__file__=code.co_filename, __builtins__=builtins, __annotations__={}, __cached__=None)
+    habits.bound_recursion(_depth(), max_depth)
+    try:
+        exec(code, vars(main))
+    except BaseException as error:
+        escaped = [error]
+    else:
+        return 0
+    return ending.exit_code(escaped.pop())
+
+
+def _depth() -> int:
+    """How much of the recursion limit is in use where the caller calls `exec`."""
+    depth, frame = 2 if sys.version_info < (3, 12) else 1, sys._getframe(1)
+    while frame.f_back:
+        depth, frame = depth + 1, frame.f_back
+    return depth

@@ -1,0 +1,90 @@
+"""What happened to a program. A Result is always safe to show its learner."""
+
+import binascii
+from typing import Any, Literal
+
+import msgspec
+
+Status = Literal["passed", "failed", "blocked", "timeout", "error"]
+StaticEvent = Literal[
+    "blocked_import", "blocked_call", "risky_import", "dynamic_code", "outside_path", "endless_loop"
+]
+Denial = Literal["file_denied", "network_denied", "process_denied"]
+Limit = Literal["cpu_limit", "wall_limit", "memory_limit", "output_limit", "disk_limit"]
+
+
+class Record(msgspec.Struct, frozen=True):
+    """Immutable data that converts to what JSON can hold."""
+
+    def to_dict(self) -> dict[str, Any]:
+        # The round trip turns tuples into lists, so that this equals the parsed `--json` output.
+        return msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
+
+
+class SafetyEvent(Record, frozen=True, omit_defaults=True):
+    """`file` is set only when `line` lies outside the entry point."""
+
+    type: StaticEvent | Denial | Limit
+    detail: str
+    line: int | None
+    file: str | None = None
+
+
+class ProgramError(Record, frozen=True, omit_defaults=True):
+    """`file` is set only when `line` lies outside the entry point."""
+
+    type: str
+    message: str
+    line: int | None
+    file: str | None = None
+
+
+class OutputFile(Record, frozen=True):
+    """A file that the program wrote: UTF-8 in `text`, anything else in `base64`, neither if too large."""
+
+    name: str
+    size: int
+    media_type: str
+    text: str | None = None
+    base64: str | None = None
+
+    @property
+    def data(self) -> bytes | None:
+        if self.text is not None:
+            return self.text.encode()
+        return None if self.base64 is None else binascii.a2b_base64(self.base64)
+
+
+class Failure(Record, frozen=True):
+    name: str
+    hidden: bool
+    message: str | None
+    expected: str | None
+    actual: str | None
+    line: int | None
+
+
+class TestResults(Record, frozen=True):
+    passed: int = 0
+    failed: int = 0
+    failures: tuple[Failure, ...] = ()
+    points: float = 0
+    max_points: float = 0
+
+
+class Isolation(Record, frozen=True):
+    backend: str
+    layers: tuple[str, ...]
+
+
+class Result(Record, frozen=True, kw_only=True):
+    status: Status
+    stdout: str = ""
+    stderr: str = ""
+    return_code: int
+    duration_ms: int = 0
+    test_results: TestResults = TestResults()
+    safety_events: tuple[SafetyEvent, ...] = ()
+    error: ProgramError | None = None
+    files: tuple[OutputFile, ...] = ()
+    isolation: Isolation

@@ -1,0 +1,98 @@
+"""Source in, Result out."""
+
+import os
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import Self
+
+from sandtutor.errors import UsageError
+from sandtutor.execution.console import Console
+from sandtutor.execution.job import Job
+from sandtutor.execution.outcome import Outcome, Verdicts
+from sandtutor.execution.supervisor import Supervisor, cell_spec
+from sandtutor.policy import Policy
+from sandtutor.result import Result
+from sandtutor.sandbox import BackendName, open_backend
+from sandtutor.sandbox.cell import Backend
+from sandtutor.screening import screen
+from sandtutor.submission import Code
+
+_CELLS_PER_CORE = 4
+
+
+class Runner:
+    """Keeps a sandbox warm, for any number of threads. Raises SandboxError if there is none that holds."""
+
+    _keeps_warm = True
+
+    def __init__(self, policy: Policy | None = None, backend: BackendName = "auto") -> None:
+        if policy is not None and not isinstance(policy, Policy):
+            raise UsageError(f"policy must be a Policy, not {type(policy).__name__}.")
+        self._policy = policy or Policy()
+        self._turns = threading.Semaphore(_CELLS_PER_CORE * (os.cpu_count() or 1))
+        self._pid = os.getpid()
+        self._backend = open_backend(backend, keep_warm=self._keeps_warm)
+        self._close = weakref.finalize(self, _close_in_owner, self._backend, self._pid)
+        self._backend.prepare(cell_spec(self._policy))
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy
+
+    def run(self, code: Code, stdin: str | bytes = "", args: Sequence[str] = ()) -> Result:
+        """Run source text, a mapping of file names to contents, or the file or folder at a Path."""
+        return self._execute(Job.of(code, stdin, args)).result
+
+    def _execute(self, job: Job, console: Console | None = None) -> Outcome:
+        if not self._close.alive:
+            raise UsageError("This Runner is closed. Make a new one.")
+        if os.getpid() != self._pid:
+            raise UsageError("This Runner belongs to the process that made it. Make a new one after a fork.")
+        job.check_fits(self._policy)
+        verdicts = Verdicts(job.submission, self._policy, self._backend.isolation)
+        for file, why in job.submission.unreadable.items():
+            return verdicts.unreadable(file, why)
+        with self._turns, self._backend.start_cell(cell_spec(self._policy, job.submission)) as cell:
+            supervisor = Supervisor(cell, self._policy, console)
+            valid = supervisor.load(job)
+            if not valid:
+                return verdicts.not_loaded(supervisor)
+            try:
+                screening = screen(job.submission, valid, self._policy)
+            except (RecursionError, MemoryError):
+                return verdicts.unreadable(job.submission.entry, "too_deep")
+            if screening.blocking:
+                return verdicts.blocked(screening)
+            supervisor.run(job.stdin, screening)
+            return verdicts.ran(supervisor, screening)
+
+    def close(self) -> None:
+        """Stop the sandbox. A run that is still under way in another thread raises SandboxError."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class SingleUseRunner(Runner):
+    """Forks no child that would only be thrown away."""
+
+    _keeps_warm = False
+
+
+def run(
+    code: Code, stdin: str | bytes = "", args: Sequence[str] = (), *, policy: Policy | None = None
+) -> Result:
+    """Run one program in a sandbox that is gone afterwards. For many, keep a Runner."""
+    job = Job.of(code, stdin, args)
+    with SingleUseRunner(policy) as runner:
+        return runner._execute(job).result
+
+
+def _close_in_owner(backend: Backend, pid: int) -> None:
+    if os.getpid() == pid:  # A fork of the host must not stop its parent's sandbox on the way out.
+        backend.close()

@@ -1,0 +1,108 @@
+"""What every back end offers. Nothing above this package asks which one it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import Self
+
+from msgspec import Struct
+
+from sandtutor.result import Isolation
+
+MAX_ENTRIES = 2000  # Files and folders in one work folder.
+
+
+class Stream(Enum):
+    """The guest protocol needs CONTROL alone, one stream each way. The others carry the program's own."""
+
+    STDIN = "stdin"
+    STDOUT = "stdout"
+    STDERR = "stderr"
+    CONTROL = "control"
+
+
+class CellSpec(Struct, frozen=True):
+    """`cpu_seconds` is a backstop for the cell's whole life; `packages` are imported outside its limits."""
+
+    memory_bytes: int
+    disk_bytes: int
+    cpu_seconds: int
+    packages: tuple[str, ...] = ()
+
+
+class Usage(Struct, frozen=True):
+    """`starved_seconds` is time spent ready to run with no core free. `peak_memory` is in bytes."""
+
+    starved_seconds: float = 0
+    peak_memory: int = 0
+    disk_full: bool = False
+    threads_refused: bool = False
+    threads_exceeded: bool = False
+
+
+class Cell(ABC):
+    """One sandboxed process, for one use, by one thread. All that comes out of it is untrusted."""
+
+    host_paths: Mapping[str, str]
+    """Path prefixes that may show in its messages, and what to show in their place."""
+
+    return_code: int | None = None
+    """Set once the process has ended and `receive` has returned all that it wrote."""
+
+    @abstractmethod
+    def send(self, stream: Stream, data: bytes) -> None:
+        """Queue bytes without blocking. On STDIN, empty bytes end the input."""
+
+    @abstractmethod
+    def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
+        """Wait for output, and move queued input along. Output written before a CONTROL chunk precedes it."""
+
+    @abstractmethod
+    def cpu_seconds(self) -> float: ...
+
+    @abstractmethod
+    def usage(self) -> Usage: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Ask the guest to say where it is and end. It may not."""
+
+    @abstractmethod
+    def kill(self) -> None: ...
+
+    @abstractmethod
+    def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
+        """The work folder's new or changed files: name, size, and the content while `budget` lasts."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Destroy the cell and its work folder."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Backend(ABC):
+    """Thread-safe."""
+
+    isolation: Isolation
+
+    missing: Mapping[str, str]
+    """Each layer that is not in force: why not, and how to get it."""
+
+    caveats: tuple[str, ...]
+    """What holds less tightly on this machine."""
+
+    @abstractmethod
+    def prepare(self, spec: CellSpec) -> None:
+        """Expect such cells, and have some waiting if that helps."""
+
+    @abstractmethod
+    def start_cell(self, spec: CellSpec) -> Cell: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Destroy every cell, and wait until no process or folder is left."""

@@ -1,0 +1,103 @@
+"""Finds the strongest lockdown that this machine allows, and starts cells under it."""
+
+import threading
+
+from sandtutor.errors import SandboxError
+from sandtutor.result import Isolation
+from sandtutor.sandbox.cell import Backend, Cell, CellSpec
+from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.pool import Pool
+
+_SPARES = 2
+_PACKAGES_IDLE_SECONDS = 20  # A server with pandas in it is large, so it does not stay for long.
+
+_GET_NAMESPACES = (
+    "To get them, allow user namespaces: on Ubuntu 24.04 and later, `sudo sysctl "
+    "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere, `sudo sysctl "
+    "user.max_user_namespaces=15000`. Docker refuses them by default, and Landlock holds alone there."
+)
+_GET_LANDLOCK = (
+    "To get it, use Linux 5.13 or later with `landlock` in the `lsm=` boot parameter; in a container, use "
+    "Docker 23 or later, or podman."
+)
+
+
+class NativeBackend(Backend):
+    def __init__(self, *, keep_warm: bool) -> None:
+        self._spares = _SPARES if keep_warm else 0
+        self._lock = threading.Lock()
+        self._closed = False
+        missing = {}
+        try:
+            pool = self._first_pool(namespaces=True)
+        except SandboxError as refused:
+            try:
+                pool = self._first_pool(namespaces=False)
+            except SandboxError as error:
+                raise SandboxError(_no_sandbox(str(refused), str(error))) from None
+            missing["namespaces"] = f"They were refused ({refused}). {_GET_NAMESPACES}"
+        if pool.no_landlock:
+            missing["landlock"] = f"The kernel does not offer it ({pool.no_landlock}). {_GET_LANDLOCK}"
+        self._pools: dict[tuple[str, ...], Pool] = {(): pool}
+        self.isolation = Isolation("native", pool.layers)
+        self.missing = missing
+        self.caveats = _caveats(pool)
+
+    def _first_pool(self, *, namespaces: bool) -> Pool:
+        pool = Pool(namespaces=namespaces, packages=(), spares=self._spares)
+        pool.start()
+        return pool
+
+    def prepare(self, spec: CellSpec) -> None:
+        self._pool(spec.packages).fill(spec)
+
+    def start_cell(self, spec: CellSpec) -> Cell:
+        try:
+            return self._pool(spec.packages).take(spec)
+        except SandboxError as error:
+            raise SandboxError(f"The sandbox could not start a cell: {error}.") from error
+
+    def _pool(self, packages: tuple[str, ...]) -> Pool:
+        with self._lock:
+            if packages not in self._pools and not self._closed:
+                self._pools[packages] = Pool(
+                    namespaces="namespaces" in self.isolation.layers,
+                    packages=packages,
+                    spares=min(self._spares, 1),
+                    idle_seconds=_PACKAGES_IDLE_SECONDS,
+                )
+                self._pools[packages].layers = self.isolation.layers
+            return self._pools.get(packages, self._pools[()])
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for pool in self._pools.values():
+            pool.close()
+
+
+def _no_sandbox(with_namespaces: str, without: str) -> str:
+    if without.startswith(wire.NO_LANDLOCK):
+        return (
+            "There is no working sandbox, so nothing was run. It needs Landlock or namespaces, and this "
+            f"machine has neither.\n{without}. {_GET_LANDLOCK}\n"
+            f"Namespaces were refused ({with_namespaces}). {_GET_NAMESPACES}"
+        )
+    advice = ""
+    if without.startswith("seccomp"):
+        advice = " It needs a kernel, and a container runtime, that allow seccomp filters."
+    elif without.startswith(wire.STUCK_AS_ROOT):
+        advice = " Start sandtutor as an ordinary user."
+    return f"There is no working sandbox, so nothing was run: {without.rstrip('.')}.{advice}"
+
+
+def _caveats(pool: Pool) -> tuple[str, ...]:
+    caveats = []
+    if "namespaces" not in pool.layers:
+        caveats += [
+            "Without a tmpfs, disk use is polled: a program may overshoot the limit for a moment.",
+            "A program can learn whether a file outside its folder exists and how large it is.",
+        ]
+    if not pool.gates_threads:
+        caveats.append("Threads are polled here: a program may overshoot their limit for a moment.")
+    return tuple(caveats)

@@ -1,0 +1,53 @@
+"""Lets the restricted user import from an installation under a folder that it may not enter, such as /root.
+
+Only needed without a mount namespace. A path through /proc/self/fd starts at an open folder, so the
+kernel does not ask about that folder's parents. Landlock still judges the real place.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from . import wire
+from .view import View, beneath
+
+
+def open_to_all(folder: str) -> bool:
+    while os.stat(folder).st_mode & stat.S_IXOTH:
+        if folder == "/":
+            return True
+        folder = os.path.dirname(folder)
+    return False
+
+
+def install(view: View) -> dict[str, str]:
+    """Returns each real folder's new name."""
+    closed = [root for root in view.roots if os.path.isdir(root) and not open_to_all(root)]
+    aliases = {}
+    for number, root in enumerate(closed, wire.FIRST_ALIAS):
+        handle = os.open(root, os.O_PATH)
+        os.dup2(handle, number)
+        os.close(handle)
+        aliases[root] = f"/proc/self/fd/{number}"
+    if not aliases:
+        return aliases
+
+    real_path = os.path.realpath
+
+    def rename(path: str) -> str:
+        root = next((root for root in aliases if beneath(path, root)), None)
+        return aliases[root] + path.removeprefix(root) if root else path
+
+    def resolve(path: str, **options: bool) -> object:
+        """Libraries resolve paths to their own data, which would lead back to the closed folder."""
+        found = real_path(path, **options)
+        return rename(found) if isinstance(found, str) else found
+
+    sys.path[:] = [rename(real_path(path)) for path in sys.path]
+    for module in list(sys.modules.values()):
+        if isinstance(folders := getattr(module, "__path__", None), list):
+            folders[:] = [rename(real_path(folder)) for folder in folders]
+    os.path.realpath = resolve  # type: ignore[assignment]
+    return aliases

@@ -1,0 +1,90 @@
+"""Work folders on the host's disk, for machines that refuse namespaces."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import time
+
+from .aliases import open_to_all
+from .wire import SetupError
+
+_PREFIX = "sandtutor-cells-"
+_OPEN = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+def random_name() -> str:
+    return os.urandom(12).hex()
+
+
+def make_parent(temporary: str, *, for_another_user: bool) -> str:
+    """The server keeps it locked, so that a later one can tell what a killed one left."""
+    for base in map(os.path.realpath, (temporary, "/tmp", "/var/tmp", "/dev/shm")):
+        if os.access(base, os.W_OK) and (not for_another_user or open_to_all(base)):
+            _remove_abandoned(base)
+            parent = f"{base}/{_PREFIX}{random_name()}"
+            os.mkdir(parent, 0o711 if for_another_user else 0o700)
+            fcntl.flock(os.open(parent, _OPEN), fcntl.LOCK_EX)
+            return parent
+    raise SetupError("there is no temporary folder to work in; set TMPDIR to one")
+
+
+def _remove_abandoned(base: str) -> None:
+    for name in os.listdir(base) if os.access(base, os.R_OK) else ():
+        if name.startswith(_PREFIX):
+            try:
+                handle = os.open(f"{base}/{name}", _OPEN)
+            except OSError:
+                continue
+            try:
+                about = os.fstat(handle)
+                if about.st_uid == os.geteuid() and about.st_mtime < time.time() - 60:
+                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove(f"{base}/{name}")
+            except OSError:
+                continue
+            finally:
+                os.close(handle)
+
+
+def open_folder(name: str, parent: int | None) -> int:
+    """A program may make a folder that its own user cannot list. It cannot make a link."""
+    if os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(name, stat.S_IRWXU, dir_fd=parent)
+    return os.open(name, _OPEN, dir_fd=parent)
+
+
+def remove(path: str) -> None:
+    """Moves subfolders up to the top as it goes, so that no depth of nesting can defeat it."""
+    try:
+        top = open_folder(path, None)
+    except FileNotFoundError:
+        return
+    try:
+        pending = _empty(top, top)
+        while pending:
+            name = pending.pop()
+            folder = open_folder(name, top)
+            try:
+                pending += _empty(folder, top)
+            finally:
+                os.close(folder)
+            os.rmdir(name, dir_fd=top)
+    finally:
+        os.close(top)
+    os.rmdir(path)
+
+
+def _empty(folder: int, top: int) -> list[str]:
+    moved = []
+    with os.scandir(folder) as listing:
+        entries = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing]
+    for name, is_folder in entries:
+        if is_folder:
+            os.close(open_folder(name, folder))  # Moving a folder needs the right to write it.
+            moved.append(random_name())
+            os.rename(name, moved[-1], src_dir_fd=folder, dst_dir_fd=top)
+        else:
+            os.unlink(name, dir_fd=folder)
+    return moved

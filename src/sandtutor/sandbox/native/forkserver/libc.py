@@ -1,0 +1,45 @@
+"""The few C calls that `os` lacks on Python 3.11."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+PR_SET_PDEATHSIG = 1
+PR_SET_DUMPABLE = 4
+PR_SET_NO_NEW_PRIVS = 38
+
+_library = ctypes.CDLL(None, use_errno=True)
+_NUMBERS = {
+    "landlock_create_ruleset": 444,
+    "landlock_add_rule": 445,
+    "landlock_restrict_self": 446,
+    **{
+        "x86_64": {"pivot_root": 155, "seccomp": 317},
+        "aarch64": {"pivot_root": 41, "seccomp": 277},
+    }.get(os.uname().machine, {}),
+}
+# Looked up once, in the server. In a cell each look-up would copy pages.
+for _name in ("capset", "mount", "prctl", "syscall", "unshare"):
+    getattr(_library, _name)
+
+
+def call(name: str, *args: object) -> int:
+    """Raises OSError with the call's name in place of a file name."""
+    wide = [ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args]
+    if name in _NUMBERS:
+        result: int = _library.syscall(ctypes.c_long(_NUMBERS[name]), *wide)
+    else:
+        result = getattr(_library, name)(*wide)
+    if result == -1:
+        number = ctypes.get_errno()
+        raise OSError(number, os.strerror(number), name)
+    return result
+
+
+def prctl(option: int, value: int) -> None:
+    call("prctl", option, value, 0, 0, 0)
+
+
+def function(name: str) -> object | None:
+    return getattr(_library, name, None)

@@ -1,0 +1,70 @@
+"""What the server imports ahead, so that it costs a learner neither time nor memory."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import site
+import sys
+
+from . import libc
+
+_COMMON = ("collections", "functools", "itertools", "math", "random", "time")
+# One thread, and no reserves of address space that would count against the memory limit.
+_QUIET = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MKL_NUM_THREADS": "1",
+    "NUMEXPR_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+_THREAD_STACK = 1 << 20
+_MOST_ARENAS = -8
+
+
+def prepare_interpreter() -> None:
+    os.environ.clear()
+    for name, value in _QUIET.items():
+        os.putenv(name, value)  # C libraries see these; `os.environ` stays empty.
+    if libc.function("mallopt"):
+        libc.call("mallopt", _MOST_ARENAS, 1)
+    _thread.stack_size(_THREAD_STACK)
+    site.setquit()
+    site.setcopyright()
+    site.sethelper()
+    for name in _COMMON:
+        __import__(name)
+
+
+def load_packages(names: list[str], cache: str) -> None:
+    for name in names:
+        try:
+            _LOADERS[name](cache)
+        except Exception:  # The learner's own import will show what is wrong with it.
+            continue
+    os.environ.clear()
+
+
+def _numpy(_cache: str) -> None:
+    numpy = __import__("numpy.random")
+    numpy.ones((256, 256)) @ numpy.ones((256, 256))  # BLAS maps its buffer on first use, or aborts.
+
+
+def _pandas(_cache: str) -> None:
+    str(__import__("pandas").DataFrame({"text": ["a"]}))
+
+
+def _matplotlib(cache: str) -> None:
+    os.environ["MPLCONFIGDIR"] = f"{cache}/matplotlib"
+    matplotlib = __import__("matplotlib")
+    matplotlib.use("agg")
+    __import__("matplotlib.pyplot")
+    __import__("matplotlib.backends.backend_agg")
+    __import__("PIL.Image").Image.preinit()
+    # The system's fonts are out of a cell's reach, so it must not pick one.
+    fonts = sys.modules["matplotlib.font_manager"].fontManager
+    own = matplotlib.get_data_path()
+    fonts.ttflist = [font for font in fonts.ttflist if font.fname.startswith(own)]
+
+
+_LOADERS = {"numpy": _numpy, "pandas": _pandas, "matplotlib": _matplotlib}

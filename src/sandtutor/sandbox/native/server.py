@@ -1,0 +1,125 @@
+"""The host's handle on one fork server."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from sandtutor import storage
+from sandtutor.errors import SandboxError
+from sandtutor.sandbox.native import seccomp
+from sandtutor.sandbox.native.forkserver import wire
+
+_NATIVE = Path(__file__).parent
+_PACKAGE = _NATIVE.parent.parent
+# Both packages load under top-level names, so that `sandtutor/__init__.py` and what it imports stay out.
+_BOOT = """\
+import sys
+standard = sys.path[:]
+sys.path += sys.argv[1:]
+import guest.program, forkserver.start
+sys.path[:] = standard
+forkserver.start.main(guest.program)
+"""
+# A slow disk, or matplotlib listing a large machine's fonts for the first time.
+START_SECONDS = 120
+
+
+class ForkServer:
+    def __init__(self, *, namespaces: bool, packages: tuple[str, ...]) -> None:
+        self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.in_namespaces = namespaces
+        self._leftovers: str | None = None
+        # A fixed hash seed makes runs repeat. It is why this is not `-I`, which would ignore it.
+        environment = {"PYTHONHASHSEED": "0"}
+        if libraries := os.environ.get("LD_LIBRARY_PATH"):
+            environment["LD_LIBRARY_PATH"] = libraries  # Some interpreters cannot start without it.
+        with theirs:
+            try:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-S", "-P", "-X", "utf8", "-c", _BOOT, _NATIVE, _PACKAGE],
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
+                    env=environment,
+                    cwd="/",
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._socket.close()
+                raise SandboxError(f"Python could not be started: {wire.explain(error)}") from error
+        try:
+            hello = self._introduce(namespaces, packages)
+        except BaseException:
+            self._process.kill()
+            self.close()
+            raise
+        self._leftovers = None if namespaces else hello["work_parent"]
+        self.no_landlock: str = hello["no_landlock"]
+        self.host_paths: dict[str, str] = {**hello["paths"], str(_PACKAGE): "<sandtutor>"}
+
+    def _introduce(self, namespaces: bool, packages: tuple[str, ...]) -> dict[str, Any]:
+        settings = {
+            "namespaces": namespaces,
+            "filter": seccomp.compile_filter(with_namespaces=namespaces),
+            "sites": [path for path in sys.path if path.endswith(("/site-packages", "/dist-packages"))],
+            "own_package": str(_PACKAGE),
+            "packages": packages,
+            "cache": str(storage.cache_folder()) if packages else "",
+            "temporary": "" if namespaces else _temporary_folder(),
+        }
+        try:
+            myself = os.pidfd_open(os.getpid())
+        except (AttributeError, OSError):
+            raise SandboxError("this needs pidfds: Linux 5.3 or later, and a Python built for it") from None
+        try:
+            self._socket.settimeout(START_SECONDS)
+            with contextlib.suppress(BrokenPipeError):
+                wire.send(self._socket, settings, [myself])
+            data, _, _ = wire.receive(self._socket)
+        except OSError as error:
+            raise SandboxError(f"the fork server did not answer ({wire.explain(error)})") from error
+        finally:
+            os.close(myself)
+        if not data:
+            last_words = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+            raise SandboxError(f"the fork server stopped as it started ({last_words or 'it was killed'})")
+        hello = wire.decode(data)
+        if "failed" in hello:
+            raise SandboxError(hello["failed"])
+        return hello
+
+    def request(self, message: dict[str, int], descriptors: list[int]) -> None:
+        wire.send(self._socket, message, descriptors)
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        # Unlike closing, this reaches the server even if a fork of the host holds a copy of the socket.
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+        try:
+            self._process.wait(10)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        if self._process.stderr:
+            self._process.stderr.close()
+        if self._leftovers and self._process.returncode:
+            from sandtutor.sandbox.native.forkserver import folders
+
+            with contextlib.suppress(OSError):  # The next server tries again.
+                folders.remove(self._leftovers)
+
+
+def _temporary_folder() -> str:
+    try:
+        return tempfile.gettempdir()
+    except OSError:
+        return "/tmp"

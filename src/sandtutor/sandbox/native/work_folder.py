@@ -1,0 +1,138 @@
+"""Reads a cell's work folder from outside: by handle, through no link, and opening nothing but files."""
+
+import contextlib
+import ctypes
+import os
+import stat
+from collections.abc import Iterator, Mapping
+
+from sandtutor.sandbox.cell import MAX_ENTRIES
+from sandtutor.sandbox.native.forkserver.wire import NOBODY
+
+_MAX_DEPTH = 32
+
+
+class _OverfullError(Exception):
+    """More entries, or deeper folders, than a work folder may have."""
+
+
+def read_files(
+    folder: int, budget: int, unchanged: Mapping[str, bytes]
+) -> Iterator[tuple[str, int, bytes | None]]:
+    with contextlib.suppress(_OverfullError):
+        for path, parent, name, about in _walk(folder):
+            if not stat.S_ISREG(about.st_mode):
+                continue
+            content = None
+            if path in unchanged and len(unchanged[path]) == about.st_size:
+                content = _read(parent, name, about)
+                if content == unchanged[path]:
+                    continue
+            if about.st_size <= budget:
+                budget -= about.st_size
+                yield path, about.st_size, content or _read(parent, name, about)
+            else:
+                yield path, about.st_size, None
+
+
+def tmpfs_is_full(folder: int) -> bool:
+    space = os.fstatvfs(folder)
+    return not space.f_bfree or not space.f_ffree
+
+
+def is_full(folder: int, path: str, pid: int, limit: int) -> bool:
+    """For a folder on the host's disk, where the kernel caps only each single file."""
+    try:
+        sizes = {about.st_ino: about.st_size for _, _, _, about in _walk(folder)}
+    except _OverfullError:
+        return True
+    with _as_the_cells_user(), contextlib.suppress(OSError):
+        sizes |= _deleted_but_held(path, pid, limit)
+    return sum(sizes.values()) >= limit
+
+
+def _deleted_but_held(path: str, pid: int, limit: int) -> dict[int, int]:
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        task = f"/proc/{pid}/task/{thread}"
+        with open(f"{task}/maps", "rb") as file:
+            maps = file.read()
+        if not maps:
+            continue  # This thread has ended, and others live on.
+        # The size of a file that only a mapping holds cannot be read, so it counts as the most it can be.
+        marker = os.fsencode(path)
+        sizes = {int(row.split()[4]): limit for row in maps.splitlines() if _is_deleted(row, marker)}
+        for number in os.listdir(f"{task}/fd"):
+            with contextlib.suppress(FileNotFoundError):
+                about = os.stat(f"{task}/fd/{number}")
+                if stat.S_ISREG(about.st_mode) and not about.st_nlink:
+                    sizes[about.st_ino] = about.st_size
+        return sizes
+    return {}
+
+
+def _is_deleted(row: bytes, folder: bytes) -> bool:
+    return row.endswith(b" (deleted)") and folder in row
+
+
+@contextlib.contextmanager
+def _as_the_cells_user() -> Iterator[None]:
+    """In a container, root lacks the right to look at another user's open files. This is per thread."""
+    if os.geteuid():
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    group, user = libc.setfsgid(NOBODY), libc.setfsuid(NOBODY)
+    try:
+        yield
+    finally:
+        libc.setfsuid(user)
+        libc.setfsgid(group)
+
+
+def _walk(top: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
+    count = 0
+
+    def inside(folder: int, prefix: str, depth: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
+        nonlocal count
+        if depth > _MAX_DEPTH:
+            raise _OverfullError
+        with contextlib.suppress(OSError), _opened(folder, prefix.rpartition("/")[2] or ".") as here:
+            for name in sorted(os.listdir(here)):
+                count += 1
+                if count > MAX_ENTRIES:
+                    raise _OverfullError
+                try:
+                    about = os.stat(name, dir_fd=here, follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                path = f"{prefix}/{name}" if prefix else name
+                yield path, here, name, about
+                if stat.S_ISDIR(about.st_mode):
+                    yield from inside(here, path, depth + 1)
+
+    return inside(top, "", 0)
+
+
+@contextlib.contextmanager
+def _opened(parent: int, name: str, flags: int = os.O_DIRECTORY) -> Iterator[int]:
+    flags |= os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+    try:
+        handle = os.open(name, flags, dir_fd=parent)
+    except PermissionError:
+        # The program took away its own user's right to look. The filter lets it make no link to follow.
+        os.chmod(name, stat.S_IRWXU, dir_fd=parent)
+        handle = os.open(name, flags, dir_fd=parent)
+    try:
+        if flags & os.O_DIRECTORY and not os.fstat(handle).st_mode & stat.S_IXUSR:
+            os.fchmod(handle, stat.S_IRWXU)
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def _read(parent: int, name: str, about: os.stat_result) -> bytes | None:
+    try:
+        with _opened(parent, name, 0) as handle, open(handle, "rb", closefd=False) as file:
+            return file.read(about.st_size)
+    except OSError:
+        return None

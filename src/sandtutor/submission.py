@@ -1,0 +1,222 @@
+"""What a learner hands in: the files that were selected, and no others."""
+
+import codecs
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from sandtutor import text
+from sandtutor.errors import UsageError
+
+MAX_SOURCE_BYTES = 1_000_000
+MAX_TOTAL_BYTES = 256 << 20
+MAX_FILES = 500
+MAIN = "main.py"
+
+Code = str | os.PathLike[str] | Mapping[str, str | bytes]
+Unreadable = Literal["too_large", "binary", "too_deep"]
+
+_CODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
+# Codecs that no editor saves in. Some take quadratic time, and some could disguise code as a comment.
+_NOT_FOR_FILES = {"punycode", "idna", "utf-7", "unicode-escape", "raw-unicode-escape", "undefined"}
+_BINARY = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+_NOT_LEARNERS = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
+
+
+class Submission(Struct, frozen=True):
+    """`sources` are Python files as clean text; `data` are other files, byte for byte."""
+
+    entry: str
+    sources: dict[str, str]
+    data: dict[str, bytes]
+    unreadable: dict[str, Unreadable]
+    folder: Path | None = None
+
+    def files(self) -> dict[str, bytes]:
+        return {name: source.encode() for name, source in self.sources.items()} | self.data
+
+    def left_out(self, name: str) -> bool:
+        """Whether `name` lies beside the submitted files on the learner's disk, unselected."""
+        if self.folder is None or name in self.sources or name in self.data or _name_fault(name):
+            return False
+        return os.path.lexists(self.folder / name)
+
+
+def submit(code: Code, include: Iterable[Path] = ()) -> Submission:
+    if isinstance(code, str):
+        return _build(MAIN, {MAIN: code})
+    if isinstance(code, Mapping):
+        return _build(_entry_point(code, "The submission"), code)
+    if not isinstance(code, os.PathLike):
+        raise UsageError(
+            f"code must be source text, a mapping of file names to contents, or a Path, "
+            f"not {type(code).__name__}."
+        )
+    try:
+        return _from_disk(Path(code), include)
+    except FileNotFoundError as error:
+        raise UsageError(f"{error.filename}: there is no such file or folder.") from None
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}.") from None
+
+
+def _from_disk(path: Path, include: Iterable[Path]) -> Submission:
+    if _is_folder(path):
+        folder = path
+        paths = {found.relative_to(folder).as_posix(): found for found in _walk(folder, ".py")}
+        entry = _entry_point(paths, str(path))
+    else:
+        folder, entry, paths = path.parent, path.name, {path.name: path}
+    for extra in include:
+        for name, found in _included(extra, folder):
+            if not paths.setdefault(name, found).samefile(found):
+                raise UsageError(f"{found} and {paths[name]} would both be called {name}. Include one.")
+    _check_size(len(paths), 0)
+    contents: dict[str, bytes] = {}
+    room = MAX_TOTAL_BYTES
+    for name, found in paths.items():
+        # Four bytes to a character is the widest that a source file can be saved.
+        most = 4 * MAX_SOURCE_BYTES + 8 if _is_source(name, entry) else room
+        contents[name] = _read(found, most + 1)
+        room -= len(contents[name])
+        _check_size(len(paths), MAX_TOTAL_BYTES - room)
+    return _build(entry, contents, folder)
+
+
+def _included(extra: Path, folder: Path) -> Iterator[tuple[str, Path]]:
+    """A file beneath the program's folder keeps its place there; any other lands beside the program."""
+    if not os.path.lexists(extra) and os.path.lexists(folder / extra):
+        extra = folder / extra
+    is_folder = _is_folder(extra)
+    extra, folder = Path(os.path.abspath(extra)), Path(os.path.abspath(folder))
+    base = folder if extra.is_relative_to(folder) else extra.parent
+    for parent in extra.relative_to(base).parents[:-1]:
+        _is_folder(base / parent)
+    for found in _walk(extra, "") if is_folder else [extra]:
+        yield found.relative_to(base).as_posix(), found
+
+
+def _is_folder(path: Path) -> bool:
+    mode = path.lstat().st_mode
+    if stat.S_ISLNK(mode):
+        raise UsageError(f"{path} is a link, and links are never submitted. Name the real file instead.")
+    if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
+        raise UsageError(f"{path} is not an ordinary file or folder.")
+    return stat.S_ISDIR(mode)
+
+
+def _walk(folder: Path, suffix: str) -> Iterator[Path]:
+    pending, count = [folder], 0
+    while pending:
+        with os.scandir(pending.pop()) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in _NOT_LEARNERS:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                if not os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
+                    pending.append(Path(entry.path))
+            elif entry.is_file(follow_symlinks=False) and entry.name.endswith(suffix):
+                count += 1
+                _check_size(count, 0)
+                yield Path(entry.path)
+
+
+def _read(path: Path, most: int) -> bytes:
+    # The flags hold even if the file became a link or a pipe since we looked at it.
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
+        return file.read(min(most, os.fstat(file.fileno()).st_size))
+
+
+def _entry_point(names: Iterable[str], where: str) -> str:
+    found = sorted(name for name in map(str, names) if name.endswith(".py") and "/" not in name)
+    if MAIN in found:
+        return MAIN
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        raise UsageError(f"{where} has no .py file to run at its top level.")
+    raise UsageError(
+        f"{where} has no {MAIN}, so it is unclear whether to start with {found[0]} or {found[1]}. "
+        f"Call the first file {MAIN}, or name that file and add the others with --include."
+    )
+
+
+def _is_source(name: str, entry: str) -> bool:
+    return name == entry or name.endswith(".py")
+
+
+def _build(entry: str, contents: Mapping[str, str | bytes], folder: Path | None = None) -> Submission:
+    _check_size(len(contents), 0)
+    submission = Submission(entry, {}, {}, {}, folder)
+    for name, content in contents.items():
+        if fault := _name_fault(name) or _clash(name, contents):
+            raise UsageError(f"The file name {name!r} {fault}.")
+        if not isinstance(content, str | bytes):
+            raise UsageError(f"The contents of {name} must be str or bytes, not {type(content).__name__}.")
+        if _is_source(name, entry):
+            _add_source(submission, name, content)
+        else:
+            submission.data[name] = content.encode(errors="replace") if isinstance(content, str) else content
+    return submission
+
+
+def _add_source(submission: Submission, name: str, content: str | bytes) -> None:
+    content = content[: 4 * MAX_SOURCE_BYTES + 9]
+    source = text.normalise(content) if isinstance(content, str) else text.decode(content, _declared(content))
+    start = source[:4096]
+    if _BINARY.search(source) or len(_CONTROL.findall(start)) > max(8, len(start) // 20):
+        submission.unreadable[name] = "binary"
+    elif len(source.encode()) > MAX_SOURCE_BYTES:
+        submission.unreadable[name] = "too_large"
+    else:
+        # The cell gets UTF-8. An old declaration would make it read other code than we screen.
+        submission.sources[name] = _CODING.sub(r"\1utf-8", source)
+
+
+def _declared(data: bytes) -> str | None:
+    found = _CODING.match(text.normalise(data[:1024].decode("latin-1")))
+    if not found:
+        return None
+    try:
+        name = codecs.lookup(found[2]).name
+        # Anything that does not read ASCII as ASCII cannot be what this very line was saved in.
+        return name if name not in _NOT_FOR_FILES and b"# coding".decode(name) == "# coding" else None
+    except (LookupError, UnicodeError):
+        return None
+
+
+def _name_fault(name: object) -> str | None:
+    if not isinstance(name, str):
+        return "is not text"
+    parts = name.split("/")
+    if "" in parts or ".." in parts or "\\" in name or name[1:2] == ":":
+        return "must be a path inside the submission, such as 'shapes/circle.py'"
+    if any(part.startswith(".") for part in parts):
+        return "starts with a dot, and such files are never submitted"
+    if text.printable(name) != name or "\n" in name:
+        return "holds a control character, or bytes that are not UTF-8"
+    if len(parts) > 16 or any(len(part.encode()) > 200 for part in parts):
+        return "is too long: the limit is 16 folders deep, and 200 bytes for each part"
+    return None
+
+
+def _clash(name: str, names: Mapping[str, object]) -> str | None:
+    while name := name.rpartition("/")[0]:
+        if name in names:
+            return f"uses {name!r} as a folder, but that is a file"
+    return None
+
+
+def _check_size(files: int, size: int) -> None:
+    if files > MAX_FILES:
+        raise UsageError(f"A submission may hold {MAX_FILES} files at most. Select a smaller folder.")
+    if size > MAX_TOTAL_BYTES:
+        raise UsageError(f"A submission may hold {MAX_TOTAL_BYTES >> 20} MB at most. Include fewer files.")

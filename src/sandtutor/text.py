@@ -1,0 +1,50 @@
+"""Text as people save it, and text made safe to show."""
+
+import codecs
+import re
+
+# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Control characters, and the marks that reverse the direction of what follows them.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Read a file however an editor saved it. A byte order mark beats the `declared` encoding."""
+    if data.startswith(codecs.BOM_UTF8):
+        data, declared = data.removeprefix(codecs.BOM_UTF8), None
+    for encoding in filter(None, (_wide_encoding(data), declared, "utf-8")):
+        try:
+            return normalise(data.decode(encoding))
+        except UnicodeError:
+            continue
+    return normalise(data.decode("cp1252", "replace"))
+
+
+def normalise(text: str) -> str:
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # With no mark, UTF-16 shows by the zero byte beside each ASCII character.
+    even, odd = data[0::2].count(0), data[1::2].count(0)
+    if max(even, odd) > len(data) / 4 and min(even, odd) < max(even, odd) / 8:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out every character that a terminal would obey, except tab, newline and those in `keep`."""
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

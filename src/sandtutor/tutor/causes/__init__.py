@@ -1,0 +1,29 @@
+"""Each cause is a small function with its wording beside it. The first that fits is what we say."""
+
+from collections.abc import Callable
+
+from sandtutor.tutor.causes import blocked, crashes, limits, surroundings, syntax
+from sandtutor.tutor.evidence import Evidence
+from sandtutor.tutor.feedback import Feedback
+
+_IN_ORDER: tuple[Callable[[Evidence], Feedback | None], ...] = (
+    syntax.unreadable,
+    syntax.invalid,
+    blocked.blocked,
+    limits.endless_recursion,
+    limits.limit_reached,
+    limits.too_many_threads,
+    surroundings.no_input_left,
+    surroundings.name_clash,
+    surroundings.no_window,
+    surroundings.denied,
+    surroundings.missing_file,
+    surroundings.missing_module,
+    crashes.exception,
+    crashes.bad_exit,
+)
+
+
+def explain(evidence: Evidence) -> Feedback:
+    found = filter(None, (cause(evidence) for cause in _IN_ORDER))
+    return next(found, Feedback(headline="Your program ran to the end."))

@@ -1,0 +1,70 @@
+"""Sets sandtutor up in .venv if need be, then runs it. Needs only Python.
+
+python3 start.py run examples/average.py    any sandtutor command
+python3 start.py test [PYTEST ARGS]         the tests
+python3 start.py lint                       ruff, mypy and import-linter
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
+LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+
+
+def succeeds(*command: object, quietly: bool = False) -> bool:
+    # Standard input and output belong to the learner's program.
+    output = subprocess.DEVNULL if quietly else sys.stderr
+    words = [str(word) for word in command]
+    return subprocess.call(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output) == 0
+
+
+def find_pip() -> "list[object]":
+    if succeeds(PYTHON, "-m", "pip", "--version", quietly=True) or succeeds(
+        PYTHON, "-m", "ensurepip", quietly=True
+    ):
+        return [PYTHON, "-m", "pip"]
+    if succeeds(sys.executable, "-m", "pip", "--version", quietly=True):
+        return [sys.executable, "-m", "pip", "--python", PYTHON]
+    sys.exit("This Python comes without pip. On Debian and Ubuntu: sudo apt install python3-venv")
+
+
+def set_up(extra: str) -> None:
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    stamps = [VENV / f"installed-{name}" for name in (extra, "dev")]
+    if PYTHON.exists() and any(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
+        return
+    print("Setting up sandtutor in .venv. This happens once.", file=sys.stderr)
+    if not PYTHON.exists() and not succeeds(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV):
+        sys.exit("Python could not make a virtual environment; see above.")
+    if not succeeds(*find_pip(), "install", "--quiet", "--editable", f"{ROOT}[{extra}]"):
+        sys.exit("The installation failed; see above. It needs the network this one time.")
+    succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "src")
+    stamps[0].write_text(wanted)
+
+
+def main(words: "list[str]") -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Python, to say so)
+        sys.exit("sandtutor needs Python 3.11 or later, and this is " + sys.version.split()[0])
+    task = words[0] if words else ""
+    set_up("dev" if task in ("test", "lint") else "science")
+    if task == "lint":
+        failed = [subprocess.call([BIN / name, *rest], cwd=ROOT) for name, *rest in LINTERS]
+        sys.exit(any(failed))
+    command = [str(PYTHON), "-P", "-m", "sandtutor", *words]
+    if task == "test":
+        os.chdir(ROOT)
+        command = [str(PYTHON), "-m", "pytest", *words[1:]]
+    if os.name == "nt":
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
