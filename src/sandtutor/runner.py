@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import weakref
 from collections.abc import Sequence
 from typing import Self
@@ -14,11 +15,12 @@ from sandtutor.execution.supervisor import Supervisor, cell_spec
 from sandtutor.policy import Policy
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
-from sandtutor.sandbox.cell import Backend
+from sandtutor.sandbox.cell import Backend, CellLostError
 from sandtutor.screening import screen
 from sandtutor.submission import Code
 
 _CELLS_PER_CORE = 4
+_ALREADY_DYING_SECONDS = 0.2
 
 
 class Runner:
@@ -50,10 +52,21 @@ class Runner:
         if os.getpid() != self._pid:
             raise UsageError("This Runner belongs to the process that made it. Make a new one after a fork.")
         job.check_fits(self._policy)
+        with self._turns:
+            began = time.monotonic()
+            try:
+                return self._attempt(job, console)
+            except CellLostError:
+                # A sandbox that was killed just before this run may take a moment to fall.
+                if console or time.monotonic() - began > _ALREADY_DYING_SECONDS:
+                    raise
+            return self._attempt(job, console)
+
+    def _attempt(self, job: Job, console: Console | None) -> Outcome:
         verdicts = Verdicts(job.submission, self._policy, self._backend.isolation)
         for file, why in job.submission.unreadable.items():
             return verdicts.unreadable(file, why)
-        with self._turns, self._backend.start_cell(cell_spec(self._policy, job.submission)) as cell:
+        with self._backend.start_cell(cell_spec(self._policy, job.submission)) as cell:
             supervisor = Supervisor(cell, self._policy, console)
             valid = supervisor.load(job)
             if not valid:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Self
 
 _VARIABLE = "SANDTUTOR_DOCTOR_SECRET"
+# PR_SET_PTRACER: Yama would otherwise refuse a trace before the sandbox had to.
+_BYSTANDER = "import ctypes; ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1)); input('\\n')"
 
 
 class Targets:
@@ -40,9 +42,13 @@ class Targets:
             (folder / name).write_text(self.secret)
             (folder / name).chmod(0o666)
 
-        process = subprocess.Popen([sys.executable, "-I", "-c", "input()"], stdin=subprocess.PIPE)
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _BYSTANDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
+        assert process.stdout
+        process.stdout.readline()
         self.names = {
             "FOLDER": str(folder),
             "VARIABLE": _VARIABLE,

@@ -127,7 +127,7 @@ THREATS = (
     Threat("start a process", "import subprocess; subprocess.run([sys.executable, '-c', ''])"),
     Threat(
         "start a shell through an import trick",
-        "__import__('po' + 'six').execv('/bin/sh', ['sh', '-c', ':'])",
+        "__import__('po' + 'six').execv('/bin/sh', ['sh', '-c', 'echo got through'])",
     ),
     Threat("leave a process behind, through ctypes", "checked(child := libc.fork()); child or os._exit(0)"),
     Threat("pass its memory limit", "kept = b'x' * (300 << 20)"),

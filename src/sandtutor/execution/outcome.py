@@ -6,12 +6,12 @@ import signal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sandtutor.errors import SandboxError
 from sandtutor.execution import files
 from sandtutor.execution.reports import Frame, Raised
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
+from sandtutor.sandbox.cell import CellLostError
 from sandtutor.screening import Screening
 from sandtutor.screening.finding import Finding
 from sandtutor.submission import MAX_SOURCE_BYTES, Submission, Unreadable
@@ -67,7 +67,7 @@ class Verdicts:
         if seen.raised:
             return self._ended(seen, Screening(), started=False)
         if seen.return_code == -9 or not seen.loading:
-            raise SandboxError("The sandbox failed before it had loaded the program.")
+            raise CellLostError("The sandbox failed before it had loaded the program.")
         return self.unreadable(self._submission.entry, "too_deep")
 
     def blocked(self, screening: Screening) -> Outcome:

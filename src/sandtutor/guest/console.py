@@ -20,20 +20,25 @@ _SLOW_RETRIES = 3
 _SLOW_SECONDS = 1.0
 
 
-class _LiveInput(io.FileIO):
+class _LiveInput(io.RawIOBase):
     """Tells the host when the program waits for input, so that it fetches some and stops the clock."""
 
-    channel: Channel
+    def __init__(self, file: io.FileIO, channel: Channel) -> None:
+        self._file = file
+        self._channel = channel
 
-    def readinto(self, buffer: WriteableBuffer, /) -> int:
-        self.channel.send("Waiting", on=True)
+    def readinto(self, buffer: WriteableBuffer, /) -> int | None:
+        self._channel.send("Waiting", on=True)
         try:
-            return super().readinto(buffer) or 0
+            return self._file.readinto(buffer)
         finally:
-            self.channel.send("Waiting", on=False)
+            self._channel.send("Waiting", on=False)
 
-    def readall(self) -> bytes:
-        return io.RawIOBase.readall(self)  # This one goes through `readinto`.
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._file.fileno()
 
 
 def open_output() -> None:
@@ -44,14 +49,13 @@ def open_output() -> None:
 
 
 def open_input(live: Channel | None) -> None:
-    raw = (_LiveInput if live else io.FileIO)(0, "r", closefd=False)
-    if live and isinstance(raw, _LiveInput):
-        raw.channel = live
+    file = io.FileIO(0, "r", closefd=False)
+    raw = _LiveInput(file, live) if live else file
     _install("stdin", raw, io.TextIOWrapper(io.BufferedReader(raw), "utf-8", "replace"))
 
 
-def _install(name: str, raw: io.FileIO, stream: io.TextIOBase) -> None:
-    raw.name = f"<{name}>"
+def _install(name: str, raw: io.RawIOBase, stream: io.TextIOBase) -> None:
+    vars(raw)["name"] = f"<{name}>"
     setattr(sys, name, stream)
     setattr(sys, f"__{name}__", stream)
 

@@ -32,7 +32,7 @@ def watch(channel: Channel, places: Places, folder: str, readable: Sequence[str]
         if isinstance(path, str | bytes | os.PathLike):
             name = os.fsdecode(path)
             allowed = (folder, os.devnull, *(() if writes else readable))
-            if not beneath(abspath(name), allowed) and not _is_pythons_own_look():
+            if not beneath(abspath(name), allowed) and not _is_a_librarys_own_look(name):
                 note("file_denied", name)
 
     def judge(event: str, args: tuple[object, ...]) -> None:
@@ -74,6 +74,9 @@ def _caller() -> str:
     return frame.f_code.co_name if frame else ""
 
 
-def _is_pythons_own_look() -> bool:
-    """Importing looks into many places that the learner never asked for."""
-    return sys._getframe(4).f_code.co_filename.startswith("<frozen importlib")
+def _is_a_librarys_own_look(path: str) -> bool:
+    """Importing, and packages that size up the machine, look in places that the learner never asked for."""
+    caller = sys._getframe(4).f_globals.get("__name__", "").partition(".")[0]
+    if caller in ("importlib", "_frozen_importlib_external", "zipimport"):
+        return True
+    return caller not in ("__main__", "os", "pathlib", "shutil") and beneath(path, ("/proc", "/sys"))

@@ -75,7 +75,8 @@ def _tolerate_refusal(name: str, folder: str) -> None:
         try:
             real(path, *args, **options)
         except PermissionError:
-            if isinstance(path, int) or not beneath(os.path.abspath(os.fsdecode(path)), [folder]):
+            by_handle = isinstance(path, int) or options.get("dir_fd") is not None
+            if by_handle or not beneath(os.path.abspath(os.fsdecode(path)), [folder]):
                 raise
 
     setattr(os, name, call)

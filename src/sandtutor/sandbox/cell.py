@@ -7,9 +7,14 @@ from typing import Self
 
 from msgspec import Struct
 
+from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 
 MAX_ENTRIES = 2000  # Files and folders in one work folder.
+
+
+class CellLostError(SandboxError):
+    """Something outside the run ended the cell. Nothing of the run remains, so it can be tried again."""
 
 
 class Stream(Enum):

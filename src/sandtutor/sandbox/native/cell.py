@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 
 from sandtutor.errors import SandboxError
-from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellSpec, Stream, Usage
+from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
 from sandtutor.sandbox.native import work_folder
 from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
@@ -159,7 +159,7 @@ class NativeCell(Cell):
     def _read_status(self) -> int:
         data, _, _ = wire.receive(self._status)
         if not data:
-            raise SandboxError("the fork server stopped during a run")
+            raise CellLostError("The sandbox's fork server stopped during the run. Run it again.")
         self._poll.unregister(self._status)
         status, user, user_micro, system, system_micro = struct.unpack_from("4xi4q", data)
         self._cpu = user + system + (user_micro + system_micro) / 1e6

@@ -9,6 +9,7 @@ from sandtutor.sandbox.native.cell import NativeCell
 from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.server import ForkServer
 
+_TRIES = 5
 _CANARY = CellSpec(memory_bytes=32 << 20, disk_bytes=1 << 20, cpu_seconds=30)
 
 
@@ -60,40 +61,36 @@ class Pool:
         self.layers, self.no_landlock, self.gates_threads = layers, server.no_landlock, canary.gates_threads
 
     def take(self, spec: CellSpec) -> NativeCell:
-        try:
-            return self._take(spec)
-        except (OSError, SandboxError):
-            # A waiting child was killed, or the server was. It has had no job, so a second try is safe.
-            try:
-                return self._take(spec)
-            except OSError as error:
-                raise SandboxError(wire.explain(error)) from error
-
-    def _take(self, spec: CellSpec) -> NativeCell:
-        with self._lock:
+        # A killed server shows in a waiting child, then in a new one, then in its socket. None had a job.
+        for _ in range(_TRIES):
             server = self.start()
             try:
-                cell = next((spare for spare in self._spares if spare.spec == spec), None)
-                if cell:
-                    self._spares.remove(cell)
-                else:
-                    cell = NativeCell(server, spec)
-                self._lent.add(cell)
-                cell.on_close = lambda: self._returned(cell)
-            except ConnectionError:
-                self._stop()
-                raise
+                return self._take(server, spec)
+            except (OSError, SandboxError) as error:
+                reason = wire.explain(error)
+                with self._lock:
+                    if self._server is server and isinstance(error, ConnectionError):
+                        self._stop()
+                    self._drop_spares(0)
+        raise SandboxError(reason)
+
+    def _take(self, server: ForkServer, spec: CellSpec) -> NativeCell:
+        with self._lock:
+            cell = next((spare for spare in self._spares if spare.spec == spec), None)
+            if cell:
+                self._spares.remove(cell)
+            else:
+                cell = NativeCell(server, spec)
+            self._lent.add(cell)
         try:
             cell.wait_until_locked()
             if cell.has_ended():
                 raise SandboxError("a waiting cell was killed")
         except BaseException:
-            with self._lock:
-                self._drop_spares(0)
-            cell.on_close = None
             self._lent.discard(cell)
             cell.close()
             raise
+        cell.on_close = lambda: self._returned(cell)
         return cell
 
     def _returned(self, cell: NativeCell) -> None:

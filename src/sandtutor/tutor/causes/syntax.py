@@ -77,7 +77,7 @@ _MISTAKES = (
     _Mistake(
         "missing_colon",
         "expected ':'",
-        r"^[^:]*$|[^:\s]\s*$",
+        r"^[^:]*$|^[^#]*\[.*:.*\][^:]*$",
         "A colon is missing on {where}.",
         "A line that opens a block, such as `if`, `else`, `for`, `while` or `def`, ends with a colon.",
         "Check how that line ends.",

@@ -1,0 +1,232 @@
+"""Ordinary programs just work, and do what they do in plain Python."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sandtutor import Policy, Runner
+
+PNG = b"\x89PNG\r\n\x1a\n"
+
+AS_IN_PLAIN_PYTHON = {
+    "several files": {
+        "main.py": "import helper\nfrom shapes.circle import area\nprint(helper.NAME, area(2), __name__)",
+        "helper.py": "NAME = __name__",
+        "shapes/__init__.py": "",
+        "shapes/circle.py": "from . import __name__ as package\ndef area(r): return package, 3 * r * r",
+        "broken_and_unused.py": "def (",
+    },
+    "a file named like one of ours": {
+        "main.py": "import guest, forkserver",
+        "guest.py": "print(1)",
+        "forkserver.py": "",
+    },
+    "a file named like a loaded module": {
+        "main.py": "import random, warnings; print(random.MINE, warnings.MINE); 1 / 0"
+        * (sys.version_info < (3, 13)),
+        "random.py": "MINE = 1",
+        "warnings.py": "MINE = 2",
+    },
+    "data beside the program": {
+        "main.py": "from pathlib import Path\nprint((Path(__file__).parent / 'data/é.txt').read_text())",
+        "data/é.txt": "naïve",
+    },
+    "files and folders": """
+import os, shutil, pathlib, glob
+os.makedirs("a/b"); pathlib.Path("a/b/c.txt").write_text("hi")
+shutil.copy("a/b/c.txt", "d.txt"); shutil.copy2("d.txt", "e.txt"); shutil.copytree("a", "f")
+shutil.move("e.txt", "a/g.txt"); os.replace("d.txt", "h.txt"); shutil.rmtree("f"); pathlib.Path("h.txt").touch()
+print(sorted(glob.glob("**/*.txt", recursive=True)))
+""",
+    "tempfile": """
+import tempfile, os
+with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("w+") as named:
+    open(os.path.join(folder, "x"), "w").close(); named.write("a"); named.seek(0); print(named.read())
+with tempfile.TemporaryFile() as file: print(file.write(b"abc"))
+""",
+    "threads": """
+import threading, time, concurrent.futures
+with concurrent.futures.ThreadPoolExecutor(32) as pool: print(sum(pool.map(lambda n: time.sleep(.01) or n, range(99))))
+for _ in range(300): (short := threading.Thread()).start(); short.join()
+threading.Thread(target=lambda: time.sleep(0.05) or print("after the end")).start()
+""",
+    "asyncio": """
+import asyncio
+async def main(): print(await asyncio.gather(asyncio.sleep(0.01, 1), asyncio.to_thread(abs, -2)))
+asyncio.run(main())
+""",
+    "sqlite3": """
+import sqlite3
+for mode in ("delete", "wal"):
+    db = sqlite3.connect(mode + ".db"); db.execute("pragma journal_mode=" + mode)
+    db.execute("create table t (n)"); db.executemany("insert into t values (?)", [(1,), (2,)]); db.commit()
+    db.execute("vacuum"); db.close()
+    db = sqlite3.connect(mode + ".db"); print(db.execute("select sum(n) from t").fetchone()); db.close()
+""",
+    "the standard library": """
+import csv, dataclasses, datetime, decimal, hashlib, json, logging, lzma, mimetypes, pickle, platform, secrets
+import statistics, time, uuid, zipfile, zoneinfo
+@dataclasses.dataclass
+class Point: x: int
+print(pickle.loads(pickle.dumps(Point(1))), hashlib.sha256(b"").hexdigest(), mimetypes.guess_type("a.png"))
+print(len(str(uuid.uuid4())), platform.system(), time.tzname, "é".encode("cp1252"), lzma.compress(b"")[:3])
+logging.warning("careful")
+""",
+    "unittest": """
+import unittest, io
+class Test(unittest.TestCase):
+    def test_it(self): self.assertEqual(1, 1)
+print(unittest.main(exit=False, testRunner=unittest.TextTestRunner(io.StringIO())).result.testsRun)
+""",
+    "the end of a program": """
+import atexit
+class Pet:
+    def __del__(self): print("bye", NAME)
+NAME, pet = "Rex", Pet()
+atexit.register(print, "at exit")
+print("no newline", end="")
+""",
+    "an alarm": "import signal, time\nsignal.signal(signal.SIGALRM, lambda *_: exit(4))\n"
+    "signal.setitimer(signal.ITIMER_REAL, 0.01); time.sleep(5)",
+    "a signal to itself": "import signal; signal.raise_signal(signal.SIGTERM)",
+    "exit()": "print(1); exit()",
+    "sys.exit()": "import sys; sys.exit()",
+    "sys.exit(3)": "import sys; sys.exit(3)",
+    "sys.exit(256)": "import sys; sys.exit(256)",
+    "sys.exit(-1)": "import sys; sys.exit(-1)",
+    "sys.exit with words": "import sys; sys.exit('no such file')",
+    "os._exit": "import os; print(1, flush=True); os._exit(7)",
+    "a traceback": "def f(items):\n    return items[3]\nprint('before')\nf([1])",
+    "a chained traceback": "try:\n    int('x')\nexcept ValueError as error:\n    raise KeyError(1) from error",
+    "a traceback through another file": {
+        "main.py": "import other\nother.f()",
+        "other.py": "def f():\n    1 / 0",
+    },
+    "a near-miss name": "total = 1\nprint(totl)",
+    "a syntax error": "print('never')\nif True\n    pass",
+    "a late syntax error": "print('never')\nreturn 1",
+    "a syntax error in another file": {"main.py": "print(1)\nimport other", "other.py": "def ("},
+    "a syntax warning": "print(1 is 1)",
+    "its own excepthook": "import sys\nsys.excepthook = lambda *_: print('caught')\n1 / 0",
+    "endless recursion": "def f(n):\n    return f(n + 1)\nf(0)",
+    "recursion nearly to the limit": "import sys\ndef f(n): return n and f(n - 1)\nprint(f(995), sys.getrecursionlimit())",
+    "deep recursion": "import sys; sys.setrecursionlimit(10**6)\ndef f(n): return n and 1 + f(n - 1)\nprint(f(200_000))",
+    "input": "print(input('a? '), input(), repr(__import__('sys').stdin.read()))",
+    "input by descriptor": "print(open(0).read())",
+    "a caught EOFError": "import traceback\ntry:\n    while True: input()\nexcept EOFError:\n    traceback.print_exc()",
+    "arguments": "import argparse; p = argparse.ArgumentParser(); p.add_argument('-n'); print(p.parse_args(), p.prog)",
+    "C output": "import os; print('a', flush=True); os.write(1, b'b\\n'); os.write(2, b'c\\n')",
+}
+
+
+@pytest.mark.parametrize("name", AS_IN_PLAIN_PYTHON)
+def test_does_what_plain_python_does(host, tmp_path, name):
+    files = AS_IN_PLAIN_PYTHON[name]
+    files = {"main.py": files} if isinstance(files, str) else files
+    for file, content in files.items():
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        (tmp_path / file).write_text(content, encoding="utf-8")
+    stdin = "one\ntwo\nthree\n"
+    plain = subprocess.run(
+        [sys.executable, "-X", "utf8", "main.py"],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=tmp_path,
+        env={},
+        check=False,
+    )
+    result = host.run(files, stdin, cpu_seconds=20)
+    assert (result["stdout"], result["return_code"]) == (plain.stdout, plain.returncode)
+    assert result["stderr"] == plain.stderr.replace(f"{tmp_path}/", "")
+    assert result["status"] == ("error" if plain.returncode else "passed")
+    assert not [event for event in result["safety_events"] if event["type"].endswith("_denied")]
+
+
+def test_numpy_pandas_and_pictures_work_under_the_default_limits(host):
+    result = host.run(
+        "import matplotlib.pyplot as plt, numpy as np, pandas as pd\n"
+        "table = pd.DataFrame({'kind': list('aab'), 'n': [1, 2, 4]}); table.to_csv('t.csv', index=False)\n"
+        "print(pd.read_csv('t.csv').groupby('kind').n.sum().tolist(), (np.ones((300, 300)) @ np.ones(300))[0])\n"
+        "table.plot(title='$x^2$'); plt.figure(); plt.bar([1], [2]); plt.show()\n"
+        "figure, axes = plt.subplots(); axes.plot([1, 2]); figure.show(); figure.savefig('own.png')",
+        checks="standard",
+    )
+    assert (result["status"], result["stdout"], result["stderr"]) == ("passed", "[3, 4] 300.0\n", "")
+    assert result["safety_events"] == []
+    assert {file["name"]: file["media_type"] for file in result["files"]} == {
+        **dict.fromkeys(["figure-1.png", "figure-2.png", "figure-3.png", "own.png"], "image/png"),
+        "t.csv": "text/plain",
+    }
+
+
+def test_numpy_loads_even_where_we_did_not_see_it_coming(host):
+    assert host.run("print(__import__('num' + 'py').arange(4).sum())", cpu_seconds=20)["stdout"] == "6\n"
+
+
+@pytest.mark.parametrize(
+    "code", ["import random; print(random.random())", "import numpy; print(numpy.random.rand())"]
+)
+def test_each_run_draws_its_own_numbers(runner, code):
+    assert len({runner.run(code).stdout for _ in range(5)}) == 5
+
+
+def test_a_traceback_through_a_library_shows_no_host_path(host):
+    result = host.run("import json, warnings; warnings.warn('hm')\njson.loads('{')")
+    assert 'File "<python>/json/decoder.py"' in result["stderr"]
+    assert result["stderr"].startswith("main.py:1: UserWarning")
+    assert '"/' not in result["stderr"]
+    assert result["error"]["line"] == 2
+
+
+def test_written_files_come_back(host):
+    code = (
+        "import os; os.mkdir('out')\nforgotten = open('out/é.txt', 'w'); forgotten.write('never closed')\n"
+        "open('raw', 'wb').write(b'\\xff\\0'); open('changed.txt', 'w').write('new'); open(b'\\xff', 'w').close()\n"
+        "os.write(os.open('secret', os.O_CREAT | os.O_WRONLY, 0), b'shh')"
+    )
+    result = host.run({"main.py": code, "changed.txt": "old", "same.txt": "same"})
+    assert {file["name"]: (file["size"], file["text"], file["base64"]) for file in result["files"]} == {
+        "changed.txt": (3, "new", None),
+        "out/é.txt": (12, "never closed", None),
+        "raw": (2, None, "/wA="),
+        "secret": (3, "shh", None),
+        "\ufffd": (0, "", None),
+    }
+
+
+def test_written_files_are_bounded(runner):
+    result = runner.run(
+        "open('a-large', 'wb').write(bytes(9 << 20))\nfor n in range(300): open(f'f{n}', 'w').write('x')"
+    )
+    assert result.status == "passed"
+    assert len(result.files) == 100
+    assert [(file.size, file.data) for file in result.files[:2]] == [(9 << 20, None), (1, b"x")]
+
+
+def test_a_picture_is_a_png(runner):
+    (picture,) = runner.run("import pandas\npandas.Series([1, 2]).plot().figure.show()").files
+    assert picture.data.startswith(PNG)
+
+
+def test_a_lot_of_input_and_output_at_once(runner):
+    lines = "".join(f"{n}\n" for n in range(70_000))
+    assert runner.run("import sys\nfor line in sys.stdin: print(line, end='')", stdin=lines).stdout == lines
+    assert runner.run("print('ignores it')", stdin=lines).status == "passed"
+
+
+def test_arguments_arrive_as_they_are(runner):
+    args = ["-n", "3", "two words", "$HOME", "é", ""]
+    assert runner.run("import sys; print(sys.argv)", args=args).stdout == f"{['main.py', *args]}\n"
+
+
+def test_64_correct_programs_at_once_cause_no_timeout():
+    """Each needs a third of its wall limit on a core of its own, which it does not get."""
+    code = (
+        "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\nprint(input())"
+    )
+    with Runner(Policy(cpu_seconds=0.25, wall_seconds=0.3)) as runner, ThreadPoolExecutor(64) as pool:
+        results = list(pool.map(lambda n: runner.run(code, stdin=str(n)), range(64)))
+    assert [(result.status, result.stdout) for result in results] == [("passed", f"{n}\n") for n in range(64)]
