@@ -30,9 +30,8 @@ class Table:
     def __init__(self, layers: tuple[str, ...]) -> None:
         self._missed = False
         cores = len(os.sched_getaffinity(0))
-        print(
-            f"Linux {platform.release()} {platform.machine()}, {cores} cores, Python {platform.python_version()}"
-        )
+        print(f"Linux {platform.release()} {platform.machine()}, {cores} cores", end=", ")
+        print(f"Python {platform.python_version()}")
         print(f"layers: {', '.join(layers)}\n")
 
     def row(self, name: str, figure: str, target: str = "", *, met: bool = True) -> None:

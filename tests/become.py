@@ -24,8 +24,8 @@ def refuse(calls, number):
     seccomp.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
     for call in calls:
-        call = call if isinstance(call, int) else seccomp.seccomp_syscall_resolve_name(call.encode())
-        assert seccomp.seccomp_rule_add(context, 0x50000 | number, call, 0) == 0
+        which = call if isinstance(call, int) else seccomp.seccomp_syscall_resolve_name(call.encode())
+        assert seccomp.seccomp_rule_add(context, 0x50000 | number, which, 0) == 0
     assert seccomp.seccomp_load(context) == 0
 
 

@@ -41,16 +41,19 @@ class _LiveInput(io.RawIOBase):
         return self._file.fileno()
 
 
-def open_output() -> None:
-    """Line by line, as at a terminal: what was printed must survive a kill."""
+def open_streams() -> None:
+    """Output goes line by line, as at a terminal: what was printed must survive a kill."""
     for name, number, errors in (("stdout", 1, "strict"), ("stderr", 2, "backslashreplace")):
         raw = io.FileIO(number, "w", closefd=False)
         _install(name, raw, io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", errors, line_buffering=True))
+    _read_from(io.FileIO(0, closefd=False))
 
 
-def open_input(live: Channel | None) -> None:
-    file = io.FileIO(0, "r", closefd=False)
-    raw = _LiveInput(file, live) if live else file
+def announce_waits(channel: Channel) -> None:
+    _read_from(_LiveInput(io.FileIO(0, closefd=False), channel))
+
+
+def _read_from(raw: io.RawIOBase) -> None:
     _install("stdin", raw, io.TextIOWrapper(io.BufferedReader(raw), "utf-8", "replace"))
 
 

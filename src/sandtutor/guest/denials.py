@@ -10,6 +10,8 @@ from os.path import abspath
 from .channel import Channel
 from .places import Places
 
+Hook = Callable[[str, tuple[object, ...]], None]
+
 _PROCESS = ("os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen")
 _NETWORK = ("socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname")
 _CHANGES = ("os.chmod", "os.chown", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "os.utime")
@@ -20,7 +22,7 @@ def beneath(path: str, folders: Sequence[str]) -> bool:
     return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
 
 
-def watch(channel: Channel, places: Places, folder: str, readable: Sequence[str]) -> None:
+def hook(channel: Channel, places: Places, readable: Sequence[str]) -> Hook:
     seen: set[tuple[str, str]] = set()
 
     def note(kind: str, detail: str) -> None:
@@ -31,7 +33,7 @@ def watch(channel: Channel, places: Places, folder: str, readable: Sequence[str]
     def touch(path: object, *, writes: bool) -> None:
         if isinstance(path, str | bytes | os.PathLike):
             name = os.fsdecode(path)
-            allowed = (folder, os.devnull, *(() if writes else readable))
+            allowed = (places.folder, os.devnull, *(() if writes else readable))
             if not beneath(abspath(name), allowed) and not _is_a_librarys_own_look(name):
                 note("file_denied", name)
 
@@ -53,20 +55,16 @@ def watch(channel: Channel, places: Places, folder: str, readable: Sequence[str]
                 touch(path, writes=event not in ("os.listdir", "os.scandir"))
 
     others = ("open", "os.kill", "os.killpg", "os.listdir", "os.rename", "os.scandir", "socket.__new__")
-    sys.addaudithook(_hook(frozenset((*_PROCESS, *_NETWORK, *_CHANGES, *others)), judge))
+    events = frozenset((*_PROCESS, *_NETWORK, *_CHANGES, *others))
 
-
-def _hook(
-    events: frozenset[str], judge: Callable[[str, tuple[object, ...]], None]
-) -> Callable[[str, tuple[object, ...]], None]:
-    def hook(event: str, args: tuple[object, ...]) -> None:
+    def on_event(event: str, args: tuple[object, ...]) -> None:
         if event in events:
             try:
                 judge(event, args)
             except Exception:  # A failed note must not change what the program does.
                 return
 
-    return hook
+    return on_event
 
 
 def _caller() -> str:

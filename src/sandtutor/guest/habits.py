@@ -10,6 +10,7 @@ from _collections_abc import Callable, Sequence
 from types import ModuleType
 
 from .denials import beneath
+from .places import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,19 +24,19 @@ _MOST_FIGURES = 50
 _DEEP = 50_000
 
 
-def adapt(folder: str) -> None:
+def adapt(places: Places) -> None:
     os.system = _system  # type: ignore[assignment]
     for name in ("chmod", "utime"):
-        _tolerate_refusal(name, folder)
-    sys.meta_path.insert(0, _Finder(folder))
+        _tolerate_refusal(name, places)
+    sys.meta_path.insert(0, _Finder(places))
     if "matplotlib" in sys.modules:
         sys.modules["matplotlib"].use(f"module://{PLOT_BACKEND}")
+
+
+def start_afresh(folder: str) -> None:
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = folder
-
-
-def reseed() -> None:
-    """A forked cell would repeat its siblings' numbers. `random` sees to this itself; numpy does not."""
+    # A forked cell would repeat its siblings' numbers. `random` sees to this itself; numpy does not.
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
 
@@ -67,7 +68,7 @@ def _system(command: str | bytes) -> int:
     raise PermissionError(errno.EPERM, "The sandbox starts no other programs")
 
 
-def _tolerate_refusal(name: str, folder: str) -> None:
+def _tolerate_refusal(name: str, places: Places) -> None:
     """Some sandboxes must refuse these calls everywhere, and `shutil.copy` makes them unasked."""
     real = getattr(os, name)
 
@@ -76,7 +77,7 @@ def _tolerate_refusal(name: str, folder: str) -> None:
             real(path, *args, **options)
         except PermissionError:
             by_handle = isinstance(path, int) or options.get("dir_fd") is not None
-            if by_handle or not beneath(os.path.abspath(os.fsdecode(path)), [folder]):
+            if by_handle or not beneath(os.path.abspath(os.fsdecode(path)), [places.folder]):
                 raise
 
     setattr(os, name, call)
@@ -85,8 +86,8 @@ def _tolerate_refusal(name: str, folder: str) -> None:
 class _Finder:
     """Refuses modules that need a window, and adjusts two others as they load."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, places: Places) -> None:
+        self._places = places
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -97,12 +98,12 @@ class _Finder:
             return self._spec(name, None, self._fill_backend)
         found = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
         spec = next(filter(None, found), None)
-        if spec and beneath(spec.origin or "", [self._folder]):
+        if spec and beneath(spec.origin or "", [self._places.folder]):
             return spec  # The learner's own file of that name.
         if name in WINDOW_MODULES:
             raise ImportError(f"{name} needs a window, and there is no window in the sandbox", name=name)
         if spec and name == "tempfile":
-            return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._folder))
+            return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._places.folder))
         return spec and self._spec(name, spec, lambda module: module.use(f"module://{PLOT_BACKEND}"))
 
     def _spec(self, name: str, spec: ModuleSpec | None, then: Callable[[ModuleType], None]) -> ModuleSpec:
@@ -118,7 +119,7 @@ class _Finder:
         def save(figure: Any) -> None:
             if len(saved) < _MOST_FIGURES:
                 number = len(saved) + 1
-                while os.path.exists(path := os.path.join(self._folder, f"figure-{number}.png")):
+                while os.path.exists(path := os.path.join(self._places.folder, f"figure-{number}.png")):
                     number += 1
                 saved.append(path)
                 figure.savefig(path, format="png")

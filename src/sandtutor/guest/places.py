@@ -13,12 +13,11 @@ _MOST = 100
 
 
 class Places:
-    def __init__(self, folder: str) -> None:
-        self._prefix = folder + os.sep
+    folder = ""  # The work folder, once there is one.
 
     def relative(self, path: object) -> str | None:
-        inside = isinstance(path, str) and path.startswith(self._prefix)
-        return str(path)[len(self._prefix) :] if inside else None
+        inside = isinstance(path, str) and path.startswith(self.folder + os.sep)
+        return str(path)[len(self.folder) + 1 :] if inside else None
 
     def now(self) -> list[Place]:
         """The learner's innermost frames on this thread's stack, innermost first."""

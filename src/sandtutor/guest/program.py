@@ -9,6 +9,7 @@ import os
 import sys
 import warnings
 from _collections_abc import Sequence
+from io import FileIO
 from types import CodeType, ModuleType
 
 from . import console, denials, habits
@@ -21,34 +22,43 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 
-def serve(orders: int, reports: int, folder: str, readable: Sequence[str], stop_signal: int) -> NoReturn:
-    """All that needs no job comes first, while the cell waits to be used."""
-    channel = Channel(orders, reports)
-    places = Places(folder)
-    ending = Ending(channel, places)
-    console.open_output()
-    console.end_retry_loops(ending.give_up)
-    habits.adapt(folder)
-    habits.reseed()
-    _report_last_position(channel, stop_signal)
-    denials.watch(channel, places, folder, readable)
+class Guest:
+    """Made once, before any fork: what a cell need not do for itself costs it no time and no copied page."""
 
-    job = channel.receive()
-    _write_files(folder, job.pop("files"))
-    channel.send("Loading")
-    code = _compile(channel, ending, folder, job["entry"], job["sources"])
-    ending.own_modules = _own_modules(job["sources"])
-    console.open_input(channel if job["live"] else None)
-    sys.argv = [job["entry"], *job["args"]]
-    sys.path.insert(0, folder)
+    def __init__(self, orders: int, reports: int, readable: Sequence[str], stop_signal: int) -> None:
+        self._channel = Channel(orders, reports)
+        self._places = Places()
+        self._ending = Ending(self._channel, self._places)
+        self._watch = denials.hook(self._channel, self._places, readable)
+        compile("", "", "exec")  # The first call builds all the classes of `ast`.
+        console.open_streams()
+        console.end_retry_loops(self._ending.give_up)
+        habits.adapt(self._places)
+        _report_last_position(self._channel, stop_signal)
 
-    channel.receive()  # The static checks let it through.
-    status = 1
-    try:
-        status = _run_as_main(code, ending, job["max_depth"])
-        ending.wind_down()
-    finally:
-        ending.leave(status)
+    def serve(self, folder: str) -> NoReturn:
+        channel, ending = self._channel, self._ending
+        self._places.folder = folder
+        habits.start_afresh(folder)
+
+        job = channel.receive()
+        _write_files(folder, job.pop("files"))
+        channel.send("Loading")
+        code = _compile(channel, ending, folder, job["entry"], job["sources"])
+        ending.own_modules = _own_modules(job["sources"])
+        if job["live"]:
+            console.announce_waits(channel)
+        sys.argv = [job["entry"], *job["args"]]
+        sys.path.insert(0, folder)
+        sys.addaudithook(self._watch)
+
+        channel.receive()  # The static checks let it through.
+        status = 1
+        try:
+            status = _run_as_main(code, ending, job["max_depth"])
+            ending.wind_down()
+        finally:
+            ending.leave(status)
 
 
 def _report_last_position(channel: Channel, stop_signal: int) -> None:
@@ -68,15 +78,17 @@ def _write_files(folder: str, files: dict[str, bytes]) -> None:
         path = f"{folder}/{name}"
         if "/" in name:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "wb") as file:
-            file.write(content)
+        with FileIO(path, "w") as file:
+            rest = memoryview(content)
+            while rest:
+                rest = rest[file.write(rest) :]
 
 
 def _compile(channel: Channel, ending: Ending, folder: str, entry: str, sources: list[str]) -> CodeType:
     """Source that could break a parser meets this one, under the cell's limits, before the host's."""
 
     def parse(name: str) -> CodeType:
-        with open(f"{folder}/{name}", "rb") as file:
+        with FileIO(f"{folder}/{name}") as file:
             return compile(file.read(), file.name, "exec", dont_inherit=True)
 
     try:

@@ -23,7 +23,7 @@ standard = sys.path[:]
 sys.path += sys.argv[1:]
 import guest.program, forkserver.start
 sys.path[:] = standard
-forkserver.start.main(guest.program)
+forkserver.start.main(guest.program.Guest)
 """
 # A slow disk, or matplotlib listing a large machine's fonts for the first time.
 START_SECONDS = 120

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-import ctypes
 import os
 import resource
 from _struct import pack
 
 from . import libc, namespaces, wire
+from .filter import Filter
 from .landlock import Landlock
 
-_ALLOW, _NOTIFY = 0x7FFF0000, 0x7FC00000
-_SET_FILTER, _SPECULATE, _NEW_LISTENER = 1, 4, 8
-_CAPABILITIES_V3 = 0x20080522
+_THIS_PROCESS = pack("Ii", 0x20080522, 0)
 
 
 class Plan:
@@ -25,12 +23,12 @@ class Plan:
         self.aliases = aliases
         self.in_namespaces = in_namespaces
         self.landlock = landlock
-        self.program = program
         self.tasks = tasks
         self.as_root = os.geteuid() == 0
         self.user, self.group = (wire.NOBODY, wire.NOBODY) if self.as_root else (os.geteuid(), os.getegid())
         major, minor = os.uname().release.replace("-", ".").split(".")[:2]
-        self.can_gate_threads = (int(major), int(minor)) >= (5, 5)
+        self.gated_filter = Filter(program, gated=True) if (int(major), int(minor)) >= (5, 5) else None
+        self.open_filter = Filter(program, gated=False)
 
 
 def lock_down(plan: Plan, limits: dict[str, int], folder: str) -> list[int]:
@@ -60,7 +58,7 @@ def drop_privileges(plan: Plan) -> None:
             os.setresuid(plan.user, plan.user, plan.user)
         except OSError as error:
             raise wire.SetupError(f"{wire.STUCK_AS_ROOT} ({error.strerror})") from None
-    libc.call("capset", pack("Ii", _CAPABILITIES_V3, 0), bytes(24))
+    libc.call("capset", _THIS_PROCESS, bytes(24))
     libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
     libc.prctl(libc.PR_SET_DUMPABLE, 1)  # A change of user hides /proc/PID, where the host keeps watch.
 
@@ -100,23 +98,12 @@ def _limit(kind: int, value: int) -> None:
 
 def restrict_system_calls(plan: Plan) -> list[int]:
     """RLIMIT_NPROC counts all of a user's threads, so each new one waits at a gate for the host's word."""
-    program = _fill(plan.program, wire.OWN_PID, os.getpid())
-    if plan.can_gate_threads:
+    if plan.gated_filter:
         try:
-            return [_load(_fill(program, wire.NEW_THREAD, _NOTIFY), _NEW_LISTENER)]
+            return [plan.gated_filter.load()]
         except OSError:
             pass  # A process can have one gate only, and some container runtimes use it.
     # The host then counts threads as it polls, and this bounds how far they can get meanwhile.
     _limit(resource.RLIMIT_NPROC, plan.tasks + 4096)
-    _load(_fill(program, wire.NEW_THREAD, _ALLOW), 0)
+    plan.open_filter.load()
     return []
-
-
-def _fill(program: bytes, stand_in: int, value: int) -> bytes:
-    return program.replace(pack("I", stand_in), pack("I", value))
-
-
-def _load(program: bytes, flags: int) -> int:
-    address = ctypes.cast(program, ctypes.c_void_p).value  # type: ignore[arg-type]
-    # Kernels before 5.16 would otherwise turn speculation off, and slow the program by a third.
-    return libc.call("seccomp", _SET_FILTER, flags | _SPECULATE, pack("HP", len(program) // 8, address))

@@ -1,7 +1,10 @@
-"""A file tree, process table, network and IPC of the cell's own.
+"""A file tree, process table and IPC of the cell's own, and a network with nothing in it.
 
 The server moves once into a read-only tree that holds only the view. Each cell copies that tree, which is
 cheap because it is small, and mounts its work folder in it.
+
+One server's cells share the empty network. One each would add a sixth to the cost of a run, far more on a
+kernel with many network modules, and the kernel tears them down too slowly to keep up under load.
 """
 
 from __future__ import annotations
@@ -94,7 +97,7 @@ class ProcessTables:
 
 
 def enter_cell(disk_bytes: int, entries: int, user: int, group: int) -> None:
-    libc.call("unshare", _MOUNTS | _IPC | _NETWORK)
+    libc.call("unshare", _MOUNTS | _IPC)
     options = f"size={disk_bytes},nr_inodes={entries + 1},mode=700,uid={user},gid={group}"
     _mount("tmpfs", WORK_FOLDER, "tmpfs", _NO_SUID | _NO_DEVICES | _NO_EXEC, options)
 

@@ -8,7 +8,7 @@ import gc
 import os
 import resource
 import sys
-from types import ModuleType
+from _collections_abc import Callable
 
 from . import aliases, folders, namespaces, preload, wire
 from .landlock import Landlock
@@ -21,18 +21,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def main(guest: ModuleType) -> None:
+def main(guest_type: Callable[..., Any]) -> None:
     """Standard input is the socket to the host, which first sends the settings and its own pidfd."""
-    # Nothing of the server's may lie where a cell's streams and status socket will go.
+    # Nothing of the server's may lie where a cell's streams and status socket will go. A pipe holds those
+    # places, because the guest opens its streams here and they remember whether they can seek.
     for number in (wire.ORDERS, wire.REPORTS, wire.STATUS):
-        os.dup2(1, number)
+        os.dup2(2, number)
     requests = _socket.socket(fileno=os.dup(0))
-    os.dup2(1, 0)
+    for number in (0, 1):
+        os.dup2(2, number)
     try:
         _reset_inherited_state()
         preload.prepare_interpreter()
         data, (host,), _ = wire.receive(requests)
-        _serve(requests, host, wire.decode(data), guest)
+        _serve(requests, host, wire.decode(data), guest_type)
     except (OSError, wire.SetupError) as error:
         wire.send(requests, {"failed": wire.explain(error)})
     os._exit(0)
@@ -47,7 +49,9 @@ def _reset_inherited_state() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
 
 
-def _serve(requests: _socket.socket, host: int, settings: dict[str, Any], guest: ModuleType) -> None:
+def _serve(
+    requests: _socket.socket, host: int, settings: dict[str, Any], guest_type: Callable[..., Any]
+) -> None:
     in_namespaces, as_root = settings["namespaces"], os.geteuid() == 0
     if in_namespaces:
         namespaces.leave_host(requests.fileno())
@@ -83,11 +87,12 @@ def _serve(requests: _socket.socket, host: int, settings: dict[str, Any], guest:
             tasks=tasks,
         )
         readable = [*view.roots, *view.links, *renamed.values()]
+        guest = guest_type(wire.ORDERS, wire.REPORTS, readable, wire.STOP_SIGNAL)
 
         def run_guest(folder: str) -> None:
             _signal.signal(_signal.SIGINT, _signal.default_int_handler)
             os.putenv("TMPDIR", folder)
-            guest.serve(wire.ORDERS, wire.REPORTS, folder, readable, wire.STOP_SIGNAL)
+            guest.serve(folder)
 
         _forget_our_modules()
         shown = dict.fromkeys((*view.standard, *view.imports, *sys.path), "<python>")
