@@ -44,7 +44,7 @@ CAUSES = {
         "open('a', 'w')",
     ),
     "too_many_threads": (
-        "import threading, time\nfor _ in range(999): threading.Timer(0.2, int).start()",
+        "import threading; threading.stack_size(1 << 17)\nfor _ in range(999): threading.Thread(target=threading.Event().wait, daemon=True).start()",
         2,
         "ThreadPoolExecutor",
         "raise RuntimeError('other')",

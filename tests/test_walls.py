@@ -295,7 +295,7 @@ def test_cannot_aim_a_socket_pair_at_another_socket(machine, host):
 REACHES = {
     "kill": "os.kill(PID, 18)",
     "kill its group": "os.killpg(PID, 18)",
-    "pidfd": "import signal; signal.pidfd_send_signal(os.pidfd_open(PID), 18)",
+    "pidfd": "syscall(424, 424, syscall(434, 434, PID, 0), 18, None, 0)",
     "signal by file ownership": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
     "ctypes: tgkill": "syscall(234, 131, PID, PID, 18)",
     "ctypes: tkill": "syscall(200, 130, PID, 18)",
@@ -339,7 +339,7 @@ def test_cannot_reach_another_cell(machine, host):
 
 
 KERNEL_CORNERS = {
-    "memfd": "os.memfd_create('x')",
+    "memfd": "syscall(319, 279, b'x', 0)",
     "SysV memory": "libc.shmctl(c(libc.shmget(0, 4096, 0o1600)), 0, None)",
     "shared anonymous memory": "import mmap; mmap.mmap(-1, 4096)",
     "larger pipes": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETPIPE_SZ, 1 << 17)",

@@ -142,7 +142,9 @@ class Supervisor:
         if self._out_of_memory(screening):
             return "memory_limit"
         if self.return_code is None and self.seconds - starved >= wall:
-            return "wall_limit"
+            # `Thread.start` waits for ever on a thread that found no memory to start with.
+            at_the_brim = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
+            return "memory_limit" if at_the_brim else "wall_limit"
         return None
 
     def _out_of_memory(self, screening: Screening) -> bool:

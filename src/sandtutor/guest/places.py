@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import deque
 from types import FrameType, TracebackType
 
 Place = tuple[str, int, str]  # file, line, function
@@ -29,15 +30,9 @@ class Places:
         return found
 
     def of(self, traceback: TracebackType | None) -> list[Place]:
-        """The same, from a traceback, which may be a million entries long."""
-        tail: list[TracebackType] = []
-        while traceback:
-            if len(tail) == 20 * _MOST:
-                del tail[: 10 * _MOST]
-            tail.append(traceback)
-            traceback = traceback.tb_next
+        """The same, from a traceback."""
         found: list[Place] = []
-        for entry in reversed(tail):
+        for entry in reversed(_tail(traceback)):
             self._add(found, entry.tb_frame, entry.tb_lineno)
         return found[:_MOST]
 
@@ -61,17 +56,19 @@ def hide_our_frames(error: BaseException) -> None:
 
 
 def _without_ours(first: TracebackType | None) -> TracebackType | None:
-    while first and _is_ours(first):
-        first = first.tb_next
-    entry = first
-    for _ in range(20 * _MOST):  # Python prints no more than the last thousand.
-        if entry is None:
-            break
-        while entry.tb_next and _is_ours(entry.tb_next):
-            entry.tb_next = entry.tb_next.tb_next
+    following = None
+    for entry in reversed(_tail(first)):
+        if not entry.tb_frame.f_code.co_filename.startswith(_OURS):
+            if entry.tb_next is not following:
+                entry.tb_next = following
+            following = entry
+    return following
+
+
+def _tail(entry: TracebackType | None) -> deque[TracebackType]:
+    """A traceback may be half a million entries long, and Python prints only the last thousand."""
+    tail: deque[TracebackType] = deque(maxlen=2000)
+    while entry:
+        tail.append(entry)
         entry = entry.tb_next
-    return first
-
-
-def _is_ours(entry: TracebackType) -> bool:
-    return entry.tb_frame.f_code.co_filename.startswith(_OURS)
+    return tail

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
 from sandtutor.sandbox.native import work_folder
-from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.forkserver import libc, wire
 from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
 from sandtutor.sandbox.native.threads import ThreadGate
 
@@ -211,7 +211,7 @@ class NativeCell(Cell):
 
     def _signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError):
-            signal.pidfd_send_signal(self._pidfd, number)
+            libc.call("pidfd_send_signal", self._pidfd, number, None, 0)
 
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
         return work_folder.read_files(self._folder, budget, unchanged)

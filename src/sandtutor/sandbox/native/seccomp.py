@@ -42,10 +42,10 @@ def compile_filter(*, with_namespaces: bool) -> bytes:
         library.seccomp_attr_set(context, _OPTIMISE, _BINARY_TREE)  # Only speed depends on this one.
         for rule in syscalls.ALWAYS + (syscalls.WITH_NAMESPACES if with_namespaces else []):
             _add(library, context, rule)
-        with open(os.memfd_create("filter"), "rb") as file:
-            _check(library.seccomp_export_bpf(context, file.fileno()), "export")
-            file.seek(0)
-            return file.read()
+        source, sink = os.pipe()  # The filter, about 2.5 KB, fits in the smallest pipe.
+        with open(source, "rb", buffering=0) as program, open(sink, "wb"):
+            _check(library.seccomp_export_bpf(context, sink), "export")
+            return program.read(1 << 16)
     finally:
         library.seccomp_release(context)
 

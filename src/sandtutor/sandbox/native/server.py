@@ -12,7 +12,7 @@ from typing import Any
 from sandtutor import storage
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.native import seccomp
-from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.forkserver import libc, wire
 
 _NATIVE = Path(__file__).parent
 _PACKAGE = _NATIVE.parent.parent
@@ -73,9 +73,9 @@ class ForkServer:
             "temporary": "" if namespaces else _temporary_folder(),
         }
         try:
-            myself = os.pidfd_open(os.getpid())
-        except (AttributeError, OSError):
-            raise SandboxError("this needs pidfds: Linux 5.3 or later, and a Python built for it") from None
+            myself = libc.pidfd_open(os.getpid())
+        except OSError as error:
+            raise SandboxError(f"it needs Linux 5.3 or later ({wire.explain(error)})") from None
         try:
             self._socket.settimeout(START_SECONDS)
             with contextlib.suppress(BrokenPipeError):

@@ -1,4 +1,4 @@
-"""The few C calls that `os` lacks on Python 3.11."""
+"""The C calls that `os` lacks on Python 3.11, or in builds made for old systems, as conda's and uv's are."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ PR_SET_NO_NEW_PRIVS = 38
 
 _library = ctypes.CDLL(None, use_errno=True)
 _NUMBERS = {
+    "pidfd_send_signal": 424,
+    "pidfd_open": 434,
     "landlock_create_ruleset": 444,
     "landlock_add_rule": 445,
     "landlock_restrict_self": 446,
@@ -39,6 +41,10 @@ def call(name: str, *args: object) -> int:
 
 def prctl(option: int, value: int) -> None:
     call("prctl", option, value, 0, 0, 0)
+
+
+def pidfd_open(pid: int) -> int:
+    return call("pidfd_open", pid, 0)
 
 
 def function(name: str) -> object | None:

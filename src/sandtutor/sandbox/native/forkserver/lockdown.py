@@ -45,7 +45,7 @@ def lock_down(plan: Plan, limits: dict[str, int], folder: str) -> list[int]:
     die_with(parent)
     restrict_files(plan, folder)
     close_inherited_files(plan)
-    handles = [os.pidfd_open(os.getpid()), os.open(".", os.O_RDONLY | os.O_DIRECTORY)]
+    handles = [libc.pidfd_open(os.getpid()), os.open(".", os.O_RDONLY | os.O_DIRECTORY)]
     limit_resources(limits)
     return handles + restrict_system_calls(plan)
 

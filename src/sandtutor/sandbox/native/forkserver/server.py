@@ -163,7 +163,7 @@ class Server:
             self._forget(handle)
             action()
 
-        handle = os.pidfd_open(pid)
+        handle = libc.pidfd_open(pid)
         self._watch(handle, select.POLLIN, ended)
 
     def _watch(self, descriptor: int, events: int, action: Callable[[], None]) -> None:
