@@ -1,0 +1,40 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    ("page", "stdout"),
+    [
+        ("README.md", "42\n\npassed Hello, Ada\n\n"),
+        (
+            "docs/library.md",
+            "passed Ada ['main.py', '-n', '3']\n\n[('a.txt', b'hi')]\n"
+            "Your program stopped on line 2 with a ZeroDivisionError.\n",
+        ),
+    ],
+)
+def test_the_example_runs(page, stdout):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    ran = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert (ran.stdout, ran.stderr) == (stdout, "")
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, *link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    for page, file, heading in links:
+        text = (page.parent / (file or page.name)).read_text(encoding="utf-8")
+        assert not heading or f"# {heading.replace('-', ' ')}\n" in text.lower(), (page.name, file, heading)
