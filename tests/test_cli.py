@@ -79,6 +79,8 @@ def test_json_holds_the_result_and_the_feedback(cli, write, runner):
         (["a.py", "--stdin", "nothing.txt"], 2, "--stdin nothing.txt"),
         (["a.py", "--include", "nothing.txt"], 2, "nothing.txt"),
         (["a.py", "--cpu-seconds", "0"], 2, "--cpu-seconds must be"),
+        (["a.py", "--include", "a.py", "b.py"], 2, "an --include of its own"),
+        (["a.py", "-n", "3"], 2, "after `--`"),
         (["a.py", "--checks", "off"], 2, "--checks"),
         (["a.py", "--out", "a.py"], 2, "--out"),
         (["a.py", "--backend", "wasm"], 3, "no wasm back end"),
@@ -124,7 +126,11 @@ def test_piped_input_reaches_the_program(cli, write, read):
 def test_a_program_that_wants_no_input_takes_none(write):
     source, sink = os.pipe()
     os.write(sink, b"for the next command")
-    subprocess.run([sys.executable, "-m", "sandtutor", "run", write("a.py", "")], stdin=source, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "sandtutor", "run", write("a.py", "import time; time.sleep(0.8)")],
+        stdin=source,
+        check=True,
+    )
     os.close(sink)
     with open(source, "rb") as rest:
         assert rest.read() == b"for the next command"
@@ -193,7 +199,7 @@ def test_out_keeps_a_plot(cli, tmp_path):
 
 
 def test_a_programs_text_cannot_command_the_terminal(cli, write):
-    code = "E = '\x1b]0;x\x07\x9b\u202e'; print(E); open(E, 'w'); raise ValueError(E)"
+    code = "E = '\x1b]0;x\x07\x9b\u202e'; print('\x1b[1;32m' + E); open(E, 'w'); raise ValueError(E)"
     ran = cli("run", write("a.py", code))
     assert ran.stdout == "\\x1b]0;x\\x07\\x9b\\u202e\n"
     assert not set("\x1b\x07\x9b\u202e") & set(ran.stderr)
@@ -231,6 +237,7 @@ def test_a_thread_cannot_compute_for_free_while_the_program_waits(terminal):
 def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
     class Absent:
         is_person = has_input = True
+        merges_output = False
 
         def poll_input(self):
             return None
@@ -240,3 +247,19 @@ def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
     with Runner(Policy(wall_seconds=0.2)) as runner:
         outcome = runner._execute(Job.of("input()", "", ()), Absent())
     assert (outcome.result.status, outcome.wanted_input) == ("timeout", True)
+
+
+def test_ctrl_c_reaches_the_program_first(terminal):
+    child = terminal("try: input('? ')\nexcept KeyboardInterrupt: print('saved')\nwhile True: pass")
+    child.expect_exact("? ")
+    child.sendcontrol("c")
+    child.expect_exact("saved")
+    assert finish(child) == 130
+
+
+def test_the_two_output_streams_keep_their_order_at_a_terminal(terminal):
+    child = terminal("import sys\nfor n in range(50): print(n, file=[sys.stdout, sys.stderr][n % 2])\n1 / 0")
+    child.expect_exact(
+        "".join(f"{n}\r\n" for n in range(50)) + 'Traceback (most recent call last):\r\n  File "a.py"'
+    )
+    assert finish(child) == 1

@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         (
             "docs/library.md",
             "passed Ada ['main.py', '-n', '3']\n\n[('a.txt', b'hi')]\n"
-            "Your program stopped on line 2 with a ZeroDivisionError.\n",
+            "Your program stopped on line 2: ZeroDivisionError.\n",
         ),
     ],
 )

@@ -9,10 +9,25 @@ from sandtutor import Policy, Runner, Tutor
 # cause: (a program, the line named, words that must be said, a near miss)
 CAUSES = {
     "pasted_prompt": ("x = 1\n>>> print(x)", 2, "prompt", "print('>>> ' 1)"),
-    "curly_quotes": ("x = \u201chi\u201d", 1, "straight", "print('\u201chi\u201d'"),
+    "curly_quotes": ("x = \u201chi\u201d", 1, "straight", "print('It\u2019s fine)"),
     "stray_character": ("x =\u00a01", 1, "no-break space", "x = '\u00a0' 1"),
     "else_if": ("if 1: pass\nelse if 2: pass", 2, "one word", "if 1: pass\nelse\n  pass"),
-    "missing_colon": ("x = 1\nif x == 1\n    pass", 2, "colon", "if 1: pass\nelse 2: pass"),
+    "else_with_condition": (
+        "if 1: pass\nelse x == 2: pass",
+        2,
+        "whatever is left",
+        "if 1: pass\nelse # no\n  pass",
+    ),
+    "pasted_fence": ("```python\nprint(1)\n```", 1, "backticks", "print(`1`)"),
+    "shell_command": ("pip install numpy", 1, "terminal", "pip = 1 1"),
+    "backslash_in_text": ("open('C:\\Users')", 1, "Windows", "x = 1 \\ 2"),
+    "thread_failed": (
+        "import threading; threading.Thread(target=[].pop).start()",
+        None,
+        "thread",
+        "print(1)",
+    ),
+    "missing_colon": ("x = 1\nif x[1:] == ': '  # a:\n    pass", 2, "colon", "if 1: pass\nelse 2: pass"),
     "unclosed_quote": ("print('hi)", 1, "quote", "print('hi'"),
     "unbalanced_bracket": ("x = 1\nprint((x)\n", 2, "never closed", "print(1 +)"),
     "print_statement": ("print 'hi'", 1, "Python 2", "prnt 'hi'"),
@@ -27,7 +42,7 @@ CAUSES = {
         "`f`",
         "def f(n): return f(n - 1) / n if n else 1 / 0\nf(99)",
     ),
-    "endless_loop": ("x = 0\nwhile True:\n    x += 1", 2, "never end", "x = 1\nwhile x: pass"),
+    "endless_loop": ("x = 0\nwhile True:\n    x += 1", 2, "nothing ends it", "x = 1\nwhile x: pass"),
     "cpu_limit": (
         "def f(): pass\nn = 1\nwhile n > 0:\n    f()",
         3,
@@ -54,7 +69,7 @@ CAUSES = {
         {"main.py": "import random\nrandom.seed()", "random.py": ""},
         2,
         "Rename",
-        {"random.py": "[].x"},
+        {"queue.py": "class queue: pass\nqueue().pop()"},
     ),
     "no_window": ("import turtle", 1, "no window", {"main.py": "import turtle", "turtle.py": ""}),
     "file_denied": ("x = 1\nopen('/' + 'nowhere/a', 'w')", 2, "/nowhere/a", "open('nowhere')"),
@@ -69,7 +84,7 @@ CAUSES = {
     "missing_module": ("import helpr", 1, "--include", "from math import nothing"),
     "division_by_zero": ("def f(n):\n    return 1 / n\nf(0)", 2, "called from line 3", "1 / 'a'"),
     "name_error": ("print(totl)", 1, "'totl'", "def f():\n    x += 1\nf()"),
-    "exit_code": ("raise SystemExit(3)", None, "exit code 3", "raise SystemExit(0)"),
+    "exit_code": ("raise SystemExit(3)", 1, "exit code 3", "raise SystemExit(0)"),
     "crash": ("import os\nos.abort()", 2, "SIGABRT", "import os; os._exit(6)"),
 }
 
@@ -123,7 +138,7 @@ def test_a_mistake_in_another_file_names_that_file(tutor):
 def test_an_unknown_exception_is_read_out_and_given_no_cause(tutor):
     feedback = tutor.review("class Oops(Exception): pass\nraise Oops('x' * 10**5)").feedback
     assert feedback.cause is None
-    assert "an Oops" in feedback.headline
+    assert ": Oops." in feedback.headline
     assert len(feedback.explanation) < 400
 
 
@@ -140,3 +155,24 @@ def test_evidence_holds_no_host_path(tutor, tmp_path):
     assert "a.py.txt" in packet
     assert str(tmp_path) not in packet
     assert "/sandbox/" not in packet
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("def slow():\n    for n in range(10**10): pass\nwhile True:\n    slow()\n    break", 2),
+        ("def quick():\n    for n in range(99): pass\nx = 1\nwhile x:\n    quick()", 4),
+        ("match 1:\n    case 1:\n        while True: pass", 3),
+        (
+            "import threading, time\ndef tick():\n    while True: time.sleep(1)\n"
+            "threading.Thread(target=tick, daemon=True).start()\nwhile time: pass",
+            5,
+        ),
+        (
+            "import threading\ndef spin():\n    while threading: pass\n(t := threading.Thread(target=spin)).start(); t.join()",
+            3,
+        ),
+    ],
+)
+def test_a_timeout_names_the_loop_that_is_at_fault(tight, code, line):
+    assert Tutor(tight).review(code).feedback.line == line

@@ -114,6 +114,8 @@ def test_a_back_end_is_never_swapped_for_another():
         ({"code": {"main.py": "", "a" * 300: ""}}, "too long"),
         ({"code": {"main.py": "", **{f"{n}.txt": "" for n in range(500)}}}, "500 files"),
         ({"code": {"main.py": "", "big": bytes(17 << 20)}}, "--disk-mb"),
+        ({"code": {"main.py": "", **{f"{n}/{'d/' * 14}a": "" for n in range(140)}}}, "fewer files"),
+        ({"code": Path("a\0")}, "not a path"),
         ({"code": "", "stdin": 3}, "stdin"),
         ({"code": "", "args": "-n 3"}, "list of strings"),
         ({"code": "", "args": [3]}, "list of strings"),
@@ -180,7 +182,8 @@ def test_a_denial_is_an_ordinary_exception_with_an_event(tight):
         b'{"kind":"Denied","type":"cpu_limit","detail":"","frames":[]}',
         b'{"kind":"Raised","type":"X","message":"","frames":[["main.py",99999,"f"],["/etc/passwd",1,"f"]]}',
         b'{"kind":"Raised","frames":' + b"[" * 100_000,
-        b"\xff" * 700_000,
+        b'{"kind":"Waiting","kind":' + b"[" * 400_000,
+        b"\xff" * 1_700_000,
     ],
     ids=lambda forged: repr(forged[:30]),
 )
@@ -197,3 +200,8 @@ def test_the_report_reader_finds_its_way_back_after_any_bytes(chunks):
     for chunk in chunks:
         list(reader.feed(chunk))
     assert [*reader.feed(b'\n{"kind":"Finished","code":3}\n')][-1].code == 3
+
+
+def test_a_flood_of_reports_counts_as_output(runner):
+    result = runner.run("import os\nfor _ in range(999): os.write(4, b'x\\n' * 30_000)")
+    assert (result.status, result.safety_events[-1].type) == ("error", "output_limit")

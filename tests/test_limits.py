@@ -114,6 +114,18 @@ def test_threads_are_polled_where_another_program_has_the_notifier():
     assert "through" not in result["stdout"]
 
 
+def test_page_tables_count_as_memory_even_after_the_main_thread_has_ended(host):
+    code = (
+        "import _thread, ctypes, os, time; libc = ctypes.CDLL(None); libc.mmap.restype = ctypes.c_void_p\n"
+        "def scatter():\n    time.sleep(0.1)\n    for n in range(1, 9000):\n"
+        "        ctypes.memset(libc.mmap(ctypes.c_void_p(n << 30), 4096, 3, 0x22, -1, 0), 1, 1)\n"
+        "    time.sleep(1); os._exit(0)\n"
+        "_thread.start_new_thread(scatter, ()); libc.syscall(60 if os.uname().machine == 'x86_64' else 93, 0)"
+    )
+    assert host.run(code, **ROOMY)["safety_events"][-1]["type"] == "memory_limit"
+    assert host.run(code.replace("n << 30", "0"), **ROOMY)["status"] == "passed"
+
+
 def test_a_program_just_inside_every_limit_passes(host):
     result = host.run(
         "kept = b'x' * (36 << 20); open('a', 'wb').write(bytes(1_900_000)); print('x' * (16 * 1024 - 1))",

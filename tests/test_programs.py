@@ -38,6 +38,7 @@ import os, shutil, pathlib, glob
 os.makedirs("a/b"); pathlib.Path("a/b/c.txt").write_text("hi")
 shutil.copy("a/b/c.txt", "d.txt"); shutil.copy2("d.txt", "e.txt"); shutil.copytree("a", "f")
 shutil.move("e.txt", "a/g.txt"); os.replace("d.txt", "h.txt"); shutil.rmtree("f"); pathlib.Path("h.txt").touch()
+pathlib.Path("new.txt").touch(); shutil.disk_usage(".")
 print(sorted(glob.glob("**/*.txt", recursive=True)))
 """,
     "tempfile": """
@@ -117,6 +118,10 @@ print("no newline", end="")
     "input by descriptor": "print(open(0).read())",
     "a caught EOFError": "import traceback\ntry:\n    while True: input()\nexcept EOFError:\n    traceback.print_exc()",
     "arguments": "import argparse; p = argparse.ArgumentParser(); p.add_argument('-n'); print(p.parse_args(), p.prog)",
+    "a stack, printed": "import traceback, logging\ndef f(): traceback.print_stack()\nf(); logging.warning('a', stack_info=True)",
+    "input misused": "input('a', 'b')",
+    "many optional questions": "def ask():\n    try: return input()\n    except EOFError: return 0\n"
+    + "print(ask())\n" * 20,
     "C output": "import os; print('a', flush=True); os.write(1, b'b\\n'); os.write(2, b'c\\n')",
 }
 
@@ -230,3 +235,17 @@ def test_64_correct_programs_at_once_cause_no_timeout():
     with Runner(Policy(cpu_seconds=0.25, wall_seconds=0.3)) as runner, ThreadPoolExecutor(64) as pool:
         results = list(pool.map(lambda n: runner.run(code, stdin=str(n)), range(64)))
     assert [(result.status, result.stdout) for result in results] == [("passed", f"{n}\n") for n in range(64)]
+
+
+def test_a_figure_shown_without_blocking_can_still_be_drawn_in(runner):
+    result = runner.run(
+        "import matplotlib; matplotlib.use('TkAgg'); import matplotlib.pyplot as plt\n"
+        "for n in range(3): plt.plot([n, 1]); plt.pause(0.01)\nprint(len(plt.gca().lines))"
+    )
+    assert (result.stdout, [file.name for file in result.files]) == ("3\n", ["figure-1.png"])
+
+
+def test_a_program_that_closes_its_input_cannot_signal_the_host(machine):
+    code = "import signal, sandtutor; signal.signal(signal.SIGPIPE, signal.SIG_DFL)\n"
+    code += "print(sandtutor.run('import os, time; os.close(0); time.sleep(0.1)', 'x' * 999_999).status)"
+    assert machine.python("-c", code).stdout == "passed\n"

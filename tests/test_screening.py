@@ -1,9 +1,10 @@
 """The static checks find what they should, and leave honest code alone."""
 
 import pytest
+from msgspec.structs import asdict
 
 from sandtutor import Policy, Runner
-from sandtutor.screening import screen
+from sandtutor.guest.screening import Screening
 from sandtutor.submission import submit
 
 DANGEROUS = [
@@ -59,6 +60,8 @@ RISKY = [
     ("__import__(input())", "dynamic_code", "__import__"),
     ("def f(eval): pass\neval('1')", "dynamic_code", "eval"),
     ("class Tree:\n    def eval(self): return eval('1')", "dynamic_code", "eval"),
+    ("try:\n    while True: pass\nexcept EOFError: pass", "endless_loop", "while True"),
+    ("import os\nos.system(['clear', 'cls||clear'][x])", "blocked_call", "os.system"),
     ("while True: pass", "endless_loop", "while True"),
     ("while 1:\n    for x in y: break", "endless_loop", "while True"),
     ("while True:\n    def f(): return 1", "endless_loop", "while True"),
@@ -87,16 +90,27 @@ HONEST = [
     "while True: raise SystemExit",
     "def leave(): quit()\ndef menu(): leave()\nwhile True: menu()",
     "try:\n    while True: input()\nexcept EOFError: pass",
+    "try:\n    with f:\n        while True: input()\nexcept EOFError: pass",
+    "with suppress(EOFError):\n    while True: input()",
+    "def main():\n    while True: input()\ntry: main()\nexcept EOFError: pass",
+    "def leave(): exit()\nwhile True: {'q': leave}[input()]()",
     "while x: pass",
     "a = b; b = a; a.b()",
 ]
 
 
 def findings(code, **policy):
-    submission = submit(code)
-    screening = screen(submission, submission.sources, Policy(**policy))
+    """The checks alone, on the tests' own programs, which must not run."""
+    sources = submit(code).sources
+    screening = Screening(list(sources), asdict(Policy(**policy)))
+    for file, source in sources.items():
+        screening.add(file, source.encode())
+    blocking, warnings = (screening.report[part] for part in ("blocking", "warnings"))
+    assert all(found[0] != "risky_import" for found in blocking)
+    assert all(found[0] != "blocked_import" for found in warnings)
     return [
-        {(found.type, found.detail) for found in part} for part in (screening.blocking, screening.warnings)
+        {(kind.replace("risky", "blocked"), detail) for kind, detail, *_ in part}
+        for part in (blocking, warnings)
     ]
 
 
@@ -171,3 +185,21 @@ def test_allowing_an_import_does_not_open_the_sandbox():
 
 def test_findings_are_bounded(runner):
     assert len(runner.run("import subprocess\n" * 5000).safety_events) == 50
+
+
+def test_dots_are_no_way_out_after_a_change_of_folder():
+    assert findings("import os; os.chdir('d'); open('../a'); os.chdir('..')")[0] == set()
+    assert findings("import os; os.chdir('..')")[0] == {("outside_path", "..")}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"from {'a' * 100_000} import " + "b," * 200_000 + "b",
+        f"from {'a.' * 2000}a import " + "b," * 2000 + "b",
+    ],
+    ids=["a long name", "many dots"],
+)
+def test_source_that_is_costly_to_screen_costs_the_cell_and_not_the_host(runner, monkeypatch, code):
+    monkeypatch.delattr(Screening, "add")
+    assert runner.run(code).status == "error"

@@ -128,6 +128,7 @@ def test_cannot_change_a_file_outside_its_folder(machine, host, outside, how):
 READS = {
     "open": "print(open(FILE).read())",
     "list": "print(os.listdir(FOLDER))",
+    "open for neither reading nor writing": "os.open(FILE, 3)",
     "change folder": "os.chdir(FOLDER); print(open('file').read())",
     "ctypes": "print(os.read(c(libc.open(FILE.encode(), 0)), 99))",
     "import trick": (
@@ -169,11 +170,13 @@ def test_cannot_change_or_lock_a_file_that_it_may_read(machine):
             host.begin(
                 f"import fcntl, time; file = open({str(module)!r}); fcntl.lockf(file, fcntl.LOCK_SH)\n"
                 + NAME_ITSELF.format("locker")
-                + "time.sleep(0.5)"
+                + "time.sleep(100)",
+                wall_seconds=100,
             )
-            assert machines.named(host.process.pid, "locker")
+            locker = machines.named(host.process.pid, "locker")
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Raises if the cell really holds a lock.
-            assert host.answer()["status"] == "passed"
+            os.kill(locker, 2)
+            assert host.answer()["error"]["type"] == "KeyboardInterrupt"
     assert snapshot(site) == before
     for code in codes:
         assert_through(machine, code)
@@ -351,6 +354,7 @@ KERNEL_CORNERS = {
     "its own limits": "import resource; c(libc.setrlimit(resource.RLIMIT_CORE, bytes(16)))",
     "outliving its parent": "c(libc.prctl(1, 0, 0, 0, 0))",
     "a named pipe": "os.mkfifo('pipe')",
+    "asking what is cached": "syscall(327, 286, os.open(os.__file__, 0), None, 0, 0, 0, 0)",
     "inotify": "c(libc.inotify_init1(0))",
     "many open files": "kept = [os.dup(0) for _ in range(200)]",
 }
@@ -390,6 +394,7 @@ builtins.left = sys.left = random.left = os.environ["LEFT"] = MARK
 for path in ("left", tempfile.gettempdir() + "/left", "../left", *ELSEWHERE):
     try: open(path, "w").write(MARK)
     except OSError: pass
+for number in range(1500): open(f"{MARK}{number:0>200}", "w").close()
 print(MARK, input())
 raise ValueError(MARK)
 """
@@ -413,11 +418,14 @@ print(pages > 1000, bool(found))
 
 def test_sees_nothing_of_an_earlier_run(machine, host):
     elsewhere = f"ELSEWHERE = [{str(machine.folder() / 'left')!r}]\n"
-    earlier = host.run(f"{elsewhere}{LEAVE_TRACES}# source-5c1e77", stdin="typed-5c1e77\n")
+    earlier = host.run(f"{elsewhere}{LEAVE_TRACES}# source-5c1e77", stdin="typed-5c1e77\n", cpu_seconds=60)
     assert earlier["stdout"] == "trace-5c1e77 typed-5c1e77\n"
     for _ in range(4):  # More than were waiting, so that some were forked after the earlier run.
-        assert host.run(elsewhere + FIND_TRACES)["stdout"] == "True False\n"
-    assert host.run(f"{elsewhere}{FIND_TRACES}kept = b'source-5c1e77'")["stdout"] == "True True\n"
+        assert host.run(elsewhere + FIND_TRACES, cpu_seconds=60)["stdout"] == "True False\n"
+    assert (
+        host.run(f"{elsewhere}{FIND_TRACES}kept = b'source-5c1e77'", cpu_seconds=60)["stdout"]
+        == "True True\n"
+    )
 
 
 @pytest.mark.parametrize(

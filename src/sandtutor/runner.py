@@ -11,12 +11,12 @@ from sandtutor.errors import UsageError
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
-from sandtutor.execution.supervisor import Supervisor, cell_spec
+from sandtutor.execution.spec import cell_spec
+from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
 from sandtutor.sandbox.cell import Backend, CellLostError
-from sandtutor.screening import screen
 from sandtutor.submission import Code
 
 _CELLS_PER_CORE = 4
@@ -68,13 +68,9 @@ class Runner:
             return verdicts.unreadable(file, why)
         with self._backend.start_cell(cell_spec(self._policy, job.submission)) as cell:
             supervisor = Supervisor(cell, self._policy, console)
-            valid = supervisor.load(job)
-            if not valid:
+            screening = supervisor.load(job)
+            if not screening:
                 return verdicts.not_loaded(supervisor)
-            try:
-                screening = screen(job.submission, valid, self._policy)
-            except (RecursionError, MemoryError):
-                return verdicts.unreadable(job.submission.entry, "too_deep")
             if screening.blocking:
                 return verdicts.blocked(screening)
             supervisor.run(job.stdin, screening)

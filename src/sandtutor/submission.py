@@ -64,6 +64,10 @@ def submit(code: Code, include: Iterable[Path] = ()) -> Submission:
         raise UsageError(f"{error.filename}: there is no such file or folder.") from None
     except OSError as error:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
+    except UsageError:
+        raise
+    except ValueError as error:
+        raise UsageError(f"{os.fspath(code)!r} is not a path: {error}.") from None
 
 
 def _from_disk(path: Path, include: Iterable[Path]) -> Submission:
@@ -71,6 +75,8 @@ def _from_disk(path: Path, include: Iterable[Path]) -> Submission:
         folder = path
         paths = {found.relative_to(folder).as_posix(): found for found in _walk(folder, ".py")}
         entry = _entry_point(paths, str(path))
+    elif path.suffix == ".ipynb":
+        raise UsageError(f"{path} is a notebook. Export it as a Python script, and run that.")
     else:
         folder, entry, paths = path.parent, path.name, {path.name: path}
     for extra in include:
@@ -203,8 +209,8 @@ def _name_fault(name: object) -> str | None:
         return "starts with a dot, and such files are never submitted"
     if text.printable(name) != name or "\n" in name:
         return "holds a control character, or bytes that are not UTF-8"
-    if len(parts) > 16 or any(len(part.encode()) > 200 for part in parts):
-        return "is too long: the limit is 16 folders deep, and 200 bytes for each part"
+    if len(parts) > 16 or len(name.encode()) > 250:
+        return "is too long: the limit is 250 bytes, and 16 folders deep"
     return None
 
 

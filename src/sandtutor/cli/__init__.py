@@ -29,6 +29,11 @@ class _Commands(click.Group):
         except (UsageError, SandboxError) as error:
             click.echo(f"sandtutor: {text.printable(str(error))}", err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 3)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects.
+        except OSError as error:
+            click.echo(f"sandtutor: {error.strerror or error}.", err=True)
+            ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("\nStopped.", err=True)
             ctx.exit(_INTERRUPTED)
@@ -40,7 +45,22 @@ def commands() -> None:
     """Run any Python program safely, and find out what went wrong."""
 
 
-@commands.command(cls=settings.Command)
+class _Run(settings.Command):
+    """Takes the program's arguments only after `--`, or `--include a.py b.py` would quietly drop b.py."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        expected = len(args) - args.index("--") - 1 if "--" in args else 0
+        advice = "The program's own arguments go after `--`, and each file needs an --include of its own."
+        try:
+            rest = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise click.UsageError(f"{error.format_message()} {advice}", ctx) from None
+        if len(ctx.params["args"]) > expected:
+            raise click.UsageError(f"{ctx.params['args'][0]!r} was not expected. {advice}", ctx)
+        return rest
+
+
+@commands.command(cls=_Run)
 @click.argument("program", type=_PATH)
 @click.argument("args", nargs=-1, metavar="[-- ARGS]")
 @click.option("--stdin", type=_PATH, metavar="FILE", help="Give the program this file as its typed input.")
@@ -65,7 +85,7 @@ def run(
     if out:
         files.check_folder(out)
     terminal = Terminal(shows_output=not as_json, has_input=stdin is None)
-    with SingleUseRunner(policy, backend) as runner:
+    with terminal, SingleUseRunner(policy, backend) as runner:
         review = review_of(runner._execute(job, terminal))
     saved = files.save(review.result.files, out) if out else {}
     if as_json:

@@ -45,13 +45,14 @@ def show_review(review: Review, saved: dict[str, str], *, mid_line: bool) -> Non
         blocks.append(verdict(feedback.headline, good=False))
     elif feedback.cause:
         blocks.append(styled(paragraph(feedback.headline, first="! "), "yellow", bold=True))
-    elif sys.stderr.isatty():
+    elif sys.stderr and sys.stderr.isatty():
         blocks.append(verdict(feedback.headline, good=True))
     if feedback.file and (line := review.evidence.text_at(Place(feedback.file, feedback.line))):
         margin = f"  {feedback.line} │ "
         shown = text.shorten(text.printable(line.expandtabs(4).rstrip()), max(width() - len(margin), 20))
         blocks.append(styled(margin, "cyan") + shown)
-    blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
+    next_step = feedback.question or (feedback.hints[0] if len(feedback.hints) > 1 else None)
+    blocks += [paragraph(words) for words in (feedback.explanation, next_step) if words]
     if result.files:
         blocks.append(_files(result.files, saved))
     if blocks:

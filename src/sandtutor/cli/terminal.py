@@ -1,9 +1,12 @@
 """Connects a running program to our own streams. The program gets pipes, never the terminal itself."""
 
+import codecs
 import os
 import queue
+import re
 import sys
 import threading
+from typing import Self, TextIO
 
 from sandtutor import text
 from sandtutor.sandbox.cell import Stream
@@ -11,23 +14,52 @@ from sandtutor.sandbox.cell import Stream
 _CHUNK = 8192
 
 
+# Spelled out, these would bury the words of every program that prints in colour.
+_COLOURS = re.compile("\x1b\\[[0-9;]{0,40}m")
+
+
 class Terminal:
     def __init__(self, *, shows_output: bool, has_input: bool) -> None:
         self.is_person = sys.stdin is not None and sys.stdin.isatty()
         # With --json a person would see no prompt, and would take the wait for a hang.
         self.has_input = has_input and sys.stdin is not None and (shows_output or not self.is_person)
+        self.merges_output = shows_output and _share_a_file()
         self.mid_line = False
         self._shows_output = shows_output
         self._typed: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._reading = False
+        self._at_start = True
+        # A pager may stall a write for minutes. The output limit bounds this queue.
+        self._unwritten: queue.SimpleQueue[tuple[TextIO, str] | None] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._write, daemon=True)
+        self._fault: OSError | None = None
+
+    def __enter__(self) -> Self:
+        self._writer.start()
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        self._unwritten.put(None)
+        self._writer.join()
+        if self._fault and not kind:
+            raise self._fault
 
     def show(self, stream: Stream, words: str) -> None:
+        if self._fault:
+            raise self._fault
         target = sys.stdout if stream is Stream.STDOUT else sys.stderr
         if self._shows_output and words and target:
             # A carriage return can only rewrite the program's own line, as progress bars do.
-            target.write(text.printable(words, keep="\r"))
-            target.flush()
+            self._unwritten.put((target, text.printable(_COLOURS.sub("", words), keep="\r")))
             self.mid_line = not words.endswith("\n")
+
+    def _write(self) -> None:
+        try:
+            for target, words in iter(self._unwritten.get, None):
+                target.write(words)
+                target.flush()
+        except OSError as error:
+            self._fault = error
 
     def poll_input(self) -> bytes | None:
         """Reads only when asked, so that a program that wants no input takes none from a shell loop."""
@@ -39,6 +71,8 @@ class Terminal:
         except queue.Empty:
             return None
         self._reading = False
+        if self._at_start:
+            data, self._at_start = data.removeprefix(codecs.BOM_UTF8) or data, False
         if self.is_person and data.endswith(b"\n"):
             self.mid_line = False  # The terminal has echoed their Enter.
         return data
@@ -48,3 +82,10 @@ class Terminal:
             self._typed.put(os.read(sys.stdin.fileno(), _CHUNK))
         except (OSError, ValueError):
             self._typed.put(b"")
+
+
+def _share_a_file() -> bool:
+    try:
+        return os.path.sameopenfile(1, 2)
+    except OSError:
+        return False

@@ -82,6 +82,7 @@ class _Bystander:
     """The console of a cell that says its process id, and then waits."""
 
     is_person = has_input = True
+    merges_output = False
 
     def __init__(self) -> None:
         self.said: queue.Queue[str] = queue.Queue()

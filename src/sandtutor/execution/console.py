@@ -12,7 +12,11 @@ class Console(Protocol):
     has_input: bool
     """False if the program's input was given ahead."""
 
-    def show(self, stream: Stream, text: str) -> None: ...
+    merges_output: bool
+    """Whether both output streams end up in one place. They then travel as STDOUT, to keep their order."""
+
+    def show(self, stream: Stream, text: str) -> None:
+        """Must not block: no limit is checked meanwhile."""
 
     def poll_input(self) -> bytes | None:
         """Must not block. None means nothing yet, and empty bytes that no more will come."""

@@ -6,14 +6,13 @@ import signal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sandtutor.errors import UsageError
 from sandtutor.execution import files
-from sandtutor.execution.reports import Frame, Raised
+from sandtutor.execution.reports import Frame, Loaded, Loop, Raised
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
 from sandtutor.sandbox.cell import CellLostError
-from sandtutor.screening import Screening
-from sandtutor.screening.finding import Finding
 from sandtutor.submission import MAX_SOURCE_BYTES, Submission, Unreadable
 
 _BLOCKED = 126
@@ -36,7 +35,7 @@ class Outcome(Struct, frozen=True):
 
     result: Result
     submission: Submission
-    screening: Screening = Screening()
+    screening: Loaded = Loaded()
     unreadable: Unreadable | None = None
     raised: Raised | None = None
     frames: tuple[Frame, ...] = ()
@@ -65,12 +64,17 @@ class Verdicts:
 
     def not_loaded(self, seen: Supervisor) -> Outcome:
         if seen.raised:
-            return self._ended(seen, Screening(), started=False)
+            return self._ended(seen, Loaded(), started=False)
+        if seen.loading and not seen.loading.fits:
+            raise UsageError(
+                "The submitted files do not fit in the sandbox. Raise --disk-mb and --memory-mb, or submit "
+                "fewer files and folders."
+            )
         if seen.return_code == -9 or not seen.loading:
             raise CellLostError("The sandbox failed before it had loaded the program.")
         return self.unreadable(self._submission.entry, "too_deep")
 
-    def blocked(self, screening: Screening) -> Outcome:
+    def blocked(self, screening: Loaded) -> Outcome:
         result = Result(
             status="blocked",
             return_code=_BLOCKED,
@@ -79,10 +83,10 @@ class Verdicts:
         )
         return Outcome(result, self._submission, screening)
 
-    def ran(self, seen: Supervisor, screening: Screening) -> Outcome:
+    def ran(self, seen: Supervisor, screening: Loaded) -> Outcome:
         return self._ended(seen, screening, started=True)
 
-    def _ended(self, seen: Supervisor, screening: Screening, *, started: bool) -> Outcome:
+    def _ended(self, seen: Supervisor, screening: Loaded, *, started: bool) -> Outcome:
         code = seen.return_code or 0
         raised = seen.raised if code else None
         if raised:
@@ -93,7 +97,7 @@ class Verdicts:
         if limit in ("cpu_limit", "wall_limit"):
             status = "timeout"
         frames = tuple(frame for frame in raised.frames if self._is_real(frame)) if raised else ()
-        frames = frames or self._dumped_frames(seen)
+        frames = frames or self._dumped_frames(seen, screening)
         place = self._place(frames)
 
         events = [
@@ -110,7 +114,7 @@ class Verdicts:
             kind, amount = _LIMITS[limit][0], _LIMITS[limit][1].format(self._policy)
             events.append(SafetyEvent(limit, amount, *place))
             error = ProgramError(kind, f"the program reached its limit of {amount}", *place)
-        elif raised:
+        elif raised and raised.type != "SystemExit":
             error = ProgramError(raised.type, raised.message, *place)
         elif code < 0:
             error = ProgramError("Crash", f"Python was stopped by {_signal_name(-code)}", *place)
@@ -131,26 +135,22 @@ class Verdicts:
         )
         return Outcome(result, self._submission, screening, None, raised, frames, limit, seen.wanted_input)
 
-    def _static_events(self, screening: Screening) -> tuple[SafetyEvent, ...]:
-        def event(finding: Finding, *, blocks: bool) -> SafetyEvent:
-            kind = "risky_import" if finding.type == "blocked_import" and not blocks else finding.type
-            return SafetyEvent(kind, finding.detail, finding.line, self._other_file(finding.file))
-
-        return (
-            *(event(finding, blocks=True) for finding in screening.blocking),
-            *(event(finding, blocks=False) for finding in screening.warnings),
+    def _static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
+        return tuple(
+            SafetyEvent(finding.type, finding.detail, finding.line, self._other_file(finding.file))
+            for finding in screening.blocking + screening.warnings
         )
 
-    def _dumped_frames(self, seen: Supervisor) -> tuple[Frame, ...]:
-        if not seen.reader.dumped:
-            return ()
+    def _dumped_frames(self, seen: Supervisor, screening: Loaded) -> tuple[Frame, ...]:
+        """The main thread's, unless it is only waiting while another thread is in a loop."""
         # faulthandler writes names in ASCII.
         own = {name.encode("ascii", "backslashreplace").decode(): name for name in self._submission.sources}
-        frames = (
-            Frame(own.get(seen.output.scrub(frame.file), ""), frame.line, frame.function)
-            for frame in seen.reader.dumped
-        )
-        return tuple(frame for frame in frames if self._is_real(frame))
+        stacks = []
+        for stack in reversed(seen.reader.stacks):
+            named = (replace(frame, file=own.get(seen.output.scrub(frame.file), "")) for frame in stack)
+            stacks.append(tuple(filter(self._is_real, named)))
+        looping = (stack for stack in stacks if loops_around(stack, screening.loops))
+        return next(looping, None) or next(filter(None, stacks), ())
 
     def _is_real(self, frame: Frame) -> bool:
         return frame.file in self._submission.sources and frame.line > 0
@@ -162,6 +162,22 @@ class Verdicts:
 
     def _other_file(self, file: str) -> str | None:
         return None if file == self._submission.entry else file
+
+
+def loops_around(frames: tuple[Frame, ...], loops: tuple[Loop, ...]) -> list[Loop]:
+    """The loops that these frames are in, innermost first."""
+    return [
+        loop
+        for frame in dict.fromkeys(frames)
+        for loop in reversed(loops)
+        if loop.file == frame.file
+        and loop.line <= frame.line <= loop.last_line
+        and (
+            not frame.function.isidentifier()
+            or not loop.function.isascii()
+            or loop.function == frame.function
+        )
+    ]
 
 
 def _limit_behind(raised: Raised | None) -> Limit | None:

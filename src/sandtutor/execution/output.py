@@ -2,54 +2,56 @@
 
 import codecs
 import re
-import time
 from collections.abc import Mapping
 
 from sandtutor.execution.console import Console
-from sandtutor.sandbox.cell import Stream
+from sandtutor.sandbox.cell import OUR_PACKAGE, Stream
 
 _Decoder = codecs.getincrementaldecoder("utf-8")
+_OUR_FRAME = re.compile(rf'^[ |]{{2,40}}File "{OUR_PACKAGE}/.*\n', re.MULTILINE)
+_OUR_WARNING = re.compile(rf"^{OUR_PACKAGE}/[\w/]+\.py:\d+:", re.MULTILINE)
 
 
 class Output:
     def __init__(self, limit: int, host_paths: Mapping[str, str], console: Console | None) -> None:
         self.overflowed = False
-        self.stalled_seconds = 0.0  # Spent on a slow reader, such as a pager. Not the program's doing.
         self._room = limit
         self._host_paths = host_paths
         self._console = console
         self._parts: dict[Stream, list[str]] = {Stream.STDOUT: [], Stream.STDERR: []}
         self._decoders = {stream: _Decoder("replace") for stream in self._parts}
+        self._errors = Stream.STDOUT if console and console.merges_output else Stream.STDERR
         self._unshown = ""
 
     def add(self, stream: Stream, data: bytes) -> None:
         self.overflowed |= len(data) > self._room
         data = data[: self._room]
         self._room -= len(data)
-        began = time.monotonic()
         self._append(stream, self._decoders[stream].decode(data))
-        self.stalled_seconds += time.monotonic() - began
 
     def _append(self, stream: Stream, text: str) -> None:
         if not text:
             return
         self._parts[stream].append(text)
-        if self._console and stream is Stream.STDOUT:
-            self._console.show(stream, text)
-        elif self._console:
-            # A path may arrive in two pieces, so hold back what could be the start of one.
+        if self._console and stream is self._errors:
             text = self._unshown + text
-            cut = len(text) if text.endswith("\n") else max(text.rfind("\n"), text.rfind('"')) + 1
-            cut = cut if "/" in text[cut:] else len(text)
+            cut = self._safe_end(text)
             self._unshown = text[cut:]
             self._console.show(stream, self.scrub(text[:cut]))
+        elif self._console:
+            self._console.show(stream, text)
+
+    def _safe_end(self, text: str) -> int:
+        """A traceback's line may arrive in pieces. Any other, such as a prompt, must show at once."""
+        start = text.rfind("\n") + 1
+        return start if text.startswith('  File "', start) and len(text) - start < 5000 else len(text)
 
     def finish(self) -> tuple[str, str]:
         if not self.overflowed:  # A character that the limit cut in two is not the program's fault.
             for stream, decoder in self._decoders.items():
                 self._append(stream, decoder.decode(b"", final=True))
         if self._console and self._unshown:
-            self._console.show(Stream.STDERR, self.scrub(self._unshown))
+            self._console.show(self._errors, self.scrub(self._unshown))
         return "".join(self._parts[Stream.STDOUT]), self.scrub("".join(self._parts[Stream.STDERR]))
 
     def scrub(self, text: str) -> str:
@@ -58,4 +60,8 @@ class Output:
                 shown = self._host_paths[path]
                 text = text.replace(f"{path}/", f"{shown}/" if shown else "")
                 text = re.sub(re.escape(path) + r"(?![\w.-])", shown or ".", text)
+        if (
+            OUR_PACKAGE in text
+        ):  # The guest hides its frames from an uncaught error, but cannot from the rest.
+            text = _OUR_WARNING.sub("sys:1:", _OUR_FRAME.sub("", text))
         return text

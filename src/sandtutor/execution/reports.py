@@ -2,27 +2,61 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from sandtutor.result import Denial
+from sandtutor.result import Denial, StaticEvent
 
-_MOST_LINE = 1 << 19
-_MOST_DUMPED = 300
+_MOST_LINE = 1 << 20
+_MOST_BRACKETS = 700
+_MOST_BYTES = 4 << 20
+_MOST_STACKS = 130
 # What faulthandler writes when the guest crashes or is interrupted.
-_DUMPED_FRAME = re.compile(rb'  File "(.{1,600})", line (\d{1,8}) in (.{1,600})')
+_DUMPED_FRAME = re.compile(rb'  File "([^"]{1,600})", line (\d{1,8}) in (.{1,600})')
 
 _Short = Annotated[str, Meta(max_length=2000)]
 _Long = Annotated[str, Meta(max_length=20_000)]
 _Small = Annotated[int, Meta(ge=-1, le=10**8)]
 
 
-class Frame(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
+class _Row(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
+    pass
+
+
+class Frame(_Row, frozen=True):
     file: _Short
     line: _Small
     function: _Short
+
+
+class Finding(_Row, frozen=True):
+    """`topic` says what the program was after, so that feedback can offer another way there."""
+
+    type: StaticEvent
+    detail: str
+    file: str
+    line: int
+    severity: Literal["risky", "dangerous", "denied"]
+    topic: str
+
+
+class Loop(_Row, frozen=True):
+    """A `menu` is a `while True` with a way out, and an `endless` one has none."""
+
+    file: str
+    function: str
+    line: int
+    last_line: int
+    kind: Literal["for", "while", "menu", "endless"]
+
+
+class Clash(_Row, frozen=True):
+    """A learner's file that hides a well-known module."""
+
+    module: str
+    imports_itself: bool
 
 
 _Frames = Annotated[tuple[Frame, ...], Meta(max_length=200)]
@@ -33,11 +67,19 @@ class _Report(Struct, frozen=True, tag_field="kind", tag=True, forbid_unknown_fi
 
 
 class Loading(_Report, frozen=True):
-    """The files are in place. Whatever goes wrong from here on is the source's doing."""
+    """Whatever goes wrong from here on is the source's doing."""
+
+    fits: bool
 
 
 class Loaded(_Report, frozen=True):
-    valid: tuple[str, ...]
+    """What the static checks found. It is sent before the learner's code starts, so it can be believed."""
+
+    blocking: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    loops: tuple[Loop, ...] = ()
+    clashes: tuple[Clash, ...] = ()
+    catches_memory_error: bool = False
 
 
 class Waiting(_Report, frozen=True):
@@ -69,25 +111,40 @@ class Finished(_Report, frozen=True):
 Report = Loading | Loaded | Waiting | Denied | Raised | Finished
 
 _DECODER: msgspec.json.Decoder[Report] = msgspec.json.Decoder(Report)
-# No report nests, and the decoder would recurse into a value that came before the tag.
-_START = b'{"kind":"'
 
 
 class Reader:
+    """`stacks` has one entry for each thread that faulthandler wrote, and the main thread's comes last."""
+
     def __init__(self) -> None:
-        self.dumped: list[Frame] = []
+        self.stacks: list[list[Frame]] = []
         self._partial = b""
+        self._room = _MOST_BYTES
+
+    @property
+    def overflowed(self) -> bool:
+        return self._room < 0
 
     def feed(self, data: bytes) -> Iterator[Report]:
+        self._room -= len(data)
+        if self.overflowed:
+            return
         *lines, self._partial = (self._partial + data).split(b"\n")
         if len(self._partial) > _MOST_LINE:
             self._partial = b"?"
         for line in filter(None, lines):
-            if line.startswith(_START):
+            if not line.startswith(b"{"):
+                self._note_dumped(line)
+            # The decoder recurses in C, and the guest escapes the brackets inside its strings.
+            elif line.count(b"[") + line.count(b"{") <= _MOST_BRACKETS:
                 try:
                     yield _DECODER.decode(line)
-                except (msgspec.DecodeError, UnicodeError):
+                except (msgspec.DecodeError, UnicodeError, RecursionError):
                     continue
-            elif len(self.dumped) < _MOST_DUMPED and (found := _DUMPED_FRAME.fullmatch(line)):
-                file, function = (part.decode("ascii", "replace") for part in found.group(1, 3))
-                self.dumped.append(Frame(file, int(found[2]), function))
+
+    def _note_dumped(self, line: bytes) -> None:
+        if line.endswith(b"(most recent call first):") and len(self.stacks) < _MOST_STACKS:
+            self.stacks.append([])
+        elif self.stacks and len(self.stacks[-1]) < 100 and (found := _DUMPED_FRAME.fullmatch(line)):
+            file, function = (part.decode("ascii", "replace") for part in found.group(1, 3))
+            self.stacks[-1].append(Frame(file, int(found[2]), function))

@@ -49,7 +49,10 @@ class Channel:
 def _json(value: object) -> str:
     """The `json` package needs `re`, and the learner's code may have patched or shadowed either."""
     if isinstance(value, str):
-        return encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
+        text = encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
+        return text.replace("[", "\\u005b").replace(
+            "{", "\\u007b"
+        )  # The host bounds depth by counting these.
     if isinstance(value, dict):
         return "{" + ",".join(f"{_json(key)}:{_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):

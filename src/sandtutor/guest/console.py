@@ -59,6 +59,7 @@ def _read_from(raw: io.RawIOBase) -> None:
 
 def _install(name: str, raw: io.RawIOBase, stream: io.TextIOBase) -> None:
     vars(raw)["name"] = f"<{name}>"
+    vars(stream)["mode"] = "w" if stream.writable() else "r"
     setattr(sys, name, stream)
     setattr(sys, f"__{name}__", stream)
 
@@ -73,16 +74,16 @@ def flush() -> None:
 
 def end_retry_loops(give_up: Callable[[EOFError], object]) -> None:
     real_input = builtins.input
-    misses: list[float] = []
+    misses: list[tuple[list[int], float]] = []
 
-    def ask(prompt: object = "", /) -> str:
+    def ask(*args: object, **options: object) -> str:
         try:
-            answer = real_input(prompt)
-        except EOFError as error:
-            misses.append(monotonic())
-            slow = len(misses) >= _SLOW_RETRIES and misses[-1] - misses[0] > _SLOW_SECONDS
-            if slow or len(misses) >= _RETRIES:
-                give_up(error)
+            answer = real_input(*args, **options)
+        except BaseException as error:
+            if isinstance(error, EOFError):
+                misses.append((_call_path(), monotonic()))
+                if _is_retrying(misses):
+                    give_up(error)
             error.__traceback__ = None  # A bare `raise` adds no entry, so this frame stays out of sight.
             raise
         misses.clear()
@@ -92,3 +93,19 @@ def end_retry_loops(give_up: Callable[[EOFError], object]) -> None:
     ask.__doc__ = real_input.__doc__
     # Unlike a function, and like the built-in, this does not turn into a method inside a class.
     builtins.input = staticmethod(ask)
+
+
+def _call_path() -> list[int]:
+    """The innermost calls: enough to tell two uses of one helper apart, and to see through a recursion."""
+    frame = sys._getframe(2)
+    path: list[int] = []
+    while frame.f_back and len(path) < 3:
+        path.append(frame.f_lineno)
+        frame = frame.f_back
+    return path
+
+
+def _is_retrying(misses: list[tuple[list[int], float]]) -> bool:
+    times = [when for path, when in misses if path == misses[-1][0]]
+    slow = len(times) >= _SLOW_RETRIES and times[-1] - times[0] > _SLOW_SECONDS
+    return slow or len(times) >= _RETRIES

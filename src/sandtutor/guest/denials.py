@@ -75,6 +75,6 @@ def _caller() -> str:
 def _is_a_librarys_own_look(path: str) -> bool:
     """Importing, and packages that size up the machine, look in places that the learner never asked for."""
     caller = sys._getframe(4).f_globals.get("__name__", "").partition(".")[0]
-    if caller in ("importlib", "_frozen_importlib_external", "zipimport"):
+    if caller in ("importlib", "_frozen_importlib_external", "zipimport", "tokenize", "getpass"):
         return True
     return caller not in ("__main__", "os", "pathlib", "shutil") and beneath(path, ("/proc", "/sys"))

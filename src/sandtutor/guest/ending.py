@@ -33,6 +33,10 @@ class Ending:
         if not isinstance(error, SystemExit):
             self.report(error)
             return 1
+        if error.code:
+            self._channel.send(
+                "Raised", type="SystemExit", message="", frames=self._places.of(error.__traceback__)
+            )
         if error.code is None or isinstance(error.code, int):
             return (error.code or 0) & 0xFF
         print(error.code, file=sys.stderr)

@@ -9,6 +9,7 @@ import sys
 from _collections_abc import Callable, Sequence
 from types import ModuleType
 
+from . import plots
 from .denials import beneath
 from .places import Places
 
@@ -17,10 +18,8 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
-CLEAR_SCREEN = ("cls", "clear")
 WINDOW_MODULES = ("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib")
 PLOT_BACKEND = "sandtutor_plots"
-_MOST_FIGURES = 50
 _DEEP = 50_000
 
 
@@ -30,7 +29,7 @@ def adapt(places: Places) -> None:
         _tolerate_refusal(name, places)
     sys.meta_path.insert(0, _Finder(places))
     if "matplotlib" in sys.modules:
-        sys.modules["matplotlib"].use(f"module://{PLOT_BACKEND}")
+        _plot_to_files(sys.modules["matplotlib"])
 
 
 def start_afresh(folder: str) -> None:
@@ -60,9 +59,14 @@ def bound_recursion(ours: int, most: int) -> None:
     vars(sys).update(setrecursionlimit=setrecursionlimit, getrecursionlimit=lambda: asked)
 
 
+def only_clears_screen(command: str) -> bool:
+    """An empty command counts: on Windows it is how people turn colours on."""
+    return set(command.lower().replace("|", " ").replace(";", " ").split()) <= {"cls", "clear"}
+
+
 def _system(command: str | bytes) -> int:
     """The C library would answer a refused shell with a mere exit status, which nobody looks at."""
-    if os.fsdecode(command).strip().lower() in CLEAR_SCREEN:
+    if only_clears_screen(os.fsdecode(command)):
         return 0
     sys.audit("os.system", command)
     raise PermissionError(errno.EPERM, "The sandbox starts no other programs")
@@ -79,8 +83,17 @@ def _tolerate_refusal(name: str, places: Places) -> None:
             by_handle = isinstance(path, int) or options.get("dir_fd") is not None
             if by_handle or not beneath(os.path.abspath(os.fsdecode(path)), [places.folder]):
                 raise
+        else:
+            return
+        os.stat(path)  # `Path.touch` creates a file only if it is told that there is none.
 
     setattr(os, name, call)
+
+
+def _plot_to_files(matplotlib: ModuleType) -> None:
+    """Whichever back end the program asks for: none with a window could work, and Agg would show nothing."""
+    matplotlib.use(f"module://{PLOT_BACKEND}")
+    vars(matplotlib)["use"] = lambda *_args, **_options: None
 
 
 class _Finder:
@@ -95,7 +108,7 @@ class _Finder:
         if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", PLOT_BACKEND):
             return None
         if name == PLOT_BACKEND:
-            return self._spec(name, None, self._fill_backend)
+            return self._spec(name, None, lambda module: plots.fill_backend(module, self._places.folder))
         found = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
         spec = next(filter(None, found), None)
         if spec and beneath(spec.origin or "", [self._places.folder]):
@@ -104,34 +117,13 @@ class _Finder:
             raise ImportError(f"{name} needs a window, and there is no window in the sandbox", name=name)
         if spec and name == "tempfile":
             return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._places.folder))
-        return spec and self._spec(name, spec, lambda module: module.use(f"module://{PLOT_BACKEND}"))
+        return spec and self._spec(name, spec, _plot_to_files)
 
     def _spec(self, name: str, spec: ModuleSpec | None, then: Callable[[ModuleType], None]) -> ModuleSpec:
         spec = spec or type(sys.__spec__)(name, None)
         assert spec is not None
         spec.loader = _Then(spec.loader, then)  # type: ignore[assignment]
         return spec
-
-    def _fill_backend(self, module: ModuleType) -> None:
-        canvas = __import__("matplotlib.backends.backend_agg", fromlist=["_"]).FigureCanvasAgg
-        saved: list[str] = []
-
-        def save(figure: Any) -> None:
-            if len(saved) < _MOST_FIGURES:
-                number = len(saved) + 1
-                while os.path.exists(path := os.path.join(self._places.folder, f"figure-{number}.png")):
-                    number += 1
-                saved.append(path)
-                figure.savefig(path, format="png")
-
-        def show(*_args: object, **_options: object) -> None:
-            pyplot = sys.modules["matplotlib.pyplot"]
-            for number in pyplot.get_fignums():
-                save(pyplot.figure(number))
-            pyplot.close("all")
-
-        manager = type("Manager", (canvas.manager_class,), {"show": lambda self: save(self.canvas.figure)})
-        vars(module).update(show=show, FigureCanvas=type("Canvas", (canvas,), {"manager_class": manager}))
 
 
 class _Then:

@@ -16,10 +16,11 @@ from . import console, denials, habits
 from .channel import Channel
 from .ending import Ending
 from .places import Places
+from .screening import Screening, is_hidden_by_a_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
 
 class Guest:
@@ -30,7 +31,6 @@ class Guest:
         self._places = Places()
         self._ending = Ending(self._channel, self._places)
         self._watch = denials.hook(self._channel, self._places, readable)
-        compile("", "", "exec")  # The first call builds all the classes of `ast`.
         console.open_streams()
         console.end_retry_loops(self._ending.give_up)
         habits.adapt(self._places)
@@ -41,10 +41,16 @@ class Guest:
         self._places.folder = folder
         habits.start_afresh(folder)
 
-        job = channel.receive()
-        _write_files(folder, job.pop("files"))
-        channel.send("Loading")
-        code = _compile(channel, ending, folder, job["entry"], job["sources"])
+        try:
+            job = channel.receive()
+            _write_files(folder, job.pop("files"))
+        except (MemoryError, OSError):
+            channel.send("Loading", fits=False)
+            ending.leave(1)
+        channel.send("Loading", fits=True)
+        if job["merge_output"]:
+            os.dup2(1, 2)
+        code = _compile(channel, ending, folder, job)
         ending.own_modules = _own_modules(job["sources"])
         if job["live"]:
             console.announce_waits(channel)
@@ -84,31 +90,35 @@ def _write_files(folder: str, files: dict[str, bytes]) -> None:
                 rest = rest[file.write(rest) :]
 
 
-def _compile(channel: Channel, ending: Ending, folder: str, entry: str, sources: list[str]) -> CodeType:
-    """Source that could break a parser meets this one, under the cell's limits, before the host's."""
+def _compile(channel: Channel, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:
+    screening = Screening(job["sources"], job["rules"])
 
-    def parse(name: str) -> CodeType:
+    def load(name: str) -> CodeType:
         with FileIO(f"{folder}/{name}") as file:
-            return compile(file.read(), file.name, "exec", dont_inherit=True)
+            source = file.readall()
+        code = compile(source, f"{folder}/{name}", "exec", dont_inherit=True)
+        try:
+            screening.add(name, source)
+        except (MemoryError, RecursionError):
+            ending.leave(1)  # What could run and was not screened must not run.
+        return code
 
     try:
-        code = parse(entry)
+        code = load(job["entry"])
     except SyntaxError as error:
         ending.report(error)
         ending.leave(1)
     except (MemoryError, RecursionError, ValueError):
         ending.leave(1)
-    valid = [entry]
-    for name in sources:
-        if name != entry:
+    for name in job["sources"]:
+        if name != job["entry"]:
             # As in plain Python, a broken neighbour matters only once it is imported.
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    parse(name)
+                    load(name)
             except (SyntaxError, MemoryError, RecursionError, ValueError):
                 continue
-            valid.append(name)
-    channel.send("Loaded", valid=valid)
+    channel.send("Loaded", **screening.report)
     return code
 
 
@@ -118,8 +128,7 @@ def _own_modules(sources: list[str]) -> list[str]:
     for source in sources:
         module = source.removesuffix("/__init__.py").removesuffix(".py").replace("/", ".")
         if module in sys.modules:
-            origin = getattr(sys.modules[module].__spec__, "origin", "built-in")
-            if origin in ("built-in", "frozen") or module == "encodings" or "." in module:
+            if "." in module or not is_hidden_by_a_file(module):
                 continue
             for name in [name for name in sys.modules if name.partition(".")[0] == module]:
                 del sys.modules[name]

@@ -10,6 +10,7 @@ from msgspec import Struct
 from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 
+OUR_PACKAGE = "<sandtutor>"  # What `host_paths` shows in place of our own folder.
 MAX_ENTRIES = 2000  # Files and folders in one work folder.
 
 
@@ -69,8 +70,8 @@ class Cell(ABC):
     def usage(self) -> Usage: ...
 
     @abstractmethod
-    def interrupt(self) -> None:
-        """Ask the guest to say where it is and end. It may not."""
+    def interrupt(self, *, by_person: bool = False) -> None:
+        """Ask the guest to say where it is and end, or pass on a person's Ctrl-C. It may ignore either."""
 
     @abstractmethod
     def kill(self) -> None: ...

@@ -1,19 +1,12 @@
 """The evidence packet: all that a cause may look at."""
 
-import ast
-import sys
 from collections import Counter
 from typing import Literal
 
-from sandtutor.execution.outcome import Outcome
-from sandtutor.execution.reports import Frame
+from sandtutor.execution.outcome import Outcome, loops_around
+from sandtutor.execution.reports import Clash, Finding, Frame
 from sandtutor.result import Limit, Record, Result
-from sandtutor.screening.finding import Finding
 from sandtutor.submission import Unreadable
-
-_WELL_KNOWN = {*sys.stdlib_module_names, "matplotlib", "numpy", "pandas"}
-# Python finds these before it looks in the program's folder.
-_NEVER_HIDDEN = {*sys.builtin_module_names, "abc", "codecs", "encodings", "io", "os", "runpy", "site", "stat"}
 
 
 class Place(Record, frozen=True):
@@ -44,13 +37,6 @@ class Recursion(Record, frozen=True):
     function: str
     place: Place
     depth: int
-
-
-class Clash(Record, frozen=True):
-    """A learner's file that has the name of a well-known module."""
-
-    module: str
-    imports_itself: bool
 
 
 class Evidence(Record, frozen=True):
@@ -92,7 +78,7 @@ def gather(outcome: Outcome) -> Evidence:
         wanted_input=outcome.wanted_input,
         loop=_loop(outcome) if outcome.limit else None,
         recursion=_recursion(outcome.frames),
-        clashes=_clashes(outcome),
+        clashes=outcome.screening.clashes,
     )
 
 
@@ -100,47 +86,15 @@ def _raised(outcome: Outcome) -> Raised | None:
     if not (raised := outcome.raised):
         return None
     subject = raised.subject
-    names = [subject]
+    names = [subject] if raised.type == "FileNotFoundError" else []
     if raised.type == "ModuleNotFoundError":
         names = [subject.replace(".", "/") + ".py", subject.replace(".", "/")]
+    elif raised.type == "ImportError" and raised.message.startswith("cannot import name '"):
+        names = [f"{subject.replace('.', '/')}/{raised.message.split(chr(39))[1]}.py"]
     left_out = [name for name in names if outcome.submission.left_out(name.removeprefix("./"))]
     return Raised(
         raised.type, raised.message, [*left_out, subject][0], raised.in_source, raised.retried, bool(left_out)
     )
-
-
-def _loop(outcome: Outcome) -> Loop | None:
-    """The loop that the program was in: one known to be endless, else the innermost `while`, else a `for`."""
-    endless = {(found.file, found.line) for found in outcome.screening.warnings if found.topic == "loop"}
-    loops: list[Loop] = []
-    for file, line in dict.fromkeys((frame.file, frame.line) for frame in outcome.frames):
-        nodes = _loops_around(outcome.screening.trees.get(file), line)
-        loops += [
-            Loop(
-                "while" if isinstance(node, ast.While) else "for",
-                Place(file, node.lineno),
-                (file, node.lineno) in endless,
-            )
-            for node in reversed(nodes)
-        ]
-    return min(loops, key=lambda loop: (not loop.endless, loop.kind != "while"), default=None)
-
-
-def _loops_around(node: ast.AST | None, line: int) -> list[ast.stmt]:
-    loops: list[ast.stmt] = []
-    while node:
-        if isinstance(node, ast.While | ast.For | ast.AsyncFor):
-            loops.append(node)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            loops.clear()  # A loop around a `def` is not running when the function is.
-        inside = (
-            child
-            for child in ast.iter_child_nodes(node)
-            if isinstance(child, ast.stmt | ast.ExceptHandler)
-            and child.lineno <= line <= (child.end_lineno or 0)
-        )
-        node = next(inside, None)
-    return loops
 
 
 def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
@@ -152,19 +106,12 @@ def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
     return None
 
 
-def _clashes(outcome: Outcome) -> tuple[Clash, ...]:
-    return tuple(
-        Clash(module, module in _imports(tree))
-        for file, tree in outcome.screening.trees.items()
-        if (module := file.removesuffix(".py")) in _WELL_KNOWN - _NEVER_HIDDEN
-    )
-
-
-def _imports(tree: ast.Module) -> set[str]:
-    names: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names.add(node.module)
-    return {name.partition(".")[0] for name in names}
+def _loop(outcome: Outcome) -> Loop | None:
+    """Of the loops that the program was in, the one most likely not to end. A menu is meant to go on."""
+    order = ("endless", "while", "for", "menu")
+    around = loops_around(outcome.frames, outcome.screening.loops)
+    if loop := min(around, key=lambda loop: order.index(loop.kind), default=None):
+        return Loop(
+            "for" if loop.kind == "for" else "while", Place(loop.file, loop.line), loop.kind == "endless"
+        )
+    return None

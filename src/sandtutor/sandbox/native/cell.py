@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
 from sandtutor.sandbox.native import work_folder
-from sandtutor.sandbox.native.forkserver import libc, wire
+from sandtutor.sandbox.native.forkserver import folders, libc, wire
 from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
 from sandtutor.sandbox.native.threads import ThreadGate
 
-_CHUNK = 1 << 16  # All that a pipe holds.
+_CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
 _STATUS = re.compile(rb"^VmPeak:\s*(\d+).*^VmPTE:\s*(\d+).*^Threads:\s*(\d+)", re.MULTILINE | re.DOTALL)
 
 
@@ -58,7 +58,7 @@ class NativeCell(Cell):
 
     def _pipe_in(self, stream: Stream) -> int:
         far, near = os.pipe()
-        self._owned.append(near)
+        self._owned += [near, os.dup(far)]  # While we hold a reading end, no write can raise SIGPIPE.
         os.set_blocking(near, False)
         self._inputs[stream] = near
         return far
@@ -117,8 +117,6 @@ class NativeCell(Cell):
                 queue[0] = queue[0][os.write(descriptor, queue[0]) :]
             except BlockingIOError:
                 return
-            except BrokenPipeError:
-                queue[0] = queue[0][:0]
             if not queue[0]:
                 del queue[0]
         self._poll.unregister(descriptor)
@@ -173,7 +171,7 @@ class NativeCell(Cell):
 
     def usage(self) -> Usage:
         before = self._usage
-        found = _STATUS.search(self._proc("status"))
+        found = _STATUS.search(self._proc("status")) or self._status_of_a_living_thread()
         peak, page_tables, threads = map(int, found.groups()) if found else (0, 0, 0)
         waits = self._proc("schedstat").split()
         self._usage = Usage(
@@ -185,6 +183,14 @@ class NativeCell(Cell):
             threads_exceeded=threads > wire.MAX_THREADS,
         )
         return self._usage
+
+    def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
+        """A main thread that has ended shows no memory, though the others live on."""
+        try:
+            threads = os.listdir(f"/proc/{self._pid}/task")
+        except OSError:
+            return None
+        return next(filter(None, (_STATUS.search(self._proc(f"task/{one}/status")) for one in threads)), None)
 
     def _proc(self, name: str) -> bytes:
         if self.return_code is not None:
@@ -203,8 +209,8 @@ class NativeCell(Cell):
             return work_folder.tmpfs_is_full(self._folder)
         return work_folder.is_full(self._folder, self._path, self._pid, self.spec.disk_bytes)
 
-    def interrupt(self) -> None:
-        self._signal(wire.STOP_SIGNAL)
+    def interrupt(self, *, by_person: bool = False) -> None:
+        self._signal(signal.SIGINT if by_person else wire.STOP_SIGNAL)
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
@@ -221,6 +227,9 @@ class NativeCell(Cell):
         with contextlib.suppress(OSError):
             if hasattr(self, "_pidfd") and self._pidfd in self._owned:
                 self.kill()
+                if not self._on_tmpfs:
+                    with contextlib.suppress(OSError):  # The server sees to what is left.
+                        folders.empty(self._folder)
             self._status.shutdown(socket.SHUT_RDWR)
         self._status.close()
         while self._owned:

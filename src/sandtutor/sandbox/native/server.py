@@ -11,20 +11,12 @@ from typing import Any
 
 from sandtutor import storage
 from sandtutor.errors import SandboxError
+from sandtutor.sandbox.cell import OUR_PACKAGE
 from sandtutor.sandbox.native import seccomp
-from sandtutor.sandbox.native.forkserver import libc, wire
+from sandtutor.sandbox.native.forkserver import folders, libc, wire
 
 _NATIVE = Path(__file__).parent
 _PACKAGE = _NATIVE.parent.parent
-# Both packages load under top-level names, so that `sandtutor/__init__.py` and what it imports stay out.
-_BOOT = """\
-import sys
-standard = sys.path[:]
-sys.path += sys.argv[1:]
-import guest.program, forkserver.start
-sys.path[:] = standard
-forkserver.start.main(guest.program.Guest)
-"""
 # A slow disk, or matplotlib listing a large machine's fonts for the first time.
 START_SECONDS = 120
 
@@ -41,7 +33,7 @@ class ForkServer:
         with theirs:
             try:
                 self._process = subprocess.Popen(
-                    [sys.executable, "-S", "-P", "-X", "utf8", "-c", _BOOT, _NATIVE, _PACKAGE],
+                    [sys.executable, "-S", "-P", "-X", "utf8", _NATIVE / "boot.py"],
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.PIPE,
@@ -60,7 +52,7 @@ class ForkServer:
             raise
         self._leftovers = None if namespaces else hello["work_parent"]
         self.no_landlock: str = hello["no_landlock"]
-        self.host_paths: dict[str, str] = {**hello["paths"], str(_PACKAGE): "<sandtutor>"}
+        self.host_paths: dict[str, str] = {**hello["paths"], str(_PACKAGE): OUR_PACKAGE}
 
     def _introduce(self, namespaces: bool, packages: tuple[str, ...]) -> dict[str, Any]:
         settings = {
@@ -112,8 +104,6 @@ class ForkServer:
         if self._process.stderr:
             self._process.stderr.close()
         if self._leftovers and self._process.returncode:
-            from sandtutor.sandbox.native.forkserver import folders
-
             with contextlib.suppress(OSError):  # The next server tries again.
                 folders.remove(self._leftovers)
 

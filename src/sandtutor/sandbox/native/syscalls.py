@@ -44,8 +44,9 @@ def _one_of(call: str, argument: int, *values: int, action: int = ALLOW) -> list
 
 def _opening(call: str, flags: int) -> list[Rule]:
     # Landlock before ABI 3 lets O_TRUNC empty a file that is opened for reading only.
+    # It also asks for no right at all on access mode 3, which opens for neither reading nor writing.
     truncate, access = 0o1000, 3
-    tests = (Test(flags, 0, truncate), Test(flags, 1, access), Test(flags, 2, access))
+    tests = (Test(flags, 0, truncate | access), Test(flags, 1, access), Test(flags, 2, access))
     return [Rule(call, ALLOW, (test,)) for test in tests]
 
 
@@ -55,16 +56,19 @@ _THREAD_OPTIONS = 0x200 | 0x40000 | 0x80000 | 0x100000 | 0x200000 | 0x400000 | 0
 
 ALWAYS = [
     # Files that are open already.
-    *_rules("read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close"),
-    *_rules("dup dup2 dup3 pipe pipe2 fstat fstatfs getdents getdents64 ftruncate fadvise64"),
+    *_rules("read readv pread64 preadv write writev pwrite64 pwritev lseek close"),
+    *_rules("dup dup2 dup3 pipe pipe2 fstat fstatfs getdents getdents64 ftruncate"),
     # Paths. Landlock and the mount namespace decide which.
     *_opening("open", 1),
     *_opening("openat", 2),
-    *_rules("stat lstat newfstatat statx access faccessat faccessat2 readlink readlinkat"),
+    *_rules("stat statfs lstat newfstatat statx access faccessat faccessat2 readlink readlinkat"),
     *_rules("mkdir mkdirat rmdir unlink unlinkat rename renameat getcwd chdir fchdir umask"),
     *_one_of("renameat2", 4, 0, 1, 2),
     # The work folder does not outlive the run, so there is nothing to wait for.
     *_rules("fsync fdatasync", action=PRETEND),
+    # Evicting a shared file's pages, and asking whether they are cached, would carry data between runs.
+    *_rules("fadvise64", action=PRETEND),
+    *_rules("preadv2 pwritev2", action=fail(errno.ENOSYS)),
     # Duplicating, flags, and asking about locks. Not: signal owners, leases, or larger pipes.
     *_one_of("fcntl", 1, 0, 1, 2, 3, 4, 5, 1030),
     # sqlite3 insists on a lock. A real one on a shared file could stall the host, or signal to another cell.
@@ -104,4 +108,4 @@ ALWAYS = [
 ]
 
 # Landlock does not cover these. They are safe only where every other mount is read-only.
-WITH_NAMESPACES = _rules("chmod fchmod fchmodat utimensat truncate statfs")
+WITH_NAMESPACES = _rules("chmod fchmod fchmodat utimensat truncate")

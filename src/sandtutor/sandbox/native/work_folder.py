@@ -10,6 +10,7 @@ from sandtutor.sandbox.cell import MAX_ENTRIES
 from sandtutor.sandbox.native.forkserver.wire import NOBODY
 
 _MAX_DEPTH = 32
+_MAX_MAPS = 1 << 20
 
 
 class _OverfullError(Exception):
@@ -20,7 +21,7 @@ def read_files(
     folder: int, budget: int, unchanged: Mapping[str, bytes]
 ) -> Iterator[tuple[str, int, bytes | None]]:
     with contextlib.suppress(_OverfullError):
-        for path, parent, name, about in _walk(folder):
+        for path, parent, name, about in _walk(folder, skip_deep=True):
             if not stat.S_ISREG(about.st_mode):
                 continue
             content = None
@@ -55,7 +56,9 @@ def _deleted_but_held(path: str, pid: int, limit: int) -> dict[int, int]:
     for thread in os.listdir(f"/proc/{pid}/task"):
         task = f"/proc/{pid}/task/{thread}"
         with open(f"{task}/maps", "rb") as file:
-            maps = file.read()
+            maps = file.read(_MAX_MAPS)
+        if len(maps) == _MAX_MAPS:
+            return {0: limit}  # Too many mappings to look through, and any may hold a file.
         if not maps:
             continue  # This thread has ended, and others live on.
         # The size of a file that only a mapping holds cannot be read, so it counts as the most it can be.
@@ -89,12 +92,14 @@ def _as_the_cells_user() -> Iterator[None]:
         libc.setfsgid(group)
 
 
-def _walk(top: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
+def _walk(top: int, *, skip_deep: bool = False) -> Iterator[tuple[str, int, str, os.stat_result]]:
     count = 0
 
     def inside(folder: int, prefix: str, depth: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
         nonlocal count
         if depth > _MAX_DEPTH:
+            if skip_deep:
+                return
             raise _OverfullError
         with contextlib.suppress(OSError), _opened(folder, prefix.rpartition("/")[2] or ".") as here:
             for name in sorted(os.listdir(here)):

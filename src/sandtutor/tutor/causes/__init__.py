@@ -17,10 +17,12 @@ _IN_ORDER: tuple[Callable[[Evidence], Feedback | None], ...] = (
     surroundings.name_clash,
     surroundings.no_window,
     surroundings.denied,
+    surroundings.left_out,
     surroundings.missing_file,
     surroundings.missing_module,
     crashes.exception,
     crashes.bad_exit,
+    crashes.thread_failed,
 )
 
 

@@ -1,6 +1,5 @@
 """Why the static checks refused a program, and another way to the same end."""
 
-from sandtutor.screening.finding import Severity
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
@@ -40,7 +39,7 @@ ADVICE = {
         "Use `int()`, `float()` or `ast.literal_eval()` instead for a value, and `import` for a module.",
     ),
     "loop": (
-        "has no `break`, `return` or exit in it, so it can never end",
+        "has no `break`, `return` or exit in it, so nothing ends it",
         "Decide when the loop is done, and test for that in its condition or leave it with `break`.",
     ),
     "clear": (
@@ -57,12 +56,12 @@ ADVICE = {
 def blocked(evidence: Evidence) -> Feedback | None:
     if not evidence.blocked_by:
         return None
-    first, *others = sorted(evidence.blocked_by, key=lambda finding: finding.severity is Severity.RISKY)
+    first, *others = sorted(evidence.blocked_by, key=lambda finding: finding.severity == "risky")
     place = Place(first.file, first.line)
     what, instead = ADVICE[first.topic]
     name = f"`{quote(first.detail)}`"
     explanation = f"{name} {what}."
-    if first.severity is Severity.RISKY:
+    if first.severity == "risky":
         explanation += " The strict checks that are on here do not allow that."
     explanation += f" {instead}"
     if more := sorted({other.line for other in others if other.file == first.file} - {first.line})[:5]:
@@ -73,6 +72,5 @@ def blocked(evidence: Evidence) -> Feedback | None:
         place,
         f"Your program was not run, because of {name} on {where(evidence, place)}.",
         explanation,
-        instead,
-        "What do you need that line to do?",
+        question="What do you need that line to do?",
     )

@@ -56,7 +56,8 @@ _EXCEPTIONS = {
 
 
 def exception(evidence: Evidence) -> Feedback | None:
-    if not (raised := evidence.raised):
+    raised = evidence.raised
+    if not raised or raised.type == "SystemExit":
         return None
     cause, meaning, question = _EXCEPTIONS.get(raised.type, (None, "", None))
     place, kind = evidence.place, quote(raised.type)
@@ -73,8 +74,7 @@ def exception(evidence: Evidence) -> Feedback | None:
         evidence,
         cause,
         place,
-        f"Your program stopped{f' on {where(evidence, place)}' if place.line else ''} "
-        f"with {'an' if kind.startswith(tuple('AEIOU')) else 'a'} {kind}.",
+        f"Your program stopped{f' on {where(evidence, place)}' if place.line else ''}: {kind}.",
         " ".join(filter(None, sentences)) or "Nothing caught it.",
         "Print the values that the line uses, just before it.",
         question,
@@ -87,7 +87,21 @@ def bad_exit(evidence: Evidence) -> Feedback | None:
         return None
     if result.return_code > 0:
         headline = f"Your program ended itself with exit code {result.return_code}."
-        explanation = "Any exit code but 0 says that something went wrong. `sys.exit` with a message gives 1."
+        explanation = "Any exit code but 0 says that something went wrong."
+        if result.stderr:
+            explanation += " What it printed last may say why."
         return tell(evidence, "exit_code", evidence.place, headline, explanation)
     explanation = f"{result.error.message}, with no exception that could be caught."
     return tell(evidence, "crash", evidence.place, "Your program crashed Python itself.", explanation)
+
+
+def thread_failed(evidence: Evidence) -> Feedback | None:
+    if "Exception in thread " not in evidence.result.stderr:
+        return None
+    return tell(
+        evidence,
+        "thread_failed",
+        evidence.place,
+        "Your program ran to the end, but one of its threads did not.",
+        "An exception ends only the thread that it is raised in. Its traceback says where.",
+    )

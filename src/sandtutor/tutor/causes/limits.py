@@ -1,11 +1,20 @@
 """A program that was stopped at a limit."""
 
+from msgspec.structs import replace
+
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Loop
 from sandtutor.tutor.feedback import Feedback
 
 _RUNAWAY_DEPTH = 30  # Of the innermost hundred frames, which several functions may share.
 
+_FLAGS = {
+    "cpu_limit": "--cpu-seconds",
+    "wall_limit": "--wall-seconds",
+    "memory_limit": "--memory-mb",
+    "output_limit": "--output-kb",
+    "disk_limit": "--disk-mb",
+}
 # For each limit: what happened, what a loop has to do with it, and what to try when there is no loop.
 _LIMITS = {
     "cpu_limit": (
@@ -19,8 +28,8 @@ _LIMITS = {
         "It spent the time waiting, not working, as in `time.sleep` or for a thread.",
     ),
     "memory_limit": (
-        "needed more than {amount}",
-        "Something that grows on every turn of a loop fills any memory, unless the loop ends in time.",
+        "ran into its limit of {amount}",
+        "Either something grows on every turn, or one turn builds something very large.",
         "Check the size of what it builds there, or handle the values one at a time.",
     ),
     "output_limit": (
@@ -50,7 +59,7 @@ def endless_recursion(evidence: Evidence) -> Feedback | None:
         recursion.place,
         f"{name} kept calling itself until Python ran out of room.",
         "A function that calls itself needs a base case: an input for which it answers without another call. "
-        "Here the calls did not reach one.",
+        "Either there is none, or the calls miss it, or it lies deeper than Python's recursion limit allows.",
         "Follow the first few calls on paper. Does each one get closer to the base case?",
         f"For which input should {name} stop calling itself?",
     )
@@ -59,8 +68,16 @@ def endless_recursion(evidence: Evidence) -> Feedback | None:
 def limit_reached(evidence: Evidence) -> Feedback | None:
     if not evidence.limit:
         return None
-    what, about_loop, otherwise = _LIMITS[evidence.limit]
-    amount = next(event.detail for event in evidence.result.safety_events if event.type == evidence.limit)
+    feedback = _explain_limit(evidence, evidence.limit)
+    if feedback.cause != evidence.limit:
+        return feedback
+    more = f" If it is meant to need more, raise {_FLAGS[evidence.limit]}."
+    return replace(feedback, explanation=feedback.explanation + more)
+
+
+def _explain_limit(evidence: Evidence, limit: str) -> Feedback:
+    what, about_loop, otherwise = _LIMITS[limit]
+    amount = next(event.detail for event in evidence.result.safety_events if event.type == limit)
     headline = f"Your program {what.format(amount=amount)}, and was stopped."
     place = evidence.place
     if evidence.limit == "wall_limit" and evidence.wanted_input:
@@ -83,10 +100,12 @@ def limit_reached(evidence: Evidence) -> Feedback | None:
 def _in_loop(evidence: Evidence, loop: Loop, headline: str, about_loop: str) -> Feedback:
     explanation = f"It was in the `{loop.kind}` loop on {where(evidence, loop.place)}"
     if loop.endless:
-        explanation += ", which has no `break`, `return` or exit in it, so it can never end."
+        explanation += ", which has no `break`, `return` or exit in it, so nothing ends it."
     else:
         explanation += f". {about_loop}"
-    is_while = loop.kind == "while"
+    question = "What should make this loop stop?" if loop.kind == "while" else "How many turns does it take?"
+    if evidence.limit == "wall_limit" and not loop.endless:
+        question = "How long do all of its waits take together?"
     return tell(
         evidence,
         "endless_loop" if loop.endless else evidence.limit,
@@ -94,7 +113,7 @@ def _in_loop(evidence: Evidence, loop: Loop, headline: str, about_loop: str) -> 
         headline,
         explanation,
         "Follow the first few turns of the loop on paper, and watch what changes.",
-        "What should make this loop stop?" if is_while else "How many turns does this loop take?",
+        question,
     )
 
 

@@ -1,5 +1,6 @@
 """A program that expected something of its surroundings: input, a file, a module, a window, a network."""
 
+import re
 import shlex
 
 from sandtutor.guest.habits import WINDOW_MODULES
@@ -19,7 +20,9 @@ _DENIALS = {
 
 def no_input_left(evidence: Evidence) -> Feedback | None:
     raised = evidence.raised
-    if not raised or (raised.type, raised.message) != ("EOFError", "EOF when reading a line"):
+    if not raised or raised.type != "EOFError":
+        return None
+    if raised.message != "EOF when reading a line" and "getpass" not in evidence.text_at(evidence.place):
         return None
     explanation = f"`input()` on {where(evidence, evidence.place)} waited for a line, and none was left."
     if raised.retried:
@@ -27,13 +30,15 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
             " The `except` around it caught that and asked again, which could never succeed, so the program "
             "was stopped. Name the error that you expect, such as ValueError, so that others get through."
         )
+    else:
+        explanation += " Give it a line for each question: run it at a terminal, or use --stdin."
     return tell(
         evidence,
         "no_input_left",
         evidence.place,
         "Your program asked for more input than there was.",
         explanation,
-        "Give it one line for each `input()`: run it at a terminal, or use --stdin.",
+        "Follow the program from the top, and count the questions that it asks.",
         "How many times does your program call `input()`, and how many lines did it get?",
     )
 
@@ -43,7 +48,7 @@ def name_clash(evidence: Evidence) -> Feedback | None:
     if evidence.result.status != "passed" and not (raised and raised.type in _CLASH_SYMPTOMS):
         return None
     for clash in evidence.clashes:
-        named = bool(raised and f"'{clash.module}'" in raised.message)
+        named = bool(raised and re.search(f"(module|from) '{clash.module}'", raised.message))
         if named or clash.imports_itself:
             file = f"{clash.module}.py"
             return tell(
@@ -89,15 +94,15 @@ def missing_file(evidence: Evidence) -> Feedback | None:
     if not raised or raised.type != "FileNotFoundError":
         return None
     name = quote(raised.subject)
-    if raised.left_out:
-        return _left_out(evidence, name)
     return tell(
         evidence,
         "missing_file",
         evidence.place,
         f"Your program could not find {f'the file `{name}`' if name else 'a file'}.",
         "It sees only the files that were handed in with it, and those that it wrote. Check the spelling, "
-        "and if the file is one of yours, add it with --include.",
+        "and if the file is one of yours, add it with --include."
+        + " To write a file into a folder, make that folder first."
+        * ("/" in name),
     )
 
 
@@ -106,8 +111,6 @@ def missing_module(evidence: Evidence) -> Feedback | None:
     if not raised or raised.type != "ModuleNotFoundError":
         return None
     name = quote(raised.subject)
-    if raised.left_out:
-        return _left_out(evidence, name)
     return tell(
         evidence,
         "missing_module",
@@ -118,7 +121,10 @@ def missing_module(evidence: Evidence) -> Feedback | None:
     )
 
 
-def _left_out(evidence: Evidence, name: str) -> Feedback:
+def left_out(evidence: Evidence) -> Feedback | None:
+    if not evidence.raised or not evidence.raised.left_out:
+        return None
+    name = quote(evidence.raised.subject)
     return tell(
         evidence,
         "file_left_out",

@@ -52,7 +52,7 @@ _MISTAKES = (
     _Mistake(
         "curly_quotes",
         r"invalid character '[\u2018-\u201f\u00ab\u00bb\u00b4]'|unterminated string",
-        r"[\u2018-\u201f\u00ab\u00bb\u00b4]",
+        r"[\u201c-\u201f\u00ab\u00bb]|(?<!\w)[\u2018-\u201b\u00b4]|[\u2018-\u201b\u00b4](?!\w)",
         "There are curly quotes on {where}.",
         "Word processors and web pages turn straight quotes into curly ones, like \u201c and \u201d. Python "
         "knows only the straight kinds, \" and '.",
@@ -75,9 +75,41 @@ _MISTAKES = (
         "Look up how an `if` with three branches is written.",
     ),
     _Mistake(
+        "else_with_condition",
+        "expected ':'",
+        r"^\s*else\b\s*[^\s:#]",
+        "The `else` on {where} has a condition.",
+        "`else` takes whatever is left, so nothing stands between it and its colon.",
+        "If this branch needs a test, another word opens it.",
+    ),
+    _Mistake(
+        "pasted_fence",
+        "",
+        r"^\s*```",
+        "There are backticks on {where}.",
+        "Three backticks mark code on a web page or in a chat. They are not part of the code.",
+        "Remove the line above your code, and its partner below.",
+    ),
+    _Mistake(
+        "shell_command",
+        "",
+        r"^\s*[!$%]?\s*(pip3? +install|python3? +\S+\.py)\b",
+        "There is a terminal command on {where}.",
+        "That is something to type in a terminal. It is not Python, so it cannot stand in a program.",
+        "Take that line out of the file.",
+    ),
+    _Mistake(
+        "backslash_in_text",
+        "'unicodeescape' codec",
+        "",
+        "A backslash in the text on {where} starts an escape that Python cannot read.",
+        "Inside quotes a backslash changes the meaning of what follows it, which trips up Windows paths.",
+        "A file in your program's own folder needs no path at all.",
+    ),
+    _Mistake(
         "missing_colon",
         "expected ':'",
-        r"^[^:]*$|^[^#]*\[.*:.*\][^:]*$",
+        r"""^(?:"[^"]*+"|'[^']*+'|\[[^]]*+\]|[^:#"'[])*+(?:#|$)""",  # None but in text, a slice or a comment.
         "A colon is missing on {where}.",
         "A line that opens a block, such as `if`, `else`, `for`, `while` or `def`, ends with a colon.",
         "Check how that line ends.",

@@ -41,7 +41,7 @@ def _remove_abandoned(base: str) -> None:
                 about = os.fstat(handle)
                 if about.st_uid == os.geteuid() and about.st_mtime < time.time() - 60:
                     fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    remove(f"{base}/{name}")
+                    remove_unseen(f"{base}/{name}")
             except OSError:
                 continue
             finally:
@@ -56,27 +56,45 @@ def open_folder(name: str, parent: int | None) -> int:
 
 
 def remove(path: str) -> None:
-    """Moves subfolders up to the top as it goes, so that no depth of nesting can defeat it."""
     try:
         top = open_folder(path, None)
     except FileNotFoundError:
         return
     try:
-        pending = _empty(top, top)
-        while pending:
-            name = pending.pop()
-            folder = open_folder(name, top)
-            try:
-                pending += _empty(folder, top)
-            finally:
-                os.close(folder)
-            os.rmdir(name, dir_fd=top)
+        empty(top)
     finally:
         os.close(top)
     os.rmdir(path)
 
 
-def _empty(folder: int, top: int) -> list[str]:
+def remove_unseen(path: str) -> None:
+    """For the server. Names that it listed would stay in its memory, for every later cell to read."""
+    try:
+        os.rmdir(path)  # The host has nearly always emptied it.
+    except OSError:
+        if child := os.fork():
+            os.waitpid(child, 0)
+            return
+        try:
+            remove(path)
+        finally:
+            os._exit(0)
+
+
+def empty(top: int) -> None:
+    """Moves subfolders up to the top as it goes, so that no depth of nesting can defeat it."""
+    pending = _flatten(top, top)
+    while pending:
+        name = pending.pop()
+        folder = open_folder(name, top)
+        try:
+            pending += _flatten(folder, top)
+        finally:
+            os.close(folder)
+        os.rmdir(name, dir_fd=top)
+
+
+def _flatten(folder: int, top: int) -> list[str]:
     moved = []
     with os.scandir(folder) as listing:
         entries = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing]

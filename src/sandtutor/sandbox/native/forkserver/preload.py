@@ -37,7 +37,7 @@ def prepare_interpreter() -> None:
 
 
 def load_packages(names: list[str], cache: str) -> None:
-    for name in names:
+    for name in filter(names.__contains__, _LOADERS):
         try:
             _LOADERS[name](cache)
         except Exception:  # The learner's own import will show what is wrong with it.

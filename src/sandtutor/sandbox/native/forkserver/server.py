@@ -156,7 +156,7 @@ class Server:
             os.kill(holder, _signal.SIGKILL)
             self._when_ended(holder, lambda: os.waitpid(holder, 0))
         if not self._tables:
-            folders.remove(folder)
+            folders.remove_unseen(folder)
 
     def _when_ended(self, pid: int, action: Callable[[], object]) -> None:
         def ended() -> None:

@@ -3,10 +3,12 @@
 Nothing here recurses over the tree, because a learner chooses its depth.
 """
 
-import ast
-from collections.abc import Iterator
+from __future__ import annotations
 
-from sandtutor.screening import catalogue
+import _ast as ast
+from _collections_abc import Iterator
+
+from . import catalogue
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -17,15 +19,26 @@ _MOST_MEANINGS = 8
 Binding = str | ast.expr | None  # An imported name, an assigned expression, or something else.
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """Without operators and contexts. The `ast` module has the like, and is slow to import."""
+    found: list[ast.AST] = []
+    for field in node._fields:
+        value = getattr(node, field)
+        for item in value if isinstance(value, list) else (value,):
+            if isinstance(item, ast.AST) and (item._fields or isinstance(item, ast.stmt)):
+                found.append(item)
+    return found
+
+
 class Scope:
-    def __init__(self, parent: "Scope | None", node: ast.AST) -> None:
+    def __init__(self, parent: Scope | None, node: ast.AST) -> None:
         self.parent = parent
         self.is_class = isinstance(node, ast.ClassDef)
-        self.function = node.name if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else None
+        self.function = node.name if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else ""
         self.bindings: dict[str, list[Binding]] = {}
         self.outer: set[str] = set()
 
-    def owner(self, name: str) -> "Scope | None":
+    def owner(self, name: str) -> Scope | None:
         scope: Scope | None = self
         while scope:
             visible = scope is self or not scope.is_class
@@ -36,7 +49,7 @@ class Scope:
 
 
 class Names:
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.AST) -> None:
         self.nodes: list[tuple[ast.AST, Scope]] = []
         self._top = Scope(None, tree)
         self._starred: list[str] = []
@@ -47,7 +60,7 @@ class Names:
             node, scope = pending.pop()
             self.nodes.append((node, scope))
             inner = self._visit(node, scope)
-            pending += [(child, inner) for child in ast.iter_child_nodes(node) if child._fields][::-1]
+            pending += [(child, inner) for child in reversed(children(node))]
 
     def _visit(self, node: ast.AST, scope: Scope) -> Scope:
         """Record what `node` binds, and return the scope of its children."""
@@ -68,10 +81,12 @@ class Names:
                 for alias in aliases:
                     if alias.name != "*":
                         self._bind(
-                            scope, alias.asname or alias.name, None if level else f"{module}.{alias.name}"
+                            scope,
+                            alias.asname or alias.name,
+                            None if level else f"{module}.{alias.name}"[:200],
                         )
-                    elif module and not level and module not in self._starred:
-                        self._starred.append(module)
+                    elif module and not level and len(self._starred) < _MOST_MEANINGS:
+                        self._starred.append(module[:200])
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 scope.outer.update(names)
             case ast.arg(arg=name) | ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
@@ -107,7 +122,7 @@ class Names:
                 owner = scope.owner(name)
                 if not owner:
                     yield name if name == "__builtins__" else f"builtins.{name}"
-                    yield from (f"{module}.{name}" for module in self._starred[:_MOST_MEANINGS])
+                    yield from (f"{module}.{name}" for module in self._starred)
                 for binding in owner.bindings[name][:_MOST_MEANINGS] if owner else ():
                     if isinstance(binding, str):
                         yield binding
@@ -146,6 +161,8 @@ class Names:
             match pending.pop():
                 case ast.IfExp(body=body, orelse=orelse):
                     pending += [body, orelse]
+                case ast.Subscript(value=ast.List(elts=items) | ast.Tuple(elts=items)):
+                    pending += items
                 case ast.Name(id=name) if owner := scope.owner(name):
                     pending += owner.bindings[name][: 4 * _MOST_MEANINGS]
                 case ast.Constant(value=str(text)):

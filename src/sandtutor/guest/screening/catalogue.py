@@ -1,6 +1,7 @@
 """Which modules, calls and paths the static checks look for, by topic."""
 
-import re
+# How bad a finding is: it blocks under strict alone, under standard too, or (the operator named it) always.
+RISKY, DANGEROUS, DENIED = "risky", "dangerous", "denied"
 
 
 def _words(names: str) -> set[str]:
@@ -74,23 +75,27 @@ PATH_METHODS = _words(
     "iterdir glob rglob walk"
 )
 
-_ROOTED = re.compile(r"[/\\]|~[\w.-]*(?:[/\\])|~\Z|[A-Za-z]:|file:/|%\w+%[/\\]|\$\{?HOME\b")
 
-
-def lookup(table: dict[str, str], dotted: str) -> str | None:
+def lookup(table: dict[str, str] | set[str], dotted: str) -> str | None:
     """The entry that covers `dotted`: itself, or the package that it is in."""
+    dotted = dotted[:200]
     while dotted and dotted not in table:
         dotted = dotted.rpartition(".")[0]
     return dotted or None
 
 
-def is_outside(path: str) -> bool:
+def is_rooted(path: str) -> bool:
     """In any system's spelling, whatever system this is."""
-    if path == "/dev/null":
-        return False
+    first, slash, _ = path.replace("\\", "/").partition("/")
+    if slash and (first in ("", "file:") or first[0] == "~" or first[0] == first[-1] == "%"):
+        return path != "/dev/null"
+    return first in ("~", "$HOME", "${HOME}") or (path[:1].isalpha() and path[1:2] == ":")
+
+
+def climbs_out(path: str) -> bool:
     depth = 0
-    for part in re.split(r"[/\\]", path):
+    for part in path.replace("\\", "/").split("/"):
         depth += -1 if part == ".." else part not in ("", ".")
         if depth < 0:
             return True
-    return bool(_ROOTED.match(path))
+    return False

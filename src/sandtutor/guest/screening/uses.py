@@ -1,40 +1,40 @@
 """Finds imports, calls and literal paths that the sandbox would refuse, or that deserve a warning."""
 
-import ast
-import sys
-from collections.abc import Iterator
+from __future__ import annotations
 
-from sandtutor import text
-from sandtutor.guest.habits import CLEAR_SCREEN
-from sandtutor.policy import Policy
-from sandtutor.result import StaticEvent
-from sandtutor.screening import catalogue
-from sandtutor.screening.finding import Finding, Severity
-from sandtutor.screening.names import Names, Scope
+import _ast as ast
+from _collections_abc import Iterator
 
-_Use = tuple[StaticEvent, str, Severity, str]
-# Python loads these before it looks at the learner's folder, so no file can stand in for them.
-_CANNOT_BE_HIDDEN = {"os", "runpy", "importlib", *sys.builtin_module_names}
+from ..habits import only_clears_screen
+from . import catalogue
+from .catalogue import DANGEROUS, DENIED, RISKY
+from .names import Names, Scope
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def find(names: Names, file: str, own_modules: set[str], policy: Policy) -> Iterator[Finding]:
-    finder = _Finder(names, own_modules - _CANNOT_BE_HIDDEN, policy)
-    for node, scope in names.nodes:
-        if isinstance(node, ast.Import | ast.ImportFrom | ast.Call | ast.Name | ast.Attribute):
-            for kind, detail, severity, topic in finder.uses(node, scope):
-                shown = text.shorten(detail, 200).encode(errors="backslashreplace").decode()
-                yield Finding(kind, shown, file, node.lineno, severity, topic)
+_Use = tuple[str, str, str, str]  # The event, its detail, its severity, and what the program was after.
+_OF_INTEREST = (ast.Import, ast.ImportFrom, ast.Call, ast.Name, ast.Attribute)
 
 
-class _Finder:
-    def __init__(self, names: Names, own_modules: set[str], policy: Policy) -> None:
+class Finder:
+    def __init__(self, names: Names, own_modules: set[str], rules: dict[str, Any]) -> None:
+        self.imported: set[str] = set()
         self._names = names
         self._own = own_modules
-        self._allowed = dict.fromkeys(policy.allow_imports, "")
-        self._denied = dict.fromkeys(policy.deny_imports, "")
+        self._allowed = set(rules["allow_imports"])
+        self._denied = set(rules["deny_imports"])
         self._called: set[ast.AST] = set()
+        self._has_moved = False
 
-    def uses(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
+    def all(self) -> Iterator[tuple[int, str, str, str, str]]:
+        for node, scope in self._names.nodes:
+            if isinstance(node, _OF_INTEREST):
+                for use in self._uses(node, scope):
+                    yield node.lineno, *use
+
+    def _uses(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
         match node:
             case ast.Import(names=aliases):
                 for alias in aliases:
@@ -51,16 +51,17 @@ class _Finder:
 
     def _import(self, dotted: str, written: str) -> Iterator[_Use]:
         """Every finding starts as `blocked_import`; one that only warns is reported as `risky_import`."""
-        if dotted.partition(".")[0] in self._own:
+        self.imported.add(top := dotted.partition(".")[0])
+        if top in self._own:
             return
         allowed = catalogue.lookup(self._allowed, dotted) or ""
         denied = catalogue.lookup(self._denied, dotted) or ""
         if len(denied) > len(allowed):
-            yield "blocked_import", max(written, denied, key=len), Severity.DENIED, "denied"
+            yield "blocked_import", max(written, denied, key=len), DENIED, "denied"
         elif not allowed:
             for table, severity in (
-                (catalogue.DANGEROUS_MODULES, Severity.DANGEROUS),
-                (catalogue.RISKY_MODULES, Severity.RISKY),
+                (catalogue.DANGEROUS_MODULES, DANGEROUS),
+                (catalogue.RISKY_MODULES, RISKY),
             ):
                 if entry := catalogue.lookup(table, dotted):
                     yield "blocked_import", max(written, entry, key=len), severity, table[entry]
@@ -79,24 +80,28 @@ class _Finder:
                     yield from self._import(module, module)
                     continue
             if meaning == "os.system" and self._only_clears_screen(call, scope):
-                yield "blocked_call", meaning, Severity.RISKY, "clear"
+                yield "blocked_call", meaning, RISKY, "clear"
             else:
                 yield from _function(meaning)
             if count := catalogue.PATH_CALLS.get(meaning):
                 named = [word.value for word in call.keywords if word.arg in catalogue.PATH_KEYWORDS]
                 yield from self._paths([*call.args[:count], *named], scope)
+                self._has_moved |= meaning == "os.chdir"
         if isinstance(call.func, ast.Attribute) and call.func.attr in catalogue.PATH_METHODS:
             yield from self._paths([call.func.value], scope, objects_only=True)
 
     def _only_clears_screen(self, call: ast.Call, scope: Scope) -> bool:
         commands = self._names.choices(call.args[0], scope) if call.args else [None]
-        return all(command and command.strip().lower() in CLEAR_SCREEN for command in commands)
+        return all(command is not None and only_clears_screen(command) for command in commands)
 
     def _paths(self, nodes: list[ast.expr], scope: Scope, *, objects_only: bool = False) -> Iterator[_Use]:
         for node in nodes:
             start, is_object = self._start_of(node, scope)
-            if start and (is_object or not objects_only) and catalogue.is_outside(start):
-                yield "outside_path", start, Severity.DANGEROUS, "path"
+            if not start or (objects_only and not is_object):
+                continue
+            # After a `chdir`, nobody can tell from the text where ".." leads.
+            if catalogue.is_rooted(start) or (catalogue.climbs_out(start) and not self._has_moved):
+                yield "outside_path", start, DANGEROUS, "path"
 
     def _start_of(self, node: ast.expr, scope: Scope) -> tuple[str | None, bool]:
         """The literal that a path begins with, and whether it was made into a `Path`."""
@@ -122,6 +127,6 @@ class _Finder:
 
 def _function(meaning: str) -> Iterator[_Use]:
     if topic := catalogue.DANGEROUS_CALLS.get(meaning):
-        yield "blocked_call", meaning, Severity.DANGEROUS, topic
+        yield "blocked_call", meaning, DANGEROUS, topic
     elif meaning in catalogue.DYNAMIC_CALLS or meaning in catalogue.IMPORT_CALLS:
-        yield "dynamic_code", meaning.removeprefix("builtins."), Severity.RISKY, "dynamic"
+        yield "dynamic_code", meaning.removeprefix("builtins."), RISKY, "dynamic"

@@ -1,0 +1,50 @@
+"""The cell that a policy and a submission call for."""
+
+import math
+import re
+
+from sandtutor.policy import Policy
+from sandtutor.sandbox.cell import CellSpec
+from sandtutor.submission import Submission
+
+LOAD_CPU_SECONDS = 3  # To compile and screen a submission.
+
+# Each of these is imported ahead, with those that it builds on.
+_PACKAGES = {
+    "numpy": ("numpy",),
+    "scipy": ("numpy",),
+    "sklearn": ("numpy",),
+    "pandas": ("numpy", "pandas"),
+    "matplotlib": ("numpy", "matplotlib"),
+    "pylab": ("numpy", "matplotlib"),
+    "seaborn": ("numpy", "pandas", "matplotlib"),
+}
+_PACKAGE_NAME = re.compile(rf"\b({'|'.join(_PACKAGES)})\b")
+
+
+def cell_spec(policy: Policy, submission: Submission | None = None) -> CellSpec:
+    return CellSpec(
+        memory_bytes=policy.memory_mb << 20,
+        disk_bytes=policy.disk_mb << 20,
+        cpu_seconds=math.ceil(policy.cpu_seconds) + LOAD_CPU_SECONDS + 1,
+        packages=_packages(submission) if submission else (),
+    )
+
+
+def max_depth(policy: Policy) -> int:
+    """About half as many frames as could be unwound into a traceback within the limits."""
+    return max(1000, min(2000 * policy.memory_mb, int(200_000 * policy.cpu_seconds)))
+
+
+def _packages(submission: Submission) -> tuple[str, ...]:
+    """A guess from the text, which is not parsed yet. A wrong one costs only time."""
+    wanted: set[str] = set()
+    sources = submission.sources.values()
+    for source in filter(_PACKAGE_NAME.search, sources):
+        for line in source.replace("\\\n", " ").split("\n"):
+            if "import" in (code := line.partition("#")[0]):
+                wanted.update(*(_PACKAGES[name] for name in _PACKAGE_NAME.findall(code)))
+    # pandas draws with matplotlib, which the program then need not name.
+    if "pandas" in wanted and any("plot" in source or ".hist" in source for source in sources):
+        wanted.add("matplotlib")
+    return tuple(sorted(wanted))

@@ -1,0 +1,13 @@
+"""The script that a fork server starts with.
+
+Both packages load under top-level names, so that `sandtutor/__init__.py` and what it imports stay out.
+"""
+
+import sys
+
+if __name__ == "__main__":
+    standard, native = sys.path[:], __file__.rsplit("/", 1)[0]
+    sys.path += [native, native.rsplit("/", 2)[0]]
+    guest, start = (__import__(name, fromlist=["_"]) for name in ("guest.program", "forkserver.start"))
+    sys.path[:] = standard
+    start.main(guest.Guest)
