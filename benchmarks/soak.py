@@ -35,15 +35,9 @@ PROGRAMS = [
 POLICY = Policy(cpu_seconds=0.3, wall_seconds=1, output_kb=64, disk_mb=1)
 
 
-def run_mix(runner: Runner, count: int, seed: int) -> int:
+def run_all(runner: Runner, pool: ThreadPoolExecutor, rows: list[tuple[str, str, int]]) -> int:
     """Returns how many got the wrong status."""
-    chosen = random.Random(seed).choices(PROGRAMS, [weight for _, _, weight in PROGRAMS], k=count)
-    wrong = 0
-    with ThreadPoolExecutor(4) as pool:
-        for start in range(0, count, 100):  # In batches, so that the benchmark's own memory stays flat.
-            batch = chosen[start : start + 100]
-            wrong += sum(pool.map(lambda row: runner.run(row[0], stdin="a\n").status != row[1], batch))
-    return wrong
+    return sum(pool.map(lambda row: runner.run(row[0], stdin="a\n").status != row[1], rows))
 
 
 def census(temporary: str) -> collections.Counter[str]:
@@ -66,12 +60,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         os.chmod(temporary, 0o755)
         tempfile.tempdir = temporary
-        with Runner(POLICY) as runner:
+        with Runner(POLICY) as runner, ThreadPoolExecutor(4) as pool:
             table = Table(runner.run("").isolation.layers)
             before = census(temporary)
-            wrong, memory = 0, []
-            for tenth in range(10):
-                wrong += run_mix(runner, runs // 10, tenth)
+            # Each thread's allocator keeps room for the largest Result that it has seen, so show it them all.
+            wrong = run_all(runner, pool, [row for row in PROGRAMS for _ in range(16)])
+            draw, memory = random.Random(0), []
+            for _ in range(10):
+                wrong += run_all(
+                    runner, pool, draw.choices(PROGRAMS, [row[2] for row in PROGRAMS], k=runs // 10)
+                )
                 after = census(temporary)
                 memory.append(pss_mb(family()))
     table.row("wrong statuses", f"{wrong} of {runs:,}", "none", met=not wrong)

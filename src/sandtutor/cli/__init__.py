@@ -1,7 +1,7 @@
 """The command line. Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working sandbox."""
 
+import gc
 import io
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -112,10 +112,13 @@ def doctor(as_json: bool, backend: BackendName) -> None:
 
 
 def _print_json(data: dict[str, Any]) -> None:
+    import json
+
     click.echo(json.dumps(data, indent=2))  # In ASCII, so that no control character reaches a terminal.
 
 
 def main() -> None:
+    gc.freeze()  # All that was imported lives until we exit, so the collector need not look at it, even then.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -35,6 +35,9 @@ class Guest:
         console.end_retry_loops(self._ending.give_up)
         habits.adapt(self._places)
         _report_last_position(self._channel, stop_signal)
+        for _ in range(10):  # Python builds caches and rewrites bytecode as code first runs.
+            rules = {"checks": "standard", "allow_imports": (), "deny_imports": ()}
+            Screening(["main.py"], rules).add("main.py", b"import os\nfor n in (x := a.b): print(n * 2)")
 
     def serve(self, folder: str) -> NoReturn:
         channel, ending = self._channel, self._ending
@@ -50,13 +53,18 @@ class Guest:
         channel.send("Loading", fits=True)
         if job["merge_output"]:
             os.dup2(1, 2)
-        code = _compile(channel, ending, folder, job)
+        screening = Screening(job["sources"], job["rules"])
+        code = _compile(screening, ending, folder, job)
+        channel.send("Loaded", **screening.report)
         ending.own_modules = _own_modules(job["sources"])
         if job["live"]:
             console.announce_waits(channel)
         sys.argv = [job["entry"], *job["args"]]
         sys.path.insert(0, folder)
-        sys.addaudithook(self._watch)
+        # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Mere notes are not worth
+        # that in a program that shows no sign of needing them.
+        if screening.report["warnings"] or not screening.leans_on_id:
+            sys.addaudithook(self._watch)
 
         channel.receive()  # The static checks let it through.
         status = 1
@@ -90,9 +98,7 @@ def _write_files(folder: str, files: dict[str, bytes]) -> None:
                 rest = rest[file.write(rest) :]
 
 
-def _compile(channel: Channel, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:
-    screening = Screening(job["sources"], job["rules"])
-
+def _compile(screening: Screening, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:
     def load(name: str) -> CodeType:
         with FileIO(f"{folder}/{name}") as file:
             source = file.readall()
@@ -118,7 +124,6 @@ def _compile(channel: Channel, ending: Ending, folder: str, job: dict[str, Any])
                     load(name)
             except (SyntaxError, MemoryError, RecursionError, ValueError):
                 continue
-    channel.send("Loaded", **screening.report)
     return code
 
 

@@ -38,6 +38,7 @@ class Screening:
     """Collects what the report of a loaded submission holds. `rules` are the policy's static settings."""
 
     def __init__(self, sources: list[str], rules: dict[str, Any]) -> None:
+        self.leans_on_id = False
         self._rules = rules
         # A folder with no `__init__.py` does not hide the standard module of its name.
         tops = {name.removesuffix("/__init__.py").removesuffix(".py") for name in sources}
@@ -63,6 +64,7 @@ class Screening:
         self.report["loops"] += [
             (file, *loop) for loop in all_loops[: _MOST_LOOPS - len(self.report["loops"])]
         ]
+        self.leans_on_id |= "copy" in found.imported or found.calls_id
         module = file.removesuffix(".py")
         if module in self._own and (module in sys.stdlib_module_names or module in _PACKAGES):
             self.report["clashes"].append((module, module in found.imported))

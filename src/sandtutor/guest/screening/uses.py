@@ -21,6 +21,7 @@ _OF_INTEREST = (ast.Import, ast.ImportFrom, ast.Call, ast.Name, ast.Attribute)
 class Finder:
     def __init__(self, names: Names, own_modules: set[str], rules: dict[str, Any]) -> None:
         self.imported: set[str] = set()
+        self.calls_id = False
         self._names = names
         self._own = own_modules
         self._allowed = set(rules["allow_imports"])
@@ -74,6 +75,7 @@ class Finder:
 
     def _call(self, call: ast.Call, scope: Scope) -> Iterator[_Use]:
         for meaning in self._names.meanings(call.func, scope):
+            self.calls_id |= meaning == "builtins.id"
             if meaning in catalogue.IMPORT_CALLS:
                 given = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "name")]
                 if given and (module := self._names.text(given[0], scope)):

@@ -97,8 +97,8 @@ def _serve(
         _forget_our_modules()
         shown = dict.fromkeys((*view.standard, *view.imports, *sys.path), "<python>")
         wire.send(requests, {"paths": shown, "work_parent": work_parent, "no_landlock": no_landlock})
-        gc.collect()
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every cell.
+        gc.enable()
         Server(plan, tables, work_parent, memory_file, run_guest).serve(requests, host)
     finally:
         if not in_namespaces:

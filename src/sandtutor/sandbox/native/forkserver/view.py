@@ -33,7 +33,7 @@ class View:
         self.imports = [real[path] for path in (*self.standard, *self.sites) if path in real]
         self.roots = _outermost(set(real.values()))
         # Other installations may lie inside these folders, with another copy of sandtutor and its course.
-        others = {found for folder in real.values() for found in _nested_sites(folder)} - {*self.sites}
+        others = {found for folder in {*real.values()} for found in _nested_sites(folder)} - {*self.sites}
         ours = {os.path.realpath(own_package), *(f"{site}/sandtutor" for site in self.sites)}
         self.hidden = _outermost(
             {
@@ -74,7 +74,7 @@ def _library_folders() -> set[str]:
 
 
 def _nested_sites(folder: str) -> Iterator[str]:
-    if os.path.isdir(folder):
+    if os.path.isdir(folder) and not folder.endswith("-linux-gnu"):  # Thousands of names, and no Python.
         pythons = [f"{folder}/{name}" for name in os.listdir(folder) if name.startswith("python")]
         for parent in (folder, *pythons):
             for name in ("site-packages", "dist-packages"):
