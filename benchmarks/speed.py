@@ -27,7 +27,7 @@ PAUSE = 0.02  # Time for the next child to be forked and locked.
 CPU_BOUND = {
     "arithmetic": "total = 0\nfor n in range(1_500_000): total += n * n % 7",
     "calls": "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)\nfib(30)",
-    "deepcopy": "import copy\ngrid = [[[0]] * 9 for _ in range(9)]\nfor _ in range(3000): copy.deepcopy(grid)",
+    "deepcopy": "import copy\ngrid = [[[0]] * 9 for _ in range(9)]\nfor _ in range(999): copy.deepcopy(grid)",
     "objects": "words = {str(n): [n] for n in range(200_000)}\nsorted(words, key=lambda word: word[::-1])",
 }
 TIMED = "import time\nbegan = time.perf_counter()\n{}\nprint(time.perf_counter() - began)"
