@@ -19,10 +19,17 @@ from pathlib import Path
 from measure import Table
 
 import sandtutor
-from sandtutor import Policy, Runner
+from sandtutor import Exercise, Policy, Runner
 
 PROGRAM = "print(6*7)"
 PAUSE = 0.02  # Time for the next child to be forked and locked.
+TIMES_SEVEN = "def times_seven(n):\n    print(n * 7)\n    return [n] * 7"
+ELEVEN_CASES = Exercise.from_dict(
+    {
+        "files": ["main.py"],
+        "case": [{"call": f"times_seven({n})", "returns": str([n] * 7)} for n in range(6, 17)],
+    }
+)
 
 CPU_BOUND = {
     "arithmetic": "total = 0\nfor n in range(1_500_000): total += n * n % 7",
@@ -69,6 +76,7 @@ def latency(table: Table, runner: Runner, bare: list[object], folder: Path) -> N
     contenders = {
         "bare start": lambda: output(*bare, PROGRAM),
         "warm Runner.run": lambda: runner.run(PROGRAM).stdout,
+        "warm check of eleven cases": lambda: runner.check(ELEVEN_CASES, TIMES_SEVEN).stdout,
         "cold sandtutor run": lambda: output(Path(sys.executable).with_name("sandtutor"), "run", folder),
     }
     if shutil.which("bwrap"):
@@ -76,7 +84,8 @@ def latency(table: Table, runner: Runner, bare: list[object], folder: Path) -> N
         contenders["bubblewrap"] = lambda: output("bwrap", *walls, *bare, PROGRAM)
     else:
         table.row("bubblewrap", "not installed", met=False)
-    targets = {"warm Runner.run": 0.4, "cold sandtutor run": 15}
+    targets = {"warm Runner.run": 0.4, "warm check of eleven cases": 1.2, "cold sandtutor run": 15}
+    assert runner.check(ELEVEN_CASES, TIMES_SEVEN).test_results.passed == 11
     times = medians(contenders, 60)
     for name, taken in times.items():
         ratio, most = taken / times["bare start"], targets.get(name)

@@ -55,21 +55,32 @@ class OutputFile(Record, frozen=True):
         return None if self.base64 is None else binascii.a2b_base64(self.base64)
 
 
-class Failure(Record, frozen=True):
+class Failure(Record, frozen=True, omit_defaults=True):
+    """Of a hidden test, only a made-up name is set."""
+
     name: str
     hidden: bool
     message: str | None
     expected: str | None
     actual: str | None
     line: int | None
+    file: str | None = None
+    call: str | None = None
+    diff: str | None = None
+    transcript: str | None = None
 
 
-class TestResults(Record, frozen=True):
-    passed: int = 0
-    failed: int = 0
-    failures: tuple[Failure, ...] = ()
-    points: float = 0
-    max_points: float = 0
+class TestResults(Record, frozen=True, omit_defaults=True):
+    """`passes` names the visible tests that passed. It and the keys after it are set in a check alone."""
+
+    passed: int
+    failed: int
+    failures: tuple[Failure, ...]
+    points: float
+    max_points: float
+    passes: tuple[str, ...] | None = None
+    skipped: int | None = None
+    notes: tuple[str, ...] | None = None
 
 
 class Isolation(Record, frozen=True):
@@ -83,7 +94,7 @@ class Result(Record, frozen=True, kw_only=True):
     stderr: str = ""
     return_code: int
     duration_ms: int = 0
-    test_results: TestResults = TestResults()
+    test_results: TestResults = TestResults(0, 0, (), 0, 0)
     safety_events: tuple[SafetyEvent, ...] = ()
     error: ProgramError | None = None
     files: tuple[OutputFile, ...] = ()

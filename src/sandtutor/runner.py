@@ -4,8 +4,8 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from sandtutor.errors import UsageError
 from sandtutor.execution.console import Console
@@ -13,12 +13,17 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
 from sandtutor.execution.spec import cell_spec
 from sandtutor.execution.supervisor import Supervisor
+from sandtutor.exercises import Exercise
 from sandtutor.policy import Policy
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
 from sandtutor.sandbox.cell import Backend, CellLostError
-from sandtutor.submission import Code
+from sandtutor.submission import Code, Submission
 
+if TYPE_CHECKING:
+    from sandtutor.judge import Check
+
+_T = TypeVar("_T")
 _CELLS_PER_CORE = 4
 _ALREADY_DYING_SECONDS = 0.2
 
@@ -46,35 +51,47 @@ class Runner:
         """Run source text, a mapping of file names to contents, or the file or folder at a Path."""
         return self._execute(Job.of(code, stdin, args)).result
 
+    def check(self, exercise: Exercise, code: Code) -> Result:
+        """Test a submission against an exercise. The Result holds nothing of the hidden tests."""
+        return self._check(exercise, code).outcome.result
+
     def _execute(self, job: Job, console: Console | None = None) -> Outcome:
+        job.check_fits(self._policy)
+        return self._in_turn(lambda: self._attempt(job, console), may_retry=not console)
+
+    def _check(self, exercise: Exercise, code: Code | Submission, *, bridged: bool = True) -> "Check":
+        from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
+
+        bench = judge.Bench(self._backend, self._policy, exercise, code)
+        return self._in_turn(lambda: judge.check(bench, bridged=bridged))
+
+    def _in_turn(self, work: Callable[[], _T], *, may_retry: bool = True) -> _T:
         if not self._close.alive:
             raise UsageError("This Runner is closed. Make a new one.")
         if os.getpid() != self._pid:
             raise UsageError("This Runner belongs to the process that made it. Make a new one after a fork.")
-        job.check_fits(self._policy)
         with self._turns:
             began = time.monotonic()
             try:
-                return self._attempt(job, console)
+                return work()
             except CellLostError:
                 # A sandbox that was killed just before this run may take a moment to fall.
-                if console or time.monotonic() - began > _ALREADY_DYING_SECONDS:
+                if not may_retry or time.monotonic() - began > _ALREADY_DYING_SECONDS:
                     raise
-            return self._attempt(job, console)
+            return work()
 
     def _attempt(self, job: Job, console: Console | None) -> Outcome:
         verdicts = Verdicts(job.submission, self._policy, self._backend.isolation)
         for file, why in job.submission.unreadable.items():
             return verdicts.unreadable(file, why)
-        with self._backend.start_cell(cell_spec(self._policy, job.submission)) as cell:
+        with self._backend.start_cell(cell_spec(self._policy, job.submission.sources.values())) as cell:
             supervisor = Supervisor(cell, self._policy, console)
-            screening = supervisor.load(job)
-            if not screening:
-                return verdicts.not_loaded(supervisor)
-            if screening.blocking:
-                return verdicts.blocked(screening)
-            supervisor.run(job.stdin, screening)
-            return verdicts.ran(supervisor, screening)
+            supervisor.load(job)
+            if refusal := verdicts.refusal(supervisor):
+                return refusal
+            supervisor.run({})
+            supervisor.stop()
+            return verdicts.ran(supervisor)
 
     def close(self) -> None:
         """Stop the sandbox. A run that is still under way in another thread raises SandboxError."""

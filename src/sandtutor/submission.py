@@ -4,9 +4,9 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -21,12 +21,13 @@ MAIN = "main.py"
 Code = str | os.PathLike[str] | Mapping[str, str | bytes]
 Unreadable = Literal["too_large", "binary", "too_deep"]
 
+_T = TypeVar("_T")
 _CODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
 # Codecs that no editor saves in. Some take quadratic time, and some could disguise code as a comment.
 _NOT_FOR_FILES = {"punycode", "idna", "utf-7", "unicode-escape", "raw-unicode-escape", "undefined"}
 _BINARY = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
-_NOT_LEARNERS = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
+CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 
 
 class Submission(Struct, frozen=True):
@@ -41,25 +42,43 @@ class Submission(Struct, frozen=True):
     def files(self) -> dict[str, bytes]:
         return {name: source.encode() for name, source in self.sources.items()} | self.data
 
+    def beside(self, provided: Mapping[str, bytes]) -> "Submission":
+        """With an exercise's own files, which win over the learner's of the same name."""
+
+        def others(files: dict[str, _T]) -> dict[str, _T]:
+            return {name: file for name, file in files.items() if name not in provided}
+
+        for name in (*self.sources, *self.data, *provided) if provided else ():
+            if fault := _clash(name, {**self.sources, **self.data, **provided}):
+                raise UsageError(f"The file name {name!r} {fault}.")
+        data = others(self.data) | dict(provided)
+        return Submission(self.entry, others(self.sources), data, others(self.unreadable), self.folder)
+
     def left_out(self, name: str) -> bool:
         """Whether `name` lies beside the submitted files on the learner's disk, unselected."""
-        if self.folder is None or name in self.sources or name in self.data or _name_fault(name):
+        if self.folder is None or name in self.sources or name in self.data or name_fault(name):
             return False
         return os.path.lexists(self.folder / name)
 
 
-def submit(code: Code, include: Iterable[Path] = ()) -> Submission:
+def submit(code: Code, include: Iterable[Path] = (), wanted: Sequence[str] = ()) -> Submission:
+    """`wanted` are the files that an exercise asks for. A lone file stands for the first, by any name."""
     if isinstance(code, str):
-        return _build(MAIN, {MAIN: code})
+        entry = wanted[0] if wanted else MAIN
+        return _build(entry, {entry: code})
     if isinstance(code, Mapping):
-        return _build(_entry_point(code, "The submission"), code)
+        if not wanted or wanted[0] in code:
+            return _build(wanted[0] if wanted else _entry_point(code, "The submission"), code)
+        if len(code) != 1 or code.keys() & wanted:
+            raise UsageError(f"The submission has no {wanted[0]}, which this exercise starts from.")
+        return _build(wanted[0], {wanted[0]: next(iter(code.values()))})
     if not isinstance(code, os.PathLike):
         raise UsageError(
             f"code must be source text, a mapping of file names to contents, or a Path, "
             f"not {type(code).__name__}."
         )
     try:
-        return _from_disk(Path(code), include)
+        return _from_disk(Path(code), include, wanted)
     except FileNotFoundError as error:
         raise UsageError(f"{error.filename}: there is no such file or folder.") from None
     except OSError as error:
@@ -70,15 +89,27 @@ def submit(code: Code, include: Iterable[Path] = ()) -> Submission:
         raise UsageError(f"{os.fspath(code)!r} is not a path: {error}.") from None
 
 
-def _from_disk(path: Path, include: Iterable[Path]) -> Submission:
-    if _is_folder(path):
-        folder = path
-        paths = {found.relative_to(folder).as_posix(): found for found in _walk(folder, ".py")}
-        entry = _entry_point(paths, str(path))
-    elif path.suffix == ".ipynb":
-        raise UsageError(f"{path} is a notebook. Export it as a Python script, and run that.")
-    else:
-        folder, entry, paths = path.parent, path.name, {path.name: path}
+def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Path]]:
+    """The learner's folder, the entry point, and each selected file by the name that it goes in under."""
+    if not _is_folder(path):
+        if path.suffix == ".ipynb":
+            raise UsageError(f"{path} is a notebook. Export it as a Python script, and run that.")
+        if path.name in wanted[1:]:
+            raise UsageError(f"This exercise starts from {wanted[0]}. Name the folder that holds both files.")
+        entry = wanted[0] if wanted else path.name
+        return path.parent, entry, {entry: path}
+    if not wanted:
+        paths = {found.relative_to(path).as_posix(): found for found in _walk(path, ".py")}
+        return path, _entry_point(paths, str(path)), paths
+    present = [path / name for name in wanted if os.path.lexists(path / name)]
+    paths = dict(pair for found in present for pair in _included(found, path))
+    if wanted[0] not in paths:
+        raise UsageError(f"{path} has no {wanted[0]}. Give your file that name, or name the file itself.")
+    return path, wanted[0], paths
+
+
+def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Submission:
+    folder, entry, paths = _select(path, wanted)
     for extra in include:
         for name, found in _included(extra, folder):
             if not paths.setdefault(name, found).samefile(found):
@@ -123,7 +154,7 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
         with os.scandir(pending.pop()) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in _NOT_LEARNERS:
+            if entry.name.startswith(".") or entry.name in CLUTTER:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 if not os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
@@ -163,7 +194,7 @@ def _build(entry: str, contents: Mapping[str, str | bytes], folder: Path | None 
     _check_size(len(contents), 0)
     submission = Submission(entry, {}, {}, {}, folder)
     for name, content in contents.items():
-        if fault := _name_fault(name) or _clash(name, contents):
+        if fault := name_fault(name) or _clash(name, contents):
             raise UsageError(f"The file name {name!r} {fault}.")
         if not isinstance(content, str | bytes):
             raise UsageError(f"The contents of {name} must be str or bytes, not {type(content).__name__}.")
@@ -175,16 +206,20 @@ def _build(entry: str, contents: Mapping[str, str | bytes], folder: Path | None 
 
 
 def _add_source(submission: Submission, name: str, content: str | bytes) -> None:
-    content = content[: 4 * MAX_SOURCE_BYTES + 9]
-    source = text.normalise(content) if isinstance(content, str) else text.decode(content, _declared(content))
+    source = clean_source(content[: 4 * MAX_SOURCE_BYTES + 9])
     start = source[:4096]
     if _BINARY.search(source) or len(_CONTROL.findall(start)) > max(8, len(start) // 20):
         submission.unreadable[name] = "binary"
     elif len(source.encode()) > MAX_SOURCE_BYTES:
         submission.unreadable[name] = "too_large"
     else:
-        # The cell gets UTF-8. An old declaration would make it read other code than we screen.
-        submission.sources[name] = _CODING.sub(r"\1utf-8", source)
+        submission.sources[name] = source
+
+
+def clean_source(content: str | bytes) -> str:
+    source = text.normalise(content) if isinstance(content, str) else text.decode(content, _declared(content))
+    # The cell gets UTF-8. An old declaration would make it read other code than we screen.
+    return _CODING.sub(r"\1utf-8", source)
 
 
 def _declared(data: bytes) -> str | None:
@@ -199,7 +234,7 @@ def _declared(data: bytes) -> str | None:
         return None
 
 
-def _name_fault(name: object) -> str | None:
+def name_fault(name: object) -> str | None:
     if not isinstance(name, str):
         return "is not text"
     parts = name.split("/")

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.cli import files, screens, settings
+from sandtutor.cli import authoring, files, screens, settings
 from sandtutor.cli.terminal import Terminal
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.execution.job import Job
+from sandtutor.exercises import Exercise
 from sandtutor.runner import SingleUseRunner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import submit
@@ -89,10 +91,50 @@ def run(
         review = review_of(runner._execute(job, terminal))
     saved = files.save(review.result.files, out) if out else {}
     if as_json:
-        _print_json({**review.result.to_dict(), "feedback": review.feedback.to_dict()})
+        screens.print_json({**review.result.to_dict(), "feedback": review.feedback.to_dict()})
     else:
         screens.show_review(review, saved, mid_line=terminal.mid_line)
     sys.exit(0 if review.result.status == "passed" else 1)
+
+
+@commands.command(cls=settings.Command)
+@click.argument("exercise")
+@click.argument("submission", type=_PATH, required=False)
+@click.option("--include", type=_PATH, multiple=True, metavar="FILE", help="Hand in this file or folder too.")
+@click.option(
+    "--hints", type=click.IntRange(0), envvar="SANDTUTOR_HINTS", metavar="N", help="Show the first N hints."
+)
+@settings.json_option
+@settings.policy_options
+@settings.backend_option
+def check(
+    exercise: str,
+    submission: Path | None,
+    include: tuple[Path, ...],
+    hints: int | None,
+    as_json: bool,
+    backend: BackendName,
+    **limits: Any,
+) -> None:
+    """Test a file or folder against an exercise: a folder, or a built-in name.
+
+    With no SUBMISSION, it takes the exercise's files from the current folder, or else from EXERCISE's.
+    """
+    from sandtutor.cli import checking
+
+    policy, task = settings.policy(limits), Exercise.load(exercise)
+    code = submit(submission or checking.find_submission(exercise, task), include, task.files)
+    with SingleUseRunner(policy, backend) as runner:
+        review = review_of(runner._check(task, code).outcome)
+    if as_json:
+        feedback = replace(review.feedback, hints=review.feedback.hints[:hints])
+        screens.print_json({**review.result.to_dict(), "feedback": feedback.to_dict()})
+    else:
+        checking.show_check(review, hints or 0)
+    sys.exit(0 if review.result.status == "passed" else 1)
+
+
+commands.add_command(authoring.exercise)
 
 
 @commands.command(cls=settings.Command)
@@ -105,16 +147,10 @@ def doctor(as_json: bool, backend: BackendName) -> None:
 
     diagnosis = examine(backend)
     if as_json:
-        _print_json(diagnosis.to_dict())
+        screens.print_json(diagnosis.to_dict())
     else:
         show_diagnosis(diagnosis)
     sys.exit(0 if diagnosis.ok else 3)
-
-
-def _print_json(data: dict[str, Any]) -> None:
-    import json
-
-    click.echo(json.dumps(data, indent=2))  # In ASCII, so that no control character reaches a terminal.
 
 
 def main() -> None:

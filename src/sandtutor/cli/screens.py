@@ -1,4 +1,4 @@
-"""What `run` says after the program's own output. It goes to stderr, so that stdout is the program's."""
+"""The parts that screens are made of, and what `run` says after the program's own output."""
 
 import os
 import shutil
@@ -37,7 +37,25 @@ def verdict(words: str, *, good: bool) -> str:
     return styled(paragraph(words, first="✓ " if good else "✗ "), "green" if good else "red", bold=True)
 
 
+def verbatim(line: str, margin: str) -> str:
+    shown = text.shorten(text.printable(line.expandtabs(4).rstrip()), max(width() - len(margin), 20))
+    return styled(margin, "cyan") + shown
+
+
+def source_line(review: Review) -> list[str]:
+    feedback = review.feedback
+    line = feedback.file and review.evidence.text_at(Place(feedback.file, feedback.line))
+    return [verbatim(line, f"  {feedback.line} │ ")] if line else []
+
+
+def print_json(data: object) -> None:
+    import json
+
+    click.echo(json.dumps(data, indent=2))  # In ASCII, so that no control character reaches a terminal.
+
+
 def show_review(review: Review, saved: dict[str, str], *, mid_line: bool) -> None:
+    """It goes to stderr, so that stdout is the program's."""
     result, feedback = review.result, review.feedback
     passed = result.status == "passed"
     blocks = []
@@ -47,10 +65,7 @@ def show_review(review: Review, saved: dict[str, str], *, mid_line: bool) -> Non
         blocks.append(styled(paragraph(feedback.headline, first="! "), "yellow", bold=True))
     elif sys.stderr and sys.stderr.isatty():
         blocks.append(verdict(feedback.headline, good=True))
-    if feedback.file and (line := review.evidence.text_at(Place(feedback.file, feedback.line))):
-        margin = f"  {feedback.line} │ "
-        shown = text.shorten(text.printable(line.expandtabs(4).rstrip()), max(width() - len(margin), 20))
-        blocks.append(styled(margin, "cyan") + shown)
+    blocks += source_line(review)
     next_step = feedback.question or (feedback.hints[0] if len(feedback.hints) > 1 else None)
     blocks += [paragraph(words) for words in (feedback.explanation, next_step) if words]
     if result.files:

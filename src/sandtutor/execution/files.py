@@ -3,11 +3,11 @@
 import binascii
 import itertools
 import os
+from collections.abc import Mapping
 
 from sandtutor import text
 from sandtutor.result import OutputFile
 from sandtutor.sandbox.cell import Cell
-from sandtutor.submission import Submission
 
 MAX_FILES = 100
 MAX_BYTES = 8 << 20
@@ -17,8 +17,8 @@ _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg",
 _UNKNOWN = "application/octet-stream"
 
 
-def collect(cell: Cell, submission: Submission) -> tuple[OutputFile, ...]:
-    found = itertools.islice(cell.files(MAX_BYTES, submission.files()), MAX_FILES)
+def collect(cell: Cell, unchanged: Mapping[str, bytes]) -> tuple[OutputFile, ...]:
+    found = itertools.islice(cell.files(MAX_BYTES, unchanged), MAX_FILES)
     return tuple(_describe(*file) for file in found)
 
 

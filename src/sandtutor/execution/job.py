@@ -1,6 +1,6 @@
 """One program with its input, checked once on the way in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from msgspec import Struct
@@ -18,6 +18,7 @@ class Job(Struct, frozen=True):
     submission: Submission
     stdin: bytes = b""
     args: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, code: Code | Submission, stdin: str | bytes, args: Sequence[str]) -> Self:
@@ -36,8 +37,8 @@ class Job(Struct, frozen=True):
             raise UsageError("A program's arguments may be 1 MB at most.")
         return cls(code if isinstance(code, Submission) else submit(code), data, tuple(map(str, args)))
 
-    def check_fits(self, policy: Policy) -> None:
-        size = sum(len(content) + _PAGE for content in self.submission.files().values())
+    def check_fits(self, policy: Policy, extra: Iterable[str] = ()) -> None:
+        size = sum(len(content) + _PAGE for content in (*self.submission.files().values(), *extra))
         if size >= policy.disk_mb << 20:
             raise UsageError(
                 f"The submitted files take {size / (1 << 20):.1f} MB, and the work folder holds "

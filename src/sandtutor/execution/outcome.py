@@ -1,4 +1,4 @@
-"""Decides the Result from what was seen. The precedence of statuses lives here and nowhere else."""
+"""Decides the Result of one run from what was seen, and so the precedence of its statuses."""
 
 import errno
 import signal
@@ -41,6 +41,7 @@ class Outcome(Struct, frozen=True):
     frames: tuple[Frame, ...] = ()
     limit: Limit | None = None
     wanted_input: bool = False
+    import_failed: bool = False
 
 
 class Verdicts:
@@ -50,6 +51,12 @@ class Verdicts:
         self._submission = submission
         self._policy = policy
         self._isolation = isolation
+
+    def refusal(self, seen: Supervisor) -> Outcome | None:
+        """Why a submission that was handed to a cell must not start, if it must not."""
+        if not seen.loaded:
+            return self._not_loaded(seen)
+        return self._blocked(seen.loaded) if seen.loaded.blocking else None
 
     def unreadable(self, file: str, why: Unreadable) -> Outcome:
         message = f"{file} {_UNREADABLE[why]}"
@@ -62,9 +69,9 @@ class Verdicts:
         )
         return Outcome(result, self._submission, unreadable=why)
 
-    def not_loaded(self, seen: Supervisor) -> Outcome:
+    def _not_loaded(self, seen: Supervisor) -> Outcome:
         if seen.raised:
-            return self._ended(seen, Loaded(), started=False)
+            return self.ran(seen, with_files=False)
         if seen.loading and not seen.loading.fits:
             raise UsageError(
                 "The submitted files do not fit in the sandbox. Raise --disk-mb and --memory-mb, or submit "
@@ -74,20 +81,19 @@ class Verdicts:
             raise CellLostError("The sandbox failed before it had loaded the program.")
         return self.unreadable(self._submission.entry, "too_deep")
 
-    def blocked(self, screening: Loaded) -> Outcome:
+    def _blocked(self, screening: Loaded) -> Outcome:
         result = Result(
             status="blocked",
             return_code=_BLOCKED,
-            safety_events=self._static_events(screening),
+            safety_events=self.static_events(screening),
             isolation=self._isolation,
         )
         return Outcome(result, self._submission, screening)
 
-    def ran(self, seen: Supervisor, screening: Loaded) -> Outcome:
-        return self._ended(seen, screening, started=True)
-
-    def _ended(self, seen: Supervisor, screening: Loaded, *, started: bool) -> Outcome:
-        code = seen.return_code or 0
+    def ran(self, seen: Supervisor, *, with_files: bool = True, lives_on: bool = False) -> Outcome:
+        """A cell that `lives_on` after an exception in a test is reported as if that had ended it."""
+        screening = seen.loaded or Loaded()
+        code = seen.return_code or int(lives_on and bool(seen.raised))
         raised = seen.raised if code else None
         if raised:
             scrub = seen.output.scrub
@@ -101,7 +107,7 @@ class Verdicts:
         place = self._place(frames)
 
         events = [
-            *self._static_events(screening),
+            *self.static_events(screening),
             *(
                 SafetyEvent(denial.type, seen.output.scrub(denial.detail), *self._place(denial.frames))
                 for denial in seen.denials
@@ -130,12 +136,12 @@ class Verdicts:
             duration_ms=round(seen.seconds * 1000),
             safety_events=tuple(events),
             error=error,
-            files=files.collect(seen.cell, self._submission) if started else (),
+            files=files.collect(seen.cell, self._submission.files()) if with_files else (),
             isolation=self._isolation,
         )
         return Outcome(result, self._submission, screening, None, raised, frames, limit, seen.wanted_input)
 
-    def _static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
+    def static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
         return tuple(
             SafetyEvent(finding.type, finding.detail, finding.line, self._other_file(finding.file))
             for finding in screening.blocking + screening.warnings

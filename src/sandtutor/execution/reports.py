@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from sandtutor.guest.channel import MOST_ACROSS
 from sandtutor.result import Denial, StaticEvent
 
-_MOST_LINE = 1 << 20
 _MOST_BRACKETS = 700
-_MOST_BYTES = 4 << 20
+_MOST_BYTES = MOST_ACROSS + (1 << 20)
+_LINE_COST = 100  # Or a million empty lines would cost the host far more than their bytes.
 _MOST_STACKS = 130
 # What faulthandler writes when the guest crashes or is interrupted.
 _DUMPED_FRAME = re.compile(rb'  File "([^"]{1,600})", line (\d{1,8}) in (.{1,600})')
@@ -105,42 +106,136 @@ class Raised(_Report, frozen=True):
 
 
 class Finished(_Report, frozen=True):
+    """`reusable` says that the cell is fit for another trial of the same learner."""
+
     code: Annotated[int, Meta(ge=0, le=255)]
+    reusable: bool = False
 
 
-Report = Loading | Loaded | Waiting | Denied | Raised | Finished
+class Imported(_Report, frozen=True):
+    """The learner's module has loaded, and the case's own call begins."""
+
+
+class PassedOver(_Report, frozen=True):
+    """A top-level statement failed, and the exercise asked to go on."""
+
+    type: _Short
+    frames: _Frames
+
+
+class Answered(_Report, frozen=True):
+    """A call's value, flattened, or the classes of the exception that it raised."""
+
+    words: tuple[str, ...] = ()
+    raised: tuple[_Short, ...] = ()
+
+
+# The rest come from the cell that runs pytest, and mean nothing from a learner's.
+
+
+class Listed(_Report, frozen=True):
+    name: _Short
+    points: Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class Collected(_Report, frozen=True):
+    pass
+
+
+class Started(_Report, frozen=True):
+    number: _Small
+
+
+class Ended(_Report, frozen=True):
+    """`notices` name what could not cross the bridge. After a `spent` test, both cells are replaced."""
+
+    number: _Small
+    outcome: Literal["passed", "failed", "skipped"]
+    notices: tuple[_Short, ...] = ()
+    spent: bool = False
+    import_failed: bool = False
+    message: _Long | None = None
+    expected: str | None = None
+    actual: str | None = None
+    call: _Long | None = None
+    transcript: str | None = None
+
+
+class Mistake(_Report, frozen=True):
+    """The test file itself is at fault."""
+
+    where: _Short
+    line: _Small | None
+    message: _Long
+
+
+class Across(Struct, frozen=True):
+    """A message for the other end of the bridge. The host never reads it."""
+
+    message: bytes
+
+
+Report = (
+    Loading
+    | Loaded
+    | Waiting
+    | Denied
+    | Raised
+    | Finished
+    | Imported
+    | PassedOver
+    | Answered
+    | Listed
+    | Collected
+    | Started
+    | Ended
+    | Mistake
+)
 
 _DECODER: msgspec.json.Decoder[Report] = msgspec.json.Decoder(Report)
 
 
 class Reader:
-    """`stacks` has one entry for each thread that faulthandler wrote, and the main thread's comes last."""
+    """`stacks` has one entry for each thread that faulthandler wrote, and the main thread's comes last.
+
+    `garbled` says that a line was no report.
+    """
 
     def __init__(self) -> None:
+        self._partial = bytearray()
+        self.renew()
+
+    def renew(self) -> None:
         self.stacks: list[list[Frame]] = []
-        self._partial = b""
+        self.garbled = False
         self._room = _MOST_BYTES
 
     @property
     def overflowed(self) -> bool:
         return self._room < 0
 
-    def feed(self, data: bytes) -> Iterator[Report]:
+    def passed_on(self, across: Across) -> None:
+        """A message that has left the host takes no more room in it."""
+        self._room = min(self._room + len(across.message) + _LINE_COST + 3, _MOST_BYTES)
+
+    def feed(self, data: bytes) -> Iterator[Report | Across]:
         self._room -= len(data)
         if self.overflowed:
             return
-        *lines, self._partial = (self._partial + data).split(b"\n")
-        if len(self._partial) > _MOST_LINE:
-            self._partial = b"?"
+        self._partial += data
+        if b"\n" not in data:
+            return
+        *lines, rest = bytes(self._partial).split(b"\n")
+        self._partial = bytearray(rest)
         for line in filter(None, lines):
-            if not line.startswith(b"{"):
+            self._room -= _LINE_COST
+            if line.startswith(b"@"):
+                yield Across(line[1:])
+            elif report := _decode(line):
+                yield report
+            else:
+                self.garbled = True
                 self._note_dumped(line)
-            # The decoder recurses in C, and the guest escapes the brackets inside its strings.
-            elif line.count(b"[") + line.count(b"{") <= _MOST_BRACKETS:
-                try:
-                    yield _DECODER.decode(line)
-                except (msgspec.DecodeError, UnicodeError, RecursionError):
-                    continue
 
     def _note_dumped(self, line: bytes) -> None:
         if line.endswith(b"(most recent call first):") and len(self.stacks) < _MOST_STACKS:
@@ -148,3 +243,13 @@ class Reader:
         elif self.stacks and len(self.stacks[-1]) < 100 and (found := _DUMPED_FRAME.fullmatch(line)):
             file, function = (part.decode("ascii", "replace") for part in found.group(1, 3))
             self.stacks[-1].append(Frame(file, int(found[2]), function))
+
+
+def _decode(line: bytes) -> Report | None:
+    # The decoder recurses in C, and the guest escapes the brackets inside its strings.
+    if not line.startswith(b"{") or line.count(b"[") + line.count(b"{") > _MOST_BRACKETS:
+        return None
+    try:
+        return _DECODER.decode(line)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None

@@ -2,10 +2,10 @@
 
 import math
 import re
+from collections.abc import Collection
 
 from sandtutor.policy import Policy
 from sandtutor.sandbox.cell import CellSpec
-from sandtutor.submission import Submission
 
 LOAD_CPU_SECONDS = 3  # To compile and screen a submission.
 
@@ -22,12 +22,12 @@ _PACKAGES = {
 _PACKAGE_NAME = re.compile(rf"\b({'|'.join(_PACKAGES)})\b")
 
 
-def cell_spec(policy: Policy, submission: Submission | None = None) -> CellSpec:
+def cell_spec(policy: Policy, sources: Collection[str] = ()) -> CellSpec:
     return CellSpec(
         memory_bytes=policy.memory_mb << 20,
         disk_bytes=policy.disk_mb << 20,
         cpu_seconds=math.ceil(policy.cpu_seconds) + LOAD_CPU_SECONDS + 1,
-        packages=_packages(submission) if submission else (),
+        packages=_packages(sources),
     )
 
 
@@ -36,10 +36,9 @@ def max_depth(policy: Policy) -> int:
     return max(1000, min(2000 * policy.memory_mb, int(200_000 * policy.cpu_seconds)))
 
 
-def _packages(submission: Submission) -> tuple[str, ...]:
+def _packages(sources: Collection[str]) -> tuple[str, ...]:
     """A guess from the text, which is not parsed yet. A wrong one costs only time."""
     wanted: set[str] = set()
-    sources = submission.sources.values()
     for source in filter(_PACKAGE_NAME.search, sources):
         for line in source.replace("\\\n", " ").split("\n"):
             if "import" in (code := line.partition("#")[0]):

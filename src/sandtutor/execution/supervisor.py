@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from typing import Any
 
 from sandtutor.execution import reports, spec
 from sandtutor.execution.console import Console
@@ -14,8 +15,8 @@ from sandtutor.result import Limit
 from sandtutor.sandbox.cell import Cell, Stream, Usage
 
 PERSON_SECONDS = 600
+TICK = 0.02
 _LOAD_WALL_SECONDS = 30
-_TICK = 0.02
 _GRACE = 0.25
 _QUIET_SECONDS = 0.5
 _MOST_STARVED = 10  # Times the wall limit.
@@ -26,109 +27,137 @@ _READS_DESCRIPTOR = re.compile(r"open\(\s*0\b|\bos\.read\b|stdin\.fileno|\bselec
 
 
 class Supervisor:
-    """After `load` or `run`, its attributes say what was seen."""
+    """Its attributes say what was seen of the current trial: a program's one run, or one test of a check.
 
-    def __init__(self, cell: Cell, policy: Policy, console: Console | None) -> None:
+    `heard` holds the reports that are not about how the trial ended, for whoever set it.
+    """
+
+    def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
         self.cell = cell
         self.policy = policy
-        self.output = Output(policy.output_kb << 10, cell.host_paths, console)
         self.reader = reports.Reader()
-        self.denials: list[reports.Denied] = []
-        self.raised: reports.Raised | None = None
-        self.return_code: int | None = None
-        self.limit: Limit | None = None
-        self.usage = Usage()
-        self.seconds = 0.0
+        self.heard: list[reports.Report | reports.Across] = []
         self.loading: reports.Loading | None = None
-        self.wanted_input = False
+        self.loaded: reports.Loaded | None = None
+        self.usage = Usage()
         self._console = console
         self._input_open = bool(console and console.has_input)
-        self._loaded: reports.Loaded | None = None
         self._waiting = False
         self._wants_input = False
         self._may_wait_unseen = False
+        self.forget_trial()
 
-    def load(self, job: Job) -> reports.Loaded | None:
+    def forget_trial(self) -> None:
+        self.output = Output(self.policy.output_kb << 10, self.cell.host_paths, self._console)
+        self.reader.renew()
+        self.denials: list[reports.Denied] = []
+        self.raised: reports.Raised | None = None
+        self.return_code: int | None = None
+        self.reusable = False
+        self.limit: Limit | None = None
+        self.seconds = 0.0
+        self.excused = 0.0
+        self.wanted_input = False
+
+    def send(self, order: dict[str, Any]) -> None:
+        self.cell.send(Stream.CONTROL, pack(order))
+
+    def load(self, job: Job, **order: object) -> reports.Loaded | None:
         """Hand over the files, to be compiled and screened. None of them has run yet."""
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
-        order = {
+        rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
+        usual = {
+            "role": "program",
             "files": job.submission.files(),
             "entry": job.submission.entry,
             "sources": list(job.submission.sources),
             "args": list(job.args),
-            "rules": {
-                name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")
-            },
+            "rules": rules | {"forbid": job.forbid},
             "live": self._input_open,
             "merge_output": bool(self._console and self._console.merges_output),
             "max_depth": spec.max_depth(self.policy),
         }
         cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS
         wall_end = time.monotonic() + _LOAD_WALL_SECONDS
-        self.cell.send(Stream.CONTROL, pack(order))
-        self._pump(lambda: bool(self._loaded) or self.cell.cpu_seconds() > cpu_end, wall_end)
-        return self._loaded
-
-    def run(self, stdin: bytes, screening: reports.Loaded) -> None:
+        self.send(usual | order)
         if not self._input_open:
-            if stdin:
-                self.cell.send(Stream.STDIN, stdin)
+            if job.stdin:
+                self.cell.send(Stream.STDIN, job.stdin)
             self.cell.send(Stream.STDIN, b"")
+        self._pump(lambda: bool(self.loaded) or self.cell.cpu_seconds() > cpu_end, wall_end)
+        return self.loaded
+
+    def run(self, order: dict[str, Any]) -> None:
+        """Start the learner's code, and watch it until it ends or reaches a limit."""
         try:
-            self._watch(screening)
+            self.start_clocks()
+            self.send(order)
+            self._watch()
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
                 self.cell.interrupt(by_person=True)
                 self._pump(lambda: False, time.monotonic() + 2 * _GRACE)
                 self.output.finish()
             raise
-        self._stop()
+        if self.limit or not self.reusable or self.reader.garbled:
+            self.stop()
 
-    def _watch(self, screening: reports.Loaded) -> None:
-        cpu_start = cpu = self.cell.cpu_seconds()
-        started = checked = busy = time.monotonic()
-        waited = 0.0
+    def start_clocks(self) -> None:
+        self._started = time.monotonic()
+        self._cpu_start = self.cell.cpu_seconds()
+        self._starved_start = self.usage.starved_seconds
+
+    def _watch(self) -> None:
+        checked = busy = self._started
+        cpu, waited = self._cpu_start, 0.0
         is_person = bool(self._console and self._console.is_person)
-        self.cell.send(Stream.CONTROL, pack({}))
-        while self.return_code is None and not self.limit and not self.usage.threads_exceeded:
+        while not self.is_over:
             was_waiting = self._waiting
-            self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + _TICK)  # noqa: B023
+            self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + TICK)  # noqa: B023
             now, cpu_before = time.monotonic(), cpu
             waited += now - checked if was_waiting else 0
             checked, cpu = now, self.cell.cpu_seconds()
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
-            excused = min(waited, PERSON_SECONDS) if is_person else 0
-            self.seconds = now - started - excused
-            self.wanted_input = self._waiting and waited - excused > self.seconds / 2
-            self.usage = self.cell.usage()
-            self.limit = self._limit_reached(cpu - cpu_start, screening)
+            for_person = min(waited, PERSON_SECONDS) if is_person else 0
+            self.check_limits(paused=for_person)
+            self.wanted_input = self._waiting and waited - for_person > self.seconds / 2
+
+    @property
+    def is_over(self) -> bool:
+        return self.return_code is not None or bool(self.limit) or self.usage.threads_exceeded
+
+    @property
+    def starved(self) -> float:
+        return self.usage.starved_seconds - self._starved_start
 
     @property
     def _overflowed(self) -> bool:
         return self.output.overflowed or self.reader.overflowed
 
-    def _limit_reached(self, cpu: float, screening: reports.Loaded) -> Limit | None:
+    def check_limits(self, *, paused: float = 0, held_up: float = 0, our_cpu: float = 0) -> None:
+        """`paused` does not count at all, `held_up` was lost to others' work, and `our_cpu` went on ours."""
+        self.seconds = time.monotonic() - self._started - paused
+        self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
-        starved = min(self.usage.starved_seconds, _MOST_STARVED * wall)
-        if cpu >= self.policy.cpu_seconds:
-            return "cpu_limit"
-        if self._overflowed:
-            return "output_limit"
-        if self.usage.disk_full:
-            return "disk_limit"
-        if self._out_of_memory(screening):
-            return "memory_limit"
-        if self.return_code is None and self.seconds - starved >= wall:
+        self.excused = min(self.starved + held_up, _MOST_STARVED * wall, self.seconds)
+        if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
+            self.limit = "cpu_limit"
+        elif self._overflowed:
+            self.limit = "output_limit"
+        elif self.usage.disk_full:
+            self.limit = "disk_limit"
+        elif self._out_of_memory():
+            self.limit = "memory_limit"
+        elif self.return_code is None and self.seconds - self.excused >= wall:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
             at_the_brim = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
-            return "memory_limit" if at_the_brim else "wall_limit"
-        return None
+            self.limit = "memory_limit" if at_the_brim else "wall_limit"
 
-    def _out_of_memory(self, screening: reports.Loaded) -> bool:
+    def _out_of_memory(self) -> bool:
         """The kernel refuses memory silently, and a program may swallow the MemoryError.
 
         A list grows by an eighth at a time, so one that was refused came at least this close to the limit.
@@ -136,31 +165,38 @@ class Supervisor:
         limit = self.policy.memory_mb << 20
         if self.usage.peak_memory < limit * 8 // 9:
             return False
-        return self.usage.peak_memory > limit or screening.catches_memory_error
+        return self.usage.peak_memory > limit or bool(self.loaded and self.loaded.catches_memory_error)
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if self.return_code is None:
             self.cell.interrupt()
             # What is only polled goes on growing meanwhile.
             urgent = self.usage.disk_full or self.usage.threads_exceeded
-            self._pump(lambda: False, time.monotonic() + (_TICK if urgent else _GRACE))
+            self._pump(lambda: False, time.monotonic() + (TICK if urgent else _GRACE))
             self.return_code = -9
+        self.reusable = False
         self.cell.kill()
 
     def _pump(self, done: Callable[[], bool], until: float) -> None:
         while self.return_code is None:
             if self._console and self._input_open and self._wants_input:
                 self._pass_input(self._console)
-            for stream, data in self.cell.receive(min(until - time.monotonic(), _TICK)):
-                if stream is Stream.CONTROL:
-                    for report in self.reader.feed(data):
-                        self._note(report)
-                else:
-                    self.output.add(stream, data)
-            if self.return_code is None:
-                self.return_code = self.cell.return_code
+            self.listen(min(until - time.monotonic(), TICK))
             if done() or time.monotonic() >= until:
                 return
+
+    def listen(self, timeout: float) -> None:
+        if self.return_code is not None:
+            return
+        for stream, data in self.cell.receive(timeout):
+            if stream is Stream.CONTROL:
+                for report in self.reader.feed(data):
+                    self._note(report)
+            else:
+                self.output.add(stream, data)
+        if self.cell.return_code is not None:
+            self.reusable = False
+            self.return_code = self.cell.return_code if self.return_code is None else self.return_code
 
     def _pass_input(self, console: Console) -> None:
         data = console.poll_input()
@@ -168,18 +204,21 @@ class Supervisor:
             self.cell.send(Stream.STDIN, data)
             self._input_open, self._wants_input = bool(data), False
 
-    def _note(self, report: reports.Report) -> None:
+    def _note(self, report: reports.Report | reports.Across) -> None:
         match report:
             case reports.Loading():
                 self.loading = self.loading or report
             case reports.Loaded():
-                self._loaded = self._loaded or report
+                self.loaded = self.loaded or report
             case reports.Waiting(on=on):
                 self._waiting = self._wants_input = on
-            case reports.Denied() if len(self.denials) < _MOST_DENIALS:
-                self.denials.append(report)
+            case reports.Denied():
+                self.denials += [report][: _MOST_DENIALS - len(self.denials)]
             case reports.Raised():
                 self.raised = report
-            case reports.Finished(code=code) if self.return_code is None:
-                # A false one does no more than `exit(code)` would: the cell is killed on it.
-                self.return_code = code
+            case reports.Finished():
+                # A false one does no more than `exit(code)` would: the trial ends on it.
+                if self.return_code is None:
+                    self.return_code, self.reusable = report.code, report.reusable
+            case _:
+                self.heard.append(report)

@@ -14,6 +14,8 @@ TYPE_CHECKING = False  # Importing `typing` would make every fork server slower 
 if TYPE_CHECKING:
     from typing import Any
 
+MOST_ACROSS = 8 << 20  # Bytes in one message over the bridge.
+
 
 def pack(order: dict[str, Any]) -> bytes:
     body = marshal.dumps(order, 4)
@@ -29,7 +31,14 @@ class Channel:
         return marshal.loads(self._read(int.from_bytes(self._read(4), "big")))
 
     def send(self, kind: str, **fields: object) -> None:
-        line = f"\n{_json({'kind': kind, **fields})}\n".encode()
+        self._write(f"\n{_json({'kind': kind, **fields})}\n".encode())
+
+    def send_across(self, message: bytes) -> None:
+        """For the cell at the other end of the bridge. The host passes it on unread."""
+        self._write(b"\n@" + message + b"\n")
+
+    def _write(self, data: bytes) -> None:
+        line = memoryview(data)
         try:
             while line:
                 line = line[write(self.reports, line) :]

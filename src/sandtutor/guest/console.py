@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _RETRIES = 10
 _SLOW_RETRIES = 3
 _SLOW_SECONDS = 1.0
+REAL_INPUT = builtins.input
 
 
 class _LiveInput(io.RawIOBase):
@@ -46,14 +47,14 @@ def open_streams() -> None:
     for name, number, errors in (("stdout", 1, "strict"), ("stderr", 2, "backslashreplace")):
         raw = io.FileIO(number, "w", closefd=False)
         _install(name, raw, io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", errors, line_buffering=True))
-    _read_from(io.FileIO(0, closefd=False))
+    read_from(io.FileIO(0, closefd=False))
 
 
 def announce_waits(channel: Channel) -> None:
-    _read_from(_LiveInput(io.FileIO(0, closefd=False), channel))
+    read_from(_LiveInput(io.FileIO(0, closefd=False), channel))
 
 
-def _read_from(raw: io.RawIOBase) -> None:
+def read_from(raw: io.RawIOBase) -> None:
     _install("stdin", raw, io.TextIOWrapper(io.BufferedReader(raw), "utf-8", "replace"))
 
 
@@ -90,7 +91,7 @@ def end_retry_loops(give_up: Callable[[EOFError], object]) -> None:
         return answer
 
     ask.__name__ = ask.__qualname__ = "input"
-    ask.__doc__ = real_input.__doc__
+    ask.__doc__ = REAL_INPUT.__doc__
     # Unlike a function, and like the built-in, this does not turn into a method inside a class.
     builtins.input = staticmethod(ask)
 

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 # Never touched, so it costs only address space. Freeing it leaves room to report a MemoryError.
-_reserve = [bytes(6 << 20)]
+_RESERVE_BYTES = 6 << 20
+_reserve = [bytes(_RESERVE_BYTES)]
 
 
 class Ending:
@@ -26,10 +27,10 @@ class Ending:
         self._channel = channel
         self._places = places
         self.own_modules: list[str] = []
+        self.is_spent = False  # It has run out of memory, and so is not fit for another test.
 
     def exit_code(self, error: BaseException) -> int:
         """Deal with an exception that the program did not catch."""
-        _reserve.clear()
         if not isinstance(error, SystemExit):
             self.report(error)
             return 1
@@ -42,7 +43,7 @@ class Ending:
         print(error.code, file=sys.stderr)
         return 1
 
-    def report(self, error: BaseException, *, retried: bool = False) -> None:
+    def describe(self, error: BaseException, *, retried: bool = False) -> None:
         frames = self._places.of(error.__traceback__)
         syntax = error if isinstance(error, SyntaxError) else None
         file = syntax and self._places.relative(syntax.filename)
@@ -58,6 +59,12 @@ class Ending:
             in_source=bool(file),
             retried=retried,
         )
+
+    def report(self, error: BaseException, *, retried: bool = False) -> None:
+        """Tell the host, and print the traceback."""
+        _reserve.clear()
+        self.is_spent |= isinstance(error, MemoryError)
+        self.describe(error, retried=retried)
         console.flush()
         hide_our_frames(error)
         try:
@@ -68,7 +75,7 @@ class Ending:
     def give_up(self, error: EOFError) -> NoReturn:
         """End with `error` here and now, where no `except` can catch it again."""
         frame, traceback = sys._getframe().f_back, None
-        while frame and frame.f_code.co_name != "_run_as_main":
+        while frame:
             traceback = TracebackType(traceback, frame, frame.f_lasti, frame.f_lineno)
             frame = frame.f_back
         error.__context__ = None
@@ -80,7 +87,7 @@ class Ending:
         if threading := sys.modules.get("threading"):
             getattr(threading, "_shutdown", lambda: None)()
         atexit._run_exitfuncs()
-        _flush_open_files()
+        flush_open_files()
         if not threading or getattr(threading, "active_count", int)() <= 1:
             self._release_globals()
 
@@ -101,7 +108,12 @@ class Ending:
             _exit(code)
 
 
-def _flush_open_files() -> None:
+def renew_reserve() -> None:
+    if not _reserve:
+        _reserve.append(bytes(_RESERVE_BYTES))
+
+
+def flush_open_files() -> None:
     # The fork server froze its own objects, so this lists only what the cell made.
     for item in gc.get_objects():
         if issubclass(type(item), _IOBase):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 WINDOW_MODULES = ("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib")
 PLOT_BACKEND = "sandtutor_plots"
 _DEEP = 50_000
+_USUAL_LIMIT, _set_limit = sys.getrecursionlimit(), sys.setrecursionlimit
 
 
 def adapt(places: Places) -> None:
@@ -40,17 +41,21 @@ def start_afresh(folder: str) -> None:
         sys.modules["numpy.random"].seed()
 
 
-def bound_recursion(ours: int, most: int) -> None:
+def bound_recursion(most: int) -> None:
     """Give the program its whole recursion limit on top of our own frames, up to `most`.
 
     Beginners answer a RecursionError with a limit of a million. Unwinding that many frames takes more time
     and memory than a run has, and they would be told of a timeout rather than of their base case.
     """
-    set_limit, asked = sys.setrecursionlimit, sys.getrecursionlimit()
+    asked = _USUAL_LIMIT
+    # How much of the limit is in use where our caller calls `exec`.
+    ours, frame = 2 if sys.version_info < (3, 12) else 1, sys._getframe(1)
+    while frame.f_back:
+        ours, frame = ours + 1, frame.f_back
 
     def setrecursionlimit(limit: int, /) -> None:
         nonlocal asked
-        set_limit(min(limit, most) + ours if isinstance(limit, int) and limit > 0 else limit)
+        _set_limit(min(limit, most) + ours if isinstance(limit, int) and limit > 0 else limit)
         asked = limit
         if limit > _DEEP and gc.get_threshold()[0]:
             gc.set_threshold(_DEEP)  # Or the collector walks the growing traceback over and over.

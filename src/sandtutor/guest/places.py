@@ -9,7 +9,7 @@ from types import FrameType, TracebackType
 
 Place = tuple[str, int, str]  # file, line, function
 
-_OURS = os.path.dirname(__file__) + os.sep
+_OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep  # The fork server's frames lie below ours.
 _MOST = 100
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sandtutor.errors import UsageError
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
+from sandtutor.exercises import Exercise
 from sandtutor.result import Record, Result
 from sandtutor.runner import Runner
 from sandtutor.submission import Code
@@ -25,9 +26,20 @@ class Tutor:
             raise UsageError(f"A Tutor needs a Runner, not {type(runner).__name__}.")
         self._runner = runner
 
-    def review(self, code: Code, *, stdin: str | bytes = "", args: Sequence[str] = ()) -> Review:
-        """Run the program, and say in a beginner's words what happened."""
-        return review_of(self._runner._execute(Job.of(code, stdin, args)))
+    def review(
+        self,
+        code: Code,
+        *,
+        exercise: Exercise | None = None,
+        stdin: str | bytes = "",
+        args: Sequence[str] = (),
+    ) -> Review:
+        """Run the program, or check it against an exercise, and say in a beginner's words what happened."""
+        if exercise is None:
+            return review_of(self._runner._execute(Job.of(code, stdin, args)))
+        if stdin or args:
+            raise UsageError("An exercise's tests give the program its input. Leave out stdin and args.")
+        return review_of(self._runner._check(exercise, code).outcome)
 
 
 def review_of(outcome: Outcome) -> Review:

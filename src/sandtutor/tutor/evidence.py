@@ -51,9 +51,14 @@ class Evidence(Record, frozen=True):
     frames: tuple[Frame, ...]
     limit: Limit | None
     wanted_input: bool
+    import_failed: bool
     loop: Loop | None
     recursion: Recursion | None
     clashes: tuple[Clash, ...]
+
+    @property
+    def is_check(self) -> bool:
+        return self.result.test_results.passes is not None
 
     @property
     def place(self) -> Place:
@@ -76,6 +81,7 @@ def gather(outcome: Outcome) -> Evidence:
         frames=outcome.frames,
         limit=outcome.limit,
         wanted_input=outcome.wanted_input,
+        import_failed=outcome.import_failed,
         loop=_loop(outcome) if outcome.limit else None,
         recursion=_recursion(outcome.frames),
         clashes=outcome.screening.clashes,

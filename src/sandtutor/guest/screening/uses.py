@@ -26,14 +26,27 @@ class Finder:
         self._own = own_modules
         self._allowed = set(rules["allow_imports"])
         self._denied = set(rules["deny_imports"])
+        self._forbidden = set(rules.get("forbid", ()))
         self._called: set[ast.AST] = set()
         self._has_moved = False
 
     def all(self) -> Iterator[tuple[int, str, str, str, str]]:
         for node, scope in self._names.nodes:
             if isinstance(node, _OF_INTEREST):
-                for use in self._uses(node, scope):
+                for use in (*self._uses(node, scope), *self._ruled_out(node, scope)):
                     yield node.lineno, *use
+
+    def _ruled_out(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
+        """What the exercise forbids: a built-in, a dotted name, or a method of any object."""
+        if not self._forbidden or not isinstance(node, ast.Name | ast.Attribute | ast.Call):
+            return
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            return
+        names = {meaning.removeprefix("builtins.") for meaning in self._names.meanings(node, scope)}
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
+            names.add(node.attr)
+        for name in names & self._forbidden - self.imported:
+            yield "blocked_call", name, DENIED, "forbidden"
 
     def _uses(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
         match node:
@@ -54,6 +67,9 @@ class Finder:
         """Every finding starts as `blocked_import`; one that only warns is reported as `risky_import`."""
         self.imported.add(top := dotted.partition(".")[0])
         if top in self._own:
+            return
+        if forbidden := catalogue.lookup(self._forbidden, dotted):
+            yield "blocked_import", max(written, forbidden, key=len), DENIED, "forbidden"
             return
         allowed = catalogue.lookup(self._allowed, dotted) or ""
         denied = catalogue.lookup(self._denied, dotted) or ""

@@ -9,6 +9,8 @@ from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.pool import Pool
 
 _SPARES = 2
+_JUDGES = {"judge", "pytest"}
+_JUDGE_IDLE_SECONDS = 1800
 _PACKAGES_IDLE_SECONDS = 20  # A server with pandas in it is large, so it does not stay for long.
 
 _GET_NAMESPACES = (
@@ -60,11 +62,12 @@ class NativeBackend(Backend):
     def _pool(self, packages: tuple[str, ...]) -> Pool:
         with self._lock:
             if packages not in self._pools and not self._closed:
+                is_small = _JUDGES.issuperset(packages)
                 self._pools[packages] = Pool(
                     namespaces="namespaces" in self.isolation.layers,
                     packages=packages,
-                    spares=min(self._spares, 1),
-                    idle_seconds=_PACKAGES_IDLE_SECONDS,
+                    spares=self._spares if is_small else min(self._spares, 1),
+                    idle_seconds=_JUDGE_IDLE_SECONDS if is_small else _PACKAGES_IDLE_SECONDS,
                 )
                 self._pools[packages].layers = self.isolation.layers
             return self._pools.get(packages, self._pools[()])

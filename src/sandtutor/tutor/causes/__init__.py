@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sandtutor.tutor.causes import blocked, crashes, limits, surroundings, syntax
+from sandtutor.tutor.causes import blocked, checks, crashes, limits, surroundings, syntax
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
@@ -10,6 +10,8 @@ _IN_ORDER: tuple[Callable[[Evidence], Feedback | None], ...] = (
     syntax.unreadable,
     syntax.invalid,
     blocked.blocked,
+    checks.all_passed,
+    checks.runs_on_import,
     limits.endless_recursion,
     limits.limit_reached,
     limits.too_many_threads,
@@ -21,6 +23,7 @@ _IN_ORDER: tuple[Callable[[Evidence], Feedback | None], ...] = (
     surroundings.missing_file,
     surroundings.missing_module,
     crashes.exception,
+    checks.test_failed,
     crashes.bad_exit,
     crashes.thread_failed,
 )

@@ -46,6 +46,10 @@ ADVICE = {
         "would start another program to clear the screen",
         "Print a few blank lines instead.",
     ),
+    "forbidden": (
+        "is ruled out in this exercise",
+        "The task is to do that work yourself, so write out its steps.",
+    ),
     "denied": (
         "is ruled out by whoever set up these checks",
         "Solve the task without it, or ask your teacher what to use.",

@@ -69,7 +69,7 @@ def limit_reached(evidence: Evidence) -> Feedback | None:
     if not evidence.limit:
         return None
     feedback = _explain_limit(evidence, evidence.limit)
-    if feedback.cause != evidence.limit:
+    if feedback.cause != evidence.limit or evidence.is_check:
         return feedback
     more = f" If it is meant to need more, raise {_FLAGS[evidence.limit]}."
     return replace(feedback, explanation=feedback.explanation + more)

@@ -30,6 +30,8 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
             " The `except` around it caught that and asked again, which could never succeed, so the program "
             "was stopped. Name the error that you expect, such as ValueError, so that others get through."
         )
+    elif evidence.is_check:
+        explanation += " The test types only the lines that the task describes."
     else:
         explanation += " Give it a line for each question: run it at a terminal, or use --stdin."
     return tell(

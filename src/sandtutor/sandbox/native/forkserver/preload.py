@@ -6,6 +6,7 @@ import _thread
 import os
 import site
 import sys
+from _collections_abc import Callable
 
 from . import libc
 
@@ -67,4 +68,10 @@ def _matplotlib(cache: str) -> None:
     fonts.ttflist = [font for font in fonts.ttflist if font.fname.startswith(own)]
 
 
-_LOADERS = {"numpy": _numpy, "pandas": _pandas, "matplotlib": _matplotlib}
+_LOADERS: dict[str, Callable[[str], object]] = {
+    "numpy": _numpy,
+    "pandas": _pandas,
+    "matplotlib": _matplotlib,
+    "judge": lambda _cache: __import__("guest.judge.learner"),
+    "pytest": lambda _cache: __import__("guest.judge.tester"),
+}

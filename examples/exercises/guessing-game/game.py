@@ -1,0 +1,1 @@
+# Pick a number, then ask for guesses.

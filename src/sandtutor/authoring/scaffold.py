@@ -1,0 +1,85 @@
+"""The files of a new exercise."""
+
+import keyword
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+
+from sandtutor.errors import UsageError
+
+_MANIFEST = """\
+format = 1
+title = {title}
+files = ["{module}.py"]  # What the learner writes. The first is the entry point.
+
+[[case]]
+call = "double(2)"
+returns = "4"
+
+[[case]]
+call = "double(-1.5)"
+returns = "-3.0"
+hidden = true
+
+# A case with no `call` runs the program:
+#
+# [[case]]
+# stdin = "2\\n"
+# stdout = "4\\n"
+"""
+_TEST = """\
+from {module} import double
+
+
+def test_{name}():
+    assert double({given}) == {wanted}
+"""
+
+
+def write_scaffold(folder: Path) -> dict[str, str]:
+    """Returns what each file is for. Nothing that exists is ever replaced."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} exists already. Name a new folder, or an empty one.")
+    name = folder.resolve().name
+    module, title = _module_name(name), " ".join(re.findall(r"[^\W_]+", name)).capitalize() or "Exercise"
+    files = {
+        "exercise.toml": (
+            "the settings, and simple tests",
+            _MANIFEST.format(title=msgspec.json.encode(title).decode(), module=module),
+        ),
+        "README.md": ("the task", f"# {title}\n\nWrite `double(number)`, which returns twice the number.\n"),
+        f"{module}.py": ("what the learner starts from", "def double(number):\n    pass\n"),
+        f"solution/{module}.py": ("your answer", "def double(number):\n    return 2 * number\n"),
+        f"test_{module}.py": (
+            "pytest tests, if cases are not enough",
+            _TEST.format(module=module, name="zero", given=0, wanted=0),
+        ),
+        "hidden/test_more.py": (
+            "tests that learners never see",
+            _TEST.format(module=module, name="a_large_number", given=500, wanted=1000),
+        ),
+    }
+    for path, (_, content) in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / path).open("x", encoding="utf-8") as file:
+            file.write(content)
+    return {path: purpose for path, (purpose, _) in files.items()}
+
+
+def _module_name(folder: str) -> str:
+    """One that hides no other module, and that pytest does not take for a test."""
+    name = "_".join(re.findall("[a-z0-9]+", folder.lower()))[:40]
+    taken = {
+        *sys.stdlib_module_names,
+        "conftest",
+        "hidden",
+        "solution",
+        "numpy",
+        "pandas",
+        "pytest",
+        "matplotlib",
+    }
+    is_usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
+    return name if is_usable and "test" not in name.split("_") else "answer"

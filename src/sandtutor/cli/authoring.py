@@ -1,0 +1,73 @@
+"""`sandtutor exercise`: the commands for those who write exercises."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sandtutor import text
+from sandtutor.cli import screens, settings
+from sandtutor.exercises import Exercise
+from sandtutor.runner import Runner
+from sandtutor.sandbox import BackendName
+
+if TYPE_CHECKING:
+    from sandtutor.authoring.verify import Verification
+
+
+@click.group()
+def exercise() -> None:
+    """Write exercises, and prove that they work."""
+
+
+@exercise.command()
+@click.argument("folder", type=click.Path(path_type=Path, readable=False))
+def new(folder: Path) -> None:
+    """Make a small working exercise in FOLDER, to change into your own."""
+    from sandtutor.authoring.scaffold import write_scaffold
+
+    written = write_scaffold(folder)
+    longest = max(map(len, written))
+    rows = [f"  {name:{longest}}  {purpose}" for name, purpose in written.items()]
+    after = f"Edit them, then run: sandtutor exercise verify {folder}"
+    click.echo(text.printable("\n".join([f"Made {folder}:", "", *rows, "", after])))
+
+
+@exercise.command(cls=settings.Command)
+@click.argument("exercises", nargs=-1, required=True, metavar="EXERCISE...")
+@settings.json_option
+@settings.policy_options
+@settings.backend_option
+def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **limits: Any) -> None:
+    """Check that the solution passes every test, twice alike, and that the starter does not."""
+    from sandtutor.authoring import verify as verifying
+
+    loaded = [Exercise.load(one) for one in exercises]
+    found = []
+    with Runner(settings.policy(limits), backend) as runner:
+        for one in loaded:
+            found.append(verifying.verify(runner, one))
+            if not as_json:
+                click.echo("\n" * (len(found) > 1) + _screen(found[-1]))
+    if as_json:
+        screens.print_json([one.to_dict() for one in found] if len(found) > 1 else found[0].to_dict())
+    sys.exit(0 if all(one.ok for one in found) else 1)
+
+
+def _screen(found: "Verification") -> str:
+    from sandtutor.cli.checking import details
+
+    count = len(found.problems)
+    summary = f"{found.name} has {count} problem{'s' * (count > 1)}."
+    if found.ok:
+        summary = (
+            f"{found.name}: the solution passes {found.tests} test{'s' * (found.tests > 1)} "
+            f"({found.hidden} hidden), twice alike. The starter fails {found.starter_fails}."
+        )
+    blocks = [screens.verdict(summary, good=found.ok)]
+    for problem in found.problems:
+        blocks.append(screens.paragraph(problem.message, "    ", "  ✗ "))
+        blocks += details(problem.failure, told=problem.message) if problem.failure else []
+    blocks += [screens.paragraph(warning, "    ", "  ! ") for warning in found.warnings]
+    return "\n\n".join(blocks)

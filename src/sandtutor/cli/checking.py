@@ -1,0 +1,114 @@
+"""What `check` takes by default, and what it prints."""
+
+import os
+from pathlib import Path
+
+import click
+
+from sandtutor import text
+from sandtutor.cli.screens import paragraph, source_line, styled, verbatim, verdict, width
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise
+from sandtutor.result import Failure, Result, TestResults
+from sandtutor.tutor import Review
+
+_MOST_LISTED = 12
+_MOST_LINES = 16
+
+
+def find_submission(named: str, exercise: Exercise) -> Path:
+    for folder in (Path(), Path(named)):
+        if os.path.lexists(folder / exercise.files[0]):
+            return folder
+    raise UsageError(
+        f"There is no {exercise.files[0]} here. Name your file or its folder after the exercise."
+    )
+
+
+def show_check(review: Review, hints: int) -> None:
+    result, feedback = review.result, review.feedback
+    tests, passed = result.test_results, result.status == "passed"
+    has_run = result.status != "blocked" and not (result.status == "error" and not tests.passed)
+    blocks = [verdict(feedback.headline if passed or not has_run else _score(tests), good=passed)]
+    if has_run:
+        blocks += filter(None, [_listing(tests)])
+    blocks += [paragraph(note, "    ", "  ! ") for note in tests.notes or ()]
+    if not passed and has_run:
+        first = tests.failures[0] if tests.failures and not tests.failures[0].hidden else None
+        blocks.append(paragraph(feedback.headline))
+        blocks += details(first, told=feedback.headline) if first else []
+        blocks += _printed(result) if first and not first.transcript else []
+    blocks += source_line(review)
+    blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
+    for number, hint in enumerate(feedback.hints[:hints], 1):
+        blocks.append(paragraph(f"Hint {number}: {hint}"))
+    if hints < len(feedback.hints):
+        blocks.append(styled(f"  For {'another' if hints else 'a'} hint, add --hints {hints + 1}.", "cyan"))
+    click.echo("\n\n".join(blocks))
+
+
+def _score(tests: TestResults) -> str:
+    total = tests.passed + tests.failed
+    points = (
+        ""
+        if (tests.points, tests.max_points) == (tests.passed, total)
+        else f", for {tests.points:g} of {tests.max_points:g} points"
+    )
+    return f"{tests.passed} of {total} test{'s' * (total != 1)} passed{points}"
+
+
+def _listing(tests: TestResults) -> str:
+    passes, failures = tests.passes or (), [failure.name for failure in tests.failures if not failure.hidden]
+    rows = [_row(name, good=True) for name in passes]
+    if len(passes) + len(failures) > _MOST_LISTED and len(passes) > 1:
+        rows = [_row(f"{len(passes)} tests", good=True)] if failures else []
+    rows += [_row(name, good=False) for name in failures[:_MOST_LISTED]]
+    if len(failures) > _MOST_LISTED:
+        rows.append(_row(f"and {len(failures) - _MOST_LISTED} more", good=False))
+    for count, good in ((tests.passed - len(passes), True), (tests.failed - len(failures), False)):
+        if count:
+            rows.append(_row(f"{count} hidden test{'s' * (count > 1)}", good=good))
+    if tests.skipped:
+        rows.append(f"  - {tests.skipped} skipped by the exercise")
+    return "\n".join(rows)
+
+
+def _row(name: str, *, good: bool) -> str:
+    mark = styled("✓", "green") if good else styled("✗", "red")
+    return f"  {mark} {text.shorten(text.printable(' '.join(name.split())), max(width() - 4, 20))}"
+
+
+def details(failure: Failure, *, told: str) -> list[str]:
+    """All of a failure that the sentence `told` has not said."""
+    compared = {"expected": failure.expected, "yours": failure.actual} if not failure.diff else {}
+    values = {label: value for label, value in {"call": failure.call, **compared}.items() if value}
+    is_told = all(value.removeprefix("raises ").replace("\\n'", "'") in told for value in values.values())
+    blocks = [] if is_told else ["\n".join(_labelled(*pair) for pair in values.items())]
+    if failure.diff:
+        colours = {"-": "green", "+": "red"}
+        lines = [
+            styled(f"    {text.printable(line)}", colours.get(line[:1])) for line in failure.diff.split("\n")
+        ]
+        blocks.append("\n".join(["  With - for what was expected, and + for yours:", *lines]))
+    if failure.transcript:
+        blocks.append(_quoted("What was on the screen:", failure.transcript))
+    return blocks
+
+
+def _labelled(label: str, value: str) -> str:
+    margin = " " * 14
+    if "\n" not in value:
+        return paragraph(value, margin, f"    {label:10}")
+    lines = [margin + text.printable(line) for line in value.split("\n")[:_MOST_LINES]]
+    return f"    {label:10}" + "\n".join(lines).removeprefix(margin)
+
+
+def _printed(result: Result) -> list[str]:
+    return [_quoted("Your code printed:", result.stdout)] if result.stdout.strip() else []
+
+
+def _quoted(title: str, output: str) -> str:
+    lines = output.rstrip("\n").split("\n")
+    if len(lines) > _MOST_LINES:
+        lines = [*lines[: _MOST_LINES // 2], "…", *lines[-_MOST_LINES // 2 :]]
+    return "\n".join([f"  {title}", *(verbatim(line, "    │ ") for line in lines)])

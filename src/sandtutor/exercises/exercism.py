@@ -1,0 +1,62 @@
+"""Reads Exercism's layout: a track's own folder, or one that its command line downloaded."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from sandtutor import text
+from sandtutor.errors import ExerciseError
+from sandtutor.exercises import manifest
+from sandtutor.exercises.content import Content
+
+CONFIGS = (".meta/config.json", ".exercism/config.json")
+_TASK_PARTS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instructions.append.md")
+_MAX_BRACKETS = 500
+
+
+class _Files(msgspec.Struct):
+    solution: list[str]
+    editor: list[str] = []
+    example: list[str] = []
+    exemplar: list[str] = []
+
+
+class _Config(msgspec.Struct):
+    files: _Files
+
+
+def _files(origin: str, config: bytes) -> _Files:
+    source = text.decode(config)
+    try:
+        if source.count("[") + source.count("{") > _MAX_BRACKETS:  # The decoder recurses in C.
+            raise msgspec.DecodeError("it is too deeply nested")
+        return msgspec.json.decode(source, type=_Config).files
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise ExerciseError(f"{origin} is not an Exercism config: {error}.") from None
+
+
+def extras(origin: str, config: bytes) -> list[str]:
+    """The files to read from folders whose names start with a dot."""
+    files = _files(origin, config)
+    return [name for name in (*_TASK_PARTS, *files.example[:20], *files.exemplar[:20]) if "\0" not in name]
+
+
+def assemble(
+    name: str, origin: str, config: bytes, contents: Mapping[str, bytes], dotted: Mapping[str, bytes]
+) -> Content:
+    files = _files(origin, config)
+    answers = [*files.example, *files.exemplar]
+    found = {path: data for path, data in contents.items() if path not in answers}
+    for file, answer in zip(files.solution, answers, strict=False):
+        if answer in dotted:
+            found[manifest.SOLUTION + file] = dotted[answer]
+    if parts := [text.decode(dotted[part]).strip() for part in _TASK_PARTS if part in dotted]:
+        found[manifest.TASK] = "\n\n".join(parts).encode(errors="replace") + b"\n"
+    settings = {
+        "format": manifest.FORMAT,
+        "title": name.replace("-", " ").capitalize()[:200],
+        "files": files.solution,
+        # Exercism shows these beside the learner's file. Some hold the tests' expected values.
+        "provided": [file for file in files.editor if "test" not in file.removesuffix(".py").split("_")],
+    }
+    return manifest.assemble(name, origin, settings, found)

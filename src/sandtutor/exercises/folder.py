@@ -1,0 +1,153 @@
+"""Finds an exercise on disk and reads it, by no path or link that leaves its folder."""
+
+import difflib
+import os
+import stat
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from sandtutor import text
+from sandtutor.errors import ExerciseError, UsageError
+from sandtutor.exercises import exercism, manifest
+from sandtutor.exercises.content import Content
+from sandtutor.exercises.manifest import MANIFEST
+from sandtutor.submission import CLUTTER, name_fault
+
+COURSE = Path(__file__).parents[1] / "course"
+_MAX_MANIFEST_BYTES = 8 << 20
+_CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
+
+
+def load(where: str | os.PathLike[str]) -> Content:
+    try:
+        folder = Folder(locate(where))
+        if folder.has(MANIFEST):
+            origin = str(folder.path / MANIFEST)
+            settings = _parse(origin, folder.read(MANIFEST))
+            return manifest.assemble(folder.real.name, origin, settings, folder.read_all())
+        config = next(filter(folder.has, exercism.CONFIGS))
+        origin = str(folder.path / config)
+        extras = {
+            name: folder.read(name)
+            for name in exercism.extras(origin, folder.read(config))
+            if folder.has(name)
+        }
+        return exercism.assemble(folder.real.name, origin, folder.read(config), folder.read_all(), extras)
+    except OSError as error:
+        raise ExerciseError(f"{error.filename}: {error.strerror}.") from None
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.parent.name for path in COURSE.glob(f"*/{MANIFEST}"))
+
+
+def locate(where: str | os.PathLike[str]) -> Path:
+    """An exercise's folder wins over a built-in one of the same name. A learner's own folder does not."""
+    if not isinstance(where, str | os.PathLike) or "\0" in str(where):
+        raise UsageError(f"An exercise is named by its folder or its built-in name, not by {where!r}.")
+    path = Path(where)
+    if path.name == MANIFEST and os.path.isfile(path):
+        path = path.parent
+    if any(os.path.lexists(path / name) for name in (MANIFEST, *exercism.CONFIGS)):
+        _check_out_of_reach(path)
+        return path
+    name, known = os.fspath(where).rstrip("/"), built_in_names()
+    if name in known:
+        return COURSE / name
+    if os.path.lexists(path):
+        problem = f"has no {MANIFEST}" if os.path.isdir(path) else "is a file, and an exercise is a folder"
+        raise ExerciseError(f"{path} {problem}. Name the exercise first, and the submission after it.")
+    near = "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(name[:100], known, 1))
+    raise ExerciseError(f"There is no folder or built-in exercise called {text.shorten(name, 200)}.{near}")
+
+
+def _check_out_of_reach(path: Path) -> None:
+    real = path.resolve()
+    readable = [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+    for root in (*readable, os.path.dirname(os.__file__), f"{sys.base_prefix}/lib"):
+        if real.is_relative_to(os.path.realpath(root)) and not real.is_relative_to(COURSE.resolve()):
+            raise ExerciseError(
+                f"{path} lies inside Python's installation, which learners' programs can read. Move it out."
+            )
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.real = path.resolve()
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.real / name)
+
+    def read(self, name: str) -> bytes:
+        target = Path(os.path.realpath(self.real / name))
+        if not target.is_relative_to(self.real):
+            raise ExerciseError(
+                f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
+            )
+        # The flags hold even if the file became a link or a pipe since we looked at it.
+        flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+        handle = os.open(target, os.O_RDONLY | flags)
+        try:
+            about = os.fstat(handle)
+            if not stat.S_ISREG(about.st_mode):
+                raise ExerciseError(
+                    f"{self.path / name} is not an ordinary file. Put a real one in its place."
+                )
+            manifest.check_size(str(self.path / name), 1, about.st_size)
+            with open(handle, "rb", closefd=False) as file:
+                return file.read(about.st_size)
+        finally:
+            os.close(handle)
+
+    def read_all(self) -> dict[str, bytes]:
+        """All but dotfiles, caches and virtual environments."""
+        found: dict[str, bytes] = {}
+        pending, size = [""], 0
+        for prefix in pending:
+            with os.scandir(self.real / prefix) as entries:
+                listed = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries)
+            for last, is_folder in listed:
+                name = prefix + last
+                if last.startswith(".") or last in CLUTTER or (is_folder and self.has(f"{name}/pyvenv.cfg")):
+                    continue
+                if fault := name_fault(name):
+                    raise ExerciseError(f"{self.path}: the name {name!r} {fault}. Rename it.")
+                if is_folder:
+                    pending.append(f"{name}/")
+                else:
+                    found[name] = self.read(name)
+                    size += len(found[name])
+                manifest.check_size(str(self.path), max(len(found), len(pending)), size)
+        return found
+
+
+def _parse(origin: str, data: bytes) -> dict[str, Any]:
+    if len(data) > _MAX_MANIFEST_BYTES:
+        raise ExerciseError(
+            f"{origin} is larger than 8 MB. Move large inputs to files, and list them in `provided`."
+        )
+    source = text.decode(data)
+    try:
+        return tomllib.loads(source)
+    except RecursionError:
+        raise ExerciseError(f"{origin} is nested too deeply to read.") from None
+    except ValueError as error:
+        raise ExerciseError(f"{origin} is not valid TOML: {error}.{_advice(source, str(error))}") from None
+
+
+def _advice(source: str, message: str) -> str:
+    number = message.rpartition("at line ")[2].partition(",")[0]
+    line = source.split("\n")[int(number) - 1] if number.isdigit() else ""
+    value = line.partition("=")[2].strip()
+    if any(quote in line for quote in _CURLY_QUOTES):
+        return " That line has curly quotes: type them again as straight ones."
+    if "\\" in line and "\\" in message:
+        return " In double quotes a backslash starts an escape. Double it, or use single quotes."
+    if value in ("True", "False") and not line.lstrip().startswith("returns"):
+        return f" TOML spells it {value.lower()}."
+    if value and not value.startswith(('"', "'", "[", "{")):
+        return " Text and Python code go in quotes."
+    return ""

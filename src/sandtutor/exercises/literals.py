@@ -1,0 +1,47 @@
+"""The value that a case expects, read from its source without running anything."""
+
+import ast
+import functools
+import math
+
+from sandtutor import text
+from sandtutor.guest.judge import answer
+
+_NAMES = {"inf": math.inf, "nan": math.nan}
+
+
+class LiteralError(Exception):
+    """Its message follows the key's name."""
+
+
+class _Infinities(ast.NodeTransformer):
+    """Python has no literal for these, and prints them as bare names."""
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Constant(_NAMES[node.id]) if node.id in _NAMES else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Name("float"), [ast.Constant(str(digits))], []):
+                return ast.Constant(float(digits))
+        return node
+
+
+@functools.lru_cache(maxsize=256)
+def words_of(source: str) -> tuple[str, ...]:
+    """In the form in which a cell sends a value."""
+    try:
+        value = ast.literal_eval(_Infinities().visit(ast.parse(source.strip(), mode="eval")))
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        shown = text.shorten(" ".join(source[:100].split()), 30)
+        raise LiteralError(
+            f"is not a Python literal such as True, 3.5 or [1, 2]. Text needs quotes of its own, as in "
+            f"returns = \"'{shown}'\". For any other value, turn it into one of these in `call`."
+        ) from None
+    words = answer.flatten(value)
+    if "other" in words[::2]:
+        raise LiteralError(
+            f"is larger than {answer.MOST_CHARACTERS:,} characters, nested over {answer.MOST_DEPTH} deep, "
+            "or holds `...`. Test a part of the value, or use a test file."
+        )
+    return tuple(words)

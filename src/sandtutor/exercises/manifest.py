@@ -1,0 +1,228 @@
+"""Puts an exercise together from its settings and its files, wherever those came from."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from sandtutor import text
+from sandtutor.errors import ExerciseError
+from sandtutor.exercises.cases import KEYS as CASE_KEYS
+from sandtutor.exercises.cases import read_case
+from sandtutor.exercises.content import Case, Content, Suite
+from sandtutor.exercises.table import Table
+from sandtutor.submission import MAX_FILES, MAX_SOURCE_BYTES, clean_source
+
+FORMAT = 1
+MANIFEST = "exercise.toml"
+TASK = "README.md"
+HIDDEN, SOLUTION = "hidden/", "solution/"
+MAX_BYTES = 64 << 20
+MAX_CASES = 1000
+
+_KEYS = [
+    "format",
+    "title",
+    "files",
+    "provided",
+    "prelude",
+    "forbid",
+    "requires",
+    "keep_going",
+    "limits",
+    "case",
+]
+_LIMITS = ("cpu_seconds", "wall_seconds", "total_seconds", "memory_mb", "output_kb", "disk_mb")
+_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_TEXT_FILES = (".csv", ".json", ".md", ".tsv", ".txt")
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+_PACKAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+
+
+def from_dict(data: Mapping[str, Any]) -> Content:
+    extras = ("name", "task", "contents")
+    table = Table(data, "the exercise", [*_KEYS, *extras])
+    given = table.raw("contents") or {}
+    if not isinstance(given, Mapping) or not all(isinstance(item, str | bytes) for item in given.values()):
+        table.refuse("`contents` must map file names to str or bytes.")
+    contents = {
+        table.file_name("contents", name): item.encode(errors="replace") if isinstance(item, str) else item
+        for name, item in given.items()
+    }
+    if "task" in table:
+        contents[TASK] = (table.text("task") or "").encode()
+    settings = {"format": FORMAT} | {key: value for key, value in data.items() if key not in extras}
+    return assemble(table.text("name", most=200) or "exercise", table.where, settings, contents)
+
+
+def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapping[str, bytes]) -> Content:
+    _check_format(origin, settings)
+    table = Table(settings, origin, _KEYS)
+    check_size(origin, len(contents), sum(map(len, contents.values())))
+    clean = {path: _clean(table, path, data) for path, data in contents.items() if path != MANIFEST}
+    files = _learners_files(table, clean)
+    provided = _provided(table, files, clean)
+    prelude = _prelude(table, files, clean)
+    visible, hidden = _suites(files, provided, clean)
+    content = Content(
+        name=name,
+        origin=origin,
+        title=table.text("title", '"Leap years"', 200) or name,
+        task=clean.get(TASK, b"").decode(),
+        files=files,
+        starter={file: _text(clean.get(file, b"")) for file in files},
+        solution={file: _text(clean[SOLUTION + file]) for file in files if SOLUTION + file in clean},
+        provided=provided,
+        prelude=prelude and _text(clean[prelude]),
+        prelude_name=prelude,
+        forbid=_names(table, "forbid", _DOTTED_NAME, '["sorted", "calendar"]'),
+        requires=_names(table, "requires", _PACKAGE_NAME, '["pandas"]'),
+        keep_going=table.flag("keep_going"),
+        limits=_limits(table),
+        cases=_cases(table, [*files, *provided]),
+        visible=visible,
+        hidden=hidden,
+    )
+    if not (content.cases or visible.tests or hidden.tests):
+        table.refuse("there are no tests. Add a [[case]], or a file with a name like test_leap.py.")
+    return content
+
+
+def check_size(origin: str, files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_BYTES:
+        raise ExerciseError(
+            f"{origin}: an exercise may hold {MAX_FILES} files and {MAX_BYTES >> 20} MB at most. "
+            "Move what its tests do not need elsewhere."
+        )
+
+
+def _check_format(origin: str, settings: Mapping[str, Any]) -> None:
+    """Before the keys, because a later format may have others."""
+    version = settings.get("format")
+    if version is None:
+        raise ExerciseError(f"{origin}: `format` is missing. Make the first line: format = {FORMAT}")
+    if type(version) is not int or version != FORMAT:
+        newer = type(version) is int and version > FORMAT
+        raise ExerciseError(
+            f"{origin}: this sandtutor reads format {FORMAT}, not {text.shorten(repr(version), 20)}. "
+            + ("Upgrade sandtutor." if newer else f"Write format = {FORMAT}")
+        )
+
+
+def _clean(table: Table, path: str, data: bytes) -> bytes:
+    """Text becomes plain UTF-8, however it was saved."""
+    if path.endswith(".py"):
+        data = clean_source(data[: 4 * MAX_SOURCE_BYTES + 9]).encode(errors="replace")
+        if len(data) > MAX_SOURCE_BYTES:
+            table.refuse(f"{path} is larger than 1 MB. Move its data to a file of another kind.")
+        return data
+    return text.decode(data).encode(errors="replace") if path.lower().endswith(_TEXT_FILES) else data
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, ...]:
+    files = table.file_names("files")
+    if not files:
+        table.refuse('`files` is missing or empty. Name what the learner writes, as files = ["leap.py"].')
+    if not files[0].endswith(".py"):
+        table.refuse(f"the first of `files` is the entry point, so {files[0]} must end in .py.")
+    for file in files:
+        _check_not_secret(table, "files", file)
+        if _IS_TEST.search(file) or file.rpartition("/")[2] == "conftest.py":
+            table.refuse(f"{file} in `files` is named like a test file. Give it another name.")
+    if clash := _folder_clash([*files, *contents]):
+        table.refuse(f"{clash} is used both as a file and as a folder. Rename one.")
+    return files
+
+
+def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    provided: dict[str, bytes] = {}
+    for name in table.file_names("provided"):
+        _check_not_secret(table, "provided", name)
+        found = {path: data for path, data in contents.items() if f"{path}/".startswith(f"{name}/")}
+        if not found:
+            table.refuse(f"`provided` names {name}, and there is no such file. Add it, or correct the name.")
+        for path in found:
+            if path in files:
+                table.refuse(f"{path} is in both `files` and `provided`. Keep it in one.")
+            if _IS_TEST.search(path):
+                table.refuse(f"`provided` would hand the test file {path} to the learner. Take it out.")
+        provided |= found
+    return provided
+
+
+def _prelude(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> str | None:
+    if "prelude" not in table:
+        return None
+    name = table.file_name("prelude", table.text("prelude", '"given.py"'))
+    _check_not_secret(table, "prelude", name)
+    if name not in contents or name in files or not name.endswith(".py") or _IS_TEST.search(name):
+        table.refuse(f"`prelude` names {name}. It must be a .py file of its own in the exercise's folder.")
+    return name
+
+
+def _check_not_secret(table: Table, key: str, name: str) -> None:
+    if f"{name}/".startswith((HIDDEN, SOLUTION, f"{MANIFEST}/")):
+        table.refuse(f"`{key}` names {name}, which learners must not get. Use a file beside {MANIFEST}.")
+
+
+def _suites(
+    files: tuple[str, ...], provided: Mapping[str, bytes], contents: Mapping[str, bytes]
+) -> tuple[Suite, Suite]:
+    """The visible tests' cell holds nothing hidden, and neither holds the solution or the starter."""
+    both = {
+        path: data for path, data in contents.items() if path not in files and not path.startswith(SOLUTION)
+    }
+    in_sight = {path: data for path, data in both.items() if not path.startswith(HIDDEN)}
+    tests = sorted(path for path in both.keys() - provided.keys() if _IS_TEST.search(path))
+    return (
+        Suite(tuple(path for path in tests if path in in_sight), in_sight),
+        Suite(tuple(path for path in tests if path not in in_sight), both),
+    )
+
+
+def _names(table: Table, key: str, pattern: re.Pattern[str], example: str) -> tuple[str, ...]:
+    names = table.texts(key, example, 200)
+    for name in names:
+        if not pattern.fullmatch(name):
+            table.refuse(f"{name!r} in `{key}` is not a plain name. Write it as {key} = {example}.")
+    return names
+
+
+def _limits(table: Table) -> dict[str, float]:
+    limits = Table(table.raw("limits") if "limits" in table else {}, f"{table.where}, [limits]", _LIMITS)
+    return {
+        key: limits.number(key, *((0.01, 86_400) if is_time else (1, 1 << 20)), whole=not is_time)
+        for key in _LIMITS
+        for is_time in [key.endswith("_seconds")]
+        if key in limits
+    }
+
+
+def _cases(table: Table, taken: list[str]) -> tuple[Case, ...]:
+    listed = table.raw("case") if "case" in table else []
+    if not isinstance(listed, list | tuple):
+        table.refuse("each case starts with [[case]], in two pairs of brackets.")
+    if len(listed) > MAX_CASES:
+        table.refuse(f"there may be {MAX_CASES:,} cases at most. Use a test file for more.")
+    cases = []
+    for number, values in enumerate(listed, 1):
+        where = f"{table.where}, case {number}"
+        for key in _KEYS if isinstance(values, Mapping) else ():
+            if key in values and key not in CASE_KEYS:
+                raise ExerciseError(
+                    f"{where}: `{key}` is for the whole exercise. Move it above the first [[case]]."
+                )
+        case = read_case(values, number, table.where)
+        code = [name for name in case.inputs if name.endswith(".py") and name in taken]
+        if clash := _folder_clash([*taken, *case.inputs]) or next(iter(code), None):
+            raise ExerciseError(f"{where}: `inputs` would take the place of {clash}. Use another name.")
+        cases.append(case)
+    return tuple(cases)
+
+
+def _folder_clash(names: list[str]) -> str | None:
+    folders = {name[:end] for name in names if "/" in name for end, mark in enumerate(name) if mark == "/"}
+    return min(folders.intersection(names), default=None)

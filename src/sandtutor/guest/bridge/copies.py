@@ -1,0 +1,142 @@
+"""The values that cross as copies: how each comes apart, and how it is put together again.
+
+A builder may be handed anything by a hostile learner, so none may import, evaluate or open what it is told.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import tables
+
+Parts = list[Any]
+
+
+class Fixed(NamedTuple):
+    parts: Callable[[Any], Any]
+    build: Callable[..., Any]
+
+
+class Changeable(NamedTuple):
+    """It is made empty and then filled, so that it can hold itself, and be filled again after a change."""
+
+    parts: Callable[[Any], Parts]
+    make: Callable[[], Any]
+    fill: Callable[[Any, Parts], object]
+
+
+def _clock(value: time | datetime) -> Parts:
+    zone = value.tzinfo
+    if zone is not None and type(zone) is not timezone:
+        zone = getattr(zone, "key", None) or timezone(value.utcoffset() or timedelta())
+    return [value.hour, value.minute, value.second, value.microsecond, zone]
+
+
+def _with_zone(kind: Callable[..., Any]) -> Callable[..., Any]:
+    def build(*parts: Any) -> Any:
+        zone = parts[-1]
+        return kind(*parts[:-1], __import__("zoneinfo").ZoneInfo(zone) if isinstance(zone, str) else zone)
+
+    return build
+
+
+def _pairs(mapping: dict[Any, Any]) -> Parts:
+    return list(chain.from_iterable(mapping.items()))
+
+
+def _refill_mapping(mapping: dict[Any, Any], parts: Parts) -> None:
+    mapping.clear()
+    for key, value in zip(parts[::2], parts[1::2], strict=True):
+        mapping[key] = value
+
+
+def _refill_default(mapping: defaultdict[Any, Any], parts: Parts) -> None:
+    mapping.default_factory = parts[0]
+    _refill_mapping(mapping, parts[1:])
+
+
+def _refill(collection: Any, parts: Parts) -> None:
+    type(collection).__init__(collection, parts)
+
+
+FIXED: dict[type, Fixed] = {
+    tuple: Fixed(list, lambda *items: items),
+    frozenset: Fixed(list, lambda *items: frozenset(items)),
+    int: Fixed(lambda number: [hex(number)], lambda digits: int(digits, 16)),
+    bytes: Fixed(lambda data: [data.hex()], bytes.fromhex),
+    complex: Fixed(lambda number: [number.real, number.imag], complex),
+    range: Fixed(lambda span: [span.start, span.stop, span.step], range),
+    slice: Fixed(lambda span: [span.start, span.stop, span.step], slice),
+    type(...): Fixed(lambda _: [], lambda: ...),
+    type(NotImplemented): Fixed(lambda _: [], lambda: NotImplemented),
+    type({}.keys()): Fixed(list, lambda *keys: dict.fromkeys(keys).keys()),
+    type({}.values()): Fixed(list, lambda *values: dict(enumerate(values)).values()),
+    type({}.items()): Fixed(list, lambda *items: dict(items).items()),
+    Decimal: Fixed(lambda number: [str(number)], Decimal),
+    Fraction: Fixed(Fraction.as_integer_ratio, Fraction),
+    date: Fixed(lambda day: [day.year, day.month, day.day], date),
+    time: Fixed(_clock, _with_zone(time)),
+    datetime: Fixed(lambda when: [when.year, when.month, when.day, *_clock(when)], _with_zone(datetime)),
+    timedelta: Fixed(lambda span: [span.days, span.seconds, span.microseconds], timedelta),
+    timezone: Fixed(lambda zone: [zone.utcoffset(None)], timezone),
+    Path: Fixed(lambda path: [os.fsdecode(path)], Path),
+}
+CHANGEABLE: dict[type, Changeable] = {
+    list: Changeable(list, list, _refill),
+    set: Changeable(list, set, _refill),
+    bytearray: Changeable(list, bytearray, _refill),
+    dict: Changeable(_pairs, dict, _refill_mapping),
+    Counter: Changeable(_pairs, Counter, _refill_mapping),
+    OrderedDict: Changeable(_pairs, OrderedDict, _refill_mapping),
+    defaultdict: Changeable(
+        lambda items: [items.default_factory, *_pairs(items)], defaultdict, _refill_default
+    ),
+    deque: Changeable(
+        lambda items: [items.maxlen, *items],
+        deque,
+        lambda items, parts: deque.__init__(items, parts[1:], parts[0]),
+    ),
+}
+BUILDERS: dict[str, Callable[..., Any]] = {
+    kind.__name__: how.build for kind, how in FIXED.items()
+} | tables.BUILDERS
+CONTAINERS = {kind.__name__: how for kind, how in CHANGEABLE.items()}
+
+# An instance of a subclass of these stays behind, and compares with a plain value as this copy of it does.
+PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    tuple: lambda items: (*tuple.__iter__(items),),
+    list: list.copy,
+    dict: lambda items: dict(dict.items(items)),
+    set: lambda items: {*set.__iter__(items)},
+    frozenset: lambda items: frozenset(frozenset.__iter__(items)),
+}
+# Both sides have these, so they cross by name. Calling one can do no harm.
+TYPES = {
+    kind.__name__: kind
+    for kind in (*FIXED, *CHANGEABLE, str, float, bool, object, type(None))
+    if kind is not Path
+}
+
+
+def take_apart(value: object) -> tuple[str, Parts] | None:
+    kind = type(value)
+    if (
+        kind not in FIXED
+        and issubclass(kind, os.PathLike)
+        and kind.__module__.startswith(("pathlib", "_pytest"))
+    ):
+        kind = Path  # Never a proxy: the methods of a path would open the test's own files.
+    if kind in FIXED:
+        return kind.__name__, list(FIXED[kind].parts(value))
+    return tables.take_apart(value)

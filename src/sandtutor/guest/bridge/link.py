@@ -1,0 +1,172 @@
+"""One end of the bridge. The two take turns: each message asks something, or answers the last question."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+from _thread import RLock
+from typing import Any, NoReturn
+
+from .. import console
+from ..channel import MOST_ACROSS, Channel
+from . import copies, proxies
+from .codec import Codec
+from .folders import SharedFolder
+
+# The two work folders may have different paths, so each side's own crosses as this.
+_HERE = "\\u0000work\\u0000"
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_decode = json.JSONDecoder().decode
+
+
+class BrokenBridgeError(Exception):
+    pass
+
+
+class Link:
+    trusts_peer: bool
+    codec: Codec
+
+    def __init__(self, channel: Channel, folder: str, private: list[str]) -> None:
+        self.broken: str | None = None
+        self.folder = folder
+        self._channel = channel
+        self._files = SharedFolder(folder, private)
+        self._own_path = _encode(folder)[1:-1]
+        self._count = 0
+        self._turn = RLock()
+
+    def ask(self, verb: str, *values: Any) -> Any:
+        with self._turn:
+            self.send(verb, values)
+            return self.unwrap(*self.wait())
+
+    def wait(self, *pause_on: str) -> tuple[str, Any]:
+        """Answer the other side's questions until it answers ours, or asks one of `pause_on`."""
+        while True:
+            verb, values = self._receive()
+            if verb in ("return", "raise", *pause_on):
+                return verb, values
+            self.answer(verb, values)
+
+    def unwrap(self, verb: str, values: Any) -> Any:
+        if verb == "return":
+            return values[0]
+        raise values[0]
+
+    def answer(self, verb: str, values: Any) -> None:
+        try:
+            outcome = "return", getattr(self, f"do_{verb}")(*values)
+        except BaseException as error:
+            outcome = "raise", error
+        self.send(outcome[0], outcome[1:])
+
+    def send(self, verb: str, values: tuple[Any, ...]) -> None:
+        if self.broken:
+            raise BrokenBridgeError(self.broken)
+        try:
+            news = self.news()
+            message = [self._count, verb, self.codec.changes(), [*map(self.codec.encode, values)]]
+            text = _encode([*message, self._files.changes(), self.codec.encode(news)])
+        except (RecursionError, MemoryError):
+            text = " " * (MOST_ACROSS + 1)
+        if len(text) > MOST_ACROSS:
+            self.break_down(
+                "A value was too large, or too deeply nested, to pass between the code and its test."
+            )
+        self._count += 1
+        console.flush()
+        self._channel.send_across(text.replace(self._own_path, _HERE).encode())
+
+    def _receive(self) -> tuple[str, Any]:
+        while "across" not in (order := self._channel.receive()):
+            self.overhear(order)
+        try:
+            count, verb, changes, trees, files, news = _decode(
+                order["across"].decode().replace(_HERE, self._own_path)
+            )
+            if count != self._count or not (verb in ("return", "raise") or hasattr(self, f"do_{verb}")):
+                raise ValueError("out of turn")
+            self._count += 1
+            self.before_decoding(verb)
+            self.codec.apply(changes)
+            values = [self.codec.decode(tree) for tree in trees]
+            self._files.apply(files)
+            self.take_news(self.codec.decode(news))
+            if verb in ("return", "raise"):
+                (value,) = values
+                if verb == "raise" and not issubclass(type(value), BaseException):
+                    raise TypeError("not an exception")
+        except Exception:
+            self.break_down("The connection between the code and its test was broken.")
+        return verb, values
+
+    def break_down(self, why: str) -> NoReturn:
+        self.broken = self.broken or why
+        raise BrokenBridgeError(self.broken) from None
+
+    def cannot_cross(self, what: str) -> Exception:
+        return TypeError(f"{what} cannot pass between the code and its test")
+
+    def news(self) -> Any:
+        """What else has changed on this side."""
+
+    def take_news(self, news: Any) -> None:
+        pass
+
+    def before_decoding(self, verb: str) -> None:
+        pass
+
+    def overhear(self, order: dict[str, Any]) -> None:
+        """An order from the host itself."""
+
+    def permit(self, target: Any, verb: str, name: str = "") -> None:
+        """Raises unless the other side may do that."""
+
+    def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
+        self.permit(target, "call")
+        return target(*args, **dict(named))
+
+    def do_get(self, target: Any, name: str) -> Any:
+        self.permit(target, "get", name)
+        return getattr(target, name)
+
+    def do_set(self, target: Any, name: str, value: Any) -> None:
+        self.permit(target, "set", name)
+        setattr(target, name, value)
+
+    def do_delete(self, target: Any, name: str) -> None:
+        self.permit(target, "set", name)
+        delattr(target, name)
+
+    def do_dir(self, target: Any) -> tuple[str, ...]:
+        self.permit(target, "get")
+        return tuple(name for name in dir(target) if self.trusts_peer or not name.startswith("_"))
+
+    def do_copy(self, target: Any, deep: bool) -> Any:
+        self.permit(target, "get")
+        return copy.deepcopy(target) if deep else copy.copy(target)
+
+    def do_plain(self, target: Any) -> Any:
+        self.permit(target, "get")
+        return next(plain(target) for base, plain in copies.PLAIN_BASES.items() if isinstance(target, base))
+
+    def do_operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+        if type(name) is not str or name not in proxies.OPERATORS:
+            raise TypeError("not an operator")
+        self.permit(target, "operate", name)
+        if name == "__hash__":
+            return hash(target)
+        if not hasattr(type(target), name):
+            raise TypeError(f"{type(target).__name__!r} object has no {name}")
+        return (
+            getattr(type(target), name)(target, *args)
+            if isinstance(target, type)
+            else getattr(target, name)(*args)
+        )
+
+
+def working_folder(folder: str) -> str:
+    here = os.getcwd()
+    return here if here.startswith(folder) else folder

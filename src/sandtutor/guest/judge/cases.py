@@ -1,0 +1,99 @@
+"""Runs cases one after another. It is told each one's input, and never what is expected."""
+
+from __future__ import annotations
+
+import _thread
+import builtins
+import os
+import sys
+from typing import Any
+
+from .. import console
+from ..ending import flush_open_files
+from ..program import Guest
+from . import answer, marks
+from .workspace import Workspace, skip_sleeps
+
+
+def serve(guest: Guest, job: dict[str, Any]) -> None:
+    workspace = Workspace(guest, job)
+    streams = os.dup(1), os.dup(2)
+    while True:
+        case = guest.channel.receive()
+        for number, stream in enumerate(streams, 1):
+            os.dup2(stream, number)
+        workspace.start_afresh(case["inputs"], case["seed"])
+        skip_sleeps()
+        _mark_prompts(guest)
+        if case["call"] is None:
+            _type_in(case["stdin"])
+            code = workspace.run_as_main(case["args"])
+        else:
+            code = _call(workspace, case)
+        console.flush()
+        # A thread cannot be stopped, and would run on into the next case.
+        guest.channel.send("Finished", code=code, reusable=not _thread._count() and not guest.ending.is_spent)
+
+
+def _call(workspace: Workspace, case: dict[str, Any]) -> int:
+    guest = workspace.guest
+    sys.argv = [workspace.entry + ".py", *case["args"]]
+    _type_in(b"")
+    try:
+        names = vars(workspace.import_module(workspace.entry))
+    except BaseException as error:
+        guest.ending.report(error)
+        return 1
+    guest.channel.send("Imported")
+    console.flush()
+    os.write(1, marks.CALL.encode())
+    _type_in(case["stdin"])
+    try:
+        exec(compile(case["setup"], "<setup>", "exec"), names)
+        value = eval(compile(case["call"], "<call>", "eval"), names) if case["call"] else None
+        words = answer.flatten(value)
+    except BaseException as error:
+        kinds = [kind.__name__[:100] for kind in type(error).__mro__[:20]]
+        guest.channel.send("Answered", raised=kinds)
+        if case["may_raise"]:
+            guest.ending.describe(error)
+            return 0
+        guest.ending.report(error)
+        return 1 if isinstance(error, MemoryError) else 0
+    guest.channel.send("Answered", words=words)
+    if case["has_outputs"]:
+        flush_open_files()
+    return 0
+
+
+def _type_in(data: bytes) -> None:
+    """A real file, so that `open(0)` works too."""
+    if data:
+        handle = os.open(".typed", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+        os.unlink(".typed")
+        os.pwrite(handle, data, 0)
+    else:
+        handle = os.open(os.devnull, os.O_RDONLY)
+    if handle:
+        os.dup2(handle, 0)
+        os.close(handle)
+    console.open_streams()
+
+
+def _mark_prompts(guest: Guest) -> None:
+    real_input = console.REAL_INPUT
+
+    def ask(prompt: object = "", /) -> str:
+        screen = sys.stdout
+        if screen is not sys.__stdout__ or screen is None:
+            return real_input(prompt)
+        typed = ""
+        screen.write(f"{marks.PROMPT}{prompt}{marks.TYPED}")
+        try:
+            typed = real_input()
+        finally:
+            screen.write(typed + marks.END)
+        return typed
+
+    builtins.input = ask
+    console.end_retry_loops(guest.ending.give_up)

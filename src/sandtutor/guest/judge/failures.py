@@ -1,0 +1,79 @@
+"""Reads what a failed test was comparing, for a learner who has not seen the test."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .guard import TestLink
+
+_MOST = 20_000
+_COMPARED = {
+    "assertEqual": ("first", "second"),
+    "assertCountEqual": ("first", "second"),
+    "assertAlmostEqual": ("first", "second"),
+    "assertIs": ("expr1", "expr2"),
+    "assertListEqual": ("list1", "list2"),
+    "assertTupleEqual": ("tuple1", "tuple2"),
+    "assertSetEqual": ("set1", "set2"),
+    "assertDictEqual": ("d1", "d2"),
+    "assertSequenceEqual": ("seq1", "seq2"),
+    "assertMultiLineEqual": ("first", "second"),
+    "assert_frame_equal": ("left", "right"),
+    "assert_series_equal": ("left", "right"),
+}
+
+
+def describe(error: BaseException, link: TestLink, compared: tuple[Any, Any] | None) -> dict[str, Any]:
+    call, answer = link.last_call, link.last_value  # Before a `repr` crosses the bridge and changes them.
+    is_verdict = _is_verdict(error)
+    prefix = "" if is_verdict or not isinstance(error, Exception) else f"{type(error).__name__}: "
+    found = {"message": (prefix + _shown(error, str).strip())[:2000] or "An assertion failed."}
+    if is_verdict and (pair := _compared_by_helper(error) or compared):
+        swapped = pair[1] is answer and pair[0] is not answer
+        found["actual"], found["expected"] = _where_they_differ(*map(_shown, pair[::-1] if swapped else pair))
+    if call and call[0]:
+        name, args, named = call
+        arguments = [*map(_argument, args), *(f"{key}={_argument(value)}" for key, value in named)]
+        found["call"] = f"{name}({', '.join(arguments)})"[:1000]
+    return found
+
+
+def learners_error(error: BaseException) -> BaseException | None:
+    """The exception from the other side that lies behind `error`, if one does."""
+    behind = None if _is_verdict(error) or error.__suppress_context__ else error.__context__
+    links = (vars(error).get("_instead_of_"), error, behind)
+    return next((link for link in links if link is not None and "_text_" in vars(link)), None)
+
+
+def _is_verdict(error: BaseException) -> bool:
+    return isinstance(error, AssertionError) and "_text_" not in vars(error)
+
+
+def _where_they_differ(one: str, other: str) -> tuple[str, str]:
+    pairs = enumerate(zip(one, other, strict=False))
+    at = next((at for at, (first, second) in pairs if first != second), min(len(one), len(other)))
+    start = max(at - _MOST // 2, 0)
+    return "…" * bool(start) + one[start : start + _MOST], "…" * bool(start) + other[start : start + _MOST]
+
+
+def _compared_by_helper(error: BaseException) -> tuple[Any, Any] | None:
+    entry = error.__traceback__
+    while entry:
+        frame = entry.tb_frame
+        names = _COMPARED.get(frame.f_code.co_name)
+        if names and all(name in frame.f_locals for name in names):
+            return frame.f_locals[names[0]], frame.f_locals[names[1]]
+        entry = entry.tb_next
+    return None
+
+
+def _argument(value: Any) -> str:
+    shown = _shown(value)
+    return f"<{type(value).__name__}>" if "\n" in shown or " object at 0x" in shown else shown
+
+
+def _shown(value: Any, how: Any = repr) -> str:
+    try:
+        return str(how(value))
+    except Exception:
+        return f"<{type(value).__name__} object>"

@@ -1,0 +1,159 @@
+"""The learner's modules and surroundings in a check, and how each gets a fresh start."""
+
+from __future__ import annotations
+
+import ast
+import atexit
+import builtins
+import os
+import random
+import sys
+import time
+from io import FileIO
+from types import CodeType, ModuleType
+from typing import Any
+
+from .. import console, habits, loading
+from ..ending import flush_open_files, renew_reserve
+from ..program import Guest, new_module
+
+_CLOCKS = {name: getattr(time, name) for name in ("time", "monotonic", "perf_counter")}
+_RESTORED = (builtins, random, time)
+
+
+class Workspace:
+    def __init__(self, guest: Guest, job: dict[str, Any]) -> None:
+        self.guest = guest
+        self.folder = guest.places.folder
+        self.entry = loading.module_name(job["entry"])
+        self.crashed = False
+        self._job = job
+        self._code = guest.load(job)
+        self._prelude: CodeType | None = None
+        self._usual = [(vars(module), dict(vars(module))) for module in _RESTORED]
+
+    def start_afresh(self, inputs: dict[str, bytes], seed: int) -> None:
+        for names, usual in self._usual:
+            names.update(usual)
+            for name in names.keys() - usual.keys():
+                del names[name]
+        self.forget_modules()
+        renew_reserve()
+        os.chdir(self.folder)
+        wanted = self._job["files"] | inputs
+        self._remove_all_but(wanted, "")
+        loading.write_files(self.folder, wanted)
+        sys.path_importer_cache.pop(self.folder, None)
+        self.seed(seed)
+
+    def _remove_all_but(self, wanted: dict[str, bytes], prefix: str) -> None:
+        """Takes from `wanted` each file that is already as it should be."""
+        for entry in list(os.scandir(f"{self.folder}/{prefix}")):
+            name = prefix + entry.name
+            if entry.is_dir():
+                self._remove_all_but(wanted, name + "/")
+                if not os.listdir(entry.path):
+                    os.rmdir(entry.path)
+                continue
+            if name in wanted:
+                with FileIO(entry.path) as file:
+                    if file.readall() == wanted[name]:
+                        del wanted[name]
+                        continue
+            os.unlink(entry.path)
+
+    def seed(self, seed: int) -> None:
+        random.seed(seed)
+        if "numpy.random" in sys.modules:
+            sys.modules["numpy.random"].seed(seed % (1 << 32))
+
+    def forget_modules(self) -> dict[str, ModuleType]:
+        own = self.guest.ending.own_modules
+        names = {*own, *(name.partition(".")[0] for name in own if self._is_own(name.partition(".")[0]))}
+        return {name: sys.modules.pop(name) for name in names if name in sys.modules}
+
+    def _is_own(self, package: str) -> bool:
+        return any(map(self.guest.places.relative, getattr(sys.modules.get(package), "__path__", ())))
+
+    def import_module(self, name: str) -> ModuleType:
+        habits.bound_recursion(self._job["max_depth"])
+        package, _, last = name.rpartition(".")
+        parent = package and self.import_module(package)
+        if name != self.entry or name in sys.modules:
+            return __import__(name, fromlist=["_"])
+        try:
+            module = self._execute(name, past_errors=self._job["keep_going"])
+        except BaseException:
+            sys.modules.pop(name, None)
+            raise
+        if parent:
+            setattr(parent, last, module)
+        return module
+
+    def run_as_main(self, args: list[str]) -> int:
+        sys.argv = [self._job["entry"], *args]
+        try:
+            self._execute("__main__", past_errors=False)
+        except BaseException as error:
+            escaped = [error]
+        else:
+            escaped = []
+        self.crashed = bool(escaped) and not isinstance(escaped[0], SystemExit)
+        code = self.guest.ending.exit_code(escaped.pop()) if escaped else 0
+        if threading := sys.modules.get("threading"):
+            for thread in threading.enumerate():
+                if not thread.daemon and thread is not threading.current_thread():
+                    thread.join()
+        atexit._run_exitfuncs()
+        flush_open_files()
+        console.flush()
+        return code
+
+    def _execute(self, name: str, *, past_errors: bool) -> ModuleType:
+        module = new_module(name, self._code.co_filename)
+        if name != "__main__" and self._job["entry"].endswith("/__init__.py"):
+            vars(module).update(__package__=name, __path__=[os.path.dirname(self._code.co_filename)])
+        habits.bound_recursion(self._job["max_depth"])
+        if self._job["prelude"]:
+            self._prelude = self._prelude or compile(self._job["prelude"], "<prelude>", "exec", 0, True)
+            exec(self._prelude, vars(module))
+        if not past_errors:
+            exec(self._code, vars(module))
+            return module
+        for statement in self._statements():
+            try:
+                exec(statement, vars(module))
+            except (Exception, SystemExit) as error:
+                frames = self.guest.places.of(error.__traceback__)
+                self.guest.channel.send("PassedOver", type=type(error).__name__[:100], frames=frames[-1:])
+        return module
+
+    def _statements(self) -> list[CodeType]:
+        file = self._code.co_filename
+        body = ast.parse(self._job["files"][self._job["entry"]], file).body
+        flags = self._code.co_flags & __import__("__future__").annotations.compiler_flag
+        # Only the first statement may be taken for the docstring.
+        parts = [[*[ast.Pass(lineno=1, col_offset=0)][:number], part] for number, part in enumerate(body)]
+        return [
+            compile(ast.Module(part[-1:] if _is_future(part[-1]) else part, []), file, "exec", flags, True)
+            for part in parts
+        ]
+
+
+def _is_future(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def skip_sleeps() -> None:
+    """Sleeping takes no time, and the clocks jump ahead as if it had."""
+    skipped = 0.0
+
+    def sleep(seconds: float, /) -> None:
+        nonlocal skipped
+        if seconds < 0:
+            raise ValueError("sleep length must be non-negative")
+        skipped += seconds
+
+    vars(time)["sleep"] = sleep
+    for name, clock in _CLOCKS.items():
+        vars(time)[name] = lambda clock=clock: clock() + skipped

@@ -1,0 +1,114 @@
+"""What all the trials of one check share: the submission, the limits, and the time that is left."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from msgspec.structs import replace
+
+from sandtutor.errors import UsageError
+from sandtutor.execution import spec
+from sandtutor.execution.console import Console
+from sandtutor.execution.job import Job
+from sandtutor.execution.outcome import Outcome, Verdicts
+from sandtutor.execution.reports import Loaded
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.exercises import Exercise, needs
+from sandtutor.policy import Policy
+from sandtutor.result import SafetyEvent
+from sandtutor.sandbox.cell import Backend, CellSpec
+from sandtutor.submission import Code, Submission, submit
+
+_KEPT_OUTPUT = 2000
+
+
+class RefusedError(Exception):
+    """The submission cannot be read, or the static checks block it. None of it has run."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class Bench:
+    def __init__(
+        self, backend: Backend, ceiling: Policy, exercise: Exercise, code: Code | Submission
+    ) -> None:
+        if not isinstance(exercise, Exercise):
+            raise UsageError(
+                f"exercise must be an Exercise, not {type(exercise).__name__}. See Exercise.load."
+            )
+        self.backend = backend
+        self.exercise = exercise._content
+        self.policy = needs.policy_for(self.exercise, ceiling)
+        needs.check_installed(self.exercise)
+        own = code if isinstance(code, Submission) else submit(code, wanted=exercise.files)
+        self.job = Job(own.beside(self.exercise.provided), forbid=self.exercise.forbid)
+        largest = max((case.inputs for case in self.exercise.cases), key=_size, default={})
+        self.job.check_fits(self.policy, largest.values())
+        self.verdicts = Verdicts(self.job.submission, self.policy, backend.isolation)
+        self.static_events: tuple[SafetyEvent, ...] = ()
+        self._again = backend, ceiling, exercise
+        self.start()
+
+    def start(self) -> None:
+        self._seconds_left = self.policy.total_seconds
+        self._kept: set[bool] = set()
+
+    def with_empty_files(self) -> Self:
+        return type(self)(*self._again, dict.fromkeys(self.exercise.files, ""))
+
+    @property
+    def has_time(self) -> bool:
+        return self._seconds_left > 0
+
+    @property
+    def out_of_time(self) -> str:
+        return f"The test was not run, because the check had used up its {self.policy.total_seconds:g} s."
+
+    def charge(self, seen: Supervisor) -> float:
+        self._seconds_left -= seen.seconds - seen.excused
+        return seen.seconds
+
+    def cell_spec(self, policy: Policy, side: str, sources: Iterable[str]) -> CellSpec:
+        """`sources` are more code that the cell will run, or whose values it will hold."""
+        exercise = self.exercise
+        given = (data.decode() for name, data in exercise.provided.items() if name.endswith(".py"))
+        required = "".join(f"import {name}\n" for name in exercise.requires)
+        texts = [*self.job.submission.sources.values(), *given, exercise.prelude or "", required, *sources]
+        usual = spec.cell_spec(policy, texts)
+        whole_check = usual.cpu_seconds + math.ceil(2 * (policy.total_seconds + policy.cpu_seconds))
+        return replace(usual, cpu_seconds=whole_check, packages=(*usual.packages, side))
+
+    @contextlib.contextmanager
+    def learner(
+        self, role: str, sources: Iterable[str], console: Console | None = None
+    ) -> Iterator[Supervisor]:
+        """A cell that holds the learner's files and what the exercise provides, and nothing else of it."""
+        for file, why in self.job.submission.unreadable.items():
+            raise RefusedError(self.verdicts.unreadable(file, why))
+        with self.backend.start_cell(self.cell_spec(self.policy, "judge", sources)) as cell:
+            seen = Supervisor(cell, self.policy, console)
+            seen.load(self.job, role=role, prelude=self.exercise.prelude, keep_going=self.exercise.keep_going)
+            if refusal := self.verdicts.refusal(seen):
+                raise RefusedError(refusal)
+            self.static_events = self.verdicts.static_events(seen.loaded or Loaded())
+            yield seen
+
+    def keeps(self, *, hidden: bool, failed: bool) -> bool:
+        """Whether a Result may show this trial: it is the first visible one to fail, or the first of all."""
+        if hidden or failed in self._kept or True in self._kept:
+            return False
+        self._kept.add(failed)
+        return True
+
+
+def trimmed(outcome: Outcome) -> Outcome:
+    """A thousand trials could each print their fill."""
+    result = outcome.result
+    ends = {"stdout": result.stdout[-_KEPT_OUTPUT:], "stderr": result.stderr[-_KEPT_OUTPUT:]}
+    return replace(outcome, result=replace(result, **ends))
+
+
+def _size(inputs: dict[str, str]) -> int:
+    return sum(map(len, inputs.values()))

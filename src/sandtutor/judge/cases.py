@@ -1,0 +1,143 @@
+"""Runs cases. The learner's cell is told each one's input, and the comparing is done here."""
+
+import contextlib
+import functools
+import marshal
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from sandtutor.execution import files, reports, spec
+from sandtutor.execution.job import Job
+from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.exercises.content import Case
+from sandtutor.judge.bench import Bench, trimmed
+from sandtutor.judge.expectations import Miss, Trial, first_miss
+from sandtutor.judge.marks import Mark, notes_from
+from sandtutor.judge.printed import Printed
+from sandtutor.sandbox.cell import CellLostError
+from sandtutor.submission import submit
+
+_LEARNERS_REPORTS = (reports.Imported, reports.Answered, reports.PassedOver)
+_SEARCH = """\
+import marshal, re, sys
+pattern, flags, *texts = marshal.load(sys.stdin.buffer)
+sys.exit(0 if any(re.search(pattern, text, flags) for text in texts) else 1)
+"""
+
+
+def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
+    """They share a cell for as long as it lasts, so all must be hidden or all visible."""
+    marks: list[Mark] = []
+    sources = [f"{case.setup}\n{case.call}" for case in cases]
+    unloadable: Mark | None = None
+    with contextlib.ExitStack() as cells:
+        seen: Supervisor | None = None
+        for case in cases:
+            if unloadable and _imports_alike(case, unloadable.case):
+                marks.append(_fails_like(case, unloadable))
+            elif not bench.has_time:
+                marks.append(Mark.of(case).failed(bench.out_of_time))
+            else:
+                if not seen or not seen.reusable:
+                    cells.close()
+                    seen = cells.enter_context(bench.learner("cases", sources))
+                marks.append(_judge(bench, seen, case))
+                unloadable = marks[-1] if marks[-1].import_failed else unloadable
+    return marks
+
+
+def _imports_alike(case: Case, other: Case | None) -> bool:
+    if not other or case.call is None:
+        return False
+    return (case.inputs, case.args, case.seed) == (other.inputs, other.args, other.seed)
+
+
+def _fails_like(case: Case, other: Mark) -> Mark:
+    message = (other.failure and other.failure.message) or ""
+    return replace(Mark.of(case), outcome=other.outcome, import_failed=True).failed(message)
+
+
+def order_for(case: Case) -> dict[str, Any]:
+    return {
+        "call": case.call,
+        "setup": case.setup,
+        "stdin": case.stdin.encode(),
+        "args": list(case.args),
+        "inputs": {name: content.encode() for name, content in case.inputs.items()},
+        "seed": case.seed,
+        "may_raise": bool(case.raises),
+        "has_outputs": bool(case.outputs),
+    }
+
+
+def _judge(bench: Bench, seen: Supervisor, case: Case) -> Mark:
+    seen.forget_trial()
+    seen.heard.clear()
+    seen.run(order_for(case))
+    trial = observe(bench, seen, case)
+    miss = first_miss(case, trial)
+    outcome = _as_shown(case, trial, miss)
+    if bench.keeps(hidden=case.hidden, failed=bool(miss)):
+        written = files.collect(seen.cell, bench.job.submission.files() | order_for(case)["inputs"])
+        outcome = replace(outcome, result=replace(outcome.result, files=written))
+    else:
+        outcome = trimmed(outcome)
+    mark = replace(
+        Mark.of(case),
+        outcome=outcome,
+        import_failed=case.call is not None and not trial.imported,
+        seconds=bench.charge(seen),
+        notes=notes_from(seen),
+    )
+    if not miss:
+        return mark
+    transcript = trial.printed.transcript if case.call is None or case.stdin else None
+    return mark.failed(**miss._asdict(), transcript=transcript)
+
+
+def observe(bench: Bench, seen: Supervisor, case: Case) -> Trial:
+    answers = [report for report in seen.heard if isinstance(report, reports.Answered)]
+    outcome = bench.verdicts.ran(seen, with_files=False, lives_on=bool(answers))
+    foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in seen.heard)
+    found = seen.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
+    return Trial(
+        outcome=outcome,
+        printed=Printed(outcome.result.stdout),
+        imported=reports.Imported() in seen.heard,
+        answer=answers[0] if answers else None,
+        garbled=seen.reader.garbled or foreign or len(answers) > 1,
+        files={name: content for name, _, content in found if name in case.outputs},
+        search=functools.partial(_search, bench, case.ignore_case),
+    )
+
+
+def _as_shown(case: Case, trial: Trial, miss: Miss | None) -> Outcome:
+    """An exception or an exit code that the case asked for is no error."""
+    outcome, result = trial.outcome, replace(trial.outcome.result, stdout=trial.printed.plain)
+    if case.call is None:
+        is_error = result.error and (
+            result.error.type != "SystemExit" or result.return_code != case.exit_code
+        )
+        if not is_error:
+            return replace(outcome, result=replace(result, error=None), raised=None, frames=())
+    elif not miss and result.error:
+        return replace(outcome, result=replace(result, error=None, return_code=0), raised=None)
+    return replace(outcome, result=result)
+
+
+def _search(bench: Bench, ignore_case: bool, pattern: str, texts: list[str]) -> bool:
+    """A pattern can take for ever on the wrong text, so it too runs in a cell, with no learner's code."""
+    flags = int(re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
+    policy = replace(bench.policy, checks="warn", deny_imports=())
+    job = Job(submit(_SEARCH), marshal.dumps([pattern, flags, *texts], 4))
+    with bench.backend.start_cell(replace(spec.cell_spec(policy), packages=("judge",))) as cell:
+        seen = Supervisor(cell, policy)
+        if not seen.load(job):
+            raise CellLostError("The sandbox failed before it had loaded a pattern.")
+        seen.run({})
+        bench.charge(seen)
+        return seen.return_code == 0 and not seen.limit

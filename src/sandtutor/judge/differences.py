@@ -1,0 +1,65 @@
+"""Shows where two long values part ways, in a bounded space."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+
+_MOST_VALUE = 300
+_SHORT = 60
+_WIDTH = 76
+_LEAD = 40
+_CONTEXT = 2
+_COMPARED_LINES = 60
+_MOST_ROWS = 20
+
+
+def excerpts(expected: str | None, actual: str | None) -> tuple[str | None, str | None]:
+    at = parting(expected or "", actual or "")
+    start = 0 if at < _MOST_VALUE - _LEAD else at - _MOST_VALUE // 2
+    return expected and _window(expected, start, _MOST_VALUE), actual and _window(actual, start, _MOST_VALUE)
+
+
+def both_ends(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}\n…\n{text[-most // 2 + 3 :]}"
+
+
+def of_values(expected: str | None, actual: str | None) -> str | None:
+    """For two reprs. Short ones need no diff."""
+    if expected is None or actual is None or expected == actual or max(len(expected), len(actual)) <= _SHORT:
+        return None
+    return of_lines(*(text.replace("\\n", "\\n\n").split("\n") for text in (expected, actual)))
+
+
+def of_lines(expected: list[str], actual: list[str]) -> str:
+    start = max(parting(expected, actual) - _CONTEXT, 0)
+    rows = list(_rows(*(lines[start : start + _COMPARED_LINES] for lines in (expected, actual))))
+    more = ["  …"] if len(rows) > _MOST_ROWS else []
+    return "\n".join([*["  …"][:start], *rows[:_MOST_ROWS], *more])
+
+
+def _rows(expected: list[str], actual: list[str]) -> Iterator[str]:
+    for kind, old, old_end, new, new_end in difflib.SequenceMatcher(
+        None, expected, actual, False
+    ).get_opcodes():
+        wanted, given = expected[old:old_end], actual[new:new_end]
+        if kind == "equal":
+            kept = wanted if len(wanted) <= 2 * _CONTEXT else [*wanted[:_CONTEXT], "…", *wanted[-_CONTEXT:]]
+            yield from (f"  {_window(line, 0, _WIDTH)}" for line in kept)
+            continue
+        for one, other in zip(wanted, given, strict=False):
+            at = parting(one, other)
+            start = 0 if at < _WIDTH - _LEAD // 2 else at - _LEAD
+            yield f"- {_window(one, start, _WIDTH)}"
+            yield f"+ {_window(other, start, _WIDTH)}"
+            if at > _LEAD // 2 or one.split() == other.split():
+                yield " " * (2 + at - start + bool(start)) + "^"
+        yield from (f"- {_window(line, 0, _WIDTH)}" for line in wanted[len(given) :])
+        yield from (f"+ {_window(line, 0, _WIDTH)}" for line in given[len(wanted) :])
+
+
+def parting(one: Sequence[str], other: Sequence[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (first, second) in pairs if first != second), min(len(one), len(other)))
+
+
+def _window(text: str, start: int, width: int) -> str:
+    return "…" * bool(start) + text[start : start + width] + "…" * (len(text) > start + width)

@@ -1,0 +1,151 @@
+"""Holds what a case's trial did against what the case expects."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from sandtutor import text
+from sandtutor.execution import reports
+from sandtutor.execution.outcome import Outcome
+from sandtutor.exercises import literals
+from sandtutor.exercises.content import Case
+from sandtutor.judge import differences, printed, values
+from sandtutor.judge.marks import GARBLED, how_it_ended
+from sandtutor.judge.printed import Printed
+
+_TRACEBACK = "Traceback (most recent call last):"
+
+
+class Trial(NamedTuple):
+    """`files` are filled in only for a case with `outputs`. `search` tries a pattern on texts, in a cell."""
+
+    outcome: Outcome
+    printed: Printed
+    imported: bool
+    answer: reports.Answered | None
+    garbled: bool
+    files: Mapping[str, bytes | None]
+    search: Callable[[str, list[str]], bool]
+
+
+class Miss(NamedTuple):
+    message: str
+    expected: str | None = None
+    actual: str | None = None
+    diff: str | None = None
+
+
+def first_miss(case: Case, trial: Trial) -> Miss | None:
+    return next(_misses(case, trial), None)
+
+
+def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
+    yield from _ending(case, trial) if case.call is None else _answer(case, trial)
+    if trial.garbled:
+        yield Miss(GARBLED)
+    if case.stdout is not None:
+        readings = [*trial.printed.readings(case.stdout), *trial.printed.as_on_screen()]
+        yield from _text(case, case.stdout, readings, "The output")
+    if case.contains:
+        yield from _words(case, trial.printed)
+    if case.matches is not None:
+        readings = list(trial.printed.readings(re.sub(r"\\(?=\W)", "", case.matches)))
+        if not trial.search(case.matches, readings if case.exact else _also_trimmed(readings)):
+            yield Miss("The output does not match the pattern.", case.matches, repr(readings[0]))
+    for name, wanted in case.outputs.items():
+        if name not in trial.files:
+            yield Miss(f"There should be a file called {name}, and there is none.", repr(wanted))
+        else:
+            written = (trial.files[name] or b"").decode(errors="replace")
+            yield from _text(case, wanted, [written], f"The file {name}")
+
+
+def _also_trimmed(readings: list[str]) -> list[str]:
+    trimmed = ("\n".join(filter(None, map(str.rstrip, reading.split("\n")))) for reading in readings)
+    return list(dict.fromkeys([*readings, *trimmed]))
+
+
+def _ending(case: Case, trial: Trial) -> Iterator[Miss]:
+    outcome, result = trial.outcome, trial.outcome.result
+    expected = None if case.stdout is None else repr(case.stdout)
+    if result.error and result.error.type != "SystemExit":
+        yield Miss(how_it_ended(outcome), expected)
+    if _TRACEBACK in result.stderr:
+        yield Miss("Your program printed a traceback, so something in it failed.", expected)
+    if result.return_code != case.exit_code:
+        wanted, given = str(case.exit_code), str(result.return_code)
+        yield Miss(
+            f"The program should end with exit code {wanted}, but it ended with {given}.", wanted, given
+        )
+
+
+def _answer(case: Case, trial: Trial) -> Iterator[Miss]:
+    outcome, answer = trial.outcome, trial.answer
+    wanted = None if case.returns is None else values.build(literals.words_of(case.returns))
+    expected = values.show(wanted) if wanted else case.raises and f"raises {case.raises}"
+    if not answer or outcome.limit:
+        yield Miss(how_it_ended(outcome, importing=not trial.imported), expected)
+        return
+    call = text.shorten(" ".join((case.call or "").split()), 100)
+    if answer.raised:
+        if not case.raises:
+            yield Miss(how_it_ended(outcome), expected, f"raises {answer.raised[0]}")
+        elif case.raises.rpartition(".")[2] not in answer.raised:
+            message = f"{call} should raise {case.raises}, but your code raised {answer.raised[0]}."
+            yield Miss(message, expected, f"raises {answer.raised[0]}")
+        return
+    given = values.build(answer.words)
+    if not given:
+        yield Miss(GARBLED, expected)
+    elif case.raises:
+        actual = values.show(given)
+        yield Miss(
+            f"{call} should raise {case.raises}, but your code gave {_brief(actual)}.", expected, actual
+        )
+    elif wanted and expected and not values.equal(wanted, given, case):
+        actual = values.show(given)
+        diff = differences.of_values(expected, actual)
+        message = f"{call} should give {_brief(expected)}, but your code gave {_brief(actual)}."
+        if expected == actual:
+            message = (
+                f"{call} gave an object that looks like {_brief(expected)}, and is not a plain {wanted.kind}."
+            )
+        yield Miss(f"{call} gave another value than expected." if diff else message, expected, actual, diff)
+
+
+def _brief(shown: str) -> str:
+    return text.shorten(shown, 60)
+
+
+def _text(case: Case, expected: str, readings: list[str], subject: str) -> Iterator[Miss]:
+    if any(printed.same_text(expected, reading, case) for reading in readings):
+        return
+    actual = max(readings, key=lambda reading: differences.parting(expected, reading))
+    wanted, given = printed.lines_of(expected, case), printed.lines_of(actual, case)
+    if case.exact:
+        wanted, given = (
+            [repr(line) for line in part.splitlines(keepends=True)] for part in (expected, actual)
+        )
+    if not actual.strip() and expected.strip():
+        message = f"{subject} is empty, and should be {_brief(repr(expected))}."
+    elif "".join(expected.split()) == "".join(actual.split()):
+        message = f"{subject} differs from what was expected in its spaces or line breaks."
+    elif max(len(wanted), len(given)) == 1 and max(len(expected), len(actual)) < 50:
+        message = f"{subject} should be {expected.rstrip()!r}, but it is {actual.rstrip()!r}."
+        yield Miss(message, repr(expected), repr(actual))
+    else:
+        message = f"{subject} differs from what was expected."
+    yield Miss(message, repr(expected), repr(actual), differences.of_lines(wanted, given))
+
+
+def _words(case: Case, output: Printed) -> Iterator[Miss]:
+    readings = list(output.readings("\n".join(case.contains), gap="\n"))
+    missing = [printed.first_missing(case.contains, reading, case) for reading in readings]
+    if None in missing:
+        return
+    number = max(number or 0 for number in missing)
+    after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
+    message = f"The output should have {case.contains[number]!r}{after}, and does not."
+    if printed.first_missing(case.contains, output.plain, case) is None:
+        message += " The prompts of `input()` do not count as output."
+    yield Miss(message, repr(list(case.contains)), repr(readings[-1].lstrip("\n")))

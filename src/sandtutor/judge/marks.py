@@ -1,0 +1,88 @@
+"""How one test went."""
+
+from typing import Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sandtutor import text
+from sandtutor.execution import reports
+from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.exercises.content import Case
+from sandtutor.judge import differences
+from sandtutor.result import Failure
+
+GARBLED = "Your code wrote to the connection between it and its test, which fails the test."
+_MOST_MESSAGE = 2000
+_MOST_TRANSCRIPT = 4000
+
+
+class Mark(Struct, frozen=True, kw_only=True):
+    """For a hidden test it holds all that happened, so it is for a teacher's eyes. `score` makes the Result.
+
+    `number` counts the tests of its kind: the cases, or the visible or hidden tests in files.
+    """
+
+    name: str
+    number: int
+    hidden: bool
+    points: float
+    case: Case | None = None
+    state: Literal["passed", "failed", "skipped"] = "passed"
+    failure: Failure | None = None
+    outcome: Outcome | None = None
+    import_failed: bool = False
+    seconds: float = 0
+    notes: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls(name=case.name, number=case.number, hidden=case.hidden, points=case.points, case=case)
+
+    def failed(
+        self,
+        message: str,
+        *,
+        expected: str | None = None,
+        actual: str | None = None,
+        diff: str | None = None,
+        call: str | None = None,
+        transcript: str | None = None,
+    ) -> Self:
+        error = self.outcome.result.error if self.outcome else None
+        expected, actual = differences.excerpts(expected, actual)
+        failure = Failure(
+            name=self.name,
+            hidden=self.hidden,
+            message=text.shorten(message, _MOST_MESSAGE),
+            expected=expected,
+            actual=actual,
+            line=error.line if error else None,
+            file=error.file if error else None,
+            call=text.shorten(call or (self.case and self.case.call) or "", 1000) or None,
+            diff=diff,
+            transcript=differences.both_ends(transcript, _MOST_TRANSCRIPT) if transcript else None,
+        )
+        return replace(self, state="failed", failure=failure)
+
+
+def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
+    error = outcome.result.error
+    when = " while it was being imported" if importing else ""
+    if not error or error.type == "SystemExit":
+        return f"Your code ended the program{when or ' before the test was over'}."
+    if outcome.limit or error.type == "Crash":
+        return f"Your code was stopped{when}: {error.message.replace('the program', 'it')}."
+    return f"Your code raised {error.type}{when}" + (f": {error.message}" if error.message else ".")
+
+
+def notes_from(seen: Supervisor) -> tuple[str, ...]:
+    return tuple(
+        f"Line {frame.line} raised {text.shorten(report.type, 60)} as your file loaded, so the tests went on "
+        "without it."
+        for report in seen.heard[:100]
+        if isinstance(report, reports.PassedOver)
+        for frame in report.frames[:1]
+    )

@@ -1,0 +1,126 @@
+"""Compares a call's value with the expected one. The learner's side is a tree of words, never an object."""
+
+import cmath
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sandtutor.exercises.content import Case
+from sandtutor.guest.judge.answer import MOST_CHARACTERS, MOST_DEPTH
+
+_CLOSE = 1e-9
+_NUMBERS = ("bool", "int", "float", "complex")
+_SETS = ("set", "frozenset")
+_BRACKETS = {"list": "[]", "tuple": "()", "set": "{}", "frozenset": "{}", "dict": "{}"}
+_SCALARS: dict[str, Callable[[str], object]] = {
+    "NoneType": lambda _: None,
+    "bool": lambda word: word == "True",
+    "int": lambda digits: int(digits, 16),
+    "float": float,
+    "complex": complex,
+    "str": str,
+    "bytes": bytes.fromhex,
+    "other": str,
+}
+
+
+class Value(NamedTuple):
+    """A dict's items are its pairs. The kind `other` is an object's repr, and equals nothing."""
+
+    kind: str
+    scalar: Any = None
+    items: tuple["Value", ...] = ()
+
+
+_CUT = Value("other", "...")
+
+
+def build(words: Sequence[str]) -> Value | None:
+    """None if no cell of ours could have sent these words."""
+    try:
+        if len(words) > MOST_CHARACTERS or not words:
+            return None
+        return _take(zip(words[::2], words[1::2], strict=True), 0)
+    except (KeyError, ValueError):
+        return None
+
+
+def _take(words: Iterator[tuple[str, str]], depth: int) -> Value:
+    kind, text = next(words, (None, ""))
+    if kind is None:
+        return _CUT
+    if kind not in _BRACKETS:
+        return Value(kind, _SCALARS[kind](text))
+    if depth >= MOST_DEPTH:
+        raise ValueError("too deep")
+    items: list[Value] = []
+    for _ in range(int(text[:12])):
+        item = _take(words, depth + 1)
+        items.append(Value("pair", None, (item, _take(words, depth + 1))) if kind == "dict" else item)
+        if item is _CUT:
+            break
+    return Value(kind, None, tuple(items))
+
+
+def equal(expected: Value, actual: Value, case: Case, *, outermost: bool = True) -> bool:
+    """As Python's `==` would say, loosened for floats, and as the case asks."""
+    kinds = {expected.kind, actual.kind}
+    if len(kinds) > 1 and (case.exact or not (kinds <= {*_NUMBERS} or kinds == {*_SETS})):
+        return False
+    if expected.kind in _NUMBERS:
+        return close(expected.scalar, actual.scalar, case)
+    if expected.kind == "str" and case.ignore_case:
+        return bool(expected.scalar.casefold() == actual.scalar.casefold())
+    if expected.scalar != actual.scalar or len(expected.items) != len(actual.items):
+        return False
+    wanted, given = expected.items, actual.items
+    if expected.kind in (*_SETS, "dict") or (case.unordered and outermost):
+        wanted, given = (_in_order(items, fold=case.ignore_case) for items in (wanted, given))
+    return all(equal(*pair, case, outermost=False) for pair in zip(wanted, given, strict=True))
+
+
+def close(expected: complex, actual: complex, case: Case) -> bool:
+    try:
+        if expected == actual or (cmath.isnan(expected) and cmath.isnan(actual)):
+            return True
+        if case.tolerance is not None:  # The margin keeps 3.15 within 0.01 of 3.14.
+            return abs(expected - actual) <= case.tolerance * (1 + _CLOSE)
+        if case.exact or (isinstance(expected, int) and isinstance(actual, int)):
+            return False
+        if isinstance(expected, int) or not expected:
+            return abs(expected - actual) <= _CLOSE and abs(expected) < 2**53
+        return cmath.isclose(expected, actual, rel_tol=_CLOSE)
+    except OverflowError:
+        return False
+
+
+def _in_order(items: tuple[Value, ...], *, fold: bool) -> tuple[Value, ...]:
+    """Sorted, where a set or dict would let a learner choose keys that all collide."""
+    return tuple(sorted(items, key=lambda item: (_key(item, fold, ".6g"), _key(item, fold, ".17g"))))
+
+
+def _key(value: Value, fold: bool, digits: str) -> tuple[Any, ...]:
+    if value.kind in _NUMBERS:
+        number = value.scalar.real
+        is_huge = isinstance(number, int) and abs(number) > 2**53
+        rounded = number if is_huge else float(format(float(number), digits))
+        return ("nan",) if rounded != rounded else ("number", rounded, value.scalar.imag)
+    if value.kind in (*_BRACKETS, "pair"):
+        keys = [_key(item, fold, digits) for item in value.items]
+        return _BRACKETS.get(value.kind, ""), sorted(keys) if value.kind in (*_SETS, "dict") else keys
+    return value.kind, str(value.scalar).casefold() if fold else str(value.scalar)
+
+
+def show(value: Value) -> str:
+    """As `repr` would, with sets in order."""
+    if value.kind == "pair":
+        return ": ".join(map(show, value.items))
+    if value.kind in _BRACKETS:
+        if value.kind in _SETS and not value.items:
+            return f"{value.kind}()"
+        items = _in_order(value.items, fold=False) if value.kind in _SETS else value.items
+        inside = ", ".join(map(show, items)) + "," * (value.kind == "tuple" and len(items) == 1)
+        shown = inside.join(_BRACKETS[value.kind])
+        return f"frozenset({shown})" if value.kind == "frozenset" else shown
+    if value.kind == "int" and value.scalar.bit_length() > 2000:
+        return f"<a whole number of about {int(value.scalar.bit_length() * 0.30103):,} digits>"
+    return str(value.scalar) if value.kind == "other" else repr(value.scalar)

@@ -1,0 +1,29 @@
+"""Small exercises, made in a line."""
+
+import textwrap
+from pathlib import Path
+
+from sandtutor import Exercise
+
+EXAMPLES = Path(__file__).parents[1] / "examples" / "exercises"
+
+
+def with_cases(*cases, **settings):
+    return Exercise.from_dict({"files": ["answer.py"], "case": list(cases), **settings})
+
+
+def with_tests(visible=None, *, hidden=None, contents=(), **settings):
+    tests = {"test_answer.py": visible, "hidden/test_more.py": hidden, **dict(contents)}
+    contents = {name: textwrap.dedent(text) for name, text in tests.items() if text is not None}
+    return Exercise.from_dict({"files": ["answer.py"], "contents": contents, **settings})
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def counts(result):
+    return result.status, result.test_results.passed, result.test_results.failed
