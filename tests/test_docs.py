@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         (
             "docs/library.md",
             "passed Ada ['main.py', '-n', '3']\n\n[('a.txt', b'hi')]\n"
+            "failed twice(4) should give 8, but your code gave 6.\n"
             "Your program stopped on line 2: ZeroDivisionError.\n",
         ),
     ],
