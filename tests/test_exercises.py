@@ -171,7 +171,7 @@ def test_an_exercise_shows_nothing_hidden():
     }
 
 
-@pytest.mark.parametrize("where", [*built_in_names(), *sorted(EXAMPLES.iterdir())], ids=os.path.basename)
+@pytest.mark.parametrize("where", [*built_in_names(), *sorted(EXAMPLES.glob("*/"))], ids=os.path.basename)
 def test_our_own_exercises_verify(runner, where):
     found = verify(runner, Exercise.load(where))
     assert (found.problems, found.warnings) == ((), ())
