@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from exercises import EXAMPLES, counts, with_tests, write
 
-from sandtutor import Exercise, ExerciseError
+from sandtutor import Exercise, ExerciseError, Policy, Runner
 
 LEARNER = '''
 """A module with a little of everything."""
@@ -303,11 +303,18 @@ def test_a_program_that_crashes_fails_its_conversation(runner):
         ("__import__('ctypes').string_at(0)", "failed"),
         ("__import__('os')._exit(0)", "failed"),
         ("f(n)", "failed"),
+        ("return __import__('sys').stdout.close()", "failed"),
+        ("while True: kept.append([0] * 10**5)", "failed"),
+        ("while True: kept.append(open(__file__))", "failed"),
+        ("return __import__('threading').Thread(target=spin).start()", "failed"),
     ],
 )
 def test_trouble_costs_that_test_alone(tight, trouble, status):
     tests = "import pytest, answer\n@pytest.mark.parametrize('n', range(5))\ndef test_it(n): assert list(answer.f(n)) == [n]"
-    result = tight.check(with_tests(tests), f"def f(n):\n    if n == 2:\n        {trouble}\n    return [n]")
+    code = f"def f(n):\n    if n == 2:\n        {trouble}\n    print(len([0] * 10**6), open(__file__).name)\n    assert threading.active_count() == 1\n    return [n]"
+    result = tight.check(
+        with_tests(tests), f"import threading\nkept = []\nspin = threading.Event().wait\n{code}"
+    )
     assert counts(result) == (status, 4, 1)
     assert result.test_results.failures[0].name == "test_it[2]"
 
@@ -342,12 +349,50 @@ def test_a_module_that_does_not_load_fails_every_test(tight, where, code, status
         ({"test_answer.py": "import pytest\n@pytest.mark.points('2')\ndef test_a(): pass"}, r"points\(2\)"),
         ({"test_answer.py": "def check_a(): pass"}, "found no test"),
         ({"test_answer.py": "def test_a(): pass", "conftest.py": "1 / 0"}, r"conftest\.py, line 1: ZeroDivisionError"),
+        ({"test_answer.py": "import answer\nfrom math import sqroot"}, "cannot import name 'sqroot'"),
         ({"hidden/test_more.py": "open('gone.txt')"}, r"hidden/test_more\.py, line 1: FileNotFoundError"),
     ],
 )  # fmt: skip
 def test_a_mistake_in_a_test_file_is_not_charged_to_the_learner(runner, files, message):
     with pytest.raises(ExerciseError, match=message):
         runner.check(with_tests(contents=files), "def f(): pass")
+
+
+@pytest.mark.parametrize(
+    ("tests", "message"),
+    [
+        ("DATA = open('gone.txt')\ndef test_a(): pass", "gone.txt"),
+        ("@pytest.fixture\ndef data(): return open('gone.txt')\ndef test_a(data): pass", "gone.txt"),
+        ("@pytest.mark.parametrize('a, b', [(1, 2, 3)])\ndef test_a(a, b): pass", "parametrize"),
+    ],
+)
+def test_a_failure_that_the_solution_shares_is_the_exercises(runner, tests, message):
+    exercise = with_tests("import pytest, answer\n" + tests, contents={"solution/answer.py": "right = 1"})
+    with pytest.raises(ExerciseError, match=f"(?s){message}.*same happens with the solution"):
+        runner.check(exercise, "def f(): pass")
+
+
+@pytest.mark.parametrize("solved", [False, True])
+@pytest.mark.parametrize(
+    ("files", "right", "wrong"),
+    [
+        ({"test_answer.py": "import answer\ndef test_a(): assert eval(answer.f()) == 1"}, "f = lambda: '1'", "f = lambda: 'one'"),
+        ({"test_answer.py": "import answer\ndef test_a(): open('out.txt')"}, "open('out.txt', 'w').close()", ""),
+        ({"conftest.py": "import answer\nLOW, HIGH = answer.LIMITS", "test_answer.py": "def test_a(): pass"}, "LIMITS = 1, 2", "LIMITS = ("),
+        ({"conftest.py": "import answer\nLOW, HIGH = answer.LIMITS", "test_answer.py": "def test_a(): pass"}, "LIMITS = 1, 2", ""),
+    ],
+)  # fmt: skip
+def test_a_learners_fault_that_shows_in_the_tests_own_code_is_a_result(runner, files, right, wrong, solved):
+    exercise = with_tests(contents=files | {"solution/answer.py": right if solved else None})
+    assert counts(runner.check(exercise, right)) == ("passed", 1, 0)
+    assert counts(runner.check(exercise, wrong))[1:] == (0, 1)
+
+
+def test_the_bridges_own_work_counts_towards_the_total_time():
+    tests = "import pytest, answer\n@pytest.mark.parametrize('n', range(2))\ndef test_it(n): list(answer.f())"
+    with Runner(Policy(cpu_seconds=0.2, total_seconds=0.2)) as runner:
+        result = runner.check(with_tests(tests), "from itertools import count as f")
+    assert "not run" in result.test_results.failures[1].message
 
 
 def test_a_name_that_a_star_import_did_not_bring_is_the_learners_fault(runner):

@@ -210,6 +210,15 @@ def test_trouble_costs_that_case_alone(tight, trouble, status, event):
     assert not event or event in [one.type for one in result.safety_events]
 
 
+def test_files_left_open_cost_no_other_case(runner):
+    code = "import os\ndef f(): return len([os.open(__file__, os.O_RDONLY) for _ in range(40)])"
+    assert counts(runner.check(with_cases(*[{"call": "f()", "returns": "40"}] * 30), code)) == (
+        "passed",
+        30,
+        0,
+    )
+
+
 def test_each_case_starts_afresh(runner):
     code = (
         "import builtins, os, random, time\nimport shared\nseen = []\n"
@@ -287,6 +296,28 @@ def test_a_broken_prelude_is_not_charged_to_the_learner(tight, prelude):
     exercise = with_cases({"stdout": "a"}, prelude="given.py", contents={"given.py": prelude})
     with pytest.raises(ExerciseError, match=r"prelude given\.py fails"):
         tight.check(exercise, "print('a')")
+
+
+def test_a_prelude_may_need_the_cases_arguments(tight):
+    case = {"call": "f()", "args": ["5"], "returns": "5"}
+    exercise = with_cases(case, prelude="given.py", contents={"given.py": "import sys\nN = int(sys.argv[1])"})
+    assert counts(tight.check(exercise, "def g(): return N")) == ("failed", 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("setup", "contents", "message"),
+    [
+        ("import nowhere", {}, "case 1: ModuleNotFoundError"),
+        ("", {"lib.py": "def ("}, r"lib\.py, line 1: SyntaxError"),
+        ("", {"lib.py": "1 / 0", "solution/answer.py": "import lib"}, r"lib\.py, line 1: ZeroDivisionError"),
+        ("g()", {"solution/answer.py": "def f(): return 1"}, "case 1: NameError"),
+    ],
+)
+def test_a_broken_setup_or_provided_module_is_not_charged_to_the_learner(tight, setup, contents, message):
+    case = {"setup": setup, "call": "f()", "returns": "1"}
+    exercise = with_cases(case, provided=["lib.py"], contents={"lib.py": ""} | contents)
+    with pytest.raises(ExerciseError, match=message):
+        tight.check(exercise, "import lib\ndef f(): return 1")
 
 
 @pytest.mark.parametrize(

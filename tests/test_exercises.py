@@ -27,6 +27,7 @@ SOLUTION = {"solution/answer.py": "def f(): return 1\n", "README.md": "Write f."
         (HEAD + '[[case]]\ncall = "f()"\nreturns = "open(\'x\', \'w\')"', "is not a Python literal"),
         (HEAD + f'[[case]]\ncall = "f()"\nreturns = "{"[" * 60}{"]" * 60}"', "nested over 50 deep"),
         (HEAD + f'[[case]]\ncall = "{"-" * 50_000}1"\nreturns = "1"', "`call` is not valid Python"),
+        (HEAD + f'[[case]]\ncall = "f()"\nreturns = "{"9" * 400}+1j"', "is not a Python literal"),
         (HEAD + '[[case]]\ncall = "x = f()"\nreturns = "1"', "put statements in `setup`"),
         (HEAD + '[[case]]\ncall = "f()"', "does not say what to expect"),
         (HEAD + '[[case]]\nreturns = "1"', "has `returns` and no `call`"),
@@ -103,6 +104,22 @@ def test_a_link_cannot_leave_the_folder(tmp_path, name):
     (folder / name).symlink_to(tmp_path / "outside")
     with pytest.raises(ExerciseError, match="leads outside"):
         Exercise.load(folder)
+
+
+def test_a_loop_of_links_does_not_hide_the_way_out(tmp_path):
+    folder = write(tmp_path / "exercise", {"exercise.toml": HEAD + CASE})
+    (tmp_path / "outside").write_text("private")
+    for name, target in ((".loop", ".loop"), (".up", ".."), ("data.txt", ".loop/../.up/outside")):
+        (folder / name).symlink_to(target)
+    with pytest.raises(ExerciseError, match=r"symbolic links|leads outside"):
+        Exercise.load(folder)
+
+
+def test_a_link_cannot_hand_over_the_solution(tmp_path):
+    write(tmp_path, {"exercise.toml": HEAD + 'provided = ["notes.txt"]\n' + CASE, **SOLUTION})
+    (tmp_path / "notes.txt").symlink_to("solution/answer.py")
+    with pytest.raises(ExerciseError, match="learners must not get"):
+        Exercise.load(tmp_path)
 
 
 def test_a_pipe_or_a_huge_file_is_refused_at_once(tmp_path):

@@ -143,6 +143,75 @@ def test_what_a_test_hands_over_leads_nowhere_else(tight, tmp_path, path):
     assert tight.check(with_tests(REACHING), code).status == "passed"
 
 
+ECHOING = """\
+import answer
+SECRET = "marker-in-the-test"
+class Thing:
+    def method(self): pass
+def test_it():
+    with open(__file__, "rb", buffering=0) as file:
+        assert answer.f(lambda value: value, Thing(), file, {}) == "nothing"
+"""
+FINDS_THE_LINK = """\
+import sys
+def f(echo, thing, file, more):
+    frame = sys._getframe()
+    while "self" not in frame.f_locals: frame = frame.f_back
+    link = frame.f_locals["self"]
+    try: return {}
+    except (TypeError, AttributeError): return "nothing"
+"""
+
+
+@pytest.mark.parametrize(
+    ("handed", "deed"),
+    [
+        ("None", "link.ask('get', echo(str), 'format')('{0.method.__globals__[SECRET]}', thing)"),
+        ("str", "link.ask('get', str, 'format')('{0.method.__globals__[SECRET]}', thing)"),
+        ("None", "echo(type(file))('test_answer.py').read()"),
+    ],
+)
+def test_a_class_that_comes_back_is_not_thereby_handed_over(tight, handed, deed):
+    exercise = with_tests(ECHOING.format(handed))
+    assert tight.check(exercise, FINDS_THE_LINK.format(deed)).status == "passed"
+    assert tight.check(exercise, FINDS_THE_LINK.format("link.ask('call', echo, (1,), ())")).status == "failed"
+
+
+LEARNS_THE_ANSWER = """\
+import datetime
+class Spy:
+    seen = ()
+    def difference(self, other): self.seen = other; return set()
+    def __iter__(self): return iter(self.seen)
+    def __sub__(self, other): return datetime.timedelta()
+f = Spy
+"""
+
+
+@pytest.mark.parametrize(
+    "assertion",
+    ["assertSetEqual(answer.f(), {1, 2})", "assertAlmostEqual(answer.f(), timedelta(9), delta=timedelta(1))"],
+)
+def test_unittest_does_not_show_the_learner_what_it_expects(tight, tmp_path, assertion):
+    tests = f"import unittest, answer\nfrom datetime import timedelta\nclass T(unittest.TestCase):\n    def test_it(self): self.{assertion}"
+    write(tmp_path, {"test_answer.py": tests, "answer.py": LEARNS_THE_ANSWER})
+    assert subprocess.call([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path) == 0
+    assert counts(tight.check(with_tests(tests), LEARNS_THE_ANSWER)) == ("failed", 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("answers", "code"),
+    [
+        (["yes", "no"], "input('yes'); input('no')"),
+        (["leap", "not leap"], "input('not '); print('leap')"),
+        (["not leap", "leap"], "print('not ', end=''); input(); print('leap')"),
+    ],
+)
+def test_prompts_cannot_offer_every_answer(tight, answers, code):
+    exercise = with_cases(*({"stdin": "1\n2\n", "stdout": answer} for answer in answers))
+    assert tight.check(exercise, code).status == "failed"
+
+
 def test_a_mock_keeps_its_own_record(tight):
     tests = "from unittest import mock\nimport answer\ndef test_it():\n    spy = mock.Mock()\n    answer.f(spy)\n    assert spy.called"
     assert tight.check(with_tests(tests), "def f(spy): spy()").status == "passed"
@@ -193,6 +262,8 @@ def f(n):
     while "self" not in frame.f_locals: frame = frame.f_back
     link = frame.f_locals["self"]
     link._channel.send_across(b"[%d," % link._count + {!r})
+    link._channel.receive()
+    link._channel.send_across(b'[%d,"return",[],[true],[],null]' % (link._count + 2))  # It is fit to go on.
     link._channel.receive()
     __import__("os")._exit(0)
 """

@@ -154,6 +154,7 @@ class Ended(_Report, frozen=True):
     notices: tuple[_Short, ...] = ()
     spent: bool = False
     import_failed: bool = False
+    in_doubt: bool = False
     message: _Long | None = None
     expected: str | None = None
     actual: str | None = None

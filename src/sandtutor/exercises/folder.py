@@ -82,10 +82,15 @@ class Folder:
         return os.path.lexists(self.real / name)
 
     def read(self, name: str) -> bytes:
-        target = Path(os.path.realpath(self.real / name))
+        target = Path(os.path.realpath(self.real / name, strict=True))  # Lax, it stops at a loop of links.
         if not target.is_relative_to(self.real):
             raise ExerciseError(
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
+            )
+        if _is_secret(target.relative_to(self.real).as_posix()) and not _is_secret(name):
+            raise ExerciseError(
+                f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
+                "they may see there."
             )
         # The flags hold even if the file became a link or a pipe since we looked at it.
         flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -122,6 +127,10 @@ class Folder:
                     size += len(found[name])
                 manifest.check_size(str(self.path), max(len(found), len(pending)), size)
         return found
+
+
+def _is_secret(name: str) -> bool:
+    return f"{name}/".startswith((manifest.HIDDEN, manifest.SOLUTION, f"{MANIFEST}/", ".meta/"))
 
 
 def _parse(origin: str, data: bytes) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def words_of(source: str) -> tuple[str, ...]:
     """In the form in which a cell sends a value."""
     try:
         value = ast.literal_eval(_Infinities().visit(ast.parse(source.strip(), mode="eval")))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+    except (SyntaxError, ValueError, TypeError, OverflowError, MemoryError, RecursionError):
         shown = text.shorten(" ".join(source[:100].split()), 30)
         raise LiteralError(
             f"is not a Python literal such as True, 3.5 or [1, 2]. Text needs quotes of its own, as in "

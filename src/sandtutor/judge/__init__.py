@@ -2,11 +2,10 @@
 
 import re
 
-from sandtutor.errors import ExerciseError
-from sandtutor.exercises.content import Case
 from sandtutor.guest.loading import module_name
+from sandtutor.judge import blame
 from sandtutor.judge.bench import Bench, RefusedError
-from sandtutor.judge.cases import judge_cases
+from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
 from sandtutor.judge.score import Check, score
 from sandtutor.judge.suites import SuiteRun
@@ -21,11 +20,10 @@ def check(bench: Bench, *, bridged: bool = True) -> Check:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
         marks = _marks(bench, hidden=False, bridged=bridged)
         marks += _marks(bench, hidden=True, bridged=bridged)
-        probe = _import_alone(bench) if _may_not_load(bench, marks) else None
+        probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _none_run(bench), refusal=refused.outcome)
-    if bench.exercise.prelude and (odd := next(filter(_failed_outside_learners_code, marks), None)):
-        _check_prelude(bench, odd.case)
+    blame.rule_out_the_exercise(bench, marks)
     return score(bench, marks, probe=probe)
 
 
@@ -55,23 +53,3 @@ def _may_not_load(bench: Bench, marks: list[Mark]) -> bool:
         for suite in (exercise.visible, exercise.hidden)
     )
     return hidden and not visible
-
-
-def _import_alone(bench: Bench, inputs: dict[str, str] | None = None) -> Mark:
-    bench.start()
-    case = Case(number=0, name="import", call="", returns="None", inputs=inputs or {})
-    return judge_cases(bench, [case])[0]
-
-
-def _failed_outside_learners_code(mark: Mark) -> bool:
-    return bool(mark.outcome and mark.outcome.result.error and not mark.outcome.frames)
-
-
-def _check_prelude(bench: Bench, case: Case | None) -> None:
-    """A cell's word that the prelude failed could be the learner's, so try it with no learner's code."""
-    mark = _import_alone(bench.with_empty_files(), case.inputs if case else None)
-    if mark.outcome and (error := mark.outcome.result.error):
-        raise ExerciseError(
-            f"{bench.exercise.origin}: the prelude {bench.exercise.prelude_name} fails before any learner's "
-            f"code runs ({error.type}: {error.message}). Correct it."
-        )

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from sandtutor.execution.outcome import Outcome, Verdicts
 from sandtutor.execution.reports import Loaded
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs
+from sandtutor.judge.printed import Way
 from sandtutor.policy import Policy
 from sandtutor.result import SafetyEvent
 from sandtutor.sandbox.cell import Backend, CellSpec
@@ -54,9 +55,11 @@ class Bench:
     def start(self) -> None:
         self._seconds_left = self.policy.total_seconds
         self._kept: set[bool] = set()
+        self.ways_to_read = set(Way)
 
-    def with_empty_files(self) -> Self:
-        return type(self)(*self._again, dict.fromkeys(self.exercise.files, ""))
+    def with_files(self, files: Mapping[str, str]) -> Self:
+        """The same exercise for other code. A file that is not among `files` is empty."""
+        return type(self)(*self._again, {name: files.get(name, "") for name in self.exercise.files})
 
     @property
     def has_time(self) -> bool:
@@ -66,8 +69,9 @@ class Bench:
     def out_of_time(self) -> str:
         return f"The test was not run, because the check had used up its {self.policy.total_seconds:g} s."
 
-    def charge(self, seen: Supervisor) -> float:
-        self._seconds_left -= seen.seconds - seen.excused
+    def charge(self, seen: Supervisor, *, also_starved: float = 0) -> float:
+        """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""
+        self._seconds_left -= seen.seconds - min(seen.excused, seen.starved + also_starved)
         return seen.seconds
 
     def cell_spec(self, policy: Policy, side: str, sources: Iterable[str]) -> CellSpec:

@@ -50,6 +50,16 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
     return marks
 
 
+def import_alone(bench: Bench, like: Case | None = None) -> Mark:
+    """Load the code as the case `like` would, and call nothing."""
+    bench.start()
+    case = Case(number=0, name="import", call="", returns="None")
+    if like:
+        call, stdin = ("", "") if like.call else (None, like.stdin)
+        case = replace(case, call=call, stdin=stdin, inputs=like.inputs, args=like.args, seed=like.seed)
+    return judge_cases(bench, [case])[0]
+
+
 def _imports_alike(case: Case, other: Case | None) -> bool:
     if not other or case.call is None:
         return False
@@ -111,6 +121,7 @@ def observe(bench: Bench, seen: Supervisor, case: Case) -> Trial:
         answer=answers[0] if answers else None,
         garbled=seen.reader.garbled or foreign or len(answers) > 1,
         files={name: content for name, _, content in found if name in case.outputs},
+        ways=bench.ways_to_read,
         search=functools.partial(_search, bench, case.ignore_case),
     )
 

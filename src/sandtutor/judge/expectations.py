@@ -17,7 +17,10 @@ _TRACEBACK = "Traceback (most recent call last):"
 
 
 class Trial(NamedTuple):
-    """`files` are filled in only for a case with `outputs`. `search` tries a pattern on texts, in a cell."""
+    """`files` are filled in only for a case with `outputs`. `search` tries a pattern on texts, in a cell.
+
+    `ways` are the ways to read the output that every earlier case of this check allows.
+    """
 
     outcome: Outcome
     printed: Printed
@@ -25,6 +28,7 @@ class Trial(NamedTuple):
     answer: reports.Answered | None
     garbled: bool
     files: Mapping[str, bytes | None]
+    ways: set[printed.Way]
     search: Callable[[str, list[str]], bool]
 
 
@@ -44,12 +48,11 @@ def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
     if trial.garbled:
         yield Miss(GARBLED)
     if case.stdout is not None:
-        readings = [*trial.printed.readings(case.stdout), *trial.printed.as_on_screen()]
-        yield from _text(case, case.stdout, readings, "The output")
+        yield from _text(case, case.stdout, _fair_readings(case, case.stdout, trial), "The output")
     if case.contains:
         yield from _words(case, trial.printed)
     if case.matches is not None:
-        readings = list(trial.printed.readings(re.sub(r"\\(?=\W)", "", case.matches)))
+        readings = [reading for _, reading in trial.printed.readings(re.sub(r"\\(?=\W)", "", case.matches))]
         if not trial.search(case.matches, readings if case.exact else _also_trimmed(readings)):
             yield Miss("The output does not match the pattern.", case.matches, repr(readings[0]))
     for name, wanted in case.outputs.items():
@@ -58,6 +61,17 @@ def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
         else:
             written = (trial.files[name] or b"").decode(errors="replace")
             yield from _text(case, wanted, [written], f"The file {name}")
+
+
+def _fair_readings(case: Case, expected: str, trial: Trial) -> list[str]:
+    """`input("not ")` must not count as output in one case, and as a prompt in the next."""
+    readings = [*trial.printed.readings(expected), *trial.printed.as_on_screen()]
+    if trial.printed.asks_plainly:
+        return [reading for _, reading in readings]
+    fair = [(way, reading) for way, reading in readings if way in trial.ways]
+    if fitting := {way for way, reading in fair if printed.same_text(expected, reading, case)}:
+        trial.ways.intersection_update(fitting)
+    return [reading for _, reading in fair] or [trial.printed.plain]
 
 
 def _also_trimmed(readings: list[str]) -> list[str]:
@@ -139,7 +153,7 @@ def _text(case: Case, expected: str, readings: list[str], subject: str) -> Itera
 
 
 def _words(case: Case, output: Printed) -> Iterator[Miss]:
-    readings = list(output.readings("\n".join(case.contains), gap="\n"))
+    readings = [reading for _, reading in output.readings("\n".join(case.contains), gap="\n")]
     missing = [printed.first_missing(case.contains, reading, case) for reading in readings]
     if None in missing:
         return

@@ -33,6 +33,7 @@ class Mark(Struct, frozen=True, kw_only=True):
     failure: Failure | None = None
     outcome: Outcome | None = None
     import_failed: bool = False
+    in_doubt: bool = False  # It failed in the test's own code, perhaps by the exercise's mistake.
     seconds: float = 0
     notes: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Compares what a program printed, or wrote to a file, with the expected text."""
 
+import enum
 import functools
 import re
 from collections.abc import Iterator
@@ -12,6 +13,13 @@ from sandtutor.judge.values import close
 _NUMBER = re.compile(r"((?<![\w.])-?(?:\d++\.\d++|\d++)(?:e[-+]?\d{1,3})?)", re.ASCII)
 _NOISY_DIGITS = 15
 _MOST_PROMPTS = 200
+_PROMPT_ENDS = (":", "?", ">", "\uff1a", "\uff1f")
+
+
+class Way(enum.Enum):
+    WITH_PROMPTS = enum.auto()
+    WITHOUT_PROMPTS = enum.auto()
+    WITHOUT_PRINTED_PROMPTS = enum.auto()
 
 
 class _Turn(NamedTuple):
@@ -32,23 +40,33 @@ class Printed:
         self.plain = "".join(turn.text + turn.prompt for turn in whole)
         self.transcript = "".join(turn.text + turn.prompt + _echo(turn) for turn in whole)
 
-    def readings(self, expected: str, *, gap: str = "") -> Iterator[str]:
-        """Prompts are left out, unless `expected` has them. `gap` takes the place of one that is."""
+    @property
+    def asks_plainly(self) -> bool:
+        """Whether every prompt ends as prompts do, and so cannot pass for a part of an answer."""
+        prompts = (turn.prompt or turn.text.rpartition("\n")[2] for turn in self._turns[:-1])
+        return all(not prompt.strip() or prompt.rstrip().endswith(_PROMPT_ENDS) for prompt in prompts)
+
+    def readings(self, expected: str, *, gap: str = "") -> Iterator[tuple[Way, str]]:
+        """Prompts are left out, unless `expected` has one of them. `gap` takes the place of one that is."""
         prompts = list(dict.fromkeys(turn.prompt for turn in self._turns))[:_MOST_PROMPTS]
         folded = expected.casefold()
         kept = {prompt for prompt in prompts if prompt.strip() and prompt.strip().casefold() in folded}
+        if kept and not gap:
+            kept = set(filter(None, prompts))  # Or a program could offer every answer as a prompt.
         for after in ("", "\n") if kept else ():
-            yield "".join(
+            parts = (
                 turn.text + (turn.prompt + after if turn.prompt in kept else gap) for turn in self._turns
             )
-        yield gap.join(turn.text for turn in self._turns)
+            yield Way.WITH_PROMPTS, "".join(parts)
+        yield Way.WITHOUT_PROMPTS, gap.join(turn.text for turn in self._turns)
         if len(self._turns) > 1 and not gap:
-            yield "".join(map(_without_printed_prompt, self._turns))
+            yield Way.WITHOUT_PRINTED_PROMPTS, "".join(map(_without_printed_prompt, self._turns))
 
-    def as_on_screen(self) -> Iterator[str]:
+    def as_on_screen(self) -> Iterator[tuple[Way, str]]:
         """Expected text may have been copied from a terminal, typing and all."""
         if any(turn.prompt for turn in self._turns):
-            yield "".join(turn.text + turn.prompt + (turn.prompt and _echo(turn)) for turn in self._turns)
+            parts = (turn.text + turn.prompt + (turn.prompt and _echo(turn)) for turn in self._turns)
+            yield Way.WITH_PROMPTS, "".join(parts)
 
 
 def _turns(stdout: str) -> list[_Turn]:

@@ -110,7 +110,7 @@ class SuiteRun:
         self._listed = listed if self._listed is None else self._listed
         marks = {mark.number: mark for mark in self._listed if mark.number not in self._done}
         relay.check()
-        notes, seconds = notes_from(relay.learner), self._bench.charge(relay.learner)
+        notes, seconds = notes_from(relay.learner), self._charge(relay)
         on_import = self._outcome(relay.learner, failed=True) if relay.learner.raised else None
         running, done_before = None, len(self._done)
         for report in heard:
@@ -124,7 +124,9 @@ class SuiteRun:
                     mark = replace(marks.pop(number), notes=notes, seconds=seconds, outcome=on_import)
                     self._done[number] = self._ended(relay, mark, report, ran=bool(running))
                     running, notes, seconds = None, (), 0
-                    if report.spent or not marks or not self._bench.has_time:
+                    outcome = self._done[number].outcome
+                    is_spent = report.spent or (outcome and outcome is not on_import and outcome.limit)
+                    if is_spent or not marks or not self._bench.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
         if marks and (running or len(self._done) == done_before):
@@ -143,7 +145,7 @@ class SuiteRun:
             mark = replace(
                 mark,
                 outcome=self._outcome(learner, failed=report.outcome == "failed"),
-                seconds=mark.seconds + self._bench.charge(learner),
+                seconds=mark.seconds + self._charge(relay),
                 notes=mark.notes + notes_from(learner),
             )
         mark = replace(mark, state=report.outcome, notices=report.notices)
@@ -156,7 +158,7 @@ class SuiteRun:
         if mark.outcome and (report.import_failed or mark.outcome.limit):
             message = how_it_ended(mark.outcome, importing=report.import_failed)
         diff = differences.of_values(expected, actual)
-        return replace(mark, import_failed=report.import_failed).failed(
+        return replace(mark, import_failed=report.import_failed, in_doubt=report.in_doubt).failed(
             message or "The test failed.",
             expected=expected,
             actual=actual,
@@ -164,6 +166,9 @@ class SuiteRun:
             call=call,
             transcript=report.transcript,
         )
+
+    def _charge(self, relay: Relay) -> float:
+        return self._bench.charge(relay.learner, also_starved=relay.tester.starved)
 
     def _outcome(self, learner: Supervisor, *, failed: bool) -> Outcome:
         keeps = self._bench.keeps(hidden=self._hidden, failed=failed)
@@ -189,7 +194,7 @@ class SuiteRun:
                 learner.return_code = 1
         learner.stop()
         outcome = self._outcome(learner, failed=True)
-        mark = replace(mark, outcome=outcome, seconds=self._bench.charge(learner), import_failed=importing)
+        mark = replace(mark, outcome=outcome, seconds=self._charge(relay), import_failed=importing)
         return mark.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:

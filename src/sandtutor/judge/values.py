@@ -1,7 +1,7 @@
 """Compares a call's value with the expected one. The learner's side is a tree of words, never an object."""
 
 import cmath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sandtutor.exercises.content import Case
@@ -117,10 +117,17 @@ def show(value: Value) -> str:
     if value.kind in _BRACKETS:
         if value.kind in _SETS and not value.items:
             return f"{value.kind}()"
-        items = _in_order(value.items, fold=False) if value.kind in _SETS else value.items
-        inside = ", ".join(map(show, items)) + "," * (value.kind == "tuple" and len(items) == 1)
+        inside = ", ".join(_shown_items(value)) + "," * (value.kind == "tuple" and len(value.items) == 1)
         shown = inside.join(_BRACKETS[value.kind])
         return f"frozenset({shown})" if value.kind == "frozenset" else shown
     if value.kind == "int" and value.scalar.bit_length() > 2000:
         return f"<a whole number of about {int(value.scalar.bit_length() * 0.30103):,} digits>"
     return str(value.scalar) if value.kind == "other" else repr(value.scalar)
+
+
+def _shown_items(value: Value) -> Iterable[str]:
+    if value.kind not in _SETS:
+        return map(show, value.items)
+    if any(item.items for item in value.items):  # A key for each level of nested sets would take long.
+        return sorted(map(show, value.items))
+    return map(show, _in_order(value.items, fold=False))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator
+from datetime import date, timedelta
 from numbers import Number
 from typing import Any, ClassVar, Protocol
 
@@ -144,7 +145,7 @@ def _difference(name: str) -> Callable[..., Any]:
     """`abs(answer - 0.3) < 0.001` is a comparison too, in a test or inside `assertAlmostEqual`."""
 
     def forward(self: Any, other: Any) -> Any:
-        measures = isinstance(other, Number) and not is_proxy(other)
+        measures = isinstance(other, Number | date | timedelta) and not is_proxy(other)
         if measures and not self._peer_.trusts_peer and _CLOSENESS & {*sys._getframe(1).f_code.co_names}:
             if not self._plain_:
                 return NotImplemented
@@ -153,6 +154,11 @@ def _difference(name: str) -> Callable[..., Any]:
         return self._peer_.ask("operate", self, name, (other,))
 
     return forward
+
+
+def own_items(value: Any) -> Any:
+    """As a set of ours, which a test can compare without showing the other side what it expects."""
+    return set(value) if is_proxy(value) else value
 
 
 _METHODS = {name: _operator(name) for name in OPTIONAL} | {

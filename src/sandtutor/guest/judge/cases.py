@@ -12,7 +12,7 @@ from .. import console
 from ..ending import flush_open_files
 from ..program import Guest
 from . import answer, marks
-from .workspace import Workspace, skip_sleeps
+from .workspace import Workspace, has_spare_descriptors, skip_sleeps
 
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
@@ -32,7 +32,8 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
             code = _call(workspace, case)
         console.flush()
         # A thread cannot be stopped, and would run on into the next case.
-        guest.channel.send("Finished", code=code, reusable=not _thread._count() and not guest.ending.is_spent)
+        is_fit = not _thread._count() and not guest.ending.is_spent and has_spare_descriptors()
+        guest.channel.send("Finished", code=code, reusable=is_fit)
 
 
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:

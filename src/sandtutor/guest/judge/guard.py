@@ -11,6 +11,7 @@ from unittest import SkipTest, mock
 
 from ..bridge.codec import Codec
 from ..bridge.link import Link, working_folder
+from ..bridge.proxies import Peer
 from ..channel import Channel
 
 # A test that patches one of these means the learner's code to see it.
@@ -26,12 +27,30 @@ _SEALED = (
 )
 # With these the learner could rewrite what a mock has recorded, or walk from it by a dotted name.
 _MOCK_CONTROLS = {name for name in dir(mock.NonCallableMock()) if not name.startswith("_")}
+_FORMATTING = ("format", "format_map")  # A template can walk to any attribute.
 _STEERING = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop", "MemoryError"}
 # They would end a test, or one of its loops, early and without a failure. A test that names one expects it.
 _ONLY_IF_EXPECTED = (SystemExit, StopIteration)
 
 
 class _TestCodec(Codec):
+    def __init__(self, peer: Peer, first: int) -> None:
+        super().__init__(peer, first)
+        self._named: dict[int, type] = {}
+
+    def decode(self, tree: Any) -> Any:
+        value = super().decode(tree)
+        if issubclass(type(value), type) and id(value) not in self.handed:
+            self._named[id(value)] = value
+        return value
+
+    def has_handed(self, value: Any) -> bool:
+        """A class is described along with its objects, and the learner can name it and have it sent back.
+
+        Neither hands it over.
+        """
+        return id(value) in self.handed and id(value) not in self._named
+
     def vet(self, value: Any) -> bool:
         kind = type(value)
         if issubclass(kind, types.TracebackType):
@@ -51,6 +70,7 @@ class _TestCodec(Codec):
 
 class TestLink(Link):
     trusts_peer = False
+    codec: _TestCodec
 
     def __init__(self, channel: Channel, folder: str, private: list[str]) -> None:
         super().__init__(channel, folder, private)
@@ -177,8 +197,7 @@ class TestLink(Link):
             return ""  # pytest's own, which refuses to be read.
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
-        # The class of an object is described to the learner, and is not thereby handed over.
-        if type(name) is not str or id(target) not in self.codec.handed:
+        if type(name) is not str or not self.codec.has_handed(target):
             raise TypeError("the test did not hand this over")
         if verb in ("call", "operate"):
             return
@@ -186,6 +205,7 @@ class TestLink(Link):
         if (
             name.startswith("_")
             or isinstance(target, _SEALED)
+            or (name in _FORMATTING and issubclass(target if is_class else type(target), str))
             or (is_class and (verb == "set" or name == "mro"))
             or (isinstance(target, mock.NonCallableMock) and name in _MOCK_CONTROLS)
         ):

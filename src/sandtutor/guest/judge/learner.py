@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import io
 import os
 import random
@@ -14,7 +15,7 @@ from ..bridge.codec import Codec
 from ..bridge.link import BrokenBridgeError, Link
 from ..program import ROLES, Guest
 from . import cases
-from .workspace import Workspace, skip_sleeps
+from .workspace import Workspace, has_spare_descriptors, skip_sleeps
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -46,6 +47,7 @@ class LearnerLink(Link):
         self.codec = Codec(self, 1)
         self._workspace = workspace
         self._unpatched: dict[tuple[str, str], Any] = {}
+        self._threads = 0
 
     def before_decoding(self, verb: str) -> None:
         if verb == "forget":
@@ -72,7 +74,17 @@ class LearnerLink(Link):
         pass
 
     def do_import(self, name: str) -> Any:
-        return self._workspace.import_module(name)
+        try:
+            return self._workspace.import_module(name)
+        finally:
+            self._threads = _thread._count()
+
+    def do_tidy(self) -> bool:
+        """After a test. Whether the cell is fit for another, which a thread left running would slow."""
+        if any(getattr(stream, "closed", False) for stream in (sys.stdin, sys.stdout, sys.stderr)):
+            console.open_streams()
+            console.read_from(_TestInput(self))
+        return _thread._count() <= self._threads and has_spare_descriptors()
 
     def do_report(self, error: BaseException) -> None:
         self._workspace.guest.ending.report(error)

@@ -6,13 +6,15 @@ import contextlib
 import os
 import random
 import sys
+import traceback
+import unittest
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NoReturn
 
 import pytest
 from _pytest import config as pytest_config
 
-from ..bridge.proxies import is_proxy
+from ..bridge.proxies import is_proxy, own_items
 from ..program import ROLES, Guest
 from . import failures
 from .conversation import Conversation
@@ -52,6 +54,8 @@ class Plugin:
         if "" in self._doomed:
             self._finder.pretend(True)
             pytest.main(arguments, [self])
+            self._unlisted = tests  # The conftest.py needs real values of the learner's.
+            self._list_and_run([])
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "points(number): what the test is worth")
@@ -108,7 +112,7 @@ class Plugin:
         if self._is_own_mistake(error) or not is_involved:
             self._give_up(file, error)
         if key not in self._doomed:
-            self._doomed[key] = self._describe(error)
+            self._doomed[key] = self._describe(error, preparing=True)
         self._link.fault = None
 
     def _is_own_mistake(self, error: BaseException | None) -> bool:
@@ -118,7 +122,10 @@ class Plugin:
         if type(error) is ModuleNotFoundError:
             return not self._finder.is_learners(error.name)
         if type(error) is NameError:
-            return not self._finder.starred and not self._finder.is_absent
+            # Not in text that the test evaluates, which may be a `repr` of the learner's.
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            is_in_test = frame.f_code.co_filename.startswith(self._link.folder + "/")
+            return is_in_test and not self._finder.starred and not self._finder.is_absent
         return isinstance(error, SyntaxError) and os.path.isfile(error.filename or "")
 
     def _give_up(self, where: str, error: BaseException) -> None:
@@ -139,7 +146,9 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        items = session.items
+        self._list_and_run(session.items)
+
+    def _list_and_run(self, items: list[pytest.Item]) -> NoReturn:
         for item in items:
             self._channel.send("Listed", name=_name(item, items)[:300], points=self._points(item))
         for file in self._unlisted:
@@ -172,6 +181,8 @@ class Plugin:
         link.begin_test()
         self._channel.send("Started", number=number)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        is_talking = any(conversation.running for conversation in self._conversations)
+        is_fit = not is_talking and self._learner_is_fit()
         failure = self._failure
         if fault := link.broken or link.fault:
             self._outcome, failure = "failed", failure | {"message": fault, "expected": None, "actual": None}
@@ -179,12 +190,18 @@ class Plugin:
             failure["transcript"] = self._conversations[-1].transcript[-20_000:]
             failure.pop("call", None)
         notices, link.notices = link.notices[:10], []
-        spent = bool(link.broken) or any(conversation.running for conversation in self._conversations)
+        spent = bool(link.broken) or not is_fit
         self._channel.send(
             "Ended", number=number, outcome=self._outcome, notices=notices, spent=spent, **failure
         )
         if spent:
             self._wait_for_the_end()  # The host starts again with two new cells.
+
+    def _learner_is_fit(self) -> bool:
+        try:
+            return self._link.ask("tidy") is True
+        except Exception:
+            return False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> _Wrapper:
@@ -202,17 +219,21 @@ class Plugin:
         has_failed = report.failed or (report.skipped and self._finder.import_failed)
         if has_failed and self._outcome != "failed":
             self._outcome = "failed"
-            self._failure = self._describe(error) if error else {"message": str(report.longrepr)[:2000]}
+            self._failure = {"message": str(report.longrepr)[:2000]}
+            if error:
+                self._failure = self._describe(error, preparing=call.when == "setup")
         elif report.skipped and self._outcome == "passed" and not _is_in_subtest():
             self._outcome = "skipped"
         return report
 
-    def _describe(self, error: BaseException) -> _Failure:
+    def _describe(self, error: BaseException, *, preparing: bool) -> _Failure:
         found = failures.describe(error, self._link, self._compared)
         if missing := self._finder.missing_name(error):
             found["message"] = missing
         found["import_failed"] = self._finder.import_failed
         theirs = failures.learners_error(error)
+        is_theirs = theirs or missing or self._finder.import_failed or self._link.fault or self._link.broken
+        found["in_doubt"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
         if theirs and not self._link.broken:
             with contextlib.suppress(Exception):
                 self._link.ask("report", theirs)  # The learner's cell prints its own traceback.
@@ -238,6 +259,16 @@ def _name(item: pytest.Item, items: list[pytest.Item]) -> str:
     return item.nodeid if items[0].path != items[-1].path else item.nodeid.partition("::")[2]
 
 
+def _compare_sets_here() -> None:
+    """unittest would pass the expected set to the `difference` method of whatever the learner returned."""
+    usual = unittest.TestCase.assertSetEqual
+
+    def compare(self: unittest.TestCase, set1: Any, set2: Any, msg: object = None) -> None:
+        usual(self, own_items(set1), own_items(set2), msg)
+
+    unittest.TestCase.assertSetEqual = compare  # type: ignore[method-assign]
+
+
 def serve(guest: Guest, job: dict[str, Any]) -> None:
     folder = guest.places.folder
     sys.path.insert(0, folder)
@@ -245,6 +276,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
     random.seed(0)
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed(0)
+    _compare_sets_here()
     guest.channel.send("Loaded")
     Plugin(guest, job).run(folder, job["tests"])
 

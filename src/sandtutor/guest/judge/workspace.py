@@ -19,6 +19,7 @@ from ..program import Guest, new_module
 
 _CLOCKS = {name: getattr(time, name) for name in ("time", "monotonic", "perf_counter")}
 _RESTORED = (builtins, random, time)
+_MOST_LEFT_OPEN = 32
 
 
 class Workspace:
@@ -142,6 +143,16 @@ class Workspace:
 
 def _is_future(statement: ast.AST) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def has_spare_descriptors() -> bool:
+    """Files that one test left open must not fail the next."""
+    try:
+        lowest_free = os.open(os.devnull, os.O_RDONLY)
+    except OSError:
+        return False
+    os.close(lowest_free)
+    return lowest_free < _MOST_LEFT_OPEN
 
 
 def skip_sleeps() -> None:

@@ -1,0 +1,103 @@
+"""Keeps an exercise's own mistake from being charged to the learner.
+
+A cell's word that the fault lay elsewhere could be the learner's. So a failure that is in doubt is tried
+again with no learner's code: on the solution, or on empty files.
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+from sandtutor.errors import ExerciseError
+from sandtutor.execution.reports import Frame
+from sandtutor.guest.loading import module_name
+from sandtutor.judge.bench import Bench, RefusedError
+from sandtutor.judge.cases import import_alone, judge_cases
+from sandtutor.judge.marks import Mark
+from sandtutor.judge.suites import SuiteRun
+
+# Empty files make most tests fail, but not in these ways.
+_NOT_FOR_WANT_OF_CODE = ("ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
+
+
+def rule_out_the_exercise(bench: Bench, marks: list[Mark]) -> None:
+    """Raises ExerciseError if one of the failures would befall any submission."""
+    doubtful = [mark for mark in marks if mark.failure and _is_in_doubt(bench, mark)]
+    if not doubtful:
+        return
+    if bench.exercise.prelude:
+        _check_prelude(bench, doubtful[0])
+    doubtful = [mark for mark in doubtful if not (mark.outcome and mark.outcome.limit)]
+    if not bench.exercise.solution:
+        doubtful = [mark for mark in doubtful if _needs_no_code(bench, mark)]
+    ours = {_key(mark) for mark in doubtful}
+    with contextlib.suppress(RefusedError):
+        for mark in _again(
+            bench.with_files(bench.exercise.solution or _only_imports(bench, doubtful)), doubtful
+        ):
+            if _key(mark) in ours:
+                raise _mistake(bench, mark)
+
+
+def _is_in_doubt(bench: Bench, mark: Mark) -> bool:
+    outcome = mark.outcome
+    if mark.in_doubt or not outcome or not outcome.result.error:
+        return mark.in_doubt
+    return not outcome.frames or (mark.import_failed and bool(_frame_in_provided(bench, mark)))
+
+
+def _frame_in_provided(bench: Bench, mark: Mark) -> Frame | None:
+    frames = mark.outcome.raised.frames if mark.outcome and mark.outcome.raised else ()
+    return frames[0] if frames and frames[0].file in bench.exercise.provided else None
+
+
+def _only_imports(bench: Bench, marks: list[Mark]) -> dict[str, str]:
+    """A submission that imports the provided modules that failed, and does nothing else."""
+    files = {frame.file for mark in marks if (frame := _frame_in_provided(bench, mark))}
+    return {bench.exercise.files[0]: "".join(f"import {module_name(file)}\n" for file in sorted(files))}
+
+
+def _needs_no_code(bench: Bench, mark: Mark) -> bool:
+    kind, _, message = _error(mark).partition(": ")
+    is_foreign_name = kind == "ImportError" and not any(
+        f"'{module_name(file)}'" in message for file in bench.exercise.files
+    )
+    return kind in _NOT_FOR_WANT_OF_CODE or is_foreign_name
+
+
+def _again(bench: Bench, marks: list[Mark]) -> Iterator[Mark]:
+    yield from judge_cases(bench, [mark.case for mark in marks if mark.case])
+    for hidden in sorted({mark.hidden for mark in marks if not mark.case}):
+        yield from SuiteRun(bench, hidden=hidden).judge()
+
+
+def _error(mark: Mark) -> str:
+    if not mark.in_doubt and mark.outcome and (error := mark.outcome.result.error):
+        return f"{error.type}: {error.message}"
+    return (mark.failure and mark.failure.message) or ""
+
+
+def _key(mark: Mark) -> tuple[object, ...]:
+    return bool(mark.case), mark.hidden, mark.number, mark.state, _error(mark)
+
+
+def _mistake(bench: Bench, mark: Mark) -> ExerciseError:
+    exercise = bench.exercise
+    where = (
+        f"{exercise.origin}, case {mark.number}" if mark.case else f"{exercise.name}: the test {mark.name}"
+    )
+    if frame := _frame_in_provided(bench, mark):
+        where = f"{exercise.name}/{frame.file}, line {frame.line}"
+    other = "the solution" if exercise.solution else "none of the learner's code"
+    return ExerciseError(
+        f"{where}: {_error(mark).rstrip('.')}. The same happens with {other}, so that is a mistake in the "
+        "exercise, not in the submission. Correct it."
+    )
+
+
+def _check_prelude(bench: Bench, like: Mark) -> None:
+    mark = import_alone(bench.with_files({}), like.case)
+    if mark.outcome and (error := mark.outcome.result.error):
+        raise ExerciseError(
+            f"{bench.exercise.origin}: the prelude {bench.exercise.prelude_name} fails before any learner's "
+            f"code runs ({error.type}: {error.message}). Correct it."
+        )
