@@ -44,6 +44,8 @@ SOLUTION = {"solution/answer.py": "def f(): return 1\n", "README.md": "Write f."
         (HEAD + CASE + 'forbid = ["sorted"]', r"Move it above the first \[\[case\]\]"),
         (HEAD + '[case]\ncall = "f()"', "two pairs of brackets"),
         (HEAD + "[[case]]\ncall = \u201cf()\u201d", "curly quotes"),
+        (f"```toml\n{HEAD}{CASE}```", "Backticks"),
+        (HEAD.replace("= 1", "=\xa01") + CASE, "no-break space"),
         (HEAD + 'provided = ["gone.txt"]\n' + CASE, "there is no such file"),
         (HEAD + 'provided = ["/etc/hostname"]\n' + CASE, "must be a path inside"),
         (HEAD + 'provided = ["solution/answer.py"]\n' + CASE, "learners must not get"),

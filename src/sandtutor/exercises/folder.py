@@ -153,6 +153,10 @@ def _advice(source: str, message: str) -> str:
     value = line.partition("=")[2].strip()
     if any(quote in line for quote in _CURLY_QUOTES):
         return " That line has curly quotes: type them again as straight ones."
+    if line.lstrip().startswith("```"):
+        return " Backticks mark code on a web page. Remove that line, and its partner."
+    if "\xa0" in line:
+        return " That line has a no-break space, as copied text often does. Type its spaces again."
     if "\\" in line and "\\" in message:
         return " In double quotes a backslash starts an escape. Double it, or use single quotes."
     if value in ("True", "False") and not line.lstrip().startswith("returns"):
