@@ -12,7 +12,7 @@ from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.exercises import exercism, manifest
 from sandtutor.exercises.content import Content
-from sandtutor.exercises.manifest import MANIFEST
+from sandtutor.exercises.manifest import MANIFEST, is_secret
 from sandtutor.submission import CLUTTER, name_fault
 
 COURSE = Path(__file__).parents[1] / "course"
@@ -87,7 +87,7 @@ class Folder:
             raise ExerciseError(
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
             )
-        if _is_secret(target.relative_to(self.real).as_posix()) and not _is_secret(name):
+        if is_secret(target.relative_to(self.real).as_posix()) and not is_secret(name):
             raise ExerciseError(
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."
@@ -127,10 +127,6 @@ class Folder:
                     size += len(found[name])
                 manifest.check_size(str(self.path), max(len(found), len(pending)), size)
         return found
-
-
-def _is_secret(name: str) -> bool:
-    return f"{name}/".startswith((manifest.HIDDEN, manifest.SOLUTION, f"{MANIFEST}/", ".meta/"))
 
 
 def _parse(origin: str, data: bytes) -> dict[str, Any]:

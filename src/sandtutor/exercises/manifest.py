@@ -163,8 +163,13 @@ def _prelude(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]
     return name
 
 
+def is_secret(name: str) -> bool:
+    """Exercism keeps its solutions in .meta."""
+    return f"{name}/".startswith((HIDDEN, SOLUTION, f"{MANIFEST}/", ".meta/"))
+
+
 def _check_not_secret(table: Table, key: str, name: str) -> None:
-    if f"{name}/".startswith((HIDDEN, SOLUTION, f"{MANIFEST}/")):
+    if is_secret(name):
         table.refuse(f"`{key}` names {name}, which learners must not get. Use a file beside {MANIFEST}.")
 
 

@@ -29,11 +29,15 @@ def rule_out_the_exercise(bench: Bench, marks: list[Mark]) -> None:
     doubtful = [mark for mark in doubtful if not (mark.outcome and mark.outcome.limit)]
     if not bench.exercise.solution:
         doubtful = [mark for mark in doubtful if _needs_no_code(bench, mark)]
+    if doubtful:
+        _check_with_other_code(bench, doubtful)
+
+
+def _check_with_other_code(bench: Bench, doubtful: list[Mark]) -> None:
     ours = {_key(mark) for mark in doubtful}
+    other = bench.with_files(bench.exercise.solution or _only_imports(bench, doubtful))
     with contextlib.suppress(RefusedError):
-        for mark in _again(
-            bench.with_files(bench.exercise.solution or _only_imports(bench, doubtful)), doubtful
-        ):
+        for mark in _again(other, doubtful):
             if _key(mark) in ours:
                 raise _mistake(bench, mark)
 

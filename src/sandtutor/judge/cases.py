@@ -71,7 +71,7 @@ def _fails_like(case: Case, other: Mark) -> Mark:
     return replace(Mark.of(case), outcome=other.outcome, import_failed=True).failed(message)
 
 
-def order_for(case: Case) -> dict[str, Any]:
+def _order_for(case: Case) -> dict[str, Any]:
     return {
         "call": case.call,
         "setup": case.setup,
@@ -87,12 +87,13 @@ def order_for(case: Case) -> dict[str, Any]:
 def _judge(bench: Bench, seen: Supervisor, case: Case) -> Mark:
     seen.forget_trial()
     seen.heard.clear()
-    seen.run(order_for(case))
+    order = _order_for(case)
+    seen.run(order)
     trial = observe(bench, seen, case)
     miss = first_miss(case, trial)
     outcome = _as_shown(case, trial, miss)
     if bench.keeps(hidden=case.hidden, failed=bool(miss)):
-        written = files.collect(seen.cell, bench.job.submission.files() | order_for(case)["inputs"])
+        written = files.collect(seen.cell, bench.job.submission.files() | order["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
         outcome = trimmed(outcome)

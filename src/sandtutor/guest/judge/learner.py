@@ -15,7 +15,7 @@ from ..bridge.codec import Codec
 from ..bridge.link import BrokenBridgeError, Link
 from ..program import ROLES, Guest
 from . import cases
-from .workspace import Workspace, has_spare_descriptors, skip_sleeps
+from .workspace import Workspace, has_spare_descriptors, seed_random, skip_sleeps
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -92,7 +92,7 @@ class LearnerLink(Link):
     def do_run(self, args: tuple[str, ...], seed: int) -> tuple[int, bool]:
         workspace = self._workspace
         modules, clocks = workspace.forget_modules(), dict(vars(time))
-        workspace.seed(seed)
+        seed_random(seed)
         skip_sleeps()
         console.read_from(_TestInput(self))
         try:
@@ -105,7 +105,7 @@ class LearnerLink(Link):
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
     workspace = Workspace(guest, job)
-    workspace.seed(0)
+    seed_random(0)
     sys.argv = [job["entry"]]
     link = LearnerLink(workspace, list(job["files"]))
     console.read_from(_TestInput(link))

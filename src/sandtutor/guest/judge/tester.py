@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import random
 import sys
 import traceback
 import unittest
@@ -20,6 +19,7 @@ from . import failures
 from .conversation import Conversation
 from .guard import TestLink
 from .stand_ins import Finder
+from .workspace import seed_random
 
 _OPTIONS = (
     "-q --capture=sys --tb=native -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pastebin "
@@ -182,7 +182,7 @@ class Plugin:
         self._channel.send("Started", number=number)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         is_talking = any(conversation.running for conversation in self._conversations)
-        is_fit = not is_talking and self._learner_is_fit()
+        spent = is_talking or not self._learner_is_fit()
         failure = self._failure
         if fault := link.broken or link.fault:
             self._outcome, failure = "failed", failure | {"message": fault, "expected": None, "actual": None}
@@ -190,7 +190,6 @@ class Plugin:
             failure["transcript"] = self._conversations[-1].transcript[-20_000:]
             failure.pop("call", None)
         notices, link.notices = link.notices[:10], []
-        spent = bool(link.broken) or not is_fit
         self._channel.send(
             "Ended", number=number, outcome=self._outcome, notices=notices, spent=spent, **failure
         )
@@ -200,7 +199,7 @@ class Plugin:
     def _learner_is_fit(self) -> bool:
         try:
             return self._link.ask("tidy") is True
-        except Exception:
+        except Exception:  # As when the bridge is broken.
             return False
 
     @pytest.hookimpl(wrapper=True)
@@ -219,9 +218,10 @@ class Plugin:
         has_failed = report.failed or (report.skipped and self._finder.import_failed)
         if has_failed and self._outcome != "failed":
             self._outcome = "failed"
-            self._failure = {"message": str(report.longrepr)[:2000]}
             if error:
                 self._failure = self._describe(error, preparing=call.when == "setup")
+            else:
+                self._failure = {"message": str(report.longrepr)[:2000]}
         elif report.skipped and self._outcome == "passed" and not _is_in_subtest():
             self._outcome = "skipped"
         return report
@@ -273,9 +273,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
     folder = guest.places.folder
     sys.path.insert(0, folder)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    random.seed(0)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(0)
+    seed_random(0)
     _compare_sets_here()
     guest.channel.send("Loaded")
     Plugin(guest, job).run(folder, job["tests"])

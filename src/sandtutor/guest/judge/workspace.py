@@ -45,7 +45,7 @@ class Workspace:
         self._remove_all_but(wanted, "")
         loading.write_files(self.folder, wanted)
         sys.path_importer_cache.pop(self.folder, None)
-        self.seed(seed)
+        seed_random(seed)
 
     def _remove_all_but(self, wanted: dict[str, bytes], prefix: str) -> None:
         """Takes from `wanted` each file that is already as it should be."""
@@ -62,11 +62,6 @@ class Workspace:
                         del wanted[name]
                         continue
             os.unlink(entry.path)
-
-    def seed(self, seed: int) -> None:
-        random.seed(seed)
-        if "numpy.random" in sys.modules:
-            sys.modules["numpy.random"].seed(seed % (1 << 32))
 
     def forget_modules(self) -> dict[str, ModuleType]:
         own = self.guest.ending.own_modules
@@ -143,6 +138,12 @@ class Workspace:
 
 def _is_future(statement: ast.AST) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def seed_random(seed: int) -> None:
+    random.seed(seed)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(seed % (1 << 32))
 
 
 def has_spare_descriptors() -> bool:
