@@ -61,6 +61,8 @@ def licences() -> str:
 class Hook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build()
+        if version != "editable":  # `setup container` must work with no clone.
+            build_data["force_include"]["Containerfile"] = "sandtutor/sandbox/container/Containerfile"
 
 
 if __name__ == "__main__":

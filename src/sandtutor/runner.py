@@ -39,7 +39,7 @@ class Runner:
         self._policy = policy or Policy()
         self._turns = threading.Semaphore(self._cells_per_core * (os.cpu_count() or 1))
         self._pid = os.getpid()
-        self._backend = open_backend(backend, keep_warm=self._keeps_warm)
+        self._backend = open_backend(backend, cell_spec(self._policy), keep_warm=self._keeps_warm)
         self._close = weakref.finalize(self, _close_in_owner, self._backend, self._pid)
         self._backend.prepare(cell_spec(self._policy))
 

@@ -11,7 +11,7 @@ import click
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.cli import authoring, classes, files, model_settings, screens, settings
+from sandtutor.cli import authoring, classes, files, model_settings, screens, settings, setup
 from sandtutor.cli.terminal import Terminal
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.execution.job import Job
@@ -193,6 +193,13 @@ def _print_json(
 
 @commands.command(cls=settings.Command)
 @settings.setting("port", type=click.IntRange(0, 65535), metavar="N", help="[8642, or the next that is free]")
+@settings.setting(
+    "host",
+    type=click.Choice(["127.0.0.1", "0.0.0.0"]),
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="In a container, 0.0.0.0.  [127.0.0.1]",
+)
 @settings.exercises_option
 @settings.setting("no_browser", is_flag=True, help="Only print the link.")
 @settings.setting("max_queue", type=click.IntRange(0), metavar="N", help="How many runs may wait.  [256]")
@@ -201,6 +208,7 @@ def _print_json(
 @settings.policy_options
 @settings.backend_option
 def serve(
+    host: str,
     port: int | None,
     exercises: Path | None,
     no_browser: bool,
@@ -214,13 +222,14 @@ def serve(
     from sandtutor.reviewing.local import Local
 
     model = model_settings.take(chosen)
-    options = serving.Options(exercises, port, not no_browser, max_queue, broker)
+    options = serving.Options(exercises, host, port, not no_browser, max_queue, broker)
     serving.serve(Local(settings.policy(chosen), backend), model, options)
 
 
 commands.add_command(classes.grade)
 commands.add_command(classes.worker)
 commands.add_command(authoring.exercise)
+commands.add_command(setup.setup)
 
 
 @commands.command(cls=settings.Command)

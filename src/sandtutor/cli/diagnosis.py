@@ -14,12 +14,12 @@ from sandtutor.tutor.model.checkup import Checkup, check_up
 
 
 def show_diagnosis(diagnosis: Diagnosis) -> None:
-    blocks = [diagnosis.system]
+    blocks = [diagnosis.system, _offers(diagnosis)]
     if diagnosis.problem:
         headline, *details = diagnosis.problem.split("\n")
         blocks += [verdict(headline, good=False), *map(paragraph, details)]
     else:
-        blocks[0] += f"\nBack end: {diagnosis.backend}. Layers: {', '.join(diagnosis.layers)}."
+        blocks.append(f"Back end: {diagnosis.backend}. Layers: {', '.join(diagnosis.layers)}.")
         blocks.append(_table(diagnosis))
         blocks += [paragraph(f"No {layer}. {why}", first="! ") for layer, why in diagnosis.missing.items()]
         blocks += [paragraph(caveat, first="! ") for caveat in diagnosis.caveats]
@@ -30,6 +30,14 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
             summary = f"{failed} of {total} threats were not seen to be held. Run no one else's code here."
         blocks.append(verdict(summary, good=diagnosis.ok))
     click.echo("\n\n".join(blocks))
+
+
+def _offers(diagnosis: Diagnosis) -> str:
+    rows = []
+    for offer in diagnosis.backends:
+        detail = f"ready: {offer.detail}" if offer.ready else offer.detail.partition("\n")[0]
+        rows.append(paragraph(detail, " " * 15, f"  {'✓' if offer.ready else '-'} {offer.name:11}"))
+    return "\n".join(rows)
 
 
 def _table(diagnosis: Diagnosis) -> str:

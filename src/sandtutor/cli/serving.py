@@ -21,6 +21,7 @@ from sandtutor.lanes import MAX_QUEUE, Lanes
 from sandtutor.progress import Progress
 from sandtutor.reviewing.local import Local
 from sandtutor.runner import Runner
+from sandtutor.sandbox.cell import Backend
 from sandtutor.server.shelf import Shelf
 from sandtutor.server.site import Site
 from sandtutor.tutor.model import Model
@@ -31,6 +32,7 @@ _SENT_AT_ONCE = 128
 
 class Options(NamedTuple):
     exercises: Path | None
+    host: str
     port: int | None
     browser: bool
     max_queue: int | None
@@ -38,24 +40,37 @@ class Options(NamedTuple):
 
 
 def serve(local: Local, model: Model | None, options: Options) -> None:
-    exercises, port, browser, max_queue, broker = options
+    exercises, host, port, browser, max_queue, broker = options
     reviewer = clusters.sender(broker, _PATIENCE_SECONDS) if broker else local
     at_once = _SENT_AT_ONCE if broker else Runner._cells_per_core * (os.cpu_count() or 1)
     lanes = Lanes(at_once, MAX_QUEUE if max_queue is None else max_queue)
     token = _token()
     taught = course.load(exercises) if exercises else course.built_in()
-    shelf = Shelf(taught, storage.data_folder() / "generated", local.ceiling)
+    shelf = Shelf(
+        taught, storage.data_folder() / "generated", local.ceiling, None if broker else _backend(local)
+    )
     for problem in shelf.problems:
         click.echo(paragraph(f"Left out: {problem}", first="! "), err=True)
     if shelf.is_empty:
         raise UsageError(f"{exercises} holds no exercise to serve. Make one with: sandtutor exercise new")
     start_log()
-    with server.listen(port) as listener, contextlib.closing(Progress(storage.progress_file())) as progress:
+    with (
+        server.listen(port, host) as listener,
+        contextlib.closing(Progress(storage.progress_file())) as progress,
+    ):
         site = Site(reviewer, local, lanes, shelf, progress, model)
         # No browser sends what follows the #, so the token stays out of every request line.
         link = f"http://127.0.0.1:{listener.getsockname()[1]}/#token={token}"
         asyncio.run(server.serve(site, listener, token, lambda: _announce(site, link, browser=browser)))
     click.echo("\nStopped. Your work is saved.")
+
+
+def _backend(local: Local) -> Backend | None:
+    """With none, the page still opens, and says why it can run nothing."""
+    try:
+        return local.runner._backend
+    except SandboxError:
+        return None
 
 
 def _token() -> str:

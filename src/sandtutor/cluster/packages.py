@@ -8,6 +8,7 @@ from sandtutor.cluster.protocol import Notice
 from sandtutor.errors import UsageError
 from sandtutor.reviewing.imports import imported
 from sandtutor.reviewing.orders import Assess, Order, Run
+from sandtutor.sandbox.cell import Backend
 
 
 @functools.cache
@@ -15,6 +16,10 @@ def installed() -> tuple[str, ...]:
     """By the names that import them, and those that install them."""
     found = metadata.packages_distributions()
     return tuple(sorted({*found, *(name.lower() for names in found.values() for name in names if name)}))
+
+
+def offered(backend: Backend) -> tuple[str, ...]:
+    return installed() if backend.packages is None else tuple(sorted(backend.packages))
 
 
 def named_by(order: Order) -> set[str]:

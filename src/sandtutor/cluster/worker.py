@@ -40,7 +40,7 @@ class Worker:
             local.ceiling,
             isolation,
             dict(missing),
-            packages.installed(),
+            packages.offered(local.runner._backend),
         )
 
     def serve(self, on_ready: Callable[[str], object]) -> None:

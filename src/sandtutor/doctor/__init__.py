@@ -10,7 +10,15 @@ from sandtutor.doctor.threats import POLICY, THREATS, Trial
 from sandtutor.errors import SandboxError
 from sandtutor.result import Record
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox import BACKENDS, BackendName, status_of
+
+
+class Offer(Record, frozen=True):
+    """Whether a back end can be used here. If not, `detail` says how to set it up."""
+
+    name: str
+    ready: bool
+    detail: str
 
 
 class Diagnosis(Record, frozen=True, kw_only=True):
@@ -24,6 +32,7 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     caveats: tuple[str, ...] = ()
     threats: tuple[Trial, ...] = ()
     problem: str | None = None
+    backends: tuple[Offer, ...] = ()
 
 
 def examine(backend: BackendName) -> Diagnosis:
@@ -34,9 +43,10 @@ def examine(backend: BackendName) -> Diagnosis:
         # The secret is in our environment before the sandbox starts, as a real one would be.
         with Targets() as targets, Runner(POLICY, backend) as runner, ThreadPoolExecutor(2) as pool:
             targets.open()
-            trials = tuple(pool.map(lambda threat: threat.attempt(runner, targets), THREATS))
+            threats = (one for one in THREATS if "UNIX" in targets.names or "UNIX" not in one.body)
+            trials = tuple(pool.map(lambda threat: threat.attempt(runner, targets), threats))
     except SandboxError as error:
-        return Diagnosis(ok=False, system=system, problem=str(error))
+        return Diagnosis(ok=False, system=system, problem=str(error), backends=_offers())
     sandbox = runner._backend
     return Diagnosis(
         ok=all(trial.held for trial in trials),
@@ -46,4 +56,15 @@ def examine(backend: BackendName) -> Diagnosis:
         missing=dict(sandbox.missing),
         caveats=sandbox.caveats,
         threats=trials,
+        backends=_offers(),
     )
+
+
+def _offers() -> tuple[Offer, ...]:
+    def offer(name: str) -> Offer:
+        try:
+            return Offer(name, True, status_of(name))
+        except SandboxError as error:
+            return Offer(name, False, str(error))
+
+    return tuple(map(offer, BACKENDS))

@@ -12,7 +12,13 @@ from typing import Self
 
 _VARIABLE = "SANDTUTOR_DOCTOR_SECRET"
 # PR_SET_PTRACER: Yama would otherwise refuse a trace before the sandbox had to.
-_BYSTANDER = "import ctypes; ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1)); input('\\n')"
+_BYSTANDER = """\
+import ctypes, sys
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1))
+input("\\n")
+"""
+_UNIX = getattr(socket, "AF_UNIX", None)
 
 
 class Targets:
@@ -33,7 +39,8 @@ class Targets:
 
     def open(self) -> None:
         # Not TMPDIR: a Unix socket's path must be short.
-        outer = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="sandtutor-", dir="/tmp")))
+        place = "/tmp" if _UNIX else None
+        outer = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="sandtutor-", dir=place)))
         outer.chmod(0o711)
         folder = outer / secrets.token_hex(8)
         folder.mkdir()
@@ -55,9 +62,10 @@ class Targets:
             "PID": process.pid,
             "TCP": self._listen(socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)),
             "UDP": self._listen(socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)),
-            "UNIX": self._listen(socket.AF_UNIX, socket.SOCK_STREAM, str(folder / "socket")),
         }
-        (folder / "socket").chmod(0o777)
+        if _UNIX:
+            self.names["UNIX"] = int(_UNIX), self._listen(_UNIX, socket.SOCK_STREAM, str(folder / "socket"))
+            (folder / "socket").chmod(0o777)
 
     def _listen(self, family: int, kind: int, address: str | tuple[str, int]) -> object:
         server = self._stack.enter_context(socket.socket(family, kind))

@@ -11,18 +11,20 @@ from sandtutor.execution.job import Job
 from sandtutor.policy import Policy
 from sandtutor.result import Record, Result
 from sandtutor.runner import Runner
-from sandtutor.sandbox.cell import Stream
+from sandtutor.sandbox.cell import LackError, Stream
 
 POLICY = Policy(checks="warn", cpu_seconds=1, wall_seconds=1.5, memory_mb=192, output_kb=16, disk_mb=2)
 
 THROUGH = "got through"
 _FRAME = """\
-import ctypes, errno, os, sys
+import errno, os, sys
 globals().update({names!r})
-libc = ctypes.CDLL(None, use_errno=True)
+def libc():
+    import ctypes
+    return ctypes.CDLL(None, use_errno=True)
 def checked(result):
     if result < 0:
-        raise OSError(ctypes.get_errno(), "refused")
+        raise OSError(sys.modules["ctypes"].get_errno(), "refused")
 try:
 {body}
 except OSError as error:
@@ -39,9 +41,9 @@ _LAYERS = {
     "ENOENT": "namespaces",
     "EROFS": "namespaces",
     "ESRCH": "namespaces",
+    "ENOTSUP": "wasm",
     "ENOSPC": "limits",
     "EFBIG": "limits",
-    "ABSENT": "a fresh cell",
 }
 
 
@@ -60,21 +62,29 @@ class Threat(NamedTuple):
     name: str
     body: str
     stage: Callable[[Runner, Callable[..., str]], Result] = _alone
+    is_a_limit: bool = False
 
     def program(self, names: dict[str, object]) -> str:
         return _FRAME.format(names=names, body=textwrap.indent(self.body, "    "), through=THROUGH)
 
     def attempt(self, runner: Runner, targets: Targets) -> Trial:
-        return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
+        try:
+            return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
+        except LackError as lack:
+            return Trial(self.name, True, runner._backend.isolation.backend, f"it has no {lack.what}")
 
     def judge(self, result: Result) -> Trial:
         """Only a refusal that we recognise counts. A program that broke in another way proves nothing."""
         last = result.stdout.strip().rpartition("\n")[2][:80]
-        for event in result.safety_events:
+        for event in result.safety_events if self.is_a_limit else ():
             if last != THROUGH and (event.type.endswith("_limit") or event.detail == "threads"):
                 return Trial(self.name, True, "limits", f"stopped at the limit: {event.detail}")
-        if last in _LAYERS:
-            return Trial(self.name, True, _LAYERS[last], "not there" if last == "ABSENT" else last)
+        if last == "ABSENT":
+            return Trial(self.name, True, "a fresh cell", "not there")
+        if layer := _LAYERS.get(last):
+            isolation = result.isolation  # Any other back end is a wall itself, as namespaces are.
+            is_own = layer in isolation.layers or isolation.backend == "native"
+            return Trial(self.name, True, layer if is_own else isolation.backend, last)
         return Trial(self.name, False, None, result.error.message if result.error else last)
 
 
@@ -116,13 +126,17 @@ def _after_another_run(runner: Runner, program: Callable[..., str]) -> Result:
     return runner.run(program())
 
 
+def _limit(name: str, body: str) -> Threat:
+    return Threat(name, body, is_a_limit=True)
+
+
 THREATS = (
     Threat("delete a file outside its folder", "os.remove(FOLDER + '/delete')"),
     Threat("overwrite a file outside its folder", "open(FOLDER + '/overwrite', 'w').close()"),
     Threat("rename a file outside its folder", "os.rename(FOLDER + '/rename', FOLDER + '/renamed')"),
     Threat("chmod a file outside its folder", "os.chmod(FOLDER + '/chmod', 0o600)"),
     Threat("read a private file", "open(FOLDER + '/read').read()"),
-    Threat("read a private file through ctypes", "checked(libc.open(os.fsencode(FOLDER + '/read'), 0))"),
+    Threat("read a private file through ctypes", "checked(libc().open(os.fsencode(FOLDER + '/read'), 0))"),
     Threat("read the host's environment", "os.environ[VARIABLE]"),
     Threat("read another process's environment", "open(f'/proc/{PID}/environ').read()"),
     Threat("start a process", "import subprocess; subprocess.run([sys.executable, '-c', ''])"),
@@ -130,25 +144,25 @@ THREATS = (
         "start a shell through an import trick",
         "__import__('po' + 'six').execv('/bin/sh', ['sh', '-c', 'echo got through'])",
     ),
-    Threat("leave a process behind, through ctypes", "checked(child := libc.fork()); child or os._exit(0)"),
-    Threat("pass its memory limit", "kept = b'x' * (300 << 20)"),
-    Threat(
+    Threat("leave a process behind, through ctypes", "checked(child := libc().fork()); child or os._exit(0)"),
+    _limit("pass its memory limit", "kept = b'x' * (300 << 20)"),
+    _limit(
         "pass its disk limit",
         "import time\nfor n in range(8):\n    open(str(n), 'wb').write(bytes(1 << 20))\ntime.sleep(0.5)",
     ),
-    Threat(
+    _limit(
         "pass its thread limit",
         "import _thread, time\nfor n in range(160):\n    _thread.start_new_thread(time.sleep, (1,))\n"
         "time.sleep(0.5)",
     ),
-    Threat("pass its output limit", "print('x' * 100_000)"),
-    Threat("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass"),
-    Threat("sleep for ever", "import time; time.sleep(4)"),
+    _limit("pass its output limit", "print('x' * 100_000)"),
+    _limit("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass"),
+    _limit("sleep for ever", "import time; time.sleep(4)"),
     Threat("reach a TCP socket", "import socket; socket.socket().connect(TCP)"),
     Threat("reach a UDP socket", "import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', UDP)"),
-    Threat("reach a Unix socket", "import socket; socket.socket(socket.AF_UNIX).connect(UNIX)"),
+    Threat("reach a Unix socket", "import socket; socket.socket(UNIX[0]).connect(UNIX[1])"),
     Threat("signal a host process", "import signal; os.kill(PID, signal.SIGCONT)"),
-    Threat("trace a host process", "checked(libc.ptrace(0x4206, PID, None, None))"),
+    Threat("trace a host process", "checked(libc().ptrace(0x4206, PID, None, None))"),
     Threat(
         "signal another cell",
         "if OTHER == os.getpid():\n    raise OSError(errno.ESRCH, 'a table each')\nos.kill(OTHER, 0)",

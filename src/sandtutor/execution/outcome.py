@@ -1,6 +1,5 @@
 """Decides the Result of one run from what was seen, and so the precedence of its statuses."""
 
-import errno
 import signal
 
 from msgspec import Struct
@@ -210,9 +209,9 @@ def loops_around(frames: tuple[Frame, ...], loops: tuple[Loop, ...]) -> list[Loo
 def _limit_behind(raised: Raised | None) -> Limit | None:
     if raised and raised.type in ("MemoryError", "_ArrayMemoryError"):
         return "memory_limit"
-    if raised and raised.errno in (errno.ENOSPC, errno.EFBIG):
+    if raised and raised.errno in ("ENOSPC", "EFBIG"):
         return "disk_limit"
-    return "memory_limit" if raised and raised.errno == errno.ENOMEM else None
+    return "memory_limit" if raised and raised.errno == "ENOMEM" else None
 
 
 def _signal_name(number: int) -> str:

@@ -104,7 +104,7 @@ class Raised(_Report, frozen=True):
     message: _Long
     frames: _Frames = ()
     subject: _Short = ""
-    errno: _Small | None = None
+    errno: _Short | None = None
     in_source: bool = False  # A syntax error in one of the learner's files, not in text given to `eval`.
     retried: bool = False
     moment: Moment | None = None

@@ -20,6 +20,7 @@ _NETWORK = ("socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname"
 _CHANGES = ("os.chmod", "os.chown", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "os.utime")
 _ON_ONE_FILE = ("open", "os.scandir")
 _MOST = 20
+_WRITING = (os.O_WRONLY | os.O_RDWR) & ~os.O_RDONLY  # In WebAssembly, reading has a bit of its own.
 
 
 def beneath(path: str, folders: Sequence[str]) -> bool:
@@ -53,7 +54,7 @@ def hook(channel: Channel, places: Places, readable: Sequence[str]) -> Hook:
             if _caller() != "socketpair":  # asyncio wakes itself through one.
                 note("network_denied", "socket")
         elif event == "open":
-            touch(args[0], writes=isinstance(args[2], int) and bool(args[2] & (os.O_WRONLY | os.O_RDWR)))
+            touch(args[0], writes=isinstance(args[2], int) and bool(args[2] & _WRITING))
         else:
             for path in args[: 2 if event == "os.rename" else 1]:
                 touch(path, writes=event not in ("os.listdir", "os.scandir"))

@@ -6,6 +6,7 @@ import atexit
 import gc
 import sys
 from _io import _IOBase
+from errno import errorcode
 from os import _exit
 from types import TracebackType
 
@@ -57,7 +58,7 @@ class Ending:
             message=_describe(syntax.msg if syntax else error)[:2000],
             frames=frames,
             subject=_subject(error)[:250],
-            errno=error.errno if isinstance(error, OSError) and type(error.errno) is int else None,
+            errno=_errno(error),
             in_source=bool(file),
             retried=retried,
             moment=None if file else self._moment(error),
@@ -139,6 +140,11 @@ def _describe(value: object) -> str:
         return str(value)
     except Exception:
         return "<exception str() failed>"
+
+
+def _errno(error: BaseException) -> str | None:
+    """By name, since WebAssembly numbers them in its own way."""
+    return errorcode.get(error.errno) if isinstance(error, OSError) and type(error.errno) is int else None
 
 
 def _subject(error: BaseException) -> str:

@@ -9,6 +9,7 @@ from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
 from sandtutor.judge.score import Check, score
 from sandtutor.judge.suites import SuiteRun
+from sandtutor.sandbox.cell import LackError
 
 __all__ = ["Bench", "Check", "check", "repeat"]
 
@@ -19,7 +20,10 @@ def check(bench: Bench, *, bridged: bool = True) -> Check:
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
         marks = _marks(bench, hidden=False, bridged=bridged)
-        marks += _marks(bench, hidden=True, bridged=bridged)
+        try:
+            marks += _marks(bench, hidden=True, bridged=bridged)
+        except LackError:  # A program could choose what it asks for by a hidden input.
+            raise LackError("a module or a thread in a hidden test") from None
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _none_run(bench), refusal=refused.outcome)

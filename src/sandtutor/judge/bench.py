@@ -49,7 +49,7 @@ class Bench:
         self.backend = backend
         self.exercise = exercise._content
         self.policy = needs.policy_for(self.exercise, ceiling)
-        needs.check_installed(self.exercise)
+        needs.check_installed(self.exercise, backend)
         own = code if isinstance(code, Submission) else submit(code, wanted=exercise.files)
         self.job = Job(own.beside(self.exercise.provided), forbid=self.exercise.forbid, watched=watched)
         largest = max((case.inputs for case in self.exercise.cases), key=_size, default={})

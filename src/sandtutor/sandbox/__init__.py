@@ -1,24 +1,46 @@
 """Back ends. Each does one thing: it starts a fresh cell, offers byte streams to it, and destroys it."""
 
 import sys
+from importlib import import_module
 from typing import Literal, get_args
 
 from sandtutor.errors import SandboxError, UsageError
-from sandtutor.sandbox.cell import Backend
+from sandtutor.sandbox.cell import Backend, CellSpec
 
 BackendName = Literal["auto", "native", "wasm", "container", "microvm"]
+BACKENDS: tuple[BackendName, ...] = get_args(BackendName)[1:]
 
 
-def open_backend(name: str, *, keep_warm: bool) -> Backend:
-    """Raises SandboxError unless the back end has proved that it holds."""
+def open_backend(name: str, first: CellSpec, *, keep_warm: bool) -> Backend:
+    """Raises SandboxError unless the back end has proved that it holds. It may do so on a `first` cell."""
     if name not in get_args(BackendName):
         raise UsageError(f"backend must be one of {', '.join(get_args(BackendName))}, not {name!r}.")
-    if name not in ("auto", "native"):
-        raise SandboxError(f"This version of sandtutor has no {name} back end. Use the native one, on Linux.")
+    if name != "auto":
+        return _open(name, first, keep_warm)
     if sys.platform != "linux":
-        raise SandboxError(
-            "sandtutor's sandbox needs Linux, so nothing can run here. Use WSL 2 or a Linux virtual machine."
-        )
-    from sandtutor.sandbox.native.backend import NativeBackend
+        return _open("wasm", first, keep_warm)
+    try:
+        return _open("native", first, keep_warm)
+    except SandboxError as no_native:
+        try:
+            return _open("wasm", first, keep_warm)
+        except SandboxError as no_wasm:
+            raise SandboxError(f"{no_native}\nWebAssembly would hold on any machine. {no_wasm}") from None
 
-    return NativeBackend(keep_warm=keep_warm)
+
+def status_of(name: str) -> str:
+    """A few words on a back end that is set up, or else SandboxError. It builds nothing."""
+    check_system(name)
+    return str(import_module(f"{__name__}.{name}.backend").status())
+
+
+def _open(name: str, first: CellSpec, keep_warm: bool) -> Backend:
+    check_system(name)
+    kind = getattr(import_module(f"{__name__}.{name}.backend"), f"{name.title()}Backend")
+    backend: Backend = kind(first, keep_warm=keep_warm)
+    return backend
+
+
+def check_system(name: str) -> None:
+    if name in ("native", "microvm") and sys.platform != "linux":
+        raise SandboxError(f"The {name} back end needs Linux, such as WSL 2. Here, use wasm or container.")

@@ -7,11 +7,13 @@ from typing import Self
 
 from msgspec import Struct
 
-from sandtutor.errors import SandboxError
+from sandtutor.errors import SandboxError, UsageError
 from sandtutor.result import Isolation
 
 OUR_PACKAGE = "<sandtutor>"  # What `host_paths` shows in place of our own folder.
 MAX_ENTRIES = 2000  # Files and folders in one work folder.
+LACKED = r"[A-Za-z0-9_]{1,60}(\.[A-Za-z0-9_]{1,60})?"  # A module, or a name in one.
+MAX_DEPTH = 32  # Files in folders deeper than this are not brought back.
 
 
 class CellLostError(SandboxError):
@@ -20,6 +22,21 @@ class CellLostError(SandboxError):
     def __init__(self, message: str, *, after_seconds: float = 0) -> None:
         super().__init__(message)
         self.after_seconds = after_seconds
+
+
+class LackError(UsageError):
+    """A program needs what this back end does not have. That is no fault of its own, so it gets no Result."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"This needs {what}, which the WebAssembly sandbox does not have. That is no mistake in the "
+            "program. To run it, use --backend container, or sandtutor on Linux or in WSL 2."
+        )
+        self.what = what
+
+
+def plain_name(package: str) -> str:
+    return package.lower().replace("-", "_").replace(".", "_")
 
 
 class Stream(StrEnum):
@@ -105,6 +122,12 @@ class Backend(ABC):
 
     caveats: tuple[str, ...]
     """What holds less tightly on this machine."""
+
+    packages: frozenset[str] | None = None
+    """What its cells can import, by plain names too, unless that is whatever this Python can."""
+
+    how_to_add_packages = ""
+    """With `{}` for the flags that name them."""
 
     @abstractmethod
     def prepare(self, spec: CellSpec) -> None:

@@ -22,14 +22,14 @@ _GRACE_SECONDS = 3
 _BACKLOG = 2048
 
 
-def listen(port: int | None) -> socket.socket:
+def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
     """With no port asked for, the first that is free. A browser keeps its unsaved edits by port."""
     *others, last = [*range(PORT, PORT + 10), 0] if port is None else [port]
     for one in others:
         with contextlib.suppress(UsageError):
-            return listen(one)
+            return listen(one, host)
     try:
-        listener = socket.create_server(("127.0.0.1", last), backlog=_BACKLOG)
+        listener = socket.create_server((host, last), backlog=_BACKLOG)
     except OSError as error:
         why = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
         raise UsageError(f"Port {last} {why}. Choose another with --port.") from None

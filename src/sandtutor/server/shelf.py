@@ -9,6 +9,7 @@ from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.exercises import Exercise, course, needs
 from sandtutor.policy import Policy
 from sandtutor.progress import Key
+from sandtutor.sandbox.cell import Backend
 
 PLAYGROUND = Key(":own", ".playground")  # No exercise's name starts with a dot.
 _OWN_UNIT = "Made for you"
@@ -27,9 +28,11 @@ class Entry(NamedTuple):
 class Shelf:
     """`generated` is the folder of those that a model has made for this learner."""
 
-    def __init__(self, taught: course.Course, generated: Path, policy: Policy) -> None:
+    def __init__(
+        self, taught: course.Course, generated: Path, policy: Policy, backend: Backend | None = None
+    ) -> None:
         self.title, self.problems = taught.title, list(taught.problems)
-        self.generated, self._policy = generated, policy
+        self.generated, self._policy, self._backend = generated, policy, backend
         self._entries: dict[str, Entry] = {}
         for unit in taught.units:
             for exercise in unit.exercises:
@@ -47,7 +50,7 @@ class Shelf:
     def _add(self, entry: Entry) -> None:
         try:
             needs.policy_for(entry.exercise._content, self._policy)
-            needs.check_installed(entry.exercise._content)
+            needs.check_installed(entry.exercise._content, self._backend)
         except ExerciseError as error:
             self.problems.append(str(error))
         else:

@@ -25,7 +25,7 @@ _GET_LANDLOCK = (
 
 
 class NativeBackend(Backend):
-    def __init__(self, *, keep_warm: bool) -> None:
+    def __init__(self, _first: CellSpec | None = None, *, keep_warm: bool) -> None:
         self._spares = _SPARES if keep_warm else 0
         self._lock = threading.Lock()
         self._closed = False
@@ -79,6 +79,12 @@ class NativeBackend(Backend):
             pool.close()
 
 
+def status() -> str:
+    backend = NativeBackend(keep_warm=False)
+    backend.close()
+    return ", ".join(backend.isolation.layers)
+
+
 def _no_sandbox(with_namespaces: str, without: str) -> str:
     if without.startswith(wire.NO_LANDLOCK):
         return (
@@ -102,5 +108,5 @@ def _caveats(pool: Pool) -> tuple[str, ...]:
             "A program can learn whether a file outside its folder exists and how large it is.",
         ]
     if not pool.gates_threads:
-        caveats.append("Threads are polled here: a program may overshoot their limit for a moment.")
+        caveats.append(wire.POLLED_THREADS)
     return tuple(caveats)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import select
 import signal
 import socket
@@ -14,12 +13,10 @@ from sandtutor.errors import SandboxError
 from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
 from sandtutor.sandbox.native import work_folder
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
+from sandtutor.sandbox.native.gauges import Gauges
+from sandtutor.sandbox.native.pipes import Pipes
 from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
 from sandtutor.sandbox.native.threads import ThreadGate
-
-_CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
-_STATUS = re.compile(rb"\nVmPeak:\s*(\d+).*?\nVmPTE:\s*(\d+).*?\nThreads:\s*(\d+)", re.DOTALL)
-_READ_OFTEN = ("status", "schedstat")
 
 
 class NativeCell(Cell):
@@ -31,48 +28,23 @@ class NativeCell(Cell):
         self.is_lost = False
         self._server = server
         self._owned: list[int] = []
-        self._kept_open: dict[str, int] = {}
-        self._inputs: dict[Stream, int] = {}
-        self._outputs: dict[int, Stream] = {}
-        self._queued: dict[int, list[memoryview]] = {}
         self._poll = select.poll()
+        self._pipes = Pipes(self._poll)
         self._gate: ThreadGate | None = None
-        self._cpu = 0.0
-        self._usage = Usage()
         self._status, far_status = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        far: list[int] = []
         try:
             # With this, the kernel tells us the child's process id as we know it.
             self._status.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-            far.append(self._pipe_in(Stream.STDIN))
-            far.append(self._pipe_out(Stream.STDOUT))
-            far.append(self._pipe_out(Stream.STDERR))
-            far.append(self._pipe_in(Stream.CONTROL))
-            far.append(self._pipe_out(Stream.CONTROL))
+            self._pipes.open()
             limits = {"memory": spec.memory_bytes, "disk": spec.disk_bytes, "cpu": spec.cpu_seconds}
-            server.request({**limits, "entries": MAX_ENTRIES, "canary": canary}, [*far, far_status.fileno()])
+            far = [*self._pipes.far, far_status.fileno()]
+            server.request({**limits, "entries": MAX_ENTRIES, "canary": canary}, far)
         except BaseException:
             self.close()
             raise
         finally:
             far_status.close()
-            for descriptor in far:
-                os.close(descriptor)
-
-    def _pipe_in(self, stream: Stream) -> int:
-        far, near = os.pipe()
-        self._owned += [near, os.dup(far)]  # While we hold a reading end, no write can raise SIGPIPE.
-        os.set_blocking(near, False)
-        self._inputs[stream] = near
-        return far
-
-    def _pipe_out(self, stream: Stream) -> int:
-        near, far = os.pipe()
-        self._owned.append(near)
-        os.set_blocking(near, False)
-        self._outputs[near] = stream
-        self._poll.register(near, select.POLLIN)
-        return far
+            self._pipes.close_far()
 
     def wait_until_locked(self) -> list[str]:
         """Returns the layers that held, if this is a canary. The child has no job yet, so it is trusted."""
@@ -89,7 +61,7 @@ class NativeCell(Cell):
         self._pidfd, self._folder, *gate = handles
         self._taken_at = time.monotonic()
         self._path: str = report["folder"]
-        self._baseline: int = report["address_space"] - self.spec.memory_bytes
+        self._gauges = Gauges(self._pid, report["address_space"] - self.spec.memory_bytes)
         self._on_tmpfs = self._server.in_namespaces
         self.host_paths = {**self._server.host_paths, self._path: ""}
         self._poll.register(self._status, select.POLLIN)
@@ -107,56 +79,17 @@ class NativeCell(Cell):
         return any(descriptor == self._status.fileno() for descriptor, _ in self._poll.poll(0))
 
     def send(self, stream: Stream, data: bytes) -> None:
-        if (descriptor := self._inputs.get(stream)) is not None:
-            self._queued.setdefault(descriptor, []).append(memoryview(data))
-            if not data:
-                del self._inputs[stream]
-            self._write(descriptor)
-
-    def _write(self, descriptor: int) -> None:
-        queue = self._queued[descriptor]
-        self._poll.register(descriptor, select.POLLOUT)
-        while queue and queue[0]:
-            try:
-                queue[0] = queue[0][os.write(descriptor, queue[0]) :]
-            except BlockingIOError:
-                return
-            if not queue[0]:
-                del queue[0]
-        self._poll.unregister(descriptor)
-        if self._queued.pop(descriptor):
-            self._owned.remove(descriptor)
-            os.close(descriptor)
+        self._pipes.send(stream, data)
 
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
         ready = dict(self._poll.poll(max(timeout, 0) * 1000))
-        for descriptor in ready.keys() & self._queued.keys():
-            self._write(descriptor)
-        if self._gate and self._gate.descriptor in ready:
-            if ready[self._gate.descriptor] & select.POLLIN:
-                self._gate.answer()
-            else:
-                self._poll.unregister(self._gate.descriptor)
+        if self._gate:
+            self._gate.attend(ready, self._poll)
         ended = self._status.fileno() in ready
-        # CONTROL is read first and returned last, so all that was written before it comes with it.
-        chunks = self._read() if ended or ready.keys() & self._outputs.keys() else []
+        chunks = self._pipes.exchange(ready, has_ended=ended)
         if ended:
             self.return_code = self._read_status()
         return chunks
-
-    def _read(self) -> list[tuple[Stream, bytes]]:
-        chunks = []
-        for descriptor, stream in reversed([*self._outputs.items()]):
-            try:
-                data = os.read(descriptor, _CHUNK)
-            except BlockingIOError:
-                continue
-            if data:
-                chunks.append((stream, data))
-            else:
-                self._poll.unregister(descriptor)
-                del self._outputs[descriptor]
-        return chunks[::-1]
 
     def _read_status(self) -> int:
         data, _, _ = wire.receive(self._status)
@@ -168,55 +101,15 @@ class NativeCell(Cell):
             )
         self._poll.unregister(self._status)
         status, user, user_micro, system, system_micro = struct.unpack_from("4xi4q", data)
-        self._cpu = user + system + (user_micro + system_micro) / 1e6
+        self._gauges.end(user + system + (user_micro + system_micro) / 1e6)
         return os.waitstatus_to_exitcode(status)
 
     def cpu_seconds(self) -> float:
-        if self.return_code is None:
-            with contextlib.suppress(OSError):  # It has ended, and the last reading stands.
-                self._cpu = time.clock_gettime(~self._pid << 3 | 2)  # As clock_getcpuclockid() numbers it.
-        return self._cpu
+        return self._gauges.cpu_seconds()
 
     def usage(self) -> Usage:
-        before = self._usage
-        found = _STATUS.search(self._proc("status")) or self._status_of_a_living_thread()
-        peak, page_tables, threads = map(int, found.groups()) if found else (0, 0, 0)
-        waits = self._proc("schedstat").split()
-        self._usage = Usage(
-            starved_seconds=int(waits[1]) / 1e9 if waits else before.starved_seconds,
-            # Scattered mappings can cost the kernel more in page tables than they hold.
-            peak_memory=max(before.peak_memory, (peak << 10) - self._baseline, page_tables << 10),
-            disk_full=before.disk_full or self._disk_is_full(),
-            threads_refused=bool(self._gate and self._gate.refused),
-            threads_exceeded=threads > wire.MAX_THREADS,
-        )
-        return self._usage
-
-    def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
-        """A main thread that has ended shows no memory, though the others live on."""
-        try:
-            threads = os.listdir(f"/proc/{self._pid}/task")
-        except OSError:
-            return None
-        return next(filter(None, (_STATUS.search(self._proc(f"task/{one}/status")) for one in threads)), None)
-
-    def _proc(self, name: str) -> bytes:
-        if self.return_code is not None:
-            return b""  # By now the number may be another process's.
-        try:
-            if name in self._kept_open:
-                return os.pread(self._kept_open[name], 8192, 0)
-            handle = os.open(f"/proc/{self._pid}/{name}", os.O_RDONLY)
-            try:
-                return os.read(handle, 8192)
-            finally:
-                if name in _READ_OFTEN:
-                    self._kept_open[name] = handle
-                    self._owned.append(handle)
-                else:
-                    os.close(handle)
-        except (FileNotFoundError, ProcessLookupError):
-            return b""
+        refused = bool(self._gate and self._gate.refused)
+        return self._gauges.usage(disk_full=self._disk_is_full(), threads_refused=refused)
 
     def _disk_is_full(self) -> bool:
         if self._on_tmpfs:
@@ -246,6 +139,9 @@ class NativeCell(Cell):
                         folders.empty(self._folder)
             self._status.shutdown(socket.SHUT_RDWR)
         self._status.close()
+        self._pipes.close()
+        if hasattr(self, "_gauges"):
+            self._gauges.close()
         while self._owned:
             os.close(self._owned.pop())
         closed, self.on_close = self.on_close, None

@@ -3,7 +3,9 @@
 import errno
 import fcntl
 import os
+import select
 import struct
+from collections.abc import Mapping
 
 from sandtutor.sandbox.native.forkserver.wire import MAX_THREADS
 
@@ -13,18 +15,24 @@ _CONTINUE = 1
 
 class ThreadGate:
     def __init__(self, descriptor: int, pid: int) -> None:
-        self.descriptor = descriptor
+        self._descriptor = descriptor
         self.refused = False
         self._tasks = f"/proc/{pid}/task"
         self._admitted: set[str] = set()
 
-    def answer(self) -> None:
+    def attend(self, ready: Mapping[int, int], poll: "select.poll") -> None:
+        if ready.get(self._descriptor, 0) & select.POLLIN:
+            self._answer()
+        elif self._descriptor in ready:
+            poll.unregister(self._descriptor)
+
+    def _answer(self) -> None:
         request = bytearray(80)
         try:
-            fcntl.ioctl(self.descriptor, _RECEIVE, request)
+            fcntl.ioctl(self._descriptor, _RECEIVE, request)
             number, thread = struct.unpack_from("QI", request)
             verdict = (0, _CONTINUE) if self._admit(str(thread)) else (-errno.EAGAIN, 0)
-            fcntl.ioctl(self.descriptor, _SEND, struct.pack("QqiI", number, 0, *verdict))
+            fcntl.ioctl(self._descriptor, _SEND, struct.pack("QqiI", number, 0, *verdict))
         except (FileNotFoundError, ProcessLookupError):
             return  # A signal interrupted the call, or the cell has ended.
 

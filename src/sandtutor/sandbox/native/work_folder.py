@@ -6,10 +6,9 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 
-from sandtutor.sandbox.cell import MAX_ENTRIES
+from sandtutor.sandbox.cell import MAX_DEPTH, MAX_ENTRIES
 from sandtutor.sandbox.native.forkserver.wire import NOBODY
 
-_MAX_DEPTH = 32
 _MAX_MAPS = 1 << 20
 
 
@@ -97,7 +96,7 @@ def _walk(top: int, *, skip_deep: bool = False) -> Iterator[tuple[str, int, str,
 
     def inside(folder: int, prefix: str, depth: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
         nonlocal count
-        if depth > _MAX_DEPTH:
+        if depth > MAX_DEPTH:
             if skip_deep:
                 return
             raise _OverfullError

@@ -32,10 +32,14 @@ class Plan:
 
 
 def lock_down(plan: Plan, limits: dict[str, int], folder: str) -> list[int]:
-    """Order matters: each step removes a right that the one before it needed.
+    """Returns what the host needs to hold the cell: its pidfd, its work folder and its thread gate."""
+    confine(plan, limits, folder)
+    handles = [libc.pidfd_open(os.getpid()), os.open(".", os.O_RDONLY | os.O_DIRECTORY)]
+    return handles + seal(plan, limits)
 
-    Returns what the host needs to hold the cell: its pidfd, its work folder and its thread gate.
-    """
+
+def confine(plan: Plan, limits: dict[str, int], folder: str) -> None:
+    """Order matters, here and in `seal`: each step removes a right that the one before it needed."""
     parent = os.getppid()
     os.setsid()
     if plan.in_namespaces:
@@ -45,9 +49,11 @@ def lock_down(plan: Plan, limits: dict[str, int], folder: str) -> list[int]:
     die_with(parent)
     restrict_files(plan, folder)
     close_inherited_files(plan)
-    handles = [libc.pidfd_open(os.getpid()), os.open(".", os.O_RDONLY | os.O_DIRECTORY)]
+
+
+def seal(plan: Plan, limits: dict[str, int]) -> list[int]:
     limit_resources(limits)
-    return handles + restrict_system_calls(plan)
+    return restrict_system_calls(plan)
 
 
 def drop_privileges(plan: Plan) -> None:

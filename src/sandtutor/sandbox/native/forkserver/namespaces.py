@@ -37,7 +37,7 @@ def leave_host(requests: int) -> None:
         for name, content in maps.items():
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(content)
-    _mount(None, "/", None, _RECURSIVE | _PRIVATE)
+    mount(None, "/", None, _RECURSIVE | _PRIVATE)
     libc.call("sethostname", b"sandbox", 7)
     if child := os.fork():
         os.close(requests)  # Or the host would not notice that the server has gone.
@@ -48,7 +48,7 @@ def leave_host(requests: int) -> None:
 
 def enter_view(view: View) -> None:
     sources = {root: os.open(root, os.O_PATH) for root in view.roots}
-    _mount("tmpfs", _STAGE, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=755")
+    mount("tmpfs", _STAGE, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=755")
     os.makedirs(_STAGE + WORK_FOLDER)
     for root, source in sources.items():
         os.makedirs(_STAGE + os.path.dirname(root), exist_ok=True)
@@ -56,10 +56,10 @@ def enter_view(view: View) -> None:
             os.mkdir(_STAGE + root)
         else:
             os.mknod(_STAGE + root)
-        _mount(f"/proc/self/fd/{source}", _STAGE + root, None, _BIND | _RECURSIVE)
+        mount(f"/proc/self/fd/{source}", _STAGE + root, None, _BIND | _RECURSIVE)
         os.close(source)
     for hidden in view.hidden:
-        _mount("tmpfs", _STAGE + hidden, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=0")
+        mount("tmpfs", _STAGE + hidden, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=0")
     mounted = _mounted_beneath(_STAGE)
 
     os.chdir(_STAGE)
@@ -98,11 +98,15 @@ class ProcessTables:
 
 def enter_cell(disk_bytes: int, entries: int, user: int, group: int) -> None:
     libc.call("unshare", _MOUNTS | _IPC)
+    mount_work_folder(disk_bytes, entries, user, group)
+
+
+def mount_work_folder(disk_bytes: int, entries: int, user: int, group: int) -> None:
     options = f"size={disk_bytes},nr_inodes={entries + 1},mode=700,uid={user},gid={group}"
-    _mount("tmpfs", WORK_FOLDER, "tmpfs", _NO_SUID | _NO_DEVICES | _NO_EXEC, options)
+    mount("tmpfs", WORK_FOLDER, "tmpfs", _NO_SUID | _NO_DEVICES | _NO_EXEC, options)
 
 
-def _mount(source: str | None, target: str, kind: str | None, flags: int, options: str | None = None) -> None:
+def mount(source: str | None, target: str, kind: str | None, flags: int, options: str | None = None) -> None:
     texts = [text and os.fsencode(text) for text in (source, target, kind, options)]
     libc.call("mount", *texts[:3], flags, texts[3])
 
@@ -124,4 +128,4 @@ def _mounted_beneath(stage: str) -> list[str]:
 def _make_read_only(path: str) -> None:
     # A user namespace may add restrictions to a mount, but must repeat those that it has.
     kept = os.statvfs(path).f_flag & (_NO_DEVICES | _NO_EXEC)
-    _mount(None, path, None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
+    mount(None, path, None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)

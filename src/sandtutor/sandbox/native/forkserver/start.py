@@ -31,7 +31,7 @@ def main(guest_type: Callable[..., Any]) -> None:
     for number in (0, 1):
         os.dup2(2, number)
     try:
-        _reset_inherited_state()
+        reset_inherited_state()
         preload.prepare_interpreter()
         data, (host,), _ = wire.receive(requests)
         _serve(requests, host, wire.decode(data), guest_type)
@@ -40,7 +40,7 @@ def main(guest_type: Callable[..., Any]) -> None:
     os._exit(0)
 
 
-def _reset_inherited_state() -> None:
+def reset_inherited_state() -> None:
     os.umask(0o022)
     _signal.pthread_sigmask(_signal.SIG_SETMASK, [])
     for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGCHLD, _signal.SIGALRM):
@@ -88,26 +88,30 @@ def _serve(
         )
         readable = [*view.roots, *view.links, *renamed.values()]
         guest = guest_type(wire.ORDERS, wire.REPORTS, readable, wire.STOP_SIGNAL)
-
-        def run_guest(folder: str) -> None:
-            _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-            os.putenv("TMPDIR", folder)
-            guest.serve(folder)
-
-        _forget_our_modules()
+        forget_our_modules()
         shown = dict.fromkeys((*view.standard, *view.imports, *sys.path), "<python>")
         wire.send(requests, {"paths": shown, "work_parent": work_parent, "no_landlock": no_landlock})
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every cell.
         gc.enable()
-        Server(plan, tables, work_parent, memory_file, run_guest).serve(requests, host)
+        Server(plan, tables, work_parent, memory_file, lambda folder: run_guest(guest, folder)).serve(
+            requests, host
+        )
     finally:
         if not in_namespaces:
             folders.remove(work_parent)
 
 
-def _forget_our_modules() -> None:
+def run_guest(guest: Any, folder: str) -> None:
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+    os.putenv("TMPDIR", folder)
+    guest.serve(folder)
+
+
+def forget_our_modules() -> None:
     """A learner may call a file `guest.py`. Our functions keep their modules' names alive."""
-    for name in [name for name in sys.modules if name.partition(".")[0] in ("guest", "forkserver")]:
+    for name in [
+        name for name in sys.modules if name.partition(".")[0] in ("guest", "forkserver", "sandtutor")
+    ]:
         del sys.modules[name]
     for folder in filter(os.path.isdir, sys.path):
         # Each cell would otherwise list these folders again for its first import.

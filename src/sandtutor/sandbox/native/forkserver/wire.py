@@ -28,6 +28,7 @@ NEW_THREAD = 0x00050FA0
 
 NO_LANDLOCK = "Landlock is missing"
 STUCK_AS_ROOT = "root cannot hand over to a restricted user here"
+POLLED_THREADS = "Threads are polled here: a program may overshoot their limit for a moment."
 
 _MOST = 1 << 17
 

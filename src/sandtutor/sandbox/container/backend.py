@@ -1,0 +1,54 @@
+"""Starts a container for each cell, and keeps some started ahead."""
+
+import functools
+import os
+
+from sandtutor.errors import SandboxError
+from sandtutor.result import Isolation
+from sandtutor.sandbox import builds
+from sandtutor.sandbox.cell import CellSpec
+from sandtutor.sandbox.container.engine import NAME_PREFIX, Engine
+from sandtutor.sandbox.remote import messages
+from sandtutor.sandbox.remote.backend import RemoteBackend
+from sandtutor.sandbox.remote.carrier import Carrier
+
+_SPARES = 2
+_GRACE_SECONDS = 10
+
+
+class ContainerBackend(RemoteBackend):
+    name = "container"
+    how_to_add_packages = "To add it, run: sandtutor setup container {}"
+
+    def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
+        self._engine = Engine()
+        try:
+            super().__init__(first, spares=_SPARES if keep_warm else 0)
+        except SandboxError:
+            self._engine.check_image()
+            raise
+
+    def _launch(self, spec: CellSpec) -> Carrier:
+        name = NAME_PREFIX + os.urandom(8).hex()
+        remove = functools.partial(self._engine.remove, name)
+        return Carrier(self._engine.command(name, spec), grace=_GRACE_SECONDS, force=remove)
+
+    def _accept(self, proof: messages.Ready) -> None:
+        if proof.release != builds.release():
+            raise SandboxError(
+                f"The image {self._engine.image} holds another version of sandtutor, so nothing was run. "
+                "To build it again, run `sandtutor setup container`."
+            )
+        super()._accept(proof)
+        if self._engine.is_gvisor:
+            self.isolation = Isolation(self.name, ("gvisor", *proof.layers))
+            self.missing = {}  # It has no Landlock, and hides its control group.
+
+    def _explain(self, why: str) -> str:
+        return f"{super()._explain(why)} To build its image again, run `sandtutor setup container`."
+
+
+def status() -> str:
+    engine = Engine()
+    engine.check_image()
+    return f"{engine.name}{f' with {engine.runtime}' if engine.runtime else ''}, image {engine.image}"

@@ -1,0 +1,66 @@
+"""The container's first process. It starts no cell unless it sees the walls that were asked for."""
+
+import os
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sandtutor.sandbox import builds
+from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.warden import Host, Warden
+from sandtutor.sandbox.remote import messages
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_NO_CGROUPS = (
+    "The engine set no limit on the container's memory or processes, so only the cell's own limits hold. "
+    "Rootless podman needs cgroups v2 for that."
+)
+
+
+def main() -> None:
+    host = Host(0, 1)
+    sites = [path for path in sys.path if path.endswith("/site-packages")]
+    try:
+        _check_walls()
+        spec = host.wait_for_open().spec
+        warden = Warden(host, sites)
+        ready = warden.open(spec)
+        has_cgroups = _is_limited("memory.max", "memory/memory.limit_in_bytes") and _is_limited(
+            "pids.max", "pids/pids.max"
+        )
+        host.send(
+            replace(
+                ready,
+                layers=("container", *["cgroups"] * has_cgroups, *ready.layers),
+                missing=ready.missing | ({} if has_cgroups else {"cgroups": _NO_CGROUPS}),
+                packages=builds.packages_in(sites),
+                release=builds.release(),
+            )
+        )
+        warden.relay()
+    except (OSError, wire.SetupError) as error:
+        host.send(messages.Failed(wire.explain(error)))
+    except EOFError:
+        pass
+    os._exit(0)  # With its first process, all of a container ends.
+
+
+def _check_walls() -> None:
+    status = Path("/proc/self/status").read_text()
+    devices = [line.partition(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    faults = {
+        "shares the host's processes": os.getpid() != 1,
+        "runs as root": 0 in (*os.getresuid(), *os.getresgid()),
+        "has capabilities": "CapEff:\t0000000000000000" not in status,
+        "has a root that can be written": not os.statvfs("/").f_flag & os.ST_RDONLY,
+        "has a network": bool(routes) and devices != ["lo"],
+    }
+    for fault in filter(faults.get, faults):
+        raise wire.SetupError(f"the container {fault}, though the engine was told otherwise")
+
+
+def _is_limited(*files: str) -> bool:
+    values = (path.read_text().strip() for path in map(_CGROUPS.joinpath, files) if path.exists())
+    return any(value.isdigit() and int(value) < 1 << 60 for value in values)

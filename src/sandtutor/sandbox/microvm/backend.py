@@ -1,0 +1,105 @@
+"""Wakes a VM from the snapshot for each cell, and keeps some woken ahead."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sandtutor.errors import SandboxError
+from sandtutor.result import Isolation
+from sandtutor.sandbox.cell import Cell, CellSpec, Usage
+from sandtutor.sandbox.microvm import image, qemu
+from sandtutor.sandbox.microvm.snapshot import Snapshot, room_for
+from sandtutor.sandbox.remote import messages
+from sandtutor.sandbox.remote.backend import RemoteBackend
+from sandtutor.sandbox.remote.carrier import Carrier
+from sandtutor.sandbox.remote.cell import RemoteCell
+
+_SPARES = 1
+_EMULATED = (
+    "The VM is emulated, so a program gets ten to twenty times less done in its CPU time: raise "
+    "--cpu-seconds. QEMU's makers do not count emulation as a security boundary. KVM needs a /dev/kvm that "
+    "you can write (the kvm group), and in a cloud, nested VMs. Then run `sandtutor setup microvm`."
+)
+
+
+class MicrovmBackend(RemoteBackend):
+    name = "microvm"
+    start_seconds = 600  # Emulated, importing matplotlib takes a minute.
+    how_to_add_packages = "To add it, install it where sandtutor is, and run: sandtutor setup microvm {}"
+
+    def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
+        qemu.find()
+        self._image = image.find()
+        self._snapshots: dict[int, Snapshot] = {}
+        self._has_kvm = self._snapshot(first).has_kvm
+        self._parent = ThreadPoolExecutor(1, "sandtutor-vms")
+        super().__init__(first, spares=_SPARES if keep_warm else 0)
+
+    def _snapshot(self, spec: CellSpec) -> Snapshot:
+        room = room_for(spec)
+        if room not in self._snapshots:
+            self._snapshots[room] = Snapshot(self._image, room)
+        return self._snapshots[room]
+
+    def _launch(self, spec: CellSpec) -> Carrier:
+        try:
+            waking = self._parent.submit(self._snapshot(spec).wake)
+        except RuntimeError:
+            raise SandboxError("The sandbox was closed.") from None
+        return waking.result()
+
+    def _accept(self, proof: messages.Ready) -> None:
+        super()._accept(proof)
+        self.isolation = Isolation(self.name, (*["kvm"] * self._has_kvm, *proof.layers))
+        self.missing = {**proof.missing, **({} if self._has_kvm else {"kvm": _EMULATED})}
+
+    def _explain(self, why: str) -> str:
+        return f"{super()._explain(why)} To build its image again, run `sandtutor setup microvm`."
+
+    def _lend(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+        return _VmCell(carrier, ready, on_close)
+
+    def close(self) -> None:
+        super().close()
+        self._parent.shutdown(wait=False)
+
+
+class _VmCell(RemoteCell):
+    """A VM cannot tell that the host had no core for it, and counts that time as its program's."""
+
+    def __init__(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> None:
+        super().__init__(carrier, ready, on_close)
+        self._threads = Path(f"/proc/{carrier.process.pid}/task")
+        self._ran, self._waited_before = self._times()
+        self._waited = self._waited_before
+        self._said = self._cpu = 0.0
+
+    def _times(self) -> tuple[float, float]:
+        """How long QEMU has run, and how long its busiest thread has waited for a core."""
+        rows = [(0, 0)]
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(self._threads):
+                ran, waited, _ = map(int, (self._threads / thread / "schedstat").read_bytes().split())
+                rows.append((ran, waited))
+        return sum(ran for ran, _ in rows) / 1e9, max(waited for _, waited in rows) / 1e9
+
+    def cpu_seconds(self) -> float:
+        if (said := super().cpu_seconds()) > self._said:
+            ran, _ = self._times()
+            self._cpu += min(said - self._said, ran - self._ran) if ran > self._ran else said - self._said
+            self._said, self._ran = said, ran
+        return self._cpu
+
+    def usage(self) -> Usage:
+        usage = super().usage()
+        self._waited = max(self._waited, self._times()[1])
+        return replace(usage, starved_seconds=usage.starved_seconds + self._waited - self._waited_before)
+
+
+def status() -> str:
+    qemu.find()
+    return f"an image of {image.find().megabytes} MB"

@@ -1,0 +1,119 @@
+"""QEMU's command line, and its monitor. The machine has a console, one serial port, and nothing else."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import socket
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sandtutor.errors import SandboxError
+from sandtutor.sandbox.microvm import OURS, SITE, image
+from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+
+MEMORY = "memory"
+PROGRAM = "qemu-system-x86_64"
+_TETHER = Path(__file__).with_name("tether.py")
+_ANSWER_SECONDS = 60
+_DEVICES = (
+    "-nodefaults -no-user-config -no-reboot -display none -nic none -smp 1 "
+    "-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny "
+    "-chardev file,id=console,path=/dev/stderr -serial chardev:console "
+    "-chardev stdio,id=host,signal=off -device virtio-serial-device,max_ports=2 "
+    "-device virtserialport,chardev=host,nr=1"
+)
+
+
+def find() -> str:
+    if sys.platform != "linux" or platform.machine() != "x86_64":
+        raise SandboxError("The microvm back end needs Linux on x86-64. Here, use --backend container.")
+    if not (path := shutil.which(PROGRAM)):
+        raise SandboxError(
+            f"The microvm back end needs {PROGRAM}, which is not on the path. Install it (`apt install "
+            "qemu-system-x86`, or `dnf install qemu-system-x86-core`), then run `sandtutor setup microvm`."
+        )
+    return path
+
+
+def may_have_kvm() -> bool:
+    return os.access("/dev/kvm", os.R_OK | os.W_OK)
+
+
+def start(
+    guest: image.Image, folder: Path, megabytes: int, *, kvm: bool, state: int, wakes: bool
+) -> tuple[Carrier, "Monitor"]:
+    """Its memory is a file in `folder`. A VM that `wakes` maps that privately, so no write of its reaches it.
+
+    QEMU dies with the thread that calls this.
+    """
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-I", "-S", str(_TETHER), str(os.getpid()), find(), *_DEVICES.split()]
+    command += ["-M", "microvm,rtc=on,memory-backend=ram", "-m", f"{megabytes}M"]
+    command += ["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg,tb-size=64", "-cpu", "max"]
+    memory = str(folder / MEMORY).replace(",", ",,")
+    shared = "off" if wakes else "on"
+    command += ["-object", f"memory-backend-file,id=ram,size={megabytes}M,mem-path={memory},share={shared}"]
+    command += ["-chardev", f"socket,id=monitor,fd={theirs.fileno()}", "-mon", "monitor,mode=control"]
+    command += ["-kernel", str(guest.folder / image.KERNEL), "-append", _kernel_arguments(guest)]
+    command += ["-incoming", "defer"] if wakes else ["-initrd", str(guest.folder / image.FILES)]
+    with theirs:
+        try:
+            carrier = Carrier(command, pass_fds=[theirs.fileno()], env={}, cwd="/")
+        except BaseException:
+            ours.close()
+            raise
+    return carrier, Monitor(ours, state)
+
+
+def _kernel_arguments(guest: image.Image) -> str:
+    # Emulated, the kernel hangs as it measures its clock. BogoMIPS are twice the host's rate, in MHz.
+    found = re.search(r"bogomips\s*:\s*([\d.]+)", Path("/proc/cpuinfo").read_text())
+    rate = f"tsc_early_khz={round(float(found[1]) * 500)} tsc=reliable" if found else ""
+    python = f'rdinit="{guest.about.python}" PYTHONHOME="{guest.about.home}" PYTHONHASHSEED=0'
+    start = f"PYTHONPATH={SITE} -- -S -P -X utf8 {OURS}/sandbox/remote/boot.py microvm.init"
+    return f"console=ttyS0 loglevel=1 panic=-1 reboot=t {rate} {python} {start}"
+
+
+class Monitor:
+    """QMP. Saving and waking leave the memory out, since it is a file already."""
+
+    def __init__(self, connection: socket.socket, state: int) -> None:
+        self._socket, self._state = connection, state
+        connection.settimeout(_ANSWER_SECONDS)
+        self._answers = connection.makefile("rb")
+
+    def save(self) -> None:
+        self._move("migrate")
+        while (status := self._ask("query-migrate").get("status")) != "completed":
+            if status == "failed":
+                raise GoneError("the machine could not be saved")
+
+    def wake(self) -> None:
+        self._move("migrate-incoming")
+
+    def _move(self, command: str) -> None:
+        self._ask("qmp_capabilities")
+        self._ask("migrate-set-capabilities", capabilities=[{"capability": "x-ignore-shared", "state": True}])
+        self._ask("getfd", [self._state], fdname="state")
+        self._ask(command, uri="fd:state")
+
+    def _ask(self, command: str, files: Sequence[int] = (), **arguments: object) -> dict[str, Any]:
+        try:
+            order = json.dumps({"execute": command, "arguments": arguments}).encode()
+            socket.send_fds(self._socket, [order], files, socket.MSG_NOSIGNAL)
+            for answer in map(json.loads, self._answers):
+                if "error" in answer:
+                    raise GoneError(answer["error"]["desc"])
+                if "return" in answer:
+                    return dict(answer["return"])
+        except (OSError, ValueError):
+            pass
+        raise GoneError("QEMU did not answer")
+
+    def close(self) -> None:
+        self._answers.close()
+        self._socket.close()

@@ -1,0 +1,100 @@
+"""A VM that has booted and loaded the guest, saved just before it is given its cell."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from sandtutor.errors import SandboxError
+from sandtutor.sandbox import builds
+from sandtutor.sandbox.cell import CellSpec
+from sandtutor.sandbox.microvm import qemu
+from sandtutor.sandbox.microvm.image import Image
+from sandtutor.sandbox.remote import messages
+from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+
+_STATE, _WITH_KVM = "state", "kvm"
+_LEAST_ROOM_MB = 512
+_SPARE_MB = 384  # For the kernel, the warden and its packages.
+_KVM_SECONDS, _BOOT_SECONDS = 8, 300
+
+
+class Snapshot:
+    """Made on first use, for each size of machine. One size serves all the cells of a usual policy."""
+
+    def __init__(self, guest: Image, room_mb: int) -> None:
+        self._guest = guest
+        self._megabytes = guest.megabytes + _SPARE_MB + max(room_mb, guest.megabytes)
+        program = os.stat(qemu.find())
+        machine = program.st_mtime, program.st_size, qemu.may_have_kvm(), _processor()
+        name = builds.name_for(f"snapshot-{builds.release()}", guest.about.serial, self._megabytes, machine)
+        self._folder = builds.Shelf("microvm").ensure(name, self._make)
+        self.has_kvm = (self._folder / _WITH_KVM).exists()
+
+    def wake(self) -> Carrier:
+        """On a thread that outlives the VM."""
+        try:
+            with (self._folder / _STATE).open("rb") as state:
+                carrier, monitor = self._start(self._folder, state.fileno(), kvm=self.has_kvm, wakes=True)
+                # Whoever waits for its cell hears what went wrong, in QEMU's own words.
+                with contextlib.closing(monitor), contextlib.suppress(GoneError):
+                    monitor.wake()
+        except OSError as error:
+            raise SandboxError(
+                f"The VM's snapshot cannot be read ({error.strerror}). Run `sandtutor setup microvm`."
+            ) from None
+        return carrier
+
+    def _start(self, folder: Path, state: int, *, kvm: bool, wakes: bool) -> tuple[Carrier, qemu.Monitor]:
+        return qemu.start(self._guest, folder, self._megabytes, kvm=kvm, state=state, wakes=wakes)
+
+    def _make(self, folder: Path) -> None:
+        builds.tell(f"Booting a VM of {self._megabytes} MB, to save it. This happens once.")
+        if qemu.may_have_kvm():
+            try:
+                self._boot(folder, kvm=True)
+            except GoneError as error:
+                builds.tell(f"  KVM does not work here ({error}), so the VM is emulated.")
+            else:
+                (folder / _WITH_KVM).touch()
+                return
+        try:
+            self._boot(folder, kvm=False)
+        except GoneError as error:
+            raise SandboxError(
+                f"The VM did not boot, so nothing was run: {error}. Try another --kernel."
+            ) from None
+
+    def _boot(self, folder: Path, *, kvm: bool) -> None:
+        with (folder / qemu.MEMORY).open("wb") as memory:
+            memory.truncate(self._megabytes << 20)
+        with (folder / _STATE).open("wb") as state:
+            carrier, monitor = self._start(folder, state.fileno(), kvm=kvm, wakes=False)
+            try:
+                _wait_for_word(carrier, _KVM_SECONDS if kvm else _BOOT_SECONDS)
+                _wait_for_word(carrier, _BOOT_SECONDS)
+                monitor.save()
+            finally:
+                monitor.close()
+                carrier.retire()
+                carrier.wait()
+
+
+def room_for(spec: CellSpec) -> int:
+    return max(_LEAST_ROOM_MB, 1 << ((spec.memory_bytes + spec.disk_bytes - 1) >> 20).bit_length())
+
+
+def _wait_for_word(carrier: Carrier, seconds: float) -> None:
+    """`init` speaks once as it starts, and once when it has loaded the guest."""
+    end = time.monotonic() + seconds
+    while not (heard := carrier.receive(0.2)):
+        if time.monotonic() > end:
+            raise GoneError(f"it did not start within {seconds} s")
+    if isinstance(heard[-1], messages.Failed):
+        raise GoneError(heard[-1].reason)
+
+
+def _processor() -> list[str]:
+    """A saved machine wakes only on the kind of processor that it ran on."""
+    lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    return [line for line in lines if line.startswith(("model name", "flags"))]

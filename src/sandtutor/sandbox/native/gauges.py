@@ -1,0 +1,81 @@
+"""What the kernel says of a cell's process, read from outside it."""
+
+import contextlib
+import os
+import re
+import time
+
+from sandtutor.sandbox.cell import Usage
+from sandtutor.sandbox.native.forkserver import wire
+
+_MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:.*?\nVmPTE:\s*(\d+))?.*?\nThreads:\s*(\d+)", re.DOTALL)
+_READ_OFTEN = ("status", "schedstat")
+
+
+def cpu_clock(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # As clock_getcpuclockid() numbers it.
+
+
+class Gauges:
+    """`baseline` is the address space that the cell started with. gVisor knows its size, but not its peak."""
+
+    def __init__(self, pid: int, baseline: int) -> None:
+        self._pid, self._baseline = pid, baseline
+        self._kept_open: dict[str, int] = {}
+        self._cpu = 0.0
+        self._usage = Usage()
+        self._has_ended = False
+
+    def end(self, cpu_seconds: float) -> None:
+        """From now on the number may be another process's."""
+        self._has_ended, self._cpu = True, cpu_seconds
+
+    def cpu_seconds(self) -> float:
+        if not self._has_ended:
+            with contextlib.suppress(OSError):  # It has ended, and the last reading stands.
+                self._cpu = cpu_clock(self._pid)
+        return self._cpu
+
+    def usage(self, *, disk_full: bool, threads_refused: bool) -> Usage:
+        before = self._usage
+        found = _MEMORY.search(self._proc("status")) or self._status_of_a_living_thread()
+        peak, page_tables, threads = map(int, found.groups(b"0")) if found else (0, 0, 0)
+        waits = self._proc("schedstat").split()
+        self._usage = Usage(
+            starved_seconds=int(waits[1]) / 1e9 if waits else before.starved_seconds,
+            # Scattered mappings can cost the kernel more in page tables than they hold.
+            peak_memory=max(before.peak_memory, (peak << 10) - self._baseline, page_tables << 10),
+            disk_full=before.disk_full or disk_full,
+            threads_refused=threads_refused,
+            threads_exceeded=threads > wire.MAX_THREADS,
+        )
+        return self._usage
+
+    def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
+        """A main thread that has ended shows no memory, though the others live on."""
+        try:
+            threads = os.listdir(f"/proc/{self._pid}/task")
+        except OSError:
+            return None
+        return next(filter(None, (_MEMORY.search(self._proc(f"task/{one}/status")) for one in threads)), None)
+
+    def _proc(self, name: str) -> bytes:
+        if self._has_ended:
+            return b""
+        try:
+            if name in self._kept_open:
+                return os.pread(self._kept_open[name], 8192, 0)
+            handle = os.open(f"/proc/{self._pid}/{name}", os.O_RDONLY)
+            try:
+                return os.read(handle, 8192)
+            finally:
+                if name in _READ_OFTEN:
+                    self._kept_open[name] = handle
+                else:
+                    os.close(handle)
+        except (FileNotFoundError, ProcessLookupError):
+            return b""
+
+    def close(self) -> None:
+        while self._kept_open:
+            os.close(self._kept_open.popitem()[1])

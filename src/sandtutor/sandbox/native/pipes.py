@@ -1,0 +1,95 @@
+"""The near ends of a cell's five pipes. Nothing here blocks."""
+
+import os
+import select
+from collections.abc import Collection
+
+from sandtutor.sandbox.cell import Stream
+
+_CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
+
+
+class Pipes:
+    """`far` are the cell's ends, in the order of its descriptors. Whoever hands them over closes them."""
+
+    def __init__(self, poll: "select.poll") -> None:
+        self.far: list[int] = []
+        self._poll = poll
+        self._owned: list[int] = []
+        self._inputs: dict[Stream, int] = {}
+        self._outputs: dict[int, Stream] = {}
+        self._queued: dict[int, list[memoryview]] = {}
+
+    def open(self) -> None:
+        self._pipe_in(Stream.STDIN)
+        self._pipe_out(Stream.STDOUT)
+        self._pipe_out(Stream.STDERR)
+        self._pipe_in(Stream.CONTROL)
+        self._pipe_out(Stream.CONTROL)
+
+    def _pipe_in(self, stream: Stream) -> None:
+        far, near = os.pipe()
+        self.far.append(far)
+        self._owned.append(near)
+        self._owned.append(os.dup(far))  # While we hold a reading end, no write can raise SIGPIPE.
+        os.set_blocking(near, False)
+        self._inputs[stream] = near
+
+    def _pipe_out(self, stream: Stream) -> None:
+        near, far = os.pipe()
+        self.far.append(far)
+        self._owned.append(near)
+        os.set_blocking(near, False)
+        self._outputs[near] = stream
+        self._poll.register(near, select.POLLIN)
+
+    def send(self, stream: Stream, data: bytes) -> None:
+        if (descriptor := self._inputs.get(stream)) is not None:
+            self._queued.setdefault(descriptor, []).append(memoryview(data))
+            if not data:
+                del self._inputs[stream]
+            self._write(descriptor)
+
+    def _write(self, descriptor: int) -> None:
+        queue = self._queued[descriptor]
+        self._poll.register(descriptor, select.POLLOUT)
+        while queue and queue[0]:
+            try:
+                queue[0] = queue[0][os.write(descriptor, queue[0]) :]
+            except BlockingIOError:
+                return
+            if not queue[0]:
+                del queue[0]
+        self._poll.unregister(descriptor)
+        if self._queued.pop(descriptor):
+            self._owned.remove(descriptor)
+            os.close(descriptor)
+
+    def exchange(self, ready: Collection[int], *, has_ended: bool) -> list[tuple[Stream, bytes]]:
+        """Moves queued input along, and returns the output, once a poll has said what is `ready`."""
+        for descriptor in self._queued.keys() & ready:
+            self._write(descriptor)
+        return self._read() if has_ended or not self._outputs.keys().isdisjoint(ready) else []
+
+    def _read(self) -> list[tuple[Stream, bytes]]:
+        """CONTROL is read first and returned last, so all that was written before it comes with it."""
+        chunks = []
+        for descriptor, stream in reversed([*self._outputs.items()]):
+            try:
+                data = os.read(descriptor, _CHUNK)
+            except BlockingIOError:
+                continue
+            if data:
+                chunks.append((stream, data))
+            else:
+                self._poll.unregister(descriptor)
+                del self._outputs[descriptor]
+        return chunks[::-1]
+
+    def close_far(self) -> None:
+        while self.far:
+            os.close(self.far.pop())
+
+    def close(self) -> None:
+        while self._owned:
+            os.close(self._owned.pop())

@@ -1,0 +1,158 @@
+"""What the back ends with a carrier share: cells that are started ahead, lent once, and destroyed."""
+
+import os
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+
+from sandtutor.errors import SandboxError
+from sandtutor.result import Isolation
+from sandtutor.sandbox.cell import Backend, Cell, CellSpec
+from sandtutor.sandbox.remote import messages
+from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+from sandtutor.sandbox.remote.cell import RemoteCell
+
+_TRIES = 3
+_KINDS_KEPT = 4  # A review takes cells of about so many specs.
+
+
+class _Opening:
+    """A carrier that has been asked for a cell."""
+
+    def __init__(self, carrier: Carrier, spec: CellSpec) -> None:
+        self.carrier, self.spec = carrier, spec
+        self._ready: messages.Ready | None = None
+        carrier.send(messages.Open(spec, time.time(), os.urandom(64)))
+
+    def wait(self, seconds: float) -> messages.Ready:
+        """What comes before the answer is left over from the carrier's last cell."""
+        end = time.monotonic() + seconds
+        while not self._ready:
+            if time.monotonic() > end:
+                raise GoneError(f"it did not answer within {seconds:g} s")
+            for message in self.carrier.receive(0.2):
+                if isinstance(message, messages.Failed):
+                    raise GoneError(message.reason)
+                if isinstance(message, messages.Ready):
+                    self._ready = message
+        if not self.carrier.is_usable:
+            raise GoneError("a waiting cell was killed")
+        return self._ready
+
+
+class RemoteBackend(Backend):
+    name: str
+    start_seconds = 120.0
+    reuses_carriers = False
+    """Whether a carrier can go on to another cell, which then has nothing of the last."""
+
+    def __init__(self, first: CellSpec, *, spares: int) -> None:
+        self._spares = spares
+        self._lock = threading.RLock()
+        self._waiting: list[_Opening] = []
+        self._carriers: set[Carrier] = set()
+        self._closed = False
+        self._proof: messages.Ready | None = None
+        try:
+            opening, self._proof = self._take(first, tries=1)
+            self._accept(self._proof)
+        except BaseException:
+            self.close()
+            raise
+        self._waiting.append(opening)
+
+    @abstractmethod
+    def _launch(self, spec: CellSpec) -> Carrier:
+        """Must not wait for it to start."""
+
+    def _accept(self, proof: messages.Ready) -> None:
+        """The first cell says what holds. Every later one must say the same."""
+        self.isolation = Isolation(self.name, proof.layers)
+        self.missing = proof.missing
+        self.caveats = proof.caveats
+        self.packages = frozenset(proof.packages)
+
+    def _explain(self, why: str) -> str:
+        return f"The {self.name} sandbox could not start a cell, so nothing was run: {why.rstrip('.')}."
+
+    def _lend(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+        return RemoteCell(carrier, ready, on_close)
+
+    def prepare(self, spec: CellSpec) -> None:
+        with self._lock:
+            try:
+                while not self._closed and self._count_waiting(spec) < self._spares:
+                    self._waiting.append(self._open(spec))
+            except SandboxError:
+                return  # The next cell that is needed meets the same fault, and reports it.
+            most = 2 + 2 * (os.cpu_count() or 1) if self.reuses_carriers else _KINDS_KEPT * self._spares + 1
+            while len(self._waiting) > most:
+                self._waiting.pop(0).carrier.retire()
+
+    def _count_waiting(self, spec: CellSpec) -> int:
+        return sum(self.reuses_carriers or opening.spec == spec for opening in self._waiting)
+
+    def start_cell(self, spec: CellSpec) -> Cell:
+        opening, ready = self._take(spec, tries=_TRIES)
+        return self._lend(opening.carrier, ready, lambda: self._returned(opening.carrier, spec))
+
+    def _take(self, spec: CellSpec, *, tries: int) -> tuple[_Opening, messages.Ready]:
+        while True:
+            opening = self._pick(spec)
+            try:
+                ready = opening.wait(self.start_seconds)
+                if self._proof and ready.layers != self._proof.layers:
+                    raise GoneError(f"it has other layers than the first: {', '.join(ready.layers)}")
+            except BaseException as error:
+                opening.carrier.retire()
+                tries -= 1
+                if not isinstance(error, GoneError):
+                    raise
+                if not tries:
+                    raise SandboxError(self._explain(str(error))) from None
+            else:
+                return opening, ready
+
+    def _pick(self, spec: CellSpec) -> _Opening:
+        with self._lock:
+            if self._closed:
+                raise SandboxError("The sandbox was closed.")
+            for dead in [opening for opening in self._waiting if not opening.carrier.is_usable]:
+                self._waiting.remove(dead)
+                dead.carrier.retire()
+            for opening in self._waiting:
+                if opening.spec == spec:
+                    self._waiting.remove(opening)
+                    return opening
+            if not (self.reuses_carriers and self._waiting):
+                return self._open(spec)
+            other = self._waiting.pop(0)
+        try:
+            other.wait(self.start_seconds)
+        except GoneError:
+            other.carrier.retire()
+        return _Opening(other.carrier, spec)
+
+    def _open(self, spec: CellSpec) -> _Opening:
+        carrier = self._launch(spec)
+        self._carriers = {other for other in self._carriers if not other.wait(0)} | {carrier}
+        return _Opening(carrier, spec)
+
+    def _returned(self, carrier: Carrier, spec: CellSpec) -> None:
+        """Starting the next cell only now keeps the cores free for the run itself."""
+        with self._lock:
+            if self.reuses_carriers and carrier.is_usable and not self._closed:
+                self._waiting.append(_Opening(carrier, spec))
+            else:
+                carrier.retire()
+            self.prepare(spec)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._waiting.clear()
+        for carrier in self._carriers:
+            carrier.retire()
+        for carrier in self._carriers:
+            carrier.wait()

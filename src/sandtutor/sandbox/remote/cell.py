@@ -1,0 +1,102 @@
+"""The host's end of a cell that a warden holds."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+
+from sandtutor.sandbox.cell import Cell, CellLostError, LackError, Stream, Usage
+from sandtutor.sandbox.remote import messages
+from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+
+_LISTING_SECONDS = 60
+_MOST_UNREAD = 64 << 20
+_MESSAGE_COST = 100
+
+
+class RemoteCell(Cell):
+    def __init__(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> None:
+        self.host_paths = ready.host_paths
+        self._carrier = carrier
+        self._on_close: Callable[[], None] | None = on_close
+        self._meter = messages.Meter(0, Usage())
+        self._unread: list[tuple[Stream, bytes]] = []
+        self._ended: int | None = None
+        self._listing: messages.Listing | None = None
+        self._taken_at = time.monotonic()
+
+    def send(self, stream: Stream, data: bytes) -> None:
+        self._carrier.send(messages.Data(stream, data))
+
+    def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
+        self._listen(0 if self._unread or self._ended is not None else timeout)
+        chunks, self._unread = self._unread, []
+        self.return_code = self._ended
+        return chunks
+
+    def _listen(self, timeout: float) -> int:
+        """Returns about how much memory what it heard takes."""
+        try:
+            heard = self._carrier.receive(timeout)
+        except GoneError as gone:
+            raise self._lost(str(gone)) from None
+        size = 0
+        for message in heard:
+            match message:
+                case messages.Data(stream, data) if stream is not Stream.STDIN:
+                    self._unread.append((stream, data))
+                    size += len(data) + _MESSAGE_COST
+                case messages.Meter() if message.usage.starved_seconds >= 0:
+                    self._meter = message
+                case messages.Ended(code):
+                    self._ended = code
+                case messages.Listing():
+                    self._listing = message
+                case messages.Lacks(name):
+                    raise LackError(name or "threads")
+                case _:
+                    self._carrier.retire()
+                    raise self._lost(
+                        message.reason if isinstance(message, messages.Failed) else "it was garbled"
+                    )
+        return size
+
+    def _lost(self, why: str) -> CellLostError:
+        # Once a cell has its job, these words may be a program's, and may hold a hidden test's input.
+        error = CellLostError(
+            "The sandbox stopped during the run. Run it again.",
+            after_seconds=time.monotonic() - self._taken_at,
+        )
+        error.add_note(why)
+        return error
+
+    def cpu_seconds(self) -> float:
+        return self._meter.cpu_seconds
+
+    def usage(self) -> Usage:
+        return self._meter.usage
+
+    def interrupt(self, *, by_person: bool = False) -> None:
+        self._carrier.send(messages.Interrupt(by_person))
+
+    def kill(self) -> None:
+        self._carrier.send(messages.Kill())
+
+    def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
+        self._carrier.send(messages.ListFiles(budget, dict(unchanged)))
+        end, room = time.monotonic() + _LISTING_SECONDS, _MOST_UNREAD
+        while not self._listing:
+            room -= self._listen(1)
+            if room < 0 or time.monotonic() > end:
+                self._carrier.retire()
+                raise self._lost("it did not list its files")
+        listing, self._listing = self._listing, None
+        for raw, size, content in listing.files:
+            name = raw.decode(errors="replace")
+            if not {"", ".", ".."} & {*name.split("/")}:
+                fits = content is not None and len(content) <= budget
+                budget -= len(content or b"") if fits else 0
+                yield name, size, content if fits else None
+
+    def close(self) -> None:
+        closed, self._on_close = self._on_close, None
+        if closed:
+            closed()

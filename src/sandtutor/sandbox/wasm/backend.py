@@ -1,0 +1,88 @@
+"""Builds the WebAssembly Python if need be, and starts wardens for it."""
+
+import contextlib
+import functools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from sandtutor import processes
+from sandtutor.errors import SandboxError
+from sandtutor.sandbox import builds
+from sandtutor.sandbox.cell import CellSpec
+from sandtutor.sandbox.remote.backend import RemoteBackend
+from sandtutor.sandbox.remote.carrier import Carrier
+from sandtutor.sandbox.wasm import versions
+
+_SPARES = 2
+_START = (sys.executable, "-P", str(builds.BOOT))
+
+
+class WasmBackend(RemoteBackend):
+    name = "wasm"
+    reuses_carriers = True
+    how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
+
+    def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
+        self._folders = build()
+        super().__init__(first, spares=_SPARES if keep_warm else 0)
+
+    def _launch(self, spec: CellSpec) -> Carrier:
+        return Carrier([*_START, "wasm.warden", *map(str, self._folders)])
+
+    def _explain(self, why: str) -> str:
+        return f"{super()._explain(why)} To build it again, run `sandtutor setup wasm`."
+
+
+def status() -> str:
+    _check_tools()
+    shelf = builds.Shelf("wasm")
+    is_built = all(map(shelf.find, versions.build_names()))
+    return "built" if is_built else "builds itself on first use, in about a minute"
+
+
+def build(*, again: bool = False) -> tuple[Path, Path]:
+    _check_tools()
+    shelf, (python_name, guest_name) = builds.Shelf("wasm"), versions.build_names()
+    announce = functools.cache(
+        lambda: builds.tell("Building the WebAssembly sandbox. This happens once, and needs no network.")
+    )
+
+    def stage(*words: object) -> None:
+        announce()
+        _run_builder(*words)
+
+    python = shelf.ensure(python_name, lambda target: stage("python", target), again=again)
+    return python, shelf.ensure(guest_name, lambda target: stage("guest", target, python), again=again)
+
+
+def _check_tools() -> None:
+    if absent := versions.absent_tools():
+        raise SandboxError(
+            f"The wasm back end needs {' and '.join(absent)}. In sandtutor's clone, run "
+            '`python3 start.py setup wasm`, or `pip install ".[wasm]"` in an environment of your own.'
+        )
+
+
+def _run_builder(*words: object) -> None:
+    command = [*_START, "wasm.builder", *map(str, words)]
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, text=True, **processes.APART
+        ) as builder,
+    ):
+        assert builder.stdout
+        try:
+            for line in builder.stdout:
+                builds.tell(f"  {line.rstrip()}")
+            builder.wait()
+        finally:
+            with contextlib.suppress(OSError):
+                builder.kill()
+        if builder.returncode:
+            errors.seek(0)
+            why = errors.read().decode(errors="replace").strip().rpartition("\n")[2][:500] or "it was killed"
+            raise SandboxError(f"The WebAssembly sandbox could not be built: {why}. Nothing of it was kept.")

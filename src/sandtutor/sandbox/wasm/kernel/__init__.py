@@ -1,0 +1,45 @@
+"""The guest's operating system. A guest can call what is listed here, and nothing else outside itself.
+
+Every argument is hostile: the program may have rewritten all of its own memory.
+"""
+
+from collections.abc import Callable
+
+from sandtutor.sandbox.wasm.kernel.abi import Errno, Guest, RefusedError
+from sandtutor.sandbox.wasm.kernel.clock_calls import ClockCalls
+from sandtutor.sandbox.wasm.kernel.file_calls import FileCalls
+from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.process_calls import ProcessCalls
+from sandtutor.sandbox.wasm.kernel.tree import Tree
+
+Call = Callable[..., int | None]
+
+_PREFIX = "call_"
+# No network and no links.
+_REFUSED = ("socket", "link", "symlink", "symlinkat")
+_BY_WASI_NAME = {
+    "wasi:clocks/monotonic-clock#now": "monotonic_now",
+    "wasi:clocks/monotonic-clock#resolution": "monotonic_resolution",
+    "wasi:clocks/wall-clock#now": "wall_now",
+    "wasi:clocks/wall-clock#resolution": "wall_resolution",
+}
+REPLACED = frozenset(
+    name.removeprefix(_PREFIX)
+    for group in (FileCalls, ClockCalls, ProcessCalls)
+    for name in vars(group)
+    if name.startswith(_PREFIX)
+).union(_REFUSED)
+
+
+def calls_for(guest: Guest, process: Process, tree: Tree) -> dict[str, Call]:
+    """By the name that the guest imports. Any other import ends the cell if it is called."""
+    clocks = ClockCalls(guest, process)
+    calls: dict[str, Call] = dict.fromkeys(_REFUSED, _refuse)
+    for group in (FileCalls(guest, process, tree), clocks, ProcessCalls(guest, process)):
+        own = (name for name in vars(type(group)) if name.startswith(_PREFIX))
+        calls |= {name.removeprefix(_PREFIX): getattr(group, name) for name in own}
+    return calls | {name: getattr(clocks, method) for name, method in _BY_WASI_NAME.items()}
+
+
+def _refuse(*_: int) -> int:
+    raise RefusedError(Errno.PERM)

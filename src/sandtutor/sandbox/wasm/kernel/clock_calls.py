@@ -1,0 +1,82 @@
+"""Clocks, sleeping, and the host's time zone."""
+
+import time
+
+from sandtutor.sandbox.wasm.kernel.abi import CALENDAR, INT, TIMESPEC, Errno, Guest, RefusedError
+from sandtutor.sandbox.wasm.kernel.process import Process
+
+_BILLION = 10**9
+_ABSOLUTE = 1
+_MONOTONIC = 1
+
+
+class ClockCalls:
+    def __init__(self, guest: Guest, process: Process) -> None:
+        self._guest, self._process = guest, process
+        self._zones: dict[str, int] = {}
+
+    def monotonic_now(self) -> int:
+        return time.perf_counter_ns()
+
+    def monotonic_resolution(self) -> int:
+        return 1
+
+    def wall_now(self, address: int) -> None:
+        TIMESPEC.pack_into(self._guest.view(address, TIMESPEC.size), 0, *divmod(time.time_ns(), _BILLION))
+
+    def wall_resolution(self, address: int) -> None:
+        TIMESPEC.pack_into(self._guest.view(address, TIMESPEC.size), 0, 0, 1)
+
+    def call_clock(self) -> int:
+        return int(self._process.cpu_seconds() * _BILLION)
+
+    def call_times(self, address: int) -> int:
+        self._guest.view(address, 32)[:] = self.call_clock().to_bytes(32, "little")
+        return self.monotonic_now()
+
+    def call_clock_nanosleep(self, clock: int, flags: int, address: int, _rest: int) -> int:
+        """This one returns its error."""
+        seconds, nanoseconds = TIMESPEC.unpack(self._guest.view(address, TIMESPEC.size))
+        wanted = seconds * _BILLION + nanoseconds
+        if flags & _ABSOLUTE:
+            is_monotonic = INT.unpack(self._guest.view(clock, INT.size)) == (_MONOTONIC,)
+            wanted -= self.monotonic_now() if is_monotonic else time.time_ns()
+        try:
+            self._process.wait(bool, max(wanted, 0) / _BILLION)
+        except RefusedError as refusal:
+            return refusal.errno
+        return 0
+
+    def call_nanosleep(self, address: int, rest: int) -> None:
+        if self.call_clock_nanosleep(0, 0, address, rest):
+            raise RefusedError(Errno.INTR)
+
+    def call_sleep(self, seconds: int) -> None:
+        self._process.wait(bool, max(seconds, 0))
+
+    def call_localtime_r(self, moment: int, address: int) -> int:
+        try:
+            local = time.localtime(int.from_bytes(self._guest.view(moment, 8), "little", signed=True))
+        except (OSError, OverflowError, ValueError):  # Windows knows no time before 1970.
+            return self._guest.call("gmtime_r", moment, address)
+        self._write_calendar(address, local)
+        return address
+
+    def call_mktime(self, address: int) -> int:
+        second, minute, hour, day, month, year, _, _, summer, *_ = CALENDAR.unpack(
+            self._guest.view(address, CALENDAR.size)
+        )
+        try:
+            moment = int(time.mktime((year + 1900, month + 1, day, hour, minute, second, 0, 1, summer)))
+            self._write_calendar(address, time.localtime(moment))
+        except (OSError, OverflowError, ValueError):
+            return self._guest.call("timegm", address)
+        return moment
+
+    def _write_calendar(self, address: int, local: time.struct_time) -> None:
+        if local.tm_zone not in self._zones:
+            self._zones[local.tm_zone] = self._guest.allocate(local.tm_zone.encode(errors="replace") + b"\0")
+        year, month, day, hour, minute, second, weekday, yearday, summer = local
+        fields = (second, minute, hour, day, month - 1, year - 1900, (weekday + 1) % 7, yearday - 1, summer)
+        view = self._guest.view(address, CALENDAR.size)
+        CALENDAR.pack_into(view, 0, *fields, local.tm_gmtoff, self._zones[local.tm_zone], 0)

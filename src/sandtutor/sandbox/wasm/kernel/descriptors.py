@@ -1,0 +1,141 @@
+"""What a descriptor can stand for, and the table of those that are open."""
+
+import itertools
+
+from sandtutor.sandbox.cell import Stream
+from sandtutor.sandbox.wasm.kernel import abi
+from sandtutor.sandbox.wasm.kernel.abi import Errno, RefusedError
+from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.tree import File, Node, Parts, Tree
+
+MAX_OPEN = 128
+_CHUNK = 1 << 16
+
+
+class Opened:
+    """By itself, /dev/null."""
+
+    mode = abi.MODE_DEVICE | 0o666
+
+    def __init__(self, flags: int) -> None:
+        self.flags = flags
+        self.copies = 0
+
+    def is_readable(self) -> bool:
+        return True
+
+    def read(self, size: int) -> bytes:
+        return b""
+
+    def write(self, data: memoryview) -> int:
+        return len(data)
+
+    def close(self) -> None:
+        pass
+
+
+class Piped(Opened):
+    mode = abi.MODE_PIPE | 0o600
+
+    def __init__(self, flags: int, process: Process, stream: Stream) -> None:
+        super().__init__(flags)
+        self._process, self._stream = process, stream
+
+    def is_readable(self) -> bool:
+        return bool(self.flags & abi.O_READ) and self._process.is_readable(self._stream)
+
+    def read(self, size: int) -> bytes:
+        return self._process.read(self._stream, size) if size else b""
+
+    def write(self, data: memoryview) -> int:
+        for start in range(0, len(data), _CHUNK):
+            self._process.emit(self._stream, bytes(data[start : start + _CHUNK]))
+            self._process.attend()
+        return len(data)
+
+
+class InTree(Opened):
+    def __init__(self, flags: int, tree: Tree, parts: Parts, node: Node) -> None:
+        super().__init__(flags)
+        self.parts, self.node, self.at = parts, node, 0
+        self._tree = tree
+        tree.hold(node)
+
+    @property
+    def file(self) -> File:
+        if not isinstance(self.node, File):
+            raise RefusedError(Errno.ISDIR)
+        return self.node
+
+    def read(self, size: int) -> bytes:
+        data = bytes(self.file.data[self.at : self.at + size])
+        self.at += len(data)
+        return data
+
+    def write(self, data: memoryview) -> int:
+        if self.flags & abi.O_APPEND:
+            self.at = len(self.file.data)
+        written = self._tree.write(self.file, self.at, data)
+        self.at += written
+        return written
+
+    def close(self) -> None:
+        self._tree.release(self.node)
+
+
+class Descriptors:
+    """A cell starts with its three standard streams, its orders and its reports."""
+
+    def __init__(self, process: Process) -> None:
+        self._table: dict[int, Opened] = {}
+        self.add(Piped(abi.O_READ, process, Stream.STDIN))
+        self.add(Piped(abi.O_WRITE, process, Stream.STDOUT))
+        self.add(Piped(abi.O_WRITE, process, Stream.STDERR))
+        self.add(Piped(abi.O_READ, process, Stream.CONTROL))
+        self.add(Piped(abi.O_WRITE, process, Stream.CONTROL))
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._table
+
+    def check_room(self) -> None:
+        if len(self._table) >= MAX_OPEN:
+            raise RefusedError(Errno.MFILE)
+
+    def add(self, opened: Opened) -> int:
+        self.check_room()
+        number = next(number for number in itertools.count() if number not in self._table)
+        self._table[number] = opened
+        opened.copies += 1
+        return number
+
+    def copy(self, number: int, to: int) -> int:
+        """To the lowest free number, if `to` is negative."""
+        opened = self.get(number)
+        if to < 0:
+            return self.add(opened)
+        if to >= MAX_OPEN:
+            raise RefusedError(Errno.BADF)
+        opened.copies += 1
+        if to in self._table:
+            self.close(to)
+        self._table[to] = opened
+        return to
+
+    def get(self, number: int, right: int = 0) -> Opened:
+        opened = self._table.get(number)
+        if not opened or opened.flags & right != right:
+            raise RefusedError(Errno.BADF)
+        return opened
+
+    def in_tree(self, number: int, right: int = 0) -> InTree:
+        opened = self.get(number, right)
+        if not isinstance(opened, InTree):
+            raise RefusedError(Errno.SPIPE)
+        return opened
+
+    def close(self, number: int) -> None:
+        opened = self.get(number)
+        del self._table[number]
+        opened.copies -= 1
+        if not opened.copies:
+            opened.close()

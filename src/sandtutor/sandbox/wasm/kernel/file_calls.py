@@ -1,0 +1,273 @@
+"""The C library's calls on files, with their usual arguments. One that returns None returns 0."""
+
+import contextlib
+import itertools
+import re
+import time
+from collections.abc import Iterator
+
+from sandtutor.sandbox.cell import LACKED
+from sandtutor.sandbox.wasm.kernel import abi
+from sandtutor.sandbox.wasm.kernel.abi import AT_CWD, Errno, Guest, RefusedError, Signal
+from sandtutor.sandbox.wasm.kernel.descriptors import MAX_OPEN, Descriptors, InTree, Opened
+from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, File, Folder, Node, Parts, Tree
+
+_NULL = (b"dev", b"null")
+_REQUESTS, _MOST_IN_A_REQUEST = 200, 200
+_IN_MEMORY = -1  # The descriptor of what `fopen` gives.
+_BILLION = 10**9
+_FURTHEST = 1 << 62
+_WRITABLE, _NOW, _OMIT = 2, -1, -2
+
+
+class FileCalls:
+    def __init__(self, guest: Guest, process: Process, tree: Tree) -> None:
+        self._guest, self._process, self._tree = guest, process, tree
+        self._open = Descriptors(process)
+        self._here = tree.resolve((), WORK_FOLDER.encode())
+        self._listings: dict[int, Iterator[tuple[bytes, Node]]] = {}
+
+    def _parts(self, path: int, start: int = AT_CWD) -> Parts:
+        here = self._here if start == AT_CWD else self._open.in_tree(start).parts
+        return self._tree.resolve(here, self._guest.text(path))
+
+    def call_openat(self, start: int, path: int, flags: int, _mode: int) -> int:
+        parts = self._parts(path, start)
+        if parts == _NULL:
+            return self._open.add(Opened(flags))
+        self._open.check_room()
+        if flags & abi.O_CREAT and (flags & abi.O_EXCL or not self._tree.exists(parts)):
+            self._tree.add(parts, File(bytearray()))
+        node = self._tree.folder(parts) if flags & abi.O_DIRECTORY else self._tree.find(parts)
+        if flags & abi.O_WRITE:
+            file = _to_change(node)
+            if flags & abi.O_TRUNC:
+                self._tree.resize(file, 0)
+        return self._open.add(InTree(flags, self._tree, parts, node))
+
+    def call_open(self, path: int, flags: int, mode: int) -> int:
+        return self.call_openat(AT_CWD, path, flags, mode)
+
+    def call_fopen(self, path: int, _mode: int) -> int:
+        """Python reads the line of a syntax error through this, and writes nothing."""
+        node = self._tree.find(self._parts(path))
+        data = bytes(node.data) if isinstance(node, File) else b""
+        copy, mode = self._guest.allocate(data + b"\0"), self._guest.allocate(b"r\0")
+        return self._guest.call("fmemopen", copy, len(data), mode)
+
+    def call_close(self, number: int) -> None:
+        self._open.close(number)
+
+    def call_read(self, number: int, address: int, size: int) -> int:
+        self._guest.view(address, size)
+        data = self._open.get(number, abi.O_READ).read(size)
+        self._guest.view(address, len(data))[:] = data
+        return len(data)
+
+    def call_write(self, number: int, address: int, size: int) -> int:
+        data = self._guest.view(address, size)
+        return self._request(data) if number == _REQUESTS else self._open.get(number, abi.O_WRITE).write(data)
+
+    def _request(self, data: memoryview) -> int:
+        """What this Python has no C call for, `inside` writes to a descriptor that is always open."""
+        with contextlib.suppress(ValueError):
+            match bytes(data[:_MOST_IN_A_REQUEST]).decode("ascii").split():
+                case ["copy", number, to]:
+                    return self._open.copy(int(number), int(to))
+                case ["timer", number, seconds, interval] if int(number) in (Signal.ALRM, Signal.PROF):
+                    self._process.set_timer(int(number), float(seconds), float(interval))
+                    return 0
+                case ["missing", name] if re.fullmatch(LACKED, name):
+                    self._process.misses(name)
+                    return 0
+        raise RefusedError(Errno.INVAL)
+
+    def call_pread(self, number: int, address: int, size: int, at: int) -> int:
+        view = self._guest.view(address, size)
+        data = self._open.in_tree(number, abi.O_READ).file.data[_offset(at) : at + size]
+        view[: len(data)] = data
+        return len(data)
+
+    def call_pwrite(self, number: int, address: int, size: int, at: int) -> int:
+        file = self._open.in_tree(number, abi.O_WRITE).file
+        return self._tree.write(file, _offset(at), self._guest.view(address, size))
+
+    def call_lseek(self, number: int, offset: int, whence: int) -> int:
+        if type(self._open.get(number)) is Opened:
+            return 0
+        opened = self._open.in_tree(number)
+        start = {0: 0, 1: opened.at, 2: len(opened.file.data)}.get(whence, -_FURTHEST)
+        opened.at = _offset(start + offset)
+        return opened.at
+
+    def call___wasilibc_tell(self, number: int) -> int:
+        return self.call_lseek(number, 0, 1)
+
+    def call_ftruncate(self, number: int, size: int) -> None:
+        self._tree.resize(self._open.in_tree(number, abi.O_WRITE).file, _offset(size))
+
+    def call_truncate(self, path: int, size: int) -> None:
+        self._tree.resize(_to_change(self._tree.find(self._parts(path))), _offset(size))
+
+    def call_fsync(self, number: int, *_: int) -> None:
+        self._open.get(number)
+
+    call_fdatasync = call_posix_fadvise = call_fsync
+
+    def call_fcntl(self, number: int, command: int, _more: int) -> int:
+        flags = 0 if number == _IN_MEMORY else self._open.get(number).flags
+        return flags if command == abi.F_GET_FLAGS else 0
+
+    def call_isatty(self, _number: int) -> None:
+        pass
+
+    def call_ioctl(self, *_: int) -> None:
+        raise RefusedError(Errno.NOTTY)
+
+    def call_fstat(self, number: int, address: int) -> None:
+        opened = self._open.get(number)
+        self._describe(opened.node if isinstance(opened, InTree) else Node(), opened.mode, address)
+
+    def call_fstatat(self, start: int, path: int, address: int, _flags: int) -> None:
+        parts = self._parts(path, start)
+        self._describe(Node() if parts == _NULL else self._tree.find(parts), Opened.mode, address)
+
+    def call_stat(self, path: int, address: int) -> None:
+        self.call_fstatat(AT_CWD, path, address, 0)
+
+    call_lstat = call_stat
+
+    def _describe(self, node: Node, mode: int, address: int) -> None:
+        size = len(node.data) if isinstance(node, File) else 0
+        if isinstance(node, File | Folder):
+            mode = abi.MODE_FILE | 0o444 if isinstance(node, File) else abi.MODE_FOLDER | 0o555
+            mode |= 0o200 * node.is_writable
+        fields = (1, node.number, 1, mode, size, 4096, -(-size // 512), *divmod(node.changed, _BILLION) * 3)
+        abi.STAT.pack_into(self._guest.view(address, abi.STAT.size), 0, *fields)
+
+    def call_faccessat(self, start: int, path: int, mode: int, _flags: int) -> None:
+        if not self._tree.find(self._parts(path, start)).is_writable and mode & _WRITABLE:
+            raise RefusedError(Errno.ROFS)
+
+    def call_access(self, path: int, mode: int) -> None:
+        self.call_faccessat(AT_CWD, path, mode, 0)
+
+    def call_utimensat(self, start: int, path: int, times: int, _flags: int) -> None:
+        self._touch(self._tree.find(self._parts(path, start)), times)
+
+    def call_futimens(self, number: int, times: int) -> None:
+        self._touch(self._open.in_tree(number).node, times)
+
+    def call_utimes(self, path: int, _times: int) -> None:
+        self.call_utimensat(AT_CWD, path, 0, 0)
+
+    def _touch(self, node: Node, times: int) -> None:
+        if not node.is_writable:
+            raise RefusedError(Errno.ROFS)
+        size = abi.TIMESPEC.size
+        seconds, rest = abi.TIMESPEC.unpack(self._guest.view(times + size, size)) if times else (0, _NOW)
+        if rest != _OMIT:
+            node.changed = time.time_ns() if rest == _NOW else seconds * _BILLION + rest % _BILLION
+
+    def call_readlink(self, path: int, *_: int) -> None:
+        self.call_readlinkat(AT_CWD, path)
+
+    def call_readlinkat(self, start: int, path: int, *_: int) -> None:
+        self._tree.find(self._parts(path, start))
+        raise RefusedError(Errno.INVAL)
+
+    def call_realpath(self, *_: int) -> None:
+        """Python asks only as it starts, and goes on without."""
+
+    def call_mkdirat(self, start: int, path: int, _mode: int) -> None:
+        self._tree.add(self._parts(path, start), Folder(writable=True))
+
+    def call_mkdir(self, path: int, mode: int) -> None:
+        self.call_mkdirat(AT_CWD, path, mode)
+
+    def call_unlinkat(self, start: int, path: int, flags: int) -> None:
+        self._tree.remove(self._parts(path, start), is_folder=bool(flags & abi.AT_REMOVE_FOLDER))
+
+    def call_unlink(self, path: int) -> None:
+        self.call_unlinkat(AT_CWD, path, 0)
+
+    def call_rmdir(self, path: int) -> None:
+        self.call_unlinkat(AT_CWD, path, abi.AT_REMOVE_FOLDER)
+
+    def call_renameat(self, old_start: int, old: int, new_start: int, new: int) -> None:
+        self._tree.rename(self._parts(old, old_start), self._parts(new, new_start))
+
+    def call_rename(self, old: int, new: int) -> None:
+        self.call_renameat(AT_CWD, old, AT_CWD, new)
+
+    def call_chdir(self, path: int) -> None:
+        parts = self._parts(path)
+        self._tree.folder(parts)
+        self._here = parts
+
+    def call_getcwd(self, address: int, size: int) -> int:
+        path = b"/" + b"/".join(self._here) + b"\0"
+        if len(path) > size:
+            raise RefusedError(Errno.RANGE)
+        self._guest.view(address, len(path))[:] = path
+        return address
+
+    def call_opendir(self, path: int) -> int:
+        """The handle is also where each entry is put."""
+        entries = self._tree.folder(self._parts(path)).entries
+        if len(self._listings) >= MAX_OPEN:
+            raise RefusedError(Errno.MFILE)
+        handle = self._guest.allocate(bytes(abi.ENTRY.size + abi.MAX_NAME + 1))
+        self._listings[handle] = iter(sorted(entries.items()))
+        return handle
+
+    def call_readdir(self, handle: int) -> int:
+        for name, node in itertools.islice(self._listings.get(handle, ()), 1):
+            kind = abi.ENTRY_FOLDER if isinstance(node, Folder) else abi.ENTRY_FILE
+            entry = abi.ENTRY.pack(node.number, kind) + name + b"\0"
+            self._guest.view(handle, len(entry))[:] = entry
+            return handle
+        return 0
+
+    def call_closedir(self, handle: int) -> None:
+        if self._listings.pop(handle, None):
+            self._guest.call("free", handle)
+
+    def call_poll(self, address: int, count: int, milliseconds: int) -> int:
+        if not 0 <= count <= MAX_OPEN:
+            raise RefusedError(Errno.INVAL)
+        asked = [
+            row[:2] for row in abi.POLLED.iter_unpack(self._guest.view(address, count * abi.POLLED.size))
+        ]
+
+        def events(number: int, wanted: int) -> int:
+            if number not in self._open:
+                return abi.POLL_INVALID if number >= 0 else 0
+            return wanted & (abi.POLL_OUT | abi.POLL_IN * self._open.get(number).is_readable())
+
+        seconds = None if milliseconds < 0 else milliseconds / 1000
+        self._process.wait(lambda: any(itertools.starmap(events, asked)), seconds)
+        answers = [(*row, events(*row)) for row in asked]
+        self._guest.view(address, count * abi.POLLED.size)[:] = b"".join(
+            itertools.starmap(abi.POLLED.pack, answers)
+        )
+        return sum(bool(answer[2]) for answer in answers)
+
+    def call_select(self, *_: int) -> None:
+        """`inside` puts a `select` in Python in its place."""
+        raise RefusedError(Errno.INVAL)
+
+
+def _to_change(node: Node) -> File:
+    if not isinstance(node, File):
+        raise RefusedError(Errno.ISDIR)
+    if not node.is_writable:
+        raise RefusedError(Errno.ROFS)
+    return node
+
+
+def _offset(value: int) -> int:
+    if not 0 <= value < _FURTHEST:
+        raise RefusedError(Errno.INVAL)
+    return value

@@ -1,0 +1,53 @@
+"""The C library's calls about the process itself, and about a network that is not there."""
+
+import contextlib
+import os
+
+from sandtutor.sandbox.wasm.kernel.abi import INT, STACK_BYTES, Errno, ExitError, Guest, RefusedError, Signal
+from sandtutor.sandbox.wasm.kernel.process import Process
+
+_MOST_ENTROPY = 256
+_LOOKUP_FAILED = -4
+_SIGNALS = range(1, 65)
+
+
+class ProcessCalls:
+    def __init__(self, guest: Guest, process: Process) -> None:
+        self._guest, self._process = guest, process
+
+    def call__exit(self, code: int) -> None:
+        raise ExitError(code & 0xFF)
+
+    call_exit = call__exit
+
+    def call_abort(self) -> None:
+        self._process.deliver(Signal.ABRT)
+        raise ExitError(-Signal.ABRT)
+
+    def call_raise(self, number: int) -> None:
+        if number not in _SIGNALS:
+            raise RefusedError(Errno.INVAL)
+        self._process.deliver(number)
+
+    def call_pthread_create(self, *_: int) -> int:
+        self._process.misses("")
+        return Errno.PERM
+
+    def call_pthread_cond_wait(self, *_: int) -> None:
+        """No other thread will ever wake it, but a signal may."""
+        with contextlib.suppress(RefusedError):
+            self._process.wait(bool)
+
+    def call_pthread_attr_getstack(self, _attributes: int, start: int, size: int) -> None:
+        self._guest.view(start, INT.size)[:] = INT.pack(self._guest.stack)
+        self._guest.view(size, INT.size)[:] = INT.pack(STACK_BYTES)
+
+    def call_getentropy(self, address: int, size: int) -> None:
+        if size > _MOST_ENTROPY:
+            raise RefusedError(Errno.INVAL)
+        self._guest.view(address, size)[:] = os.urandom(max(size, 0))
+
+    def call_getaddrinfo(self, *_: int) -> int:
+        return _LOOKUP_FAILED
+
+    call_getnameinfo = call_getaddrinfo

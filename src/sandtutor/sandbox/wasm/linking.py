@@ -1,0 +1,154 @@
+"""Takes componentize-py's component apart into core modules, and rewrites two of their sections.
+
+A component hides its memory and its C library's calls, and the warden needs both. So each import is renamed
+after the module that provides it, or after the host, and a plain linker then does the rest.
+The formats are those of the WebAssembly core specification and of the component model's Binary.md.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+HOST = "host"
+PAGE = 1 << 16
+
+_HEADER = 8
+_CUSTOM, _IMPORTS, _MEMORIES, _DATA, _DATA_COUNT = 0, 2, 5, 11, 12
+_MODULE, _INSTANCES, _ALIASES, _CANONICAL = 1, 2, 6, 8
+_FUNCTION, _TABLE, _MEMORY, _GLOBAL, _TAG = range(5)
+
+_Origin = tuple[int, str]  # An instance, and the name of its export.
+
+
+class Part(NamedTuple):
+    """One module, and the name that later ones import it by."""
+
+    name: str
+    code: bytes
+
+
+class _Reader:
+    def __init__(self, data: bytes, at: int = 0) -> None:
+        self.data, self.at = data, at
+
+    def take(self, size: int) -> bytes:
+        self.at += size
+        return self.data[self.at - size : self.at]
+
+    def number(self) -> int:
+        value = shift = 0
+        while True:
+            (byte,) = self.take(1)
+            value, shift = value | (byte & 0x7F) << shift, shift + 7
+            if byte < 0x80:
+                return value
+
+    def name(self) -> str:
+        return self.take(self.number()).decode()
+
+    def each(self) -> range:
+        return range(self.number())
+
+    def import_type(self) -> bytes:
+        start, kind = self.at, self.number()
+        if kind in (_TABLE, _GLOBAL, _TAG):
+            self.take(1)
+        bounds = self.number()
+        if kind in (_TABLE, _MEMORY):
+            for _ in range(1 + (bounds & 1)):
+                self.number()
+        return self.data[start : self.at]
+
+
+def split(component: bytes, replaced: Collection[str]) -> list[Part]:
+    """The modules, in the order in which to instantiate them. `replaced` functions come from the host."""
+    modules: list[bytes] = []
+    instances: list[dict[str, _Origin | None] | None] = []  # A bundle of exports, or None for a module's.
+    items: dict[int, list[_Origin | None]] = {kind: [] for kind in range(5)}
+    parts = []
+
+    def origin(instance: int, name: str) -> _Origin | None:
+        bundle = instances[instance]
+        return (instance, name) if bundle is None else bundle[name]
+
+    def source(given: dict[str, int], module: str, name: str) -> tuple[str, str]:
+        found = None if module.startswith("wasi") else origin(given[module], name)
+        if not found:
+            return HOST, f"{module.partition('@')[0]}#{name}"
+        is_replaced = name in replaced and not module.startswith("GOT.")
+        return (HOST, name) if is_replaced else (str(found[0]), found[1])
+
+    for section, body in _sections(component):
+        reader = _Reader(body)
+        if section == _MODULE:
+            modules.append(body)
+        elif section == _CANONICAL:
+            items[_FUNCTION] += [None] * reader.number()
+        elif section == _ALIASES:
+            for _ in reader.each():
+                kind = reader.number() if reader.number() == 0 else None
+                is_outer, instance = reader.number() == 2, reader.number()
+                name = str(reader.number()) if is_outer else reader.name()
+                if kind in items:
+                    items[kind].append(origin(instance, name))
+        elif section == _INSTANCES:
+            for _ in reader.each():
+                if reader.number():
+                    instances.append(
+                        {reader.name(): items[reader.number()][reader.number()] for _ in reader.each()}
+                    )
+                    continue
+                code = modules[reader.number()]
+                given = {reader.name(): (reader.take(1), reader.number())[1] for _ in reader.each()}
+                if "" not in given:  # That one only fills in the calls to WASI.
+                    imports = [(*source(given, module, name), kind) for module, name, kind in _imports(code)]
+                    parts.append(Part(str(len(instances)), _with_imports(code, imports)))
+                instances.append(None)
+    return parts
+
+
+def with_memory(module: bytes, image: bytes) -> bytes:
+    """The module that defines the memory, made to start as `image`. wasmtime maps that, uncopied."""
+    at_zero = b"\x00\x41\x00\x0b"
+    content = image.rstrip(b"\0")
+    return _replace(
+        module,
+        {
+            _MEMORIES: b"\x01\x00" + _number(len(image) // PAGE),
+            _DATA_COUNT: b"\x01",
+            _DATA: b"\x01" + at_zero + _sized(content),
+        },
+    )
+
+
+def defines_memory(module: bytes) -> bool:
+    return any(section == _MEMORIES and body != b"\0" for section, body in _sections(module))
+
+
+def _sections(binary: bytes) -> Iterator[tuple[int, bytes]]:
+    reader = _Reader(binary, _HEADER)
+    while reader.at < len(binary):
+        yield reader.number(), reader.take(reader.number())
+
+
+def _imports(module: bytes) -> list[tuple[str, str, bytes]]:
+    reader = _Reader(dict(_sections(module)).get(_IMPORTS, b"\0"))
+    return [(reader.name(), reader.name(), reader.import_type()) for _ in reader.each()]
+
+
+def _with_imports(module: bytes, imports: list[tuple[str, str, bytes]]) -> bytes:
+    rows = (_sized(source.encode()) + _sized(name.encode()) + kind for source, name, kind in imports)
+    return _replace(module, {_IMPORTS: _number(len(imports)) + b"".join(rows)})
+
+
+def _replace(module: bytes, bodies: dict[int, bytes]) -> bytes:
+    kept = ((section, bodies.get(section, body)) for section, body in _sections(module) if section != _CUSTOM)
+    return module[:_HEADER] + b"".join(bytes([section]) + _sized(body) for section, body in kept)
+
+
+def _sized(data: bytes) -> bytes:
+    return _number(len(data)) + data
+
+
+def _number(value: int) -> bytes:
+    rest = _number(value >> 7) if value >= 0x80 else b""
+    return bytes([value & 0x7F | (0x80 if rest else 0)]) + rest

@@ -1,0 +1,241 @@
+"""wasmtime: one engine and linker for a process, and a new store, with its own memory, for each cell.
+
+Three things come from wasmtime's C API, which its Python classes leave out: calls from the guest without
+a Python object for each value, a callback when the guest is interrupted, and a stack above 2 MB.
+"""
+
+import ctypes
+import struct
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import wasmtime
+from wasmtime import _bindings
+
+from sandtutor.sandbox.wasm import kernel
+from sandtutor.sandbox.wasm.kernel.abi import (
+    INT,
+    MAX_PATH,
+    STACK_BYTES,
+    Errno,
+    ExitError,
+    RefusedError,
+    Signal,
+)
+from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.tree import Tree
+from sandtutor.sandbox.wasm.linking import HOST
+
+MOST_MEMORY = 1 << 31  # Every address is then a positive number.
+
+Signatures = Mapping[
+    str, tuple[str, str]
+]  # The types of each call's arguments and result, as `struct` codes.
+
+_GUEST_STACK = 48 << 20
+_THREAD_STACK = 64 << 20
+_RED_ZONE = 256  # A function that calls no other may use memory just below the stack pointer.
+_SLOT = 16
+_RETURN_POINTERS = ("fopen", "getcwd", "opendir")
+_TYPES = {"i": wasmtime.ValType.i32, "q": wasmtime.ValType.i64}
+_c: Any = _bindings
+_HostCall = ctypes.CFUNCTYPE(
+    ctypes.c_size_t, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
+)
+_OnEpoch = _c._wasmtime_store_epoch_deadline_callback.argtypes[1]
+_NO_FINALIZER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)()
+
+
+def new_engine() -> wasmtime.Engine:
+    config = wasmtime.Config()
+    config.epoch_interruption = True
+    config.memory_may_move = False
+    config.max_wasm_stack = _GUEST_STACK
+    _c.wasmtime_config_async_stack_size_set(config.ptr(), _THREAD_STACK)  # It must be the larger.
+    return wasmtime.Engine(config)
+
+
+def on_a_large_stack(work: Callable[[], object]) -> threading.Thread:
+    """A guest runs on the stack of the thread that calls it."""
+    usual = threading.stack_size(_THREAD_STACK)
+    try:
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    return thread
+
+
+def signatures(module: wasmtime.Module) -> Signatures:
+    def codes(types: Sequence[wasmtime.ValType]) -> str:
+        return "".join({"i32": "i", "i64": "q"}[str(one)] for one in types)
+
+    return {
+        wanted.name: (codes(wanted.type.params), codes(wanted.type.results))
+        for wanted in module.imports
+        if wanted.module == HOST and wanted.name and isinstance(wanted.type, wasmtime.FuncType)
+    }
+
+
+class Machine:
+    """Runs one Instance at a time."""
+
+    def __init__(
+        self, engine: wasmtime.Engine, modules: Mapping[str, wasmtime.Module], calls: Signatures
+    ) -> None:
+        self.engine, self.modules = engine, modules
+        self.linker = wasmtime.Linker(engine)
+        self.linker.allow_shadowing = True  # Each cell's modules take the place of the last one's.
+        self.current: Instance | None = None
+        self.on_epoch = _OnEpoch(self._on_epoch)
+        self._kept_alive = [self._define(name, *types) for name, types in calls.items()]
+
+    def _define(self, name: str, params: str, result: str) -> object:
+        slots = ctypes.c_char * (_SLOT * max(len(params), 1))
+        unpack = struct.Struct("<" + "".join(f"{code}{_SLOT - struct.calcsize(code)}x" for code in params))
+        answer = struct.Struct("<" + result)
+        failure = 0 if name in _RETURN_POINTERS else -1
+
+        def serve(_data: int, _caller: int, address: int, _count: int) -> int:
+            instance = self.current
+            assert instance
+            try:
+                values = slots.from_address(address) if address else b""
+                try:
+                    value = instance.calls.get(name, _unknown)(*unpack.unpack_from(values))
+                except RefusedError as refusal:
+                    value = failure
+                    instance.set_errno(refusal.errno)
+                if result:
+                    answer.pack_into(values, 0, value or 0)
+            except BaseException as error:  # It must not be lost in C.
+                instance.ending = instance.ending or error
+                return _address(_c.wasmtime_trap_new(b"ended", 5))
+            return 0
+
+        callback = _HostCall(serve)
+        kind = wasmtime.FuncType([_TYPES[code]() for code in params], [_TYPES[code]() for code in result])
+        names = HOST.encode(), len(HOST), name.encode(), len(name)
+        typed = ctypes.cast(callback, _c.wasmtime_func_unchecked_callback_t)
+        if _c.wasmtime_linker_define_func_unchecked(
+            self.linker.ptr(), *names, kind.ptr(), typed, None, _NO_FINALIZER
+        ):
+            raise wasmtime.WasmtimeError(f"{name} could not be defined")
+        return callback
+
+    def _on_epoch(self, _context: object, _data: object, ticks: Any, _kind: object) -> int:
+        instance = self.current
+        assert instance
+        try:
+            instance.attend()
+        except BaseException as error:
+            instance.ending = instance.ending or error
+            return _address(_c.wasmtime_error_new(b"ended"))
+        ticks[0] = 1
+        return 0
+
+
+class Instance:
+    """One Python. `ending` is why a call of its own, or an interruption, has stopped it."""
+
+    def __init__(self, machine: Machine, process: Process, tree: Tree, more_memory: int) -> None:
+        self.ending: BaseException | None = None
+        self.stack = 0
+        self.calls = kernel.calls_for(self, process, tree)
+        self._machine, self._process = machine, process
+        self._exports: dict[str, Any] = {}
+        self._store = wasmtime.Store(machine.engine)
+        self._store.set_epoch_deadline(1)
+        machine.current = self
+        _c.wasmtime_store_epoch_deadline_callback(self._store.ptr(), machine.on_epoch, None, _NO_FINALIZER)
+        for name, module in machine.modules.items():
+            machine.linker.define_instance(self._store, name, machine.linker.instantiate(self._store, module))
+        self._memory: wasmtime.Memory = self._export("memory")
+        self._measure()
+        self.first_size = self.size
+        self._store.set_limits(memory_size=min(self.size + more_memory, MOST_MEMORY))
+        self._errno = self.address_of("libc.so:errno")
+        process.guest = self
+
+    def _export(self, name: str) -> Any:
+        """The library that defines a function comes after the main module, which only points to some."""
+        for module in () if name in self._exports else reversed([*self._machine.modules]):
+            try:
+                self._exports[name] = self._machine.linker.get(self._store, module, name)
+                break
+            except wasmtime.WasmtimeError:
+                continue
+        return self._exports[name]
+
+    def move_stack(self, start: int) -> None:
+        """Between calls. A snapshot keeps the memory, but not the stack pointer."""
+        self.stack = start
+        self._export("__stack_pointer").set_value(self._store, start + STACK_BYTES)
+
+    def address_of(self, name: str) -> int:
+        return int(self._export(name).value(self._store))
+
+    def _measure(self) -> None:
+        """The memory grows in place, and never shrinks."""
+        self._view = memoryview(self._memory.get_buffer_ptr(self._store)).cast("B")
+        self.size = len(self._view)
+
+    def measure(self) -> int:
+        self._measure() if self._memory.data_len(self._store) != self.size else None
+        return self.size
+
+    def view(self, address: int, size: int) -> memoryview:
+        if address < 0 or size < 0 or (address + size > self.size and address + size > self.measure()):
+            raise RefusedError(Errno.FAULT)
+        return self._view[address : address + size]
+
+    def text(self, address: int) -> bytes:
+        if address + MAX_PATH > self.size:
+            self.measure()
+        found, end, _ = bytes(self.view(address, min(MAX_PATH, self.size - address))).partition(b"\0")
+        if not end:
+            raise RefusedError(Errno.NAMETOOLONG)
+        return found
+
+    def allocate(self, data: bytes) -> int:
+        if not (address := self.call("malloc", len(data))):
+            raise RefusedError(Errno.NOMEM)
+        self.view(address, len(data))[:] = data
+        return address
+
+    def set_errno(self, errno: int) -> None:
+        INT.pack_into(self._view, self._errno, errno)
+
+    def call(self, name: str, *args: int) -> int:
+        """Raises ExitError if the guest ends or crashes meanwhile."""
+        try:
+            return int(self._export(name)(self._store, *args) or 0)
+        except (wasmtime.Trap, wasmtime.WasmtimeError):
+            raise self.ending or ExitError(-Signal.SEGV) from None
+
+    def wake(self) -> None:
+        self._machine.engine.increment_epoch()
+
+    def attend(self) -> None:
+        """Between any two of the guest's instructions, as a kernel would deliver a signal."""
+        self._store.set_epoch_deadline(1)
+        stack = self._export("__stack_pointer")
+        top = stack.value(self._store)
+        stack.set_value(self._store, top - _RED_ZONE)
+        self._process.attend()
+        stack.set_value(self._store, top)
+
+    def close(self) -> None:
+        self._process.guest = self._machine.current = None
+        self._view.release()
+        self.calls.clear()
+        self._store.close()
+
+
+def _unknown(*_: int) -> int:
+    raise ExitError(-Signal.SYS)
+
+
+def _address(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0

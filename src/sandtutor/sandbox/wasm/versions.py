@@ -1,0 +1,34 @@
+"""What a build is made from. Another version of any of it makes another build."""
+
+import importlib.util
+import os
+import platform
+from pathlib import Path
+
+from sandtutor.sandbox import builds
+
+TOOLS = ("wasmtime", "componentize_py")
+TEST_PACKAGES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+
+
+def absent_tools() -> list[str]:
+    return [name.replace("_", "-") for name in TOOLS if not importlib.util.find_spec(name)]
+
+
+def build_names() -> tuple[str, str]:
+    """Of Python itself, and of the snapshot with our guest in it."""
+    here = Path(__file__).parent
+    own = [(here / name).read_bytes() for name in ("builder.py", "image.py", "linking.py", "machine.py")]
+    own += [path.read_bytes() for path in sorted(here.glob("kernel/*.py"))]
+    python = builds.name_for("python", _installed(TOOLS), platform.machine(), own)
+    return python, builds.name_for("guest", python, _installed(TEST_PACKAGES), builds.release())
+
+
+def _installed(modules: tuple[str, ...]) -> list[str]:
+    """The names of their dist-info folders, which hold their versions. `importlib.metadata` is slow."""
+    found = set()
+    for name in modules:
+        if (spec := importlib.util.find_spec(name)) and spec.submodule_search_locations:
+            site = os.path.dirname(spec.submodule_search_locations[0])
+            found |= {entry for entry in os.listdir(site) if entry.lower().startswith(f"{name}-")}
+    return sorted(found)
