@@ -79,6 +79,8 @@ class Ending:
         self.describe(error, retried=retried)
         console.flush()
         hide_our_frames(error)
+        if isinstance(error, SyntaxError) and error.text is None and self._places.relative(error.filename):
+            error.text = _line_of(error)
         try:
             sys.excepthook(type(error), error, error.__traceback__)
         except Exception:
@@ -133,6 +135,15 @@ def flush_open_files() -> None:
                 item.flush()
             except Exception:  # It is closed, or the disk is full.
                 continue
+
+
+def _line_of(error: SyntaxError) -> str | None:
+    """In WebAssembly, the compiler cannot look it up."""
+    try:
+        with open(error.filename or "", encoding="utf-8") as file:
+            return file.readlines()[(error.lineno or 0) - 1]
+    except Exception:
+        return None
 
 
 def _describe(value: object) -> str:

@@ -21,7 +21,7 @@ _WALLS = (
     "--security-opt no-new-privileges --ulimit nofile=1024:1024 --ulimit nproc=8192:8192 "
     "--log-driver none"  # Or the engine would keep all that a cell says, hidden tests' inputs too.
 )
-_FOR_PODMAN = "--read-only-tmpfs=false --no-hosts --systemd false"
+_FOR_PODMAN = "--read-only-tmpfs=false --no-hosts --systemd false --cgroups no-conmon"
 
 
 class Engine:

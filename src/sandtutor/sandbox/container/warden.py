@@ -1,6 +1,7 @@
 """The container's first process. It starts no cell unless it sees the walls that were asked for."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -50,11 +51,12 @@ def _check_walls() -> None:
     status = Path("/proc/self/status").read_text()
     devices = [line.partition(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
     routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    mounts = Path("/proc/self/mounts").read_text()
     faults = {
         "shares the host's processes": os.getpid() != 1,
         "runs as root": 0 in (*os.getresuid(), *os.getresgid()),
         "has capabilities": "CapEff:\t0000000000000000" not in status,
-        "has a root that can be written": not os.statvfs("/").f_flag & os.ST_RDONLY,
+        "has a root that can be written": not re.search(r"^\S+ / \S+ ro[, ]", mounts, re.MULTILINE),
         "has a network": bool(routes) and devices != ["lo"],
     }
     for fault in filter(faults.get, faults):

@@ -12,6 +12,7 @@ _ARCHITECTURES = ("x86_64", "aarch64")
 _KILL_PROCESS = 0x80000000
 _ON_FOREIGN_ABI, _OPTIMISE, _BINARY_TREE = 2, 8, 2
 _MASKED_EQUAL = 7
+_API_LEVEL = 3
 _UNKNOWN_CALL = -1
 
 
@@ -35,6 +36,7 @@ def compile_filter(*, with_namespaces: bool) -> bytes:
         raise SandboxError(
             "The sandbox needs libseccomp. Install it: `apt install libseccomp2` or `dnf install libseccomp`."
         ) from None
+    library.seccomp_api_set(_API_LEVEL)  # It would ask the kernel, and gVisor does more than it admits.
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(syscalls.fail(errno.EPERM)))
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import errno
 import os
 from _struct import pack, pack_into
 
@@ -28,7 +29,12 @@ class Filter:
     def load(self) -> int:
         for offset in self._own_pid:
             pack_into("I", self._program, offset, os.getpid())
-        return libc.call("seccomp", _SET_FILTER, self._flags, self._header)
+        try:
+            return libc.call("seccomp", _SET_FILTER, self._flags, self._header)
+        except OSError as error:
+            if error.errno != errno.EINVAL or self._flags != _SPECULATE:
+                raise
+        return libc.call("seccomp", _SET_FILTER, 0, self._header)  # gVisor knows no flags.
 
 
 def _places_of(stand_in: int, program: bytes) -> list[int]:

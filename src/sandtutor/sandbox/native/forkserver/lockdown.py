@@ -90,7 +90,10 @@ def limit_resources(limits: dict[str, int]) -> None:
     _limit(resource.RLIMIT_AS, limits["address_space"])
     _limit(resource.RLIMIT_CPU, limits["cpu"])
     _limit(resource.RLIMIT_FSIZE, limits["disk"])
-    _limit(resource.RLIMIT_SIGPENDING, 1024)
+    try:  # noqa: SIM105
+        _limit(resource.RLIMIT_SIGPENDING, 1024)
+    except ValueError:
+        pass  # gVisor has no such limit. Linux never refuses to lower one.
     _limit(resource.RLIMIT_MEMLOCK, 0)
     _limit(resource.RLIMIT_CORE, 1)  # 0 would not stop a crash reporter that core_pattern pipes to; 1 does.
 

@@ -15,7 +15,6 @@ from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, File, Folder, Node, 
 
 _NULL = (b"dev", b"null")
 _REQUESTS, _MOST_IN_A_REQUEST = 200, 200
-_IN_MEMORY = -1  # The descriptor of what `fopen` gives.
 _BILLION = 10**9
 _FURTHEST = 1 << 62
 _WRITABLE, _NOW, _OMIT = 2, -1, -2
@@ -49,12 +48,9 @@ class FileCalls:
     def call_open(self, path: int, flags: int, mode: int) -> int:
         return self.call_openat(AT_CWD, path, flags, mode)
 
-    def call_fopen(self, path: int, _mode: int) -> int:
-        """Python reads the line of a syntax error through this, and writes nothing."""
-        node = self._tree.find(self._parts(path))
-        data = bytes(node.data) if isinstance(node, File) else b""
-        copy, mode = self._guest.allocate(data + b"\0"), self._guest.allocate(b"r\0")
-        return self._guest.call("fmemopen", copy, len(data), mode)
+    def call_fopen(self, *_: int) -> None:
+        """Python uses it for settings that are not there, and for a line that it can do without."""
+        raise RefusedError(Errno.NOENT)
 
     def call_close(self, number: int) -> None:
         self._open.close(number)
@@ -116,7 +112,7 @@ class FileCalls:
     call_fdatasync = call_posix_fadvise = call_fsync
 
     def call_fcntl(self, number: int, command: int, _more: int) -> int:
-        flags = 0 if number == _IN_MEMORY else self._open.get(number).flags
+        flags = self._open.get(number).flags
         return flags if command == abi.F_GET_FLAGS else 0
 
     def call_isatty(self, _number: int) -> None:
