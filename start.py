@@ -15,7 +15,10 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
-LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+TYPE_CHECKS = [
+    ["mypy", "--platform", name, f"--cache-dir=.mypy_cache/{name}"] for name in ("linux", "darwin", "win32")
+]
+LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], *TYPE_CHECKS, ["lint-imports"])
 PAGE_LINTERS = (["fmt", "--check"], ["lint"], ["check", "--frozen-lockfile", "src/main.ts"])
 
 
@@ -46,18 +49,27 @@ def set_up(extra: str) -> None:
     print("Setting up sandtutor in .venv. This happens once.", file=sys.stderr)
     if not PYTHON.exists() and not succeeds(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV):
         sys.exit("Python could not make a virtual environment; see above.")
-    if not succeeds(*find_pip(), "install", "--quiet", "--editable", f"{ROOT}[{extra}]"):
+    if not succeeds(*find_pip(), "install", "--quiet", "--editable", f"{ROOT}[{extra}]" if extra else ROOT):
         sys.exit("The installation failed; see above. It needs the network this one time.")
     succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "src")
     stamps[0].write_text(wanted)
+
+
+def extras_for(words: "list[str]") -> str:
+    """Off Linux, WebAssembly always comes, and its programs cannot use the science packages."""
+    wanted = {
+        "cluster": "SANDTUTOR_BROKER" in os.environ or any(word.startswith("--broker") for word in words),
+        "science": sys.platform == "linux",
+        "wasm": "wasm" in (*words, os.environ.get("SANDTUTOR_BACKEND")) or "--backend=wasm" in words,
+    }
+    return ",".join(name for name in wanted if wanted[name])
 
 
 def main(words: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Python, to say so)
         sys.exit("sandtutor needs Python 3.11 or later, and this is " + sys.version.split()[0])
     task = words[0] if words else ""
-    has_broker = "SANDTUTOR_BROKER" in os.environ or any(word.startswith("--broker") for word in words)
-    set_up("dev" if task in ("test", "lint") else "cluster,science" if has_broker else "science")
+    set_up("dev" if task in ("test", "lint") else extras_for(words))
     if task == "lint":
         failed = [subprocess.call([BIN / name, *rest], cwd=ROOT) for name, *rest in LINTERS]
         os.environ.setdefault("DENO_TLS_CA_STORE", "system,mozilla")

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 USER = 43210
-libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
 
 
 def check(result):

@@ -86,6 +86,8 @@ class Host:
 @contextlib.contextmanager
 def make(name):
     traits = name.split(",")
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
     if "root" in traits and os.geteuid():
         pytest.skip("needs root")
     # pytest's own temporary folders are closed to other users.

@@ -120,7 +120,8 @@ def _report_last_position(channel: Channel, stop_signal: int) -> None:
 
     _signal.signal(stop_signal, stop)
     faulthandler.enable(channel.reports, all_threads=False)
-    faulthandler.register(stop_signal, channel.reports, all_threads=True, chain=True)
+    if sys.platform != "win32":  # No cell runs there, but its hosts import this module.
+        faulthandler.register(stop_signal, channel.reports, all_threads=True, chain=True)
 
 
 def new_module(name: str, file: str) -> ModuleType:

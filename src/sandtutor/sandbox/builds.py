@@ -59,9 +59,19 @@ class Shelf:
         path = self.folder / name
         if not path.is_dir():
             return None
+        self._check_private()
         with contextlib.suppress(OSError):
             os.utime(path)
         return path
+
+    def _check_private(self) -> None:
+        """A build holds machine code, which would run as us. On Windows, a user's folders are their own."""
+        about = self.folder.stat()
+        if hasattr(os, "getuid") and (about.st_uid not in (0, os.getuid()) or about.st_mode & 0o022):
+            raise SandboxError(
+                f"Another user can change {self.folder}, so nothing in it is used. Remove it, or set "
+                "SANDTUTOR_HOME to a folder of your own."
+            )
 
     def ensure(self, name: str, build: Callable[[Path], object], *, again: bool = False) -> Path:
         """`build` fills the folder that it is given. Of several processes, one builds and the rest wait."""
@@ -69,6 +79,7 @@ class Shelf:
             return found
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            self._check_private()
             with self._alone():
                 if again or not self.find(name):
                     self._build(name, build)

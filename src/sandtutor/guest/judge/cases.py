@@ -80,7 +80,8 @@ def _type_in(data: bytes) -> None:
     if data:
         handle = os.open(".typed", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
         os.unlink(".typed")
-        os.pwrite(handle, data, 0)
+        os.write(handle, data)
+        os.lseek(handle, 0, os.SEEK_SET)
     else:
         handle = os.open(os.devnull, os.O_RDONLY)
     if handle:

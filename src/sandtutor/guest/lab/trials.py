@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import builtins
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -51,19 +51,19 @@ class Trials:
         self._words: dict[str, Sequence[str]] = {}
         self._compiled: dict[str, CodeType] = {}
         sys.meta_path.insert(0, self)
-        signal.signal(signal.SIGPROF, _overrun)
+        _signal.signal(_signal.SIGPROF, _overrun)
 
     def run(self, codes: Codes, probe: dict[str, Any], seconds: float) -> Behaviour:
         self._prepare(codes, probe)
         behaviour: Behaviour = {"loaded": False}
         try:
             try:
-                signal.setitimer(signal.ITIMER_PROF, seconds, 0.01)
+                _signal.setitimer(_signal.ITIMER_PROF, seconds, 0.01)
                 sys.settrace(self._enter)
                 self._play(probe, behaviour)
             finally:
                 sys.settrace(None)
-                signal.setitimer(signal.ITIMER_PROF, 0)
+                _signal.setitimer(_signal.ITIMER_PROF, 0)
         except (OverrunError, MemoryError, RecursionError):
             return {"overran": True}
         except BaseException as error:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from _ast import AST, PyCF_ONLY_AST, stmt
 from _warnings import filters as _first_filters
-from os import O_NONBLOCK, O_RDONLY, close, read
+from os import O_RDONLY, close, read
 from os import open as open_file
 from sys import modules
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 __builtins__ = BUILTINS
+_NO_WAITING: int = getattr(os, "O_NONBLOCK", 0)  # Hosts import this module too, on Windows as well.
 
 FUNCTIONS = ("FunctionDef", "AsyncFunctionDef", "Lambda")
 COMPREHENSIONS = ("ListComp", "SetComp", "DictComp", "GeneratorExp")
@@ -133,7 +135,7 @@ def _is_statement(node: Any) -> bool:
 
 
 def _read(path: str) -> bytes:
-    handle = open_file(path, O_RDONLY | O_NONBLOCK)  # The program may have put anything in its place.
+    handle = open_file(path, O_RDONLY | _NO_WAITING)  # The program may have put anything in its place.
     try:
         start = read(handle, _MOST_PARSED + 1)
         return start + read(handle, _MOST_READ) if len(start) > _MOST_PARSED else start

@@ -12,6 +12,9 @@ from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.warden import Host, Warden
 from sandtutor.sandbox.remote import messages
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 _CGROUPS = Path("/sys/fs/cgroup")
 _NO_CGROUPS = (
     "The engine set no limit on the container's memory or processes, so only the cell's own limits hold. "

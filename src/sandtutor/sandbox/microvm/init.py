@@ -4,6 +4,7 @@ import fcntl
 import glob
 import os
 import struct
+import sys
 import time
 
 from msgspec.structs import replace
@@ -14,6 +15,9 @@ from sandtutor.sandbox.microvm import MODULES, SITE
 from sandtutor.sandbox.native.forkserver import libc, namespaces, wire
 from sandtutor.sandbox.native.warden import Host, Warden
 from sandtutor.sandbox.remote import messages
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _PORT_SECONDS = 30
 _ADD_ENTROPY, _RESEED = 0x40085203, 0x5207

@@ -15,6 +15,9 @@ from sandtutor.errors import SandboxError
 from sandtutor.sandbox.microvm import OURS, SITE, image
 from sandtutor.sandbox.remote.carrier import Carrier, GoneError
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 MEMORY = "memory"
 PROGRAM = "qemu-system-x86_64"
 _TETHER = Path(__file__).with_name("tether.py")
@@ -29,7 +32,7 @@ _DEVICES = (
 
 
 def find() -> str:
-    if sys.platform != "linux" or platform.machine() != "x86_64":
+    if platform.machine() != "x86_64":
         raise SandboxError("The microvm back end needs Linux on x86-64. Here, use --backend container.")
     if not (path := shutil.which(PROGRAM)):
         raise SandboxError(

@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import struct
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 
@@ -18,14 +19,17 @@ from sandtutor.sandbox.native.pipes import Pipes
 from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
 from sandtutor.sandbox.native.threads import ThreadGate
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 
 class NativeCell(Cell):
     """Asks the server for a child at once. `wait_until_locked` must come before any other use."""
 
     def __init__(self, server: ForkServer, spec: CellSpec, *, canary: bool = False) -> None:
-        self.spec = spec
+        self.spec: CellSpec = spec
         self.on_close: Callable[[], None] | None = None
-        self.is_lost = False
+        self.is_lost: bool = False
         self._server = server
         self._owned: list[int] = []
         self._poll = select.poll()

@@ -3,10 +3,14 @@
 import contextlib
 import os
 import re
+import sys
 import time
 
 from sandtutor.sandbox.cell import Usage
 from sandtutor.sandbox.native.forkserver import wire
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:.*?\nVmPTE:\s*(\d+))?.*?\nThreads:\s*(\d+)", re.DOTALL)
 _READ_OFTEN = ("status", "schedstat")

@@ -2,9 +2,14 @@
 
 import os
 import select
+import sys
 from collections.abc import Collection
+from typing import Any
 
 from sandtutor.sandbox.cell import Stream
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
 
@@ -12,7 +17,7 @@ _CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
 class Pipes:
     """`far` are the cell's ends, in the order of its descriptors. Whoever hands them over closes them."""
 
-    def __init__(self, poll: "select.poll") -> None:
+    def __init__(self, poll: Any) -> None:
         self.far: list[int] = []
         self._poll = poll
         self._owned: list[int] = []

@@ -4,9 +4,13 @@ import ctypes
 import errno
 import functools
 import os
+import sys
 
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.native import syscalls
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _ARCHITECTURES = ("x86_64", "aarch64")
 _KILL_PROCESS = 0x80000000

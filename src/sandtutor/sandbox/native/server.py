@@ -15,6 +15,9 @@ from sandtutor.sandbox.cell import OUR_PACKAGE
 from sandtutor.sandbox.native import seccomp
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 _NATIVE = Path(__file__).parent
 _PACKAGE = _NATIVE.parent.parent
 # A slow disk, or matplotlib listing a large machine's fonts for the first time.

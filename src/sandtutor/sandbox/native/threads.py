@@ -5,9 +5,14 @@ import fcntl
 import os
 import select
 import struct
+import sys
 from collections.abc import Mapping
+from typing import Any
 
 from sandtutor.sandbox.native.forkserver.wire import MAX_THREADS
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
 _CONTINUE = 1
@@ -20,7 +25,7 @@ class ThreadGate:
         self._tasks = f"/proc/{pid}/task"
         self._admitted: set[str] = set()
 
-    def attend(self, ready: Mapping[int, int], poll: "select.poll") -> None:
+    def attend(self, ready: Mapping[int, int], poll: Any) -> None:
         if ready.get(self._descriptor, 0) & select.POLLIN:
             self._answer()
         elif self._descriptor in ready:

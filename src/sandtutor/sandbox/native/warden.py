@@ -26,6 +26,9 @@ from sandtutor.sandbox.native.pipes import Pipes
 from sandtutor.sandbox.native.threads import ThreadGate
 from sandtutor.sandbox.remote import messages
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 _PACKAGE = __file__.rsplit("/", 3)[0]
 _TICK = 0.02
 
@@ -161,7 +164,8 @@ class Warden:
                 os.kill(self._pid, signal.SIGKILL)  # Until we reap it, that number can be no other process.
             case messages.ListFiles(budget, unchanged):
                 files = work_folder.read_files(self._folder, budget, unchanged)
-                self._host.send(messages.Listing([(os.fsencode(name), *rest) for name, *rest in files]))  # type: ignore[misc]
+                listed = [(os.fsencode(name), size, content) for name, size, content in files]
+                self._host.send(messages.Listing(listed))
 
     def _pass_output_on(self, ready: dict[int, int], *, is_due: bool) -> bool:
         """Returns whether it has read the meters."""

@@ -4,10 +4,14 @@ import contextlib
 import ctypes
 import os
 import stat
+import sys
 from collections.abc import Iterator, Mapping
 
 from sandtutor.sandbox.cell import MAX_DEPTH, MAX_ENTRIES
 from sandtutor.sandbox.native.forkserver.wire import NOBODY
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _MAX_MAPS = 1 << 20
 

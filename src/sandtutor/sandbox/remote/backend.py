@@ -1,5 +1,6 @@
 """What the back ends with a carrier share: cells that are started ahead, lent once, and destroyed."""
 
+import contextlib
 import os
 import threading
 import time
@@ -102,8 +103,8 @@ class RemoteBackend(Backend):
             opening = self._pick(spec)
             try:
                 ready = opening.wait(self.start_seconds)
-                if self._proof and ready.layers != self._proof.layers:
-                    raise GoneError(f"it has other layers than the first: {', '.join(ready.layers)}")
+                if self._proof and (ready.layers, ready.release) != (self._proof.layers, self._proof.release):
+                    raise GoneError("it is not like the first, so start sandtutor again")
             except BaseException as error:
                 opening.carrier.retire()
                 tries -= 1
@@ -146,7 +147,11 @@ class RemoteBackend(Backend):
                 self._waiting.append(_Opening(carrier, spec))
             else:
                 carrier.retire()
-            self.prepare(spec)
+            if self._count_waiting(spec) >= self._spares:
+                self.prepare(spec)
+                return
+        with contextlib.suppress(RuntimeError):  # Python is exiting.
+            threading.Thread(target=self.prepare, args=[spec], daemon=True, name="sandtutor-spares").start()
 
     def close(self) -> None:
         with self._lock:

@@ -1,9 +1,11 @@
 """The process that carries a cell. Threads move its bytes, since Windows cannot wait on several pipes."""
 
 import contextlib
+import os
 import queue
 import subprocess
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
@@ -14,6 +16,7 @@ from sandtutor.sandbox.remote import messages
 _CHUNK = 1 << 16
 _MOST_CHUNKS = 32  # Past these, the cell waits for its output to be read.
 _KEPT_ERRORS = 2000
+_living: "weakref.WeakSet[subprocess.Popen[bytes]]" = weakref.WeakSet()
 
 
 class GoneError(Exception):
@@ -38,6 +41,7 @@ class Carrier:
             )
         except OSError as error:
             raise SandboxError(f"{command[0]} could not be started ({error.strerror})") from error
+        _living.add(self.process)
         self._grace, self._force = grace, force
         self._unpacker = messages.from_warden()
         self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -127,3 +131,14 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True, name="sandtutor-carrier")
     thread.start()
     return thread
+
+
+def _let_go_after_fork() -> None:
+    """A warden ends when its input does, which a fork of the host would otherwise hold open."""
+    with open(os.devnull, "wb") as nowhere:
+        for pipe in (process.stdin for process in _living if process.stdin and not process.stdin.closed):
+            os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_go_after_fork)

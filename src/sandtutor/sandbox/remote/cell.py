@@ -21,6 +21,7 @@ class RemoteCell(Cell):
         self._unread: list[tuple[Stream, bytes]] = []
         self._ended: int | None = None
         self._listing: messages.Listing | None = None
+        self._lack: LackError | None = None
         self._taken_at = time.monotonic()
 
     def send(self, stream: Stream, data: bytes) -> None:
@@ -29,15 +30,17 @@ class RemoteCell(Cell):
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
         self._listen(0 if self._unread or self._ended is not None else timeout)
         chunks, self._unread = self._unread, []
-        self.return_code = self._ended
+        if self._lack and not chunks:  # What it printed until then is shown first.
+            raise self._lack
+        self.return_code = None if self._lack else self._ended
         return chunks
 
     def _listen(self, timeout: float) -> int:
         """Returns about how much memory what it heard takes."""
         try:
             heard = self._carrier.receive(timeout)
-        except GoneError as gone:
-            raise self._lost(str(gone)) from None
+        except GoneError:
+            raise self._lost() from None
         size = 0
         for message in heard:
             match message:
@@ -51,22 +54,16 @@ class RemoteCell(Cell):
                 case messages.Listing():
                     self._listing = message
                 case messages.Lacks(name):
-                    raise LackError(name or "threads")
+                    self._lack = LackError(name or "threads")
                 case _:
-                    self._carrier.retire()
-                    raise self._lost(
-                        message.reason if isinstance(message, messages.Failed) else "it was garbled"
-                    )
+                    raise self._lost()
         return size
 
-    def _lost(self, why: str) -> CellLostError:
-        # Once a cell has its job, these words may be a program's, and may hold a hidden test's input.
-        error = CellLostError(
-            "The sandbox stopped during the run. Run it again.",
-            after_seconds=time.monotonic() - self._taken_at,
-        )
-        error.add_note(why)
-        return error
+    def _lost(self) -> CellLostError:
+        """It gives no reason: by now the carrier's last words may be a program's, or a hidden test's."""
+        self._carrier.retire()
+        after = time.monotonic() - self._taken_at
+        return CellLostError("The sandbox stopped during the run. Run it again.", after_seconds=after)
 
     def cpu_seconds(self) -> float:
         return self._meter.cpu_seconds
@@ -86,8 +83,7 @@ class RemoteCell(Cell):
         while not self._listing:
             room -= self._listen(1)
             if room < 0 or time.monotonic() > end:
-                self._carrier.retire()
-                raise self._lost("it did not list its files")
+                raise self._lost()
         listing, self._listing = self._listing, None
         for raw, size, content in listing.files:
             name = raw.decode(errors="replace")

@@ -25,21 +25,24 @@ class WasmBackend(RemoteBackend):
     how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
-        self._folders = build()
-        super().__init__(first, spares=_SPARES if keep_warm else 0)
+        for again in (False, True):
+            self._folders = build(again=again)
+            try:
+                super().__init__(first, spares=_SPARES if keep_warm else 0)
+                return
+            except SandboxError as error:
+                if again or versions.DAMAGED not in str(error):
+                    raise
 
     def _launch(self, spec: CellSpec) -> Carrier:
         return Carrier([*_START, "wasm.warden", *map(str, self._folders)])
-
-    def _explain(self, why: str) -> str:
-        return f"{super()._explain(why)} To build it again, run `sandtutor setup wasm`."
 
 
 def status() -> str:
     _check_tools()
     shelf = builds.Shelf("wasm")
     is_built = all(map(shelf.find, versions.build_names()))
-    return "built" if is_built else "builds itself on first use, in about a minute"
+    return "built" if is_built else "builds itself on first use, in under a minute"
 
 
 def build(*, again: bool = False) -> tuple[Path, Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sandtutor.sandbox import builds
 
+DAMAGED = "its build is damaged, or is for another processor"
 TOOLS = ("wasmtime", "componentize_py")
 TEST_PACKAGES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import NoReturn
 
 import wasmtime
 
@@ -20,7 +21,7 @@ from sandtutor.sandbox.wasm.kernel.abi import ExitError, Signal
 from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Folder, Tree
 from sandtutor.sandbox.wasm.machine import Instance, Machine
-from sandtutor.sandbox.wasm.versions import TEST_PACKAGES
+from sandtutor.sandbox.wasm.versions import DAMAGED, TEST_PACKAGES
 
 _TICK = 0.01
 _READY = messages.Ready(
@@ -93,7 +94,8 @@ class _Cell:
         return -Signal.SEGV
 
     def _emit(self, stream: Stream, data: bytes) -> None:
-        if stream is Stream.CONTROL:
+        if stream is Stream.CONTROL and self._instance:
+            self._instance.measure()
             with self._metering:
                 _send(self._meter(), messages.Data(stream, data))
         else:
@@ -191,14 +193,18 @@ class _Warden:
                 cell.tick()
 
 
-def _give_up(error: BaseException) -> None:
-    _send(messages.Failed(f"{type(error).__name__}: {error}"[:1000]))
+def _give_up(error: BaseException, what: str = "its warden failed") -> NoReturn:
+    _send(messages.Failed(f"{what} ({type(error).__name__}: {' '.join(str(error).split())[:500]})"))
     os._exit(1)
 
 
 def main(python: str, guest: str) -> None:
     try:
-        _Warden(Path(python), Path(guest)).serve()
+        warden = _Warden(Path(python), Path(guest))
+    except (OSError, ValueError, wasmtime.WasmtimeError) as error:
+        _give_up(error, DAMAGED)
+    try:
+        warden.serve()
     except Exception as error:
         _give_up(error)
     os._exit(0)

@@ -13,6 +13,9 @@ import sys
 from . import wire
 from .view import View, beneath
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 
 def open_to_all(folder: str) -> bool:
     while os.stat(folder).st_mode & stat.S_IXOTH:
@@ -49,5 +52,5 @@ def install(view: View) -> dict[str, str]:
     for module in list(sys.modules.values()):
         if isinstance(folders := getattr(module, "__path__", None), list):
             folders[:] = [rename(real_path(folder)) for folder in folders]
-    os.path.realpath = resolve  # type: ignore[assignment]
+    vars(os.path)["realpath"] = resolve
     return aliases

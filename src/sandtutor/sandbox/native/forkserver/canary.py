@@ -5,10 +5,14 @@ from __future__ import annotations
 import _socket
 import errno
 import os
+import sys
 from _collections_abc import Callable
 
 from .lockdown import Plan
 from .wire import SetupError
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 
 def layers_that_hold(plan: Plan, limits: dict[str, int]) -> list[str]:

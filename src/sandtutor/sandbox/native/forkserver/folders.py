@@ -5,10 +5,14 @@ from __future__ import annotations
 import fcntl
 import os
 import stat
+import sys
 import time
 
 from .aliases import open_to_all
 from .wire import SetupError
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _PREFIX = "sandtutor-cells-"
 _OPEN = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW

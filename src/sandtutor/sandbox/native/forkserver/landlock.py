@@ -9,11 +9,15 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from _collections_abc import Iterable
 from _struct import pack
 
 from . import libc
 from .view import View
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _WRITE_FILE, _READ_FILE, _READ_FOLDER = 1 << 1, 1 << 2, 1 << 3
 _REMOVE, _MAKE_FOLDER, _MAKE_FILE = 1 << 4 | 1 << 5, 1 << 7, 1 << 8

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4

@@ -5,11 +5,15 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import os
 import resource
+import sys
 from _struct import pack
 
 from . import libc, namespaces, wire
 from .filter import Filter
 from .landlock import Landlock
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 _THIS_PROCESS = pack("Ii", 0x20080522, 0)
 

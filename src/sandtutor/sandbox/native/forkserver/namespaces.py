@@ -12,9 +12,13 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import ctypes
 import os
+import sys
 
 from . import libc
 from .view import View, beneath
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 WORK_PARENT = "/sandbox"
 WORK_FOLDER = f"{WORK_PARENT}/work"

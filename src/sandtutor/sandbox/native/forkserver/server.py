@@ -7,10 +7,14 @@ import _socket
 import ctypes
 import os
 import select
+import sys
 from _collections_abc import Callable
 
 from . import canary, folders, libc, namespaces, wire
 from .lockdown import Plan, limit_open_files, lock_down
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

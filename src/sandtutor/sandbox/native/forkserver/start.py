@@ -16,6 +16,9 @@ from .lockdown import Plan
 from .server import Server
 from .view import View
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any

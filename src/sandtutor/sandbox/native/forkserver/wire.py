@@ -6,6 +6,9 @@ import _socket
 import marshal
 import sys
 
+if sys.platform != "linux":
+    raise ImportError("Linux only")
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _collections_abc import Sequence
