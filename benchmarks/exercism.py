@@ -19,7 +19,7 @@ from xml.etree import ElementTree
 
 from measure import Table
 
-from sandtutor import Exercise, Policy, Runner
+from sandtutor import Exercise, Policy, Runner, UsageError
 
 Files = dict[str, bytes]
 
@@ -67,8 +67,11 @@ def compare(runner: Runner, folder: Path, copy: Path) -> tuple[str | None, bool,
     exercise, (solution, starter) = Exercise.load(folder), files_of(folder)
     shutil.copytree(folder, copy)
     starter_fails = plain_counts(copy, starter)[1]
-    wrongly = bool(starter_fails) and runner.check(exercise, starter).status == "passed"
-    plain, result = plain_counts(copy, solution), runner.check(exercise, solution)
+    try:
+        wrongly = bool(starter_fails) and runner.check(exercise, starter).status == "passed"
+        plain, result = plain_counts(copy, solution), runner.check(exercise, solution)
+    except UsageError as lack:
+        return str(lack), False, 1, 1
     tests, difference = result.test_results, None
     if result.status != "passed" or (tests.passed, tests.failed) != plain:
         why = tests.failures[0].message if tests.failures else ""
@@ -88,10 +91,12 @@ def main() -> None:
     parser.add_argument("clone", type=Path)
     parser.add_argument("names", nargs="*", help="only these exercises")
     parser.add_argument("--cpu-seconds", type=float, default=20, help="one solution needs about 10")
+    parser.add_argument("--backend", default="native", help="the target for speed is for native")
     options = parser.parse_args()
     folders = [config.parents[1] for config in sorted(options.clone.glob("exercises/*/*/.meta/config.json"))]
     folders = [folder for folder in folders if not options.names or folder.name in options.names]
-    with Runner(Policy(cpu_seconds=options.cpu_seconds)) as runner, tempfile.TemporaryDirectory() as scratch:
+    policy, is_native = Policy(cpu_seconds=options.cpu_seconds), options.backend == "native"
+    with Runner(policy, options.backend) as runner, tempfile.TemporaryDirectory() as scratch:
         table = Table(runner.run("").isolation.layers)
         found = {folder.name: compare(runner, folder, Path(scratch, folder.name)) for folder in folders}
     differences, starters, ours, plain = zip(*found.values(), strict=True)
@@ -101,11 +106,15 @@ def main() -> None:
     table.row("failing starters that pass here", str(sum(starters)), "none", met=not any(starters))
     ratio = statistics.median(one / other for one, other in zip(ours, plain, strict=True))
     times = f"{statistics.median(ours) * 1000:.0f} ms against {statistics.median(plain) * 1000:.0f} ms"
+    target = "at most 0.7 x" if is_native else ""
     table.row(
-        "warm check against python -m pytest", f"{times}, {ratio:.2f} x", "at most 0.7 x", met=ratio <= 0.7
+        "warm check against python -m pytest",
+        f"{times}, {ratio:.2f} x",
+        target,
+        met=not target or ratio <= 0.7,
     )
     for name, (difference, wrongly, taken, usual) in found.items():
-        if difference or wrongly or taken > 2 * usual:
+        if difference or wrongly or (is_native and taken > 2 * usual):
             remark = "its starter passes" if wrongly else difference or "slow"
             print(f"\n{name} ({taken / usual:.1f} x): {remark}")
     table.finish()

@@ -51,11 +51,11 @@ def output(*command: object) -> str:
     return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
 
 
-def medians(contenders: dict[str, Callable[[], str]], rounds: int) -> dict[str, float]:
+def medians(contenders: dict[str, Callable[[], str]], rounds: int, pause: float = PAUSE) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
-            time.sleep(PAUSE)
+            time.sleep(pause)
             began = time.perf_counter()
             answer = run()
             times[name].append(time.perf_counter() - began)

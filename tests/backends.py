@@ -1,7 +1,8 @@
-"""The back ends that the conformance suite runs on. As a script, it builds the two that need an image.
+"""The back ends that the conformance suite runs on. As a script, it builds one.
 
 python tests/backends.py container [--base IMAGE]    needs podman or Docker, and the network
 python tests/backends.py microvm [--kernel FILE]     needs QEMU
+python tests/backends.py wasm                        or else the tests build it themselves
 
 What it builds has no science packages, and is apart from a user's own: in .cache, and as `sandtutor-test`.
 """
@@ -19,14 +20,14 @@ import pytest
 
 from sandtutor import SandboxError
 from sandtutor.sandbox import status_of
+from sandtutor.sandbox.container.engine import Engine
 
 HOME = Path(__file__).resolve().parents[1] / ".cache" / "sandtutor"
 IMAGE = "sandtutor-test"
 NAMES = ("native", "wasm", "container", "gvisor", "microvm")
 SLOW = ("gvisor", "microvm")
 SETTINGS = {"SANDTUTOR_HOME": str(HOME), "SANDTUTOR_CONTAINER_IMAGE": IMAGE}
-# Until this is there, no test speaks to a container engine.
-_HAS_IMAGE = HOME / "image-was-built"
+_ENGINE = HOME / "engine"  # Names the one that has built the image.
 
 
 def setting_of(name):
@@ -40,8 +41,10 @@ def using(name):
         for variable, value in {**SETTINGS, "SANDTUTOR_BACKEND": setting_of(name)}.items():
             patch.setenv(variable, value)
         patch.setenv("SANDTUTOR_CONTAINER_RUNTIME", "runsc" if name == "gvisor" else "")
-        if setting_of(name) == "container" and not _HAS_IMAGE.exists():
-            pytest.skip("needs an image: python tests/backends.py container")
+        if setting_of(name) == "container":
+            if not _ENGINE.exists():
+                pytest.skip("needs an image: python tests/backends.py container")
+            patch.setenv("SANDTUTOR_CONTAINER_ENGINE", _ENGINE.read_text())
         if name == "gvisor" and not shutil.which("runsc"):
             pytest.skip("gVisor's runsc is not installed")
         try:
@@ -70,6 +73,12 @@ def family(pid):
     return found
 
 
+def behind_launcher(pid):
+    """On Windows, a virtual environment's python.exe only starts the real one."""
+    process = psutil.Process(pid)
+    return process.children()[0] if os.name == "nt" and sys.prefix != sys.base_prefix else process
+
+
 def containers_of(processes):
     words = []
     for process in processes:
@@ -87,7 +96,7 @@ def living(processes):
 
 
 def engine():
-    return os.environ.get("SANDTUTOR_CONTAINER_ENGINE") or shutil.which("podman") or shutil.which("docker")
+    return _ENGINE.read_text()
 
 
 def still_there(containers):
@@ -105,8 +114,15 @@ def eventually(condition, seconds=60):
 
 
 if __name__ == "__main__":
-    command = [sys.executable, "-m", "sandtutor", "setup", *sys.argv[1:], "--no-science"]
+    command = [
+        sys.executable,
+        "-m",
+        "sandtutor",
+        "setup",
+        *sys.argv[1:],
+        *["--no-science"] * (sys.argv[1] != "wasm"),
+    ]
     subprocess.run(command, env=os.environ | SETTINGS, check=True)
     if sys.argv[1] == "container":
         HOME.mkdir(parents=True, exist_ok=True)
-        _HAS_IMAGE.touch()
+        _ENGINE.write_text(Engine().path)

@@ -33,6 +33,8 @@ def own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("SANDTUTOR_")]:
             patch.delenv(name)
+        # No test speaks to a container engine, or its socket, unless `backends` has built an image with it.
+        patch.setenv("SANDTUTOR_CONTAINER_ENGINE", "no-engine")
         patch.setenv("SANDTUTOR_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

@@ -30,6 +30,7 @@ class Machine:
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith("SANDTUTOR_")},
             "SANDTUTOR_HOME": str(home / "home"),
+            "SANDTUTOR_CONTAINER_ENGINE": "no-engine",
             "TMPDIR": str(home / "tmp"),
             "HOST_SECRET": SECRET,
         }

@@ -87,7 +87,7 @@ def test_json_holds_the_result_and_the_feedback(cli, write, runner):
         (["a.py", "-n", "3"], 2, "after `--`"),
         (["a.py", "--checks", "off"], 2, "--checks"),
         (["a.py", "--out", "a.py"], 2, "--out"),
-        (["a.py", "--backend", "wasm"], 3, "no wasm back end"),
+        (["a.py", "--backend", "microvm"], 3, "The microvm back end "),
         (["a.py", "--checks", "strict"], 1, "was not run"),
         (["a.py", "--deny-imports", "math,os"], 1, "ruled out"),
     ],

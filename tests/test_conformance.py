@@ -4,24 +4,21 @@ import json
 import os
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import backends
-import psutil
 import pytest
 from backends import eventually, family, living
 from exercises import EXAMPLES, counts, with_cases, with_tests
 
-from sandtutor import Exercise, Policy, Runner, SandboxError, Tutor
+from sandtutor import Exercise, Policy, Runner, Tutor
 from sandtutor.doctor import examine
 from sandtutor.execution.job import Job
 
 core = pytest.mark.core
 POLICY = Policy(checks="warn", cpu_seconds=20, memory_mb=48, output_kb=64, disk_mb=2)
 HASTY = Policy(checks="warn", cpu_seconds=0.5, wall_seconds=1.5, memory_mb=48, output_kb=64, disk_mb=2)
-PATIENT = Policy(checks="warn", cpu_seconds=20, wall_seconds=100)
 WAITS = "import time\nprint('started', flush=True)\ntime.sleep(100)"
 SECRET = "hidden-input-5f3a"
 WALLS = {
@@ -151,11 +148,10 @@ class Person:
     merges_output = False
 
     def __init__(self, **answers):
-        self.screen, self.answers, self.has_spoken = "", answers, threading.Event()
+        self.screen, self.answers = "", answers
 
     def show(self, stream, text):
         self.screen += text
-        self.has_spoken.set()
 
     def poll_input(self):
         answer = self.answers.pop(self.screen.rpartition("\n")[2].removesuffix("? "), None)
@@ -314,46 +310,40 @@ def test_many_threads_share_a_runner(runner):
     assert [result.stdout for result in results] == [f"{n}\n" for n in range(12)]
 
 
+HOST = f"""
+import os, sys, threading, sandtutor
+from sandtutor.cli.terminal import Terminal
+from sandtutor.execution.job import Job
+with sandtutor.Runner(sandtutor.Policy(checks="warn", cpu_seconds=20), sys.argv[1]) as runner:
+    threading.Thread(target=lambda: os.read(0, 1) and runner.close(), daemon=True).start()
+    try:
+        with Terminal(shows_output=True, has_input=False) as terminal:
+            runner._execute(Job.of({WAITS!r}, "", ()), terminal)
+    except sandtutor.SandboxError:
+        print("our fault", runner._close.alive and runner.run("print(6 * 7)").stdout, flush=True)
+"""
+
+
 @core
-def test_a_killed_host_leaves_nothing(backend, tmp_path):
-    """It has a cell at work, and others waiting."""
-    (temporary := tmp_path / "tmp").mkdir()
-    code = (
-        "import sys, sandtutor\nfrom sandtutor.cli.terminal import Terminal\nfrom sandtutor.execution.job import Job\n"
-        f"runner = sandtutor.Runner(sandtutor.Policy(checks='warn', wall_seconds=100), {backend!r})\n"
-        "with Terminal(shows_output=True, has_input=False) as terminal:\n"
-        f"    runner._execute(Job.of({WAITS!r}, '', ()), terminal)"
-    )
-    environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary))
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, env=environment
-    ) as host:
+@pytest.mark.parametrize(
+    ("how", "words"),
+    [("killed host", ""), ("closed runner", "our fault False"), ("killed sandbox", "our fault 42")],
+)
+def test_nothing_is_left_of_a_cell_at_work_or_of_those_waiting(backend, tmp_path, how, words):
+    environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(tmp_path))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", HOST, backend], env=environment, **pipes) as host:
         assert host.stdout.readline() == "started\n"
         processes = family(host.pid)
         containers = backends.containers_of(processes)
         assert living(processes)
         assert bool(backends.still_there(containers)) == (backend == "container")
-        host.kill()
+        real_host = backends.behind_launcher(host.pid)
+        if how == "closed runner":
+            print(file=host.stdin, flush=True)
+        for victim in {"killed host": [real_host], "killed sandbox": real_host.children()}.get(how, ()):
+            victim.kill()
+        assert host.stdout.read().strip() == words
     assert eventually(lambda: not living(processes)), living(processes)
     assert eventually(lambda: not backends.still_there(containers))
-    assert eventually(lambda: not [*temporary.iterdir()])
-
-
-@core
-@pytest.mark.parametrize("how", ["closed", "killed"])
-def test_a_run_whose_sandbox_goes_is_our_fault_and_leaves_nothing(backend, how):
-    others, person = set(family(os.getpid())), Person()
-    with Runner(PATIENT, backend) as runner, ThreadPoolExecutor(1) as pool:
-        run = pool.submit(runner._execute, Job.of(WAITS, "", ()), person)
-        assert person.has_spoken.wait(120)
-        own = [process for process in family(os.getpid()) if process not in others]
-        if how == "closed":
-            runner.close()
-        else:
-            for child in set(psutil.Process().children()) - others:
-                child.kill()
-        with pytest.raises(SandboxError):
-            run.result()
-        if how == "killed":
-            assert runner.run("print(6 * 7)").stdout == "42\n"
-    assert eventually(lambda: not living(own)), living(own)
+    assert eventually(lambda: not [*tmp_path.iterdir()])

@@ -20,6 +20,10 @@ def test_every_threat_is_held_by_a_layer_that_is_there(machine):
     assert set(report["missing"]) == {"landlock", "namespaces"} - set(report["layers"])
     assert any("overshoot" in caveat for caveat in report["caveats"]) == (not machine.has_namespaces)
     assert not [*machine.temporary.iterdir()]
+    offers = {offer["name"]: offer for offer in report["backends"]}
+    assert [*offers] == ["native", "wasm", "container", "microvm"]
+    assert (offers["native"]["ready"], offers["native"]["detail"]) == (True, ", ".join(report["layers"]))
+    assert not offers["container"]["ready"]
 
 
 def test_the_screen_says_how_to_get_a_missing_layer():

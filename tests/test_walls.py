@@ -450,12 +450,12 @@ def test_refuses_to_run_with_too_few_layers(name, words):
     with machines.make(name) as machine:
         folder = machine.folder()
         (folder / "main.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
-        ran = machine.python("-m", "sandtutor", "run", folder, "--checks", "warn")
+        ran = machine.python("-m", "sandtutor", "run", folder, "--checks", "warn", "--backend", "native")
         assert (ran.returncode, ran.stdout) == (3, "")
         assert all(word in ran.stderr for word in ["nothing was run", *words]), ran.stderr
         assert not (folder / "ran").exists()
         assert not [*machine.temporary.iterdir()]
-        doctor = machine.python("-m", "sandtutor", "doctor", "--json")
+        doctor = machine.python("-m", "sandtutor", "doctor", "--json", "--backend", "native")
         assert doctor.returncode == 3
         assert words[0] in json.loads(doctor.stdout)["problem"]
 
@@ -463,14 +463,3 @@ def test_refuses_to_run_with_too_few_layers(name, words):
 def test_falls_back_to_landlock_where_a_user_namespace_is_of_no_use():
     with machines.make("user,no-mounts") as machine, machine.host() as host:
         assert host.run("print(1)")["isolation"]["layers"] == ["seccomp", "landlock", "limits"]
-
-
-def test_imports_where_the_modules_of_linux_are_missing():
-    with machines.make("user,no-namespaces") as machine:
-        plain = machine.python(
-            "-c",
-            "import click, platformdirs, sys; sys.modules.update(fcntl=None, resource=None, ctypes=None)\n"
-            "import sandtutor, sandtutor.cli, sandtutor.doctor; sys.platform = 'darwin'\n"
-            "try: sandtutor.run('print(1)')\nexcept sandtutor.SandboxError as error: print(error)",
-        )
-    assert "needs Linux" in plain.stdout, plain.stderr

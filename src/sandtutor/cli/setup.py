@@ -29,7 +29,7 @@ def wasm() -> None:
     """Build Python for WebAssembly. It needs no network, and is otherwise built on first use."""
     from sandtutor.sandbox.wasm.backend import build
 
-    build(again=True)
+    build(again=2)
     _try("wasm")
 
 

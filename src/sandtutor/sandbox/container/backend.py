@@ -14,6 +14,8 @@ from sandtutor.sandbox.remote.carrier import Carrier
 
 _SPARES = 2
 _GRACE_SECONDS = 10
+# When a container runs out of memory, podman leaves a file called `oom` in the folder that it was started in.
+_NOWHERE = "/proc" if os.path.isdir("/proc") else None
 
 
 class ContainerBackend(RemoteBackend):
@@ -31,7 +33,7 @@ class ContainerBackend(RemoteBackend):
     def _launch(self, spec: CellSpec) -> Carrier:
         name = NAME_PREFIX + os.urandom(8).hex()
         remove = functools.partial(self._engine.remove, name)
-        return Carrier(self._engine.command(name, spec), grace=_GRACE_SECONDS, force=remove)
+        return Carrier(self._engine.command(name, spec), grace=_GRACE_SECONDS, force=remove, cwd=_NOWHERE)
 
     def _accept(self, proof: messages.Ready) -> None:
         if proof.release != builds.release():

@@ -37,7 +37,7 @@ class Engine:
                 else "The container back end needs podman or Docker, and neither is on the path. Install one "
                 "(`apt install podman`, or Docker Desktop), and then run `sandtutor setup container`."
             )
-        self.path, self.name = path, Path(path).stem
+        self.path, self.name = os.path.abspath(path), Path(path).stem
         self.image = os.environ.get("SANDTUTOR_CONTAINER_IMAGE") or "sandtutor"
         self.runtime = os.environ.get("SANDTUTOR_CONTAINER_RUNTIME", "")
         self.is_gvisor = "runsc" in Path(self.runtime).name

@@ -1,5 +1,6 @@
 """The container's first process. It starts no cell unless it sees the walls that were asked for."""
 
+import contextlib
 import os
 import re
 import sys
@@ -23,6 +24,9 @@ _NO_CGROUPS = (
 
 
 def main() -> None:
+    for stream in (0, 1):
+        with contextlib.suppress(OSError):  # gVisor would let a cell open them again, through /proc.
+            os.fchmod(stream, 0)
     host = Host(0, 1)
     sites = [path for path in sys.path if path.endswith("/site-packages")]
     try:

@@ -25,13 +25,13 @@ class WasmBackend(RemoteBackend):
     how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
-        for again in (False, True):
-            self._folders = build(again=again)
+        for damaged in range(3):  # None of the stages, then the last, then both.
             try:
+                self._folders = build(again=damaged)
                 super().__init__(first, spares=_SPARES if keep_warm else 0)
                 return
             except SandboxError as error:
-                if again or versions.DAMAGED not in str(error):
+                if damaged == 2 or not (damaged or versions.DAMAGED in str(error)):
                     raise
 
     def _launch(self, spec: CellSpec) -> Carrier:
@@ -45,7 +45,8 @@ def status() -> str:
     return "built" if is_built else "builds itself on first use, in under a minute"
 
 
-def build(*, again: bool = False) -> tuple[Path, Path]:
+def build(*, again: int = 0) -> tuple[Path, Path]:
+    """`again` is how many of its two stages to build even if they are there, counted from the last."""
     _check_tools()
     shelf, (python_name, guest_name) = builds.Shelf("wasm"), versions.build_names()
     announce = functools.cache(
@@ -56,8 +57,8 @@ def build(*, again: bool = False) -> tuple[Path, Path]:
         announce()
         _run_builder(*words)
 
-    python = shelf.ensure(python_name, lambda target: stage("python", target), again=again)
-    return python, shelf.ensure(guest_name, lambda target: stage("guest", target, python), again=again)
+    python = shelf.ensure(python_name, lambda target: stage("python", target), again=again > 1)
+    return python, shelf.ensure(guest_name, lambda target: stage("guest", target, python), again=again > 0)
 
 
 def _check_tools() -> None:

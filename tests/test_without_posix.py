@@ -1,0 +1,88 @@
+"""The whole product, on a system that is not Linux and lacks what Windows lacks. No back end is named."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import backends
+import machines
+import pytest
+from exercises import EXAMPLES
+from playwright.sync_api import expect
+from sites import serving
+
+from sandtutor.sandbox.wasm.backend import build
+
+POOR = {"PYTHONPATH": str(Path(__file__).with_name("without_posix")), "SANDTUTOR_BACKEND": "auto"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def built():
+    with backends.using("wasm"):
+        yield build()
+
+
+def test_the_native_back_end_is_out_of_reach_there(cli):
+    ran = cli("run", EXAMPLES.parent / "average.py", "--backend", "native", **POOR)
+    assert (ran.returncode, ran.stdout) == (3, "")
+    assert "needs Linux" in ran.stderr
+
+
+def test_run_check_and_doctor(cli, tmp_path):
+    poor = POOR | {"SANDTUTOR_HOME": str(backends.share_builds(tmp_path / "home"))}
+    (tmp_path / "hello.py").write_text("print('Hello,', input())")
+    ran = json.loads(cli("run", "hello.py", "--json", stdin="Ada\n", **poor).stdout)
+    assert (ran["stdout"], ran["isolation"]["backend"]) == ("Hello, Ada\n", "wasm")
+    checked = json.loads(
+        cli("check", "leap-year", EXAMPLES.parent / "leap_mistake.py", "--json", **poor).stdout
+    )
+    assert (checked["feedback"]["line"], checked["feedback"]["proven"]) == (4, True)
+    assert cli("exercise", "verify", EXAMPLES / "bank-account", **poor).returncode == 0
+    report = json.loads(cli("doctor", "--json", **poor).stdout)
+    assert (report["ok"], report["backend"]) == (True, "wasm")
+    assert [offer["name"] for offer in report["backends"] if offer["ready"]] == ["wasm"]
+
+
+def test_grade_gives_what_it_gives_on_linux(cli, tmp_path):
+    def grades(out, *flags, **environment):
+        ran = cli(
+            "grade", "leap-year", EXAMPLES.parent / "class/submissions", "--out", out, *flags, **environment
+        )
+        assert ran.returncode == 0, ran.stderr
+        with (tmp_path / out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+            return [(row["status"], row["score"], row["cause"]) for row in csv.DictReader(file)]
+
+    assert grades("poor", "--jobs", 4, **POOR) == grades("linux", SANDTUTOR_BACKEND="native")
+
+
+def test_the_page(browser, tmp_path):
+    with serving(backends.share_builds(tmp_path / "home"), **POOR) as site:
+        assert site.run("print(1)").json()["isolation"]["backend"] == "wasm"
+        page = browser.new_page()
+        page.goto(site.link)
+        page.locator(".cm-content").click()
+        page.keyboard.type('print("Hello, world!")')
+        page.get_by_role("button", name="Check").click()
+        expect(page.locator("#results")).to_contain_text("All 2 tests passed", timeout=30_000)
+        page.locator(".cm-content").click()
+        page.keyboard.press("Control+End")
+        page.keyboard.type("\nimport numpy ")
+        page.get_by_role("button", name="Check").click()
+        expect(page.locator("#results")).to_contain_text("This needs numpy", timeout=30_000)
+
+
+def test_auto_picks_wasm_on_a_kernel_where_native_cannot_hold(built):
+    with machines.make("root,no-namespaces,no-landlock") as machine:
+        shelf = machine.home / "home/cache/wasm"
+        for folder in built:
+            shutil.copytree(folder, shelf / folder.name)
+        command = ("-m", "sandtutor", "run", EXAMPLES.parent / "average.py", "--json")
+        assert json.loads(machine.python(*command).stdout)["isolation"]["backend"] == "wasm"
+        assert machine.python(*command, "--backend", "native").returncode == 3
+
+        shelf.chmod(0o777)
+        refused = machine.python(*command)
+        assert (refused.returncode, refused.stdout) == (3, "")
+        assert "Landlock is missing" in refused.stderr
+        assert "Another user can change" in refused.stderr
