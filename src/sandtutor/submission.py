@@ -23,6 +23,7 @@ Code = str | os.PathLike[str] | Mapping[str, str | bytes]
 Unreadable = Literal["too_large", "binary", "too_deep"]
 
 _T = TypeVar("_T")
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT.
 _CODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
 # Codecs that no editor saves in. Some take quadratic time, and some could disguise code as a comment.
 _NOT_FOR_FILES = {"punycode", "idna", "utf-7", "unicode-escape", "raw-unicode-escape", "undefined"}
@@ -97,10 +98,10 @@ def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Pat
             raise UsageError(f"{path} is a notebook. Export it as a Python script, and run that.")
         if path.name in wanted[1:]:
             raise UsageError(f"This exercise starts from {wanted[0]}. Name the folder that holds both files.")
-        entry = wanted[0] if wanted else path.name
+        entry = wanted[0] if wanted else text.as_typed(path.name)
         return path.parent, entry, {entry: path}
     if not wanted:
-        paths = {found.relative_to(path).as_posix(): found for found in _walk(path, ".py")}
+        paths = {_name_in(path, found): found for found in _walk(path, ".py")}
         return path, _entry_point(paths, str(path)), paths
     present = [path / name for name in wanted if os.path.lexists(path / name)]
     paths = dict(pair for found in present for pair in _included(found, path))
@@ -132,16 +133,39 @@ def _included(extra: Path, folder: Path) -> Iterator[tuple[str, Path]]:
         extra = folder / extra
     is_folder = _is_folder(extra)
     extra, folder = Path(os.path.abspath(extra)), Path(os.path.abspath(folder))
-    base = folder if extra.is_relative_to(folder) else extra.parent
+    # The folder may be spelled in two ways: /tmp is /private/tmp on macOS, which also ignores capitals.
+    spellings = (one for one in (*reversed(extra.parents), extra) if is_same(one, folder))
+    base = folder if extra.is_relative_to(folder) else next(spellings, extra.parent)
     for parent in extra.relative_to(base).parents[:-1]:
         _is_folder(base / parent)
     for found in _walk(extra, "") if is_folder else [extra]:
-        yield found.relative_to(base).as_posix(), found
+        yield _name_in(base, found), found
+
+
+def _name_in(folder: Path, path: Path) -> str:
+    return text.as_typed(path.relative_to(folder).as_posix())
+
+
+def is_same(one: str | Path, other: str | Path) -> bool:
+    """Whether both exist, and are one file or folder."""
+    try:
+        about = os.stat(one)
+        if not about.st_ino:  # Some network drives number no files.
+            return Path(one).resolve() == Path(other).resolve()
+        return os.path.samestat(about, os.stat(other))
+    except OSError:
+        return False
+
+
+def is_link(about: os.stat_result) -> bool:
+    """A junction of Windows is one too, though Python calls it a folder."""
+    return stat.S_ISLNK(about.st_mode) or getattr(about, "st_reparse_tag", 0) == _JUNCTION
 
 
 def _is_folder(path: Path) -> bool:
-    mode = path.lstat().st_mode
-    if stat.S_ISLNK(mode):
+    about = path.lstat()
+    mode = about.st_mode
+    if is_link(about):
         raise UsageError(f"{path} is a link, and links are never submitted. Name the real file instead.")
     if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
         raise UsageError(f"{path} is not an ordinary file or folder.")
@@ -157,7 +181,8 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
             if entry.name.startswith(".") or entry.name in CLUTTER:
                 continue
             if entry.is_dir(follow_symlinks=False):
-                if not os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
+                is_venv = os.path.exists(os.path.join(entry.path, "pyvenv.cfg"))
+                if not is_venv and not is_link(entry.stat(follow_symlinks=False)):
                     pending.append(Path(entry.path))
             elif entry.is_file(follow_symlinks=False) and entry.name.endswith(suffix):
                 count += 1

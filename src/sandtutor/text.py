@@ -2,6 +2,10 @@
 
 import codecs
 import re
+import shlex
+import sys
+import unicodedata
+from pathlib import PurePath
 
 # UTF-32 comes first: its little-endian mark begins with that of UTF-16.
 _MARKS = (
@@ -12,6 +16,7 @@ _MARKS = (
 )
 # Control characters, and the marks that reverse the direction of what follows them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|\Z)", re.IGNORECASE)
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -56,3 +61,30 @@ def printable(text: str, keep: str = "") -> str:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def command(*words: str | PurePath) -> str:
+    """For a person to paste. On Windows it must suit cmd, which knows no single quotes, and PowerShell."""
+    plain = [word if isinstance(word, str) else word.as_posix() for word in words]
+    if sys.platform != "win32":
+        return shlex.join(plain)
+    # A backslash before the closing quote would escape it.
+    return " ".join(
+        word if re.fullmatch(r"[\w./:-]+", word) else '"' + re.sub(r"(\\+)\Z", r"\1\1", word) + '"'
+        for word in plain
+    )
+
+
+def is_device(name: str) -> bool:
+    """Whether Windows takes this file name for a device, in any folder and with any ending."""
+    return bool(_DEVICE.match(name))
+
+
+def folded(name: str) -> str:
+    """The same for two names that a disk of Windows or macOS may take for one."""
+    return unicodedata.normalize("NFD", name).upper().casefold()
+
+
+def as_typed(name: str) -> str:
+    """macOS may list é as e and an accent. There either spelling opens the file, and in a cell only one."""
+    return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from sandtutor import text
 from sandtutor.errors import UsageError
 
 _MANIFEST = """\
@@ -67,9 +68,12 @@ def write_scaffold(folder: Path) -> dict[str, str]:
 
 
 def check_is_free(folder: Path) -> None:
+    if sys.platform == "win32" and (device := next(filter(text.is_device, folder.parts), None)):
+        raise UsageError(f"Windows keeps the name {device} for a device. Name another folder.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} exists already. Name a new folder, or an empty one.")
-    above = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    places = (folder, *folder.absolute().parents)
+    above = next((path for path in places if path.exists()), places[-1])  # A drive may not exist.
     if not above.is_dir() or not os.access(above, os.W_OK):
         raise UsageError(f"{folder} cannot be made: {above} is not a folder that you may write in.")
 
@@ -98,4 +102,4 @@ def module_name(folder: str) -> str:
         "matplotlib",
     }
     is_usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
-    return name if is_usable and "test" not in name.split("_") else "answer"
+    return name if is_usable and not text.is_device(name) and "test" not in name.split("_") else "answer"

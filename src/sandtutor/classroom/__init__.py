@@ -18,6 +18,7 @@ from sandtutor.exercises import Exercise, folder, needs
 from sandtutor.policy import Policy
 from sandtutor.reviewing import Reviewer
 from sandtutor.reviewing.assessment import Assessment
+from sandtutor.submission import is_same
 
 # Called with the number of learners, it gives a function to call as they are done.
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], object]]]
@@ -53,12 +54,12 @@ def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tup
 
 def _not_submissions(request: Request) -> list[Path]:
     submissions, exercise = request.submissions.resolve(), folder.locate(request.exercise).resolve()
-    if request.out.resolve() == submissions:
+    if is_same(request.out, submissions):
         raise UsageError("--out must be a folder of its own, not the one with the submissions.")
-    is_inside = request.out.resolve().is_relative_to(submissions)
+    is_inside = any(is_same(parent, submissions) for parent in request.out.resolve().parents)
     if is_inside and any(request.out.glob("*")) and not (request.out / out_folder.LEDGER).exists():
         raise UsageError(f"--out {request.out} is among the submissions, and holds files. Name a new folder.")
-    if submissions == exercise:
+    if is_same(submissions, exercise):
         raise UsageError(
             "That is the exercise's own folder. Name the exercise first, and the download after it."
         )

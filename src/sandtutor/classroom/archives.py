@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from sandtutor import text
 from sandtutor.errors import UsageError
-from sandtutor.submission import CLUTTER, read_file
+from sandtutor.submission import CLUTTER, is_link, is_same, read_file
 
 MAX_MEMBERS = 200_000
 MAX_INNER_MEMBERS = 50_000
@@ -84,7 +84,7 @@ def opened(path: Path, leave_out: Collection[Path] = ()) -> Iterator[list[Member
     with contextlib.ExitStack() as files:
         try:
             if path.is_dir():
-                members = _folder_members(path.resolve(), {os.path.realpath(one) for one in leave_out})
+                members = _folder_members(path.resolve(), [one.resolve() for one in leave_out])
             elif stat.S_ISREG(path.stat().st_mode):
                 members = _zip_members(files.enter_context(path.open("rb")), MAX_MEMBERS)
             else:
@@ -114,7 +114,13 @@ def _too_many(most: int) -> UnreadableError:
     return UnreadableError(f"holds more than {most:,} files")
 
 
-def _folder_members(top: Path, leave_out: set[str]) -> list[Member]:
+def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
+    names = {text.folded(one.name) for one in leave_out}
+
+    def is_left_out(entry: os.DirEntry[str]) -> bool:
+        """Not by its path, which may have been typed with other capitals."""
+        return text.folded(entry.name) in names and any(is_same(entry.path, one) for one in leave_out)
+
     members: list[Member] = []
     pending: list[tuple[str, tuple[str, ...]]] = [(str(top), ())]
     while pending:
@@ -122,7 +128,7 @@ def _folder_members(top: Path, leave_out: set[str]) -> list[Member]:
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if not is_clutter(entry.name) and entry.path not in leave_out:
+                    if not is_clutter(entry.name) and not is_left_out(entry):
                         members.append(
                             _on_disk(entry, (*parts, _from_bytes(os.fsencode(entry.name), "cp1252")))
                         )
@@ -139,7 +145,7 @@ def _folder_members(top: Path, leave_out: set[str]) -> list[Member]:
 
 def _on_disk(entry: os.DirEntry[str], parts: tuple[str, ...]) -> Member:
     about = entry.stat(follow_symlinks=False)
-    if problem := _problem(parts, about.st_mode):
+    if problem := _problem(parts, stat.S_IFLNK if is_link(about) else about.st_mode):
         return Member(parts, problem=problem)
     if stat.S_ISDIR(about.st_mode):
         return Member(parts)

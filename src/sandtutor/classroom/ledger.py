@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from sandtutor import storage
+from sandtutor import storage, text
 from sandtutor.exercises import Exercise
 from sandtutor.policy import Policy
 from sandtutor.reviewing.assessment import Assessment
@@ -127,7 +127,11 @@ class Ledger:
         self._run("INSERT OR IGNORE INTO written VALUES (?, ?)", name, digest)
 
     def was_written(self, name: str, digest: str) -> bool:
-        return bool(self._run("SELECT 1 FROM written WHERE name = ? AND digest = ?", name, digest))
+        """Under other capitals too, since on some disks that is the same file."""
+        if self._run("SELECT 1 FROM written WHERE name = ? AND digest = ?", name, digest):
+            return True
+        others = self._run("SELECT name FROM written WHERE digest = ?", digest)
+        return any(text.folded(other) == text.folded(name) for (other,) in others)
 
     def names_written(self) -> set[str]:
         return {name for (name,) in self._run("SELECT DISTINCT name FROM written")}

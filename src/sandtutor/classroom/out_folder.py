@@ -1,21 +1,25 @@
 """The folder that a run writes. Each file appears whole, and none that someone has edited is lost."""
 
+import contextlib
 import hashlib
 import itertools
 import os
 import re
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sandtutor import text
 from sandtutor.classroom.ledger import Ledger
 from sandtutor.errors import UsageError
-from sandtutor.submission import name_fault
+from sandtutor.submission import is_same, name_fault
 
 GRADES, GRADEBOOK, REPORT, LEDGER = "grades.csv", "gradebook.csv", "report.html", "run.sqlite"
 FEEDBACK, EDITED = "feedback", "edited"
 _UNFINISHED = ".unfinished"
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]|^[ .=+@-]""")
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
+_PAUSES = (0.02, 0.1, 0.3, 0.6)
 
 
 class OutFolder:
@@ -38,14 +42,14 @@ class OutFolder:
     def feedback_name(self, wanted: str) -> str:
         """One that every system accepts, and that no other learner has, even if capitals are ignored."""
         stem = _UNSAFE.sub("_", wanted).encode()[:180].decode(errors="ignore")
-        stem = f"_{stem}" if _DEVICE.match(stem) else stem
-        name = next(name for name in _numbered(stem, ".txt") if name.casefold() not in self._taken)
-        self._taken.add(name.casefold())
+        stem = f"_{stem}" if text.is_device(stem) else stem
+        name = next(name for name in _numbered(stem, ".txt") if text.folded(name) not in self._taken)
+        self._taken.add(text.folded(name))
         return f"{FEEDBACK}/{name}"
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         digest, unfinished = hashlib.sha256(), self.path / _UNFINISHED
-        try:
+        with _explained(self.path / name, "written"):
             unfinished.unlink(missing_ok=True)
             with unfinished.open("xb") as file:
                 for chunk in chunks:
@@ -53,24 +57,20 @@ class OutFolder:
                     file.write(chunk)
             self.ledger.note_written(name, digest.hexdigest())
             self._keep_if_edited(name)
-            unfinished.replace(self.path / name)
-        except OSError as error:
-            raise UsageError(
-                f"{self.path / name} cannot be written: {error.strerror}. If it is open in another program, "
-                "close it. Then run the same command again: the grades are saved."
-            ) from None
+            _move(unfinished, self.path / name)
         self._current.add(name)
 
     def remove_outdated(self) -> None:
         """What an earlier run wrote and this one did not, such as feedback for someone who has gone."""
-        current = {name.casefold(): name for name in self._current}
+        current = {text.folded(name): name for name in self._current}
         for name in sorted(self.ledger.names_written() - self._current):
-            twin = current.get(name.casefold())  # The same file, on a disk that ignores capitals.
+            twin = current.get(text.folded(name))  # The same file, on a disk that ignores capitals.
             path = self.path / name
-            if name_fault(name) or not path.exists() or (twin and path.samefile(self.path / twin)):
+            if name_fault(name) or not path.exists() or (twin and is_same(path, self.path / twin)):
                 continue
-            self._keep_if_edited(name)
-            path.unlink(missing_ok=True)
+            with _explained(path, "removed"):
+                self._keep_if_edited(name)
+                path.unlink(missing_ok=True)
 
     def _keep_if_edited(self, name: str) -> None:
         path = self.path / name
@@ -83,7 +83,29 @@ class OutFolder:
         (self.path / EDITED).mkdir(exist_ok=True)
         names = _numbered(f"{EDITED}/{path.stem}", path.suffix)
         self.set_aside.append(next(one for one in names if not os.path.lexists(self.path / one)))
-        path.rename(self.path / self.set_aside[-1])
+        _move(path, self.path / self.set_aside[-1])
+
+
+@contextlib.contextmanager
+def _explained(path: Path, done: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be {done}: {error.strerror}. If it is open in another program, close it. "
+            "Then run the same command again: the grades are saved."
+        ) from None
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows moves no file that is open, and its virus scanner opens each new one for a moment."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    source.replace(target)
 
 
 def _numbered(stem: str, ending: str) -> Iterator[str]:

@@ -1,6 +1,9 @@
 """The files named on the command line: typed input to read, and a folder to write to."""
 
 import itertools
+import os
+import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,6 +11,10 @@ from sandtutor import text
 from sandtutor.errors import UsageError
 from sandtutor.execution.job import MAX_STDIN_BYTES
 from sandtutor.result import OutputFile
+from sandtutor.submission import is_link
+
+# Windows drops a last dot or space, and GIT~1 is its other name for .git.
+_NOT_ON_WINDOWS = re.compile(r'[*?"<>|]|[. ]\Z|~\d')
 
 
 def read_input(path: Path) -> str:
@@ -36,9 +43,7 @@ def save(files: Iterable[OutputFile], folder: Path) -> dict[str, str]:
         data, parts = file.data, file.name.split("/")
         if data is None:
             continue
-        if any(
-            part.startswith(".") or not part.isprintable() or "\\" in part or ":" in part for part in parts
-        ):
+        if any(map(_is_unsafe, parts)):
             fates[file.name] = "not saved, because of its name"
             continue
         try:
@@ -48,10 +53,16 @@ def save(files: Iterable[OutputFile], folder: Path) -> dict[str, str]:
     return fates
 
 
+def _is_unsafe(part: str) -> bool:
+    if sys.platform == "win32" and (text.is_device(part) or _NOT_ON_WINDOWS.search(part)):
+        return True
+    return part.startswith(".") or not part.isprintable() or "\\" in part or ":" in part
+
+
 def _write_new(folder: Path, parts: list[str], data: bytes) -> Path:
     for part in parts[:-1]:
         folder = folder / part
-        if folder.is_symlink():
+        if os.path.lexists(folder) and is_link(folder.lstat()):
             raise OSError(0, "its folder is a link")
         folder.mkdir(exist_ok=True)
     wanted = path = folder / parts[-1]

@@ -26,7 +26,9 @@ def load(where: str | os.PathLike[str]) -> Content:
         if folder.has(MANIFEST):
             origin = str(folder.path / MANIFEST)
             settings = parse(origin, folder.read(MANIFEST))
-            return manifest.assemble(folder.real.name, origin, settings, folder.read_all())
+            # Where capitals are ignored, the manifest may be listed as Exercise.toml.
+            contents = {name: data for name, data in folder.read_all().items() if name.lower() != MANIFEST}
+            return manifest.assemble(folder.real.name, origin, settings, contents)
         config = next(filter(folder.has, exercism.CONFIGS))
         origin = str(folder.path / config)
         extras = {
@@ -57,7 +59,8 @@ def locate(where: str | os.PathLike[str]) -> Path:
     if is_exercise(path):
         _check_out_of_reach(path)
         return path
-    name, known = os.fspath(where).rstrip("/"), built_in_names()
+    # PowerShell completes a folder's name to .\name\.
+    name, known = os.fspath(where).rstrip("/\\").removeprefix(".\\"), built_in_names()
     if name in known:
         return COURSE / name
     if os.path.lexists(path):
@@ -91,7 +94,8 @@ class Folder:
             raise ExerciseError(
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
             )
-        if is_secret(target.relative_to(self.real).as_posix()) and not is_secret(name):
+        leads_to = target.relative_to(self.real).as_posix()
+        if leads_to != name and is_secret(leads_to.lower()) and not is_secret(name):
             raise ExerciseError(
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."
@@ -127,8 +131,8 @@ class Folder:
                 if is_folder:
                     pending.append(f"{name}/")
                 else:
-                    found[name] = self.read(name)
-                    size += len(found[name])
+                    data = found[text.as_typed(name)] = self.read(name)
+                    size += len(data)
                 manifest.check_size(str(self.path), max(len(found), len(pending)), size)
         return found
 
