@@ -22,6 +22,9 @@ from sandtutor.submission import submit
 from sandtutor.tutor import Review, Tutor
 from sandtutor.tutor.model import Model
 
+if sys.platform == "win32":
+    from sandtutor.cli import windows
+
 _PATH = click.Path(path_type=Path, readable=False)
 _INTERRUPTED = 130
 _hints_option = click.option(
@@ -42,6 +45,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects.
         except OSError as error:
+            if sys.platform == "win32" and windows.is_broken_pipe(error):
+                sys.stdout = sys.stderr = None  # Or Python would try again to flush them, and complain.
+                ctx.exit(1)
             click.echo(f"sandtutor: {error.strerror or error}.", err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
@@ -254,7 +260,10 @@ def doctor(as_json: bool, backend: BackendName, **chosen: Any) -> None:
 
 def main() -> None:
     gc.freeze()  # All that was imported lives until we exit, so the collector need not look at it, even then.
+    if sys.platform == "win32":
+        windows.set_up()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    commands(prog_name="sandtutor")
+    # click would expand * and %NAME% even in quotes, and so in a question or a program's arguments.
+    commands(prog_name="sandtutor", windows_expand_args=False)

@@ -51,7 +51,7 @@ def new(folder: Path) -> None:
     written = write_scaffold(folder)
     longest = max(map(len, written))
     rows = [f"  {name:{longest}}  {purpose}" for name, purpose in written.items()]
-    after = f"Edit them, then run: sandtutor exercise verify {folder}"
+    after = f"Edit them, then run: sandtutor exercise verify {text.command(folder)}"
     click.echo(text.printable("\n".join([f"Made {folder}:", "", *rows, "", after])))
 
 

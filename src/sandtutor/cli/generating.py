@@ -1,6 +1,5 @@
 """What `exercise generate` shows, and where it writes."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -50,7 +49,7 @@ def _success(made: Generated, folder: Path) -> str:
         f"{made.edits} small edits of the solution. One model wrote both, so they can share a mistake: read "
         f"{folder / 'README.md'} before you hand it out."
     )
-    command = text.printable(f"  To try it: sandtutor check {shlex.quote(str(folder))}")
+    command = text.printable(f"  To try it: sandtutor check {text.command(folder)}")
     return "\n\n".join([verdict(f"Made {folder}: {made.title}", good=True), paragraph(summary), command])
 
 

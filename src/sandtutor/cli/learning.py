@@ -1,7 +1,6 @@
 """The built-in course, for those who use their own editor. It shares its progress with the page."""
 
 import contextlib
-import shlex
 from pathlib import Path
 
 import click
@@ -56,18 +55,14 @@ def start(named: str, into: Path | None) -> None:
     into, entry = into or Path(exercise.name), exercise.files[0]
     scaffold.write_folder(into, {TASK: exercise.task, **exercise._content.provided, **exercise.starter})
     others = [*exercise.files[1:], *exercise._content.provided]
-    run = [
-        "sandtutor",
-        "run",
-        str(into / entry),
-        *(word for name in others for word in ("--include", str(into / name))),
-    ]
-    check = ["sandtutor", "check", named, *[str(into)] * (into != Path(named))]
+    includes = [text.command("--include", into / name) for name in others]
+    run = " ".join([text.command("sandtutor", "run", into / entry), *includes])
+    check = text.command("sandtutor", "check", named, *[into] * (into != Path(named)))
     lines = [
         f"Made {into}. The task is in {into / TASK}, and your code goes in {into / entry}.",
         "",
-        f"  To run it:    {shlex.join(run)}",
-        f"  To check it:  {shlex.join(check)}",
+        f"  To run it:    {run}",
+        f"  To check it:  {check}",
     ]
     click.echo(text.printable("\n".join(lines)))
 

@@ -11,6 +11,9 @@ from typing import Self, TextIO
 from sandtutor import text
 from sandtutor.sandbox.cell import Stream
 
+if sys.platform == "win32":
+    from sandtutor.cli import windows
+
 _CHUNK = 8192
 
 
@@ -79,13 +82,18 @@ class Terminal:
 
     def _read(self) -> None:
         try:
-            self._typed.put(os.read(sys.stdin.fileno(), _CHUNK))
+            if sys.platform == "win32":
+                self._typed.put(windows.read_input(_CHUNK))
+            else:
+                self._typed.put(os.read(sys.stdin.fileno(), _CHUNK))
         except (OSError, ValueError):
             self._typed.put(b"")
 
 
 def _share_a_file() -> bool:
     try:
+        if sys.platform == "win32":
+            return windows.outputs_are_one()
         return os.path.sameopenfile(1, 2)
     except OSError:
         return False

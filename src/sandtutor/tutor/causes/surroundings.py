@@ -1,9 +1,9 @@
 """A program that expected something of its surroundings: input, a file, a module, a window, a network."""
 
 import re
-import shlex
 
 from sandtutor.guest.habits import WINDOW_MODULES
+from sandtutor.text import command
 from sandtutor.tutor.causes.blocked import advice
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Place
@@ -188,7 +188,7 @@ def left_out(evidence: Evidence) -> Feedback | None:
         evidence.place,
         f"Your program needs `{name}`, which was not handed in with it.",
         f"It lies beside your program, but only what you select enters the sandbox. Run it again with "
-        f"`--include {shlex.quote(name)}`.",
+        f"`--include {command(name)}`.",
         question="Which other files does your program need when it runs?",
         hints=(
             "Your code may well be right. Look at how you ran it.",
