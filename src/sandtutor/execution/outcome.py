@@ -1,7 +1,5 @@
 """Decides the Result of one run from what was seen, and so the precedence of its statuses."""
 
-import signal
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -20,6 +18,12 @@ _UNREADABLE: dict[Unreadable, str] = {
     "binary": "is a binary file, not Python source text",
     "too_deep": "is too deeply nested, or too large, for Python to read",
 }
+# By Linux's numbers, which a cell uses on any host.
+_SIGNALS = (
+    *("HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE"),
+    *("ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ"),
+    *("VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS"),
+)
 _LIMITS: dict[Limit, tuple[str, str]] = {
     "cpu_limit": ("TimeoutError", "{0.cpu_seconds:g} s of CPU time"),
     "wall_limit": ("TimeoutError", "{0.wall_seconds:g} s of running time"),
@@ -215,7 +219,4 @@ def _limit_behind(raised: Raised | None) -> Limit | None:
 
 
 def _signal_name(number: int) -> str:
-    try:
-        return signal.Signals(number).name
-    except ValueError:
-        return f"signal {number}"
+    return f"SIG{_SIGNALS[number - 1]}" if number <= len(_SIGNALS) else f"signal {number}"

@@ -45,7 +45,7 @@ class Relay:
         for side in (self.tester, self.learner):
             side.forget_trial()
             side.start_clocks()
-        self._handed_over = self._checked = time.monotonic()
+        self._handed_over, self._checked = time.perf_counter(), time.monotonic()
         self._held_up = self._bridge_cpu = 0.0
 
     @property
@@ -88,7 +88,7 @@ class Relay:
                 self.tampered = True
 
     def _pass_on(self, across: reports.Across, sender: Supervisor, receiver: Supervisor) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()  # On Windows, `monotonic` may move in steps longer than a handover.
         self._held_up += min(now - self._handed_over, _HANDOVER)
         self._handed_over, self._turn, self.has_crossed = now, receiver, True
         if receiver is self.learner:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent import futures
 
+from sandtutor import processes
 from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.reviewing import wire
@@ -22,9 +23,8 @@ class Deputy:
         self._talker = futures.ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
 
     def assess(self, order: Assess) -> Assessment:
-        # In a session of its own, it does not get the terminal's Ctrl-C.
         self._process = self._process or subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **processes.APART
         )
         asking = self._talker.submit(_ask, self._process, wire.encode(order))
         try:
