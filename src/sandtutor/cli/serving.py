@@ -57,11 +57,13 @@ def serve(local: Local, model: Model | None, options: Options) -> None:
     with (
         server.listen(port, host) as listener,
         contextlib.closing(Progress(storage.progress_file())) as progress,
+        # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
+        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
     ):
         site = Site(reviewer, local, lanes, shelf, progress, model)
         # No browser sends what follows the #, so the token stays out of every request line.
         link = f"http://127.0.0.1:{listener.getsockname()[1]}/#token={token}"
-        asyncio.run(server.serve(site, listener, token, lambda: _announce(site, link, browser=browser)))
+        loop.run(server.serve(site, listener, token, lambda: _announce(site, link, browser=browser)))
     click.echo("\nStopped. Your work is saved.")
 
 

@@ -8,7 +8,9 @@ import contextlib
 import errno
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import uvicorn
 
@@ -20,6 +22,7 @@ from sandtutor.server.site import Site
 PORT = 8642
 _GRACE_SECONDS = 3
 _BACKLOG = 2048
+_MOST_ON_WINDOWS = 500  # Its `select` fails on more than 512 sockets, which would end the event loop.
 
 
 def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
@@ -35,7 +38,32 @@ def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
         raise UsageError(f"Port {last} {why}. Choose another with --port.") from None
     # Connections inherit this. asyncio would set it only on a socket that was made with IPPROTO_TCP.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "win32":
+        return _Capped(listener)
     return listener
+
+
+class _Capped(socket.socket):
+    """Hangs up on connections past the most."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(listener.family, listener.type, listener.proto, listener.detach())
+        self._open: list[socket.socket] = []
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        try:
+            connection, address = super().accept()
+        except OSError as error:
+            # The client has gone. asyncio passes over that in silence only by this name.
+            if error.errno in (errno.ECONNRESET, errno.ENOTCONN):
+                raise ConnectionAbortedError from None
+            raise
+        self._open = [one for one in self._open if one.fileno() >= 0]
+        if len(self._open) >= _MOST_ON_WINDOWS:
+            connection.close()
+            raise ConnectionAbortedError
+        self._open.append(connection)
+        return connection, address
 
 
 async def serve(site: Site, listener: socket.socket, token: str, on_ready: Callable[[], object]) -> None:
@@ -77,7 +105,7 @@ class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         """uvicorn's own raises the signal again afterwards, before the sandbox has been closed."""
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # As under nohup.
                 signal.signal(number, self.handle_exit)
