@@ -7,6 +7,7 @@ python3 start.py lint                       ruff, mypy, import-linter, and the p
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,8 @@ def main(words: "list[str]") -> None:
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", *words[1:]]
     if os.name == "nt":
+        for number in (signal.SIGINT, signal.SIGBREAK):  # They reach sandtutor too, which deals with them.
+            signal.signal(number, lambda *_: None)
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)
 

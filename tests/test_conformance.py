@@ -167,6 +167,14 @@ def test_input_from_a_person(runner):
     assert person.screen == "name? Zoë\nage? 41\nZoë 42\n"
 
 
+def test_input_reaches_a_program_that_reads_its_descriptor_and_only_goes_quiet(runner):
+    person = Person(name="Ada\n")
+    runner._execute(
+        Job.of("print('name? ', end='', flush=True)\nprint(open(0).readline(), end='')", "", ()), person
+    )
+    assert person.screen == "name? Ada\nAda\n"
+
+
 def test_ctrl_c_reaches_the_program(runner):
     class Impatient(Person):
         def poll_input(self):

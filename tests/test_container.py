@@ -116,6 +116,10 @@ def test_what_is_missing_or_stale_is_an_error_that_says_what_to_do(engine, monke
         pytest.raises(ExerciseError, match="setup container --package pandas"),
     ):
         runner.check(with_cases({"call": "1", "returns": "1"}, requires=["pandas"]), "")
+    monkeypatch.setenv("SANDTUTOR_CONTAINER_RUNTIME", "no-such-runsc")
+    with pytest.raises(SandboxError, match="Install that runtime"):
+        Runner(backend="container")
+    monkeypatch.delenv("SANDTUTOR_CONTAINER_RUNTIME")
     monkeypatch.setattr(builds, "release", lambda: "a later one")
     with pytest.raises(SandboxError, match=r"another version of sandtutor.*`sandtutor setup container`"):
         Runner(backend="container")

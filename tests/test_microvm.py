@@ -1,5 +1,6 @@
 """What is the VM's own: its devices, its snapshot, and its kernel."""
 
+import contextlib
 import gzip
 import hashlib
 import lzma
@@ -37,6 +38,18 @@ def test_it_has_its_own_kernel_no_way_out_and_leaves_its_snapshot_as_it_was():
         )
     assert (result.status, result.stdout != f"{os.uname().version}\n") == ("passed", True)
     assert digest_of(backends.HOME / "cache/microvm") == before != []
+
+
+def test_it_can_be_told_never_to_emulate(monkeypatch):
+    with backends.using("microvm"), Runner(backend="microvm") as runner:
+        layers = runner.run("").isolation.layers
+        monkeypatch.setenv("SANDTUTOR_REQUIRE_KVM", "1")
+        with (
+            contextlib.nullcontext()
+            if "kvm" in layers
+            else pytest.raises(SandboxError, match="KVM does not work")
+        ):
+            Runner(backend="microvm").close()
 
 
 def test_with_no_image_it_says_how_to_build_one(monkeypatch):

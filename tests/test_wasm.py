@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -115,7 +116,25 @@ ONLY_HERE = {
         "import asyncio\nasync def f(): print(await asyncio.gather(asyncio.sleep(.01, 1)))\nasyncio.run(f())",
         "[1]\n",
     ),
-    "a wait that times out": ("import threading; print(threading.Event().wait(0.01))", "False\n"),
+    "a wait that times out": (
+        "import threading, time; began = time.time(); print(threading.Event().wait(0.1), time.time() - began > 0.09)",
+        "False True\n",
+    ),
+    "error numbers": (
+        "import errno, os\nfor call in (open, os.mkdir, os.mkdir):\n    try: call('a')\n"
+        "    except OSError as error: print(type(error).__name__, error, errno.errorcode[error.errno])",
+        "FileNotFoundError [Errno 2] No such file or directory: 'a' ENOENT\nFileExistsError [Errno 17] File exists: 'a' EEXIST\n",
+    ),
+    "large numbers": (
+        "import random, sys; random.seed(1); print(random.choice(range(10**15, 10**16)), len(random.sample(range(10**10), 2)), sys.maxsize)",
+        f"{random.Random(1).choice(range(10**15, 10**16))} 2 {2**63 - 1}\n",
+    ),
+    "times of day": (
+        "import datetime; print(datetime.datetime(2001, 2, 3, 16).strftime('%l %-l%P %k %-d %Q %%P'))",
+        " 4 4pm 16 3 %Q %P\n",
+    ),
+    "no terminal": ("import os\ntry: os.get_terminal_size()\nexcept OSError: print(80)", "80\n"),
+    "an import that it only tries": ("try: import readline\nexcept: print('no')", "no\n"),
     "a deep cached recursion": (
         "import functools, sys; sys.setrecursionlimit(10**5)\n@functools.cache\ndef f(n): return n and f(n - 1) + 1\nprint(f(5000))",
         "5000\n",
@@ -176,9 +195,36 @@ def test_what_it_lacks_is_never_a_failed_test(runner, code, what, kind):
     if kind == "file":
         exercise = with_tests("from answer import f\ndef test_it(): assert f() == 1")
     swallowing = f"def f():\n    try:\n        {code.replace(chr(10), '; ')}\n    except Exception:\n        return 0\n    return 1"
-    with pytest.raises(UsageError, match="no mistake in the program") as raised:
+    with pytest.raises(UsageError, match="a limit of this sandbox") as raised:
         Tutor(runner).review(swallowing, exercise=exercise)
     assert (f"needs {what}," in str(raised.value)) == (kind != "hidden")
+
+
+@pytest.mark.parametrize(
+    ("code", "what"),
+    [
+        (
+            "try: import colorsys\nexcept ImportError: pass\nimport numpy as np; f = getattr(np, 'abs')",
+            "numpy",
+        ),
+        ("exec('import numpy')", "numpy"),
+        ("from unittest import mock\nwith mock.patch('os.getuid'): pass", "os.getuid"),
+        ("from time import thread_time", "time.thread_time"),
+        ("print(len(range(10**10)))", "sizes above 2"),
+        ("import zoneinfo; zoneinfo.ZoneInfo('Europe/Paris')", "the list of time zones"),
+    ],
+)
+def test_a_lack_is_seen_however_it_is_met(runner, code, what):
+    with pytest.raises(UsageError, match=f"needs {what}"):
+        runner.run(code)
+
+
+def test_an_edit_that_meets_a_lack_does_not_end_the_search(runner):
+    exercise = with_cases(*({"call": f"f({n})", "returns": str(n > 1)} for n in range(4)))
+    review = Tutor(runner).review(
+        "def f(x):\n    if x > 1000:\n        import numpy\n    return x >= 1", exercise=exercise
+    )
+    assert (review.feedback.line, review.feedback.proven) == (4, True)
 
 
 def test_a_test_that_would_skip_for_want_of_numpy_does_not_lower_the_maximum(runner):
@@ -189,6 +235,7 @@ def test_a_test_that_would_skip_for_want_of_numpy_does_not_lower_the_maximum(run
 
 def test_a_slip_in_a_name_is_still_the_learners(runner):
     assert runner.run("import mathh").error.type == "ModuleNotFoundError"
+    assert runner.run("import msvcrt").error.type == "ModuleNotFoundError"  # As on Linux, on any host.
     assert runner.run("import os; os.listdri()").error.type == "AttributeError"
     assert runner.run({"main.py": "import numpy; print(numpy.MINE)", "numpy.py": "MINE = 1"}).stdout == "1\n"
 

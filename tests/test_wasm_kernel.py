@@ -38,6 +38,7 @@ class Memory:
     """A guest that misbehaves on purpose: it has no code, and its every wait is cut short."""
 
     stack = 0
+    renumbered = abi.AS_ON_LAPTOPS
 
     def __init__(self):
         self.data = bytearray(b"".join(text.ljust(64, b"\0") for text in TEXTS).ljust(1 << 16, b"\xff"))

@@ -101,6 +101,10 @@ class Shelf:
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
             self.discard(name)
+            if (self.folder / name).exists():
+                raise SandboxError(
+                    "The sandbox's last build is in use. Stop every other sandtutor, and try again."
+                )
             partial.rename(self.folder / name)
         finally:
             shutil.rmtree(partial, ignore_errors=True)

@@ -29,8 +29,8 @@ class LackError(UsageError):
 
     def __init__(self, what: str) -> None:
         super().__init__(
-            f"This needs {what}, which the WebAssembly sandbox does not have. That is no mistake in the "
-            "program. To run it, use --backend container, or sandtutor on Linux or in WSL 2."
+            f"This needs {what}, which the WebAssembly sandbox does not have. That is a limit of this "
+            "sandbox, so there is no result. To run it, use --backend container, or Linux or WSL 2."
         )
         self.what = what
 

@@ -13,6 +13,7 @@ from sandtutor.execution.traces import Sign, Step, Trace
 from sandtutor.guest.judge import marks
 from sandtutor.guest.watching.tracer import MOST_STEPS
 from sandtutor.runner import Runner
+from sandtutor.sandbox.cell import LackError
 
 if TYPE_CHECKING:
     from sandtutor.judge import Bench
@@ -27,7 +28,9 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, watched=False, follow="all")
-    return _read(runner._execute(again, None, **_LIMITS), outcome)
+    with contextlib.suppress(LackError):  # With its sleeps skipped, it may get further than it did.
+        return _read(runner._execute(again, None, **_LIMITS), outcome)
+    return None
 
 
 def of_test(bench: "Bench", mark: "Mark", *, as_before: bool = True) -> Trace | None:
@@ -36,7 +39,7 @@ def of_test(bench: "Bench", mark: "Mark", *, as_before: bool = True) -> Trace | 
     assert not mark.hidden
     is_whole = mark.import_failed or (mark.case is not None and mark.case.call is None)
     job = replace(bench.job, watched=False, follow="all" if is_whole and mark.case else "calls")
-    with contextlib.suppress(ExerciseError):
+    with contextlib.suppress(ExerciseError, LackError):
         again = judge.repeat(bench.varied(job, **_LIMITS), mark).outcome
         return _read(again, mark.outcome if as_before else None) if again else None
     return None

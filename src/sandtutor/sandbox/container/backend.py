@@ -4,7 +4,6 @@ import functools
 import os
 
 from sandtutor.errors import SandboxError
-from sandtutor.result import Isolation
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.container.engine import NAME_PREFIX, Engine
@@ -42,12 +41,20 @@ class ContainerBackend(RemoteBackend):
                 "To build it again, run `sandtutor setup container`."
             )
         super()._accept(proof)
-        if self._engine.is_gvisor:
-            self.isolation = Isolation(self.name, ("gvisor", *proof.layers))
+        if "gvisor" in proof.layers:
             self.missing = {}  # It has no Landlock, and hides its control group.
+        elif self._engine.is_gvisor:
+            raise SandboxError(
+                f"{self._engine.name}'s runtime {self._engine.runtime} is not gVisor, so nothing was run."
+            )
 
     def _explain(self, why: str) -> str:
-        return f"{super()._explain(why)} To build its image again, run `sandtutor setup container`."
+        advice = " To build its image again, run `sandtutor setup container`." if "sandtutor" in why else ""
+        if self._engine.runtime and "runtime" in why.lower():
+            advice = (
+                " Install that runtime (gVisor: `apt install runsc`), or unset SANDTUTOR_CONTAINER_RUNTIME."
+            )
+        return super()._explain(why) + advice
 
 
 def status() -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from sandtutor.errors import SandboxError
@@ -15,10 +16,11 @@ _ANSWER_SECONDS = 60
 # A cell's own limits are exact. These leave room for the warden, its packages and its copy of the input.
 _SPARE_MB, _SPARE_MB_FOR_PACKAGES, _SPARE_MB_FOR_GVISOR = 192, 192, 128
 _TASKS, _TASKS_FOR_GVISOR = 160, 512
+_TASKS_OF_ONE_USER = 8192
 
 _WALLS = (
     "--network none --ipc none --read-only --user 65534:65534 --cap-drop ALL --hostname sandbox --workdir / "
-    "--security-opt no-new-privileges --ulimit nofile=1024:1024 --ulimit nproc=8192:8192 "
+    "--security-opt no-new-privileges --ulimit nofile=1024:1024 --init=false "
     "--log-driver none"  # Or the engine would keep all that a cell says, hidden tests' inputs too.
 )
 _FOR_PODMAN = "--read-only-tmpfs=false --no-hosts --systemd false --cgroups no-conmon"
@@ -79,9 +81,11 @@ class Engine:
         tasks = _TASKS_FOR_GVISOR if self.is_gvisor else _TASKS
         options = [*_WALLS.split(), f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={tasks}"]
         options.append(f"--tmpfs=/sandbox/work:rw,noexec,nosuid,nodev,mode=1777,size={spec.disk_bytes}")
+        options.append(f"--ulimit=nproc={_most_for_one_user()}")
         options += [f"--runtime={self.runtime}"] if self.runtime else []
         if self._is_podman:
-            options += [*_FOR_PODMAN.split(), *["--runtime-flag=network=none"] * self.is_gvisor]
+            options += _FOR_PODMAN.split()
+            options += ["--runtime-flag=network=none"] if self.is_gvisor and sys.platform == "linux" else []
         # `env -i` drops the proxy settings, passwords and all, that both engines pass in unasked.
         warden = ["-i", "PYTHONHASHSEED=0", _PYTHON, "-P", "-X", "utf8", _BOOT, "container.warden"]
         start = [self.path, "run", "--rm", "--interactive", "--pull=never", f"--name={name}", *options]
@@ -89,3 +93,13 @@ class Engine:
 
     def remove(self, name: str) -> None:
         self.ask("rm", "--force", *["--time=0"] * self._is_podman, name)
+
+
+def _most_for_one_user() -> int:
+    """podman's own default is above what it may set, where it is not the machine's real root."""
+    if sys.platform == "linux":
+        import resource
+
+        if (hard := resource.getrlimit(resource.RLIMIT_NPROC)[1]) != resource.RLIM_INFINITY:
+            return min(hard, _TASKS_OF_ONE_USER)
+    return _TASKS_OF_ONE_USER

@@ -1,6 +1,7 @@
 """The container's first process. It starts no cell unless it sees the walls that were asked for."""
 
 import contextlib
+import ctypes
 import os
 import re
 import sys
@@ -9,13 +10,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sandtutor.sandbox import builds
-from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.forkserver import libc, wire
 from sandtutor.sandbox.native.warden import Host, Warden
 from sandtutor.sandbox.remote import messages
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
+_READ_ALL = 3
 _CGROUPS = Path("/sys/fs/cgroup")
 _NO_CGROUPS = (
     "The engine set no limit on the container's memory or processes, so only the cell's own limits hold. "
@@ -40,7 +42,7 @@ def main() -> None:
         host.send(
             replace(
                 ready,
-                layers=("container", *["cgroups"] * has_cgroups, *ready.layers),
+                layers=(*["gvisor"] * _is_gvisor(), "container", *["cgroups"] * has_cgroups, *ready.layers),
                 missing=ready.missing | ({} if has_cgroups else {"cgroups": _NO_CGROUPS}),
                 packages=builds.packages_in(sites),
                 release=builds.release(),
@@ -56,18 +58,29 @@ def main() -> None:
 
 def _check_walls() -> None:
     status = Path("/proc/self/status").read_text()
-    devices = [line.partition(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]]
     routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    addresses = (
+        Path("/proc/net/if_inet6").read_text().splitlines() if os.path.exists("/proc/net/if_inet6") else []
+    )
+    devices = {row.split()[0] for row in routes} | {row.split()[-1] for row in addresses}
     mounts = Path("/proc/self/mounts").read_text()
     faults = {
         "shares the host's processes": os.getpid() != 1,
         "runs as root": 0 in (*os.getresuid(), *os.getresgid()),
         "has capabilities": "CapEff:\t0000000000000000" not in status,
         "has a root that can be written": not re.search(r"^\S+ / \S+ ro[, ]", mounts, re.MULTILINE),
-        "has a network": bool(routes) and devices != ["lo"],
+        "has a network": bool(devices - {"lo"}),
     }
     for fault in filter(faults.get, faults):
         raise wire.SetupError(f"the container {fault}, though the engine was told otherwise")
+
+
+def _is_gvisor() -> bool:
+    """Its makers' own test: it has a kernel log of its own, which says so."""
+    log = ctypes.create_string_buffer(1 << 14)
+    with contextlib.suppress(OSError):
+        libc.call("klogctl", _READ_ALL, log, len(log))
+    return b"Starting gVisor" in log.value
 
 
 def _is_limited(*files: str) -> bool:

@@ -12,7 +12,7 @@ from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Cell, CellSpec, Usage
 from sandtutor.sandbox.microvm import image, qemu
-from sandtutor.sandbox.microvm.snapshot import Snapshot, room_for
+from sandtutor.sandbox.microvm.snapshot import GET_KVM, Snapshot, room_for
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.backend import RemoteBackend
 from sandtutor.sandbox.remote.carrier import Carrier
@@ -21,8 +21,7 @@ from sandtutor.sandbox.remote.cell import RemoteCell
 _SPARES = 1
 _EMULATED = (
     "The VM is emulated, so a program gets ten to twenty times less done in its CPU time: raise "
-    "--cpu-seconds. QEMU's makers do not count emulation as a security boundary. KVM needs a /dev/kvm that "
-    "you can write (the kvm group), and in a cloud, nested VMs. Then run `sandtutor setup microvm`."
+    f"--cpu-seconds. QEMU's makers do not count emulation as a security boundary. {GET_KVM}"
 )
 
 
@@ -44,6 +43,10 @@ class MicrovmBackend(RemoteBackend):
         if room not in self._snapshots:
             self._snapshots[room] = Snapshot(self._image, room)
         return self._snapshots[room]
+
+    def start_cell(self, spec: CellSpec) -> Cell:
+        self._snapshot(spec)  # It may take a boot, which must not hold up the other cells.
+        return super().start_cell(spec)
 
     def _launch(self, spec: CellSpec) -> Carrier:
         try:

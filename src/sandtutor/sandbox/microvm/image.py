@@ -76,8 +76,8 @@ def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -
 
     shelf = builds.Shelf("microvm")
     folder = shelf.ensure(_name(), fill, again=True)
-    for snapshot in shelf.folder.glob(f"snapshot-{builds.release()}-*"):
-        shelf.discard(snapshot.name)
+    for old in {*shelf.folder.glob("snapshot-*"), *shelf.folder.glob("image-*")} - {folder}:
+        shelf.discard(old.name)
     return Image(folder)
 
 

@@ -1,5 +1,6 @@
 """QEMU's command line, and its monitor. The machine has a console, one serial port, and nothing else."""
 
+import contextlib
 import json
 import os
 import platform
@@ -7,7 +8,7 @@ import re
 import shutil
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def may_have_kvm() -> bool:
 
 
 def start(
-    guest: image.Image, folder: Path, megabytes: int, *, kvm: bool, state: int, wakes: bool
+    guest: image.Image, folder: Path, megabytes: int, *, kvm: bool, wakes: bool
 ) -> tuple[Carrier, "Monitor"]:
     """Its memory is a file in `folder`. A VM that `wakes` maps that privately, so no write of its reaches it.
 
@@ -69,7 +70,7 @@ def start(
         except BaseException:
             ours.close()
             raise
-    return carrier, Monitor(ours, state)
+    return carrier, Monitor(ours)
 
 
 def _kernel_arguments(guest: image.Image) -> str:
@@ -84,25 +85,41 @@ def _kernel_arguments(guest: image.Image) -> str:
 class Monitor:
     """QMP. Saving and waking leave the memory out, since it is a file already."""
 
-    def __init__(self, connection: socket.socket, state: int) -> None:
-        self._socket, self._state = connection, state
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
         connection.settimeout(_ANSWER_SECONDS)
         self._answers = connection.makefile("rb")
 
-    def save(self) -> None:
-        self._move("migrate")
+    def save(self) -> bytes:
+        with self._moving("migrate") as stream, stream.makefile("rb") as file:
+            state = file.read()
         while (status := self._ask("query-migrate").get("status")) != "completed":
             if status == "failed":
                 raise GoneError("the machine could not be saved")
+        return state
 
-    def wake(self) -> None:
-        self._move("migrate-incoming")
+    def wake(self, state: bytes) -> None:
+        with self._moving("migrate-incoming") as stream:
+            stream.sendall(state, socket.MSG_NOSIGNAL)
 
-    def _move(self, command: str) -> None:
-        self._ask("qmp_capabilities")
-        self._ask("migrate-set-capabilities", capabilities=[{"capability": "x-ignore-shared", "state": True}])
-        self._ask("getfd", [self._state], fdname="state")
-        self._ask(command, uri="fd:state")
+    @contextlib.contextmanager
+    def _moving(self, command: str) -> Iterator[socket.socket]:
+        """Through a socket, which is the one way that every version of QEMU has."""
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                self._ask("qmp_capabilities")
+                self._ask(
+                    "migrate-set-capabilities",
+                    capabilities=[{"capability": "x-ignore-shared", "state": True}],
+                )
+                self._ask("getfd", [theirs.fileno()], fdname="state")
+            self._ask(command, uri="fd:state")
+            ours.settimeout(_ANSWER_SECONDS)
+            try:
+                yield ours
+            except OSError:
+                raise GoneError("QEMU did not take or give the machine's state") from None
 
     def _ask(self, command: str, files: Sequence[int] = (), **arguments: object) -> dict[str, Any]:
         try:

@@ -92,9 +92,9 @@ class Warden:
         try:
             landlock = Landlock(self._view, WORK_FOLDER)
         except OSError as error:
+            why = wire.explain(error)
             missing["landlock"] = (
-                f"The kernel does not offer it ({wire.explain(error)}), so a program can read the image's "
-                "files. None is the host's."
+                f"The kernel does not offer it ({why}), so a program can read the image's files."
             )
         plan = lockdown.Plan(in_namespaces=False, landlock=landlock, program=self._filter, aliases=0, tasks=0)
         layers = self._fork(plan)

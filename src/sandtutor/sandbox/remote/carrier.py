@@ -3,6 +3,7 @@
 import contextlib
 import os
 import queue
+import re
 import subprocess
 import threading
 import weakref
@@ -16,6 +17,7 @@ from sandtutor.sandbox.remote import messages
 _CHUNK = 1 << 16
 _MOST_CHUNKS = 32  # Past these, the cell waits for its output to be read.
 _KEPT_ERRORS = 2000
+_AFTERWORD = re.compile(r"^\[|--help|^\s*$")  # A VM's kernel, and Docker, speak after the cause.
 _living: "weakref.WeakSet[subprocess.Popen[bytes]]" = weakref.WeakSet()
 
 
@@ -69,8 +71,9 @@ class Carrier:
                 return list(self._unpacker.feed(chunk))
             self._listener.join(1)
             lines = self._errors.decode(errors="replace").strip().splitlines()
-            # A VM's kernel, whose lines start with the time, speaks after what made it stop.
-            reason = ([line for line in lines if not line.startswith("[")] or ["it was killed", *lines])[-1]
+            reason = ([line for line in lines if not _AFTERWORD.search(line)] or ["it was killed", *lines])[
+                -1
+            ]
         except ValueError as error:
             reason = str(error)
         self._is_gone = True

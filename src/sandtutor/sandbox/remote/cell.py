@@ -10,6 +10,7 @@ from sandtutor.sandbox.remote.carrier import Carrier, GoneError
 _LISTING_SECONDS = 60
 _MOST_UNREAD = 64 << 20
 _MESSAGE_COST = 100
+_IN_WORDS = {"": "threads", "64_bits": "sizes above 2**31", "tzdata": "the list of time zones"}
 
 
 class RemoteCell(Cell):
@@ -24,8 +25,12 @@ class RemoteCell(Cell):
         self._lack: LackError | None = None
         self._taken_at = time.monotonic()
 
+    def _tell(self, message: messages.ToWarden) -> None:
+        if self._on_close:  # After that, the carrier may hold another cell.
+            self._carrier.send(message)
+
     def send(self, stream: Stream, data: bytes) -> None:
-        self._carrier.send(messages.Data(stream, data))
+        self._tell(messages.Data(stream, data))
 
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
         self._listen(0 if self._unread or self._ended is not None else timeout)
@@ -54,7 +59,7 @@ class RemoteCell(Cell):
                 case messages.Listing():
                     self._listing = message
                 case messages.Lacks(name):
-                    self._lack = LackError(name or "threads")
+                    self._lack = LackError(_IN_WORDS.get(name, name))
                 case _:
                     raise self._lost()
         return size
@@ -72,13 +77,13 @@ class RemoteCell(Cell):
         return self._meter.usage
 
     def interrupt(self, *, by_person: bool = False) -> None:
-        self._carrier.send(messages.Interrupt(by_person))
+        self._tell(messages.Interrupt(by_person))
 
     def kill(self) -> None:
-        self._carrier.send(messages.Kill())
+        self._tell(messages.Kill())
 
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
-        self._carrier.send(messages.ListFiles(budget, dict(unchanged)))
+        self._tell(messages.ListFiles(budget, dict(unchanged)))
         end, room = time.monotonic() + _LISTING_SECONDS, _MOST_UNREAD
         while not self._listing:
             room -= self._listen(1)

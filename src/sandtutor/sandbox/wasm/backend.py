@@ -2,9 +2,12 @@
 
 import contextlib
 import functools
+import platform
 import subprocess
 import sys
 import tempfile
+import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 from sandtutor import processes
@@ -35,6 +38,8 @@ class WasmBackend(RemoteBackend):
                     raise
 
     def _launch(self, spec: CellSpec) -> Carrier:
+        if not all(builds.Shelf("wasm").find(folder.name) for folder in self._folders):
+            self._folders = build()  # Someone has cleared the cache.
         return Carrier([*_START, "wasm.warden", *map(str, self._folders)])
 
 
@@ -63,6 +68,10 @@ def build(*, again: int = 0) -> tuple[Path, Path]:
 
 def _check_tools() -> None:
     if absent := versions.absent_tools():
+        if sys.platform == "win32" and platform.machine() == "ARM64":
+            raise SandboxError(
+                "The wasm back end has no build for Windows on Arm. Use WSL 2: `wsl --install`."
+            )
         raise SandboxError(
             f"The wasm back end needs {' and '.join(absent)}. In sandtutor's clone, run "
             '`python3 start.py setup wasm`, or `pip install ".[wasm]"` in an environment of your own.'
@@ -78,10 +87,11 @@ def _run_builder(*words: object) -> None:
             command, stdin=pipe, stdout=pipe, stderr=errors, text=True, **processes.APART
         ) as builder,
     ):
-        assert builder.stdout
+        teller = threading.Thread(target=_pass_on, args=[builder.stdout], daemon=True)
         try:
-            for line in builder.stdout:
-                builds.tell(f"  {line.rstrip()}")
+            teller.start()
+            while teller.is_alive():  # On Windows, Ctrl-C ends no read and no long wait.
+                teller.join(0.1)
             builder.wait()
         finally:
             with contextlib.suppress(OSError):
@@ -90,3 +100,9 @@ def _run_builder(*words: object) -> None:
             errors.seek(0)
             why = errors.read().decode(errors="replace").strip().rpartition("\n")[2][:500] or "it was killed"
             raise SandboxError(f"The WebAssembly sandbox could not be built: {why}. Nothing of it was kept.")
+
+
+def _pass_on(lines: Iterable[str]) -> None:
+    with contextlib.suppress(OSError, ValueError):
+        for line in lines:
+            builds.tell(f"  {line.rstrip()}")

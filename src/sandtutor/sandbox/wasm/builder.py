@@ -20,7 +20,7 @@ from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.cell import Stream
 from sandtutor.sandbox.wasm import image, kernel, linking, machine
 from sandtutor.sandbox.wasm.image import OURS, PACKAGES, PYTHON
-from sandtutor.sandbox.wasm.kernel.abi import STACK_BYTES
+from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, STACK_BYTES
 from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Folder, Tree, folder_of
 from sandtutor.sandbox.wasm.machine import Instance, Machine
@@ -68,7 +68,9 @@ def main(stage: str, target: str, python: str = "") -> None:
             os._exit(1)
         os._exit(0)
 
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows loads no DLL while standard input is being read.
+    threading.Thread(target=lambda: (os.read(lifeline, 1), os._exit(1)), daemon=True).start()
     machine.on_a_large_stack(build).join()
 
 
@@ -138,8 +140,7 @@ def _componentize(scratch: Path) -> tuple[bytes, dict[str, bytearray]]:
 def _build_guest(target: Path, base: Path) -> None:
     _say("4 of 4: loading the tutor and pytest")
     engine, index, main_code = machine.new_engine(), image.read_index(base), (base / "main.wasm").read_bytes()
-    sources = {f"{OURS}/inside.py": bytearray(Path(__file__).with_name("inside.py").read_bytes())}
-    sources.update(_sources(PACKAGE / "guest", OURS))
+    sources = dict((*_sources(Path(__file__).with_name("inside"), OURS), *_sources(PACKAGE / "guest", OURS)))
     for name in TEST_PACKAGES:
         spec = importlib.util.find_spec(name)
         assert spec
@@ -149,6 +150,7 @@ def _build_guest(target: Path, base: Path) -> None:
     files = folder_of(sources, writable=True)
     own = Folder({**image.read_files(base, index).entries, **files.entries})
     python = _Python(image.load(engine, base, index, wasmtime.Module(engine, main_code)), own)
+    python.instance.renumbered = AS_ON_LAPTOPS
     places = [f"/sandbox/{name}" for name in (PYTHON, PACKAGES, OURS)]
     said = python.run(f"import sys\nsys.path[:] = {places!r}\n__import__('inside').prepare()")
     index.entry, index.stack = int(said), python.instance.stack

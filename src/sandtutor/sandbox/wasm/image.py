@@ -48,11 +48,15 @@ def compiled(folder: Path, module: str) -> Path:
     return folder / f"{module}.cwasm"
 
 
+def read_module(engine: wasmtime.Engine, folder: Path, name: str) -> wasmtime.Module:
+    try:
+        return wasmtime.Module.deserialize_file(engine, str(compiled(folder, name)))
+    except wasmtime.WasmtimeError:  # Some disks let no file be mapped as code. A copy is slower to start.
+        return wasmtime.Module.deserialize(engine, compiled(folder, name).read_bytes())
+
+
 def load(engine: wasmtime.Engine, python: Path, index: Index, main: wasmtime.Module) -> Machine:
     modules = {
-        name: main
-        if name == index.main
-        else wasmtime.Module.deserialize_file(engine, str(compiled(python, name)))
-        for name in index.modules
+        name: main if name == index.main else read_module(engine, python, name) for name in index.modules
     }
     return Machine(engine, modules, index.calls)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 HOST = "host"
+BY_POINTER = "*"  # Before the name of a call that goes through the table, as all of SQLite's do.
 PAGE = 1 << 16
 
 _HEADER = 8
@@ -74,8 +75,9 @@ def split(component: bytes, replaced: Collection[str]) -> list[Part]:
         found = None if module.startswith("wasi") else origin(given[module], name)
         if not found:
             return HOST, f"{module.partition('@')[0]}#{name}"
-        is_replaced = name in replaced and not module.startswith("GOT.")
-        return (HOST, name) if is_replaced else (str(found[0]), found[1])
+        if name in replaced and not module.startswith("GOT."):
+            return HOST, name if module == "env" else BY_POINTER + name
+        return str(found[0]), found[1]
 
     for section, body in _sections(component):
         reader = _Reader(body)

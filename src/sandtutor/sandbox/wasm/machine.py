@@ -25,7 +25,7 @@ from sandtutor.sandbox.wasm.kernel.abi import (
 )
 from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Tree
-from sandtutor.sandbox.wasm.linking import HOST
+from sandtutor.sandbox.wasm.linking import BY_POINTER, HOST
 
 MOST_MEMORY = 1 << 31  # Every address is then a positive number.
 
@@ -95,7 +95,8 @@ class Machine:
         slots = ctypes.c_char * (_SLOT * max(len(params), 1))
         unpack = struct.Struct("<" + "".join(f"{code}{_SLOT - struct.calcsize(code)}x" for code in params))
         answer = struct.Struct("<" + result)
-        failure = 0 if name in _RETURN_POINTERS else -1
+        call = name.removeprefix(BY_POINTER)
+        failure = 0 if call in _RETURN_POINTERS else -1
 
         def serve(_data: int, _caller: int, address: int, _count: int) -> int:
             instance = self.current
@@ -103,10 +104,11 @@ class Machine:
             try:
                 values = slots.from_address(address) if address else b""
                 try:
-                    value = instance.calls.get(name, _unknown)(*unpack.unpack_from(values))
+                    value = instance.calls.get(call, _unknown)(*unpack.unpack_from(values))
                 except RefusedError as refusal:
                     value = failure
-                    instance.set_errno(refusal.errno)
+                    renumbered = instance.renumbered if call == name else {}
+                    instance.set_errno(renumbered.get(refusal.errno, refusal.errno))
                 if result:
                     answer.pack_into(values, 0, value or 0)
             except BaseException as error:  # It must not be lost in C.
@@ -142,6 +144,7 @@ class Instance:
     def __init__(self, machine: Machine, process: Process, tree: Tree, more_memory: int) -> None:
         self.ending: BaseException | None = None
         self.stack = 0
+        self.renumbered: dict[int, int] = {}
         self.calls = kernel.calls_for(self, process, tree)
         self._machine, self._process = machine, process
         self._exports: dict[str, Any] = {}

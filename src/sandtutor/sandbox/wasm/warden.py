@@ -3,7 +3,7 @@
 The main thread takes the host's messages, one runs the guest, and one reads the meters.
 """
 
-import importlib.util
+import gc
 import os
 import queue
 import sys
@@ -17,9 +17,10 @@ import wasmtime
 from sandtutor.sandbox.cell import OUR_PACKAGE, CellSpec, Stream, Usage
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.wasm import image, machine
-from sandtutor.sandbox.wasm.kernel.abi import ExitError, Signal
-from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, ExitError, Signal
+from sandtutor.sandbox.wasm.kernel.process import SLOWER, Process
 from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Folder, Tree
+from sandtutor.sandbox.wasm.lacks import is_lacked
 from sandtutor.sandbox.wasm.machine import Instance, Machine
 from sandtutor.sandbox.wasm.versions import DAMAGED, TEST_PACKAGES
 
@@ -33,18 +34,12 @@ _READY = messages.Ready(
         WORK_FOLDER: "",
     },
     caveats=(
-        "Programs run on Python 3.14 for 32 bits, whichever Python sandtutor itself has, and more slowly.",
+        "Programs run on Python 3.14 for 32 bits, whichever Python sandtutor itself has.",
+        f"They take up to {SLOWER} times as long, and so are given {SLOWER} times their limit of CPU time.",
         "There are no threads or packages. A program that needs them gets a message, not a score.",
     ),
     packages=TEST_PACKAGES,
 )
-# An import of one of these is no slip of the learner's, whether or not this machine has it.
-_WELL_KNOWN = (
-    *("PIL", "matplotlib", "numpy", "pandas", "pylab", "scipy", "seaborn", "sklearn", "sympy", "tzdata"),
-    *("bz2", "ctypes", "curses", "fcntl", "lzma", "mmap", "pty", "resource", "ssl", "termios", "tty"),
-)
-_WITH_GAPS = ("hashlib", "os", "shutil", "signal")
-_LIKELY_A_NEIGHBOUR = ("test", "sandtutor", "__main__")
 _sending = threading.Lock()
 
 
@@ -65,12 +60,13 @@ class _Cell:
         self.has_job = False
         self.is_running = False
         self._instance: Instance | None = None
-        self._grown = 0
+        self._last_read = 0.0
         self._metering = threading.Lock()
 
     def run(self, runs_on: Machine, index: image.Index) -> None:
         instance = Instance(runs_on, self.process, self.tree, self.spec.memory_bytes)
         instance.move_stack(index.stack)
+        instance.renumbered = AS_ON_LAPTOPS
         self._instance, self.is_running = instance, True
         self.process.start_clocks()
         _send(_READY)
@@ -102,7 +98,7 @@ class _Cell:
             _send(messages.Data(stream, data))
 
     def _misses(self, name: str) -> None:
-        if not name or name in _WELL_KNOWN or _is_on_this_machine(name):
+        if not name or is_lacked(name):
             _send(messages.Lacks(name))
             raise ExitError(1)
 
@@ -111,7 +107,8 @@ class _Cell:
         if self.process.cpu_seconds() > self.spec.cpu_seconds:
             self.process.signal(Signal.KILL)
         with self._metering:
-            if self._instance:
+            if self._instance and (cpu := self.process.cpu_seconds()) != self._last_read:
+                self._last_read = cpu
                 self._instance.wake()  # It measures its memory when it is interrupted.
                 _send(self._meter())
 
@@ -125,21 +122,10 @@ class _Cell:
         return messages.Meter(self.process.cpu_seconds(), usage)
 
 
-def _is_on_this_machine(name: str) -> bool:
-    """The look imports nothing that a program has named."""
-    module, _, part = name.partition(".")
-    if part:
-        return module in _WITH_GAPS and hasattr(importlib.import_module(module), part)
-    try:
-        return module not in _LIKELY_A_NEIGHBOUR and bool(importlib.util.find_spec(module))
-    except (ImportError, ValueError):
-        return False
-
-
 class _Warden:
     def __init__(self, python: Path, guest: Path) -> None:
         engine, index = machine.new_engine(), image.read_index(guest)
-        main = wasmtime.Module.deserialize_file(engine, str(image.compiled(guest, index.main)))
+        main = image.read_module(engine, guest, index.main)
         self._machine = image.load(engine, python, index, main)
         self._index = index
         library = image.read_files(python, image.read_index(python))
@@ -149,6 +135,7 @@ class _Warden:
         self._to_watch: queue.SimpleQueue[_Cell] = queue.SimpleQueue()
 
     def serve(self) -> None:
+        gc.freeze()
         machine.on_a_large_stack(self._run_cells)
         threading.Thread(target=self._watch_cells, daemon=True).start()
         unpacker = messages.from_host()
@@ -181,7 +168,9 @@ class _Warden:
     def _run_cells(self) -> None:
         try:
             while True:
-                self._to_run.get().run(self._machine, self._index)
+                cell = self._to_run.get()
+                gc.collect()  # The last cell's files.
+                cell.run(self._machine, self._index)
         except BaseException as error:
             _give_up(error)
 
@@ -191,6 +180,7 @@ class _Warden:
             while cell.is_running:
                 time.sleep(_TICK)
                 cell.tick()
+            del cell
 
 
 def _give_up(error: BaseException, what: str = "its warden failed") -> NoReturn:
@@ -201,7 +191,7 @@ def _give_up(error: BaseException, what: str = "its warden failed") -> NoReturn:
 def main(python: str, guest: str) -> None:
     try:
         warden = _Warden(Path(python), Path(guest))
-    except (OSError, ValueError, wasmtime.WasmtimeError) as error:
+    except (FileNotFoundError, ValueError, wasmtime.WasmtimeError) as error:
         _give_up(error, DAMAGED)
     try:
         warden.serve()

@@ -12,6 +12,7 @@ from sandtutor.guest.lab.source import Edit
 from sandtutor.judge import Bench, Check
 from sandtutor.judge.bench import RefusedError
 from sandtutor.judge.marks import Mark
+from sandtutor.sandbox.cell import LackError
 from sandtutor.tutor.experiments import probes
 from sandtutor.tutor.experiments.lab import Budget, Candidate, Lab, edited
 from sandtutor.tutor.experiments.placing import where_it_shows
@@ -47,7 +48,7 @@ class _Judge:
         if self._seconds <= 0:
             return False
         bench, passed = edited(self._bench, candidate).varied(total_seconds=self._seconds), False
-        with contextlib.suppress(ExerciseError, RefusedError):
+        with contextlib.suppress(ExerciseError, LackError, RefusedError):
             if only:
                 passed = judge.repeat(bench, only).state == "passed"
             else:

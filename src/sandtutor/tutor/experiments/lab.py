@@ -13,6 +13,7 @@ from sandtutor.execution.supervisor import Supervisor
 from sandtutor.execution.traces import Sign
 from sandtutor.guest.lab.source import Edit, Patch
 from sandtutor.judge import Bench
+from sandtutor.sandbox.cell import LackError
 
 Candidate = tuple[Edit, ...]
 OVERRAN = Behaved(overran=True)
@@ -106,7 +107,10 @@ class Lab:
         seen = self._seen
         seen.forget_trial()
         seen.heard.clear()
-        seen.run(order)
+        try:
+            seen.run(order)
+        except LackError:  # An edit has led to code that cannot run here.
+            seen.reusable = False
         self._budget.seconds -= seen.seconds - seen.excused
         self._budget.received -= seen.reader.used
         return seen.heard

@@ -26,6 +26,11 @@ class Errno(IntEnum):
     RANGE = 68
     ROFS = 69
     SPIPE = 70
+    TIMEDOUT = 73
+
+
+# ENOENT and EEXIST change places with two errors that never occur here. `inside/likeness.py` follows suit.
+AS_ON_LAPTOPS = {44: 2, 2: 44, 20: 17, 17: 20}
 
 
 class Signal(IntEnum):
@@ -76,6 +81,9 @@ class ExitError(Exception):
 class Guest(Protocol):
     stack: int
     """Where its C stack starts, at the lower end."""
+
+    renumbered: dict[int, int]
+    """The errors that its Python knows by another number than its C library does."""
 
     def view(self, address: int, size: int) -> memoryview:
         """That part of its memory. Raises RefusedError unless all of it lies inside."""

@@ -41,15 +41,25 @@ class ClockCalls:
         if flags & _ABSOLUTE:
             is_monotonic = INT.unpack(self._guest.view(clock, INT.size)) == (_MONOTONIC,)
             wanted -= self.monotonic_now() if is_monotonic else time.time_ns()
-        try:
-            self._process.wait(bool, max(wanted, 0) / _BILLION)
-        except RefusedError as refusal:
-            return refusal.errno
-        return 0
+        return 0 if self._sleep(wanted) else Errno.INTR
 
     def call_nanosleep(self, address: int, rest: int) -> None:
         if self.call_clock_nanosleep(0, 0, address, rest):
             raise RefusedError(Errno.INTR)
+
+    def call_pthread_cond_timedwait(self, _condition: int, _mutex: int, address: int) -> int:
+        """No other thread will wake it. The condition hides its clock, but only one counts from 1970."""
+        seconds, nanoseconds = TIMESPEC.unpack(self._guest.view(address, TIMESPEC.size))
+        now = time.time_ns() if seconds > _BILLION else self.monotonic_now()
+        return Errno.TIMEDOUT if self._sleep(seconds * _BILLION + nanoseconds - now) else 0
+
+    def _sleep(self, nanoseconds: int) -> bool:
+        """False if a signal has ended it."""
+        try:
+            self._process.wait(bool, max(nanoseconds, 0) / _BILLION)
+        except RefusedError:
+            return False
+        return True
 
     def call_sleep(self, seconds: int) -> None:
         self._process.wait(bool, max(seconds, 0))

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from sandtutor.sandbox.cell import Stream
 from sandtutor.sandbox.wasm.kernel.abi import Errno, ExitError, Guest, RefusedError, Signal
 
+# Python takes up to about this many times as long here. A program's CPU time is divided by it, so that a
+# limit allows the work that it would on any other back end, and no right program fails for being on a Mac.
+SLOWER = 3
 _DEFAULT, _ERROR = 0, -1
 _HARMLESS = (17, 18, 23, 28)  # With no handler, these signals do nothing.
 
@@ -26,18 +29,22 @@ class Process:
         self.start_clocks()
 
     def start_clocks(self) -> None:
-        self._cpu_start, self._started = time.process_time(), time.monotonic()
-        self._asleep = 0.0
-        self._asleep_since: float | None = None
+        self._awake_since: tuple[float, float] | None = _clocks()
+        self._cpu = self._wall = 0.0
+
+    def _time_awake(self) -> tuple[float, float]:
+        """CPU and wall time. Every wait goes through `wait`, and neither counts meanwhile."""
+        with self._change:
+            (cpu, wall), (cpu_since, wall_since) = (now := _clocks()), self._awake_since or now
+            return self._cpu + cpu - cpu_since, self._wall + wall - wall_since
 
     def cpu_seconds(self) -> float:
-        return time.process_time() - self._cpu_start
+        return self._time_awake()[0] / SLOWER
 
     def starved_seconds(self) -> float:
-        """Every wait goes through `wait`, so any other time without the CPU was spent ready to run."""
-        with self._change:
-            awake = (self._asleep_since or time.monotonic()) - self._started - self._asleep
-        return max(awake - self.cpu_seconds(), 0)
+        """What the wall clock must not count: waiting for a core, and being slower."""
+        cpu, wall = self._time_awake()
+        return max(wall - cpu / SLOWER, 0)
 
     def feed(self, stream: Stream, data: bytes) -> None:
         with self._change:
@@ -68,7 +75,7 @@ class Process:
                     self.signal(number)
 
     def _clock_of(self, number: int) -> float:
-        return time.process_time() if number == Signal.PROF else time.monotonic()
+        return self.cpu_seconds() if number == Signal.PROF else time.perf_counter()
 
     # The rest runs on the guest's own thread.
 
@@ -86,10 +93,9 @@ class Process:
         """A signal ends it early, as it would a system call."""
         with self._change:
             if not is_done():
-                self._asleep_since = time.monotonic()
+                (self._cpu, self._wall), self._awake_since = self._time_awake(), None
                 self._change.wait_for(lambda: self._pending or is_done(), seconds and min(seconds, 1e6))
-                self._asleep += time.monotonic() - self._asleep_since
-                self._asleep_since = None
+                self._awake_since = _clocks()
         if self._pending:
             self.attend()
             raise RefusedError(Errno.INTR)
@@ -109,3 +115,7 @@ class Process:
             self.guest.call("raise", number)
         elif number not in _HARMLESS:
             raise ExitError(-number)
+
+
+def _clocks() -> tuple[float, float]:
+    return time.process_time(), time.perf_counter()

@@ -47,6 +47,9 @@ class ProcessCalls:
             raise RefusedError(Errno.INVAL)
         self._guest.view(address, size)[:] = os.urandom(max(size, 0))
 
+    def call_strerror(self, number: int) -> int:
+        return self._guest.call("strerror", self._guest.renumbered.get(number, number))
+
     def call_getaddrinfo(self, *_: int) -> int:
         return _LOOKUP_FAILED
 

@@ -1,0 +1,16 @@
+"""The way to the warden, for what this Python has no C call for."""
+
+from os import write
+from types import FrameType
+
+WORK_FOLDER = "/sandbox/work"
+_REQUESTS = 200
+
+
+def ask_warden(request: str) -> int:
+    return write(_REQUESTS, request.encode())
+
+
+def is_programs(frame: FrameType) -> bool:
+    """The learner's or the exercise's, and not a library's."""
+    return frame.f_code.co_filename.startswith((WORK_FOLDER, "<prelude>", "<setup>", "<call>"))
