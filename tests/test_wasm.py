@@ -73,7 +73,7 @@ def test_the_build_shows_progress_needs_no_network_and_survives_being_killed(tmp
 
 def test_a_damaged_build_is_made_again(cli, tmp_path, program):
     for folder in build():
-        copy = shutil.copytree(folder, tmp_path / "home/cache/wasm" / folder.name)
+        copy = shutil.copytree(folder, tmp_path / "home/cache/wasm" / folder.name, copy_function=shutil.copy)
     os.truncate(next(copy.glob("*.cwasm")), 1000)
     ran = cli("run", program, SANDTUTOR_HOME=str(tmp_path / "home"))
     assert (ran.returncode, ran.stdout[:3]) == (0, "42 ")
@@ -178,6 +178,12 @@ def test_prints_what_plain_python_prints_or_says_what_it_lacks(runner, tmp_path,
     plain, result = subprocess.run(command, input=typed, check=False, **options), runner.run(files, typed)
     assert (result.stdout, result.return_code & 0xFF) == (plain.stdout, plain.returncode & 0xFF)
     assert not [event for event in result.safety_events if event.type.endswith("_denied")]
+
+
+def test_a_long_report_of_where_it_was_is_not_itself_interrupted(runner):
+    code = "print('so far', end='')\ndef f(n):\n    while not n: pass\n    f(n - 1)\nf(95)"
+    hasty = runner._under(Policy(cpu_seconds=0.05, wall_seconds=5))
+    assert {(result.stdout, result.error.line) for result in map(hasty.run, [code] * 5)} == {("so far", 3)}
 
 
 def test_local_time_is_the_hosts(runner):

@@ -36,6 +36,7 @@ Signatures = Mapping[
 _GUEST_STACK = 48 << 20
 _THREAD_STACK = 64 << 20
 _RED_ZONE = 256  # A function that calls no other may use memory just below the stack pointer.
+_TICKS_FOR_A_HANDLER = 200
 _SLOT = 16
 _RETURN_POINTERS = ("fopen", "getcwd", "opendir")
 _TYPES = {"i": wasmtime.ValType.i32, "q": wasmtime.ValType.i64}
@@ -222,7 +223,8 @@ class Instance:
 
     def attend(self) -> None:
         """Between any two of the guest's instructions, as a kernel would deliver a signal."""
-        self._store.set_epoch_deadline(1)
+        # Until this returns, wasmtime has no callback, and another interruption would be a trap.
+        self._store.set_epoch_deadline(_TICKS_FOR_A_HANDLER)
         stack = self._export("__stack_pointer")
         top = stack.value(self._store)
         stack.set_value(self._store, top - _RED_ZONE)
