@@ -7,11 +7,10 @@ import importlib.util
 import os
 import re
 import shutil
-import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import wasmtime
@@ -59,10 +58,12 @@ py_compile.compile({!r}, invalidation_mode=py_compile.PycInvalidationMode.UNCHEC
 """
 
 
-def main(stage: str, target: str, python: str = "") -> None:
+def main(stage: str, *folders: str) -> None:
+    stages: dict[str, Callable[..., None]] = {"python": _build_python, "guest": _build_guest}
+
     def build() -> None:
         try:
-            _build_python(Path(target)) if stage == "python" else _build_guest(Path(target), Path(python))
+            stages[stage](*map(Path, folders))
         except BaseException:
             traceback.print_exc()
             os._exit(1)
@@ -185,8 +186,10 @@ class _Python:
         instance.call("Py_Initialize")
 
     def _hear(self, stream: Stream, data: bytes) -> None:
-        self._said.append(data) if stream is Stream.STDOUT else sys.stderr.buffer.write(data)
-        sys.stderr.flush()
+        if stream is Stream.STDOUT:
+            self._said.append(data)
+        else:
+            os.write(2, data)
 
     def _text(self, text: str) -> int:
         return self.instance.allocate(text.encode() + b"\0")

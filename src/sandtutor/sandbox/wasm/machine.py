@@ -186,7 +186,8 @@ class Instance:
         self.size = len(self._view)
 
     def measure(self) -> int:
-        self._measure() if self._memory.data_len(self._store) != self.size else None
+        if self._memory.data_len(self._store) != self.size:
+            self._measure()
         return self.size
 
     def view(self, address: int, size: int) -> memoryview:

@@ -25,6 +25,7 @@ from sandtutor.sandbox.wasm.machine import Instance, Machine
 from sandtutor.sandbox.wasm.versions import DAMAGED, TEST_PACKAGES
 
 _TICK = 0.01
+_CHUNK = 1 << 12
 _READY = messages.Ready(
     layers=("wasm", "limits"),
     host_paths={
@@ -61,6 +62,7 @@ class _Cell:
         self.is_running = False
         self._instance: Instance | None = None
         self._last_read = 0.0
+        self._report = b""
         self._metering = threading.Lock()
 
     def run(self, runs_on: Machine, index: image.Index) -> None:
@@ -90,12 +92,16 @@ class _Cell:
         return -Signal.SEGV
 
     def _emit(self, stream: Stream, data: bytes) -> None:
-        if stream is Stream.CONTROL and self._instance:
+        if stream is not Stream.CONTROL:
+            _send(messages.Data(stream, data))
+            return
+        # The host reads whole lines, and the fault handler writes each in eight pieces.
+        self._report += data
+        if self._instance and (data.endswith(b"\n") or len(self._report) >= _CHUNK):
+            report, self._report = self._report, b""
             self._instance.measure()
             with self._metering:
-                _send(self._meter(), messages.Data(stream, data))
-        else:
-            _send(messages.Data(stream, data))
+                _send(self._meter(), messages.Data(stream, report))
 
     def _misses(self, name: str) -> None:
         if not name or is_lacked(name):
