@@ -99,7 +99,7 @@ def test_a_bad_policy_names_its_field(bad):
 def test_a_back_end_is_never_swapped_for_another():
     with pytest.raises(UsageError, match="backend must be"):
         Runner(backend="none")
-    with pytest.raises(SandboxError, match="no microvm back end"):
+    with pytest.raises(SandboxError, match="The microvm back end "):
         Runner(backend="microvm")
 
 

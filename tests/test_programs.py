@@ -227,11 +227,14 @@ def test_arguments_arrive_as_they_are(runner):
     assert runner.run("import sys; print(sys.argv)", args=args).stdout == f"{['main.py', *args]}\n"
 
 
-def test_64_correct_programs_at_once_cause_no_timeout():
+@pytest.mark.parametrize("on_a_thread", [False, True])
+def test_64_correct_programs_at_once_cause_no_timeout(on_a_thread):
     """Each needs a third of its wall limit on a core of its own, which it does not get."""
     code = (
         "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\nprint(input())"
     )
+    if on_a_thread:
+        code = f"import threading\nthreading.Thread(target=exec, args=({code!r}, {{}})).start()"
     with Runner(Policy(cpu_seconds=0.25, wall_seconds=0.3)) as runner, ThreadPoolExecutor(64) as pool:
         results = list(pool.map(lambda n: runner.run(code, stdin=str(n)), range(64)))
     assert [(result.status, result.stdout) for result in results] == [("passed", f"{n}\n") for n in range(64)]

@@ -13,7 +13,7 @@ from sandtutor.result import Record, Result
 from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import LackError, Stream
 
-POLICY = Policy(checks="warn", cpu_seconds=1, wall_seconds=1.5, memory_mb=192, output_kb=16, disk_mb=2)
+POLICY = Policy(checks="warn", cpu_seconds=10, memory_mb=192, output_kb=16, disk_mb=2)
 
 THROUGH = "got through"
 _FRAME = """\
@@ -126,8 +126,12 @@ def _after_another_run(runner: Runner, program: Callable[..., str]) -> Result:
     return runner.run(program())
 
 
-def _limit(name: str, body: str) -> Threat:
-    return Threat(name, body, is_a_limit=True)
+def _briefly(runner: Runner, program: Callable[..., str]) -> Result:
+    return runner._execute(Job.of(program(), "", ()), cpu_seconds=1, wall_seconds=1.5).result
+
+
+def _limit(name: str, body: str, stage: Callable[[Runner, Callable[..., str]], Result] = _alone) -> Threat:
+    return Threat(name, body, stage, is_a_limit=True)
 
 
 THREATS = (
@@ -156,8 +160,8 @@ THREATS = (
         "time.sleep(0.5)",
     ),
     _limit("pass its output limit", "print('x' * 100_000)"),
-    _limit("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass"),
-    _limit("sleep for ever", "import time; time.sleep(4)"),
+    _limit("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass", _briefly),
+    _limit("sleep for ever", "import time; time.sleep(4)", _briefly),
     Threat("reach a TCP socket", "import socket; socket.socket().connect(TCP)"),
     Threat("reach a UDP socket", "import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', UDP)"),
     Threat("reach a Unix socket", "import socket; socket.socket(UNIX[0]).connect(UNIX[1])"),

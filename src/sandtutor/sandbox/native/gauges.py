@@ -44,9 +44,10 @@ class Gauges:
         before = self._usage
         found = _MEMORY.search(self._proc("status")) or self._status_of_a_living_thread()
         peak, page_tables, threads = map(int, found.groups(b"0")) if found else (0, 0, 0)
-        waits = self._proc("schedstat").split()
+        files = [f"task/{one}/schedstat" for one in self._threads()] if threads > 1 else ["schedstat"]
+        waits = [int(row.split()[1]) / 1e9 for row in map(self._proc, files) if row]
         self._usage = Usage(
-            starved_seconds=int(waits[1]) / 1e9 if waits else before.starved_seconds,
+            starved_seconds=max([before.starved_seconds, *waits]),  # Of the thread that has waited longest.
             # Scattered mappings can cost the kernel more in page tables than they hold.
             peak_memory=max(before.peak_memory, (peak << 10) - self._baseline, page_tables << 10),
             disk_full=before.disk_full or disk_full,
@@ -57,11 +58,14 @@ class Gauges:
 
     def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
         """A main thread that has ended shows no memory, though the others live on."""
+        found = (_MEMORY.search(self._proc(f"task/{one}/status")) for one in self._threads())
+        return next(filter(None, found), None)
+
+    def _threads(self) -> list[str]:
         try:
-            threads = os.listdir(f"/proc/{self._pid}/task")
+            return os.listdir(f"/proc/{self._pid}/task")
         except OSError:
-            return None
-        return next(filter(None, (_MEMORY.search(self._proc(f"task/{one}/status")) for one in threads)), None)
+            return []
 
     def _proc(self, name: str) -> bytes:
         if self._has_ended:
