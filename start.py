@@ -44,8 +44,9 @@ def set_up(extra: str) -> None:
     # Installing is what builds the page, so a change to that calls for it too.
     inputs = [ROOT / "pyproject.toml", *sorted(ROOT.glob("web/*.*")), *sorted(ROOT.glob("web/src/*.ts"))]
     wanted = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + os.fsencode(ROOT)).hexdigest()
-    stamps = [VENV / f"installed-{name}" for name in (extra, "dev")]
-    if PYTHON.exists() and any(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
+    stamps = [stamp.name for stamp in VENV.glob("installed-*") if stamp.read_text() == wanted]
+    installed = {name for stamp in stamps for name in ("", *stamp.partition("-")[2].split(","))}
+    if PYTHON.exists() and ("dev" in installed or installed.issuperset(extra.split(","))):
         return
     print("Setting up sandtutor in .venv. This happens once.", file=sys.stderr)
     if not PYTHON.exists() and not succeeds(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV):
@@ -53,7 +54,7 @@ def set_up(extra: str) -> None:
     if not succeeds(*find_pip(), "install", "--quiet", "--editable", f"{ROOT}[{extra}]" if extra else ROOT):
         sys.exit("The installation failed; see above. It needs the network this one time.")
     succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "src")
-    stamps[0].write_text(wanted)
+    (VENV / f"installed-{extra}").write_text(wanted)
 
 
 def extras_for(words: "list[str]") -> str:

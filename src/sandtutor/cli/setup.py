@@ -57,7 +57,7 @@ def container(base: str | None, science: bool, packages: tuple[str, ...]) -> Non
 @_science_option
 @_package_option
 def microvm(kernel: Path | None, science: bool, packages: tuple[str, ...]) -> None:
-    """Build the guest from this Python and its packages, boot it in QEMU, and save it."""
+    """Build the VM, with QEMU. It gets a copy of this Python and its packages."""
     check_system("microvm")
     from sandtutor.sandbox.microvm import image, qemu
 
