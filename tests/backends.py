@@ -8,13 +8,14 @@ What it builds has no science packages, and is apart from a user's own: in .cach
 """
 
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+import machines
 import psutil
 import pytest
 
@@ -28,6 +29,8 @@ NAMES = ("native", "wasm", "container", "gvisor", "microvm")
 SLOW = ("gvisor", "microvm")
 SETTINGS = {"SANDTUTOR_HOME": str(HOME), "SANDTUTOR_CONTAINER_IMAGE": IMAGE}
 _ENGINE = HOME / "engine"  # Names the one that has built the image.
+
+eventually = functools.partial(machines.eventually, seconds=60)
 
 
 def setting_of(name):
@@ -104,13 +107,6 @@ def still_there(containers):
         return set()
     listed = subprocess.check_output([engine(), "ps", "--all", "--format", "{{.Names}}"], text=True)
     return containers & {*listed.split()}
-
-
-def eventually(condition, seconds=60):
-    end = time.monotonic() + seconds
-    while not (found := condition()) and time.monotonic() < end:
-        time.sleep(0.05)
-    return found
 
 
 if __name__ == "__main__":

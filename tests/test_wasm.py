@@ -13,6 +13,7 @@ import backends
 import course_answers
 import pytest
 from exercises import counts, with_cases, with_tests, write
+from sites import SANDTUTOR
 from test_course import NAMES
 from test_programs import AS_IN_PLAIN_PYTHON
 
@@ -23,7 +24,6 @@ from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.wasm import versions
 from sandtutor.sandbox.wasm.backend import build
 
-SANDTUTOR = [sys.executable, "-P", "-m", "sandtutor"]
 THREAD = "import threading\nthreading.Thread(target=print).start()"
 
 

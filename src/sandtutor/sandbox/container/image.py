@@ -17,7 +17,7 @@ from sandtutor.sandbox.container.engine import Engine
 _WHEEL = "Wheel-Version: 1.0\nGenerator: sandtutor\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
-def build(*, base: str | None, science: bool, packages: Sequence[str]) -> str:
+def build(*, base: str | None, science: bool, packages: Sequence[str]) -> None:
     engine = Engine()
     arguments = {"EXTRAS": "cluster,science" if science else "cluster", "PACKAGES": " ".join(packages)}
     arguments |= {"BASE": base} if base else {}
@@ -31,7 +31,6 @@ def build(*, base: str | None, science: bool, packages: Sequence[str]) -> str:
             raise SandboxError(
                 f"{engine.name} could not build the image; see above. It needs the network this one time."
             )
-    return engine.image
 
 
 def _containerfile() -> Path:

@@ -27,7 +27,7 @@ _EMULATED = (
 
 class MicrovmBackend(RemoteBackend):
     name = "microvm"
-    start_seconds = 600  # Emulated, importing matplotlib takes a minute.
+    start_seconds = 600  # Emulated, importing pandas and matplotlib takes 15 s on an idle host.
     how_to_add_packages = "To add it, install it where sandtutor is, and run: sandtutor setup microvm {}"
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:

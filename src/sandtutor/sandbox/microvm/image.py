@@ -50,7 +50,7 @@ def find() -> Image:
         ) from None
 
 
-def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -> Image:
+def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -> None:
     from sandtutor.sandbox.microvm import contents, kernel
 
     files = contents.gather([*filter(contents.is_installed, SCIENCE if science else ()), *packages])
@@ -78,7 +78,6 @@ def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -
     folder = shelf.ensure(_name(), fill, again=True)
     for old in {*shelf.folder.glob("snapshot-*"), *shelf.folder.glob("image-*")} - {folder}:
         shelf.discard(old.name)
-    return Image(folder)
 
 
 class _Archive:

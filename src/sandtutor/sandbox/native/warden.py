@@ -6,6 +6,7 @@ nothing here needs a pidfd, which gVisor lacks.
 
 import contextlib
 import gc
+import math
 import os
 import select
 import signal
@@ -15,6 +16,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import MAX_ENTRIES, OUR_PACKAGE, CellSpec, Stream
 from sandtutor.sandbox.native import seccomp, work_folder
 from sandtutor.sandbox.native.forkserver import canary, folders, libc, lockdown, preload, start, wire
@@ -29,7 +31,7 @@ from sandtutor.sandbox.remote import messages
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
-_PACKAGE = __file__.rsplit("/", 3)[0]
+_PACKAGE = str(builds.PACKAGE)
 _TICK = 0.02
 
 
@@ -137,22 +139,18 @@ class Warden:
 
     def relay(self) -> None:
         """Until the host has gone. A cell that waits for its job is not watched, and costs nothing."""
-        host, due = self._host, None
+        host, due = self._host, math.inf
         self._poll.register(host.incoming, select.POLLIN)
         with contextlib.suppress(EOFError, BrokenPipeError):
             ready: dict[int, int] = {}
             while True:
                 for message in host.receive(is_ready=host.incoming in ready):
                     self._obey(message)
-                    due = due or time.monotonic() + _TICK
-                if self._code is None and self._pass_output_on(
-                    ready, is_due=time.monotonic() >= (due or 1e18)
-                ):
+                    due = min(due, time.monotonic() + _TICK)
+                if self._code is None and self._pass_output_on(ready, is_due=time.monotonic() >= due):
                     due = time.monotonic() + _TICK
-                is_watched = due and self._code is None
-                ready = dict(
-                    self._poll.poll(max(due - time.monotonic(), 0) * 1000 if due and is_watched else None)
-                )
+                is_watched = due < math.inf and self._code is None
+                ready = dict(self._poll.poll(max(due - time.monotonic(), 0) * 1000 if is_watched else None))
 
     def _obey(self, message: messages.ToWarden) -> None:
         match message:

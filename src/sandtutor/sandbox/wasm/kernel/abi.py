@@ -21,7 +21,6 @@ class Errno(IntEnum):
     NOTDIR = 54
     NOTEMPTY = 55
     NOTTY = 59
-    OVERFLOW = 61
     PERM = 63
     RANGE = 68
     ROFS = 69
