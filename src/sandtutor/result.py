@@ -71,7 +71,11 @@ class Failure(Record, frozen=True, omit_defaults=True):
 
 
 class TestResults(Record, frozen=True, omit_defaults=True):
-    """`passes` names the visible tests that passed. It and the keys after it are set in a check alone."""
+    """`passes` names the visible tests that passed. It and the keys after it are set in a check alone.
+
+    `unjudged` names the tests that sandtutor could not judge. They earn no points, stay in `max_points`, and
+    are not counted in `failed`.
+    """
 
     passed: int
     failed: int
@@ -81,6 +85,7 @@ class TestResults(Record, frozen=True, omit_defaults=True):
     passes: tuple[str, ...] | None = None
     skipped: int | None = None
     notes: tuple[str, ...] | None = None
+    unjudged: tuple[str, ...] | None = None
 
 
 class Isolation(Record, frozen=True):

@@ -193,6 +193,22 @@ class Tried(_Report, frozen=True):
 # The rest come from the cell that runs pytest, and mean nothing from a learner's.
 
 
+class LeaderboardEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    name: _Short
+    order: _Short
+    value: float | _Short | None = None
+
+
+class GradescopeInfo(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What gradescope_utils' decorators say of a test. `title` is the first line of its docstring."""
+
+    title: _Short | None = None
+    number: _Short | None = None
+    tags: tuple[_Short, ...] = ()
+    visibility: Literal["visible", "hidden", "after_due_date", "after_published"] | None = None
+    leaderboard: LeaderboardEntry | None = None
+
+
 class Listed(_Report, frozen=True):
     name: _Short
     points: Annotated[float, Meta(ge=0, le=1e6)]

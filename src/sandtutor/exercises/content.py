@@ -33,7 +33,7 @@ class Case(Struct, frozen=True, kw_only=True):
 
 
 class Suite(Struct, frozen=True):
-    """The test files to run, and all that their cell holds."""
+    """The test files to run, and the exercise's files that their cell holds."""
 
     tests: tuple[str, ...]
     files: dict[str, bytes]
@@ -60,3 +60,4 @@ class Content(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...]
     visible: Suite
     hidden: Suite
+    shared_process: bool = False

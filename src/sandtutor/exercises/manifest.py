@@ -10,6 +10,7 @@ from sandtutor.exercises.cases import KEYS as CASE_KEYS
 from sandtutor.exercises.cases import read_case
 from sandtutor.exercises.content import Case, Content, Suite
 from sandtutor.exercises.table import Table
+from sandtutor.guest.judge import DOCTEST_SUFFIX
 from sandtutor.submission import MAX_FILES, MAX_SOURCE_BYTES, clean_source
 
 FORMAT = 1
@@ -28,6 +29,8 @@ _KEYS = [
     "forbid",
     "requires",
     "keep_going",
+    "shared_process",
+    "doctests",
     "generated_by",
     "limits",
     "case",
@@ -64,6 +67,8 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     provided = _provided(table, files, clean)
     prelude = _prelude(table, files, clean)
     visible, hidden = _suites(files, provided, clean)
+    if table.flag("doctests"):
+        visible = _with_doctests(table, visible, {file: clean.get(file, b"") for file in files})
     content = Content(
         name=name,
         origin=origin,
@@ -83,6 +88,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
         cases=_cases(table, [*files, *provided]),
         visible=visible,
         hidden=hidden,
+        shared_process=table.flag("shared_process"),
     )
     if not (content.cases or visible.tests or hidden.tests):
         table.refuse("there are no tests. Add a [[case]], or a file with a name like test_leap.py.")
@@ -188,6 +194,21 @@ def _suites(
         Suite(tuple(path for path in tests if path in in_sight), in_sight),
         Suite(tuple(path for path in tests if path not in in_sight), both),
     )
+
+
+def _with_doctests(table: Table, suite: Suite, starter: Mapping[str, bytes]) -> Suite:
+    """Add each starter file with examples as a test file, under a name that leaves its own to the learner."""
+    tests = {
+        file + DOCTEST_SUFFIX: data
+        for file, data in starter.items()
+        if file.endswith(".py") and b">>>" in data
+    }
+    if not tests:
+        table.refuse(
+            "`doctests` is true, and the starter has no examples. Put lines that start with >>> in its "
+            "docstrings, or take the key out."
+        )
+    return Suite((*tests, *suite.tests), suite.files | tests)
 
 
 def _names(table: Table, key: str, pattern: re.Pattern[str], example: str) -> tuple[str, ...]:

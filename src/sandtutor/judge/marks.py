@@ -18,10 +18,15 @@ _MOST_MESSAGE = 2000
 _MOST_TRANSCRIPT = 4000
 
 
+State = Literal["passed", "failed", "skipped", "unjudged"]
+
+
 class Mark(Struct, frozen=True, kw_only=True):
     """For a hidden test it holds all that happened, so it is for a teacher's eyes. `score` makes the Result.
 
-    `number` counts the tests of its kind: the cases, or the visible or hidden tests in files.
+    `number` counts the tests of its kind: the cases, or the tests in the visible or the hidden files.
+    `score` is what a test with partial credit gave itself. `reason` is a sentence that says why the test is
+    unjudged, and holds no text of the learner's.
     """
 
     name: str
@@ -29,7 +34,10 @@ class Mark(Struct, frozen=True, kw_only=True):
     hidden: bool
     points: float
     case: Case | None = None
-    state: Literal["passed", "failed", "skipped"] = "passed"
+    state: State = "passed"
+    score: float | None = None
+    reason: str = ""
+    gradescope: reports.GradescopeInfo | None = None
     failure: Failure | None = None
     outcome: Outcome | None = None
     import_failed: bool = False
@@ -41,6 +49,15 @@ class Mark(Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, case: Case) -> Self:
         return cls(name=case.name, number=case.number, hidden=case.hidden, points=case.points, case=case)
+
+    @property
+    def earned(self) -> float:
+        if self.state in ("skipped", "unjudged"):
+            return 0
+        return self.points * (self.state == "passed") if self.score is None else self.score
+
+    def unjudged(self, reason: str) -> Self:
+        return replace(self, state="unjudged", reason=reason, score=None, failure=None, import_failed=False)
 
     def failed(
         self,

@@ -1,6 +1,8 @@
 """Makes a check's Result from its marks. Only here does a hidden test touch a Result, and only as a count."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -67,33 +69,34 @@ def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) 
         return "timeout"
     if import_failed:
         return "error"
-    return "failed" if tests.failed or not tests.passed else "passed"
+    return "failed" if tests.failed or tests.unjudged or not tests.passed else "passed"
 
 
 def _count(marks: list[Mark], in_sight: list[Mark]) -> TestResults:
-    hidden = [mark for mark in marks if mark.hidden]
-    passed = [mark for mark in marks if mark.state == "passed"]
-    counted = [mark for mark in marks if mark.state != "skipped"]
+    visible = [mark for mark in marks if not mark.hidden]
+    hidden = {f"hidden {number}": mark for number, mark in enumerate((m for m in marks if m.hidden), 1)}
+    states = Counter(mark.state for mark in marks)
     failures = [
-        *(mark.failure for mark in marks if mark.failure and not mark.hidden),
-        *(
-            Failure(f"hidden {number}", True, None, None, None, None)
-            for number, mark in enumerate(hidden, 1)
-            if mark.state == "failed"
-        ),
+        *(mark.failure for mark in visible if mark.failure),
+        *(Failure(name, True, None, None, None, None) for name in hidden if hidden[name].state == "failed"),
     ]
+    notes = [*(note for mark in in_sight for note in mark.notes), *(mark.reason for mark in visible)]
     return TestResults(
-        passed=len(passed),
-        failed=len(counted) - len(passed),
+        passed=states["passed"],
+        failed=states["failed"],
         failures=tuple(failures),
-        points=_total(passed),
-        max_points=_total(counted),
-        passes=tuple(mark.name for mark in passed if not mark.hidden),
-        skipped=len(marks) - len(counted),
-        notes=tuple(dict.fromkeys(note for mark in in_sight for note in mark.notes))[:_MOST_NOTES],
+        points=_total(mark.earned for mark in marks),
+        max_points=_total(mark.points for mark in marks if mark.state != "skipped"),
+        passes=tuple(mark.name for mark in visible if mark.state == "passed"),
+        skipped=states["skipped"],
+        notes=tuple(dict.fromkeys(filter(None, notes)))[:_MOST_NOTES],
+        unjudged=(
+            *(mark.name for mark in visible if mark.state == "unjudged"),
+            *(name for name in hidden if hidden[name].state == "unjudged"),
+        ),
     )
 
 
-def _total(marks: list[Mark]) -> float:
-    total = round(math.fsum(mark.points for mark in marks), 9)
+def _total(points: Iterable[float]) -> float:
+    total = round(math.fsum(points), 9)
     return int(total) if total.is_integer() else total

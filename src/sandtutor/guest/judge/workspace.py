@@ -106,20 +106,24 @@ class Workspace:
         module = new_module(name, self._code.co_filename)
         if name != "__main__" and self._job["entry"].endswith("/__init__.py"):
             vars(module).update(__package__=name, __path__=[os.path.dirname(self._code.co_filename)])
+        self.execute(vars(module), past_errors=past_errors)
+        return module
+
+    def execute(self, names: dict[str, Any], *, past_errors: bool) -> None:
+        """Run the prelude and the entry point, with `names` as their globals."""
         habits.bound_recursion(self._job["max_depth"])
         if self._job["prelude"]:
             self._prelude = self._prelude or compile(self._job["prelude"], "<prelude>", "exec", 0, True)
-            exec(self._prelude, vars(module))
+            exec(self._prelude, names)
         if not past_errors:
-            exec(self._code, vars(module))
-            return module
+            exec(self._code, names)
+            return
         for statement in self._statements():
             try:
-                exec(statement, vars(module))
+                exec(statement, names)
             except (Exception, SystemExit) as error:
                 frames = self.guest.places.of(error.__traceback__)
                 self.guest.channel.send("PassedOver", type=type(error).__name__[:100], frames=frames[-1:])
-        return module
 
     def _statements(self) -> list[CodeType]:
         file = self._code.co_filename
