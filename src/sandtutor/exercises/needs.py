@@ -1,6 +1,7 @@
 """What an exercise asks of the operator's policy and installation."""
 
 import importlib.util
+import shlex
 import sys
 
 from msgspec.structs import replace
@@ -10,7 +11,29 @@ from sandtutor.exercises.content import Content
 from sandtutor.policy import Policy
 from sandtutor.sandbox.cell import Backend, plain_name
 
-_PACKAGE_OF = {"PIL": "pillow", "bs4": "beautifulsoup4", "sklearn": "scikit-learn", "yaml": "pyyaml"}
+# Packages that are installed under another name than the one that imports them.
+_PACKAGE_OF = {
+    "Bio": "biopython",
+    "Crypto": "pycryptodome",
+    "IPython": "ipython",
+    "PIL": "pillow",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "gradescope_utils": "gradescope-utils",
+    "jwt": "pyjwt",
+    "mpl_toolkits": "matplotlib",
+    "otter": "otter-grader",
+    "pkg_resources": "setuptools",
+    "pylab": "matplotlib",
+    "serial": "pyserial",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 _installed: set[str] = set()
 
 
@@ -29,25 +52,36 @@ def policy_for(exercise: Content, ceiling: Policy) -> Policy:
 
 
 def check_installed(exercise: Content, backend: Backend | None = None) -> None:
+    """Raise ExerciseError if a cell could not import something that the exercise `requires`."""
+    brought = backend.packages if backend else None
+    if brought is None:
+        _installed.update(
+            name for name in exercise.requires if name not in _installed and _is_installed(name)
+        )
+        missing = [name for name in exercise.requires if name not in _installed]
+    else:
+        wanted = (name for name in exercise.requires if name not in sys.stdlib_module_names)
+        missing = [name for name in wanted if plain_name(name) not in brought]
+    if packages := [_PACKAGE_OF.get(name, name) for name in missing]:
+        raise ExerciseError(
+            f"{exercise.origin}: the exercise needs {' and '.join(packages)}, which this "
+            f"{'Python' if brought is None else 'sandbox'} lacks. {_how_to_install(packages, backend)}"
+        )
+
+
+def install_advice(module_name: str, backend: Backend) -> str:
+    """A sentence that says how to give this back end's cells a module that they could not import."""
+    top = module_name.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return f"The sandbox's Python has no {module_name}. It is a part of Python, so pip cannot add it."
+    return _how_to_install([_PACKAGE_OF.get(top, top)], backend)
+
+
+def _how_to_install(packages: list[str], backend: Backend | None) -> str:
+    names = [shlex.quote(name) for name in packages]
     if backend and backend.packages is not None:
-        _check_brought(exercise, backend.packages, backend.how_to_add_packages)
-        return
-    _installed.update(name for name in exercise.requires if name not in _installed and _is_installed(name))
-    if missing := [_PACKAGE_OF.get(name, name) for name in exercise.requires if name not in _installed]:
-        raise ExerciseError(
-            f"{exercise.origin}: the exercise needs {' and '.join(missing)}, which this Python lacks. "
-            f"Where sandtutor is installed, run: python -m pip install {' '.join(missing)}"
-        )
-
-
-def _check_brought(exercise: Content, packages: frozenset[str], advice: str) -> None:
-    """For a back end whose cells have another Python than this one."""
-    wanted = (name for name in exercise.requires if name not in sys.stdlib_module_names)
-    if missing := [_PACKAGE_OF.get(name, name) for name in wanted if plain_name(name) not in packages]:
-        raise ExerciseError(
-            f"{exercise.origin}: the exercise needs {' and '.join(missing)}, which this sandbox lacks. "
-            + advice.format(" ".join(f"--package {name}" for name in missing))
-        )
+        return backend.how_to_add_packages.format(" ".join(f"--package {name}" for name in names))
+    return f"Where sandtutor is installed, run: python -m pip install {' '.join(names)}"
 
 
 def _is_installed(name: str) -> bool:

@@ -9,7 +9,16 @@ from sandtutor.sandbox import builds
 
 DAMAGED = "its build is damaged, or is for another processor"
 TOOLS = ("wasmtime", "componentize_py")
-TEST_PACKAGES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+TEST_PACKAGES = (
+    "pytest",
+    "_pytest",
+    "py",
+    "pluggy",
+    "iniconfig",
+    "packaging",
+    "pygments",
+    "gradescope_utils",
+)
 
 
 def absent_tools() -> list[str]:
