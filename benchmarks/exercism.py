@@ -73,11 +73,10 @@ def compare(runner: Runner, folder: Path, copy: Path) -> tuple[str | None, bool,
     except UsageError as lack:
         return str(lack), False, 1, 1
     tests, difference = result.test_results, None
-    if result.status != "passed" or (tests.passed, tests.failed) != plain:
-        why = tests.failures[0].message if tests.failures else ""
-        difference = (
-            f"{result.status}, {tests.passed} passed and {tests.failed} failed against {plain}: {why}"
-        )
+    if result.status != "passed" or tests.unjudged or (tests.passed, tests.failed) != plain:
+        why = tests.failures[0].message if tests.failures else ", ".join(tests.unjudged or ())
+        counts = f"{tests.passed} passed, {tests.failed} failed and {len(tests.unjudged or ())} unjudged"
+        difference = f"{result.status}, {counts} against {plain}: {why}"
     return (
         difference,
         wrongly,
@@ -106,12 +105,12 @@ def main() -> None:
     table.row("failing starters that pass here", str(sum(starters)), "none", met=not any(starters))
     ratio = statistics.median(one / other for one, other in zip(ours, plain, strict=True))
     times = f"{statistics.median(ours) * 1000:.0f} ms against {statistics.median(plain) * 1000:.0f} ms"
-    target = "at most 0.7 x" if is_native else ""
+    target = "at most 0.4 x" if is_native else ""
     table.row(
         "warm check against python -m pytest",
         f"{times}, {ratio:.2f} x",
         target,
-        met=not target or ratio <= 0.7,
+        met=not target or ratio <= 0.4,
     )
     for name, (difference, wrongly, taken, usual) in found.items():
         if difference or wrongly or (is_native and taken > 2 * usual):
