@@ -19,7 +19,7 @@ from sandtutor import Policy, Runner
 DRIVER = Path(__file__).with_name("baseline_driver.py").read_bytes()
 PRELOADED = {"numpy", "pandas", "matplotlib"}
 
-State = Literal["begun", "passed", "failed", "skipped", "unknown"]
+State = Literal["begun", "passed", "failed", "skipped", "slow", "unknown"]
 
 
 class Step(msgspec.Struct):
@@ -52,14 +52,14 @@ class Verdicts(msgspec.Struct):
         return None if self.any_passed() else "no test ran"
 
     def any_passed(self) -> bool:
-        return any(test.state == "passed" for test in self.tests.values())
+        return any(test.state in ("passed", "slow") for test in self.tests.values())
 
 
 class Baseline:
     """Runs answers under their course's tool, with far more room than the judge's `cpu_seconds` a test.
 
-    A test that takes twice that time has hung and failed. One that passes in more than half of it gets no
-    verdict, because either would be fair.
+    A test that takes twice that time has hung and failed. One that passes in more than half of it is
+    slow: the judge may fairly stop it.
     """
 
     def __init__(self, cpu_seconds: float, cache: Path | None) -> None:
@@ -106,9 +106,10 @@ class Baseline:
         steps = [msgspec.json.decode(line, type=Step) for line in lines]
         if not steps:
             raise RuntimeError(f"The baseline's driver gave no verdict: {result.error} {result.stderr}")
+        cause = result.error.message if result.error else result.stderr.strip().rpartition("\n")[2]
         for step in steps:
             if step.state == "begun":
-                step.message = f"the run ended here: {result.error and result.error.message}"
+                step.message = f"the run hung or ended here: {cause}"
         return steps
 
     def _save(self, key: str, steps: list[Step]) -> None:
@@ -126,7 +127,7 @@ class Baseline:
                 verdicts.score = step.score
             elif step.step == "test":
                 if step.state == "passed" and step.seconds > self._cpu_seconds / 2:
-                    step.state, step.message = "unknown", f"it passed, but took {step.seconds:.1f} s"
+                    step.state, step.message = "slow", f"it passed, but took {step.seconds:.1f} s"
                 verdicts.tests[step.name] = step
             elif step.state != "passed":
                 verdicts.unloaded[step.name] = step

@@ -234,6 +234,7 @@ def run_pytest(reporter: Reporter, tests: list[str]) -> None:
 def run_doctest(reporter: Reporter, file: str, starter: str) -> None:
     """Run the examples of the starter's docstrings in the namespace of the answer."""
     original = sys.modules[file.removesuffix(".py")] = types.ModuleType(file.removesuffix(".py"))
+    original.__file__ = os.path.abspath(file)
     exec(compile(starter, file, "exec"), vars(original))
     tests = [test for test in doctest.DocTestFinder().find(original) if test.examples]
     del sys.modules[original.__name__]

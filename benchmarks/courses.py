@@ -59,10 +59,10 @@ class Pair(NamedTuple):
         here, there = (side.state if side else "missing" for side in (self.here, self.there))
         if here == "unjudged":
             return UNJUDGED
-        if there == "unknown":
-            return NO_VERDICT
-        if here == there:
+        if here == there or (here, there) == ("passed", "slow"):
             return ALIKE
+        if there in ("unknown", "slow"):
+            return NO_VERDICT
         return {("passed", "failed"): FALSE_PASS, ("failed", "passed"): FALSE_FAIL}.get(
             (here, there), ONE_SIDED
         )
@@ -79,7 +79,10 @@ class Pair(NamedTuple):
 
 @dataclass
 class Trial:
-    """One answer or mutant, judged on both sides. `refusal` says why the judge ran none of its tests."""
+    """One answer or mutant, judged on both sides. `refusal` says why the judge ran none of its tests.
+
+    For a mutant, `is_right` is about the answer that it was made from.
+    """
 
     group: str
     title: str
@@ -145,6 +148,7 @@ class Comparison:
                     MUTANTS, f"{name}, mutant {number}: {mutant.change}", assignment, mutant.files, theirs
                 )
             )
+            trials[-1].is_right = trials[0].is_right
             if self._options.save and trials[-1].findings():
                 save(
                     self._options.save / name / str(number),
@@ -235,11 +239,12 @@ def report_tests(table: Table, group: str, trials: list[Trial], *, allow_unjudge
     table.row("  answers that hang or crash there", str(sum(trial.cut_short for trial in trials)))
     table.row("  answers that the static checks block", str(sum(trial.blocked for trial in trials)))
     refused = [trial for trial in trials if trial.refusal and not trial.blocked]
+    # An exercise is sound if its real answer is right, so an error that a mutant provokes counts too.
     wrongly = sum(trial.is_right for trial in refused)
     table.row(
-        "  exercises that the judge refuses",
-        f"{len(refused)}, {wrongly} with a right answer",
-        "none with a right answer",
+        "  answers that the judge refuses",
+        f"{len(refused)}, {wrongly} in sound exercises",
+        "0 in sound exercises",
         met=not wrongly,
     )
 
