@@ -158,7 +158,7 @@ def test_the_result_of_a_check(runner):
     result = runner.check(exercise, "def f(n):\n    print('with', n)\n    return 2 / n").to_dict()
     zero, three, hidden = result["test_results"].pop("failures")
     assert result["test_results"] == {
-        "passed": 2, "failed": 3, "points": 3.5, "max_points": 6.5, "passes": ["f(1)"], "skipped": 0, "notes": [],
+        "passed": 2, "failed": 3, "points": 3.5, "max_points": 6.5, "passes": ["f(1)"], "skipped": 0, "notes": [], "unjudged": [],
     }  # fmt: skip
     assert (result["status"], result["stdout"], result["return_code"]) == ("failed", "with 0\n", 1)
     assert result["error"] == {"type": "ZeroDivisionError", "message": "division by zero", "line": 3}

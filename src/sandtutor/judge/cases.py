@@ -4,7 +4,8 @@ import contextlib
 import functools
 import marshal
 import re
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,20 +15,25 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
-from sandtutor.judge.bench import Bench, trimmed
-from sandtutor.judge.expectations import Miss, Trial, first_miss
+from sandtutor.judge.bench import Bench, RefusedError, trimmed
+from sandtutor.judge.expectations import UNJUDGED, Miss, Trial, first_miss
 from sandtutor.judge.marks import Mark, notes_from
 from sandtutor.judge.printed import Printed, Way
+from sandtutor.judge.prompts import PromptHistory, Verdict, WaysByKey
 from sandtutor.result import ProgramError, Result
 from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import submit
 
 _LEARNERS_REPORTS = (reports.Imported, reports.Answered, reports.PassedOver)
-_SEARCH = """\
-import marshal, re, sys
-pattern, flags, *texts = marshal.load(sys.stdin.buffer)
-sys.exit(0 if any(re.search(pattern, text, flags) for text in texts) else 1)
+_SEARCHED = 64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a way.
+_SEARCH = f"""\
+import functools, marshal, re, sys
+pattern, flags, *ways = marshal.load(sys.stdin.buffer)
+is_in = functools.cache(re.compile(pattern, flags).search)
+sys.exit({_SEARCHED} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(ways)))
 """
+_Admit = Callable[[str, Printed, frozenset[Way]], Verdict]
+_histories: weakref.WeakKeyDictionary[Bench, PromptHistory] = weakref.WeakKeyDictionary()
 
 
 def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
@@ -35,6 +41,8 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
     marks: list[Mark] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: Mark | None = None
+    history = _histories.setdefault(bench, PromptHistory())
+    solution_ways = functools.cache(lambda: _solution_ways(bench, hidden=cases[0].hidden))
     with contextlib.ExitStack() as cells:
         seen: Supervisor | None = None
         for case in cases:
@@ -46,9 +54,23 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
                 if not seen or not seen.reusable:
                     cells.close()
                     seen = cells.enter_context(bench.learner("cases", sources))
-                marks.append(_judge(bench, seen, case))
+                admit = functools.partial(history.judge, case, solution_ways=solution_ways)
+                marks.append(_judge(bench, seen, case, admit))
                 unloadable = marks[-1] if marks[-1].import_failed else unloadable
     return marks
+
+
+def _solution_ways(bench: Bench, *, hidden: bool) -> WaysByKey | None:
+    """How the solution's output must be read to pass each case. For a visible case, no hidden one is run."""
+    if not bench.exercise.solution:
+        return None
+    solution = bench.with_files(bench.exercise.solution)
+    solution = solution.varied(replace(solution.job, forbid=()))
+    history = _histories[solution] = PromptHistory(is_solution=True)
+    with contextlib.suppress(RefusedError):
+        for kind in sorted({False, hidden}):
+            judge_cases(solution, [case for case in bench.exercise.cases if case.hidden == kind])
+    return history.ways
 
 
 def import_alone(bench: Bench, like: Case | None = None) -> Mark:
@@ -85,15 +107,15 @@ def _order_for(case: Case) -> dict[str, Any]:
     }
 
 
-def _judge(bench: Bench, seen: Supervisor, case: Case) -> Mark:
+def _judge(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Mark:
     seen.forget_trial()
     seen.heard.clear()
     order = _order_for(case)
     seen.run(order)
-    trial = observe(bench, seen, case)
+    trial = _observe(bench, seen, case, admit)
     miss = first_miss(case, trial)
     outcome = _as_shown(case, trial, miss)
-    if bench.keeps(hidden=case.hidden, failed=bool(miss)):
+    if bench.keeps(hidden=case.hidden, failed=miss not in (None, UNJUDGED)):
         written = files.collect(seen.cell, bench.job.submission.files() | order["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
@@ -107,23 +129,25 @@ def _judge(bench: Bench, seen: Supervisor, case: Case) -> Mark:
     )
     if not miss:
         return mark
+    if miss is UNJUDGED:
+        return mark.unjudged(miss.message)
     transcript = trial.printed.transcript if case.call is None or case.stdin else None
     return mark.failed(**miss._asdict(), transcript=transcript)
 
 
-def observe(bench: Bench, seen: Supervisor, case: Case) -> Trial:
+def _observe(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Trial:
     answers = [report for report in seen.heard if isinstance(report, reports.Answered)]
     outcome = bench.verdicts.ran(seen, with_files=False, lives_on=bool(answers))
     foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in seen.heard)
     found = seen.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
     return Trial(
         outcome=outcome,
-        printed=Printed(outcome.result.stdout),
+        printed=Printed(outcome.result.stdout, case.stdin),
         imported=reports.Imported() in seen.heard,
         answer=answers[0] if answers else None,
         garbled=seen.reader.garbled or foreign or len(answers) > 1,
         files={name: content for name, _, content in found if name in case.outputs},
-        ways=bench.ways_to_read,
+        admit=admit,
         search=functools.partial(_search, bench, case.ignore_case),
     )
 
@@ -136,12 +160,12 @@ def would_pass(bench: Bench, case: Case, did: reports.Behaved) -> bool:
     )
     trial = Trial(
         outcome=Outcome(result, bench.job.submission),
-        printed=Printed(did.stdout),
+        printed=Printed(did.stdout, case.stdin),
         imported=did.loaded,
         answer=reports.Answered(did.words, did.raised) if did.loaded else None,
         garbled=False,
         files={name: content.encode(errors="replace") for name, content in did.files.items()},
-        ways=set(Way),
+        admit=lambda *_: "passed",
         search=functools.partial(_search, bench, case.ignore_case),
     )
     return not first_miss(case, trial)
@@ -161,15 +185,17 @@ def _as_shown(case: Case, trial: Trial, miss: Miss | None) -> Outcome:
     return replace(outcome, result=result)
 
 
-def _search(bench: Bench, ignore_case: bool, pattern: str, texts: list[str]) -> bool:
+def _search(bench: Bench, ignore_case: bool, pattern: str, texts: Mapping[Way, list[str]]) -> frozenset[Way]:
     """A pattern can take for ever on the wrong text, so it too runs in a cell, with no learner's code."""
     flags = int(re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
     policy = replace(bench.policy, checks="warn", deny_imports=())
-    job = Job(submit(_SEARCH), marshal.dumps([pattern, flags, *texts], 4))
+    job = Job(submit(_SEARCH), marshal.dumps([pattern, flags, *texts.values()], 4))
     with bench.backend.start_cell(replace(spec.cell_spec(policy), packages=("judge",))) as cell:
         seen = Supervisor(cell, policy)
         if not seen.load(job):
             raise CellLostError("The sandbox failed before it had loaded a pattern.")
         seen.run({})
         bench.charge(seen)
-        return seen.return_code == 0 and not seen.limit
+        code = seen.return_code or 0
+        found = code if _SEARCHED <= code < 2 * _SEARCHED and not seen.limit else 0
+        return frozenset(way for bit, way in enumerate(texts) if found >> bit & 1)

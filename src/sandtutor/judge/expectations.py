@@ -10,17 +10,20 @@ from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
-from sandtutor.judge import differences, printed, values
+from sandtutor.judge import differences, printed, prompts, values
 from sandtutor.judge.marks import GARBLED, how_it_ended
-from sandtutor.judge.printed import Printed
+from sandtutor.judge.printed import UNPROMPTED, Printed, Way
 
 _TRACEBACK = "Traceback (most recent call last):"
+_PROMPTS_COUNT_ALIKE = " A prompt of `input()` cannot count as output in one test and not in another."
+_PROMPTED = (Way.WITH_PROMPTS, Way.WITH_PROMPT_LINES)
 
 
 class Trial(NamedTuple):
-    """`files` are filled in only for a case with `outputs`. `search` tries a pattern on texts, in a cell.
+    """`files` are filled in only for a case with `outputs`.
 
-    `ways` are the ways to read the output that every earlier case of this check allows.
+    `search` tries a pattern in a cell, and gives the ways in one of whose texts it is found. `admit` says
+    whether an expectation that is met in certain ways counts, after the earlier cases of this check.
     """
 
     outcome: Outcome
@@ -29,8 +32,8 @@ class Trial(NamedTuple):
     answer: reports.Answered | None
     garbled: bool
     files: Mapping[str, bytes | None]
-    ways: set[printed.Way]
-    search: Callable[[str, list[str]], bool]
+    admit: Callable[[str, Printed, frozenset[Way]], prompts.Verdict]
+    search: Callable[[str, Mapping[Way, list[str]]], frozenset[Way]]
 
 
 class Miss(NamedTuple):
@@ -40,8 +43,16 @@ class Miss(NamedTuple):
     diff: str | None = None
 
 
+UNJUDGED = Miss(prompts.UNCLEAR)
+
+
 def first_miss(case: Case, trial: Trial) -> Miss | None:
-    return next(_misses(case, trial), None)
+    """The first expectation that the trial does not meet. It is UNJUDGED only if nothing else is wrong."""
+    miss = None
+    for miss in _misses(case, trial):
+        if miss is not UNJUDGED:
+            break
+    return miss
 
 
 def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
@@ -51,11 +62,9 @@ def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
     if case.stdout is not None:
         yield from _output(case, case.stdout, trial)
     if case.contains:
-        yield from _words(case, trial.printed)
+        yield from _words(case, trial)
     if case.matches is not None:
-        readings = [reading for _, reading in trial.printed.readings(re.sub(r"\\(?=\W)", "", case.matches))]
-        if not trial.search(case.matches, readings if case.exact else _also_trimmed(readings)):
-            yield Miss("The output does not match the pattern.", case.matches, repr(readings[0]))
+        yield from _pattern(case, case.matches, trial)
     for name, wanted in case.outputs.items():
         if name not in trial.files:
             yield Miss(f"There should be a file called {name}, and there is none.", repr(wanted))
@@ -65,35 +74,61 @@ def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
                 yield _other_text(case, wanted, written, f"The file {name}")
 
 
+def _unless_admitted(
+    kind: str, trial: Trial, ways: frozenset[Way], miss: Callable[[], Miss]
+) -> Iterator[Miss]:
+    verdict = trial.admit(kind, trial.printed, ways) if ways else "failed"
+    if verdict == "unjudged":
+        yield UNJUDGED
+    elif verdict == "failed":
+        told = miss()
+        yield told._replace(message=told.message + _PROMPTS_COUNT_ALIKE * bool(ways))
+
+
 def _output(case: Case, expected: str, trial: Trial) -> Iterator[Miss]:
-    readings = _fair_readings(case, expected, trial)
-    if not any(printed.same_text(expected, reading, case) for reading in readings):
-        yield _other_text(case, expected, _to_show(expected, readings, trial.printed), "The output")
+    readings = {way: trial.printed.reading(way) for way in Way}
+    fitting = {reading for reading in set(readings.values()) if printed.same_text(expected, reading, case)}
+    others = {way: reading for way, reading in readings.items() if reading not in fitting}
+    yield from _unless_admitted(
+        "stdout",
+        trial,
+        frozenset(readings.keys() - others.keys()),
+        lambda: _other_text(case, expected, _to_show(expected, others, trial.printed), "The output"),
+    )
 
 
-def _to_show(expected: str, readings: list[str], output: Printed) -> str:
+def _to_show(expected: str, readings: dict[Way, str], output: Printed) -> str:
     """The closest reading. A prompt that happens to start like the expected text is still a prompt."""
-    ways = dict(output.readings(expected))
-    if printed.Way.WITH_PROMPTS not in ways and not output.starts_to_ask_like(expected):
-        unasked = [*ways.values()][:: -1 if output.asks_plainly else 1]
-        readings = [reading for reading in unasked if reading in readings] or readings
-    return max(readings, key=lambda reading: differences.parting_word(expected, reading))
+    if output.prompts_in(expected):
+        ways = [*_PROMPTED, *UNPROMPTED, Way.AS_ON_SCREEN]
+    elif output.starts_to_ask_like(expected):
+        ways = [*UNPROMPTED, Way.AS_ON_SCREEN]
+    else:
+        ways = [*UNPROMPTED][:: -1 if output.asks_plainly else 1]
+    shown = [readings[way] for way in ways if way in readings] or [*readings.values()]
+    return max(shown, key=lambda reading: differences.parting_word(expected, reading))
 
 
-def _fair_readings(case: Case, expected: str, trial: Trial) -> list[str]:
-    """`input("not ")` must not count as output in one case, and as a prompt in the next."""
-    readings = [*trial.printed.readings(expected), *trial.printed.as_on_screen()]
-    if trial.printed.asks_plainly:
-        return [reading for _, reading in readings]
-    fair = [(way, reading) for way, reading in readings if way in trial.ways]
-    if fitting := {way for way, reading in fair if printed.same_text(expected, reading, case)}:
-        trial.ways.intersection_update(fitting)
-    return [reading for _, reading in fair] or [trial.printed.plain]
+def _pattern(case: Case, pattern: str, trial: Trial) -> Iterator[Miss]:
+    readings = {way: trial.printed.reading(way) for way in Way}
+    texts = {way: [reading] if case.exact else _also_trimmed(reading) for way, reading in readings.items()}
+    found = trial.search(pattern, texts)
+    # Prompts can satisfy only a pattern that has one of them, and typing can satisfy none.
+    has_prompt = bool(trial.printed.prompts_in(re.sub(r"\\(?=\W)", "", pattern)))
+    counting = [*(_PROMPTED * has_prompt), *UNPROMPTED]
+    shown = (
+        next(readings[way] for way in (*counting, *Way) if way not in found) if len(found) < len(Way) else ""
+    )
+    yield from _unless_admitted(
+        "matches",
+        trial,
+        found if found.intersection(counting) else frozenset(),
+        lambda: Miss("The output does not match the pattern.", pattern, repr(shown)),
+    )
 
 
-def _also_trimmed(readings: list[str]) -> list[str]:
-    trimmed = ("\n".join(filter(None, map(str.rstrip, reading.split("\n")))) for reading in readings)
-    return list(dict.fromkeys([*readings, *trimmed]))
+def _also_trimmed(reading: str) -> list[str]:
+    return [*{reading, "\n".join(filter(None, map(str.rstrip, reading.split("\n"))))}]
 
 
 def _ending(case: Case, trial: Trial) -> Iterator[Miss]:
@@ -179,14 +214,28 @@ def _other_text(case: Case, expected: str, actual: str, subject: str) -> Miss:
     return Miss(message, repr(expected), repr(actual), differences.of_lines(wanted, given))
 
 
-def _words(case: Case, output: Printed) -> Iterator[Miss]:
-    readings = [reading for _, reading in output.readings("\n".join(case.contains), gap="\n")]
-    missing = [printed.first_missing(case.contains, reading, case) for reading in readings]
-    if None in missing:
-        return
-    number = max(number or 0 for number in missing)
-    after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
-    message = f"The output should have {case.contains[number]!r}{after}, and does not."
-    if printed.first_missing(case.contains, output.plain, case) is None:
-        message += " The prompts of `input()` do not count as output."
-    yield Miss(message, repr(list(case.contains)), repr(readings[-1].lstrip("\n")))
+def _words(case: Case, trial: Trial) -> Iterator[Miss]:
+    output = trial.printed
+    first_missing = functools.cache(lambda reading: printed.first_missing(case.contains, reading, case))
+    readings = {way: output.reading(way, gap="\n") for way in Way}
+    # Only a prompt that the case has can supply its words, and typing can supply none.
+    named = output.prompts_in("\n".join(case.contains))
+    counting = [
+        *(output.reading(way, gap="\n", only=named) for way in _PROMPTED),
+        readings[Way.WITHOUT_PROMPTS],
+    ]
+    is_met = None in map(first_missing, counting)
+    ways = frozenset(way for way in Way if is_met and first_missing(readings[way]) is None)
+
+    def miss() -> Miss:
+        lacking = [
+            one for one in (readings.values() if is_met else counting) if first_missing(one) is not None
+        ]
+        number = max(first_missing(reading) or 0 for reading in lacking)
+        after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
+        message = f"The output should have {case.contains[number]!r}{after}, and does not."
+        if not ways and first_missing(output.plain) is None:
+            message += " The prompts of `input()` do not count as output."
+        return Miss(message, repr(list(case.contains)), repr(lacking[0 if is_met else -1].lstrip("\n")))
+
+    yield from _unless_admitted("contains", trial, ways, miss)

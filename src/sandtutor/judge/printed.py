@@ -4,7 +4,7 @@ import difflib
 import enum
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from sandtutor.exercises.content import Case
@@ -13,34 +13,42 @@ from sandtutor.judge.values import close
 
 _NUMBER = re.compile(r"((?<![\w.])-?(?:\d++\.\d++|\d++)(?:e[-+]?\d{1,3})?)", re.ASCII)
 _NOISY_DIGITS = 15
-_MOST_PROMPTS = 200
+MAX_PROMPTS = 200
 _COMPARED, _ALIKE = 80, 0.75
 _PROMPT_ENDS = (":", "?", ">", "\uff1a", "\uff1f")
 
 
-class Way(enum.Enum):
-    WITH_PROMPTS = enum.auto()
-    WITHOUT_PROMPTS = enum.auto()
+class Way(enum.IntEnum):
+    """A way to turn a program's output and its calls of `input()` into one text. The barest comes first."""
+
     WITHOUT_PRINTED_PROMPTS = enum.auto()
+    WITHOUT_PROMPTS = enum.auto()
+    WITH_PROMPTS = enum.auto()
+    WITH_PROMPT_LINES = enum.auto()
+    AS_ON_SCREEN = enum.auto()  # Expected text may have been copied from a terminal, typing and all.
+
+
+UNPROMPTED = (Way.WITHOUT_PROMPTS, Way.WITHOUT_PRINTED_PROMPTS)
 
 
 class _Turn(NamedTuple):
-    """What was printed up to one `input()`, and that call's prompt and answer."""
+    """What was printed up to one `input()`, and that call's prompt and what a screen shows after it."""
 
     text: str
     prompt: str = ""
-    typed: str | None = None
+    echo: str = ""
+    asks: bool = False
 
 
 class Printed:
     """A case's standard output. What came before the call, as its module was imported, is not compared."""
 
-    def __init__(self, stdout: str) -> None:
+    def __init__(self, stdout: str, stdin: str = "") -> None:
         on_import, _, compared = stdout.rpartition(marks.CALL)
-        self._turns = _turns(compared)
-        whole = _turns(on_import) + self._turns
+        self._turns = _turns(compared, stdin)
+        whole = _turns(on_import, "") + self._turns
         self.plain = "".join(turn.text + turn.prompt for turn in whole)
-        self.transcript = "".join(turn.text + turn.prompt + _echo(turn) for turn in whole)
+        self.transcript = "".join(turn.text + turn.prompt + turn.echo for turn in whole)
 
     @property
     def asks_plainly(self) -> bool:
@@ -48,27 +56,23 @@ class Printed:
         prompts = (turn.prompt or turn.text.rpartition("\n")[2] for turn in self._turns[:-1])
         return all(not prompt.strip() or prompt.rstrip().endswith(_PROMPT_ENDS) for prompt in prompts)
 
-    def readings(self, expected: str, *, gap: str = "") -> Iterator[tuple[Way, str]]:
-        """Prompts are left out, unless `expected` has one of them. `gap` takes the place of one that is."""
-        prompts = list(dict.fromkeys(turn.prompt for turn in self._turns))[:_MOST_PROMPTS]
-        folded = expected.casefold()
-        kept = {prompt for prompt in prompts if prompt.strip() and prompt.strip().casefold() in folded}
-        if kept and not gap:
-            kept = set(filter(None, prompts))  # Or a program could offer every answer as a prompt.
-        for after in ("", "\n") if kept else ():
-            parts = (
-                turn.text + (turn.prompt + after if turn.prompt in kept else gap) for turn in self._turns
-            )
-            yield Way.WITH_PROMPTS, "".join(parts)
-        yield Way.WITHOUT_PROMPTS, gap.join(turn.text for turn in self._turns)
-        if len(self._turns) > 1 and not gap:
-            yield Way.WITHOUT_PRINTED_PROMPTS, "".join(map(_without_printed_prompt, self._turns))
+    def reading(self, way: Way, *, gap: str = "", only: Container[str] | None = None) -> str:
+        """The output as one text. `gap` takes the place of a prompt that is left out, or is not in `only`."""
+        parts = []
+        for turn in self._turns:
+            parts.append(_without_printed_prompt(turn) if way is Way.WITHOUT_PRINTED_PROMPTS else turn.text)
+            if way in UNPROMPTED or not turn.prompt or (only is not None and turn.prompt not in only):
+                parts.append(gap * turn.asks)
+            else:
+                after = {Way.WITH_PROMPT_LINES: "\n", Way.AS_ON_SCREEN: turn.echo}.get(way, "")
+                parts.append(turn.prompt + after)
+        return "".join(parts)
 
-    def as_on_screen(self) -> Iterator[tuple[Way, str]]:
-        """Expected text may have been copied from a terminal, typing and all."""
-        if any(turn.prompt for turn in self._turns):
-            parts = (turn.text + turn.prompt + (turn.prompt and _echo(turn)) for turn in self._turns)
-            yield Way.WITH_PROMPTS, "".join(parts)
+    def prompts_in(self, expected: str) -> set[str]:
+        """The prompts that the expected text has."""
+        prompts = list(dict.fromkeys(turn.prompt for turn in self._turns))[:MAX_PROMPTS]
+        folded = expected.casefold()
+        return {prompt for prompt in prompts if prompt.strip() and prompt.strip().casefold() in folded}
 
     def starts_to_ask_like(self, expected: str) -> bool:
         """Whether `expected` has the first prompt in its place, give or take a slip."""
@@ -81,24 +85,28 @@ class Printed:
         return False
 
 
-def _turns(stdout: str) -> list[_Turn]:
+def _turns(stdout: str, stdin: str) -> list[_Turn]:
+    """The program can write the marks too, or answer its own `input()`. Only what `stdin` has is echoed."""
     text, *asked = stdout.split(marks.PROMPT)
+    lines = iter(stdin.replace("\r", "\n").split("\n"))
     turns = []
     for part in asked:
         prompt, _, rest = part.partition(marks.TYPED)
         typed, _, following = rest.partition(marks.END)
-        turns.append(_Turn(text, prompt, typed))
+        was_typed = not typed or _skip_to(typed, lines)
+        turns.append(_Turn(text, prompt, f"{typed}\n" * was_typed, asks=True))
         text = following
     return [*turns, _Turn(text)]
 
 
-def _echo(turn: _Turn) -> str:
-    return "" if turn.typed is None else turn.typed + "\n"
+def _skip_to(typed: str, lines: Iterator[str]) -> bool:
+    """The program may have read earlier lines, or the start of this one, from `sys.stdin`."""
+    return any(line.endswith(typed) for line in lines)
 
 
 def _without_printed_prompt(turn: _Turn) -> str:
     """`print("Number: ", end="")` before a bare `input()` is a prompt too."""
-    return turn.text if turn.prompt or turn.typed is None else turn.text[: turn.text.rfind("\n") + 1]
+    return turn.text if turn.prompt or not turn.asks else turn.text[: turn.text.rfind("\n") + 1]
 
 
 def lines_of(text: str, case: Case) -> list[str]:

@@ -85,8 +85,9 @@ def _agrees(case: Case, solutions: Behaved, other: Behaved) -> bool:
     if other.raised:
         return False
     if case.stdout is not None:
-        texts = (dict(printed.Printed(one.stdout).readings("")) for one in (solutions, other))
-        wanted_text, given_text = (text[printed.Way.WITHOUT_PROMPTS] for text in texts)
+        wanted_text, given_text = (
+            printed.Printed(one.stdout).reading(printed.Way.WITHOUT_PROMPTS) for one in (solutions, other)
+        )
         if not printed.same_text(wanted_text, given_text, case):
             return False
     if case.returns is None or solutions.words == other.words:

@@ -1,0 +1,91 @@
+"""Makes all the cases of one check read a program's prompts in the same way.
+
+A case may expect the output with or without its prompts. If each case chose for itself, `input("not ")`
+would be part of the answer in one and a prompt in the next, and one output would fit both answers.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from sandtutor.exercises.content import Case
+from sandtutor.judge.printed import Printed, Way
+
+Verdict = Literal["passed", "failed", "unjudged"]
+Key = tuple[int, str]  # A case's number, and which of its expectations: stdout, contains or matches.
+WaysByKey = Mapping[Key, frozenset[Way]]
+
+UNCLEAR = (
+    "One test expects a prompt of `input()` in the output and another does not. The exercise has no solution "
+    "that shows whether this text is a prompt or a part of the answer."
+)
+_ALL = frozenset(Way)
+
+
+class _Match(NamedTuple):
+    """An expectation that was met. `bare` is a hash of the words that were printed apart from prompts."""
+
+    ways: frozenset[Way]
+    asks_plainly: bool
+    bare: int
+    inputs: tuple[object, ...]
+
+
+class PromptHistory:
+    """The ways of reading in which a program has met each expectation so far."""
+
+    def __init__(self, *, is_solution: bool = False) -> None:
+        self._is_solution = is_solution
+        self._matches: dict[Key, _Match] = {}
+
+    @property
+    def ways(self) -> WaysByKey:
+        return {key: match.ways for key, match in self._matches.items()}
+
+    def judge(
+        self,
+        case: Case,
+        kind: str,
+        output: Printed,
+        ways: frozenset[Way],
+        solution_ways: Callable[[], WaysByKey | None],
+    ) -> Verdict:
+        """Whether an expectation that is met in these `ways` counts, after those that came before it.
+
+        `solution_ways` is called only on a conflict, and gives None if the exercise has no solution.
+        """
+        if ways == _ALL:
+            return "passed"
+        key = case.number, kind
+        while key in self._matches:  # The check has started again.
+            self._matches.popitem()
+        bare = hash(tuple(sorted(output.reading(Way.WITHOUT_PRINTED_PROMPTS).casefold().split())))
+        inputs = case.call, case.setup, case.stdin, case.args, case.inputs, case.seed
+        match = _Match(ways, output.asks_plainly, bare, inputs)
+        if not self._is_solution and not _agree([match, *self._matches.values()]):
+            theirs = solution_ways()
+            if theirs is None and not _agree([match, *self._easy_to_confuse(match)]):
+                return "unjudged"
+            if theirs is not None and not _agree([match, *self._written_alike(key, theirs)]):
+                return "failed"
+        self._matches[key] = match
+        return "passed"
+
+    def _written_alike(self, key: Key, solution: WaysByKey) -> list[_Match]:
+        """An exercise may have prompts in some cases only. Its solution shows which are written alike."""
+        if _ALL.intersection(*solution.values()):
+            return [*self._matches.values()]
+        style = min(solution.get(key, _ALL))
+        return [match for other, match in self._matches.items() if min(solution.get(other, _ALL)) == style]
+
+    def _easy_to_confuse(self, match: _Match) -> list[_Match]:
+        """With no solution, what ends as prompts do is taken for one, unless only it tells cases apart."""
+        return [
+            other
+            for other in self._matches.values()
+            if not (match.asks_plainly and other.asks_plainly)
+            or (match.bare == other.bare and match.inputs != other.inputs)
+        ]
+
+
+def _agree(matches: Iterable[_Match]) -> bool:
+    return bool(_ALL.intersection(*(match.ways for match in matches)))
