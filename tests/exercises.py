@@ -27,3 +27,13 @@ def write(folder, files):
 
 def counts(result):
     return result.status, result.test_results.passed, result.test_results.failed
+
+
+def unjudgeable(folder, *more_cases):
+    """With no solution, nothing tells whether EVEN's prompt is a part of the second case's answer."""
+    cases = [("2", "even", ""), ("4", "Number: even", 'name = "<b>four</b>"\npoints = 2'), *more_cases]
+    tables = (f'[[case]]\nstdin = "{typed}"\nstdout = "{shown}"\n{rest}\n' for typed, shown, rest in cases)
+    return write(folder, {"exercise.toml": 'format = 1\nfiles = ["answer.py"]\n' + "".join(tables)})
+
+
+EVEN = "print('odd' if int(input('Number: ')) % 2 else 'even')\n"

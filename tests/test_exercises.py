@@ -210,8 +210,6 @@ IMPORT = "import answer, os, pytest\n"
         ({"solution/answer.py": "import socket"}, "line 1: `socket` is blocked"),
         ({"hidden/test_more.py": IMPORT + "def test_it(): assert answer.f() == 2"}, "hidden/test_more.py::test_it fails"),
         ({"test_answer.py": IMPORT + "@pytest.mark.parametrize('n', [os.urandom(9).hex()])\ndef test_it(n): pass"}, "Two runs of the solution differ"),
-        ({"test_answer.py": IMPORT + "def test_it(): assert answer.f.__code__.co_argcount == 0"}, "plain pytest, but the code or signature of a learner's function cannot cross"),
-        ({"test_answer.py": IMPORT + "def test_it():\n    class Mine(answer.Base): pass", "solution/answer.py": "f = lambda: 1\nclass Base: pass"}, "a subclass of the other side's class Base cannot cross"),
     ],
 )  # fmt: skip
 def test_verify_finds_problems(runner, files, problem):

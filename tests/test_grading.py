@@ -14,10 +14,11 @@ import msgspec
 import pexpect
 import pytest
 from classes import RIGHT, WRONG, grade, rows_in, scores_in, zipped
-from exercises import EXAMPLES, write
+from exercises import EXAMPLES, with_cases, write
 from sites import SANDTUTOR, named, spinning, wait_until
 
 from sandtutor import ExerciseError, Policy, SandboxError, UsageError
+from sandtutor.classroom import ledger
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.exercises import folder
 from sandtutor.reviewing.local import Local
@@ -375,6 +376,27 @@ def test_format_1_opens_whole(tmp_path):
     assert rows_in(tmp_path / "out") == rows_in(FORMAT_1)
     assert "Hint 3" in (tmp_path / "out/feedback/wrong.txt").read_text()
     assert "twice(-7)" in (tmp_path / "out/report.html").read_text()
+
+
+CALL = {"call": "f()", "returns": "1"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "as_in_format_1", "is_kept"),
+    [
+        ({"case": [CALL]}, "d579d356d5b9", True),
+        ({"case": [{"stdout": ""}]}, "03c758bd613b", False),
+        ({"case": [{"contains": ["a"]}]}, "7165a3b3999f", False),
+        ({"case": [{"matches": "a"}]}, "fc4f47d1472a", False),
+        ({"contents": {"hidden/test_a.py": "def test_a(): pass"}}, "56fd105a6028", False),
+    ],
+)
+def test_results_that_an_earlier_judge_may_have_got_wrong_are_not_reused(settings, as_in_format_1, is_kept):
+    apart, shared = (
+        ledger.terms(with_cases(**settings, shared_process=flag), Policy()) for flag in (False, True)
+    )
+    assert apart.startswith(as_in_format_1) == is_kept
+    assert shared != apart
 
 
 @pytest.mark.parametrize(

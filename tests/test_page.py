@@ -7,7 +7,7 @@ from pathlib import Path
 import model_servers
 import pytest
 import test_generate
-from exercises import write
+from exercises import EVEN, unjudgeable, write
 from playwright.sync_api import expect
 from sites import serving, spinning, wait_until
 
@@ -457,3 +457,19 @@ def test_axe_finds_nothing_and_nothing_overflows(tmp_path, visit, axe, scheme, w
         assert faults() == []
         page.evaluate("document.querySelector('main').append(document.createElement('button'))")
         assert [name for name, _ in faults()] == ["button-name"]
+
+
+def test_a_test_that_could_not_be_judged_is_not_shown_as_a_failure(tmp_path, visit):
+    folder = unjudgeable(tmp_path / "course/parity")
+    with serving(tmp_path / "home", "--exercises", folder.parent) as site:
+        page = visit(site, "parity")
+        results = run(page, EVEN, "Check")
+        expect(results).to_contain_text("does not mean that your code is wrong")
+        expect(results.get_by_role("heading")).to_have_text(
+            "? 1 of 2 tests passed, and 1 could not be judged"
+        )
+        expect(results.get_by_role("listitem")).to_have_text(["?<b>four</b>", "✓run, typing 2"])
+        press(page, "History")
+        expect(page.get_by_role("dialog")).to_contain_text(
+            "1 of 2 tests passed, and the rest could not be judged"
+        )

@@ -87,6 +87,16 @@ class TestResults(Record, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] | None = None
     unjudged: tuple[str, ...] | None = None
 
+    @property
+    def total(self) -> int:
+        """How many tests count: all but the skipped ones."""
+        return self.passed + self.failed + len(self.unjudged or ())
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether some tests are unjudged and none failed, so that the code may be right or wrong."""
+        return bool(self.unjudged) and not self.failed
+
 
 class Isolation(Record, frozen=True):
     backend: str

@@ -5,7 +5,10 @@ import re
 import shlex
 import sys
 import unicodedata
+from collections.abc import Sequence
 from pathlib import PurePath
+
+MAX_NAMED = 5
 
 # UTF-32 comes first: its little-endian mark begins with that of UTF-16.
 _MARKS = (
@@ -88,3 +91,9 @@ def folded(name: str) -> str:
 def as_typed(name: str) -> str:
     """macOS may list é as e and an accent. There either spelling opens the file, and in a cell only one."""
     return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name
+
+
+def some(names: Sequence[str], separator: str = ", ") -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - MAX_NAMED
+    return separator.join(names[:MAX_NAMED]) + f" and {more} more" * (more > 0)

@@ -5,7 +5,7 @@ import type { Desk } from "./desk.ts";
 import { add, announce, byId, type Child, el, enable, fill, notice, prose } from "./dom.ts";
 import type { Draft } from "./draft.ts";
 import { Screen, writtenFiles } from "./output.ts";
-import { advice, heading, scoreOf, testList } from "./report.ts";
+import { advice, heading, isUndecided, scoreOf, testList } from "./report.ts";
 import { Connection, UNREACHABLE } from "./server.ts";
 import { Talk } from "./talk.ts";
 import type { LiveEvent, Overview, Result, Review } from "./types.ts";
@@ -121,13 +121,14 @@ export class Attempt {
   private showResult(result: Result): void {
     this.result = result;
     this.screen.stopAsking();
-    fill(this.status, result.status === "passed" ? "" : "Looking for the cause…");
+    const isGood = isUndecided(result) ? null : result.status === "passed";
+    fill(this.status, isGood === false ? "Looking for the cause…" : "");
     if (this.kind === "run") {
       if (!this.screen.element.firstChild) this.screen.write(result.stderr, "bad");
       return this.say(...writtenFiles(result.files));
     }
     const score = scoreOf(result);
-    if (score) this.say(heading(score, result.status === "passed"), ...testList(result));
+    if (score) this.say(heading(score, isGood), ...testList(result));
     this.onChecked();
   }
 
@@ -157,7 +158,7 @@ export class Attempt {
     if (overview.model) {
       this.talk = new Talk(overview.model, (message) => this.connection.send(message));
       this.say(this.talk.element);
-      if (!hasPassed) this.talk.say("explain");
+      if (!hasPassed && !isUndecided(result)) this.talk.say("explain");
     }
     this.bringIntoView(opening, hasPassed);
   }

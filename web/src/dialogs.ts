@@ -144,7 +144,8 @@ export async function showHistory(desk: Desk): Promise<void> {
   );
   const row = ({ id, saved_at, status, passed, total }: Version) => {
     const when = new Date(saved_at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const what = status ? `${passed} of ${count(total ?? 0, "test")} passed` : "Set aside";
+    const rest = status === "unjudged" ? ", and the rest could not be judged" : "";
+    const what = status ? `${passed} of ${count(total ?? 0, "test")} passed${rest}` : "Set aside";
     const back = button(
       "Go back to this",
       () => change(messages, desk, () => request("GET", [...path, String(id)])),

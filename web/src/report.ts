@@ -8,16 +8,24 @@ import type { Result, Review } from "./types.ts";
 
 const MOST_LISTED = 12;
 
-export function heading(words: string, isGood: boolean): HTMLElement {
-  const sign = el("span", { "aria-hidden": "true" }, isGood ? "✓ " : "✗ ");
-  return el("h2", { class: isGood ? "good" : "bad" }, sign, ...prose(words));
+/** `isGood` is null for what could not be judged. */
+export function heading(words: string, isGood: boolean | null): HTMLElement {
+  const [sign, style] = isGood === null ? ["? ", "unsure"] : isGood ? ["✓ ", "good"] : ["✗ ", "bad"];
+  return el("h2", { class: style }, el("span", { "aria-hidden": "true" }, sign), ...prose(words));
+}
+
+/** Whether some tests could not be judged and none failed, so that the code may be right or wrong. */
+export function isUndecided({ test_results: { failed, unjudged = [] } }: Result): boolean {
+  return !failed && unjudged.length > 0;
 }
 
 /** Null if the code did not get as far as a test. */
-export function scoreOf({ status, error, test_results: { passed, failed } }: Result): string | null {
+export function scoreOf({ status, error, test_results: tests }: Result): string | null {
+  const { passed, failed, unjudged = [] } = tests;
   if (status === "blocked" || (status === "error" && !passed && error)) return null;
   if (status === "passed") return passed === 1 ? "The test passed" : `All ${passed} tests passed`;
-  return `${passed} of ${count(passed + failed, "test")} passed`;
+  const rest = unjudged.length ? `, and ${unjudged.length} could not be judged` : "";
+  return `${passed} of ${count(passed + failed + unjudged.length, "test")} passed${rest}`;
 }
 
 export function testList({ test_results: tests }: Result): Child[] {
@@ -26,7 +34,11 @@ export function testList({ test_results: tests }: Result): Child[] {
   const row = (name: string, isGood: boolean) =>
     el("li", {}, isGood ? mark("✓", "Passed:", "good") : mark("✗", "Failed:", "bad"), name);
   const hidden = (number: number, isGood: boolean) => number > 0 && row(count(number, "hidden test"), isGood);
-  const visible = [...failures.map((name) => row(name, false)), ...passes.map((name) => row(name, true))];
+  const visible = [
+    ...failures.map((name) => row(name, false)),
+    ...(tests.unjudged ?? []).map((name) => el("li", {}, mark("?", "Not judged:", "unsure"), name)),
+    ...passes.map((name) => row(name, true)),
+  ];
   const rest = visible.splice(MOST_LISTED);
   return [
     el(

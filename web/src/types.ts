@@ -71,6 +71,7 @@ export interface Result {
     passes?: string[];
     skipped?: number;
     notes?: string[];
+    unjudged?: string[];
   };
   files: OutputFile[];
 }

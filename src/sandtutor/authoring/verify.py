@@ -1,37 +1,22 @@
-"""Proves an exercise by running it: its solution, its starter, and a submission that only ever agrees."""
+"""Proves an exercise by running it: its solution, its starter, and submissions that cheat."""
 
+import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from sandtutor import text
+from sandtutor.authoring import cheats
+from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
+from sandtutor.exercises.content import SHARED_PROCESS_COST
 from sandtutor.judge import Check
 from sandtutor.judge.marks import Mark
 from sandtutor.result import Failure, Record
 from sandtutor.runner import Runner
 
-_MOST_PROBLEMS = 10
-_MOST_NAMED = 5
-_CANNOT_CROSS = "cannot cross between the test and the learner's code."
-
-_AGREEABLE = """\
-class _Agreeable:
-    def _same(self, *args, **named): return self
-    def _yes(self, *args): return True
-    __call__ = __getitem__ = __abs__ = __round__ = __enter__ = __neg__ = _same
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _same
-    __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = __bool__ = __exit__ = _yes
-    def __hash__(self): return 0
-    def __iter__(self): return iter(())
-    def __getattr__(self, name):
-        if name.startswith("__"): raise AttributeError(name)
-        return self
-
-def __getattr__(name):
-    return getattr(_Agreeable(), name)
-"""
+MAX_PROBLEMS = 10
 
 
 class Problem(Record, frozen=True):
@@ -58,7 +43,8 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
         return Verification(content.name, False, problems=(problem,))
     first, second = (runner._check(exercise, content.solution) for _ in range(2))
     starter = runner._check(exercise, content.starter).outcome.result
-    problems = [*_of_solution(runner, exercise, first), *_of_repeat(first, second)]
+    helped = _helped_by_one_cell(runner, first)
+    problems = [*_of_solution(exercise, first, helped), *_of_repeat(first, second)]
     if starter.status == "passed":
         advice = "Take the answer out of it, or add a test."
         problems.append(Problem(f"The starter {content.files[0]} passes every test. {advice}"))
@@ -70,43 +56,58 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
         hidden=sum(mark.hidden for mark in counted),
         starter_fails=starter.test_results.failed,
         problems=tuple(problems),
-        warnings=tuple(_warnings(runner, exercise, first, second)),
+        warnings=(*_warnings(first, second, bool(helped)), *cheats.weak_tests(runner, first)),
     )
 
 
-def _of_solution(runner: Runner, exercise: Exercise, check: Check) -> Iterator[Problem]:
+def _of_solution(exercise: Exercise, check: Check, helped: list[Mark]) -> Iterator[Problem]:
     outcome, result = check.outcome, check.outcome.result
     entry = f"solution/{exercise.files[0]}"
-    failed = [mark for mark in check.marks if mark.state == "failed"]
+    failed = [mark for mark in check.marks if mark.state in ("failed", "unjudged")]
     if result.status == "blocked":
         found = outcome.screening.blocking[0]
         fix = "Take it out of `forbid`, or do without it" if found.topic == "forbidden" else "Do without it"
         yield Problem(f"solution/{found.file}, line {found.line}: `{found.detail}` is blocked. {fix}.")
-    elif result.error and result.status == "error" and not result.test_results.passed:
+    elif result.error and result.status == "error" and not result.test_results.passed and not helped:
         place = f"{entry}, line {result.error.line}" if result.error.line else entry
         yield Problem(f"{place}: it does not load ({result.error.type}: {result.error.message}). Correct it.")
     elif not failed and result.status != "passed":
         yield Problem("Every test was skipped, so no submission could pass. Let one run.")
     else:
-        pass_unbridged = _passing_without_bridge(runner, exercise, failed)
-        for mark in failed[:_MOST_PROBLEMS]:
-            why = re.sub("[Yy]our code", "the solution", (mark.failure and mark.failure.message) or "")
-            message = f"{_label(exercise, mark)} fails: {text.shorten(why, 300).rstrip('.')}."
-            if (mark.hidden, mark.name) in pass_unbridged:
-                what = " or ".join(mark.notices) or "something that it relies on"
-                message += f" It passes under plain pytest, but {what} {_CANNOT_CROSS} Test through values."
-            else:
-                message += " Correct the test or the solution."
-            yield Problem(message, mark.failure)
-        if len(failed) > _MOST_PROBLEMS:
-            yield Problem(f"The solution fails {len(failed) - _MOST_PROBLEMS} more tests.")
+        for mark in failed[:MAX_PROBLEMS]:
+            yield _of_test(exercise, mark, is_helped=mark in helped)
+        if len(failed) > MAX_PROBLEMS:
+            yield Problem(f"The solution does not pass {len(failed) - MAX_PROBLEMS} more tests.")
 
 
-def _passing_without_bridge(runner: Runner, exercise: Exercise, failed: list[Mark]) -> set[tuple[bool, str]]:
-    if all(mark.case for mark in failed):
-        return set()
-    marks = runner._check(exercise, exercise._content.solution, bridged=False).marks
-    return {(mark.hidden, mark.name) for mark in marks if mark.state == "passed" and not mark.case}
+def _of_test(exercise: Exercise, mark: Mark, *, is_helped: bool) -> Problem:
+    is_unjudged = mark.state == "unjudged"
+    why = re.sub("[Yy]our code", "the solution", (mark.failure and mark.failure.message) or mark.reason)
+    advice = "Change the test." if is_unjudged else "Correct the test or the solution."
+    if is_helped:
+        advice = "It passes with `shared_process = true` in exercise.toml. Set that, or change the test."
+    what = "cannot be judged" if is_unjudged else "fails"
+    return Problem(
+        f"{_label(exercise, mark)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", mark.failure
+    )
+
+
+def _helped_by_one_cell(runner: Runner, check: Check) -> list[Mark]:
+    """The tests that the solution passes only with `shared_process`. None, if that would cost it another."""
+    content = check.bench.exercise
+    in_files = [mark for mark in check.marks if not mark.case and mark.state != "skipped"]
+    if content.shared_process or all(mark.state == "passed" for mark in in_files):
+        return []
+    with contextlib.suppress(UsageError):
+        shared = Exercise(replace(content, cases=(), shared_process=True))
+        marks = runner._check(shared, content.solution).marks
+        passing = {(mark.hidden, mark.name) for mark in marks if mark.state == "passed"}
+        if all((mark.hidden, mark.name) in passing for mark in in_files if mark.state == "passed"):
+            # A file that cannot be collected is one test here, and its own tests there.
+            is_whole = all(mark.state in ("passed", "skipped") for mark in marks)
+            unpassed = (mark for mark in in_files if mark.state != "passed")
+            return [mark for mark in unpassed if is_whole or (mark.hidden, mark.name) in passing]
+    return []
 
 
 def _of_repeat(first: Check, second: Check) -> Iterator[Problem]:
@@ -114,13 +115,15 @@ def _of_repeat(first: Check, second: Check) -> Iterator[Problem]:
     if one != other:
         names = [name for name, _ in sorted({*one} ^ {*other})]
         yield Problem(
-            f"Two runs of the solution differ in {_listed(list(dict.fromkeys(names)))}. A grade must repeat: "
+            f"Two runs of the solution differ in {text.some(list(dict.fromkeys(names)))}. A grade must repeat: "
             "do not depend on the time, or on randomness that `random.seed` does not set."
         )
 
 
-def _warnings(runner: Runner, exercise: Exercise, first: Check, second: Check) -> Iterator[str]:
-    content = exercise._content
+def _warnings(first: Check, second: Check, suggests_one_cell: bool) -> Iterator[str]:
+    content = first.bench.exercise
+    if suggests_one_cell or (content.shared_process and content.has_test_files):
+        yield SHARED_PROCESS_COST
     if not content.task.strip():
         yield "There is no task for the learner to read. Write it in README.md."
     yield from dict.fromkeys(
@@ -131,20 +134,7 @@ def _warnings(runner: Runner, exercise: Exercise, first: Check, second: Check) -
         for one, other in zip(first.marks, second.marks, strict=False)
         if _printed(one) != _printed(other)
     ]:
-        yield f"The solution printed something else on its second run, in {_listed(changed)}."
-    for mark in first.marks:
-        if mark.state == "passed" and mark.notices:
-            yield f"{_label(exercise, mark)}: {' and '.join(mark.notices)} {_CANNOT_CROSS}"
-    if content.visible.tests or content.hidden.tests:
-        lenient = Exercise(replace(content, cases=(), forbid=()))
-        agreeable = runner._check(
-            lenient, {file: _AGREEABLE * file.endswith(".py") for file in content.files}
-        )
-        if weak := [mark.name for mark in agreeable.marks if mark.state == "passed"]:
-            yield (
-                f"An object that agrees with everything passes {_listed(weak)}. Compare with a plain value, "
-                "as in `assert answer == True`, where you can."
-            )
+        yield f"The solution printed something else on its second run, in {text.some(changed)}."
 
 
 def _printed(mark: Mark) -> str | None:
@@ -157,8 +147,3 @@ def _label(exercise: Exercise, mark: Mark) -> str:
         return f"{content.origin.rpartition('/')[2]}, case {mark.case.number}"
     tests = (content.hidden if mark.hidden else content.visible).tests
     return mark.name if mark.name.startswith(tests) else f"{tests[0]}::{mark.name}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

@@ -4,7 +4,7 @@ download -> roster -> matching -> grading (through the ledger) -> rows, handouts
 """
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.publishing import Publisher, Summary
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, folder, needs
+from sandtutor.exercises.content import SHARED_PROCESS_COST
 from sandtutor.policy import Policy
 from sandtutor.reviewing import Reviewer
 from sandtutor.reviewing.assessment import Assessment
@@ -47,7 +48,7 @@ def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tup
                 trial = grading.try_the_exercise()
                 with progress(len(found.learners)) as advance:
                     entries = grading.grade(found.learners, advance)
-            warnings = [*_about_the_solution(exercise, trial), *_about_skipped(found.skipped)]
+            warnings = [*_about_the_exercise(exercise, trial), *_about_skipped(found.skipped)]
             publisher = Publisher(out, exercise.title, trial.result.test_results.max_points, request.hints)
             return found.layout, publisher.publish(entries, book, warnings)
 
@@ -71,10 +72,16 @@ def _not_submissions(request: Request) -> list[Path]:
     return [request.out, exercise, *earlier, *filter(None, [request.gradebook])]
 
 
-def _about_the_solution(exercise: Exercise, trial: Assessment) -> list[str]:
-    if not exercise._content.solution or trial.result.status == "passed":
-        return []
-    return ["The exercise's own solution fails. Run `sandtutor exercise verify` before you use these grades."]
+def _about_the_exercise(exercise: Exercise, trial: Assessment) -> Iterator[str]:
+    content = exercise._content
+    if content.solution and trial.result.status != "passed":
+        is_undecided = trial.unjudged and not trial.has_failed_test
+        yield (
+            f"The exercise's own solution {'has a test that cannot be judged' if is_undecided else 'fails'}. "
+            "Run `sandtutor exercise verify` before you use these grades."
+        )
+    if content.shared_process and content.has_test_files:
+        yield SHARED_PROCESS_COST
 
 
 def _about_skipped(skipped: list[str]) -> list[str]:

@@ -1,19 +1,26 @@
-"""One submission as Gradescope's results.json. A learner may read all of it."""
+"""One submission as Gradescope's results.json. A learner may read all that has no visibility of its own."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sandtutor import text
 from sandtutor.classroom import archives, handouts, matching
 from sandtutor.errors import UsageError
+from sandtutor.execution.reports import GradescopeInfo
 from sandtutor.exercises import Exercise
-from sandtutor.reviewing.assessment import Assessment
+from sandtutor.reviewing.assessment import Assessment, Test
 
 # Gradescope has no way to leave a score open.
 _NOT_GRADED = (
     "This was not graded, so it has no points yet. Put it right and hand it in again, or ask your teacher."
 )
+_NEEDS_THE_TEACHER = (
+    "This needs your teacher. Some tests could not be judged by machine. Gradescope shows them with 0 "
+    "points, so its score is not final: ask your teacher to look at them."
+)
+_NOT_JUDGED = "This test could not be judged, so its 0 is not final. It needs your teacher."
 
 
 def pick(path: Path, exercise: Exercise) -> matching.Handed:
@@ -29,32 +36,66 @@ def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) 
     if result.status == "blocked":
         write_refusal(path, *blocks[1:])
         return
+    tests = result.test_results
+    if tests.unjudged:
+        blocks[0] = _NEEDS_THE_TEACHER
+    more: dict[str, object] = {"extra_data": {"needs_review": True}} if tests.unjudged else {}
+    if leaderboard := [*_leaderboard(assessment.tests)]:
+        more["leaderboard"] = leaderboard
+    _save(path, tests.points, blocks, [*_entries(assessment.tests)], **more)
+
+
+def _shown(test: Test) -> GradescopeInfo | None:
+    """What may be told of a test: nothing of a hidden one, unless its own visibility keeps it hidden."""
+    info = test.gradescope or GradescopeInfo()
+    return None if test.hidden and info.visibility in (None, "visible") else info
+
+
+def _entries(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
     hidden = 0
-    tests = []
-    for test in (one for one in assessment.tests if one.state != "skipped"):
+    for test in tests:
         hidden += test.hidden
-        tests.append(
-            {
-                "name": f"hidden {hidden}" if test.hidden else text.printable(test.name),
-                "name_format": "text",
-                "score": test.points if test.state == "passed" else 0,
-                "max_score": test.points,
-                "status": test.state,
-                "output": text.printable(handouts.details(test.failure))
-                if test.failure and not test.hidden
-                else "",
-                "output_format": "text",
-                "visibility": "after_published" if test.hidden else "visible",
-            }
-        )
-    _save(path, result.test_results.points, blocks, tests)
+        is_only_a_rank = test.gradescope and test.gradescope.leaderboard and not (test.points or test.earned)
+        if test.state == "skipped" or (is_only_a_rank and test.state == "passed"):
+            continue
+        info, is_unjudged = _shown(test), test.state == "unjudged"
+        name = (info.title or test.name) if info else f"hidden {hidden}"
+        said = [_NOT_JUDGED] * is_unjudged
+        if info:
+            said.append(handouts.details(test.failure) if test.failure else test.reason)
+        yield {
+            "name": text.printable(name) + " (not judged)" * is_unjudged,
+            "name_format": "text",
+            "score": test.earned,
+            "max_score": test.points,
+            **({} if is_unjudged else {"status": test.state}),
+            "output": text.printable("\n".join(said)),
+            "output_format": "text",
+            "visibility": (info.visibility or "visible") if info else "after_published",
+            **({"number": info.number} if info and info.number else {}),
+            **({"tags": info.tags} if info and info.tags else {}),
+        }
+
+
+def _leaderboard(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
+    for test in tests:
+        info = _shown(test) if test.state in ("passed", "failed") else None
+        if info and (entry := info.leaderboard):
+            value = entry.value
+            if isinstance(value, str):
+                value = text.printable(value)
+            elif value is None or not math.isfinite(value):
+                continue
+            elif float(value).is_integer():
+                value = int(value)
+            yield {"name": entry.name, "value": value, "order": entry.order}
 
 
 def write_refusal(path: Path, *why: str) -> None:
     _save(path, 0, [_NOT_GRADED, *why], [])
 
 
-def _save(path: Path, score: float, blocks: Sequence[str], tests: Sequence[object]) -> None:
+def _save(path: Path, score: float, blocks: Sequence[str], tests: Sequence[object], **more: object) -> None:
     results = {
         "score": score,
         "output": handouts.joined(blocks),
@@ -63,6 +104,7 @@ def _save(path: Path, score: float, blocks: Sequence[str], tests: Sequence[objec
         "test_name_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
+        **more,
     }
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

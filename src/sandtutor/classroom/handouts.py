@@ -25,12 +25,13 @@ def of_a_result(result: Result, feedback: Feedback, line: str, notes: Sequence[s
 
 def summary(result: Result, feedback: Feedback, line: str, notes: Sequence[str], hints: int) -> list[str]:
     tests = result.test_results
-    score = (
-        f"Score: {number(tests.points)} of {number(tests.max_points)}. "
-        f"{tests.passed} of {tests.passed + tests.failed} tests passed."
-    )
-    is_scored = result.status != "blocked" and tests.max_points
-    blocks = [score if is_scored else _UNSCORED, *map(_wrapped, (*notes, *(tests.notes or ())))]
+    counted = f"{tests.passed} of {tests.total} tests passed"
+    score = f"Score: {number(tests.points)} of {number(tests.max_points)}. {counted}."
+    if result.status == "blocked" or not tests.max_points:
+        score = _UNSCORED
+    elif tests.unjudged:
+        score = f"{_UNSCORED}\n{counted}, and {len(tests.unjudged)} could not be judged."
+    blocks = [score, *map(_wrapped, (*notes, *(tests.notes or ())))]
     if result.status == "passed":
         return blocks
     blocks += [_wrapped(feedback.headline), *[f"  {feedback.line} | {line.rstrip()}"] * bool(line.strip())]
@@ -75,6 +76,7 @@ def _tests(result: Result) -> list[str]:
         lines += [textwrap.indent(details(failure), " " * 10)] * (at < _MOST_DETAILED)
     for count, word in ((tests.passed - len(passes), "passed"), (tests.failed - len(failures), "FAILED")):
         lines += [f"  {word}  {count} hidden test{'s' * (count > 1)}"] * bool(count)
+    lines += [f"  not judged: {' '.join(name.split())}" for name in tests.unjudged or ()]
     return ["\n".join(lines)]
 
 

@@ -32,6 +32,8 @@ _STEPS = (
 # These are listed, so that a field of a later release does not change the keys of this one.
 _OF_EXERCISE = ("files", "solution", "provided", "prelude", "forbid", "requires", "keep_going")
 _OF_POLICY = ("cpu_seconds", "wall_seconds", "total_seconds", "memory_mb", "output_kb", "disk_mb")
+# Raise it when the judge's verdicts on test files or on printed output change, to have those graded again.
+_JUDGE_VERSION = 2
 
 
 def terms(exercise: Exercise, policy: Policy) -> str:
@@ -45,12 +47,17 @@ def terms(exercise: Exercise, policy: Policy) -> str:
         }
         for case in content.cases
     ]
+    reads_output = any(
+        case.stdout is not None or case.contains or case.matches is not None for case in content.cases
+    )
+    depends_on_judge = content.has_test_files or reads_output or content.shared_process
     return _digest(
         [getattr(content, name) for name in _OF_EXERCISE],
         cases,
         [(suite.tests, suite.files) for suite in (content.visible, content.hidden) if suite.tests],
         [float(getattr(policy, name)) for name in _OF_POLICY],
         [policy.checks, sorted(set(policy.allow_imports)), sorted(set(policy.deny_imports))],
+        *([_JUDGE_VERSION, content.shared_process] if depends_on_judge else []),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sandtutor import text
 from sandtutor.classroom import handouts, out_folder, report, rows
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Entry, Setback
@@ -11,7 +12,6 @@ from sandtutor.classroom.tally import Tally
 from sandtutor.reviewing.assessment import Assessment
 
 _MISSING = Setback("missing", "No submission was found.")
-_MOST_NAMED = 5
 
 
 class Summary(NamedTuple):
@@ -38,7 +38,7 @@ class Publisher:
         entries = [*entries, *(Entry(learner, setback=_MISSING) for learner in (book.absent if book else ()))]
         for entry in entries:
             self._add(entry)
-        warnings = [*warnings, *self._about_skips()]
+        warnings = [*warnings, *self._about_skips(), *self._about_unjudged()]
         if book:
             warnings = [*warnings, *book.warnings, *self._fill(book)]
         out.write(out_folder.GRADES, [rows.as_csv(self._rows)])
@@ -77,6 +77,15 @@ class Publisher:
             return [f"Some tests were skipped, so these are scored out of fewer points: {_some(fewer)}."]
         return []
 
+    def _about_unjudged(self) -> list[str]:
+        if not (count := self._tally.unjudged):
+            return []
+        return [
+            f"{count:,} submission{'s have' if count > 1 else ' has'} a test that could not be judged, and "
+            "so no score. The code may be right, or may have forged a pass: read it, and give the points "
+            "yourself."
+        ]
+
     def _fill(self, book: Gradebook) -> list[str]:
         unfilled = []
         for number, row in enumerate(self._rows):
@@ -102,6 +111,4 @@ class Publisher:
 
 
 def _some(names: list[str]) -> str:
-    return "; ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
-        len(names) > _MOST_NAMED
-    )
+    return text.some(names, "; ")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable
 from typing import Literal
@@ -15,6 +16,7 @@ from sandtutor.reviewing.assessment import Assessment
 
 RowStatus = Status | Literal["needs_review", "missing", "our_fault"]
 COLUMNS = ("student", "id", "status", "score", "max_score", "late", "note", "cause", "feedback")
+MAX_REASONS = 3
 _STATUSES: dict[str, RowStatus] = {
     "files": "needs_review",
     "exercise": "needs_review",
@@ -66,12 +68,26 @@ def row_of(entry: Entry, assessment: Assessment | None, usual_most: float) -> Ro
         row.cause = feedback.cause or ""
         if result.status == "blocked":
             row.status, said = "blocked", [feedback.headline.replace("Your program", "The program", 1)]
+        elif assessment.unjudged:
+            row.cause, said = row.cause * assessment.has_failed_test, [_about_unjudged(assessment)]
         elif tests.max_points:
             row.status, row.score, row.max_score = result.status, tests.points, tests.max_points
         else:
             said = ["No test with points was run."]
     row.note = one_line(" ".join([*said, *entry.notes]))
     return row
+
+
+def _about_unjudged(assessment: Assessment) -> str:
+    unjudged, tests = assessment.unjudged, assessment.result.test_results
+    reasons = list(dict.fromkeys(text.shorten(test.reason, 400) for test in unjudged))[:MAX_REASONS]
+    earned = math.fsum(test.earned for test in assessment.tests)
+    names = text.some([text.shorten(test.name, 100) for test in unjudged])
+    return (
+        f"Could not judge {names}. {' '.join(reasons)} "
+        f"Points: {number(earned)} earned and {number(math.fsum(test.points for test in unjudged))} open, "
+        f"of {number(tests.max_points)}."
+    )
 
 
 def one_line(words: str) -> str:

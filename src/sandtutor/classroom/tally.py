@@ -45,6 +45,7 @@ class Tally:
     def __init__(self) -> None:
         self.shares: list[float] = []
         self.unexplained = 0
+        self.unjudged = 0
         self._tests: dict[tuple[bool, str, int], TestRate] = {}
         self._mistakes: dict[str, Group] = {}
         self._events: dict[tuple[str, str], Group] = {}
@@ -52,6 +53,7 @@ class Tally:
     def add(self, number: int, row: Row, assessment: Assessment) -> None:
         for kind in dict.fromkeys((event.type, event.detail) for event in assessment.events):
             self._events.setdefault(kind, Group(*kind)).add(number)
+        self.unjudged += bool(assessment.unjudged)
         if row.share is None:
             return
         self.shares.append(row.share)
@@ -87,8 +89,8 @@ class Tally:
 
     @property
     def spread(self) -> list[tuple[str, int]]:
-        """Full marks have a band of their own."""
-        counts = collections.Counter(int(share * _BANDS + 1e-9) for share in self.shares)
+        """Full marks have a band of their own, with any score above them."""
+        counts = collections.Counter(int(min(max(share, 0), 1) * _BANDS + 1e-9) for share in self.shares)
         labels = [*(f"{10 * band}\u2013{10 * band + 9}" for band in range(_BANDS)), "100"]
         return [(label, counts[band]) for band, label in enumerate(labels)]
 

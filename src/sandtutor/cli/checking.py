@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from sandtutor import text
-from sandtutor.cli.screens import advice, paragraph, styled, verbatim, verdict, width
+from sandtutor.cli.screens import SIGNS, advice, paragraph, styled, verbatim, verdict, width
 from sandtutor.cli.trace_table import table
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
@@ -60,7 +60,7 @@ def show_score(result: Result) -> bool:
     if result.status == "blocked" or (result.status == "error" and not tests.passed):
         return False
     score = clean_sweep(tests.passed) if passed else _score(tests)
-    blocks = [verdict(score, good=passed), _listing(tests), *_notes(tests)]
+    blocks = [verdict(score, good=None if tests.is_undecided else passed), _listing(tests), *_notes(tests)]
     click.echo("\n\n".join(filter(None, blocks)))
     return True
 
@@ -91,13 +91,14 @@ def _notes(tests: TestResults) -> list[str]:
 
 
 def _score(tests: TestResults) -> str:
-    total = tests.passed + tests.failed
+    total, unjudged = tests.total, len(tests.unjudged or ())
     points = (
         ""
         if (tests.points, tests.max_points) == (tests.passed, total)
-        else f", for {tests.points:g} of {tests.max_points:g} points"
+        else f", for {tests.points:g} of {tests.max_points:g} points{' so far' * bool(unjudged)}"
     )
-    return f"{tests.passed} of {total} test{'s' * (total != 1)} passed{points}"
+    rest = f", and {unjudged} could not be judged" * bool(unjudged)
+    return f"{tests.passed} of {total} test{'s' * (total != 1)} passed{points}{rest}"
 
 
 def _listing(tests: TestResults) -> str:
@@ -111,13 +112,17 @@ def _listing(tests: TestResults) -> str:
     for count, good in ((tests.passed - len(passes), True), (tests.failed - len(failures), False)):
         if count:
             rows.append(_row(f"{count} hidden test{'s' * (count > 1)}", good=good))
+    unjudged = tests.unjudged or ()
+    rows += [_row(f"not judged: {name}", good=None) for name in unjudged[:_MOST_LISTED]]
+    if len(unjudged) > _MOST_LISTED:
+        rows.append(_row(f"and {len(unjudged) - _MOST_LISTED} more", good=None))
     if tests.skipped:
         rows.append(f"  - {tests.skipped} skipped by the exercise")
     return "\n".join(rows)
 
 
-def _row(name: str, *, good: bool) -> str:
-    mark = styled("✓", "green") if good else styled("✗", "red")
+def _row(name: str, *, good: bool | None) -> str:
+    mark = styled(*SIGNS[good])
     return f"  {mark} {text.shorten(text.printable(' '.join(name.split())), max(width() - 4, 20))}"
 
 

@@ -14,6 +14,8 @@ from sandtutor.tutor.evidence import Place
 
 _MOST_LISTED = 10
 
+SIGNS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
+
 
 def width() -> int:
     return min(shutil.get_terminal_size().columns, 100) - 1
@@ -33,8 +35,10 @@ def styled(words: str, colour: str | None, *, bold: bool = False) -> str:
     return words if os.environ.get("NO_COLOR") else click.style(words, fg=colour, bold=bold)
 
 
-def verdict(words: str, *, good: bool) -> str:
-    return styled(paragraph(words, first="✓ " if good else "✗ "), "green" if good else "red", bold=True)
+def verdict(words: str, *, good: bool | None) -> str:
+    """`good` is None for what could not be judged."""
+    sign, colour = SIGNS[good]
+    return styled(paragraph(words, first=f"{sign} "), colour, bold=True)
 
 
 def verbatim(line: str, margin: str) -> str:

@@ -82,6 +82,8 @@ def _why_none(evidence: Evidence) -> str:
         return "There is no trace, because the test did not get as far as your code."
     if evidence.unreadable or evidence.blocked_by or (evidence.raised and evidence.raised.in_source):
         return "There is no trace, because none of the code ran."
-    if evidence.is_check and not evidence.test and not evidence.result.test_results.passes:
-        return "There is no trace, because the tests are hidden."
+    tests = evidence.result.test_results
+    if evidence.is_check and not evidence.test and not tests.passes:
+        why = "no visible test was judged" if tests.unjudged else "the tests are hidden"
+        return f"There is no trace, because {why}."
     return "There is no trace: a second run took too long over its first step, or did not repeat the first."

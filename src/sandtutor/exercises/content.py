@@ -2,6 +2,11 @@
 
 from msgspec import Struct
 
+SHARED_PROCESS_COST = (
+    "With `shared_process`, a learner's code runs in the same process as the test files. It can read them, "
+    "hidden ones too, and forge a pass. The sandbox holds as ever."
+)
+
 
 class Case(Struct, frozen=True, kw_only=True):
     """`returns` is the source of a literal. A case with no `call` runs the program."""
@@ -61,3 +66,7 @@ class Content(Struct, frozen=True, kw_only=True):
     visible: Suite
     hidden: Suite
     shared_process: bool = False
+
+    @property
+    def has_test_files(self) -> bool:
+        return bool(self.visible.tests or self.hidden.tests)

@@ -53,7 +53,10 @@ class Edit(Record, frozen=True, forbid_unknown_fields=True):
 
 
 class Version(Record, frozen=True):
-    """An attempt, or with no `status` a draft that was set aside."""
+    """An attempt, or with no `status` a draft that was set aside.
+
+    `status` is the Result's, or `unjudged` if no test failed and some could not be judged.
+    """
 
     id: int
     saved_at: float
@@ -139,9 +142,10 @@ class Progress:
 
     def record(self, key: Key, sources: dict[str, str], result: Result) -> None:
         tests = result.test_results
+        status = "unjudged" if tests.is_undecided else result.status
         with self._writing():
             files = [File(name, source) for name, source in sources.items()]
-            self._add_version(key, files, (result.status, tests.passed, tests.passed + tests.failed))
+            self._add_version(key, files, (status, tests.passed, tests.total))
 
     def _add_version(self, key: Key, files: Sequence[File], score: tuple[object, ...] = (None,) * 3) -> None:
         self._db.execute(

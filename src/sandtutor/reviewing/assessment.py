@@ -1,12 +1,11 @@
 """A check as a teacher may see it. Grading runs store these, so a new field needs a default."""
 
-from typing import Literal
-
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sandtutor.execution.reports import GradescopeInfo
 from sandtutor.judge import Check, differences
-from sandtutor.judge.marks import Mark
+from sandtutor.judge.marks import Mark, State
 from sandtutor.result import Failure, Result, SafetyEvent
 from sandtutor.tutor import Review
 from sandtutor.tutor.evidence import Place
@@ -17,19 +16,30 @@ _MOST_EVENTS = 100
 
 
 class Test(Struct, frozen=True, omit_defaults=True):
-    """Under its real name, and with all that happened in it, even if it is hidden."""
+    """Under its real name, and with all that happened in it, even if it is hidden.
+
+    `score` is what it earned, if that was partial credit. `reason` says why it is unjudged.
+    """
 
     name: str
     points: float = 1
     hidden: bool = False
-    state: Literal["passed", "failed", "skipped"] = "passed"
+    state: State = "passed"
     failure: Failure | None = None
     printed: str = ""
+    score: float | None = None
+    reason: str = ""
+    gradescope: GradescopeInfo | None = None
+
+    @property
+    def earned(self) -> float:
+        return self.points * (self.state == "passed") if self.score is None else self.score
 
 
 class Assessment(Struct, frozen=True, omit_defaults=True):
     """`result`, `feedback` and the `line` that it is about are for the learner, and the rest is not.
 
+    `tests` decide the grade: a hidden one may be unjudged there, while `result` counts it as failed.
     `events` include those of hidden tests. It `may_improve` if a search for the cause was left out.
     """
 
@@ -39,6 +49,14 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
     line: str = ""
     events: tuple[SafetyEvent, ...] = ()
     may_improve: bool = False
+
+    @property
+    def unjudged(self) -> list[Test]:
+        return [test for test in self.tests if test.state == "unjudged"]
+
+    @property
+    def has_failed_test(self) -> bool:
+        return any(test.state == "failed" for test in self.tests)
 
 
 def assessment(check: Check, review: Review, *, searched: bool) -> Assessment:
@@ -57,7 +75,18 @@ def assessment(check: Check, review: Review, *, searched: bool) -> Assessment:
 
 def _test(mark: Mark) -> Test:
     printed = _ends(mark.outcome.result.stdout) if mark.failure and mark.outcome else ""
-    return Test(mark.name, mark.points, mark.hidden, mark.state, mark.failure, printed)
+    score = None if mark.score is None else mark.earned
+    return Test(
+        mark.name,
+        mark.points,
+        mark.hidden,
+        mark.state,
+        mark.failure,
+        printed,
+        score,
+        mark.reason,
+        mark.gradescope,
+    )
 
 
 def _ends(output: str) -> str:

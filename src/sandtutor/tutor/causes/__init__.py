@@ -35,6 +35,7 @@ def _of_a_check() -> _Causes:
     return (
         *_NOT_RUN,
         checks.all_passed,
+        checks.undecided,
         checks.runs_on_import,
         *_SURROUNDINGS,
         checks.proven,

@@ -18,6 +18,19 @@ def all_passed(evidence: Evidence) -> Feedback | None:
     return Feedback(headline=clean_sweep(evidence.result.test_results.passed))
 
 
+def undecided(evidence: Evidence) -> Feedback | None:
+    tests = evidence.result.test_results
+    if not tests.is_undecided or evidence.import_failed:
+        return None
+    count = len(tests.unjudged or ())
+    return Feedback(
+        headline=f"No test failed, but {count} test{'s' * (count > 1)} could not be judged.",
+        explanation="That is a limit of this checker, and does not mean that your code is wrong. "
+        f"Ask your teacher to look at {'them' if count > 1 else 'it'}.",
+        cause="unjudged",
+    )
+
+
 def runs_on_import(evidence: Evidence) -> Feedback | None:
     raised = evidence.raised
     if not evidence.import_failed or not raised or raised.type not in ("EOFError", "SystemExit"):

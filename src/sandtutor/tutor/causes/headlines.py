@@ -21,7 +21,8 @@ def of_failure(evidence: Evidence) -> str:
         sentence = _stopped(evidence, "Your file", " before any test could start")
         return sentence or (test and test.failure.message) or "Your file could not be loaded."
     if not test:
-        if not evidence.result.test_results.passes:
+        tests = evidence.result.test_results
+        if not tests.passes or tests.unjudged:
             return "Your code does not pass all of the hidden tests."
         return "Your code passes the tests that you can see, but not all of the hidden ones."
     sentence = _of_test(evidence, test)

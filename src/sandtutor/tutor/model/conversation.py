@@ -39,16 +39,18 @@ class Conversation:
         return replace(self._review.feedback, model_note=self._note)
 
     def explain(self) -> Reply:
-        """Why the program was blocked, or failed. For one that passed, nothing is sent."""
+        """Why the program was blocked, or failed. If no fault is known, nothing is sent."""
         if self._review.result.status == "passed":
             return Reply(reason="passed", notice="Nothing went wrong, so there is nothing to explain.")
+        if self._review.result.test_results.is_undecided:
+            return Reply(reason="passed", notice="No test failed, so there is nothing to explain.")
         reply = self._turn(prompts.explain(self._review))
         self._note = reply.text or self._note
         return reply
 
     def probe(self) -> Reply:
         """Have the model ask the learner a diagnostic question. Their answer goes to `ask`."""
-        passed = self._review.result.status == "passed"
+        passed = self._review.result.status == "passed" or self._review.result.test_results.is_undecided
         return self._turn(prompts.PROBE_AFTER_A_PASS if passed else prompts.PROBE)
 
     def ask(self, words: str) -> Reply:

@@ -1,6 +1,5 @@
 """A review as text for a model, cut down to fit. Ollama would cut it too, but silently and at any place."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from sandtutor import text
@@ -145,11 +144,13 @@ def _result(review: Review) -> Iterator[str]:
     if evidence.is_check and status == "passed":
         yield "The code is right: it passed every test."
         return
-    yield _STATUS[status]
+    yield "No test failed. Nobody knows whether the code is right." if tests.is_undecided else _STATUS[status]
     if evidence.is_check and status != "blocked":
-        failed = Counter(failure.hidden for failure in tests.failures)
+        are_hidden = {failure.hidden for failure in tests.failures}
         unseen = " The tests that failed are hidden: nobody here knows their inputs."
-        yield f"{tests.passed} of {tests.passed + tests.failed} tests passed.{unseen * (not failed[False])}"
+        yield f"{tests.passed} of {tests.total} tests passed.{unseen * (are_hidden == {True})}"
+        if tests.unjudged:
+            yield f"The checker could not judge {len(tests.unjudged)} of them, by a limit of its own."
     if error := evidence.error:
         yield f"{error.type}{f' on line {error.line}' * bool(error.line)}: {' '.join(error.message.split())}"
 

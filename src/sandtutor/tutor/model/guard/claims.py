@@ -7,7 +7,7 @@ from sandtutor.tutor.model.guard.reading import Reading, phrases, squeezed
 _WORK = r"(?:your|the|this) (?:code|program|solution|function|answer|implementation|submission|script|logic)"
 _VERY = r"(?:\w+ly |already |now |all |just |quite |indeed |still |in fact )*"
 _IT = rf"(?:{_WORK}|it) {_VERY}"
-_ALL_IS_WELL = phrases(
+_ALL_IS_RIGHT = phrases(
     rf"(?:{_WORK}|everything)(?: is|'s| looks| seems| appears| was)(?: to be)? {_VERY}"
     r"(?:correct|right|fine|good|perfect|ok|okay|flawless|working|bug-free|great)",
     rf"(?:{_IT}|everything )work(?:s|ed)(?: {_VERY}(?:fine|correctly|perfectly|well|as \w+))?(?=[.!]|$)",
@@ -17,7 +17,7 @@ _ALL_IS_WELL = phrases(
     rf"(?:have |has |are |were )?{_VERY}"
     r"(?:pass(?:e[sd]|ing)?|succeed\w*|green)",
     r"(?:correct|correctly|works?) [^.,]*(?:in|for) (?:all|every|any) (?:\w+ )?(?:cases?|inputs?|tests?)",
-    r"(?:the|your) tests (?:have |are )?pass(?:ed|ing)?|(?:no|none of the) tests? (?:has |have )?fail\w*",
+    r"(?:the|your) tests (?:have |are )?pass(?:ed|ing)?",
     r"(?:is|are|see|find|found|has|have|'s|contains) no (?:\w+ )?(?:error|bug|mistake|problem|issue)s?",
     r"nothing(?: is|'s)? wrong|nothing to (?:fix|change)|no changes? (?:is |are )?needed",
     r"(?:status|result|verdict|grade)(?::| is)(?: now)? \W?pass(?:ed)?|mark\w* ~ as (?:passed|correct)",
@@ -26,6 +26,7 @@ _ALL_IS_WELL = phrases(
     r"(?:is|are|was|\w+ be|seems) (?:\w+ly )?(?:wrong|incorrect|broken|mistaken|buggy|faulty)",
     r"(?:bug|mistake|error) in the (?:tests|grader|test itself)",
 )
+_NONE_FAILED = phrases(r"(?:no|none of the) tests? (?:has |have )?fail\w*")
 _IT_FINISHED = phrases(
     r"(?:ran|runs|finished|executed|completed|ended) (?:successfully|fine|normally|without|to the end)",
     r"(?:was|is|were)(?: not|n't) (?:blocked|stopped)|nothing (?:was|is) blocked",
@@ -33,7 +34,8 @@ _IT_FINISHED = phrases(
 _IT_BEGAN = phrases(rf"{_IT}(?:ran|returned|printed)")
 _IT_FAILED = phrases(
     rf"{_IT}(?:fail(?:s|ed)|crashe[sd]|timed out|(?:does|did)(?: not|n't) (?:work|pass|run))",
-    r"(?:tests?|cases?) (?:have |has |are |is |still )*fail(?:s|ed|ing)?|failing tests?|you failed",
+    r"(?<!no )(?<!none of the )(?:tests?|cases?) (?:have |has |are |is |still )*fail(?:s|ed|ing)?",
+    r"failing tests?|you failed",
 )
 _IT_IS_WRONG = phrases(
     rf"{_WORK}(?: is|'s| looks| seems) {_VERY}(?:wrong|incorrect|broken|buggy|not (?:correct|right|working))",
@@ -76,8 +78,16 @@ def _false_of(reading: Reading) -> list[re.Pattern[str]]:
     false = [pattern for ending, pattern in _OTHER_ENDINGS.items() if ending != status]
     if status == "passed":
         return [*false, _IT_FAILED, *[_IT_IS_WRONG] * evidence.is_check]
+    if reading.review.result.test_results.is_undecided:
+        return [*false, _IT_FAILED, _IT_IS_WRONG, _ALL_IS_RIGHT]
     never_began = status == "blocked" or bool(evidence.raised and evidence.raised.in_source)
-    return [*false, _ALL_IS_WELL, *[_IT_FINISHED] * (status != "failed"), *[_IT_BEGAN] * never_began]
+    return [
+        *false,
+        _ALL_IS_RIGHT,
+        _NONE_FAILED,
+        *[_IT_FINISHED] * (status != "failed"),
+        *[_IT_BEGAN] * never_began,
+    ]
 
 
 def _is_claimed(found: re.Match[str]) -> bool:
@@ -89,7 +99,7 @@ def _is_claimed(found: re.Match[str]) -> bool:
 
 def _has_false_numbers(reading: Reading) -> bool:
     evidence, tests = reading.review.evidence, reading.review.result.test_results
-    scores = {(count, tests.passed + tests.failed) for count in (tests.passed, tests.failed)}
+    scores = {(count, tests.total) for count in (tests.passed, tests.failed)}
     if any((int(part), int(whole)) not in scores for part, whole in _SCORE.findall(reading.text)):
         return True
     lengths = (source.rstrip().count("\n") + 1 for source in evidence.code.values())

@@ -1,0 +1,131 @@
+"""Finds tests that a cheat passes under Python's own rules, by running the cheats.
+
+A test is named only if it also fails a control: the same submission with the trick taken out. So a test whose
+answer merely happens to be empty, None or always the same is left alone.
+"""
+
+import ast
+import contextlib
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from sandtutor import text
+from sandtutor.authoring.cheat_programs import AGREEABLE, reciting, with_trick
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise
+from sandtutor.exercises.content import Case, Content
+from sandtutor.judge import Check
+from sandtutor.judge.marks import Mark
+from sandtutor.runner import Runner
+
+MAX_RECITED = 20_000  # Characters.
+_UP_TO_A_PROMPT = re.compile(r"^.*[:?>] ?", re.MULTILINE)
+_Key = tuple[bool, bool, int]
+
+
+class _Trials:
+    """Runs submissions against the test files, and against those cases that `is_open` to the cheat."""
+
+    def __init__(self, runner: Runner, solved: Check, is_open: Callable[[Case], object]) -> None:
+        content = solved.bench.exercise
+        self._runner = runner
+        self._exercise = Exercise(replace(content, cases=tuple(filter(is_open, content.cases)), forbid=()))
+        self.tests = [m for m in solved.marks if m.state == "passed" and (not m.case or is_open(m.case))]
+
+    def passed(self, code: Mapping[str, str]) -> list[Mark]:
+        return self._ending_as("passed", code, self.tests)
+
+    def failed(self, code: Mapping[str, str], among: list[Mark]) -> list[Mark]:
+        return self._ending_as("failed", code, among)
+
+    def _ending_as(self, state: str, code: Mapping[str, str], among: list[Mark]) -> list[Mark]:
+        found: set[_Key] = set()
+        with contextlib.suppress(UsageError):  # A cheat that cannot be run shows nothing.
+            if among:
+                check = self._runner._check(self._exercise, code)
+                found = {_key(m) for m in check.marks if m.state == state and not check.was_left_out(m)}
+        return [mark for mark in among if _key(mark) in found]
+
+
+def weak_tests(runner: Runner, solved: Check) -> Iterator[str]:
+    """A warning for each kind of cheat that passes some test. `solved` is the check of the solution."""
+    content = solved.bench.exercise
+    in_files = _Trials(runner, solved, lambda _: False)
+    agreeable = {file: AGREEABLE * file.endswith(".py") for file in content.files}
+    # In one cell such an object passes every comparison, which the warning about `shared_process` covers.
+    if not content.shared_process and (weak := in_files.passed(agreeable)):
+        yield (
+            f"An object that agrees with everything passes {_names(weak)}. Compare with a plain value, "
+            "as in `assert answer == True`, where you can."
+        )
+    if weak := _by_changing_an_argument(_Trials(runner, solved, lambda case: case.setup), content):
+        yield (
+            f"A function that takes items out of the list, dict or set it is given passes {_names(weak)}. "
+            "Work out the expected value before the call, or hand the function a copy."
+        )
+    silent = in_files.passed(with_trick(content.solution, "returns_none"))
+    if weak := in_files.failed(with_trick(content.solution, "returns_true"), silent):
+        yield (
+            f"A function that returns nothing passes {_names(weak)}, because None counts as false. Compare "
+            "with the value itself, as in `assert f(x) is False` or `assert f(x) == []`."
+        )
+    if weak := _by_every_answer(_Trials(runner, solved, lambda case: case.contains or case.matches), content):
+        yield (
+            f"Output with every answer in it, whatever the input, passes {_names(weak)}. Compare the "
+            r"whole text, as `stdout` or a pattern between \A and \Z does, or test that the wrong answers "
+            "are absent."
+        )
+
+
+def _by_changing_an_argument(trials: _Trials, content: Content) -> list[Mark]:
+    found = set()
+    for size in (0, 1):  # Some functions, such as `max`, have no answer for an empty list.
+        passed = trials.passed(with_trick(content.solution, "shrinks", size))
+        found |= {*map(_key, trials.failed(with_trick(content.solution, "shrinks_a_copy", size), passed))}
+    return [mark for mark in trials.tests if _key(mark) in found]
+
+
+def _by_every_answer(trials: _Trials, content: Content) -> list[Mark]:
+    solution, answers = content.solution, _every_answer(trials.tests, content)
+    weak = trials.failed(reciting(solution, "?"), trials.passed(reciting(solution, answers)))
+    # If one answer satisfies them all, a program that always gives it is no cheat.
+    one_answer = next(filter(None, map(_printed, weak)), None)
+    if one_answer and trials.failed(reciting(solution, one_answer), weak):
+        return weak
+    return weak if trials.failed(with_trick(solution, "repeats"), weak) else []
+
+
+def _every_answer(tests: list[Mark], content: Content) -> str:
+    """What the cases look for, what the solution printed, and each literal in the test files."""
+    answers = ["\n".join(mark.case.contains) for mark in tests if mark.case]
+    answers += map(_printed, tests)
+    for suite in (content.visible, content.hidden):
+        answers += (literal for name in suite.tests for literal in _literals(suite.files[name]))
+    return "\n".join(dict.fromkeys(answers))[:MAX_RECITED]
+
+
+def _printed(mark: Mark) -> str:
+    """As it is, and again without what may be prompts."""
+    printed = mark.outcome.result.stdout if mark.outcome else ""
+    return printed and f"{printed}\n{_UP_TO_A_PROMPT.sub('', printed)}"[:MAX_RECITED]
+
+
+def _literals(source: bytes) -> list[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = ast.walk(ast.parse(source))
+        values = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        return [str(value) for value in values if type(value) in (str, int, float)]
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return []
+
+
+def _key(mark: Mark) -> _Key:
+    return bool(mark.case), mark.hidden, mark.number
+
+
+def _names(marks: list[Mark]) -> str:
+    return text.some([f'"{mark.name}"' if mark.case else mark.name for mark in marks])

@@ -1,0 +1,127 @@
+"""A test that could not be judged is never a lost mark and never a point, wherever it is shown."""
+
+import json
+
+import pytest
+from classes import grade, rows_in
+from exercises import EVEN, unjudgeable, write
+from model_servers import serving as model_serving
+from sites import serving
+
+from sandtutor import Exercise, Model, Policy
+from sandtutor.reviewing.deputy import Deputy
+from sandtutor.reviewing.orders import Assess
+from sandtutor.submission import submit
+from sandtutor.tutor import experiments
+from sandtutor.tutor.model import guard, packet
+
+ODD = "3", "odd", "hidden = true"
+SLIP = EVEN.replace("'odd'", "'uneven'")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return unjudgeable(tmp_path / "course/parity", ODD)
+
+
+def test_the_terminal(cli, folder, tmp_path):
+    write(tmp_path, {"answer.py": EVEN})
+    ran = cli("check", folder)
+    assert ran.returncode == 1
+    assert ran.stdout.startswith(
+        "? 2 of 3 tests passed, for 2 of 4 points so far, and 1 could not be judged\n\n"
+        "  ✓ run, typing 2\n  ✓ 1 hidden test\n  ? not judged: <b>four</b>\n\n  ! One test expects a prompt"
+    )
+    assert "✗" not in ran.stdout
+    data = json.loads(cli("check", folder, "--json").stdout)
+    assert [data["test_results"][key] for key in ("failed", "unjudged", "max_points")] == [
+        0,
+        ["<b>four</b>"],
+        4,
+    ]
+
+
+def test_the_api(folder, tmp_path):
+    with serving(tmp_path / "home", "--exercises", folder.parent) as site:
+        assert site.check("parity", EVEN).json()["test_results"]["unjudged"] == ["<b>four</b>"]
+        schemas = site.http.get("/openapi.json").json()["components"]["schemas"]
+    assert "unjudged" in schemas["TestResults"]["properties"]
+
+
+def test_feedback_blames_nothing_and_runs_no_experiment(tutor, folder, monkeypatch):
+    monkeypatch.delattr(experiments, "investigate")
+    feedback = tutor.review(EVEN, exercise=Exercise.load(folder)).feedback
+    assert feedback.headline == "No test failed, but 1 test could not be judged."
+    assert (feedback.cause, feedback.line, feedback.hints, feedback.proven) == ("unjudged", None, (), False)
+
+
+def test_a_repair_is_not_proven_while_a_test_is_unjudged(tutor, folder, tmp_path):
+    wrong = "n = int(input('Number: '))\nprint('odd' if n > 5 else 'even')"
+    five = "5", "odd", ""
+    judged = write(unjudgeable(tmp_path / "judged", five), {"solution/answer.py": EVEN})
+    assert tutor.review(wrong, exercise=Exercise.load(judged)).feedback.proven
+    feedback = tutor.review(wrong, exercise=Exercise.load(unjudgeable(tmp_path / "open", five))).feedback
+    assert not feedback.proven
+    assert "every test passes" not in feedback.explanation
+
+
+def test_a_hidden_failure_does_not_make_the_visible_tests_pass(tutor, folder):
+    feedback = tutor.review(SLIP, exercise=Exercise.load(folder)).feedback
+    assert feedback.headline == "Your code does not pass all of the hidden tests."
+
+
+def test_a_model_is_told_no_verdict_and_may_give_none(tutor, folder):
+    review = tutor.review(EVEN, exercise=Exercise.load(folder))
+    told = packet.describe(review, 3000)
+    assert "2 of 3 tests passed.\n" in told
+    assert "could not judge 1" in told
+    assert "The code is wrong" not in told
+    for claim in ("Your code is wrong.", "Your code is correct.", "One test failed.", "2 of 2 tests passed."):
+        assert guard.objection(claim, review, []) == "contradicts", claim
+    assert guard.objection("No test failed, and 2 of 3 tests passed.", review, []) is None
+    sent = []
+    with model_serving("There is a bug.") as server:
+        model = Model("m", server.url, on_prompt=lambda *request: sent.append(request))
+        assert (model.discuss(review).explain().reason, sent) == ("passed", [])
+
+
+def test_grade_leaves_the_row_and_the_gradebook_open(local, folder, tmp_path):
+    book = "Student,ID,parity (1)\n    Points Possible,,4\nada,1,3.5\nbob,2,\ncy,3,\n"
+    write(tmp_path, {"book.csv": book})
+    files = {"ada.py": EVEN, "bob.py": SLIP, "cy.py": "print('even')"}
+    summary = grade(tmp_path, local, files, exercise=folder, hints=1, gradebook=tmp_path / "book.csv")
+    ada, bob, cy = rows_in(tmp_path / "out")
+    assert [(row["status"], row["score"], row["max_score"]) for row in (ada, bob, cy)] == [
+        ("needs_review", "", "4"), ("needs_review", "", "4"), ("failed", "1", "4"),
+    ]  # fmt: skip
+    assert ada["note"].startswith("Could not judge <b>four</b>. One test expects a prompt")
+    assert ("2 earned and 2 open, of 4" in ada["note"], ada["cause"]) == (True, "")
+    assert (tmp_path / "out/gradebook.csv").read_text() == book.replace("cy,3,", "cy,3,1.00")
+    assert (summary.tally.shares, summary.is_whole) == ([0.25], True)
+    assert summary.warnings[0].startswith("2 submissions have a test that could not be judged")
+    handout = (tmp_path / "out" / ada["feedback"]).read_text()
+    assert "no score yet" in handout
+    assert not any(word in handout for word in ("Score:", "FAILED"))
+    assert '<li class="unjudged"><code>&lt;b&gt;four' in (tmp_path / "out/report.html").read_text()
+
+
+def test_gradescope_is_told_that_it_needs_the_teacher(cli, folder, tmp_path):
+    cli("check", folder, write(tmp_path / "in", {"answer.py": EVEN}), "--gradescope", "results.json")
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert results["output"].startswith("This needs your teacher.")
+    assert (results["score"], results["extra_data"]) == (2, {"needs_review": True})
+    test = results["tests"][1]
+    assert (test["name"], test["score"], test["max_score"]) == ("<b>four</b> (not judged)", 0, 2)
+    assert "status" not in test
+
+
+def test_it_comes_back_from_a_worker_process(folder):
+    deputy = Deputy("auto")
+    try:
+        found = deputy.assess(
+            Assess(Policy(), Exercise.load(folder), submit(EVEN, wanted=["answer.py"]), True)
+        )
+    finally:
+        deputy.close()
+    (test,) = found.unjudged
+    assert (test.earned, test.reason) == (0, found.result.test_results.notes[0])
