@@ -113,9 +113,9 @@ def _helped_by_one_cell(runner: Runner, check: Check) -> list[Mark]:
 def _of_repeat(first: Check, second: Check) -> Iterator[Problem]:
     one, other = ([(mark.name, mark.state) for mark in check.marks] for check in (first, second))
     if one != other:
-        names = [name for name, _ in sorted({*one} ^ {*other})]
+        names = sorted({name for name, _ in {*one} ^ {*other}})
         yield Problem(
-            f"Two runs of the solution differ in {text.some(list(dict.fromkeys(names)))}. A grade must repeat: "
+            f"Two runs of the solution differ in {text.some(names)}. A grade must repeat: "
             "do not depend on the time, or on randomness that `random.seed` does not set."
         )
 
