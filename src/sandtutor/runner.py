@@ -67,12 +67,14 @@ class Runner:
         return self._in_turn(lambda: self._attempt(job, policy, console), may_retry=not console)
 
     def _check(
-        self, exercise: Exercise, code: Code | Submission, *, bridged: bool = True, watched: bool = False
+        self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
     ) -> "Check":
         from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
 
-        bench = judge.Bench(self._backend, self._policy, exercise, code, watched=watched)
-        return self._in_turn(lambda: judge.check(bench, bridged=bridged))
+        bench = judge.Bench(
+            self._backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
+        )
+        return self._in_turn(lambda: judge.check(bench))
 
     def _in_turn(self, work: Callable[[], _T], *, may_retry: bool = True) -> _T:
         if not self._close.alive:

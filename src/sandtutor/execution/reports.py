@@ -193,6 +193,9 @@ class Tried(_Report, frozen=True):
 # The rest come from the cell that runs pytest, and mean nothing from a learner's.
 
 
+Weighting = Literal["marker", "weight", "none"]
+
+
 class LeaderboardEntry(Struct, frozen=True, forbid_unknown_fields=True):
     name: _Short
     order: _Short
@@ -210,8 +213,20 @@ class GradescopeInfo(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 class Listed(_Report, frozen=True):
+    """`weighting` says what set its points: our marker, gradescope_utils' `weight`, or nothing."""
+
     name: _Short
     points: Annotated[float, Meta(ge=0, le=1e6)]
+    weighting: Weighting = "none"
+    gradescope: GradescopeInfo | None = None
+
+
+class Withheld(_Report, frozen=True):
+    """These lines of a visible file are a test that a decorator hides."""
+
+    file: _Short
+    first: _Small
+    last: _Small
 
 
 class Collected(_Report, frozen=True):
@@ -222,15 +237,36 @@ class Started(_Report, frozen=True):
     number: _Small
 
 
+class Mistake(Struct, frozen=True, forbid_unknown_fields=True):
+    """An error in a test file's own code. `module` is the one that it could not import.
+
+    `after_a_call` says, in a run with no learner's code, that the test had called what stood in for it.
+    """
+
+    where: _Short
+    line: _Small | None
+    message: _Long
+    module: _Short | None = None
+    after_a_call: bool = False
+
+
 class Ended(_Report, frozen=True):
-    """`notices` name what could not cross the bridge. After a `spent` test, both cells are replaced."""
+    """How a test ended. If it is unjudged, `message` says what it does that the bridge cannot carry.
+
+    A failure that `is_final` gets no second opinion, and a pass that `is_doubtful` needs one. After a `spent`
+    test, both cells are replaced.
+    """
 
     number: _Small
-    outcome: Literal["passed", "failed", "skipped"]
-    notices: tuple[_Short, ...] = ()
+    outcome: Literal["passed", "failed", "skipped", "unjudged"]
+    score: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
+    gradescope: GradescopeInfo | None = None
+    is_final: bool = False
+    is_doubtful: bool = False
     spent: bool = False
     import_failed: bool = False
     in_doubt: bool = False
+    mistake: Mistake | None = None
     message: _Long | None = None
     expected: str | None = None
     actual: str | None = None
@@ -238,12 +274,10 @@ class Ended(_Report, frozen=True):
     transcript: str | None = None
 
 
-class Mistake(_Report, frozen=True):
-    """The test file itself is at fault."""
+class GaveUp(_Report, frozen=True):
+    """The tests cannot be collected."""
 
-    where: _Short
-    line: _Small | None
-    message: _Long
+    mistake: Mistake
 
 
 class Across(Struct, frozen=True):
@@ -270,7 +304,8 @@ Report = (
     | Collected
     | Started
     | Ended
-    | Mistake
+    | Withheld
+    | GaveUp
 )
 
 _DECODER: msgspec.json.Decoder[Report] = msgspec.json.Decoder(Report)

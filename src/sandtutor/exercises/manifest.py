@@ -190,10 +190,16 @@ def _suites(
     }
     in_sight = {path: data for path, data in both.items() if not path.startswith(HIDDEN)}
     tests = sorted(path for path in both.keys() - provided.keys() if _IS_TEST.search(path))
+    # gradescope_utils' `visibility` hides a test in a visible file. Only pytest can tell which ones it hides.
+    may_hide = any(b"visibility" in data for data in _sources(in_sight))
     return (
         Suite(tuple(path for path in tests if path in in_sight), in_sight),
-        Suite(tuple(path for path in tests if path not in in_sight), both),
+        Suite(tuple(path for path in tests if may_hide or path not in in_sight), both),
     )
+
+
+def _sources(files: Mapping[str, bytes]) -> list[bytes]:
+    return [data for path, data in files.items() if path.endswith(".py")]
 
 
 def _with_doctests(table: Table, suite: Suite, starter: Mapping[str, bytes]) -> Suite:

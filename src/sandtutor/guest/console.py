@@ -54,6 +54,21 @@ def open_streams() -> None:
     read_from(io.FileIO(0, closefd=False))
 
 
+def type_in(data: bytes) -> None:
+    """Make `data` the standard input. It is a real file, so that `open(0)` works too."""
+    if data:
+        handle = os.open(".typed", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+        os.unlink(".typed")
+        os.write(handle, data)
+        os.lseek(handle, 0, os.SEEK_SET)
+    else:
+        handle = os.open(os.devnull, os.O_RDONLY)
+    if handle:
+        os.dup2(handle, 0)
+        os.close(handle)
+    open_streams()
+
+
 def streams() -> list[Any]:
     return [*map(vars(sys).get, _STREAMS)]
 

@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_FIGURES = 50
+_closes_when_shown = [True]
+
+
+def keep_figures_open() -> None:
+    """Make `show` leave a figure open, as it does under pytest, so that a test can look at it."""
+    _closes_when_shown.clear()
 
 
 def fill_backend(module: ModuleType, folder: str) -> None:
@@ -35,7 +41,8 @@ def fill_backend(module: ModuleType, folder: str) -> None:
             manager.show()
         if block or (block is None and not pyplot.isinteractive()):
             save_shown()
-            pyplot.close("all")
+            if _closes_when_shown:
+                pyplot.close("all")
 
     methods = {"show": lambda self: on_screen.setdefault(self.canvas.figure)}
     manager = type("Manager", (canvas.manager_class,), methods)

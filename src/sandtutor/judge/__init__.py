@@ -2,8 +2,10 @@
 
 import re
 
+from msgspec.structs import replace
+
 from sandtutor.guest.loading import module_name
-from sandtutor.judge import blame
+from sandtutor.judge import blame, second_opinion
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
@@ -11,24 +13,51 @@ from sandtutor.judge.score import Check, score
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.sandbox.cell import LackError
 
-__all__ = ["Bench", "Check", "check", "repeat"]
+__all__ = ["Bench", "Check", "check", "passes", "repeat", "with_hidden_second_opinions"]
+
+_SLOW_BRIDGE = (
+    "Passing values between your code and the tests took so long that some tests were not run. "
+    "They are not judged."
+)
 
 
-def check(bench: Bench, *, bridged: bool = True) -> Check:
-    """With `bridged` off, the code shares the tests' cell. That is for an exercise's own solution alone."""
+def check(bench: Bench) -> Check:
+    """Run all of an exercise's tests on the submission."""
     bench.start()
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
-        marks = _marks(bench, hidden=False, bridged=bridged)
+        marks = second_opinion.settle(bench, _marks(bench, hidden=False), hidden=False)
         try:
-            marks += _marks(bench, hidden=True, bridged=bridged)
+            hidden = _marks(bench, hidden=True)
         except LackError:  # A program could choose what it asks for by a hidden input.
             raise LackError("a module or a thread in a hidden test") from None
+        if bench.for_teacher:
+            marks += second_opinion.settle(bench, hidden, hidden=True)
+        else:
+            marks += second_opinion.settle_by_the_solution(bench, hidden)
+        if bench.bridge_seconds > bench.policy.total_seconds / 4:
+            marks = [mark.unjudged(_SLOW_BRIDGE) if bench.has_left_out(mark) else mark for mark in marks]
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
-        return score(bench, _none_run(bench), refusal=refused.outcome)
-    blame.rule_out_the_exercise(bench, marks)
-    return score(bench, marks, probe=probe)
+        return score(bench, _weighted(_none_run(bench)), refusal=refused.outcome)
+    return score(bench, _weighted(blame.rule_out_the_exercise(bench, marks)), probe=probe)
+
+
+def with_hidden_second_opinions(check: Check) -> Check:
+    """The check with the marks that a teacher gets. Its Result, which is the learner's, does not change."""
+    visible = [mark for mark in check.marks if not mark.hidden]
+    hidden = second_opinion.settle(check.bench, [mark for mark in check.marks if mark.hidden], hidden=True)
+    return replace(check, marks=(*visible, *hidden))
+
+
+def passes(bench: Bench) -> bool:
+    """Whether the code passes every test. Unlike `check`, it does not look into failures."""
+    states = set()
+    for hidden in (False, True):
+        states |= {mark.state for mark in _marks(bench, hidden=hidden)} - {"skipped"}
+        if states - {"passed"}:
+            return False
+    return bool(states)
 
 
 def repeat(bench: Bench, mark: Mark) -> Mark:
@@ -38,9 +67,16 @@ def repeat(bench: Bench, mark: Mark) -> Mark:
     return SuiteRun(bench, hidden=mark.hidden).judge_one(mark)
 
 
-def _marks(bench: Bench, *, hidden: bool, bridged: bool) -> list[Mark]:
+def _marks(bench: Bench, *, hidden: bool) -> list[Mark]:
     cases = [case for case in bench.exercise.cases if case.hidden == hidden]
-    return judge_cases(bench, cases) + SuiteRun(bench, hidden=hidden, bridged=bridged).judge()
+    return judge_cases(bench, cases) + SuiteRun(bench, hidden=hidden).judge()
+
+
+def _weighted(marks: list[Mark]) -> list[Mark]:
+    """Where tests have gradescope_utils' weights, one without is worth nothing, as in Gradescope."""
+    if not any(mark.weighting == "weight" for mark in marks):
+        return marks
+    return [replace(mark, points=0) if mark.weighting == "none" else mark for mark in marks]
 
 
 def _none_run(bench: Bench) -> list[Mark]:

@@ -13,9 +13,10 @@ from sandtutor.execution import spec
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
-from sandtutor.execution.reports import Loaded
+from sandtutor.execution.reports import Loaded, Withheld
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs
+from sandtutor.judge.marks import Mark
 from sandtutor.judge.printed import Way
 from sandtutor.policy import Policy, lowered
 from sandtutor.result import SafetyEvent
@@ -41,12 +42,16 @@ class Bench:
         code: Code | Submission,
         *,
         watched: bool = False,
+        for_teacher: bool = False,
     ) -> None:
+        """With `for_teacher`, no learner will see the outcome, so it may tell of hidden tests."""
         if not isinstance(exercise, Exercise):
             raise UsageError(
                 f"exercise must be an Exercise, not {type(exercise).__name__}. See Exercise.load."
             )
         self.backend = backend
+        self.for_teacher = for_teacher
+        self.original = exercise
         self.exercise = exercise._content
         self.policy = needs.policy_for(self.exercise, ceiling)
         needs.check_installed(self.exercise, backend)
@@ -56,18 +61,23 @@ class Bench:
         self.job.check_fits(self.policy, largest.values())
         self.verdicts = Verdicts(self.job.submission, self.policy, backend.isolation)
         self.static_events: tuple[SafetyEvent, ...] = ()
-        self._again = backend, ceiling, exercise
+        self._ceiling = ceiling
+        self.withheld: set[Withheld] = set()
         self.cell_policy = self.policy
         self.start()
 
     def start(self) -> None:
         self._seconds_left = self.policy.total_seconds
+        self.bridge_seconds = 0.0  # What the bridge's own work has taken, in tests that reached no limit.
         self._kept: set[bool] = set()
         self.ways_to_read = set(Way)
 
     def with_files(self, files: Mapping[str, str]) -> Self:
         """The same exercise for other code. A file that is not among `files` is empty."""
-        return type(self)(*self._again, {name: files.get(name, "") for name in self.exercise.files})
+        code = {name: files.get(name, "") for name in self.exercise.files}
+        other = type(self)(self.backend, self._ceiling, self.original, code, for_teacher=self.for_teacher)
+        other.job = replace(other.job, forbid=())  # A teacher's solution may use what learners must not.
+        return other
 
     def varied(self, job: Job | None = None, **limits: float) -> Self:
         """The same check again, for another job or with lower limits."""
@@ -91,6 +101,9 @@ class Bench:
     def out_of_time(self) -> str:
         return f"The test was not run, because the check had used up its {self.policy.total_seconds:g} s."
 
+    def has_left_out(self, mark: Mark) -> bool:
+        return bool(mark.failure and not mark.outcome and mark.failure.message == self.out_of_time)
+
     def charge(self, seen: Supervisor, *, also_starved: float = 0) -> float:
         """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""
         self._seconds_left -= seen.seconds - min(seen.excused, seen.starved + also_starved)
@@ -108,18 +121,28 @@ class Bench:
 
     @contextlib.contextmanager
     def learner(
-        self, role: str, sources: Iterable[str], console: Console | None = None
+        self, role: str, sources: Iterable[str], console: Console | None = None, **order: object
     ) -> Iterator[Supervisor]:
-        """A cell that holds the learner's files and what the exercise provides, and nothing else of it."""
+        """A cell that holds the learner's files and what the exercise provides. `order` may say otherwise."""
         for file, why in self.job.submission.unreadable.items():
             raise RefusedError(self.verdicts.unreadable(file, why))
         with self.backend.start_cell(self.cell_spec(self.cell_policy, "judge", sources)) as cell:
             seen = Supervisor(cell, self.policy, console)
-            seen.load(self.job, role=role, prelude=self.exercise.prelude, keep_going=self.exercise.keep_going)
+            self.load(seen, role, **order)
             if refusal := self.verdicts.refusal(seen):
                 raise RefusedError(refusal)
             self.static_events = self.verdicts.static_events(seen.loaded or Loaded())
             yield seen
+
+    def load(self, seen: Supervisor, role: str, **order: object) -> None:
+        """Give a cell the learner's code, to be run as the exercise says."""
+        exercise = self.exercise
+        usual = {
+            "prelude": exercise.prelude,
+            "keep_going": exercise.keep_going,
+            "provided": [*exercise.provided],
+        }
+        seen.load(self.job, role=role, **usual | order)
 
     def keeps(self, *, hidden: bool, failed: bool) -> bool:
         """Whether a Result may show this trial: it is the first visible one to fail, or the first of all."""

@@ -1,7 +1,7 @@
 """Keeps an exercise's own mistake from being charged to the learner.
 
 A cell's word that the fault lay elsewhere could be the learner's. So a failure that is in doubt is tried
-again with no learner's code: on the solution, or on empty files.
+again with no learner's code: on the solution, or on empty files. An ExerciseError quotes that run alone.
 """
 
 import contextlib
@@ -13,24 +13,41 @@ from sandtutor.guest.loading import module_name
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
-from sandtutor.judge.suites import SuiteRun
+from sandtutor.judge.suites import SuiteRun, hidden_mistake_error, mistake_error
 
 # Empty files make most tests fail, but not in these ways.
 _NOT_FOR_WANT_OF_CODE = ("ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
+_MAY_BE_THE_TESTS = "A test stopped on an error in its own code, so it is not judged. Tell your teacher."
 
 
-def rule_out_the_exercise(bench: Bench, marks: list[Mark]) -> None:
-    """Raises ExerciseError if one of the failures would befall any submission."""
-    doubtful = [mark for mark in marks if mark.failure and _is_in_doubt(bench, mark)]
-    if not doubtful:
-        return
-    if bench.exercise.prelude:
+def rule_out_the_exercise(bench: Bench, marks: list[Mark]) -> list[Mark]:
+    """Raises ExerciseError if a failure would befall any submission. One that may is left unjudged."""
+    if mistaken := [mark for mark in marks if mark.failure and mark.mistake]:
+        _check_mistakes(bench, mistaken)
+        if not bench.exercise.solution:
+            marks = [mark.unjudged(_MAY_BE_THE_TESTS) if mark in mistaken else mark for mark in marks]
+    doubtful = [mark for mark in marks if mark.failure and not mark.mistake and _is_in_doubt(bench, mark)]
+    if doubtful and bench.exercise.prelude:
         _check_prelude(bench, doubtful[0])
     doubtful = [mark for mark in doubtful if not (mark.outcome and mark.outcome.limit)]
     if not bench.exercise.solution:
         doubtful = [mark for mark in doubtful if _needs_no_code(bench, mark)]
     if doubtful:
         _check_with_other_code(bench, doubtful)
+    return marks
+
+
+def _check_mistakes(bench: Bench, mistaken: list[Mark]) -> None:
+    """For errors in a test's own code. With no solution, the tests run on a module that has every name."""
+    solution = bench.exercise.solution
+    other = bench.with_files(solution)
+    for hidden in sorted({mark.hidden for mark in mistaken}):
+        names = {mark.name for mark in mistaken if mark.hidden == hidden}
+        with contextlib.suppress(RefusedError):
+            for mark in SuiteRun(other, hidden=hidden, pretends=not solution).judge():
+                mistake = mark.mistake
+                if mistake and mark.name in names and (mistake.module or not mistake.after_a_call):
+                    raise mistake_error(bench, mistake, in_hidden_test=hidden)
 
 
 def _check_with_other_code(bench: Bench, doubtful: list[Mark]) -> None:
@@ -89,6 +106,8 @@ def _mistake(bench: Bench, mark: Mark) -> ExerciseError:
     where = (
         f"{exercise.origin}, case {mark.number}" if mark.case else f"{exercise.name}: the test {mark.name}"
     )
+    if mark.hidden and not mark.case and not bench.for_teacher:
+        return hidden_mistake_error(bench)
     if frame := _frame_in_provided(bench, mark):
         where = f"{exercise.name}/{frame.file}, line {frame.line}"
     other = "the solution" if exercise.solution else "none of the learner's code"

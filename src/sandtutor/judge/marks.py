@@ -1,5 +1,6 @@
 """How one test went."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from msgspec import Struct
@@ -44,7 +45,9 @@ class Mark(Struct, frozen=True, kw_only=True):
     in_doubt: bool = False  # It failed in the test's own code, perhaps by the exercise's mistake.
     seconds: float = 0
     notes: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
+    mistake: reports.Mistake | None = None
+    is_disputable: bool = False  # The bridge may have changed its verdict, so it gets a second opinion.
+    weighting: reports.Weighting = "marker"
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -57,7 +60,16 @@ class Mark(Struct, frozen=True, kw_only=True):
         return self.points * (self.state == "passed") if self.score is None else self.score
 
     def unjudged(self, reason: str) -> Self:
-        return replace(self, state="unjudged", reason=reason, score=None, failure=None, import_failed=False)
+        return replace(
+            self,
+            state="unjudged",
+            reason=reason,
+            score=None,
+            failure=None,
+            outcome=None,
+            import_failed=False,
+            is_disputable=False,
+        )
 
     def failed(
         self,
@@ -97,10 +109,14 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
 
 
 def notes_from(seen: Supervisor) -> tuple[str, ...]:
+    return notes_of(seen.heard[:100])
+
+
+def notes_of(heard: Iterable[object]) -> tuple[str, ...]:
     return tuple(
         f"Line {frame.line} raised {text.shorten(report.type, 60)} as your file loaded, so the tests went on "
         "without it."
-        for report in seen.heard[:100]
+        for report in heard
         if isinstance(report, reports.PassedOver)
         for frame in report.frames[:1]
     )

@@ -29,14 +29,17 @@ class Overhearing:
 
 
 class Relay:
-    """The two take turns. A learner's cell that speaks out of turn, or says anything else, has `tampered`."""
+    """The two take turns. A learner's cell that speaks out of turn, or says anything else, has `tampered`.
+
+    One of its threads can speak out of turn by accident, so `was_out_of_turn` tells that apart.
+    """
 
     def __init__(self, tester: Supervisor, learner: Supervisor) -> None:
         self.tester = tester
         self.learner = learner
-        self.tampered = False
+        self.tampered = self.was_out_of_turn = False
         self.has_crossed = False
-        self._turn = tester
+        self.turn = tester
         self.begin()
 
     def begin(self) -> None:
@@ -46,7 +49,7 @@ class Relay:
             side.forget_trial()
             side.start_clocks()
         self._handed_over, self._checked = time.perf_counter(), time.monotonic()
-        self._held_up = self._bridge_cpu = 0.0
+        self._held_up = self.bridge_cpu = 0.0
 
     @property
     def is_sound(self) -> bool:
@@ -63,10 +66,10 @@ class Relay:
                     yield report
             if not self.is_sound:
                 return
-            self._turn.listen(TICK)
+            self.turn.listen(TICK)
             self._hear_learner()
             if time.monotonic() - self._checked >= TICK:
-                (self.learner if self._turn is self.tester else self.tester).listen(0)
+                (self.learner if self.turn is self.tester else self.tester).listen(0)
                 self.check()
 
     def check(self) -> None:
@@ -74,7 +77,7 @@ class Relay:
         self._hear_learner()
         self._checked = time.monotonic()
         tester.check_limits(held_up=self._held_up + learner.starved)
-        our_cpu = min(self._bridge_cpu, _MOST_BRIDGE_CPU * learner.policy.cpu_seconds)
+        our_cpu = min(self.bridge_cpu, _MOST_BRIDGE_CPU * learner.policy.cpu_seconds)
         learner.check_limits(held_up=self._held_up + tester.starved + our_cpu, our_cpu=our_cpu)
 
     def _hear_learner(self) -> None:
@@ -82,16 +85,16 @@ class Relay:
         self.tampered |= self.learner.reader.garbled or self.learner.reader.overflowed
         while heard and not isinstance(heard[-1], reports.PassedOver) and not self.tampered:
             report = heard.pop()
-            if isinstance(report, reports.Across) and self._turn is self.learner:
+            if isinstance(report, reports.Across) and self.turn is self.learner:
                 self._pass_on(report, self.learner, self.tester)
             else:
-                self.tampered = True
+                self.tampered, self.was_out_of_turn = True, isinstance(report, reports.Across)
 
     def _pass_on(self, across: reports.Across, sender: Supervisor, receiver: Supervisor) -> None:
         now = time.perf_counter()  # On Windows, `monotonic` may move in steps longer than a handover.
         self._held_up += min(now - self._handed_over, _HANDOVER)
-        self._handed_over, self._turn, self.has_crossed = now, receiver, True
+        self._handed_over, self.turn, self.has_crossed = now, receiver, True
         if receiver is self.learner:
-            self._bridge_cpu += _MESSAGE_CPU + _BYTE_CPU * len(across.message)
+            self.bridge_cpu += _MESSAGE_CPU + _BYTE_CPU * len(across.message)
         sender.reader.passed_on(across)
         receiver.send({"across": across.message})

@@ -25,7 +25,7 @@ class Check(Struct, frozen=True):
     bench: Bench
 
     def was_left_out(self, mark: Mark) -> bool:
-        return bool(mark.failure and not mark.outcome and mark.failure.message == self.bench.out_of_time)
+        return self.bench.has_left_out(mark)
 
 
 def score(

@@ -1,8 +1,7 @@
 """Runs an exercise's test files. A test that takes a cell down costs only itself: the rest get new cells."""
 
-import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -10,211 +9,252 @@ from sandtutor.errors import ExerciseError
 from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import TICK, Supervisor
+from sandtutor.exercises import needs
 from sandtutor.judge import differences
 from sandtutor.judge.bench import Bench, trimmed
-from sandtutor.judge.marks import GARBLED, Mark, how_it_ended, notes_from
-from sandtutor.judge.relay import Overhearing, Relay
-from sandtutor.sandbox.cell import CellLostError, Stream
+from sandtutor.judge.marks import GARBLED, Mark, how_it_ended, notes_from, notes_of
+from sandtutor.judge.relay import Relay
+from sandtutor.judge.suite_cells import SuiteCells
+from sandtutor.sandbox.cell import CellLostError
 
 MAX_TESTS = 5000
-_PYTEST_SECONDS = 5  # To start pytest and collect, on top of what a test may take.
-_PYTEST_MB = 128
 
 
 class SuiteRun:
-    """The visible or the hidden test files of one check."""
+    """The visible or the hidden tests in files, for one check.
 
-    def __init__(self, bench: Bench, *, hidden: bool, bridged: bool = True) -> None:
+    With `shared`, the learner's code runs in the tests' cell. With `pretends`, it does not run at all, and
+    the tests get a module that has every name. `files` take the place of the exercise's.
+    """
+
+    def __init__(
+        self,
+        bench: Bench,
+        *,
+        hidden: bool,
+        shared: bool | None = None,
+        pretends: bool = False,
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
         self._bench = bench
         self._hidden = hidden
-        self._bridged = bridged
-        self._suite = bench.exercise.hidden if hidden else bench.exercise.visible
-        self._sources = [data.decode() for name, data in self._suite.files.items() if name.endswith(".py")]
+        # A trace is taken in the learner's own cell.
+        usually = bench.exercise.shared_process and not bench.job.follow
+        self._cells = SuiteCells(
+            bench, hidden=hidden, shared=usually if shared is None else shared, files=files
+        )
+        self._pretends = pretends
+        self._suite = self._cells.suite
         self._listed: list[Mark] | None = None
         self._done: dict[int, Mark] = {}
+        self._left_out: set[int] = set()
 
-    def judge(self) -> list[Mark]:
+    def judge(self, leave_out: Iterable[int] = ()) -> list[Mark]:
+        """`leave_out` are the numbers of tests that need not run. They get no mark."""
         if not self._suite.tests:
             return []
-        while self._bench.has_time and (self._listed is None or len(self._done) < len(self._listed)):
+        self._left_out = {*leave_out}
+        while self._bench.has_time and (self._listed is None or self._waiting()):
             self._run_the_rest()
         late = self._bench.out_of_time
-        return [self._done.get(mark.number) or mark.failed(late) for mark in self.list_tests()]
+        wanted = (mark for mark in self.list_tests() if mark.number not in self._left_out)
+        return [self._done.get(mark.number) or mark.failed(late) for mark in wanted]
 
     def judge_one(self, mark: Mark) -> Mark:
-        self._done = {number: mark for number in range(MAX_TESTS) if number != mark.number}
+        self._left_out = {*range(MAX_TESTS)} - {mark.number}
         self._run_the_rest()
         return self._done.get(mark.number, replace(mark, state="failed", outcome=None))
 
+    def _waiting(self) -> dict[int, Mark]:
+        over = self._left_out | self._done.keys()
+        return {mark.number: mark for mark in self._listed or () if mark.number not in over}
+
     def _run_the_rest(self) -> None:
-        with (
-            self._tester() as tester,
-            self._bench.learner("learner", self._sources, Overhearing(tester)) as learner,
-        ):
-            relay = Relay(tester, learner)
-            self._start(tester, only_list=False)
+        with self._cells.pair([*self._left_out, *self._done], pretends=self._pretends) as relay:
             self._follow(relay)
 
     def list_tests(self) -> list[Mark]:
         """Without the learner's code, if need be."""
         if self._listed is None and self._suite.tests:
-            with self._tester() as tester:
-                tester.start_clocks()
-                self._start(tester, only_list=True)
-                self._listed = self._collect(_reports_of(tester))
+            with self._cells.lister() as tester:
+                self._listed = self._collect(_reports_of(tester), is_trusted=True)
                 if self._listed is None:
                     raise self._tester_failed(tester)
         return self._listed or []
 
-    @contextlib.contextmanager
-    def _tester(self) -> Iterator[Supervisor]:
-        """It has more room than the learner, whose every value it copies, so that its limits come second."""
-        usual = self._bench.cell_policy
-        policy = replace(
-            usual,
-            cpu_seconds=min(4 * usual.cpu_seconds + _PYTEST_SECONDS, 86_400),
-            wall_seconds=min(2 * (usual.wall_seconds or 0) + _PYTEST_SECONDS, 86_400),
-            memory_mb=min(usual.memory_mb + _PYTEST_MB, 1 << 20),
-            output_kb=min(4 * usual.output_kb + 4096, 1 << 20),
-            disk_mb=min(usual.disk_mb + 2 * (sum(map(len, self._suite.files.values())) >> 20) + 4, 1 << 20),
-        )
-        with self._bench.backend.start_cell(self._bench.cell_spec(policy, "pytest", self._sources)) as cell:
-            yield Supervisor(cell, policy)
-
-    def _start(self, tester: Supervisor, *, only_list: bool) -> None:
-        own = {} if self._bridged else self._bench.job.submission.files()
-        tester.cell.send(Stream.STDIN, b"")
-        tester.send(
-            {
-                "role": "tester",
-                "files": self._suite.files | own,
-                "tests": list(self._suite.tests),
-                "stand_ins": [file for file in self._bench.exercise.files if file not in own],
-                "done": list(self._done),
-                "only_list": only_list,
-            }
-        )
-
-    def _collect(self, heard: Iterator[reports.Report]) -> list[Mark] | None:
+    def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[Mark] | None:
+        """None if there is no list. Only a cell that no learner's code has touched can blame the exercise."""
         listed: list[Mark] = []
         for report in heard:
             match report:
-                case reports.Listed(name=name, points=points) if len(listed) < MAX_TESTS:
-                    listed.append(Mark(name=name, number=len(listed), hidden=self._hidden, points=points))
+                case reports.Listed() if len(listed) < MAX_TESTS:
+                    about = {
+                        name: getattr(report, name) for name in ("name", "points", "weighting", "gradescope")
+                    }
+                    listed.append(Mark(number=len(listed), hidden=self._hidden, **about))
+                case reports.Withheld() if not self._cells.is_shared:
+                    self._bench.withheld.add(report)
+                case reports.Listed() | reports.GaveUp() if not is_trusted:
+                    return None
                 case reports.Listed():
                     raise self._mistake(self._suite.tests[0], f"there may be {MAX_TESTS:,} tests at most")
-                case reports.Mistake():
-                    raise self._mistake_in(report)
+                case reports.GaveUp(mistake=mistake):
+                    raise mistake_error(self._bench, mistake)
                 case reports.Collected():
                     return listed
         return None
 
     def _follow(self, relay: Relay) -> None:
         heard = relay.testers_reports()
-        listed = self._collect(heard)
-        if listed is None:
+        listed = self._collect(heard, is_trusted=False)
+        if not listed and (listed is None or self._cells.is_shared or relay.has_crossed):
             self._fail_all(relay)
             return
         self._listed = listed if self._listed is None else self._listed
-        marks = {mark.number: mark for mark in self._listed if mark.number not in self._done}
+        marks = self._waiting()
         relay.check()
-        notes, seconds = notes_from(relay.learner), self._charge(relay)
-        on_import = self._outcome(relay.learner, failed=True) if relay.learner.raised else None
+        self._cells.hold_to_limits(relay)
+        subject = self._subject(relay)
+        notes, seconds = notes_from(subject), self._charge(relay)
+        on_import = self._outcome(subject, failed=True) if subject.raised else None
         running, done_before = None, len(self._done)
-        for report in heard:
+        for report in heard if marks else ():
             match report:
-                case reports.Mistake():
-                    raise self._mistake_in(report)
-                case reports.Started(number=number) if number in marks:
+                case reports.Started(number=number) if number in marks and not running:
                     running = marks[number]
                     relay.begin()
-                case reports.Ended(number=number) if number in marks:
-                    mark = replace(marks.pop(number), notes=notes, seconds=seconds, outcome=on_import)
-                    self._done[number] = self._ended(relay, mark, report, ran=bool(running))
+                case reports.PassedOver():
+                    notes += notes_of([report])
+                case reports.Ended(number=number) if (
+                    number in marks and (running or marks[number]) is marks[number]
+                ):
+                    mark = replace(marks.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
+                    self._done[number] = mark = self._ended(relay, mark, report, ran=bool(running))
                     running, notes, seconds = None, (), 0
-                    outcome = self._done[number].outcome
-                    is_spent = report.spent or (outcome and outcome is not on_import and outcome.limit)
-                    if is_spent or not marks or not self._bench.has_time:
+                    has_limit = mark.outcome and mark.outcome is not on_import and mark.outcome.limit
+                    if report.spent or has_limit or not marks or not self._bench.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
         if marks and (running or len(self._done) == done_before):
             mark = running or marks[min(marks)]
             self._done[mark.number] = self._cut_short(relay, mark)
 
-    def _ended(self, relay: Relay, mark: Mark, report: reports.Ended, *, ran: bool) -> Mark:
+    def _subject(self, relay: Relay) -> Supervisor:
+        """The cell in which the learner's code has been running."""
         learner = relay.learner
+        return (
+            relay.tester
+            if self._cells.is_shared and relay.turn is not learner and not learner.raised
+            else learner
+        )
+
+    def _ended(self, relay: Relay, mark: Mark, report: reports.Ended, *, ran: bool) -> Mark:
         if ran:
-            learner.listen(0)
+            relay.learner.listen(0)
             relay.check()
-            if learner.is_over or relay.tampered:
+            is_over = (
+                relay.learner.is_over or relay.tampered or (self._cells.is_shared and relay.tester.limit)
+            )
+            if is_over:
                 return self._cut_short(relay, mark)
+            subject = self._subject(relay)
             if report.outcome != "failed":
-                learner.raised = None
+                subject.raised = None
+            self._bench.bridge_seconds += relay.bridge_cpu
             mark = replace(
                 mark,
-                outcome=self._outcome(learner, failed=report.outcome == "failed"),
+                outcome=self._outcome(subject, failed=report.outcome == "failed"),
                 seconds=mark.seconds + self._charge(relay),
-                notes=mark.notes + notes_from(learner),
+                notes=mark.notes + notes_from(relay.learner),
             )
-        mark = replace(mark, state=report.outcome, notices=report.notices)
+        mark = replace(mark, score=report.score, gradescope=report.gradescope or mark.gradescope)
+        if report.outcome == "unjudged":
+            return mark.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
         if report.outcome != "failed":
-            return mark
+            return replace(mark, state=report.outcome, is_disputable=report.is_doubtful)
         message, expected, actual, call = (
-            part and learner.output.scrub(relay.tester.output.scrub(part))
+            part and relay.learner.output.scrub(relay.tester.output.scrub(part))
             for part in (report.message, report.expected, report.actual, report.call)
         )
-        if mark.outcome and (report.import_failed or mark.outcome.limit):
+        limit = mark.outcome and mark.outcome.limit
+        if mark.outcome and mark.outcome.result.error and (report.import_failed or limit):
             message = how_it_ended(mark.outcome, importing=report.import_failed)
-        diff = differences.of_values(expected, actual)
-        return replace(mark, import_failed=report.import_failed, in_doubt=report.in_doubt).failed(
+        mark = replace(
+            mark,
+            import_failed=report.import_failed,
+            in_doubt=report.in_doubt,
+            mistake=report.mistake,
+            is_disputable=self._may_be_the_bridge(relay) if limit else not report.is_final,
+        )
+        return mark.failed(
             message or "The test failed.",
             expected=expected,
             actual=actual,
-            diff=diff,
+            diff=differences.of_values(expected, actual),
             call=call,
             transcript=report.transcript,
         )
 
+    def _may_be_the_bridge(self, relay: Relay) -> bool:
+        """Whether the bridge did enough work in this test to have caused it to reach a limit."""
+        return relay.bridge_cpu >= self._bench.policy.cpu_seconds / 4
+
     def _charge(self, relay: Relay) -> float:
         return self._bench.charge(relay.learner, also_starved=relay.tester.starved)
 
-    def _outcome(self, learner: Supervisor, *, failed: bool) -> Outcome:
+    def _outcome(self, subject: Supervisor, *, failed: bool) -> Outcome:
         keeps = self._bench.keeps(hidden=self._hidden, failed=failed)
-        outcome = self._bench.verdicts.ran(learner, with_files=keeps, lives_on=learner.return_code is None)
+        with_files = keeps and not self._cells.is_shared  # That folder holds the tests too.
+        outcome = self._bench.verdicts.ran(
+            subject, with_files=with_files, lives_on=subject.return_code is None
+        )
         return outcome if keeps else trimmed(outcome)
 
     def _cut_short(self, relay: Relay, mark: Mark, *, importing: bool = False) -> Mark:
-        learner, tester = relay.learner, relay.tester
+        """A test that a cell did not live through."""
+        subject, tester = self._subject(relay), relay.tester
+        other = tester if subject is not tester else relay.learner
         relay.check()
         if not tester.loading:
             raise CellLostError("The sandbox failed before it had loaded the tests.")
         # A crash writes its stack to the same stream, a moment before the cell ends.
         until = time.monotonic() + 5 * TICK
-        while relay.tampered and learner.reader.stacks and not learner.is_over and time.monotonic() < until:
-            learner.listen(TICK)
-        message = None
-        if not learner.is_over:
-            learner.limit = tester.limit if tester.limit in ("cpu_limit", "wall_limit") else None
-            if not learner.limit:
+        while relay.tampered and subject.reader.stacks and not subject.is_over and time.monotonic() < until:
+            subject.listen(TICK)
+        message, is_disputable = None, False
+        if not subject.is_over:
+            subject.limit = other.limit if other.limit in ("cpu_limit", "wall_limit") else None
+            if not subject.limit:
                 message = (
                     GARBLED if relay.tampered else "The test could not cope with what your code gave it."
                 )
-                learner.return_code = 1
-        learner.stop()
-        outcome = self._outcome(learner, failed=True)
-        mark = replace(mark, outcome=outcome, seconds=self._charge(relay), import_failed=importing)
+                is_disputable, subject.return_code = relay.was_out_of_turn or not relay.tampered, 1
+        is_disputable |= bool(subject.limit) and self._may_be_the_bridge(relay)
+        subject.stop()
+        outcome = self._outcome(subject, failed=True)
+        mark = replace(
+            mark,
+            outcome=outcome,
+            seconds=self._charge(relay),
+            import_failed=importing,
+            is_disputable=is_disputable,
+        )
         return mark.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
         """The cells did not get as far as a list of tests."""
-        if not relay.has_crossed:
+        is_cut_short = not relay.is_sound
+        doom = Mark(name="", number=0, hidden=self._hidden, points=0, is_disputable=True)
+        if is_cut_short and (relay.has_crossed or self._cells.is_shared):
+            doom = self._cut_short(relay, doom, importing=True)
+        elif is_cut_short:
             raise self._tester_failed(relay.tester)
-        doom = self._cut_short(relay, Mark(name="", number=0, hidden=self._hidden, points=0), importing=True)
+        message = (doom.failure and doom.failure.message) or "The tests could not be set up with your code."
+        self.list_tests()
         seconds = doom.seconds
-        for mark in self.list_tests():
-            if mark.number not in self._done and doom.failure:
-                doomed = replace(mark, outcome=doom.outcome, import_failed=True, seconds=seconds)
-                self._done[mark.number], seconds = doomed.failed(doom.failure.message or ""), 0
+        for number, mark in self._waiting().items():
+            shared = {name: getattr(doom, name) for name in ("outcome", "import_failed", "is_disputable")}
+            self._done[number], seconds = replace(mark, seconds=seconds, **shared).failed(message), 0
 
     def _tester_failed(self, tester: Supervisor) -> Exception:
         if not tester.loading or tester.cell.return_code == -9:
@@ -227,14 +267,31 @@ class SuiteRun:
             ", ".join(self._suite.tests[:5]), f"pytest could not collect the tests ({why or 'it ended'})"
         )
 
-    def _mistake_in(self, report: reports.Mistake) -> ExerciseError:
-        return self._mistake(report.where + (f", line {report.line}" if report.line else ""), report.message)
-
     def _mistake(self, where: str, problem: str) -> ExerciseError:
+        return mistake_error(self._bench, reports.Mistake(where, None, problem))
+
+
+def mistake_error(bench: Bench, mistake: reports.Mistake, *, in_hidden_test: bool = False) -> ExerciseError:
+    """The error for a mistake in a test file. It must come from a run with no learner's code."""
+    where = f"{bench.exercise.name}/{mistake.where}" + (f", line {mistake.line}" if mistake.line else "")
+    if mistake.module:
+        advice = needs.install_advice(mistake.module, bench.backend)
         return ExerciseError(
-            f"{self._bench.exercise.name}/{where}: {problem.rstrip('.')}. "
-            "That is a mistake in the exercise, not in the submission: correct the test file."
+            f"{where.partition('::')[0] if in_hidden_test else where}: {mistake.message}. {advice}"
         )
+    if in_hidden_test and not bench.for_teacher:
+        return hidden_mistake_error(bench)
+    return ExerciseError(
+        f"{where}: {mistake.message.rstrip('.')}. "
+        "That is a mistake in the exercise, not in the submission: correct the test file."
+    )
+
+
+def hidden_mistake_error(bench: Bench) -> ExerciseError:
+    return ExerciseError(
+        f"{bench.exercise.name}: a hidden test has a mistake in it, which is not the submission's. "
+        "`sandtutor exercise verify` says what it is."
+    )
 
 
 def _reports_of(tester: Supervisor) -> Iterator[reports.Report]:

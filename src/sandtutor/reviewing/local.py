@@ -4,6 +4,7 @@ import functools
 import queue
 import threading
 
+from sandtutor import judge
 from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
@@ -80,6 +81,8 @@ class Local(Reviewer):
         tutor = self._tutor(order.policy)
         check = tutor._runner._check(order.exercise, order.submission, watched=True)
         review = tutor._explain_check(order.exercise, check, searches=order.search)
+        # Only now, so that nothing in the learner's feedback can depend on it.
+        check = tutor._runner._in_turn(functools.partial(judge.with_hidden_second_opinions, check))
         return assessment(check, review, searched=order.search)
 
     def _take_a_hand(self) -> Deputy | None:

@@ -5,55 +5,65 @@ A tree is a JSON scalar, or a list that starts with a tag.
 
 from __future__ import annotations
 
-import builtins
 import itertools
-import sys
-from operator import is_
-from types import CodeType, FrameType, GeneratorType, TracebackType
+from types import CoroutineType, GeneratorType, TracebackType
 from typing import Any
 
-from . import copies, proxies, tables
+from ..watching.originals import BUILTINS
+from . import copies, errors, proxies, tables
+from .names import Libraries
+from .sharing import Shared
 
-_NEVER = (FrameType, TracebackType, CodeType)
+__builtins__ = BUILTINS
+
 _SMALL = 1 << 62
-_MOST_SHARED = 5000  # Items whose changes are looked for at every crossing.
+_TAGS = {GeneratorType: "generator", CoroutineType: "coroutine"}
+_FOLLOWERS = {"generator": proxies.as_generator, "coroutine": proxies.as_coroutine}
+_CAN_BE_SUBCLASSED = 1 << 10
 
 
 class Codec:
     """`first` is 0 on one side and 1 on the other, so that the two never pick the same number."""
 
-    def __init__(self, peer: proxies.Peer, first: int) -> None:
-        self.handed: set[int] = set()  # The ids of what the other side was given, and so may use.
+    def __init__(self, peer: proxies.Peer, libraries: Libraries, first: int) -> None:
+        self.shared = Shared()
         self._peer = peer
+        self._libraries = libraries
+        self._first = first
         self._numbers = itertools.count(first, 2)
         self._objects: dict[int, Any] = {}
         self._number_of: dict[int, int] = {}
-        self._shared: dict[int, tuple[Any, list[Any]]] = {}
-        self._shared_number_of: dict[int, int] = {}
 
-    def vet(self, value: Any) -> bool:
-        """Whether an object that is no plain value may be offered to the other side."""
-        return not issubclass(type(value), _NEVER)
+    def is_theirs(self, value: Any) -> bool:
+        """Whether it stands for an object of the other side's."""
+        return self._number_of.get(id(value), self._first) % 2 != self._first
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
-        if value is None or kind in (bool, str, float) or (kind is int and -_SMALL < value < _SMALL):
+        if value is None or kind is str or kind is bool or kind is float:
             return value
-        if id(value) in self._shared_number_of:
-            return ["shared", self._shared_number_of[id(value)]]
+        if kind is int and -_SMALL < value < _SMALL:
+            return value
+        if self.is_theirs(value):
+            return ["known", self._number_of[id(value)]]
+        if id(value) in self.shared.number_of:
+            return ["shared", self.shared.number_of[id(value)]]
         if kind in copies.CHANGEABLE:
             number, parts = next(self._numbers), copies.CHANGEABLE[kind].parts(value)
-            self._share(number, value, parts)
+            self.shared.add(number, value, parts)
             return ["fill", kind.__name__, number, *map(self.encode, parts)]
         if id(value) not in self._number_of and (taken := copies.take_apart(value)):
             name, parts = taken
             number = next(self._numbers) if name in tables.IN_PLACE else -1
             if number >= 0:
-                self._share(number, value, parts)
+                self.shared.add(number, value, parts)
             return ["build", name, number, *map(self.encode, parts)]
-        if not self.vet(value):
-            return None
-        self.handed.add(id(value))
+        if kind is TracebackType:
+            return None  # Every `__exit__` is passed one, and few look at it.
+        return self.offer(value)
+
+    def offer(self, value: Any) -> Any:
+        """The tree for an object that stays on this side."""
         return self._refer(value)
 
     def _refer(self, value: Any) -> Any:
@@ -62,37 +72,26 @@ class Codec:
             return ["known", self._number_of[id(value)]]
         if issubclass(kind, type):
             return self._describe_class(value)
-        if not self._peer.trusts_peer and getattr(builtins, _name_of(value), None) is value:
-            return ["builtin", _name_of(value)]  # The learner gets an `open` of its own, not the test's.
         described = self._refer(kind)
         number = self._keep(next(self._numbers), value)
         if issubclass(kind, BaseException):
-            public = [pair for pair in vars(value).items() if not pair[0].startswith("_")]
-            if isinstance(value, OSError) and value.filename is not None:
-                public.append(("filename", value.filename))
-            return ["error", number, described, _text(value), self.encode((value.args, *public))]
-        return ["generator" if kind is GeneratorType else "object", number, described]
+            return ["error", number, described, self.encode(errors.take_apart(value))]
+        return [_TAGS.get(kind, "object"), number, described]
 
     def _describe_class(self, kind: type) -> Any:
         if copies.TYPES.get(kind.__name__) is kind:
             return ["type", kind.__name__]
-        if _standard_exception(kind.__module__, kind.__qualname__) is kind and kind.__module__ == "builtins":
-            return ["exception", kind.__name__]
         bases = [self._refer(base) for base in kind.__bases__]
-        own = {
-            name for parent in kind.__mro__[:-1] for name, item in vars(parent).items() if item is not None
+        owners = {
+            name: parent for parent in kind.__mro__[::-1] for name in proxies.OPERATORS & {*vars(parent)}
         }
-        doc = kind.__doc__ if isinstance(kind.__doc__, str) and self._peer.trusts_peer else None
-        number = self._keep(next(self._numbers), kind)
-        return [
-            "class",
-            number,
-            str(kind.__module__),
-            kind.__name__,
-            doc,
-            bases,
-            sorted(own & proxies.OPTIONAL),
-        ]
+        has = [name for name, owner in owners.items() if vars(owner)[name] is not None]
+        operators = sorted(name for name in has if owners[name] is not object or name == "__hash__")
+        custom = sorted(name for name in has if owners[name] not in (object, *copies.PLAIN_BASES))
+        is_error = issubclass(kind, BaseException) and self._peer.trusts_peer
+        doc = kind.__doc__ if is_error and isinstance(kind.__doc__, str) else None
+        names = [str(kind.__module__), kind.__qualname__, doc, bool(self._libraries.locate(kind))]
+        return ["class", self._keep(next(self._numbers), kind), *names, bases, operators, custom]
 
     def decode(self, tree: Any) -> Any:
         """Raises some Exception on a tree that `encode` could not have made."""
@@ -100,55 +99,69 @@ class Codec:
             case None | bool() | int() | float() | str():
                 return tree
             case ["shared", int(number)]:
-                return self._shared[number][0]
+                return self.shared[number]
             case ["known", int(number)]:
                 return self._objects[number]
             case ["fill", str(name), int(number), *parts]:
                 value = copies.CONTAINERS[name].make()
-                self._share(number, value, [])
-                self._refill(number, parts)
+                self.shared.add(number, value, [])
+                self.shared.refill(number, [*map(self.decode, parts)])
                 return value
             case ["build", str(name), int(number), *parts]:
                 value = copies.BUILDERS[name](*map(self.decode, parts))
                 if name in tables.IN_PLACE:
-                    self._share(number, value, _parts(value))
+                    self.shared.add(number, value)
                 return value
+            case ["type", str(name)]:
+                return copies.TYPES[name]
         return self._decode_reference(tree)
 
     def _decode_reference(self, tree: Any) -> Any:
-        value: Any
         match tree:
-            case ["type", str(name)]:
-                return copies.TYPES[name]
-            case ["builtin", str(name)] if self._peer.trusts_peer:
-                return getattr(builtins, name)
-            case ["exception", str(name)] if known := _standard_exception("builtins", name):
-                return known
-            case ["class", int(number), str(module), str(name), str() | None as doc, [*bases], [*operators]]:
-                parents = [self._decode_class(base) for base in bases]
-                value = _standard_exception(module, name) or proxies.mirror(
-                    self._peer, name, doc, parents, operators
-                )
-            case ["object" | "generator" as tag, int(number), described]:
-                kind = self._decode_class(described)
-                value = object.__new__(
-                    proxies.mirror(self._peer, "object", None, [], []) if kind is object else kind
-                )
-                if not proxies.is_proxy(value):
+            case ["class", int(number), str(module), str(name), str() | None as doc, bool(is_library), *rest]:
+                value: Any = self._mirror(module, name, doc, is_library, *rest)
+            case ["error", int(number), described, state]:
+                value = errors.rebuild(self._decode_class(described), *self.decode(state))
+            case ["object" | "generator" | "coroutine" as tag, int(number), described]:
+                kind: Any = self._decode_class(described)
+                if kind is object:
+                    kind = proxies.mirror(self._peer, "builtins", "object", [], ["__hash__"], proxies.About())
+                if type(kind) is not proxies.Mirror:
                     raise TypeError("an object of one of our own classes")
-                if tag == "generator":
-                    self._keep(number, value)
-                    value = proxies.as_generator(value)
-                    self._keep(~number, value)
+                value = object.__new__(kind)  # type: ignore[arg-type]
+                if tag in _FOLLOWERS:
+                    self._keep(-number - 2, value)  # A number of the same parity that nobody picks.
                     self._number_of[id(value)] = number
-                    self._objects[number] = value
-                    return value
-            case ["error", int(number), described, str(text), state]:
-                value = _rebuild_error(self._decode_class(described), text, *self.decode(state))
+                    value = _FOLLOWERS[tag](value)
             case _:
                 raise ValueError("not a value")
+        if number % 2 == self._first:
+            raise ValueError("a number of our own")
         self._keep(number, value)
         return value
+
+    def _mirror(
+        self,
+        module: str,
+        name: str,
+        doc: str | None,
+        is_library: bool,
+        trees: Any,
+        operators: Any,
+        custom: Any,
+    ) -> type:
+        bases = [self._decode_class(tree) for tree in trees]
+        if not all(type.__getattribute__(base, "__flags__") & _CAN_BE_SUBCLASSED for base in bases):
+            raise TypeError("not a base class")
+        place = (module, name) if is_library else None
+        real = self._peer.library_class(place)
+        if real and issubclass(real, BaseException):
+            return real
+        if any(issubclass(base, BaseException) for base in bases):
+            return errors.mirror(self._peer, module, name, doc, bases)
+        return proxies.mirror(
+            self._peer, module, name, bases, operators, proxies.About(frozenset(custom), place)
+        )
 
     def _decode_class(self, tree: Any) -> type:
         kind = self.decode(tree)
@@ -159,101 +172,14 @@ class Codec:
     def _keep(self, number: int, value: Any) -> int:
         if number in self._objects:
             raise ValueError("a number that is taken")
-        self._objects[number], self._number_of[id(value)] = value, number
+        self._objects[number] = value
+        self._number_of.setdefault(id(value), number)
         return number
 
-    def _share(self, number: int, value: Any, parts: list[Any]) -> None:
-        if number in self._shared:
-            raise ValueError("a number that is taken")
-        self._shared[number], self._shared_number_of[id(value)] = (value, parts), number
-
     def changes(self) -> list[Any]:
-        """The lists, dicts and tables that both sides have a copy of, and that this side has changed."""
-        found = []
-        for number, (value, before) in list(self._shared.items()):
-            now = _parts(value)
-            plain = type(value) in copies.CHANGEABLE
-            if len(now) != len(before) or not (all(map(is_, now, before)) if plain else _equal(now, before)):
-                self._shared[number] = value, now
-                found.append([number, *map(self.encode, now)])
-        return found
+        """The containers that both sides have a copy of, and that this side has changed."""
+        return [[number, *map(self.encode, parts)] for number, parts in self.shared.changes()]
 
     def apply(self, changes: list[Any]) -> None:
         for number, *parts in changes:
-            self._refill(number, parts)
-
-    def _refill(self, number: int, trees: list[Any]) -> None:
-        value, parts = self._shared[number][0], [self.decode(tree) for tree in trees]
-        if type(value) in copies.CHANGEABLE:
-            copies.CHANGEABLE[type(value)].fill(value, parts)
-        else:
-            kind = next(kind.__name__ for kind in type(value).__mro__ if kind.__name__ in tables.IN_PLACE)
-            tables.overwrite(value, copies.BUILDERS[kind](*parts))
-        self._shared[number] = value, _parts(value)
-
-    def shares_too_much(self) -> bool:
-        sizes = (getattr(value, "size", len(parts)) + 4 for value, parts in self._shared.values())
-        return sum(sizes) > _MOST_SHARED
-
-    def stop_sharing(self) -> None:
-        self._shared.clear()
-        self._shared_number_of.clear()
-
-
-def _parts(value: Any) -> list[Any]:
-    if type(value) in copies.CHANGEABLE:
-        return copies.CHANGEABLE[type(value)].parts(value)
-    return (tables.take_apart(value) or ("", []))[1]
-
-
-def _equal(now: list[Any], before: list[Any]) -> bool:
-    try:
-        return now == before
-    except (TypeError, ValueError):  # pandas.NA, or an array inside a table.
-        return False
-
-
-def _name_of(value: Any) -> str:
-    return str(value.__name__) if type(value) is type(len) else ""
-
-
-def _text(error: BaseException) -> str:
-    try:
-        return str(error)[:10_000]
-    except Exception:
-        return "<exception str() failed>"
-
-
-def _standard_exception(module: str, name: str) -> type[BaseException] | None:
-    """One such as JSONDecodeError, that a test can name too. None that steers a test run is among them."""
-    top = module.partition(".")[0]
-    if top in ("unittest", "bdb", "doctest") or not (
-        top in sys.stdlib_module_names or top in ("numpy", "pandas")
-    ):
-        return None
-    found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
-    return found if type(found) is type and issubclass(found, BaseException) else None
-
-
-def _rebuild_error(
-    kind: Any, text: str, args: tuple[Any, ...], *attributes: tuple[str, Any]
-) -> BaseException:
-    """No `__init__` runs but a built-in one: another may want other arguments, or do anything."""
-    base = next(
-        parent
-        for parent in kind.__mro__
-        if _standard_exception(parent.__module__, parent.__name__) and parent.__module__ == "builtins"
-    )
-    error: BaseException = base.__new__(kind, *args)
-    try:
-        base.__init__(error, *args)
-    except TypeError:
-        error.args = args
-    for name, value in attributes:
-        if not name.startswith("_") and not callable(getattr(kind, name, None)):
-            try:
-                setattr(error, name, value)
-            except (AttributeError, TypeError):
-                continue
-    vars(error)["_text_"] = text
-    return error
+            self.shared.refill(number, [*map(self.decode, parts)])

@@ -15,9 +15,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..watching.originals import BUILTINS
 from . import tables
 
+__builtins__ = BUILTINS
+
 Parts = list[Any]
+# The names under which the tests' cell keeps what rewritten test code calls.
+HOOK_NAMES = ("@same", "@adapted", "@class")
+# In a dict that serves as globals, each side keeps its own value for these.
+_LOCAL_KEYS = frozenset({"__builtins__", "__loader__", "__spec__", *HOOK_NAMES})
 
 
 class Fixed(NamedTuple):
@@ -49,12 +56,23 @@ def _with_zone(kind: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _pairs(mapping: dict[Any, Any]) -> Parts:
-    return list(chain.from_iterable(mapping.items()))
+    if "__builtins__" not in mapping and "__spec__" not in mapping:
+        return list(chain.from_iterable(mapping.items()))
+    return [part for pair in mapping.items() if not _is_local(pair[0]) for part in pair]
+
+
+def _is_local(key: object) -> bool:
+    return type(key) is str and key in _LOCAL_KEYS
 
 
 def _refill_mapping(mapping: dict[Any, Any], parts: Parts) -> None:
+    kept = {key: mapping[key] for key in _LOCAL_KEYS if key in mapping}
     mapping.clear()
     for key, value in zip(parts[::2], parts[1::2], strict=True):
+        mapping[key] = value
+    for key in _LOCAL_KEYS:  # By lookup, since a key of another type may claim to equal one of them.
+        mapping.pop(key, None)
+    for key, value in kept.items():
         mapping[key] = value
 
 
@@ -113,6 +131,7 @@ CONTAINERS = {kind.__name__: how for kind, how in CHANGEABLE.items()}
 # An instance of a subclass of these stays behind, and compares with a plain value as this copy of it does.
 PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
     str: str.__str__,
+    bytes: lambda data: bytes(memoryview(data)),
     int: int.__int__,
     float: float.__float__,
     tuple: lambda items: (*tuple.__iter__(items),),

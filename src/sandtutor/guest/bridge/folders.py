@@ -1,69 +1,104 @@
-"""Keeps the files that either side makes in its work folder the same on both."""
+"""Keeps the files that either side makes or changes in its work folder the same on both."""
 
 from __future__ import annotations
 
-import os
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable
 from io import FileIO
+from os import mkdir, rmdir, scandir, stat, unlink  # Bound now, since a test may patch them.
+from time import time_ns
 from typing import Any
 
 from ..loading import write_file
+from ..watching.originals import BUILTINS
 
-# On the test's side a file like this could be imported.
-_CODE = (".py", ".pyc", ".pyd", ".pth", ".so")
+__builtins__ = BUILTINS
+
 _FOLDER = "/"
+_CLOCK_STEP_NS = 20_000_000  # A file this new can change again and keep its time.
+_Stamp = tuple[int, int] | None  # A file's size and time. None if they cannot be relied on.
 
 
 class SharedFolder:
-    """`private` are the files that a side started with. They never cross, and are never replaced."""
+    """`originals` are the files that a side started with. They stay on that side until it changes them."""
 
-    def __init__(self, folder: str, private: Iterable[str]) -> None:
+    def __init__(self, folder: str, originals: Iterable[str]) -> None:
+        self.originals = {name: _stamp(stat(f"{folder}/{name}")) for name in originals}
         self._folder = folder
-        self._private = {name.partition("/")[0] for name in private}
-        self._known: dict[str, bytes | str] = {}
+        self._stamps: dict[str, _Stamp] = {}
+        self._known: dict[str, bytes | str] = {
+            parent: _FOLDER for name in self.originals for parent in _parents(name)
+        }
+
+    def release(self, name: str) -> None:
+        """Let an original cross, with the next changes."""
+        self.originals.pop(name, None)
+        for parent in _parents(name):
+            self._known.pop(parent, None)
 
     def changes(self) -> list[Any]:
-        before, self._known = self._known, self._scan()
-        gone = [[name, None] for name in sorted(before.keys() - self._known.keys(), reverse=True)]
+        """Each is a name, with None if it is gone, a slash for a folder, or else the content in Base64."""
+        before, originals = self._known, {*self.originals}
+        self._known = self._scan()
+        gone = (before.keys() | originals) - self._known.keys() - self.originals.keys()
         new = ((name, content) for name, content in self._known.items() if before.get(name) != content)
-        return gone + [
-            [name, content.hex() if isinstance(content, bytes) else content] for name, content in new
+        return [[name, None] for name in sorted(gone, reverse=True)] + [
+            [name, content if isinstance(content, str) else b2a_base64(content).decode()]
+            for name, content in new
         ]
 
     def apply(self, changes: list[Any]) -> None:
         for name, content in changes:
             if {"", ".", ".."} & {*name.split("/")}:
                 raise ValueError("a path that leaves the folder")
-            if self._crosses(name):
-                self._put(name, content if content in (None, _FOLDER) else bytes.fromhex(content))
+            self.put(name, content if content in (None, _FOLDER) else a2b_base64(content))
 
-    def _put(self, name: str, content: bytes | str | None) -> None:
+    def put(self, name: str, content: bytes | str | None) -> None:
+        """Make one of the other side's changes here."""
         path = f"{self._folder}/{name}"
+        self.originals.pop(name, None)
+        self._stamps.pop(name, None)
         if content is None:
-            if name in self._known:
-                (os.rmdir if self._known.pop(name) == _FOLDER else os.unlink)(path)
+            try:
+                (rmdir if self._known.get(name) == _FOLDER else unlink)(path)
+            except OSError:  # This side never had it, or has files of its own in that folder.
+                return
+            self._known.pop(name, None)
             return
-        if isinstance(content, str):
-            os.makedirs(path, exist_ok=True)
-        else:
+        for folder in (*_parents(name), *[name] * isinstance(content, str)):
+            if self._known.get(folder) != _FOLDER:
+                mkdir(f"{self._folder}/{folder}")
+                self._known[folder] = _FOLDER
+        if isinstance(content, bytes):
             write_file(path, content)
-        self._known[name] = content
-
-    def _crosses(self, name: str) -> bool:
-        return name.partition("/")[0] not in self._private and not name.endswith(_CODE)
+            self._known[name] = content
 
     def _scan(self) -> dict[str, bytes | str]:
         found: dict[str, bytes | str] = {}
+        originals = {}
         pending = [""]
         for prefix in pending:
-            with os.scandir(f"{self._folder}/{prefix}") as entries:
+            with scandir(f"{self._folder}/{prefix}") as entries:
                 for entry in entries:
-                    if not self._crosses(name := prefix + entry.name):
-                        continue
+                    name = prefix + entry.name
                     if entry.is_dir():
                         found[name] = _FOLDER
                         pending.append(name + "/")
+                    elif (stamp := _stamp(entry.stat())) == self.originals.get(name):
+                        originals[name] = stamp
+                    elif stamp == self._stamps.get(name) and name in self._known:
+                        found[name] = self._known[name]
                     else:
+                        self._stamps[name] = stamp if time_ns() - stamp[1] > _CLOCK_STEP_NS else None
                         with FileIO(entry.path) as file:
                             found[name] = file.readall()
+        self.originals = originals
         return found
+
+
+def _stamp(about: Any) -> tuple[int, int]:
+    return about.st_size, about.st_mtime_ns
+
+
+def _parents(name: str) -> list[str]:
+    return [name[:end] for end, mark in enumerate(name) if mark == "/"]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import copy
 import json
-import os
 from _thread import RLock
+from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
 from .. import console
 from ..channel import MOST_ACROSS, Channel
-from . import copies, proxies
+from ..watching.originals import BUILTINS
+from . import proxies
 from .codec import Codec
 from .folders import SharedFolder
+
+__builtins__ = BUILTINS
 
 # The two work folders may have different paths, so each side's own crosses as this.
 _HERE = "\\u0000work\\u0000"
@@ -24,15 +27,17 @@ class BrokenBridgeError(Exception):
     pass
 
 
-class Link:
+class Link(ABC):
+    """The other side may ask for each method whose name starts with `do_`."""
+
     trusts_peer: bool
     codec: Codec
+    files: SharedFolder
 
-    def __init__(self, channel: Channel, folder: str, private: list[str]) -> None:
+    def __init__(self, channel: Channel, folder: str) -> None:
         self.broken: str | None = None
         self.folder = folder
         self._channel = channel
-        self._files = SharedFolder(folder, private)
         self._own_path = _encode(folder)[1:-1]
         self._count = 0
         self._turn = RLock()
@@ -41,6 +46,12 @@ class Link:
         with self._turn:
             self.send(verb, values)
             return self.unwrap(*self.wait())
+
+    def get(self, target: Any, name: str) -> Any:
+        return self.ask("get", target, name)
+
+    def operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+        return self.ask("operate", target, name, args)
 
     def wait(self, *pause_on: str) -> tuple[str, Any]:
         """Answer the other side's questions until it answers ours, or asks one of `pause_on`."""
@@ -68,16 +79,21 @@ class Link:
         try:
             news = self.news()
             message = [self._count, verb, self.codec.changes(), [*map(self.codec.encode, values)]]
-            text = _encode([*message, self._files.changes(), self.codec.encode(news)])
+            text = _encode([*message, self.files.changes(), self.codec.encode(news)])
         except (RecursionError, MemoryError):
             text = " " * (MOST_ACROSS + 1)
         if len(text) > MOST_ACROSS:
-            self.break_down(
-                "A value was too large, or too deeply nested, to pass between the code and its test."
-            )
+            self.too_large()
+        self._post(text)
+
+    def _post(self, text: str) -> None:
         self._count += 1
         console.flush()
         self._channel.send_across(text.replace(self._own_path, _HERE).encode())
+
+    def send_bare(self, verb: str) -> None:
+        """A message with no values and no news, for when those cannot be sent."""
+        self._post(_encode([self._count, verb, [], [], [], None]))
 
     def _receive(self) -> tuple[str, Any]:
         while "across" not in (order := self._channel.receive()):
@@ -89,10 +105,9 @@ class Link:
             if count != self._count or not (verb in ("return", "raise") or hasattr(self, f"do_{verb}")):
                 raise ValueError("out of turn")
             self._count += 1
-            self.before_decoding(verb)
             self.codec.apply(changes)
             values = [self.codec.decode(tree) for tree in trees]
-            self._files.apply(files)
+            self.files.apply(files)
             self.take_news(self.codec.decode(news))
             if verb in ("return", "raise"):
                 (value,) = values
@@ -106,23 +121,24 @@ class Link:
         self.broken = self.broken or why
         raise BrokenBridgeError(self.broken) from None
 
-    def cannot_cross(self, what: str) -> Exception:
-        return TypeError(f"{what} cannot pass between the code and its test")
+    @abstractmethod
+    def too_large(self) -> NoReturn:
+        """End the link, since a message is too large or too deeply nested to send."""
 
+    @abstractmethod
     def news(self) -> Any:
         """What else has changed on this side."""
 
-    def take_news(self, news: Any) -> None:
-        pass
-
-    def before_decoding(self, verb: str) -> None:
-        pass
+    @abstractmethod
+    def take_news(self, news: Any) -> None: ...
 
     def overhear(self, order: dict[str, Any]) -> None:
-        """An order from the host itself."""
+        """Take an order from the host itself."""
+        return
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
-        """Raises unless the other side may do that."""
+        """Raise unless the other side may do that."""
+        return
 
     def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
         self.permit(target, "call")
@@ -142,15 +158,11 @@ class Link:
 
     def do_dir(self, target: Any) -> tuple[str, ...]:
         self.permit(target, "get")
-        return tuple(name for name in dir(target) if self.trusts_peer or not name.startswith("_"))
+        return tuple(dir(target))
 
     def do_copy(self, target: Any, deep: bool) -> Any:
         self.permit(target, "get")
         return copy.deepcopy(target) if deep else copy.copy(target)
-
-    def do_plain(self, target: Any) -> Any:
-        self.permit(target, "get")
-        return next(plain(target) for base, plain in copies.PLAIN_BASES.items() if isinstance(target, base))
 
     def do_operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
         if type(name) is not str or name not in proxies.OPERATORS:
@@ -158,15 +170,12 @@ class Link:
         self.permit(target, "operate", name)
         if name == "__hash__":
             return hash(target)
+        if name == "__getitem__":
+            return target[args[0]]  # A generic class has no such method.
         if not hasattr(type(target), name):
             raise TypeError(f"{type(target).__name__!r} object has no {name}")
         return (
             getattr(type(target), name)(target, *args)
-            if isinstance(target, type)
+            if issubclass(type(target), type)
             else getattr(target, name)(*args)
         )
-
-
-def working_folder(folder: str) -> str:
-    here = os.getcwd()
-    return here if here.startswith(folder) else folder

@@ -1,24 +1,32 @@
-"""Local stand-ins for the other side's objects and classes."""
+"""Local stand-ins for the other side's objects and classes. They answer nothing about themselves."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Generator
-from datetime import date, timedelta
-from numbers import Number
-from typing import Any, ClassVar, Protocol
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from ..watching.originals import BUILTINS
+from .copies import PLAIN_BASES
+from .names import Location
+
+__builtins__ = BUILTINS
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
 _OTHERS = (
-    "lt le gt ge neg pos abs invert bool int float complex index round trunc floor ceil "
+    "lt le gt ge neg pos abs invert bool int float complex bytes index round trunc floor ceil "
     "len iter next reversed contains getitem setitem delitem call enter exit"
 )
 OPTIONAL = frozenset(
     [f"__{side}{name}__" for name in _ARITHMETIC.split() for side in ("", "r", "i")]
     + [f"__{name}__" for name in _OTHERS.split()]
 )
-OPERATORS = OPTIONAL | {"__eq__", "__ne__", "__hash__", "__repr__", "__str__", "__format__"}
-_CLOSENESS = {"abs", "fabs", "round"}
+_UNIVERSAL = frozenset({"__eq__", "__ne__", "__hash__", "__repr__", "__str__", "__format__"})
+OPERATORS = OPTIONAL | _UNIVERSAL
+# Python and `copy` look these up to do their own work on a proxy.
+_OF_AN_OBJECT = {"_peer_", "__class__", "__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__"}
+_OF_A_CLASS = {"_peer_", "_about_", "__class__", "__name__", "__qualname__", "__module__", "__copy__"}
+_ADDRESSES = ("__array_interface__", "__array_struct__")  # numpy would take them for our own memory.
 
 
 class Peer(Protocol):
@@ -26,107 +34,125 @@ class Peer(Protocol):
 
     def ask(self, verb: str, *values: Any) -> Any: ...
 
-    def cannot_cross(self, what: str) -> Exception: ...
+    def get(self, target: Any, name: str) -> Any: ...
+
+    def operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any: ...
+
+    def subclass(self, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type: ...
+
+    def library_class(self, place: Location | None) -> type | None: ...
+
+
+class About(NamedTuple):
+    """What is known here of the other side's class.
+
+    `custom` are the operators that it does not take from `object` or from a built-in base such as `list`.
+    `place` is set if it is a library's class, and `builtin_bases` are its bases that cross by name.
+    """
+
+    custom: frozenset[str] = frozenset()
+    place: Location | None = None
+    builtin_bases: tuple[type, ...] = ()
 
 
 def is_proxy(value: object) -> bool:
-    return isinstance(type(value), Mirror) or isinstance(value, Mirror)
+    return isinstance(type(value), Mirror) or type(value) is Mirror
+
+
+def own_copy(kind: Any) -> type | None:
+    """This side's copy of the library class that a mirror stands for."""
+    return kind._peer_.library_class(kind._about_.place) if kind._about_.place else None
+
+
+def library_bases(kind: Any) -> list[type]:
+    """This side's copies of a mirror's class and of its bases, as far as it has them. Nearest first."""
+    mirrors = [base for base in type.__getattribute__(kind, "__mro__") if type(base) is Mirror]
+    return [real for base in mirrors for real in (own_copy(base), *base._about_.builtin_bases) if real]
+
+
+def plain_base(kind: Any) -> type | None:
+    """The built-in type, such as `tuple` for a named tuple, whose value the class's objects hold."""
+    bases = library_bases(kind)
+    return next((plain for plain in PLAIN_BASES for base in bases if issubclass(base, plain)), None)
 
 
 def _operator(name: str) -> Callable[..., Any]:
     def forward(self: Any, *args: Any) -> Any:
-        return self._peer_.ask("operate", self, name, args)
+        return self._peer_.operate(self, name, args)
 
     return forward
+
+
+def _call(self: Any, /, *args: Any, **named: Any) -> Any:
+    return self._peer_.ask("call", self, args, tuple(named.items()))
+
+
+def _set(self: Any, name: str, value: object) -> None:
+    self._peer_.ask("set", self, name, value)
+
+
+def _delete(self: Any, name: str) -> None:
+    self._peer_.ask("delete", self, name)
+
+
+def _dir(self: Any) -> Any:
+    return self._peer_.ask("dir", self)
+
+
+_METHODS = {name: _operator(name) for name in OPERATORS} | {"__call__": _call}
 
 
 class Mirror(type):
     """The type of the other side's classes, so that `isinstance` and `type` work here."""
 
     _peer_: Peer
+    _about_: About
 
-    def __new__(cls, name: str, bases: tuple[Any, ...], namespace: dict[str, Any]) -> Mirror:
-        if bases and "_peer_" not in namespace:
-            raise bases[0]._peer_.cannot_cross(f"a subclass of the other side's class {bases[0].__name__}")
-        return super().__new__(cls, name, bases, namespace)
+    def __new__(cls, name: str, bases: tuple[Any, ...], namespace: dict[str, Any]) -> Any:
+        if "_about_" in namespace:
+            return super().__new__(cls, name, bases, namespace)
+        return next(filter(is_proxy, bases))._peer_.subclass(name, bases, namespace)
 
-    def __call__(cls, *args: Any, **named: Any) -> Any:
-        return cls._peer_.ask("call", cls, args, tuple(named.items()))
+    def __getattribute__(cls, name: str) -> Any:
+        peer = None if name in _OF_A_CLASS else cls._peer_
+        # The learner's side may not ask for special names, and Python's own checks need some answer.
+        if not peer or (peer.trusts_peer and name.startswith("__")):
+            return type.__getattribute__(cls, name)
+        return peer.get(cls, name)
 
-    def __getattr__(cls, name: str) -> Any:
-        if name in OPTIONAL or name == "_peer_":
-            raise AttributeError(name)
-        return cls._peer_.ask("get", cls, name)
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or (other is not None and own_copy(cls) is other)
 
-    def __setattr__(cls, name: str, value: object) -> None:
-        cls._peer_.ask("set", cls, name, value)
-
-    def __delattr__(cls, name: str) -> None:
-        cls._peer_.ask("delete", cls, name)
-
-    def __dir__(cls) -> Any:
-        return cls._peer_.ask("dir", cls)
+    def __hash__(cls) -> int:
+        return type.__hash__(own_copy(cls) or cls)
 
     def __bool__(cls) -> bool:
         return True
 
+    __call__, __setattr__, __delattr__, __dir__ = _call, _set, _delete, _dir
     # An Enum's class is a collection.
-    __iter__, __len__ = _operator("__iter__"), _operator("__len__")
-    __getitem__, __contains__ = _operator("__getitem__"), _operator("__contains__")
-
-
-class _Doc:
-    def __init__(self, text: str | None) -> None:
-        self._text = text
-
-    def __get__(self, instance: Any, _owner: object = None) -> Any:
-        return self._text if instance is None else instance._peer_.ask("get", instance, "__doc__")
+    __iter__, __len__, __reversed__ = _METHODS["__iter__"], _METHODS["__len__"], _METHODS["__reversed__"]
+    __getitem__, __contains__ = _METHODS["__getitem__"], _METHODS["__contains__"]
 
 
 class Proxy(metaclass=Mirror):
     __slots__ = ("__weakref__",)
-    _peer_: ClassVar[Peer]
-    _plain_: ClassVar[type | None] = None
+    _peer_: ClassVar[Peer] = None  # type: ignore[assignment]
+    _about_: ClassVar[About] = About()
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__array"):
-            raise AttributeError(name)  # numpy would take it for an address in our own memory.
-        if name in ("__code__", "__globals__", "__signature__") and not self._peer_.trusts_peer:
-            self._peer_.cannot_cross("the code or signature of a learner's function")
+    def __getattribute__(self, name: str) -> Any:
+        kind = type(self)
+        if name in _OF_AN_OBJECT or (name in OPERATORS and type.__getattribute__(kind, "__dict__").get(name)):
+            return object.__getattribute__(self, name)
+        if name in _ADDRESSES:
             raise AttributeError(name)
-        return self._peer_.ask("get", self, name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        self._peer_.ask("set", self, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        self._peer_.ask("delete", self, name)
-
-    def __dir__(self) -> Any:
-        return self._peer_.ask("dir", self)
+        return kind._peer_.get(self, name)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return self._plain_ or type(self)  # A named tuple is a tuple to `isinstance`.
-
-    def __eq__(self, other: object) -> Any:
-        return self._compare_("__eq__", other)
-
-    def __ne__(self, other: object) -> Any:
-        return self._compare_("__ne__", other)
-
-    def _compare_(self, name: str, other: object) -> Any:
-        """Whether it equals a value of the test's is never the learner's to say."""
-        if is_proxy(other) or self._peer_.trusts_peer:
-            return self._peer_.ask("operate", self, name, (other,))
-        if self._plain_:
-            return (self._peer_.ask("plain", self) == other) == (name == "__eq__")
-        return NotImplemented
-
-    def __hash__(self) -> Any:
-        if self._plain_ and self._plain_.__hash__ is not None:
-            return hash(self._peer_.ask("plain", self))
-        return self._peer_.ask("operate", self, "__hash__", ())
+        """`isinstance` falls back on this, so a named tuple is a tuple, and a function a function."""
+        kind = type(self)
+        return own_copy(kind) or plain_base(kind) or next(iter(library_bases(kind)), kind)
 
     def __copy__(self) -> Any:
         return self._peer_.ask("copy", self, False)
@@ -134,72 +160,46 @@ class Proxy(metaclass=Mirror):
     def __deepcopy__(self, _memo: object) -> Any:
         return self._peer_.ask("copy", self, True)
 
-    __repr__, __str__, __format__ = _operator("__repr__"), _operator("__str__"), _operator("__format__")
+    __setattr__, __delattr__, __dir__ = _set, _delete, _dir
 
 
-def _call(self: Any, *args: Any, **named: Any) -> Any:
-    return self._peer_.ask("call", self, args, tuple(named.items()))
+def mirror(peer: Peer, module: str, name: str, bases: list[type], operators: list[str], about: About) -> type:
+    """A class for the proxies of one of the other side's classes. `name` is its qualified name."""
+    namespace: dict[str, Any] = {operator: _METHODS[operator] for operator in (*operators, *_UNIVERSAL)}
+    if "__hash__" not in operators:
+        namespace["__hash__"] = None
+    if about.place == ("builtins", FunctionType.__name__):
+        namespace["__get__"] = lambda self, owner, _kind=None: (
+            self if owner is None else MethodType(self, owner)
+        )
+    about = about._replace(builtin_bases=tuple(b for b in bases if type(b) is not Mirror and b is not object))
+    namespace |= {"_peer_": peer, "_about_": about, "__module__": module, "__qualname__": name}
+    parents = tuple(base for base in bases if type(base) is Mirror) or (Proxy,)
+    kind: type = Mirror(name.rpartition(".")[2], parents, namespace)
+    return kind
 
 
-def _difference(name: str) -> Callable[..., Any]:
-    """`abs(answer - 0.3) < 0.001` is a comparison too, in a test or inside `assertAlmostEqual`."""
-
-    def forward(self: Any, other: Any) -> Any:
-        measures = isinstance(other, Number | date | timedelta) and not is_proxy(other)
-        if measures and not self._peer_.trusts_peer and _CLOSENESS & {*sys._getframe(1).f_code.co_names}:
-            if not self._plain_:
-                return NotImplemented
-            own = self._peer_.ask("plain", self)
-            return own - other if name == "__sub__" else other - own
-        return self._peer_.ask("operate", self, name, (other,))
-
-    return forward
-
-
-def own_items(value: Any) -> Any:
-    """As a set of ours, which a test can compare without showing the other side what it expects."""
-    return set(value) if is_proxy(value) else value
-
-
-_METHODS = {name: _operator(name) for name in OPTIONAL} | {
-    "__call__": _call,
-    "__sub__": _difference("__sub__"),
-    "__rsub__": _difference("__rsub__"),
-}
-
-
-def mirror(peer: Peer, name: str, doc: str | None, bases: list[type], operators: list[str]) -> type:
-    if any(issubclass(base, BaseException) for base in bases):
-        return _mirror_exception(peer, name, doc, bases)
-    namespace = {operator: _METHODS[operator] for operator in operators}
-    plain = next(filter(None, (getattr(base, "_plain_", base) for base in bases if base is not object)), None)
-    parents = tuple(base for base in bases if isinstance(base, Mirror)) or (Proxy,)
-    return Mirror(name, parents, {**namespace, "_peer_": peer, "_plain_": plain, "__doc__": _Doc(doc)})
-
-
-def _mirror_exception(peer: Peer, name: str, doc: str | None, bases: list[type]) -> type:
-    """A real exception class, because only those can be raised and caught."""
-
-    def text(self: BaseException) -> str:
-        return str(vars(self).get("_text_", BaseException.__str__(self)))
-
-    def attribute(self: BaseException, name: str) -> Any:
-        if name.startswith("_") or "_text_" not in vars(self):
-            raise AttributeError(name)
-        return peer.ask("get", self, name)
-
-    parents = tuple(base for base in bases if issubclass(base, BaseException))
-    return type(
-        name, parents, {"__doc__": doc, "__module__": "learner", "__str__": text, "__getattr__": attribute}
-    )
+def is_module(proxy: Any) -> bool:
+    return type(proxy) is not Mirror and ModuleType in library_bases(type(proxy))
 
 
 def as_generator(proxy: Any) -> Generator[Any, Any, Any]:
-    """A real one, for `inspect.isgenerator`."""
-    sent = None
+    """A real generator that follows the other side's, for `inspect.isgenerator`."""
+    method, sent = "send", None
     while True:
         try:
-            item = next(proxy) if sent is None else proxy.send(sent)
+            item = next(proxy) if sent is None else getattr(proxy, method)(sent)
         except StopIteration as end:
             return end.value
-        sent = yield item
+        try:
+            method, sent = "send", (yield item)
+        except GeneratorExit:
+            proxy.close()
+            raise
+        except Exception as error:
+            method, sent = "throw", error
+
+
+async def as_coroutine(proxy: Any) -> Any:
+    """A real coroutine, which runs the other side's to its end in an event loop there."""
+    return proxy._peer_.ask("await", proxy)

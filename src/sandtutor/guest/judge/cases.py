@@ -27,7 +27,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
         skip_sleeps()
         _mark_prompts(guest)
         if case["call"] is None:
-            _type_in(case["stdin"])
+            console.type_in(case["stdin"])
             guest.start_tracing("all")
             code = workspace.run_as_main(case["args"])
         else:
@@ -42,7 +42,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     guest = workspace.guest
     sys.argv = [workspace.entry + ".py", *case["args"]]
-    _type_in(b"")
+    console.type_in(b"")
     streams = console.streams()
     guest.start_tracing("all")
     try:
@@ -54,7 +54,7 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     console.flush()
     os.write(1, marks.CALL.encode())
     if case["stdin"] or not console.still_has(streams):
-        _type_in(case["stdin"])
+        console.type_in(case["stdin"])
     guest.start_tracing("calls")
     try:
         if case["setup"]:
@@ -73,21 +73,6 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     if case["has_outputs"]:
         flush_open_files()
     return 0
-
-
-def _type_in(data: bytes) -> None:
-    """A real file, so that `open(0)` works too."""
-    if data:
-        handle = os.open(".typed", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
-        os.unlink(".typed")
-        os.write(handle, data)
-        os.lseek(handle, 0, os.SEEK_SET)
-    else:
-        handle = os.open(os.devnull, os.O_RDONLY)
-    if handle:
-        os.dup2(handle, 0)
-        os.close(handle)
-    console.open_streams()
 
 
 def _mark_prompts(guest: Guest) -> None:

@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 import _thread
+import contextlib
+import importlib
 import io
-import os
-import random
 import sys
-import time
-from typing import TYPE_CHECKING, Any
+import types
+from collections import ChainMap
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from .. import console
+from .. import console, plots
+from ..bridge import copies
 from ..bridge.codec import Codec
+from ..bridge.errors import UnsupportedError
+from ..bridge.folders import SharedFolder
 from ..bridge.link import BrokenBridgeError, Link
+from ..bridge.names import Libraries, Location
 from ..program import ROLES, Guest
-from ..repeating import seed_random, skip_sleeps
-from . import cases
+from ..repeating import seed_random
+from ..watching.originals import BUILTINS
+from . import cases, whole_programs
 from .recording import Recorder
+from .surroundings import Surroundings
 from .workspace import Workspace, has_spare_descriptors
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-_ABSENT = object()
+__builtins__ = BUILTINS
+
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, dict)}
 
 
 class _TestInput(io.RawIOBase):
     def __init__(self, link: Link) -> None:
+        self.was_read = False
         self._link = link
         self._rest = b""
 
@@ -34,6 +46,7 @@ class _TestInput(io.RawIOBase):
         return True
 
     def readinto(self, buffer: WriteableBuffer, /) -> int:
+        self.was_read = True
         self._rest = self._rest or self._link.ask("type").encode()
         view = memoryview(buffer)
         size = min(len(view), len(self._rest))
@@ -41,68 +54,143 @@ class _TestInput(io.RawIOBase):
         return size
 
 
+class _LearnerCodec(Codec):
+    _peer: LearnerLink
+
+    def decode(self, tree: Any) -> Any:
+        if type(tree) is list and tree[0] == "library":
+            return self._peer.surroundings.find(*tree[1:])
+        return super().decode(tree)
+
+
 class LearnerLink(Link):
     trusts_peer = True
 
-    def __init__(self, workspace: Workspace, private: list[str]) -> None:
-        super().__init__(workspace.guest.channel, workspace.folder, private)
-        self.codec = Codec(self, 1)
+    def __init__(self, workspace: Workspace, job: dict[str, Any]) -> None:
+        super().__init__(workspace.guest.channel, workspace.folder)
+        self._libraries = Libraries(self.folder, job["provided"])
+        self.codec = _LearnerCodec(self, self._libraries, 1)
+        self.files = SharedFolder(self.folder, job["files"])
+        self.surroundings = Surroundings(job["files"])
         self._workspace = workspace
-        self._unpatched: dict[tuple[str, str], Any] = {}
         self._threads = 0
+        self._loop: Any = None
+        self._open_input()
 
-    def before_decoding(self, verb: str) -> None:
-        if verb == "forget":
-            self.codec.stop_sharing()
+    def _open_input(self) -> None:
+        self._input = _TestInput(self)
+        console.read_from(self._input)
+
+    def library_class(self, place: Location | None) -> type | None:
+        kind = place and self._libraries.resolve(*place)
+        return kind if issubclass(type(kind), type) else None
+
+    def subclass(self, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type:
+        self.ask("unsupported")
+        raise UnsupportedError(f"{name} cannot be built on a class of the test's")
+
+    def too_large(self) -> NoReturn:
+        self.send_bare("too_large")
+        while True:
+            self._channel.receive()
+
+    def news(self) -> Any:
+        return self.surroundings.take_events()
 
     def take_news(self, news: Any) -> None:
-        """The test changed folder, seeded `random`, or patched a standard module."""
         for what, *details in news:
-            if what == "folder":
-                os.chdir(details[0])
-            elif what == "seed":
-                random.seed(*details)
+            if what == "drop":
+                self.codec.shared.drop(*details)
             else:
-                self._patch(*details)
+                self.surroundings.change(what, *details)
 
-    def _patch(self, module: str, name: str, *replacement: Any) -> None:
-        names = vars(__import__(module, fromlist=["_"]))
-        usual = self._unpatched.setdefault((module, name), names.get(name, _ABSENT))
-        names[name] = replacement[0] if replacement else usual
-        if names[name] is _ABSENT:
-            del names[name]
+    def do_drop_unused(self) -> tuple[int, ...]:
+        return self.codec.shared.drop_unused()
 
-    def do_forget(self) -> None:
-        pass
+    def do_import(self, name: str, dropped: tuple[str, ...]) -> Any:
+        """`dropped` are the modules that the test has taken out of its `sys.modules`."""
+        for one in dropped:
+            sys.modules.pop(one, None)
+        with self._importing():
+            return importlib.import_module(name)
 
-    def do_import(self, name: str) -> Any:
+    def do_reload(self, module: types.ModuleType) -> None:
+        with self._importing():
+            importlib.reload(module)
+
+    @contextlib.contextmanager
+    def _importing(self) -> Iterator[None]:
         try:
-            return self._workspace.import_module(name)
+            yield
         finally:
             self._threads = _thread._count()
+
+    def do_execute(self, source: tuple[str, str, str, int], names: Any, inner: Any) -> Any:
+        """Run code that the tests' cell must not. `names` are its globals, or a module that has them."""
+        names = vars(names) if isinstance(names, types.ModuleType) else names
+        return self._workspace.run_source(*source, names, names if inner is None else inner)
+
+    def do_globals(self, module: types.ModuleType) -> Any:
+        return ChainMap(vars(module))  # Unlike a dict, this stays here.
+
+    def do_value(self, target: Any, like: str) -> Any:
+        """The plain value that an object stands for, as a number or as the built-in type called `like`."""
+        for base, plain in copies.PLAIN_BASES.items():
+            if issubclass(type(target), base):
+                return plain(target)
+        with contextlib.suppress(Exception):
+            if like == "number":
+                return float(target) if hasattr(type(target), "__float__") else Fraction(str(target))
+            if like == "str":
+                return str.__str__(str(target))
+            if like in _COLLECTIONS and hasattr(type(target), "__len__"):
+                return _COLLECTIONS[like](target)
+        return None
+
+    def do_locate(self, target: Any) -> Location | None:
+        return self._libraries.locate_constant(target)
+
+    def do_type_of(self, target: Any) -> type:
+        return type(target)
+
+    def do_subclass(self, name: str, bases: tuple[type, ...], members: tuple[Any, ...]) -> type:
+        names = {key: wrap(*parts) if wrap else parts[0] for key, wrap, parts in members}
+        return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(names))
+
+    def do_inherited(self, kind: type, subject: Any, name: str) -> Any:
+        return getattr(super(kind, subject), name)
+
+    def do_await(self, coroutine: Any) -> Any:
+        self._loop = self._loop or __import__("asyncio").new_event_loop()
+        return self._loop.run_until_complete(coroutine)
+
+    def do_unpickle(self, data: bytes) -> tuple[Any, int]:
+        stream = io.BytesIO(data)
+        return __import__("pickle").load(stream), stream.tell()
+
+    def do_find_doctests(self, target: Any, name: str | None, recurse: bool, with_globals: bool) -> Any:
+        found = __import__("doctest").DocTestFinder(recurse=recurse).find(target, name)
+        return tuple((test.docstring, test.name, test.globs if with_globals else None) for test in found)
 
     def do_tidy(self) -> bool:
         """After a test. Whether the cell is fit for another, which a thread left running would slow."""
         if any(getattr(stream, "closed", False) for stream in (sys.stdin, sys.stdout, sys.stderr)):
             console.open_streams()
-            console.read_from(_TestInput(self))
+            self._open_input()
+        elif self._input.was_read:
+            self._open_input()
         return _thread._count() <= self._threads and has_spare_descriptors()
 
     def do_report(self, error: BaseException) -> None:
         self._workspace.guest.ending.report(error)
 
-    def do_run(self, args: tuple[str, ...], seed: int) -> tuple[int, bool]:
-        workspace = self._workspace
-        modules, clocks = workspace.forget_modules(), dict(vars(time))
-        seed_random(seed)
-        skip_sleeps()
-        console.read_from(_TestInput(self))
+    def do_run(self, request: tuple[tuple[str, Any], ...]) -> tuple[int, bool, float]:
+        self._open_input()
         try:
-            return workspace.run_as_main(list(args)), workspace.crashed
+            return whole_programs.run(self._workspace, self.surroundings, **dict(request))
         finally:
-            vars(time).update(clocks)
-            workspace.forget_modules()
-            sys.modules.update(modules)
+            console.open_streams()
+            self._open_input()
 
 
 class _TracedLink(LearnerLink):
@@ -110,7 +198,7 @@ class _TracedLink(LearnerLink):
 
     def answer(self, verb: str, values: Any) -> None:
         guest = self._workspace.guest
-        if verb in ("call", "run") and not sys.gettrace():
+        if verb in ("call", "run", "reload", "execute") and not sys.gettrace():
             guest.start_tracing("calls")
         elif verb == "tidy":
             guest.finish_tracing()
@@ -139,13 +227,13 @@ class _RecordedLink(LearnerLink):
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
     workspace = Workspace(guest, job)
+    workspace.serve_imports()
     seed_random(0)
+    plots.keep_figures_open()
     sys.argv = [job["entry"]]
     kind = {"calls": _TracedLink, "script": _RecordedLink}.get(job["follow"], LearnerLink)
-    link = kind(workspace, list(job["files"]))
-    console.read_from(_TestInput(link))
     try:
-        link.wait()
+        kind(workspace, job).wait()
     except BrokenBridgeError as error:
         guest.ending.report(error)
 

@@ -32,7 +32,7 @@ class Recorder:
         """Before the solution has had a chance to change the arguments."""
         try:
             match verb, values:
-                case "import", [name]:
+                case "import", [name, ()]:
                     return f"_module({name!r})"
                 case "get", [target, name]:
                     return f"{self._text(target)}.{name}"
@@ -43,7 +43,9 @@ class Recorder:
                     return f"{self._text(target)}({', '.join(parts)})"
                 case "operate", [target, name, args]:
                     return f"{self._text(target)}.{name}({', '.join(map(self._text, args))})"
-                case "tidy" | "forget" | "report" | "dir", _:
+                case "value", [target, _]:
+                    return self._text(target)
+                case "tidy" | "drop_unused" | "report" | "dir" | "locate" | "type_of", _:
                     return None
         except _UnwritableError:
             pass

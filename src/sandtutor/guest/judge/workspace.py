@@ -9,6 +9,8 @@ import os
 import random
 import sys
 import time
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -83,10 +85,44 @@ class Workspace:
             setattr(parent, last, module)
         return module
 
-    def run_as_main(self, args: list[str]) -> int:
+    def serve_imports(self) -> None:
+        """From now on, any import or reload of the entry point runs it as the exercise says."""
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        is_like = name.rpartition(".")[2] == self.entry.rpartition(".")[2]
+        spec = PathFinder.find_spec(name, path) if is_like else None
+        if not spec or not spec.origin or os.path.abspath(spec.origin) != self._code.co_filename:
+            return None
+        spec.loader = _EntryLoader(name, self._code.co_filename, self)
+        return spec
+
+    def run_source(
+        self, text: str, file: str, mode: str, flags: int, names: dict[str, Any], inner: Any
+    ) -> Any:
+        """Run Python text. If it is one of the learner's files, it runs under that file's name."""
+        files = self._job["files"]
+        own = [
+            name
+            for name in self._job["sources"]
+            if mode == "exec" and files[name] == text.encode(errors="replace")
+        ]
+        if self._job["entry"] in own and inner is names:
+            is_import = names.get("__name__") != "__main__"
+            self.execute(names, past_errors=self._job["keep_going"] and is_import)
+            return None
+        habits.bound_recursion(self._job["max_depth"])
+        return eval(
+            compile(text, f"{self.folder}/{own[0]}" if own else file, mode, flags, True), names, inner
+        )
+
+    def run_as_main(self, args: list[str], start: Callable[[], object] | None = None) -> int:
+        """Run the entry point, or else `start`, as a program. Returns its exit code."""
         sys.argv = [self._job["entry"], *args]
         try:
-            self._execute("__main__", past_errors=False)
+            start() if start else self._execute("__main__", past_errors=False)
         except BaseException as error:
             escaped = [error]
         else:
@@ -135,6 +171,16 @@ class Workspace:
             compile(ast.Module(part[-1:] if _is_future(part[-1]) else part, []), file, "exec", flags, True)
             for part in parts
         ]
+
+
+class _EntryLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, workspace: Workspace) -> None:
+        super().__init__(name, path)
+        self._workspace = workspace
+
+    def exec_module(self, module: ModuleType) -> None:
+        names = vars(module)
+        self._workspace.run_source(self.get_data(self.path).decode(), self.path, "exec", 0, names, names)
 
 
 def _holds(path: str, content: bytes) -> bool:

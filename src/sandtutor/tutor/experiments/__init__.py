@@ -49,10 +49,7 @@ class _Judge:
             return False
         bench, passed = edited(self._bench, candidate).varied(total_seconds=self._seconds), False
         with contextlib.suppress(ExerciseError, LackError, RefusedError):
-            if only:
-                passed = judge.repeat(bench, only).state == "passed"
-            else:
-                passed = judge.check(bench).outcome.result.status == "passed"
+            passed = judge.repeat(bench, only).state == "passed" if only else judge.passes(bench)
         self._seconds -= bench.seconds_used
         return passed
 

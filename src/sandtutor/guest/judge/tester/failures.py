@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .guard import TestLink
+from ...bridge.errors import is_foreign
+from .link import TestLink
 
 _MOST = 20_000
 _ADDRESS = re.compile(r"(?<= object) at 0x[0-9a-f]+(?=>)")  # It is of no use, and differs from run to run.
@@ -45,11 +46,11 @@ def learners_error(error: BaseException) -> BaseException | None:
     """The exception from the other side that lies behind `error`, if one does."""
     behind = None if _is_verdict(error) or error.__suppress_context__ else error.__context__
     links = (vars(error).get("_instead_of_"), error, behind)
-    return next((link for link in links if link is not None and "_text_" in vars(link)), None)
+    return next((link for link in links if is_foreign(link)), None)
 
 
 def _is_verdict(error: BaseException) -> bool:
-    return isinstance(error, AssertionError) and "_text_" not in vars(error)
+    return isinstance(error, AssertionError) and not is_foreign(error)
 
 
 def _where_they_differ(one: str, other: str) -> tuple[str, str]:

@@ -1,0 +1,83 @@
+"""The cell that runs an exercise's test files under real pytest.
+
+Usually the learner's code is in another cell, and this one must stay out of its reach. In reading order:
+
+    plugin         runs the tests, and reports on each
+    link           the test's end of the bridge
+    access         what the learner's side may do with a test's objects
+    comparisons    who decides whether a learner's object equals a test's value
+    provenance     which text came from the learner's side
+    files          which files that side may see, change or name
+    dynamic_code   where `exec` and `eval` run; `delegation` does the same for library functions
+    stand_ins      importing the learner's modules; `namespaces` has their globals
+
+The rest carry more of Python across, or read other tools' tests.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from typing import Any
+
+from _pytest import config as pytest_config
+
+from ... import plots
+from ...program import ROLES, Guest
+from ...repeating import seed_random
+from ..workspace import Workspace
+from . import comparisons, delegation, gradescope, identity, processes
+from .dynamic_code import DynamicCode
+from .link import TestLink
+from .plugin import Plugin
+from .stand_ins import Finder
+
+
+def serve(guest: Guest, job: dict[str, Any]) -> None:
+    folder, is_shared = guest.places.folder, job["is_shared"]
+    workspace = Workspace(guest, job) if is_shared else None
+    if not workspace:
+        sys.path.insert(0, folder)
+        guest.channel.send("Loaded")
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    sys.argv = [job["learners_modules"][0]]
+    sys.stdout = sys.stderr if job["pretends"] else io.StringIO()  # For pytest's own report.
+    seed_random(0)
+    plots.keep_figures_open()
+    sources = [data for name, data in job["files"].items() if name.endswith(".py")]
+    if any(b"check_submitted_files" in source or b"SUBMISSION_BASE" in source for source in sources):
+        gradescope.look_for_submissions_in(folder)
+
+    link = TestLink(guest.channel, folder, job)
+    finder = Finder(link, job["learners_modules"], bridged=not is_shared)
+    finder.pretending = job["pretends"]
+    processes.install(link, finder.modules, [f"{folder}/{name}" for name in job.get("sources", ())])
+    if workspace:
+        workspace.serve_imports()
+        link.files.share_all()
+    else:
+        link.files.watch()
+        link.patches.install()
+    if not workspace and not job["pretends"]:
+        _guard(link, job)
+    sys.meta_path.insert(0, finder)
+    if workspace:
+        guest.channel.receive()  # The host has started its clocks.
+    Plugin(guest, link, finder, job).run()
+
+
+def _guard(link: TestLink, job: dict[str, Any]) -> None:
+    """Keep the learner's text and word out of this cell. What it replaces is no patch of a test's."""
+    identity.install()
+    comparisons.compare_sets_here()
+    delegation.install(link, [job["files"][name].decode(errors="replace") for name in job["learners_files"]])
+    DynamicCode(link, job["files"]).install()
+    link.patches.take_as_usual()
+
+
+ROLES["tester"] = serve
+for _plugin in pytest_config.default_plugins:
+    __import__(f"_pytest.{_plugin}")
+for _module in ("encodings.utf_8_sig", "getpass", "pdb", "runpy", "secrets", "_pytest._argcomplete"):
+    __import__(_module)

@@ -1,0 +1,78 @@
+"""What the learner's side may do with an object that a test has handed to it."""
+
+from __future__ import annotations
+
+import types
+from typing import Any
+from unittest import mock
+
+from ...watching.originals import BUILTINS
+
+__builtins__ = BUILTINS
+
+# With these the learner could rewrite what a mock has recorded, or walk from it by a dotted name.
+MOCK_CONTROLS = frozenset(name for name in dir(mock.NonCallableMock()) if not name.startswith("_"))
+# Only calls and iteration: `gi_frame` and `__globals__` would lead to the test itself.
+_SEALED = (
+    types.FunctionType,
+    types.MethodType,
+    types.BuiltinFunctionType,
+    types.GeneratorType,
+    types.CoroutineType,
+    types.AsyncGeneratorType,
+)
+_HARMLESS = ("__name__", "__qualname__", "__module__", "__doc__")  # `functools.wraps` asks for them.
+_FORMATTING = ("format", "format_map")  # A template can walk to any attribute.
+_NEVER = (types.FrameType, types.CodeType, types.ModuleType)
+_STEERS_THE_TESTS = (
+    "guest",
+    "_pytest",
+    "pluggy",
+    "importlib",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+)
+
+
+def may_cross(value: Any) -> bool:
+    kind = type(value)
+    package = kind.__module__.partition(".")[0]
+    # The methods of these read files and evaluate text.
+    is_powerful = package == "pandas" or (package == "numpy" and hasattr(kind, "dump"))
+    return issubclass(kind, BaseException) or not (
+        is_powerful or package in _STEERS_THE_TESTS or issubclass(kind, _NEVER)
+    )
+
+
+def may_get(target: Any, name: str) -> bool:
+    if name in _HARMLESS or (type(target) is types.GeneratorType and name in ("send", "close")):
+        return True
+    is_class = isinstance(target, type)
+    return not (
+        name.startswith("_")
+        or isinstance(target, _SEALED)
+        or (name in _FORMATTING and issubclass(target if is_class else type(target), str))
+        or (is_class and name == "mro")
+        or (is_mock(target) and name in MOCK_CONTROLS)
+    )
+
+
+def may_set(target: Any, name: str) -> bool:
+    """The test may go on to call a method, or to ask a mock what it recorded, so neither may be replaced."""
+    if name in _HARMLESS or isinstance(target, type) or not may_get(target, name):
+        return False
+    if is_mock(target):
+        return not is_mock(vars(target).get(name, target._mock_children.get(name)))
+    return not any(isinstance(vars(kind).get(name), _SEALED) for kind in type(target).__mro__) and not (
+        is_mock(current := getattr(target, "__dict__", {}).get(name)) or type(current) in _SEALED
+    )
+
+
+def has_attribute(target: Any, name: str) -> bool:
+    """Without running any of its code."""
+    owners = [*type(target).__mro__, *(target.__mro__ if isinstance(target, type) else ())]
+    return name in getattr(target, "__dict__", ()) or any(name in vars(owner) for owner in owners)
+
+
+def is_mock(value: Any) -> bool:
+    return issubclass(type(value), mock.NonCallableMock)

@@ -1,0 +1,80 @@
+"""Reads the command line with which a test starts the learner's program."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import sys
+from typing import Any, NamedTuple
+
+from ...watching.originals import BUILTINS
+
+__builtins__ = BUILTINS
+
+_PYTHON = re.compile(r"py|python[\d.]*(\.exe)?")
+_FLAGS = re.compile(r"-[bBdEIqsSu]+|-3[\d.]*")  # None of them changes what an ordinary program does.
+_WITH_VALUE = ("-W", "-X")
+_SHELL_SIGNS = re.compile(r"[();<>|&]+")
+
+
+class Command(NamedTuple):
+    """`target` is a script's path, a module's name or source text, as `kind` says.
+
+    A shell's command may also give the input as `typed` text or as a file, and send the output to a file.
+    """
+
+    kind: str
+    target: str
+    args: tuple[str, ...]
+    typed: str | None = None
+    input_file: str | None = None
+    output_file: str | None = None
+    merges_errors: bool = False
+
+
+def read(command: Any, *, shell: bool) -> Command | None:
+    """None unless it starts Python, and asks no more of a shell than to redirect its streams."""
+    given = [command] if isinstance(command, str | bytes | os.PathLike) else command
+    words = [os.fsdecode(word) for word in given]
+    try:
+        return _of_shell(words[0]) if shell else _of_words(words)
+    except (IndexError, ValueError):
+        return None
+
+
+def _of_shell(line: str) -> Command | None:
+    if re.search(r"[$`*]", re.sub(r"'[^']*'|\"[^\"$`]*\"", "", line)):
+        return None
+    line, merges = re.subn(r"\s2>&1\s*$", "", line)
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    words, streams = list(lexer), dict[str, Any](merges_errors=bool(merges))
+    if "|" in words:
+        (source, *given), words = words[: words.index("|")], words[words.index("|") + 1 :]
+        if source == "cat" and len(given) == 1:
+            streams["input_file"] = given[0]
+        elif source in ("echo", "printf"):
+            text = " ".join(word for word in given if word != "-e").replace("\\n", "\n")
+            streams["typed"] = text + "\n" * (source == "echo")
+        else:
+            return None
+    for sign, stream in (("<", "input_file"), (">", "output_file")):
+        if sign in words:
+            at = words.index(sign)
+            streams[stream], words[at : at + 2] = words[at + 1], []
+    found = None if any(map(_SHELL_SIGNS.fullmatch, words)) else _of_words(words)
+    return found and found._replace(**streams)
+
+
+def _of_words(words: list[str]) -> Command | None:
+    program, *rest = words[1:] if words[0] in ("env", "/usr/bin/env") else words
+    if program.endswith(".py"):
+        return Command("script", program, tuple(rest))
+    if program != sys.executable and not _PYTHON.fullmatch(os.path.basename(program)):
+        return None
+    while _FLAGS.fullmatch(rest[0]) or rest[0].startswith(_WITH_VALUE):
+        del rest[: 2 if rest[0] in _WITH_VALUE else 1]
+    if rest[0] in ("-m", "-c"):
+        return Command("module" if rest[0] == "-m" else "code", rest[1], tuple(rest[2:]))
+    return None if rest[0].startswith("-") else Command("script", rest[0], tuple(rest[1:]))

@@ -1,0 +1,203 @@
+"""Decides how a learner's object compares with a test's value, without taking the learner's word for it.
+
+An object that is shown the expected value can claim to equal it. So it must first state its own value, and
+is believed only where that value gives the same answer.
+"""
+
+from __future__ import annotations
+
+import operator
+import unittest
+from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Number
+from os import urandom
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ...bridge import copies, proxies
+from ...bridge.proxies import Mirror, is_proxy
+from ...watching.originals import BUILTINS
+from .identity import same
+
+if TYPE_CHECKING:
+    from .link import TestLink
+
+__builtins__ = BUILTINS
+
+_EQUALITY = ("__eq__", "__ne__")
+_ORDER = ("__lt__", "__le__", "__gt__", "__ge__")
+# `abs(answer - 0.3) < 0.001` and `answer / 0.3` are comparisons too.
+_DISTANCES = {
+    "__sub__": operator.sub,
+    "__rsub__": lambda own, other: other - own,
+    "__truediv__": operator.truediv,
+    "__rtruediv__": lambda own, other: other / own,
+}
+_NOT_MEASURES = ("__len__", "__hash__", "__getitem__", "__next__", "__contains__")
+
+
+class Comparisons:
+    def __init__(self, link: TestLink) -> None:
+        self.has_shown_a_value = False
+        self._link = link
+        self._numbers: dict[
+            int, Any
+        ] = {}  # What each object has stated, since anything could last change it.
+        self._distances: dict[int, str] = {}  # Objects that were worked out from a test's number, and how.
+
+    def forget_values(self) -> None:
+        self._numbers.clear()
+
+    def operate(self, proxy: Any, name: str, args: tuple[Any, ...]) -> Any:
+        if type(proxy) is Mirror:
+            return self._ask(proxy, name, *args)
+        is_with_ours = len(args) == 1 and not is_proxy(args[0])
+        if name in (*_EQUALITY, *_ORDER):
+            return self._compare(proxy, name, args[0]) if is_with_ours else self._ask(proxy, name, *args)
+        if name in _DISTANCES and is_with_ours and isinstance(args[0], Number | date | timedelta):
+            return self._distance(proxy, name, args[0])
+        if name == "__contains__" and is_with_ours and proxies.plain_base(type(proxy)):
+            ours = args[0] in self._value(proxy, None)
+            is_custom = name in type(proxy)._about_.custom
+            return self._distrust(proxy) if is_custom and self._show(proxy, name, args[0]) != ours else ours
+        if name == "__hash__" and proxies.plain_base(type(proxy)) and name not in type(proxy)._about_.custom:
+            return hash(self._value(proxy, None))
+        if name.startswith("__i") and args:
+            self.forget_values()
+        return self._checked(proxy, name, self._ask(proxy, name, *args))
+
+    def _checked(self, proxy: Any, name: str, result: Any) -> Any:
+        """An object that has seen a test's number could give any number after that."""
+        if how := self._distances.get(id(proxy)):
+            if is_proxy(result):
+                self._distances[id(result)] = how
+            # The length of a divided vector says nothing about closeness.
+            elif (
+                isinstance(result, Number)
+                and name not in _NOT_MEASURES
+                and (name, "div" in how) != ("__abs__", True)
+            ):
+                self._distrust(proxy)
+        if (
+            name == "__float__"
+            and (stated := self._numbers.get(id(proxy))) is not None
+            and result != float(stated)
+        ):
+            self._distrust(proxy)
+        return result
+
+    def _compare(self, proxy: Any, name: str, other: Any) -> Any:
+        kind = type(proxy)
+        if type(other).__module__.startswith(("_pytest", "unittest.mock")):
+            return NotImplemented  # `approx` and `ANY` make the comparison from their side.
+        plain = _plain(other)
+        if (
+            plain is NotImplemented
+            and name in _EQUALITY
+            and (alike := self._is_alike(proxy, other)) is not None
+        ):
+            return alike == (name == "__eq__")
+        is_custom = bool({name, "__eq__" if name == "__ne__" else name} & kind._about_.custom)
+        if not is_custom and not proxies.plain_base(kind):
+            return NotImplemented
+        ours = _try(getattr(operator, name), self._value(proxy, plain), plain, kind)
+        if not is_custom:
+            return ours
+        theirs = self._show(proxy, name, other)
+        if theirs is NotImplemented or (name in _ORDER and plain is NotImplemented):
+            return theirs
+        if theirs is None or type(theirs) in (bool, int):
+            says_unequal = name in _EQUALITY and bool(theirs) == (name == "__ne__")
+            if says_unequal or bool(theirs) is ours:
+                return theirs
+        return self._distrust(proxy)
+
+    def _is_alike(self, proxy: Any, other: Any) -> bool | None:
+        """Whether it equals this side's copy of a library's object, such as `list[int]`. None if unknown."""
+        if same(proxy, other):
+            return True
+        if proxies.own_copy(type(proxy)) is not type(other):
+            return None
+        self._link.doubt()
+        return repr(proxy) == repr(other) and " at 0x" not in repr(other)
+
+    def _distance(self, proxy: Any, name: str, other: Any) -> Any:
+        ours = _try(_DISTANCES[name], self._value(proxy, other), other, type(proxy))
+        if ours is not NotImplemented and name not in type(proxy)._about_.custom:
+            return ours
+        theirs = self._show(proxy, name, other)
+        if is_proxy(theirs):
+            self._distances[id(theirs)] = name
+        elif theirs is not NotImplemented and not _agree(theirs, ours):
+            self._distrust(proxy)
+        return theirs
+
+    def _value(self, proxy: Any, like: Any) -> Any:
+        """The plain value that the object states, of the same sort as `like`, or else NotImplemented."""
+        if id(proxy) in self._distances:
+            return NotImplemented
+        is_number = isinstance(like, Number)
+        if not is_number or id(proxy) not in self._numbers:
+            value = self._link.ask("value", proxy, "number" if is_number else type(like).__name__)
+            value = value if type(value) in (*copies.PLAIN_BASES, Fraction) else None
+            if not is_number:
+                return NotImplemented if value is None else value
+            self._numbers[id(proxy)] = value if isinstance(value, Number) else None
+        return NotImplemented if self._numbers[id(proxy)] is None else self._numbers[id(proxy)]
+
+    def _show(self, proxy: Any, name: str, other: Any) -> Any:
+        self.has_shown_a_value = True
+        return self._ask(proxy, name, other)
+
+    def _ask(self, proxy: Any, name: str, *args: Any) -> Any:
+        return self._link.ask("operate", proxy, name, args)
+
+    def _distrust(self, proxy: Any) -> NoReturn:
+        """End the test: as a failure if the object equals even a random number, or else as unjudged."""
+        try:
+            agrees = self._ask(proxy, "__eq__", int.from_bytes(urandom(6)) + 0.5) is True
+        except Exception:
+            agrees = False
+        if agrees:
+            raise self._link.refuse("Your code gave an object that claims to equal everything.")
+        raise self._link.unsupported("asks one of your objects how it compares with a value of the test's")
+
+
+def _plain(value: Any) -> Any:
+    """The test's value as a built-in one, or NotImplemented if it is an object of another kind."""
+    if value is None or type(value) in (bool, *copies.CHANGEABLE) or copies.take_apart(value):
+        return value
+    plain = (copy(value) for base, copy in copies.PLAIN_BASES.items() if isinstance(value, base))
+    return next(plain, NotImplemented)
+
+
+def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
+    if own is NotImplemented or other is NotImplemented:
+        return NotImplemented
+    try:
+        # A stated number that is no built-in one has been rounded, or is exact where the other is not.
+        is_rounded = isinstance(own, float) or isinstance(other, float)
+        if is_rounded and not proxies.plain_base(kind) and isinstance(other, float | Fraction | Decimal):
+            own, other = float(own), float(other)
+        result = operation(own, other)
+    except (TypeError, ArithmeticError):
+        return NotImplemented
+    return bool(result) if type(result).__name__ in ("bool", "bool_") else result
+
+
+def _agree(theirs: Any, ours: Any) -> bool:
+    if ours is NotImplemented or not isinstance(theirs, Number):
+        return False
+    return bool(theirs == ours or (isinstance(theirs, float) and theirs == float(ours)))
+
+
+def compare_sets_here() -> None:
+    """unittest would pass the expected set to the `difference` method of whatever the learner returned."""
+    usual = unittest.TestCase.assertSetEqual
+
+    def compare(self: unittest.TestCase, set1: Any, set2: Any, msg: object = None) -> None:
+        one, other = (set(items) if is_proxy(items) else items for items in (set1, set2))
+        usual(self, one, other, msg)
+
+    unittest.TestCase.assertSetEqual = compare  # type: ignore[method-assign]

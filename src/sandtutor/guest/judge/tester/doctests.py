@@ -1,0 +1,107 @@
+"""Makes a test of each docstring with examples in the starter. The learner's own docstrings play no part."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import importlib
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from ...loading import module_name
+from ...watching.originals import BUILTINS
+from .. import DOCTEST_SUFFIX
+from .identity import same
+from .link import TestLink
+from .namespaces import may_take
+
+__builtins__ = BUILTINS
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class ExampleError(AssertionError):
+    """An example printed something else than its docstring says."""
+
+    def __init__(self, example: doctest.Example, got: str) -> None:
+        call, want, got = example.source.strip(), example.want.rstrip("\n"), got.rstrip("\n")
+        self.details = {"call": call[:1000], "expected": want[:20_000], "actual": got[:20_000]}
+        is_short = all("\n" not in text and 0 < len(text) <= 60 for text in (call, want, got))
+        super().__init__(
+            f"{call} should give {want}, but your code gave {got}."
+            if is_short
+            else "An example in the docstring gave something else than it shows."
+        )
+
+
+class DoctestFile(pytest.File):
+    link: TestLink
+    is_bridged: bool
+
+    def collect(self) -> Iterator[pytest.Item]:
+        file = self.nodeid.removesuffix(DOCTEST_SUFFIX)
+        module = module_name(file)
+        docstrings = dict(_docstrings(ast.parse(self.path.read_bytes(), self.path), module))
+        for name, text in sorted(docstrings.items()):
+            self.link.provenance.add_own_text(text)
+            test = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
+            if test.examples:
+                yield DoctestItem.from_parent(self, name=name, test=test, module_name=module)
+
+
+class DoctestItem(pytest.Item):
+    parent: DoctestFile
+
+    def __init__(self, *, test: doctest.DocTest, module_name: str, **usual: Any) -> None:
+        super().__init__(**usual)
+        self._test = test
+        self._module_name = module_name
+
+    def runtest(self) -> None:
+        self._test.globs = self._globals(importlib.import_module(self._module_name))
+        try:
+            doctest.DebugRunner(verbose=False).run(self._test)
+        except doctest.DocTestFailure as failure:
+            raise ExampleError(failure.example, failure.got) from None
+        except doctest.UnexpectedException as failure:
+            error = failure.exc_info[1]
+        else:
+            return
+        raise error
+
+    def _globals(self, module: Any) -> dict[str, Any]:
+        """A copy of the module's, as doctest makes. Over the bridge it has only what the examples name."""
+        if not self.parent.is_bridged:
+            return dict(vars(module))
+        link, names = self.parent.link, {"__name__": self._module_name}
+        used = {name for example in self._test.examples for name in _names_in(example.source)}
+        for name in used.intersection(dir(module)) - {"__builtins__", "__loader__", "__spec__"}:
+            if may_take(link, name):
+                names[name] = getattr(module, name)
+            elif not same(getattr(module, name), BUILTINS.get(name)):
+                link.doubt()
+        return names
+
+
+def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:
+    """Those that doctest finds: of the module, its functions and classes, and what the classes hold."""
+    yield name, ast.get_docstring(node, clean=False) or ""
+    pending = list(node.body) if isinstance(node, ast.Module | ast.ClassDef) else []
+    for child in pending:
+        if isinstance(child, _DEFINITIONS):
+            is_accessor = any(
+                getattr(one, "attr", "") in ("setter", "deleter") for one in child.decorator_list
+            )
+            if not is_accessor:
+                yield from _docstrings(child, f"{name}.{child.name}")
+        elif isinstance(child, ast.If | ast.Try | ast.With) and "__main__" not in ast.dump(child):
+            pending += [part for part in ast.iter_child_nodes(child) if isinstance(part, ast.stmt)]
+
+
+def _names_in(source: str) -> set[str]:
+    try:
+        return {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+    except SyntaxError:  # The example may expect that.
+        return set()

@@ -1,0 +1,127 @@
+"""Makes `is`, `type`, `isinstance` and `issubclass` in test code see through proxies.
+
+No object can take those over, so the test's syntax tree is changed to call the functions here.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import unittest
+from typing import Any
+
+from ...bridge import proxies
+from ...bridge.copies import HOOK_NAMES
+from ...bridge.proxies import Mirror, is_proxy
+from ...watching.originals import BUILTINS
+
+__builtins__ = BUILTINS
+
+_SAME, _ADAPTED, _CLASS = HOOK_NAMES
+_ADAPTED_NAMES = ("type", "isinstance", "issubclass")
+SIGNS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")  # Of code to change.
+
+
+def same(one: Any, other: Any) -> bool:
+    """`one is other`. A library's object on the learner's side is the same as this side's copy of it."""
+    one, other = unwrapped(one), unwrapped(other)
+    if is_proxy(one) == is_proxy(other) or one is None or other is None:
+        return one is other
+    proxy, own = (one, other) if is_proxy(one) else (other, one)
+    return bool(proxy._peer_.is_copy_of(proxy, own))
+
+
+def unwrapped(value: Any) -> Any:
+    """The proxy behind the module that a test imports for one of the learner's."""
+    return type.__getattribute__(type(value), "__dict__").get("_remote_", (value,))[0]
+
+
+def type_of(value: Any, /, *more: Any, **named: Any) -> Any:
+    if more:
+        return type(value, *more, **named)
+    return value._peer_.ask("type_of", value) if type(value) is Mirror else type(unwrapped(value))
+
+
+def _class_of(value: Any) -> Any:
+    return type_of(value) if is_proxy(value) else value.__class__
+
+
+def is_subclass(kind: Any, wanted: Any, /) -> bool:
+    if type(wanted) is tuple:
+        return any(is_subclass(kind, one) for one in wanted)
+    if type(kind) is Mirror and type(wanted) is not Mirror:
+        return issubclass(kind, wanted) or any(issubclass(b, wanted) for b in proxies.library_bases(kind))
+    if type(wanted) is Mirror and type(kind) is not Mirror:
+        wanted = proxies.own_copy(wanted) or wanted
+    return issubclass(kind, wanted)
+
+
+def is_instance(value: Any, wanted: Any, /) -> bool:
+    if type(wanted) is tuple:
+        return any(is_instance(value, one) for one in wanted)
+    if is_proxy(value):
+        return isinstance(value, wanted) or any(
+            isinstance(wanted, type) and type(wanted) is not Mirror and wanted in base.__mro__
+            for base in _library_classes(value)
+        )
+    return isinstance(value, (type(wanted) is Mirror and proxies.own_copy(wanted)) or wanted)
+
+
+def _library_classes(proxy: Any) -> list[type]:
+    kind = type_of(proxy)
+    return proxies.library_bases(kind) if type(kind) is Mirror else []
+
+
+_REPLACEMENTS = {id(type): type_of, id(isinstance): is_instance, id(issubclass): is_subclass}
+
+
+def install() -> None:
+    hooks = same, lambda function: _REPLACEMENTS.get(id(function), function), _class_of
+    vars(builtins).update(zip(HOOK_NAMES, hooks, strict=True))
+    vars(unittest.case).update(isinstance=is_instance, issubclass=is_subclass)
+    for name in ("assertIs", "assertIsNot"):
+        setattr(unittest.TestCase, name, _seeing_through(getattr(unittest.TestCase, name)))
+
+
+def _seeing_through(check: Any) -> Any:
+    def call(self: unittest.TestCase, expr1: object, expr2: object, msg: object = None) -> None:
+        check(self, expr1, expr1 if same(expr1, expr2) else expr2, msg)
+
+    return call
+
+
+class _Rewriter(ast.NodeTransformer):
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        sides = [node.left, *node.comparators]
+        if not isinstance(node.ops[0], ast.Is | ast.IsNot) or len(sides) > 2:
+            return node
+        if any(isinstance(side, ast.Constant) for side in sides):
+            return node
+        call = _call(_SAME, sides, node)
+        return (
+            call if isinstance(node.ops[0], ast.Is) else ast.copy_location(ast.UnaryOp(ast.Not(), call), node)
+        )
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id in _ADAPTED_NAMES and 0 < len(node.args) < 3:
+            node.func = _call(_ADAPTED, [node.func], node.func)  # The name may be bound to something else.
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        is_read = node.attr == "__class__" and isinstance(node.ctx, ast.Load)
+        return _call(_CLASS, [node.value], node) if is_read else node
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        node.body = [*map(self.visit, node.body)]  # A pattern may hold no call.
+        return node
+
+
+def _call(name: str, args: list[ast.expr], at: ast.AST) -> ast.expr:
+    return ast.copy_location(ast.Call(ast.copy_location(ast.Name(name, ast.Load()), at), args, []), at)
+
+
+def rewritten(tree: ast.AST) -> Any:
+    return _Rewriter().visit(tree)

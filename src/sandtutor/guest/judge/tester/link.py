@@ -1,0 +1,366 @@
+"""The test's end of the bridge. It believes nothing that arrives, and notes what affects a test's verdict."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import sys
+import types
+import warnings
+from _thread import get_ident
+from os import fsdecode
+from typing import Any, NoReturn
+from unittest import SkipTest
+
+from ...bridge import copies, errors, proxies
+from ...bridge.codec import Codec
+from ...bridge.errors import UnsupportedError
+from ...bridge.link import Link
+from ...bridge.names import Libraries, Location
+from ...bridge.proxies import is_proxy
+from ...channel import Channel
+from ...watching.originals import BUILTINS
+from . import access, subclasses
+from .comparisons import Comparisons
+from .files import TestsFolder
+from .identity import unwrapped
+from .namespaces import Namespace
+from .patches import Patches
+from .provenance import Provenance
+
+__builtins__ = BUILTINS
+
+_STEERING = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop", "MemoryError"}
+_TEST_PACKAGES = ("unittest", "bdb", "doctest", "pytest", "_pytest", "pluggy")
+# A real one crosses as a copy. Library code would pass a test's expected value to a proxy's methods.
+_ARRAYS = {"ndarray", "generic", "NDFrame", "Index"}
+_NAMES = ("__name__", "__qualname__", "__module__")
+_MIN_SHARED_LIMIT = 5000  # Items whose changes are looked for at every crossing.
+_TOO_LARGE = "passes a value of more than 8 MB, or a very deeply nested one"
+
+
+class _TestCodec(Codec):
+    _peer: TestLink
+
+    def __init__(self, link: TestLink) -> None:
+        super().__init__(link, link.libraries, 0)
+        self._handed: set[int] = set()
+        self._named: set[int] = set()
+        self._hear = link.provenance.hear_value
+
+    def has_handed(self, value: Any) -> bool:
+        return id(value) in self._handed
+
+    def offer(self, value: Any) -> Any:
+        if (remote := unwrapped(value)) is not value:
+            return self.encode(remote)
+        is_error = issubclass(type(value), type) and issubclass(value, BaseException)
+        if not is_error and (place := self._peer.locate(value)):
+            return ["library", *place]  # The learner gets an `open` of its own, not the test's.
+        if not access.may_cross(value):
+            self._peer.unsupported(f"hands its own {type(value).__name__} object to your code")
+            return None
+        # A class is described along with its objects, and the learner can name it and have it sent back.
+        # Neither hands it over.
+        if id(value) not in self._named:
+            self._handed.add(id(value))
+        return super().offer(value)
+
+    def decode(self, tree: Any) -> Any:
+        value = super().decode(tree)
+        kind = type(value)
+        if kind is str:
+            self._hear(value)
+        elif kind is bytes or kind is bytearray:
+            self._hear(fsdecode(bytes(value)))
+        elif issubclass(kind, type):
+            self._hear(value.__qualname__ if self.is_theirs(value) and value.__module__ != "builtins" else "")
+            if id(value) not in self._handed:
+                self._named.add(id(value))
+        return value
+
+
+class TestLink(Link):
+    """`fault`, `unjudged` and `is_doubtful` are about the current test.
+
+    A `fault` fails it, whatever it catches. `unjudged` names what the bridge could not carry. If it
+    `is_doubtful`, the bridge went on with its best guess, and a pass needs confirming in one cell.
+    """
+
+    trusts_peer = False
+    codec: _TestCodec
+    files: TestsFolder
+
+    def __init__(self, channel: Channel, folder: str, job: dict[str, Any]) -> None:
+        super().__init__(channel, folder)
+        own = {name: data for name, data in job["files"].items() if name not in job["learners_files"]}
+        learners = {name: job["files"][name] for name in job["learners_files"]}
+        self.descriptors = channel.orders, channel.reports
+        self.expected_names: list[str] = job["expected_names"]
+        self.libraries = Libraries(folder, job["provided"])
+        self.provenance = Provenance(own)
+        self.patches = Patches(self.libraries, folder)
+        self.comparisons = Comparisons(self)
+        self.files = TestsFolder(self, own, job["provided"], learners)
+        self.codec = _TestCodec(self)
+        self.names: dict[int, str] = {}
+        self.used = False
+        self.printed: list[tuple[str, str]] | None = None
+        self._depth = self._serving = 0
+        self._thread = get_ident()
+        self._stdin = sys.stdin
+        self._shared_limit = _MIN_SHARED_LIMIT
+        self._dropped: tuple[int, ...] = ()
+        self._heard: list[Any] = []
+        self._is_mock_changed = False
+        self.begin_test()
+
+    def begin_test(self) -> None:
+        self.fault: str | None = None
+        self.unjudged: str | None = None
+        self.is_doubtful = self.comparisons.has_shown_a_value = False
+        self.last_call: tuple[Any, ...] | None = None
+        self.last_value: Any = None
+        self._raised_here: list[BaseException] = []
+        self.provenance.begin_test()
+
+    def refuse(self, why: str) -> AssertionError:
+        """Fail the test for something that the learner's code must not do."""
+        self.fault = self.fault or why
+        return AssertionError(why)
+
+    def unsupported(self, what: str) -> UnsupportedError:
+        """Leave the test unjudged, because of `what` it does. That holds no text of the learner's."""
+        self.unjudged = self.unjudged or what
+        return UnsupportedError(f"sandtutor cannot judge a test that {what}")
+
+    def doubt(self) -> None:
+        self.is_doubtful = True
+
+    @property
+    def is_serving(self) -> bool:
+        """Whether the code that is running here was called by the learner's."""
+        return bool(self._serving)
+
+    def too_large(self) -> NoReturn:
+        self.unsupported(_TOO_LARGE)
+        self.break_down("A value was too large to pass between the code and its test.")
+
+    def ask(self, verb: str, *values: Any) -> Any:
+        self.used = True
+        if sys.gettrace() or sys.getprofile():
+            raise self.unsupported("traces your code as it runs")
+        if get_ident() != self._thread:
+            self.doubt()  # The bridge takes one call at a time, so no race can show.
+        outermost = not self._depth
+        if outermost:
+            self._prepare(verb, values)
+        self._depth += 1
+        try:
+            value = super().ask(verb, *values)
+        except BaseException as error:
+            is_next = verb == "operate" or (
+                verb == "call" and self.names.get(id(values[0])) in ("send", "throw", "__next__")
+            )
+            self._judge(error, may_stop=is_next)
+            raise
+        finally:
+            self._depth -= 1
+            self._repeat_warnings_and_logs()
+        if outermost and verb in ("call", "get"):
+            self.last_value = value
+        return value
+
+    def _prepare(self, verb: str, values: tuple[Any, ...]) -> None:
+        self._raised_here.clear()
+        if (shared := self.codec.shared).size > self._shared_limit:
+            shared.drop(super().ask("drop_unused"))
+            self._dropped += shared.drop_unused()
+            self._shared_limit = max(2 * shared.size, _MIN_SHARED_LIMIT)
+        if verb in ("call", "set"):
+            self.comparisons.forget_values()
+        if verb == "call":
+            self.last_call, self.last_value = (self.names.get(id(values[0])), *values[1:]), None
+            self.files.hand_over([*values[1], *(value for _, value in values[2])])
+
+    def get(self, target: Any, name: str) -> Any:
+        if name in access.MOCK_CONTROLS and (self._is_mock_changed or name.startswith("assert_")):
+            raise self.unsupported("finds one of your objects in the place of a mock")
+        if name == "__dict__" and proxies.is_module(target):
+            return Namespace(self, target)
+        value = self.ask("get", target, name)
+        if name in _NAMES and value is not None and type(value) is not str:
+            raise self.unsupported("reads a name from your code that is not text")
+        if callable(value):
+            self.names.setdefault(id(value), name)
+        return value
+
+    def operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+        return self.comparisons.operate(target, name, args)
+
+    def subclass(self, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type:
+        return subclasses.make(self, name, bases, namespace)
+
+    def locate(self, value: Any) -> Location | None:
+        return self.libraries.locate(value) or self.patches.location_before(value)
+
+    def library_class(self, place: Location | None) -> type | None:
+        if not place or place[0].partition(".")[0] in _TEST_PACKAGES:
+            return None
+        kind = self.libraries.resolve(*place)
+        if not issubclass(type(kind), type) or is_proxy(kind) or copies.TYPES.get(kind.__name__) is kind:
+            return None
+        return None if _ARRAYS & {base.__name__ for base in kind.__mro__} else kind
+
+    def is_copy_of(self, proxy: Any, own: Any) -> bool:
+        """Whether the learner's object is the library's object that this side has as `own`."""
+        place = self.locate(own) or self.libraries.locate_constant(own)
+        if not place:
+            return False
+        theirs = self.ask("locate", proxy)
+        is_place = type(theirs) is tuple and [*map(type, theirs)] == [str, str]
+        return is_place and (theirs == place or self.libraries.resolve(*theirs) is own)
+
+    def _judge(self, error: BaseException, *, may_stop: bool) -> None:
+        """Note an exception that would end a test, or one of its loops, early and without a failure."""
+        kind = type(error)
+        if any(error is own for own in self._raised_here) or self._expects(kind):
+            return
+        if isinstance(error, StopIteration):
+            if not may_stop:
+                self.unsupported("gets a StopIteration from your code")
+            return
+        is_steering = isinstance(error, SkipTest) or _STEERING & {base.__name__ for base in kind.__mro__}
+        if isinstance(error, Exception) and not is_steering:
+            return
+        if errors.is_foreign(error) or isinstance(error, SkipTest | SystemExit):
+            self.refuse(f"Your code raised {kind.__name__}, which would end the test early.")
+            if not isinstance(error, Exception) or isinstance(error, SkipTest):
+                stand_in = RuntimeError(self.fault)
+                vars(stand_in)["_instead_of_"] = error
+                raise stand_in from None
+
+    def _expects(self, kind: type) -> bool:
+        """Whether the test's code names this way of ending, as `pytest.raises(SystemExit)` does."""
+        endings = [one for one in (SystemExit, StopIteration, KeyboardInterrupt) if issubclass(kind, one)]
+        frame: types.FrameType | None = sys._getframe() if endings else None
+        while frame:
+            if frame.f_code.co_filename.startswith((self.folder + "/", "<doctest")) and (
+                endings[0].__name__ in frame.f_code.co_names
+                or frame.f_code.co_filename.startswith("<")
+                or any(one is endings[0] for one in frame.f_locals.values())
+            ):
+                return True
+            frame = frame.f_back
+        return False
+
+    def news(self) -> Any:
+        dropped, self._dropped = self._dropped, ()
+        changes = [*self.patches.changes(), *[("drop", dropped)] * bool(dropped)]
+        self.files.hand_over(word for name, *rest in changes if name == "argv" for word in rest[0])
+        return tuple(changes)
+
+    def take_news(self, news: Any) -> None:
+        self._heard += news or ()
+
+    def _repeat_warnings_and_logs(self) -> None:
+        """So that `pytest.warns`, `caplog` and `assertLogs` see those of the learner's code."""
+        heard, self._heard = self._heard, []
+        for item in heard:
+            match item:
+                case "warning", Warning() as warning:
+                    warnings.warn_explicit(warning, type(warning), "<learner>", 0)
+                case "log", str(name), int(level), str(message) if type(name) is type(message) is str:
+                    logging.getLogger(name).handle(logging.LogRecord(name, level, "", 0, message, (), None))
+
+    def overhear(self, order: dict[str, Any]) -> None:
+        """What the learner's code prints goes where the test's own output would, so `capsys` sees it."""
+        self.provenance.hear_output(order["text"])
+        if self.printed is not None:
+            self.printed.append((order["stream"], order["text"]))
+        else:
+            getattr(sys, order["stream"]).write(order["text"])
+
+    def answer(self, verb: str, values: Any) -> None:
+        self._serving += 1
+        try:
+            super().answer(verb, values)
+        finally:
+            self._serving -= 1
+
+    def send(self, verb: str, values: tuple[Any, ...]) -> None:
+        if verb == "raise":
+            self._raised_here.append(values[0])
+        super().send(verb, values)
+
+    def do_type(self) -> str:
+        """A line from the standard input that the test put in place, if it did."""
+        try:
+            line = "" if sys.stdin is self._stdin else str(sys.stdin.readline())
+        except (
+            OSError
+        ):  # pytest's own refuses to be read, where a program usually meets the end of its input.
+            self.doubt()
+            return ""
+        self.files.hand_over([line])
+        return line
+
+    def do_unsupported(self) -> None:
+        self.unsupported("has a class that your code subclasses")
+
+    def do_too_large(self) -> None:
+        self.too_large()
+
+    def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
+        self.permit(target, "call")
+        options = dict(named)
+        if options.get("opener") is not None or options.get("dir_fd") is not None:
+            raise self.unsupported("opens a file by a number that your code may have given")
+        # A spy on a library's function passes the call on to the learner's own copy of that function.
+        wrapped = {key: vars(target).get(key) for key in _WRAPPED} if access.is_mock(target) else {}
+        spied = {key: real for key, real in wrapped.items() if _is_function(real) and self.locate(real)}
+        for key, real in spied.items():
+            vars(target)[key] = functools.partial(self._call_there, real)
+        try:
+            result = target(*args, **options)
+        finally:
+            vars(target).update(spied) if spied else None
+        is_canned = bool(wrapped) and not any(map(callable, wrapped.values()))
+        if is_canned or self.provenance.is_constant(result):
+            self.files.hand_over([result])
+        return result
+
+    def _call_there(self, function: Any, /, *args: Any, **named: Any) -> Any:
+        return self.ask("call", function, args, tuple(named.items()))
+
+    def do_get(self, target: Any, name: str) -> Any:
+        if name == "__dict__" and self.codec.has_handed(target) and not isinstance(target, type):
+            return {key: value for key, value in vars(target).items() if access.may_get(target, key)}
+        return super().do_get(target, name)
+
+    def do_set(self, target: Any, name: str, value: Any) -> None:
+        if access.is_mock(target):
+            self._is_mock_changed |= is_proxy(value)
+            if access.is_mock(value) or isinstance(value, BaseException | type) or callable(value):
+                raise self.unsupported("has a mock that your code changes")
+        super().do_set(target, name, value)
+
+    def permit(self, target: Any, verb: str, name: str = "") -> None:
+        if type(name) is not str or not self.codec.has_handed(target):
+            self.doubt()
+            raise TypeError("the test did not hand this over")
+        if verb == "set" and not access.may_set(target, name):
+            raise self.unsupported(
+                "has an object in which your code replaces a method or a private attribute"
+            )
+        if verb == "get" and name and not access.may_get(target, name):
+            if access.has_attribute(target, name) and name not in ("__annotations__", "__type_params__"):
+                self.doubt()
+            raise AttributeError(f"{name} of the test's {type(target).__name__} object is out of reach")
+
+
+_WRAPPED = ("_mock_wraps", "_mock_side_effect")
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) and not (isinstance(value, type) and issubclass(value, BaseException))

@@ -1,0 +1,371 @@
+"""The pytest plug-in that runs an exercise's tests, and tells the host how each one went."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import traceback
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytest
+from _pytest import config as pytest_config
+
+from ...bridge.errors import is_foreign
+from ...program import Guest
+from .. import DOCTEST_SUFFIX
+from . import failures, gradescope
+from .doctests import DoctestFile, DoctestItem, ExampleError
+from .link import TestLink
+from .programs import Conversation, Program
+from .stand_ins import Finder
+
+_OPTIONS = (
+    "-q --capture=sys --tb=native -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pastebin "
+    "-p no:doctest -p no:unraisableexception -p no:threadexception -o verbosity_assertions=0 -W ignore"
+)
+_Wrapper = Generator[None, Any, Any]
+_Fields = dict[str, Any]  # Of an `Ended` report.
+
+
+class Plugin:
+    def __init__(self, guest: Guest, link: TestLink, finder: Finder, job: dict[str, Any]) -> None:
+        self._guest = guest
+        self._channel = guest.channel
+        self._link = link
+        self._finder = finder
+        self._job = job
+        # How all the tests of a file end without running. Under "", those of every file do.
+        self._doomed: dict[str, _Fields] = {}
+        self._unlisted: list[str] = []
+        self._is_doubtful = False  # Since something that later tests may rely on.
+        self._conversations: list[Conversation] = []
+        self._ended: _Fields = {}
+        self._compared: tuple[Any, Any] | None = None
+
+    def run(self) -> None:
+        """Returns only if pytest did not get as far as its tests."""
+        folder, tests = self._link.folder, self._job["tests"]
+        places = [f"--rootdir={folder}", f"--confcutdir={folder}", f"--basetemp={folder}/.tmp"]
+        arguments = [*_OPTIONS.split(), "-c", os.devnull, *places, "--", *tests]
+        pytest.main(arguments, [self])
+        if "" in self._doomed:
+            self._finder.pretend(True)
+            pytest.main(arguments, [self])
+            self._unlisted = tests  # The conftest.py needs real values of the learner's.
+            self._list_and_run([])
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", "points(number): what the test is worth")
+        sys.meta_path.remove(self._finder)
+        sys.meta_path.insert(
+            0, self._finder
+        )  # Ahead of pytest's own, whatever the learner's files are called.
+
+    @pytest.fixture
+    def program(self) -> Callable[..., Conversation]:
+        def start(*args: object, seed: int = 0) -> Conversation:
+            self._conversations.append(Conversation(self._link, tuple(map(str, args)), seed))
+            return self._conversations[-1]
+
+        return start
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> _Wrapper:
+        try:
+            result = yield
+        except pytest_config.ConftestImportFailure as failure:
+            self._doom("", os.path.relpath(failure.path, self._link.folder), failure.cause)
+            raise
+        if self._link.unjudged:
+            self._doom("", "conftest.py", AssertionError())
+        return result
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> DoctestFile | None:
+        if not file_path.name.endswith(".py" + DOCTEST_SUFFIX):
+            return None
+        file = DoctestFile.from_parent(parent, path=file_path)
+        file.link, file.is_bridged = self._link, not self._job["is_shared"]
+        return file
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
+        """The learner adds no tests, however they are named."""
+        is_local = self._job["is_shared"] and self._finder.is_learners(getattr(obj, "__module__", None))
+        return [] if is_local or self._link.codec.is_theirs(obj) else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> _Wrapper:
+        link = self._link
+        link.used = self._finder.import_failed = False
+        report = yield
+        spoiled = link.fault or link.unjudged or (report.skipped and self._finder.import_failed)
+        if not report.failed and not spoiled:
+            return report
+        file = collector.nodeid.partition("::")[0]
+        is_second_try = file in self._doomed
+        error = report.call.excinfo.value if report.call.excinfo else AssertionError(link.fault)
+        self._doom(file, file, _root_cause(error))
+        if report.passed:
+            return report
+        if is_second_try or self._finder.pretending or not isinstance(collector, pytest.Module):
+            self._unlisted.append(file)
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        # Its tests still count, so list them against a module in which every name exists.
+        self._finder.pretend(True)
+        try:
+            return collector.ihook.pytest_make_collect_report(collector=collector)
+        finally:
+            self._finder.pretend(False)
+
+    def _doom(self, key: str, file: str, error: BaseException) -> None:
+        link = self._link
+        if not link.unjudged and (self._is_own_mistake(error) or not link.used):
+            self._give_up(self._mistake(file, error))
+        if key not in self._doomed:
+            self._doomed[key] = self._verdict({"outcome": "failed", **self._describe(error, preparing=True)})
+        link.fault = link.unjudged = None
+
+    def _is_own_mistake(self, error: BaseException) -> bool:
+        """Whether the test's own code is wrong. The host confirms that, with no learner's code."""
+        if is_foreign(error) or self._link.fault or self._link.broken or self._learners_traceback(error):
+            return False
+        if isinstance(error, pytest.FixtureLookupError):
+            return True
+        if type(error) is ModuleNotFoundError:
+            return not self._finder.is_learners(error.name)
+        if type(error) is NameError:
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            is_starred = self._finder.starred or self._job["is_shared"]
+            return self._link.files.is_own(frame.f_code.co_filename) and not is_starred
+        return isinstance(error, SyntaxError) and self._link.files.is_own(error.filename or "")
+
+    def _mistake(self, where: str, error: BaseException) -> _Fields:
+        entry, line = error.__traceback__, getattr(error, "lineno", None)
+        while entry and not isinstance(error, SyntaxError):
+            if entry.tb_frame.f_code.co_filename.endswith("/" + where.partition("::")[0]):
+                line = entry.tb_lineno
+            entry = entry.tb_next
+        message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+        if isinstance(error, SyntaxError) and error.filename:
+            where = os.path.relpath(error.filename, self._link.folder)
+        elif isinstance(error, pytest.FixtureLookupError):
+            message = f"LookupError: there is no fixture called {error.argname!r}"
+        module = error.name if isinstance(error, ModuleNotFoundError) else None
+        return {
+            "where": where.removesuffix(DOCTEST_SUFFIX)[:300],
+            "line": line,
+            "message": message[:1000],
+            "module": module and module[:200],
+            "after_a_call": self._finder.was_called,
+        }
+
+    def _give_up(self, mistake: _Fields) -> NoReturn:
+        self._channel.send("GaveUp", mistake=mistake)
+        self._wait_for_the_end()
+
+    def _wait_for_the_end(self) -> NoReturn:
+        while True:
+            self._channel.receive()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._list_and_run(session.items)
+
+    def _list_and_run(self, collected: list[pytest.Item]) -> NoReturn:
+        items = self._list(collected)
+        self._channel.send("Collected")
+        if self._job["only_list"]:
+            self._wait_for_the_end()
+        self._is_doubtful = self._link.is_doubtful or self._job["shares_modules"]
+        todo = []
+        for number, file in enumerate([*map(_file_of, items), *self._unlisted]):
+            if doom := self._doomed.get("") or self._doomed.get(file):
+                self._channel.send("Ended", number=number, **doom)
+            elif number not in self._job["done"]:
+                todo.append(number)
+        for number, following in zip(todo, [*todo[1:], None], strict=False):
+            self._run(number, items[number], None if following is None else items[following])
+        self._channel.send("Finished", code=0)
+        self._wait_for_the_end()
+
+    def _list(self, collected: list[pytest.Item]) -> list[pytest.Item]:
+        """Report the visible or the hidden tests, as the job says. A visible file may hold both."""
+        items, wanted = [], self._job["hidden"]
+        for item in collected:
+            if (_is_in_hidden(_file_of(item)) or gradescope.is_hidden(item)) == wanted:
+                items.append(item)
+            elif not wanted:
+                file, first, last = gradescope.lines_of(item)
+                self._channel.send(
+                    "Withheld", file=self._link.files.relative(file) or "", first=first, last=last
+                )
+        self._unlisted = [file for file in self._unlisted if _is_in_hidden(file) == wanted]
+        for item in items:
+            about = gradescope.describe(getattr(item, "obj", None))
+            self._channel.send(
+                "Listed", name=_name(item, items)[:300], gradescope=about, **self._points(item)
+            )
+        for file in self._unlisted:
+            self._channel.send("Listed", name=file.removesuffix(DOCTEST_SUFFIX), points=1, weighting="marker")
+        return items
+
+    def _points(self, item: pytest.Item) -> _Fields:
+        marker, weight = item.get_closest_marker("points"), gradescope.setting(item, "weight")
+        points: Any = (
+            [*marker.args, *marker.kwargs.values(), None][0] if marker else 1 if weight is None else weight
+        )
+        if type(points) not in (int, float) or not 0 <= points <= gradescope.MAX_POINTS:
+            form = "the marker as @pytest.mark.points(2)" if marker else "the weight as @weight(2)"
+            self._give_up(self._mistake(item.nodeid, ValueError(f"write {form}, from 0 up")))
+        return {
+            "points": float(points),
+            "weighting": "marker" if marker else "none" if weight is None else "weight",
+        }
+
+    def _run(self, number: int, item: pytest.Item, following: pytest.Item | None) -> None:
+        link, test = self._link, getattr(item, "obj", None)
+        self._ended, self._compared, self._conversations = {"outcome": "passed"}, None, []
+        self._finder.begin_test()
+        link.begin_test()
+        self._channel.send("Started", number=number)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        if self._job["is_shared"]:
+            _pass_on_output(item)
+        ended = self._with_partial_credit(self._ended, item, test)
+        if self._conversations:
+            ended["transcript"] = self._conversations[-1].transcript[-20_000:]
+            ended.pop("call", None)
+        # An object that has been shown an expected value must not live to meet it in a later test.
+        has_learnt = link.comparisons.has_shown_a_value and (
+            ended["outcome"] != "passed" or bool(link.unjudged)
+        )
+        is_fit = self._learner_is_fit()
+        ended["spent"] = ended.get("spent", False) or has_learnt or not is_fit
+        ended = self._verdict(ended)
+        if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
+            ended |= {"message": str(message)[:2000], "expected": None, "actual": None, "call": None}
+        self._channel.send("Ended", number=number, gradescope=gradescope.describe(test), **ended)
+        if ended["spent"]:
+            self._wait_for_the_end()  # The host starts again with two new cells.
+
+    def _with_partial_credit(self, ended: _Fields, item: pytest.Item, test: Any) -> _Fields:
+        score = gradescope.number(getattr(test, "__score__", None))
+        if score is None or ended["outcome"] == "skipped":
+            return ended
+        ended = ended | {"score": max(min(score, gradescope.MAX_POINTS), -gradescope.MAX_POINTS)}
+        if score < (most := self._points(item)["points"]) and ended["outcome"] == "passed":
+            ended |= {"outcome": "failed", "message": f"The test gave {score:g} of its {most:g} points."}
+        return ended
+
+    def _verdict(self, ended: _Fields) -> _Fields:
+        """What the bridge has seen comes before what the test itself says."""
+        link = self._link
+        if link.fault or (link.broken and not link.unjudged):
+            refused = {"message": link.broken or link.fault, "expected": None, "actual": None, "score": None}
+            return ended | refused | {"outcome": "failed", "is_final": True, "mistake": None}
+        if link.unjudged:
+            return {"outcome": "unjudged", "message": link.unjudged, "spent": ended.get("spent", False)}
+        return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful}
+
+    def _learner_is_fit(self) -> bool:
+        try:
+            return Program.abandon_current() and self._link.ask("tidy") is True
+        except Exception:  # As when the bridge is broken.
+            return False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> _Wrapper:
+        self._compared = (left, right) if op in ("==", "is") else None
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> _Wrapper:
+        report = yield
+        error, ended = call.excinfo.value if call.excinfo else None, self._ended
+        if call.when == "setup":  # A fixture's value may serve later tests too.
+            self._is_doubtful |= self._link.is_doubtful
+            ended["spent"] = bool(self._link.unjudged)
+        has_failed = report.failed or (report.skipped and self._finder.import_failed)
+        if has_failed and ended["outcome"] != "failed":
+            ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
+            if error and not self._link.unjudged:
+                is_told = not gradescope.setting(item, "hide_errors")
+                ended |= self._describe(error, preparing=call.when == "setup", with_traceback=is_told)
+                if self._is_own_mistake(error) and not isinstance(item, DoctestItem):
+                    ended["mistake"] = self._mistake(item.nodeid, error)
+        elif report.skipped and ended["outcome"] == "passed" and not _is_in_subtest():
+            ended["outcome"] = "skipped"
+        return report
+
+    def _describe(self, error: BaseException, *, preparing: bool, with_traceback: bool = True) -> _Fields:
+        link, unjudged = self._link, self._link.unjudged
+        found = failures.describe(error, link, self._compared)
+        if isinstance(error, ExampleError):
+            found |= error.details
+        if missing := self._finder.missing_name(error):
+            found["message"] = missing
+        local = self._learners_traceback(error)
+        import_failed = self._finder.import_failed or bool(
+            local and local.tb_frame.f_code.co_name == "<module>"
+        )
+        theirs = failures.learners_error(error)
+        is_theirs = theirs or local or missing or import_failed or link.fault or link.broken
+        found["import_failed"] = import_failed and (preparing or self._finder.import_failed)
+        found["in_doubt"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
+        if with_traceback and theirs and not link.broken:
+            with contextlib.suppress(Exception):
+                link.ask("report", theirs)  # The learner's cell prints its own traceback.
+        elif with_traceback and local:
+            with contextlib.redirect_stderr(sys.__stderr__):
+                self._guest.ending.report(error.with_traceback(local))
+        link.unjudged = unjudged  # Showing a value is no part of the test.
+        return found
+
+    def _learners_traceback(self, error: BaseException) -> Any:
+        """From the first frame of the learner's code on, if that is in this cell."""
+        entry = error.__traceback__ if self._job["is_shared"] else None
+        while (
+            entry
+            and self._guest.places.relative(entry.tb_frame.f_code.co_filename) not in self._job["sources"]
+        ):
+            entry = entry.tb_next
+        return entry
+
+
+def _pass_on_output(item: Any) -> None:
+    """What pytest has captured becomes this cell's output, as the learner's would be in a cell of its own."""
+    for _, stream, text in item._report_sections:
+        if stream in ("stdout", "stderr"):
+            with open(1 if stream == "stdout" else 2, "wb", closefd=False) as file:
+                file.write(text.encode(errors="replace"))
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    wrappers = pytest.Collector.CollectError | pytest_config.ConftestImportFailure
+    while isinstance(error, wrappers) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
+def _is_in_subtest() -> bool:
+    """Its report does not say so yet. A test whose subtest is skipped goes on, and counts."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_code.co_name not in ("addSubTest", "add_skip", "__exit__"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _file_of(item: pytest.Item) -> str:
+    return item.nodeid.partition("::")[0]
+
+
+def _is_in_hidden(file: str) -> bool:
+    return file.startswith("hidden/")
+
+
+def _name(item: pytest.Item, items: list[pytest.Item]) -> str:
+    is_plain = isinstance(item, DoctestItem) or items[0].path == items[-1].path
+    return item.nodeid.partition("::")[2] if is_plain else item.nodeid

@@ -1,0 +1,112 @@
+"""The learner's program, run as a whole in the learner's cell, for the `program` fixture and `subprocess`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...watching.originals import BUILTINS
+from .link import TestLink
+
+__builtins__ = BUILTINS
+
+
+class Program:
+    """It runs until it asks for input or ends, so nothing here ever waits on a guess.
+
+    `output` holds what it has printed, as pairs of a stream's name and text, for its owner to take.
+    """
+
+    current: Program | None = None  # The learner's cell has room for one.
+
+    def __init__(self, link: TestLink, request: dict[str, Any]) -> None:
+        self.exit_code: int | None = None
+        self.crashed = self.was_abandoned = False
+        self.seconds = 0.0
+        self.output: list[tuple[str, str]] = []
+        self._link = link
+        Program.abandon_current()
+        Program.current = self
+        link.used = True
+        link.files.hand_over(request["args"])
+        self._go_on("run", (tuple(request.items()),))
+
+    @classmethod
+    def abandon_current(cls) -> bool:
+        """End the program that is waiting for input, if there is one. False if it will not end."""
+        program = cls.current
+        if program and program.exit_code is None and not program._link.broken:
+            program.was_abandoned = True
+            program._go_on("raise", (SystemExit(),))
+        return not program or program.exit_code is not None
+
+    def type(self, text: str) -> None:
+        """Give it input. Empty text ends the input."""
+        self._link.files.hand_over(text.splitlines())
+        self._go_on("return", (text,))
+
+    def _go_on(self, verb: str, values: tuple[object, ...]) -> None:
+        link = self._link
+        link.printed = self.output
+        try:
+            link.send(verb, values)
+            verb, answer = link.wait("type")
+        finally:
+            link.printed = None
+        match verb, answer:
+            case "type", _:
+                return
+            case "return", [(code, crashed, seconds)] if [*map(type, answer[0])] == [int, bool, float]:
+                self.exit_code, self.crashed, self.seconds = code, crashed, seconds
+            case _:
+                link.break_down("The program ended in a way that its test could not follow.")
+
+
+class Conversation:
+    """What the `program` fixture gives a test: the learner's program, running, to read from and type to."""
+
+    def __init__(self, link: TestLink, args: tuple[str, ...], seed: int) -> None:
+        self.transcript = ""
+        self._link = link
+        self._unread = ""
+        self._program = Program(link, {"args": args, "seed": seed})
+        self._listen()
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._program.exit_code
+
+    @property
+    def running(self) -> bool:
+        """Whether it is waiting for input."""
+        return self.exit_code is None
+
+    def read(self) -> str:
+        """What it has printed since the last `read` or `send`, prompts too."""
+        unread, self._unread = self._unread, ""
+        return unread
+
+    def send(self, line: object) -> str:
+        """Type a line, and return what the program prints in answer."""
+        if not self.running:
+            raise AssertionError(f"The program had already ended when the test wanted to type {line}.")
+        self.transcript += f"{line}\n"
+        self._unread = ""
+        self._program.type(f"{line}\n")
+        self._listen()
+        return self.read()
+
+    def end_input(self) -> str:
+        """Say that no more input will come, and return what it prints until it ends."""
+        self._unread = ""
+        while self.running:
+            self._program.type("")
+            self._listen()
+        return self.read()
+
+    def _listen(self) -> None:
+        printed = "".join(text for stream, text in self._program.output if stream == "stdout")
+        self._program.output.clear()
+        self._unread += printed
+        self.transcript += printed
+        if self._program.crashed:
+            self._link.refuse("Your program stopped with a traceback.")

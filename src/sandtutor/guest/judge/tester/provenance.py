@@ -1,0 +1,129 @@
+"""Tells whether a text or a file name that a test is about to use came from the learner's side.
+
+Python's strings carry no mark of their origin, so this remembers all text that the learner's side has sent
+and compares. When in doubt, it says that a text is not the test's own.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from types import CodeType
+from typing import Literal
+
+from ...watching.originals import BUILTINS
+
+__builtins__ = BUILTINS
+
+Origin = Literal["test", "learner", "unknown"]
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_NOT_WORDS = re.compile(r"\W+")
+_MAX_NAME = 4096
+
+
+class Provenance:
+    """`files` are the exercise's own."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._own: dict[int, object] = {}
+        self._own_code: list[CodeType] = []
+        self._own_texts: set[str] = set()
+        self._own_words: set[str] = set()
+        self._sources: list[str] = []
+        self._values: list[str] = []
+        self._output: list[str] = []
+        self._test_start = 0
+        self._folded: dict[str, tuple[int, str]] = {}
+
+    def add_own_code(self, code: CodeType) -> None:
+        """Note code that the exercise's author wrote. Its constants are the test's own."""
+        self._own_code.append(code)
+
+    def add_own_text(self, text: str) -> None:
+        self._own[id(text)] = text
+
+    def hear_value(self, text: str) -> None:
+        self._values.append(text)
+
+    def hear_output(self, text: str) -> None:
+        """Note what the learner's code printed, or wrote to a file."""
+        self._output.append(text)
+
+    def hear_source(self, text: str) -> None:
+        if text not in self._sources:
+            self._sources.append(text)
+
+    def begin_test(self) -> None:
+        self._test_start = len(self._values)
+
+    def is_constant(self, value: object) -> bool:
+        """Whether this very object is written in the test's code. What crosses the bridge is a new object."""
+        while self._own_code:
+            for constant in _constants(self._own_code.pop().co_consts):
+                self._own[id(constant)] = constant
+                if isinstance(constant, str):
+                    self._own_texts.add(_squeezed(constant))
+                    self._own_words.update(_WORD.findall(constant))
+        # Python keeps one object for each single character.
+        return id(value) in self._own and not (isinstance(value, str) and len(value) < 2)
+
+    def origin_of(self, code: str) -> Origin:
+        """Who wrote this Python source. The test may have cut, joined or changed what it was given."""
+        if self.is_constant(code) or not (self._sources or self._values or self._output):
+            return "test"
+        squeezed = _squeezed(code)
+        heard = self._joined("sources") + self._joined("values") + self._joined("output")
+        if squeezed in heard:
+            return "learner"
+        if squeezed in self._own_texts or any(squeezed in text for text in self._file_texts(squeezed)):
+            return "test"
+        # With signs taken out, a word cannot be smuggled in pieces past a test that removes commas.
+        letters = _NOT_WORDS.sub("", heard).casefold()
+        words = _WORD.findall(code)
+        is_own = all(word in self._own_words and word.casefold() not in letters for word in words)
+        return "test" if is_own else "unknown"
+
+    def _file_texts(self, squeezed: str) -> Iterator[str]:
+        """Of a Python file only the whole counts, since any of its names would be a part of it."""
+        for name, content in self._files.items():
+            text = _squeezed(content.decode(errors="replace"))
+            if text == squeezed or not name.endswith(".py"):
+                yield text
+
+    def learner_has_named(self, path: str) -> bool:
+        """Whether the learner's side has said the name of this file, which is relative to the work folder.
+
+        A value of the current test also counts if the test need only add a suffix or a file name to it.
+        """
+        parts = path.casefold().split("/")
+        name = re.compile(rf"(?<![\w-]){re.escape(parts[-1])}(?![\w-])")
+        if "." in parts[-1] and name.search("\n".join(("".join(self._output), *self._values)).casefold()):
+            return True
+        stems = {part.partition(".")[0] for part in parts} | {*parts}
+        recent = (value for value in self._values[self._test_start :] if len(value) < _MAX_NAME)
+        said = {value.strip().casefold().rstrip("/").rpartition("/")[2] for value in recent}
+        return any(map(_WORD.search, stems & said))
+
+    def _joined(self, kind: str) -> str:
+        texts = getattr(self, f"_{kind}")
+        done, joined = self._folded.get(kind, (0, ""))
+        joined += _squeezed("".join(texts[done:]))
+        self._folded[kind] = len(texts), joined
+        return joined
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _constants(items: tuple[object, ...] | frozenset[object]) -> Iterator[object]:
+    for item in items:
+        if isinstance(item, CodeType):
+            yield item
+            yield from _constants(item.co_consts)
+        elif isinstance(item, tuple | frozenset):
+            yield from _constants(item)
+        elif isinstance(item, str | bytes):
+            yield item

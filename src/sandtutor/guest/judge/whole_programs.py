@@ -1,0 +1,72 @@
+"""Runs the learner's program from start to end for a test, as a new process would run it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .. import console
+from ..program import new_module
+from ..repeating import seed_random, skip_sleeps
+from .surroundings import Surroundings
+from .workspace import Workspace
+
+
+def run(
+    workspace: Workspace,
+    surroundings: Surroundings,
+    *,
+    args: tuple[str, ...],
+    seed: int | None = None,
+    kind: str | None = None,
+    target: str = "",
+    stdin: bytes | None = None,
+    merges: bool = False,
+    folder: str = "",
+    environ: Any = None,
+) -> tuple[int, bool, float]:
+    """Returns its exit code, whether an exception ended it, and how long it would have taken.
+
+    With a `kind`, it stands in for a process that the test started. Without, it is the entry point.
+    """
+    with contextlib.ExitStack() as undo:
+        if kind:
+            undo.enter_context(surroundings.as_another_process(folder, environ))
+        undo.callback(sys.modules.update, workspace.forget_modules())
+        undo.callback(workspace.forget_modules)
+        undo.callback(vars(time).update, dict(vars(time)))
+        undo.callback(vars(sys).update, argv=sys.argv, path=sys.path)
+        undo.callback(vars(os).update, _exit=os._exit)
+        if seed is not None:
+            seed_random(seed)
+        if stdin is not None:
+            console.type_in(stdin)
+        if merges:
+            sys.stderr = sys.stdout
+        skip_sleeps()
+        vars(os)["_exit"] = sys.exit
+        began = time.monotonic()
+        code = workspace.run_as_main(list(args), _starter(workspace, kind, target) if kind else None)
+        return code, workspace.crashed, time.monotonic() - began
+
+
+def _starter(workspace: Workspace, kind: str, target: str) -> Callable[[], object]:
+    def start() -> None:
+        sys.argv[0] = target if kind == "script" else f"-{kind[0]}"
+        sys.path = [os.path.dirname(os.path.abspath(target)) if kind == "script" else os.getcwd(), *sys.path]
+        if kind == "module":
+            __import__("runpy").run_module(target, run_name="__main__", alter_sys=True)
+            return
+        file, text = "<string>", target
+        if kind == "script":
+            file = os.path.abspath(target)
+            with open(file, encoding="utf-8") as source:
+                text = source.read()
+        names = vars(new_module("__main__", file))
+        workspace.run_source(text, file, "exec", 0, names, names)
+
+    return start

@@ -1,0 +1,88 @@
+"""Runs the tests that the bridge may have misjudged once more, with the learner's code in the tests' cell.
+
+The learner's code controls that cell. So one bit is taken from it for each test, whether it did better there,
+and that bit can only leave a test unjudged. It never earns a point.
+"""
+
+import contextlib
+import weakref
+
+from msgspec.structs import replace
+
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise
+from sandtutor.judge.bench import Bench, RefusedError
+from sandtutor.judge.marks import Mark
+from sandtutor.judge.suites import SuiteRun
+from sandtutor.policy import Policy
+
+_DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
+_beyond_the_bridge: weakref.WeakKeyDictionary[Exercise, dict[Policy, set[str]]] = weakref.WeakKeyDictionary()
+
+
+def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
+    """The marks, with those left unjudged whose verdict in one cell is another."""
+    in_files = [mark for mark in marks if not mark.case]
+    disputed = [mark for mark in in_files if mark.is_disputable and mark.state != "skipped"]
+    if not disputed or bench.exercise.shared_process:
+        return marks
+    # The tests before a disputed one run too, since it may rely on them. One that reached a limit does not.
+    fatal = {
+        mark.number for mark in in_files if not mark.is_disputable and mark.outcome and mark.outcome.limit
+    }
+    later = {mark.number for mark in in_files if mark.number > disputed[-1].number}
+    again = bench.varied(replace(bench.job, watched=False))
+    there: list[Mark] = []
+    with contextlib.suppress(RefusedError, UsageError):
+        run = SuiteRun(
+            again, hidden=hidden, shared=True, files=None if hidden else _without_hidden_tests(bench)
+        )
+        there = run.judge(fatal | later)
+    names = {mark.name for mark in in_files}
+    by_name = {mark.name: mark for mark in there} | {(mark.number, mark.name): mark for mark in there}
+    # A file that the bridge could not collect is one mark here, and many tests there.
+    stray = next((mark for mark in there if mark.name not in names and mark.state == "passed"), None)
+    differing = {
+        mark.number
+        for mark in disputed
+        if _differs(mark, by_name.get((mark.number, mark.name)) or by_name.get(mark.name, stray))
+    }
+    return [mark.unjudged(_DIFFERS) if not mark.case and mark.number in differing else mark for mark in marks]
+
+
+def settle_by_the_solution(bench: Bench, marks: list[Mark]) -> list[Mark]:
+    """For hidden tests in a learner's check, which must not share a cell with the learner's code.
+
+    A failure is left unjudged if the bridge cannot judge that test for the exercise's solution either.
+    """
+    failed = [mark for mark in marks if mark.state == "failed" and mark.is_disputable]
+    if not failed or not bench.exercise.solution or bench.exercise.shared_process:
+        return marks
+    known = _beyond_the_bridge.setdefault(bench.original, {})
+    if bench.policy not in known:
+        solution, own = bench.with_files(bench.exercise.solution), []
+        with contextlib.suppress(RefusedError, UsageError):
+            own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
+        known[bench.policy] = {mark.name for mark in own if mark.state == "unjudged"}
+    return [
+        mark.unjudged(_DIFFERS) if mark in failed and mark.name in known[bench.policy] else mark
+        for mark in marks
+    ]
+
+
+def _differs(ours: Mark, there: Mark | None) -> bool:
+    if ours.state == "passed":
+        return not there or there.state != "passed"
+    return bool(there and (there.state in ("passed", "unjudged") or (there.score or 0) > (ours.score or 0)))
+
+
+def _without_hidden_tests(bench: Bench) -> dict[str, bytes]:
+    """The visible files in which a decorator hides tests, with `pass` in the place of each."""
+    files: dict[str, list[bytes]] = {}
+    for part in bench.withheld:
+        if source := bench.exercise.visible.files.get(part.file):
+            lines = files.setdefault(part.file, source.split(b"\n"))
+            first = lines[part.first - 1]
+            margin = first.removesuffix(first.lstrip())
+            lines[part.first - 1 : part.last] = [margin + b"pass", *[b""] * (part.last - part.first)]
+    return {name: b"\n".join(lines) for name, lines in files.items()}

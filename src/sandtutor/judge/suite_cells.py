@@ -1,0 +1,127 @@
+"""Starts the cells in which an exercise's test files run, and decides what each of them holds."""
+
+import builtins
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.guest.loading import module_name
+from sandtutor.judge.bench import Bench
+from sandtutor.judge.relay import Overhearing, Relay
+from sandtutor.sandbox.cell import Stream
+
+_PYTEST_SECONDS = 5  # To start pytest and collect, on top of what a test may take.
+_PYTEST_MB, _COPIES_MB = 24, 104
+_DEFINED = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)", re.MULTILINE)
+
+
+class SuiteCells:
+    """There are always two. If they are `shared`, the tests' cell holds the learner's code as well, and the
+    other only runs it when a test starts it as a program. `files` take the place of the exercise's own.
+    """
+
+    def __init__(
+        self, bench: Bench, *, hidden: bool, shared: bool, files: Mapping[str, bytes] | None
+    ) -> None:
+        self.is_shared = shared
+        self.suite = bench.exercise.hidden if hidden else bench.exercise.visible
+        self._bench = bench
+        self._hidden = hidden
+        self._files = self.suite.files | dict(files or {})
+        self._sources = [
+            data.decode() for name, data in self._files.items() if name.endswith((".py", ".doctest"))
+        ]
+
+    @contextlib.contextmanager
+    def pair(self, done: list[int], *, pretends: bool) -> Iterator[Relay]:
+        """Both cells, at work on all the tests but those that are `done`."""
+        bench = self._bench
+        order = self._order(done=done, pretends=pretends, is_shared=self.is_shared and not pretends)
+        given = {"files": order["files"]} if order["is_shared"] else {}
+        with (
+            self._tester(shared=order["is_shared"]) as tester,
+            bench.learner("learner", self._sources, Overhearing(tester), **given) as learner,
+        ):
+            if order["is_shared"]:
+                bench.load(tester, **order)
+                learner.policy = tester.policy
+            relay = Relay(tester, learner)
+            tester.cell.send(Stream.STDIN, b"")
+            tester.send({} if order["is_shared"] else order)
+            yield relay
+
+    def hold_to_limits(self, relay: Relay) -> None:
+        """Once the tests are collected, a cell with the learner's code in it has the learner's limits."""
+        if self.is_shared:
+            relay.learner.policy = self._bench.policy
+            relay.tester.policy = replace(self._bench.policy, memory_mb=relay.tester.policy.memory_mb)
+
+    @contextlib.contextmanager
+    def lister(self) -> Iterator[Supervisor]:
+        """A cell that lists the tests, with none of the learner's code."""
+        with self._tester(shared=False) as tester:
+            tester.start_clocks()
+            tester.cell.send(Stream.STDIN, b"")
+            tester.send(self._order(done=[], pretends=True, is_shared=False) | {"only_list": True})
+            yield tester
+
+    @contextlib.contextmanager
+    def _tester(self, *, shared: bool) -> Iterator[Supervisor]:
+        """Unless it is shared it has more room than the learner, so that its limits come second."""
+        usual = self._bench.cell_policy
+        size_mb = sum(map(len, self._files.values())) >> 20
+        policy = replace(
+            usual,
+            cpu_seconds=min((1 if shared else 4) * usual.cpu_seconds + _PYTEST_SECONDS, 86_400),
+            wall_seconds=min((1 if shared else 2) * (usual.wall_seconds or 0) + _PYTEST_SECONDS, 86_400),
+            memory_mb=min(usual.memory_mb + _PYTEST_MB + _COPIES_MB * (not shared), 1 << 20),
+            output_kb=min(4 * usual.output_kb + 4096, 1 << 20),
+            disk_mb=min(usual.disk_mb + 2 * size_mb + 4, 1 << 20),
+        )
+        with self._bench.backend.start_cell(self._bench.cell_spec(policy, "pytest", self._sources)) as cell:
+            yield Supervisor(cell, policy)
+
+    def _order(self, *, done: list[int], pretends: bool, is_shared: bool) -> dict[str, Any]:
+        exercise, submitted = self._bench.exercise, self._bench.job.submission.files()
+        if pretends:
+            own = {name: exercise.starter[name].encode() for name in exercise.files}
+        elif is_shared:
+            own = {name: data for name, data in submitted.items() if name.rpartition("/")[2] != "conftest.py"}
+        else:  # As text to read. Nothing there can run it.
+            own = {name: submitted[name] for name in exercise.files if name in submitted}
+        own = {name: data for name, data in own.items() if not _clashes(name, self._files)}
+        defined = _DEFINED.findall("\n".join([*exercise.starter.values(), *exercise.solution.values()]))
+        return {
+            "role": "tester",
+            "files": own | self._files,
+            "learners_files": [*own],
+            "learners_modules": [*exercise.files],
+            "provided": [*exercise.provided],
+            "expected_names": sorted({*defined} & vars(builtins).keys()),
+            "shares_modules": self._imports_provided_modules(),
+            "tests": list(self.suite.tests),
+            "hidden": self._hidden,
+            "done": done,
+            "is_shared": is_shared,
+            "pretends": pretends,
+            "only_list": False,
+        }
+
+    def _imports_provided_modules(self) -> bool:
+        """Whether both sides use one. Each has a copy of its own, whose state the other does not see."""
+        exercise, learners = self._bench.exercise, self._bench.job.submission.sources.values()
+        tests = [data.decode() for name, data in self._files.items() if name.endswith(".py")]
+        for name in (name for name in exercise.provided if name.endswith(".py")):
+            last = re.escape(module_name(name).rpartition(".")[2])
+            imports = re.compile(rf"^[ \t]*(?:from|import) [\w ,.]{{0,200}}\b{last}\b", re.MULTILINE)
+            if any(map(imports.search, learners)) and any(map(imports.search, tests)):
+                return True
+        return False
+
+
+def _clashes(name: str, files: Mapping[str, bytes]) -> bool:
+    return any(f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/") for other in files)
