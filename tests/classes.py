@@ -24,8 +24,10 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
 
 
 def notebook(*cells, language="python"):
-    cells = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
-    prose = {"cell_type": "markdown", "source": ["This is not Python."]}
+    cells = [
+        {"cell_type": "code", "metadata": {}, "source": cell.splitlines(keepends=True)} for cell in cells
+    ]
+    prose = {"cell_type": "markdown", "metadata": {}, "source": ["This is not Python."]}
     return json.dumps(
         {"cells": [prose, *cells], "metadata": {"language_info": {"name": language}}, "nbformat": 4}
     )

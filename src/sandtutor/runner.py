@@ -14,6 +14,7 @@ from sandtutor.execution.outcome import Outcome, Verdicts
 from sandtutor.execution.spec import cell_spec
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise
+from sandtutor.notebook.cells import is_notebook
 from sandtutor.policy import Policy, lowered
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
@@ -70,10 +71,13 @@ class Runner:
         self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
     ) -> "Check":
         from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
+        from sandtutor.judge.failed_cells import check_notebook
 
         bench = judge.Bench(
             self._backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
         )
+        if any(map(is_notebook, bench.job.submission.sources.values())):
+            return self._in_turn(lambda: check_notebook(bench, judge.check))
         return self._in_turn(lambda: judge.check(bench))
 
     def _in_turn(self, work: Callable[[], _T], *, may_retry: bool = True) -> _T:

@@ -12,12 +12,15 @@ from msgspec import Struct
 
 from sandtutor import text
 from sandtutor.errors import UsageError
+from sandtutor.file_names import is_like
+from sandtutor.notebook import cells, reading
 
 MAX_SOURCE_BYTES = 1_000_000
 MAX_SAVED_SOURCE_BYTES = 4 * MAX_SOURCE_BYTES + 8  # Four bytes to a character is the widest encoding.
 MAX_TOTAL_BYTES = 256 << 20
 MAX_FILES = 500
 MAIN = "main.py"
+NOTEBOOK = ".ipynb"
 
 Code = str | os.PathLike[str] | Mapping[str, str | bytes]
 Unreadable = Literal["too_large", "binary", "too_deep"]
@@ -94,17 +97,19 @@ def submit(code: Code, include: Iterable[Path] = (), wanted: Sequence[str] = ())
 def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Path]]:
     """The learner's folder, the entry point, and each selected file by the name that it goes in under."""
     if not _is_folder(path):
-        if path.suffix == ".ipynb":
-            raise UsageError(f"{path} is a notebook. Export it as a Python script, and run that.")
         if path.name in wanted[1:]:
             raise UsageError(f"This exercise starts from {wanted[0]}. Name the folder that holds both files.")
         entry = wanted[0] if wanted else text.as_typed(path.name)
         return path.parent, entry, {entry: path}
     if not wanted:
         paths = {_name_in(path, found): found for found in _walk(path, ".py")}
+        paths = paths or {_name_in(path, found): found for found in _walk(path, NOTEBOOK)}
         return path, _entry_point(paths, str(path)), paths
     present = [path / name for name in wanted if os.path.lexists(path / name)]
     paths = dict(pair for found in present for pair in _included(found, path))
+    if wanted[0] not in paths and os.path.lexists(notebook := (path / wanted[0]).with_suffix(NOTEBOOK)):
+        _is_folder(notebook)
+        paths[wanted[0]] = notebook
     if wanted[0] not in paths:
         raise UsageError(f"{path} has no {wanted[0]}. Give your file that name, or name the file itself.")
     return path, wanted[0], paths
@@ -117,11 +122,14 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
             if not paths.setdefault(name, found).samefile(found):
                 raise UsageError(f"{found} and {paths[name]} would both be called {name}. Include one.")
     _check_size(len(paths), 0)
-    contents: dict[str, bytes] = {}
+    contents: dict[str, str | bytes] = {}
     room = MAX_TOTAL_BYTES
     for name, found in paths.items():
-        most = MAX_SAVED_SOURCE_BYTES if _is_source(name, entry) else room
-        contents[name] = read_file(found, most + 1)
+        if _is_source(name, entry) and NOTEBOOK in found.name.lower() and found.suffix != ".py":
+            contents[name] = reading.as_script(str(found), read_file(found, reading.MAX_NOTEBOOK_BYTES + 1))
+        else:
+            most = MAX_SAVED_SOURCE_BYTES if _is_source(name, entry) else room
+            contents[name] = read_file(found, most + 1)
         room -= len(contents[name])
         _check_size(len(paths), MAX_TOTAL_BYTES - room)
     return _build(entry, contents, folder)
@@ -198,13 +206,16 @@ def read_file(path: str | Path, most: int) -> bytes:
 
 
 def _entry_point(names: Iterable[str], where: str) -> str:
-    found = sorted(name for name in map(str, names) if name.endswith(".py") and "/" not in name)
+    top = sorted(name for name in map(str, names) if "/" not in name)
+    found = [name for name in top if name.endswith(".py")] or [
+        name for name in top if name.endswith(NOTEBOOK)
+    ]
     if MAIN in found:
         return MAIN
     if len(found) == 1:
         return found[0]
     if not found:
-        raise UsageError(f"{where} has no .py file to run at its top level.")
+        raise UsageError(f"{where} has no .py file or notebook to run at its top level.")
     raise UsageError(
         f"{where} has no {MAIN}, so it is unclear whether to start with {found[0]} or {found[1]}. "
         f"Call the first file {MAIN}, or name that file and add the others with --include."
@@ -227,10 +238,26 @@ def _build(entry: str, contents: Mapping[str, str | bytes], folder: Path | None 
             _add_source(submission, name, content)
         else:
             submission.data[name] = content.encode(errors="replace") if isinstance(content, str) else content
+    _take_written_files(submission)
     return submission
 
 
+def _take_written_files(submission: Submission) -> None:
+    """If a notebook writes the entry point with %%writefile, the files that it writes are the answer."""
+    source = submission.sources.get(submission.entry, "")
+    if not submission.entry.endswith(".py") or not cells.is_notebook(source):
+        return
+    written = {name: code for name, code in cells.written_files(source).items() if name.endswith(".py")}
+    if answers := [name for name in written if is_like(name, submission.entry.rpartition("/")[2])]:
+        _add_source(submission, submission.entry, written[answers[-1]])
+        for name in [name for name in written if name not in answers and not name_fault(name)][:MAX_FILES]:
+            if name not in submission.sources:
+                _add_source(submission, name, written[name])
+
+
 def _add_source(submission: Submission, name: str, content: str | bytes) -> None:
+    if reading.looks_like_one(content):
+        content = reading.as_script(name, content)
     source = clean_source(content[: 4 * MAX_SOURCE_BYTES + 9])
     start = source[:4096]
     if _BINARY.search(source) or len(_CONTROL.findall(start)) > max(8, len(start) // 20):

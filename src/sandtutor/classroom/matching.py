@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sandtutor import text
-from sandtutor.classroom import notebooks
 from sandtutor.classroom.archives import Member, UnreadableError, is_clutter
-from sandtutor.classroom.file_names import PROGRAM, bare, is_like, readings
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
+from sandtutor.file_names import PROGRAM, bare, is_like, readings
+from sandtutor.notebook import reading as notebooks
 from sandtutor.reviewing.imports import imported
 from sandtutor.submission import MAX_SAVED_SOURCE_BYTES, Submission, clean_source, submit
 
@@ -68,11 +68,14 @@ class _Picker:
             raise UnclearError(self._nothing_found())
         self._check_is_an_answer(entry)
         self._add_what_it_imports()
-        self._notes += [f"There is no {name}." for name in wanted if name not in self._files]
+        submission = submit(self._files, wanted=wanted)
+        self._notes += [
+            f"There is no {name}." for name in wanted if name not in self._files | submission.sources
+        ]
         self._notes += [f"Skipped {one.name}, which {one.problem}." for one in self._members if one.problem][
             :_MOST_NAMED
         ]
-        return Handed(submit(self._files, wanted=wanted), tuple(self._notes))
+        return Handed(submission, tuple(self._notes))
 
     def _has_all_outside_zips(self) -> bool:
         at_hand = {one.parts[-1]: one for one in self._members}
@@ -148,9 +151,9 @@ class _Picker:
             data = member.read(MAX_FILE_BYTES)
             if not name.endswith(".py"):
                 return data
-            if is_notebook or notebooks.looks_like_one(source := clean_source(data)):
-                return notebooks.code_of(data, name)
-            return _checked(source)
+            if is_notebook or notebooks.looks_like_one(data):
+                return _checked(notebooks.as_script(member.name, data))
+            return _checked(clean_source(data))
         except UnreadableError as error:
             raise UnclearError(f"{member.name} {error}.") from None
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from sandtutor.classroom import file_names
+from sandtutor import file_names
 from sandtutor.classroom.archives import Member, UnreadableError
 from sandtutor.errors import UsageError
 from sandtutor.reviewing.imports import imported

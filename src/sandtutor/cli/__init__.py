@@ -102,7 +102,7 @@ def run(
     backend: BackendName,
     **limits: Any,
 ) -> None:
-    """Run a file, or a folder with a main.py, in the sandbox."""
+    """Run a file or notebook, or a folder with a main.py, in the sandbox."""
     model = model_settings.take(limits, ask, as_json=as_json)
     policy = settings.policy(limits)
     job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args, watched=True)

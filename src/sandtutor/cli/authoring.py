@@ -55,6 +55,41 @@ def new(folder: Path) -> None:
     click.echo(text.printable("\n".join([f"Made {folder}:", "", *rows, "", after])))
 
 
+@exercise.command("import")
+@click.argument("notebook", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="DIR",
+    required=True,
+    help="A new folder.",
+)
+def import_(notebook: Path, out: Path) -> None:
+    """Make an exercise from the teacher's version of an nbgrader or Otter notebook."""
+    from sandtutor.authoring.importing import import_notebook
+
+    assignment, starter = import_notebook(notebook, out)
+    tests, warnings = assignment.tests, [*assignment.warnings]
+    if assignment.manual:
+        parts = ", ".join(f"{name} ({points:g})" for name, points in assignment.manual.items())
+        warnings.insert(
+            0,
+            f"Not in the score, because they are graded by hand: {parts}. Add those "
+            f"{sum(assignment.manual.values()):g} points yourself.",
+        )
+    blocks = [
+        screens.paragraph(
+            f"Made {out} from a notebook for {assignment.tool}: {len(tests)} test{'s' * (len(tests) > 1)} "
+            f"({sum(test.hidden for test in tests)} hidden), for {sum(test.points for test in tests):g} points. "
+            f"Learners start from {out / starter}, or from the version that {assignment.tool} hands out.",
+            "",
+        ),
+        *(screens.paragraph(warning, "    ", "  ! ") for warning in warnings),
+        text.printable(f"Now run: sandtutor exercise verify {text.command(out)}"),
+    ]
+    click.echo("\n\n".join(blocks))
+
+
 @exercise.command(cls=settings.Command)
 @click.argument("exercises", nargs=-1, required=True, metavar="EXERCISE...")
 @settings.json_option

@@ -14,7 +14,7 @@ from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.judge import Check
 from sandtutor.result import Failure, Result, TestResults
-from sandtutor.submission import Submission, submit
+from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review
 from sandtutor.tutor.causes.wording import clean_sweep
 
@@ -24,7 +24,8 @@ _MOST_LINES = 16
 
 def find_submission(named: str, exercise: Exercise) -> Path:
     for folder in (Path(), Path(named)):
-        if os.path.lexists(folder / exercise.files[0]):
+        entry = folder / exercise.files[0]
+        if os.path.lexists(entry) or os.path.lexists(entry.with_suffix(NOTEBOOK)):
             return folder
     raise UsageError(
         f"There is no {exercise.files[0]} here. Name your file or its folder after the exercise."

@@ -10,8 +10,10 @@ from sandtutor.authoring import scaffold
 from sandtutor.cli.screens import paragraph, print_json, styled
 from sandtutor.exercises import Exercise, course, folder
 from sandtutor.exercises.manifest import TASK
+from sandtutor.notebook.cells import is_ours
 from sandtutor.progress import Key, Progress, Standing, StorageError
 from sandtutor.result import Result
+from sandtutor.submission import NOTEBOOK
 
 _MARKS = {"new": (" ", None), "started": ("·", "yellow"), "solved": ("✓", "green")}
 
@@ -53,7 +55,12 @@ def start(named: str, into: Path | None) -> None:
     """The folder gets what a learner may see, and so no exercise.toml."""
     exercise = Exercise.load(named)
     into, entry = into or Path(exercise.name), exercise.files[0]
-    scaffold.write_folder(into, {TASK: exercise.task, **exercise._content.provided, **exercise.starter})
+    files: dict[str, str | bytes] = {TASK: exercise.task, **exercise._content.provided, **exercise.starter}
+    notebook = entry.removesuffix(".py") + NOTEBOOK
+    if is_ours(exercise.starter[entry]) and notebook in exercise._content.visible.files:
+        del files[entry]
+        entry, files[notebook] = notebook, exercise._content.visible.files[notebook]
+    scaffold.write_folder(into, files)
     others = [*exercise.files[1:], *exercise._content.provided]
     includes = [text.command("--include", into / name) for name in others]
     run = " ".join([text.command("sandtutor", "run", into / entry), *includes])

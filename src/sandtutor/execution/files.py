@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 
 from sandtutor import text
+from sandtutor.notebook.cells import is_notebook
 from sandtutor.result import OutputFile
 from sandtutor.sandbox.cell import Cell
 
@@ -19,7 +20,12 @@ _UNKNOWN = "application/octet-stream"
 
 def collect(cell: Cell, unchanged: Mapping[str, bytes]) -> tuple[OutputFile, ...]:
     found = itertools.islice(cell.files(MAX_BYTES, unchanged), MAX_FILES)
-    return tuple(_describe(*file) for file in found)
+    # The guest rewrites a notebook's script as plain Python.
+    return tuple(
+        _describe(*file)
+        for file in found
+        if not is_notebook(unchanged.get(file[0], b"").decode(errors="replace"))
+    )
 
 
 def _describe(name: str, size: int, content: bytes | None) -> OutputFile:

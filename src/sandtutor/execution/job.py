@@ -29,6 +29,7 @@ class Job(Struct, frozen=True):
     follow: Literal["", "all", "calls", "script"] = ""
     seed: int | None = None
     prelude: str | None = None
+    stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
 
     @classmethod
     def of(

@@ -1,17 +1,20 @@
 """Decides the Result of one run from what was seen, and so the precedence of its statuses."""
 
+from typing import TypeVar
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
 from sandtutor.execution import files
-from sandtutor.execution.reports import Followed, Frame, Loaded, Loop, Raised
+from sandtutor.execution.reports import CellFailed, Followed, Frame, Loaded, Loop, Raised
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
 from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import MAX_SOURCE_BYTES, Submission, Unreadable
 
+_R = TypeVar("_R", bound=Raised)
 _BLOCKED = 126
 _UNREADABLE: dict[Unreadable, str] = {
     "too_large": f"is larger than {MAX_SOURCE_BYTES // 1_000_000} MB, the most that a program may be",
@@ -47,6 +50,7 @@ class Outcome(Struct, frozen=True):
     import_failed: bool = False
     typed: bytes = b""
     followed: tuple[Followed, ...] = ()
+    failed_cells: tuple[CellFailed, ...] = ()
 
     @property
     def has_run(self) -> bool:
@@ -83,6 +87,12 @@ class Verdicts:
     def _not_loaded(self, seen: Supervisor) -> Outcome:
         if seen.raised:
             return self.ran(seen, with_files=False)
+        if seen.loading and seen.loading.ipython_error:
+            raise UsageError(
+                "A notebook needs IPython, which could not start in this sandbox "
+                f"({seen.loading.ipython_error}). That is no fault of the notebook, so there is no result. "
+                "Raise --memory-mb if it ran out of memory, or else install sandtutor again."
+            )
         if seen.loading and not seen.loading.fits:
             raise UsageError(
                 "The submitted files do not fit in the sandbox. Raise --disk-mb and --memory-mb, or submit "
@@ -105,11 +115,7 @@ class Verdicts:
         """A cell that `lives_on` after an exception in a test is reported as if that had ended it."""
         screening = seen.loaded or Loaded()
         code = seen.return_code or int(lives_on and bool(seen.raised))
-        raised = seen.raised if code else None
-        if raised:
-            scrub = seen.output.scrub
-            raised = replace(raised, message=scrub(raised.message), subject=scrub(raised.subject))
-            raised = replace(raised, moment=raised.moment and seen.output.scrub_all(raised.moment))
+        raised = _scrubbed(seen, seen.raised) if code and seen.raised else None
         limit = seen.limit or _limit_behind(raised)
         status: Status = "error" if code or limit else "passed"
         if limit in ("cpu_limit", "wall_limit"):
@@ -161,6 +167,7 @@ class Verdicts:
             wanted_input=seen.wanted_input,
             typed=bytes(seen.typed),
             followed=tuple(map(seen.output.scrub_all, seen.followed)),
+            failed_cells=tuple(_scrubbed(seen, cell) for cell in seen.failed_cells),
         )
 
     def static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
@@ -208,6 +215,17 @@ def loops_around(frames: tuple[Frame, ...], loops: tuple[Loop, ...]) -> list[Loo
             or loop.function == frame.function
         )
     ]
+
+
+def _scrubbed(seen: Supervisor, raised: _R) -> _R:
+    """Without the host's paths."""
+    output = seen.output
+    return replace(
+        raised,
+        message=output.scrub(raised.message),
+        subject=output.scrub(raised.subject),
+        moment=raised.moment and output.scrub_all(raised.moment),
+    )
 
 
 def _limit_behind(raised: Raised | None) -> Limit | None:

@@ -75,6 +75,7 @@ class Loading(_Report, frozen=True):
     """Whatever goes wrong from here on is the source's doing."""
 
     fits: bool
+    ipython_error: _Short = ""
 
 
 class Loaded(_Report, frozen=True):
@@ -108,6 +109,12 @@ class Raised(_Report, frozen=True):
     in_source: bool = False  # A syntax error in one of the learner's files, not in text given to `eval`.
     retried: bool = False
     moment: Moment | None = None
+
+
+class CellFailed(Raised, frozen=True):
+    """A notebook's cell raised, and the check went on. It `is_excused` if it may have failed for our lack."""
+
+    is_excused: bool = False
 
 
 class Finished(_Report, frozen=True):
@@ -292,6 +299,7 @@ Report = (
     | Waiting
     | Denied
     | Raised
+    | CellFailed
     | Finished
     | Imported
     | PassedOver

@@ -10,6 +10,7 @@ from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.execution.output import Output
 from sandtutor.guest.channel import pack
+from sandtutor.notebook import cells
 from sandtutor.policy import Policy
 from sandtutor.result import Limit
 from sandtutor.sandbox.cell import Cell, Stream, Usage
@@ -21,6 +22,7 @@ _GRACE = 0.25
 _QUIET_SECONDS = 0.5
 _MOST_STARVED = 10  # Times the wall limit.
 _MOST_DENIALS = 20
+_MAX_FAILED_CELLS = 10
 _MOST_FOLLOWED = 250
 _MOST_TYPED = 1 << 20
 
@@ -32,7 +34,7 @@ class Supervisor:
     """Its attributes say what was seen of the current trial: a program's one run, or one test of a check.
 
     `heard` holds the reports that are not about how the trial ended, for whoever set it. `typed` is
-    what a console has given the program.
+    what a console has given the program. `failed_cells` outlast a trial, as an imported notebook does.
     """
 
     def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
@@ -42,6 +44,7 @@ class Supervisor:
         self.heard: list[reports.Report | reports.Across] = []
         self.loading: reports.Loading | None = None
         self.loaded: reports.Loaded | None = None
+        self.failed_cells: list[reports.CellFailed] = []
         self.usage = Usage()
         self.typed = bytearray()
         self._follows = False
@@ -75,11 +78,22 @@ class Supervisor:
         )
         self._follows = bool(job.follow)
         rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
+        notebooks = {
+            name: {
+                "cells": [tuple(cell) for cell in cells.split(source)],
+                "has_marks": cells.has_marks(source),
+            }
+            for name, source in job.submission.sources.items()
+            if cells.is_notebook(source)
+        }
         usual = {
             "role": "program",
             "files": job.submission.files(),
             "entry": job.submission.entry,
             "sources": list(job.submission.sources),
+            "notebooks": notebooks,
+            "stopped_lines": job.stopped_lines,
+            "cpu_seconds": self.policy.cpu_seconds,
             "args": list(job.args),
             "rules": rules | {"forbid": job.forbid},
             "watched": job.watched,
@@ -90,7 +104,7 @@ class Supervisor:
             "merge_output": bool(self._console and self._console.merges_output),
             "max_depth": spec.max_depth(self.policy),
         }
-        cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS
+        cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS + spec.IPYTHON_CPU_SECONDS * bool(notebooks)
         wall_end = time.monotonic() + _LOAD_WALL_SECONDS
         self.send(usual | order)
         if not self._input_open:
@@ -227,6 +241,8 @@ class Supervisor:
                 self._waiting = self._wants_input = on
             case reports.Denied():
                 self.denials += [report][: _MOST_DENIALS - len(self.denials)]
+            case reports.CellFailed():
+                self.failed_cells += [report][: _MAX_FAILED_CELLS - len(self.failed_cells)]
             case reports.Raised():
                 self.raised = report
             case reports.Finished():

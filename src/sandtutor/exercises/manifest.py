@@ -11,7 +11,8 @@ from sandtutor.exercises.cases import read_case
 from sandtutor.exercises.content import Case, Content, Suite
 from sandtutor.exercises.table import Table
 from sandtutor.guest.judge import DOCTEST_SUFFIX
-from sandtutor.submission import MAX_FILES, MAX_SOURCE_BYTES, clean_source
+from sandtutor.notebook.reading import NotebookError, as_script
+from sandtutor.submission import MAX_FILES, MAX_SOURCE_BYTES, NOTEBOOK, clean_source
 
 FORMAT = 1
 MANIFEST = "exercise.toml"
@@ -64,6 +65,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     check_size(origin, len(contents), sum(map(len, contents.values())))
     clean = {path: _clean(table, path, data) for path, data in contents.items() if path != MANIFEST}
     files = _learners_files(table, clean)
+    clean |= _scripts(table, files, clean)
     provided = _provided(table, files, clean)
     prelude = _prelude(table, files, clean)
     visible, hidden = _suites(files, provided, clean)
@@ -143,6 +145,24 @@ def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, .
     if clash := _folder_clash([*files, *contents]):
         table.refuse(f"{clash} is used both as a file and as a folder. Rename one.")
     return files
+
+
+def _scripts(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The starter and the solution of `a.py` may each be a notebook, `a.ipynb`."""
+    wanted = [folder + file for file in files for folder in ("", SOLUTION) if file.endswith(".py")]
+    notebooks = {name: name.removesuffix(".py") + NOTEBOOK for name in wanted if name not in contents}
+    try:
+        return {
+            name: as_script(notebook, contents[notebook]).encode()
+            for name, notebook in notebooks.items()
+            if notebook in contents
+        }
+    except NotebookError as error:
+        table.refuse(str(error))
+
+
+def is_test_file(name: str) -> bool:
+    return bool(_IS_TEST.search(name))
 
 
 def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:

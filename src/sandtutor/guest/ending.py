@@ -47,22 +47,23 @@ class Ending:
         return 1
 
     def describe(self, error: BaseException, *, retried: bool = False) -> None:
+        self._channel.send("Raised", **self.description(error), retried=retried)
+
+    def description(self, error: BaseException) -> dict[str, object]:
         frames = self._places.of(error.__traceback__)
         syntax = error if isinstance(error, SyntaxError) else None
         file = syntax and self._places.relative(syntax.filename)
         if syntax and file and isinstance(syntax.lineno, int):
             frames.insert(0, (file, syntax.lineno, "<module>"))
-        self._channel.send(
-            "Raised",
-            type=type(error).__name__[:100],
-            message=_describe(syntax.msg if syntax else error)[:2000],
-            frames=frames,
-            subject=_subject(error)[:250],
-            errno=_errno(error),
-            in_source=bool(file),
-            retried=retried,
-            moment=None if file else self._moment(error),
-        )
+        return {
+            "type": type(error).__name__[:100],
+            "message": _describe(syntax.msg if syntax else error)[:2000],
+            "frames": frames,
+            "subject": _subject(error)[:250],
+            "errno": _errno(error),
+            "in_source": bool(file),
+            "moment": None if file else self._moment(error),
+        }
 
     def _moment(self, error: BaseException) -> dict[str, object] | None:
         if not self.is_watched or isinstance(error, MemoryError):
@@ -77,6 +78,9 @@ class Ending:
         _reserve.clear()
         self.is_spent |= isinstance(error, MemoryError)
         self.describe(error, retried=retried)
+        self.print_traceback(error)
+
+    def print_traceback(self, error: BaseException) -> None:
         console.flush()
         hide_our_frames(error)
         if isinstance(error, SyntaxError) and error.text is None and self._places.relative(error.filename):

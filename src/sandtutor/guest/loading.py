@@ -36,6 +36,8 @@ def module_name(source: str) -> str:
 
 def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:
     def load(name: str) -> CodeType:
+        if name in job["notebooks"]:  # It has been screened, and is compiled a cell at a time.
+            return compile("", f"{folder}/{name}", "exec")
         with FileIO(f"{folder}/{name}") as file:
             source = file.readall()
         code = compile(source, f"{folder}/{name}", "exec", dont_inherit=True)

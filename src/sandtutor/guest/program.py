@@ -22,6 +22,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+    from .notebook.running import Notebooks
+
 
 class Guest:
     """Made once, before any fork: what a cell need not do for itself costs it no time and no copied page."""
@@ -30,6 +32,7 @@ class Guest:
         self.channel = Channel(orders, reports)
         self.places = Places()
         self.ending = Ending(self.channel, self.places)
+        self.notebooks: Notebooks | None = None
         self._tracer: Tracer | None = None
         self._follow = ""
         self._watch = denials.hook(self.channel, self.places, readable)
@@ -50,6 +53,12 @@ class Guest:
         except (MemoryError, OSError):
             self.channel.send("Loading", fits=False)
             self.ending.leave(1)
+        if job.get("notebooks"):
+            try:
+                self.notebooks = EXTENSIONS["notebooks"](self, job)
+            except Exception as error:
+                self.channel.send("Loading", fits=True, ipython_error=type(error).__name__)
+                self.ending.leave(1)
         self.channel.send("Loading", fits=True)
         try:
             ROLES[job["role"]](self, job)
@@ -60,6 +69,8 @@ class Guest:
         """Returns the entry point's code, and does not return at all if that is not valid."""
         screening = Screening(job["sources"], job["rules"])
         self.ending.is_watched = job["watched"]
+        if self.notebooks:
+            self.notebooks.screen(screening)
         code = loading.compile_sources(screening, self.ending, self.places.folder, job)
         self.channel.send("Loaded", **screening.report)
         self.ending.own_modules = loading.own_modules([name for name in job["files"] if name.endswith(".py")])
@@ -100,7 +111,7 @@ def _run_once(guest: Guest, job: dict[str, Any]) -> None:
     status = 1
     try:
         guest.start_tracing("all")
-        status = _run_as_main(code, guest.ending, job["max_depth"], job["prelude"])
+        status = _run_as_main(code, guest, job)
         guest.finish_tracing()
         guest.ending.wind_down()
     finally:
@@ -109,6 +120,7 @@ def _run_once(guest: Guest, job: dict[str, Any]) -> None:
 
 # What a cell can be asked to be. A server for checks imports modules that add to this.
 ROLES: dict[str, Callable[[Guest, dict[str, Any]], None]] = {"program": _run_once}
+EXTENSIONS: dict[str, Callable[[Guest, dict[str, Any]], Notebooks]] = {}  # Filled by a server for notebooks.
 
 
 def _report_last_position(channel: Channel, stop_signal: int) -> None:
@@ -130,15 +142,17 @@ def new_module(name: str, file: str) -> ModuleType:
     return module
 
 
-def _run_as_main(code: CodeType, ending: Ending, max_depth: int, prelude: str | None) -> int:
+def _run_as_main(code: CodeType, guest: Guest, job: dict[str, Any]) -> int:
     main = new_module("__main__", code.co_filename)
-    habits.bound_recursion(max_depth)
+    habits.bound_recursion(job["max_depth"])
     try:
-        if prelude:
-            exec(compile(prelude, "<prelude>", "exec", 0, True), vars(main))
+        if job["prelude"]:
+            exec(compile(job["prelude"], "<prelude>", "exec", 0, True), vars(main))
+        if guest.notebooks and job["entry"] in job["notebooks"]:
+            return min(guest.notebooks.run(vars(main)), 1)
         exec(code, vars(main))
     except BaseException as error:
         escaped = [error]
     else:
         return 0
-    return ending.exit_code(escaped.pop())
+    return guest.ending.exit_code(escaped.pop())

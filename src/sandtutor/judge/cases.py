@@ -110,6 +110,7 @@ def _order_for(case: Case) -> dict[str, Any]:
 def _judge(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Mark:
     seen.forget_trial()
     seen.heard.clear()
+    seen.failed_cells.clear()
     order = _order_for(case)
     seen.run(order)
     trial = _observe(bench, seen, case, admit)

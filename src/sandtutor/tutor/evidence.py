@@ -87,7 +87,8 @@ class Experiments(Record, frozen=True):
 class Evidence(Record, frozen=True):
     """In a check, `error` and all from `raised` on are about `test`.
 
-    `frames` are the learner's own when the program ended, innermost first.
+    `frames` are the learner's own when the program ended, innermost first. If the error is `in_failed_cell`,
+    it ended only one cell of a notebook.
     """
 
     task: str
@@ -108,6 +109,7 @@ class Evidence(Record, frozen=True):
     clashes: tuple[Clash, ...]
     trace: Trace | None
     experiments: Experiments | None
+    in_failed_cell: bool = False
 
     @property
     def is_check(self) -> bool:

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from sandtutor.execution.outcome import Outcome, loops_around
-from sandtutor.execution.reports import Frame
+from sandtutor.execution.reports import CellFailed, Frame
 from sandtutor.execution.traces import Trace
+from sandtutor.notebook.cells import is_notebook
 from sandtutor.result import Result
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Loop, Place, Raised, Recursion
 
@@ -40,7 +41,15 @@ def gather(
         clashes=outcome.screening.clashes,
         trace=trace,
         experiments=experiments,
+        in_failed_cell=_is_in_failed_cell(outcome, is_check=result is not None),
     )
+
+
+def _is_in_failed_cell(outcome: Outcome, *, is_check: bool) -> bool:
+    raised, submission = outcome.raised, outcome.submission
+    if is_check or not raised or outcome.limit or raised.retried or raised.type == "SystemExit":
+        return isinstance(raised, CellFailed)
+    return is_notebook(submission.sources.get(submission.entry, ""))
 
 
 def _raised(outcome: Outcome) -> Raised | None:

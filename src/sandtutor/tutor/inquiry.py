@@ -9,7 +9,8 @@ from sandtutor.execution.traces import Trace
 from sandtutor.judge import Check
 from sandtutor.judge.marks import Mark
 from sandtutor.result import Failure
-from sandtutor.tutor import experiments, tracing
+from sandtutor.tutor import experiments, notebooks, tracing
+from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
 from sandtutor.tutor.experiments import Findings, Reference
 from sandtutor.tutor.gathering import gather
@@ -43,7 +44,14 @@ def examine(check: Check, reference: Callable[[], Reference] | None, *, always_t
         failing = trace if shown else None
         findings = experiments.investigate(check, shown, failing, reference())
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
-    return gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+    evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+    if test and outcome.failed_cells and not (found and found.repair and found.repair.proven):
+        raised = outcome.raised
+        missing = raised.subject if raised and raised.type == "NameError" else ""
+        missing = headlines.missing_name(evidence, test) or missing
+        if cell := notebooks.cell_behind(outcome, missing, runs_program=test.runs_program):
+            return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
+    return evidence
 
 
 def _failing_test(check: Check, mark: Mark, failure: Failure, printed: str) -> FailingTest:

@@ -151,6 +151,9 @@ class Workspace:
         if self._job["prelude"]:
             self._prelude = self._prelude or compile(self._job["prelude"], "<prelude>", "exec", 0, True)
             exec(self._prelude, names)
+        if self.guest.notebooks and self._job["entry"] in self._job["notebooks"]:
+            self.guest.notebooks.run(names, past_errors=past_errors)
+            return
         if not past_errors:
             exec(self._code, names)
             return

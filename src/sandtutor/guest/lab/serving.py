@@ -24,23 +24,35 @@ class Lab:
         workspace = Workspace(guest, job)
         warnings.simplefilter("ignore")
         self._sources: list[Source] = []
+        self._masked: dict[str, set[int]] = {}
+        notebooks = guest.notebooks
+        # What the text seems to lack may be in a magic, or in a cell that Python cannot read.
+        self._sees_all = not notebooks or all(plain.is_whole for plain in notebooks.plain.values())
         for name in job["sources"]:
+            text = job["files"][name].decode()
+            if notebooks and name in notebooks.scripts:
+                text, self._masked[name] = _masked(notebooks.scripts[name], text)
             try:
-                self._sources.append(Source(name, job["files"][name].decode()))
+                self._sources.append(Source(name, text))
             except SyntaxError:
                 continue  # It matters only if it is imported.
         self._pieces = {
-            source.file: Pieces(source, f"{workspace.folder}/{source.file}", apart=job["keep_going"])
+            source.file: Pieces(
+                source,
+                f"{workspace.folder}/{source.file}",
+                apart=job["keep_going"] or source.file in self._masked,
+            )
             for source in self._sources
         }
         self._trials = trials.Trials(workspace, job)
         self._numbers: dict[bytes, int] = {}
 
     def propose(self, wanted: list[str]) -> None:
-        found = [sign for source in self._sources for sign in signs.find(source)]
+        found = [sign for source in self._sources for sign in signs.find(source) if self._sees_all]
         found.sort(key=lambda sign: sign[0] == "prints")  # They are many, and must not crowd out the rest.
         self._channel.send("Proposed", signs=found[:_MOST_SIGNS])
         proposed = [edit for source in self._sources for edit in edits.propose(source, wanted)]
+        proposed = [edit for edit in proposed if edit.line not in self._masked.get(edit.file, ())]
         batch: list[object] = []
         brackets = 0
         for edit in sorted(proposed, key=lambda edit: edit.cost)[:_MOST_EDITS]:
@@ -70,6 +82,21 @@ class Lab:
             self._numbers[key] = len(self._numbers)
             self._channel.send("Behaved", **behaviour)
         return self._numbers[key]
+
+
+def _masked(script: str, plain: str) -> tuple[str, set[int]]:
+    """A notebook with filler for each line that is not plain Python, and those lines' numbers.
+
+    Every character keeps its offset, so that a patch fits the script that the host has.
+    """
+    lines, masked = script.split("\n"), set()
+    for at, (own, python) in enumerate(zip(lines, plain.split("\n"), strict=True)):
+        if own != python:
+            code = python.lstrip()
+            filler = "" if code[:1] in ("", "#") else python.removesuffix(code) + "0"
+            lines[at] = filler.ljust(len(own))[: len(own)]
+            masked.add(at + 1)
+    return "\n".join(lines), masked
 
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:

@@ -9,13 +9,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import CodeType, FrameType, GeneratorType, ModuleType
+from types import CodeType, FrameType, GeneratorType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ..ending import flush_open_files
 from ..judge import answer, marks
 from ..judge.workspace import Workspace
 from ..loading import module_name
+from ..notebook import STEPPER
 from ..program import new_module
 from ..repeating import seed_random, skip_sleeps
 
@@ -154,11 +155,15 @@ class Trials:
         is_entry = file == self._job["entry"]
         if is_entry:
             exec(self._prelude, names)
+            if STEPPER in names:  # A lab runs the whole notebook at once.
+                names[STEPPER] = SimpleNamespace()
         for code in self._codes[file]:
             try:
                 exec(code or "(", names)
-            except (Exception, SystemExit):
-                if not (is_entry and self._job["keep_going"]) or module.__name__ == "__main__":
+            except (Exception, SystemExit) as error:
+                is_main = module.__name__ == "__main__"
+                is_cell = file in self._job["notebooks"] and not (is_main and isinstance(error, SystemExit))
+                if not is_cell and (is_main or not (is_entry and self._job["keep_going"])):
                     raise
         return module
 

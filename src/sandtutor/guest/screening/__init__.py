@@ -45,7 +45,7 @@ class Screening:
         self._own = set(filter(is_hidden_by_a_file, tops - {"main"}))
         self.report: dict[str, Any] = {"blocking": [], "warnings": [], "loops": [], "clashes": []}
 
-    def add(self, file: str, source: bytes) -> None:
+    def add(self, file: str, source: bytes | ast.Module) -> None:
         with warnings.catch_warnings(action="ignore"):  # The real compile shows them.
             names = Names(compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
         found = uses.Finder(names, self._own, self._rules)

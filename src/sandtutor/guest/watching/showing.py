@@ -43,7 +43,7 @@ def variables(frame: FrameType) -> dict[str, str]:
         (name[:WIDTH], show(value))
         for name, value in names_in(names, 500).items()
         if name[:WIDTH].isidentifier()
-        and not name.startswith("__")
+        and not name.startswith("_" if at_top and "_oh" in names else "__")  # IPython's history.
         and not (at_top and issubclass(type(value), _DEFINITIONS))
     )
     return dict(islice(data, _MOST_VARIABLES))

@@ -15,7 +15,7 @@ from sandtutor.errors import UsageError
 from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.microvm import OURS, SITE
 
-_WARDENS = ("gradescope-utils", "msgspec", "platformdirs", "pytest")
+_WARDENS = ("gradescope-utils", "ipython", "msgspec", "platformdirs", "pytest")
 _OF_OURS = ("guest", "sandbox", "errors.py", "result.py", "storage.py")  # Not the course, with its solutions.
 _NOT_OF_PYTHON = re.compile(
     r"(config-.*|(dist|site)-packages|ensurepip|idlelib|lib2to3|test|tkinter|turtledemo)"

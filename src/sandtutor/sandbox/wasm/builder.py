@@ -23,7 +23,7 @@ from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, STACK_BYTES
 from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Folder, Tree, folder_of
 from sandtutor.sandbox.wasm.machine import Instance, Machine
-from sandtutor.sandbox.wasm.versions import TEST_PACKAGES
+from sandtutor.sandbox.wasm.versions import PACKAGES_INSIDE
 
 _WORLD = "package sandtutor:cell; world cell { export serve: func(); }"
 # componentize-py shows the standard library only to the program that it builds, as that first loads.
@@ -142,7 +142,7 @@ def _build_guest(target: Path, base: Path) -> None:
     _say("4 of 4: loading the tutor and pytest")
     engine, index, main_code = machine.new_engine(), image.read_index(base), (base / "main.wasm").read_bytes()
     sources = dict((*_sources(Path(__file__).with_name("inside"), OURS), *_sources(PACKAGE / "guest", OURS)))
-    for name in TEST_PACKAGES:
+    for name in PACKAGES_INSIDE:
         spec = importlib.util.find_spec(name)
         assert spec
         assert spec.origin
@@ -150,10 +150,14 @@ def _build_guest(target: Path, base: Path) -> None:
         sources.update(_sources(origin.parent if spec.submodule_search_locations else origin, PACKAGES))
     files = folder_of(sources, writable=True)
     own = Folder({**image.read_files(base, index).entries, **files.entries})
-    python = _Python(image.load(engine, base, index, wasmtime.Module(engine, main_code)), own)
-    python.instance.renumbered = AS_ON_LAPTOPS
+    runs_on = image.load(engine, base, index, wasmtime.Module(engine, main_code))
     places = [f"/sandbox/{name}" for name in (PYTHON, PACKAGES, OURS)]
-    said = python.run(f"import sys\nsys.path[:] = {places!r}\n__import__('inside').prepare()")
+    start = f"import sys\nsys.path[:] = {places!r}\n__import__('inside')"
+    # IPython is compiled by a Python of its own, so that the snapshot has none of it.
+    _Python(runs_on, own).run(f"{start}.compile_ipython()")
+    python = _Python(runs_on, own)
+    python.instance.renumbered = AS_ON_LAPTOPS
+    said = python.run(f"{start}.prepare()")
     index.entry, index.stack = int(said), python.instance.stack
     memory = bytes(python.instance.view(0, python.instance.measure()))
     snapshot = wasmtime.Module(engine, linking.with_memory(main_code, memory))
@@ -163,7 +167,8 @@ def _build_guest(target: Path, base: Path) -> None:
 
 
 def _sources(top: Path, prefix: str) -> Iterator[tuple[str, bytearray]]:
-    for path in sorted(top.rglob("*.py")) if top.is_dir() else [top]:
+    paths = sorted(path for path in top.rglob("*") if path.suffix in (".py", ".json"))
+    for path in paths if top.is_dir() else [top]:
         yield f"{prefix}/{path.relative_to(top.parent).as_posix()}", bytearray(path.read_bytes())
 
 

@@ -20,6 +20,8 @@ TEST_PACKAGES = (
     "gradescope_utils",
 )
 
+PACKAGES_INSIDE = (*TEST_PACKAGES, "IPython", "traitlets")
+
 
 def absent_tools() -> list[str]:
     return [name.replace("_", "-") for name in TOOLS if not importlib.util.find_spec(name)]
@@ -31,7 +33,7 @@ def build_names() -> tuple[str, str]:
     own = [(here / name).read_bytes() for name in ("builder.py", "image.py", "linking.py", "machine.py")]
     own += [path.read_bytes() for path in sorted(here.glob("kernel/*.py"))]
     python = builds.name_for("python", _installed(TOOLS), platform.machine(), own)
-    return python, builds.name_for("guest", python, _installed(TEST_PACKAGES), builds.release())
+    return python, builds.name_for("guest", python, _installed(PACKAGES_INSIDE), builds.release())
 
 
 def _installed(modules: tuple[str, ...]) -> list[str]:
@@ -40,5 +42,5 @@ def _installed(modules: tuple[str, ...]) -> list[str]:
     for name in modules:
         if (spec := importlib.util.find_spec(name)) and spec.submodule_search_locations:
             site = os.path.dirname(spec.submodule_search_locations[0])
-            found |= {entry for entry in os.listdir(site) if entry.lower().startswith(f"{name}-")}
+            found |= {entry for entry in os.listdir(site) if entry.lower().startswith(f"{name.lower()}-")}
     return sorted(found)

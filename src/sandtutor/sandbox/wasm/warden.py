@@ -22,7 +22,7 @@ from sandtutor.sandbox.wasm.kernel.process import SLOWER, Process
 from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Folder, Tree
 from sandtutor.sandbox.wasm.lacks import is_lacked
 from sandtutor.sandbox.wasm.machine import Instance, Machine
-from sandtutor.sandbox.wasm.versions import DAMAGED, TEST_PACKAGES
+from sandtutor.sandbox.wasm.versions import DAMAGED, PACKAGES_INSIDE
 
 _TICK = 0.01
 _CHUNK = 1 << 12
@@ -39,7 +39,7 @@ _READY = messages.Ready(
         f"They take up to {SLOWER} times as long, and so are given {SLOWER} times their limit of CPU time.",
         "There are no threads or packages. A program that needs them gets a message, not a score.",
     ),
-    packages=TEST_PACKAGES,
+    packages=PACKAGES_INSIDE,
 )
 _sending = threading.Lock()
 

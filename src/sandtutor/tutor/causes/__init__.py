@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sandtutor.tutor.causes import blocked, crashes, limits, surroundings, syntax
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.notebooks import with_cell_named
 
 _Causes = tuple[Callable[[Evidence], Feedback | None], ...]
 
@@ -45,5 +46,6 @@ def _of_a_check() -> _Causes:
 
 
 def explain(evidence: Evidence) -> Feedback:
-    found = filter(None, (cause(evidence) for cause in (_of_a_check() if evidence.is_check else _OF_A_RUN)))
-    return next(found, Feedback(headline="Your program ran to the end."))
+    causes = _of_a_check() if evidence.is_check and not evidence.in_failed_cell else _OF_A_RUN
+    found = filter(None, (cause(evidence) for cause in causes))
+    return with_cell_named(evidence, next(found, Feedback(headline="Your program ran to the end.")))

@@ -72,6 +72,7 @@ _LOADERS: dict[str, Callable[[str], object]] = {
     "numpy": _numpy,
     "pandas": _pandas,
     "matplotlib": _matplotlib,
+    "notebook": lambda _cache: __import__("guest.notebook.running").notebook.shell.shell(),
     "judge": lambda _cache: [__import__("guest.judge.learner"), __import__("guest.lab.serving")],
     "pytest": lambda _cache: __import__("guest.judge.tester"),
 }

@@ -15,11 +15,17 @@ _ORDERS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
 _kept: list[object] = []
 
 
+def compile_ipython() -> None:
+    """Import what a notebook needs, which leaves its bytecode in the build."""
+    gaps.fill()
+    __import__("guest.notebook.shell").notebook.shell.shell()
+
+
 def prepare() -> None:
     """Prints the address of the function that serves a job."""
     likeness.adopt()
     gaps.fill()
-    for name in ("judge.learner", "lab.serving", "judge.tester"):
+    for name in ("judge.learner", "lab.serving", "notebook.running", "judge.tester"):
         __import__(f"guest.{name}")
     readable = sys.path[:-1]
     guest = sys.modules["guest.program"].Guest(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)

@@ -20,4 +20,5 @@ def exception(evidence: Evidence) -> Feedback | None:
     if not evidence.raised or not (diagnosis := diagnose(evidence)):
         return None
     stopped = f" on {where(evidence, evidence.place)}" if evidence.place.line else ""
-    return diagnosis.under(f"Your program stopped{stopped}: {quote(evidence.raised.type)}.")
+    subject = "A cell of your notebook" if evidence.in_failed_cell else "Your program"
+    return diagnosis.under(f"{subject} stopped{stopped}: {quote(evidence.raised.type)}.")

@@ -8,6 +8,7 @@ from sandtutor.tutor.causes.syntax.slips import Slip
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.notebooks import code_of_cell
 
 _MOST_QUOTED = 40
 # What Python adds to a message is a guess, and each version guesses differently.
@@ -18,7 +19,7 @@ _INVALID = ("invalid syntax", "expected ", "f-string: ")
 
 def explain(evidence: Evidence, message: str) -> Feedback:
     blamed = evidence.place
-    source = Source(evidence.code.get(blamed.file, ""))
+    source = Source(code_of_cell(evidence.code.get(blamed.file, ""), blamed.line))
     slip = first_slip(source, blamed.line)
     if not slip:
         return _as_python_says(evidence, message)

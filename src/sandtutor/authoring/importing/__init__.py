@@ -1,0 +1,105 @@
+"""Makes an exercise from a teacher's nbgrader or Otter notebook. None of the notebook's code runs here."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nbformat
+
+from sandtutor import text
+from sandtutor.authoring import scaffold
+from sandtutor.authoring.importing import data_files, nbgrader, otter, test_files
+from sandtutor.authoring.importing.assignment import Assignment, FormatError
+from sandtutor.authoring.importing.names import imported_modules
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise, manifest
+from sandtutor.guest.notebook import STEPPER
+from sandtutor.notebook import reading
+
+_PRELUDE = "notebook_prelude.py"
+_PRELUDE_TEXT = f"{STEPPER} = None  # With this name set, the notebook runs only as far as each test asks.\n"
+_RUNTIME = "notebook_tests.py"
+_ALWAYS_THERE = {*sys.stdlib_module_names, "IPython", "google", "ipywidgets", "otter", "pytest"}
+
+
+class Imported(NamedTuple):
+    """`notebook` is the name of the learners' version in the exercise's folder."""
+
+    assignment: Assignment
+    notebook: str
+
+
+def import_notebook(path: Path, out: Path) -> Imported:
+    """Write the exercise to `out`, which must be new or empty."""
+    scaffold.check_is_free(out)
+    try:
+        with path.open("rb") as file:
+            notebook = reading.read(str(path), file.read(reading.MAX_NOTEBOOK_BYTES + 1))
+        assignment = _read_assignment(notebook, path.parent)
+        module = scaffold.module_name(path.stem)
+        files = _exercise_files(assignment, module, path)
+    except FormatError as error:
+        raise UsageError(f"{path}: {error}") from None
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}.") from None
+    scaffold.write_folder(out, files)
+    return Imported(assignment, f"{module}.ipynb")
+
+
+def _read_assignment(notebook: Any, folder: Path) -> Assignment:
+    if otter.is_otter(notebook):
+        assignment = otter.read(notebook, folder)
+    elif nbgrader.is_nbgrader(notebook):
+        assignment = nbgrader.read(notebook)
+    else:
+        raise FormatError(
+            "it has no nbgrader cells and no Otter questions. Import the teacher's version, with its "
+            "solutions: the one in nbgrader's `source` folder, or the one that `otter assign` reads."
+        )
+    if not assignment.tests:
+        raise FormatError(
+            "it has no test cells, so all of it is graded by hand and there is nothing to import."
+        )
+    return assignment
+
+
+def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {
+        manifest.TASK: "\n\n".join(cell.source for cell in assignment.starter if cell.cell_type == "markdown")
+        + "\n",
+        f"{module}.ipynb": _as_file(assignment.starter),
+        f"{manifest.SOLUTION}{module}.ipynb": _as_file(assignment.solution),
+        _PRELUDE: _PRELUDE_TEXT,
+        _RUNTIME: Path(__file__).with_name(_RUNTIME).read_text(encoding="utf-8"),
+        **test_files.write(assignment, module),
+    }
+    data = data_files.gather(assignment, path.parent, taken={*files, f"{module}.py"})
+    files |= data.provided | data.for_tests | data.learners
+    files |= {manifest.SOLUTION + name: content for name, content in data.learners.items()}
+    own = {name.partition("/")[0].removesuffix(".py") for name in files}
+    code = [cell.source for cell in assignment.solution if cell.cell_type == "code"]
+    code += [step for cell in assignment.cells for step in cell.steps]
+    settings: dict[str, Any] = {
+        "format": manifest.FORMAT,
+        "title": text.shorten(text.printable(path.stem), 200),
+        "files": [f"{module}.py", *data.learners],
+        "provided": [*data.provided],
+        "prelude": _PRELUDE,
+        "requires": sorted(imported_modules(code) - _ALWAYS_THERE - own),
+    }
+    Exercise.from_dict(settings | {"contents": files})  # What would not load is not written.
+    # JSON's strings and lists are TOML's too.
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items() if value)
+    return files | {manifest.MANIFEST: "".join(lines)}
+
+
+def _as_file(cells: list[Any]) -> str:
+    """A notebook of these cells, without their outputs, which may give an answer away."""
+    clean = []
+    for cell in cells:
+        kept = {key: cell[key] for key in ("cell_type", "metadata", "source", "attachments") if key in cell}
+        clean.append(kept | ({"execution_count": None, "outputs": []} if cell.cell_type == "code" else {}))
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    notebook = {"cells": clean, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}
+    return str(nbformat.v4.writes(nbformat.from_dict(notebook))) + "\n"  # type: ignore[no-untyped-call]

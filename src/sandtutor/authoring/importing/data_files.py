@@ -1,0 +1,93 @@
+"""Finds the files beside a teacher's notebook that its exercise needs."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from sandtutor.authoring.importing.assignment import Assignment, FormatError
+from sandtutor.exercises import manifest
+from sandtutor.exercises.folder import Folder
+from sandtutor.submission import CLUTTER, NOTEBOOK, name_fault
+
+_MAX_LOOKED_AT = 20_000
+
+
+class DataFiles(NamedTuple):
+    """`learners` are the other files that a learner writes."""
+
+    provided: dict[str, bytes]
+    for_tests: dict[str, bytes]
+    learners: dict[str, bytes]
+
+
+def read_beside(folder: Path, name: str) -> bytes:
+    if not os.path.lexists(folder / name):
+        raise FormatError(f"it names the file {name}, which is not beside it. Add it, or correct the name.")
+    return Folder(folder).read(name)
+
+
+def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
+    """Those that the settings list, and those that the code names. No file may have a `taken` name."""
+    present = _listing(folder)
+
+    def listed(names: list[str]) -> dict[str, bytes]:
+        found = {}
+        for name in (Path(name).as_posix() for name in names):
+            if fault := name_fault(name):
+                raise FormatError(f"the file name {name!r} {fault.replace('submission', 'folder')}. Move it.")
+            for one in [one for one in present if one.startswith(f"{name}/")] or [name]:
+                found[one] = read_beside(folder, one)
+        return found
+
+    learners, for_tests = listed(assignment.learners_files), listed(assignment.test_files)
+    provided = listed(assignment.named_files or [])
+    texts = [cell.source for cell in assignment.starter if cell.cell_type == "code"]
+    if assignment.named_files is None:
+        texts += [cell.source for cell in assignment.solution if cell.cell_type == "code"]
+        texts += [step for cell in assignment.cells for step in cell.steps]
+    texts += [data.decode(errors="replace") for name, data in provided.items() if name.endswith(".py")]
+    for code in texts:
+        for name in _named_in(code, present):
+            if name not in provided | learners | for_tests:
+                provided[name] = read_beside(folder, name)
+                texts += [provided[name].decode(errors="replace")] * name.endswith(".py")
+                manifest.check_size(str(folder), len(provided), sum(map(len, provided.values())))
+    provided = {name: data for name, data in provided.items() if name not in learners}
+    # The task's pictures are kept beside it, and need not go into the sandbox.
+    prose = "\n".join(cell.source for cell in assignment.starter if cell.cell_type == "markdown")
+    pictures = {*re.findall(r"!\[[^\]\n]*\]\(([^)\s]+)", prose)}.intersection(present) - provided.keys()
+    for_tests |= listed(sorted(pictures))
+    for name in (*provided, *for_tests, *learners):
+        if name in taken or manifest.is_secret(name) or manifest.is_test_file(name):
+            raise FormatError(
+                f"it needs {name}, and that name has another meaning in an exercise. Rename it."
+            )
+    return DataFiles(provided, for_tests, learners)
+
+
+def _listing(folder: Path) -> list[str]:
+    found: list[str] = []
+    for count, (parent, folders, files) in enumerate(os.walk(folder)):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in CLUTTER)
+        names = (Path(parent, file).relative_to(folder).as_posix() for file in sorted(files))
+        found += [name for name in names if not name_fault(name) and not name.endswith(NOTEBOOK)]
+        if len(found) + count > _MAX_LOOKED_AT:
+            raise FormatError("its folder has too many files to look through. Give it a folder of its own.")
+    return found
+
+
+def _named_in(code: str, present: list[str]) -> list[str]:
+    """The files that a quoted text names, by themselves or by their folder, and the modules imported."""
+    quoted = {path.removeprefix("./") for path in re.findall(r"""(?<=["'])[^"'\n]{1,250}(?=["'])""", code)}
+    quoted.update(re.findall(r"^[ \t]*%run +(?:-\w +)*(\S+)", code, re.MULTILINE))
+    # Of a pattern or a format, such as data/{day}.csv, only the folder is known.
+    folders = {re.sub(r"/[^/]*[*{%].*|/$", "", path) for path in quoted}
+    modules = set(re.findall(r"^[ \t]*(?:from|import) +(\w+)", code, re.MULTILINE))
+    return [
+        name
+        for name in present
+        if name in quoted
+        or any(parent.as_posix() in folders for parent in Path(name).parents[:-1])
+        or (name.endswith(".py") and name.partition("/")[0].removesuffix(".py") in modules)
+    ]

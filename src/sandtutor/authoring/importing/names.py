@@ -1,0 +1,114 @@
+"""Works out, from the teacher's notebook, which names a test takes from the learner and which it does not.
+
+A learner who could supply `np` or the teacher's `check` function would decide their own grade.
+"""
+
+import ast
+import builtins
+import re
+import symtable
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from IPython.core.inputtransformer2 import TransformerManager
+
+from sandtutor.authoring.importing.assignment import Assignment
+from sandtutor.notebook.reading import metadata_of
+
+_WRAPS_CODE = re.compile(r"\A\s*%%(time|capture|prun)\b.*|(?<![^\s=])%time +")
+
+
+class Names(NamedTuple):
+    """`learners` are the notebook's globals. The tests make their own of each in `imports` and `functions`."""
+
+    learners: list[str]
+    imports: dict[str, str]
+    functions: dict[str, str]
+
+
+def find(assignment: Assignment) -> Names:
+    unchanged = {cell.source for cell in assignment.starter}
+    imports, functions, bound, used = {}, {}, [], set()
+    for cell in assignment.solution:
+        about = metadata_of(cell, "nbgrader")
+        if cell.cell_type != "code" or (about.get("grade") and not about.get("solution")):
+            continue
+        for statement in _statements(cell.source):
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                imports |= _imports(statement)
+                continue
+            assigned, read = _globals_of(statement)
+            bound += assigned
+            used |= read
+            is_plain = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
+            if is_plain and cell.source in unchanged and len(assigned) == 1:
+                functions[assigned[0]] = ast.unparse(statement)
+    functions = {name: code for name, code in functions.items() if bound.count(name) == 1}
+    imports = {name: code for name, code in imports.items() if name not in bound}
+    learners = {*bound, *(used - vars(builtins).keys() - imports.keys())}
+    wanted = _reached([step for cell in assignment.cells for step in cell.steps], functions)
+    return Names(
+        sorted(learners & wanted),
+        {name: code for name, code in imports.items() if name in wanted},
+        {name: code for name, code in functions.items() if name in wanted},
+    )
+
+
+def imported_modules(cells: Iterable[str]) -> set[str]:
+    """The packages that these cells cannot do without: an import inside `try` is left out."""
+    found = set()
+    for statement in (statement for cell in cells for statement in _statements(cell)):
+        for node in [] if isinstance(statement, ast.Try) else ast.walk(statement):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                found.add(node.module)
+    return {name.partition(".")[0] for name in found}
+
+
+def _statements(cell: str) -> list[ast.stmt]:
+    """None for a cell that Python cannot read. `exercise verify` reports that."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            python = TransformerManager().transform_cell(_WRAPS_CODE.sub("", cell))  # type: ignore[no-untyped-call]
+            return ast.parse(python).body
+    except (SyntaxError, ValueError, MemoryError, RuntimeError):
+        return []
+
+
+def _imports(statement: ast.Import | ast.ImportFrom) -> dict[str, str]:
+    """The import that makes each name, by itself."""
+    start = "import" if isinstance(statement, ast.Import) else f"from {statement.module} import"
+    return {
+        alias.asname or alias.name.partition(".")[0]: f"{start} {ast.unparse(alias)}"
+        for alias in statement.names
+        if alias.name != "*"
+    }
+
+
+def _globals_of(statement: ast.stmt) -> tuple[list[str], set[str]]:
+    """The global names that it assigns, and those that it reads."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            symbols = list(_global_symbols(symtable.symtable(ast.unparse(statement), "<cell>", "exec")))
+    except (SyntaxError, RecursionError):
+        return [], set()
+    assigned = {one.get_name() for one in symbols if one.is_assigned() or one.is_imported()}
+    return sorted(assigned), {one.get_name() for one in symbols if one.is_referenced()}
+
+
+def _global_symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    yield from (symbol for symbol in table.get_symbols() if symbol.is_global())
+    for child in table.get_children():
+        yield from _global_symbols(child)
+
+
+def _reached(tests: list[str], functions: dict[str, str]) -> set[str]:
+    """Every word of the tests, and of the given functions that they lead to."""
+    words: set[str] = set()
+    for code in tests:
+        new = set(re.findall(r"\w+", code)) - words
+        words |= new
+        tests += [functions[name] for name in new if name in functions]
+    return words

@@ -1,0 +1,232 @@
+"""Runs a teacher's test cells against a learner's notebook. `sandtutor exercise import` copied it here.
+
+The cells run on the tests' side of the bridge, so the learner's code decides no assertion. Before each, the
+learner's notebook is run as far as that cell's place in it.
+"""
+
+import builtins
+import contextlib
+import io
+import re
+import sys
+import traceback
+import unittest
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+_FILE = "<test cell>"
+_MAX_SHOWN = 300
+# numpy 2 shows its own booleans in this way, and a saved output may be from either version.
+_NUMPY_BOOLEAN = re.compile(r"\bnp\.(True|False)_")
+
+
+class Names(dict[str, Any]):
+    """A test cell's globals. What the cells have not made themselves is looked up in the learner's notebook.
+
+    Built-ins, the notebook's imports and its given functions never come from there. Of what a cell assigns
+    or deletes, the notebook sees only its own variables, and only if `writes_back`.
+    """
+
+    def __init__(self, notebook: "Notebook", *, writes_back: bool) -> None:
+        super().__init__(__name__="__main__", assertEqual=unittest.TestCase().assertEqual, display=print)
+        self._notebook = notebook
+        self._learner = notebook.learner
+        self._shared = notebook.learners_names if writes_back else set()
+        self._made: dict[str, Any] = {}
+
+    def __missing__(self, name: str) -> Any:
+        notebook = self._notebook
+        if name.startswith("__") or (name in vars(builtins) and name not in notebook.all_names):
+            raise KeyError(name)
+        code = notebook.imports.get(name) or notebook.functions.get(name)
+        if code and name in self:
+            if name not in self._made:
+                exec(code, self, self._made)
+            return self._made[name]
+        try:
+            return getattr(self._learner, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name in self._shared:
+            setattr(self._learner, name, value)
+            self._made[name] = value
+        else:
+            super().__setitem__(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        if super().__contains__(name):
+            super().__delitem__(name)
+        else:
+            delattr(self._learner, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.keys()
+
+    def keys(self) -> Any:
+        return {*super().keys(), *dir(self._learner)}
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+
+class Notebook:
+    """The learner's notebook, and the test cells in their order.
+
+    `given` has the text that runs in place of the learner's own, by the id of a cell. `order` has the ids of
+    the teacher's code cells, to find a place for a test whose cell the learner has deleted.
+    """
+
+    def __init__(
+        self,
+        learner: Any,
+        *,
+        learners_names: Sequence[str] = (),
+        imports: dict[str, str] | None = None,
+        functions: dict[str, str] | None = None,
+        given: dict[str, str] | None = None,
+        order: Sequence[str] = (),
+        before_each: str = "",
+    ) -> None:
+        self.learner, self.learners_names = learner, set(learners_names)
+        self.imports, self.functions = imports or {}, functions or {}
+        self.all_names = {*learners_names, *self.imports}
+        self._given, self._order, self._before_each = given or {}, list(order), before_each
+        self._names = Names(self, writes_back=True)
+        self._cells: dict[str, tuple[str, Callable[[], object]]] = {}
+        self._done = 0
+
+    def add_statements(self, name: str, place: str, *steps: str, may_score: bool = False) -> None:
+        """A cell of nbgrader's. It fails if it raises, or writes to standard error."""
+
+        def run() -> object:
+            with contextlib.redirect_stderr(io.StringIO()) as errors:
+                _execute(steps[0], self._names)
+                value = eval(steps[1], self._names) if may_score else None
+            if errors.getvalue():
+                raise AssertionError(f"This was written to standard error: {_short(errors.getvalue())}")
+            return value
+
+        self._cells[name] = place, run
+
+    def add_doctest(self, name: str, place: str, *steps: str, output: str = "", message: str = "") -> None:
+        """A cell of Otter's. As at Python's prompt, its last statement must show `output`, and no other any."""
+
+        def run() -> None:
+            names = Names(self, writes_back=False)
+            with _adding(message):
+                for at, step in enumerate(steps, 1):
+                    with contextlib.redirect_stdout(io.StringIO()) as screen:
+                        _execute(step, names, "single")
+                    _compare(step, screen.getvalue(), output if at == len(steps) else "")
+
+        self._cells[name] = place, run
+
+    def add_function(self, name: str, place: str, code: str, *, message: str = "") -> None:
+        """A cell of Otter's that defines a function. It gets the notebook's variables by their names."""
+
+        def run() -> None:
+            names, own = Names(self, writes_back=False), {"__name__": "__main__"}
+            exec(code, own)
+            function: Any = next(value for key, value in own.items() if not key.startswith("__"))
+            wanted = function.__code__.co_varnames[: function.__code__.co_argcount]
+            with _adding(message), _naming_the_line(code):
+                function(**{one: names if one == "env" else names.get(one) for one in wanted})
+
+        self._cells[name] = place, run
+
+    def test(self, *names: str) -> None:
+        for name in names:
+            self._run(name)
+
+    def score(self, name: str, points: float, set_score: Callable[[float], object]) -> None:
+        """For a cell whose last value, if it is a number, is its score."""
+        set_score(0)
+        value = self._run(name)
+        try:
+            earned = min(max(0.0, float(repr(value))), points)
+        except ValueError:
+            earned = points
+        set_score(earned)
+        if earned < points:
+            raise AssertionError(f"This test gave {earned:g} of its {points:g} points.")
+
+    def _run(self, name: str) -> object:
+        """Run a cell, after any before it that have not run in this sandbox, for what they leave behind."""
+        stepper, names = self.learner.sandtutor_cells, list(self._cells)
+        if not self._done:
+            stepper.given, stepper.before_each = self._given, self._before_each
+        at = names.index(name)
+        earlier, self._done = names[self._done : at], at + 1
+        for one in earlier:
+            run = self._go_to(stepper, one)
+            stepper.is_replaying = True
+            with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()), self._as_main():
+                run()
+            stepper.is_replaying = False
+        run = self._go_to(stepper, name)
+        with self._as_main():
+            return run()
+
+    def _go_to(self, stepper: Any, name: str) -> Callable[[], object]:
+        place, run = self._cells[name]
+        stepper.place = self._order[self._order.index(place) :] if place in self._order else [place]
+        return run
+
+    @contextlib.contextmanager
+    def _as_main(self) -> Iterator[None]:
+        """A test cell reaches the notebook as `__main__`, as in `mock.patch("__main__.squares")`."""
+        usual, sys.modules["__main__"] = sys.modules["__main__"], self.learner
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = usual
+
+
+def _execute(code: str, names: Names, mode: str = "exec") -> None:
+    with _naming_the_line(code):
+        exec(compile(code, _FILE, mode), names)
+
+
+@contextlib.contextmanager
+def _naming_the_line(code: str) -> Iterator[None]:
+    """Give an assertion of this code that has no message its own line for one."""
+    try:
+        yield
+    except AssertionError as error:
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        lines = code.split("\n")
+        if error.args or frame.f_code.co_filename not in (_FILE, "<string>") or line > len(lines):
+            raise
+        if not lines[line - 1].lstrip().startswith("assert"):
+            raise
+        raise AssertionError(f"This did not hold: `{_short(lines[line - 1])}`.") from None
+
+
+@contextlib.contextmanager
+def _adding(message: str) -> Iterator[None]:
+    """Put the teacher's message before that of a failed assertion."""
+    try:
+        yield
+    except AssertionError as error:
+        if not message:
+            raise
+        raise AssertionError(f"{message}\n{error}") from None
+
+
+def _compare(code: str, shown: str, wanted: str) -> None:
+    """As doctest does, for which 1 and 0 may stand for True and False."""
+    shown, wanted = (_NUMPY_BOOLEAN.sub(r"\1", one.removesuffix("\n")) for one in (shown, wanted))
+    if shown != wanted and (shown, wanted) not in (("True", "1"), ("False", "0")):
+        raise AssertionError(
+            f"`{_short(code)}` should show {_short(wanted) or 'nothing'}, but showed {_short(shown) or 'nothing'}."
+        )
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"

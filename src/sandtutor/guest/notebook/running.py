@@ -1,0 +1,147 @@
+"""Runs the notebooks of a job, a cell at a time. A cell that fails does not stop the ones after it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import Any
+
+from .. import loading
+from ..program import EXTENSIONS, Guest
+from ..screening import Screening
+from . import STEPPER
+from .compiler import Origin
+from .services import GoogleFinder, ServiceFinder
+from .shell import shell
+from .source import Cell, PlainSource
+from .stepping import Stepper
+
+_MAX_REPORTED = 10
+# What a cell raises for want of a package or file that a skipped command would have fetched.
+_FOR_WANT_OF_A_COMMAND = (ImportError, OSError)
+_OWN_DOING = (AssertionError, NotImplementedError, SyntaxError)
+
+
+class Notebooks:
+    """`scripts` are the notebooks as the host has them. In the work folder, each is plain Python."""
+
+    def __init__(self, guest: Guest, job: dict[str, Any]) -> None:
+        self.scripts = {file: job["files"][file].decode() for file in job["notebooks"]}
+        self.plain: dict[str, PlainSource] = {}
+        self._guest, self._job, self._shell = guest, job, shell()
+        self._cells = {
+            file: [Cell(*cell) for cell in job["notebooks"][file]["cells"]] for file in self.scripts
+        }
+        self._handed_in = set(job["files"])
+        self._is_check = job["role"] != "program"
+        self._failures = 0
+        self._has_used_a_service = False
+        if job["stopped_lines"]:
+            self._shell.before_statement = self._refuse_if_stopped  # type: ignore[method-assign]
+
+    def screen(self, screening: Screening) -> None:
+        """Read each notebook and run the static checks on it. None of its code runs here."""
+        for file, script in self.scripts.items():
+            plain = self.plain[file] = PlainSource(self._shell, self._path(file), script, self._cells[file])
+            self._job["files"][file] = plain.text.encode()
+            loading.write_file(self._path(file), self._job["files"][file])
+            for tree in (plain.tree, *plain.written):
+                screening.add(file, tree)
+        if "otter.py" not in self._job["files"]:
+            sys.meta_path.insert(0, ServiceFinder(self._note_service))
+        sys.meta_path.insert(0, self)
+        sys.meta_path.insert(len(sys.meta_path) - (sys.platform == "wasi"), GoogleFinder())
+
+    def _path(self, file: str) -> str:
+        return f"{self._guest.places.folder}/{file}"
+
+    def _note_service(self) -> None:
+        self._has_used_a_service = True
+
+    def run(self, names: dict[str, Any], *, past_errors: bool = False) -> int:
+        """Run the entry point in `names`. Returns how many times a cell failed.
+
+        With `past_errors`, a statement that fails does not even end its cell. If the exercise's prelude has
+        set the name STEPPER, nothing runs yet: that name gets an object with which the tests run the cells.
+        """
+        file = self._job["entry"]
+
+        def run_cells(*cells: Cell) -> None:
+            self._run_cells(file, cells, names, past_errors=past_errors)
+
+        self._start_afresh()
+        if STEPPER in names:
+            names[STEPPER] = Stepper(self._cells[file], names, run_cells, self._path(file), self._job)
+        else:
+            run_cells(*self._cells[file])
+        return self._failures
+
+    def _start_afresh(self) -> None:
+        self._shell.start_afresh()
+        self._failures, self._has_used_a_service = 0, False
+        # A helper that a cell writes must be imported again, like the learner's other modules.
+        for name, module in list(sys.modules.items()):
+            file = (
+                self._guest.places.relative(vars(module).get("__file__"))
+                if type(module) is ModuleType
+                else None
+            )
+            if file and file not in self._handed_in:
+                del sys.modules[name]
+
+    def _run_cells(
+        self, file: str, cells: Iterable[Cell], names: dict[str, Any], *, past_errors: bool
+    ) -> None:
+        past_errors |= not self._job["notebooks"][file]["has_marks"]
+        is_program = names.get("__name__") == "__main__" and STEPPER not in names
+        with self._shell.working_in(names, shows_values=not self._is_check):
+            for cell in cells:
+                origin = Origin(self._path(file), cell.line) if cell.line else Origin("<given cell>", 1)
+                for error in self._shell.run(cell.text, origin, past_errors=past_errors):
+                    if not isinstance(error, Exception if is_program else Exception | SystemExit):
+                        raise error
+                    self._report(error)
+                sys.path_importer_cache.pop(self._guest.places.folder, None)  # It may have written a module.
+                if not self._is_check and "matplotlib.pyplot" in sys.modules:
+                    sys.modules["matplotlib.pyplot"].show(block=True)  # As the inline back end does.
+
+    def _report(self, error: BaseException) -> None:
+        ending = self._guest.ending
+        self._failures += 1
+        if not self._is_check:
+            (ending.report if self._failures == 1 else ending.print_traceback)(error)
+        elif self._failures <= _MAX_REPORTED:
+            lacks_a_command = self._shell.has_skipped and isinstance(error, _FOR_WANT_OF_A_COMMAND)
+            is_excused = lacks_a_command or (self._has_used_a_service and not isinstance(error, _OWN_DOING))
+            self._guest.channel.send("CellFailed", **ending.description(error), is_excused=is_excused)
+            ending.print_traceback(error)
+
+    def _refuse_if_stopped(self, code: CodeType) -> None:
+        """Raise in place of a top-level statement that reached a limit in an earlier run of this check."""
+        lines = {line for _, _, line in code.co_lines()}
+        for line in lines.intersection(self._job["stopped_lines"]):
+            if code.co_filename == self._path(self._job["entry"]):
+                refusal = "\n" * (line - 1) + "raise TimeoutError('it ran into a limit, and was stopped')"
+                exec(compile(refusal, code.co_filename, "exec"), {})
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """Find a notebook that the entry point imports as a module."""
+        file = name.replace(".", "/") + ".py"
+        if file not in self.scripts or file == self._job["entry"]:
+            return None
+        return ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        file = module.__name__.replace(".", "/") + ".py"
+        module.__file__ = self._path(file)
+        self._run_cells(file, self._cells[file], vars(module), past_errors=False)
+
+
+EXTENSIONS["notebooks"] = Notebooks

@@ -1,0 +1,103 @@
+"""A notebook's code as plain Python, for all that reads it without running it."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .compiler import Origin, parse
+from .shell import RUN_CODE, Shell
+
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+_MAX_OPTION_WORDS = 8
+_MAX_NESTING = 20
+
+
+class Cell(NamedTuple):
+    line: int
+    text: str
+    ids: tuple[str, ...]
+
+
+class PlainSource:
+    """`text` has each line where it is in the script: magics as calls, and a broken cell as comments.
+
+    `tree` also has the code inside magics, for the static checks. `written` has that of each Python file
+    that a cell writes. It `is_whole` if `text` has all the code that the notebook runs.
+    """
+
+    def __init__(self, shell: Shell, path: str, script: str, cells: list[Cell]) -> None:
+        self.tree = ast.Module([], [])
+        self.written: list[ast.Module] = []
+        self.is_whole = True
+        self._shell = shell
+        lines = script.split("\n")
+        with warnings.catch_warnings(action="ignore"):  # Running the cell shows them.
+            for cell in cells:
+                plain = self._add(cell.text, Origin(path, cell.line), 0)
+                lines[cell.line - 1 : cell.line - 1 + len(plain)] = plain
+        self.text = "\n".join(lines)
+
+    def _add(self, cell: str, origin: Origin, depth: int) -> list[str]:
+        """Add a cell's code to the tree, and return as many lines of plain Python as it has."""
+        if depth > _MAX_NESTING:
+            raise RecursionError
+        lines = cell.split("\n")
+        blank = cell.count("\n", 0, len(cell) - len(cell.lstrip()))
+        commented = [f"# {line}" if line.strip() else line for line in lines]
+        if magic := _CELL_MAGIC.match(cell):
+            body = self._add_magic(magic[1], magic[2], cell[magic.end() :], origin.below(blank), depth)
+            return (commented[: blank + 1] + body)[: len(lines)] if body else commented
+        python, tree = self._parse(cell, origin.of_code(cell))
+        if not tree:
+            self.is_whole = False
+            return commented
+        self.tree.body += tree.body
+        for line, name, argument, body_text in list(_magic_calls(tree)):
+            self._add_magic(name, argument, body_text, Origin(origin.path, line, pinned=True), depth)
+        return (lines[:blank] + python.split("\n") + [""] * len(lines))[: len(lines)]
+
+    def _parse(self, cell: str, origin: Origin) -> tuple[str, ast.Module | None]:
+        """What is valid Python is taken as that, since a name of the learner's may hide a bare magic."""
+        for bare_magics in (False, True):
+            try:
+                python = self._shell.to_python(cell, bare_magics=bare_magics)
+                return python, parse(python, origin)
+            except (MemoryError, RecursionError):
+                raise
+            except Exception:  # IPython reports any error of its transformers as the cell's.
+                continue
+        return "", None
+
+    def _add_magic(self, name: str, argument: str, body: str, origin: Origin, depth: int) -> list[str]:
+        """Returns the body's lines, if the magic runs them."""
+        if name in ("writefile", "file") and ".py" in argument:
+            with contextlib.suppress(SyntaxError, ValueError):
+                self.written.append(parse(body, origin.below(1)))
+        if name not in RUN_CODE:
+            return []
+        self.is_whole &= not origin.pinned
+        words = argument.strip().split(" ")
+        pinned = origin._replace(pinned=True)
+        for start in range(min(len(words), _MAX_OPTION_WORDS)):  # Its options come first.
+            if self._parse(code := " ".join(words[start:]), pinned)[1]:
+                self._add(code, pinned, depth + 1)
+                break
+        return self._add(body, origin.below(1), depth + 1) if body else []
+
+
+def _magic_calls(tree: ast.Module) -> Iterator[tuple[int, str, str, str]]:
+    """The line, name, argument and body of each magic, in the form that IPython and nbconvert write."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            match node.func.attr, [getattr(argument, "value", None) for argument in node.args]:
+                case "run_cell_magic", [str(name), str(argument), str(body)]:
+                    yield node.lineno, name, argument, body
+                case "run_line_magic", [str(name), str(argument)]:
+                    yield node.lineno, name, argument, ""
+                case "magic", [str(call)]:
+                    yield node.lineno, *call.lstrip("%").partition(" ")[::2], ""  # type: ignore[misc]

@@ -1,0 +1,72 @@
+"""Keeps a notebook's failing cell from costing more than that cell, and tells the learner of it."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from sandtutor import text
+from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.reports import CellFailed
+from sandtutor.judge.bench import Bench
+from sandtutor.judge.marks import Mark
+from sandtutor.judge.score import Check, score
+from sandtutor.notebook import cells
+
+MAX_STOPPED_STATEMENTS = 3
+_EXCUSED = (
+    "A cell failed after the notebook asked for a shell command, or for Colab or widgets, which the sandbox "
+    "does not have. So the tests that did not pass have no verdict."
+)
+
+
+def check_notebook(bench: Bench, check: Callable[[Bench], Check]) -> Check:
+    """Run `check`, and again without each top-level statement that reached a limit, if that earns more."""
+    best = last = check(bench)
+    for _ in range(MAX_STOPPED_STATEMENTS):
+        if not (line := _line_at_limit(last)):
+            break
+        job = last.bench.job
+        last = check(bench.varied(replace(job, stopped_lines=(*job.stopped_lines, line))))
+        best = max(best, last, key=lambda one: one.outcome.result.test_results.points)
+    outcomes = [mark.outcome for mark in best.marks if mark.outcome]
+    is_excused = any(cell.is_excused for outcome in outcomes for cell in outcome.failed_cells)
+    marks = [_with_notes(mark) for mark in best.marks]
+    if is_excused:
+        marks = [mark.unjudged(_EXCUSED) if mark.state == "failed" else mark for mark in marks]
+    return best if marks == [*best.marks] else score(best.bench, marks)
+
+
+def _line_at_limit(check: Check) -> int | None:
+    """Only a visible test counts, since a hidden one could choose the line, which the learner then sees."""
+    job = check.bench.job
+    shown = [mark.outcome for mark in check.marks if not mark.hidden and not _runs_program(mark)]
+    shown += [check.outcome] * check.outcome.import_failed
+    for outcome in shown:
+        for frame in outcome.frames[-1:] if outcome and outcome.limit else ():
+            is_top = (frame.file, frame.function) == (job.submission.entry, "<module>")
+            if is_top and frame.line not in job.stopped_lines:
+                return frame.line
+    return None
+
+
+def _runs_program(mark: Mark) -> bool:
+    return mark.case.call is None if mark.case else bool(mark.failure and mark.failure.transcript)
+
+
+def _with_notes(mark: Mark) -> Mark:
+    outcome = mark.outcome
+    notes = (_note(outcome, cell) for cell in outcome.failed_cells) if outcome else ()
+    return replace(mark, notes=(*mark.notes, *filter(None, notes)))
+
+
+def _note(outcome: Outcome, failed: CellFailed) -> str | None:
+    sources, kind = outcome.submission.sources, text.shorten(failed.type, 60)
+    if not (frame := next((one for one in reversed(failed.frames) if one.file in sources), None)):
+        return None
+    place = f"Line {frame.line}"
+    if cells.is_ours(sources[frame.file]) and (found := cells.locate(sources[frame.file], frame.line)):
+        place = f"Line {frame.line - found[1].line + 1} of code cell {found[0]}"
+    if frame.file != outcome.submission.entry:
+        place += f" in {frame.file}"
+    lost = "that cell" if failed.in_source else "it"
+    return f"{place} raised {kind}, so the notebook went on without {lost}."

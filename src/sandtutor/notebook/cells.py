@@ -1,0 +1,117 @@
+"""Splits a notebook's script into code cells: a script of ours, or one that another tool exported."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_OUR_START = "# %% [code cell "
+_OUR_MARK = re.compile(r"# %% \[code cell \d{1,9}\]((?: \S+)*)")
+_EXPORT_MARK = re.compile(r"# In\[[ \d*]{0,9}\]:? *|# ?%%(?: .*)?")
+_EXPORT = re.compile(
+    r"""
+    \A\s{0,99}\#\ ?%%(?:\ .*)?$                      # ours, VS Code, and jupytext's percent format
+    | \A(?:\#.*\n){0,3}\#\ ---\n(?:\#.*\n){0,20}?\#\ jupyter:$     # jupytext's header
+    | ^\#\ In\[[\ \d*]{0,9}\]:?\ *$                  # nbconvert
+    | ^Automatically\ generated\ by\ Colab
+    | ^get_ipython\(\)\.
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_SIGNS_OF_EXPORT = ("%%", "# jupyter:", "# In[", "by Colab", "get_ipython")
+_COLAB_COMMENT = "# Commented out IPython magic to ensure Python compatibility."
+_COMMENTED_CELL_MAGIC = re.compile(r"# %%[a-z]")
+_COMMENTED_TIME = re.compile(r"(\s*)# ((?:[\w, ]{1,99}= *)?%time .*)")
+_WRITES = re.compile(r"%%(?:writefile|file) +(-a +|--append +)?(.*)\n?")
+
+
+class Cell(NamedTuple):
+    """`line` is where `text` starts in the script. `ids` are the names that a grading tool gave the cell."""
+
+    line: int
+    text: str
+    ids: tuple[str, ...] = ()
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+
+def is_notebook(source: str) -> bool:
+    return any(sign in source for sign in _SIGNS_OF_EXPORT) and bool(_EXPORT.search(source))
+
+
+def is_ours(source: str) -> bool:
+    """Whether it was made from an .ipynb file, whose owner knows its cells and not the script's lines."""
+    return source.startswith(_OUR_START)
+
+
+def has_marks(source: str) -> bool:
+    """Colab's export and jupytext's light format do not show where a cell ends."""
+    return any(map(_EXPORT_MARK.fullmatch, source.split("\n")))
+
+
+def join(cells: Iterable[tuple[str, list[str]]]) -> str:
+    """Make the script from each code cell's text and ids. An empty cell with no id is left out."""
+    kept = [(text, ids) for text, ids in cells if text.strip() or ids]
+    parts = []
+    for number, (text, ids) in enumerate(kept, 1):
+        # A space at the end keeps a pasted mark from starting a cell.
+        lines = (line + " " * bool(_OUR_MARK.fullmatch(line)) for line in text.rstrip("\n").split("\n"))
+        parts.append("\n".join([" ".join([f"{_OUR_START}{number}]", *ids]), *lines, ""]))
+    return "\n".join(parts)
+
+
+def split(source: str) -> list[Cell]:
+    lines = source.split("\n")
+    if is_ours(source):
+        marks = {
+            at: found[1].split() for at, line in enumerate(lines) if (found := _OUR_MARK.fullmatch(line))
+        }
+    else:
+        marks = {at: [] for at, line in enumerate(lines) if _EXPORT_MARK.fullmatch(line)}
+        marks |= {at: [] for at in _restore_magics(lines)}
+    starts = sorted({-1, *marks})
+    cells = (
+        Cell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(marks.get(start, ())))
+        for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
+    )
+    return [cell for cell in cells if cell.text.strip() or cell.ids]
+
+
+def _restore_magics(lines: list[str]) -> list[int]:
+    """Undo the comments that exporters put before magics that hold code. Returns the lines that end a cell.
+
+    Colab comments out the whole of a cell that starts with a magic.
+    """
+    ends, in_colab_cell = [], False
+    for at, line in enumerate(lines):
+        before = lines[at - 1] if at else ""
+        if in_colab_cell and line.startswith("#"):
+            lines[at] = line[2:]
+        elif in_colab_cell:
+            in_colab_cell = False
+            ends += [at] * (not line.strip())
+        elif _COMMENTED_CELL_MAGIC.match(line) and before == _COLAB_COMMENT:
+            lines[at], in_colab_cell = line[2:], True
+            ends.append(at - 1)
+        elif _COMMENTED_CELL_MAGIC.match(line) and _EXPORT_MARK.fullmatch(before):
+            lines[at] = line[2:]
+        elif timed := _COMMENTED_TIME.fullmatch(line):
+            lines[at] = timed[1] + timed[2]
+    return ends
+
+
+def locate(source: str, line: int) -> tuple[int, Cell] | None:
+    """The cell that holds this line of the script, with its number."""
+    numbered = enumerate(split(source), 1)
+    return next(((number, cell) for number, cell in numbered if cell.line <= line <= cell.last_line), None)
+
+
+def written_files(source: str) -> dict[str, str]:
+    """What the `%%writefile` cells write, by each file's name without its folder."""
+    written: dict[str, str] = {}
+    for cell in split(source):
+        if magic := _WRITES.match(text := cell.text.lstrip()):
+            name = re.split(r"[/\\]", magic[2].strip().strip("'\""))[-1]
+            written[name] = (written.get(name, "") if magic[1] else "") + text[magic.end() :] + "\n"
+    return written

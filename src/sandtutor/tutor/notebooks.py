@@ -1,0 +1,60 @@
+"""What the tutor does differently for a notebook: it looks at cells that failed, and names lines by cell."""
+
+import re
+
+from msgspec.structs import replace
+
+from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.reports import CellFailed
+from sandtutor.notebook import cells
+from sandtutor.result import ProgramError
+from sandtutor.tutor.evidence import Evidence
+from sandtutor.tutor.feedback import Feedback
+
+_MAGIC = re.compile(r"^([ \t]*)(?:[%!?].*|[\w, ]{1,99}= *[%!].*|[\w.]{1,99}\?\??)$", re.MULTILINE)
+
+
+def cell_behind(outcome: Outcome, missing: str, *, runs_program: bool) -> Outcome | None:
+    """The outcome of the failed cell that explains a failed test, if one does.
+
+    That is a cell which has the `missing` name in it, or any cell if the test runs the whole notebook.
+    """
+    for failed in outcome.failed_cells if not outcome.limit else ():
+        frames = tuple(
+            one for one in failed.frames if one.file in outcome.submission.sources and one.line > 0
+        )
+        if frames and (runs_program or _defines(outcome, failed, missing)):
+            file = frames[0].file
+            other = None if file == outcome.submission.entry else file
+            error = ProgramError(failed.type, failed.message, frames[0].line, other)
+            return replace(outcome, result=replace(outcome.result, error=error), raised=failed, frames=frames)
+    return None
+
+
+def _defines(outcome: Outcome, failed: CellFailed, name: str) -> bool:
+    top = failed.frames[-1]
+    found = name and cells.locate(outcome.submission.sources.get(top.file, ""), top.line)
+    name = re.escape(name)
+    binds = rf"\b(def|class|as|import) +{name}\b|\b{name}\b[\w, ]{{0,99}}=(?!=)"
+    return bool(found and re.search(binds, found[1].text))
+
+
+def code_of_cell(source: str, line: int | None) -> str:
+    """The source with nothing but the Python of the cell that holds `line`, each line in its place."""
+    if not line or not cells.is_notebook(source) or not (found := cells.locate(source, line)):
+        return source
+    cell = found[1]
+    return "\n" * (cell.line - 1) + _MAGIC.sub(r"\1pass", cell.text) + "\n"
+
+
+def with_cell_named(evidence: Evidence, feedback: Feedback) -> Feedback:
+    """Say where the feedback's line is in the notebook, which has no such numbers of its own."""
+    source = evidence.code.get(feedback.file or "", "")
+    if not feedback.line or not cells.is_ours(source) or not (found := cells.locate(source, feedback.line)):
+        return feedback
+    number, cell = found
+    sentence = (
+        f"Lines are counted through the whole notebook: line {feedback.line} is line "
+        f"{feedback.line - cell.line + 1} of code cell {number}."
+    )
+    return replace(feedback, explanation=f"{feedback.explanation} {sentence}".strip())
