@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import backends
 import pytest
 from backends import eventually, family, living
+from classes import notebook
 from exercises import EXAMPLES, counts, with_cases, with_tests
 
 from sandtutor import Exercise, Policy, Runner, Tutor
@@ -261,6 +262,23 @@ def test_pytest_files(runner):
     result = runner.check(Exercise.load(folder), folder / "solution")
     assert (result.status, result.test_results.failed) == ("passed", 0)
     assert result.test_results.passed > len(result.test_results.passes) > 0  # The hidden ones ran too.
+
+
+@core
+def test_a_notebook_runs_in_ipython(runner):
+    cells = [
+        "%matplotlib inline\n!pip install emoji\nfrom IPython.display import Markdown\nlen?",
+        "cd .",
+        "%%writefile helper.py\nTWO = 2",
+        "import asyncio, helper\nawait asyncio.sleep(0)",
+        "%%time\ndef twice(n):\n    return helper.TWO * n",
+        "%%capture\n%timeit twice(1)",
+        "display(twice(2))",
+    ]
+    ran = runner.run(notebook(*cells))
+    assert (ran.status, ran.stdout, ran.safety_events) == ("passed", "4\n", ()), ran.stderr
+    exercise = with_tests("from answer import twice\ndef test_it(): assert twice(4) == 8")
+    assert counts(runner.check(exercise, notebook("def broken(:", "1 / 0", *cells))) == ("passed", 1, 0)
 
 
 def test_a_test_that_talks_to_the_program(runner):

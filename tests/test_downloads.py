@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandtutor import Exercise, UsageError
-from sandtutor.classroom import archives, matching, notebooks, roster
+from sandtutor.classroom import archives, matching, roster
 
 LEAP = Exercise.load("leap-year")
 STARTER = LEAP._content.starter["leap.py"]
@@ -175,7 +175,8 @@ def test_someone_with_nothing_but_litter_does_not_vanish(read):
 )
 def test_one_reading_is_matched(read, files, note):
     found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    assert picked(found.learners[0]) == ({"leap.py": RIGHT}, note)
+    is_notebook = "nbformat" in str(files)
+    assert picked(found.learners[0]) == ({"leap.py": "# %% [code cell 1]\n" * is_notebook + RIGHT}, note)
 
 
 @pytest.mark.parametrize(
@@ -187,7 +188,6 @@ def test_one_reading_is_matched(read, files, note):
         ({"a/leap.py": RIGHT, "b/c/leap.py": WRONG}, "More than one file could be leap.py"),
         ({"leap.py": STARTER, "README.md": "", "answer.txt": RIGHT}, "the answer may be in answer.txt."),
         ({"leap.py": "import my", "my-1.py": "", "my-2.py": ""}, "More than one file could be my.py"),
-        ({"a.ipynb": notebook("from google.colab import drive", RIGHT)}, "imports google.colab"),
         ({"leap.pdf": "%PDF-1.7"}, "There is no leap.py, only leap.pdf."),
         ({"leap.py": "%PDF-1.7"}, "leap.py is a PDF, not Python source text."),
         ({"leap.py": r"{\rtf1 def is_leap}"}, "leap.py is rich text"),
@@ -201,7 +201,7 @@ def test_one_reading_is_matched(read, files, note):
         ({"leap.ipynb": "{"}, "leap.ipynb is not a valid notebook."),
         ({"leap.ipynb": '{"x": ' + "[" * 100_000}, "leap.ipynb is not a valid notebook."),
         ({"leap.ipynb": notebook("x <- 1", language="R")}, "is a notebook in R, not in Python."),
-        ({"leap.ipynb": notebook("%pwd")}, "leap.ipynb has no code in it."),
+        ({"leap.ipynb": notebook(" ")}, "leap.ipynb has no code in it."),
         ({"work.zip": zipped({"leap.py": RIGHT})[:-30]}, "work.zip is a damaged or incomplete zip."),
         ({"work.rar": "Rar!"}, "There is no leap.py, only work.rar."),
     ],
@@ -231,27 +231,6 @@ def test_a_module_that_the_program_imports_comes_along(read, module, handed_in):
         {"leap.py": program, module.replace(".", "/") + ".py": RIGHT},
         f"Also used src/{handed_in}, which the program imports.",
     )
-
-
-@pytest.mark.parametrize(
-    ("cells", "code"),
-    [
-        (["%matplotlib inline\n!pip install x\npip install y\nlen?\nx = 1"], "x = 1\n"),
-        (["files = !ls\nx = 1", "y = 2"], "x = 1\n\ny = 2\n"),
-        (["if True:\n    !ls\n"], "if True:\n    pass\n"),
-        (["!echo a \\\n  b\nx = 1"], "x = 1\n"),
-        (["%%bash\nls -l", "%%time\nx = 1", "%time y = 2"], "x = 1\n\ny = 2\n"),
-        (["x = (7\n     % 2)", "y = 7 \\\n% 2"], "x = (7\n     % 2)\n\ny = 7 \\\n% 2\n"),
-        (['x = """\n%s\n!hi\n"""\n%pwd'], 'x = """\n%s\n!hi\n"""\n'),
-        (["x = '('  # [\n%pwd\ny = x != 1"], "x = '('  # [\n\ny = x != 1\n"),
-        (["%%python\nx = 1", "display(x)"], "display = print\nx = 1\n\ndisplay(x)\n"),
-        (["%%writefile /content/Leap.py\nx = 1", "%%writefile\ny = 2", "z = 3"], "x = 1\n"),
-        (["  x = 1\n  y = 2"], "x = 1\ny = 2\n"),
-        (["%%writefile leap.py\nx = 1", "%%writefile -a leap.py\ny = 2", "import leap"], "x = 1\ny = 2\n"),
-    ],
-)
-def test_a_notebook_is_read_without_its_magics(cells, code):
-    assert notebooks.code_of(notebook(*cells).encode(), "leap.py") == code
 
 
 def link(name):

@@ -71,16 +71,17 @@ def import_(notebook: Path, out: Path) -> None:
     assignment, starter = import_notebook(notebook, out)
     tests, warnings = assignment.tests, [*assignment.warnings]
     if assignment.manual:
-        parts = ", ".join(f"{name} ({points:g})" for name, points in assignment.manual.items())
+        parts = ", ".join(f"{name} ({worth:g})" for name, worth in assignment.manual.items())
         warnings.insert(
             0,
             f"Not in the score, because they are graded by hand: {parts}. Add those "
             f"{sum(assignment.manual.values()):g} points yourself.",
         )
+    points = sum(test.points for test in tests)
     blocks = [
         screens.paragraph(
             f"Made {out} from a notebook for {assignment.tool}: {len(tests)} test{'s' * (len(tests) > 1)} "
-            f"({sum(test.hidden for test in tests)} hidden), for {sum(test.points for test in tests):g} points. "
+            f"({sum(test.hidden for test in tests)} hidden), for {points:g} points. "
             f"Learners start from {out / starter}, or from the version that {assignment.tool} hands out.",
             "",
         ),

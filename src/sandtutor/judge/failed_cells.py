@@ -8,6 +8,7 @@ from sandtutor import text
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.reports import CellFailed
 from sandtutor.judge.bench import Bench
+from sandtutor.judge.cases import import_alone
 from sandtutor.judge.marks import Mark
 from sandtutor.judge.score import Check, score
 from sandtutor.notebook import cells
@@ -28,12 +29,26 @@ def check_notebook(bench: Bench, check: Callable[[Bench], Check]) -> Check:
         job = last.bench.job
         last = check(bench.varied(replace(job, stopped_lines=(*job.stopped_lines, line))))
         best = max(best, last, key=lambda one: one.outcome.result.test_results.points)
-    outcomes = [mark.outcome for mark in best.marks if mark.outcome]
-    is_excused = any(cell.is_excused for outcome in outcomes for cell in outcome.failed_cells)
-    marks = [_with_notes(mark) for mark in best.marks]
-    if is_excused:
+    return _with_failed_cells(best) if best.outcome.has_run else best
+
+
+def _with_failed_cells(check: Check) -> Check:
+    """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
+    marks, probe = [*check.marks], None
+    # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
+    unseen = [
+        mark for mark in marks if mark.state == "failed" and not mark.outcome and not check.was_left_out(mark)
+    ]
+    if unseen or all(mark.hidden for mark in marks):
+        probe = _with_notes(import_alone(check.bench.varied()))
+        if probe.outcome and probe.outcome.failed_cells:
+            marks = [replace(mark, outcome=probe.outcome) if mark in unseen else mark for mark in marks]
+    failed = [cell for mark in marks if mark.outcome for cell in mark.outcome.failed_cells]
+    if not failed:
+        return check
+    if any(cell.is_excused for cell in failed):
         marks = [mark.unjudged(_EXCUSED) if mark.state == "failed" else mark for mark in marks]
-    return best if marks == [*best.marks] else score(best.bench, marks)
+    return score(check.bench, [*map(_with_notes, marks)], probe=probe)
 
 
 def _line_at_limit(check: Check) -> int | None:

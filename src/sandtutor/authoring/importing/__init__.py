@@ -96,7 +96,7 @@ def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str
 
 def _as_file(cells: list[Any]) -> str:
     """A notebook of these cells, without their outputs, which may give an answer away."""
-    clean = []
+    clean: list[dict[str, Any]] = []
     for cell in cells:
         kept = {key: cell[key] for key in ("cell_type", "metadata", "source", "attachments") if key in cell}
         clean.append(kept | ({"execution_count": None, "outputs": []} if cell.cell_type == "code" else {}))

@@ -20,7 +20,7 @@ _WRAPS_CODE = re.compile(r"\A\s*%%(time|capture|prun)\b.*|(?<![^\s=])%time +")
 
 
 class Names(NamedTuple):
-    """`learners` are the notebook's globals. The tests make their own of each in `imports` and `functions`."""
+    """`learners` are the notebook's globals. Tests make their own of each in `imports` and `functions`."""
 
     learners: list[str]
     imports: dict[str, str]
@@ -29,7 +29,8 @@ class Names(NamedTuple):
 
 def find(assignment: Assignment) -> Names:
     unchanged = {cell.source for cell in assignment.starter}
-    imports, functions, bound, used = {}, {}, [], set()
+    imports: dict[str, str] = {}
+    functions, bound, used = {}, [], set()
     for cell in assignment.solution:
         about = metadata_of(cell, "nbgrader")
         if cell.cell_type != "code" or (about.get("grade") and not about.get("solution")):

@@ -114,7 +114,7 @@ class Notebook:
         self._cells[name] = place, run
 
     def add_doctest(self, name: str, place: str, *steps: str, output: str = "", message: str = "") -> None:
-        """A cell of Otter's. As at Python's prompt, its last statement must show `output`, and no other any."""
+        """A cell of Otter's. At Python's prompt, its last statement must show `output`, and the rest none."""
 
         def run() -> None:
             names = Names(self, writes_back=False)
@@ -222,9 +222,8 @@ def _compare(code: str, shown: str, wanted: str) -> None:
     """As doctest does, for which 1 and 0 may stand for True and False."""
     shown, wanted = (_NUMPY_BOOLEAN.sub(r"\1", one.removesuffix("\n")) for one in (shown, wanted))
     if shown != wanted and (shown, wanted) not in (("True", "1"), ("False", "0")):
-        raise AssertionError(
-            f"`{_short(code)}` should show {_short(wanted) or 'nothing'}, but showed {_short(shown) or 'nothing'}."
-        )
+        shown, wanted = _short(shown) or "nothing", _short(wanted) or "nothing"
+        raise AssertionError(f"`{_short(code)}` should show {wanted}, but showed {shown}.")
 
 
 def _short(text: str) -> str:

@@ -23,11 +23,12 @@ def write(assignment: Assignment, module: str) -> dict[str, str]:
 def _lines(
     assignment: Assignment, module: str, found: names.Names, cells: list[TestCell], tests: list[Test]
 ) -> Iterator[str]:
-    yield f'"""Imported from a notebook for {assignment.tool}. The tests are at the end, below their cells."""\n'
+    yield f'"""Imported from a notebook for {assignment.tool}. The tests are below their cells."""\n'
     yield "import pytest"
     if any(cell.may_score for test in tests for cell in test.cells):
         yield "from gradescope_utils.autograder_utils.decorators import partial_credit"
-    yield f"from notebook_tests import Notebook\n\nimport {module} as learner\n\nnotebook = Notebook(\n    learner,"
+    yield f"from notebook_tests import Notebook\n\nimport {module} as learner\n"
+    yield "notebook = Notebook(\n    learner,"
     settings = {
         "learners_names": found.learners,
         "imports": found.imports,

@@ -116,11 +116,10 @@ class Notebooks:
             lacks_a_command = self._shell.has_skipped and isinstance(error, _FOR_WANT_OF_A_COMMAND)
             is_excused = lacks_a_command or (self._has_used_a_service and not isinstance(error, _OWN_DOING))
             self._guest.channel.send("CellFailed", **ending.description(error), is_excused=is_excused)
-            ending.print_traceback(error)
 
     def _refuse_if_stopped(self, code: CodeType) -> None:
         """Raise in place of a top-level statement that reached a limit in an earlier run of this check."""
-        lines = {line for _, _, line in code.co_lines()}
+        lines = {line for _, _, line in code.co_lines() if line}
         for line in lines.intersection(self._job["stopped_lines"]):
             if code.co_filename == self._path(self._job["entry"]):
                 refusal = "\n" * (line - 1) + "raise TimeoutError('it ran into a limit, and was stopped')"

@@ -16,12 +16,13 @@ from .compiler import Compiler, Origin, keep_line_count
 
 # The magics whose argument or body is Python that they run.
 RUN_CODE = ("capture", "prun", "time", "timeit")
-_NEED_A_PROCESS = ("bash", "conda", "mamba", "micromamba", "pip", "script", "sh", "uv")
-_NEED_A_PROCESS += ("perl", "pypy", "python", "python2", "python3", "ruby")
+_NEED_A_PROCESS = (
+    *("conda", "mamba", "micromamba", "pip", "uv"),
+    *("bash", "perl", "pypy", "python", "python2", "python3", "ruby", "script", "sh"),
+)
 _OF_NO_USE = ("debug", "gui", "load_ext", "matplotlib", "pdb", "reload_ext", "unload_ext")
 _REPEATS = re.compile(r"(?<!\S)-[nr] *\d+ *")
 _OPTIONS = re.compile(r"\s*(?:-[nrp] *\d+\s*|-[a-z]+\s+)*")
-_print_aside = lambda *values, **options: print(*values, **{**options, "file": sys.stderr})  # noqa: E731
 
 
 class Shell:
@@ -82,7 +83,7 @@ class Shell:
         prompt, formats = hook.write_output_prompt, hook.compute_format_data
 
         def format_data(value: object) -> Any:
-            found = formats(value) if self._shows_values else ({}, {})
+            found: Any = formats(value) if self._shows_values else ({}, {})
             if found[0]:
                 prompt()
             return found
@@ -233,6 +234,10 @@ def _once(line: str) -> str:
     options = _OPTIONS.match(line)
     end = options.end() if options else 0
     return f"-n1 -r1 {_REPEATS.sub('', line[:end])}{line[end:]}"
+
+
+def _print_aside(*values: object, **options: Any) -> None:
+    print(*values, **{**options, "file": sys.stderr})
 
 
 def _page(data: Any) -> None:

@@ -100,4 +100,4 @@ def _magic_calls(tree: ast.Module) -> Iterator[tuple[int, str, str, str]]:
                 case "run_line_magic", [str(name), str(argument)]:
                     yield node.lineno, name, argument, ""
                 case "magic", [str(call)]:
-                    yield node.lineno, *call.lstrip("%").partition(" ")[::2], ""  # type: ignore[misc]
+                    yield node.lineno, *call.lstrip("%").partition(" ")[::2], ""
