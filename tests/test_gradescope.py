@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from classes import RIGHT, WRONG, notebook
+from classes import RIGHT, WRONG, grade, notebook, scores_in
 from exercises import EXAMPLES, write
 
 from sandtutor.exercises import folder
@@ -72,3 +72,84 @@ def test_one_file_is_read_as_grade_would(cli, tmp_path):
     write(tmp_path, {"mine.ipynb": notebook(WRONG)})
     cli("check", "leap-year", tmp_path / "mine.ipynb", "--gradescope", tmp_path / "results.json")
     assert json.loads((tmp_path / "results.json").read_text())["score"] == 6
+
+
+DECORATED = '''\
+import unittest
+from gradescope_utils.autograder_utils.decorators import leaderboard, number, partial_credit, tags, visibility, weight
+import answer
+
+class TestIt(unittest.TestCase):
+    @weight(1.5)
+    @number("1.1")
+    @tags("easy", "even")
+    def test_a(self):
+        """Two makes four"""
+        self.assertEqual(answer.double(2), 4)
+
+    @weight(5)
+    @visibility("after_due_date")
+    def test_b(self):
+        """A large number"""
+        self.assertEqual(answer.double(1234), 2468)
+
+    @partial_credit(4)
+    def test_c(self, set_score=None):
+        """Some of four"""
+        set_score(sum(answer.double(n) == 2 * n for n in range(4)))
+
+    @leaderboard("steps", "asc")
+    def test_d(self, set_leaderboard_value=None):
+        set_leaderboard_value(answer.double(2))
+'''
+IN_THE_HIDDEN_FOLDER = '''\
+import unittest
+from gradescope_utils.autograder_utils.decorators import leaderboard, tags, visibility, weight
+import answer
+
+class TestMore(unittest.TestCase):
+    @weight(2)
+    @tags("SECRET")
+    @visibility("visible")
+    def test_e(self):
+        """SECRET"""
+        self.assertEqual(answer.double(9876), 19752)
+
+    @leaderboard("SECRET")
+    def test_f(self, set_leaderboard_value=None):
+        set_leaderboard_value(answer.double(9876))
+'''
+SQUARES = "def double(n): return n * n\n"
+
+
+@pytest.fixture
+def decorated(tmp_path):
+    files = {"test_it.py": DECORATED, "hidden/test_more.py": IN_THE_HIDDEN_FOLDER}
+    write(tmp_path, {"answer.py": SQUARES})
+    return write(tmp_path / "doubles", {"exercise.toml": 'format = 1\nfiles = ["answer.py"]', **files})
+
+
+def test_decorators_reach_the_results(cli, decorated, tmp_path):
+    ran = cli("check", decorated, "answer.py", "--gradescope", "results.json", "--hints", 3)
+    assert "for 3.5 of 12.5 points" in ran.stdout
+    assert not any(secret in ran.stdout for secret in ("1234", "test_b", "large number"))
+    results = json.loads((tmp_path / "results.json").read_text())
+    first, late, partial, hidden = results["tests"]
+    assert [(one["name"], one["score"], one["max_score"], one["status"], one["visibility"]) for one in results["tests"]] == [
+        ("Two makes four", 1.5, 1.5, "passed", "visible"),
+        ("A large number", 0, 5, "failed", "after_due_date"),
+        ("Some of four", 2, 4, "failed", "visible"),
+        ("hidden 2", 0, 2, "failed", "after_published"),
+    ]  # fmt: skip
+    assert (results["score"], first["number"], first["tags"]) == (3.5, "1.1", ["easy", "even"])
+    assert results["leaderboard"] == [{"name": "steps", "value": 4, "order": "asc"}]
+    assert "2468" in late["output"]
+    rest = json.dumps(results | {"tests": [first, partial, hidden]})
+    assert not any(secret in rest for secret in ("2468", "1234", "9876", "SECRET"))
+
+
+def test_decorators_decide_a_grade(local, decorated, tmp_path):
+    grade(tmp_path, local, {"ada.py": SQUARES, "bob.py": "def double(n): return n + n"}, exercise=decorated)
+    assert scores_in(tmp_path / "out") == {"ada": ("failed", "3.5"), "bob": ("passed", "12.5")}
+    assert "2 of 4 points" in (tmp_path / "out/report.html").read_text()
+    assert "1234" not in (tmp_path / "out/feedback/ada.txt").read_text()

@@ -4,11 +4,13 @@ import json
 
 import pytest
 from classes import grade, rows_in
-from exercises import EVEN, unjudgeable, write
+from exercises import EVEN, unjudgeable, with_tests, write
 from model_servers import serving as model_serving
 from sites import serving
 
 from sandtutor import Exercise, Model, Policy
+from sandtutor.authoring.verify import verify
+from sandtutor.exercises.content import SHARED_PROCESS_COST
 from sandtutor.reviewing.deputy import Deputy
 from sandtutor.reviewing.orders import Assess
 from sandtutor.submission import submit
@@ -125,3 +127,59 @@ def test_it_comes_back_from_a_worker_process(folder):
         deputy.close()
     (test,) = found.unjudged
     assert (test.earned, test.reason) == (0, found.result.test_results.notes[0])
+
+
+# Whether a learner's object equals a plain value is not taken on its word, even an honest one's.
+MONEY = "class Money:\n    def __init__(self, n): self.n = n\n    def __eq__(self, other): return self.n == other\n"
+COMPARES = "import answer\ndef test_equal(): assert answer.Money(5) == 5\ndef test_n(): assert answer.Money(5).n == 5\n"
+
+
+def in_a_folder(tmp_path, files, settings=""):
+    return write(
+        tmp_path / "exercise", {"exercise.toml": f'format = 1\nfiles = ["answer.py"]\n{settings}', **files}
+    )
+
+
+def test_verify_suggests_one_cell_only_where_it_helps(runner):
+    wrong = "import answer\ndef test_wrong(): assert answer.Money(5).n == 6"
+    found = verify(runner, with_tests(COMPARES, hidden=wrong, contents={"solution/answer.py": MONEY}))
+    unjudged, failed = (problem.message for problem in found.problems)
+    assert unjudged.startswith("test_answer.py::test_equal cannot be judged: ")
+    assert ("`shared_process = true`" in unjudged, "shared_process" in failed) == (True, False)
+    assert SHARED_PROCESS_COST in found.warnings
+
+
+def test_verify_and_the_report_say_what_one_cell_gives_up(runner, local, tmp_path):
+    files = {"test_answer.py": COMPARES, "solution/answer.py": MONEY, "README.md": "Write Money."}
+    folder = in_a_folder(tmp_path, files, "shared_process = true")
+    found = verify(runner, Exercise.load(folder))
+    assert (found.ok, found.warnings) == (True, (SHARED_PROCESS_COST,))
+    assert grade(tmp_path, local, {"ada.py": MONEY}, exercise=folder).tally.shares == [1]
+    assert "hidden ones too, and forge a pass" in (tmp_path / "out/report.html").read_text()
+
+    in_a_folder(tmp_path, {})
+    summary = grade(tmp_path, local, exercise=folder)
+    assert (summary.reused, summary.rows[0].status) == (0, "needs_review")
+    assert summary.warnings[0].startswith("The exercise's own solution has a test that cannot be judged.")
+    assert SHARED_PROCESS_COST not in summary.warnings
+
+
+def test_a_hidden_tests_second_opinion_decides_the_row_and_stays_out_of_the_feedback(local, tmp_path):
+    """Over the bridge the code cannot see secret.txt. In one cell it can, and is right only if it holds 7."""
+    code = "import os\ndef f(): return open('secret.txt').read() if os.path.exists('secret.txt') else ''\n"
+    files = {"hidden/test_it.py": "import answer\ndef test_secret(): assert answer.f() == '7'"}
+    rows, handouts = [], []
+    for secret in "78":
+        place = tmp_path / secret
+        grade(
+            place,
+            local,
+            {"ada.py": code},
+            exercise=in_a_folder(place, files | {"secret.txt": secret}),
+            hints=3,
+        )
+        rows += rows_in(place / "out")
+        handouts.append((place / "out" / rows[-1]["feedback"]).read_text())
+    assert [(row["status"], row["score"]) for row in rows] == [("needs_review", ""), ("failed", "0")]
+    assert rows[0]["note"].startswith("Could not judge test_secret.")
+    assert handouts[0] == handouts[1]
