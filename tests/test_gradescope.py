@@ -134,12 +134,12 @@ def test_decorators_reach_the_results(cli, decorated, tmp_path):
     assert "for 3.5 of 12.5 points" in ran.stdout
     assert not any(secret in ran.stdout for secret in ("1234", "test_b", "large number"))
     results = json.loads((tmp_path / "results.json").read_text())
-    first, late, partial, hidden = results["tests"]
+    first, partial, hidden, late = results["tests"]
     assert [(one["name"], one["score"], one["max_score"], one["status"], one["visibility"]) for one in results["tests"]] == [
         ("Two makes four", 1.5, 1.5, "passed", "visible"),
-        ("A large number", 0, 5, "failed", "after_due_date"),
         ("Some of four", 2, 4, "failed", "visible"),
-        ("hidden 2", 0, 2, "failed", "after_published"),
+        ("hidden 1", 0, 2, "failed", "after_published"),
+        ("A large number", 0, 5, "failed", "after_due_date"),
     ]  # fmt: skip
     assert (results["score"], first["number"], first["tags"]) == (3.5, "1.1", ["easy", "even"])
     assert results["leaderboard"] == [{"name": "steps", "value": 4, "order": "asc"}]

@@ -105,6 +105,11 @@ def test_a_conversation_that_any_long_output_passes(runner):
     )
 
 
+def test_a_test_with_no_points_is_not_worth_cheating(runner):
+    tests = "import answer, pytest\n@pytest.mark.points(0)\ndef test_it(): assert not answer.is_even(3)"
+    assert cheats_in(verify(runner, with_tests(tests, contents={"solution/answer.py": SOLUTION}))) == {}
+
+
 def test_a_case_that_works_out_its_answer_too_late(runner):
     case = {"setup": "a = [3, 1]", "call": "ordered(a) == sorted(a)", "returns": "True"}
     assert list(cheats_in(verify(runner, with_cases(case, contents={"solution/answer.py": SOLUTION})))) == [

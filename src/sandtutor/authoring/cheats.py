@@ -33,7 +33,8 @@ class _Trials:
         content = solved.bench.exercise
         self._runner = runner
         self._exercise = Exercise(replace(content, cases=tuple(filter(is_open, content.cases)), forbid=()))
-        self.tests = [m for m in solved.marks if m.state == "passed" and (not m.case or is_open(m.case))]
+        earning = (mark for mark in solved.marks if mark.state == "passed" and mark.points)
+        self.tests = [mark for mark in earning if not mark.case or is_open(mark.case)]
 
     def passed(self, code: Mapping[str, str]) -> list[Mark]:
         return self._ending_as("passed", code, self.tests)

@@ -41,8 +41,8 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     if missing := [file for file in content.files if file not in content.solution][:1]:
         problem = Problem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
         return Verification(content.name, False, problems=(problem,))
-    first, second = (runner._check(exercise, content.solution) for _ in range(2))
-    starter = runner._check(exercise, content.starter).outcome.result
+    first, second = (runner._check(exercise, content.solution, for_teacher=True) for _ in range(2))
+    starter = runner._check(exercise, content.starter, for_teacher=True).outcome.result
     helped = _helped_by_one_cell(runner, first)
     problems = [*_of_solution(exercise, first, helped), *_of_repeat(first, second)]
     if starter.status == "passed":
@@ -100,7 +100,7 @@ def _helped_by_one_cell(runner: Runner, check: Check) -> list[Mark]:
         return []
     with contextlib.suppress(UsageError):
         shared = Exercise(replace(content, cases=(), shared_process=True))
-        marks = runner._check(shared, content.solution).marks
+        marks = runner._check(shared, content.solution, for_teacher=True).marks
         passing = {(mark.hidden, mark.name) for mark in marks if mark.state == "passed"}
         if all((mark.hidden, mark.name) in passing for mark in in_files if mark.state == "passed"):
             # A file that cannot be collected is one test here, and its own tests there.

@@ -74,7 +74,7 @@ def _not_submissions(request: Request) -> list[Path]:
 
 def _about_the_exercise(exercise: Exercise, trial: Assessment) -> Iterator[str]:
     content = exercise._content
-    if content.solution and trial.result.status != "passed":
+    if content.solution and (trial.result.status != "passed" or trial.unjudged):
         is_undecided = trial.unjudged and not trial.has_failed_test
         yield (
             f"The exercise's own solution {'has a test that cannot be judged' if is_undecided else 'fails'}. "

@@ -65,7 +65,6 @@ def _solution_ways(bench: Bench, *, hidden: bool) -> WaysByKey | None:
     if not bench.exercise.solution:
         return None
     solution = bench.with_files(bench.exercise.solution)
-    solution = solution.varied(replace(solution.job, forbid=()))
     history = _histories[solution] = PromptHistory(is_solution=True)
     with contextlib.suppress(RefusedError):
         for kind in sorted({False, hidden}):
