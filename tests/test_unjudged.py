@@ -144,7 +144,7 @@ def test_verify_suggests_one_cell_only_where_it_helps(runner):
     wrong = "import answer\ndef test_wrong(): assert answer.Money(5).n == 6"
     found = verify(runner, with_tests(COMPARES, hidden=wrong, contents={"solution/answer.py": MONEY}))
     unjudged, failed = (problem.message for problem in found.problems)
-    assert unjudged.startswith("test_answer.py::test_equal cannot be judged: ")
+    assert unjudged.startswith("test_answer.py::test_equal gets no verdict: ")
     assert ("`shared_process = true`" in unjudged, "shared_process" in failed) == (True, False)
     assert SHARED_PROCESS_COST in found.warnings
 
@@ -181,5 +181,5 @@ def test_a_hidden_tests_second_opinion_decides_the_row_and_stays_out_of_the_feed
         rows += rows_in(place / "out")
         handouts.append((place / "out" / rows[-1]["feedback"]).read_text())
     assert [(row["status"], row["score"]) for row in rows] == [("needs_review", ""), ("failed", "0")]
-    assert rows[0]["note"].startswith("Could not judge test_secret.")
+    assert rows[0]["note"].startswith("Could not judge test_secret (hidden).")
     assert handouts[0] == handouts[1]

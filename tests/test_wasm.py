@@ -286,3 +286,8 @@ def test_asking_for_it_without_its_packages_says_how_to_get_them(program):
     assert (ran.returncode, ran.stdout) == (3, "")
     assert "needs wasmtime" in ran.stderr
     assert "python3 start.py setup wasm" in ran.stderr
+
+
+def test_gradescope_utils_is_there(runner):
+    tests = "from gradescope_utils.autograder_utils.decorators import weight\nimport answer\n@weight(3)\ndef test_it(): assert answer.f() == 1"
+    assert runner.check(with_tests(tests), "def f(): return 1").test_results.points == 3

@@ -86,7 +86,7 @@ def _of_test(exercise: Exercise, mark: Mark, *, is_helped: bool) -> Problem:
     advice = "Change the test." if is_unjudged else "Correct the test or the solution."
     if is_helped:
         advice = "It passes with `shared_process = true` in exercise.toml. Set that, or change the test."
-    what = "cannot be judged" if is_unjudged else "fails"
+    what = "gets no verdict" if is_unjudged else "fails"
     return Problem(
         f"{_label(exercise, mark)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", mark.failure
     )

@@ -82,7 +82,7 @@ def _about_unjudged(assessment: Assessment) -> str:
     unjudged, tests = assessment.unjudged, assessment.result.test_results
     reasons = list(dict.fromkeys(text.shorten(test.reason, 400) for test in unjudged))[:MAX_REASONS]
     earned = math.fsum(test.earned for test in assessment.tests)
-    names = text.some([text.shorten(test.name, 100) for test in unjudged])
+    names = text.some([text.shorten(test.name, 100) + " (hidden)" * test.hidden for test in unjudged])
     return (
         f"Could not judge {names}. {' '.join(reasons)} "
         f"Points: {number(earned)} earned and {number(math.fsum(test.points for test in unjudged))} open, "
