@@ -28,7 +28,8 @@ class Names(dict[str, Any]):
     """
 
     def __init__(self, notebook: "Notebook", *, writes_back: bool) -> None:
-        super().__init__(__name__="__main__", assertEqual=unittest.TestCase().assertEqual, display=print)
+        super().__init__(__name__="__main__", __builtins__=vars(builtins))
+        self.update(assertEqual=unittest.TestCase().assertEqual, display=print)
         self._notebook = notebook
         self._learner = notebook.learner
         self._shared = notebook.learners_names if writes_back else set()
