@@ -138,6 +138,9 @@ def test_hidden_tests_and_solutions_are_nowhere_in_sight(runner, nbgrader):
         pytest.param(
             {"cube(3)": "def broken(:", "x = [START]": "x = [START]\nmax = 5\n1 / 0"}, 5, id="failing cells"
         ),
+        pytest.param(
+            {"%pwd": "", "n**3": "%reset_selective -f sand\ncube = lambda n: n**3"}, 5, id="resets names"
+        ),
         pytest.param({"cube(3)": "while True:\n    pass"}, 5, id="a cell that never ends"),
         pytest.param(
             {"sum(map": "def total(n):\n    while n:\n        pass"}, 3.5, id="a function that never ends"

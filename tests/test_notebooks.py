@@ -7,6 +7,7 @@ from classes import RIGHT, WRONG, grade, notebook, scores_in
 from exercises import counts, with_cases, with_tests, write
 
 from sandtutor import Exercise, UsageError
+from sandtutor.classroom import ledger
 from sandtutor.execution.spec import cell_spec
 from sandtutor.submission import submit
 
@@ -47,6 +48,8 @@ NOTEBOOKS = {
     "widgets": [f"from ipywidgets import interact\n@interact\n{TWICE}"],
     "otter": [f"import otter\ngrader = otter.Notebook()\ngrader.check('q1')\n{TWICE}"],
     "the last value": ["1 + 1", "two = _\nassert Out[1] == 2", "twice = lambda n: two * n"],
+    "run": ["%%writefile helper.py\n" + TWICE, "%run helper.py"],
+    "reset": ["x = 1", f"%reset -f\n{TWICE}"],
     "an indented cell": ["  def twice(n):\n      return 2 * n"],
     "signs that are Python": [
         's = """\n%s\n!hi\n"""\nn = (7\n% 5)\nassert s.count("\\n") == 3\ntwice = lambda m: n * m'
@@ -150,6 +153,42 @@ def test_a_cell_that_writes_the_entry_point_is_the_answer(runner):
 def test_a_notebook_can_be_imported_as_a_module(runner):
     files = {"answer.py": "from rules import twice", "rules.py": notebook("1 / 0", f"%%time\n{TWICE}")}
     assert counts(runner.check(BY_CASE, files)) == ("passed", 2, 0)
+
+
+@pytest.mark.parametrize("shared_process", [False, True])
+def test_a_test_can_run_a_notebook_again_and_read_it(runner, shared_process):
+    tests = """
+        import importlib, inspect, runpy, subprocess, sys
+        import answer
+        def test_reload(capsys):
+            importlib.reload(answer)
+            assert capsys.readouterr().out == "8\\n"
+        def test_run_path():
+            assert runpy.run_path(answer.__file__, run_name="__main__")["twice"](1) == 2
+        def test_subprocess():
+            assert subprocess.check_output([sys.executable, "answer.py"], text=True) == "8\\n"
+        def test_source():
+            assert inspect.getsource(answer.twice).startswith("def twice(n):")
+        def test_program(program):
+            assert program().read() == "8\\n"
+    """
+    code = notebook("!ls", "oops(", f"%%time\n{TWICE}", "print(twice(4))")
+    result = runner.check(with_tests(tests, shared_process=shared_process), code)
+    # Over the bridge, the test has only the script to compile, and that is not plain Python.
+    unjudged = () if shared_process else ("test_run_path",)
+    assert (result.test_results.failed, result.test_results.unjudged) == (0, unjudged)
+
+
+def test_a_magic_in_a_function_sees_the_notebook_of_its_case(runner):
+    cells = ["import sys\nword = sys.argv[1]\ndef f():\n    found = %time word\n    return found"]
+    exercise = with_cases(*({"call": "f()", "args": [word], "returns": repr(word)} for word in "abc"))
+    assert counts(runner.check(exercise, notebook(*cells))) == ("passed", 3, 0)
+
+
+def test_an_export_is_graded_again_in_a_run_from_before_it_was_a_notebook():
+    export, plain = submit(EXPORTS["nbconvert"]), submit(TWICE)
+    assert ledger.key_of("", export) != ledger._digest("", export.sources, {})
+    assert ledger.key_of("", plain) == ledger._digest("", plain.sources, {})
 
 
 def test_each_case_gets_a_fresh_notebook(runner):

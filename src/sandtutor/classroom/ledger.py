@@ -14,6 +14,7 @@ import msgspec
 
 from sandtutor import storage, text
 from sandtutor.exercises import Exercise
+from sandtutor.notebook.cells import is_notebook
 from sandtutor.policy import Policy
 from sandtutor.reviewing.assessment import Assessment
 from sandtutor.submission import Submission
@@ -62,7 +63,9 @@ def terms(exercise: Exercise, policy: Policy) -> str:
 
 
 def key_of(terms: str, submission: Submission) -> str:
-    return _digest(terms, submission.sources, submission.data)
+    # Keys without this word are from when an exported notebook ran as a plain program.
+    how = ["IPython"] * any(map(is_notebook, submission.sources.values()))
+    return _digest(terms, submission.sources, submission.data, *how)
 
 
 def _digest(*values: object) -> str:

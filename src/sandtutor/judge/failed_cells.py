@@ -36,13 +36,14 @@ def _with_failed_cells(check: Check) -> Check:
     """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
     marks, probe = [*check.marks], None
     # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
-    unseen = [
-        mark for mark in marks if mark.state == "failed" and not mark.outcome and not check.was_left_out(mark)
-    ]
-    if unseen or all(mark.hidden for mark in marks):
+    unseen = [mark.state == "failed" and not mark.outcome and not check.was_left_out(mark) for mark in marks]
+    if any(unseen) or all(mark.hidden for mark in marks):
         probe = _with_notes(import_alone(check.bench.varied()))
         if probe.outcome and probe.outcome.failed_cells:
-            marks = [replace(mark, outcome=probe.outcome) if mark in unseen else mark for mark in marks]
+            marks = [
+                replace(mark, outcome=probe.outcome) if is_unseen else mark
+                for mark, is_unseen in zip(marks, unseen, strict=True)
+            ]
     failed = [cell for mark in marks if mark.outcome for cell in mark.outcome.failed_cells]
     if not failed:
         return check

@@ -1,5 +1,6 @@
 """Splits a notebook's script into code cells: a script of ours, or one that another tool exported."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -61,7 +62,8 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
     return "\n".join(parts)
 
 
-def split(source: str) -> list[Cell]:
+@functools.lru_cache(4)  # A check asks again for each of its tests.
+def split(source: str) -> tuple[Cell, ...]:
     lines = source.split("\n")
     if is_ours(source):
         marks = {
@@ -75,7 +77,7 @@ def split(source: str) -> list[Cell]:
         Cell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(marks.get(start, ())))
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
     )
-    return [cell for cell in cells if cell.text.strip() or cell.ids]
+    return tuple(cell for cell in cells if cell.text.strip() or cell.ids)
 
 
 def _restore_magics(lines: list[str]) -> list[int]:

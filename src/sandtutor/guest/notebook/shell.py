@@ -39,7 +39,7 @@ class Shell:
 
         self.has_skipped = False
         self._errors: list[BaseException] = []
-        self._past_errors = False
+        self._past_errors = self._is_working = False
         unstored: Any = type("Shell", (InteractiveShell,), {"init_ipython_dir": lambda *_: None})
         self._ipython = ipython = unstored.instance(
             config=Config(
@@ -117,10 +117,12 @@ class Shell:
             get_ipython=ipython.get_ipython, display=self._display, In=names["_ih"], Out=names["_oh"]
         )
         self._shows_values = shows_values
+        is_nested, self._is_working = self._is_working, True
         try:
             yield
         finally:
-            if before[1].get("__name__") != "_notebook":
+            self._is_working = is_nested
+            if is_nested:  # Otherwise these stay, for a magic in a function that a test calls later.
                 ipython.user_module, ipython.user_ns = before
 
     def run(self, cell: str, origin: Origin, *, past_errors: bool) -> list[BaseException]:

@@ -74,6 +74,7 @@ class Stepper:
                 self._done += 1
                 exec(self.before_each, self._names)
                 self._run(self._cells[self._done - 1])
+                self._names[STEPPER] = self  # %reset deletes it.
         finally:
             self._names["__name__"] = module
 
