@@ -163,6 +163,11 @@ def test_an_nbgrader_submission_gets_its_points(runner, nbgrader, changes, point
     assert (tests.points, tests.max_points) == (points, 5), tests
 
 
+def test_a_plain_program_is_tested_at_its_end(runner, nbgrader):
+    tests = runner.check(nbgrader[2], "import math\ncube = lambda n: n**3\ntotal = cube").test_results
+    assert (tests.points, tests.passes) == (2, ("test_cube_test",))
+
+
 def test_feedback_on_an_imported_exercise_speaks_of_the_learners_code(tutor, nbgrader):
     folder, _, exercise = nbgrader
     review = tutor.review(changed(folder, {"n**3": "def cube(n):\n    return n * 3"}), exercise=exercise)

@@ -283,6 +283,11 @@ def test_a_run_shows_values_goes_past_errors_and_reports_the_first(tutor):
     assert {name for step in review.evidence.trace.steps for name in step.variables} == {"x"}
 
 
+def test_a_limit_after_a_failed_cell_is_placed_on_its_own_line(hasty):
+    result = hasty.review(notebook("1 / 0", "while 1: pass")).result
+    assert (result.status, result.error.line) == ("timeout", 5)
+
+
 def test_exit_ends_a_run_and_not_an_import(runner):
     code = notebook("import sys\nsys.exit(3)", TWICE, "print('late')")
     assert (runner.run(code).return_code, runner.run(code).stdout) == (3, "")
@@ -299,8 +304,20 @@ def test_a_figure_is_saved_when_its_cell_ends(runner):
     ("cells", "cause", "text"),
     [
         (["%pwd\n!ls", "%time x = 1\ndef twice(n)\n    return 2 * n"], "missing_colon", "def twice(n)"),
-        (["!ls", f"size = lenn([])\n{TWICE}"], "unknown_name", "size = lenn([])"),
+        (["!ls", f"size = lenn([])\n{TWICE}"], "misspelt_name", "size = lenn([])"),
         (["oops(", "%%time\ndef twice(n):\n    return n / 0"], "division_by_zero", "    return n / 0"),
+        ([f"x = input()\n{TWICE}"], "no_input_left", "x = input()"),
+        ([f"exit()\n{TWICE}"], "runs_on_import", "exit()"),
+        (
+            ["%%writefile h.py\ndef twice(n):\n    return n / 0", "from h import twice"],
+            "division_by_zero",
+            "    return n / 0",
+        ),
+        (
+            ["%%writefile h.py\ndef twice(n)\n    return n", "from h import twice"],
+            "missing_colon",
+            "def twice(n)",
+        ),
         (["1 / 0", "double = 2"], "missing_definition", ""),
     ],
 )

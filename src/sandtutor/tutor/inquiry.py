@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.traces import Trace
 from sandtutor.judge import Check
 from sandtutor.judge.marks import Mark
@@ -37,6 +38,8 @@ def examine(check: Check, reference: Callable[[], Reference] | None, *, always_t
         )
         outcome = replace(outcome, import_failed=shown.import_failed)
         test = _failing_test(check, shown, shown.failure, outcome.result.stdout)
+        if outcome.failed_cells and (cell := _failed_cell_behind(outcome, test)):
+            return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
     elif not outcome.import_failed:
         outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
     found = None
@@ -44,14 +47,14 @@ def examine(check: Check, reference: Callable[[], Reference] | None, *, always_t
         failing = trace if shown else None
         findings = experiments.investigate(check, shown, failing, reference())
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
-    evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
-    if test and outcome.failed_cells and not (found and found.repair and found.repair.proven):
-        raised = outcome.raised
-        missing = raised.subject if raised and raised.type == "NameError" else ""
-        missing = headlines.missing_name(evidence, test) or missing
-        if cell := notebooks.cell_behind(outcome, missing, runs_program=test.runs_program):
-            return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
-    return evidence
+    return gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+
+
+def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
+    raised = outcome.raised
+    missing = raised.subject if raised and raised.type == "NameError" else ""
+    missing = headlines.missing_name(gather(outcome), test) or missing
+    return notebooks.cell_behind(outcome, missing, runs_program=test.runs_program)
 
 
 def _failing_test(check: Check, mark: Mark, failure: Failure, printed: str) -> FailingTest:

@@ -1,6 +1,7 @@
 """What the tutor does differently for a notebook: it looks at cells that failed, and names lines by cell."""
 
 import re
+import textwrap
 
 from msgspec.structs import replace
 
@@ -11,7 +12,9 @@ from sandtutor.result import ProgramError
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
-_MAGIC = re.compile(r"^([ \t]*)(?:[%!?].*|[\w, ]{1,99}= *[%!].*|[\w.]{1,99}\?\??)$", re.MULTILINE)
+_MAGIC = re.compile(
+    r"^([ \t]*)(?:(?:%%?[a-z]|![^=]|\?).*|[\w, ]{1,99}= *[%!].*|[\w.]{1,99}\?\??)$", re.MULTILINE
+)
 
 
 def cell_behind(outcome: Outcome, missing: str, *, runs_program: bool) -> Outcome | None:
@@ -44,7 +47,7 @@ def code_of_cell(source: str, line: int | None) -> str:
     if not line or not cells.is_notebook(source) or not (found := cells.locate(source, line)):
         return source
     cell = found[1]
-    return "\n" * (cell.line - 1) + _MAGIC.sub(r"\1pass", cell.text) + "\n"
+    return "\n" * (cell.line - 1) + _MAGIC.sub(r"\1pass", textwrap.dedent(cell.text)) + "\n"
 
 
 def with_cell_named(evidence: Evidence, feedback: Feedback) -> Feedback:

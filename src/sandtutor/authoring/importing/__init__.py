@@ -98,7 +98,9 @@ def _as_file(cells: list[Any]) -> str:
     """A notebook of these cells, without their outputs, which may give an answer away."""
     clean: list[dict[str, Any]] = []
     for cell in cells:
-        kept = {key: cell[key] for key in ("cell_type", "metadata", "source", "attachments") if key in cell}
+        kept = {key: cell[key] for key in ("cell_type", "metadata", "source")}
+        if "attachment:" in cell.source and "attachments" in cell:
+            kept["attachments"] = cell.attachments
         clean.append(kept | ({"execution_count": None, "outputs": []} if cell.cell_type == "code" else {}))
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     notebook = {"cells": clean, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}

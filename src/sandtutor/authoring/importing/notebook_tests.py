@@ -12,6 +12,7 @@ import sys
 import traceback
 import unittest
 from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 _FILE = "<test cell>"
@@ -159,6 +160,8 @@ class Notebook:
     def _run(self, name: str) -> object:
         """Run a cell, after any before it that have not run in this sandbox, for what they leave behind."""
         stepper, names = self.learner.sandtutor_cells, list(self._cells)
+        if stepper is None:  # The learner handed in a plain program, which has run to its end.
+            stepper = SimpleNamespace()
         if not self._done:
             stepper.given, stepper.before_each = self._given, self._before_each
         at = names.index(name)

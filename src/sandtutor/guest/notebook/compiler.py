@@ -60,11 +60,17 @@ class Compiler:
     def ast_parse(self, source: str, *_args: object, **_options: object) -> ast.Module:
         return parse(source, self.origin, self._usual.flags)
 
-    def __call__(self, source: Any, _file: str, mode: str, **options: Any) -> CodeType:
+    def __call__(self, source: Any, file: str, mode: str, **options: Any) -> CodeType:
         if self.origin.pinned and isinstance(source, ast.AST):
             _pin(source, self.origin.line)  # %timeit has put code of its own around the learner's.
         code: CodeType = self._usual(source, self.origin.path, mode, **options)
-        return code
+        if file != "<magic-timeit>":
+            return code
+        # Or feedback would speak of the function that %timeit wraps the code in.
+        parts = (
+            one.replace(co_name="<module>") if isinstance(one, CodeType) else one for one in code.co_consts
+        )
+        return code.replace(co_consts=tuple(parts))
 
 
 def keep_line_count(transformer: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
@@ -12,7 +13,7 @@ from .. import loading
 from ..program import EXTENSIONS, Guest
 from ..screening import Screening
 from . import STEPPER
-from .compiler import Origin
+from .compiler import Origin, parse
 from .services import GoogleFinder, ServiceFinder
 from .shell import shell
 from .source import Cell, PlainSource
@@ -37,6 +38,7 @@ class Notebooks:
         self._handed_in = set(job["files"])
         self._is_check = job["role"] != "program"
         self._failures = 0
+        self._first_error: dict[str, object] = {}
         self._has_used_a_service = False
         if job["stopped_lines"]:
             self._shell.before_statement = self._refuse_if_stopped  # type: ignore[method-assign]
@@ -76,6 +78,8 @@ class Notebooks:
             names[STEPPER] = Stepper(self._cells[file], names, run_cells, self._path(file), self._job)
         else:
             run_cells(*self._cells[file])
+        if self._first_error:  # Only now, or a later limit would be placed on that error's line.
+            self._guest.channel.send("Raised", **self._first_error)
         return self._failures
 
     def _start_afresh(self) -> None:
@@ -108,10 +112,13 @@ class Notebooks:
                     sys.modules["matplotlib.pyplot"].show(block=True)  # As the inline back end does.
 
     def _report(self, error: BaseException) -> None:
+        if isinstance(error, MemoryError) and not self._is_check:
+            raise error  # A limit ends a run.
         ending = self._guest.ending
         self._failures += 1
         if not self._is_check:
-            (ending.report if self._failures == 1 else ending.print_traceback)(error)
+            self._first_error = self._first_error or ending.description(error)
+            ending.print_traceback(error)
         elif self._failures <= _MAX_REPORTED:
             lacks_a_command = self._shell.has_skipped and isinstance(error, _FOR_WANT_OF_A_COMMAND)
             is_excused = lacks_a_command or (self._has_used_a_service and not isinstance(error, _OWN_DOING))
@@ -128,11 +135,19 @@ class Notebooks:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Find a notebook that the entry point imports as a module."""
+        """Find a notebook that is imported as a module, or a module that a cell has written."""
         file = name.replace(".", "/") + ".py"
-        if file not in self.scripts or file == self._job["entry"]:
+        if file == self._job["entry"] or not (file in self.scripts or self._written(file)):
             return None
         return ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+
+    def _written(self, file: str) -> tuple[str, Origin] | None:
+        """The file's text and its place in a notebook, if it is as a cell wrote it."""
+        if file in self._handed_in or not os.path.isfile(self._path(file)):
+            return None
+        with open(self._path(file), encoding="utf-8", errors="replace") as opened:
+            text = opened.read().rstrip()
+        return next(((text, one.origins[text]) for one in self.plain.values() if text in one.origins), None)
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -140,7 +155,10 @@ class Notebooks:
     def exec_module(self, module: ModuleType) -> None:
         file = module.__name__.replace(".", "/") + ".py"
         module.__file__ = self._path(file)
-        self._run_cells(file, self._cells[file], vars(module), past_errors=False)
+        if written := self._written(file):  # An error in it then has the line that the learner can see.
+            exec(compile(parse(*written), written[1].path, "exec", dont_inherit=True), vars(module))
+        else:
+            self._run_cells(file, self._cells[file], vars(module), past_errors=False)
 
 
 EXTENSIONS["notebooks"] = Notebooks

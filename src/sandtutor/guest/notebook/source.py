@@ -27,12 +27,14 @@ class PlainSource:
     """`text` has each line where it is in the script: magics as calls, and a broken cell as comments.
 
     `tree` also has the code inside magics, for the static checks. `written` has that of each Python file
-    that a cell writes. It `is_whole` if `text` has all the code that the notebook runs.
+    that a cell writes, and `origins` its place, by its text. It `is_whole` if `text` has all the code that
+    the notebook runs.
     """
 
     def __init__(self, shell: Shell, path: str, script: str, cells: list[Cell]) -> None:
         self.tree = ast.Module([], [])
         self.written: list[ast.Module] = []
+        self.origins: dict[str, Origin] = {}
         self.is_whole = True
         self._shell = shell
         lines = script.split("\n")
@@ -74,10 +76,12 @@ class PlainSource:
         return "", None
 
     def _add_magic(self, name: str, argument: str, body: str, origin: Origin, depth: int) -> list[str]:
-        """Returns the body's lines, if the magic runs them."""
+        """Returns the body's lines, if they are Python."""
         if name in ("writefile", "file") and ".py" in argument:
+            self.origins[body.rstrip()] = origin.below(1)
             with contextlib.suppress(SyntaxError, ValueError):
                 self.written.append(parse(body, origin.below(1)))
+                return body.split("\n")
         if name not in RUN_CODE:
             return []
         self.is_whole &= not origin.pinned

@@ -30,14 +30,14 @@ def watch(ending: Any) -> None:
     sys.meta_path.append(_LastFinder())
     for name in _WITH_GAPS:
         _watch_names(__import__(name))
-    describe = ending.describe
+    describe = ending.description
 
-    def describe_unless_too_wide(error: BaseException, **details: bool) -> None:
+    def describe_unless_too_wide(error: BaseException) -> Any:
         if type(error) in (OverflowError, ValueError) and _TOO_WIDE.search(str(error.args[:1])):
             ask_warden("missing 64_bits")
-        describe(error, **details)
+        return describe(error)
 
-    ending.describe = describe_unless_too_wide
+    ending.description = describe_unless_too_wide
 
 
 class _LastFinder:

@@ -5,8 +5,27 @@ from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
 
+def _cell_exited(evidence: Evidence) -> Feedback:
+    here = where(evidence, evidence.place)
+    return tell(
+        evidence,
+        "runs_on_import",
+        evidence.place,
+        f"A cell of your notebook exited on {here}.",
+        "The rest of that cell did not run, and the test needs it.",
+        question="Which lines of that cell should always run?",
+        hints=(
+            "An exit ends the cell that it is in.",
+            "Keep what the task asks for in a cell of its own.",
+            f"Look at {here}, and at what comes after it.",
+        ),
+    )
+
+
 def bad_exit(evidence: Evidence) -> Feedback | None:
     result = evidence.result
+    if evidence.in_failed_cell:
+        return _cell_exited(evidence)
     if not result.error:
         return None
     if result.return_code <= 0:
