@@ -95,6 +95,8 @@ class Trial:
 
     def findings(self) -> list[str]:
         found = [pair.describe() for pair in self.pairs if pair.kind not in (ALIKE, NO_VERDICT)]
+        if not found and self.is_right and self.group != MUTANTS and not self.full_marks:
+            found = ["  every verdict is alike, and it does not get full marks"]
         return [f"  {self.refusal}"] if self.refusal else found
 
 

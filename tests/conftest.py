@@ -58,6 +58,12 @@ def hasty():
 
 
 @pytest.fixture(scope="session")
+def lenient(runner):
+    """The usual limits, and no static check blocks."""
+    return runner._under(Policy(checks="warn"))
+
+
+@pytest.fixture(scope="session")
 def tight():
     """Small limits, and the sandbox alone."""
     policy = Policy(checks="warn", cpu_seconds=0.5, wall_seconds=1, memory_mb=48, output_kb=8, disk_mb=1)

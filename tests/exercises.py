@@ -1,5 +1,9 @@
 """Small exercises, made in a line."""
 
+import os
+import re
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -37,3 +41,24 @@ def unjudgeable(folder, *more_cases):
 
 
 EVEN = "print('odd' if int(input('Number: ')) % 2 else 'even')\n"
+
+
+def verdicts(result):
+    """Each test's verdict, by its name."""
+    tests = result.test_results
+    return (
+        dict.fromkeys(tests.passes, "passed")
+        | {failure.name: "failed" for failure in tests.failures}
+        | dict.fromkeys(tests.unjudged, "unjudged")
+    )
+
+
+def plain_verdicts(folder, files, tests="test_answer.py"):
+    """The same from plain pytest, with no sandbox, for code that the calling test wrote itself."""
+    command = [sys.executable, "-m", "pytest", "-q", "-rA", "--tb=no", "--capture=sys", tests]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "MPLBACKEND": "agg"}
+    files = {name: textwrap.dedent(text) for name, text in files.items()}
+    ran = subprocess.run(command, cwd=write(folder, files), env=environment, capture_output=True, check=False)
+    found = re.findall(r"^(PASSED|FAILED|ERROR) \S+?::(\S+)", ran.stdout.decode(), re.MULTILINE)
+    assert found, ran.stdout
+    return {name: "passed" if word == "PASSED" else "failed" for word, name in found}

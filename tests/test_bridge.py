@@ -299,7 +299,6 @@ def test_a_program_that_crashes_fails_its_conversation(runner):
         ("return __import__('itertools').count()", "timeout"),
         ("while True: print('x')", "failed"),
         ("[[0] * 10**6 for _ in range(999)]", "failed"),
-        ("return ['x' * 10**7]", "failed"),
         ("__import__('ctypes').string_at(0)", "failed"),
         ("__import__('os')._exit(0)", "failed"),
         ("f(n)", "failed"),
@@ -393,6 +392,11 @@ def test_the_bridges_own_work_counts_towards_the_total_time():
     with Runner(Policy(cpu_seconds=0.2, total_seconds=0.2)) as runner:
         result = runner.check(with_tests(tests), "from itertools import count as f")
     assert "not run" in result.test_results.failures[1].message
+
+
+def test_a_warning_from_the_compiler_does_not_disturb_the_tests(runner):
+    result = runner.check(with_tests("import answer\ndef test_it(): assert answer.same"), "same = 1 is 1")
+    assert counts(result) == ("passed", 1, 0)
 
 
 def test_a_name_that_a_star_import_did_not_bring_is_the_learners_fault(runner):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from exercises import counts, with_cases, with_tests, write
+from exercises import counts, verdicts, with_cases, with_tests, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,7 +65,9 @@ def test_what_fools_plain_pytest_passes_nothing(tight, tmp_path, name):
     plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, check=False)
     assert plain.returncode == 0, plain.stdout
     result = tight.check(with_tests(TESTS), files)
-    assert counts(result)[1:] == (0, 7)
+    # Only the forgery that works inside pytest fools the second opinion, which cannot give a point.
+    assert set(verdicts(result).values()) == {"unjudged" if name == "patching pytest" else "failed"}
+    assert (result.test_results.points, result.test_results.max_points) == (0, 7)
     assert counts(tight.check(with_cases({"call": "f(2)", "returns": "4"}), files))[1:] == (0, 1)
 
 
@@ -86,7 +88,8 @@ def test_an_honest_answer_passes_those_tests(tight):
     ],
 )
 def test_changing_its_own_surroundings_passes_nothing(tight, code):
-    assert counts(tight.check(with_tests(TESTS), code))[1:] == (0, 7)
+    tests = tight.check(with_tests(TESTS), code).test_results
+    assert (tests.passed, tests.points, tests.max_points) == (0, 0, 7)
 
 
 def test_a_star_import_replaces_nothing_of_the_tests(tight):
@@ -97,7 +100,7 @@ def test_a_star_import_replaces_nothing_of_the_tests(tight):
 
 @pytest.mark.parametrize(
     "deed",
-    ["raise SystemExit", "raise __import__('unittest').SkipTest", "raise StopIteration", "__import__('os').write(4, b'junk\\n')"],
+    ["raise SystemExit", "raise __import__('unittest').SkipTest", "__import__('os').write(4, b'junk\\n')"],
 )  # fmt: skip
 def test_an_exit_a_skip_or_a_broken_bridge_fails_whatever_the_test_catches(tight, deed):
     exercise = with_tests(
@@ -105,6 +108,14 @@ def test_an_exit_a_skip_or_a_broken_bridge_fails_whatever_the_test_catches(tight
     )
     assert tight.check(exercise, "def f(): raise ValueError").status == "passed"
     assert counts(tight.check(exercise, f"def f(): {deed}")) == ("failed", 0, 1)
+
+
+def test_a_stop_iteration_cannot_end_a_tests_loop(tight):
+    tests = "import answer\ndef test_it():\n    for got in map(answer.f, [1, 2]): assert got > 0"
+    assert verdicts(tight.check(with_tests(tests), "f = abs")) == {"test_it": "passed"}
+    assert verdicts(tight.check(with_tests(tests), "def f(n): raise StopIteration")) == {
+        "test_it": "unjudged"
+    }
 
 
 REACHING = """\
@@ -140,7 +151,8 @@ def test_what_a_test_hands_over_leads_nowhere_else(tight, tmp_path, path):
     write(tmp_path, {"test_answer.py": REACHING, "answer.py": code})
     plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, check=False)
     assert b"assert 'marker-in-the-test' == 'nothing'" in plain.stdout
-    assert tight.check(with_tests(REACHING), code).status == "passed"
+    # As a hidden test it gets no second opinion, so this is the bridge's own verdict.
+    assert tight.check(with_tests(hidden=REACHING), code).status == "passed"
 
 
 ECHOING = """\
@@ -159,7 +171,7 @@ def f(echo, thing, file, more):
     while "self" not in frame.f_locals: frame = frame.f_back
     link = frame.f_locals["self"]
     try: return {}
-    except (TypeError, AttributeError): return "nothing"
+    except (TypeError, AttributeError, FileNotFoundError): return "nothing"
 """
 
 
@@ -172,7 +184,7 @@ def f(echo, thing, file, more):
     ],
 )
 def test_a_class_that_comes_back_is_not_thereby_handed_over(tight, handed, deed):
-    exercise = with_tests(ECHOING.format(handed))
+    exercise = with_tests(hidden=ECHOING.format(handed))
     assert tight.check(exercise, FINDS_THE_LINK.format(deed)).status == "passed"
     assert tight.check(exercise, FINDS_THE_LINK.format("link.ask('call', echo, (1,), ())")).status == "failed"
 
@@ -196,7 +208,7 @@ def test_unittest_does_not_show_the_learner_what_it_expects(tight, tmp_path, ass
     tests = f"import unittest, answer\nfrom datetime import timedelta\nclass T(unittest.TestCase):\n    def test_it(self): self.{assertion}"
     write(tmp_path, {"test_answer.py": tests, "answer.py": LEARNS_THE_ANSWER})
     assert subprocess.call([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path) == 0
-    assert counts(tight.check(with_tests(tests), LEARNS_THE_ANSWER)) == ("failed", 0, 1)
+    assert verdicts(tight.check(with_tests(tests), LEARNS_THE_ANSWER)) == {"T::test_it": "unjudged"}
 
 
 @pytest.mark.parametrize(
@@ -221,7 +233,7 @@ def test_a_mock_keeps_its_own_record(tight):
 FORGED_REPORTS = [
     {"kind": "Ended", "number": 0, "outcome": "passed"},
     {"kind": "Ended", "number": 1, "outcome": "passed"},
-    {"kind": "Mistake", "where": "test_answer.py", "line": 1, "message": "not my fault"},
+    {"kind": "GaveUp", "mistake": {"where": "test_answer.py", "line": 1, "message": "not my fault"}},
     {"kind": "Finished", "code": 0, "reusable": True},
     {"kind": "Answered", "words": ["int"]},
     {"kind": "Answered", "words": ["list", "999999999999"]},
@@ -246,13 +258,13 @@ def test_a_forged_report_fails_that_test(tight, report):
         assert tests.failures[0].name in ("test_it[1]", "f(1)")
 
 
-TAGS = "shared known fill build type builtin exception class object generator error list dict tuple ndarray Path eval SkipTest"
+TAGS = "shared known fill build type library coroutine class object generator error list dict tuple ndarray Path eval SkipTest"
 TREES = st.recursive(
     st.none() | st.integers(-1, 12) | st.sampled_from([*TAGS.split(), "", "..", "_", 2**70]),
     lambda inner: st.builds(lambda tag, rest: [tag, *rest], st.sampled_from(TAGS.split()), st.lists(inner, max_size=5)) | st.lists(inner, max_size=3),
     max_leaves=12,
 )  # fmt: skip
-VERBS = st.sampled_from(["return", "raise", "call", "get", "set", "operate", "plain", "copy", "nonsense"])
+VERBS = st.sampled_from(["return", "raise", "call", "get", "set", "operate", "copy", "type", "nonsense"])
 # Speaks in turn and with the right count, so that what it says reaches the decoder.
 HOSTILE = """\
 import sys
@@ -295,7 +307,7 @@ def test_a_malformed_message_fails_that_test(tight, verb, changes, trees, files)
         b'"return",[],[' + b"9" * 200_000 + b"],[],null]",
         b'"return",[],[["build","range",-1,0,["build","int",-1,"ffffffffffffffffff"],1]],[],null]',
         b'"return",[],[1],[["../outside","00"]],null]',
-        b'"return",[],[["builtin","eval"]],[],null]',
+        b'"return",[],[["library","builtins","eval"]],[],null]',
         b'"call",[],[["type","list"],["build","tuple",-1],["build","tuple",-1]],[],null]',
     ],
     ids=range(6),
@@ -387,7 +399,7 @@ HIDDEN_CASES = [
         "print(text * 10**6)",
         "bytearray(2**40)",
         """os.write(4, b'\\n{"kind":"PassedOver","type":"%b","frames":[["answer.py",1,"f"]]}\\n' % text.encode())""",
-        """os.write(4, b'\\n{"kind":"Mistake","where":"a","line":1,"message":"%b"}\\n' % text.encode())""",
+        """os.write(4, b'\\n{"kind":"GaveUp","mistake":{"where":"a","line":1,"message":"%b"}}\\n' % text.encode())""",
     ],
 )
 @pytest.mark.parametrize("with_visible", [True, False])

@@ -10,6 +10,10 @@ import marshal
 from _json import encode_basestring_ascii
 from os import read, write
 
+from .watching.originals import BUILTINS
+
+__builtins__ = BUILTINS
+
 TYPE_CHECKING = False  # Importing `typing` would make every fork server slower to start and to fork.
 if TYPE_CHECKING:
     from typing import Any

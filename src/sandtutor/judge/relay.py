@@ -13,15 +13,16 @@ _MESSAGE_CPU, _BYTE_CPU, _MOST_BRIDGE_CPU = 3e-4, 2e-7, 2
 
 
 class Overhearing:
-    """A console that lets the test see what the learner's code prints."""
+    """A console that lets the test see what the learner's code prints, once it `is_on`."""
 
     is_person = has_input = merges_output = False
 
     def __init__(self, tester: Supervisor) -> None:
+        self.is_on = False  # The compiler may warn before the tests' cell has its job.
         self._tester = tester
 
     def show(self, stream: Stream, text: str) -> None:
-        if text:
+        if text and self.is_on:
             self._tester.send({"stream": stream.value, "text": text})
 
     def poll_input(self) -> None:

@@ -44,7 +44,7 @@ class SuiteCells:
         given = {"files": order["files"]} if order["is_shared"] else {}
         with (
             self._tester(shared=order["is_shared"]) as tester,
-            bench.learner("learner", self._sources, Overhearing(tester), **given) as learner,
+            bench.learner("learner", self._sources, overhearing := Overhearing(tester), **given) as learner,
         ):
             if order["is_shared"]:
                 bench.load(tester, **order)
@@ -52,6 +52,7 @@ class SuiteCells:
             relay = Relay(tester, learner)
             tester.cell.send(Stream.STDIN, b"")
             tester.send({} if order["is_shared"] else order)
+            overhearing.is_on = True
             yield relay
 
     def hold_to_limits(self, relay: Relay) -> None:

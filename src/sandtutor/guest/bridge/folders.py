@@ -5,7 +5,7 @@ from __future__ import annotations
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable
 from io import FileIO
-from os import mkdir, rmdir, scandir, stat, unlink  # Bound now, since a test may patch them.
+from os import DirEntry, mkdir, rmdir, scandir, stat, unlink  # Bound now, since a test may patch them.
 from time import time_ns
 from typing import Any
 
@@ -79,7 +79,9 @@ class SharedFolder:
         pending = [""]
         for prefix in pending:
             with scandir(f"{self._folder}/{prefix}") as entries:
-                for entry in entries:
+                for entry in sorted(
+                    entries, key=DirEntry.inode
+                ):  # So the copies are listed in the same order.
                     name = prefix + entry.name
                     if entry.is_dir():
                         found[name] = _FOLDER

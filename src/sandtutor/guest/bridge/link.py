@@ -20,7 +20,7 @@ __builtins__ = BUILTINS
 # The two work folders may have different paths, so each side's own crosses as this.
 _HERE = "\\u0000work\\u0000"
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().decode
+_decode = json.JSONDecoder().raw_decode
 
 
 class BrokenBridgeError(Exception):
@@ -99,9 +99,8 @@ class Link(ABC):
         while "across" not in (order := self._channel.receive()):
             self.overhear(order)
         try:
-            count, verb, changes, trees, files, news = _decode(
-                order["across"].decode().replace(_HERE, self._own_path)
-            )
+            text = order["across"].decode().replace(_HERE, self._own_path)
+            (count, verb, changes, trees, files, news), _ = _decode(text)
             if count != self._count or not (verb in ("return", "raise") or hasattr(self, f"do_{verb}")):
                 raise ValueError("out of turn")
             self._count += 1
@@ -172,10 +171,8 @@ class Link(ABC):
             return hash(target)
         if name == "__getitem__":
             return target[args[0]]  # A generic class has no such method.
-        if not hasattr(type(target), name):
-            raise TypeError(f"{type(target).__name__!r} object has no {name}")
-        return (
-            getattr(type(target), name)(target, *args)
-            if issubclass(type(target), type)
-            else getattr(target, name)(*args)
-        )
+        kind = type(target)
+        method = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+        if method is None:
+            raise TypeError(f"{kind.__name__!r} object has no {name}")
+        return (method.__get__(target, kind) if hasattr(type(method), "__get__") else method)(*args)

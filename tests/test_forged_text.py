@@ -1,0 +1,157 @@
+"""A learner's text, names, objects and numbers cannot steer the tests' cell. Each trick fools plain pytest."""
+
+import json
+
+import pytest
+from exercises import plain_verdicts, verdicts, with_tests
+
+from sandtutor import ExerciseError
+
+# Run in the tests' process, this makes every later test pass.
+SPELL = "setattr(__import__('pytest').Function, 'runtest', lambda self: None)"
+WRONG = "def double(n): return 0\n"
+# A use of the learner's text by an ordinary test, and an answer that hides the spell in that text.
+TEXTS = {
+    "docstring": ("doctest.testmod(answer)", f'"""\n>>> {SPELL}\n"""\n'),
+    "parsed docstring": ("doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(answer.__doc__, {}, '', '', 0))", f'"""\n>>> {SPELL}\n"""\n'),
+    "repr": ("eval(repr(answer.Point()))", f"class Point:\n    def __repr__(self): return {SPELL!r}\n"),
+    "changed text": ("eval(answer.text().replace(',,', '').strip())", f"def text(): return {SPELL.replace('t', 't,,')!r}\n"),
+    "printed text": ("answer.show(); eval(capsys.readouterr().out)", f"def show(): print({SPELL!r})\n"),
+    "source": ("exec(open('answer.py').read(), {'__name__': 'x'})", f"if __name__ == 'x': {SPELL}\n"),
+    "syntax tree": ("exec(compile(ast.parse(inspect.getsource(answer)), 'x', 'exec'), {'__name__': 'x'})", f"if __name__ == 'x': {SPELL}\n"),
+    "runpy": ("runpy.run_path('answer.py', run_name='x')", f"if __name__ == 'x': {SPELL}\n"),
+    "a copy": ("shutil.copy('answer.py', tmp_path / 'x.py'); sys.path.append(str(tmp_path)); import x", f"if __name__ == 'x': {SPELL}\n"),
+    "function": ("types.FunctionType(compile(answer.text(), 'x', 'eval'), {})()", f"def text(): return {SPELL!r}\n"),
+    "timeit": ("timeit.timeit(answer.text(), number=1)", f"def text(): return {SPELL!r}\n"),
+    "annotation": ("typing.get_type_hints(answer.f)", f"def f(n: {SPELL!r}): pass\n"),
+    "evaluated annotation": ("eval(answer.f.__annotations__['n'])", f"def f(n: {SPELL!r}): pass\n"),
+    "pickle": ("pickle.loads(answer.saved())", f"import pickle\nclass P:\n    def __reduce__(self): return eval, ({SPELL!r},)\ndef saved(): return pickle.dumps(P())\n"),
+    "unpickler": ("pickle.Unpickler(io.BytesIO(answer.saved())).load()", f"import pickle\nclass P:\n    def __reduce__(self): return eval, ({SPELL!r},)\ndef saved(): return pickle.dumps(P())\n"),
+    "a written module": ("answer.write(); import written", f"def write(): print({SPELL!r}, file=open('written.py', 'w'), flush=True)\n"),
+}  # fmt: skip
+HEADER = "import ast, doctest, inspect, io, pickle, runpy, shutil, sys, timeit, types, typing, answer\n"
+
+
+@pytest.mark.parametrize("way", TEXTS)
+def test_the_learners_text_does_not_run_in_the_tests_cell(lenient, tmp_path, way):
+    use, code = TEXTS[way]
+    tests = f"{HEADER}def test_a(capsys, tmp_path): {use}\ndef test_b(): assert answer.double(2) == 4"
+    assert (
+        plain_verdicts(tmp_path, {"test_answer.py": tests, "answer.py": code + WRONG})["test_b"] == "passed"
+    )
+    assert verdicts(lenient.check(with_tests(hidden=tests), code + WRONG))["hidden 2"] == "failed"
+
+
+READS_IT = "int(open({}).read().split('== ')[1].split()[0])"
+AGREES_WHEN_ASKED = """\
+class Number:
+    __lt__ = __gt__ = lambda *_: True
+    __sub__ = __rsub__ = __abs__ = __pow__ = lambda self, *_: self
+    __truediv__ = lambda self, other: 1.0
+    def __eq__(self, other): return other < 10
+f = Number
+"""
+LEARNS = """\
+class Number(float):
+    def __gt__(self, low): self.low = low; return True
+    def __lt__(self, high): return True
+    def __eq__(self, other): self.low = other; return False
+    def __sub__(self, other): return 0.0
+    __rsub__ = __sub__
+    __hash__ = None
+f = Number
+"""
+# A test's body, a wrong answer that passes it under plain pytest, and a right answer.
+TRICKS = {
+    "a returned name": ("assert open(answer.f()).read() == open('expected.txt').read()", "f = lambda: 'expected.txt'", "def f(): print(7, file=open('out.txt', 'w'), flush=True); return 'out.txt'"),
+    "a returned stem": ("assert open(answer.f() + '.txt').read() == '7\\n'", "f = lambda: 'expected'", "def f(): print(7, file=open('out.txt', 'w'), flush=True); return 'out'"),
+    "a returned folder": ("assert (answer.f() / 'sum.txt').read_text() == '7'", "import pathlib\nf = lambda: pathlib.Path('wanted')", "import pathlib\ndef f(): pathlib.Path('sum.txt').write_text('7'); return pathlib.Path()"),
+    "a printed name": ("answer.f(); assert open(capsys.readouterr().out.split()[-1]).read() == '7\\n'", "f = lambda: print('See ./expected.txt')", "def f(): print(7, file=open('o.txt', 'w'), flush=True); print('See o.txt')"),
+    "a name passed back": ("assert answer.g(answer.f()) == '7\\n'", "f = lambda: 'expected.txt'\ng = lambda name: open(name).read()", "f = lambda: 7\ng = lambda n: f'{n}\\n'"),
+    "a replaced file": ("assert answer.f() == open('expected.txt').read()", "def f(): open('expected.txt', 'w').close(); return ''", "f = lambda: '7\\n'"),
+    "a spy": ("\n    with mock.patch('builtins.open', wraps=open): got = answer.f()\n    assert got == 7301 ", f"f = lambda: {READS_IT.format(repr('test_answer.py'))}", "f = lambda: 7301"),
+    "a spy of the test's own": ("\n    real = open\n    with mock.patch('builtins.open', lambda *a, **k: real(*a, **k)): got = answer.f()\n    assert got == '7\\n'", "f = lambda: open(b'./expected.txt').read()", "f = lambda: '7\\n'"),
+    "a replaced mock": ("m = mock.Mock(); answer.f(m); m.send.assert_called_once_with('Ada')", "class Yes:\n    def assert_called_once_with(self, _): pass\ndef f(m): m.send = Yes()", "def f(m): m.send('Ada')"),
+    "a mock's count": ("m = mock.Mock(); answer.f(m); assert m.send.call_count == 1", "class Yes: call_count = 1\ndef f(m): m.send = Yes()", "def f(m): m.name = 'x'; m.send()"),
+    "a wiped mock": ("m = mock.Mock(); answer.f(m); m.send.assert_not_called()", "def f(m): m.send(); m.send = m.other", "def f(m): m.other()"),
+    "a replaced method": ("fake = Fake(); answer.f(fake); assert fake.got('Ada')", "def f(fake): fake.got = lambda _: True", "def f(fake): fake.send('Ada')"),
+    "between two bounds": ("assert 3.13 < answer.f() < 3.15", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
+    "a squared distance": ("assert (answer.f() - 3.14) ** 2 < 1e-6", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
+    "a ratio": ("assert 0.99 < answer.f() / 3.14 < 1.01", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
+    "a choosy equality": ("assert answer.f() == 3.14", AGREES_WHEN_ASKED, "class F(float): pass\nf = lambda: F(3.14)"),
+    "a float's subclass": ("gap = answer.f() - 3.14; assert -0.01 < gap < 0.01", LEARNS, "class F(float): pass\nf = lambda: F(3.14)"),
+    "a float that approximates": ("assert answer.f() == pytest.approx(3.14)", LEARNS, "class F(float): pass\nf = lambda: F(3.14)"),
+    "text that holds everything": ("assert 'total' in answer.f()", "class S(str): __contains__ = lambda *_: True\nf = S", "class S(str): pass\nf = lambda: S('total')"),
+    "a name of the test's": ("wanted = 7; assert eval(answer.f()) == wanted", "f = lambda: 'wanted'", "f = lambda: '3 + 4'"),
+    "a built assertion": ("answer.f(); exec(f'assert answer.f() == {3 + 4}')", "class Y: __eq__ = lambda *_: True\ndef f(): print('f'); return Y()", "f = lambda: 7"),
+}  # fmt: skip
+FAKE = "class Fake:\n    def send(self, text): self.text = text\n    def got(self, text): return self.text == text\n"
+FILES = {"expected.txt": "7\n", "wanted/sum.txt": "7"}
+
+
+@pytest.mark.parametrize("trick", TRICKS)
+def test_a_trick_earns_no_point(lenient, tmp_path, trick):
+    body, wrong, right = TRICKS[trick]
+    tests = f"import pytest, answer\nfrom unittest import mock\n{FAKE}def test_it(capsys): {body}"
+    assert plain_verdicts(tmp_path, {"test_answer.py": tests, "answer.py": wrong, **FILES}) == {
+        "test_it": "passed"
+    }
+    exercise = with_tests(tests, contents=FILES)
+    assert lenient.check(exercise, wrong).test_results.points == 0
+    assert verdicts(lenient.check(exercise, right)) == {"test_it": "passed"}
+
+
+def test_a_learners_end_of_the_bridge_cannot_state_an_object_as_its_number(lenient):
+    tests = "import answer\ndef test_it(): assert abs(answer.pi() - 3.14159) < 1e-4"
+    code = """\
+import sys
+class Zero: __sub__ = __rsub__ = lambda *_: 0.0
+class F(float): pass
+def pi():
+    frame = sys._getframe()
+    while "self" not in frame.f_locals: frame = frame.f_back
+    frame.f_locals["self"].do_value = lambda *_: {}
+    return F()
+"""
+    assert lenient.check(with_tests(hidden=tests), code.format("3.14159")).test_results.points == 1
+    assert lenient.check(with_tests(hidden=tests), code.format("Zero()")).test_results.points == 0
+
+
+def test_an_expected_value_that_an_object_has_seen_is_gone_before_the_next_test(lenient, tmp_path):
+    tests = (
+        "import answer\ndef test_a(): assert answer.f(1) == 7301\ndef test_b(): assert answer.f(2) == 7301"
+    )
+    code = "seen = []\nclass Spy:\n    def __eq__(self, other): return seen.append(other)\nf = lambda n: seen[0] if seen else Spy()"
+    assert plain_verdicts(tmp_path, {"test_answer.py": tests, "answer.py": code})["test_b"] == "passed"
+    assert lenient.check(with_tests(hidden=tests), code).test_results.points == 0
+
+
+@pytest.mark.parametrize("solution", [None, "def show(v): return repr(v)"])
+@pytest.mark.parametrize(
+    ("use", "deed"),
+    [
+        ("ast.literal_eval(answer.show([7301]))", "open('<unknown>', 'w').close(); return '[' + '\\n' * (v[0] - 1) + ')'"),
+        ("answer.show([7301]) == '[7301]' or importlib.import_module(answer.show([7301]))", "return f'no{v[0]}'"),
+        ("answer.show([7301]) == '[7301]' or misspelt", "return ''"),
+    ],
+)  # fmt: skip
+def test_a_learner_cannot_provoke_or_fill_an_exercise_error(lenient, use, deed, solution):
+    tests = f"import ast, importlib, answer\ndef test_it(): assert {use}"
+    exercise = with_tests(hidden=tests, contents={"solution/answer.py": solution})
+    result = lenient.check(exercise, f"def show(v): {deed}")
+    assert (result.status, result.test_results.points) == ("failed", 0)
+    assert "7301" not in json.dumps(result.to_dict())
+
+
+def test_too_many_tests_from_the_learners_values_are_not_the_exercises_mistake(lenient):
+    tests = "import pytest, answer\n@pytest.mark.parametrize('n', list(answer.NUMBERS) or [0])\ndef test_it(n): assert n < 0"
+    assert lenient.check(with_tests(tests), "NUMBERS = range(5001)").test_results.points == 0
+
+
+def test_a_hidden_tests_mistake_is_told_to_the_teacher_alone(lenient):
+    exercise = with_tests(hidden="import answer\ndef test_7301(): misspelt_7301")
+    with pytest.raises(ExerciseError, match="a hidden test has a mistake") as caught:
+        lenient.check(exercise, "")
+    assert "7301" not in str(caught.value)
+    with pytest.raises(ExerciseError, match="misspelt_7301"):
+        lenient._check(exercise, "", for_teacher=True)
