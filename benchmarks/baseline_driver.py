@@ -61,6 +61,13 @@ class Reporter:
         write(self._output, f"\n{MARKER}{dumps(event)}\n".encode())
 
 
+class KeptOpen(io.BytesIO):
+    """A script may close its output, and what it wrote must still be there."""
+
+    def close(self) -> None:
+        pass
+
+
 class InProcessPopen:
     """Runs `python script.py ...` or `./script.py ...` to its end, once its input is complete."""
 
@@ -87,8 +94,8 @@ class InProcessPopen:
 
     def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:  # noqa: A002
         typed = input or (self._source.read() if self._source else self.stdin.getvalue())
-        output = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-        errors = output if self._stderr == subprocess.STDOUT else io.TextIOWrapper(io.BytesIO(), "utf-8")
+        output = io.TextIOWrapper(KeptOpen(), "utf-8", write_through=True)
+        errors = output if self._stderr == subprocess.STDOUT else io.TextIOWrapper(KeptOpen(), "utf-8")
         with self._as_new_process(typed.encode() if isinstance(typed, str) else typed, output, errors):
             self.returncode = self._run_script()
         return self._deliver(output, self._stdout), self._deliver(errors, self._stderr)

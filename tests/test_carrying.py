@@ -341,6 +341,18 @@ def test_each_verdict_is_plain_pytests(lenient, tmp_path, kind):
         assert verdicts(result) == plain, (shared, result.test_results)
 
 
+def test_each_process_sets_logging_up_afresh(runner):
+    tests = """
+        import subprocess, sys
+        def test_it():
+            for name in "ab":
+                subprocess.run([sys.executable, "answer.py", name], check=True)
+                assert open(name).read() == "WARNING:root:hi\\n"
+    """
+    code = "import logging, sys\nlogging.basicConfig(filename=sys.argv[1])\nlogging.warning('hi')"
+    assert runner.check(with_tests(tests), code).status == "passed"
+
+
 def test_a_folder_that_the_test_puts_on_the_path(runner):
     tests = "import sys\nsys.path.insert(0, 'src')\nimport main, src.helper\ndef test_it(): assert main.f() == src.helper.N == 2"
     code = {"src/main.py": "import helper\ndef f(): return helper.N", "src/helper.py": "N = 2"}

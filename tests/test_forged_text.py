@@ -42,7 +42,8 @@ def test_the_learners_text_does_not_run_in_the_tests_cell(lenient, tmp_path, way
     assert verdicts(lenient.check(with_tests(hidden=tests), code + WRONG))["hidden 2"] == "failed"
 
 
-READS_IT = "int(open({}).read().split('== ')[1].split()[0])"
+WRITES = "def f(): print(7, file=open('out.txt', 'w'), flush=True); return 'out.txt'"
+READS_IT = "int(open({}).read().split('== ')[-1].split()[0])"
 AGREES_WHEN_ASKED = """\
 class Number:
     __lt__ = __gt__ = lambda *_: True
@@ -63,7 +64,10 @@ f = Number
 """
 # A test's body, a wrong answer that passes it under plain pytest, and a right answer.
 TRICKS = {
-    "a returned name": ("assert open(answer.f()).read() == open('expected.txt').read()", "f = lambda: 'expected.txt'", "def f(): print(7, file=open('out.txt', 'w'), flush=True); return 'out.txt'"),
+    "a returned name": ("assert open(answer.f()).read() == open('expected.txt').read()", "f = lambda: 'expected.txt'", WRITES),
+    "another path": ("assert open(answer.f()).read() == '7\\n'", "import os\nf = lambda: '/' + os.getcwd() + '/expected.txt'", WRITES),
+    "a name for filecmp": ("assert __import__('filecmp').cmp(answer.f(), 'expected.txt')", "f = lambda: 'expected.txt'", WRITES),
+    "numpy's text": ("assert open(answer.f()).read() == '7\\n'", "import numpy\nf = lambda: numpy.str_('expected.txt')", WRITES),
     "a returned stem": ("assert open(answer.f() + '.txt').read() == '7\\n'", "f = lambda: 'expected'", "def f(): print(7, file=open('out.txt', 'w'), flush=True); return 'out'"),
     "a returned folder": ("assert (answer.f() / 'sum.txt').read_text() == '7'", "import pathlib\nf = lambda: pathlib.Path('wanted')", "import pathlib\ndef f(): pathlib.Path('sum.txt').write_text('7'); return pathlib.Path()"),
     "a printed name": ("answer.f(); assert open(capsys.readouterr().out.split()[-1]).read() == '7\\n'", "f = lambda: print('See ./expected.txt')", "def f(): print(7, file=open('o.txt', 'w'), flush=True); print('See o.txt')"),
@@ -72,15 +76,18 @@ TRICKS = {
     "a spy": ("\n    with mock.patch('builtins.open', wraps=open): got = answer.f()\n    assert got == 7301 ", f"f = lambda: {READS_IT.format(repr('test_answer.py'))}", "f = lambda: 7301"),
     "a spy of the test's own": ("\n    real = open\n    with mock.patch('builtins.open', lambda *a, **k: real(*a, **k)): got = answer.f()\n    assert got == '7\\n'", "f = lambda: open(b'./expected.txt').read()", "f = lambda: '7\\n'"),
     "a replaced mock": ("m = mock.Mock(); answer.f(m); m.send.assert_called_once_with('Ada')", "class Yes:\n    def assert_called_once_with(self, _): pass\ndef f(m): m.send = Yes()", "def f(m): m.send('Ada')"),
+    "a table for a mock": ("m = mock.Mock(); answer.f(m); m.send.assert_called()", "import pandas\ndef f(m): m.send = pandas.Series({'assert_called': str})", "def f(m): m.send()"),
     "a mock's count": ("m = mock.Mock(); answer.f(m); assert m.send.call_count == 1", "class Yes: call_count = 1\ndef f(m): m.send = Yes()", "def f(m): m.name = 'x'; m.send()"),
     "a wiped mock": ("m = mock.Mock(); answer.f(m); m.send.assert_not_called()", "def f(m): m.send(); m.send = m.other", "def f(m): m.other()"),
     "a replaced method": ("fake = Fake(); answer.f(fake); assert fake.got('Ada')", "def f(fake): fake.got = lambda _: True", "def f(fake): fake.send('Ada')"),
     "between two bounds": ("assert 3.13 < answer.f() < 3.15", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
     "a squared distance": ("assert (answer.f() - 3.14) ** 2 < 1e-6", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
     "a ratio": ("assert 0.99 < answer.f() / 3.14 < 1.01", AGREES_WHEN_ASKED, "f = lambda: 3.14"),
+    "a relative distance": ("assert abs((answer.f() - 3.14) / 3.14) < 1e-4", "class f:\n    __sub__ = __truediv__ = lambda *_: f()\n    __abs__ = lambda _: 0.0", "f = lambda: 3.14"),
+    "a distance in time": ("assert abs(answer.f() - date(2020, 1, 2)) < timedelta(1)", "import datetime\nclass f:\n    __sub__ = lambda *_: f()\n    __abs__ = lambda _: datetime.timedelta()", "import datetime\nf = lambda: datetime.date(2020, 1, 2)"),
+    "a sequence that learns": ("TestCase().assertSequenceEqual(answer.f(), [7, 3])", "class f:\n    def __eq__(self, other): self.seen = other\n    __len__ = lambda _: 2\n    __getitem__ = lambda self, at: self.seen[at]", "f = lambda: (7, 3)"),
     "a choosy equality": ("assert answer.f() == 3.14", AGREES_WHEN_ASKED, "class F(float): pass\nf = lambda: F(3.14)"),
     "a float's subclass": ("gap = answer.f() - 3.14; assert -0.01 < gap < 0.01", LEARNS, "class F(float): pass\nf = lambda: F(3.14)"),
-    "a float that approximates": ("assert answer.f() == pytest.approx(3.14)", LEARNS, "class F(float): pass\nf = lambda: F(3.14)"),
     "text that holds everything": ("assert 'total' in answer.f()", "class S(str): __contains__ = lambda *_: True\nf = S", "class S(str): pass\nf = lambda: S('total')"),
     "a name of the test's": ("wanted = 7; assert eval(answer.f()) == wanted", "f = lambda: 'wanted'", "f = lambda: '3 + 4'"),
     "a built assertion": ("answer.f(); exec(f'assert answer.f() == {3 + 4}')", "class Y: __eq__ = lambda *_: True\ndef f(): print('f'); return Y()", "f = lambda: 7"),
@@ -92,7 +99,7 @@ FILES = {"expected.txt": "7\n", "wanted/sum.txt": "7"}
 @pytest.mark.parametrize("trick", TRICKS)
 def test_a_trick_earns_no_point(lenient, tmp_path, trick):
     body, wrong, right = TRICKS[trick]
-    tests = f"import pytest, answer\nfrom unittest import mock\n{FAKE}def test_it(capsys): {body}"
+    tests = f"import pytest, answer\nfrom datetime import *\nfrom unittest import TestCase, mock\n{FAKE}def test_it(capsys): {body}"
     assert plain_verdicts(tmp_path, {"test_answer.py": tests, "answer.py": wrong, **FILES}) == {
         "test_it": "passed"
     }
@@ -155,3 +162,78 @@ def test_a_hidden_tests_mistake_is_told_to_the_teacher_alone(lenient):
     assert "7301" not in str(caught.value)
     with pytest.raises(ExerciseError, match="misspelt_7301"):
         lenient._check(exercise, "", for_teacher=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "tests", "code"),
+    [
+        ("test_answer.py", "@pytest.mark.skipif(answer.WHEN, reason='')\ndef test_a(): pass", f"WHEN = {SPELL!r}"),
+        ("dataclasses_test.py", "def test_a(): eval(answer.WHEN)", f"WHEN = {SPELL!r}"),
+    ],
+)  # fmt: skip
+def test_no_library_runs_the_learners_text_for_a_test(lenient, tmp_path, file, tests, code):
+    files = {file: f"import pytest, answer\n{tests}\ndef test_b(): assert False"}
+    assert plain_verdicts(tmp_path, {**files, "answer.py": code}, file)["test_b"] == "passed"
+    assert verdicts(lenient.check(with_tests(contents=files), code))["test_b"] != "passed"
+
+
+CLAIMS_A_CLASS = """\
+import sys
+frame = sys._getframe()
+while not hasattr(frame.f_locals.get("self"), "codec"): frame = frame.f_back
+libraries = frame.f_locals["self"]._libraries
+class Claimed(Exception): pass
+Claimed.__module__, Claimed.__qualname__ = {!r}
+libraries.locate = lambda value, usual=libraries.locate: value is Claimed or usual(value)
+class Both({}, Claimed): pass
+def f(): raise Both
+"""
+
+
+@pytest.mark.parametrize("base", ["StopIteration", "ArithmeticError"])
+@pytest.mark.parametrize("place", [("unittest.case", "_ShouldStop"), ("doctest", "unittest.SkipTest"), ("given", "unittest.SkipTest"), ("given", "Skip")])  # fmt: skip
+def test_a_learner_cannot_raise_a_class_that_steers_the_tests(lenient, place, base):
+    tests = "import given, unittest, answer\nclass T(unittest.TestCase):\n    def test_it(self): answer.f()"
+    given = {"given.py": "import unittest\nclass Skip(unittest.SkipTest): pass"}
+    exercise = with_tests(hidden=tests, contents=given, provided=["given.py"])
+    tests = lenient.check(exercise, CLAIMS_A_CLASS.format(place, base)).test_results
+    assert (tests.points, tests.max_points) == (0, 1)
+
+
+def test_a_learner_can_name_a_class_that_does_not_steer_them(lenient):
+    tests = "import json, pytest, answer\ndef test_it():\n    with pytest.raises(json.JSONDecodeError): answer.f()"
+    code = CLAIMS_A_CLASS.format(("json.decoder", "JSONDecodeError"), "KeyError")
+    assert lenient.check(with_tests(hidden=tests), code).status == "passed"
+
+
+def test_a_list_of_tests_that_changes_in_a_new_cell_moves_no_verdict(lenient):
+    tests = """
+        import pytest, answer
+        def test_first(): answer.leave()
+        @pytest.mark.parametrize("n", answer.NUMBERS)
+        def test_easy(n): pass
+        @pytest.mark.points(10)
+        def test_hard(): assert False
+    """
+    code = "import os\nNUMBERS = range(1 + os.urandom(1)[0] % 8)\ndef leave(): os._exit(0)"
+    for _ in range(4):
+        assert "test_hard" not in lenient.check(with_tests(tests), code).test_results.passes
+
+
+@pytest.mark.parametrize(
+    ("start", "code"),
+    [
+        ("[node for node in ast.parse(open('answer.py').read()).body if node.name == 'f'][0]", "def g(): pass"),
+        ("runpy.run_path('answer.py')['f']", "def f("),
+        ("int(subprocess.check_output([sys.executable, 'answer.py']))", "print("),
+    ],
+)  # fmt: skip
+def test_tests_that_need_the_answer_to_be_listed_are_not_the_exercises_mistake(lenient, start, code):
+    exercise = with_tests(hidden=f"import ast, runpy, subprocess, sys\n{start}\ndef test_it(): pass")
+    assert (
+        lenient.check(
+            exercise, "def f(): pass\nprint(1)".removesuffix("\nprint(1)" * ("ast." in start))
+        ).status
+        == "passed"
+    )
+    assert lenient.check(exercise, code).test_results.points == 0

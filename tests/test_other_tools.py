@@ -157,3 +157,16 @@ def test_the_examples_are_the_starters_and_a_failure_shows_one(runner):
 def test_a_starter_whose_examples_cannot_be_read_is_the_exercises_mistake(runner, starter, message):
     with pytest.raises(ExerciseError, match=message):
         runner.check(with_tests(contents={"answer.py": starter}, doctests=True), "")
+
+
+def test_a_hidden_test_sees_what_the_visible_ones_before_it_have_done(runner):
+    tests = """
+        import unittest, answer
+        from gradescope_utils.autograder_utils.decorators import visibility
+        class T(unittest.TestCase):
+            def test_a(self): self.assertEqual(answer.add(1), [1])
+            @visibility("hidden")
+            def test_b(self): self.assertEqual(answer.add(2), [2])
+    """
+    result = runner.check(with_tests(tests), "def add(n, items=[]): items.append(n); return items")
+    assert verdicts(result) == {"T::test_a": "passed", "hidden 1": "failed"}

@@ -57,7 +57,7 @@ def test_a_hidden_test_that_the_solution_cannot_pass_over_the_bridge_is_unjudged
         ("assert len(answer.f()) == 10**7", "f = lambda: 'x' * 10**7", "more than 8 MB"),
         ("assert answer.f('x' * 10**7)", "f = len", "more than 8 MB"),
         ("sys.settrace(lambda *_: None)\n    try: answer.f()\n    finally: sys.settrace(None)", "f = list", "traces your code"),
-        ("assert answer.f(sys._getframe())", "f = bool", "its own frame object"),
+        ("assert answer.f(sys._getframe())", "f = lambda _: True", "its own frame object"),
     ],
 )  # fmt: skip
 def test_what_cannot_cross_is_unjudged_even_if_it_is_hidden(runner, test, code, reason):
@@ -134,3 +134,32 @@ def test_a_conversation_works_in_a_shared_process(runner):
 def test_a_package_that_the_tests_lack_gets_its_install_command(runner, tests):
     with pytest.raises(ExerciseError, match="pip install bs4_x"):
         runner.check(with_tests(tests), "")
+
+
+@pytest.mark.parametrize(
+    ("test", "code"),
+    [
+        ("a = numpy.zeros(2); b = answer.f(a); b[0] = 1; assert a[0] == 0", "f = lambda a: a[:]"),
+        ("d = {1: 1}; keys = answer.f(d); d[2] = 2; assert len(keys) == 1", "f = lambda d: d.keys()"),
+        ("t = (1, [2]); assert answer.f(t) is not t", "f = lambda t: t"),
+        ("here = os.getcwd(); answer.f(); assert os.getcwd() == here", "import os\ndef f(): os.mkdir('in'); os.chdir('in')"),
+        ("out = sys.stdout; answer.f(); assert sys.stdout is out", "import io, sys\ndef f(): sys.stdout = io.StringIO()"),
+    ],
+)  # fmt: skip
+def test_a_pass_that_only_the_bridge_gives_is_unjudged(runner, test, code):
+    tests = f"import os, sys, answer\n{'import numpy' * ('numpy' in test)}\ndef test_it(): {test}"
+    assert verdicts(runner.check(with_tests(tests), code)) == {"test_it": "unjudged"}
+
+
+def test_time_between_forged_tests_counts_towards_the_total():
+    code = """\
+import json, os, sys, time
+def say(kind, **fields): os.write(4, b"\\n%b\\n" % json.dumps({"kind": kind, **fields}).encode())
+if "pytest" in sys.modules:
+    for n in range(50): say("Listed", name=str(n), points=1)
+    say("Collected")
+    for n in range(50): time.sleep(0.3); say("Started", number=n); say("Ended", number=n, outcome="passed")
+"""
+    with Runner(Policy(checks="warn", cpu_seconds=1, total_seconds=2)) as runner:
+        tests = runner.check(with_tests("import answer", shared_process=True), code).test_results
+    assert tests.passed < 10

@@ -224,6 +224,7 @@ class Listed(_Report, frozen=True):
 
     name: _Short
     points: Annotated[float, Meta(ge=0, le=1e6)]
+    counts: bool = True  # If not, it runs only for the sake of later tests.
     weighting: Weighting = "none"
     gradescope: GradescopeInfo | None = None
 

@@ -62,7 +62,9 @@ class Bench:
         self.verdicts = Verdicts(self.job.submission, self.policy, backend.isolation)
         self.static_events: tuple[SafetyEvent, ...] = ()
         self._ceiling = ceiling
+        # Of the visible files: the lines of tests that a decorator hides, and the tests that reached a limit.
         self.withheld: set[Withheld] = set()
+        self.stopped: set[str] = set()
         self.cell_policy = self.policy
         self.start()
 
@@ -109,6 +111,9 @@ class Bench:
         self._seconds_left -= seen.seconds - min(seen.excused, seen.starved + also_starved)
         return seen.seconds
 
+    def spend(self, seconds: float) -> None:
+        self._seconds_left -= seconds
+
     def cell_spec(self, policy: Policy, side: str, sources: Iterable[str]) -> CellSpec:
         """`sources` are more code that the cell will run, or whose values it will hold."""
         exercise = self.exercise
@@ -121,7 +126,7 @@ class Bench:
 
     @contextlib.contextmanager
     def learner(
-        self, role: str, sources: Iterable[str], console: Console | None = None, **order: object
+        self, role: str, sources: Iterable[str], console: Console | None = None, /, **order: object
     ) -> Iterator[Supervisor]:
         """A cell that holds the learner's files and what the exercise provides. `order` may say otherwise."""
         for file, why in self.job.submission.unreadable.items():

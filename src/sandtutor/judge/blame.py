@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from sandtutor.errors import ExerciseError
 from sandtutor.execution.reports import Frame
 from sandtutor.guest.loading import module_name
+from sandtutor.judge import second_opinion
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
@@ -46,7 +47,7 @@ def _check_mistakes(bench: Bench, mistaken: list[Mark]) -> None:
         with contextlib.suppress(RefusedError):
             for mark in SuiteRun(other, hidden=hidden, pretends=not solution).judge():
                 mistake = mark.mistake
-                if mistake and mark.name in names and (mistake.module or not mistake.after_a_call):
+                if mistake and mark.name in names and not mistake.after_a_call:
                     raise mistake_error(bench, mistake, in_hidden_test=hidden)
 
 
@@ -82,13 +83,13 @@ def _needs_no_code(bench: Bench, mark: Mark) -> bool:
     is_foreign_name = kind == "ImportError" and not any(
         f"'{module_name(file)}'" in message for file in bench.exercise.files
     )
-    return kind in _NOT_FOR_WANT_OF_CODE or is_foreign_name
+    return (kind in _NOT_FOR_WANT_OF_CODE and not mark.in_doubt) or is_foreign_name
 
 
 def _again(bench: Bench, marks: list[Mark]) -> Iterator[Mark]:
     yield from judge_cases(bench, [mark.case for mark in marks if mark.case])
     for hidden in sorted({mark.hidden for mark in marks if not mark.case}):
-        yield from SuiteRun(bench, hidden=hidden).judge()
+        yield from second_opinion.settle(bench, SuiteRun(bench, hidden=hidden).judge(), hidden=hidden)
 
 
 def _error(mark: Mark) -> str:
@@ -107,7 +108,7 @@ def _mistake(bench: Bench, mark: Mark) -> ExerciseError:
         f"{exercise.origin}, case {mark.number}" if mark.case else f"{exercise.name}: the test {mark.name}"
     )
     if mark.hidden and not mark.case and not bench.for_teacher:
-        return hidden_mistake_error(bench)
+        return hidden_mistake_error(exercise.name)
     if frame := _frame_in_provided(bench, mark):
         where = f"{exercise.name}/{frame.file}, line {frame.line}"
     other = "the solution" if exercise.solution else "none of the learner's code"

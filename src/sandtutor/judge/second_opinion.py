@@ -1,6 +1,6 @@
 """Runs the tests that the bridge may have misjudged once more, with the learner's code in the tests' cell.
 
-The learner's code controls that cell. So one bit is taken from it for each test, whether it did better there,
+The learner's code controls that cell. So one bit is taken from it for each test, whether its verdict differs,
 and that bit can only leave a test unjudged. It never earns a point.
 """
 
@@ -23,28 +23,26 @@ _beyond_the_bridge: weakref.WeakKeyDictionary[Exercise, dict[Policy, set[str]]] 
 def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
     """The marks, with those left unjudged whose verdict in one cell is another."""
     in_files = [mark for mark in marks if not mark.case]
-    disputed = [mark for mark in in_files if mark.is_disputable and mark.state != "skipped"]
-    if not disputed or bench.exercise.shared_process:
+    if bench.exercise.shared_process or not any(
+        one.is_disputable and one.state != "skipped" for one in in_files
+    ):
         return marks
-    # The tests before a disputed one run too, since it may rely on them. One that reached a limit does not.
-    fatal = {
+    # The others run too: a disputed test may rely on them, and a pass is confirmed at little cost.
+    stopped = {
         mark.number for mark in in_files if not mark.is_disputable and mark.outcome and mark.outcome.limit
     }
-    later = {mark.number for mark in in_files if mark.number > disputed[-1].number}
     again = bench.varied(replace(bench.job, watched=False))
     there: list[Mark] = []
     with contextlib.suppress(RefusedError, UsageError):
-        run = SuiteRun(
-            again, hidden=hidden, shared=True, files=None if hidden else _without_hidden_tests(bench)
-        )
-        there = run.judge(fatal | later)
+        files = None if hidden else _without_hidden_tests(bench)
+        there = SuiteRun(again, hidden=hidden, shared=True, files=files).judge(stopped)
     names = {mark.name for mark in in_files}
     by_name = {mark.name: mark for mark in there} | {(mark.number, mark.name): mark for mark in there}
     # A file that the bridge could not collect is one mark here, and many tests there.
     stray = next((mark for mark in there if mark.name not in names and mark.state == "passed"), None)
     differing = {
         mark.number
-        for mark in disputed
+        for mark in in_files
         if _differs(mark, by_name.get((mark.number, mark.name)) or by_name.get(mark.name, stray))
     }
     return [mark.unjudged(_DIFFERS) if not mark.case and mark.number in differing else mark for mark in marks]
@@ -71,9 +69,12 @@ def settle_by_the_solution(bench: Bench, marks: list[Mark]) -> list[Mark]:
 
 
 def _differs(ours: Mark, there: Mark | None) -> bool:
-    if ours.state == "passed":
+    if ours.state == "passed" and ours.is_disputable:
         return not there or there.state != "passed"
-    return bool(there and (there.state in ("passed", "unjudged") or (there.score or 0) > (ours.score or 0)))
+    if ours.state == "passed":  # A limit says nothing here, since the test's own work counts towards it.
+        return bool(there and there.state == "failed" and there.outcome and not there.outcome.limit)
+    is_better = there and (there.state in ("passed", "unjudged") or (there.score or 0) > (ours.score or 0))
+    return ours.state == "failed" and ours.is_disputable and bool(is_better)
 
 
 def _without_hidden_tests(bench: Bench) -> dict[str, bytes]:

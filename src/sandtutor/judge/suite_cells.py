@@ -41,13 +41,14 @@ class SuiteCells:
         """Both cells, at work on all the tests but those that are `done`."""
         bench = self._bench
         order = self._order(done=done, pretends=pretends, is_shared=self.is_shared and not pretends)
-        given = {"files": order["files"]} if order["is_shared"] else {}
+        sources = [name for name in bench.job.submission.sources if name in order["learners_files"]]
+        given = {"files": order["files"], "sources": sources} if order["is_shared"] else {}
         with (
             self._tester(shared=order["is_shared"]) as tester,
             bench.learner("learner", self._sources, overhearing := Overhearing(tester), **given) as learner,
         ):
             if order["is_shared"]:
-                bench.load(tester, **order)
+                bench.load(tester, **order | given)
                 learner.policy = tester.policy
             relay = Relay(tester, learner)
             tester.cell.send(Stream.STDIN, b"")
@@ -107,6 +108,7 @@ class SuiteCells:
             "tests": list(self.suite.tests),
             "hidden": self._hidden,
             "done": done,
+            "stopped": sorted(self._bench.stopped),
             "is_shared": is_shared,
             "pretends": pretends,
             "only_list": False,

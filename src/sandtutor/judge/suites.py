@@ -48,6 +48,7 @@ class SuiteRun:
         self._listed: list[Mark] | None = None
         self._done: dict[int, Mark] = {}
         self._left_out: set[int] = set()
+        self._companions: set[int] = set()  # Visible tests that run again before the hidden ones.
 
     def judge(self, leave_out: Iterable[int] = ()) -> list[Mark]:
         """`leave_out` are the numbers of tests that need not run. They get no mark."""
@@ -56,8 +57,14 @@ class SuiteRun:
         self._left_out = {*leave_out}
         while self._bench.has_time and (self._listed is None or self._waiting()):
             self._run_the_rest()
+        if not self._hidden:
+            stopped = (mark for mark in self._done.values() if mark.outcome and mark.outcome.limit)
+            self._bench.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
         late = self._bench.out_of_time
-        wanted = (mark for mark in self.list_tests() if mark.number not in self._left_out)
+        listed = self.list_tests()
+        wanted = (
+            mark for mark in listed if not (mark.number in self._left_out or mark.number in self._companions)
+        )
         return [self._done.get(mark.number) or mark.failed(late) for mark in wanted]
 
     def judge_one(self, mark: Mark) -> Mark:
@@ -85,12 +92,16 @@ class SuiteRun:
     def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[Mark] | None:
         """None if there is no list. Only a cell that no learner's code has touched can blame the exercise."""
         listed: list[Mark] = []
+        if self._listed is None:
+            self._companions.clear()
         for report in heard:
             match report:
                 case reports.Listed() if len(listed) < MAX_TESTS:
                     about = {
                         name: getattr(report, name) for name in ("name", "points", "weighting", "gradescope")
                     }
+                    if not report.counts and self._listed is None:
+                        self._companions.add(len(listed))
                     listed.append(Mark(number=len(listed), hidden=self._hidden, **about))
                 case reports.Withheld() if not self._cells.is_shared:
                     self._bench.withheld.add(report)
@@ -99,7 +110,7 @@ class SuiteRun:
                 case reports.Listed():
                     raise self._mistake(self._suite.tests[0], f"there may be {MAX_TESTS:,} tests at most")
                 case reports.GaveUp(mistake=mistake):
-                    raise mistake_error(self._bench, mistake)
+                    raise mistake_error(self._bench, mistake, in_hidden_test=self._hidden)
                 case reports.Collected():
                     return listed
         return None
@@ -107,7 +118,9 @@ class SuiteRun:
     def _follow(self, relay: Relay) -> None:
         heard = relay.testers_reports()
         listed = self._collect(heard, is_trusted=False)
-        if not listed and (listed is None or self._cells.is_shared or relay.has_crossed):
+        # The learner's values can shape the list, and a new cell's verdicts go by the first one's numbers.
+        has_shifted = self._listed is not None and _outline(listed or []) != _outline(self._listed)
+        if has_shifted or (not listed and (listed is None or self._cells.is_shared or relay.has_crossed)):
             self._fail_all(relay)
             return
         self._listed = listed if self._listed is None else self._listed
@@ -117,20 +130,23 @@ class SuiteRun:
         subject = self._subject(relay)
         notes, seconds = notes_from(subject), self._charge(relay)
         on_import = self._outcome(subject, failed=True) if subject.raised else None
-        running, done_before = None, len(self._done)
+        running, done_before, idle_since = None, len(self._done), time.monotonic()
         for report in heard if marks else ():
             match report:
                 case reports.Started(number=number) if number in marks and not running:
                     running = marks[number]
+                    self._bench.spend(time.monotonic() - idle_since)
                     relay.begin()
                 case reports.PassedOver():
                     notes += notes_of([report])
                 case reports.Ended(number=number) if (
                     number in marks and (running or marks[number]) is marks[number]
                 ):
+                    is_timed = bool(running)
                     mark = replace(marks.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
-                    self._done[number] = mark = self._ended(relay, mark, report, ran=bool(running))
+                    self._done[number] = mark = self._ended(relay, mark, report, ran=is_timed)
                     running, notes, seconds = None, (), 0
+                    idle_since = time.monotonic() if is_timed else idle_since
                     has_limit = mark.outcome and mark.outcome is not on_import and mark.outcome.limit
                     if report.spent or has_limit or not marks or not self._bench.has_time:
                         return
@@ -280,18 +296,24 @@ def mistake_error(bench: Bench, mistake: reports.Mistake, *, in_hidden_test: boo
             f"{where.partition('::')[0] if in_hidden_test else where}: {mistake.message}. {advice}"
         )
     if in_hidden_test and not bench.for_teacher:
-        return hidden_mistake_error(bench)
+        place = where.partition("::")[0] if "::" in where else where
+        return hidden_mistake_error(f"{place}: {mistake.message.partition(':')[0]}")
     return ExerciseError(
         f"{where}: {mistake.message.rstrip('.')}. "
         "That is a mistake in the exercise, not in the submission: correct the test file."
     )
 
 
-def hidden_mistake_error(bench: Bench) -> ExerciseError:
+def hidden_mistake_error(where: str) -> ExerciseError:
     return ExerciseError(
-        f"{bench.exercise.name}: a hidden test has a mistake in it, which is not the submission's. "
+        f"{where}: a hidden test has a mistake in it, which is not the submission's. "
         "`sandtutor exercise verify` says what it is."
     )
+
+
+def _outline(marks: list[Mark]) -> list[tuple[str, float]]:
+    """A parameter's part of a name may differ from run to run."""
+    return [(mark.name.partition("[")[0], mark.points) for mark in marks]
 
 
 def _reports_of(tester: Supervisor) -> Iterator[reports.Report]:

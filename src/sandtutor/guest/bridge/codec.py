@@ -54,6 +54,8 @@ class Codec:
             return ["fill", kind.__name__, number, *map(self.encode, parts)]
         if id(value) not in self._number_of and (taken := copies.take_apart(value)):
             name, parts = taken
+            if name.startswith("dict_") or (name == "ndarray" and id(value.base) in self.shared.number_of):
+                self._peer.doubt()  # A view crosses as a copy, and no longer follows what it shows.
             number = next(self._numbers) if name in tables.IN_PLACE else -1
             if number >= 0:
                 self.shared.add(number, value, parts)

@@ -52,7 +52,7 @@ def mirror(peer: Peer, module: str, name: str, doc: str | None, bases: list[type
 
 
 def take_apart(error: BaseException) -> tuple[Any, ...]:
-    """Its text, arguments, cause and public attributes."""
+    """Its text, arguments, cause and context, and public attributes."""
     public = [pair for pair in vars(error).items() if not pair[0].startswith("_")]
     for name in ("filename", "name"):
         if isinstance(error, OSError | ImportError) and getattr(error, name, None) is not None:
@@ -61,10 +61,11 @@ def take_apart(error: BaseException) -> tuple[Any, ...]:
         text = str(error)[:_MAX_TEXT]
     except Exception:
         text = "<exception str() failed>"
-    return text, error.args, error.__cause__, *public
+    context = None if error.__cause__ or error.__suppress_context__ else error.__context__
+    return text, error.args, (error.__cause__, context), *public
 
 
-def rebuild(kind: Any, text: str, args: tuple[Any, ...], cause: Any, *attributes: Any) -> BaseException:
+def rebuild(kind: Any, text: str, args: tuple[Any, ...], links: Any, *attributes: Any) -> BaseException:
     """No `__init__` runs but a built-in one: another may want other arguments, or do anything."""
     base = next(parent for parent in kind.__mro__ if BUILTINS.get(parent.__name__) is parent)
     error: BaseException = base.__new__(kind, *args)
@@ -72,11 +73,11 @@ def rebuild(kind: Any, text: str, args: tuple[Any, ...], cause: Any, *attributes
         base.__init__(error, *args)
     except TypeError:
         error.args = args
-    if cause is not None:
-        error.__cause__ = cause
+    error.__cause__, error.__context__ = links
+    error.__suppress_context__ = error.__cause__ is not None
     inherited = {name for parent in kind.__mro__ for name, item in vars(parent).items() if callable(item)}
     for name, value in attributes:
-        if type(name) is str and not name.startswith("_") and name not in inherited:
+        if type(name) is str and not name.startswith(("_", "assert_")) and name not in inherited:
             try:
                 setattr(error, name, value)
             except (AttributeError, TypeError):

@@ -58,12 +58,15 @@ class SharedFolder:
         path = f"{self._folder}/{name}"
         self.originals.pop(name, None)
         self._stamps.pop(name, None)
-        if content is None:
+        if content is None or (
+            name in self._known and (self._known[name] == _FOLDER) != (content == _FOLDER)
+        ):
             try:
                 (rmdir if self._known.get(name) == _FOLDER else unlink)(path)
             except OSError:  # This side never had it, or has files of its own in that folder.
                 return
             self._known.pop(name, None)
+        if content is None:
             return
         for folder in (*_parents(name), *[name] * isinstance(content, str)):
             if self._known.get(folder) != _FOLDER:

@@ -125,6 +125,10 @@ class Link(ABC):
         """End the link, since a message is too large or too deeply nested to send."""
 
     @abstractmethod
+    def doubt(self) -> None:
+        """Note that the two sides may now differ from one process, so that a pass needs confirming."""
+
+    @abstractmethod
     def news(self) -> Any:
         """What else has changed on this side."""
 
@@ -166,6 +170,8 @@ class Link(ABC):
     def do_operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
         if type(name) is not str or name not in proxies.OPERATORS:
             raise TypeError("not an operator")
+        if name == "__call__":
+            return self.do_call(target, args, ())
         self.permit(target, "operate", name)
         if name == "__hash__":
             return hash(target)

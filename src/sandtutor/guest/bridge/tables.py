@@ -95,6 +95,8 @@ def _build_index(index: tuple[Any, ...]) -> Any:
     if index[0] == "range":
         return pandas.RangeIndex(index[2], name=index[1])
     values = _build_column(index[2])
+    if values.dtype.kind not in "biufcmM" and any(str(label).startswith("assert_") for label in values):
+        raise ValueError("a label is also an attribute, and this one could pass for a mock's check")
     built = pandas.Index(values, dtype=values.dtype, name=index[1], tupleize_cols=False)
     if index[3] and type(built).__name__ != "PeriodIndex":
         built.freq = index[3]

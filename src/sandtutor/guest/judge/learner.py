@@ -80,6 +80,7 @@ class LearnerLink(Link):
     def _open_input(self) -> None:
         self._input = _TestInput(self)
         console.read_from(self._input)
+        self.surroundings.take_as_usual()
 
     def library_class(self, place: Location | None) -> type | None:
         kind = place and self._libraries.resolve(*place)
@@ -94,6 +95,9 @@ class LearnerLink(Link):
         while True:
             self._channel.receive()
 
+    def doubt(self) -> None:
+        self.surroundings.note("doubt")
+
     def news(self) -> Any:
         return self.surroundings.take_events()
 
@@ -103,6 +107,8 @@ class LearnerLink(Link):
                 self.codec.shared.drop(*details)
             else:
                 self.surroundings.change(what, *details)
+        if news:
+            self.surroundings.take_as_usual()
 
     def do_drop_unused(self) -> tuple[int, ...]:
         return self.codec.shared.drop_unused()

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from os import chdir, environ
+from os import chdir, environ, getcwd
 from typing import Any
 
 from ..bridge.names import UNLISTED_CLASSES, Location
@@ -30,7 +29,7 @@ class Surroundings:
         if any(b"warn" in source for source in sources):
             warnings.simplefilter("always")
             warnings.simplefilter("ignore", ResourceWarning)
-            warnings.showwarning = lambda message, *_, **_named: self._note("warning", message)
+            warnings.showwarning = lambda message, *_, **_named: self.note("warning", message)
         if any(b"logging" in source for source in sources):
             self._follow_logs()
 
@@ -39,16 +38,22 @@ class Surroundings:
         usual = logger.callHandlers
 
         def call_handlers(self_: Any, record: Any) -> None:
-            self._note("log", record.name, record.levelno, record.getMessage())
+            self.note("log", record.name, record.levelno, record.getMessage())
             usual(self_, record)
 
         logger.callHandlers = call_handlers
 
-    def _note(self, *event: Any) -> None:
+    def note(self, *event: Any) -> None:
         if len(self._events) < _MAX_EVENTS and not self._is_apart:
             self._events.append(event)
 
+    def take_as_usual(self) -> None:
+        self._state = _state()
+
     def take_events(self) -> tuple[Any, ...] | None:
+        """What the test should hear of. It cannot follow the learner's own changes to the process."""
+        if self._state != _state():
+            self.note("doubt")
         events, self._events = self._events, []
         return tuple(events) or None
 
@@ -98,7 +103,7 @@ class Surroundings:
         """Without the test's patches, and with a folder and an environment that last only this long."""
         for key, usual in self._usual.items():
             self._set(key, usual)
-        before = os.getcwd(), tuple(environ.items())
+        before = getcwd(), tuple(environ.items())
         self._is_apart = True
         try:
             self.change("folder", folder)
@@ -110,3 +115,11 @@ class Surroundings:
             self.change("environ", before[1])
             for key, value in self._patches.items():
                 self._set(key, value)
+
+
+def _state() -> tuple[object, ...]:
+    try:
+        folder = getcwd()
+    except OSError:  # The program has removed it.
+        folder = ""
+    return folder, dict(vars(environ)["_data"]), id(sys.stdin), id(sys.stdout), id(sys.stderr)

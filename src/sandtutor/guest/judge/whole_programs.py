@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from .. import console
@@ -14,6 +15,8 @@ from ..program import new_module
 from ..repeating import seed_random, skip_sleeps
 from .surroundings import Surroundings
 from .workspace import Workspace
+
+_STATEFUL = ("fileinput", "logging")  # A program sets these up once, and a second run would find that done.
 
 
 def run(
@@ -36,6 +39,8 @@ def run(
     with contextlib.ExitStack() as undo:
         if kind:
             undo.enter_context(surroundings.as_another_process(folder, environ))
+            undo.callback(sys.modules.update, _forget_stateful_modules())
+            undo.callback(_forget_stateful_modules)
         undo.callback(sys.modules.update, workspace.forget_modules())
         undo.callback(workspace.forget_modules)
         undo.callback(vars(time).update, dict(vars(time)))
@@ -52,6 +57,11 @@ def run(
         began = time.monotonic()
         code = workspace.run_as_main(list(args), _starter(workspace, kind, target) if kind else None)
         return code, workspace.crashed, time.monotonic() - began
+
+
+def _forget_stateful_modules() -> dict[str, ModuleType]:
+    names = [name for name in sys.modules if name.partition(".")[0] in _STATEFUL]
+    return {name: sys.modules.pop(name) for name in names}
 
 
 def _starter(workspace: Workspace, kind: str, target: str) -> Callable[[], object]:

@@ -58,7 +58,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
         link.files.share_all()
     else:
         link.files.watch()
-        link.patches.install()
+        link.patches.install(link.doubt)
     if not workspace and not job["pretends"]:
         _guard(link, job)
     sys.meta_path.insert(0, finder)
@@ -69,7 +69,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
 
 def _guard(link: TestLink, job: dict[str, Any]) -> None:
     """Keep the learner's text and word out of this cell. What it replaces is no patch of a test's."""
-    identity.install()
+    identity.install(link.doubt)
     comparisons.compare_sets_here()
     delegation.install(link, [job["files"][name].decode(errors="replace") for name in job["learners_files"]])
     DynamicCode(link, job["files"]).install()

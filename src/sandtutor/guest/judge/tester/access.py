@@ -48,6 +48,11 @@ def may_get(target: Any, name: str) -> bool:
     if name in _HARMLESS or (type(target) is types.GeneratorType and name in ("send", "close")):
         return True
     is_class = isinstance(target, type)
+    if is_mock(target) and (wrapped := vars(target).get("_mock_wraps")) is not None:
+        # A spy leads to all that it wraps, and a module to every other.
+        is_function = name == "path" or callable(getattr(wrapped, "__dict__", {}).get(name, len))
+        if not may_get(wrapped, name) or (isinstance(wrapped, types.ModuleType) and not is_function):
+            return False
     return not (
         name.startswith("_")
         or isinstance(target, _SEALED)

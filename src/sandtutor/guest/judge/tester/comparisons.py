@@ -34,20 +34,28 @@ _DISTANCES = {
     "__truediv__": operator.truediv,
     "__rtruediv__": lambda own, other: other / own,
 }
-_NOT_MEASURES = ("__len__", "__hash__", "__getitem__", "__next__", "__contains__")
+_NOT_MEASURES = ("__len__", "__hash__", "__repr__", "__str__", "__format__")
+_READS = ("__getitem__", "__iter__", "__next__", "__reversed__", "__str__", "__format__")
 
 
 class Comparisons:
     def __init__(self, link: TestLink) -> None:
-        self.has_shown_a_value = False
         self._link = link
         self._numbers: dict[
             int, Any
         ] = {}  # What each object has stated, since anything could last change it.
-        self._distances: dict[int, str] = {}  # Objects that were worked out from a test's number, and how.
+        self._told: set[int] = set()  # Objects that have been shown a test's text or collection since then.
+        # Objects that were worked out from a test's number, and whether by division alone.
+        self._distances: dict[int, bool] = {}
+        self.begin_test()
+
+    def begin_test(self) -> None:
+        self.has_shown_a_value = False
+        self.may_have_been_told = False  # The test has read an object that could repeat what it was shown.
 
     def forget_values(self) -> None:
         self._numbers.clear()
+        self._told.clear()
 
     def operate(self, proxy: Any, name: str, args: tuple[Any, ...]) -> Any:
         if type(proxy) is Mirror:
@@ -55,7 +63,7 @@ class Comparisons:
         is_with_ours = len(args) == 1 and not is_proxy(args[0])
         if name in (*_EQUALITY, *_ORDER):
             return self._compare(proxy, name, args[0]) if is_with_ours else self._ask(proxy, name, *args)
-        if name in _DISTANCES and is_with_ours and isinstance(args[0], Number | date | timedelta):
+        if name in _DISTANCES and is_with_ours and _is_measure(args[0]):
             return self._distance(proxy, name, args[0])
         if name == "__contains__" and is_with_ours and proxies.plain_base(type(proxy)):
             ours = args[0] in self._value(proxy, None)
@@ -63,21 +71,19 @@ class Comparisons:
             return self._distrust(proxy) if is_custom and self._show(proxy, name, args[0]) != ours else ours
         if name == "__hash__" and proxies.plain_base(type(proxy)) and name not in type(proxy)._about_.custom:
             return hash(self._value(proxy, None))
-        if name.startswith("__i") and args:
-            self.forget_values()
+        if name.startswith(("__i", "__set", "__del")) and args:
+            self._numbers.pop(id(proxy), None)
+        self.may_have_been_told |= name in _READS and id(proxy) in self._told
         return self._checked(proxy, name, self._ask(proxy, name, *args))
 
     def _checked(self, proxy: Any, name: str, result: Any) -> Any:
         """An object that has seen a test's number could give any number after that."""
-        if how := self._distances.get(id(proxy)):
+        if id(proxy) in self._distances:
+            is_divided = self._distances[id(proxy)]
             if is_proxy(result):
-                self._distances[id(result)] = how
-            # The length of a divided vector says nothing about closeness.
-            elif (
-                isinstance(result, Number)
-                and name not in _NOT_MEASURES
-                and (name, "div" in how) != ("__abs__", True)
-            ):
+                self._distances[id(result)] = is_divided
+            # The length and the items of a divided vector say nothing about closeness.
+            elif name not in (*_NOT_MEASURES, *("__abs__", "__getitem__", "__next__") * is_divided):
                 self._distrust(proxy)
         if (
             name == "__float__"
@@ -99,12 +105,16 @@ class Comparisons:
         ):
             return alike == (name == "__eq__")
         is_custom = bool({name, "__eq__" if name == "__ne__" else name} & kind._about_.custom)
+        if id(proxy) in self._distances and not is_custom and proxies.plain_base(kind):
+            self._distrust(proxy)
         if not is_custom and not proxies.plain_base(kind):
             return NotImplemented
         ours = _try(getattr(operator, name), self._value(proxy, plain), plain, kind)
         if not is_custom:
             return ours
         theirs = self._show(proxy, name, other)
+        if name == "__eq__" and other is not None and not isinstance(other, Number) and ours is not True:
+            self._told.add(id(proxy))
         if theirs is NotImplemented or (name in _ORDER and plain is NotImplemented):
             return theirs
         if theirs is None or type(theirs) in (bool, int):
@@ -128,7 +138,7 @@ class Comparisons:
             return ours
         theirs = self._show(proxy, name, other)
         if is_proxy(theirs):
-            self._distances[id(theirs)] = name
+            self._distances[id(theirs)] = "div" in name and self._distances.get(id(proxy), True)
         elif theirs is not NotImplemented and not _agree(theirs, ours):
             self._distrust(proxy)
         return theirs
@@ -164,6 +174,12 @@ class Comparisons:
         raise self._link.unsupported("asks one of your objects how it compares with a value of the test's")
 
 
+def _is_measure(value: Any) -> bool:
+    return isinstance(value, Number | date | timedelta) or type(value).__module__.startswith(
+        ("numpy", "pandas")
+    )
+
+
 def _plain(value: Any) -> Any:
     """The test's value as a built-in one, or NotImplemented if it is an object of another kind."""
     if value is None or type(value) in (bool, *copies.CHANGEABLE) or copies.take_apart(value):
@@ -187,7 +203,7 @@ def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
 
 
 def _agree(theirs: Any, ours: Any) -> bool:
-    if ours is NotImplemented or not isinstance(theirs, Number):
+    if not isinstance(ours, Number) or not isinstance(theirs, Number):
         return False
     return bool(theirs == ours or (isinstance(theirs, float) and theirs == float(ours)))
 

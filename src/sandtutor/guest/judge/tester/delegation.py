@@ -23,7 +23,7 @@ from .link import TestLink
 __builtins__ = BUILTINS
 
 _READERS = {
-    "dataclasses": "asdict astuple fields is_dataclass replace",
+    "dataclasses": "_process_class asdict astuple fields is_dataclass replace",
     "dis": "code_info dis get_instructions",
     "inspect": "get_annotations getattr_static getclosurevars getcomments getdoc getfile getfullargspec "
     "getgeneratorstate getmodule getmro getsource getsourcefile getsourcelines isabstract isasyncgenfunction "

@@ -28,12 +28,10 @@ _FUTURE = sum(getattr(__future__, name).compiler_flag for name in ("annotations"
 _IMPORTERS = ("importlib._bootstrap", "_frozen_importlib", "_pytest.assertion.rewrite")
 # These run source that they have put together from checked names.
 _CODE_WRITERS = (
-    "_pytest.mark",
-    "_pytest.skipping",
-    "attr.",
+    "attr._make",
     "collections",
     "dataclasses",
-    "hypothesis.",
+    "hypothesis.internal.reflection",
     "unittest.mock",
 )
 
@@ -69,7 +67,7 @@ class DynamicCode:
     def _is_trusted(self, code: CodeType, caller: FrameType) -> bool:
         """For code that was not compiled from text here: a module's, or the test's own."""
         link = self._link
-        is_import = _name_of(caller).startswith(_IMPORTERS)
+        is_import = _name_of(caller) in _IMPORTERS
         return is_import or link.provenance.is_constant(code) or _is_library_at_work(caller, link)
 
     def _compile(
@@ -85,7 +83,7 @@ class DynamicCode:
         caller = sys._getframe(1)
         flags |= 0 if dont_inherit else caller.f_code.co_flags & _FUTURE
         file, link = fsdecode(filename), self._link
-        is_import = not flags & ast.PyCF_ONLY_AST and _name_of(caller).startswith(_IMPORTERS)
+        is_import = not flags & ast.PyCF_ONLY_AST and _name_of(caller) in _IMPORTERS
         is_own = is_import and link.files.is_own(file)
         if is_own and any(sign in self._files[link.files.relative(file) or ""] for sign in identity.SIGNS):
             tree = (
@@ -205,10 +203,10 @@ def _name_of(frame: FrameType) -> str:
 
 def _is_library_at_work(caller: FrameType, link: TestLink) -> bool:
     """Whether a library is running source of its own making: as it is imported, or as its usual job."""
-    if _name_of(caller).startswith(_CODE_WRITERS):
+    if _name_of(caller) in _CODE_WRITERS:
         return True
     frame: FrameType | None = caller
-    while frame and not _name_of(frame).startswith((*_IMPORTERS, "guest.")):
+    while frame and _name_of(frame) not in _IMPORTERS and not _name_of(frame).startswith("guest."):
         if (
             link.files.relative(frame.f_code.co_filename) is not None
             and "<frozen" not in frame.f_code.co_filename

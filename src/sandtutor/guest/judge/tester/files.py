@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import errno
+import functools
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from os import O_RDONLY, O_RDWR, O_WRONLY, PathLike, fsdecode, getcwd
+from os import O_RDONLY, O_RDWR, O_WRONLY, PathLike, fsdecode, getcwd, stat
 from os.path import normpath
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,7 @@ _WRITING = (O_WRONLY | O_RDWR) & ~O_RDONLY  # In WebAssembly, reading has a bit 
 _CHANGES = {"os.link", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink", "os.truncate"}
 _WITH_TWO_PATHS = ("os.link", "os.rename", "os.symlink")
 _EVENTS = frozenset({"open", *_CHANGES})
+_READERS_OF_SOURCE = ("_pytest.assertion", "importlib._bootstrap", "_frozen_importlib", "traceback")
 _MAX_NAME = 4096
 
 
@@ -35,6 +38,7 @@ class TestsFolder(SharedFolder):
         self._link = link
         self._private = {*own} - {*provided}
         self._learners = learners
+        self._names = {_identity(stat(f"{link.folder}/{name}")): name for name in self.originals}
         self._outdated: set[str] = set()  # The learner's code has changed its own copy of these.
         self._given: set[str] = set()  # The last names of the files that the test has passed to the learner.
         self._has_changed = self._is_open = False
@@ -42,7 +46,7 @@ class TestsFolder(SharedFolder):
 
     def relative(self, path: Any) -> str | None:
         name = fsdecode(path)
-        whole = normpath(name if name.startswith("/") else f"{getcwd()}/{name}")
+        whole = normpath("/" + (name if name.startswith("/") else f"{getcwd()}/{name}").lstrip("/"))
         return whole[len(self._folder) + 1 :] if whole.startswith(self._folder + "/") else None
 
     def is_own(self, path: Any) -> bool:
@@ -88,7 +92,7 @@ class TestsFolder(SharedFolder):
             self._link.doubt()
             return
         text = content.decode(errors="replace") if isinstance(content, bytes) else ""
-        self._link.provenance.hear_output(f"\n{name}\n{text}\n")
+        self._link.provenance.hear_output("files", f"{name}\0{text}\0")
         self._unwatched(super().put, name, content)
 
     def _unwatched(self, work: Callable[..., Any], *args: Any) -> Any:
@@ -108,7 +112,17 @@ class TestsFolder(SharedFolder):
                 for path in args[: 2 if event in _WITH_TWO_PATHS else 1]:
                     self._check(path, writes=writes, replaces=writes and (event != "open" or args[1] == "w"))
 
+        def checked_stat(path: Any, *args: Any, **named: Any) -> Any:
+            """It raises no audit event, and is all that `filecmp` needs to call two files equal."""
+            about = stat(path, *args, **named)
+            if not isinstance(path, int):
+                self._check_choice(path, self._names.get(_identity(about), ""))
+            return about
+
         sys.addaudithook(on_event)
+        for support in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            support.update([checked_stat] * (stat in support))
+        vars(os)["stat"] = functools.wraps(stat)(checked_stat)
 
     def _check(self, path: Any, *, writes: bool, replaces: bool) -> None:
         link = self._link
@@ -116,22 +130,38 @@ class TestsFolder(SharedFolder):
             if link.is_serving or path in link.descriptors:
                 raise link.unsupported("opens a file by a number that your code may have given")
             return
-        if not (name := self.relative(path)):
-            return
+        try:  # A file has many paths.
+            name = self._names.get(_identity(stat(path)))
+        except (OSError, ValueError):
+            name = None
+        name = name or self.relative(path) or ""
         if name in self._learners:
+            link.used = True
             link.provenance.hear_source(self._learners[name].decode(errors="replace"))
-        is_chosen = self._is_secret(name) and not _is_importing() and not link.provenance.is_constant(path)
-        if (is_chosen and self._is_named(name)) or (writes and link.is_serving and name.endswith(_CODE)):
-            link.unsupported("opens one of its own files by a name that your code gave")
-            raise FileNotFoundError(errno.ENOENT, "No such file or directory", path)
+        self._check_choice(path, name)
+        if writes and link.is_serving and fsdecode(path).endswith(_CODE):
+            raise link.unsupported("writes a Python file for your code")
         if name in self._outdated and not replaces and name not in self._learners:
             raise link.unsupported("reads a Python file or a file of the exercise that your code has changed")
 
+    def _check_choice(self, path: Any, name: str) -> None:
+        """One of the exercise's own files is not there for a path that the learner's side may have chosen."""
+        link = self._link
+        if not self._is_secret(name) or link.provenance.is_constant(path):
+            return
+        if (link.is_serving or self._is_named(name)) and self._is_for_the_test():
+            link.unsupported("opens one of its own files by a name that your code gave")
+            raise FileNotFoundError(errno.ENOENT, "No such file or directory", path)
 
-def _is_importing() -> bool:
-    """Python and pytest read source files to run them and to quote them, and show the learner neither."""
-    frame: Any = sys._getframe(3)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("pathlib", "tokenize")):
-        frame = frame.f_back
-    caller = frame.f_globals.get("__name__", "")
-    return bool(caller.startswith(("_pytest.assertion", "importlib._bootstrap", "_frozen_importlib")))
+    def _is_for_the_test(self) -> bool:
+        """Python and pytest also read source files, to import them and to quote them in a traceback."""
+        frame: Any = sys._getframe()
+        while frame and not frame.f_code.co_filename.startswith(self._folder + "/"):
+            if str(frame.f_globals.get("__name__")).startswith(_READERS_OF_SOURCE):
+                return False
+            frame = frame.f_back
+        return bool(frame) or self._link.is_serving
+
+
+def _identity(about: os.stat_result) -> tuple[int, int]:
+    return about.st_dev, about.st_ino

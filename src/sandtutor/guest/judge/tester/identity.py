@@ -8,10 +8,11 @@ from __future__ import annotations
 import ast
 import builtins
 import unittest
+from collections.abc import Callable
 from typing import Any
 
 from ...bridge import proxies
-from ...bridge.copies import HOOK_NAMES
+from ...bridge.copies import FIXED, HOOK_NAMES
 from ...bridge.proxies import Mirror, is_proxy
 from ...watching.originals import BUILTINS
 
@@ -19,12 +20,16 @@ __builtins__ = BUILTINS
 
 _SAME, _ADAPTED, _CLASS = HOOK_NAMES
 _ADAPTED_NAMES = ("type", "isinstance", "issubclass")
+_COPIED = (str, float, *FIXED)
+_on_copies: list[Callable[[], None]] = []
 SIGNS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")  # Of code to change.
 
 
 def same(one: Any, other: Any) -> bool:
     """`one is other`. A library's object on the learner's side is the same as this side's copy of it."""
     one, other = unwrapped(one), unwrapped(other)
+    if one is not other and type(one) is type(other) and type(one) in _COPIED:
+        _on_copies[-1]()  # One may be a copy of the other, made as it crossed.
     if is_proxy(one) == is_proxy(other) or one is None or other is None:
         return one is other
     proxy, own = (one, other) if is_proxy(one) else (other, one)
@@ -75,7 +80,8 @@ def _library_classes(proxy: Any) -> list[type]:
 _REPLACEMENTS = {id(type): type_of, id(isinstance): is_instance, id(issubclass): is_subclass}
 
 
-def install() -> None:
+def install(doubt: Callable[[], None]) -> None:
+    _on_copies.append(doubt)
     hooks = same, lambda function: _REPLACEMENTS.get(id(function), function), _class_of
     vars(builtins).update(zip(HOOK_NAMES, hooks, strict=True))
     vars(unittest.case).update(isinstance=is_instance, issubclass=is_subclass)

@@ -8,9 +8,11 @@ import sys
 import types
 import warnings
 from _thread import get_ident
-from os import fsdecode
+from abc import ABCMeta
+from pathlib import PurePath
 from typing import Any, NoReturn
-from unittest import SkipTest
+
+import pytest
 
 from ...bridge import copies, errors, proxies
 from ...bridge.codec import Codec
@@ -35,6 +37,9 @@ _TEST_PACKAGES = ("unittest", "bdb", "doctest", "pytest", "_pytest", "pluggy")
 # A real one crosses as a copy. Library code would pass a test's expected value to a proxy's methods.
 _ARRAYS = {"ndarray", "generic", "NDFrame", "Index"}
 _NAMES = ("__name__", "__qualname__", "__module__")
+_WRAPPED = ("_mock_wraps", "_mock_side_effect")
+# pytest looks for these on all that a test file imports. The others would hand numpy's work to the learner.
+_NOT_ASKED = ("__test__", "_pytest", "pytestmark", "__array_", "__pandas_", "_typ")
 _MIN_SHARED_LIMIT = 5000  # Items whose changes are looked for at every crossing.
 _TOO_LARGE = "passes a value of more than 8 MB, or a very deeply nested one"
 
@@ -72,12 +77,20 @@ class _TestCodec(Codec):
         if kind is str:
             self._hear(value)
         elif kind is bytes or kind is bytearray:
-            self._hear(fsdecode(bytes(value)))
+            self._peer.provenance.hear_bytes(bytes(value))
         elif issubclass(kind, type):
-            self._hear(value.__qualname__ if self.is_theirs(value) and value.__module__ != "builtins" else "")
+            if self.is_theirs(value) and value.__module__ != "builtins":
+                self._hear(value.__qualname__)
             if id(value) not in self._handed:
                 self._named.add(id(value))
         return value
+
+    def _decode_class(self, tree: Any) -> type:
+        """For the class of an object of the learner's, or a base of such a class."""
+        kind = super()._decode_class(tree)
+        if not self.is_theirs(kind) and _steers_tests(kind):
+            raise TypeError("a class that steers the tests")
+        return kind
 
 
 class TestLink(Link):
@@ -107,6 +120,7 @@ class TestLink(Link):
         self.used = False
         self.printed: list[tuple[str, str]] | None = None
         self._depth = self._serving = 0
+        self._is_alone: bool = job["only_list"]
         self._thread = get_ident()
         self._stdin = sys.stdin
         self._shared_limit = _MIN_SHARED_LIMIT
@@ -118,7 +132,8 @@ class TestLink(Link):
     def begin_test(self) -> None:
         self.fault: str | None = None
         self.unjudged: str | None = None
-        self.is_doubtful = self.comparisons.has_shown_a_value = False
+        self.is_doubtful = False
+        self.comparisons.begin_test()
         self.last_call: tuple[Any, ...] | None = None
         self.last_value: Any = None
         self._raised_here: list[BaseException] = []
@@ -157,13 +172,7 @@ class TestLink(Link):
             self._prepare(verb, values)
         self._depth += 1
         try:
-            value = super().ask(verb, *values)
-        except BaseException as error:
-            is_next = verb == "operate" or (
-                verb == "call" and self.names.get(id(values[0])) in ("send", "throw", "__next__")
-            )
-            self._judge(error, may_stop=is_next)
-            raise
+            value = self._ask(verb, *values)
         finally:
             self._depth -= 1
             self._repeat_warnings_and_logs()
@@ -171,10 +180,20 @@ class TestLink(Link):
             self.last_value = value
         return value
 
+    def _ask(self, verb: str, *values: Any) -> Any:
+        try:
+            return super().ask(verb, *values)
+        except BaseException as error:
+            name = (
+                values[1] if verb == "operate" else self.names.get(id(values[0])) if verb == "call" else None
+            )
+            self._judge(error, may_stop=name in ("send", "throw", "__next__"))
+            raise
+
     def _prepare(self, verb: str, values: tuple[Any, ...]) -> None:
         self._raised_here.clear()
         if (shared := self.codec.shared).size > self._shared_limit:
-            shared.drop(super().ask("drop_unused"))
+            shared.drop(self._ask("drop_unused"))
             self._dropped += shared.drop_unused()
             self._shared_limit = max(2 * shared.size, _MIN_SHARED_LIMIT)
         if verb in ("call", "set"):
@@ -186,6 +205,8 @@ class TestLink(Link):
     def get(self, target: Any, name: str) -> Any:
         if name in access.MOCK_CONTROLS and (self._is_mock_changed or name.startswith("assert_")):
             raise self.unsupported("finds one of your objects in the place of a mock")
+        if name.startswith(_NOT_ASKED) and not name.startswith(("__array__", "_type")):
+            raise AttributeError(name)
         if name == "__dict__" and proxies.is_module(target):
             return Namespace(self, target)
         value = self.ask("get", target, name)
@@ -205,12 +226,13 @@ class TestLink(Link):
         return self.libraries.locate(value) or self.patches.location_before(value)
 
     def library_class(self, place: Location | None) -> type | None:
-        if not place or place[0].partition(".")[0] in _TEST_PACKAGES:
+        kind = self.libraries.resolve(*place) if place else None
+        if not issubclass(type(kind), type) or is_proxy(kind) or self.libraries.locate(kind) != place:
             return None
-        kind = self.libraries.resolve(*place)
-        if not issubclass(type(kind), type) or is_proxy(kind) or copies.TYPES.get(kind.__name__) is kind:
-            return None
-        return None if _ARRAYS & {base.__name__ for base in kind.__mro__} else kind
+        is_copied = copies.TYPES.get(kind.__name__) is kind or _ARRAYS & {
+            one.__name__ for one in kind.__mro__
+        }
+        return None if is_copied or _steers_tests(kind) else kind
 
     def is_copy_of(self, proxy: Any, own: Any) -> bool:
         """Whether the learner's object is the library's object that this side has as `own`."""
@@ -224,18 +246,17 @@ class TestLink(Link):
     def _judge(self, error: BaseException, *, may_stop: bool) -> None:
         """Note an exception that would end a test, or one of its loops, early and without a failure."""
         kind = type(error)
-        if any(error is own for own in self._raised_here) or self._expects(kind):
+        if any(error is own for own in self._raised_here):
             return
-        if isinstance(error, StopIteration):
-            if not may_stop:
-                self.unsupported("gets a StopIteration from your code")
+        is_steering = _STEERING & {base.__name__ for base in kind.__mro__} or _steers_tests(kind)
+        if not is_steering and self._expects(kind):
             return
-        is_steering = isinstance(error, SkipTest) or _STEERING & {base.__name__ for base in kind.__mro__}
         if isinstance(error, Exception) and not is_steering:
-            return
-        if errors.is_foreign(error) or isinstance(error, SkipTest | SystemExit):
+            if isinstance(error, StopIteration) and not may_stop:
+                self.unsupported("gets a StopIteration from your code")
+        elif errors.is_foreign(error) or self.codec.has_handed(error):  # Not one that a test's timer raised.
             self.refuse(f"Your code raised {kind.__name__}, which would end the test early.")
-            if not isinstance(error, Exception) or isinstance(error, SkipTest):
+            if not isinstance(error, Exception) or not errors.is_foreign(error):
                 stand_in = RuntimeError(self.fault)
                 vars(stand_in)["_instead_of_"] = error
                 raise stand_in from None
@@ -268,14 +289,16 @@ class TestLink(Link):
         heard, self._heard = self._heard, []
         for item in heard:
             match item:
-                case "warning", Warning() as warning:
+                case ("doubt",):
+                    self.doubt()
+                case "warning", Warning() as warning if not isinstance(warning, StopIteration | SystemExit):
                     warnings.warn_explicit(warning, type(warning), "<learner>", 0)
                 case "log", str(name), int(level), str(message) if type(name) is type(message) is str:
                     logging.getLogger(name).handle(logging.LogRecord(name, level, "", 0, message, (), None))
 
     def overhear(self, order: dict[str, Any]) -> None:
         """What the learner's code prints goes where the test's own output would, so `capsys` sees it."""
-        self.provenance.hear_output(order["text"])
+        self.provenance.hear_output(order["stream"], order["text"])
         if self.printed is not None:
             self.printed.append((order["stream"], order["text"]))
         else:
@@ -289,6 +312,8 @@ class TestLink(Link):
             self._serving -= 1
 
     def send(self, verb: str, values: tuple[Any, ...]) -> None:
+        if self._is_alone:
+            raise self.unsupported("runs your code while the tests are listed without it")
         if verb == "raise":
             self._raised_here.append(values[0])
         super().send(verb, values)
@@ -314,7 +339,8 @@ class TestLink(Link):
     def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
         self.permit(target, "call")
         options = dict(named)
-        if options.get("opener") is not None or options.get("dir_fd") is not None:
+        opener = args[7] if len(args) == 8 and is_proxy(args[7]) else options.get("opener")
+        if opener is not None or options.get("dir_fd") is not None:
             raise self.unsupported("opens a file by a number that your code may have given")
         # A spy on a library's function passes the call on to the learner's own copy of that function.
         wrapped = {key: vars(target).get(key) for key in _WRAPPED} if access.is_mock(target) else {}
@@ -324,7 +350,8 @@ class TestLink(Link):
         try:
             result = target(*args, **options)
         finally:
-            vars(target).update(spied) if spied else None
+            for key, real in spied.items():
+                vars(target)[key] = real
         is_canned = bool(wrapped) and not any(map(callable, wrapped.values()))
         if is_canned or self.provenance.is_constant(result):
             self.files.hand_over([result])
@@ -341,7 +368,8 @@ class TestLink(Link):
     def do_set(self, target: Any, name: str, value: Any) -> None:
         if access.is_mock(target):
             self._is_mock_changed |= is_proxy(value)
-            if access.is_mock(value) or isinstance(value, BaseException | type) or callable(value):
+            is_plain = value is None or type(value) in copies.TYPES.values() or isinstance(value, PurePath)
+            if callable(value) or not (is_plain or is_proxy(value)):
                 raise self.unsupported("has a mock that your code changes")
         super().do_set(target, name, value)
 
@@ -354,12 +382,24 @@ class TestLink(Link):
                 "has an object in which your code replaces a method or a private attribute"
             )
         if verb == "get" and name and not access.may_get(target, name):
-            if access.has_attribute(target, name) and name not in ("__annotations__", "__type_params__"):
+            is_there = (access.is_mock(target) and not name.startswith("__")) or access.has_attribute(
+                target, name
+            )
+            if is_there and name not in ("__annotations__", "__type_params__"):
                 self.doubt()
             raise AttributeError(f"{name} of the test's {type(target).__name__} object is out of reach")
 
 
-_WRAPPED = ("_mock_wraps", "_mock_side_effect")
+def _steers_tests(kind: type) -> bool:
+    """Whether pytest or unittest may act on its objects, as they do on `SkipTest`."""
+    own = (base for base in type.__getattribute__(kind, "__mro__") if type(base) in (type, ABCMeta))
+    return any(base.__module__.partition(".")[0] in _TEST_PACKAGES or _is_outcome(base) for base in own)
+
+
+def _is_outcome(kind: type) -> bool:
+    return issubclass(
+        kind, pytest.fail.Exception.__base__ | pytest.exit.Exception
+    )  # They claim to be built in.
 
 
 def _is_function(value: Any) -> bool:

@@ -40,7 +40,8 @@ class Patches:
         self._path: list[str] = []
         self._environ: dict[Any, Any] = {}
 
-    def install(self) -> None:
+    def install(self, doubt: Callable[[], None]) -> None:
+        self._follow_calls(sys.modules["random"], "getstate", doubt)  # Each side has a generator of its own.
         for module, name in _REPEATED:
             if module in sys.modules:
                 self._follow_calls(sys.modules[module], name, functools.partial(self._repeat, module, name))

@@ -41,6 +41,7 @@ class Plugin:
         self._doomed: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
         self._is_doubtful = False  # Since something that later tests may rely on.
+        self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[Conversation] = []
         self._ended: _Fields = {}
         self._compared: tuple[Any, Any] | None = None
@@ -79,6 +80,7 @@ class Plugin:
         except pytest_config.ConftestImportFailure as failure:
             self._doom("", os.path.relpath(failure.path, self._link.folder), failure.cause)
             raise
+        self._is_conftest_involved = self._link.used
         if self._link.unjudged:
             self._doom("", "conftest.py", AssertionError())
         return result
@@ -99,7 +101,7 @@ class Plugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> _Wrapper:
         link = self._link
-        link.used = self._finder.import_failed = False
+        link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
         spoiled = link.fault or link.unjudged or (report.skipped and self._finder.import_failed)
         if not report.failed and not spoiled:
@@ -135,7 +137,7 @@ class Plugin:
         if isinstance(error, pytest.FixtureLookupError):
             return True
         if type(error) is ModuleNotFoundError:
-            return not self._finder.is_learners(error.name)
+            return not self._finder.is_learners(error.name) and not self._link.is_doubtful
         if type(error) is NameError:
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
             is_starred = self._finder.starred or self._job["is_shared"]
@@ -194,10 +196,21 @@ class Plugin:
     def _list(self, collected: list[pytest.Item]) -> list[pytest.Item]:
         """Report the visible or the hidden tests, as the job says. A visible file may hold both."""
         items, wanted = [], self._job["hidden"]
-        for item in collected:
-            if (_is_in_hidden(_file_of(item)) or gradescope.is_hidden(item)) == wanted:
+        is_hidden = [_is_in_hidden(_file_of(item)) or gradescope.is_hidden(item) for item in collected]
+        last_hidden = {_file_of(item): at for at, item in enumerate(collected) if is_hidden[at]}
+        # A hidden test may rely on what the visible ones before it in its file have done, so they run again.
+        companions = [
+            item
+            for at, item in enumerate(collected)
+            if wanted
+            and not is_hidden[at]
+            and at < last_hidden.get(_file_of(item), 0)
+            and item.nodeid.partition("::")[2] not in self._job["stopped"]
+        ]
+        for item, hides in zip(collected, is_hidden, strict=True):
+            if hides == wanted or item in companions:
                 items.append(item)
-            elif not wanted:
+            elif hides:
                 file, first, last = gradescope.lines_of(item)
                 self._channel.send(
                     "Withheld", file=self._link.files.relative(file) or "", first=first, last=last
@@ -206,7 +219,11 @@ class Plugin:
         for item in items:
             about = gradescope.describe(getattr(item, "obj", None))
             self._channel.send(
-                "Listed", name=_name(item, items)[:300], gradescope=about, **self._points(item)
+                "Listed",
+                name=_name(item, items)[:300],
+                gradescope=about,
+                counts=item not in companions,
+                **self._points(item),
             )
         for file in self._unlisted:
             self._channel.send("Listed", name=file.removesuffix(DOCTEST_SUFFIX), points=1, weighting="marker")
@@ -240,7 +257,7 @@ class Plugin:
             ended.pop("call", None)
         # An object that has been shown an expected value must not live to meet it in a later test.
         has_learnt = link.comparisons.has_shown_a_value and (
-            ended["outcome"] != "passed" or bool(link.unjudged)
+            ended["outcome"] != "passed" or bool(link.unjudged) or link.comparisons.may_have_been_told
         )
         is_fit = self._learner_is_fit()
         ended["spent"] = ended.get("spent", False) or has_learnt or not is_fit
@@ -265,7 +282,9 @@ class Plugin:
         link = self._link
         if link.fault or (link.broken and not link.unjudged):
             refused = {"message": link.broken or link.fault, "expected": None, "actual": None, "score": None}
-            return ended | refused | {"outcome": "failed", "is_final": True, "mistake": None}
+            return ended | refused | {"outcome": "failed", "is_final": bool(link.fault), "mistake": None}
+        if link.comparisons.may_have_been_told and ended["outcome"] == "passed":
+            link.unsupported("reads your object after showing it the expected value")
         if link.unjudged:
             return {"outcome": "unjudged", "message": link.unjudged, "spent": ended.get("spent", False)}
         return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful}

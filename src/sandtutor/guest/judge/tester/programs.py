@@ -25,10 +25,10 @@ class Program:
         self.output: list[tuple[str, str]] = []
         self._link = link
         Program.abandon_current()
-        Program.current = self
         link.used = True
         link.files.hand_over(request["args"])
         self._go_on("run", (tuple(request.items()),))
+        Program.current = self
 
     @classmethod
     def abandon_current(cls) -> bool:

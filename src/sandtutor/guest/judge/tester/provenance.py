@@ -33,9 +33,10 @@ class Provenance:
         self._own_words: set[str] = set()
         self._sources: list[str] = []
         self._values: list[str] = []
-        self._output: list[str] = []
+        self._output: dict[str, list[str]] = {}
+        self._bytes: list[bytes] = []
         self._test_start = 0
-        self._folded: dict[str, tuple[int, str]] = {}
+        self._squeezed: dict[int, tuple[int, str]] = {}
 
     def add_own_code(self, code: CodeType) -> None:
         """Note code that the exercise's author wrote. Its constants are the test's own."""
@@ -47,9 +48,12 @@ class Provenance:
     def hear_value(self, text: str) -> None:
         self._values.append(text)
 
-    def hear_output(self, text: str) -> None:
+    def hear_bytes(self, data: bytes) -> None:
+        self._bytes.append(data)
+
+    def hear_output(self, stream: str, text: str) -> None:
         """Note what the learner's code printed, or wrote to a file."""
-        self._output.append(text)
+        self._output.setdefault(stream, []).append(text)
 
     def hear_source(self, text: str) -> None:
         if text not in self._sources:
@@ -71,10 +75,9 @@ class Provenance:
 
     def origin_of(self, code: str) -> Origin:
         """Who wrote this Python source. The test may have cut, joined or changed what it was given."""
-        if self.is_constant(code) or not (self._sources or self._values or self._output):
+        squeezed, heard = _squeezed(code), self._joined(self._sources) + self._said()
+        if self.is_constant(code) or not heard:
             return "test"
-        squeezed = _squeezed(code)
-        heard = self._joined("sources") + self._joined("values") + self._joined("output")
         if squeezed in heard:
             return "learner"
         if squeezed in self._own_texts or any(squeezed in text for text in self._file_texts(squeezed)):
@@ -97,20 +100,26 @@ class Provenance:
 
         A value of the current test also counts if the test need only add a suffix or a file name to it.
         """
-        parts = path.casefold().split("/")
-        name = re.compile(rf"(?<![\w-]){re.escape(parts[-1])}(?![\w-])")
-        if "." in parts[-1] and name.search("\n".join(("".join(self._output), *self._values)).casefold()):
+        parts = _squeezed(path).casefold().split("/")
+        if parts[-1] in self._said().casefold() and "." in parts[-1]:
             return True
         stems = {part.partition(".")[0] for part in parts} | {*parts}
         recent = (value for value in self._values[self._test_start :] if len(value) < _MAX_NAME)
-        said = {value.strip().casefold().rstrip("/").rpartition("/")[2] for value in recent}
+        said = {_squeezed(value).casefold().rstrip("/").rpartition("/")[2] for value in recent}
         return any(map(_WORD.search, stems & said))
 
-    def _joined(self, kind: str) -> str:
-        texts = getattr(self, f"_{kind}")
-        done, joined = self._folded.get(kind, (0, ""))
+    def _said(self) -> str:
+        """All values and output, without white space."""
+        while self._bytes:  # numpy's text arrives as UTF-32.
+            data = self._bytes.pop()
+            for encoding in ("utf-8", "utf-32-le", "utf-32-be"):
+                self._values += filter(None, data.decode(encoding, "ignore").split("\0"))
+        return "".join(map(self._joined, (self._values, *self._output.values())))
+
+    def _joined(self, texts: list[str]) -> str:
+        done, joined = self._squeezed.get(id(texts), (0, ""))
         joined += _squeezed("".join(texts[done:]))
-        self._folded[kind] = len(texts), joined
+        self._squeezed[id(texts)] = len(texts), joined
         return joined
 
 

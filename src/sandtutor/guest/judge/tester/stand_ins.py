@@ -153,10 +153,16 @@ def _stand_in(finder: Finder, title: str, remote: Any) -> ModuleType:
 
         def __setattr__(self, name: str, value: object) -> None:
             is_submodule = sys.modules.get(f"{title}.{name}", ...) is value
-            super().__setattr__(name, value) if name in _OWN or is_submodule else setattr(remote, name, value)
+            if name in _OWN or is_submodule:
+                super().__setattr__(name, value)
+            else:
+                setattr(remote, name, value)
 
         def __delattr__(self, name: str) -> None:
-            super().__delattr__(name) if name in _OWN else delattr(remote, name)
+            if name in _OWN:
+                super().__delattr__(name)
+            else:
+                delattr(remote, name)
 
         def __dir__(self) -> list[str]:
             return dir(remote)
