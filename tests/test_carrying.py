@@ -379,3 +379,20 @@ def test_a_provided_modules_classes_are_one_on_both_sides(runner):
     code = "from given import *\nmake = lambda: Node()\nis_node = lambda one: isinstance(one, Node)\nnote = lambda: calls.append(1)\ndef fail(): raise Bad"
     result = runner.check(with_tests(tests, contents={"given.py": given}, provided=["given.py"]), code)
     assert verdicts(result) == {"test_class": "passed", "test_error": "passed", "test_state": "unjudged"}
+
+
+@pytest.mark.parametrize(
+    ("library", "name", "call"),
+    [("numpy", "eye", "eye(2)"), ("numpy", "array", "array([1]).sum()"), ("pandas", "Series", "Series([1])")],
+)
+def test_a_spy_on_a_library_through_the_learners_module(runner, library, name, call):
+    tests = f"""
+        from unittest.mock import patch
+        import answer, {library}
+        def test_it():
+            with patch("answer.{library}.{name}", wraps={library}.{name}) as spy:
+                assert answer.make().sum() > 0
+            spy.assert_called_once()
+    """
+    code = f"import {library}\ndef make(): return {library}.{call}"
+    assert verdicts(runner.check(with_tests(tests), code)) == {"test_it": "passed"}

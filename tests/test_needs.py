@@ -36,6 +36,10 @@ def test_no_install_command_is_given_for_a_part_of_python(runner):
     assert "pip cannot add it" in needs.install_advice("tkinter.ttk", runner._backend)
 
 
+def test_no_install_command_is_given_for_a_package_that_is_there(runner):
+    assert needs.install_advice("numpy.gone", runner._backend).endswith("is installed has no numpy.gone.")
+
+
 def test_the_virtual_machine_gets_gradescope_utils():
     assert any(
         path.endswith("gradescope_utils/autograder_utils/decorators.py") for path in contents.gather([])

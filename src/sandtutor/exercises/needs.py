@@ -54,15 +54,7 @@ def policy_for(exercise: Content, ceiling: Policy) -> Policy:
 def check_installed(exercise: Content, backend: Backend | None = None) -> None:
     """Raise ExerciseError if a cell could not import something that the exercise `requires`."""
     brought = backend.packages if backend else None
-    if brought is None:
-        _installed.update(
-            name for name in exercise.requires if name not in _installed and _is_installed(name)
-        )
-        missing = [name for name in exercise.requires if name not in _installed]
-    else:
-        wanted = (name for name in exercise.requires if name not in sys.stdlib_module_names)
-        missing = [name for name in wanted if plain_name(name) not in brought]
-    if packages := [_PACKAGE_OF.get(name, name) for name in missing]:
+    if packages := [_PACKAGE_OF.get(name, name) for name in exercise.requires if not _has(name, backend)]:
         raise ExerciseError(
             f"{exercise.origin}: the exercise needs {' and '.join(packages)}, which this "
             f"{'Python' if brought is None else 'sandbox'} lacks. {_how_to_install(packages, backend)}"
@@ -74,7 +66,18 @@ def install_advice(module_name: str, backend: Backend) -> str:
     top = module_name.partition(".")[0]
     if top in sys.stdlib_module_names:
         return f"The sandbox's Python has no {module_name}. It is a part of Python, so pip cannot add it."
-    return _how_to_install([_PACKAGE_OF.get(top, top)], backend)
+    package = _PACKAGE_OF.get(top, top)
+    if top != module_name and _has(top, backend):
+        return f"The version of {package} that is installed has no {module_name}."
+    return _how_to_install([package], backend)
+
+
+def _has(name: str, backend: Backend | None) -> bool:
+    if backend and backend.packages is not None:
+        return name in sys.stdlib_module_names or plain_name(name) in backend.packages
+    if name not in _installed and _is_installed(name):
+        _installed.add(name)
+    return name in _installed
 
 
 def _how_to_install(packages: list[str], backend: Backend | None) -> str:

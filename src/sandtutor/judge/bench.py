@@ -17,7 +17,7 @@ from sandtutor.execution.reports import Loaded, Withheld
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs
 from sandtutor.judge.marks import Mark
-from sandtutor.judge.printed import Way
+from sandtutor.judge.prompts import PromptHistory
 from sandtutor.policy import Policy, lowered
 from sandtutor.result import SafetyEvent
 from sandtutor.sandbox.cell import Backend, CellSpec
@@ -72,7 +72,7 @@ class Bench:
         self._seconds_left = self.policy.total_seconds
         self.bridge_seconds = 0.0  # What the bridge's own work has taken, in tests that reached no limit.
         self._kept: set[bool] = set()
-        self.ways_to_read = set(Way)
+        self.prompts = PromptHistory()
 
     def with_files(self, files: Mapping[str, str]) -> Self:
         """The same exercise for other code. A file that is not among `files` is empty."""

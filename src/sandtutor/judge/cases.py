@@ -4,7 +4,6 @@ import contextlib
 import functools
 import marshal
 import re
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -33,7 +32,6 @@ is_in = functools.cache(re.compile(pattern, flags).search)
 sys.exit({_SEARCHED} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(ways)))
 """
 _Admit = Callable[[str, Printed, frozenset[Way]], Verdict]
-_histories: weakref.WeakKeyDictionary[Bench, PromptHistory] = weakref.WeakKeyDictionary()
 
 
 def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
@@ -41,7 +39,6 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
     marks: list[Mark] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: Mark | None = None
-    history = _histories.setdefault(bench, PromptHistory())
     solution_ways = functools.cache(lambda: _solution_ways(bench, hidden=cases[0].hidden))
     with contextlib.ExitStack() as cells:
         seen: Supervisor | None = None
@@ -54,7 +51,7 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
                 if not seen or not seen.reusable:
                     cells.close()
                     seen = cells.enter_context(bench.learner("cases", sources))
-                admit = functools.partial(history.judge, case, solution_ways=solution_ways)
+                admit = functools.partial(bench.prompts.judge, case, solution_ways=solution_ways)
                 marks.append(_judge(bench, seen, case, admit))
                 unloadable = marks[-1] if marks[-1].import_failed else unloadable
     return marks
@@ -65,7 +62,7 @@ def _solution_ways(bench: Bench, *, hidden: bool) -> WaysByKey | None:
     if not bench.exercise.solution:
         return None
     solution = bench.with_files(bench.exercise.solution)
-    history = _histories[solution] = PromptHistory(is_solution=True)
+    history = solution.prompts = PromptHistory(is_solution=True)
     with contextlib.suppress(RefusedError):
         for kind in sorted({False, hidden}):
             judge_cases(solution, [case for case in bench.exercise.cases if case.hidden == kind])

@@ -6,6 +6,7 @@ A builder may be handed anything by a hostile learner, so none may import, evalu
 from __future__ import annotations
 
 import os
+from binascii import a2b_base64, b2a_base64
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, timezone
@@ -89,7 +90,7 @@ FIXED: dict[type, Fixed] = {
     tuple: Fixed(list, lambda *items: items),
     frozenset: Fixed(list, lambda *items: frozenset(items)),
     int: Fixed(lambda number: [hex(number)], lambda digits: int(digits, 16)),
-    bytes: Fixed(lambda data: [data.hex()], bytes.fromhex),
+    bytes: Fixed(lambda data: [b2a_base64(data, newline=False).decode()], a2b_base64),
     complex: Fixed(lambda number: [number.real, number.imag], complex),
     range: Fixed(lambda span: [span.start, span.stop, span.step], range),
     slice: Fixed(lambda span: [span.start, span.stop, span.step], slice),

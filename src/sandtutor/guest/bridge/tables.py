@@ -21,15 +21,20 @@ def _numpy_parts(value: Any) -> tuple[str, list[Any]] | None:
     if isinstance(value, numpy.dtype) and value.kind in _RAW + "O":
         return "dtype", [value.str]
     if isinstance(value, numpy.generic) and value.dtype.kind in _RAW:
-        return "scalar", [numpy.array(value)]
+        return "scalar", [value.__array__()]
     if type(value) is numpy.ndarray and value.dtype.kind in _RAW + "O":
         data = value.ravel().tolist() if value.dtype.kind == "O" else value.tobytes()
         return "ndarray", [value.dtype.str, value.shape, data if isinstance(data, bytes) else tuple(data)]
     return None
 
 
+def _pandas() -> Any:
+    """Where pandas gets its public names from. Tests patch those, as in `patch("pandas.Series")`."""
+    return __import__("pandas.core.api", fromlist=["_"])
+
+
 def _pandas_parts(value: Any) -> tuple[str, list[Any]] | None:
-    pandas = __import__("pandas")
+    pandas = _pandas()
     if isinstance(value, pandas.DataFrame):
         columns = [_column(value.iloc[:, number]) for number in range(value.shape[1])]
         return "DataFrame", [_index(value.index), _index(value.columns), *columns]
@@ -37,7 +42,7 @@ def _pandas_parts(value: Any) -> tuple[str, list[Any]] | None:
         return "Series", [_index(value.index), value.name, _column(value)]
     if isinstance(value, pandas.Index):
         return "Index", [_index(value)]
-    if isinstance(value, pandas.api.extensions.ExtensionArray):
+    if isinstance(value, __import__("pandas").api.extensions.ExtensionArray):
         return "array", [_column(pandas.Series(value))]
     if value is pandas.NA or value is pandas.NaT:
         return "missing", [value is pandas.NaT]
@@ -78,7 +83,7 @@ def _build_array(dtype: str, shape: tuple[int, ...], data: Any) -> Any:
 
 
 def _build_column(column: tuple[Any, ...]) -> Any:
-    pandas = __import__("pandas")
+    pandas = _pandas()
     kind, first, data, *rest = column
     if kind == "category":
         return pandas.Categorical.from_codes(list(data), _build_index(first), *rest)
@@ -89,7 +94,7 @@ def _build_column(column: tuple[Any, ...]) -> Any:
 
 
 def _build_index(index: tuple[Any, ...]) -> Any:
-    pandas = __import__("pandas")
+    pandas = _pandas()
     if index[0] == "levels":
         return pandas.MultiIndex.from_arrays([_build_index(level) for level in index[1:]])
     if index[0] == "range":
@@ -105,19 +110,19 @@ def _build_index(index: tuple[Any, ...]) -> Any:
 
 def _build_series(index: Any, name: Any, column: Any) -> Any:
     values = _build_column(column)
-    return __import__("pandas").Series(values, _build_index(index), values.dtype, name)
+    return _pandas().Series(values, _build_index(index), values.dtype, name)
 
 
 def _build_frame(index: Any, names: Any, *columns: Any) -> Any:
     rows = ("range", None, range(len(_build_index(index))))
     series = {number: _build_series(rows, None, column) for number, column in enumerate(columns)}
-    frame = __import__("pandas").DataFrame(series, index=rows[2])
+    frame = _pandas().DataFrame(series, index=rows[2])
     frame.index, frame.columns = _build_index(index), _build_index(names)
     return frame
 
 
 def _build_timestamp(moment: Any, zone: str | None) -> Any:
-    stamp = __import__("pandas").Timestamp(moment)
+    stamp = _pandas().Timestamp(moment)
     if zone and zone.startswith("dateutil/"):
         raise ValueError("that would name a file")
     return stamp.tz_localize("UTC").tz_convert(zone) if zone else stamp
@@ -138,9 +143,9 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "Index": _build_index,
     "Series": _build_series,
     "DataFrame": _build_frame,
-    "missing": lambda is_time: __import__("pandas").NaT if is_time else __import__("pandas").NA,
+    "missing": lambda is_time: _pandas().NaT if is_time else _pandas().NA,
     "Timestamp": _build_timestamp,
-    "Timedelta": lambda span: __import__("pandas").Timedelta(span),
-    "Period": lambda ordinal, freq: __import__("pandas").Period(ordinal=ordinal, freq=freq),
-    "Interval": lambda *ends: __import__("pandas").Interval(*ends),
+    "Timedelta": lambda span: _pandas().Timedelta(span),
+    "Period": lambda ordinal, freq: _pandas().Period(ordinal=ordinal, freq=freq),
+    "Interval": lambda *ends: _pandas().Interval(*ends),
 }

@@ -113,6 +113,13 @@ class LearnerLink(Link):
     def do_drop_unused(self) -> tuple[int, ...]:
         return self.codec.shared.drop_unused()
 
+    def do_set(self, target: Any, name: str, value: Any) -> None:
+        """A test may patch a library through the learner's module, and its spy needs the original."""
+        if place := self._libraries.locate(target):
+            self.surroundings.change("patch", place, name, value)
+        else:
+            super().do_set(target, name, value)
+
     def do_import(self, name: str, dropped: tuple[str, ...]) -> Any:
         """`dropped` are the modules that the test has taken out of its `sys.modules`."""
         for one in dropped:

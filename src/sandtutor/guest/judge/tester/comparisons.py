@@ -13,7 +13,7 @@ from decimal import Decimal
 from fractions import Fraction
 from numbers import Number
 from os import urandom
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from ...bridge import copies, proxies
 from ...bridge.proxies import Mirror, is_proxy
@@ -41,9 +41,8 @@ _READS = ("__getitem__", "__iter__", "__next__", "__reversed__", "__str__", "__f
 class Comparisons:
     def __init__(self, link: TestLink) -> None:
         self._link = link
-        self._numbers: dict[
-            int, Any
-        ] = {}  # What each object has stated, since anything could last change it.
+        # What each object has stated, since anything could last change it.
+        self._numbers: dict[int, Any] = {}
         self._told: set[int] = set()  # Objects that have been shown a test's text or collection since then.
         # Objects that were worked out from a test's number, and whether by division alone.
         self._distances: dict[int, bool] = {}
@@ -205,7 +204,7 @@ def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
 def _agree(theirs: Any, ours: Any) -> bool:
     if not isinstance(ours, Number) or not isinstance(theirs, Number):
         return False
-    return bool(theirs == ours or (isinstance(theirs, float) and theirs == float(ours)))
+    return bool(theirs == ours or (isinstance(theirs, float) and theirs == float(cast(Any, ours))))
 
 
 def compare_sets_here() -> None:

@@ -226,7 +226,7 @@ class TestLink(Link):
         return self.libraries.locate(value) or self.patches.location_before(value)
 
     def library_class(self, place: Location | None) -> type | None:
-        kind = self.libraries.resolve(*place) if place else None
+        kind: Any = self.libraries.resolve(*place) if place else None
         if not issubclass(type(kind), type) or is_proxy(kind) or self.libraries.locate(kind) != place:
             return None
         is_copied = copies.TYPES.get(kind.__name__) is kind or _ARRAYS & {
@@ -322,9 +322,7 @@ class TestLink(Link):
         """A line from the standard input that the test put in place, if it did."""
         try:
             line = "" if sys.stdin is self._stdin else str(sys.stdin.readline())
-        except (
-            OSError
-        ):  # pytest's own refuses to be read, where a program usually meets the end of its input.
+        except OSError:  # pytest's own refuses to be read, where a program would meet the end of its input.
             self.doubt()
             return ""
         self.files.hand_over([line])
@@ -397,9 +395,8 @@ def _steers_tests(kind: type) -> bool:
 
 
 def _is_outcome(kind: type) -> bool:
-    return issubclass(
-        kind, pytest.fail.Exception.__base__ | pytest.exit.Exception
-    )  # They claim to be built in.
+    """pytest's outcomes claim to be built in."""
+    return issubclass(kind, pytest.fail.Exception.__base__ | pytest.exit.Exception)
 
 
 def _is_function(value: Any) -> bool:

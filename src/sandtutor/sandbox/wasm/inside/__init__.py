@@ -16,9 +16,16 @@ _kept: list[object] = []
 
 
 def compile_ipython() -> None:
-    """Import what a notebook needs, which leaves its bytecode in the build."""
+    """Leave the bytecode of what a notebook imports in the build, where files keep no time to check it by."""
+    import py_compile
+
     gaps.fill()
+    before = {*sys.modules}
     __import__("guest.notebook.shell").notebook.shell.shell()
+    __import__("IPython.core.magics.osm")
+    for name in sys.modules.keys() - before:
+        if "/packages/" in (file := getattr(sys.modules[name], "__file__", None) or ""):
+            py_compile.compile(file, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
 
 
 def prepare() -> None:
