@@ -77,9 +77,9 @@ SAVINGS = {
     "clean": {},
     "BOM and CRLF": {"encoding": "utf-8-sig", "lineterminator": "\r\n"},
     "CR": {"lineterminator": "\r", "quoting": csv.QUOTE_ALL},
-    "semicolons and decimal commas": {"delimiter": ";", "decimal": ",", "encoding": "cp1252"},
+    "semicolons and decimal commas": {"delimiter": ";", "decimal": ","},
     "semicolons alone": {"delimiter": ";"},
-    "tabs in UTF-16": {"delimiter": "\t", "encoding": "utf-16"},
+    "tabs": {"delimiter": "\t"},
     "all quoted": {"quoting": csv.QUOTE_ALL, "decimal": ","},
     "empty rows": {"before": "\n,,,\n", "after": ",,,,,,,\n\n", "lineterminator": "\n\n"},
     "Excel's sep line": {"before": "sep=;\n", "delimiter": ";"},
@@ -95,7 +95,7 @@ SAVINGS = {
 )
 def test_only_the_grades_change_however_it_was_saved(book, layout, rows, saving):
     found = book(saved(rows, **SAVINGS[saving]), class_of(layout, "Ada Lovelace", "Kurt Gödel"))
-    assert filled(found) == saved(rows, "10.00", "6.67", **SAVINGS[saving])
+    assert filled(found) == saved(rows, "10.00", "6.67", **SAVINGS[saving] | {"encoding": "utf-8"})
     assert ([one.id for one in found.absent], found.warnings) == (["103"], [])
 
 
@@ -186,8 +186,10 @@ def test_a_moodle_grade_never_goes_to_another_person(book):
         (saved(CANVAS) + b'"Hopper, Grace,104\n', "row 7: a quotation mark is never closed"),
         (b'Student,ID,A (1)\nPoints Possible,,"1,000"\nAda,101,\n', "1,000 could have decimals or thousands"),
         (b"x" * 20_000_001, "larger than 20 MB"),
+        (saved(CANVAS, encoding="cp1252"), 'Save it as "CSV UTF-8"'),
+        (saved(CANVAS, encoding="utf-16"), 'Save it as "CSV UTF-8"'),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_sheet_that_cannot_be_filled_in_says_why(book, data, reason):
     with pytest.raises(UsageError, match=reason):

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from sandtutor import text
 from sandtutor.errors import UsageError
 
 MAX_BYTES = 20_000_000
@@ -30,13 +29,12 @@ class Sheet:
     def __init__(self, path: Path) -> None:
         self.origin = str(path)
         data = _read(path)
-        self._encoding = text.exact_encoding(data)
         try:
-            content = data.decode(self._encoding, "surrogateescape")
+            content = data.decode("utf-8-sig")
         except UnicodeError:
-            raise UsageError(f"{path} is not text. Save it as CSV.") from None
-        self._mark = content[: len(content) - len(content.lstrip("\ufeff"))]
-        content = content.removeprefix(self._mark)
+            raise UsageError(
+                f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or download it again.'
+            ) from None
         csv.field_size_limit(MAX_BYTES)
         self._delimiter = max(_DELIMITERS, key=lambda sign: _width(content, sign))
         self._raw: list[str] = []
@@ -94,7 +92,7 @@ class Sheet:
         self.rows[row][column] = value
 
     def as_bytes(self) -> bytes:
-        return "".join([self._mark, *self._raw]).encode(self._encoding, "surrogateescape")
+        return "".join(self._raw).encode()
 
 
 def _read(path: Path) -> bytes:
