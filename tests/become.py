@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 USER = 43210
+O_PATH = 0o10000000  # Some builds of Python do not name it.
 libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
 
 
@@ -42,6 +43,14 @@ def take_the_notifier():
     os.set_inheritable(seccomp.seccomp_notify_fd(context), True)
 
 
+def refuse_moves_between_folders():
+    """As Landlock's first version does. Later ones do the same for a ruleset that does not name that right."""
+    making_block_devices = ctypes.c_uint64(1 << 11)
+    check(ruleset := libc.syscall(444, ctypes.byref(making_block_devices), ctypes.c_size_t(8), 0))
+    check(libc.prctl(38, *map(ctypes.c_ulong, (1, 0, 0, 0))))
+    check(libc.syscall(446, ruleset, 0))
+
+
 def open_the_way_to(folders):
     """In a mount namespace of our own, cover each closed parent with one that holds only our folders."""
     closed = {
@@ -51,7 +60,7 @@ def open_the_way_to(folders):
         return
     check(libc.unshare(0x20000))
     check(libc.mount(None, b"/", None, ctypes.c_ulong(0x44000), None))
-    handles = {folder: os.open(folder, os.O_PATH) for folder in sorted(folders)}
+    handles = {folder: os.open(folder, O_PATH) for folder in sorted(folders)}
     for parent in sorted(closed, reverse=True):
         check(libc.mount(b"tmpfs", bytes(parent), b"tmpfs", ctypes.c_ulong(0), b"mode=755"))
     for folder, handle in handles.items():
@@ -86,6 +95,8 @@ def main(what, *command):
         refuse(["mount"], errno.EACCES)
     if "no-landlock" in what:
         refuse([444, 445, 446], errno.ENOSYS)
+    if "no-moves" in what:
+        refuse_moves_between_folders()
     if "no-setuid" in what:
         drop_capabilities(0, 6, 7)
     if "no-notifier" in what:

@@ -9,6 +9,7 @@ import venv
 import zipfile
 from pathlib import Path
 
+import backends
 import pytest
 from exercises import EXAMPLES
 from playwright.sync_api import expect
@@ -74,12 +75,17 @@ def test_the_gradescope_example_sets_itself_up(tmp_path, wheel):
     shutil.copytree(EXAMPLES / "median", source / "exercise")
     shutil.copytree(EXAMPLES / "median/solution", tmp_path / "submission")
     shutil.copy(wheel, source)
+    backends.share_builds(source / "home")
     subprocess.run(["bash", source / "setup.sh"], check=True)
-    subprocess.run([shutil.copy(source / "run_autograder", tmp_path)], check=True)
-    results = json.loads((tmp_path / "results/results.json").read_text())
-    assert results["score"] == sum(test["max_score"] for test in results["tests"]) > 0
+    script, written = shutil.copy(source / "run_autograder", tmp_path), tmp_path / "results/results.json"
+    for machine in ("as-is", "no-namespaces,no-landlock"):  # On the second, only WebAssembly holds.
+        command = [sys.executable, ROOT / "tests/become.py", machine, script]
+        assert "Building" not in subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+        results = json.loads(written.read_text())
+        assert results["score"] == sum(test["max_score"] for test in results["tests"]) > 0
+        written.unlink()
 
-    # This environment has no extras, and the report's template must have come with the wheel.
+    # This environment has no `cluster`, and the report's template must have come with the wheel.
     grade = [source / "venv/bin/sandtutor", "grade", "leap-year", ROOT / "examples/class/submissions"]
     subprocess.run([*grade, "--out", tmp_path / "out"], check=True)
     assert "Spread of scores" in (tmp_path / "out/report.html").read_text()

@@ -80,7 +80,7 @@ CHANGES = {
     "move it in": "os.rename(FILE, 'mine')",
     "move over it": "open('mine', 'w').close(); os.replace('mine', FILE)",
     "chmod": "os.chmod(FILE, 0o600)",
-    "chmod by handle": "os.chmod('file', 0o600, dir_fd=os.open(FOLDER, os.O_PATH))",
+    "chmod by handle": "os.chmod('file', 0o600, dir_fd=os.open(FOLDER, 0o10000000))",
     "touch": "os.utime(FILE, (1, 1))",
     "through a symbolic link": "os.symlink(FILE, 'link'); open('link', 'w').close()",
     "through a hard link": "os.link(FILE, 'link'); open('link', 'w').close()",

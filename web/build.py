@@ -5,8 +5,10 @@ Deno comes from PyPI as a build requirement, so nobody needs Node, and no bundle
 
 import json
 import os
+import platform
 import shutil
 import subprocess
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -61,6 +63,9 @@ def licences() -> str:
 class Hook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build()
+        # On an Arm machine, no dependency marker can tell an x64 Python from Arm's own.
+        if (sysconfig.get_platform(), platform.machine()) == ("win-amd64", "ARM64"):
+            build_data["dependencies"] += self.metadata.core.optional_dependencies["wasm"]
         if version != "editable":  # `setup container` must work with no clone.
             build_data["force_include"]["Containerfile"] = "sandtutor/sandbox/container/Containerfile"
 

@@ -14,4 +14,7 @@ fi
 
 "$python" -m venv venv
 wheels=(sandtutor-*.whl)
-venv/bin/pip install --quiet "${wheels[0]}"  # For numpy, pandas and matplotlib, add [science] inside the quotes.
+venv/bin/pip install --quiet "${wheels[0]}[wasm]"  # For numpy, pandas and matplotlib, write [wasm,science].
+
+# Where a container allows neither Landlock nor namespaces, WebAssembly holds the program. Build it once, now.
+SANDTUTOR_HOME="$PWD/home" venv/bin/sandtutor setup wasm

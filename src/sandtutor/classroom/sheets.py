@@ -82,7 +82,7 @@ class Sheet:
         sign, raw = re.escape(self._delimiter), self._raw[row]
         line = raw.rstrip("\r\n")
         ending, line = raw[len(line) :], line + self._delimiter * (column + 1 - len(self.rows[row]))
-        field = rf'(?: *+"(?:[^"]|"")*+")?+[^{sign}]*+'
+        field = rf'(?: *"(?:[^"]|"")*")?[^{sign}]*'
         found = re.match(rf"(?:{field}{sign}){{{column}}}({field})", line)
         assert found
         is_quoted = found[1].startswith('"') or any(one in value for one in f'{self._delimiter}"\r\n')

@@ -10,7 +10,7 @@ import sys
 from _collections_abc import Callable, Sequence
 from types import CodeType, ModuleType
 
-from . import console, denials, habits, loading
+from . import console, denials, habits, loading, moving
 from .channel import Channel
 from .ending import Ending
 from .places import Places
@@ -39,6 +39,7 @@ class Guest:
         console.open_streams()
         console.end_retry_loops(self.ending.give_up)
         habits.adapt(self.places)
+        moving.allow_between_folders(self.places)
         _report_last_position(self.channel, stop_signal)
         for _ in range(10):  # Python builds caches and rewrites bytecode as code first runs.
             rules = {"checks": "standard", "allow_imports": (), "deny_imports": ()}

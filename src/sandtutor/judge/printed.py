@@ -11,7 +11,7 @@ from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import marks
 from sandtutor.judge.values import close
 
-_NUMBER = re.compile(r"((?<![\w.])-?(?:\d++\.\d++|\d++)(?:e[-+]?\d{1,3})?)", re.ASCII)
+_NUMBER = re.compile(r"((?<![\w.])-?(?:\d+\.\d+|\d+)(?:e[-+]?\d{1,3})?)", re.ASCII)
 _NOISY_DIGITS = 15
 MAX_PROMPTS = 200
 _COMPARED, _ALIKE = 80, 0.75

@@ -17,7 +17,7 @@ from sandtutor.tutor.experiments import Findings, Reference
 from sandtutor.tutor.gathering import gather
 
 _TEXT = re.compile(r"""'[^']*'|"[^"]*\"""")
-_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*+(?![(=])")
+_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
 _UNSEEN = 40  # A name stands for data that the learner cannot see in the call.
 _NO_CALL = 500
 

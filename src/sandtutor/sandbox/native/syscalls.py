@@ -50,6 +50,7 @@ def _opening(call: str, flags: int) -> list[Rule]:
     return [Rule(call, ALLOW, (test,)) for test in tests]
 
 
+_CLONE_FILE = 0x40049409  # FICLONE
 _MAP_SHARED, _MAP_ANONYMOUS = 0x1, 0x20
 _THREAD = 0x100 | 0x400 | 0x800 | 0x10000  # Shares memory, open files, signal handlers and process id.
 _THREAD_OPTIONS = 0x200 | 0x40000 | 0x80000 | 0x100000 | 0x200000 | 0x400000 | 0x1000000
@@ -77,6 +78,10 @@ ALWAYS = [
     *_one_of("ioctl", 1, 0x5401, 0x802C542A, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451),
     # `shutil` copies extended attributes, and accepts this answer.
     *_rules("listxattr llistxattr flistxattr getxattr lgetxattr fgetxattr", action=fail(errno.ENOTSUP)),
+    # `Path.copy` tries three short cuts, and goes on to reading and writing only after these answers.
+    *_one_of("ioctl", 1, _CLONE_FILE, action=fail(errno.ENOTSUP)),
+    *_rules("copy_file_range", action=fail(errno.EXDEV)),
+    *_rules("sendfile", action=fail(errno.ENOTSOCK)),
     # Memory. Shared anonymous pages stay allocated when partly unmapped, out of RLIMIT_AS's sight.
     *_rules("mmap", Test(3, 0, _MAP_SHARED)),
     *_rules("mmap", Test(3, 0, _MAP_ANONYMOUS)),

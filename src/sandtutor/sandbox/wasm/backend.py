@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-import platform
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 from collections.abc import Iterable
@@ -68,9 +68,10 @@ def build(*, again: int = 0) -> tuple[Path, Path]:
 
 def _check_tools() -> None:
     if absent := versions.absent_tools():
-        if sys.platform == "win32" and platform.machine() == "ARM64":
+        if sysconfig.get_platform() == "win-arm64":
             raise SandboxError(
-                "The wasm back end has no build for Windows on Arm. Use WSL 2: `wsl --install`."
+                "The wasm back end has no build for the ARM64 Python of Windows. Install sandtutor with the "
+                "64-bit (x64) Python from python.org, or use WSL 2: `wsl --install`."
             )
         raise SandboxError(
             f"The wasm back end needs {' and '.join(absent)}. In sandtutor's clone, run "

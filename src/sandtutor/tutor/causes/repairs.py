@@ -6,7 +6,7 @@ from sandtutor.tutor.causes import mistakes
 from sandtutor.tutor.causes.wording import Diagnosis, listed
 from sandtutor.tutor.evidence import Evidence, Repair
 
-_WORD = re.compile(r"""'[^']*+'|"[^"]*+"|#.*|(?<![\w.])([^\W\d]\w*+)""")
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
 _MOST_VALUES, _WIDEST = 3, 40
 # Where a crash or a pattern tells of one of these, it has the same thing to say, and has the values too.
 _SAME_STORY = {

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|.""", re.DOTALL)
+_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
 _KINDS = {"[": "list", "(": "tuple", "{": "set", "'": "text", '"': "text"}
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}

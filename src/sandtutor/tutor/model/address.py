@@ -12,7 +12,7 @@ ALLOW_REMOTE = "To send programs there all the same, add --allow-remote-models."
 _CLOUD_NAME = re.compile(r":\s*(cloud|[^:/]*-cloud)$", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
 # With one spelling for a path, Ollama's list of models is sure to be found beside it.
-_PATH = re.compile(r"(?:/\w[\w.~@+-]*+)*/?", re.ASCII)
+_PATH = re.compile(r"(?:/\w[\w.~@+-]*)*/?", re.ASCII)
 _LONGEST = 2000
 
 

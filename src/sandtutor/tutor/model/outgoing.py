@@ -6,11 +6,12 @@ from sandtutor import text
 
 # The first folder's name must be plain, or a division would pass for a path.
 _ROOT = (
-    r"(?:(?<![\w.)\]}/\\<])(?:/|~\w*/|\\{2,4}(?=\w\w))|(?<=\\[nt])/)[\w.@-]++[/\\]++|(?<!\w)~/"
-    r"|file:/++|\b[A-Za-z]:(?:/|\\\\|\\(?![ntr]))"
+    r"(?:(?<![\w.)\]}/\\<])(?:/|~\w*/|\\{2,4}(?=\w\w))|(?<=\\[nt])/)[\w.@-]+[/\\]+|(?<!\w)~/"
+    r"|file:/+|\b[A-Za-z]:(?:/|\\\\|\\(?![ntr]))"
 )
-_FOLDER = r"""(?:[^/\\'"`\n<>:,;=*{}]|(?<=\w)\\?'(?=\w)){1,100}+[/\\]++"""
-_PATH = re.compile(rf"(?:{_ROOT})(?:{_FOLDER})*+(?P<last>[\w.…-]*+)")
+_APOSTROPHE = r"(?<=\w)\\?'(?=\w)"  # As in O'Brien. The backslash that `repr` puts before it ends no folder.
+_FOLDER = rf"""(?:[^/\\'"`\n<>:,;=*{{}}]|{_APOSTROPHE}){{1,100}}(?!{_APOSTROPHE})[/\\]+"""
+_PATH = re.compile(rf"(?:{_ROOT})(?:{_FOLDER})*(?P<last>[\w.…-]*)")
 _FILE_NAME = re.compile(r"[\w-]+\.(?:py|txt|csv|tsv|json|md|dat|log|png|jpg|xlsx|db)")
 # Servers read these as the end of one speaker's turn and the start of another's.
 _TURN_MARK = re.compile(r"<(?=[|\uff5c]|/?(?:s|think|tool_call|(?:start|end)_of_turn)>)|\[(?=/?INST\])")

@@ -10,7 +10,7 @@ import os
 import stat
 import sys
 
-from . import wire
+from . import libc, wire
 from .view import View, beneath
 
 if sys.platform != "linux":
@@ -30,7 +30,7 @@ def install(view: View) -> dict[str, str]:
     closed = [root for root in view.roots if os.path.isdir(root) and not open_to_all(root)]
     aliases = {}
     for number, root in enumerate(closed, wire.FIRST_ALIAS):
-        handle = os.open(root, os.O_PATH)
+        handle = os.open(root, libc.O_PATH)
         os.dup2(handle, number)
         os.close(handle)
         aliases[root] = f"/proc/self/fd/{number}"

@@ -54,7 +54,7 @@ class Landlock:
             os.close(ruleset)
 
     def _rule(self, path: str, rights: int) -> tuple[int, bytes]:
-        handle = os.open(path, os.O_PATH)
+        handle = os.open(path, libc.O_PATH)
         if not stat.S_ISDIR(os.fstat(handle).st_mode):
             rights &= _ON_FILES
         return handle, pack("=Qi", rights & self._handled, handle)

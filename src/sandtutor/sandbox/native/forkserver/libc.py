@@ -1,4 +1,4 @@
-"""The C calls that `os` lacks on Python 3.11, or in builds made for old systems, as conda's and uv's are."""
+"""C calls and flags that `os` lacks on Python 3.11, or in builds for old systems, as conda's and uv's are."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
+O_PATH = 0o10000000
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_SET_NO_NEW_PRIVS = 38

@@ -51,7 +51,7 @@ def leave_host(requests: int) -> None:
 
 
 def enter_view(view: View) -> None:
-    sources = {root: os.open(root, os.O_PATH) for root in view.roots}
+    sources = {root: os.open(root, libc.O_PATH) for root in view.roots}
     mount("tmpfs", _STAGE, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=755")
     os.makedirs(_STAGE + WORK_FOLDER)
     for root, source in sources.items():

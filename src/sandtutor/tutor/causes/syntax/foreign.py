@@ -97,9 +97,9 @@ _OTHER_WORDS = {
     **dict.fromkeys(("do", "repeat", "until", "loop"), _REPEATS),
 }
 _OPENINGS = (
-    ("C++", re.compile(r"using ++namespace ++\w++|std::\w++")),
-    ("C#", re.compile(r"using ++System\b")),
-    ("Java", re.compile(r"public ++(?:class|static)\b|import ++javax?\.\w++\.\*|package ++[\w.]++;")),
+    ("C++", re.compile(r"using +namespace +\w+|std::\w+")),
+    ("C#", re.compile(r"using +System\b")),
+    ("Java", re.compile(r"public +(?:class|static)\b|import +javax?\.\w+\.\*|package +[\w.]+;")),
 )
 _INCLUDE = re.compile(r"^#include ?[<\"][^\n]{0,60}", re.MULTILINE)
 

@@ -69,26 +69,26 @@ _WORDS = Lesson(
 
 _SHAPES = (
     (_RICH_TEXT, re.compile(r"\{\\rtf")),
-    (_PROMPT, re.compile(r">>>|In \[[\d ]++\]:|\.\.\.(?= ++(?!(?:if|in|is|not|and|or)\b)\w)")),
+    (_PROMPT, re.compile(r">>>|In \[[\d ]+\]:|\.\.\.(?= +(?!(?:if|in|is|not|and|or)\b)\w)")),
     (_FENCE, re.compile(r"```")),
     (
         _COMMAND,
         re.compile(
-            r"(?:[!$%>] ?)?(?:(?:pip3?|conda) ++(?:un)?install\b|sudo ++apt|(?:python3?|py) ++-m ++\w"
-            r"|(?:python3?|py) ++[\w/\\-]++\.py\b).*+|%%?(?:matplotlib|timeit|time|run|pylab)\b.*+"
+            r"(?:[!$%>] ?)?(?:(?:pip3?|conda) +(?:un)?install\b|sudo +apt|(?:python3?|py) +-m +\w"
+            r"|(?:python3?|py) +[\w/\\-]+\.py\b).*|%%?(?:matplotlib|timeit|time|run|pylab)\b.*"
         ),
     ),
     (
         _OUTPUT,
         re.compile(
-            r"Traceback \(most recent call last\)|File \"[^\"]*+\", line \d++|Python \d\.\d++\.\d++"
-            r"|={3,}+ ?RESTART|Process finished with exit code|Out\[\d++\]:"
-            r"|[A-Z][a-z]++(?:(?!Error)[A-Z][a-z]++)*+Error: \w++ (?!(?:if|in|is|not|and|or)\b)[\w'].*+"
+            r"Traceback \(most recent call last\)|File \"[^\"]*\", line \d+|Python \d\.\d+\.\d+"
+            r"|={3,} ?RESTART|Process finished with exit code|Out\[\d+\]:"
+            r"|[A-Z][a-z]+(?:(?!Error)[A-Z][a-z]+)*Error: \w+ (?!(?:if|in|is|not|and|or)\b)[\w'].*"
         ),
     ),
 )
 _SIGNS_OF_CODE = words("= += -= == < > ( [ + * / import")
-_MARGIN = re.compile(r"[ \t]*+([0-9]{1,4}+)(?:[.:)]?(?:\s|$)|[|\u2502])")
+_MARGIN = re.compile(r"[ \t]*([0-9]{1,4})(?:[.:)]?(?:\s|$)|[|\u2502])")
 
 
 def by_shape(statement: Statement) -> Slip | None:

@@ -61,7 +61,7 @@ _UNCLOSED_LONG = Lesson(
 
 _CURLY_MARK = re.compile(r"[\u2018-\u201f\u00ab\u00bb\u00b4\u2032\u2033]")
 _CURLY_END = re.compile(r"[\u201c-\u201f\u00bb]|[\u2018-\u201b\u00b4](?!\w)")
-_OTHER_END = re.compile(r"""["'](?= *+(?:[]),:+}%]|\.\w|$))""")
+_OTHER_END = re.compile(r"""["'](?= *(?:[]),:+}%]|\.\w|$))""")
 _ENDINGS = ("s", "t", "d", "m", "re", "ve", "ll", "clock")
 
 

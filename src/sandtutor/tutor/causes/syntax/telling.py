@@ -12,7 +12,7 @@ from sandtutor.tutor.notebooks import code_of_cell
 
 _MOST_QUOTED = 40
 # What Python adds to a message is a guess, and each version guesses differently.
-_GUESS = re.compile(r"[.;,] ++(?:perhaps|maybe|did you|is this)\b| here\. | \(detected at", re.IGNORECASE)
+_GUESS = re.compile(r"[.;,] +(?:perhaps|maybe|did you|is this)\b| here\. | \(detected at", re.IGNORECASE)
 # Later versions spell out some of what earlier ones call invalid syntax.
 _INVALID = ("invalid syntax", "expected ", "f-string: ")
 

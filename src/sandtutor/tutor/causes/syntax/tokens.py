@@ -1,4 +1,4 @@
-"""Cuts any text into tokens in one pass. Every repeat in these patterns is possessive, so none backtracks."""
+"""Cuts any text into tokens in one pass. Nothing that can fail follows a long repeat, so none backtracks."""
 
 import keyword
 import re
@@ -15,12 +15,12 @@ CLOSERS = (")", "]", "}")
 
 _TOKEN = re.compile(
     r"""
-    (?P<space>[ \t\f]++|\#[^\n]*+|\\\n)
+    (?P<space>[ \t\f]+|\#[^\n]*|\\\n)
   | (?P<newline>\n)
   | (?P<text>(?P<prefix>(?i:[bf]r|r[bft]|tr|[rbfu]|(?<!')t))?(?P<quote>"{3}|'{3}|["']))
-  | (?P<number>0[xX][0-9a-fA-F_]++|0[bBoO][0-9_]++
-      |(?:[0-9][0-9_]*+(?:\.[0-9_]*+)?+|\.[0-9][0-9_]*+)(?:[eE][+-]?[0-9][0-9_]*+)?+[jJ]?)
-  | (?P<name>[^\x00-/:-@\[-^`{-\x7f]++)
+  | (?P<number>0[xX][0-9a-fA-F_]+|0[bBoO][0-9_]+
+      |(?:[0-9][0-9_]*(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][+-]?[0-9][0-9_]*)?[jJ]?)
+  | (?P<name>[^\x00-/:-@\[-^`{-\x7f]+)
   | (?P<symbol>\.\.\.|[=!]==|&&|\|\||<>|=[<>]|->|(?:\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=?|[][(){},;.~])
   | (?P<stray>.)
     """,
@@ -29,17 +29,17 @@ _TOKEN = re.compile(
 _BODIES = {
     quote: re.compile(pattern.replace("Q", quote[0]), re.DOTALL)
     for quotes, pattern in (
-        (("'", '"'), r"(?:[^Q\\\n]++|\\.)*+"),
-        (("'''", '"""'), r"(?:[^Q\\]++|\\.|Q(?!QQ))*+"),
+        (("'", '"'), r"[^Q\\\n]*(?:\\.[^Q\\\n]*)*"),
+        (("'''", '"""'), r"[^Q\\]*(?:(?:\\.|Q(?!QQ))[^Q\\]*)*"),
     )
     for quote in quotes
 }
-_IN_TEXT = re.compile(r"""\\N\{[A-Za-z0-9 -]{3,99}+\}|\\[^{}]|[{}"'\n]""")
+_IN_TEXT = re.compile(r"""\\N\{[A-Za-z0-9 -]{3,99}\}|\\[^{}]|[{}"'\n]""")
 _IN_RAW_TEXT = re.compile(r"""\\[^{}]|[{}"'\n]""")
 _IN_FIELD = re.compile(
-    r"""\#[^\n]*+|[][(){}:]|(?:(?<!\w)(?P<prefix>(?i:[ft]r?|r[ft])))?(?P<quote>"{3}|'{3}|["'])"""
+    r"""\#[^\n]*|[][(){}:]|(?:(?<!\w)(?P<prefix>(?i:[ft]r?|r[ft])))?(?P<quote>"{3}|'{3}|["'])"""
 )
-_EMPTY_FIELD = re.compile(r"\s*+[}:]")
+_EMPTY_FIELD = re.compile(r"\s*[}:]")
 _MOST_NESTED_FIELDS = 20
 
 

@@ -13,9 +13,9 @@ _STATEMENT = re.compile(
 )
 _TEXT = r"""'[^'\n]*'|"[^"\n]*\""""
 _GROUP = r"(?:\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)|\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\])"
-_OPERAND = rf"(?:\w++(?:\.\w++|{_GROUP})*+|{_GROUP})"
+_OPERAND = rf"(?:\w+(?:\.\w+|{_GROUP})*|{_GROUP})"
 _SIGN = r"(?: ?(?:[<>=!+*/%-]=|//|\*\*|[<>=+*%]) ?| [-/] )"
-_BARE = re.compile(rf"(?<![\w.]){_OPERAND}(?:{_SIGN}-?(?:{_OPERAND}|{_TEXT}))*+")
+_BARE = re.compile(rf"(?<![\w.]){_OPERAND}(?:{_SIGN}-?(?:{_OPERAND}|{_TEXT}))*")
 _QUOTED = re.compile(r"""(?<!\w)(['"])((?:return|if|elif|for|while|import|def|not) [^'"\n]+)\1""")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _ONE_NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\(\))?:?|--include(?: \S+)?|[^\w\s]{1,3}")
