@@ -1,5 +1,6 @@
 """The HTTP API and the page's own routes, on a real server."""
 
+import base64
 import json
 import os
 import signal
@@ -312,6 +313,20 @@ def test_the_link_that_it_opens_carries_a_fresh_token(tmp_path):
             tokens.append(site.token)
     assert len(set(tokens)) == 2
     assert min(map(len, tokens)) >= 32
+
+
+def test_a_picked_file_keeps_its_bytes_unless_it_is_source(site):
+    def picked(name, data):
+        return site.http.post(
+            "/page/read-file", json={"name": name, "base64": base64.b64encode(data).decode()}
+        )
+
+    for data in ("é\r\n".encode("latin-1"), "表示".encode("shift_jis"), "7".encode("utf-16")):
+        assert base64.b64decode(picked("a.csv", data).json()["base64"]) == data
+    assert picked("a.csv", b"\xef\xbb\xbf7\r\n").json()["text"] == "\ufeff7\r\n"
+    assert picked("a.py", b"# coding: cp1251\r\n'\xdf'").json()["text"] == "# coding: utf-8\n'Я'"
+    refused = picked("a.py", b"'\xdf'")
+    assert (refused.status_code, "Save it as UTF-8" in refused.text) == (400, True)
 
 
 # What stays secret

@@ -106,7 +106,7 @@ def test_every_policy_field_is_a_flag(cli):
     assert all(f"--{name.replace('_', '-')} " in usage for name in Policy.__struct_fields__)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_input_and_arguments(cli, write, encoding):
     write("a.py", "import sys; print(repr(input()), sys.argv)")
     write("in.txt", "Zoë\r\n".encode(encoding))
@@ -114,6 +114,15 @@ def test_input_and_arguments(cli, write, encoding):
         cli("run", "a.py", "--stdin", "in.txt", "--", "-n", "--json").stdout
         == "'Zoë' ['a.py', '-n', '--json']\n"
     )
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("in.txt", "cp1252"), ("home/config.toml", "utf-16")])
+def test_input_and_settings_must_be_utf_8(cli, write, tmp_path, name, encoding):
+    write("a.py", "")
+    write("in.txt", "")
+    write(name, "# Zoë".encode(encoding))
+    ran = cli("run", "a.py", "--stdin", "in.txt", SANDTUTOR_HOME=str(tmp_path / "home"))
+    assert (ran.returncode, name in ran.stderr, "set the encoding to UTF-8" in ran.stderr) == (2, True, True)
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,6 @@ def test_someone_with_nothing_but_litter_does_not_vanish(read):
         ({"Untitled.ipynb": notebook(RIGHT)}, "Read the code cells of Untitled.ipynb as leap.py."),
         ({"leap.py": notebook(RIGHT)}, ""),
         ({"leap.py": b"\xef\xbb\xbf" + RIGHT.replace("\n", "\r\n").encode()}, ""),
-        ({"leap.py": RIGHT.encode("utf-16")}, ""),
     ],
 )
 def test_one_reading_is_matched(read, files, note):

@@ -73,8 +73,6 @@ def test_a_mistake_names_the_file_the_case_and_the_fix(tmp_path, manifest, messa
     [
         lambda text: codecs.BOM_UTF8 + text.encode(),
         lambda text: text.replace("\n", "\r\n").encode(),
-        lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
     ],
 )
 def test_an_exercise_is_the_same_however_it_was_saved(runner, tmp_path, save):
@@ -86,11 +84,63 @@ def test_an_exercise_is_the_same_however_it_was_saved(runner, tmp_path, save):
     }
     exercise = Exercise.load(write(tmp_path, {name: save(text) for name, text in files.items()}))
     assert (exercise.title, exercise.task) == ("Café", "Say é.\n")
-    assert counts(runner.check(exercise, "print(word := open('word.txt').read(), end='')")) == (
+    assert counts(
+        runner.check(exercise, "print(word := open('word.txt', encoding='utf-8-sig').read(), end='')")
+    ) == (
         "passed",
         2,
         0,
     )
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", ["exercise.toml", "README.md", "test_a.py", "solution/answer.py", "my.txt"])
+def test_a_file_that_cannot_be_decoded_is_named_with_the_fix(tmp_path, name, encoding):
+    files = {"exercise.toml": HEAD.replace('"answer.py"', '"answer.py", "my.txt"') + CASE}
+    write(tmp_path, files | {name: files.get(name, "word = 'é'\n").encode(encoding)})
+    with pytest.raises(ExerciseError, match=f"{name} is not .*Save.* UTF-8"):
+        Exercise.load(tmp_path)
+
+
+def test_data_files_arrive_byte_for_byte(runner):
+    files = {
+        "a.csv": "é;ü\r\n".encode("latin-1"),
+        "b.txt": "表示\r".encode("shift_jis"),
+        "c.json": "[]".encode("utf-16"),
+        "d.md": codecs.BOM_UTF8,
+    }
+    exercise = with_cases(
+        *({"call": f"read({name!r})", "returns": repr(data)} for name, data in files.items()),
+        provided=[*files],
+        contents=files
+        | {"test_a.py": f"def test_it(): assert open('a.csv', 'rb').read() == {files['a.csv']}"},
+    )
+    assert counts(runner.check(exercise, "def read(name): return open(name, 'rb').read()")) == (
+        "passed",
+        5,
+        0,
+    )
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_how_a_provided_file_was_saved_does_not_fail_what_is_made_of_it(runner, exact):
+    code = "open('copy.txt', 'wb').write(open('log.txt', 'rb').read())\nprint(2, file=open('log.txt', 'a'))"
+    case = {"outputs": {"log.txt": "1\n2\n", "copy.txt": "1\n"}, "exact": exact}
+    exercise = with_cases(case, provided=["log.txt"], contents={"log.txt": codecs.BOM_UTF8 + b"1\r\n"})
+    assert runner.check(exercise, code).status == "passed"
+    assert runner.check(exercise, code.replace("print(2", "print(3")).status == "failed"
+    with pytest.raises(ExerciseError, match=r"case 1: `outputs` compares text, and log\.txt is not"):
+        with_cases(case, provided=["log.txt"], contents={"log.txt": b"\xe9"})
+
+
+def test_a_program_s_own_line_endings_count_when_exact(runner):
+    exercise = with_cases({"outputs": {"a.txt": "1\n"}, "exact": True})
+    assert runner.check(exercise, "open('a.txt', 'wb').write(b'1\\r\\n')").status == "failed"
+
+
+def test_a_byte_order_mark_that_is_printed_does_not_count(runner):
+    exercise = with_cases({"stdout": "1"}, provided=["a.txt"], contents={"a.txt": codecs.BOM_UTF8 + b"1"})
+    assert runner.check(exercise, "print(open('a.txt').read())").status == "passed"
 
 
 @pytest.mark.parametrize("name", ["data.txt", "README.md", "hidden", "solution/answer.py", "exercise.toml"])

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 import pexpect
 import pytest
-from classes import RIGHT, WRONG, grade, rows_in, scores_in, zipped
+from classes import RIGHT, WRONG, grade, notebook, rows_in, scores_in, zipped
 from exercises import EXAMPLES, with_cases, write
 from sites import SANDTUTOR, named, spinning, wait_until
 
@@ -239,6 +239,20 @@ def test_an_exercise_saved_on_windows_is_no_change(tmp_path, local, exercise):
             path.read_text() + "\n\n" * (path.suffix == ".toml"), encoding="utf-8-sig", newline="\r\n"
         )
     assert regraded(tmp_path, local, exercise=exercise) == set()
+
+
+def test_a_program_that_cannot_be_decoded_is_left_for_review(tmp_path, local):
+    russian = f"{RIGHT}word = 'год'\n"
+    files = {
+        "ada.py": f"# coding: cp1251\n{russian}".encode("cp1251"),
+        "alan.py": russian.encode("cp1251"),
+        "kurt.py": RIGHT.encode("utf-16"),
+        "zed.ipynb": notebook(RIGHT).encode("utf-16"),
+    }
+    grade(tmp_path, local, files)
+    assert list(scores_in(tmp_path / "out").values()) == [("passed", "8"), *[("needs_review", "")] * 3]
+    for name in ("alan", "kurt", "zed"):
+        assert "UTF-8" in (tmp_path / f"out/feedback/{name}.txt").read_text()
 
 
 def test_what_the_teacher_edited_is_kept(tmp_path, local):

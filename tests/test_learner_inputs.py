@@ -9,20 +9,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 SOURCE = "# café\nwords = '''déjà\nvu – €5'''\nprint(words)\nprint(len(words) / 0)\n"  # noqa: RUF001
+BODY = SOURCE.partition("\n")[2]
 
 SAVED = {
     "BOM": SOURCE.encode("utf-8-sig"),
     "CRLF": SOURCE.replace("\n", "\r\n").encode(),
     "CR": SOURCE.replace("\n", "\r").encode(),
+    "declared": f"# coding: mac-roman\n{BODY}".encode("mac-roman"),
+    "declared, with CR": f"# coding: cp1252\n{BODY}".replace("\n", "\r").encode("cp1252"),
+}
+UNDECODABLE = {
     "UTF-16": SOURCE.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16, big end first": codecs.BOM_UTF16_BE + SOURCE.encode("utf-16-be"),
-    "UTF-16 with no mark": SOURCE.encode("utf-16-le"),
+    "UTF-16 in Russian": "print('Привет, мир, привет')".encode("utf-16"),
+    "UTF-16 with no mark": "print(1)".encode("utf-16-le"),
     "UTF-32": SOURCE.encode("utf-32"),
+    "Windows-1251": "print('Привет')".encode("cp1251"),
     "Windows-1252": SOURCE.encode("cp1252"),
-    "declared": SOURCE.replace("café", "coding: mac-roman").encode("mac-roman"),
-    "declared UTF-8, saved Windows-1252": SOURCE.replace("café", "coding: utf-8").encode("cp1252"),
-    "declared Latin-1, saved UTF-16": SOURCE.replace("café", "coding: latin-1").encode("utf-16"),
-    "a comment that only looks like a declaration": SOURCE.replace("café", "decoding: exercise 3").encode(),
+    "declared UTF-8, saved Windows-1252": f"# coding: utf-8\n{BODY}".encode("cp1252"),
+    "a mark against its declaration": codecs.BOM_UTF8 + b"# coding: latin-1\n",
+    "a comment that Python takes for a declaration": b"# decoding: exercise 3\n",
+    **{name: f"# coding: {name}\n#-a".encode() for name in ("punycode", "idna", "utf-7", "zlib", "utf-16")},
 }
 
 
@@ -44,10 +50,23 @@ def test_text_with_a_bom_and_crlf_is_the_same_too(runner):
     assert runner.run("print(repr(input()))", stdin="Ada\r\n").stdout == "'Ada'\n"
 
 
-@pytest.mark.parametrize("kind", [str, str.encode])
-def test_a_declared_encoding_cannot_hide_code_from_the_checks(runner, kind):
-    result = runner.run({"main.py": kind("# coding: utf-7\n# +AAo-print('hidden')\nprint('seen')")})
-    assert result.stdout == "seen\n"
+@pytest.mark.parametrize("how", UNDECODABLE)
+def test_no_encoding_is_guessed(tutor, how):
+    review = tutor.review({"main.py": UNDECODABLE[how]})
+    assert (review.result.status, review.result.stdout) == ("error", "")
+    assert (review.feedback.cause, "Save it as UTF-8" in review.result.stderr) == ("source_encoding", True)
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "Привет"), ("shift_jis", "表示")])
+def test_a_declared_encoding_is_used(runner, encoding, word):
+    source = f"#!/usr/bin/python\n# -*- coding: {encoding} -*-\nprint('{word}')"
+    assert runner.run({"main.py": source.encode(encoding)}).stdout == f"{word}\n"
+
+
+def test_a_declared_encoding_cannot_hide_code_from_the_checks(runner):
+    assert runner.run("# coding: utf-7\n# +AAo-print('hidden')\nprint('seen')").stdout == "seen\n"
+    # In HZ, a tilde at the end of a line joins it to the next.
+    assert runner.run({"main.py": b"# coding: hz\nimport sub~\nprocess"}).status == "blocked"
 
 
 @pytest.mark.parametrize(

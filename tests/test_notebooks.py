@@ -110,11 +110,10 @@ def old_notebook(version):
     [
         old_notebook(2).encode(),
         old_notebook(3).encode(),
-        notebook(TWICE).encode("utf-16"),
         notebook(TWICE).encode("utf-8-sig"),
     ],
 )
-def test_old_formats_and_other_encodings_are_read(tmp_path, content):
+def test_old_formats_and_a_byte_order_mark_are_read(tmp_path, content):
     write(tmp_path, {"hw.ipynb": content})
     assert submit(tmp_path / "hw.ipynb").sources == {"hw.ipynb": f"# %% [code cell 1]\n{TWICE}\n"}
 
@@ -132,8 +131,9 @@ def test_old_formats_and_other_encodings_are_read(tmp_path, content):
         (notebook("x <- 1", language="R"), "is a notebook in R"),
         (notebook(*["1"] * 2001), "more than 2,000 code cells"),
         ("[" * 1_000_001, "Clear its outputs"),
+        (notebook(TWICE).encode("utf-16"), "set the encoding to UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unreadable_notebook_is_named(tmp_path, content, reason):
     with pytest.raises(UsageError, match=f"hw.ipynb .*{reason}"):

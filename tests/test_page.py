@@ -231,10 +231,10 @@ def test_another_site_cannot_run_code_even_with_the_token(site, browser):
 def test_a_file_reaches_the_sandbox_only_when_it_is_picked(site, visit, tmp_path):
     write(
         tmp_path,
-        {"marks.txt": "é\r\n7".encode("utf-16"), "huge.txt": "x" * 1_000_001, "a.bin": b"\0\1\2\xff\0"},
+        {"marks.txt": "é\r\n7".encode("utf-8-sig"), "huge.txt": "x" * 1_000_001, "a.bin": b"\0\1\2\xff\0"},
     )
     page = visit(site, ".playground")
-    results = run(page, "print(repr(open('marks.txt').read()), open('a.bin', 'rb').read())")
+    results = run(page, "print(open('marks.txt', 'rb').read(), open('a.bin', 'rb').read())")
     expect(results).to_contain_text("FileNotFoundError")
     press(page, "Add a file")
     page.get_by_label("From this computer").set_input_files(tmp_path / "huge.txt")
@@ -242,7 +242,7 @@ def test_a_file_reaches_the_sandbox_only_when_it_is_picked(site, visit, tmp_path
     page.get_by_label("From this computer").set_input_files([tmp_path / "marks.txt", tmp_path / "a.bin"])
     expect(page.get_by_role("tab")).to_have_text(["main.py", "marks.txt", "a.bin"])
     press(page, "Run")
-    expect(results).to_contain_text(r"'é\n7' b'\x00\x01\x02\xff\x00'")
+    expect(results).to_contain_text(r"b'\xef\xbb\xbf\xc3\xa9\r\n7' b'\x00\x01\x02\xff\x00'")
     press(page, "Remove")
     expect(page.get_by_role("tab")).to_have_text(["main.py", "a.bin"])
     press(page, "Run")

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+import tokenize
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -16,20 +17,25 @@ from sandtutor.file_names import is_like
 from sandtutor.notebook import cells, reading
 
 MAX_SOURCE_BYTES = 1_000_000
-MAX_SAVED_SOURCE_BYTES = 4 * MAX_SOURCE_BYTES + 8  # Four bytes to a character is the widest encoding.
+MAX_SAVED_SOURCE_BYTES = 2 * MAX_SOURCE_BYTES + 3  # With Windows' line endings, and a byte order mark.
 MAX_TOTAL_BYTES = 256 << 20
 MAX_FILES = 500
 MAIN = "main.py"
 NOTEBOOK = ".ipynb"
+UNDECODABLE = (
+    "is not in an encoding that Python can read. Save it as UTF-8 (in most editors, under Save As), with no "
+    "`coding:` comment on its first two lines"
+)
 
 Code = str | os.PathLike[str] | Mapping[str, str | bytes]
-Unreadable = Literal["too_large", "binary", "too_deep"]
+Unreadable = Literal["too_large", "binary", "encoding", "too_deep"]
 
 _T = TypeVar("_T")
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT.
 _CODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
 # Codecs that no editor saves in. Some take quadratic time, and some could disguise code as a comment.
 _NOT_FOR_FILES = {"punycode", "idna", "utf-7", "unicode-escape", "raw-unicode-escape", "undefined"}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BINARY = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
@@ -258,9 +264,13 @@ def _take_written_files(submission: Submission) -> None:
 def _add_source(submission: Submission, name: str, content: str | bytes) -> None:
     if reading.looks_like_one(content):
         content = reading.as_script(name, content)
-    source = clean_source(content[: 4 * MAX_SOURCE_BYTES + 9])
-    start = source[:4096]
-    if _BINARY.search(source) or len(_CONTROL.findall(start)) > max(8, len(start) // 20):
+    if len(content) > MAX_SAVED_SOURCE_BYTES:
+        submission.unreadable[name] = "too_large"
+    elif (source := clean_source(content)) is None:
+        assert isinstance(content, bytes)
+        is_text = content.startswith(_UTF16_MARKS) or not _is_mostly_controls(content.decode("latin-1"))
+        submission.unreadable[name] = "encoding" if is_text else "binary"
+    elif _BINARY.search(source) or _is_mostly_controls(source):
         submission.unreadable[name] = "binary"
     elif len(source.encode()) > MAX_SOURCE_BYTES:
         submission.unreadable[name] = "too_large"
@@ -268,22 +278,28 @@ def _add_source(submission: Submission, name: str, content: str | bytes) -> None
         submission.sources[name] = source
 
 
-def clean_source(content: str | bytes) -> str:
-    source = text.normalise(content) if isinstance(content, str) else text.decode(content, _declared(content))
+def _is_mostly_controls(content: str) -> bool:
+    start = content[:4096]
+    return len(_CONTROL.findall(start)) > max(8, len(start) // 20)
+
+
+def clean_source(content: str | bytes) -> str | None:
+    """Decode source as Python does: as UTF-8, unless it declares an encoding. None if that fails."""
+    if isinstance(content, bytes):
+        try:
+            encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)
+            if b"\0" in content or not _is_for_files(encoding):
+                return None
+            content = content.decode(encoding)
+        except (SyntaxError, LookupError, ValueError):
+            return None
     # The cell gets UTF-8. An old declaration would make it read other code than we screen.
-    return _CODING.sub(r"\1utf-8", source)
+    return _CODING.sub(r"\1utf-8", text.normalise(content))
 
 
-def _declared(data: bytes) -> str | None:
-    found = _CODING.match(text.normalise(data[:1024].decode("latin-1")))
-    if not found:
-        return None
-    try:
-        name = codecs.lookup(found[2]).name
-        # Anything that does not read ASCII as ASCII cannot be what this very line was saved in.
-        return name if name not in _NOT_FOR_FILES and b"# coding".decode(name) == "# coding" else None
-    except (LookupError, UnicodeError):
-        return None
+def _is_for_files(encoding: str) -> bool:
+    """One that does not read ASCII as ASCII cannot be what its own declaration was saved in."""
+    return codecs.lookup(encoding).name not in _NOT_FOR_FILES and b"# coding".decode(encoding) == "# coding"
 
 
 def name_fault(name: object) -> str | None:

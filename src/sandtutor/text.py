@@ -1,6 +1,5 @@
-"""Text as people save it, and text made safe to show."""
+"""Reads UTF-8 text, and makes text safe to show."""
 
-import codecs
 import re
 import shlex
 import sys
@@ -8,53 +7,28 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePath
 
-MAX_NAMED = 5
+from sandtutor.errors import UsageError
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+MAX_NAMED = 5
+NOT_UTF8 = "is not saved as UTF-8 text. Open it in your editor, choose Save As, and set the encoding to UTF-8"
+
 # Control characters, and the marks that reverse the direction of what follows them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|\Z)", re.IGNORECASE)
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """Read a file however an editor saved it. A byte order mark beats the `declared` encoding."""
-    if data.startswith(codecs.BOM_UTF8):
-        data, declared = data.removeprefix(codecs.BOM_UTF8), None
-    for encoding in filter(None, (_wide_encoding(data), declared, "utf-8")):
-        try:
-            return normalise(data.decode(encoding))
-        except UnicodeError:
-            continue
-    return normalise(data.decode("cp1252", "replace"))
-
-
-def exact_encoding(data: bytes) -> str:
-    """One that, with surrogateescape, writes the text back as the same bytes, byte order mark and all."""
-    if (wide := _wide_encoding(data)) in ("utf-16", "utf-32"):
-        return f"{wide}-{'le' if data.startswith(codecs.BOM_UTF16_LE) else 'be'}"
-    is_utf8 = data.startswith(codecs.BOM_UTF8) or data.decode(errors="ignore").encode() == data
-    return wide or ("utf-8" if is_utf8 else "cp1252")
+def from_utf8(data: bytes, name: str, error: type[UsageError] = UsageError) -> str:
+    """Read a file of one of our own formats, with or without a byte order mark, with any line ending."""
+    try:
+        if b"\0" not in data:  # UTF-16 can be valid UTF-8, with a zero beside each letter.
+            return normalise(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        pass
+    raise error(f"{name} {NOT_UTF8}.")
 
 
 def normalise(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows by the zero byte beside each ASCII character.
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if max(even, odd) > len(data) / 4 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -6,7 +6,7 @@ import { Editor, type MarkKind } from "./editor.ts";
 import type { CodeFile } from "./types.ts";
 
 export const CLASHED = "This code was also changed in another tab. That version is kept under History.";
-const NOT_TEXT = "This file is large, or is not text, so it is not shown. Your program can open it.";
+const NOT_TEXT = "This file is large, or is not UTF-8 text, so it is not shown. Your program can open it.";
 
 export class Desk {
   draft: Draft | null = null;

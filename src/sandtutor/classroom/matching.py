@@ -12,7 +12,7 @@ from sandtutor.exercises import Exercise
 from sandtutor.file_names import PROGRAM, bare, is_like, readings
 from sandtutor.notebook import reading as notebooks
 from sandtutor.reviewing.imports import imported
-from sandtutor.submission import MAX_SAVED_SOURCE_BYTES, Submission, clean_source, submit
+from sandtutor.submission import MAIN, MAX_SAVED_SOURCE_BYTES, UNDECODABLE, Submission, submit
 
 MAX_FILE_BYTES = 50_000_000
 MAX_READ_BYTES = 250_000_000  # For one learner.
@@ -153,7 +153,7 @@ class _Picker:
                 return data
             if is_notebook or notebooks.looks_like_one(data):
                 return _checked(notebooks.as_script(member.name, data))
-            return _checked(clean_source(data))
+            return _checked(data)
         except UnreadableError as error:
             raise UnclearError(f"{member.name} {error}.") from None
 
@@ -269,13 +269,16 @@ def _as_module(module: str, renamed: list[Member]) -> dict[str, Member]:
     return {name: renamed[0]}
 
 
-def _checked(source: str) -> str:
+def _checked(content: str | bytes) -> str:
+    head = content[:100] if isinstance(content, str) else content[:100].decode("utf-8-sig", "replace")
     for start, kind in _DISGUISES.items():
-        if source[:100].lstrip().lower().startswith(start.lower()):
+        if head.lstrip().lower().startswith(start.lower()):
             raise UnreadableError(f"is {kind}, not Python source text")
-    for why in submit(source).unreadable.values():
-        raise UnreadableError(_TOO_LARGE if why == "too_large" else "is not Python source text")
-    return source
+    read = submit({MAIN: content})
+    for why in read.unreadable.values():
+        reasons = {"too_large": _TOO_LARGE, "encoding": UNDECODABLE}
+        raise UnreadableError(reasons.get(why, "is not Python source text"))
+    return read.sources[MAIN]
 
 
 def _listed(members: Sequence[Member]) -> str:

@@ -25,7 +25,7 @@ def read_input(path: Path) -> str:
         raise UsageError(f"--stdin {path}: {error.strerror}.") from None
     if len(data) > MAX_STDIN_BYTES:
         raise UsageError(f"--stdin {path}: a program's input may be {MAX_STDIN_BYTES >> 20} MB at most.")
-    return text.decode(data)
+    return text.from_utf8(data, f"--stdin {path}")
 
 
 def check_folder(folder: Path) -> None:

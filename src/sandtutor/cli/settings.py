@@ -105,7 +105,8 @@ def _parse_config(data: bytes) -> dict[str, Any]:
 
     if len(data) > _MAX_CONFIG_BYTES:
         raise UsageError("a config file may be 100 KB at most.")
-    config = {name.replace("-", "_"): value for name, value in tomllib.loads(text.decode(data)).items()}
+    source = text.from_utf8(data, "it")
+    config = {name.replace("-", "_"): value for name, value in tomllib.loads(source).items()}
     if (version := config.pop("format", _CONFIG_FORMAT)) != _CONFIG_FORMAT:
         raise UsageError(f"this version of sandtutor reads format {_CONFIG_FORMAT}, not {version!r}.")
     known = [*_POLICY, "backend", *_MODEL]

@@ -104,7 +104,7 @@ class _Screen:
             return ""
         click.echo("\n  You: ", nl=False, err=self._err)
         line = sys.stdin.buffer.readline(8 * LONGEST_QUESTION) if sys.stdin else b""
-        words = text.decode(line).strip()
+        words = line.decode("utf-8-sig", "replace").strip()
         if not (line.endswith(b"\n") and sys.stdin.isatty()):
             click.echo(text.printable(text.shorten(words, LONGEST_QUESTION)), err=self._err)
         return words

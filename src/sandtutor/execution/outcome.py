@@ -12,13 +12,14 @@ from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
 from sandtutor.sandbox.cell import CellLostError
-from sandtutor.submission import MAX_SOURCE_BYTES, Submission, Unreadable
+from sandtutor.submission import MAX_SOURCE_BYTES, UNDECODABLE, Submission, Unreadable
 
 _R = TypeVar("_R", bound=Raised)
 _BLOCKED = 126
 _UNREADABLE: dict[Unreadable, str] = {
     "too_large": f"is larger than {MAX_SOURCE_BYTES // 1_000_000} MB, the most that a program may be",
     "binary": "is a binary file, not Python source text",
+    "encoding": UNDECODABLE,
     "too_deep": "is too deeply nested, or too large, for Python to read",
 }
 # By Linux's numbers, which a cell uses on any host.

@@ -6,7 +6,7 @@ import msgspec
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError
-from sandtutor.exercises import manifest
+from sandtutor.exercises import layout, manifest
 from sandtutor.exercises.content import Content
 
 CONFIGS = (".meta/config.json", ".exercism/config.json")
@@ -26,7 +26,7 @@ class _Config(msgspec.Struct):
 
 
 def _files(origin: str, config: bytes) -> _Files:
-    source = text.decode(config)
+    source = text.from_utf8(config, origin, ExerciseError)
     try:
         if source.count("[") + source.count("{") > _MAX_BRACKETS:  # The decoder recurses in C.
             raise msgspec.DecodeError("it is too deeply nested")
@@ -49,9 +49,10 @@ def assemble(
     found = {path: data for path, data in contents.items() if path not in answers}
     for file, answer in zip(files.solution, answers, strict=False):
         if answer in dotted:
-            found[manifest.SOLUTION + file] = dotted[answer]
-    if parts := [text.decode(dotted[part]).strip() for part in _TASK_PARTS if part in dotted]:
-        found[manifest.TASK] = "\n\n".join(parts).encode(errors="replace") + b"\n"
+            found[layout.SOLUTION + file] = dotted[answer]
+    if parts := [part for part in _TASK_PARTS if part in dotted]:
+        texts = (text.from_utf8(dotted[part], f"{origin}: {part}", ExerciseError).strip() for part in parts)
+        found[manifest.TASK] = "\n\n".join(texts).encode() + b"\n"
     settings = {
         "format": manifest.FORMAT,
         "title": name.replace("-", " ").capitalize()[:200],

@@ -10,7 +10,7 @@ from typing import Any
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.exercises import exercism, manifest
+from sandtutor.exercises import exercism, layout, manifest
 from sandtutor.exercises.content import Content
 from sandtutor.exercises.manifest import MANIFEST, is_secret
 from sandtutor.submission import CLUTTER, name_fault
@@ -95,7 +95,7 @@ class Folder:
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
             )
         leads_to = target.relative_to(self.real).as_posix()
-        if leads_to != name and is_secret(leads_to.lower()) and not is_secret(name):
+        if leads_to != name and _looks_secret(leads_to) and not _looks_secret(name):
             raise ExerciseError(
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."
@@ -124,6 +124,8 @@ class Folder:
                 listed = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries)
             for last, is_folder in listed:
                 name = prefix + last
+                if is_folder and last.startswith(".") and layout.says_hidden(last):
+                    self._check_has_no_tests(name)
                 if last.startswith(".") or last in CLUTTER or (is_folder and self.has(f"{name}/pyvenv.cfg")):
                     continue
                 if fault := name_fault(name):
@@ -136,13 +138,26 @@ class Folder:
                 manifest.check_size(str(self.path), max(len(found), len(pending)), size)
         return found
 
+    def _check_has_no_tests(self, name: str) -> None:
+        if any(map(layout.is_test_file, os.listdir(self.real / name))):
+            raise ExerciseError(
+                f"{self.path / name} is never read, because its name starts with a dot. To have its tests "
+                f"run, move them to {layout.HIDDEN}."
+            )
+
+
+def _looks_secret(name: str) -> bool:
+    parts = name.split("/")
+    is_marked = any(map(layout.says_hidden, parts)) or any(map(layout.says_solution, parts[:-1]))
+    return is_marked or is_secret(name.lower())
+
 
 def parse(origin: str, data: bytes) -> dict[str, Any]:
     if len(data) > _MAX_MANIFEST_BYTES:
         raise ExerciseError(
             f"{origin} is larger than 8 MB. Move large inputs to files, and list them in `provided`."
         )
-    source = text.decode(data)
+    source = text.from_utf8(data, origin, ExerciseError)
     try:
         return tomllib.loads(source)
     except RecursionError:

@@ -5,19 +5,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from sandtutor import text
-from sandtutor.errors import ExerciseError
+from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.exercises.cases import KEYS as CASE_KEYS
 from sandtutor.exercises.cases import read_case
 from sandtutor.exercises.content import Case, Content, Suite
+from sandtutor.exercises.layout import HIDDEN, SOLUTION, Layout, is_test_file, says_solution
 from sandtutor.exercises.table import Table
 from sandtutor.guest.judge import DOCTEST_SUFFIX
-from sandtutor.notebook.reading import NotebookError, as_script
-from sandtutor.submission import MAX_FILES, MAX_SOURCE_BYTES, NOTEBOOK, clean_source
+from sandtutor.notebook.reading import as_script
+from sandtutor.submission import (
+    MAX_FILES,
+    MAX_SAVED_SOURCE_BYTES,
+    MAX_SOURCE_BYTES,
+    NOTEBOOK,
+    UNDECODABLE,
+    clean_source,
+)
 
 FORMAT = 1
 MANIFEST = "exercise.toml"
 TASK = "README.md"
-HIDDEN, SOLUTION = "hidden/", "solution/"
 MAX_BYTES = 64 << 20
 MAX_CASES = 1000
 
@@ -37,8 +44,6 @@ _KEYS = [
     "case",
 ]
 _LIMITS = ("cpu_seconds", "wall_seconds", "total_seconds", "memory_mb", "output_kb", "disk_mb")
-_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
-_TEXT_FILES = (".csv", ".json", ".md", ".tsv", ".txt")
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _PACKAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 
@@ -68,26 +73,29 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     clean |= _scripts(table, files, clean)
     provided = _provided(table, files, clean)
     prelude = _prelude(table, files, clean)
-    visible, hidden = _suites(files, provided, clean)
+    layout = Layout(clean, files, [*provided, *filter(None, [prelude])])
+    for problem in layout.problems():
+        table.refuse(problem)
+    visible, hidden = _suites(layout)
     if table.flag("doctests"):
         visible = _with_doctests(table, visible, {file: clean.get(file, b"") for file in files})
     content = Content(
         name=name,
         origin=origin,
         title=table.text("title", '"Leap years"', 200) or name,
-        task=clean.get(TASK, b"").decode(),
+        task=text.from_utf8(clean.get(TASK, b""), f"{origin}: {TASK}", ExerciseError),
         files=files,
-        starter={file: _text(clean.get(file, b"")) for file in files},
-        solution={file: _text(clean[SOLUTION + file]) for file in files if SOLUTION + file in clean},
+        starter={file: _text(table, file, clean) for file in files},
+        solution={file: _text(table, path, clean) for file, path in layout.solution().items()},
         provided=provided,
-        prelude=prelude and _text(clean[prelude]),
+        prelude=prelude and _text(table, prelude, clean),
         prelude_name=prelude,
         forbid=_names(table, "forbid", _DOTTED_NAME, '["sorted", "calendar"]'),
         requires=_names(table, "requires", _PACKAGE_NAME, '["pandas"]'),
         keep_going=table.flag("keep_going"),
         generated_by=table.text("generated_by", '"qwen2.5-coder:7b"', 300),
         limits=_limits(table),
-        cases=_cases(table, [*files, *provided]),
+        cases=_cases(table, files, provided),
         visible=visible,
         hidden=hidden,
         shared_process=table.flag("shared_process"),
@@ -119,17 +127,24 @@ def _check_format(origin: str, settings: Mapping[str, Any]) -> None:
 
 
 def _clean(table: Table, path: str, data: bytes) -> bytes:
-    """Text becomes plain UTF-8, however it was saved."""
-    if path.endswith(".py"):
-        data = clean_source(data[: 4 * MAX_SOURCE_BYTES + 9]).encode(errors="replace")
-        if len(data) > MAX_SOURCE_BYTES:
-            table.refuse(f"{path} is larger than 1 MB. Move its data to a file of another kind.")
+    """Python source becomes plain UTF-8. Every other file stays as it is, byte for byte."""
+    if not path.endswith(".py"):
         return data
-    return text.decode(data).encode(errors="replace") if path.lower().endswith(_TEXT_FILES) else data
+    if len(data) <= MAX_SAVED_SOURCE_BYTES:
+        if (source := clean_source(data)) is None:
+            table.refuse(f"{path} {UNDECODABLE}.")
+        data = source.encode(errors="replace")
+    if len(data) > MAX_SOURCE_BYTES:
+        table.refuse(f"{path} is larger than 1 MB. Move its data to a file of another kind.")
+    return data
 
 
-def _text(data: bytes) -> str:
-    return data.decode(errors="replace")
+def _text(table: Table, path: str, contents: Mapping[str, bytes]) -> str:
+    """A file that the learner edits, as text that gives the same bytes back."""
+    try:
+        return contents.get(path, b"").decode()
+    except UnicodeDecodeError:
+        table.refuse(f"{path} {text.NOT_UTF8}. If learners need not change it, list it in `provided`.")
 
 
 def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, ...]:
@@ -140,7 +155,7 @@ def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, .
         table.refuse(f"the first of `files` is the entry point, so {files[0]} must end in .py.")
     for file in files:
         _check_not_secret(table, "files", file)
-        if _IS_TEST.search(file) or file.rpartition("/")[2] == "conftest.py":
+        if is_test_file(file) or file.rpartition("/")[2] == "conftest.py":
             table.refuse(f"{file} in `files` is named like a test file. Give it another name.")
     if clash := _folder_clash([*files, *contents]):
         table.refuse(f"{clash} is used both as a file and as a folder. Rename one.")
@@ -149,7 +164,9 @@ def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, .
 
 def _scripts(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
     """The starter and the solution of `a.py` may each be a notebook, `a.ipynb`."""
-    wanted = [folder + file for file in files for folder in ("", SOLUTION) if file.endswith(".py")]
+    tops = {path.partition("/")[0] for path in contents}
+    folders = ["", *(f"{top}/" for top in tops if says_solution(top))]
+    wanted = [folder + file for file in files for folder in folders if file.endswith(".py")]
     notebooks = {name: name.removesuffix(".py") + NOTEBOOK for name in wanted if name not in contents}
     try:
         return {
@@ -157,12 +174,8 @@ def _scripts(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]
             for name, notebook in notebooks.items()
             if notebook in contents
         }
-    except NotebookError as error:
+    except UsageError as error:
         table.refuse(str(error))
-
-
-def is_test_file(name: str) -> bool:
-    return bool(_IS_TEST.search(name))
 
 
 def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -175,7 +188,7 @@ def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes
         for path in found:
             if path in files:
                 table.refuse(f"{path} is in both `files` and `provided`. Keep it in one.")
-            if _IS_TEST.search(path):
+            if is_test_file(path):
                 table.refuse(f"`provided` would hand the test file {path} to the learner. Take it out.")
         provided |= found
     return provided
@@ -186,7 +199,7 @@ def _prelude(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]
         return None
     name = table.file_name("prelude", table.text("prelude", '"given.py"'))
     _check_not_secret(table, "prelude", name)
-    if name not in contents or name in files or not name.endswith(".py") or _IS_TEST.search(name):
+    if name not in contents or name in files or not name.endswith(".py") or is_test_file(name):
         table.refuse(f"`prelude` names {name}. It must be a .py file of its own in the exercise's folder.")
     return name
 
@@ -201,15 +214,11 @@ def _check_not_secret(table: Table, key: str, name: str) -> None:
         table.refuse(f"`{key}` names {name}, which learners must not get. Use a file beside {MANIFEST}.")
 
 
-def _suites(
-    files: tuple[str, ...], provided: Mapping[str, bytes], contents: Mapping[str, bytes]
-) -> tuple[Suite, Suite]:
+def _suites(layout: Layout) -> tuple[Suite, Suite]:
     """The visible tests' cell holds nothing hidden, and neither holds the solution or the starter."""
-    both = {
-        path: data for path, data in contents.items() if path not in files and not path.startswith(SOLUTION)
-    }
-    in_sight = {path: data for path, data in both.items() if not path.startswith(HIDDEN)}
-    tests = sorted(path for path in both.keys() - provided.keys() if _IS_TEST.search(path))
+    both, hidden = layout.for_tests(), layout.hidden()
+    in_sight = {path: data for path, data in both.items() if path not in hidden}
+    tests = sorted(filter(is_test_file, both))
     # gradescope_utils' `visibility` hides a test in a visible file. Only pytest can tell which ones it hides.
     may_hide = any(b"visibility" in data for data in _sources(in_sight))
     return (
@@ -255,7 +264,8 @@ def _limits(table: Table) -> dict[str, float]:
     }
 
 
-def _cases(table: Table, taken: list[str]) -> tuple[Case, ...]:
+def _cases(table: Table, files: tuple[str, ...], provided: Mapping[str, bytes]) -> tuple[Case, ...]:
+    taken = [*files, *provided]
     listed = table.raw("case") if "case" in table else []
     if not isinstance(listed, list | tuple):
         table.refuse("each case starts with [[case]], in two pairs of brackets.")
@@ -273,6 +283,8 @@ def _cases(table: Table, taken: list[str]) -> tuple[Case, ...]:
         code = [name for name in case.inputs if name.endswith(".py") and name in taken]
         if clash := _folder_clash([*taken, *case.inputs]) or next(iter(code), None):
             raise ExerciseError(f"{where}: `inputs` would take the place of {clash}. Use another name.")
+        for name in (case.outputs.keys() & provided.keys()) - case.inputs.keys():
+            text.from_utf8(provided[name], f"{where}: `outputs` compares text, and {name}", ExerciseError)
         cases.append(case)
     return tuple(cases)
 

@@ -143,10 +143,21 @@ def _observe(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Trial
         imported=reports.Imported() in seen.heard,
         answer=answers[0] if answers else None,
         garbled=seen.reader.garbled or foreign or len(answers) > 1,
-        files={name: content for name, _, content in found if name in case.outputs},
+        files={
+            name: _as_compared(bench, case, name, data) for name, _, data in found if name in case.outputs
+        },
         admit=admit,
         search=functools.partial(_search, bench, case.ignore_case),
     )
+
+
+def _as_compared(bench: Bench, case: Case, name: str, written: bytes | None) -> bytes | None:
+    """A written file without the Windows line endings or byte order mark that a provided one may give it."""
+    for kept, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
+        is_given = any(kept in data and b"\0" not in data for data in bench.exercise.provided.values())
+        if written and is_given and kept not in case.outputs.get(name, "").encode():
+            written = written.replace(kept, plain)
+    return written
 
 
 def would_pass(bench: Bench, case: Case, did: reports.Behaved) -> bool:
@@ -161,7 +172,10 @@ def would_pass(bench: Bench, case: Case, did: reports.Behaved) -> bool:
         imported=did.loaded,
         answer=reports.Answered(did.words, did.raised) if did.loaded else None,
         garbled=False,
-        files={name: content.encode(errors="replace") for name, content in did.files.items()},
+        files={
+            name: _as_compared(bench, case, name, content.encode(errors="replace"))
+            for name, content in did.files.items()
+        },
         admit=lambda *_: "passed",
         search=functools.partial(_search, bench, case.ignore_case),
     )

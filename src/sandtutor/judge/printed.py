@@ -114,6 +114,7 @@ def lines_of(text: str, case: Case) -> list[str]:
     if case.exact:
         lines = text.split("\n")
     else:
+        text = text.replace("\ufeff", "")  # A program that copies a file copies its byte order mark too.
         lines = [line for line in map(str.rstrip, _without_noise(text).split("\n")) if line]
     return sorted(lines, key=str.casefold if case.ignore_case else None) if case.unordered else lines
 

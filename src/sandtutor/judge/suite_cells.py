@@ -107,6 +107,9 @@ class SuiteCells:
             "shares_modules": self._imports_provided_modules(),
             "tests": list(self.suite.tests),
             "hidden": self._hidden,
+            "hidden_files": [
+                *self._files.keys() & exercise.hidden.files.keys() - exercise.visible.files.keys()
+            ],
             "done": done,
             "stopped": sorted(self._bench.stopped),
             "is_shared": is_shared,

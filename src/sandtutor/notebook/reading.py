@@ -25,14 +25,9 @@ class NotebookError(UsageError):
 
 def looks_like_one(content: str | bytes) -> bool:
     """For a notebook that was renamed, or that came without a name."""
-    if not _as_text(content[:64]).lstrip().startswith("{"):
-        return False
-    whole = _as_text(content)
-    return '"cell_type"' in whole and '"nbformat"' in whole
-
-
-def _as_text(content: str | bytes) -> str:
-    return text.normalise(content) if isinstance(content, str) else text.decode(content)
+    whole = content if isinstance(content, str) else content.decode(errors="replace")
+    is_json = text.normalise(whole[:64]).lstrip().startswith("{")
+    return is_json and '"cell_type"' in whole and '"nbformat"' in whole
 
 
 def read(name: str, content: str | bytes) -> Any:
@@ -41,7 +36,7 @@ def read(name: str, content: str | bytes) -> Any:
 
     if len(content) > MAX_NOTEBOOK_BYTES:
         raise NotebookError(name, f"is larger than {MAX_NOTEBOOK_BYTES // 1_000_000} MB")
-    source = _as_text(content)
+    source = text.normalise(content) if isinstance(content, str) else text.from_utf8(content, name)
     if source.count("{") + source.count("[") > _MAX_BRACKETS:
         raise NotebookError(name, "has too much saved output to read. Clear its outputs, and save it again")
     try:

@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from sandtutor import text
 from sandtutor.errors import UsageError
 from sandtutor.progress import File
-from sandtutor.submission import MAX_SOURCE_BYTES, clean_source, name_fault
+from sandtutor.submission import MAX_SOURCE_BYTES, UNDECODABLE, clean_source, name_fault
 
 MOST_FILES = 30
-_BINARY_MARKS = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 
 
-def from_bytes(name: str, data: bytes) -> File:
-    """Text becomes plain UTF-8, however it was saved."""
-    words = clean_source(data) if name.endswith(".py") else text.decode(data)
-    if "\0" in words or data.startswith(_BINARY_MARKS):
-        return File(name, base64=binascii.b2a_base64(data, newline=False).decode())
-    return File(name, words)
+def as_text(data: bytes) -> str | None:
+    """The text that encodes to these very bytes, if there is one that an editor can show."""
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 def contents(files: Sequence[File]) -> dict[str, str | bytes]:
@@ -33,11 +32,18 @@ def contents(files: Sequence[File]) -> dict[str, str | bytes]:
 
 
 def picked(file: File) -> File:
+    """Source is decoded as Python decodes it. Any other file keeps its bytes."""
     (content,) = contents([file]).values()
     data = content.encode() if isinstance(content, str) else content
     if len(data) > MAX_SOURCE_BYTES:
         raise UsageError(f"{file.name} is over 1 MB. `sandtutor run --include` takes larger files.")
-    return from_bytes(file.name, data)
+    if file.name.endswith(".py"):
+        if (source := clean_source(data)) is None:
+            raise UsageError(f"{file.name} {UNDECODABLE}.")
+        return File(file.name, source)
+    if (words := as_text(data)) is None:
+        return File(file.name, base64=binascii.b2a_base64(data, newline=False).decode())
+    return File(file.name, words)
 
 
 def _bytes(file: File) -> bytes:

@@ -102,8 +102,7 @@ def _lesson(entry: Entry, draft: Draft | None) -> Lesson:
         task=markup.tree(exercise.task),
         starter=[File(*one) for one in exercise.starter.items()],
         provided=[
-            File(name, files.from_bytes(name, data).text if len(data) <= _MOST_SHOWN else None)
-            for name, data in given
+            File(name, files.as_text(data) if len(data) <= _MOST_SHOWN else None) for name, data in given
         ],
         draft=draft,
     )
@@ -133,7 +132,7 @@ async def version(site: Site, name: str, number: str) -> list[File]:
 
 
 async def read_file(site: Site, body: File) -> File:
-    """Make text of a file that the learner picked, as the command line would. It is not kept."""
+    """Read a file that the learner picked, as the command line would. It is not kept."""
     return await asyncio.to_thread(files.picked, body)
 
 

@@ -8,7 +8,8 @@ from sandtutor.authoring.generating.outline import Outline
 from sandtutor.authoring.scaffold import module_name
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import Case
-from sandtutor.exercises.manifest import FORMAT, MANIFEST, SOLUTION, TASK
+from sandtutor.exercises.layout import SOLUTION
+from sandtutor.exercises.manifest import FORMAT, MANIFEST, TASK
 
 _EXAMPLES = 2
 

@@ -13,7 +13,7 @@ from sandtutor.authoring.importing import data_files, nbgrader, otter, test_file
 from sandtutor.authoring.importing.assignment import Assignment, FormatError
 from sandtutor.authoring.importing.names import imported_modules
 from sandtutor.errors import UsageError
-from sandtutor.exercises import Exercise, manifest
+from sandtutor.exercises import Exercise, layout, manifest
 from sandtutor.guest.notebook import STEPPER
 from sandtutor.notebook import reading
 
@@ -69,14 +69,14 @@ def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str
         manifest.TASK: "\n\n".join(cell.source for cell in assignment.starter if cell.cell_type == "markdown")
         + "\n",
         f"{module}.ipynb": _as_file(assignment.starter),
-        f"{manifest.SOLUTION}{module}.ipynb": _as_file(assignment.solution),
+        f"{layout.SOLUTION}{module}.ipynb": _as_file(assignment.solution),
         _PRELUDE: _PRELUDE_TEXT,
         _RUNTIME: Path(__file__).with_name(_RUNTIME).read_text(encoding="utf-8"),
         **test_files.write(assignment, module),
     }
     data = data_files.gather(assignment, path.parent, taken={*files, f"{module}.py"})
     files |= data.provided | data.for_tests | data.learners
-    files |= {manifest.SOLUTION + name: content for name, content in data.learners.items()}
+    files |= {layout.SOLUTION + name: content for name, content in data.learners.items()}
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
     code = [cell.source for cell in assignment.solution if cell.cell_type == "code"]
     code += [step for cell in assignment.cells for step in cell.steps]

@@ -54,7 +54,7 @@ def read(notebook: Any, folder: Path) -> Assignment:
         cells.remove(cell)
         own = _settings(cell.source, "the assignment")
         if name := own.get("config_file"):
-            settings |= _settings(text.decode(read_beside(folder, str(name))), str(name))
+            settings |= _settings(text.from_utf8(read_beside(folder, str(name)), str(name)), str(name))
         settings |= own
     reader = _Reader(settings)
     for cell in cells:

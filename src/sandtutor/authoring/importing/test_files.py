@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sandtutor.authoring.importing import names
 from sandtutor.authoring.importing.assignment import Assignment, Test, TestCell
-from sandtutor.exercises.manifest import HIDDEN
+from sandtutor.exercises.layout import HIDDEN
 
 
 def write(assignment: Assignment, module: str) -> dict[str, str]:

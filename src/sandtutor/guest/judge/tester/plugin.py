@@ -195,8 +195,8 @@ class Plugin:
 
     def _list(self, collected: list[pytest.Item]) -> list[pytest.Item]:
         """Report the visible or the hidden tests, as the job says. A visible file may hold both."""
-        items, wanted = [], self._job["hidden"]
-        is_hidden = [_is_in_hidden(_file_of(item)) or gradescope.is_hidden(item) for item in collected]
+        items, wanted, hidden_files = [], self._job["hidden"], self._job["hidden_files"]
+        is_hidden = [_file_of(item) in hidden_files or gradescope.is_hidden(item) for item in collected]
         last_hidden = {_file_of(item): at for at, item in enumerate(collected) if is_hidden[at]}
         # A hidden test may rely on what the visible ones before it in its file have done, so they run again.
         companions = [
@@ -215,7 +215,7 @@ class Plugin:
                 self._channel.send(
                     "Withheld", file=self._link.files.relative(file) or "", first=first, last=last
                 )
-        self._unlisted = [file for file in self._unlisted if _is_in_hidden(file) == wanted]
+        self._unlisted = [file for file in self._unlisted if (file in hidden_files) == wanted]
         for item in items:
             about = gradescope.describe(getattr(item, "obj", None))
             self._channel.send(
@@ -379,10 +379,6 @@ def _is_in_subtest() -> bool:
 
 def _file_of(item: pytest.Item) -> str:
     return item.nodeid.partition("::")[0]
-
-
-def _is_in_hidden(file: str) -> bool:
-    return file.startswith("hidden/")
 
 
 def _name(item: pytest.Item, items: list[pytest.Item]) -> str:

@@ -22,6 +22,18 @@ _UNREADABLE: dict[Unreadable, tuple[str, str, tuple[str, str, str], str]] = {
         ),
         "Which program did you save {file} from?",
     ),
+    "encoding": (
+        "{file} is not saved in an encoding that Python can read.",
+        "Python reads a program as UTF-8, unless a `coding:` comment on line 1 or 2 names its encoding. Open "
+        "the file in your editor, choose Save As, and set the encoding to UTF-8. If it has such a comment, "
+        "remove that.",
+        (
+            "An encoding says which bytes stand for each letter.",
+            "Most editors show the encoding at the bottom of the window.",
+            "Save {file} as UTF-8, with no `coding:` in a comment on its first two lines.",
+        ),
+        "Which encoding does your editor show for {file}?",
+    ),
     "too_large": (
         "{file} is too large to be a program.",
         "A source file may be 1 MB at most. If most of it is data, move the data to a file of its own, and "
