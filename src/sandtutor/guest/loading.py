@@ -62,6 +62,10 @@ def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict
                     load(name)
             except (SyntaxError, MemoryError, RecursionError, ValueError):
                 continue
+    try:
+        screening.finish()
+    except (MemoryError, RecursionError):
+        ending.leave(1)
     return code
 
 

@@ -10,7 +10,7 @@ import _ast as ast
 import sys
 import warnings
 
-from . import loops, uses
+from . import forbidden, loops, uses
 from .catalogue import DANGEROUS, DENIED, RISKY
 from .names import Names
 
@@ -40,6 +40,7 @@ class Screening:
     def __init__(self, sources: list[str], rules: dict[str, Any]) -> None:
         self.leans_on_id = False
         self._rules = rules
+        self._files: list[tuple[str, Names]] = []
         # A folder with no `__init__.py` does not hide the standard module of its name.
         tops = {name.removesuffix("/__init__.py").removesuffix(".py") for name in sources}
         self._own = set(filter(is_hidden_by_a_file, tops - {"main"}))
@@ -48,6 +49,8 @@ class Screening:
     def add(self, file: str, source: bytes | ast.Module) -> None:
         with warnings.catch_warnings(action="ignore"):  # The real compile shows them.
             names = Names(compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+        if self._rules.get("forbid"):
+            self._files.append((file, names))
         found = uses.Finder(names, self._own, self._rules)
         all_loops = loops.find(names)
         endless = [
@@ -70,6 +73,17 @@ class Screening:
             self.report["clashes"].append((module, module in found.imported))
         if any(_catches_memory_error(node) for node, _ in names.nodes if isinstance(node, ast.ExceptHandler)):
             self.report["catches_memory_error"] = True
+
+    def finish(self) -> None:
+        """Look for what the exercise forbids. It needs all files: one may define what another uses."""
+        blocking = self.report["blocking"]
+        files, self._files = self._files, []
+        order = {file: at for at, (file, _) in enumerate(files)}
+        for file, line, name in sorted({*forbidden.find(files, set(self._rules.get("forbid", ())))}):
+            blocking.append(("blocked_call", name[:200], file, line, DENIED, "forbidden"))
+        if files:
+            blocking.sort(key=lambda finding: (order[finding[2]], finding[3]))
+            del blocking[_MOST_FINDINGS:]
 
     def _blocks(self, severity: str) -> bool:
         checks = self._rules["checks"]

@@ -32,15 +32,23 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 class Scope:
     def __init__(self, parent: Scope | None, node: ast.AST) -> None:
-        self.parent = parent
+        self.parent, self.node = parent, node
+        # The function or module whose code runs this scope's. A class or a comprehension runs on the spot.
+        self.runs_in: Scope = parent.runs_in if parent and not isinstance(node, _FUNCTIONS) else self
         self.is_class = isinstance(node, ast.ClassDef)
         self.function = node.name if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else ""
         self.bindings: dict[str, list[Binding]] = {}
+        # Each node that binds or deletes a name, the scope that it stands in, and the value if that is plain.
+        self.binders: dict[str, list[tuple[ast.AST, Scope, ast.expr | None]]] = {}
         self.outer: set[str] = set()
+        self.globals: set[str] = set()
 
     def owner(self, name: str) -> Scope | None:
         scope: Scope | None = self
         while scope:
+            is_global = name in scope.globals
+            while is_global and scope.parent:
+                scope = scope.parent
             visible = scope is self or not scope.is_class
             if visible and name in scope.bindings and (name not in scope.outer or not scope.parent):
                 return scope
@@ -51,60 +59,78 @@ class Scope:
 class Names:
     def __init__(self, tree: ast.AST) -> None:
         self.nodes: list[tuple[ast.AST, Scope]] = []
-        self._top = Scope(None, tree)
-        self._starred: list[str] = []
+        self.top = Scope(None, tree)
+        self.scopes: dict[ast.AST, Scope] = {}
+        self.starred: list[str] = []
+        self.imported: set[str] = set()
+        self.bound: set[str] = set()
         self._assigned: set[ast.AST] = set()
         self._known: dict[ast.AST, frozenset[str]] = {}
-        pending: list[tuple[ast.AST, Scope]] = [(tree, self._top)]
+        outside: dict[ast.AST, Scope] = {}
+        pending: list[tuple[ast.AST, Scope]] = [(tree, self.top)]
         while pending:
             node, scope = pending.pop()
             self.nodes.append((node, scope))
-            inner = self._visit(node, scope)
-            pending += [(child, inner) for child in reversed(children(node))]
+            self._visit(node, scope)
+            if isinstance(node, (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)):
+                outside.update(dict.fromkeys(_evaluated_outside(node), scope))
+                scope = self.scopes[node] = Scope(scope, node)
+            pending += [(child, outside.get(child, scope)) for child in reversed(children(node))]
 
-    def _visit(self, node: ast.AST, scope: Scope) -> Scope:
-        """Record what `node` binds, and return the scope of its children."""
+    def _visit(self, node: ast.AST, scope: Scope) -> None:
+        """Record what `node` binds."""
         match node:
-            case ast.Name(id=name, ctx=ast.Store()) if node not in self._assigned:
-                self._bind(scope, name, None)
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()) if node not in self._assigned:
+                self._bind(scope, name, node)
             case ast.Name() | ast.Constant():
                 pass
             case ast.Assign(targets=targets, value=value):
                 self._assign(scope, targets, value)
-            case ast.AnnAssign(target=target, value=ast.expr() as value) | ast.NamedExpr(target, value):
+            case ast.AnnAssign(target=target, value=ast.expr() as value):
+                self._assign(scope, [target], value)
+            case ast.AnnAssign(target=target):
+                self._assigned.add(target)  # `total: int` binds nothing.
+            case ast.NamedExpr(target, value):
+                while isinstance(scope.node, _COMPREHENSIONS) and scope.parent:
+                    scope = scope.parent
                 self._assign(scope, [target], value)
             case ast.Import(names=aliases):
                 for alias in aliases:
-                    top = alias.name.partition(".")[0]
-                    self._bind(scope, alias.asname or top, alias.name if alias.asname else top)
+                    self.imported.add(top := alias.name.partition(".")[0])
+                    self._bind(scope, alias.asname or top, node, alias.name if alias.asname else top)
             case ast.ImportFrom(module=module, names=aliases, level=level):
+                self.imported.add("" if level else str(module).partition(".")[0])
                 for alias in aliases:
                     if alias.name != "*":
-                        self._bind(
-                            scope,
-                            alias.asname or alias.name,
-                            None if level else f"{module}.{alias.name}"[:200],
-                        )
-                    elif module and not level and len(self._starred) < _MOST_MEANINGS:
-                        self._starred.append(module[:200])
+                        dotted = None if level else f"{module}.{alias.name}"[:200]
+                        self._bind(scope, alias.asname or alias.name, node, dotted)
+                    elif module and not level and len(self.starred) < _MOST_MEANINGS:
+                        self.starred.append(module[:200])
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 scope.outer.update(names)
-            case ast.arg(arg=name) | ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                self._bind(scope, name, None)
+                scope.globals.update(names if isinstance(node, ast.Global) else ())
+            case ast.arg(arg=name) | ast.ExceptHandler(name=str(name)) | ast.MatchMapping(rest=str(name)):
+                self._bind(scope, name, node)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                self._bind(scope, name, node)
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
-                self._bind(scope, name, None)
-        if isinstance(node, (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)):
-            return Scope(scope, node)
-        return scope
+                self._bind(scope, name, node)
 
     def _assign(self, scope: Scope, targets: list[ast.expr], value: ast.expr) -> None:
         for target in targets:
             if isinstance(target, ast.Name):
                 self._assigned.add(target)
-                self._bind(scope, target.id, value)
+                self._bind(scope, target.id, target, value)
 
-    def _bind(self, scope: Scope, name: str, binding: Binding) -> None:
-        (self._top if name in scope.outer else scope).bindings.setdefault(name, []).append(binding)
+    def _bind(self, scope: Scope, name: str, node: ast.AST, binding: Binding = None) -> None:
+        owner = self.top if name in scope.globals else scope
+        if owner.parent and name in owner.outer:  # It is `nonlocal`.
+            owner = owner.parent.owner(name) or owner.parent
+        self.bound.add(name)
+        owner.bindings.setdefault(name, []).append(binding)
+        owner.binders.setdefault(name, []).append(
+            (node, scope, None if isinstance(binding, str) else binding)
+        )
 
     def meanings(self, node: ast.expr, scope: Scope, steps: int = _MOST_STEPS) -> frozenset[str]:
         """The dotted names that `node` may stand for, such as `os.system` or `builtins.eval`."""
@@ -122,7 +148,7 @@ class Names:
                 owner = scope.owner(name)
                 if not owner:
                     yield name if name == "__builtins__" else f"builtins.{name}"
-                    yield from (f"{module}.{name}" for module in self._starred)
+                    yield from (f"{module}.{name}" for module in self.starred)
                 for binding in owner.bindings[name][:_MOST_MEANINGS] if owner else ():
                     if isinstance(binding, str):
                         yield binding
@@ -170,6 +196,21 @@ class Names:
                 case _:
                     found.append(None)
         return [None]
+
+
+def _evaluated_outside(node: ast.AST) -> list[ast.AST]:
+    """The parts of a function, class or comprehension that belong to the scope around it."""
+    if isinstance(node, _COMPREHENSIONS):
+        return [node.generators[0].iter]
+    parts = [
+        *getattr(node, "decorator_list", ()),
+        *getattr(node, "bases", ()),
+        *getattr(node, "keywords", ()),
+    ]
+    if isinstance(node, _FUNCTIONS):
+        parts += [*node.args.defaults, *node.args.kw_defaults, getattr(node, "returns", None)]
+        parts += [one.annotation for one in children(node.args) if isinstance(one, ast.arg)]
+    return [part for part in parts if part]
 
 
 def _canonical(dotted: str) -> str:

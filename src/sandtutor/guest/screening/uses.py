@@ -33,20 +33,8 @@ class Finder:
     def all(self) -> Iterator[tuple[int, str, str, str, str]]:
         for node, scope in self._names.nodes:
             if isinstance(node, _OF_INTEREST):
-                for use in (*self._uses(node, scope), *self._ruled_out(node, scope)):
+                for use in self._uses(node, scope):
                     yield node.lineno, *use
-
-    def _ruled_out(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
-        """What the exercise forbids: a built-in, a dotted name, or a method of any object."""
-        if not self._forbidden or not isinstance(node, ast.Name | ast.Attribute | ast.Call):
-            return
-        if isinstance(getattr(node, "ctx", None), ast.Store):
-            return
-        names = {meaning.removeprefix("builtins.") for meaning in self._names.meanings(node, scope)}
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
-            names.add(node.attr)
-        for name in names & self._forbidden - self.imported:
-            yield "blocked_call", name, DENIED, "forbidden"
 
     def _uses(self, node: ast.AST, scope: Scope) -> Iterator[_Use]:
         match node:
