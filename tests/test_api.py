@@ -1,11 +1,13 @@
 """The HTTP API and the page's own routes, on a real server."""
 
 import base64
+import contextlib
 import json
 import os
 import signal
 import socket
 import sqlite3
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -297,22 +299,56 @@ def test_the_content_security_policy_is_strict(site):
     assert "sandbox" in site.http.get("/api/v1/exercises").headers["Content-Security-Policy"]
 
 
-def test_the_link_that_it_opens_carries_a_fresh_token(tmp_path):
-    opener = write(
-        tmp_path, {"open.py": f"import sys\nopen({str(tmp_path / 'opened')!r}, 'w').write(sys.argv[1])"}
-    )
+@contextlib.contextmanager
+def opening(home):
+    """A server, and the link that it passed to its browser."""
+    opened = home / "opened"
+    write(home, {"open.py": f"import sys\nopen({str(opened)!r}, 'w').write(sys.argv[1])", "opened": ""})
+    with serving(
+        home, browser=True, BROWSER=f"{sys.executable} {home}/open.py %s", SANDTUTOR_TOKEN=""
+    ) as site:
+        yield site, wait_until(opened.read_text)
+
+
+def test_the_browser_gets_a_fresh_token_by_a_link_that_works_once(tmp_path):
     tokens = []
     for _ in range(2):
-        with serving(
-            tmp_path, browser=True, BROWSER=f"{sys.executable} {opener}/open.py %s", SANDTUTOR_TOKEN=""
-        ) as site:
-            wait_until(
-                lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text() == site.link
-            )
+        with opening(tmp_path) as (site, link):
+            assert site.token not in link
+            places = [site.http.get(one).headers["Location"] for one in (f"{link}x", link, link)]
+            assert places == ["/", f"/#token={site.token}", "/"]
             assert site.run("").status_code == 200
             tokens.append(site.token)
     assert len(set(tokens)) == 2
     assert min(map(len, tokens)) >= 32
+
+
+AS_USER = """\
+import encodings.idna, http.client, os, sys
+os.setuid(int(sys.argv[1]))
+connection = http.client.HTTPConnection(sys.argv[2], int(sys.argv[3]))
+connection.request("GET", sys.argv[4], headers={"Host": "127.0.0.1"})
+print(connection.getresponse().headers["Location"])
+"""
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="Only root can become another user.")
+def test_another_user_cannot_follow_that_link(tmp_path):
+    with opening(tmp_path) as (site, link):
+        path = link.removeprefix(site.url)
+        places = [
+            subprocess.check_output([sys.executable, "-c", AS_USER, user, "127.0.0.1", str(site.port), path])
+            for user in ("65534", "0")
+        ]
+        assert b"".join(places).decode().split() == ["/", f"/#token={site.token}"]
+
+
+def test_that_link_opens_the_page(tmp_path, browser):
+    with opening(tmp_path) as (site, link), browser.new_context() as context:
+        page = context.new_page()
+        with page.expect_response("**/page/overview") as overview:
+            page.goto(link)
+        assert (overview.value.status, site.token in page.url) == (200, False)
 
 
 def test_a_picked_file_keeps_its_bytes_unless_it_is_source(site):

@@ -97,6 +97,15 @@ def test_an_order_carries_its_exercise_and_gets_its_hints(sender, shared, tmp_pa
     assert "Account" not in shared.only.log
 
 
+def test_results_are_kept_only_while_a_worker_would_give_the_same(sender, tmp_path, monkeypatch):
+    assert grade(tmp_path, sender, {"ada.py": RIGHT, "alan.py": WRONG}).reused == 0
+    assert grade(tmp_path, sender).reused == 2
+    (real,) = sender._workers
+    other = msgspec.structs.replace(real.environment, python="3.99.0")
+    monkeypatch.setattr(sender, "_present", lambda: [msgspec.structs.replace(real, environment=other)])
+    assert grade(tmp_path, sender).reused == 0
+
+
 def test_a_worker_holds_its_own_ceiling(sender, shared, cli, tmp_path):
     write(tmp_path / "in", {"ada.py": RIGHT, "alan.py": WRONG})
     ran = cli("grade", "leap-year", "in", "--out", "out", "--broker", shared.url, "--memory-mb", 257)

@@ -6,19 +6,16 @@ import io
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 from pathlib import Path
 
-import msgspec
 import pexpect
 import pytest
 from classes import RIGHT, WRONG, grade, notebook, rows_in, scores_in, zipped
-from exercises import EXAMPLES, with_cases, write
+from exercises import EXAMPLES, write
 from sites import SANDTUTOR, named, spinning, wait_until
 
 from sandtutor import ExerciseError, Policy, SandboxError, UsageError
-from sandtutor.classroom import ledger
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.exercises import folder
 from sandtutor.reviewing.local import Local
@@ -373,58 +370,6 @@ def test_bad_usage_names_its_cause_and_writes_nothing(cli, tmp_path, words, code
     ran = cli("grade", "leap-year", *words.split())
     assert (ran.returncode, reason in " ".join(ran.stderr.split())) == (code, True)
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["ada.py", "alan.py", "in"]
-
-
-FORMAT_1 = Path(__file__).parent / "stored/grading-run-1"
-
-
-def test_format_1_opens_whole(tmp_path):
-    """What format 1 wrote for these programs. Every later release must know them, with no sandbox at all."""
-    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "out").mkdir()
-    with contextlib.closing(sqlite3.connect(tmp_path / "out/run.sqlite")) as db:
-        db.executescript((FORMAT_1 / "run.sql").read_text())
-    files = msgspec.json.decode((FORMAT_1 / "submissions.json").read_bytes())
-    with Local(Policy(cpu_seconds=0.001), "auto") as refusing:
-        assert grade(tmp_path, refusing, files, exercise=tmp_path / "exercise", hints=3).reused == len(files)
-    assert rows_in(tmp_path / "out") == rows_in(FORMAT_1)
-    assert "Hint 3" in (tmp_path / "out/feedback/wrong.txt").read_text()
-    assert "twice(-7)" in (tmp_path / "out/report.html").read_text()
-
-
-CALL = {"call": "f()", "returns": "1"}
-
-
-@pytest.mark.parametrize(
-    ("settings", "as_in_format_1", "is_kept"),
-    [
-        ({"case": [CALL]}, "d579d356d5b9", True),
-        ({"case": [{"stdout": ""}]}, "03c758bd613b", False),
-        ({"case": [{"contains": ["a"]}]}, "7165a3b3999f", False),
-        ({"case": [{"matches": "a"}]}, "fc4f47d1472a", False),
-        ({"contents": {"hidden/test_a.py": "def test_a(): pass"}}, "56fd105a6028", False),
-    ],
-)
-def test_results_that_an_earlier_judge_may_have_got_wrong_are_not_reused(settings, as_in_format_1, is_kept):
-    apart, shared = (
-        ledger.terms(with_cases(**settings, shared_process=flag), Policy()) for flag in (False, True)
-    )
-    assert apart.startswith(as_in_format_1) == is_kept
-    assert shared != apart
-
-
-@pytest.mark.parametrize(
-    ("content", "reason"), [(None, "saved by a newer sandtutor"), (b"junk" * 99, "Move it away")]
-)
-def test_a_run_that_cannot_be_read_is_left_as_it_is(tmp_path, local, content, reason):
-    path = write(tmp_path / "out", {"run.sqlite": content or b""}) / "run.sqlite"
-    if not content:
-        with contextlib.closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA user_version = 99")
-    before = path.read_bytes()
-    with pytest.raises(UsageError, match=reason):
-        grade(tmp_path, local, {"ada.py": RIGHT})
-    assert path.read_bytes() == before
 
 
 def test_feedback_sends_nobody_to_a_flag(tmp_path, local):

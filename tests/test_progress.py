@@ -15,7 +15,7 @@ from sites import events, serving, wait_until
 
 from sandtutor import Exercise, ExerciseError
 from sandtutor.exercises import course
-from sandtutor.progress import Edit, File, Key, Progress
+from sandtutor.progress import Edit, File, Key, Progress, StorageError
 
 KEY = Key("course", "hello")
 ONE = {"exercise.toml": 'format = 1\nfiles = ["a.py"]\n[[case]]\nstdout = "1"\n'}
@@ -159,7 +159,31 @@ def test_start_hands_out_no_test_and_its_commands_work(cli, tmp_path, name, file
 
 def test_a_check_works_where_nothing_can_be_saved(cli, tmp_path):
     write(tmp_path, {"home/progress.sqlite": "damaged" * 100, "hello.py": "print('Hello, world!')"})
-    assert cli("check", "hello", SANDTUTOR_HOME=str(tmp_path / "home")).returncode == 0
+    ran = cli("check", "hello", SANDTUTOR_HOME=str(tmp_path / "home"))
+    said = " ".join(ran.stderr.split())
+    assert (ran.returncode, "not in your progress" in said, "Move it away" in said) == (0, True, True)
+    assert (tmp_path / "home/progress.sqlite").read_text() == "damaged" * 100
+
+
+def test_a_damaged_byte_gives_a_message_or_loses_no_new_attempt(tmp_path, runner):
+    path, key, result = tmp_path / "progress.sqlite", Key("course", "one"), runner.run("")
+    with contextlib.closing(Progress(path)) as progress:
+        progress.save(key, Edit([File("a.py", "draft")], 0))
+        progress.record(key, {"a.py": "first"}, result)
+    whole, outcomes = path.read_bytes(), set()
+    for at in [at for at, byte in enumerate(whole) if byte][::3]:
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ (0x80, 1)[at % 2]]) + whole[at + 1 :])
+        try:
+            with contextlib.closing(Progress(path)) as progress:
+                progress._rows("PRAGMA synchronous = OFF")
+                progress.record(key, {"a.py": "second"}, result)
+                progress.draft(key)
+                kept = [progress.files_of(key, one.id) for one in progress.versions(key)]
+            assert [File("a.py", "second")] in kept
+            outcomes.add("recorded")
+        except StorageError:
+            outcomes.add("refused")
+    assert outcomes == {"recorded", "refused"}
 
 
 def test_an_outline_orders_a_course(tmp_path):

@@ -42,10 +42,23 @@ def migrate(db: "sqlite3.Connection", path: Path, steps: Sequence[Sequence[str]]
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(steps):
         raise StorageError(f"{path} was saved by a newer sandtutor, and is left as it is. Upgrade sandtutor.")
+    version = max(version, 0)  # Only damage makes it negative, and the first step then fails.
     for number, step in enumerate(steps[version:], version + 1):
         for statement in step:
             db.execute(statement)
         db.execute(f"PRAGMA user_version = {number}")
+
+
+def advice(error: Exception, if_damaged: str) -> str:
+    """What to do about an error in using a database. Damage can show as almost any error."""
+    code = getattr(error, "sqlite_errorname", "")
+    if isinstance(error, OSError) or code.startswith(("SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return "Is the disk full, or read-only?"
+    if code.startswith(("SQLITE_READONLY", "SQLITE_IOERR")):
+        return f"Is the disk full, or read-only? If not, the file is damaged. {if_damaged}"
+    if code.startswith("SQLITE_BUSY"):
+        return "Another sandtutor is using it."
+    return f"The file is damaged. {if_damaged}"
 
 
 def _home() -> Path | None:

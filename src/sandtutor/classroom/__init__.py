@@ -13,6 +13,7 @@ from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grading
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.publishing import Publisher, Summary
+from sandtutor.classroom.runs import Run
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, folder, needs
 from sandtutor.exercises.content import SHARED_PROCESS_COST
@@ -49,6 +50,8 @@ def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tup
                 with progress(len(found.learners)) as advance:
                     entries = grading.grade(found.learners, advance)
             warnings = [*_about_the_exercise(exercise, trial), *_about_skipped(found.skipped)]
+            if kept := out.begin(Run.of(exercise, entries)):
+                warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
             publisher = Publisher(out, exercise.title, trial.result.test_results.max_points, request.hints)
             return found.layout, publisher.publish(entries, book, warnings)
 

@@ -34,13 +34,14 @@ class Setback(Struct, frozen=True):
 
 
 class Entry(Struct):
-    """It has a `key` into the ledger, or a `setback`."""
+    """It has a `key` into the ledger, or a `setback`. `submission` is a digest of what was handed in."""
 
     learner: Learner
     key: str = ""
     notes: tuple[str, ...] = ()
     setback: Setback | None = None
     is_new: bool = False
+    submission: str = ""
 
 
 class Grading:
@@ -50,7 +51,6 @@ class Grading:
         self._exercise, self._policy, self._search = exercise, policy, search
         self._reviewer, self._ledger = reviewer, saved
         self._terms = ledger.terms(exercise, policy)
-        self._open_reviewer = functools.cache(reviewer.open)
         self._stop = threading.Event()
         self._threads = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="sandtutor")
         self._waiting: dict[str, list[Entry]] = {}
@@ -68,9 +68,9 @@ class Grading:
         """With its solution, or else its starter. A mistake in it then stops the run before any learner."""
         content = self._exercise._content
         submission = submit(content.starter | content.solution, wanted=content.files)
-        key = ledger.key_of(f"trial {self._terms}", submission)
-        if not self._ledger.has(key, searched=False):
-            self._open_reviewer()
+        key = ledger.key_of(f"trial {self._terms}", ledger.digest_of_submission(submission))
+        self._reviewer.open()
+        if not self._is_saved(key, submission, search=False):
             self._ledger.save(key, self._assess(submission, search=False), {})
         return self._ledger.assessment(key)
 
@@ -95,17 +95,28 @@ class Grading:
         except Exception as error:
             entry.setback = _setback(error)
             return False
-        key = entry.key = ledger.key_of(self._terms, submission)
+        entry.submission = ledger.digest_of_submission(submission)
+        key = entry.key = ledger.key_of(self._terms, entry.submission)
         if key not in self._waiting:
-            if self._ledger.has(key, searched=self._search):
+            if key in self._new or self._is_saved(key, submission, search=self._search):
                 entry.is_new = key in self._new
                 return False
-            self._open_reviewer()
             work = functools.partial(self._assess, submission, search=self._search)
             doing = self._threads.submit(stopping.until, self._stop, work)
             doing.add_done_callback(lambda done: self._done.put((key, submission, done)))
         self._waiting.setdefault(key, []).append(entry)
         return True
+
+    def _is_saved(self, key: str, submission: Submission, *, search: bool) -> bool:
+        """Whether an earlier run graded this as it would be graded now."""
+        if not (made_in := self._ledger.saved(key, searched=search)):
+            return False
+        try:
+            return made_in in self._reviewer.environments(
+                Assess(self._policy, self._exercise, submission, search)
+            )
+        except UsageError:  # No worker can take it. Assessing it gives the row that reason.
+            return False
 
     def _finish_one(self) -> int:
         """Returns how many learners that was for."""

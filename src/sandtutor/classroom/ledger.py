@@ -1,7 +1,8 @@
 """What a grading run has done so far, in SQLite. Each assessment is saved as it arrives.
 
-One is filed under a digest of all that it depends on. So a killed run goes on, a second run regrades only
-what changed, and two identical submissions get the same grade.
+One is filed under a digest of the exercise, the limits and the submission, and is used again only in the
+environment that made it. So a killed run goes on, a second run regrades only what changed, and two identical
+submissions get the same grade.
 """
 
 import contextlib
@@ -9,14 +10,17 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from sandtutor import storage, text
 from sandtutor.exercises import Exercise
-from sandtutor.notebook.cells import is_notebook
+from sandtutor.exercises.manifest import TASK
 from sandtutor.policy import Policy
 from sandtutor.reviewing.assessment import Assessment
+from sandtutor.reviewing.environment import Environment
 from sandtutor.submission import Submission
 
 _STEPS = (
@@ -29,47 +33,45 @@ _STEPS = (
         )""",
         "CREATE TABLE written (name TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (name, digest))",
     ),
+    (
+        "ALTER TABLE assessments ADD COLUMN checksum TEXT NOT NULL DEFAULT ''",
+        "CREATE TABLE last_run (id INTEGER PRIMARY KEY, about TEXT NOT NULL)",
+    ),
 )
-# These are listed, so that a field of a later release does not change the keys of this one.
-_OF_EXERCISE = ("files", "solution", "provided", "prelude", "forbid", "requires", "keep_going")
-_OF_POLICY = ("cpu_seconds", "wall_seconds", "total_seconds", "memory_mb", "output_kb", "disk_mb")
-# Raise it when the judge's verdicts on test files or on printed output change, to have those graded again.
-_JUDGE_VERSION = 2
+_NOT_TERMS = ("name", "origin", "title", "task", "generated_by")
+
+
+def digest_of_tests(exercise: Exercise) -> str:
+    """A digest of all in an exercise that can affect a grade."""
+    content = exercise._content
+    fields = {name: value for name, value in asdict(content).items() if name not in _NOT_TERMS}
+    for name, suite in (("visible", content.visible), ("hidden", content.hidden)):
+        fields[name] = suite.tests and (suite.tests, suite.files | {TASK: b""})
+    return _digest(fields)
+
+
+def digest_of_submission(submission: Submission) -> str:
+    return _digest(submission.sources, submission.data)
 
 
 def terms(exercise: Exercise, policy: Policy) -> str:
-    """A digest of what a grade depends on, but for the submission. The title and the task are no part."""
-    content = exercise._content
-    cases = [
-        {
-            field.name: value
-            for field in msgspec.structs.fields(case)
-            if (value := getattr(case, field.name)) != field.default and value != {}
-        }
-        for case in content.cases
-    ]
-    reads_output = any(
-        case.stdout is not None or case.contains or case.matches is not None for case in content.cases
-    )
-    depends_on_judge = content.has_test_files or reads_output or content.shared_process
-    return _digest(
-        [getattr(content, name) for name in _OF_EXERCISE],
-        cases,
-        [(suite.tests, suite.files) for suite in (content.visible, content.hidden) if suite.tests],
-        [float(getattr(policy, name)) for name in _OF_POLICY],
-        [policy.checks, sorted(set(policy.allow_imports)), sorted(set(policy.deny_imports))],
-        *([_JUDGE_VERSION, content.shared_process] if depends_on_judge else []),
-    )
+    """A digest of the tests and the limits. 2 seconds and 2.0 are the same limit."""
+    return _digest(digest_of_tests(exercise), msgspec.convert(asdict(policy), Policy))
 
 
-def key_of(terms: str, submission: Submission) -> str:
-    # Keys without this word are from when an exported notebook ran as a plain program.
-    how = ["IPython"] * any(map(is_notebook, submission.sources.values()))
-    return _digest(terms, submission.sources, submission.data, *how)
+def key_of(terms: str, submission: str) -> str:
+    return _digest(terms, submission)
 
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
+
+
+class _Brief(msgspec.Struct):
+    """The fields of an assessment that say whether it can be used again. Every release can read these."""
+
+    may_improve: bool = False
+    environment: Environment | None = None
 
 
 class Ledger:
@@ -83,6 +85,8 @@ class Ledger:
             with self._explained():
                 self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
                 with self.in_one_step():
+                    if self._db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+                        raise sqlite3.DatabaseError("its tables do not hold together")
                     storage.migrate(self._db, path, _STEPS)
                 # A power cut can then lose the last few assessments, and never damages the rest.
                 self._db.execute("PRAGMA journal_mode = WAL")
@@ -98,12 +102,12 @@ class Ledger:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            advice = "Is the disk full, or read-only?"
-            if error.sqlite_errorname == "SQLITE_BUSY":
+        except storage.StorageError:
+            raise
+        except (sqlite3.Error, ValueError, MemoryError) as error:  # The last two come of damage.
+            advice = storage.advice(error, "Move it away, to grade everything afresh. No other file is lost.")
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
                 advice = "Another `sandtutor grade` is using this folder."
-            elif type(error) is sqlite3.DatabaseError:
-                advice = "Move it away, to grade everything afresh."
             raise storage.StorageError(f"{self._path} cannot be used: {error}. {advice}") from None
 
     @contextlib.contextmanager
@@ -112,18 +116,26 @@ class Ledger:
             self._db.execute("BEGIN EXCLUSIVE")
             yield
 
-    def _run(self, query: str, *values: object) -> list[tuple[str, ...]]:
+    def _run(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         with self._explained():
             return self._db.execute(query, values).fetchall()
 
-    def has(self, key: str, *, searched: bool) -> bool:
-        return bool(
-            self._run("SELECT 1 FROM assessments WHERE key = ? AND NOT (may_improve AND ?)", key, searched)
+    def saved(self, key: str, *, searched: bool) -> Environment | None:
+        """The environment that made the assessment under `key`, if there is one that is whole and will do."""
+        query = (
+            "SELECT CAST(assessment AS BLOB), CAST(sources AS BLOB), CAST(checksum AS BLOB) "
+            "FROM assessments WHERE key = ?"
         )
+        for *stored, checksum in self._run(query, key):
+            if checksum == _digest(key, *stored).encode():
+                brief = msgspec.json.decode(stored[0], type=_Brief)
+                return None if brief.may_improve and searched else brief.environment
+        return None
 
     def save(self, key: str, assessment: Assessment, sources: dict[str, str]) -> None:
-        stored = (msgspec.json.encode(one).decode() for one in (assessment, sources))
-        self._run("REPLACE INTO assessments VALUES (?, ?, ?, ?)", key, assessment.may_improve, *stored)
+        stored = [msgspec.json.encode(one) for one in (assessment, sources)]
+        row = (key, assessment.may_improve, *(one.decode() for one in stored), _digest(key, *stored))
+        self._run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?)", *row)
 
     def assessment(self, key: str) -> Assessment:
         ((stored,),) = self._run("SELECT assessment FROM assessments WHERE key = ?", key)
@@ -141,7 +153,14 @@ class Ledger:
         if self._run("SELECT 1 FROM written WHERE name = ? AND digest = ?", name, digest):
             return True
         others = self._run("SELECT name FROM written WHERE digest = ?", digest)
-        return any(text.folded(other) == text.folded(name) for (other,) in others)
+        return any(text.folded(str(other)) == text.folded(name) for (other,) in others)
 
     def names_written(self) -> set[str]:
-        return {name for (name,) in self._run("SELECT DISTINCT name FROM written")}
+        return {str(name) for (name,) in self._run("SELECT DISTINCT name FROM written")}
+
+    def last_run(self) -> bytes:
+        """What `note_run` was last given."""
+        return b"".join(about or b"" for (about,) in self._run("SELECT CAST(about AS BLOB) FROM last_run"))
+
+    def note_run(self, about: bytes) -> None:
+        self._run("REPLACE INTO last_run VALUES (1, ?)", about.decode())

@@ -1,4 +1,4 @@
-"""The folder that a run writes. Each file appears whole, and none that someone has edited is lost."""
+"""The folder that a run writes. Each file appears whole, and no edit or other exercise's result is lost."""
 
 import contextlib
 import hashlib
@@ -10,13 +10,16 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import msgspec
+
 from sandtutor import text
 from sandtutor.classroom.ledger import Ledger
+from sandtutor.classroom.runs import Run
 from sandtutor.errors import UsageError
 from sandtutor.submission import is_same, name_fault
 
 GRADES, GRADEBOOK, REPORT, LEDGER = "grades.csv", "gradebook.csv", "report.html", "run.sqlite"
-FEEDBACK, EDITED = "feedback", "edited"
+FEEDBACK, EDITED, EARLIER = "feedback", "edited", "earlier"
 _UNFINISHED = ".unfinished"
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]|^[ .=+@-]""")
 _PAUSES = (0.02, 0.1, 0.3, 0.6)
@@ -39,10 +42,30 @@ class OutFolder:
     def close(self) -> None:
         self.ledger.close()
 
+    def begin(self, run: Run) -> Path | None:
+        """Move the last run's files away, unless this run continues it. Returns where they went."""
+        try:
+            last = msgspec.json.decode(self.ledger.last_run(), type=Run)
+        except ValueError:  # The folder is new, or from a release that did not note its runs.
+            last = None
+        kept = None if last and run.continues(last) else self._keep_all(last.name if last else "results")
+        self.ledger.note_run(msgspec.json.encode(run))
+        return kept
+
+    def _keep_all(self, wanted: str) -> Path | None:
+        names = [name for name in self.ledger.names_written() if not name_fault(name)]
+        places = (self.path / EARLIER / name for name in _numbered(_safe(wanted).rstrip(". "), ""))
+        place = next(one for one in places if not os.path.lexists(one))
+        for name in sorted(names):
+            with _explained(self.path / name, "moved"):
+                if (self.path / name).is_file():
+                    (place / name).parent.mkdir(parents=True, exist_ok=True)
+                    _move(self.path / name, place / name)
+        return place if place.exists() else None
+
     def feedback_name(self, wanted: str) -> str:
         """One that every system accepts, and that no other learner has, even if capitals are ignored."""
-        stem = _UNSAFE.sub("_", wanted).encode()[:180].decode(errors="ignore")
-        stem = f"_{stem}" if text.is_device(stem) else stem
+        stem = _safe(wanted)
         name = next(name for name in _numbered(stem, ".txt") if text.folded(name) not in self._taken)
         self._taken.add(text.folded(name))
         return f"{FEEDBACK}/{name}"
@@ -106,6 +129,11 @@ def _move(source: Path, target: Path) -> None:
         except PermissionError:
             time.sleep(pause)
     source.replace(target)
+
+
+def _safe(wanted: str) -> str:
+    stem = _UNSAFE.sub("_", wanted).encode()[:180].decode(errors="ignore")
+    return f"_{stem}" if text.is_device(stem) else stem
 
 
 def _numbered(stem: str, ending: str) -> Iterator[str]:

@@ -46,6 +46,7 @@ class Tally:
         self.shares: list[float] = []
         self.unexplained = 0
         self.unjudged = 0
+        self.environments: set[str] = set()
         self._tests: dict[tuple[bool, str, int], TestRate] = {}
         self._mistakes: dict[str, Group] = {}
         self._events: dict[tuple[str, str], Group] = {}
@@ -53,6 +54,8 @@ class Tally:
     def add(self, number: int, row: Row, assessment: Assessment) -> None:
         for kind in dict.fromkeys((event.type, event.detail) for event in assessment.events):
             self._events.setdefault(kind, Group(*kind)).add(number)
+        if assessment.environment:
+            self.environments.add(assessment.environment.label)
         self.unjudged += bool(assessment.unjudged)
         if row.share is None:
             return

@@ -75,10 +75,10 @@ def start(named: str, into: Path | None) -> None:
 
 
 def record(exercise: Exercise, sources: dict[str, str], result: Result) -> None:
-    """Only for the built-in course. A check does not fail for want of a place to note it."""
+    """Only for the built-in course. If it cannot be saved, the check says so and goes on."""
     if Path(exercise._content.origin).parent.parent == folder.COURSE:
-        with (
-            contextlib.suppress(StorageError),
-            contextlib.closing(Progress(storage.progress_file())) as progress,
-        ):
-            progress.record(Key(course.BUILT_IN, exercise.name), sources, result)
+        try:
+            with contextlib.closing(Progress(storage.progress_file())) as progress:
+                progress.record(Key(course.BUILT_IN, exercise.name), sources, result)
+        except StorageError as error:
+            click.echo(paragraph(f"This attempt is not in your progress. {error}", first="! "), err=True)

@@ -22,6 +22,7 @@ from sandtutor.progress import Progress
 from sandtutor.reviewing.local import Local
 from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import Backend
+from sandtutor.server.opening import OneTimeLink
 from sandtutor.server.shelf import Shelf
 from sandtutor.server.site import Site
 from sandtutor.tutor.model import Model
@@ -61,9 +62,16 @@ def serve(local: Local, model: Model | None, options: Options) -> None:
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
     ):
         site = Site(reviewer, local, lanes, shelf, progress, model)
-        # No browser sends what follows the #, so the token stays out of every request line.
-        link = f"http://127.0.0.1:{listener.getsockname()[1]}/#token={token}"
-        loop.run(server.serve(site, listener, token, lambda: _announce(site, link, browser=browser)))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        once = OneTimeLink(token) if browser and _has_a_desktop() else None
+
+        def begin() -> None:
+            # No browser sends what follows the #, so the token stays out of every request line.
+            _announce(site, f"{address}/#token={token}")
+            if once:
+                threading.Thread(target=webbrowser.open, args=[address + once.path], daemon=True).start()
+
+        loop.run(server.serve(site, listener, token, once, begin))
     click.echo("\nStopped. Your work is saved.")
 
 
@@ -82,7 +90,7 @@ def _token() -> str:
     return token
 
 
-def _announce(site: Site, link: str, *, browser: bool) -> None:
+def _announce(site: Site, link: str) -> None:
     blocks = [verdict("sandtutor is ready. Open this link:", good=True), f"  {styled(link, 'cyan')}"]
     try:
         site.reviewer.sandbox()
@@ -93,8 +101,6 @@ def _announce(site: Site, link: str, *, browser: bool) -> None:
             blocks[1],
         ]
     click.echo("\n\n".join([*blocks, "  Leave this window open. Ctrl-C stops it.\n"]))
-    if browser and _has_a_desktop():
-        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
 
 def _has_a_desktop() -> bool:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Result
 from sandtutor.reviewing import wire
+from sandtutor.reviewing.environment import Environment
 from sandtutor.sandbox.cell import Stream
 from sandtutor.tutor import Review
 
@@ -30,6 +31,7 @@ class Notice(Struct, frozen=True):
     missing: dict[str, str]
     packages: tuple[str, ...]
     is_busy: bool = False
+    environment: Environment | None = None
 
     @property
     def queue(self) -> str:

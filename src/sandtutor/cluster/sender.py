@@ -22,6 +22,7 @@ from sandtutor.policy import Policy, excess
 from sandtutor.result import Result
 from sandtutor.reviewing import OnResult, Reviewer, Sandbox, UnavailableError, wire
 from sandtutor.reviewing.assessment import Assessment
+from sandtutor.reviewing.environment import Environment
 from sandtutor.reviewing.orders import Assess, Check, Order, Run
 from sandtutor.tutor import Review
 
@@ -94,6 +95,9 @@ class Sender(Reviewer):
         assert isinstance(answer, protocol.Reviewed)
         return answer.review
 
+    def environments(self, order: Assess) -> set[Environment]:
+        return {one.environment for one in self._wait_for_able(order, time.monotonic()) if one.environment}
+
     def assess(self, order: Assess) -> Assessment:
         answer = self._carry(order, lambda _: None, None)
         assert isinstance(answer, wire.Assessed)
@@ -136,6 +140,11 @@ class Sender(Reviewer):
             time.sleep(10 * TICK)
 
     def _choose_queue(self, order: Order, since: float) -> str:
+        able = self._wait_for_able(order, since)
+        return random.choices(able, [worker.cores for worker in able])[0].queue
+
+    def _wait_for_able(self, order: Order, since: float) -> list[Notice]:
+        """The workers that would take this order."""
         policy, names = order.policy, packages.named_by(order)
         while True:
             stopping.check()
@@ -144,8 +153,7 @@ class Sender(Reviewer):
                 workers = self._present()
                 if able := [worker for worker in workers if not _refusal(worker, policy)]:
                     self._was_served.add(policy)
-                    able = packages.equipped(able, order, names)
-                    return random.choices(able, [worker.cores for worker in able])[0].queue
+                    return packages.equipped(able, order, names)
                 is_hopeless = policy not in self._was_served
                 raise UnavailableError(f"No worker will take this. {_refusal(workers[0], policy)}")
             except UnavailableError as error:

@@ -41,6 +41,7 @@ class Worker:
             isolation,
             dict(missing),
             packages.offered(local.runner._backend),
+            environment=local.environment,
         )
 
     def serve(self, on_ready: Callable[[str], object]) -> None:
@@ -121,7 +122,8 @@ class Worker:
     def _beat(self) -> None:
         is_busy, self._took_an_order = self._took_an_order or bool(self._jobs), False
         if not self._is_stopping:
-            self._broker.announce(msgspec.structs.replace(self.notice, is_busy=is_busy))
+            now = msgspec.structs.replace(self.notice, is_busy=is_busy, environment=self._local.environment)
+            self._broker.announce(now)
         jobs, asking = list(self._jobs.values()), self._broker.redis.pipeline()
         for job in jobs:
             asking.exists(key("wanted", job.name))

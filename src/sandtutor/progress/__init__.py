@@ -12,7 +12,7 @@ import msgspec
 
 from sandtutor.progress import schema
 from sandtutor.result import Record, Result
-from sandtutor.storage import StorageError, migrate
+from sandtutor.storage import StorageError, advice, migrate
 
 __all__ = ["Draft", "Edit", "File", "Key", "Progress", "Standing", "StorageError", "Version"]
 
@@ -91,12 +91,13 @@ class Progress:
         try:
             with self._lock:
                 yield
-        except (sqlite3.Error, OSError) as error:
+        except StorageError:
+            raise
+        except (sqlite3.Error, OSError, ValueError, MemoryError) as error:  # The last two come of damage.
             why = getattr(error, "strerror", None) or error
-            is_damaged = type(error) is sqlite3.DatabaseError
             raise StorageError(
                 f"The saved work in {self._path} cannot be used: {why}. "
-                + ("Move it away, to start afresh." if is_damaged else "Is the disk full, or read-only?")
+                + advice(error, "Move it away, to start afresh.")
             ) from None
 
     @contextlib.contextmanager
@@ -111,8 +112,9 @@ class Progress:
 
     def draft(self, key: Key) -> Draft | None:
         query = "SELECT revision, files FROM drafts WHERE course = ? AND exercise = ?"
-        for revision, files in msgspec.convert(self._rows(query, *key), list[tuple[int, str]]):
-            return Draft(revision, _files(files))
+        with self._explained():
+            for revision, files in msgspec.convert(self._rows(query, *key), list[tuple[int, str]]):
+                return Draft(revision, _files(files))
         return None
 
     def save(self, key: Key, edit: Edit) -> tuple[int, bool]:
@@ -146,6 +148,7 @@ class Progress:
         with self._writing():
             files = [File(name, source) for name, source in sources.items()]
             self._add_version(key, files, (status, tests.passed, tests.total))
+        self.standings()  # A damaged file may take a row, and give none back.
 
     def _add_version(self, key: Key, files: Sequence[File], score: tuple[object, ...] = (None,) * 3) -> None:
         self._db.execute(
@@ -162,13 +165,15 @@ class Progress:
             _LATEST,
         )
         fields = Version.__struct_fields__
-        return [msgspec.convert(dict(zip(fields, row, strict=True)), Version) for row in rows]
+        with self._explained():
+            return [msgspec.convert(dict(zip(fields, row, strict=True)), Version) for row in rows]
 
     def files_of(self, key: Key, version: int) -> list[File] | None:
         rows = self._rows(
             "SELECT files FROM versions WHERE course = ? AND exercise = ? AND id = ?", *key, version
         )
-        return _files(str(rows[0][0])) if rows else None
+        with self._explained():
+            return _files(str(rows[0][0])) if rows else None
 
     def standings(self) -> dict[Key, Standing]:
         """An exercise stays solved, whatever is done to its draft afterwards."""

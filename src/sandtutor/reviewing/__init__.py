@@ -9,6 +9,7 @@ from sandtutor.errors import SandboxError
 from sandtutor.execution.console import Console
 from sandtutor.result import Isolation, Result
 from sandtutor.reviewing.assessment import Assessment
+from sandtutor.reviewing.environment import Environment
 from sandtutor.reviewing.orders import Assess, Check, Run
 from sandtutor.tutor import Review
 
@@ -46,6 +47,10 @@ class Reviewer(ABC):
     def review(
         self, order: Run | Check, on_result: OnResult | None = None, console: Console | None = None
     ) -> Review: ...
+
+    @abstractmethod
+    def environments(self, order: Assess) -> set[Environment]:
+        """Those in which this order could be assessed now. An assessment from any other is out of date."""
 
     @abstractmethod
     def assess(self, order: Assess) -> Assessment: ...

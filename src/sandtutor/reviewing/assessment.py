@@ -7,6 +7,7 @@ from sandtutor.execution.reports import GradescopeInfo
 from sandtutor.judge import Check, differences
 from sandtutor.judge.marks import Mark, State
 from sandtutor.result import Failure, Result, SafetyEvent
+from sandtutor.reviewing.environment import Environment
 from sandtutor.tutor import Review
 from sandtutor.tutor.evidence import Place
 from sandtutor.tutor.feedback import Feedback
@@ -49,6 +50,7 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
     line: str = ""
     events: tuple[SafetyEvent, ...] = ()
     may_improve: bool = False
+    environment: Environment | None = None
 
     @property
     def unjudged(self) -> list[Test]:

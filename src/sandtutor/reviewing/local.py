@@ -4,15 +4,18 @@ import functools
 import queue
 import threading
 
+from msgspec.structs import replace
+
 from sandtutor import judge
 from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
 from sandtutor.execution.supervisor import TICK
 from sandtutor.policy import Policy, excess
-from sandtutor.reviewing import OnResult, Reviewer, Sandbox, UnavailableError, usable_cores
+from sandtutor.reviewing import OnResult, Reviewer, Sandbox, UnavailableError, installed, usable_cores
 from sandtutor.reviewing.assessment import Assessment, assessment
 from sandtutor.reviewing.deputy import Deputy
+from sandtutor.reviewing.environment import Environment, environment_of
 from sandtutor.reviewing.orders import Assess, Check, Run
 from sandtutor.runner import Runner, TwoLaneRunner
 from sandtutor.sandbox import BackendName
@@ -47,6 +50,20 @@ class Local(Reviewer):
     def open(self) -> None:
         _ = self.runner
 
+    @functools.cached_property
+    def _at_first(self) -> tuple[int, Environment]:
+        return installed.last_change(), environment_of(self.runner)
+
+    @property
+    def environment(self) -> Environment:
+        """Once packages change under a warm sandbox, it has some old and some new, like no other."""
+        then, first = self._at_first
+        now = installed.last_change()
+        return first if now == then else replace(first, packages=f"{first.packages} changed at {now}")
+
+    def environments(self, order: Assess) -> set[Environment]:
+        return {self.environment}
+
     def sandbox(self) -> Sandbox:
         if not self._runner:
             raise UnavailableError(self._problem)
@@ -78,12 +95,12 @@ class Local(Reviewer):
             self._free.put(deputy)
 
     def _assess_here(self, order: Assess) -> Assessment:
-        tutor = self._tutor(order.policy)
+        tutor, environment = self._tutor(order.policy), self.environment
         check = tutor._runner._check(order.exercise, order.submission, watched=True)
         review = tutor._explain_check(order.exercise, check, searches=order.search)
         # Only now, so that nothing in the learner's feedback can depend on it.
         check = tutor._runner._in_turn(functools.partial(judge.with_hidden_second_opinions, check))
-        return assessment(check, review, searched=order.search)
+        return replace(assessment(check, review, searched=order.search), environment=environment)
 
     def _take_a_hand(self) -> Deputy | None:
         while True:

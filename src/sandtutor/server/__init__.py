@@ -16,6 +16,7 @@ import uvicorn
 
 from sandtutor.errors import UsageError
 from sandtutor.server.app import make_app
+from sandtutor.server.opening import OneTimeLink
 from sandtutor.server.routing import MAX_BODY
 from sandtutor.server.site import Site
 
@@ -66,10 +67,12 @@ class _Capped(socket.socket):
         return connection, address
 
 
-async def serve(site: Site, listener: socket.socket, token: str, on_ready: Callable[[], object]) -> None:
+async def serve(
+    site: Site, listener: socket.socket, token: str, link: OneTimeLink | None, on_ready: Callable[[], object]
+) -> None:
     """Until SIGINT or SIGTERM. Runs under way get a moment to end, and are then killed and answered."""
     config = uvicorn.Config(
-        make_app(site, token),
+        make_app(site, token, link),
         lifespan="off",
         log_config=None,
         log_level="critical",  # Its messages quote requests, and so learners' code.

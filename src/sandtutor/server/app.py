@@ -13,7 +13,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.types import ASGIApp
 
 from sandtutor.errors import UsageError
-from sandtutor.server import api, faults, live, openapi, page
+from sandtutor.server import api, faults, live, openapi, opening, page
 from sandtutor.server.gate import Gate
 from sandtutor.server.site import Site
 
@@ -27,7 +27,7 @@ _POLICY = (
 )
 
 
-def make_app(site: Site, token: str) -> ASGIApp:
+def make_app(site: Site, token: str, link: opening.OneTimeLink | None = None) -> ASGIApp:
     routes: list[BaseRoute] = [
         Route(one.path, functools.partial(one.answer, site), methods=[one.method])
         for one in (*api.ROUTES, *page.ROUTES)
@@ -38,6 +38,7 @@ def make_app(site: Site, token: str) -> ASGIApp:
         Route("/", functools.partial(_index, _built("index.html").decode())),
         WebSocketRoute("/live", functools.partial(live.connect, site, token)),
     ]
+    routes += [Route(opening.ROUTE, link.answer)] if link else []
     app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
     app.router.redirect_slashes = False
     return Gate(app, token)

@@ -1,0 +1,42 @@
+"""Tells whether a run of `grade` carries on from the last one in its folder, and so may replace its files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from msgspec import Struct
+
+from sandtutor.classroom import ledger
+from sandtutor.classroom.grading import Entry
+from sandtutor.exercises import Exercise
+
+
+class Run(Struct, frozen=True):
+    """What was graded. `tests` and the values of `submissions` are digests."""
+
+    name: str
+    title: str
+    place: str
+    tests: str
+    submissions: dict[str, str]
+
+    @classmethod
+    def of(cls, exercise: Exercise, entries: Sequence[Entry]) -> Self:
+        content = exercise._content
+        submissions = {ascii((one.learner.id, one.learner.name)): one.submission for one in entries}
+        place = ascii(Path(content.origin).resolve().as_posix())
+        name, title = (words.encode(errors="replace").decode() for words in (content.name, content.title))
+        return cls(name, title, place, ledger.digest_of_tests(exercise), submissions)
+
+    def continues(self, last: "Run") -> bool:
+        """The same tests for much the same class, or a corrected exercise for much the same submissions.
+
+        A wrong no costs little, since the run goes on and only keeps the last one's files.
+        """
+        if self.tests == last.tests:
+            kept = len(last.submissions.keys() & self.submissions.keys())
+        elif (self.place, self.title) == (last.place, last.title):
+            kept = len(last.submissions.items() & self.submissions.items())
+        else:
+            return False
+        return 2 * kept >= len(last.submissions)
