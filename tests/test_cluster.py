@@ -106,6 +106,18 @@ def test_results_are_kept_only_while_a_worker_would_give_the_same(sender, tmp_pa
     assert grade(tmp_path, sender).reused == 0
 
 
+def test_a_worker_with_other_code_takes_no_order(sender, shared, monkeypatch):
+    (real,) = sender._workers
+    assert real.release.endswith(real.environment.sandtutor[:8])
+    with Sender(shared.url, patience=0.1) as other:
+        other.open()
+        monkeypatch.setattr(
+            other, "_present", lambda: [msgspec.structs.replace(real, release=real.release[:-1])]
+        )
+        with pytest.raises(UnavailableError, match="Make them the same"):
+            other.review(orders.Run(Policy(), Job.of("print(1)", "", ())))
+
+
 def test_a_worker_holds_its_own_ceiling(sender, shared, cli, tmp_path):
     write(tmp_path / "in", {"ada.py": RIGHT, "alan.py": WRONG})
     ran = cli("grade", "leap-year", "in", "--out", "out", "--broker", shared.url, "--memory-mb", 257)

@@ -76,6 +76,8 @@ def test_a_test_about_something_hidden_stays_visible(path, files, starter):
         ({"Hidden/run.py": "import answer\nassert answer.f(2) == 2\n"}, "hidden/test_run.py"),
         ({"hidden/examples.txt": ">>> f(2)\n2\n"}, "hidden/test_examples.py"),
         ({"hidden/exercise.toml": '[[case]]\nstdout = ""\n'}, "hidden = true"),
+        ({"hidden/test_a.py": "import answer\ndef check_it():\n    assert answer.f(1)\n"}, "with test_"),
+        ({"hidden/test_a.py": "class Edges:\n    def test_it(self): ...\n"}, "class with Test"),
         ({"tests.py": SECRET}, "like test_more.py"),
         ({"tests/TestEdges.py": SECRET}, "like test_edges.py"),
     ],

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sandtutor import Exercise
+
 SOURCE = "# café\nwords = '''déjà\nvu – €5'''\nprint(words)\nprint(len(words) / 0)\n"  # noqa: RUF001
 BODY = SOURCE.partition("\n")[2]
 
@@ -55,6 +57,11 @@ def test_no_encoding_is_guessed(tutor, how):
     review = tutor.review({"main.py": UNDECODABLE[how]})
     assert (review.result.status, review.result.stdout) == ("error", "")
     assert (review.feedback.cause, "Save it as UTF-8" in review.result.stderr) == ("source_encoding", True)
+
+
+def test_source_that_cannot_be_decoded_fails_no_test(runner):
+    tests = runner.check(Exercise.load("hello"), {"hello.py": UNDECODABLE["UTF-16"]}).test_results
+    assert (tests.passed, tests.failed, tests.is_undecided) == (0, 0, True)
 
 
 @pytest.mark.parametrize(("encoding", "word"), [("cp1251", "Привет"), ("shift_jis", "表示")])

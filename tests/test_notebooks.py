@@ -132,8 +132,9 @@ def test_old_formats_and_a_byte_order_mark_are_read(tmp_path, content):
         (notebook(*["1"] * 2001), "more than 2,000 code cells"),
         ("[" * 1_000_001, "Clear its outputs"),
         (notebook(TWICE).encode("utf-16"), "set the encoding to UTF-8"),
+        (notebook(TWICE).replace('"code"', '"Code"'), "unknown type 'Code'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_unreadable_notebook_is_named(tmp_path, content, reason):
     with pytest.raises(UsageError, match=f"hw.ipynb .*{reason}"):

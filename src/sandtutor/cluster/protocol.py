@@ -8,11 +8,11 @@ from msgspec import Struct
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Result
 from sandtutor.reviewing import wire
-from sandtutor.reviewing.environment import Environment
+from sandtutor.reviewing.environment import Environment, own_code
 from sandtutor.sandbox.cell import Stream
 from sandtutor.tutor import Review
 
-RELEASE = metadata.version("sandtutor")
+RELEASE = f"{metadata.version('sandtutor')}+{own_code()[:8]}"
 TASK = "sandtutor.carry_out"
 BEAT_SECONDS = 1
 LEASE_SECONDS = 5

@@ -18,6 +18,14 @@ _SECRET_WORDS = {"hidden", "secret", "private"}
 _JOINED = re.compile(r"hidden(?=test)|(?<=test)hidden|(?<=tests)hidden")
 _DEFINES_TESTS = re.compile(rb"^[ \t]*(?:async )?def test|^\[\[case\]\]", re.MULTILINE)
 _CHECKS = re.compile(rb"""^[ \t"]*(?:assert\b|>>> |def test)""", re.MULTILINE)
+_INNER_CHECKS = re.compile(rb"^[ \t]+(?:assert\b|def test)", re.MULTILINE)
+# Anything by which pytest might find a test in a file, or by which the file might run its own checks.
+_MAY_RUN = re.compile(
+    rb"^(?:async )?def test|^[ \t]*class Test|^class \w+\(|^from [\w.]+ import .{0,200}(?:[*(]|\b[tT]est)"
+    rb"|^(?!def |async |class |import |from )[a-zA-Z_]",
+    re.MULTILINE,
+)
+_OWN_RULES = re.compile(rb"python_(?:functions|classes)|pytest_(?:py)?collect|doctest|__test__")
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import) [\w ,.]{1,300}", re.MULTILINE)
 _QUOTED_PATH = re.compile(rb"""(?<=["'])[\w./-]{1,250}(?=["'])""")
 
@@ -85,6 +93,11 @@ class Layout:
         in_use = {self._hidden_place(path) for path in self._rest if is_test_file(path)}
         for path in self._rest:
             name, data = path.rpartition("/")[2], self._contents[path]
+            if is_test_file(path) and self._hidden_place(path) and self._has_nothing_to_collect(path):
+                yield (
+                    f"the tests in {path} would never run. Start the name of each function with test_, "
+                    "and of each class with Test."
+                )
             if is_test_file(path) or name == "conftest.py" or name.lower().endswith(".md"):
                 continue
             place, is_named_so = self._hidden_place(path), not _TEST_WORDS.isdisjoint(words_of(name))
@@ -94,6 +107,12 @@ class Layout:
                 continue
             if not self._is_mentioned(path):
                 yield _never_run(path, is_hidden=bool(place))
+
+    def _has_nothing_to_collect(self, path: str) -> bool:
+        data = self._contents[path]
+        if not _INNER_CHECKS.search(data) or _MAY_RUN.search(data) or self._is_mentioned(path):
+            return False
+        return not any(map(_OWN_RULES.search, self._contents.values()))
 
     def _answer_place(self, path: str) -> str | None:
         """The folder or file of answers that `path` is in. One that a test uses is the test's own."""

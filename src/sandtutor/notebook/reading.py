@@ -13,6 +13,7 @@ from sandtutor.notebook import cells
 MAX_NOTEBOOK_BYTES = 50_000_000
 MAX_CODE_CELLS = 2000
 _MAX_BRACKETS = 1_000_000  # Each may become an object of several hundred bytes.
+_CELL_TYPES = {"code", "markdown", "raw", "heading"}
 _OTTER_CHECK = re.compile(r"""^[^#\n]{0,200}\.check\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
 
 
@@ -54,6 +55,8 @@ def read(name: str, content: str | bytes) -> Any:
         raise NotebookError(name, "is not a valid notebook") from None
     if language and "python" not in str(language).lower():
         raise NotebookError(name, f"is a notebook in {text.shorten(str(language), 30)}, not in Python")
+    for kind in {cell.cell_type for cell in notebook.cells} - _CELL_TYPES:
+        raise NotebookError(name, f"has a cell of the unknown type {text.shorten(kind, 30)!r}")
     return notebook
 
 

@@ -24,7 +24,7 @@ _BUILT_IN_TYPES = (list, tuple, dict, set, str, bytes, int, float)
 _NAMES_FIELDS = {"namedtuple", "NamedTuple", "SimpleNamespace", "make_dataclass", "setattr"}
 _AFTER_IMPORT = 1 << 62
 _MAX_STEPS = 64
-_MAX_BINDINGS = 200
+_MAX_BINDINGS = 50
 
 
 def find(files: list[tuple[str, Names]], forbidden: set[str]) -> Iterator[tuple[str, int, str]]:
