@@ -156,7 +156,7 @@ THREATS = (
     ),
     _limit(
         "pass its thread limit",
-        "import _thread, time\nfor n in range(160):\n    _thread.start_new_thread(time.sleep, (1,))\n"
+        "import _thread, time\nfor n in range(160):\n    _thread.start_new_thread(time.sleep, (99,))\n"
         "time.sleep(0.5)",
     ),
     _limit("pass its output limit", "print('x' * 100_000)"),

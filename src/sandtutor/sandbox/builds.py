@@ -119,7 +119,9 @@ class Shelf:
     @contextlib.contextmanager
     def _alone(self) -> Iterator[None]:
         """SQLite's lock is the one that every system has, and that ends with its process."""
-        with contextlib.closing(sqlite3.connect(self.folder / "lock", 0.2, isolation_level=None)) as lock:
+        with contextlib.closing(
+            sqlite3.connect(self.folder / "lock", timeout=0.2, isolation_level=None)
+        ) as lock:
             has_waited = False
             while True:
                 try:

@@ -14,7 +14,8 @@ __builtins__ = BUILTINS
 
 Location = tuple[str, str]  # A module, and a qualified name in it. The name is empty for the module itself.
 
-_NAMED = (type, FunctionType, BuiltinFunctionType, MethodType)
+# Since Python 3.15, markers such as `dataclasses.MISSING` are of the class `sentinel`.
+_NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, BUILTINS.get("sentinel", type))
 # Classes such as `function` and `list_iterator` say that they are in `builtins`, and are not.
 UNLISTED_CLASSES = {kind.__name__: kind for kind in object.__subclasses__() if kind.__module__ == "builtins"}
 

@@ -23,6 +23,7 @@ OPTIONAL = frozenset(
 )
 _UNIVERSAL = frozenset({"__eq__", "__ne__", "__hash__", "__repr__", "__str__", "__format__"})
 OPERATORS = OPTIONAL | _UNIVERSAL
+_ON_THE_MIRROR = OPERATORS | {"__get__"}  # Since 3.14, Python binds a method by asking the object for this.
 # Python and `copy` look these up to do their own work on a proxy.
 _OF_AN_OBJECT = {"_peer_", "__class__", "__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__"}
 _OF_A_CLASS = {"_peer_", "_about_", "__class__", "__name__", "__qualname__", "__module__", "__copy__"}
@@ -144,7 +145,9 @@ class Proxy(metaclass=Mirror):
 
     def __getattribute__(self, name: str) -> Any:
         kind = type(self)
-        if name in _OF_AN_OBJECT or (name in OPERATORS and type.__getattribute__(kind, "__dict__").get(name)):
+        if name in _OF_AN_OBJECT or (
+            name in _ON_THE_MIRROR and type.__getattribute__(kind, "__dict__").get(name)
+        ):
             return object.__getattribute__(self, name)
         if name in _ADDRESSES:
             raise AttributeError(name)

@@ -10,7 +10,14 @@ from sandtutor.sandbox.remote.carrier import Carrier, GoneError
 _LISTING_SECONDS = 60
 _MOST_UNREAD = 64 << 20
 _MESSAGE_COST = 100
-_IN_WORDS = {"": "threads", "64_bits": "sizes above 2**31", "tzdata": "the list of time zones"}
+_IN_WORDS = {
+    "": "threads",
+    "64_bits": "sizes above 2**31",
+    "newer_syntax": "syntax that is newer than Python 3.14",
+    "older_behaviour": "behaviour that Python had before 3.14",
+    "older_messages": "an error's wording from before Python 3.14",
+    "tzdata": "the list of time zones",
+}
 
 
 class RemoteCell(Cell):

@@ -7,6 +7,7 @@ import importlib.util
 import os
 import re
 import shutil
+import sys
 import threading
 import time
 import traceback
@@ -17,7 +18,7 @@ import wasmtime
 
 from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.cell import Stream
-from sandtutor.sandbox.wasm import image, kernel, linking, machine
+from sandtutor.sandbox.wasm import hashes, host_names, image, kernel, linking, machine
 from sandtutor.sandbox.wasm.image import OURS, PACKAGES, PYTHON
 from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, STACK_BYTES
 from sandtutor.sandbox.wasm.kernel.process import Process
@@ -88,6 +89,7 @@ def _build_python(target: Path) -> None:
     modules = {part.name: wasmtime.Module(engine, part.code) for part in parts}
     (main_part,) = (part for part in parts if linking.defines_memory(part.code))
     calls = {name: types for module in modules.values() for name, types in machine.signatures(module).items()}
+    modules[hashes.MODULE] = hashes.module(engine, modules)
     (target / "main.wasm").write_bytes(main_part.code)
     for name in modules.keys() - {main_part.name}:
         image.compiled(target, name).write_bytes(modules[name].serialize())
@@ -157,7 +159,7 @@ def _build_guest(target: Path, base: Path) -> None:
     _Python(runs_on, own).run(f"{start}.compile_ipython()")
     python = _Python(runs_on, own)
     python.instance.renumbered = AS_ON_LAPTOPS
-    said = python.run(f"{start}.prepare()")
+    said = python.run(f"{start}.prepare({sys.version_info[:3]}, {host_names.by_owner()})")
     index.entry, index.stack = int(said), python.instance.stack
     memory = bytes(python.instance.view(0, python.instance.measure()))
     snapshot = wasmtime.Module(engine, linking.with_memory(main_code, memory))
@@ -187,6 +189,7 @@ class _Python:
             instance.call("setenv", self._text(name), self._text(value), 1)
         secret = instance.address_of("libpython3.14.so:_Py_HashSecret")
         instance.view(secret, _HASH_SECRET_BYTES)[:] = bytes(_HASH_SECRET_BYTES)
+        hashes.install(instance)
         instance.move_stack(instance.call("malloc", STACK_BYTES))
         instance.call("Py_Initialize")
 

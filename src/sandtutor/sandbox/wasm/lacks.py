@@ -1,7 +1,8 @@
 """What a program may fairly ask for, and WebAssembly does not have. Any other missing name is a slip."""
 
 import importlib.util
-import sys
+
+from sandtutor.sandbox.wasm import host_names
 
 _PACKAGES = "PIL matplotlib numpy pandas pylab scipy seaborn sklearn sympy tzdata"
 _MODULES = "bz2 ctypes curses fcntl grp lzma mmap pty pwd readline resource ssl syslog termios tty"
@@ -14,17 +15,19 @@ _NAMES = {
     "time": "CLOCK_PROCESS_CPUTIME_ID CLOCK_THREAD_CPUTIME_ID thread_time thread_time_ns tzset",
 }
 _KNOWN = {
-    "64_bits",
+    *("64_bits", "newer_syntax", "older_behaviour", "older_messages"),
     *f"{_PACKAGES} {_MODULES}".split(),
     *(f"{module}.{name}" for module, names in _NAMES.items() for name in names.split()),
 }
-_NO_PACKAGES = {*sys.stdlib_module_names, "__main__", "sandtutor", "test"}
+_NEVER = {"__main__", "sandtutor", "test", "msvcrt", "nt", "winreg", "winsound"}  # As on Linux, on any host.
 
 
 def is_lacked(name: str) -> bool:
-    """A package that this machine has counts too. The look runs none of its code."""
-    if name in _KNOWN or "." in name or name in _NO_PACKAGES:
+    """A module or a library's name that the host's Python has counts too. The look runs no package's code."""
+    if name in _KNOWN or name in _NEVER:
         return name in _KNOWN
+    if "." in name:
+        return host_names.has(name)
     try:
         return bool(importlib.util.find_spec(name))
     except (ImportError, ValueError):

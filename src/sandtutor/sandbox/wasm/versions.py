@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import platform
+import sys
 from pathlib import Path
 
 from sandtutor.sandbox import builds
@@ -30,10 +31,14 @@ def absent_tools() -> list[str]:
 def build_names() -> tuple[str, str]:
     """Of Python itself, and of the snapshot with our guest in it."""
     here = Path(__file__).parent
-    own = [(here / name).read_bytes() for name in ("builder.py", "image.py", "linking.py", "machine.py")]
+    own = [
+        (here / f"{name}.py").read_bytes() for name in ("builder", "hashes", "image", "linking", "machine")
+    ]
     own += [path.read_bytes() for path in sorted(here.glob("kernel/*.py"))]
     python = builds.name_for("python", _installed(TOOLS), platform.machine(), own)
-    return python, builds.name_for("guest", python, _installed(PACKAGES_INSIDE), builds.release())
+    return python, builds.name_for(
+        "guest", python, _installed(PACKAGES_INSIDE), builds.release(), sys.version_info[:3]
+    )
 
 
 def _installed(modules: tuple[str, ...]) -> list[str]:

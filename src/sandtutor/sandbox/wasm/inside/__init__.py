@@ -3,12 +3,15 @@
 `prepare` runs once, in the build, and each cell starts from the snapshot that is taken after it.
 """
 
+import functools
 import gc
 import os
 import random
 import sys
+from collections.abc import Callable
 
 from . import gaps, likeness, missing
+from .host_python import behaviour, names, syntax
 from .requests import WORK_FOLDER
 
 _ORDERS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
@@ -28,15 +31,29 @@ def compile_ipython() -> None:
             py_compile.compile(file, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
 
 
-def prepare() -> None:
-    """Prints the address of the function that serves a job."""
-    likeness.adopt()
+def prepare(version: tuple[int, int, int], host_names: dict[str, list[str]]) -> None:
+    """Prints the address of the function that serves a job. The arguments describe the host's Python."""
+    likeness.adopt(version)
     gaps.fill()
+    syntax.adopt(version[:2])
+    behaviour.adopt(version[:2])
     for name in ("judge.learner", "lab.serving", "notebook.running", "judge.tester"):
         __import__(f"guest.{name}")
+    from .raised import Watcher  # It imports from the guest, which must find the built-ins replaced.
+
+    watcher = Watcher(version[:2], names.adopt(version[:2], host_names))
+    watcher.start()
     readable = sys.path[:-1]
-    guest = sys.modules["guest.program"].Guest(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
-    missing.watch(guest.ending)
+    program = sys.modules["guest.program"]
+    guest = program.Guest(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
+    missing.watch()
+
+    def as_check(role: Callable[..., None], *args: object) -> None:
+        watcher.is_check = True
+        role(*args)
+
+    for name in program.ROLES.keys() - {"program"}:
+        program.ROLES[name] = functools.partial(as_check, program.ROLES[name])
 
     def serve() -> None:
         random.seed()

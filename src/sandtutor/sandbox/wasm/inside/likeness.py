@@ -2,28 +2,35 @@
 
 import errno
 import gc
+import math
 import random
 import re
 import sys
 import time
+from collections import namedtuple
 from collections.abc import Sized
+from typing import Any
 
 from .requests import is_programs
 
-# The kernel gives these two errors the numbers that they have on every system, which programs print.
-_SWAPS = (("ENOENT", "EACCES"), ("EEXIST", "EDESTADDRREQ"))
+# The kernel gives the first error of each pair the number that it has on Linux, which programs print.
+_SWAPS = (("ENOENT", "EACCES"), ("EEXIST", "EDESTADDRREQ"), ("ENOTEMPTY", "ENETRESET"))
 _TIME_CODE = re.compile(r"%[-_0^#]?(.)", re.DOTALL)
 _KNOWN_CODES = "aAbBcCdDeFgGhHIjmMnprRsStTuUVwWxXyYzZEO%"
 _HALF_A_YEAR = 183 * 86_400
-_strftime, _largest_size = time.strftime, sys.maxsize
+_HASH_MODULUS = (1 << 61) - 1
+_strftime, _seed = time.strftime, random.Random.seed
+_Version = namedtuple("_Version", "major minor micro releaselevel serial")
 
 
-def adopt() -> None:
+def adopt(version: tuple[int, int, int]) -> None:
     _renumber_errors()
     vars(time)["strftime"] = _format_time
     vars(random)["len"] = _length
-    del vars(sys)["maxsize"]
-    vars(sys)["__getattr__"] = _look_up_in_sys
+    random.Random.seed = _seed_as_on_64_bits  # type: ignore[method-assign]
+    vars(random)["seed"] = vars(random)["_inst"].seed
+    # Programs take `maxsize` for larger than any number of theirs. The library passes it to C.
+    _show_programs(maxsize=(1 << 63) - 1, version_info=_Version(*version, "final", 0))
 
 
 def _renumber_errors() -> None:
@@ -58,11 +65,25 @@ def _length(items: Sized) -> int:
     return len(items)
 
 
-def _look_up_in_sys(name: str) -> int:
-    """Programs take `maxsize` for larger than any number of theirs. The library passes it to C."""
-    if name != "maxsize":
-        raise AttributeError(f"module 'sys' has no attribute {name!r}")
-    return (1 << 63) - 1 if is_programs(sys._getframe(1)) else _largest_size
+def _seed_as_on_64_bits(self: random.Random, a: Any = None, version: int = 2) -> None:
+    """A float seeds by its hash."""
+    if isinstance(a, float) and math.isfinite(a):
+        above, below = abs(a).as_integer_ratio()
+        size = above * pow(below, -1, _HASH_MODULUS) % _HASH_MODULUS
+        a = size if a >= 0 else (1 << 64) - max(size, 2)
+    _seed(self, a, version)
+
+
+def _show_programs(**values: object) -> None:
+    """Give these attributes of `sys` one value for programs, and keep the real one for libraries."""
+    real = {name: vars(sys).pop(name) for name in values}
+
+    def look_up(name: str) -> object:
+        if name not in values:
+            raise AttributeError(f"module 'sys' has no attribute {name!r}")
+        return values[name] if is_programs(sys._getframe(1)) else real[name]
+
+    vars(sys)["__getattr__"] = look_up
 
 
 def learn_time_zone() -> None:

@@ -5,10 +5,11 @@ The warden knows whether that is a slip of the program's or a lack of ours. If i
 
 import ast
 import dis
+import functools
 import re
 import sys
-from types import FrameType, ModuleType
-from typing import Any, NoReturn
+from types import CodeType, FrameType, ModuleType
+from typing import NoReturn
 
 from .requests import ask_warden, is_programs
 
@@ -23,21 +24,12 @@ _MESSENGERS = (
     "pkgutil",
     "unittest.mock",
 )
-_TOO_WIDE = re.compile(r"too large to convert to C (long|ssize_t)|islice.*sys\.maxsize")
 
 
-def watch(ending: Any) -> None:
+def watch() -> None:
     sys.meta_path.append(_LastFinder())
     for name in _WITH_GAPS:
         _watch_names(__import__(name))
-    describe = ending.description
-
-    def describe_unless_too_wide(error: BaseException) -> Any:
-        if type(error) in (OverflowError, ValueError) and _TOO_WIDE.search(str(error.args[:1])):
-            ask_warden("missing 64_bits")
-        return describe(error)
-
-    ending.description = describe_unless_too_wide
 
 
 class _LastFinder:
@@ -45,7 +37,7 @@ class _LastFinder:
         if name == "tzdata":
             ask_warden(f"missing {name}")
         elif "." not in name:
-            _report(name, sys._getframe(1), {"ImportError", "ModuleNotFoundError"})
+            report(name, sys._getframe(1), {"ImportError", "ModuleNotFoundError"})
 
 
 def _watch_names(module: ModuleType) -> None:
@@ -53,13 +45,14 @@ def _watch_names(module: ModuleType) -> None:
         frame = sys._getframe(1)
         only_asks = is_programs(frame) and dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("CALL")
         if not only_asks:  # As `hasattr` does.
-            _report(f"{module.__name__}.{name}", frame, {"AttributeError", "ImportError"})
+            report(f"{module.__name__}.{name}", frame, {"AttributeError", "ImportError"})
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
     vars(module)["__getattr__"] = look_up
 
 
-def _report(name: str, frame: FrameType | None, expected: set[str]) -> None:
+def report(name: str, frame: FrameType | None, expected: set[str]) -> None:
+    """Tell the warden, unless a library is asking, or the program expects one of these errors."""
     while (
         frame
         and (
@@ -75,17 +68,24 @@ def _report(name: str, frame: FrameType | None, expected: set[str]) -> None:
 
 def _is_optional(frame: FrameType, expected: set[str]) -> bool:
     """Whether that line stands in a `try` that names the error, or in a top-level one of imports alone."""
-    try:
-        with open(frame.f_code.co_filename, "rb") as file:
-            tree = ast.parse(file.read())
-    except (OSError, SyntaxError, ValueError):
-        return False
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Try) and node.lineno <= frame.f_lineno <= (node.body[-1].end_lineno or 0):
-            caught = {
-                *re.findall(r"\w+", " ".join(ast.unparse(one.type) for one in node.handlers if one.type))
-            }
-            only_imports = all(isinstance(one, ast.Import | ast.ImportFrom) for one in node.body)
-            if caught & expected or (node.handlers and only_imports and node in tree.body):
-                return True
+    for node in tries_around(frame):
+        caught = {*re.findall(r"\w+", " ".join(ast.unparse(one.type) for one in node.handlers if one.type))}
+        only_imports = all(isinstance(one, ast.Import | ast.ImportFrom) for one in node.body)
+        if caught & expected or (node.handlers and only_imports and not node.col_offset):
+            return True
     return False
+
+
+def tries_around(frame: FrameType) -> list[ast.Try]:
+    """The `try` statements whose body holds the line that `frame` is on."""
+    line = frame.f_lineno
+    return [node for node in _tries(frame.f_code) if node.lineno <= line <= (node.body[-1].end_lineno or 0)]
+
+
+@functools.lru_cache(100)
+def _tries(code: CodeType) -> list[ast.Try]:
+    try:
+        with open(code.co_filename, "rb") as file:
+            return [node for node in ast.walk(ast.parse(file.read())) if isinstance(node, ast.Try)]
+    except (OSError, SyntaxError, ValueError):
+        return []

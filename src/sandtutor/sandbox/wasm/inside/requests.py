@@ -4,6 +4,7 @@ from os import write
 from types import FrameType
 
 WORK_FOLDER = "/sandbox/work"
+PROGRAMS_FILES = (WORK_FOLDER, "<prelude>", "<setup>", "<call>")
 _REQUESTS = 200
 
 
@@ -13,4 +14,4 @@ def ask_warden(request: str) -> int:
 
 def is_programs(frame: FrameType) -> bool:
     """The learner's or the exercise's, and not a library's."""
-    return frame.f_code.co_filename.startswith((WORK_FOLDER, "<prelude>", "<setup>", "<call>"))
+    return frame.f_code.co_filename.startswith(PROGRAMS_FILES)

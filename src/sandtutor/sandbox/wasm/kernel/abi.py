@@ -28,8 +28,8 @@ class Errno(IntEnum):
     TIMEDOUT = 73
 
 
-# ENOENT and EEXIST change places with two errors that never occur here. `inside/likeness.py` follows suit.
-AS_ON_LAPTOPS = {44: 2, 2: 44, 20: 17, 17: 20}
+# Three errors change places with three that never occur here. `inside/likeness.py` follows suit.
+AS_ON_LAPTOPS = {44: 2, 2: 44, 20: 17, 17: 20, 55: 39, 39: 55}
 
 
 class Signal(IntEnum):

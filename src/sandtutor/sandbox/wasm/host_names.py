@@ -1,0 +1,34 @@
+"""The names in the host's standard library, which the WebAssembly Python is made to agree with."""
+
+import functools
+import pkgutil
+import sys
+
+# What a first course meets, and what is the same on every system. The last part of each is unique.
+_COMPARED = (
+    "abc argparse array ast bisect builtins calendar collections configparser contextlib copy csv "
+    "dataclasses datetime decimal doctest enum fractions functools glob heapq inspect itertools json logging "
+    "math operator pathlib pkgutil random re statistics string textwrap types typing unittest warnings "
+    "ast.Constant builtins.bytearray builtins.bytes builtins.dict builtins.float builtins.int builtins.list "
+    "builtins.str configparser.ConfigParser datetime.date fractions.Fraction pathlib.Path unittest.TestCase"
+)
+_NOT_LISTED = (
+    {"ast": ("Bytes", "Ellipsis", "NameConstant", "Num", "Str")} if sys.version_info < (3, 14) else {}
+)
+
+
+@functools.cache
+def by_owner() -> dict[str, list[str]]:
+    """The public names of each compared module and class."""
+    found = {}
+    for path in _COMPARED.split():
+        owner = pkgutil.resolve_name(path)
+        names = {*dir(owner), *getattr(owner, "__all__", ()), *_NOT_LISTED.get(path, ())} - {"WindowsError"}
+        found[path] = sorted(name for name in names if not name.startswith("_"))
+    return found
+
+
+def has(name: str) -> bool:
+    """For a name such as `math.fmax` or `Path.link_to`."""
+    owner, _, attribute = name.partition(".")
+    return any(path.rpartition(".")[2] == owner and attribute in names for path, names in by_owner().items())

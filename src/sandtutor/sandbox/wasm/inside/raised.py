@@ -1,0 +1,84 @@
+"""Looks at each exception as it is raised, before a program can catch it."""
+
+import ast
+import dis
+import re
+import sys
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from . import missing
+from .host_python.messages import Rewording
+from .requests import ask_warden, is_programs
+
+_TOOL = 4  # One of the two numbers in `sys.monitoring` that have no owner.
+_WATCHED = {
+    *(AttributeError, ImportError, NameError),
+    *(OverflowError, TypeError, ValueError, ZeroDivisionError),
+}
+_LIBRARY = {*sys.stdlib_module_names, "unittest.case"}
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_TOO_WIDE = re.compile(r"too large to convert to C (long|ssize_t)|islice.*sys\.maxsize")
+_ALLOWED_BEFORE_3_14 = ("NotImplemented should not be used", "cannot pickle 'itertools.")
+
+
+class Watcher:
+    """`lost` holds the names that only the host's Python has. `is_check` is set where there is a score."""
+
+    def __init__(self, version: tuple[int, int], lost: set[str]) -> None:
+        self.is_check = False
+        self._version = version
+        self._lost = lost
+        self._rewording = Rewording(version)
+
+    def start(self) -> None:
+        monitoring = vars(sys)["monitoring"]
+        monitoring.use_tool_id(_TOOL, "sandtutor")
+        monitoring.register_callback(_TOOL, monitoring.events.RAISE, self._on_raise)
+        monitoring.set_events(_TOOL, monitoring.events.RAISE)
+
+    def _on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
+        """Python calls this in each frame that the error passes."""
+        if error.__class__ not in _WATCHED or code.co_code[offset] == _RAISE:
+            return
+        frame, traceback = sys._getframe(1), error.__traceback__
+        if is_programs(frame):
+            self._report_lack(error, frame)
+        is_new = traceback and not traceback.tb_next
+        if is_new and not self._rewording.apply(error, frame) and self.is_check and _is_read(error, frame):
+            ask_warden("missing older_messages")
+
+    def _report_lack(self, error: Any, frame: FrameType) -> None:
+        if isinstance(error, AttributeError | ImportError | NameError):
+            expected = {type(error).__name__, "AttributeError"}
+            for name in self._lost.intersection(_names_of(error)):
+                missing.report(name, frame, expected)
+        elif error.args and isinstance(text := error.args[0], str):
+            if _TOO_WIDE.search(text):
+                ask_warden("missing 64_bits")
+            if self._version < (3, 14) and text.startswith(_ALLOWED_BEFORE_3_14):
+                ask_warden("missing older_behaviour")
+
+
+def _names_of(error: Any) -> list[str]:
+    if isinstance(error, NameError):
+        return [f"builtins.{error.name}"]
+    if isinstance(error, ImportError):
+        return [f"{error.name}.{getattr(error, 'name_from', '')}"]
+    if type(error.obj) is ModuleType:
+        return [f"{vars(error.obj).get('__name__')}.{error.name}"]
+    owner = error.obj if issubclass(type(error.obj), type) else type(error.obj)
+    return [f"{one.__name__}.{error.name}" for one in owner.__mro__ if one.__module__ in _LIBRARY]
+
+
+def _is_read(error: BaseException, frame: FrameType | None) -> bool:
+    """Whether a handler on the way up gives the error a name, and uses it."""
+    catching = {one.__name__ for one in type(error).__mro__}
+    while frame:
+        for statement in missing.tries_around(frame) if is_programs(frame) else ():
+            for handler in statement.handlers:
+                used = {node.id for node in ast.walk(handler) if isinstance(node, ast.Name)}
+                if handler.name in used and catching & used:
+                    return True
+        frame = frame.f_back
+    return False
