@@ -1,9 +1,11 @@
 """Who handed in what, from a download as it really comes. No program is run."""
 
+import collections
 import contextlib
 import os
 import stat
 import struct
+import sys
 import zipfile
 
 import pytest
@@ -90,6 +92,36 @@ def test_the_layout_is_told_by_itself(read, packing, layout, files, expected):
     assert [picked(one)[0] for one in found.learners] == [{"leap.py": RIGHT}] * len(expected)
 
 
+@pytest.mark.parametrize("count", [1, 4, 40])
+@pytest.mark.parametrize("classmates", [{}, {"ada_333_9000_leap.py": RIGHT}])
+def test_a_file_named_as_moodle_would_stays_its_canvas_uploader_s(read, classmates, count):
+    files = {f"eve_222_{9001 + n}_x_{333 + n}_assignsubmission_file_leap.py": WRONG for n in range(count)}
+    found = read(classmates | files | {"eve_222_8000_leap.py": WRONG})
+    assert (found.layout, [(one.id, len(one.members)) for one in found.learners]) == (
+        "Canvas",
+        [("333", 1)] * len(classmates) + [("222", count + 1)],
+    )
+
+
+def test_files_named_as_canvas_would_stay_their_moodle_uploaders(read):
+    found = read({f"{who}_assignsubmission_file_ada_101_9001_leap.py": RIGHT for who in ("Al_1", "Eve_2")})
+    assert (found.layout, people(found)) == ("Moodle", [("Al", "1", None), ("Eve", "2", None)])
+
+
+@pytest.mark.parametrize(
+    "file", ["2_leap.py", "01_leap.py", "hw_1_2.py", "ada_101_9000_leap.py", "X_7_9000_a.py"]
+)
+def test_numbers_in_a_file_s_name_are_not_canvas_s(read, file):
+    (ada,) = read({f"ada_101_9001_{file}": RIGHT}).learners
+    assert (ada.id, ada.doubt, ada.members[0].name) == ("101", "", file)
+
+
+def test_with_no_sheet_a_name_that_reads_two_ways_is_nobody_s(read):
+    (team,) = read({"team_12_345_9001_leap.py": RIGHT}).learners
+    assert (team.id, "user 12 or 345" in team.doubt, "Add --gradebook" in team.doubt) == ("", True, True)
+    assert "_" not in team.prefix
+
+
 def test_anonymous_canvas(read):
     found = read({"anon_aB3x9_77_leap.py": RIGHT, "LATE_anon_Zq81k_78_leap.py": RIGHT})
     assert people(found) == [("anon_Zq81k", "anon_Zq81k", True), ("anon_aB3x9", "anon_aB3x9", False)]
@@ -155,12 +187,16 @@ def test_someone_with_nothing_but_litter_does_not_vanish(read):
         ({"LEAP.PY": RIGHT}, "Read LEAP.PY as leap.py."),
         ({"leap (2).py": RIGHT}, "Read leap (2).py as leap.py."),
         ({"leap.py.txt": RIGHT}, "Read leap.py.txt as leap.py."),
-        ({"leap.py.py": RIGHT, "scratch.py": WRONG}, "Read leap.py.py as leap.py."),
+        ({"leap.py.py": RIGHT, "scratch.py": WRONG}, "Read leap.py.py as leap.py. Left out scratch.py."),
         ({"homework.py": RIGHT, "essay.pdf": "%PDF"}, "Read homework.py as leap.py."),
         ({"homework.py": RIGHT, "test_mine.py": WRONG}, "Read homework.py as leap.py."),
         ({"a/b/leap.py": RIGHT}, ""),
         ({"leap.py": RIGHT, "old/leap.py": WRONG}, "Left out old/leap.py."),
-        ({"leap.py": RIGHT, "leap (2).py": WRONG}, "Left out leap (2).py."),
+        ({"leap.py": RIGHT, "leap_old.py": WRONG}, "Left out leap_old.py."),
+        ({"leap.py": RIGHT, "leap.ipynb": notebook(WRONG), "test_leap.py": WRONG}, "Left out leap.ipynb."),
+        ({"leap.py": RIGHT, "leap_demo.py": "import leap"}, "Left out leap_demo.py."),
+        ({"leap.py": RIGHT, "leap (2).py": RIGHT, "leap_final.py": RIGHT}, ""),
+        ({"leap.py": STARTER, "leap_final.py": RIGHT}, "Read leap_final.py as leap.py."),
         ({"leap (1).py": RIGHT, "leap (2).py": RIGHT}, "Read leap (1).py as leap.py."),
         ({"leap.py": STARTER, "leap (2).py": RIGHT}, "Read leap (2).py as leap.py."),
         ({"work.zip": zipped({"again.zip": zipped({"leap.py": RIGHT})})}, ""),
@@ -174,7 +210,7 @@ def test_someone_with_nothing_but_litter_does_not_vanish(read):
 )
 def test_one_reading_is_matched(read, files, note):
     found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    is_notebook = "nbformat" in str(files)
+    is_notebook = "nbformat" in next(iter(map(str, files.values())))
     assert picked(found.learners[0]) == ({"leap.py": "# %% [code cell 1]\n" * is_notebook + RIGHT}, note)
 
 
@@ -186,7 +222,13 @@ def test_one_reading_is_matched(read, files, note):
         ({"a/leap.py": RIGHT, "b/leap.py": WRONG}, "More than one file could be leap.py"),
         ({"a/leap.py": RIGHT, "b/c/leap.py": WRONG}, "More than one file could be leap.py"),
         ({"leap.py": STARTER, "README.md": "", "answer.txt": RIGHT}, "the answer may be in answer.txt."),
-        ({"leap.py": "import my", "my-1.py": "", "my-2.py": ""}, "More than one file could be my.py"),
+        *(
+            ({"leap.py": WRONG, later: RIGHT}, f"More than one file could be leap.py: leap.py and {later}.")
+            for later in ("leap-1.py", "leap (2).py", "leap_final.py", "myLeap2.py", "new/leap.py")
+        ),
+        ({"leap.py": WRONG, "final.zip": zipped({"leap.py": RIGHT})}, "leap.py and final.zip/leap.py."),
+        ({"leap.py": "import my", "my.py": WRONG, "my-1.py": RIGHT}, "More than one file could be my.py"),
+        ({"leap.py": "import my", "my-1.py": WRONG, "my-2.py": RIGHT}, "More than one file could be my.py"),
         ({"leap.pdf": "%PDF-1.7"}, "There is no leap.py, only leap.pdf."),
         ({"leap.py": "%PDF-1.7"}, "leap.py is a PDF, not Python source text."),
         ({"leap.py": r"{\rtf1 def is_leap}"}, "leap.py is rich text"),
@@ -210,6 +252,11 @@ def test_anything_else_has_its_reason(read, files, reason):
     assert reason in picked(found.learners[0])
 
 
+def test_the_untouched_starter_is_graded_under_any_name(read):
+    ada, _ = read({"ada.py": STARTER, "zed.py": ""}).learners
+    assert picked(ada) == ({"leap.py": STARTER}, "ada.py is the starter, unchanged.")
+
+
 def test_a_suffix_stays_if_the_exercise_wants_it(read):
     exercise = with_cases({"stdout": "1"}, files=["part.py", "part-1.py"])
     found = read({"ada_1_7_part-1.py": "one = 1\n", "ada_1_8_part-2.py": "zero = 0\n"}, exercise)
@@ -226,10 +273,42 @@ def test_a_module_that_the_program_imports_comes_along(read, module, handed_in):
     if "." not in module:  # A package comes along whole.
         files["diary.py"] = "secret = 1\n"
     found = read({f"ada/src/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    assert picked(found.learners[0]) == (
-        {"leap.py": program, module.replace(".", "/") + ".py": RIGHT},
-        f"Also used src/{handed_in}, which the program imports.",
-    )
+    sources, notes = picked(found.learners[0])
+    assert sources == {"leap.py": program, module.replace(".", "/") + ".py": RIGHT}
+    assert notes.startswith(f"Also used src/{handed_in}, which the program imports. Left out ")
+
+
+def test_a_module_named_after_the_program_is_no_version_of_it(read):
+    files = {"leap.py": "from leap_rules import is_leap\n", "leap_rules.py": RIGHT}
+    found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
+    assert picked(found.learners[0])[0] == files
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_taken"),
+    [
+        ("leap.py", "leap-1.py", True),
+        ("leap.py", "leap (2).py", True),
+        ("leap-2.py", "leap-10.py", True),
+        ("homework.py", "homework-1.py", True),
+        ("leap (2).py", "leap.py", False),
+        ("leap.py", "leap_final.py", False),
+        ("leap.py", "leap copy.py", False),
+    ],
+)
+def test_canvas_s_last_upload_is_taken_if_its_name_agrees(read, first, second, is_taken):
+    files = {f"ada_101_999_{first}": WRONG, f"ada_101_1000_{second}": RIGHT, "zed_102_5_leap.py": ""}
+    found = picked(read(files).learners[0])
+    if is_taken:
+        assert found[0] == {"leap.py": RIGHT}
+        assert f"{second} was uploaded after {first}." in found[1]
+    else:
+        assert found.startswith("More than one file could be leap.py")
+
+
+def test_canvas_s_last_upload_of_a_module_is_taken(read):
+    files = {"ada_1_7_leap.py": "import my\n", "ada_1_8_my.py": WRONG, "ada_1_9_my-1.py": RIGHT}
+    assert picked(read(files).learners[0])[0] == {"leap.py": "import my\n", "my.py": RIGHT}
 
 
 def link(name):
@@ -297,6 +376,78 @@ def test_zips_in_zips_end(read):
         inner = zipped({"more.zip": inner})
     found = read({"ada.zip": inner, "zed.py": RIGHT})
     assert picked(found.learners[0]) == "There are more than 10 zips to look through."
+
+
+class Counted(str):
+    """A name whose comparisons are calls, so that `calls_to_pick` sees a search through a list."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other):
+        return str.__eq__(self, other)
+
+
+def calls_to_pick(files):
+    """How many calls it takes, and how often the most-read file is read."""
+    calls, reads = collections.Counter(), collections.Counter()
+    members = [
+        archives.Member(
+            tuple(map(Counted, name.split("/"))),
+            len(data),
+            lambda _, name=name, data=data: reads.update([name]) or data.encode(),
+        )
+        for name, data in files.items()
+    ]
+    sys.setprofile(lambda _, event, __: calls.update([event]))
+    try:
+        picked(roster.Learner("ada", "ada", "plain", members=members))
+    finally:
+        sys.setprofile(None)
+    return calls["call"] + calls["c_call"], max(reads.values(), default=0)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        lambda n: {f"{at}/{name}": RIGHT for at in range(n) for name in ("leap.py", "leap-1.py")},
+        lambda n: {"leap.py": RIGHT} | {f"{at}.py": WRONG for at in range(n)},
+        lambda n: {"leap.py": STARTER} | {f"{at}.txt": "" for at in range(n)},
+        lambda n: {"leap.py": "import m0", **{f"m{at}.py": f"import m{at + 1}, m0" for at in range(n)}},
+        lambda n: {"leap.py": "import p", **{f"p/m{at}.py": "import p" for at in range(n)}},
+    ],
+    ids=["versions", "programs", "data", "modules", "package"],
+)
+def test_the_work_grows_in_step_with_the_files(files):
+    calls_to_pick(files(1))  # Caches fill.
+    (few, _), (many, reads) = calls_to_pick(files(50)), calls_to_pick(files(200))
+    assert many < 4.4 * few
+    assert reads <= 1
+
+
+def test_a_learner_s_zips_share_one_limit(read, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_INNER_MEMBERS", 100)
+    litter, opened = zipped({f"__MACOSX/{at}": "" for at in range(60)}), []
+    found = read({"ada.zip": zipped({f"{at}.zip": litter for at in range(9)}), "zed.py": ""})
+    monkeypatch.setattr(zipfile, "ZipFile", lambda file, real=zipfile.ZipFile: opened.append(1) or real(file))
+    assert (picked(found.learners[0]), len(opened)) == ("There are more than 100 files to look through.", 3)
+
+
+@pytest.mark.parametrize(
+    ("limit", "files", "reason"),
+    [
+        ("MAX_PROGRAMS", {f"{at}.py": "" for at in range(101)}, "more than 100 programs"),
+        ("MAX_CODE_BYTES", {"leap.py": RIGHT, "leap-1.py": RIGHT}, "MB of code to look through"),
+        ("MAX_NOTEBOOK_PARTS", {f"{at}.ipynb": notebook(*"abcdefghijkl") for at in range(3)}, "saved output"),
+    ],
+)
+def test_a_learner_s_files_share_one_budget(read, monkeypatch, limit, files, reason):
+    monkeypatch.setattr(matching, limit, 100)
+    assert reason in picked(read({"ada.zip": zipped(files), "zed.py": ""}).learners[0])
+
+
+def test_a_very_long_name_is_cut_before_it_is_tidied(read):
+    ada, _ = read(zipped({"ada/" + "\u0301\u0316" * 15_000: "", "zed.py": ""})).learners
+    assert (len(ada.members[0].parts[0]) < 1024, ada.members[0].problem) == (True, "has too long a name")
 
 
 def test_a_password_and_a_rare_compression_are_named(read):

@@ -41,7 +41,18 @@ def test_each_test_has_its_score_and_a_hidden_one_nothing_more(autograde):
     assert "Read the code cells of Leap (1).ipynb as leap.py." in results["output"]
     assert ("Hint 1" in results["output"], "Hint 2" in results["output"]) == (True, False)
     assert {one["output_format"] for one in (results, *tests)} == {"text"}
+    assert results["output"].startswith("3 of 4 visible tests passed.")
+    assert "6 of 8" not in results["output"]
     assert "2200" not in json.dumps(results)
+
+
+def test_what_a_learner_reads_at_once_says_nothing_of_the_hidden_tests(autograde):
+    right, slip = (
+        autograde({"leap.py": code}) for code in (RIGHT, RIGHT.replace("return", "return year == 2200 or"))
+    )
+    assert (right["score"], slip["score"]) == (8, 7)
+    assert right["output"] == slip["output"]
+    assert right["output"].startswith("4 of 4 visible tests passed. The hidden tests count too.")
 
 
 @pytest.mark.parametrize(
@@ -146,6 +157,14 @@ def test_decorators_reach_the_results(cli, decorated, tmp_path):
     assert "2468" in late["output"]
     rest = json.dumps(results | {"tests": [first, partial, hidden]})
     assert not any(secret in rest for secret in ("2468", "1234", "9876", "SECRET"))
+
+
+def test_tests_that_stay_hidden_do_not_show_in_the_total(cli, decorated, tmp_path):
+    shutil.rmtree(decorated / "hidden")
+    write(decorated, {"test_it.py": DECORATED.replace("after_due_date", "hidden")})
+    cli("check", decorated, "answer.py", "--gradescope", "results.json")
+    *_, hidden, last = json.loads((tmp_path / "results.json").read_text())["tests"]
+    assert (hidden["visibility"], last["visibility"], last["max_score"]) == ("hidden", "after_published", 0)
 
 
 def test_decorators_decide_a_grade(local, decorated, tmp_path):

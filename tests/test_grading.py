@@ -75,11 +75,14 @@ def test_the_readme_s_class(cli, tmp_path):
         ("failed", "0", "8", "print_for_return"),
         ("missing", "", "8", ""),
     ]
-    before, after = (
-        path.read_text().splitlines() for path in (CLASS / "gradebook.csv", tmp_path / "out/gradebook.csv")
-    )
-    added = [new.removeprefix(old) for old, new in zip(before, after, strict=True)]
-    assert added == ["", "", "20.00", "10.00", "20.00", "10.00", "", "", "0.00", ""]
+    assert (tmp_path / "out/gradebook.csv").read_text().splitlines() == [
+        "Student,ID,SIS User ID,SIS Login ID,Section,Leap years (41)",
+        "    Points Possible,,,,,20.00",
+        *(
+            f"Learner {n},900{n},,s10{n},Python 1,{grade}.00"
+            for n, grade in {1: 20, 2: 10, 3: 20, 4: 10, 7: 0}.items()
+        ),
+    ]
 
 
 def test_a_canvas_zip_with_a_bar_and_a_summary(tmp_path):
@@ -288,6 +291,79 @@ def test_a_mistake_in_the_exercise_is_nobody_s_zero(tmp_path, local, exercise):
     with pytest.raises(ExerciseError, match=r"test_leap\.py"):
         grade(tmp_path, local, exercise=exercise)
     assert scores_in(tmp_path / "out") == {"ada": ("passed", "8")}
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_failing_solution_leaves_no_sheet_to_upload(tmp_path, local, exercise, forgets):
+    more = {"exercise": exercise, "gradebook": CLASS / "gradebook.csv"}
+    assert grade(tmp_path, local, {"s101.py": RIGHT}, **more).is_whole
+    assert (tmp_path / "out/gradebook.csv").exists()
+    if forgets:
+        (tmp_path / "out/run.sqlite").unlink()
+    write(exercise, {"solution/leap.py": WRONG})
+    summary = grade(tmp_path, local, **more)
+    assert (summary.is_whole, summary.gradebook, (tmp_path / "out/gradebook.csv").exists()) == (
+        False,
+        None,
+        False,
+    )
+    assert "There is no gradebook.csv to upload until the solution passes." in summary.warnings
+
+
+def test_source_that_python_cannot_decode_is_left_for_review(tmp_path, local):
+    grade(tmp_path, local, {"ada.py": f"# Gödel\n{RIGHT}".encode("cp1252")})
+    (ada,) = rows_in(tmp_path / "out")
+    assert (ada["status"], ada["score"], "Save it as UTF-8" in ada["note"]) == ("needs_review", "", True)
+
+
+def test_the_export_is_never_the_sheet_that_is_written(tmp_path, local):
+    export = (
+        write(tmp_path / "out", {"gradebook.csv": (CLASS / "gradebook.csv").read_bytes()}) / "gradebook.csv"
+    )
+    with pytest.raises(UsageError, match="Keep your export somewhere else"):
+        grade(tmp_path, local, {"s101.py": RIGHT}, gradebook=export)
+
+
+def test_a_moodle_run_ends_with_what_the_import_will_not_get(cli, tmp_path):
+    sheet = (
+        "Identifier,Full name,Status,Grade,Maximum grade,Grade can be changed,Last modified (grade)\n"
+        "Participant 1,Ada,Submitted for grading,,10.00,Yes,-\n"
+        "Participant 2,Alan,Draft (not submitted),,10.00,Yes,-\n"
+        "Participant 3,Kurt,Submitted for grading,,10.00,No,-\n"
+    )
+    files = {f"in/{who}_assignsubmission_file/leap.py": WRONG for who in ("Ada_1", "Alan_2", "Kurt_3")}
+    write(tmp_path, files | {"sheet.csv": sheet})
+    ran = cli(
+        *[
+            "grade",
+            "leap-year",
+            "in",
+            "--gradebook",
+            "sheet.csv",
+            "--grade-as",
+            "complete",
+            "--hints",
+            "0",
+            "--out",
+            "out",
+        ]
+    )
+    said = " ".join(ran.stdout.split())
+    assert (
+        'Alan (2): This was not handed in for grading: Moodle says "Draft (not submitted)". It earns 6 of 8.'
+        in said
+    )
+    assert "Not in the sheet to upload: Kurt. The grade is locked" in said
+    assert scores_in(tmp_path / "out") == {
+        "Ada": ("failed", "6"),
+        "Alan": ("needs_review", ""),
+        "Kurt": ("failed", "6"),
+    }
+    assert (tmp_path / "out/gradebook.csv").read_text().splitlines()[1:] == ["Participant 1,Ada,0.00,-"]
+    assert (
+        "Your teacher will decide"
+        in (tmp_path / "out" / rows_in(tmp_path / "out")[1]["feedback"]).read_text()
+    )
 
 
 def test_an_exercise_with_test_files(tmp_path, local):

@@ -98,7 +98,7 @@ def test_grade_leaves_the_row_and_the_gradebook_open(local, folder, tmp_path):
     ]  # fmt: skip
     assert ada["note"].startswith("Could not judge <b>four</b>. One test expects a prompt")
     assert ("2 earned and 2 open, of 4" in ada["note"], ada["cause"]) == (True, "")
-    assert (tmp_path / "out/gradebook.csv").read_text() == book.replace("cy,3,", "cy,3,1.00")
+    assert (tmp_path / "out/gradebook.csv").read_text().splitlines()[2:] == ["cy,3,,,,1.00"]
     assert (summary.tally.shares, summary.is_whole) == ([0.25], True)
     assert summary.warnings[0].startswith("2 submissions have a test that could not be judged")
     handout = (tmp_path / "out" / ada["feedback"]).read_text()

@@ -4,14 +4,40 @@ import re
 
 PROGRAM = re.compile(r"(\.py(?!c)\w?(\.txt)?|\.ipynb(\.txt|\.json)?)\Z", re.IGNORECASE)
 _ENDING = re.compile(r"(\.py)?" + PROGRAM.pattern)
-# What browsers, file managers and Canvas add to a name that is taken.
+# What browsers and file managers add to a name that is taken, and then what Canvas and macOS add.
+COPIED = re.compile(r"( ?\(\d{1,9}\)|( -)? copy( \d{1,9})?)\Z", re.IGNORECASE)
 _COPY = re.compile(
-    r"(\s*\(\d+\)|-\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|( -)? copy( \d+)?| \d+)(?=(\.\w+){1,2}\Z)"
+    r"(\s?\(\d+\)|-\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|( -)? copy( \d+)?| \d+)(?=(\.\w+){1,2}\Z)"
 )
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W\d_]+")
+_OLD = {"old", "older", "backup", "backups"}
 
 
 def is_like(given: str, wanted: str) -> bool:
     return bare(wanted) in readings(given)
+
+
+def is_variant(given: str, wanted: str) -> bool:
+    """Whether a program is named after another, as `leap_final.py` and `myLeap.py` are after `leap.py`."""
+    stem = bare(wanted).removesuffix(".py")
+    words = _words(given)
+    return any("".join(words[at:]).startswith(stem) for at in range(min(len(words), 10)))
+
+
+def says_old(path: str, wanted: str) -> bool:
+    """Whether a path such as `backup/leap.py` calls this version of the `wanted` file an old one."""
+    return bool(_OLD.intersection(_words(path)).difference(_words(wanted)))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[:300])]
+
+
+def copy_number(name: str) -> int | None:
+    """0 for `leap.py`, and 2 for `leap-2.py` or `leap (2).py`. None for a copy that has no number."""
+    if not (found := _COPY.search(name[:300].lower())):
+        return 0
+    return int(found[0].strip("-() ")) if re.fullmatch(r"[-( ]+\d+\)?", found[0]) else None
 
 
 def readings(given: str) -> set[str]:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sandtutor.classroom import archives, out_folder, roster
+from sandtutor.classroom import archives, gradebook, out_folder, roster
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grading
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.publishing import Publisher, Summary
 from sandtutor.classroom.runs import Run
+from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeAs
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, folder, needs
 from sandtutor.exercises.content import SHARED_PROCESS_COST
@@ -35,15 +36,18 @@ class Request(NamedTuple):
     hints: int
     gradebook: Path | None = None
     column: str | None = None
+    grade_as: GradeAs | None = None
 
 
 def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tuple[roster.Layout, Summary]:
     """All of the input is checked before anything is run or written."""
     exercise = Exercise.load(request.exercise)
     policy = needs.policy_for(exercise._content, request.policy)
+    choice = ColumnChoice(request.column, (exercise.title, exercise.name), request.grade_as)
+    sheet = gradebook.read(request.gradebook, choice) if request.gradebook else None
     with archives.opened(request.submissions, _not_submissions(request)) as members:
-        found = roster.read(members, exercise.files, str(request.submissions))
-        book = Gradebook(request.gradebook, request.column, exercise, found) if request.gradebook else None
+        found = roster.read(members, exercise.files, str(request.submissions), sheet)
+        book = Gradebook(sheet, found) if sheet else None
         with contextlib.closing(OutFolder(request.out)) as out:
             with Grading(exercise, policy, reviewer, out.ledger, search=request.hints > 0) as grading:
                 trial = grading.try_the_exercise()
@@ -53,13 +57,18 @@ def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tup
             if kept := out.begin(Run.of(exercise, entries)):
                 warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
             publisher = Publisher(out, exercise.title, trial.result.test_results.max_points, request.hints)
-            return found.layout, publisher.publish(entries, book, warnings)
+            is_trusted = not _solution_fails(exercise, trial)
+            return found.layout, publisher.publish(entries, book, warnings, is_trusted=is_trusted)
 
 
 def _not_submissions(request: Request) -> list[Path]:
     submissions, exercise = request.submissions.resolve(), folder.locate(request.exercise).resolve()
     if is_same(request.out, submissions):
         raise UsageError("--out must be a folder of its own, not the one with the submissions.")
+    if request.gradebook and is_same(request.gradebook, request.out / out_folder.GRADEBOOK):
+        raise UsageError(
+            f"{request.gradebook} is where the sheet to upload is written. Keep your export somewhere else."
+        )
     is_inside = any(is_same(parent, submissions) for parent in request.out.resolve().parents)
     if is_inside and any(request.out.glob("*")) and not (request.out / out_folder.LEDGER).exists():
         raise UsageError(f"--out {request.out} is among the submissions, and holds files. Name a new folder.")
@@ -75,10 +84,16 @@ def _not_submissions(request: Request) -> list[Path]:
     return [request.out, exercise, *earlier, *filter(None, [request.gradebook])]
 
 
+def _solution_fails(exercise: Exercise, trial: Assessment) -> bool:
+    """A test that cannot be judged is no failure: it leaves each learner's row open by itself."""
+    is_undecided = trial.unjudged and not trial.has_failed_test
+    return bool(exercise._content.solution) and trial.result.status != "passed" and not is_undecided
+
+
 def _about_the_exercise(exercise: Exercise, trial: Assessment) -> Iterator[str]:
     content = exercise._content
     if content.solution and (trial.result.status != "passed" or trial.unjudged):
-        is_undecided = trial.unjudged and not trial.has_failed_test
+        is_undecided = not _solution_fails(exercise, trial)
         yield (
             f"The exercise's own solution {'has a test that cannot be judged' if is_undecided else 'fails'}. "
             "Run `sandtutor exercise verify` before you use these grades."

@@ -22,6 +22,8 @@ MAX_MEMBERS = 200_000
 MAX_INNER_MEMBERS = 50_000
 MAX_INNER_ZIP_BYTES = 100_000_000
 MAX_DEPTH = 32
+MAX_NAME = 1024
+_MAX_ACCENTS = 60
 _INDEX_BYTES_EACH = 160
 _LITTER = {"thumbs.db", "desktop.ini"}
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
@@ -40,13 +42,33 @@ class UnreadableError(UsageError):
     """Its message goes on from a file's name."""
 
 
+class TooManyError(UnreadableError):
+    """A folder or zip lists more files than are allowed."""
+
+
+class Allowance:
+    """How many more files may be listed. A learner's zips share one, so that nesting them gains nothing."""
+
+    def __init__(self, most: int) -> None:
+        self.most = self.left = most
+
+    def spend(self, files: int) -> None:
+        self.left -= files
+        if self.left < 0:
+            raise TooManyError(f"holds more than {self.most:,} files")
+
+
 class Member(Struct, frozen=True, gc=False):
-    """A file that can `load`, one that was skipped for a `problem`, or else a folder."""
+    """A file that can `load`, one that was skipped for a `problem`, or else a folder.
+
+    Of two files, the one with the higher `upload` reached the LMS later.
+    """
 
     parts: tuple[str, ...]
     size: int = 0
     load: Callable[[int], bytes] | None = None
     problem: str | None = None
+    upload: int | None = None
 
     @property
     def name(self) -> str:
@@ -61,7 +83,7 @@ class Member(Struct, frozen=True, gc=False):
         return bool(self.load) and self.parts[-1].lower().endswith(".zip")
 
     def at(self, *parts: str) -> "Member":
-        return Member(parts, self.size, self.load, self.problem)
+        return Member(parts, self.size, self.load, self.problem, self.upload)
 
     def read(self, most: int) -> bytes:
         if not self.load:
@@ -75,8 +97,8 @@ class Member(Struct, frozen=True, gc=False):
         except _DAMAGE:
             raise UnreadableError("is damaged") from None
 
-    def unzipped(self) -> list["Member"]:
-        return _zip_members(io.BytesIO(self.read(MAX_INNER_ZIP_BYTES)), MAX_INNER_MEMBERS)
+    def unzipped(self, allowance: Allowance) -> list["Member"]:
+        return _zip_members(io.BytesIO(self.read(MAX_INNER_ZIP_BYTES)), allowance)
 
 
 @contextlib.contextmanager
@@ -86,7 +108,7 @@ def opened(path: Path, leave_out: Collection[Path] = ()) -> Iterator[list[Member
             if path.is_dir():
                 members = _folder_members(path.resolve(), [one.resolve() for one in leave_out])
             elif stat.S_ISREG(path.stat().st_mode):
-                members = _zip_members(files.enter_context(path.open("rb")), MAX_MEMBERS)
+                members = _zip_members(files.enter_context(path.open("rb")), Allowance(MAX_MEMBERS))
             else:
                 raise UnreadableError("is not a folder or a zip")
         except FileNotFoundError:
@@ -110,10 +132,6 @@ def is_clutter(name: str) -> bool:
     return name in CLUTTER or name.startswith(("._", "~$")) or name.lower() in _LITTER
 
 
-def _too_many(most: int) -> UnreadableError:
-    return UnreadableError(f"holds more than {most:,} files")
-
-
 def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
     names = {text.folded(one.name) for one in leave_out}
 
@@ -122,6 +140,7 @@ def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
         return text.folded(entry.name) in names and any(is_same(entry.path, one) for one in leave_out)
 
     members: list[Member] = []
+    allowance = Allowance(MAX_MEMBERS)
     pending: list[tuple[str, tuple[str, ...]]] = [(str(top), ())]
     while pending:
         folder, parts = pending.pop()
@@ -134,8 +153,7 @@ def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
                         )
                         if members[-1].is_folder:
                             pending.append((entry.path, members[-1].parts))
-                    if len(members) > MAX_MEMBERS:
-                        raise _too_many(MAX_MEMBERS)
+                        allowance.spend(1)
         except OSError as error:
             if not parts:
                 raise
@@ -163,18 +181,22 @@ def _problem(parts: tuple[str, ...], mode: int) -> str | None:
 class _Bounded:
     """zipfile reads a zip's whole index in one go, and makes an object of each entry, before we can count."""
 
-    def __init__(self, file: IO[bytes], most_members: int) -> None:
-        self._file, self.most_members = file, most_members
+    def __init__(self, file: IO[bytes], allowance: Allowance) -> None:
+        self._file = file
+        self.allowance: Allowance | None = allowance
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
 
     def read(self, size: int = -1) -> bytes:
-        if self.most_members and size > self.most_members * _INDEX_BYTES_EACH:
-            raise UnreadableError("has too long a list of files")
+        if self.allowance and size > 0:
+            try:
+                self.allowance.spend(size // _INDEX_BYTES_EACH)
+            except TooManyError:
+                raise TooManyError("has too long a list of files") from None
         return self._file.read(size)
 
 
-def _zip_members(file: IO[bytes], most: int) -> list[Member]:
-    size, bounded = file.seek(0, os.SEEK_END), _Bounded(file, most)
+def _zip_members(file: IO[bytes], allowance: Allowance) -> list[Member]:
+    size, bounded, before = file.seek(0, os.SEEK_END), _Bounded(file, allowance), allowance.left
     try:
         archive = zipfile.ZipFile(bounded)
     except UnreadableError:
@@ -184,9 +206,8 @@ def _zip_members(file: IO[bytes], most: int) -> list[Member]:
         raise UnreadableError(
             "is a damaged or incomplete zip" if file.read(2) == b"PK" else "is not a zip"
         ) from None
-    bounded.most_members = 0
-    if len(archive.filelist) > most:
-        raise _too_many(most)
+    bounded.allowance = None
+    allowance.spend(max(len(archive.filelist) - (before - allowance.left), 0))
     if sum(info.compress_size for info in archive.filelist) > size:
         raise UnreadableError("is a zip whose files overlap, as a zip bomb's do")
     return [member for info in archive.filelist if (member := _in_zip(archive, info))]
@@ -207,7 +228,9 @@ def _in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member | None:
             Member(parts[: min(kept, MAX_DEPTH)]) if kept else None
         )  # Someone may have handed in nothing else.
     problem = _problem(parts, info.external_attr >> 16)
-    if info.flag_bits & _ENCRYPTED:
+    if len(name) >= MAX_NAME:
+        problem = "has too long a name"
+    elif info.flag_bits & _ENCRYPTED:
         problem = "needs a password"
     elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile unpacks the other kinds in steps of unbounded size.
@@ -227,8 +250,12 @@ def _from_bytes(name: bytes, otherwise: str) -> str:
     try:
         return _tidy(name.decode())
     except UnicodeError:
-        return name.decode(otherwise, "replace")
+        return name.decode(otherwise, "replace")[:MAX_NAME]
 
 
 def _tidy(name: str) -> str:
+    """The time to sort a run of accents grows with the square of its length, so a long one is left."""
+    name = name[:MAX_NAME]
+    if name.isascii() or sum(map(bool, map(unicodedata.combining, name))) > _MAX_ACCENTS:
+        return name
     return unicodedata.normalize("NFC", name)

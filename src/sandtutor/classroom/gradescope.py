@@ -1,9 +1,12 @@
 """One submission as Gradescope's results.json. A learner may read all that has no visibility of its own."""
 
+import collections
 import json
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.classroom import archives, handouts, matching
@@ -21,6 +24,14 @@ _NEEDS_THE_TEACHER = (
     "points, so its score is not final: ask your teacher to look at them."
 )
 _NOT_JUDGED = "This test could not be judged, so its 0 is not final. It needs your teacher."
+_HIDDEN = "The hidden tests count too. Their results are not shown yet."
+# Gradescope shows the total unless a test is waiting to be shown, and one that is `hidden` for good is not.
+_HOLDS_BACK_THE_TOTAL: dict[str, object] = {
+    "name": "The total includes tests that stay hidden",
+    "score": 0,
+    "max_score": 0,
+    "visibility": "after_published",
+}
 
 
 def pick(path: Path, exercise: Exercise) -> matching.Handed:
@@ -32,17 +43,32 @@ def pick(path: Path, exercise: Exercise) -> matching.Handed:
 
 def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) -> None:
     result = assessment.result
-    blocks = handouts.summary(result, assessment.feedback, assessment.line, notes, hints)
     if result.status == "blocked":
-        write_refusal(path, *blocks[1:])
+        write_refusal(path, *handouts.summary(result, assessment.feedback, assessment.line, notes, hints)[1:])
         return
-    tests = result.test_results
-    if tests.unjudged:
-        blocks[0] = _NEEDS_THE_TEACHER
+    tests, entries = result.test_results, [*_entries(assessment.tests)]
+    if any(entry["visibility"] == "hidden" and (entry["max_score"] or entry["score"]) for entry in entries):
+        entries.append(_HOLDS_BACK_THE_TOTAL)
     more: dict[str, object] = {"extra_data": {"needs_review": True}} if tests.unjudged else {}
     if leaderboard := [*_leaderboard(assessment.tests)]:
         more["leaderboard"] = leaderboard
-    _save(path, tests.points, blocks, [*_entries(assessment.tests)], **more)
+    _save(path, tests.points, _output(assessment, notes, hints), entries, **more)
+
+
+def _output(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:
+    """What a learner reads at once. It is the same whether the hidden tests pass or fail."""
+    result, visible = assessment.result, [test for test in assessment.tests if not test.hidden]
+    states = collections.Counter(test.state for test in visible)
+    has_hidden = len(visible) < len(assessment.tests)
+    if has_hidden and not states["failed"] and result.status not in ("error", "timeout"):
+        result = replace(result, status="passed")  # Any feedback would be about a hidden test.
+    blocks = handouts.summary(result, assessment.feedback, assessment.line, notes, hints)
+    if states["unjudged"]:
+        blocks[0] = _NEEDS_THE_TEACHER
+    elif has_hidden:
+        counted = f"{states['passed']} of {len(visible) - states['skipped']} visible tests passed. "
+        blocks[0] = counted * bool(visible) + _HIDDEN
+    return blocks
 
 
 def _shown(test: Test) -> GradescopeInfo | None:

@@ -12,6 +12,8 @@ from sandtutor.classroom.tally import Tally
 from sandtutor.reviewing.assessment import Assessment
 
 _MISSING = Setback("missing", "No submission was found.")
+_WITHHELD = f"There is no {out_folder.GRADEBOOK} to upload until the solution passes."
+_UNDECIDED = "Your teacher will decide whether this score counts."
 
 
 class Summary(NamedTuple):
@@ -33,14 +35,23 @@ class Publisher:
         self._rows: list[rows.Row] = []
         self._tally = Tally()
 
-    def publish(self, entries: list[Entry], book: Gradebook | None, warnings: list[str]) -> Summary:
+    def publish(
+        self, entries: list[Entry], book: Gradebook | None, warnings: list[str], *, is_trusted: bool
+    ) -> Summary:
+        """Grades that are not to be trusted get no sheet to upload, and an earlier run's is removed."""
         out = self._out
         entries = [*entries, *(Entry(learner, setback=_MISSING) for learner in (book.absent if book else ()))]
         for entry in entries:
             self._add(entry)
         warnings = [*warnings, *self._about_skips(), *self._about_unjudged()]
+        is_withheld = bool(book) and not is_trusted
+        if is_withheld:
+            book, warnings = None, [*warnings, _WITHHELD]
+            # So that it counts as outdated, even if this ledger did not write it.
+            out.ledger.note_written(out_folder.GRADEBOOK, "")
         if book:
-            warnings = [*warnings, *book.warnings, *self._fill(book)]
+            self._fill(book)
+            warnings = [*warnings, *book.warnings()]
         out.write(out_folder.GRADES, [rows.as_csv(self._rows)])
         if book:
             out.write(out_folder.GRADEBOOK, [book.as_bytes()])
@@ -51,7 +62,7 @@ class Publisher:
             warnings = [*warnings, f"What had been edited by hand is kept as {kept}."]
         reused = sum(not entry.setback and not entry.is_new for entry in entries)
         is_whole = not any(entry.setback and entry.setback.kind in ("ours", "exercise") for entry in entries)
-        return Summary(self._rows, self._tally, reused, is_whole, book, warnings)
+        return Summary(self._rows, self._tally, reused, is_whole and not is_withheld, book, warnings)
 
     def _assessment(self, entry: Entry) -> Assessment | None:
         return None if entry.setback else self._out.ledger.assessment(entry.key)
@@ -63,6 +74,7 @@ class Publisher:
         if found:
             self._tally.add(len(self._rows), row, found)
             blocks = handouts.of_a_result(found.result, found.feedback, found.line, entry.notes, self._hints)
+            blocks = [_UNDECIDED] * bool(learner.doubt) + blocks
         plain = learner.name if learner.id == learner.name else f"{learner.name}_{learner.id}"
         row.feedback = self._out.feedback_name(f"{learner.prefix}feedback" if learner.prefix else plain)
         self._out.write(
@@ -86,13 +98,10 @@ class Publisher:
             "yourself."
         ]
 
-    def _fill(self, book: Gradebook) -> list[str]:
-        unfilled = []
+    def _fill(self, book: Gradebook) -> None:
         for number, row in enumerate(self._rows):
-            if row.status != "missing" and (why_not := book.fill(number, row.score, row.max_score)):
-                row.note = f"{row.note} {why_not}".lstrip()
-                unfilled += [row.label] * (row.score is not None)
-        return [f"Not put into the gradebook: {_some(unfilled)}. Their notes say why."] if unfilled else []
+            if row.status != "missing":
+                row.note = f"{row.note} {rows.one_line(book.fill(number, row))}".strip()
 
     def _report(self, entries: list[Entry], warnings: list[str]) -> Iterator[bytes]:
         submissions = (

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -74,6 +74,10 @@ def row_of(entry: Entry, assessment: Assessment | None, usual_most: float) -> Ro
             row.status, row.score, row.max_score = result.status, tests.points, tests.max_points
         else:
             said = ["No test with points was run."]
+    if learner.doubt:
+        earned = [f"It earns {number(row.score)} of {number(row.max_score)}."] * (row.score is not None)
+        said = [learner.doubt, *earned, *said]
+        row.status, row.score = "needs_review" if earned else row.status, None
     row.note = one_line(" ".join([*said, *entry.notes]))
     return row
 
@@ -99,18 +103,23 @@ def number(value: float | None) -> str:
 
 
 def as_text(cell: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would take for a formula."""
-    return _FORMULA.sub(r"\1'", cell)
+    """With an apostrophe before whatever a spreadsheet would take for a formula. A lone dash is none."""
+    return cell if cell == "-" else _FORMULA.sub(r"\1'", cell)
 
 
 def as_csv(rows: Iterable[Row]) -> bytes:
+    return csv_of([COLUMNS, *map(_cells, rows)])
+
+
+def _cells(row: Row) -> Sequence[str]:
+    late = "" if row.late is None else str(row.late).lower()
+    scores = number(row.score), number(row.max_score)
+    return row.student, row.id, row.status, *scores, late, row.note, row.cause, row.feedback
+
+
+def csv_of(lines: Iterable[Sequence[str]]) -> bytes:
     """Excel needs a byte order mark to read accents, and many scripts trip over one. So only if need be."""
     sheet = io.StringIO()
-    writer = csv.writer(sheet)
-    writer.writerow(COLUMNS)
-    for row in rows:
-        late = "" if row.late is None else str(row.late).lower()
-        cells = (row.student, row.id, row.status, number(row.score), number(row.max_score), late, row.note)
-        writer.writerow(map(as_text, (*cells, row.cause, row.feedback)))
+    csv.writer(sheet).writerows(map(as_text, cells) for cells in lines)
     content = sheet.getvalue()
     return content.encode("utf-8" if content.isascii() else "utf-8-sig")

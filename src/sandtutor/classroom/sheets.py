@@ -1,11 +1,10 @@
-"""A CSV file as a spreadsheet saved it, in which one cell can change while every other byte stays."""
+"""Reads a CSV file as an LMS or a spreadsheet saved it."""
 
-import collections
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,9 +12,9 @@ from sandtutor.errors import UsageError
 
 MAX_BYTES = 20_000_000
 _DELIMITERS = ",;\t|"
-_FIRST_ROWS = 30
+_FIRST_ROWS = 100
+_END = "end of the sheet"
 _NUMBER = re.compile(r"\d{1,3}(?:[.,' \xa0\u202f]\d{3})*(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
-_DECIMALS = re.compile(r"[\d.,]*\d([.,])(?:\d{1,2}|\d{4,})")
 _NOT_CSV = {
     b"PK\x03\x04": "an Excel or OpenDocument file",
     b"\xd0\xcf\x11\xe0": "an Excel file",
@@ -24,78 +23,52 @@ _NOT_CSV = {
 
 
 class Sheet:
-    """`rows` hold the cells with no padding. A row may be shorter than the others."""
+    """`rows` hold the cells with no padding, and may differ in length. `top` is the header's row, if any.
 
-    def __init__(self, path: Path) -> None:
+    `is_header` is given a row and the next that is not empty. The delimiter is the one that gives the first
+    header, so that nothing which a learner typed further down has a say in it.
+    """
+
+    def __init__(self, path: Path, is_header: Callable[[list[str], list[str]], bool]) -> None:
         self.origin = str(path)
-        data = _read(path)
-        try:
-            content = data.decode("utf-8-sig")
-        except UnicodeError:
-            raise UsageError(
-                f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or download it again.'
-            ) from None
+        content = _read(path)
         csv.field_size_limit(MAX_BYTES)
-        self._delimiter = max(_DELIMITERS, key=lambda sign: _width(content, sign))
-        self._raw: list[str] = []
-        self.rows: list[list[str]] = []
-        for raw, cells in _records(content, self._delimiter):
-            self._raw.append(raw)
-            self.rows.append([cell.strip() for cell in cells])
-        if self._raw and len(list(_records(f"{self._raw[-1]}\n.", self._delimiter))) == 1:
-            raise UsageError(
-                f"{path}, row {len(self.rows)}: a quotation mark is never closed. Download it again."
-            )
-        marks = collections.Counter(
-            found[1]
-            for row in self.rows[:1000]
-            for cell in row
-            if len(cell) < 20 and (found := _DECIMALS.fullmatch(cell))
+        headers = (
+            (number, sign)
+            for sign in _DELIMITERS
+            for (number, row), (_, below) in itertools.pairwise([*_first_rows(content, sign), (0, [])])
+            if is_header(row, below)
         )
-        self._decimal_mark = max(marks, key=marks.__getitem__, default=None)
+        first = min(headers, key=lambda pair: pair[0], default=None)
+        self.top, delimiter = first[0] if first else None, first[1] if first else ","
+        *self.rows, last = _rows(f"{content}\n{_END}", delimiter)
+        if last != [_END]:
+            raise UsageError(
+                f"{path}, row {len(self.rows) + 1}: a quotation mark is never closed. Download it again."
+            )
 
-    def cell(self, row: int, column: int) -> str:
-        return self.rows[row][column] if column < len(self.rows[row]) else ""
-
-    def number(self, row: int, column: int) -> Decimal | None:
-        cell = self.cell(row, column).lstrip("'")
-        if len(cell) > 30 or not _NUMBER.fullmatch(cell):
-            return None
-        marks = [sign for sign in cell if sign in ".,"]
-        mark = marks[-1] if marks and marks.count(marks[-1]) == 1 else None
-        if len(marks) == 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
-            if not self._decimal_mark:
-                raise UsageError(
-                    f"{self.origin}, row {row + 1}: {cell} could have decimals or thousands. Write it with "
-                    "two decimals, or none."
-                )
-            mark = self._decimal_mark
-        whole, _, fraction = cell.partition(mark) if mark else (cell, "", "")
-        return Decimal(f"{''.join(filter(str.isdecimal, whole))}.{fraction}")
-
-    def spelled(self, value: Decimal, like: str) -> str:
-        """With the sheet's decimal mark. Canvas and Moodle read a point in any language, not a comma."""
-        found = _DECIMALS.fullmatch(like)
-        return f"{value:f}".replace(".", found[1] if found else self._decimal_mark or ".")
-
-    def put(self, row: int, column: int, value: str) -> None:
-        sign, raw = re.escape(self._delimiter), self._raw[row]
-        line = raw.rstrip("\r\n")
-        ending, line = raw[len(line) :], line + self._delimiter * (column + 1 - len(self.rows[row]))
-        field = rf'(?: *"(?:[^"]|"")*")?[^{sign}]*'
-        found = re.match(rf"(?:{field}{sign}){{{column}}}({field})", line)
-        assert found
-        is_quoted = found[1].startswith('"') or any(one in value for one in f'{self._delimiter}"\r\n')
-        written = '"' + value.replace('"', '""') + '"' if is_quoted else value
-        self._raw[row] = line[: found.start(1)] + written + line[found.end(1) :] + ending
-        self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
-        self.rows[row][column] = value
-
-    def as_bytes(self) -> bytes:
-        return "".join(self._raw).encode()
+    def cell(self, row: int, column: int | None) -> str:
+        return self.rows[row][column] if column is not None and column < len(self.rows[row]) else ""
 
 
-def _read(path: Path) -> bytes:
+def number(cell: str) -> Decimal | None:
+    """The number in a cell, in any country's spelling. A lone point or comma starts the decimals."""
+    cell = cell.lstrip("'")
+    if len(cell) > 20 or not _NUMBER.fullmatch(cell):
+        return None
+    marks = [sign for sign in cell if sign in ".,"]
+    whole, _, fraction = (
+        cell.partition(marks[-1]) if marks and marks.count(marks[-1]) == 1 else (cell, "", "")
+    )
+    return Decimal(f"{''.join(filter(str.isdecimal, whole))}.{fraction}")
+
+
+def plain(cell: str) -> str:
+    """A heading without its capitals and odd spacing."""
+    return " ".join(cell.casefold().replace("_", " ").split())
+
+
+def _read(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -106,24 +79,17 @@ def _read(path: Path) -> bytes:
             raise UsageError(f"{path} is {kind}. Save it as CSV, which is what Canvas and Moodle take back.")
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Export fewer columns.")
-    return data
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeError:
+        raise UsageError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or download it again.') from None
 
 
-def _records(content: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    """Each as it was written, and as cells."""
-    read: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for line in io.StringIO(content, newline=""):
-            read.append(line)
-            yield line
-
-    for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
-        yield "".join(read), cells
-        read.clear()
+def _rows(content: str, delimiter: str) -> Iterator[list[str]]:
+    for cells in csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True):
+        yield [cell.strip() for cell in cells]
 
 
-def _width(content: str, delimiter: str) -> int:
-    """Of the header, roughly. Decimal commas would make the other rows look wide with the wrong sign."""
-    first = itertools.islice(_records(content[:1_000_000], delimiter), _FIRST_ROWS)
-    return max((sum(cell.lstrip()[:1].isalpha() for cell in cells) for _, cells in first), default=0)
+def _first_rows(content: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    rows = enumerate(_rows(content[:1_000_000], delimiter))
+    return itertools.islice(((at, row) for at, row in rows if any(row)), _FIRST_ROWS)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -20,9 +20,17 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--out", type=_PATH, required=True, metavar="DIR", help="Write grades, feedback and the report here."
 )
 @click.option(
-    "--gradebook", type=_PATH, metavar="FILE", help="Fill in a copy of this Canvas or Moodle sheet."
+    "--gradebook",
+    type=_PATH,
+    metavar="FILE",
+    help="Make a sheet to upload from this one of Canvas or Moodle.",
 )
 @click.option("--column", metavar="NAME", help="The gradebook's column, if that is not clear.")
+@click.option(
+    "--grade-as",
+    type=click.Choice(["points", "complete"]),
+    help="Whether that column takes points, or is complete/incomplete and only full marks count.",
+)
 @settings.setting(
     "hints",
     type=click.IntRange(0),
@@ -40,6 +48,7 @@ def grade(
     out: Path,
     gradebook: Path | None,
     column: str | None,
+    grade_as: Literal["points", "complete"] | None,
     hints: int,
     jobs: int | None,
     broker: str | None,
@@ -53,9 +62,9 @@ def grade(
     from sandtutor.classroom import Request
     from sandtutor.cli import grading
 
-    if column and not gradebook:
-        raise UsageError("--column names a column of the gradebook. Add --gradebook FILE.")
-    request = Request(exercise, submissions, out, settings.policy(limits), hints, gradebook, column)
+    if (column or grade_as) and not gradebook:
+        raise UsageError("--column and --grade-as are about a column of the gradebook. Add --gradebook FILE.")
+    request = Request(exercise, submissions, out, settings.policy(limits), hints, gradebook, column, grade_as)
     sys.exit(0 if grading.grade(request, backend, broker, jobs) else 1)
 
 

@@ -99,9 +99,8 @@ def _files(out: Path, summary: Summary) -> str:
         out_folder.FEEDBACK: "a file for each learner, safe to hand out",
     }
     if book := summary.gradebook:
-        replaced = f", {book.replaced:,} of them in place of another" * bool(book.replaced)
         files[out_folder.GRADEBOOK] = (
-            f"to upload: {book.filled:,} grade{'s' * (book.filled != 1)} in {book.column}{replaced}"
+            f"to upload: {book.filled:,} grade{'s' * (book.filled != 1)} in {book.column}"
         )
     widest = max(len(str(out / name)) for name in files)
     return text.printable("\n".join(f"  {out / name!s:{widest}}  {about}" for name, about in files.items()))

@@ -1,0 +1,175 @@
+"""Moodle's grading worksheet, and the sheet that its import takes.
+
+Its headings are translated, so outside English a column is known by its cells and its place:
+
+    Participant 12, [name, addresses], status, [group], [marker], grade, maximum or scale, [workflow],
+    whether it can be changed, time submitted, [online text], time graded, [comments]
+"""
+
+import collections
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from sandtutor import text
+from sandtutor.classroom import sheets
+from sandtutor.classroom.roster import Learner
+from sandtutor.classroom.sheet_layouts import ColumnChoice, Grade, SheetLayout, rows_by, words_of
+from sandtutor.classroom.sheets import Sheet
+from sandtutor.errors import UsageError
+
+_PARTICIPANT = re.compile(r"(\D{1,40})(\d{1,18})")
+_TIME = re.compile(r"'?-|.{0,80}(\d[:.]\d\d|\d{4}).{0,40}")
+# Each translation of "Draft (not submitted)" that we have read has brackets, and no other status does.
+_NOT_SUBMITTED = re.compile(r"^(draft|reopened)|[(\uff08]", re.IGNORECASE)
+# What Moodle drops from a folder's name. An ampersand is first written as &amp;.
+_NOT_IN_A_FOLDER = re.compile(r"""[&<>"`|':\\/]|amp;""")
+_STATUS = ("status", "statut", "estado", "stato")
+_NO = {"no", "nein", "non", "não", "nee", "nej", "nei", "ei", "nie", "ne", "nem", "nu", "нет", "いいえ", "否"}
+_GRADED = "Last modified (grade)"
+_ENGLISH = {heading.lower(): heading for heading in ("Identifier", "Full name", "Grade", _GRADED)}
+_LEAST_COLUMNS = 5
+
+
+class MoodleSheet(SheetLayout):
+    system = "Moodle"
+    has_fixed_logins = False
+
+    def __init__(self, sheet: Sheet, top: int, choice: ColumnChoice) -> None:
+        super().__init__(sheet, top, choice)
+        self._is_english = "identifier" in self.header
+        self._ids = self.header.index("identifier" if self._is_english else next(filter(None, self.header)))
+        starts = rows_by(
+            (sheets.plain(found[1]), row)
+            for row in range(top + 1, len(sheet.rows))
+            if (found := _PARTICIPANT.fullmatch(sheet.cell(row, self._ids)))
+        )
+        if not starts:
+            raise UsageError(f"{sheet.origin} has no row that starts like `Participant 12`.")
+        self._participant, self.rows = max(starts.items(), key=lambda pair: len(pair[1]))
+        self.grade = self._grade_column()
+        maximum = self.column("maximum grade", "scale") or self.grade + 1
+        self._points = {row: self._maximum(row, maximum) for row in self.rows}
+
+        status, before = self.column(*_STATUS), range(self._ids + 1, self.grade)
+        if self._is_english:
+            self.names, self._groups = self._columns("full name"), self._columns("group")
+            self._locks, self._times = self._columns("grade can be changed"), self._columns(_GRADED.lower())
+            self._statuses = self._columns("status")
+        else:
+            # With blind marking there is no name, and the status comes next.
+            self.names = [*before[:1]] if (status or self.grade - 1) > self._ids + 1 else []
+            self._groups = [at for at in before if at > (status or self._ids + 1)]
+            self._locks = [self.grade + 2, self.grade + 3]
+            self._times = [*filter(self._has_times, range(self.grade + 2, len(self.header)))][-1:]
+            self._statuses = [status] if status else [at for at in before if at not in self.names]
+        self.logins = [at for at in before if at not in self.names and at < (status or self.grade)]
+
+    @staticmethod
+    def is_header(row: list[str], below: list[str]) -> bool:
+        cells, learner = [*filter(None, row)], next(filter(None, below), "")
+        if "identifier" in map(sheets.plain, cells):
+            return len(cells) > 1
+        return len(cells) >= _LEAST_COLUMNS and bool(_PARTICIPANT.fullmatch(learner))
+
+    def _columns(self, heading: str) -> list[int]:
+        return [at for at, word in enumerate(self.header) if word == heading][:1]
+
+    def _cells(self, column: int) -> set[str]:
+        return {self.sheet.cell(row, column) for row in self.rows}
+
+    def _has_times(self, column: int) -> bool:
+        return all(map(_TIME.fullmatch, self._cells(column)))
+
+    def _grade_column(self) -> int:
+        others = [at for at, word in enumerate(self.header) if word and at != self._ids]
+        choices = [at for at in others if self.header[at] == sheets.plain(self.choice.name or "grade")]
+        if not choices and not self.choice.name:
+            choices = [at for at in others if self._has_maximum_beside(at)]
+        if len(choices) != 1:
+            raise self.which_column(others)
+        return choices[0]
+
+    def _has_maximum_beside(self, column: int) -> bool:
+        """The maximum, or the steps of a scale, come after the grade, and are the same in every row."""
+        maximum, *others = self._cells(column + 1)
+        grades = self._cells(column) - {"", "-"}
+        if "\n" in maximum:
+            return not others and grades <= {step.strip() for step in maximum.splitlines()}
+        return not others and all(sheets.number(cell) is not None for cell in {maximum, *grades})
+
+    def _maximum(self, row: int, column: int) -> Decimal:
+        """Moodle writes no thousands' separator, so `100.000` is a hundred."""
+        written = self.sheet.cell(row, column)
+        is_scale = "\n" in written or column == self.column("scale")
+        if is_scale or not (points := self.points_in(row, column)):
+            steps = text.shorten(", ".join(map(str.strip, written.splitlines())), 60)
+            problem = f"is a scale ({steps})" if is_scale else "has no maximum"
+            raise UsageError(
+                f"{self.sheet.origin}: {self.title} {problem}. Set the assignment's grade type to Point and "
+                "download the worksheet again, or leave out --gradebook."
+            )
+        return points
+
+    def id(self, row: int) -> str:
+        return _PARTICIPANT.sub(r"\2", self.sheet.cell(row, self._ids)).lstrip("0")
+
+    def match(self, learners: Sequence[Learner]) -> list[list[int]]:
+        """A group's folder has the group's number, which may be a participant's too.
+
+        An assignment is for groups or for individuals, so all folders are read in the way that fits most.
+        """
+        ways = [self._as_groups(learners, column) for column in self._groups]
+        ways.append([[row for row in self.rows_with_id(one.id) if self._fits(one, row)] for one in learners])
+        found = max(ways, key=lambda way: sum(map(bool, way)))
+        for learner, rows in zip(learners, found, strict=True):
+            cells = (self.sheet.cell(row, column) for row in rows for column in self._statuses)
+            if status := next(filter(_NOT_SUBMITTED.search, (cell.split(" - ")[0] for cell in cells)), ""):
+                learner.doubt = f'This was not handed in for grading: Moodle says "{status[:60]}".'
+        return found
+
+    def _as_groups(self, learners: Sequence[Learner], column: int) -> list[list[int]]:
+        groups = rows_by((self.sheet.cell(row, column), row) for row in self.rows)
+        folders = collections.Counter(map(_as_folder, groups))
+        members = {_as_folder(name): rows for name, rows in groups.items() if folders[_as_folder(name)] == 1}
+        return [members.get(_as_folder(learner.name), []) for learner in learners]
+
+    def _fits(self, learner: Learner, row: int) -> bool:
+        """Whether the folder has this row's whole name. An older Moodle puts their group's before it."""
+        groups = ["", *(f"{self.sheet.cell(row, column)}-" for column in self._groups)]
+        names = [group + name for group in groups for name in (self.name(row), self._participant)]
+        folder, *fitting = (sorted(words_of(_as_folder(name))) for name in (learner.name, *names))
+        return folder in fitting or not (self.names or self._groups)
+
+    def grade_for(self, row: int, score: Decimal, most: Decimal) -> Grade:
+        if any(self.sheet.cell(row, column).casefold() in _NO for column in self._locks):
+            whose = f" for {self.name(row) or self.id(row)}" * bool(self._groups)
+            return Grade("", f"The grade is locked or overridden in Moodle{whose}, so the import skips it.")
+        grade = self.scaled(score, most, points := self._points[row])
+        note = "Moodle takes no grade outside 0 to the maximum, so this one was cut to fit."
+        return Grade(str(min(max(grade, Decimal(0)), points)), note * (not 0 <= score <= most))
+
+    def upload(self, grades: Mapping[int, str]) -> Iterator[list[str]]:
+        columns = [self._ids, *self.names, self.grade, *self._times]
+        headings = (self.sheet.cell(self.top, at) for at in columns)
+        yield [_ENGLISH.get(sheets.plain(heading), heading) for heading in headings]
+        for row, grade in grades.items():
+            yield [grade if at == self.grade else self.sheet.cell(row, at) for at in columns]
+
+    def warnings(self, grades: Mapping[int, str]) -> Iterator[str]:
+        dated = [row for row in grades for at in self._times if self.sheet.cell(row, at).strip("'-")]
+        if not self._times:
+            yield (
+                f'{self.sheet.origin} lacks the column "{_GRADED}", without which Moodle refuses the '
+                "upload. Download the worksheet again."
+            )
+        elif dated and not self._is_english:
+            names = text.some([self.name(row) or self.id(row) for row in dated], "; ")
+            yield (
+                f"Moodle reads dates only in English, so its import may skip those who were graded before: "
+                f"{names}. To replace their grades, tick the box that allows updating newer records."
+            )
+
+
+def _as_folder(name: str) -> str:
+    return " ".join(_NOT_IN_A_FOLDER.sub("", name).replace("_", " ").split())
