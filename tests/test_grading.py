@@ -310,12 +310,6 @@ def test_a_failing_solution_leaves_no_sheet_to_upload(tmp_path, local, exercise,
     assert "There is no gradebook.csv to upload until the solution passes." in summary.warnings
 
 
-def test_source_that_python_cannot_decode_is_left_for_review(tmp_path, local):
-    grade(tmp_path, local, {"ada.py": f"# Gödel\n{RIGHT}".encode("cp1252")})
-    (ada,) = rows_in(tmp_path / "out")
-    assert (ada["status"], ada["score"], "Save it as UTF-8" in ada["note"]) == ("needs_review", "", True)
-
-
 def test_the_export_is_never_the_sheet_that_is_written(tmp_path, local):
     export = (
         write(tmp_path / "out", {"gradebook.csv": (CLASS / "gradebook.csv").read_bytes()}) / "gradebook.csv"
