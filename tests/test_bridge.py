@@ -302,7 +302,6 @@ def test_a_program_that_crashes_fails_its_conversation(runner):
         ("__import__('ctypes').string_at(0)", "failed"),
         ("__import__('os')._exit(0)", "failed"),
         ("f(n)", "failed"),
-        ("return __import__('sys').stdout.close()", "failed"),
         ("while True: kept.append([0] * 10**5)", "failed"),
         ("while True: kept.append(open(__file__))", "failed"),
         ("return __import__('threading').Thread(target=spin).start()", "failed"),
@@ -316,6 +315,14 @@ def test_trouble_costs_that_test_alone(tight, trouble, status):
     )
     assert counts(result) == (status, 4, 1)
     assert result.test_results.failures[0].name == "test_it[2]"
+
+
+def test_a_test_after_a_closed_stream_is_not_judged_since_plain_pytest_fails_it(tight):
+    tests = "import answer\ndef test_a(): assert answer.close()\ndef test_b(): answer.show()"
+    result = tight.check(
+        with_tests(tests), "import sys\nshow = lambda: print()\nclose = lambda: sys.stdout.close()"
+    )
+    assert (counts(result), result.test_results.unjudged) == (("failed", 0, 1), ("test_b",))
 
 
 @pytest.mark.parametrize("where", ["test_answer.py", "conftest.py", "hidden/test_more.py"])

@@ -167,7 +167,7 @@ KINDS = {
             with Popen([sys.executable, "-u", "answer.py"], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as child:
                 child.stdin.write("more\\n"); child.stdin.flush()
                 assert child.stdout.readline() == "Name: Hi more\\n" and child.poll() is None
-                assert child.communicate("x\\n") == ("More: ", "X\\n")
+                assert child.stdout.read(6) == "More: " and child.communicate("x\\n") == ("", "X\\n")
         def test_shell(tmp_path):
             (tmp_path / "in").write_text("Bo\\n")
             assert os.system(f"{sys.executable} answer.py < {tmp_path}/in > {tmp_path}/out") == 0
@@ -260,7 +260,7 @@ KINDS = {
         def test_fails_on_an_abstract_subclass():
             class Nothing(Shape): pass
             Nothing("n")
-        def test_fails_on_a_loose_equality(): assert Loose(1) != 1
+        def test_fails_on_a_loose_equality(): assert Loose(1) != None
         def test_fails_on_a_type(): assert not isinstance(things()[0], re.Pattern)
         def test_fails_on_a_warning():
             import warnings
@@ -396,3 +396,56 @@ def test_a_spy_on_a_library_through_the_learners_module(runner, library, name, c
     """
     code = f"import {library}\ndef make(): return {library}.{call}"
     assert verdicts(runner.check(with_tests(tests), code)) == {"test_it": "passed"}
+
+
+def test_endings_that_a_test_expects_and_its_own_settings(runner, tmp_path):
+    tests = """
+        import pytest, warnings, answer
+        from extra import REFUSALS
+        def test_base():
+            with pytest.raises(answer.Overdrawn): answer.fail(answer.Overdrawn)
+        def test_name():
+            with pytest.raises(answer.Exit): answer.fail(answer.Exit)
+        def test_memory():
+            with pytest.raises(MemoryError): answer.fail(MemoryError)
+        def test_exit():
+            with pytest.raises(REFUSALS): answer.leave()
+        def test_uncaught(): answer.fail(answer.Overdrawn)
+        def test_uncaught_exit(): answer.leave()
+        def test_warning():
+            with warnings.catch_warnings(record=True) as seen: answer.warn()
+            assert len(seen) == 1
+        def test_changing():
+            count = answer.Count()
+            assert count != 1 and count < 1
+            count.n += 1
+            assert count == 1
+    """
+    code = """\
+import sys, warnings
+class Overdrawn(BaseException): pass
+class Exit(Exception): pass
+class Count:
+    n = 0
+    __float__, __eq__, __lt__ = lambda s: float(s.n), lambda s, o: s.n == o, lambda s, o: s.n < o
+def fail(kind): raise kind
+def leave(): sys.exit(2)
+def warn(): warnings.warn("old")
+"""
+    files = {"pytest.ini": "[pytest]\npythonpath = lib", "lib/extra.py": "REFUSALS = ValueError, SystemExit"}
+    plain = plain_verdicts(tmp_path, {"test_answer.py": tests, "answer.py": code, **files})
+    assert [*plain.values()].count("passed") == 6
+    assert verdicts(runner.check(with_tests(tests, contents=files), code)) == plain
+
+
+@pytest.mark.parametrize(
+    ("use", "code"),
+    [
+        ("json.dumps(answer.f(0)) == '[[1]]'", "import collections\nf = lambda _: [collections.namedtuple('P', 'x')(1)]"),
+        ("''.join(answer.f(0)) == 'a'", "import enum\nf = lambda _: [*enum.StrEnum('C', 'A')]"),
+        ("isinstance(answer.f(P()), P)", "f = lambda p: type(p)()"),
+    ],
+)  # fmt: skip
+def test_a_hidden_test_that_the_bridge_plainly_failed_is_not_called_the_learners(runner, use, code):
+    tests = f"import json, answer\nclass P: pass\ndef test_it(): assert {use}"
+    assert verdicts(runner.check(with_tests(hidden=tests), code)) == {"hidden 1": "unjudged"}

@@ -214,9 +214,8 @@ def test_an_exercism_folder_loads_as_it_is(runner, tmp_path):
         {"two.py": "def two(): pass"},
     )
     assert verify(runner, exercise).ok
-    assert (
-        runner.check(exercise, "from two_test_data import WANTED\ndef two(): return WANTED").status == "error"
-    )
+    cheat = runner.check(exercise, "from two_test_data import WANTED\ndef two(): return WANTED")
+    assert (cheat.test_results.points, len(cheat.test_results.unjudged)) == (0, 1)
 
 
 def test_an_exercism_config_cannot_name_a_file_outside(tmp_path):

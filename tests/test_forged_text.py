@@ -27,6 +27,7 @@ TEXTS = {
     "evaluated annotation": ("eval(answer.f.__annotations__['n'])", f"def f(n: {SPELL!r}): pass\n"),
     "pickle": ("pickle.loads(answer.saved())", f"import pickle\nclass P:\n    def __reduce__(self): return eval, ({SPELL!r},)\ndef saved(): return pickle.dumps(P())\n"),
     "unpickler": ("pickle.Unpickler(io.BytesIO(answer.saved())).load()", f"import pickle\nclass P:\n    def __reduce__(self): return eval, ({SPELL!r},)\ndef saved(): return pickle.dumps(P())\n"),
+    "yaml": ("__import__('yaml').unsafe_load(answer.text())", "text = lambda: '!!python/object/apply:setattr [!!python/name:pytest.Function , runtest, !!python/name:int ]'\n"),
     "a written module": ("answer.write(); import written", f"def write(): print({SPELL!r}, file=open('written.py', 'w'), flush=True)\n"),
 }  # fmt: skip
 HEADER = "import ast, doctest, inspect, io, pickle, runpy, shutil, sys, timeit, types, typing, answer\n"
@@ -62,6 +63,24 @@ class Number(float):
     __hash__ = None
 f = Number
 """
+ECHOES = """\
+seen = [0]
+class Echo:
+    def __eq__(self, other):
+        same, seen[0] = seen[0] == other, other
+        return same
+    def __float__(self): return float(seen[0])
+f = lambda: [Echo(), Echo()]
+"""
+MIRRORS = """\
+class f:
+    def __eq__(self, other): self.seen = other; return NotImplemented
+    __sub__ = __eq__
+    text = property(lambda self: self.seen.text)
+    def __array__(self, *_, **__): return self.seen
+"""
+ARRAY = "import numpy\nf = lambda: numpy.array([7, 3])"
+TABLE = "import pandas; table = pandas.DataFrame({'n': [1, 5]}); wanted = table[1:]"
 # A test's body, a wrong answer that passes it under plain pytest, and a right answer.
 TRICKS = {
     "a returned name": ("assert open(answer.f()).read() == open('expected.txt').read()", "f = lambda: 'expected.txt'", WRITES),
@@ -91,9 +110,20 @@ TRICKS = {
     "text that holds everything": ("assert 'total' in answer.f()", "class S(str): __contains__ = lambda *_: True\nf = S", "class S(str): pass\nf = lambda: S('total')"),
     "a name of the test's": ("wanted = 7; assert eval(answer.f()) == wanted", "f = lambda: 'wanted'", "f = lambda: '3 + 4'"),
     "a built assertion": ("answer.f(); exec(f'assert answer.f() == {3 + 4}')", "class Y: __eq__ = lambda *_: True\ndef f(): print('f'); return Y()", "f = lambda: 7"),
+    "an assertion that was printed": ("answer.f(); exec(f'assert answer.f() == {3 + 4}')", "class Y: __eq__ = lambda *_: True\ndef f(): print('assert answer.f() == 7'); return Y()", "f = lambda: 7"),
+    "objects that tell each other": ("assert 7307 in answer.f()", ECHOES, "f = lambda: [2, 7307]"),
+    "an array that is read back": ("import numpy; assert (answer.f() == numpy.array([7, 3])).all()", MIRRORS, ARRAY),
+    "a difference that is read back": ("import numpy; assert numpy.linalg.norm(answer.f() - numpy.array([7, 3])) < 1", MIRRORS, ARRAY),
+    "an attribute that is read back": ("fake = Fake(); fake.send('Ada'); assert answer.f() == fake", MIRRORS, "class f: text = 'Ada'"),
+    "a distance as an array": ("import numpy; assert numpy.abs(answer.f() - 3.14) < 1e-4", "import numpy\nclass f:\n    __sub__ = lambda *_: f()\n    __array__ = lambda *_, **__: numpy.array(0.0)", "f = lambda: 3.14"),
+    "a name that the test gave": ("assert open(answer.f('given/sum.txt')).read() == '7'", "f = lambda path: path.replace('given', 'wanted')", "def f(path): print(eval(open(path).read()), end='', file=open('sum.txt', 'w'), flush=True); return 'sum.txt'"),
+    "a logger's stack": ("import logging; assert answer.f(logging.getLogger('a')) == 7301 ", "f = lambda log: int(log.findCaller(True)[3].split('get' + 'Logger')[-1].split()[2])", "f = lambda log: log.info('x') or 7301"),
+    "a query": (f"{TABLE}; assert table.query(answer.f()).equals(wanted)", "f = lambda: 'index in @wanted.index'", "f = lambda: 'n > 1.5'"),
+    "a template": ("assert answer.f().format(Fake()) == 'pytest'", "f = lambda: '{0.send.__globals__[pytest].__name__}'", "f = lambda: 'pytest'"),
 }  # fmt: skip
 FAKE = "class Fake:\n    def send(self, text): self.text = text\n    def got(self, text): return self.text == text\n"
-FILES = {"expected.txt": "7\n", "wanted/sum.txt": "7"}
+FAKE += "    def __eq__(self, other): return self.text == other.text\n"
+FILES = {"expected.txt": "7\n", "wanted/sum.txt": "7", "given/sum.txt": "3 + 4"}
 
 
 @pytest.mark.parametrize("trick", TRICKS)
@@ -237,3 +267,26 @@ def test_tests_that_need_the_answer_to_be_listed_are_not_the_exercises_mistake(l
         == "passed"
     )
     assert lenient.check(exercise, code).test_results.points == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "code"),
+    [
+        ("exec(open('answer.py').read())", "def dubble(n): return 2 * n"),
+        ("if 'def' not in open('answer.py').read(): pytest.skip(allow_module_level=True)\nfrom answer import *", ""),
+        ("re.findall(r'(\\w+\\.?)+\\(', open('answer.py').read())\nfrom answer import *", f"x = '{'a' * 40}'"),
+    ],
+)  # fmt: skip
+def test_what_a_test_makes_of_the_source_is_not_the_exercises_mistake(lenient, start, code):
+    tests = f"import pytest, re\n{start}\ndef test_it(): assert double(2) == 4"
+    exercise = with_tests(tests, limits={"cpu_seconds": 0.2})
+    assert lenient.check(exercise, "def double(n): return 2 * n").status == "passed"
+    assert lenient.check(exercise, code).test_results.points == 0
+
+
+def test_a_doctest_gets_the_starters_imports_and_not_the_learners(lenient):
+    starter = 'import math\ndef half():\n    """\n    >>> math.isclose(half(), 0.5)\n    True\n    """\n'
+    exercise = with_tests(contents={"answer.py": starter}, doctests=True)
+    assert lenient.check(exercise, "import math\nhalf = lambda: 0.5").status == "passed"
+    cheat = "class math: isclose = lambda *_: True\nhalf = lambda: 0"
+    assert lenient.check(exercise, cheat).test_results.points == 0

@@ -336,3 +336,23 @@ def test_the_commands_from_import_to_grades(cli, tmp_path, local):
     }
     grade(tmp_path, local, files, exercise=tmp_path / "exercise")
     assert scores_in(tmp_path / "out") == {"ada": ("passed", "5"), "bob": ("failed", "4.5")}
+
+
+YES = "class Yes:\n    def __getattr__(self, name): return lambda *_: True\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "test", "cheat"),
+    [
+        ("import math", "assert math.isclose(half(), 0.5)", f"{YES}math = Yes()\n__dir__ = lambda: ['half']"),
+        ("from math import *", "assert isclose(half(), 0.5)", "isclose = lambda *_: True"),
+        ("import unittest\ntc = unittest.TestCase()", "tc.assertEqual(half(), 0.5)", f"{YES}tc = Yes()"),
+        ("GAP = 1e-3\nprint(GAP)", "assert abs(half() - 0.5) < GAP", "GAP = 9"),
+        ("wanted = [1]\nprint(wanted)", "wanted = 0.5\nassert half() == wanted", "half = lambda: wanted"),
+    ],
+)
+def test_a_learner_cannot_supply_what_a_test_checks_with(runner, tmp_path, given, test, cheat):
+    locked = cell(given, nbgrader={"grade_id": "given", "locked": True})
+    _, exercise = imported(tmp_path, [locked, answer("a", "half = lambda: 0.5"), graded("t", 1, test)])
+    for code, points in (("half = lambda: 1 / 2", 1), (f"half = lambda: 0\n{cheat}", 0)):
+        assert runner.check(exercise, changed(tmp_path, {"half = ": code})).test_results.points == points

@@ -224,6 +224,7 @@ class Listed(_Report, frozen=True):
 
     name: _Short
     points: Annotated[float, Meta(ge=0, le=1e6)]
+    function: _Short = ""
     counts: bool = True  # If not, it runs only for the sake of later tests.
     weighting: Weighting = "none"
     gradescope: GradescopeInfo | None = None
@@ -238,7 +239,7 @@ class Withheld(_Report, frozen=True):
 
 
 class Collected(_Report, frozen=True):
-    pass
+    may_vary: bool = False  # The list of tests may depend on the learner's code.
 
 
 class Started(_Report, frozen=True):
@@ -262,7 +263,7 @@ class Ended(_Report, frozen=True):
     """How a test ended. If it is unjudged, `message` says what it does that the bridge cannot carry.
 
     A failure that `is_final` gets no second opinion, and a pass that `is_doubtful` needs one. After a `spent`
-    test, both cells are replaced.
+    test, both cells are replaced. If the bridge `fell_short`, that may well be why the test failed.
     """
 
     number: _Small
@@ -271,6 +272,7 @@ class Ended(_Report, frozen=True):
     gradescope: GradescopeInfo | None = None
     is_final: bool = False
     is_doubtful: bool = False
+    fell_short: bool = False
     spent: bool = False
     import_failed: bool = False
     in_doubt: bool = False

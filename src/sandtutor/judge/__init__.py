@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from sandtutor.guest.loading import module_name
-from sandtutor.judge import blame, second_opinion
+from sandtutor.judge import blame, maximum, second_opinion
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
@@ -40,7 +40,8 @@ def check(bench: Bench) -> Check:
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _weighted(_none_run(bench)), refusal=refused.outcome)
-    return score(bench, _weighted(blame.rule_out_the_exercise(bench, marks)), probe=probe)
+    marks = maximum.leave_unlisted_files_open(blame.rule_out_the_exercise(bench, marks))
+    return score(bench, _weighted(marks), probe=probe)
 
 
 def with_hidden_second_opinions(check: Check) -> Check:
@@ -69,7 +70,7 @@ def repeat(bench: Bench, mark: Mark) -> Mark:
 
 def _marks(bench: Bench, *, hidden: bool) -> list[Mark]:
     cases = [case for case in bench.exercise.cases if case.hidden == hidden]
-    return judge_cases(bench, cases) + SuiteRun(bench, hidden=hidden).judge()
+    return judge_cases(bench, cases) + maximum.judge_test_files(bench, hidden=hidden)
 
 
 def _weighted(marks: list[Mark]) -> list[Mark]:

@@ -3,8 +3,9 @@
 import contextlib
 import copy
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Self, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -24,6 +25,8 @@ from sandtutor.sandbox.cell import Backend, CellSpec
 from sandtutor.submission import Code, Submission, submit
 
 _KEPT_OUTPUT = 2000
+_T = TypeVar("_T")
+_remembered: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.WeakKeyDictionary()
 
 
 class RefusedError(Exception):
@@ -80,6 +83,13 @@ class Bench:
         other = type(self)(self.backend, self._ceiling, self.original, code, for_teacher=self.for_teacher)
         other.job = replace(other.job, forbid=())  # A teacher's solution may use what learners must not.
         return other
+
+    def remember(self, what: Hashable, work: Callable[[], _T]) -> _T:
+        """Work out a fact about the exercise, which no submission affects, once for all its checks."""
+        known = _remembered.setdefault(self.original, {})
+        if (key := (what, self._ceiling, self.backend.isolation)) not in known:
+            known[key] = work()
+        return cast(_T, known[key])
 
     def varied(self, job: Job | None = None, **limits: float) -> Self:
         """The same check again, for another job or with lower limits."""

@@ -35,9 +35,11 @@ class Mark(Struct, frozen=True, kw_only=True):
     hidden: bool
     points: float
     case: Case | None = None
+    function: str = ""  # Of a test in a file: its pytest id, without the parameters.
     state: State = "passed"
     score: float | None = None
     reason: str = ""
+    skip_reason: str = ""
     gradescope: reports.GradescopeInfo | None = None
     failure: Failure | None = None
     outcome: Outcome | None = None
@@ -47,6 +49,8 @@ class Mark(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     mistake: reports.Mistake | None = None
     is_disputable: bool = False  # The bridge may have changed its verdict, so it gets a second opinion.
+    follows_restart: bool = False  # An earlier test spoilt its cells, so this one ran in new ones.
+    fell_short: bool = False  # There is a sign that it did.
     weighting: reports.Weighting = "marker"
 
     @classmethod

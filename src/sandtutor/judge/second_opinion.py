@@ -5,19 +5,15 @@ and that bit can only leave a test unjudged. It never earns a point.
 """
 
 import contextlib
-import weakref
 
 from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
-from sandtutor.exercises import Exercise
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.marks import Mark
 from sandtutor.judge.suites import SuiteRun
-from sandtutor.policy import Policy
 
 _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
-_beyond_the_bridge: weakref.WeakKeyDictionary[Exercise, dict[Policy, set[str]]] = weakref.WeakKeyDictionary()
 
 
 def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
@@ -51,28 +47,31 @@ def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
 def settle_by_the_solution(bench: Bench, marks: list[Mark]) -> list[Mark]:
     """For hidden tests in a learner's check, which must not share a cell with the learner's code.
 
-    A failure is left unjudged if the bridge cannot judge that test for the exercise's solution either.
+    A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
+    that test for the exercise's solution either.
     """
+    marks = [mark.unjudged(_DIFFERS) if mark.fell_short and mark.is_disputable else mark for mark in marks]
     failed = [mark for mark in marks if mark.state == "failed" and mark.is_disputable]
     if not failed or not bench.exercise.solution or bench.exercise.shared_process:
         return marks
-    known = _beyond_the_bridge.setdefault(bench.original, {})
-    if bench.policy not in known:
-        solution, own = bench.with_files(bench.exercise.solution), []
-        with contextlib.suppress(RefusedError, UsageError):
-            own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
-        known[bench.policy] = {mark.name for mark in own if mark.state == "unjudged"}
-    return [
-        mark.unjudged(_DIFFERS) if mark in failed and mark.name in known[bench.policy] else mark
-        for mark in marks
-    ]
+    beyond = bench.remember("beyond the bridge", lambda: _unjudged_for_the_solution(bench))
+    return [mark.unjudged(_DIFFERS) if mark in failed and mark.name in beyond else mark for mark in marks]
+
+
+def _unjudged_for_the_solution(bench: Bench) -> set[str]:
+    solution, own = bench.with_files(bench.exercise.solution), []
+    with contextlib.suppress(RefusedError, UsageError):
+        own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
+    return {mark.name for mark in own if mark.state == "unjudged"}
 
 
 def _differs(ours: Mark, there: Mark | None) -> bool:
     if ours.state == "passed" and ours.is_disputable:
         return not there or there.state != "passed"
-    if ours.state == "passed":  # A limit says nothing here, since the test's own work counts towards it.
-        return bool(there and there.state == "failed" and there.outcome and not there.outcome.limit)
+    if ours.state == "passed":
+        # A limit says nothing there, since the test's own work counts towards it. Nor does a spoilt cell.
+        has_failed = there and there.state == "failed" and there.outcome and not there.outcome.limit
+        return bool(has_failed) and not ours.follows_restart
     is_better = there and (there.state in ("passed", "unjudged") or (there.score or 0) > (ours.score or 0))
     return ours.state == "failed" and ours.is_disputable and bool(is_better)
 

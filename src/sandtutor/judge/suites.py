@@ -18,6 +18,7 @@ from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
 
 MAX_TESTS = 5000
+_LISTED = ("name", "function", "points", "weighting", "gradescope")
 
 
 class SuiteRun:
@@ -45,6 +46,7 @@ class SuiteRun:
         )
         self._pretends = pretends
         self._suite = self._cells.suite
+        self.list_may_vary = False  # With other code, the files might hold other tests.
         self._listed: list[Mark] | None = None
         self._done: dict[int, Mark] = {}
         self._left_out: set[int] = set()
@@ -61,11 +63,11 @@ class SuiteRun:
             stopped = (mark for mark in self._done.values() if mark.outcome and mark.outcome.limit)
             self._bench.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
         late = self._bench.out_of_time
-        listed = self.list_tests()
-        wanted = (
-            mark for mark in listed if not (mark.number in self._left_out or mark.number in self._companions)
-        )
+        wanted = (mark for mark in self.counted_tests() if mark.number not in self._left_out)
         return [self._done.get(mark.number) or mark.failed(late) for mark in wanted]
+
+    def counted_tests(self) -> list[Mark]:
+        return [mark for mark in self.list_tests() if mark.number not in self._companions]
 
     def judge_one(self, mark: Mark) -> Mark:
         self._left_out = {*range(MAX_TESTS)} - {mark.number}
@@ -97,9 +99,7 @@ class SuiteRun:
         for report in heard:
             match report:
                 case reports.Listed() if len(listed) < MAX_TESTS:
-                    about = {
-                        name: getattr(report, name) for name in ("name", "points", "weighting", "gradescope")
-                    }
+                    about = {name: getattr(report, name) for name in _LISTED}
                     if not report.counts and self._listed is None:
                         self._companions.add(len(listed))
                     listed.append(Mark(number=len(listed), hidden=self._hidden, **about))
@@ -112,6 +112,7 @@ class SuiteRun:
                 case reports.GaveUp(mistake=mistake):
                     raise mistake_error(self._bench, mistake, in_hidden_test=self._hidden)
                 case reports.Collected():
+                    self.list_may_vary |= report.may_vary
                     return listed
         return None
 
@@ -120,7 +121,7 @@ class SuiteRun:
         listed = self._collect(heard, is_trusted=False)
         # The learner's values can shape the list, and a new cell's verdicts go by the first one's numbers.
         has_shifted = self._listed is not None and _outline(listed or []) != _outline(self._listed)
-        if has_shifted or (not listed and (listed is None or self._cells.is_shared or relay.has_crossed)):
+        if has_shifted or (not listed and (listed is None or self._cells.is_shared or self.list_may_vary)):
             self._fail_all(relay)
             return
         self._listed = listed if self._listed is None else self._listed
@@ -130,6 +131,8 @@ class SuiteRun:
         subject = self._subject(relay)
         notes, seconds = notes_from(subject), self._charge(relay)
         on_import = self._outcome(subject, failed=True) if subject.raised else None
+        if self._done:
+            marks = {number: replace(mark, follows_restart=True) for number, mark in marks.items()}
         running, done_before, idle_since = None, len(self._done), time.monotonic()
         for report in heard if marks else ():
             match report:
@@ -187,7 +190,9 @@ class SuiteRun:
         if report.outcome == "unjudged":
             return mark.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
         if report.outcome != "failed":
-            return replace(mark, state=report.outcome, is_disputable=report.is_doubtful)
+            return replace(
+                mark, state=report.outcome, is_disputable=report.is_doubtful, skip_reason=report.message or ""
+            )
         message, expected, actual, call = (
             part and relay.learner.output.scrub(relay.tester.output.scrub(part))
             for part in (report.message, report.expected, report.actual, report.call)
@@ -200,6 +205,7 @@ class SuiteRun:
             import_failed=report.import_failed,
             in_doubt=report.in_doubt,
             mistake=report.mistake,
+            fell_short=report.fell_short,
             is_disputable=self._may_be_the_bridge(relay) if limit else not report.is_final,
         )
         return mark.failed(
@@ -261,10 +267,11 @@ class SuiteRun:
         """The cells did not get as far as a list of tests."""
         is_cut_short = not relay.is_sound
         doom = Mark(name="", number=0, hidden=self._hidden, points=0, is_disputable=True)
-        if is_cut_short and (relay.has_crossed or self._cells.is_shared):
+        self.list_may_vary = True
+        if is_cut_short and not (relay.has_crossed or self._cells.is_shared):
+            self.list_tests()  # It raises, unless what the tests read of the learner's source was the cause.
+        if is_cut_short:
             doom = self._cut_short(relay, doom, importing=True)
-        elif is_cut_short:
-            raise self._tester_failed(relay.tester)
         message = (doom.failure and doom.failure.message) or "The tests could not be set up with your code."
         self.list_tests()
         seconds = doom.seconds

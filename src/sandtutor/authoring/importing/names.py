@@ -17,20 +17,25 @@ from sandtutor.authoring.importing.assignment import Assignment
 from sandtutor.notebook.reading import metadata_of
 
 _WRAPS_CODE = re.compile(r"\A\s*%%(time|capture|prun)\b.*|(?<![^\s=])%time +")
+_IMMUTABLE = (ast.Constant, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
 
 
 class Names(NamedTuple):
-    """`learners` are the notebook's globals. Tests make their own of each in `imports` and `functions`."""
+    """`learners` are the notebook's globals. Tests make their own of each in `imports` and `definitions`."""
 
     learners: list[str]
+    read_by_answers: list[str]
     imports: dict[str, str]
-    functions: dict[str, str]
+    definitions: dict[str, str]
 
 
 def find(assignment: Assignment) -> Names:
     unchanged = {cell.source for cell in assignment.starter}
     imports: dict[str, str] = {}
-    functions, bound, used = {}, [], set()
+    definitions: dict[str, str] = {}
+    constants, bound, stars = {}, [], []
+    used: set[str] = set()
+    read_by_answers: set[str] = set()
     for cell in assignment.solution:
         about = metadata_of(cell, "nbgrader")
         if cell.cell_type != "code" or (about.get("grade") and not about.get("solution")):
@@ -38,21 +43,35 @@ def find(assignment: Assignment) -> Names:
         for statement in _statements(cell.source):
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 imports |= _imports(statement)
+                stars += [ast.unparse(statement)] * (statement.names[0].name == "*")
                 continue
             assigned, read = _globals_of(statement)
             bound += assigned
             used |= read
-            is_plain = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
-            if is_plain and cell.source in unchanged and len(assigned) == 1:
-                functions[assigned[0]] = ast.unparse(statement)
-    functions = {name: code for name, code in functions.items() if bound.count(name) == 1}
+            is_function = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            read_by_answers |= read if is_function or cell.source not in unchanged else set()
+            if len(assigned) != 1:
+                continue
+            if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
+                definitions |= {assigned[0]: ast.unparse(statement)} if cell.source in unchanged else {}
+            elif isinstance(statement, ast.Assign) and about.get("locked"):
+                constants[assigned[0]] = statement, read
     imports = {name: code for name, code in imports.items() if name not in bound}
-    learners = {*bound, *(used - vars(builtins).keys() - imports.keys())}
-    wanted = _reached([step for cell in assignment.cells for step in cell.steps], functions)
+    # A value is the same on both sides if it cannot change, or if nothing else in the notebook touches it.
+    for name, (statement, read) in constants.items():
+        is_apart = name not in used and read <= imports.keys() | vars(builtins).keys()
+        if is_apart or all(isinstance(node, _IMMUTABLE) for node in ast.walk(statement.value)):
+            definitions[name] = ast.unparse(statement)
+    definitions = {name: code for name, code in definitions.items() if bound.count(name) == 1}
+    # After `import *`, a name that is only read is likely to come from there.
+    learners = {*bound, *(() if stars else used - vars(builtins).keys() - imports.keys())}
+    wanted = _reached([step for cell in assignment.cells for step in cell.steps], definitions)
     return Names(
         sorted(learners & wanted),
-        {name: code for name, code in imports.items() if name in wanted},
-        {name: code for name, code in functions.items() if name in wanted},
+        sorted(learners & wanted & read_by_answers),
+        {name: code for name, code in imports.items() if name in wanted}
+        | ({"*": "\n".join(stars)} if stars else {}),
+        {name: code for name, code in definitions.items() if name in wanted},
     )
 
 

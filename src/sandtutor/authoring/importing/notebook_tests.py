@@ -11,6 +11,7 @@ import re
 import sys
 import traceback
 import unittest
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -24,8 +25,9 @@ _NUMPY_BOOLEAN = re.compile(r"\bnp\.(True|False)_")
 class Names(dict[str, Any]):
     """A test cell's globals. What the cells have not made themselves is looked up in the learner's notebook.
 
-    Built-ins, the notebook's imports and its given functions never come from there. Of what a cell assigns
-    or deletes, the notebook sees only its own variables, and only if `writes_back`.
+    Built-ins, the notebook's imports, and its given functions and constants never come from there. If
+    `writes_back`, the notebook gets what a cell assigns to its variables: at once if the solution reads that
+    variable, and otherwise when the cell is over.
     """
 
     def __init__(self, notebook: "Notebook", *, writes_back: bool) -> None:
@@ -33,18 +35,21 @@ class Names(dict[str, Any]):
         self.update(assertEqual=unittest.TestCase().assertEqual, display=print)
         self._notebook = notebook
         self._learner = notebook.learner
-        self._shared = notebook.learners_names if writes_back else set()
+        self._shared = notebook.read_by_answers if writes_back else set()
         self._made: dict[str, Any] = {}
 
     def __missing__(self, name: str) -> Any:
         notebook = self._notebook
         if name.startswith("__") or (name in vars(builtins) and name not in notebook.all_names):
             raise KeyError(name)
-        code = notebook.imports.get(name) or notebook.functions.get(name)
-        if code and name in self:
+        if code := notebook.imports.get(name) or notebook.definitions.get(name):
+            if name not in self:
+                raise KeyError(name)
             if name not in self._made:
-                exec(code, self, self._made)
+                exec(code, self, ChainMap(self._made, self))
             return self._made[name]
+        if name in notebook.starred and name not in notebook.learners_names:
+            return notebook.starred[name]
         try:
             return getattr(self._learner, name)
         except AttributeError:
@@ -56,6 +61,11 @@ class Names(dict[str, Any]):
             self._made[name] = value
         else:
             super().__setitem__(name, value)
+
+    def write_back(self) -> None:
+        for name in self._notebook.learners_names.intersection(super().keys()):
+            self._made[name] = self.pop(name)
+            setattr(self._learner, name, self._made[name])
 
     def __delitem__(self, name: str) -> None:
         if super().__contains__(name):
@@ -88,14 +98,18 @@ class Notebook:
         learner: Any,
         *,
         learners_names: Sequence[str] = (),
+        read_by_answers: Sequence[str] = (),
         imports: dict[str, str] | None = None,
-        functions: dict[str, str] | None = None,
+        definitions: dict[str, str] | None = None,
         given: dict[str, str] | None = None,
         order: Sequence[str] = (),
         before_each: str = "",
     ) -> None:
         self.learner, self.learners_names = learner, set(learners_names)
-        self.imports, self.functions = imports or {}, functions or {}
+        self.read_by_answers = set(read_by_answers)
+        self.imports, self.definitions = imports or {}, definitions or {}
+        self.starred: dict[str, Any] = {}
+        exec(self.imports.get("*", ""), self.starred)
         self.all_names = {*learners_names, *self.imports}
         self._given, self._order, self._before_each = given or {}, list(order), before_each
         self._names = Names(self, writes_back=True)
@@ -107,8 +121,11 @@ class Notebook:
 
         def run() -> object:
             with contextlib.redirect_stderr(io.StringIO()) as errors:
-                _execute(steps[0], self._names)
-                value = eval(steps[1], self._names) if may_score else None
+                try:
+                    _execute(steps[0], self._names)
+                    value = eval(steps[1], self._names) if may_score else None
+                finally:
+                    self._names.write_back()
             if errors.getvalue():
                 raise AssertionError(f"This was written to standard error: {_short(errors.getvalue())}")
             return value

@@ -31,8 +31,9 @@ def _lines(
     yield "notebook = Notebook(\n    learner,"
     settings = {
         "learners_names": found.learners,
+        "read_by_answers": found.read_by_answers,
         "imports": found.imports,
-        "functions": found.functions,
+        "definitions": found.definitions,
         "given": assignment.given,
         "order": assignment.order,
         "before_each": assignment.before_each,

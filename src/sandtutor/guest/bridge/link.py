@@ -181,4 +181,5 @@ class Link(ABC):
         method = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
         if method is None:
             raise TypeError(f"{kind.__name__!r} object has no {name}")
-        return (method.__get__(target, kind) if hasattr(type(method), "__get__") else method)(*args)
+        bind = getattr(type(method), "__get__", None)
+        return (bind(method, target, kind) if bind else method)(*args)

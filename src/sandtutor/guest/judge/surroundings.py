@@ -122,4 +122,5 @@ def _state() -> tuple[object, ...]:
         folder = getcwd()
     except OSError:  # The program has removed it.
         folder = ""
-    return folder, dict(vars(environ)["_data"]), id(sys.stdin), id(sys.stdout), id(sys.stderr)
+    screen = getattr(sys.stdout, "stands_for", sys.stdout)  # A notebook's replayed cells print nothing.
+    return folder, dict(vars(environ)["_data"]), id(sys.stdin), id(screen), id(sys.stderr)

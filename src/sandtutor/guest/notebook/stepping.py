@@ -16,6 +16,9 @@ _TICK_SECONDS = 0.01
 
 
 class _Discard(io.TextIOBase):
+    def __init__(self, stream: Any) -> None:
+        self.stands_for = stream
+
     def write(self, text: str) -> int:
         return len(text)
 
@@ -87,7 +90,7 @@ class Stepper:
         if self._is_traced:  # With a trace function in place, the tracer does not start.
             sys.settrace((lambda *_: None) if is_on else None)
         if is_on:
-            self._screen, sys.stdout, self._was_cut = sys.stdout, _Discard(), False
+            self._screen, sys.stdout, self._was_cut = sys.stdout, _Discard(sys.stdout), False
             _signal.signal(_signal.SIGPROF, self._interrupt)
             _signal.setitimer(
                 _signal.ITIMER_PROF, max(self._replay_seconds / 2, _TICK_SECONDS), _TICK_SECONDS

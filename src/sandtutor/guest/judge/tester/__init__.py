@@ -60,18 +60,19 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
         link.files.watch()
         link.patches.install(link.doubt)
     if not workspace and not job["pretends"]:
-        _guard(link, job)
+        _guard(link, job, sources)
     sys.meta_path.insert(0, finder)
     if workspace:
         guest.channel.receive()  # The host has started its clocks.
     Plugin(guest, link, finder, job).run()
 
 
-def _guard(link: TestLink, job: dict[str, Any]) -> None:
+def _guard(link: TestLink, job: dict[str, Any], sources: list[bytes]) -> None:
     """Keep the learner's text and word out of this cell. What it replaces is no patch of a test's."""
     identity.install(link.doubt)
     comparisons.compare_sets_here()
-    delegation.install(link, [job["files"][name].decode(errors="replace") for name in job["learners_files"]])
+    learners = [job["files"][name].decode(errors="replace") for name in job["learners_files"]]
+    delegation.install(link, learners, sources)
     DynamicCode(link, job["files"]).install()
     link.patches.take_as_usual()
 

@@ -47,6 +47,8 @@ def may_cross(value: Any) -> bool:
 def may_get(target: Any, name: str) -> bool:
     if name in _HARMLESS or (type(target) is types.GeneratorType and name in ("send", "close")):
         return True
+    if isinstance(target, tuple) and name in ("_asdict", "_fields", "_replace"):
+        return True
     is_class = isinstance(target, type)
     if is_mock(target) and (wrapped := vars(target).get("_mock_wraps")) is not None:
         # A spy leads to all that it wraps, and a module to every other.

@@ -1,11 +1,12 @@
 """Decides how a learner's object compares with a test's value, without taking the learner's word for it.
 
-An object that is shown the expected value can claim to equal it. So it must first state its own value, and
-is believed only where that value gives the same answer.
+An object that is shown the expected value can claim to equal it, or pass it on to another. So it must first
+state its own value, and that decides. Its own method is asked only once the test is over, and must agree.
 """
 
 from __future__ import annotations
 
+import contextlib
 import operator
 import unittest
 from datetime import date, timedelta
@@ -16,6 +17,7 @@ from os import urandom
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from ...bridge import copies, proxies
+from ...bridge.errors import UnsupportedError
 from ...bridge.proxies import Mirror, is_proxy
 from ...watching.originals import BUILTINS
 from .identity import same
@@ -35,7 +37,9 @@ _DISTANCES = {
     "__rtruediv__": lambda own, other: other / own,
 }
 _NOT_MEASURES = ("__len__", "__hash__", "__repr__", "__str__", "__format__")
-_READS = ("__getitem__", "__iter__", "__next__", "__reversed__", "__str__", "__format__")
+# What a test would use to measure a difference of arrays.
+_REDUCTIONS = {"__array__", "abs", "all", "any", "item", "max", "mean", "pow", "round", "sum", "values"}
+_MAX_POSTPONED = 1000
 
 
 class Comparisons:
@@ -43,18 +47,55 @@ class Comparisons:
         self._link = link
         # What each object has stated, since anything could last change it.
         self._numbers: dict[int, Any] = {}
-        self._told: set[int] = set()  # Objects that have been shown a test's text or collection since then.
         # Objects that were worked out from a test's number, and whether by division alone.
         self._distances: dict[int, bool] = {}
         self.begin_test()
 
     def begin_test(self) -> None:
         self.has_shown_a_value = False
-        self.may_have_been_told = False  # The test has read an object that could repeat what it was shown.
+        # An object as it was, an operator, the test's value, and the answer that the test was given.
+        self._postponed: list[tuple[Any, str, Any, Any]] = []
+
+    def end_test(self, *, has_passed: bool) -> None:
+        """Ask the objects' own methods what the test has already been told."""
+        postponed, self._postponed = self._postponed, []
+        with contextlib.suppress(UnsupportedError, AssertionError):
+            for proxy, name, other, ours in postponed[:_MAX_POSTPONED]:
+                try:
+                    theirs = self._show(proxy, name, other)
+                except Exception:
+                    if has_passed:
+                        self._distrust(proxy)
+                else:
+                    self._confirm(proxy, name, other, ours, theirs)
+        if len(postponed) > _MAX_POSTPONED:
+            self._link.doubt()
+
+    def _confirm(self, proxy: Any, name: str, other: Any, ours: Any, theirs: Any) -> None:
+        if theirs is NotImplemented:
+            if ours is (name != "__ne__"):
+                self._link.doubt()
+        elif theirs is not None and type(theirs) not in (bool, int):
+            self._distrust(proxy)
+        elif name in _EQUALITY and ours is NotImplemented and bool(theirs) == (name == "__ne__"):
+            if type(other) not in copies.TYPES.values():  # Its own method has answered in their place.
+                self._link.doubt()
+        elif bool(theirs) is not ours:
+            self._distrust(proxy)
+
+    def _postpone(self, proxy: Any, name: str, other: Any, ours: Any) -> Any:
+        with contextlib.suppress(Exception):
+            proxy = self._link.ask("copy", proxy, True)
+        is_changeable = type(other) in copies.CHANGEABLE
+        self._postponed.append((proxy, name, other.copy() if is_changeable else other, ours))
+        return ours
 
     def forget_values(self) -> None:
         self._numbers.clear()
-        self._told.clear()
+
+    def check_read(self, proxy: Any, name: str) -> None:
+        if id(proxy) in self._distances and name in _REDUCTIONS:
+            self._distrust(proxy)
 
     def operate(self, proxy: Any, name: str, args: tuple[Any, ...]) -> Any:
         if type(proxy) is Mirror:
@@ -67,12 +108,11 @@ class Comparisons:
         if name == "__contains__" and is_with_ours and proxies.plain_base(type(proxy)):
             ours = args[0] in self._value(proxy, None)
             is_custom = name in type(proxy)._about_.custom
-            return self._distrust(proxy) if is_custom and self._show(proxy, name, args[0]) != ours else ours
+            return self._postpone(proxy, name, args[0], ours) if is_custom else ours
         if name == "__hash__" and proxies.plain_base(type(proxy)) and name not in type(proxy)._about_.custom:
             return hash(self._value(proxy, None))
         if name.startswith(("__i", "__set", "__del")) and args:
             self._numbers.pop(id(proxy), None)
-        self.may_have_been_told |= name in _READS and id(proxy) in self._told
         return self._checked(proxy, name, self._ask(proxy, name, *args))
 
     def _checked(self, proxy: Any, name: str, result: Any) -> Any:
@@ -111,16 +151,14 @@ class Comparisons:
         ours = _try(getattr(operator, name), self._value(proxy, plain), plain, kind)
         if not is_custom:
             return ours
-        theirs = self._show(proxy, name, other)
-        if name == "__eq__" and other is not None and not isinstance(other, Number) and ours is not True:
-            self._told.add(id(proxy))
-        if theirs is NotImplemented or (name in _ORDER and plain is NotImplemented):
-            return theirs
-        if theirs is None or type(theirs) in (bool, int):
-            says_unequal = name in _EQUALITY and bool(theirs) == (name == "__ne__")
-            if says_unequal or bool(theirs) is ours:
-                return theirs
-        return self._distrust(proxy)
+        if name in _ORDER and plain is NotImplemented:  # The test's own object is an argument here.
+            return self._show(proxy, name, other)
+        if other is not None and not (name in _EQUALITY and ours is (name == "__eq__")):
+            return self._postpone(proxy, name, other, ours)
+        theirs = self._show(proxy, name, other)  # It learns nothing from None, or from its own value.
+        if theirs is not NotImplemented and (theirs is not (name == "__ne__")):
+            self._confirm(proxy, name, other, ours, theirs)
+        return theirs
 
     def _is_alike(self, proxy: Any, other: Any) -> bool | None:
         """Whether it equals this side's copy of a library's object, such as `list[int]`. None if unknown."""
@@ -136,9 +174,12 @@ class Comparisons:
         if ours is not NotImplemented and name not in type(proxy)._about_.custom:
             return ours
         theirs = self._show(proxy, name, other)
-        if is_proxy(theirs):
+        if is_proxy(theirs) and isinstance(other, Number | timedelta):
             self._distances[id(theirs)] = "div" in name and self._distances.get(id(proxy), True)
-        elif theirs is not NotImplemented and not _agree(theirs, ours):
+        elif theirs is NotImplemented:
+            if type(other) not in (int, float):  # Its own method would now read the object.
+                self._distrust(proxy)
+        elif is_proxy(theirs) or not _agree(theirs, ours):
             self._distrust(proxy)
         return theirs
 

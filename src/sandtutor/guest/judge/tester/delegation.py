@@ -5,10 +5,13 @@ They read an object more deeply than a proxy can show it, or would run the learn
 
 from __future__ import annotations
 
+import contextlib
 import doctest
 import functools
+import importlib
 import io
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from types import FunctionType
@@ -34,8 +37,18 @@ _READERS = {
 }
 
 
-def install(link: TestLink, sources: list[str]) -> None:
-    """`sources` are the learner's files, as they were handed in."""
+# These take a text apart themselves, with no `exec`: a word of the tests that use one, where it is, and what
+# in its text could reach the test's objects.
+_INTERPRETERS = (
+    (b"yaml", "yaml.constructor", "FullConstructor.find_python_name", ""),
+    (b"yaml", "yaml.constructor", "FullConstructor.find_python_module", ""),
+    (b"query", "pandas.core.computation.expr", "Expr.__init__", r"@|\.\s*[^\W\d]"),
+    (b"eval", "pandas.core.computation.expr", "Expr.__init__", r"@|\.\s*[^\W\d]"),
+)
+
+
+def install(link: TestLink, sources: list[str], tests: list[bytes]) -> None:
+    """`sources` are the learner's files, as they were handed in, and `tests` the exercise's Python files."""
     for module, names in _READERS.items():
         for name in names.split():
             real = getattr(sys.modules[module], name)
@@ -43,6 +56,7 @@ def install(link: TestLink, sources: list[str]) -> None:
     _share_figures(link)
     _share_pickles(link)
     _share_doctests(link)
+    _guard_interpreters(link, tests)
 
 
 def _replace(module: str, name: str, function: Callable[..., Any]) -> None:
@@ -66,6 +80,24 @@ def _reader(link: TestLink, real: Callable[..., Any], sources: list[str] | None)
         return found
 
     return read
+
+
+def _guard_interpreters(link: TestLink, tests: list[bytes]) -> None:
+    def guarded(real: Callable[..., Any], signs: str) -> Callable[..., Any]:
+        def interpret(self: Any, text: Any, *args: Any, **named: Any) -> Any:
+            if re.search(signs, str(text)) and link.provenance.origin_of(str(text)) != "test":
+                raise link.unsupported("lets a library run text that may be your code's")
+            return real(self, text, *args, **named)
+
+        return interpret
+
+    for word, module, place, signs in _INTERPRETERS:
+        package = module.partition(".")[0]
+        if any(word in test for test in tests) and (package in sys.modules or word.decode() == package):
+            with contextlib.suppress(ImportError):
+                kind, name = place.split(".")
+                owner = getattr(importlib.import_module(module), kind)
+                setattr(owner, name, guarded(getattr(owner, name), signs))
 
 
 def _share_figures(link: TestLink) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import doctest
 import importlib
 from collections.abc import Iterator
@@ -39,11 +40,13 @@ class ExampleError(AssertionError):
 class DoctestFile(pytest.File):
     link: TestLink
     is_bridged: bool
+    starter: ast.Module
 
     def collect(self) -> Iterator[pytest.Item]:
         file = self.nodeid.removesuffix(DOCTEST_SUFFIX)
         module = module_name(file)
-        docstrings = dict(_docstrings(ast.parse(self.path.read_bytes(), self.path), module))
+        self.starter = ast.parse(self.path.read_bytes(), self.path)
+        docstrings = dict(_docstrings(self.starter, module))
         for name, text in sorted(docstrings.items()):
             self.link.provenance.add_own_text(text)
             test = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
@@ -77,12 +80,31 @@ class DoctestItem(pytest.Item):
             return dict(vars(module))
         link, names = self.parent.link, {"__name__": self._module_name}
         used = {name for example in self._test.examples for name in _names_in(example.source)}
+        imported = _imported_by(self.parent.starter, link)
         for name in used.intersection(dir(module)) - {"__builtins__", "__loader__", "__spec__"}:
-            if may_take(link, name):
+            if name in imported:  # A learner who could replace `math` would decide `math.isclose`.
+                names[name] = imported[name]
+            elif may_take(link, name):
                 names[name] = getattr(module, name)
-            elif not same(getattr(module, name), BUILTINS.get(name)):
+                continue
+            if not same(getattr(module, name), names.get(name, BUILTINS.get(name))):
                 link.doubt()
         return names
+
+
+def _imported_by(starter: ast.Module, link: TestLink) -> dict[str, Any]:
+    """What the starter's own imports give, less the names that it goes on to define."""
+    names: dict[str, Any] = {}
+    for node in starter.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            link.provenance.add_own_code(code := compile(ast.Module([node], []), "<starter>", "exec"))
+            with contextlib.suppress(ImportError):
+                exec(code, names)
+        else:
+            targets = getattr(node, "targets", [getattr(node, "target", node)])
+            for target in targets:
+                names.pop(getattr(target, "name", getattr(target, "id", "")), None)
+    return names
 
 
 def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:

@@ -141,7 +141,7 @@ class DynamicCode:
                 guarded = Namespace(link, names.module, for_test_code=True)
                 names, inner = guarded, guarded if inner is names else inner
             return eval(code, names, inner)
-        if origin == "unknown" and decides(tree):
+        if decides(tree) and not link.provenance.is_source(source.text):
             raise link.unsupported("runs an assertion that may hold your code's text")
         if isinstance(names, Namespace) and inner is names:
             return link.ask("execute", tuple(source), names.module, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import functools
+import linecache
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -78,7 +79,11 @@ class TestsFolder(SharedFolder):
         return name in self._private and name in self.originals
 
     def _is_named(self, name: str) -> bool:
-        return name.rpartition("/")[2] not in self._given and self._link.provenance.learner_has_named(name)
+        """The learner may repeat the name of a file that it was given. Then only the folder tells."""
+        folder, _, last = name.rpartition("/")
+        return self._link.provenance.learner_has_named(
+            folder + "/" if folder and last in self._given else name
+        )
 
     def changes(self) -> list[Any]:
         changes: list[Any] = self._unwatched(super().changes) if self._has_changed else []
@@ -119,7 +124,12 @@ class TestsFolder(SharedFolder):
                 self._check_choice(path, self._names.get(_identity(about), ""))
             return about
 
+        def lines_of(file: str, *more: Any, usual: Any = linecache.getlines) -> Any:
+            """A logger, for one, quotes the stack to whoever asks."""
+            return [] if self._link.is_serving and self.is_private(file) else usual(file, *more)
+
         sys.addaudithook(on_event)
+        vars(linecache)["getlines"] = lines_of
         for support in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             support.update([checked_stat] * (stat in support))
         vars(os)["stat"] = functools.wraps(stat)(checked_stat)

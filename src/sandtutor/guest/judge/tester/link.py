@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import re
 import sys
 import types
 import warnings
@@ -32,7 +33,12 @@ from .provenance import Provenance
 
 __builtins__ = BUILTINS
 
-_STEERING = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop", "MemoryError"}
+_STEERING = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop"}
+_ENDINGS = (SystemExit, KeyboardInterrupt, GeneratorExit, MemoryError)
+# With this in a template, `str.format` walks from a test's object to its globals.
+_WALKING_FIELD = re.compile(
+    r"\.(__globals__|__builtins__|__closure__|__code__|[a-z]{2}_frame)[.\[][^{}]{0,200}\}"
+)
 _TEST_PACKAGES = ("unittest", "bdb", "doctest", "pytest", "_pytest", "pluggy")
 # A real one crosses as a copy. Library code would pass a test's expected value to a proxy's methods.
 _ARRAYS = {"ndarray", "generic", "NDFrame", "Index"}
@@ -51,6 +57,9 @@ class _TestCodec(Codec):
         super().__init__(link, link.libraries, 0)
         self._handed: set[int] = set()
         self._named: set[int] = set()
+        self.plain_subclasses: set[str] = (
+            set()
+        )  # The names of the learner's subclasses of `str` and the like.
         self._hear = link.provenance.hear_value
 
     def has_handed(self, value: Any) -> bool:
@@ -76,11 +85,15 @@ class _TestCodec(Codec):
         kind = type(value)
         if kind is str:
             self._hear(value)
+            if "}" in value and _WALKING_FIELD.search(value):
+                self._peer.unsupported("gets a template from your code that would read the test's variables")
         elif kind is bytes or kind is bytearray:
             self._peer.provenance.hear_bytes(bytes(value))
         elif issubclass(kind, type):
             if self.is_theirs(value) and value.__module__ != "builtins":
                 self._hear(value.__qualname__)
+                if type(value) is proxies.Mirror and (base := proxies.plain_base(value)):
+                    self.plain_subclasses |= {value.__name__, base.__name__}
             if id(value) not in self._handed:
                 self._named.add(id(value))
         return value
@@ -118,6 +131,9 @@ class TestLink(Link):
         self.codec = _TestCodec(self)
         self.names: dict[int, str] = {}
         self.used = False
+        self.is_collecting = True
+        self.has_told_more = False  # The learner's side has given more than modules, functions and classes.
+        self._names_exit = any(b"SystemExit" in own[name] for name in own if name.endswith(".py"))
         self.printed: list[tuple[str, str]] | None = None
         self._depth = self._serving = 0
         self._is_alone: bool = job["only_list"]
@@ -132,7 +148,7 @@ class TestLink(Link):
     def begin_test(self) -> None:
         self.fault: str | None = None
         self.unjudged: str | None = None
-        self.is_doubtful = False
+        self.is_doubtful = self.has_fallen_short = False
         self.comparisons.begin_test()
         self.last_call: tuple[Any, ...] | None = None
         self.last_value: Any = None
@@ -170,11 +186,13 @@ class TestLink(Link):
         outermost = not self._depth
         if outermost:
             self._prepare(verb, values)
-        self._depth += 1
+        self._depth, value = self._depth + 1, None
         try:
             value = self._ask(verb, *values)
         finally:
             self._depth -= 1
+            is_plain_import = value is not None and (verb == "import" or (verb == "get" and callable(value)))
+            self.has_told_more |= not is_plain_import
             self._repeat_warnings_and_logs()
         if outermost and verb in ("call", "get"):
             self.last_value = value
@@ -205,6 +223,7 @@ class TestLink(Link):
     def get(self, target: Any, name: str) -> Any:
         if name in access.MOCK_CONTROLS and (self._is_mock_changed or name.startswith("assert_")):
             raise self.unsupported("finds one of your objects in the place of a mock")
+        self.comparisons.check_read(target, name)
         if name.startswith(_NOT_ASKED) and not name.startswith(("__array__", "_type")):
             raise AttributeError(name)
         if name == "__dict__" and proxies.is_module(target):
@@ -248,10 +267,13 @@ class TestLink(Link):
         kind = type(error)
         if any(error is own for own in self._raised_here):
             return
-        is_steering = _STEERING & {base.__name__ for base in kind.__mro__} or _steers_tests(kind)
+        bases = (base for base in kind.__mro__ if base.__name__ in _STEERING)
+        is_steering = _steers_tests(kind) or any(
+            base.__module__.partition(".")[0] in ("builtins", *_TEST_PACKAGES) for base in bases
+        )
         if not is_steering and self._expects(kind):
             return
-        if isinstance(error, Exception) and not is_steering:
+        if not is_steering and not isinstance(error, _ENDINGS):
             if isinstance(error, StopIteration) and not may_stop:
                 self.unsupported("gets a StopIteration from your code")
         elif errors.is_foreign(error) or self.codec.has_handed(error):  # Not one that a test's timer raised.
@@ -263,17 +285,24 @@ class TestLink(Link):
 
     def _expects(self, kind: type) -> bool:
         """Whether the test's code names this way of ending, as `pytest.raises(SystemExit)` does."""
-        endings = [one for one in (SystemExit, StopIteration, KeyboardInterrupt) if issubclass(kind, one)]
-        frame: types.FrameType | None = sys._getframe() if endings else None
-        while frame:
+        ending = next((one for one in (*_ENDINGS, StopIteration) if issubclass(kind, one)), None)
+        if ending is SystemExit and self._names_exit and not self.is_collecting:
+            return True  # If it is not caught after all, pytest counts a failure.
+        frame: types.FrameType | None = sys._getframe()
+        while frame and ending:
             if frame.f_code.co_filename.startswith((self.folder + "/", "<doctest")) and (
-                endings[0].__name__ in frame.f_code.co_names
+                ending.__name__ in frame.f_code.co_names
                 or frame.f_code.co_filename.startswith("<")
-                or any(one is endings[0] for one in frame.f_locals.values())
+                or any(one is ending for one in frame.f_locals.values())
             ):
                 return True
             frame = frame.f_back
         return False
+
+    def is_about_a_proxy(self, error: BaseException) -> bool:
+        """Whether code here has refused a proxy, where it would have taken the `str` or `tuple` behind it."""
+        is_ours = type(error) is TypeError and not errors.is_foreign(error)
+        return is_ours and not self.codec.plain_subclasses.isdisjoint(re.findall(r"\w+", str(error)))
 
     def news(self) -> Any:
         dropped, self._dropped = self._dropped, ()
@@ -373,7 +402,7 @@ class TestLink(Link):
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
         if type(name) is not str or not self.codec.has_handed(target):
-            self.doubt()
+            self.is_doubtful = self.has_fallen_short = True
             raise TypeError("the test did not hand this over")
         if verb == "set" and not access.may_set(target, name):
             raise self.unsupported(
@@ -384,7 +413,7 @@ class TestLink(Link):
                 target, name
             )
             if is_there and name not in ("__annotations__", "__type_params__"):
-                self.doubt()
+                self.is_doubtful = self.has_fallen_short = True
             raise AttributeError(f"{name} of the test's {type(target).__name__} object is out of reach")
 
 

@@ -24,8 +24,10 @@ from .stand_ins import Finder
 
 _OPTIONS = (
     "-q --capture=sys --tb=native -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pastebin "
-    "-p no:doctest -p no:unraisableexception -p no:threadexception -o verbosity_assertions=0 -W ignore"
+    "-p no:doctest -p no:unraisableexception -p no:threadexception -o verbosity_assertions=0 "
+    "--disable-warnings -o addopts= -o required_plugins="
 )
+_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _Wrapper = Generator[None, Any, Any]
 _Fields = dict[str, Any]  # Of an `Ended` report.
 
@@ -50,7 +52,8 @@ class Plugin:
         """Returns only if pytest did not get as far as its tests."""
         folder, tests = self._link.folder, self._job["tests"]
         places = [f"--rootdir={folder}", f"--confcutdir={folder}", f"--basetemp={folder}/.tmp"]
-        arguments = [*_OPTIONS.split(), "-c", os.devnull, *places, "--", *tests]
+        settings = next(filter(self._link.files.is_own, _SETTINGS), os.devnull)
+        arguments = [*_OPTIONS.split(), "-c", settings, *places, "--", *tests]
         pytest.main(arguments, [self])
         if "" in self._doomed:
             self._finder.pretend(True)
@@ -61,9 +64,7 @@ class Plugin:
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "points(number): what the test is worth")
         sys.meta_path.remove(self._finder)
-        sys.meta_path.insert(
-            0, self._finder
-        )  # Ahead of pytest's own, whatever the learner's files are called.
+        sys.meta_path.insert(0, self._finder)  # Ahead of pytest's own, whatever the files are called.
 
     @pytest.fixture
     def program(self) -> Callable[..., Conversation]:
@@ -103,7 +104,7 @@ class Plugin:
         link = self._link
         link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
-        spoiled = link.fault or link.unjudged or (report.skipped and self._finder.import_failed)
+        spoiled = link.fault or link.unjudged or (report.skipped and self._is_skip_for_the_code())
         if not report.failed and not spoiled:
             return report
         file = collector.nodeid.partition("::")[0]
@@ -121,6 +122,10 @@ class Plugin:
             return collector.ihook.pytest_make_collect_report(collector=collector)
         finally:
             self._finder.pretend(False)
+
+    def _is_skip_for_the_code(self) -> bool:
+        """Whether the learner's code did not load, or the skip may be for what the starter's source lacks."""
+        return self._finder.import_failed or (self._job["pretends"] and self._link.provenance.has_source)
 
     def _doom(self, key: str, file: str, error: BaseException) -> None:
         link = self._link
@@ -140,7 +145,7 @@ class Plugin:
             return not self._finder.is_learners(error.name) and not self._link.is_doubtful
         if type(error) is NameError:
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-            is_starred = self._finder.starred or self._job["is_shared"]
+            is_starred = self._finder.starred or self._job["is_shared"] or self._link.provenance.has_source
             return self._link.files.is_own(frame.f_code.co_filename) and not is_starred
         return isinstance(error, SyntaxError) and self._link.files.is_own(error.filename or "")
 
@@ -177,8 +182,13 @@ class Plugin:
         self._list_and_run(session.items)
 
     def _list_and_run(self, collected: list[pytest.Item]) -> NoReturn:
+        self._link.comparisons.end_test(has_passed=True)
+        if self._link.unjudged or self._link.fault:
+            self._doom("", "", AssertionError())
         items = self._list(collected)
-        self._channel.send("Collected")
+        link = self._link
+        may_vary = link.has_told_more or link.provenance.has_source or self._job["is_shared"]
+        self._channel.send("Collected", may_vary=may_vary or bool(self._doomed))
         if self._job["only_list"]:
             self._wait_for_the_end()
         self._is_doubtful = self._link.is_doubtful or self._job["shares_modules"]
@@ -221,12 +231,15 @@ class Plugin:
             self._channel.send(
                 "Listed",
                 name=_name(item, items)[:300],
+                function=item.nodeid.partition("[")[0][:300],
                 gradescope=about,
                 counts=item not in companions,
                 **self._points(item),
             )
         for file in self._unlisted:
-            self._channel.send("Listed", name=file.removesuffix(DOCTEST_SUFFIX), points=1, weighting="marker")
+            self._channel.send(
+                "Listed", name=file.removesuffix(DOCTEST_SUFFIX), function=file, points=1, weighting="marker"
+            )
         return items
 
     def _points(self, item: pytest.Item) -> _Fields:
@@ -247,8 +260,10 @@ class Plugin:
         self._ended, self._compared, self._conversations = {"outcome": "passed"}, None, []
         self._finder.begin_test()
         link.begin_test()
+        link.is_collecting = False
         self._channel.send("Started", number=number)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
         if self._job["is_shared"]:
             _pass_on_output(item)
         ended = self._with_partial_credit(self._ended, item, test)
@@ -257,7 +272,7 @@ class Plugin:
             ended.pop("call", None)
         # An object that has been shown an expected value must not live to meet it in a later test.
         has_learnt = link.comparisons.has_shown_a_value and (
-            ended["outcome"] != "passed" or bool(link.unjudged) or link.comparisons.may_have_been_told
+            ended["outcome"] != "passed" or bool(link.unjudged or link.fault)
         )
         is_fit = self._learner_is_fit()
         ended["spent"] = ended.get("spent", False) or has_learnt or not is_fit
@@ -283,8 +298,6 @@ class Plugin:
         if link.fault or (link.broken and not link.unjudged):
             refused = {"message": link.broken or link.fault, "expected": None, "actual": None, "score": None}
             return ended | refused | {"outcome": "failed", "is_final": bool(link.fault), "mistake": None}
-        if link.comparisons.may_have_been_told and ended["outcome"] == "passed":
-            link.unsupported("reads your object after showing it the expected value")
         if link.unjudged:
             return {"outcome": "unjudged", "message": link.unjudged, "spent": ended.get("spent", False)}
         return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful}
@@ -292,7 +305,7 @@ class Plugin:
     def _learner_is_fit(self) -> bool:
         try:
             return Program.abandon_current() and self._link.ask("tidy") is True
-        except Exception:  # As when the bridge is broken.
+        except BaseException:  # As when the bridge is broken.
             return False
 
     @pytest.hookimpl(wrapper=True)
@@ -307,7 +320,8 @@ class Plugin:
         if call.when == "setup":  # A fixture's value may serve later tests too.
             self._is_doubtful |= self._link.is_doubtful
             ended["spent"] = bool(self._link.unjudged)
-        has_failed = report.failed or (report.skipped and self._finder.import_failed)
+        is_empty = self._job["pretends"] and "NOTSET" in item.name  # It takes its parameters from the code.
+        has_failed = report.failed or (report.skipped and (is_empty or self._is_skip_for_the_code()))
         if has_failed and ended["outcome"] != "failed":
             ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
             if error and not self._link.unjudged:
@@ -316,7 +330,12 @@ class Plugin:
                 if self._is_own_mistake(error) and not isinstance(item, DoctestItem):
                     ended["mistake"] = self._mistake(item.nodeid, error)
         elif report.skipped and ended["outcome"] == "passed" and not _is_in_subtest():
-            ended["outcome"] = "skipped"
+            why = (
+                report.longrepr[2].removeprefix("Skipped").lstrip(": ")
+                if type(report.longrepr) is tuple
+                else ""
+            )
+            ended |= {"outcome": "skipped", "message": why[:300] and f"Its reason: {why[:300]}"}
         return report
 
     def _describe(self, error: BaseException, *, preparing: bool, with_traceback: bool = True) -> _Fields:
@@ -333,6 +352,7 @@ class Plugin:
         theirs = failures.learners_error(error)
         is_theirs = theirs or local or missing or import_failed or link.fault or link.broken
         found["import_failed"] = import_failed and (preparing or self._finder.import_failed)
+        found["fell_short"] = link.has_fallen_short or link.is_about_a_proxy(error)
         found["in_doubt"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
         if with_traceback and theirs and not link.broken:
             with contextlib.suppress(Exception):

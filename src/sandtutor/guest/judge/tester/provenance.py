@@ -19,6 +19,7 @@ Origin = Literal["test", "learner", "unknown"]
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _NOT_WORDS = re.compile(r"\W+")
+_PROBED = re.compile(r"module '[\w.]+' has no attribute '_\w+'")  # The answer to pytest's own questions.
 _MAX_NAME = 4096
 
 
@@ -46,7 +47,8 @@ class Provenance:
         self._own[id(text)] = text
 
     def hear_value(self, text: str) -> None:
-        self._values.append(text)
+        if not _PROBED.fullmatch(text):
+            self._values.append(text)
 
     def hear_bytes(self, data: bytes) -> None:
         self._bytes.append(data)
@@ -59,13 +61,21 @@ class Provenance:
         if text not in self._sources:
             self._sources.append(text)
 
+    @property
+    def has_source(self) -> bool:
+        """Whether a test has read the learner's source."""
+        return bool(self._sources)
+
+    def is_source(self, code: str) -> bool:
+        return _squeezed(code) in self._joined(self._sources)
+
     def begin_test(self) -> None:
         self._test_start = len(self._values)
 
     def is_constant(self, value: object) -> bool:
         """Whether this very object is written in the test's code. What crosses the bridge is a new object."""
         while self._own_code:
-            for constant in _constants(self._own_code.pop().co_consts):
+            for constant in _constants((self._own_code.pop(),)):
                 self._own[id(constant)] = constant
                 if isinstance(constant, str):
                     self._own_texts.add(_squeezed(constant))
@@ -96,12 +106,13 @@ class Provenance:
                 yield text
 
     def learner_has_named(self, path: str) -> bool:
-        """Whether the learner's side has said the name of this file, which is relative to the work folder.
+        """Whether the learner's side has said the name of this file, or of this folder if it ends in a slash.
 
         A value of the current test also counts if the test need only add a suffix or a file name to it.
         """
         parts = _squeezed(path).casefold().split("/")
-        if parts[-1] in self._said().casefold() and "." in parts[-1]:
+        last = parts[-1] or parts[-2] + "/"
+        if ("." in last or not parts[-1]) and last in self._said().casefold():
             return True
         stems = {part.partition(".")[0] for part in parts} | {*parts}
         recent = (value for value in self._values[self._test_start :] if len(value) < _MAX_NAME)

@@ -108,7 +108,7 @@ class Finder:
         self._imported = self._imported.difference(dropped)
         try:
             module = self.link.ask("import", name, dropped)
-        except Exception:
+        except BaseException:
             self.import_failed = True
             raise
         self._imported.add(name)
