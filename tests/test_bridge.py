@@ -330,7 +330,7 @@ def test_a_test_after_a_closed_stream_is_not_judged_since_plain_pytest_fails_it(
     ("code", "status", "error"),
     [
         ("x = input()", "error", "EOFError"),
-        ("import nowhere", "error", "ModuleNotFoundError"),
+        ("import maths", "error", "ModuleNotFoundError"),
         ("exit()", "error", None),
         ("while True: pass", "timeout", "TimeoutError"),
         ("def g(): pass", "failed", None),

@@ -1,10 +1,10 @@
 """Drives a cell, and holds it to its limits by the host's clocks."""
 
 import re
-import time
 from collections.abc import Callable
 from typing import Any
 
+from sandtutor import clock
 from sandtutor.execution import reports, spec, stopping
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
@@ -105,7 +105,7 @@ class Supervisor:
             "max_depth": spec.max_depth(self.policy),
         }
         cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS + spec.IPYTHON_CPU_SECONDS * bool(notebooks)
-        wall_end = time.monotonic() + _LOAD_WALL_SECONDS
+        wall_end = clock.now() + _LOAD_WALL_SECONDS
         self.send(usual | order)
         if not self._input_open:
             if job.stdin:
@@ -123,14 +123,14 @@ class Supervisor:
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
                 self.cell.interrupt(by_person=True)
-                self._pump(lambda: False, time.monotonic() + 2 * _GRACE)
+                self._pump(lambda: False, clock.now() + 2 * _GRACE)
                 self.output.finish()
             raise
         if self.limit or not self.reusable or self.reader.garbled:
             self.stop()
 
     def start_clocks(self) -> None:
-        self._started = time.monotonic()
+        self._started = clock.now()
         self._cpu_start = self.cell.cpu_seconds()
         self._starved_start = self.usage.starved_seconds
 
@@ -141,7 +141,7 @@ class Supervisor:
         while not self.is_over:
             was_waiting = self._waiting
             self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + TICK)  # noqa: B023
-            now, cpu_before = time.monotonic(), cpu
+            now, cpu_before = clock.now(), cpu
             waited += now - checked if was_waiting else 0
             checked, cpu = now, self.cell.cpu_seconds()
             busy = now if cpu > cpu_before else busy
@@ -164,7 +164,7 @@ class Supervisor:
 
     def check_limits(self, *, paused: float = 0, held_up: float = 0, our_cpu: float = 0) -> None:
         """`paused` does not count at all, `held_up` was lost to others' work, and `our_cpu` went on ours."""
-        self.seconds = time.monotonic() - self._started - paused
+        self.seconds = clock.now() - self._started - paused
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
@@ -197,7 +197,7 @@ class Supervisor:
             self.cell.interrupt()
             # What is only polled goes on growing meanwhile.
             urgent = self.usage.disk_full or self.usage.threads_exceeded
-            self._pump(lambda: False, time.monotonic() + (TICK if urgent else _GRACE))
+            self._pump(lambda: False, clock.now() + (TICK if urgent else _GRACE))
             self.return_code = -9
         self.reusable = False
         self.cell.kill()
@@ -206,8 +206,8 @@ class Supervisor:
         while self.return_code is None:
             if self._console and self._input_open and self._wants_input:
                 self._pass_input(self._console)
-            self.listen(min(until - time.monotonic(), TICK))
-            if done() or time.monotonic() >= until:
+            self.listen(min(until - clock.now(), TICK))
+            if done() or clock.now() >= until:
                 return
 
     def listen(self, timeout: float) -> None:

@@ -72,6 +72,10 @@ def install_advice(module_name: str, backend: Backend) -> str:
     return _how_to_install([package], backend)
 
 
+def is_well_known(name: str) -> bool:
+    return name in _PACKAGE_OF
+
+
 def _has(name: str, backend: Backend | None) -> bool:
     if backend and backend.packages is not None:
         return name in sys.stdlib_module_names or plain_name(name) in backend.packages

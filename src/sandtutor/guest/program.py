@@ -14,8 +14,9 @@ from . import console, denials, habits, loading, moving
 from .channel import Channel
 from .ending import Ending
 from .places import Places
-from .repeating import seed_random, skip_sleeps
+from .repeating import seed_random
 from .screening import Screening
+from .sleeps import skip_sleeps
 from .watching.tracer import Tracer
 
 TYPE_CHECKING = False

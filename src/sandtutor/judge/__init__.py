@@ -4,8 +4,9 @@ import re
 
 from msgspec.structs import replace
 
+from sandtutor import clock
 from sandtutor.guest.loading import module_name
-from sandtutor.judge import blame, maximum, second_opinion
+from sandtutor.judge import blame, maximum, missing_modules, second_opinion
 from sandtutor.judge.bench import Bench, RefusedError
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.marks import Mark
@@ -15,14 +16,26 @@ from sandtutor.sandbox.cell import LackError
 
 __all__ = ["Bench", "Check", "check", "passes", "repeat", "with_hidden_second_opinions"]
 
-_SLOW_BRIDGE = (
-    "Passing values between your code and the tests took so long that some tests were not run. "
+_OUR_SLOWNESS = (
+    "Keeping the tests apart from your code, and from each other, took so long that some were not run. "
     "They are not judged."
 )
+_PAUSE_SECONDS = 0.5
 
 
 def check(bench: Bench) -> Check:
     """Run all of an exercise's tests on the submission."""
+    paused = clock.paused_seconds()
+    found = _check_once(bench)
+    # The clock leaves a pause out, but a paused machine may charge it to the program as CPU time.
+    has_timeout = any(mark.outcome and mark.outcome.result.status == "timeout" for mark in found.marks)
+    if has_timeout and clock.paused_seconds() - paused > _PAUSE_SECONDS:
+        bench.stopped.clear()
+        return _check_once(bench)
+    return found
+
+
+def _check_once(bench: Bench) -> Check:
     bench.start()
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
@@ -35,12 +48,13 @@ def check(bench: Bench) -> Check:
             marks += second_opinion.settle(bench, hidden, hidden=True)
         else:
             marks += second_opinion.settle_by_the_solution(bench, hidden)
-        if bench.bridge_seconds > bench.policy.total_seconds / 4:
-            marks = [mark.unjudged(_SLOW_BRIDGE) if bench.has_left_out(mark) else mark for mark in marks]
+        if bench.overhead_seconds > bench.policy.total_seconds / 4:
+            marks = [mark.unjudged(_OUR_SLOWNESS) if bench.has_left_out(mark) else mark for mark in marks]
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _weighted(_none_run(bench)), refusal=refused.outcome)
-    marks = maximum.leave_unlisted_files_open(blame.rule_out_the_exercise(bench, marks))
+    marks = missing_modules.leave_unjudged(bench, blame.rule_out_the_exercise(bench, marks))
+    marks = maximum.leave_unlisted_files_open(marks)
     return score(bench, _weighted(marks), probe=probe)
 
 

@@ -73,7 +73,7 @@ class Bench:
 
     def start(self) -> None:
         self._seconds_left = self.policy.total_seconds
-        self.bridge_seconds = 0.0  # What the bridge's own work has taken, in tests that reached no limit.
+        self.overhead_seconds = 0.0  # What the bridge and new cells have cost tests that reached no limit.
         self._kept: set[bool] = set()
         self.prompts = PromptHistory()
 

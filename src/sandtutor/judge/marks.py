@@ -27,7 +27,7 @@ class Mark(Struct, frozen=True, kw_only=True):
 
     `number` counts the tests of its kind: the cases, or the tests in the visible or the hidden files.
     `score` is what a test with partial credit gave itself. `reason` is a sentence that says why the test is
-    unjudged, and holds no text of the learner's.
+    unjudged. A learner is not shown that of a hidden test.
     """
 
     name: str

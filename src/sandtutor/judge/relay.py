@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from sandtutor import clock
 from sandtutor.execution import reports
 from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.sandbox.cell import Stream
@@ -49,7 +50,7 @@ class Relay:
         for side in (self.tester, self.learner):
             side.forget_trial()
             side.start_clocks()
-        self._handed_over, self._checked = time.perf_counter(), time.monotonic()
+        self._handed_over, self._checked = time.perf_counter(), clock.now()
         self._held_up = self.bridge_cpu = 0.0
 
     @property
@@ -69,14 +70,14 @@ class Relay:
                 return
             self.turn.listen(TICK)
             self._hear_learner()
-            if time.monotonic() - self._checked >= TICK:
+            if clock.now() - self._checked >= TICK:
                 (self.learner if self.turn is self.tester else self.tester).listen(0)
                 self.check()
 
     def check(self) -> None:
         learner, tester = self.learner, self.tester
         self._hear_learner()
-        self._checked = time.monotonic()
+        self._checked = clock.now()
         tester.check_limits(held_up=self._held_up + learner.starved)
         our_cpu = min(self.bridge_cpu, _MOST_BRIDGE_CPU * learner.policy.cpu_seconds)
         learner.check_limits(held_up=self._held_up + tester.starved + our_cpu, our_cpu=our_cpu)

@@ -1,10 +1,10 @@
 """Runs an exercise's test files. A test that takes a cell down costs only itself: the rest get new cells."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from sandtutor import clock
 from sandtutor.errors import ExerciseError
 from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
@@ -133,12 +133,12 @@ class SuiteRun:
         on_import = self._outcome(subject, failed=True) if subject.raised else None
         if self._done:
             marks = {number: replace(mark, follows_restart=True) for number, mark in marks.items()}
-        running, done_before, idle_since = None, len(self._done), time.monotonic()
+        running, done_before, idle_since = None, len(self._done), clock.now()
         for report in heard if marks else ():
             match report:
                 case reports.Started(number=number) if number in marks and not running:
                     running = marks[number]
-                    self._bench.spend(time.monotonic() - idle_since)
+                    self._bench.spend(clock.now() - idle_since)
                     relay.begin()
                 case reports.PassedOver():
                     notes += notes_of([report])
@@ -149,7 +149,7 @@ class SuiteRun:
                     mark = replace(marks.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
                     self._done[number] = mark = self._ended(relay, mark, report, ran=is_timed)
                     running, notes, seconds = None, (), 0
-                    idle_since = time.monotonic() if is_timed else idle_since
+                    idle_since = clock.now() if is_timed else idle_since
                     has_limit = mark.outcome and mark.outcome is not on_import and mark.outcome.limit
                     if report.spent or has_limit or not marks or not self._bench.has_time:
                         return
@@ -179,7 +179,7 @@ class SuiteRun:
             subject = self._subject(relay)
             if report.outcome != "failed":
                 subject.raised = None
-            self._bench.bridge_seconds += relay.bridge_cpu
+            self._bench.overhead_seconds += relay.bridge_cpu
             mark = replace(
                 mark,
                 outcome=self._outcome(subject, failed=report.outcome == "failed"),
@@ -240,8 +240,8 @@ class SuiteRun:
         if not tester.loading:
             raise CellLostError("The sandbox failed before it had loaded the tests.")
         # A crash writes its stack to the same stream, a moment before the cell ends.
-        until = time.monotonic() + 5 * TICK
-        while relay.tampered and subject.reader.stacks and not subject.is_over and time.monotonic() < until:
+        until = clock.now() + 5 * TICK
+        while relay.tampered and subject.reader.stacks and not subject.is_over and clock.now() < until:
             subject.listen(TICK)
         message, is_disputable = None, False
         if not subject.is_over:

@@ -11,16 +11,21 @@ from typing import Any
 from .. import console
 from ..ending import flush_open_files
 from ..program import Guest
-from ..repeating import skip_sleeps
+from ..sleeps import skip_sleeps
 from . import answer, marks
-from .workspace import Workspace, has_spare_descriptors
+from .library_state import LibraryState
+from .workspace import Workspace
 
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
     workspace = Workspace(guest, job)
     streams = os.dup(1), os.dup(2)
+    skip_sleeps()
+    sources = [data.decode(errors="replace") for name, data in job["files"].items() if name.endswith(".py")]
+    libraries = LibraryState([*sources, job["prelude"] or ""])
     while True:
         case = guest.channel.receive()
+        libraries.add_source(f"{case['setup']}\n{case['call']}")
         for number, stream in enumerate(streams, 1):
             os.dup2(stream, number)
         workspace.start_afresh(case["inputs"], case["seed"])
@@ -35,7 +40,8 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
         guest.finish_tracing()
         console.flush()
         # A thread cannot be stopped, and would run on into the next case.
-        is_fit = not _thread._count() and not guest.ending.is_spent and has_spare_descriptors()
+        is_fit = not _thread._count() and not guest.ending.is_spent
+        is_fit = is_fit and libraries.is_unchanged(guest.ending.own_modules)
         guest.channel.send("Finished", code=code, reusable=is_fit)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import decimal
 import os
 import sys
 import time
@@ -12,7 +13,8 @@ from typing import Any
 
 from .. import console
 from ..program import new_module
-from ..repeating import seed_random, skip_sleeps
+from ..repeating import seed_random
+from ..sleeps import skip_sleeps, stop_skipping
 from .surroundings import Surroundings
 from .workspace import Workspace
 
@@ -39,8 +41,10 @@ def run(
     with contextlib.ExitStack() as undo:
         if kind:
             undo.enter_context(surroundings.as_another_process(folder, environ))
-            undo.callback(sys.modules.update, _forget_stateful_modules())
-            undo.callback(_forget_stateful_modules)
+        undo.callback(sys.modules.update, _forget_stateful_modules())
+        undo.callback(_forget_stateful_modules)
+        undo.enter_context(decimal.localcontext(decimal.DefaultContext))
+        undo.callback(stop_skipping)
         undo.callback(sys.modules.update, workspace.forget_modules())
         undo.callback(workspace.forget_modules)
         undo.callback(vars(time).update, dict(vars(time)))

@@ -18,7 +18,8 @@ from ..judge.workspace import Workspace
 from ..loading import module_name
 from ..notebook import STEPPER
 from ..program import new_module
-from ..repeating import seed_random, skip_sleeps
+from ..repeating import seed_random
+from ..sleeps import skip_sleeps
 
 Codes = dict[str, list[CodeType | None]]
 Behaviour = dict[str, Any]

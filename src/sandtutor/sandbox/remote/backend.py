@@ -7,6 +7,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable
 
+from sandtutor import clock
 from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
@@ -28,9 +29,9 @@ class _Opening:
 
     def wait(self, seconds: float) -> messages.Ready:
         """What comes before the answer is left over from the carrier's last cell."""
-        end = time.monotonic() + seconds
+        end = clock.now() + seconds
         while not self._ready:
-            if time.monotonic() > end:
+            if clock.now() > end:
                 raise GoneError(f"it did not answer within {seconds:g} s")
             for message in self.carrier.receive(0.2):
                 if isinstance(message, messages.Failed):

@@ -1,9 +1,9 @@
 """Tries candidates on probes, each in the cell where it belongs, and remembers what they did."""
 
 import itertools
-import time
 from collections.abc import Iterable, Sequence
 
+from sandtutor import clock
 from sandtutor.execution.reports import Behaved
 from sandtutor.tutor.experiments.lab import OVERRAN, Budget, Candidate, Lab
 from sandtutor.tutor.experiments.probes import MOST_STEPS, Probe
@@ -64,9 +64,9 @@ class Trials:
         """Comparing takes time too, as with a pattern or a long output."""
         if self._budget.seconds <= 0:
             return OVERRAN
-        began = time.monotonic()
+        began = clock.now()
         probe.accepts(did)
-        self._budget.seconds -= time.monotonic() - began
+        self._budget.seconds -= clock.now() - began
         return did
 
     def did(self, candidate: Candidate, probe: Probe) -> Behaved:

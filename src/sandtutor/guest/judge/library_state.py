@@ -1,0 +1,72 @@
+"""Tells whether a case has left the process as a new one would be, so that the next may use the same cell.
+
+A library may keep state anywhere: `logging` its handlers, `decimal` its context, pyplot its figures. So a
+cell is used again only if the code imports only a few modules that keep none, and has not changed them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Collection, Iterable
+from operator import is_
+from typing import Any
+
+# The workspace itself resets `random` and `time`.
+_STATELESS = {
+    *("__future__", "abc", "bisect", "cmath", "collections", "copy", "dataclasses", "datetime", "enum"),
+    *("fractions", "functools", "heapq", "itertools", "json", "math", "operator", "random", "re", "string"),
+    *("textwrap", "time", "typing"),
+}
+_IMPORTS = re.compile(r"^[^#\n]*import.*", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+# An object's finalizer could run in a later case, and a notebook's magics can change anything.
+_LINGERING = ("__del__", "get_ipython")
+
+
+class LibraryState:
+    def __init__(self, sources: Iterable[str]) -> None:
+        self._words: set[str] = set()
+        self._lingers = False
+        self._namespaces: list[tuple[Any, list[object]]] = []
+        self._modules = {*sys.modules}
+        for source in sources:
+            self.add_source(source)
+        self._lowest_free = _lowest_free_descriptor()
+
+    def add_source(self, source: str) -> None:
+        """Note code that is about to run. Any word on a line with `import` is taken for a module's name."""
+        self._lingers |= any(word in source for word in _LINGERING)
+        if "import" not in source:
+            return
+        words = {*_WORD.findall(" ".join(_IMPORTS.findall(source.replace("\\\n", " "))))} - self._words
+        self._words |= words
+        for name in words & _STATELESS & self._modules:
+            names = vars(sys.modules[name])
+            classes = [vars(value) for value in names.values() if isinstance(value, type)]
+            watched = classes if name in ("random", "time") else [names, *classes]
+            self._namespaces += [(one, [*one.values()]) for one in watched]
+
+    def is_unchanged(self, own_modules: Collection[str]) -> bool:
+        own = {"__main__", *own_modules, *(name.partition(".")[0] for name in own_modules)}
+        return (
+            not self._lingers
+            and sys.modules.keys() - self._modules <= own
+            and (self._words & self._modules) - own <= _STATELESS
+            and all(_still_holds(*pair) for pair in self._namespaces)
+            and _lowest_free_descriptor() == self._lowest_free  # An open file could be flushed later.
+        )
+
+
+def _still_holds(names: Any, values: list[object]) -> bool:
+    return len(names) == len(values) and all(map(is_, names.values(), values))
+
+
+def _lowest_free_descriptor() -> int | None:
+    try:
+        handle = os.open(os.devnull, os.O_RDONLY)
+    except OSError:
+        return None
+    os.close(handle)
+    return handle

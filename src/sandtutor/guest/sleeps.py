@@ -1,0 +1,130 @@
+"""Makes sleeping take no time in a test. Every clock jumps ahead as if it had."""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import operator
+import sys
+import time
+from types import FrameType, SimpleNamespace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_REAL = dict(vars(time))
+_WALL_CLOCKS = {_REAL.get(f"CLOCK_{name}") for name in ("REALTIME", "MONOTONIC", "MONOTONIC_RAW", "BOOTTIME")}
+_POLL_SECONDS = 0.002
+_skipped = SimpleNamespace(seconds=0.0)
+_alarms: dict[int, float] = {}  # When each sleeping thread is to wake.
+_replaced: list[object] = []  # The interpreter's caches may still point to these.
+
+
+def skip_sleeps() -> None:
+    stop_skipping()
+    vars(time).update(_REPLACEMENTS)
+    if not _replaced:
+        _move_datetime()
+
+
+def stop_skipping() -> None:
+    """Put `datetime` back to the real time. The caller restores the `time` module."""
+    _skipped.seconds = 0.0
+
+
+def _now() -> float:
+    return float(_REAL["monotonic"]() + _skipped.seconds)
+
+
+def _sleep(seconds: float, /) -> None:
+    """Threads sleep side by side: time jumps only when all of them wait, and only to the next alarm."""
+    if not isinstance(seconds, float):
+        seconds = operator.index(seconds)
+    if not seconds >= 0:
+        raise ValueError("sleep length must be non-negative")
+    if not _thread._count():
+        _skipped.seconds += seconds
+        return
+    me, was_idle = _thread.get_ident(), False
+    alarm = _alarms[me] = _now() + seconds
+    try:
+        while (left := alarm - _now()) > 0:
+            is_idle = alarm <= min(_alarms.copy().values()) and _all_threads_wait()
+            if is_idle and was_idle:  # Twice, since a thread that was just woken needs its turn to show it.
+                _skipped.seconds += left
+                return
+            was_idle = is_idle
+            _REAL["sleep"](min(left, _POLL_SECONDS))
+    finally:
+        del _alarms[me]
+
+
+def _all_threads_wait() -> bool:
+    frames = sys._current_frames()
+    return all(thread in _alarms or _waits_for_a_thread(frames[thread], frames) for thread in frames)
+
+
+def _waits_for_a_thread(frame: FrameType, running: dict[int, FrameType]) -> bool:
+    """Whether only another thread can wake it. If that cannot be told, as with a timeout, sleeps are real."""
+    module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
+    if module not in ("threading", "concurrent.futures.thread"):
+        return False
+    names = frame.f_locals
+    if function == "_worker":
+        return bool(names["work_queue"].empty())
+    if names.get("timeout") not in (None, -1):
+        return False
+    if function == "wait":
+        return "waiter" in names and bool(names["waiter"].locked())
+    return function in ("join", "_wait_for_tstate_lock") and names["self"].ident in running
+
+
+def _moved(name: str) -> Callable[..., Any]:
+    """The function of `time` that reads a clock, with the skipped time added."""
+    real = _REAL[name]
+
+    def read(*clock: int) -> Any:
+        seconds = _skipped.seconds if _WALL_CLOCKS.issuperset(clock) else 0
+        return real(*clock) + (round(seconds * 1e9) if name.endswith("_ns") else seconds)
+
+    return read
+
+
+def _of_now(name: str) -> Callable[..., Any]:
+    """The function of `time` that takes a timestamp, and reads the clock if it gets none."""
+    return lambda when=None, /: _REAL[name](_REAL["time"]() + _skipped.seconds if when is None else when)
+
+
+_localtime = _of_now("localtime")
+_CLOCKS = [
+    name + unit for name in ("time", "monotonic", "perf_counter", "clock_gettime") for unit in ("", "_ns")
+]
+_REPLACEMENTS: dict[str, Callable[..., Any]] = {
+    **{name: _moved(name) for name in _CLOCKS if name in _REAL},
+    **{name: _of_now(name) for name in ("localtime", "gmtime", "ctime")},
+    "asctime": lambda *when: _REAL["asctime"](*when or [_localtime()]),
+    "strftime": lambda form, *when: _REAL["strftime"](form, *when or [_localtime()]),
+    "sleep": _sleep,
+}
+
+
+def _move_datetime() -> None:
+    """Its classes read the clock in C. A subclass would show in `type` and `repr`, so they are changed."""
+    datetime = __import__("datetime")
+
+    def now(kind: Any, tz: Any = None) -> Any:
+        return kind.fromtimestamp(_REAL["time"]() + _skipped.seconds, tz)
+
+    def today(kind: Any) -> Any:
+        return kind.fromtimestamp(_REAL["time"]() + _skipped.seconds)
+
+    def utcnow(kind: Any) -> Any:
+        return now(kind, datetime.UTC).replace(tzinfo=None)
+
+    for owner, method in ((datetime.datetime, now), (datetime.datetime, utcnow), (datetime.date, today)):
+        (attributes,) = gc.get_referents(vars(owner))
+        _replaced.append(attributes[method.__name__])
+        attributes[method.__name__] = classmethod(method)
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
