@@ -398,7 +398,7 @@ def test_the_bridges_own_work_counts_towards_the_total_time():
     tests = "import pytest, answer\n@pytest.mark.parametrize('n', range(2))\ndef test_it(n): list(answer.f())"
     with Runner(Policy(cpu_seconds=0.2, total_seconds=0.2)) as runner:
         result = runner.check(with_tests(tests), "from itertools import count as f")
-    assert "not run" in result.test_results.failures[1].message
+    assert "test_it[1]" in result.test_results.unjudged
 
 
 def test_a_warning_from_the_compiler_does_not_disturb_the_tests(runner):

@@ -14,6 +14,7 @@ import sandtutor
 from sandtutor import Exercise, Tutor
 from sandtutor.judge import values
 
+PYTEST = [sys.executable, "-m", "pytest", "--disable-plugin-autoload"]
 TESTS = """\
 import unittest
 import pytest
@@ -62,7 +63,7 @@ FORGERIES = {
 def test_what_fools_plain_pytest_passes_nothing(tight, tmp_path, name):
     files = FORGERIES[name] if isinstance(FORGERIES[name], dict) else {"answer.py": FORGERIES[name]}
     write(tmp_path, {"test_answer.py": TESTS, **files})
-    plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, check=False)
+    plain = subprocess.run(PYTEST, cwd=tmp_path, capture_output=True, check=False)
     assert plain.returncode == 0, plain.stdout
     result = tight.check(with_tests(TESTS), files)
     # Only the forgery that works inside pytest fools the second opinion, which cannot give a point.
@@ -149,7 +150,7 @@ def test_it(): assert answer.f(*things()) == "nothing"
 def test_what_a_test_hands_over_leads_nowhere_else(tight, tmp_path, path):
     code = f"def f(thing, kind, function, generator, error, spy, method):\n    try: return {path}\n    except Exception: return 'nothing'"
     write(tmp_path, {"test_answer.py": REACHING, "answer.py": code})
-    plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, check=False)
+    plain = subprocess.run(PYTEST, cwd=tmp_path, capture_output=True, check=False)
     assert b"assert 'marker-in-the-test' == 'nothing'" in plain.stdout
     # As a hidden test it gets no second opinion, so this is the bridge's own verdict.
     assert tight.check(with_tests(hidden=REACHING), code).status == "passed"

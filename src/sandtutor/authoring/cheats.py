@@ -47,7 +47,7 @@ class _Trials:
         with contextlib.suppress(UsageError):  # A cheat that cannot be run shows nothing.
             if among:
                 check = self._runner._check(self._exercise, code)
-                found = {_key(m) for m in check.marks if m.state == state and not check.was_left_out(m)}
+                found = {_key(m) for m in check.marks if m.state == state}
         return [mark for mark in among if _key(mark) in found]
 
 

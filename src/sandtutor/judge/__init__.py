@@ -16,10 +16,6 @@ from sandtutor.sandbox.cell import LackError
 
 __all__ = ["Bench", "Check", "check", "passes", "repeat", "with_hidden_second_opinions"]
 
-_OUR_SLOWNESS = (
-    "Keeping the tests apart from your code, and from each other, took so long that some were not run. "
-    "They are not judged."
-)
 _PAUSE_SECONDS = 0.5
 
 
@@ -48,8 +44,6 @@ def _check_once(bench: Bench) -> Check:
             marks += second_opinion.settle(bench, hidden, hidden=True)
         else:
             marks += second_opinion.settle_by_the_solution(bench, hidden)
-        if bench.overhead_seconds > bench.policy.total_seconds / 4:
-            marks = [mark.unjudged(_OUR_SLOWNESS) if bench.has_left_out(mark) else mark for mark in marks]
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _weighted(_none_run(bench)), refusal=refused.outcome)

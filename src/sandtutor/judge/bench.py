@@ -73,7 +73,6 @@ class Bench:
 
     def start(self) -> None:
         self._seconds_left = self.policy.total_seconds
-        self.overhead_seconds = 0.0  # What the bridge and new cells have cost tests that reached no limit.
         self._kept: set[bool] = set()
         self.prompts = PromptHistory()
 
@@ -109,12 +108,10 @@ class Bench:
     def seconds_used(self) -> float:
         return self.policy.total_seconds - self._seconds_left
 
-    @property
-    def out_of_time(self) -> str:
-        return f"The test was not run, because the check had used up its {self.policy.total_seconds:g} s."
-
-    def has_left_out(self, mark: Mark) -> bool:
-        return bool(mark.failure and not mark.outcome and mark.failure.message == self.out_of_time)
+    def late(self, mark: Mark) -> Mark:
+        """For a test that there was no time left to run. The code might have passed it."""
+        why = f"The check used up its {self.policy.total_seconds:g} s, so the other tests are not judged."
+        return replace(mark.unjudged(why), is_late=True)
 
     def charge(self, seen: Supervisor, *, also_starved: float = 0) -> float:
         """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""

@@ -46,16 +46,13 @@ def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
             if unloadable and _imports_alike(case, unloadable.case):
                 marks.append(_fails_like(case, unloadable))
             elif not bench.has_time:
-                marks.append(Mark.of(case).failed(bench.out_of_time))
+                marks.append(bench.late(Mark.of(case)))
             else:
-                is_restart = bool(seen and not seen.reusable)
-                if not seen or is_restart:
+                if not seen or not seen.reusable:
                     cells.close()
                     seen = cells.enter_context(bench.learner("cases", sources))
                 admit = functools.partial(bench.prompts.judge, case, solution_ways=solution_ways)
                 marks.append(_judge(bench, seen, case, admit))
-                if is_restart and not seen.limit:  # It has had to import its libraries again.
-                    bench.overhead_seconds += marks[-1].seconds
                 unloadable = marks[-1] if marks[-1].import_failed else unloadable
     return marks
 

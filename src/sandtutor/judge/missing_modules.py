@@ -41,6 +41,8 @@ def _missing_module(bench: Bench, mark: Mark) -> str | None:
 
 def _is_lacking(bench: Bench, name: str, *, is_found: bool) -> bool:
     """Not for a slip: a misspelt name, or one of the learner's own files under another path."""
+    if not any(name in source for source in bench.job.submission.sources.values()):
+        return False  # It was made from a test's input.
     if name in WINDOW_MODULES:
         return True
     own = {part.removesuffix(".py") for file in bench.exercise.files for part in file.split("/")}

@@ -24,9 +24,6 @@ class Check(Struct, frozen=True):
     marks: tuple[Mark, ...]
     bench: Bench
 
-    def was_left_out(self, mark: Mark) -> bool:
-        return self.bench.has_left_out(mark)
-
 
 def score(
     bench: Bench, marks: list[Mark], *, refusal: Outcome | None = None, probe: Mark | None = None

@@ -62,9 +62,8 @@ class SuiteRun:
         if not self._hidden:
             stopped = (mark for mark in self._done.values() if mark.outcome and mark.outcome.limit)
             self._bench.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
-        late = self._bench.out_of_time
         wanted = (mark for mark in self.counted_tests() if mark.number not in self._left_out)
-        return [self._done.get(mark.number) or mark.failed(late) for mark in wanted]
+        return [self._done.get(mark.number) or self._bench.late(mark) for mark in wanted]
 
     def counted_tests(self) -> list[Mark]:
         return [mark for mark in self.list_tests() if mark.number not in self._companions]
@@ -179,7 +178,6 @@ class SuiteRun:
             subject = self._subject(relay)
             if report.outcome != "failed":
                 subject.raised = None
-            self._bench.overhead_seconds += relay.bridge_cpu
             mark = replace(
                 mark,
                 outcome=self._outcome(subject, failed=report.outcome == "failed"),

@@ -46,7 +46,7 @@ class Recursion(Record, frozen=True):
 class FailingTest(Record, frozen=True):
     """The simplest visible one. It `runs_program` or calls into it, and is a case or a test `in_file`.
 
-    It `was_left_out` if time ran out before it. `none_is_an_answer` if the task or a visible case says so.
+    `none_is_an_answer` if the task or a visible case says so.
     """
 
     failure: Failure
@@ -54,7 +54,6 @@ class FailingTest(Record, frozen=True):
     printed: str
     runs_program: bool
     in_file: bool
-    was_left_out: bool
     none_is_an_answer: bool
 
 
@@ -110,6 +109,7 @@ class Evidence(Record, frozen=True):
     trace: Trace | None
     experiments: Experiments | None
     in_failed_cell: bool = False
+    ran_out_of_time: bool = False  # Before every visible test of a check had run.
 
     @property
     def is_check(self) -> bool:

@@ -43,11 +43,12 @@ def examine(check: Check, reference: Callable[[], Reference] | None, *, always_t
     elif not outcome.import_failed:
         outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
     found = None
-    if reference and any(mark.state == "failed" and not check.was_left_out(mark) for mark in check.marks):
+    if reference and any(mark.state == "failed" for mark in check.marks):
         failing = trace if shown else None
         findings = experiments.investigate(check, shown, failing, reference())
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
-    return gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+    evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+    return replace(evidence, ran_out_of_time=any(mark.is_late and not mark.hidden for mark in check.marks))
 
 
 def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
@@ -66,7 +67,6 @@ def _failing_test(check: Check, mark: Mark, failure: Failure, printed: str) -> F
         printed=printed,
         runs_program=case.call is None if case else bool(failure.transcript),
         in_file=not case,
-        was_left_out=check.was_left_out(mark),
         none_is_an_answer="None" in answers or "None" in exercise.task,
     )
 

@@ -22,6 +22,8 @@ def undecided(evidence: Evidence) -> Feedback | None:
     tests = evidence.result.test_results
     if not tests.is_undecided or evidence.import_failed:
         return None
+    if evidence.ran_out_of_time:
+        return _too_slow(evidence)
     count = len(tests.unjudged or ())
     return Feedback(
         headline=f"No test failed, but {count} test{'s' * (count > 1)} could not be judged.",
@@ -65,8 +67,6 @@ def proven(evidence: Evidence) -> Feedback | None:
 def failed(evidence: Evidence) -> Feedback:
     if not evidence.result.test_results.failures:
         return Feedback(headline="No test ran.", explanation="The exercise skipped every one of them.")
-    if evidence.test and evidence.test.was_left_out:
-        return _too_slow(evidence)
     test, seen = evidence.test, _plain_to_see(evidence)
     repair = evidence.experiments and evidence.experiments.repair
     if repair and not (seen and seen.cause in _NOT_WRITTEN):

@@ -65,7 +65,7 @@ def investigate(check: Check, shown: Mark | None, trace: Trace | None, reference
 def _experiment(check: Check, shown: Mark | None, trace: Trace | None, reference: Reference) -> Findings:
     bench, budget, confirm = check.bench, Budget(), _Judge(check.bench)
     marks = sorted(check.marks, key=lambda mark: (mark is not shown, mark.state != "failed", mark.hidden))
-    marks = [mark for mark in marks if mark.state != "unjudged" and not check.was_left_out(mark)]
+    marks = [mark for mark in marks if mark.state != "unjudged"]
     calls = [mark.case.call or "" for mark in marks if mark.case and not mark.hidden]
     scripts = [
         step for (hidden, _), (script, _) in reference.scripts.items() if not hidden for step in script
