@@ -456,13 +456,15 @@ def test_a_learner_s_folder_is_not_written_to(cli, tmp_path):
         assert "Graded 2 of 2" in cli("grade", "leap-year", "in", "--out", "in/graded").stdout
 
 
-def test_a_skip_that_lowers_the_maximum_is_told(tmp_path, local):
-    tests = "import leap, pytest\ndef test_a(): pass\ndef test_b():\n    leap.more or pytest.skip()\n"
+@pytest.mark.parametrize(("unless", "alan"), [("leap.more", (1, 2)), ("leap.more == 1", (None, 2))])
+def test_a_skip_lowers_no_maximum(tmp_path, local, unless, alan):
+    """With no solution, the second condition also holds for the module that lists the tests."""
+    tests = f"import leap, pytest\ndef test_a(): pass\ndef test_b():\n    {unless} or pytest.skip()\n"
     files = {
         "exercise.toml": 'format = 1\nfiles = ["leap.py"]\n',
-        "leap.py": "more = 0\n",
+        "leap.py": "more = 1\n",
         "test_it.py": tests,
     }
     exercise = write(tmp_path / "exercise", files)
-    summary = grade(tmp_path, local, {"ada.py": "more = 1\n", "alan.py": "more = 0 \n"}, exercise=exercise)
-    assert summary.warnings == ["Some tests were skipped, so these are scored out of fewer points: alan."]
+    summary = grade(tmp_path, local, {"ada.py": "more = 1 \n", "alan.py": "more = 0\n"}, exercise=exercise)
+    assert [(row.score, row.max_score) for row in summary.rows] == [(2, 2), alan]

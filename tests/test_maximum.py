@@ -80,3 +80,12 @@ def test_a_file_that_cannot_be_listed_with_the_code_does_not_count_as_one_test(
     files = {"test_b.py": tests, "solution/answer.py": solution}
     result = runner.check(with_tests("def test_a(): pass", contents=files), ONE)
     assert (score(result), len(result.test_results.unjudged)) == (("failed", 1, most), unjudged)
+
+
+def test_code_that_cannot_run_has_the_same_maximum(runner):
+    tests = HEADER + "@pytest.mark.parametrize('name', answer.NAMES)\ndef test_it(name): pass"
+    assert score(runner.check(with_tests(tests, contents={"solution/answer.py": ALL}), "a(")) == (
+        "error",
+        0,
+        3,
+    )

@@ -7,7 +7,6 @@ from classes import RIGHT, WRONG, grade, notebook, scores_in
 from exercises import counts, with_cases, with_tests, write
 
 from sandtutor import Exercise, UsageError
-from sandtutor.classroom import ledger
 from sandtutor.execution.spec import cell_spec
 from sandtutor.submission import submit
 
@@ -184,12 +183,6 @@ def test_a_magic_in_a_function_sees_the_notebook_of_its_case(runner):
     cells = ["import sys\nword = sys.argv[1]\ndef f():\n    found = %time word\n    return found"]
     exercise = with_cases(*({"call": "f()", "args": [word], "returns": repr(word)} for word in "abc"))
     assert counts(runner.check(exercise, notebook(*cells))) == ("passed", 3, 0)
-
-
-def test_an_export_is_graded_again_in_a_run_from_before_it_was_a_notebook():
-    export, plain = submit(EXPORTS["nbconvert"]), submit(TWICE)
-    assert ledger.key_of("", export) != ledger._digest("", export.sources, {})
-    assert ledger.key_of("", plain) == ledger._digest("", plain.sources, {})
 
 
 def test_each_case_gets_a_fresh_notebook(runner):

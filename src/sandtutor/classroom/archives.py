@@ -148,9 +148,8 @@ def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
             with os.scandir(folder) as entries:
                 for entry in entries:
                     if not is_clutter(entry.name) and not is_left_out(entry):
-                        members.append(
-                            _on_disk(entry, (*parts, _from_bytes(os.fsencode(entry.name), "cp1252")))
-                        )
+                        name = _tidy(os.fsencode(entry.name).decode(errors="backslashreplace"))
+                        members.append(_on_disk(entry, (*parts, name)))
                         if members[-1].is_folder:
                             pending.append((entry.path, members[-1].parts))
                         allowance.spend(1)
@@ -215,7 +214,7 @@ def _zip_members(file: IO[bytes], allowance: Allowance) -> list[Member]:
 
 def _in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member | None:
     name = info.orig_filename
-    name = _tidy(name) if info.flag_bits & _UTF8_NAME else _from_bytes(name.encode("cp437"), "cp437")
+    name = _tidy(name) if info.flag_bits & _UTF8_NAME else _unmarked_name(name)
     name = name.replace("\\", "/")
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if name.startswith("/") or name[1:3] == ":/" or ".." in parts:
@@ -245,12 +244,12 @@ def _unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, size: int) -> bytes
         return file.read(size + 1)
 
 
-def _from_bytes(name: bytes, otherwise: str) -> str:
-    """macOS and many servers write UTF-8 into a zip without saying so."""
+def _unmarked_name(name: str) -> str:
+    """macOS and many servers write UTF-8 into a zip without saying so, and zipfile reads that as cp437."""
     try:
-        return _tidy(name.decode())
+        return _tidy(name.encode("cp437").decode())
     except UnicodeError:
-        return name.decode(otherwise, "replace")[:MAX_NAME]
+        return name[:MAX_NAME]
 
 
 def _tidy(name: str) -> str:

@@ -43,7 +43,7 @@ class Publisher:
         entries = [*entries, *(Entry(learner, setback=_MISSING) for learner in (book.absent if book else ()))]
         for entry in entries:
             self._add(entry)
-        warnings = [*warnings, *self._about_skips(), *self._about_unjudged()]
+        warnings = [*warnings, *self._about_unjudged()]
         is_withheld = bool(book) and not is_trusted
         if is_withheld:
             book, warnings = None, [*warnings, _WITHHELD]
@@ -81,13 +81,6 @@ class Publisher:
             row.feedback, [handouts.joined([f"{self._title}: feedback for {row.student}", *blocks]).encode()]
         )
         self._rows.append(row)
-
-    def _about_skips(self) -> list[str]:
-        """A test that is skipped does not count, so leaving work out could raise a learner's share."""
-        most = max([self._most, *(row.max_score for row in self._rows)])
-        if fewer := [row.label for row in self._rows if row.score and row.max_score < most]:
-            return [f"Some tests were skipped, so these are scored out of fewer points: {_some(fewer)}."]
-        return []
 
     def _about_unjudged(self) -> list[str]:
         if not (count := self._tally.unjudged):

@@ -92,8 +92,8 @@ def _none_run(bench: Bench) -> list[Mark]:
     marks, why = [], "The test was not run."
     for hidden in (False, True):
         marks += [Mark.of(case).failed(why) for case in bench.exercise.cases if case.hidden == hidden]
-        marks += [mark.failed(why) for mark in SuiteRun(bench, hidden=hidden).list_tests()]
-    if "encoding" in bench.job.submission.unreadable.values():  # The code itself may well be right.
+        marks += maximum.fail_test_files(bench, why, hidden=hidden)
+    if bench.job.submission.unreadable:  # The code itself may well be right.
         return [mark.unjudged("The code could not be read, so no test was run.") for mark in marks]
     return marks
 

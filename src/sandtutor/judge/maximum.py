@@ -27,7 +27,16 @@ _UNCOUNTED = "The tests of this file could not be listed with your code, so thei
 def judge_test_files(bench: Bench, *, hidden: bool) -> list[Mark]:
     """Run the visible or the hidden test files, and give a mark for each test that the exercise counts."""
     run = SuiteRun(bench, hidden=hidden)
-    marks = run.judge()
+    return _as_the_exercise_counts(bench, run.judge(), run, hidden)
+
+
+def fail_test_files(bench: Bench, why: str, *, hidden: bool) -> list[Mark]:
+    """The same for code that cannot be run."""
+    run = SuiteRun(bench, hidden=hidden)
+    return _as_the_exercise_counts(bench, [mark.failed(why) for mark in run.counted_tests()], run, hidden)
+
+
+def _as_the_exercise_counts(bench: Bench, marks: list[Mark], run: SuiteRun, hidden: bool) -> list[Mark]:
     files = (bench.exercise.hidden if hidden else bench.exercise.visible).files
     may_skip = any(_MAY_SKIP.search(data) for name, data in files.items() if name.endswith(".py"))
     has_skips = any(mark.state == "skipped" for mark in marks)

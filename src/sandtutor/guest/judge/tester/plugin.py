@@ -188,7 +188,7 @@ class Plugin:
         items = self._list(collected)
         link = self._link
         may_vary = link.has_told_more or link.provenance.has_source or self._job["is_shared"]
-        self._channel.send("Collected", may_vary=may_vary or bool(self._doomed))
+        self._channel.send("Collected", may_vary=may_vary or self._job["pretends"] or bool(self._doomed))
         if self._job["only_list"]:
             self._wait_for_the_end()
         self._is_doubtful = self._link.is_doubtful or self._job["shares_modules"]
