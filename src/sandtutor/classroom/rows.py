@@ -71,9 +71,7 @@ def row_of(entry: Entry, assessment: Assessment | None, usual_most: float) -> Ro
         elif assessment.unjudged:
             row.cause, said = row.cause * assessment.has_failed_test, [_about_unjudged(assessment)]
         elif tests.points and tests.max_points < usual_most:  # Only an exercise with no solution allows it.
-            said = [
-                f"Fewer tests counted than for the starter: {number(tests.points)} of {number(tests.max_points)}."
-            ]
+            said = [f"It skips tests that count for others, and earns {number(tests.points)} in the rest."]
         elif tests.max_points:
             row.status, row.score, row.max_score = result.status, tests.points, tests.max_points
         else:
