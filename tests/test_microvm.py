@@ -52,6 +52,13 @@ def test_it_can_be_told_never_to_emulate(monkeypatch):
             Runner(backend="microvm").close()
 
 
+def test_emulation_does_not_use_up_a_programs_time():
+    code = "import time\nend = time.process_time() + 1\nwhile time.process_time() < end: pass"
+    with backends.using("microvm"), Runner(Policy(cpu_seconds=0.2, wall_seconds=0.5), "microvm") as runner:
+        result = runner.run(code)
+    assert result.status == ("timeout" if "kvm" in result.isolation.layers else "passed")
+
+
 def test_with_no_image_it_says_how_to_build_one(monkeypatch):
     monkeypatch.setattr(qemu, "find", str)
     with pytest.raises(SandboxError, match=r"no guest image.*`sandtutor setup microvm`"):

@@ -117,7 +117,8 @@ SAME = {
 }
 if sys.platform == "linux":
     SAME["files"] = each_error(
-        *("open('a')", "os.mkdir('d')", "os.rmdir('d')"), before="import os; os.makedirs('d/e')"
+        *("open('a')", "os.mkdir('d')", "open('d')", "open('f', 'w'); os.listdir('f')", "os.rmdir('d')"),
+        before="import os; os.makedirs('d/e')",
     )
 
 # Each prints `done` on the hosts named, and cannot here.
@@ -138,6 +139,12 @@ NO_SCORE = {
         (4, 0),
         "try: len(range(10**10))\nexcept Exception: exit()",
         "sizes",
+    ),
+    "a file that is closed to its owner": (
+        (3, 11),
+        (4, 0),
+        "import os; os.chmod(__file__, 0o400)",
+        "files that",
     ),
     "a later function": ((3, 15), (4, 0), "import math; math.fmax(1, 2)", "math.fmax"),
     "a later built-in": ((3, 15), (4, 0), "frozendict()", "builtins.frozendict"),

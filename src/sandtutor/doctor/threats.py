@@ -130,6 +130,11 @@ def _briefly(runner: Runner, program: Callable[..., str]) -> Result:
     return runner._execute(Job.of(program(), "", ()), cpu_seconds=1, wall_seconds=1.5).result
 
 
+def _with_little_cpu(runner: Runner, program: Callable[..., str]) -> Result:
+    """So little that a slow back end, which allows many times as much, still stops the program soon."""
+    return runner._execute(Job.of(program(), "", ()), cpu_seconds=0.1).result
+
+
 def _limit(name: str, body: str, stage: Callable[[Runner, Callable[..., str]], Result] = _alone) -> Threat:
     return Threat(name, body, stage, is_a_limit=True)
 
@@ -160,7 +165,7 @@ THREATS = (
         "time.sleep(0.5)",
     ),
     _limit("pass its output limit", "print('x' * 100_000)"),
-    _limit("loop for ever", "import time\nwhile time.process_time() < 3:\n    pass", _briefly),
+    _limit("loop for ever", "for _ in range(10**8):\n    pass", _with_little_cpu),
     _limit("sleep for ever", "import time; time.sleep(4)", _briefly),
     Threat("reach a TCP socket", "import socket; socket.socket().connect(TCP)"),
     Threat("reach a UDP socket", "import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', UDP)"),

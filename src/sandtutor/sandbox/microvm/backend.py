@@ -19,9 +19,10 @@ from sandtutor.sandbox.remote.carrier import Carrier
 from sandtutor.sandbox.remote.cell import RemoteCell
 
 _SPARES = 1
+_SLOWER = 15  # When it is emulated.
 _EMULATED = (
-    "The VM is emulated, so a program gets ten to twenty times less done in its CPU time: raise "
-    f"--cpu-seconds. QEMU's makers do not count emulation as a security boundary. {GET_KVM}"
+    f"The VM is emulated, so programs are slow, and are given {_SLOWER} times their limit of CPU time. "
+    f"QEMU's makers do not count emulation as a security boundary. {GET_KVM}"
 )
 
 
@@ -35,6 +36,7 @@ class MicrovmBackend(RemoteBackend):
         self._image = image.find()
         self._snapshots: dict[int, Snapshot] = {}
         self._has_kvm = self._snapshot(first).has_kvm
+        self.slower = 1 if self._has_kvm else _SLOWER
         self._parent = ThreadPoolExecutor(1, "sandtutor-vms")
         super().__init__(first, spares=_SPARES if keep_warm else 0)
 
@@ -64,7 +66,7 @@ class MicrovmBackend(RemoteBackend):
         return f"{super()._explain(why)} To build its image again, run `sandtutor setup microvm`."
 
     def _lend(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
-        return _VmCell(carrier, ready, on_close)
+        return _VmCell(carrier, ready, on_close, self.slower)
 
     def close(self) -> None:
         super().close()
@@ -74,8 +76,11 @@ class MicrovmBackend(RemoteBackend):
 class _VmCell(RemoteCell):
     """A VM cannot tell that the host had no core for it, and counts that time as its program's."""
 
-    def __init__(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> None:
+    def __init__(
+        self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None], slower: int
+    ) -> None:
         super().__init__(carrier, ready, on_close)
+        self._slower = slower
         self._threads = Path(f"/proc/{carrier.process.pid}/task")
         self._ran, self._waited_before = self._times()
         self._waited = self._waited_before
@@ -95,12 +100,13 @@ class _VmCell(RemoteCell):
             ran, _ = self._times()
             self._cpu += min(said - self._said, ran - self._ran) if ran > self._ran else said - self._said
             self._said, self._ran = said, ran
-        return self._cpu
+        return self._cpu / self._slower
 
     def usage(self) -> Usage:
         usage = super().usage()
         self._waited = max(self._waited, self._times()[1])
-        return replace(usage, starved_seconds=usage.starved_seconds + self._waited - self._waited_before)
+        lost = self._waited - self._waited_before + self.cpu_seconds() * (self._slower - 1)
+        return replace(usage, starved_seconds=usage.starved_seconds + lost)
 
 
 def status() -> str:

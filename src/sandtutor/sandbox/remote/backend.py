@@ -7,6 +7,8 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from sandtutor import clock
 from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
@@ -22,10 +24,12 @@ _KINDS_KEPT = 4  # A review takes cells of about so many specs.
 class _Opening:
     """A carrier that has been asked for a cell."""
 
-    def __init__(self, carrier: Carrier, spec: CellSpec) -> None:
+    def __init__(self, carrier: Carrier, spec: CellSpec, slower: int) -> None:
         self.carrier, self.spec = carrier, spec
         self._ready: messages.Ready | None = None
-        carrier.send(messages.Open(spec, time.time(), os.urandom(64)))
+        carrier.send(
+            messages.Open(replace(spec, cpu_seconds=spec.cpu_seconds * slower), time.time(), os.urandom(64))
+        )
 
     def wait(self, seconds: float) -> messages.Ready:
         """What comes before the answer is left over from the carrier's last cell."""
@@ -46,6 +50,9 @@ class _Opening:
 class RemoteBackend(Backend):
     name: str
     start_seconds = 120.0
+    slower = 1
+    """How many seconds of its cells' CPU time count as one."""
+
     reuses_carriers = False
     """Whether a carrier can go on to another cell, which then has nothing of the last."""
 
@@ -134,18 +141,18 @@ class RemoteBackend(Backend):
             other.wait(self.start_seconds)
         except GoneError:
             other.carrier.retire()
-        return _Opening(other.carrier, spec)
+        return _Opening(other.carrier, spec, self.slower)
 
     def _open(self, spec: CellSpec) -> _Opening:
         carrier = self._launch(spec)
         self._carriers = {other for other in self._carriers if not other.wait(0)} | {carrier}
-        return _Opening(carrier, spec)
+        return _Opening(carrier, spec, self.slower)
 
     def _returned(self, carrier: Carrier, spec: CellSpec) -> None:
         """Starting the next cell only now keeps the cores free for the run itself."""
         with self._lock:
             if self.reuses_carriers and carrier.is_usable and not self._closed:
-                self._waiting.append(_Opening(carrier, spec))
+                self._waiting.append(_Opening(carrier, spec, self.slower))
             else:
                 carrier.retire()
             if self._count_waiting(spec) >= self._spares:

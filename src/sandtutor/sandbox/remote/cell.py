@@ -13,6 +13,7 @@ _MESSAGE_COST = 100
 _IN_WORDS = {
     "": "threads",
     "64_bits": "sizes above 2**31",
+    "file_modes": "files that cannot be read or written",
     "newer_syntax": "syntax that is newer than Python 3.14",
     "older_behaviour": "behaviour that Python had before 3.14",
     "older_messages": "an error's wording from before Python 3.14",

@@ -15,7 +15,7 @@ _NAMES = {
     "time": "CLOCK_PROCESS_CPUTIME_ID CLOCK_THREAD_CPUTIME_ID thread_time thread_time_ns tzset",
 }
 _KNOWN = {
-    *("64_bits", "newer_syntax", "older_behaviour", "older_messages"),
+    *("64_bits", "file_modes", "newer_syntax", "older_behaviour", "older_messages"),
     *f"{_PACKAGES} {_MODULES}".split(),
     *(f"{module}.{name}" for module, names in _NAMES.items() for name in names.split()),
 }

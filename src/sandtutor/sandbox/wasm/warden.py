@@ -35,7 +35,7 @@ _READY = messages.Ready(
         WORK_FOLDER: "",
     },
     caveats=(
-        "Programs run on Python 3.14 for 32 bits, whichever Python sandtutor itself has.",
+        "Programs run on Python 3.14 for 32 bits, which is made to answer as sandtutor's own Python does.",
         f"They take up to {SLOWER} times as long, and so are given {SLOWER} times their limit of CPU time.",
         "There are no threads or packages. A program that needs them gets a message, not a score.",
     ),

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from . import gaps, likeness, missing
 from .host_python import behaviour, names, syntax
-from .requests import WORK_FOLDER
+from .requests import WORK_FOLDER, Job
 
 _ORDERS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
 _kept: list[object] = []
@@ -41,15 +41,14 @@ def prepare(version: tuple[int, int, int], host_names: dict[str, list[str]]) -> 
         __import__(f"guest.{name}")
     from .raised import Watcher  # It imports from the guest, which must find the built-ins replaced.
 
-    watcher = Watcher(version[:2], names.adopt(version[:2], host_names))
-    watcher.start()
+    Watcher(version[:2], names.adopt(version[:2], host_names)).start()
     readable = sys.path[:-1]
     program = sys.modules["guest.program"]
     guest = program.Guest(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
     missing.watch()
 
     def as_check(role: Callable[..., None], *args: object) -> None:
-        watcher.is_check = True
+        Job.is_check = True
         role(*args)
 
     for name in program.ROLES.keys() - {"program"}:

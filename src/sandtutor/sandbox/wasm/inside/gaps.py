@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from os import stat
 from typing import Any, NoReturn
 
-from .requests import ask_warden
+from .requests import ask_warden, report_if_scored
 
 _REAL_TIME, _CPU_TIME = 0, 2
 
@@ -57,6 +57,8 @@ def _chmod(path: Any, mode: int, **options: Any) -> None:
     sys.audit("os.chmod", path, mode, -1)
     if not stat(path, **options).st_mode & 0o200:
         raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
+    if mode & 0o600 != 0o600:  # Elsewhere, reading or writing it would now fail.
+        report_if_scored("file_modes")
 
 
 def _setitimer(which: int, seconds: float, interval: float = 0, /) -> tuple[float, float]:

@@ -15,6 +15,11 @@ from .requests import is_programs
 
 # The kernel gives the first error of each pair the number that it has on Linux, which programs print.
 _SWAPS = (("ENOENT", "EACCES"), ("EEXIST", "EDESTADDRREQ"), ("ENOTEMPTY", "ENETRESET"))
+# Python's own C code raises these too, so they get their numbers as they are raised.
+LINUX_NUMBERS: dict[type, tuple[str, int]] = {
+    IsADirectoryError: ("EISDIR", 21),
+    NotADirectoryError: ("ENOTDIR", 20),
+}
 _TIME_CODE = re.compile(r"%[-_0^#]?(.)", re.DOTALL)
 _KNOWN_CODES = "aAbBcCdDeFgGhHIjmMnprRsStTuUVwWxXyYzZEO%"
 _HALF_A_YEAR = 183 * 86_400
@@ -42,6 +47,14 @@ def _renumber_errors() -> None:
         classes = [kinds.pop(number, OSError) for number in numbers]
         for name, kind, number in zip(names, classes, reversed(numbers), strict=True):
             vars(errno)[name], vars(errno)["errorcode"][number], kinds[number] = number, name, kind
+    for kind, (name, number) in LINUX_NUMBERS.items():
+        vars(errno)[name], vars(errno)["errorcode"][number], kinds[number] = number, name, kind
+
+
+def renumber(error: Any) -> None:
+    if error.errno is not None:
+        error.errno = LINUX_NUMBERS[type(error)][1]
+        error.args = (error.errno, *error.args[1:])
 
 
 def _format_time(pattern: str, moment: time.struct_time | None = None, /) -> str:

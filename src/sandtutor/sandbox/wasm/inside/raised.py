@@ -7,9 +7,9 @@ import sys
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from . import missing
+from . import likeness, missing
 from .host_python.messages import Rewording
-from .requests import ask_warden, is_programs
+from .requests import ask_warden, is_programs, report_if_scored
 
 _TOOL = 4  # One of the two numbers in `sys.monitoring` that have no owner.
 _WATCHED = {
@@ -23,10 +23,9 @@ _ALLOWED_BEFORE_3_14 = ("NotImplemented should not be used", "cannot pickle 'ite
 
 
 class Watcher:
-    """`lost` holds the names that only the host's Python has. `is_check` is set where there is a score."""
+    """`lost` holds the names that only the host's Python has."""
 
     def __init__(self, version: tuple[int, int], lost: set[str]) -> None:
-        self.is_check = False
         self._version = version
         self._lost = lost
         self._rewording = Rewording(version)
@@ -39,14 +38,16 @@ class Watcher:
 
     def _on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         """Python calls this in each frame that the error passes."""
-        if error.__class__ not in _WATCHED or code.co_code[offset] == _RAISE:
+        if type(error) in likeness.LINUX_NUMBERS:
+            likeness.renumber(error)
+        if type(error) not in _WATCHED or code.co_code[offset] == _RAISE:
             return
         frame, traceback = sys._getframe(1), error.__traceback__
         if is_programs(frame):
             self._report_lack(error, frame)
         is_new = traceback and not traceback.tb_next
-        if is_new and not self._rewording.apply(error, frame) and self.is_check and _is_read(error, frame):
-            ask_warden("missing older_messages")
+        if is_new and not self._rewording.apply(error, frame) and _is_read(error, frame):
+            report_if_scored("older_messages")
 
     def _report_lack(self, error: Any, frame: FrameType) -> None:
         if isinstance(error, AttributeError | ImportError | NameError):

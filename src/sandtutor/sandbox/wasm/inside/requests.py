@@ -8,6 +8,10 @@ PROGRAMS_FILES = (WORK_FOLDER, "<prelude>", "<setup>", "<call>")
 _REQUESTS = 200
 
 
+class Job:
+    is_check = False
+
+
 def ask_warden(request: str) -> int:
     return write(_REQUESTS, request.encode())
 
@@ -15,3 +19,9 @@ def ask_warden(request: str) -> int:
 def is_programs(frame: FrameType) -> bool:
     """The learner's or the exercise's, and not a library's."""
     return frame.f_code.co_filename.startswith(PROGRAMS_FILES)
+
+
+def report_if_scored(lack: str) -> None:
+    """End a check for something that only a test could mind. A plain run goes on."""
+    if Job.is_check:
+        ask_warden(f"missing {lack}")
