@@ -12,21 +12,19 @@ from .host_python.messages import Rewording
 from .requests import ask_warden, is_programs, report_if_scored
 
 _TOOL = 4  # One of the two numbers in `sys.monitoring` that have no owner.
-_WATCHED = {
-    *(AttributeError, ImportError, NameError),
-    *(OverflowError, TypeError, ValueError, ZeroDivisionError),
-}
+_WITH_NAMES = {AttributeError, ImportError, NameError}
+_WITH_WORDS = {AttributeError, OverflowError, TypeError, ValueError, ZeroDivisionError}
 _LIBRARY = {*sys.stdlib_module_names, "unittest.case"}
 _RAISE = dis.opmap["RAISE_VARARGS"]
-_TOO_WIDE = re.compile(r"too large to convert to C (long|ssize_t)|islice.*sys\.maxsize")
-_ALLOWED_BEFORE_3_14 = ("NotImplemented should not be used", "cannot pickle 'itertools.")
+_TOO_WIDE = r"(?P<size>too large to convert to C (long|ssize_t)|islice.*sys\.maxsize)"
+_ALLOWED_BEFORE_3_14 = r"|NotImplemented should not be used|cannot pickle 'itertools\."
 
 
 class Watcher:
     """`lost` holds the names that only the host's Python has."""
 
     def __init__(self, version: tuple[int, int], lost: set[str]) -> None:
-        self._version = version
+        self._limits = re.compile(_TOO_WIDE + _ALLOWED_BEFORE_3_14 * (version < (3, 14)))
         self._lost = lost
         self._rewording = Rewording(version)
 
@@ -38,27 +36,24 @@ class Watcher:
 
     def _on_raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         """Python calls this in each frame that the error passes."""
-        if type(error) in likeness.LINUX_NUMBERS:
+        kind = type(error)
+        if kind in _WITH_WORDS:
+            text = error.args[0] if error.args else None
+            if type(text) is str and code.co_code[offset] != _RAISE:
+                if self._rewording.may_apply(text):
+                    self._reword(error, sys._getframe(1))
+                elif (found := self._limits.search(text)) and is_programs(sys._getframe(1)):
+                    ask_warden("missing 64_bits" if found["size"] else "missing older_behaviour")
+        elif kind in likeness.LINUX_NUMBERS:
             likeness.renumber(error)
-        if type(error) not in _WATCHED or code.co_code[offset] == _RAISE:
-            return
-        frame, traceback = sys._getframe(1), error.__traceback__
-        if is_programs(frame):
-            self._report_lack(error, frame)
-        is_new = traceback and not traceback.tb_next
+        if kind in _WITH_NAMES and is_programs(frame := sys._getframe(1)):
+            for name in self._lost.intersection(_names_of(error)):
+                missing.report(name, frame, {kind.__name__, "AttributeError"})
+
+    def _reword(self, error: BaseException, frame: FrameType) -> None:
+        is_new = error.__traceback__ and not error.__traceback__.tb_next
         if is_new and not self._rewording.apply(error, frame) and _is_read(error, frame):
             report_if_scored("older_messages")
-
-    def _report_lack(self, error: Any, frame: FrameType) -> None:
-        if isinstance(error, AttributeError | ImportError | NameError):
-            expected = {type(error).__name__, "AttributeError"}
-            for name in self._lost.intersection(_names_of(error)):
-                missing.report(name, frame, expected)
-        elif error.args and isinstance(text := error.args[0], str):
-            if _TOO_WIDE.search(text):
-                ask_warden("missing 64_bits")
-            if self._version < (3, 14) and text.startswith(_ALLOWED_BEFORE_3_14):
-                ask_warden("missing older_behaviour")
 
 
 def _names_of(error: Any) -> list[str]:

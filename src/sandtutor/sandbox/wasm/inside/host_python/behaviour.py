@@ -48,7 +48,9 @@ class _PlainSum:
     __name__ = "sum"
 
     def __call__(self, *args: Any, **named: Any) -> Any:
-        start = _sum((), *args[1:], **named) if args else _sum()  # For its checks of the arguments.
+        start: Any = 0
+        if named or not args or args[1:]:  # The real one checks the arguments.
+            start = _sum((), *args[1:], **named) if args else _sum()
         items = args[0]
         if _type(items) in (list, tuple, set, range):  # Whole numbers need not take the slow way.
             total = _sum(items, start)

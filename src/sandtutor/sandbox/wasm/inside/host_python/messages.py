@@ -52,19 +52,21 @@ class Rewording:
             kind: [(re.compile(new), old) for last, new, old in rules if self._minor <= last]
             for kind, rules in _REWORDED.items()
         }
+        patterns = [new.pattern for rules in self._rules.values() for new, _ in rules]
+        self.may_apply = re.compile("|".join([_NOT_FOUND.pattern, "division by zero", *patterns])).fullmatch
 
     def apply(self, error: BaseException, frame: FrameType) -> bool:
         """Reword an error that Python has just raised in `frame`. False if its old words cannot be told."""
-        if self._minor > 13 or type(error) not in self._rules or [*map(type, error.args)] != [str]:
+        if self._minor > 13 or type(error) not in self._rules or len(error.args) != 1:
             return True
         (text,) = error.args
         if text == "division by zero" or _NOT_FOUND.fullmatch(text):
             text = self._from_operands(text, frame) if is_programs(frame) else text
         else:
-            for new, old in self._rules[type(error)]:
-                if found := new.fullmatch(text):
-                    text = found.expand(old)
-                    text = f"Can't{text[5:].replace(chr(39), '')}" if text.startswith("Can't") else text
+            rules = self._rules[type(error)]
+            text = next((found.expand(old) for new, old in rules if (found := new.fullmatch(text))), text)
+            if text.startswith("Can't instantiate") and self._minor == 11:
+                text = re.sub(r"'(\w+)'", r"\1", text)
         error.args = (text or error.args[0],)
         return text is not None
 
