@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import deno
@@ -17,6 +18,18 @@ AXE = "npm:axe-core@4.14.1"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--sample", type=int, default=1, metavar="N", help="run one test in N, chosen by its name"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = [item for item in items if zlib.crc32(item.nodeid.encode()) % config.getoption("sample")]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -35,6 +48,9 @@ def own_home(tmp_path_factory):
             patch.delenv(name)
         # No test speaks to a container engine, or its socket, unless `backends` has built an image with it.
         patch.setenv("SANDTUTOR_CONTAINER_ENGINE", "no-engine")
+        patch.setenv(
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"
+        )  # Or each plain pytest that a test starts takes 2 s.
         patch.setenv("SANDTUTOR_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

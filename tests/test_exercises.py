@@ -10,7 +10,6 @@ from exercises import EXAMPLES, counts, with_cases, with_tests, write
 
 from sandtutor import Exercise, ExerciseError
 from sandtutor.authoring.verify import verify
-from sandtutor.exercises.folder import built_in_names
 
 HEAD = 'format = 1\ntitle = "Café"\nfiles = ["answer.py"]\n'
 CASE = '[[case]]\ncall = "f()"\nreturns = "1"\n'
@@ -239,8 +238,9 @@ def test_an_exercise_shows_nothing_hidden():
     }
 
 
-@pytest.mark.parametrize("where", [*built_in_names(), *sorted(EXAMPLES.glob("*/"))], ids=os.path.basename)
+@pytest.mark.parametrize("where", sorted(EXAMPLES.glob("*/")), ids=os.path.basename)
 def test_our_own_exercises_verify(runner, where):
+    """test_course.py does the same for the built-in ones."""
     found = verify(runner, Exercise.load(where))
     assert (found.problems, found.warnings) == ((), ())
     assert found.hidden > 0

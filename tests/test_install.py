@@ -101,7 +101,7 @@ def test_it_serves_the_page_and_passes_an_exercise(tmp_path, repository, wheel, 
     venv.create(tmp_path / "env", symlinks=True)
     there = ["--python", tmp_path / "env/bin/python"]
     wanted = wheel if source == "wheel" else f"git+{repository.as_uri()}"
-    pip(*there, "install", wanted, environment=without_node)
+    pip(*there, "install", "--no-compile", wanted, environment=without_node)
     assert chromium_path()
     with (
         serving(tmp_path / "home", command=[tmp_path / "env/bin/sandtutor"], **without_node) as site,

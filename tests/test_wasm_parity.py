@@ -110,7 +110,7 @@ SAME = {
     "a t-string": "print(type(t'{1}').__name__)",
     "a class that names itself": "class Node:\n    def link(self, other: Node): pass\nprint('made')",
     "an annotation without its import": "def f() -> List[int]: pass\nprint('made')",
-    "a colon for an equals sign": "age: print('asked')\ndef f():\n    name: print('never')\nf()",
+    "a colon for an equals sign": "age: print('asked')\ndef f():\n    name: print('never')\nprint(f())",
     "annotations that wait": "'Words.'\nfrom __future__ import annotations\ndef f(a: Later): pass\nprint(__doc__)",
     "ordinary annotations": "from dataclasses import *\n@dataclass\nclass P:\n    'Words.'\n    x: int = 1\n"
     "def f(a: 'P', *b: int) -> P: pass\nprint(P(), P.__doc__, f.__annotations__)",
