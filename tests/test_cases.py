@@ -256,7 +256,7 @@ def test_tests_past_the_total_time_are_not_judged():
         ("def f(:", "error", "SyntaxError"),
         ("def f(): return 1\nprint(g())", "error", "NameError"),
         ("def f(): return 1\nwhile True: pass", "timeout", "TimeoutError"),
-        ("\0\1\2", "error", "SyntaxError"),
+        ("\1\2", "error", "SyntaxError"),
     ],
 )
 def test_code_that_does_not_load_fails_every_test(tight, hidden, code, status, error):

@@ -31,3 +31,5 @@ jobs:
         run: python start.py grade leap-year examples/class/submissions --out graded --jobs 4
       - name: Test it
         run: python start.py test tests/test_conformance.py tests/test_wasm.py -k wasm
+      - name: Compare its scores with this Python's
+        run: python start.py test tests/test_wasm_parity.py -k "not feedback"
