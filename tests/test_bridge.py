@@ -295,7 +295,7 @@ def test_a_program_that_crashes_fails_its_conversation(runner):
     ("trouble", "status"),
     [
         ("while True: pass", "timeout"),
-        ("__import__('time').sleep(99)", "timeout"),
+        ("threading.Event().wait(99)", "timeout"),
         ("return __import__('itertools').count()", "timeout"),
         ("while True: print('x')", "failed"),
         ("[[0] * 10**6 for _ in range(999)]", "failed"),

@@ -116,6 +116,8 @@ TRICKS = {
     "a difference that is read back": ("import numpy; assert numpy.linalg.norm(answer.f() - numpy.array([7, 3])) < 1", MIRRORS, ARRAY),
     "an attribute that is read back": ("fake = Fake(); fake.send('Ada'); assert answer.f() == fake", MIRRORS, "class f: text = 'Ada'"),
     "a distance as an array": ("import numpy; assert numpy.abs(answer.f() - 3.14) < 1e-4", "import numpy\nclass f:\n    __sub__ = lambda *_: f()\n    __array__ = lambda *_, **__: numpy.array(0.0)", "f = lambda: 3.14"),
+    "a difference of sets": ("assert {2, 3} - answer.f() == set()", "class f(set): __rsub__ = lambda *_: set()", "class f(set):\n    def __init__(self): self.update((2, 3))"),
+    "a difference in seconds": ("assert abs((answer.f() - timedelta(1)).total_seconds()) < 1", "class f:\n    __sub__ = lambda self, _: self\n    total_seconds = int", "import datetime\nf = lambda: datetime.timedelta(1)"),
     "a name that the test gave": ("assert open(answer.f('given/sum.txt')).read() == '7'", "f = lambda path: path.replace('given', 'wanted')", "def f(path): print(eval(open(path).read()), end='', file=open('sum.txt', 'w'), flush=True); return 'sum.txt'"),
     "a logger's stack": ("import logging; assert answer.f(logging.getLogger('a')) == 7301 ", "f = lambda log: int(log.findCaller(True)[3].split('get' + 'Logger')[-1].split()[2])", "f = lambda log: log.info('x') or 7301"),
     "a query": (f"{TABLE}; assert table.query(answer.f()).equals(wanted)", "f = lambda: 'index in @wanted.index'", "f = lambda: 'n > 1.5'"),
@@ -290,3 +292,13 @@ def test_a_doctest_gets_the_starters_imports_and_not_the_learners(lenient):
     assert lenient.check(exercise, "import math\nhalf = lambda: 0.5").status == "passed"
     cheat = "class math: isclose = lambda *_: True\nhalf = lambda: 0"
     assert lenient.check(exercise, cheat).test_results.points == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "answer"),
+    [("assert answer.Half() < 1", "return NotImplemented"), ("pytest.raises(TypeError, lambda: answer.Half() < 1)", "raise TypeError")],
+)  # fmt: skip
+def test_a_hidden_verdict_that_an_objects_own_method_contradicts_is_not_given(lenient, body, answer):
+    code = f"class Half:\n    def __str__(self): return '1/2'\n    def __lt__(self, other): {answer}"
+    exercise = with_tests(hidden=f"import pytest, answer\ndef test_it(): {body}")
+    assert verdicts(lenient.check(exercise, code)) == {"hidden 1": "unjudged"}

@@ -9,7 +9,7 @@ ONE = "NAMES = 'a'\na = lambda: 1"
 WAYS = {
     "skipif": "@pytest.mark.skipif(not hasattr(answer, '{0}'), reason='to do')\ndef test_{0}(): assert answer.{0}()",
     "skip": "def test_{0}():\n    if not hasattr(answer, '{0}'): pytest.skip('to do')",
-    "xfail": "@pytest.mark.xfail\ndef test_{0}(): assert answer.{0}()",
+    "xfail": "@pytest.mark.xfail(not hasattr(answer, '{0}'), reason='')\ndef test_{0}(): assert answer.{0}()",
     "unittest": "@unittest.skipUnless(hasattr(answer, '{0}'), '')\nclass Test{0}(unittest.TestCase):\n    def test(self): pass",
     "if": "if hasattr(answer, '{0}'):\n    def test_{0}(): assert answer.{0}()",
     "source": "def test_{0}():\n    if '{0} =' not in open('answer.py').read(): pytest.skip()",
@@ -89,3 +89,24 @@ def test_code_that_cannot_run_has_the_same_maximum(runner):
         0,
         3,
     )
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.skipif('b' not in dir(answer), reason='')\ndef test_b(): pass",
+        "@pytest.mark.skipif('b' not in vars(answer), reason='')\ndef test_b(): pass",
+        "def test_b():\n    if not __import__('inspect').isfunction(getattr(answer, 'b', 0)): pytest.skip()",
+    ],
+)
+def test_a_skip_that_only_a_solution_could_explain_is_not_judged(runner, test):
+    exercise = with_tests(f"{HEADER}def test_a(): pass\n{test}")
+    assert score(runner.check(exercise, ALL)) == ("passed", 2, 2)
+    result = runner.check(exercise, ONE)
+    assert (score(result), result.test_results.unjudged) == (("failed", 1, 2), ("test_b",))
+
+
+@pytest.mark.parametrize("marker", ["skip", "xfail"])
+def test_with_no_solution_an_unconditional_marker_counts_for_nobody(runner, marker):
+    exercise = with_tests(f"{HEADER}def test_a(): pass\n@pytest.mark.{marker}\ndef test_b(): answer.b()")
+    assert [score(runner.check(exercise, code))[1:] for code in (ALL, ONE, "a(")] == [(1, 1), (1, 1), (0, 1)]

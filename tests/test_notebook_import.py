@@ -347,6 +347,11 @@ YES = "class Yes:\n    def __getattr__(self, name): return lambda *_: True\n"
         ("import math", "assert math.isclose(half(), 0.5)", f"{YES}math = Yes()\n__dir__ = lambda: ['half']"),
         ("from math import *", "assert isclose(half(), 0.5)", "isclose = lambda *_: True"),
         ("import unittest\ntc = unittest.TestCase()", "tc.assertEqual(half(), 0.5)", f"{YES}tc = Yes()"),
+        (
+            "try: from none import isclose\nexcept ImportError: from math import isclose",
+            "assert isclose(half(), 0.5)",
+            "isclose = max",
+        ),
         ("GAP = 1e-3\nprint(GAP)", "assert abs(half() - 0.5) < GAP", "GAP = 9"),
         ("wanted = [1]\nprint(wanted)", "wanted = 0.5\nassert half() == wanted", "half = lambda: wanted"),
     ],
@@ -356,3 +361,14 @@ def test_a_learner_cannot_supply_what_a_test_checks_with(runner, tmp_path, given
     _, exercise = imported(tmp_path, [locked, answer("a", "half = lambda: 0.5"), graded("t", 1, test)])
     for code, points in (("half = lambda: 1 / 2", 1), (f"half = lambda: 0\n{cheat}", 0)):
         assert runner.check(exercise, changed(tmp_path, {"half = ": code})).test_results.points == points
+
+
+def test_an_imported_answer_and_a_helper_that_was_never_defined_are_not_mixed_up(runner, tmp_path):
+    cells = [
+        answer("a", "from statistics import mean"),
+        graded("first", 1, "assert mean([2]) == 2\nclose = lambda a, b: abs(a - b) < 0.1"),
+        graded("second", 1, "assert close(mean([1, 2]), 1.5)"),
+    ]
+    _, exercise = imported(tmp_path, cells)
+    for code, points in (("mean = lambda xs: sum(xs) / len(xs)", 2), ("mean = len\nclose = max", 0)):
+        assert runner.check(exercise, changed(tmp_path, {"statistics": code})).test_results.points == points

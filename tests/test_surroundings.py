@@ -24,6 +24,7 @@ LEAVES = {
     "a class": "from collections import Counter\nprint(getattr(Counter, 'runs', 0))\nCounter.runs = 1",
     "the environment": "import re, \\\n os\nprint(os.environ.get('RUNS', 0))\nos.environ['RUNS'] = '1'",
     "the path": "path = __import__('sys').path\nprint(path.count('x'))\npath.append('x')",
+    "after a hash": "mark = '#'; import decimal\nprint(decimal.getcontext().prec - 28)\ndecimal.getcontext().prec = 2",
     "a built-in": "print(getattr(__builtins__, 'runs', 0))\n__builtins__.runs = 1",
     "a module that was not loaded": "import calendar\nprint(calendar.firstweekday())\ncalendar.setfirstweekday(6)",
 }  # fmt: skip
@@ -111,6 +112,29 @@ def test_a_sleep_does_not_jump_past_a_timer(runner):
     assert runner.check(with_cases({"stdout": "timer\n100"}), code).status == "passed"
 
 
+def test_sleeps_take_no_time_in_test_files_or_in_asyncio(runner):
+    tests = """
+        import time, answer
+        from unittest import mock
+        def test_both_clocks():
+            began = time.time()
+            assert answer.Watch().nap() == round(time.time() - began, -2) == 500
+        def test_event_loop(): assert answer.wait() == 500
+        def test_patch(program):
+            with mock.patch("time.sleep") as sleep: program().read()
+            sleep.assert_called_once_with(3)
+    """
+    code = """\
+import asyncio, time
+class Watch:
+    clock = time.perf_counter
+    def nap(self): began = self.clock(); time.sleep(500); return round(self.clock() - began, -2)
+def wait(): began = time.time(); asyncio.run(asyncio.sleep(500)); return round(time.time() - began, -2)
+if __name__ == "__main__": time.sleep(3)
+"""
+    assert counts(runner.check(with_tests(tests), code)) == ("passed", 3, 0)
+
+
 TWO = {"call": "f()", "returns": "2"}
 IN_A_FILE = "import answer\ndef test_it(): assert answer.f() == 2"
 
@@ -130,6 +154,21 @@ def test_a_module_that_we_lack_gives_no_score(lenient, exercise, code):
 @pytest.mark.parametrize("line", ["import maths", "import Random", "import os.paht", "from math import squirt"])  # fmt: skip
 def test_a_slip_in_an_import_is_the_learners(lenient, line):
     assert lenient.check(with_cases(TWO), line).test_results.failed == 1
+
+
+@pytest.mark.parametrize(
+    ("exercise", "code"),
+    [
+        (with_tests("try: from answer import f\nexcept ImportError: f = int\ndef test_it(): assert f() == 2"), "import inflect"),
+        (with_tests(hidden="import pytest\nanswer = pytest.importorskip('answer')\ndef test_it(): pass"), "import inflect"),
+        (with_cases(TWO, keep_going=True), "import inflect\nf = lambda: inflect.two"),
+        (with_cases(TWO), "try: import inflect\nexcept ImportError: exit('Install it')"),
+        (with_cases(TWO), "import pandas\nf = lambda: pandas.DataFrame().to_markdown()"),
+    ],
+)  # fmt: skip
+def test_a_missing_module_gives_no_score_when_its_error_is_caught(lenient, exercise, code):
+    result = lenient.check(exercise, code)
+    assert (result.test_results.failed, len(result.test_results.unjudged)) == (0, 1)
 
 
 def test_the_learner_is_told_which_module_it_was(tutor):

@@ -117,6 +117,13 @@ class CellFailed(Raised, frozen=True):
     is_excused: bool = False
 
 
+class NotFound(_Report, frozen=True):
+    """The learner's code, or a library at its call, tried to import a module that is not there."""
+
+    module: _Short
+    is_for_a_library: bool = False
+
+
 class Finished(_Report, frozen=True):
     """`reusable` says that the cell is fit for another trial of the same learner."""
 
@@ -303,6 +310,7 @@ Report = (
     | Denied
     | Raised
     | CellFailed
+    | NotFound
     | Finished
     | Imported
     | PassedOver

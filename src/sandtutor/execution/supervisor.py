@@ -23,6 +23,7 @@ _QUIET_SECONDS = 0.5
 _MOST_STARVED = 10  # Times the wall limit.
 _MOST_DENIALS = 20
 _MAX_FAILED_CELLS = 10
+_MAX_NOT_FOUND = 20
 _MOST_FOLLOWED = 250
 _MOST_TYPED = 1 << 20
 
@@ -45,6 +46,7 @@ class Supervisor:
         self.loading: reports.Loading | None = None
         self.loaded: reports.Loaded | None = None
         self.failed_cells: list[reports.CellFailed] = []
+        self.not_found: list[reports.NotFound] = []
         self.usage = Usage()
         self.typed = bytearray()
         self._follows = False
@@ -243,6 +245,8 @@ class Supervisor:
                 self.denials += [report][: _MOST_DENIALS - len(self.denials)]
             case reports.CellFailed():
                 self.failed_cells += [report][: _MAX_FAILED_CELLS - len(self.failed_cells)]
+            case reports.NotFound():
+                self.not_found += [report][: _MAX_NOT_FOUND - len(self.not_found)]
             case reports.Raised():
                 self.raised = report
             case reports.Finished():

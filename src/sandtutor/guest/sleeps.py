@@ -23,18 +23,44 @@ _replaced: list[object] = []  # The interpreter's caches may still point to thes
 
 
 def skip_sleeps() -> None:
-    stop_skipping()
+    """Start from the real time."""
+    move_clocks()
+    _skipped.seconds = 0.0
+    vars(time)["sleep"] = staticmethod(_sleep)
+
+
+def move_clocks() -> None:
+    """Make every clock include the skipped time. Like built-ins, they turn into no methods inside a class."""
     vars(time).update(_REPLACEMENTS)
     if not _replaced:
         _move_datetime()
 
 
-def stop_skipping() -> None:
-    """Put `datetime` back to the real time. The caller restores the `time` module."""
-    _skipped.seconds = 0.0
+def skipped_seconds() -> float:
+    return float(_skipped.seconds)
 
 
-def _now() -> float:
+def skip(seconds: float) -> None:
+    _skipped.seconds += seconds
+
+
+def skip_event_loop_waits() -> None:
+    """asyncio sleeps by waiting for its sockets. With no other thread, nothing can arrive on those."""
+    selector = __import__("selectors").DefaultSelector
+    usual = selector.select
+
+    def select(self: Any, timeout: float | None = None) -> Any:
+        if not timeout or _thread._count():
+            return usual(self, timeout)
+        if not (events := usual(self, 0)):
+            skip(max(timeout, 0))
+        return events
+
+    selector.select = select
+
+
+def now() -> float:
+    """The monotonic clock with the skipped time, whatever a test has put in its place."""
     return float(_REAL["monotonic"]() + _skipped.seconds)
 
 
@@ -48,9 +74,9 @@ def _sleep(seconds: float, /) -> None:
         _skipped.seconds += seconds
         return
     me, was_idle = _thread.get_ident(), False
-    alarm = _alarms[me] = _now() + seconds
+    alarm = _alarms[me] = now() + seconds
     try:
-        while (left := alarm - _now()) > 0:
+        while (left := alarm - now()) > 0:
             is_idle = alarm <= min(_alarms.copy().values()) and _all_threads_wait()
             if is_idle and was_idle:  # Twice, since a thread that was just woken needs its turn to show it.
                 _skipped.seconds += left
@@ -106,25 +132,26 @@ _REPLACEMENTS: dict[str, Callable[..., Any]] = {
     **{name: _of_now(name) for name in ("localtime", "gmtime", "ctime")},
     "asctime": lambda *when: _REAL["asctime"](*when or [_localtime()]),
     "strftime": lambda form, *when: _REAL["strftime"](form, *when or [_localtime()]),
-    "sleep": _sleep,
 }
+_REPLACEMENTS = {name: staticmethod(function) for name, function in _REPLACEMENTS.items()}
 
 
 def _move_datetime() -> None:
     """Its classes read the clock in C. A subclass would show in `type` and `repr`, so they are changed."""
     datetime = __import__("datetime")
 
-    def now(kind: Any, tz: Any = None) -> Any:
+    def current(kind: Any, tz: Any = None) -> Any:
         return kind.fromtimestamp(_REAL["time"]() + _skipped.seconds, tz)
 
     def today(kind: Any) -> Any:
-        return kind.fromtimestamp(_REAL["time"]() + _skipped.seconds)
+        return kind.fromtimestamp(time.time())
 
     def utcnow(kind: Any) -> Any:
-        return now(kind, datetime.UTC).replace(tzinfo=None)
+        return current(kind, datetime.UTC).replace(tzinfo=None)
 
-    for owner, method in ((datetime.datetime, now), (datetime.datetime, utcnow), (datetime.date, today)):
+    methods = (datetime.datetime, "now", current), (datetime.datetime, "utcnow", utcnow)
+    for owner, name, method in (*methods, (datetime.date, "today", today)):
         (attributes,) = gc.get_referents(vars(owner))
-        _replaced.append(attributes[method.__name__])
-        attributes[method.__name__] = classmethod(method)
+        _replaced.append(attributes[name])
+        attributes[name] = classmethod(method)
     getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()

@@ -36,6 +36,7 @@ def _check_once(bench: Bench) -> Check:
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
         marks = second_opinion.settle(bench, _marks(bench, hidden=False), hidden=False)
+        not_found = {False: [*bench.not_found]}
         try:
             hidden = _marks(bench, hidden=True)
         except LackError:  # A program could choose what it asks for by a hidden input.
@@ -44,10 +45,11 @@ def _check_once(bench: Bench) -> Check:
             marks += second_opinion.settle(bench, hidden, hidden=True)
         else:
             marks += second_opinion.settle_by_the_solution(bench, hidden)
+        not_found[True] = bench.not_found
         probe = import_alone(bench) if _may_not_load(bench, marks) else None
     except RefusedError as refused:
         return score(bench, _weighted(_none_run(bench)), refusal=refused.outcome)
-    marks = missing_modules.leave_unjudged(bench, blame.rule_out_the_exercise(bench, marks))
+    marks = missing_modules.leave_unjudged(bench, blame.rule_out_the_exercise(bench, marks), not_found)
     marks = maximum.leave_unlisted_files_open(marks)
     return score(bench, _weighted(marks), probe=probe)
 

@@ -14,7 +14,7 @@ from sandtutor.execution import spec
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
-from sandtutor.execution.reports import Loaded, Withheld
+from sandtutor.execution.reports import Loaded, NotFound, Withheld
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs
 from sandtutor.judge.marks import Mark
@@ -73,6 +73,7 @@ class Bench:
 
     def start(self) -> None:
         self._seconds_left = self.policy.total_seconds
+        self.not_found: list[NotFound] = []
         self._kept: set[bool] = set()
         self.prompts = PromptHistory()
 
@@ -145,6 +146,7 @@ class Bench:
                 raise RefusedError(refusal)
             self.static_events = self.verdicts.static_events(seen.loaded or Loaded())
             yield seen
+            self.not_found += seen.not_found
 
     def load(self, seen: Supervisor, role: str, **order: object) -> None:
         """Give a cell the learner's code, to be run as the exercise says."""

@@ -89,10 +89,13 @@ def _aligned_group(ours: list[Mark], usual: list[Mark], *, is_complete: bool) ->
     """For the tests that one function makes, with its parameters."""
     if len(ours) == len(usual):
         for mark, other in zip(ours, usual, strict=True):
-            if other.state != "skipped":
-                yield _counted(mark)
+            has_run = mark.state in ("passed", "unjudged") or (mark.outcome and not mark.import_failed)
+            if other.state == "skipped":
+                yield mark if has_run and not is_complete else _left_out(mark)
+            elif (mark.state, other.state, is_complete) == ("skipped", "unjudged", False):
+                yield mark.unjudged(other.reason)
             else:
-                yield _left_out(mark) if is_complete else mark
+                yield _counted(mark)
         return
     counted = [mark for mark in usual if mark.state != "skipped"]
     if len(ours) >= len(counted):

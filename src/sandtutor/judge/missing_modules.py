@@ -2,10 +2,12 @@
 
 import difflib
 import sys
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from sandtutor import text
+from sandtutor.execution.reports import NotFound
 from sandtutor.exercises import needs
 from sandtutor.guest.habits import WINDOW_MODULES
 from sandtutor.judge.bench import Bench
@@ -15,14 +17,31 @@ _MISSPELT = 0.85  # `maths` is this close to `math`, and no well-known package t
 _COMMON_PACKAGES = ("matplotlib", "numpy", "pandas")
 
 
-def leave_unjudged(bench: Bench, marks: list[Mark]) -> list[Mark]:
-    """Each keeps its outcome, so the learner still gets the error and its explanation."""
+def leave_unjudged(bench: Bench, marks: list[Mark], not_found: Mapping[bool, list[NotFound]]) -> list[Mark]:
+    """`not_found` has the failed imports up to the end of the visible tests, and of the hidden ones.
+
+    A mark keeps its outcome, so the learner still gets the error and its explanation.
+    """
+    names = [_missing_module(bench, mark) for mark in marks]
+    for hidden, reports in not_found.items():
+        # Where something caught the error, any failure may have come of it.
+        caught = {one.module for one in reports if _is_lacking_package(bench, one)} - {*names}
+        for at, mark in enumerate(marks):
+            if caught and mark.hidden == hidden and mark.state == "failed":
+                names[at] = names[at] or min(caught)
     return [
         replace(mark.unjudged(_reason(name)), outcome=mark.outcome, import_failed=mark.import_failed)
-        if (name := _missing_module(bench, mark))
+        if name
         else mark
-        for mark in marks
+        for mark, name in zip(marks, names, strict=True)
     ]
+
+
+def _is_lacking_package(bench: Bench, report: NotFound) -> bool:
+    """Programs try modules of other systems, such as `msvcrt`, and then do without."""
+    name = report.module
+    is_wanted = report.is_for_a_library or _is_lacking(bench, name, is_found=False)
+    return name.isidentifier() and name not in sys.stdlib_module_names and is_wanted
 
 
 def _reason(name: str) -> str:

@@ -55,6 +55,7 @@ class SuiteCells:
             tester.send({} if order["is_shared"] else order)
             overhearing.is_on = True
             yield relay
+            bench.not_found += tester.not_found
 
     def hold_to_limits(self, relay: Relay) -> None:
         """Once the tests are collected, a cell with the learner's code in it has the learner's limits."""
@@ -114,6 +115,7 @@ class SuiteCells:
             "stopped": sorted(self._bench.stopped),
             "is_shared": is_shared,
             "pretends": pretends,
+            "has_solution": bool(exercise.solution),
             "only_list": False,
         }
 

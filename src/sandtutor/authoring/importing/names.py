@@ -25,12 +25,14 @@ class Names(NamedTuple):
 
     learners: list[str]
     read_by_answers: list[str]
+    tests: list[str]  # Only test cells define these.
     imports: dict[str, str]
     definitions: dict[str, str]
 
 
 def find(assignment: Assignment) -> Names:
     unchanged = {cell.source for cell in assignment.starter}
+    given = {ast.dump(statement) for source in unchanged for statement in _statements(source)}
     imports: dict[str, str] = {}
     definitions: dict[str, str] = {}
     constants, bound, stars = {}, [], []
@@ -41,15 +43,20 @@ def find(assignment: Assignment) -> Names:
         if cell.cell_type != "code" or (about.get("grade") and not about.get("solution")):
             continue
         for statement in _statements(cell.source):
-            if isinstance(statement, ast.Import | ast.ImportFrom):
+            assigned, read = _globals_of(statement)
+            # `from statistics import mean` may be the very answer.
+            is_answer = isinstance(statement, ast.ImportFrom) and ast.dump(statement) not in given
+            if isinstance(statement, ast.Import | ast.ImportFrom) and not (is_answer and assigned):
                 imports |= _imports(statement)
                 stars += [ast.unparse(statement)] * (statement.names[0].name == "*")
                 continue
-            assigned, read = _globals_of(statement)
+            if isinstance(statement, ast.Try | ast.If) and (nested := _nested_imports(statement)):
+                imports |= dict.fromkeys(nested, ast.unparse(statement))
+                assigned = [name for name in assigned if name not in nested]
             bound += assigned
             used |= read
-            is_function = isinstance(statement, ast.FunctionDef | ast.ClassDef)
-            read_by_answers |= read if is_function or cell.source not in unchanged else set()
+            if any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in ast.walk(statement)):
+                read_by_answers |= read
             if len(assigned) != 1:
                 continue
             if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
@@ -65,10 +72,13 @@ def find(assignment: Assignment) -> Names:
     definitions = {name: code for name, code in definitions.items() if bound.count(name) == 1}
     # After `import *`, a name that is only read is likely to come from there.
     learners = {*bound, *(() if stars else used - vars(builtins).keys() - imports.keys())}
-    wanted = _reached([step for cell in assignment.cells for step in cell.steps], definitions)
+    steps = [step for cell in assignment.cells for step in cell.steps]
+    tests = {name for step in steps for statement in _statements(step) for name in _globals_of(statement)[0]}
+    wanted = _reached(steps, definitions)
     return Names(
         sorted(learners & wanted),
         sorted(learners & wanted & read_by_answers),
+        sorted(tests - learners),
         {name: code for name, code in imports.items() if name in wanted}
         | ({"*": "\n".join(stars)} if stars else {}),
         {name: code for name, code in definitions.items() if name in wanted},
@@ -104,6 +114,16 @@ def _imports(statement: ast.Import | ast.ImportFrom) -> dict[str, str]:
         alias.asname or alias.name.partition(".")[0]: f"{start} {ast.unparse(alias)}"
         for alias in statement.names
         if alias.name != "*"
+    }
+
+
+def _nested_imports(statement: ast.Try | ast.If) -> set[str]:
+    """The names that it imports, if it does no more than choose between imports."""
+    inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt) and node is not statement]
+    if not all(isinstance(node, ast.Import | ast.ImportFrom | ast.Pass) for node in inner):
+        return set()
+    return {
+        name for node in inner if isinstance(node, ast.Import | ast.ImportFrom) for name in _imports(node)
     }
 
 

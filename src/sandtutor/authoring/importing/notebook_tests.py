@@ -26,8 +26,8 @@ class Names(dict[str, Any]):
     """A test cell's globals. What the cells have not made themselves is looked up in the learner's notebook.
 
     Built-ins, the notebook's imports, and its given functions and constants never come from there. If
-    `writes_back`, the notebook gets what a cell assigns to its variables: at once if the solution reads that
-    variable, and otherwise when the cell is over.
+    `writes_back`, the notebook gets what a cell assigns to its variables: at once if one of the solution's
+    functions reads it, and otherwise when the cell is over.
     """
 
     def __init__(self, notebook: "Notebook", *, writes_back: bool) -> None:
@@ -50,6 +50,8 @@ class Names(dict[str, Any]):
             return self._made[name]
         if name in notebook.starred and name not in notebook.learners_names:
             return notebook.starred[name]
+        if name in notebook.tests_names:  # The test cell that defines it did not get so far.
+            raise KeyError(name)
         try:
             return getattr(self._learner, name)
         except AttributeError:
@@ -99,6 +101,7 @@ class Notebook:
         *,
         learners_names: Sequence[str] = (),
         read_by_answers: Sequence[str] = (),
+        tests_names: Sequence[str] = (),
         imports: dict[str, str] | None = None,
         definitions: dict[str, str] | None = None,
         given: dict[str, str] | None = None,
@@ -106,7 +109,7 @@ class Notebook:
         before_each: str = "",
     ) -> None:
         self.learner, self.learners_names = learner, set(learners_names)
-        self.read_by_answers = set(read_by_answers)
+        self.read_by_answers, self.tests_names = set(read_by_answers), set(tests_names)
         self.imports, self.definitions = imports or {}, definitions or {}
         self.starred: dict[str, Any] = {}
         exec(self.imports.get("*", ""), self.starred)

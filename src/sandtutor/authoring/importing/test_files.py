@@ -32,6 +32,7 @@ def _lines(
     settings = {
         "learners_names": found.learners,
         "read_by_answers": found.read_by_answers,
+        "tests_names": found.tests,
         "imports": found.imports,
         "definitions": found.definitions,
         "given": assignment.given,

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .. import console, plots
+from .. import console, plots, sleeps
 from ..bridge import copies
 from ..bridge.codec import Codec
 from ..bridge.errors import UnsupportedError
@@ -239,6 +239,7 @@ class _RecordedLink(LearnerLink):
 
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
+    sleeps.skip_sleeps()
     workspace = Workspace(guest, job)
     workspace.serve_imports()
     seed_random(0)

@@ -19,7 +19,6 @@ _STATELESS = {
     *("fractions", "functools", "heapq", "itertools", "json", "math", "operator", "random", "re", "string"),
     *("textwrap", "time", "typing"),
 }
-_IMPORTS = re.compile(r"^[^#\n]*import.*", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 # An object's finalizer could run in a later case, and a notebook's magics can change anything.
 _LINGERING = ("__del__", "get_ipython")
@@ -38,9 +37,11 @@ class LibraryState:
     def add_source(self, source: str) -> None:
         """Note code that is about to run. Any word on a line with `import` is taken for a module's name."""
         self._lingers |= any(word in source for word in _LINGERING)
+        self._lingers |= "yield" in source and "finally" in source  # So could a suspended generator.
         if "import" not in source:
             return
-        words = {*_WORD.findall(" ".join(_IMPORTS.findall(source.replace("\\\n", " "))))} - self._words
+        lines = (line for line in source.replace("\\\n", " ").split("\n") if "import" in line)
+        words = {*_WORD.findall(" ".join(lines))} - self._words
         self._words |= words
         for name in words & _STATELESS & self._modules:
             names = vars(sys.modules[name])

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from os import chdir, environ, getcwd
 from typing import Any
 
+from .. import sleeps
 from ..bridge.names import UNLISTED_CLASSES, Location
 from ..watching.originals import BUILTINS
 
@@ -24,6 +25,7 @@ class Surroundings:
         self._usual: dict[tuple[Location, str], Any] = {}
         self._patches: dict[tuple[Location, str], Any] = {}
         self._is_apart = False
+        self._slept = 0.0
         self._events: list[tuple[Any, ...]] = []
         sources = [data for name, data in files.items() if name.endswith(".py")]
         if any(b"warn" in source for source in sources):
@@ -55,6 +57,9 @@ class Surroundings:
         if self._state != _state():
             self.note("doubt")
         events, self._events = self._events, []
+        if (slept := sleeps.skipped_seconds()) > self._slept:
+            events.append(("slept", slept - self._slept))
+            self._slept = slept
         return tuple(events) or None
 
     def find(self, module: str, name: str) -> Any:

@@ -11,10 +11,9 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from .. import console
+from .. import console, sleeps
 from ..program import new_module
 from ..repeating import seed_random
-from ..sleeps import skip_sleeps, stop_skipping
 from .surroundings import Surroundings
 from .workspace import Workspace
 
@@ -44,7 +43,6 @@ def run(
         undo.callback(sys.modules.update, _forget_stateful_modules())
         undo.callback(_forget_stateful_modules)
         undo.enter_context(decimal.localcontext(decimal.DefaultContext))
-        undo.callback(stop_skipping)
         undo.callback(sys.modules.update, workspace.forget_modules())
         undo.callback(workspace.forget_modules)
         undo.callback(vars(time).update, dict(vars(time)))
@@ -56,11 +54,10 @@ def run(
             console.type_in(stdin)
         if merges:
             sys.stderr = sys.stdout
-        skip_sleeps()
         vars(os)["_exit"] = sys.exit
-        began = time.monotonic()
+        began = sleeps.now()
         code = workspace.run_as_main(list(args), _starter(workspace, kind, target) if kind else None)
-        return code, workspace.crashed, time.monotonic() - began
+        return code, workspace.crashed, sleeps.now() - began
 
 
 def _forget_stateful_modules() -> dict[str, ModuleType]:

@@ -14,10 +14,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from .. import console, habits, loading
+from .. import console, habits, loading, sleeps
 from ..ending import flush_open_files, renew_reserve
 from ..program import Guest, new_module
 from ..repeating import seed_random
+from .missing_modules import MissingModules
 
 _RESTORED = (builtins, random, time)
 _MOST_LEFT_OPEN = 32
@@ -32,6 +33,9 @@ class Workspace:
         self._job = job
         self._code = guest.load(job)
         self._prelude: CodeType | None = None
+        sys.meta_path.append(MissingModules(guest))
+        if any(b"asyncio" in job["files"][name] for name in job["sources"]):
+            sleeps.skip_event_loop_waits()
         self._usual = [(vars(module), dict(vars(module))) for module in _RESTORED]
 
     def start_afresh(self, inputs: dict[str, bytes], seed: int) -> None:

@@ -23,7 +23,7 @@ from typing import Any
 
 from _pytest import config as pytest_config
 
-from ... import plots
+from ... import plots, sleeps
 from ...program import ROLES, Guest
 from ...repeating import seed_random
 from ..workspace import Workspace
@@ -36,6 +36,7 @@ from .stand_ins import Finder
 
 def serve(guest: Guest, job: dict[str, Any]) -> None:
     folder, is_shared = guest.places.folder, job["is_shared"]
+    (sleeps.skip_sleeps if is_shared else sleeps.move_clocks)()
     workspace = Workspace(guest, job) if is_shared else None
     if not workspace:
         sys.path.insert(0, folder)

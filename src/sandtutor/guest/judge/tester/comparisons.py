@@ -37,8 +37,9 @@ _DISTANCES = {
     "__rtruediv__": lambda own, other: other / own,
 }
 _NOT_MEASURES = ("__len__", "__hash__", "__repr__", "__str__", "__format__")
-# What a test would use to measure a difference of arrays.
+# What a test would use to measure a difference of arrays, or of times.
 _REDUCTIONS = {"__array__", "abs", "all", "any", "item", "max", "mean", "pow", "round", "sum", "values"}
+_REDUCTIONS |= {"days", "seconds", "total_seconds"}
 _MAX_POSTPONED = 1000
 
 
@@ -64,6 +65,7 @@ class Comparisons:
                 try:
                     theirs = self._show(proxy, name, other)
                 except Exception:
+                    self._link.has_fallen_short |= ours is not NotImplemented
                     if has_passed:
                         self._distrust(proxy)
                 else:
@@ -73,8 +75,10 @@ class Comparisons:
 
     def _confirm(self, proxy: Any, name: str, other: Any, ours: Any, theirs: Any) -> None:
         if theirs is NotImplemented:
-            if ours is (name != "__ne__"):
-                self._link.doubt()
+            # Python then asks the other side, which knows the object only if it is a built-in type's.
+            is_contradicted = ours is not NotImplemented and (name in _ORDER or ours is (name == "__eq__"))
+            if is_contradicted and not proxies.plain_base(type(proxy)):
+                self._distrust(proxy)
         elif theirs is not None and type(theirs) not in (bool, int):
             self._distrust(proxy)
         elif name in _EQUALITY and ours is NotImplemented and bool(theirs) == (name == "__ne__"):
@@ -215,9 +219,9 @@ class Comparisons:
 
 
 def _is_measure(value: Any) -> bool:
-    return isinstance(value, Number | date | timedelta) or type(value).__module__.startswith(
-        ("numpy", "pandas")
-    )
+    return isinstance(value, Number | date | timedelta | set | frozenset) or type(
+        value
+    ).__module__.startswith(("numpy", "pandas"))
 
 
 def _plain(value: Any) -> Any:
@@ -243,6 +247,8 @@ def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
 
 
 def _agree(theirs: Any, ours: Any) -> bool:
+    if isinstance(ours, set | frozenset):
+        return bool(theirs == ours)
     if not isinstance(ours, Number) or not isinstance(theirs, Number):
         return False
     return bool(theirs == ours or (isinstance(theirs, float) and theirs == float(cast(Any, ours))))

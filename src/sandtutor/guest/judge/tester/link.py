@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 import pytest
 
+from ... import sleeps
 from ...bridge import copies, errors, proxies
 from ...bridge.codec import Codec
 from ...bridge.errors import UnsupportedError
@@ -47,6 +48,7 @@ _WRAPPED = ("_mock_wraps", "_mock_side_effect")
 # pytest looks for these on all that a test file imports. The others would hand numpy's work to the learner.
 _NOT_ASKED = ("__test__", "_pytest", "pytestmark", "__array_", "__pandas_", "_typ")
 _MIN_SHARED_LIMIT = 5000  # Items whose changes are looked for at every crossing.
+_MAX_SLEEP_SECONDS = 1e9
 _TOO_LARGE = "passes a value of more than 8 MB, or a very deeply nested one"
 
 
@@ -193,7 +195,7 @@ class TestLink(Link):
             self._depth -= 1
             is_plain_import = value is not None and (verb == "import" or (verb == "get" and callable(value)))
             self.has_told_more |= not is_plain_import
-            self._repeat_warnings_and_logs()
+            self._repeat_events()
         if outermost and verb in ("call", "get"):
             self.last_value = value
         return value
@@ -313,13 +315,15 @@ class TestLink(Link):
     def take_news(self, news: Any) -> None:
         self._heard += news or ()
 
-    def _repeat_warnings_and_logs(self) -> None:
-        """So that `pytest.warns`, `caplog` and `assertLogs` see those of the learner's code."""
+    def _repeat_events(self) -> None:
+        """Repeat the learner's warnings, logs and sleeps here, for `warns`, `caplog` and the clocks."""
         heard, self._heard = self._heard, []
         for item in heard:
             match item:
                 case ("doubt",):
                     self.doubt()
+                case "slept", float(seconds) if type(seconds) is float and 0 < seconds < _MAX_SLEEP_SECONDS:
+                    sleeps.skip(seconds)
                 case "warning", Warning() as warning if not isinstance(warning, StopIteration | SystemExit):
                     warnings.warn_explicit(warning, type(warning), "<learner>", 0)
                 case "log", str(name), int(level), str(message) if type(name) is type(message) is str:

@@ -43,6 +43,7 @@ class Plugin:
         self._doomed: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
         self._is_doubtful = False  # Since something that later tests may rely on.
+        self._was_inspected = False  # A pretended module was, as the tests were collected.
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[Conversation] = []
         self._ended: _Fields = {}
@@ -104,7 +105,11 @@ class Plugin:
         link = self._link
         link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
-        spoiled = link.fault or link.unjudged or (report.skipped and self._is_skip_for_the_code())
+        spoiled = (
+            link.fault
+            or link.unjudged
+            or (report.skipped and (self._is_skip_for_the_code() or self._finder.was_inspected))
+        )
         if not report.failed and not spoiled:
             return report
         file = collector.nodeid.partition("::")[0]
@@ -126,6 +131,12 @@ class Plugin:
     def _is_skip_for_the_code(self) -> bool:
         """Whether the learner's code did not load, or the skip may be for what the starter's source lacks."""
         return self._finder.import_failed or (self._job["pretends"] and self._link.provenance.has_source)
+
+    def _may_skip_for_the_code(self, item: pytest.Item) -> bool:
+        """With no solution: whether a skip may be for what only a real module has, such as its `dir`."""
+        finder = self._finder
+        has_looked = finder.was_inspected or finder.was_called
+        return self._job["pretends"] and has_looked and not item.get_closest_marker("skip")
 
     def _doom(self, key: str, file: str, error: BaseException) -> None:
         link = self._link
@@ -191,6 +202,7 @@ class Plugin:
         self._channel.send("Collected", may_vary=may_vary or self._job["pretends"] or bool(self._doomed))
         if self._job["only_list"]:
             self._wait_for_the_end()
+        self._was_inspected = self._finder.was_inspected
         self._is_doubtful = self._link.is_doubtful or self._job["shares_modules"]
         todo = []
         for number, file in enumerate([*map(_file_of, items), *self._unlisted]):
@@ -259,6 +271,7 @@ class Plugin:
         link, test = self._link, getattr(item, "obj", None)
         self._ended, self._compared, self._conversations = {"outcome": "passed"}, None, []
         self._finder.begin_test()
+        self._finder.was_inspected = self._was_inspected
         link.begin_test()
         link.is_collecting = False
         self._channel.send("Started", number=number)
@@ -276,6 +289,10 @@ class Plugin:
         )
         is_fit = self._learner_is_fit()
         ended["spent"] = ended.get("spent", False) or has_learnt or not is_fit
+        if not self._job["has_solution"] and _is_expected_to_fail(item):
+            ended = {"outcome": "skipped", "spent": ended["spent"]}
+        elif ended["outcome"] == "skipped" and self._may_skip_for_the_code(item):
+            link.unsupported("skips itself for your code, when there is no solution to compare with")
         ended = self._verdict(ended)
         if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
             ended |= {"message": str(message)[:2000], "expected": None, "actual": None, "call": None}
@@ -300,7 +317,8 @@ class Plugin:
             return ended | refused | {"outcome": "failed", "is_final": bool(link.fault), "mistake": None}
         if link.unjudged:
             return {"outcome": "unjudged", "message": link.unjudged, "spent": ended.get("spent", False)}
-        return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful}
+        fell_short = ended["outcome"] == "failed" and (ended.get("fell_short") or link.has_fallen_short)
+        return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful, "fell_short": fell_short}
 
     def _learner_is_fit(self) -> bool:
         try:
@@ -352,7 +370,7 @@ class Plugin:
         theirs = failures.learners_error(error)
         is_theirs = theirs or local or missing or import_failed or link.fault or link.broken
         found["import_failed"] = import_failed and (preparing or self._finder.import_failed)
-        found["fell_short"] = link.has_fallen_short or link.is_about_a_proxy(error)
+        found["fell_short"] = link.is_about_a_proxy(error)
         found["in_doubt"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
         if with_traceback and theirs and not link.broken:
             with contextlib.suppress(Exception):
@@ -387,6 +405,13 @@ def _root_cause(error: BaseException) -> BaseException:
     while isinstance(error, wrappers) and error.__cause__:
         error = error.__cause__
     return error
+
+
+def _is_expected_to_fail(item: pytest.Item) -> bool:
+    """Whatever the code is."""
+    marker = item.get_closest_marker("xfail")
+    is_marked = bool(marker and not marker.args and "condition" not in marker.kwargs)
+    return is_marked or getattr(getattr(item, "obj", None), "__unittest_expecting_failure__", False)
 
 
 def _is_in_subtest() -> bool:

@@ -34,6 +34,7 @@ class Finder:
         self.pretending = False
         self.import_failed = False
         self.starred = False  # After `import *`, a name that a test lacks may be the learner's.
+        self.was_inspected = False  # Test code has done more with a pretended module than import from it.
         self._bridged = bridged
         self._files = {module_name(file): file for file in files if file.endswith(".py")}
         self._packages = {
@@ -52,6 +53,14 @@ class Finder:
     def was_called(self) -> bool:
         """Whether the current test has used what a pretended module gave, and so depends on the real one."""
         return any(pretence.mock_calls for pretence in self._pretences)
+
+    def note_use(self, frame: FrameType | None) -> None:
+        """`frame` has asked a module for a name, or for its names."""
+        while frame and frame.f_globals.get("__name__") == "inspect":
+            frame = frame.f_back
+        if self.pretending and frame and self.link.files.is_own(frame.f_code.co_filename):
+            is_import = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("IMPORT")
+            self.was_inspected |= not (is_import or _is_importing_star(frame))
 
     def pretend(self, pretending: bool) -> None:
         self.pretending = pretending
@@ -143,6 +152,7 @@ def _stand_in(finder: Finder, title: str, remote: Any) -> ModuleType:
             if name in _OWN:
                 raise AttributeError(name)
             finder.link.used = True
+            finder.note_use(sys._getframe(1))
             if name == "__all__" and _is_importing_star(frame := sys._getframe(1)):
                 finder.starred = True
                 return [] if finder.pretending else _names_for_star(finder.link, remote, frame)
@@ -165,10 +175,15 @@ def _stand_in(finder: Finder, title: str, remote: Any) -> ModuleType:
                 delattr(remote, name)
 
         def __dir__(self) -> list[str]:
+            finder.note_use(sys._getframe(1))
             return dir(remote)
 
+        @property
+        def __dict__(self) -> Any:  # type: ignore[override]
+            finder.note_use(sys._getframe(1))
+            return vars(remote)
+
         __doc__ = property(lambda _: remote.__doc__)
-        __dict__ = property(lambda _: vars(remote))
         __annotations__ = property(lambda _: remote.__annotations__)
 
     return StandIn(title)
