@@ -153,12 +153,12 @@ def test_a_pass_that_only_the_bridge_gives_is_unjudged(runner, test, code):
 
 def test_time_between_forged_tests_counts_towards_the_total():
     code = """\
-import json, os, sys, time
+import json, os, sys, threading
 def say(kind, **fields): os.write(4, b"\\n%b\\n" % json.dumps({"kind": kind, **fields}).encode())
 if "pytest" in sys.modules:
     for n in range(50): say("Listed", name=str(n), points=1)
     say("Collected")
-    for n in range(50): time.sleep(0.3); say("Started", number=n); say("Ended", number=n, outcome="passed")
+    for n in range(50): threading.Event().wait(0.3); say("Started", number=n); say("Ended", number=n, outcome="passed")
 """
     with Runner(Policy(checks="warn", cpu_seconds=1, total_seconds=2)) as runner:
         tests = runner.check(with_tests("import answer", shared_process=True), code).test_results

@@ -36,7 +36,7 @@ def _with_failed_cells(check: Check) -> Check:
     """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
     marks, probe = [*check.marks], None
     # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
-    unseen = [mark.state == "failed" and not mark.outcome for mark in marks]
+    unseen = [mark.state in ("failed", "unjudged") and not (mark.outcome or mark.is_late) for mark in marks]
     if any(unseen) or all(mark.hidden for mark in marks):
         probe = _with_notes(import_alone(check.bench.varied()))
         if probe.outcome and probe.outcome.failed_cells:

@@ -275,6 +275,8 @@ class Plugin:
         link.begin_test()
         link.is_collecting = False
         self._channel.send("Started", number=number)
+        if self._job["is_shared"]:
+            self._learner_is_fit()  # The host passes this on, so it has then finished with the last test.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
         if self._job["is_shared"]:
