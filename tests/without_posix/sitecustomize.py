@@ -8,6 +8,7 @@ import socket
 import sys
 import sysconfig
 import time
+import types
 
 MODULES = "fcntl grp pty pwd resource syslog termios tty"
 NAMES = {
@@ -28,6 +29,9 @@ socket.socketpair = functools.partial(socket.socketpair, socket.AF_UNIX)
 sys.modules["selectors"].DefaultSelector = sys.modules["selectors"].SelectSelector
 del sys.modules["selectors"].PollSelector
 os.supports_dir_fd.clear()
+if hasattr(os, "process_cpu_count"):
+    os.process_cpu_count = os.cpu_count
+socket.socket.sendmsg = types.DynamicClassAttribute()  # Where there is one, asyncio asks `sysconf` about it.
 if "wasm.warden" in sys.orig_argv:
     __import__("wasmtime")  # It picks its library by the system's name.
 

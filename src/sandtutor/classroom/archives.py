@@ -181,14 +181,14 @@ class _Bounded:
     """zipfile reads a zip's whole index in one go, and makes an object of each entry, before we can count."""
 
     def __init__(self, file: IO[bytes], allowance: Allowance) -> None:
-        self._file = file
+        self._file, self._size = file, file.seek(0, os.SEEK_END)
         self.allowance: Allowance | None = allowance
         self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
 
     def read(self, size: int = -1) -> bytes:
         if self.allowance and size > 0:
             try:
-                self.allowance.spend(size // _INDEX_BYTES_EACH)
+                self.allowance.spend(min(size, self._size) // _INDEX_BYTES_EACH)
             except TooManyError:
                 raise TooManyError("has too long a list of files") from None
         return self._file.read(size)
