@@ -449,3 +449,11 @@ def warn(): warnings.warn("old")
 def test_a_hidden_test_that_the_bridge_plainly_failed_is_not_called_the_learners(runner, use, code):
     tests = f"import json, answer\nclass P: pass\ndef test_it(): assert {use}"
     assert verdicts(runner.check(with_tests(hidden=tests), code)) == {"hidden 1": "unjudged"}
+
+
+def test_the_learners_cell_is_not_made_to_import_pytest(runner):
+    tests = "import answer\ndef test_it(): assert not answer.has_pytest()"
+    result = runner.check(
+        with_tests(hidden=tests), "import sys\nhas_pytest = lambda: '_pytest' in sys.modules"
+    )
+    assert result.status == "passed"

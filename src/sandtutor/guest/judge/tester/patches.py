@@ -80,7 +80,9 @@ class Patches:
     def _watch(self, owner: Any, name: str) -> None:
         if issubclass(type(owner), ModuleType | type) and (place := self._libraries.locate(owner)):
             is_scanned = any(owner is sys.modules[module] for module in _ALWAYS_WATCHED)
-            if not is_scanned and not (owner is sys and name in (*_NOT_FOLLOWED, "argv")):
+            # pytest patches its own classes, and the learner's side would have to import it to follow.
+            is_pytests = place[0].partition(".")[0] == "_pytest"
+            if not is_scanned and not is_pytests and not (owner is sys and name in (*_NOT_FOLLOWED, "argv")):
                 usual = vars(owner).get(name, _ABSENT)
                 self._watched.setdefault((place, name), (vars(owner), usual, usual))
 
