@@ -16,6 +16,7 @@ The rest carry more of Python across, or read other tools' tests.
 
 from __future__ import annotations
 
+import importlib
 import io
 import os
 import sys
@@ -78,8 +79,19 @@ def _guard(link: TestLink, job: dict[str, Any], sources: list[bytes]) -> None:
     link.patches.take_as_usual()
 
 
+def _preload_plugin(name: str) -> None:
+    """pytest looks through every name of a plug-in for hooks and fixtures, so `dir` gives just those."""
+    names = vars(importlib.import_module(f"_pytest.{name}"))
+    candidates = [
+        key
+        for key, value in names.items()
+        if key.startswith("pytest_") or type(value).__module__.startswith("_pytest")
+    ]
+    names["__dir__"] = candidates.copy
+
+
 ROLES["tester"] = serve
 for _plugin in pytest_config.default_plugins:
-    __import__(f"_pytest.{_plugin}")
+    _preload_plugin(_plugin)
 for _module in ("encodings.utf_8_sig", "getpass", "pdb", "runpy", "secrets", "_pytest._argcomplete"):
     __import__(_module)

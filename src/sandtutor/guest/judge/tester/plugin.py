@@ -24,8 +24,8 @@ from .stand_ins import Finder
 
 _OPTIONS = (
     "-q --capture=sys --tb=native -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pastebin "
-    "-p no:doctest -p no:unraisableexception -p no:threadexception -o verbosity_assertions=0 "
-    "--disable-warnings -o addopts= -o required_plugins="
+    "-p no:doctest -p no:stepwise -p no:setuponly -p no:setupplan -p no:unraisableexception "
+    "-p no:threadexception -o verbosity_assertions=0 --disable-warnings -o addopts= -o required_plugins="
 )
 _SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _Wrapper = Generator[None, Any, Any]
