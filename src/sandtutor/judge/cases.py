@@ -62,11 +62,11 @@ def _solution_ways(bench: Bench, *, hidden: bool) -> WaysByKey | None:
     if not bench.exercise.solution:
         return None
     solution = bench.with_files(bench.exercise.solution)
-    history = solution.prompts = PromptHistory(is_solution=True)
+    solution.prompts = PromptHistory(is_solution=True)
     with contextlib.suppress(RefusedError):
         for kind in sorted({False, hidden}):
             judge_cases(solution, [case for case in bench.exercise.cases if case.hidden == kind])
-    return history.ways
+    return solution.prompts.ways
 
 
 def import_alone(bench: Bench, like: Case | None = None) -> Mark:
@@ -154,8 +154,9 @@ def _observe(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Trial
 def _as_compared(bench: Bench, case: Case, name: str, written: bytes | None) -> bytes | None:
     """A written file without the Windows line endings or byte order mark that a provided one may give it."""
     for kept, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
-        is_given = any(kept in data and b"\0" not in data for data in bench.exercise.provided.values())
-        if written and is_given and kept not in case.outputs.get(name, "").encode():
+        if not written or kept not in written or kept in case.outputs.get(name, "").encode():
+            continue
+        if any(kept in data and b"\0" not in data for data in bench.exercise.provided.values()):
             written = written.replace(kept, plain)
     return written
 

@@ -49,9 +49,9 @@ class Mark(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     mistake: reports.Mistake | None = None
     is_disputable: bool = False  # The bridge may have changed its verdict, so it gets a second opinion.
+    fell_short: bool = False  # There is a sign that the bridge caused its failure.
     is_late: bool = False  # The check's time ran out before it.
     follows_restart: bool = False  # An earlier test spoilt its cells, so this one ran in new ones.
-    fell_short: bool = False  # There is a sign that it did.
     weighting: reports.Weighting = "marker"
 
     @classmethod

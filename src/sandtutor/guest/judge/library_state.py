@@ -1,17 +1,18 @@
 """Tells whether a case has left the process as a new one would be, so that the next may use the same cell.
 
 A library may keep state anywhere: `logging` its handlers, `decimal` its context, pyplot its figures. So a
-cell is used again only if the code imports only a few modules that keep none, and has not changed them.
+cell is used again only if each module that the code imports is known to keep none, and is unchanged.
 """
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Collection, Iterable
 from operator import is_
 from typing import Any
+
+from .workspace import lowest_free_descriptor
 
 # The workspace itself resets `random` and `time`.
 _STATELESS = {
@@ -32,7 +33,7 @@ class LibraryState:
         self._modules = {*sys.modules}
         for source in sources:
             self.add_source(source)
-        self._lowest_free = _lowest_free_descriptor()
+        self._lowest_free = lowest_free_descriptor()
 
     def add_source(self, source: str) -> None:
         """Note code that is about to run. Any word on a line with `import` is taken for a module's name."""
@@ -56,18 +57,9 @@ class LibraryState:
             and sys.modules.keys() - self._modules <= own
             and (self._words & self._modules) - own <= _STATELESS
             and all(_still_holds(*pair) for pair in self._namespaces)
-            and _lowest_free_descriptor() == self._lowest_free  # An open file could be flushed later.
+            and lowest_free_descriptor() == self._lowest_free  # An open file could be flushed later.
         )
 
 
 def _still_holds(names: Any, values: list[object]) -> bool:
     return len(names) == len(values) and all(map(is_, names.values(), values))
-
-
-def _lowest_free_descriptor() -> int | None:
-    try:
-        handle = os.open(os.devnull, os.O_RDONLY)
-    except OSError:
-        return None
-    os.close(handle)
-    return handle

@@ -202,11 +202,17 @@ def _is_future(statement: ast.AST) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
+def lowest_free_descriptor() -> int | None:
+    """The number that the next open file would get, or None if no more can be opened."""
+    try:
+        handle = os.open(os.devnull, os.O_RDONLY)
+    except OSError:
+        return None
+    os.close(handle)
+    return handle
+
+
 def has_spare_descriptors() -> bool:
     """Files that one test left open must not fail the next."""
-    try:
-        lowest_free = os.open(os.devnull, os.O_RDONLY)
-    except OSError:
-        return False
-    os.close(lowest_free)
-    return lowest_free < _MOST_LEFT_OPEN
+    lowest_free = lowest_free_descriptor()
+    return lowest_free is not None and lowest_free < _MOST_LEFT_OPEN

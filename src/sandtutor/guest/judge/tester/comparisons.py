@@ -219,9 +219,9 @@ class Comparisons:
 
 
 def _is_measure(value: Any) -> bool:
-    return isinstance(value, Number | date | timedelta | set | frozenset) or type(
-        value
-    ).__module__.startswith(("numpy", "pandas"))
+    """Whether a test might subtract it from an answer, to see how far off that is."""
+    is_array = type(value).__module__.startswith(("numpy", "pandas"))
+    return is_array or isinstance(value, Number | date | timedelta | set | frozenset)
 
 
 def _plain(value: Any) -> Any:

@@ -59,9 +59,7 @@ class _TestCodec(Codec):
         super().__init__(link, link.libraries, 0)
         self._handed: set[int] = set()
         self._named: set[int] = set()
-        self.plain_subclasses: set[str] = (
-            set()
-        )  # The names of the learner's subclasses of `str` and the like.
+        self.plain_subclasses: set[str] = set()  # Names of the learner's subclasses of `str` and such.
         self._hear = link.provenance.hear_value
 
     def has_handed(self, value: Any) -> bool:

@@ -43,7 +43,7 @@ class Plugin:
         self._doomed: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
         self._is_doubtful = False  # Since something that later tests may rely on.
-        self._was_inspected = False  # A pretended module was, as the tests were collected.
+        self._was_inspected = False  # Test code looked into a pretended module during collection.
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[Conversation] = []
         self._ended: _Fields = {}
