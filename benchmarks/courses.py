@@ -32,7 +32,7 @@ from measure import Table
 from mutations import mutants
 
 from sandtutor import ExerciseError, Policy, Runner, UsageError
-from sandtutor.judge.marks import Mark
+from sandtutor.judge.outcomes import TestOutcome
 
 COURSES = {
     "helsinki": course_layouts.helsinki,
@@ -51,7 +51,7 @@ class Pair(NamedTuple):
     """One test on both sides. A side that does not know the test has None."""
 
     name: str
-    here: Mark | None
+    here: TestOutcome | None
     there: Step | None
 
     @property
@@ -104,7 +104,7 @@ def one_line(text: str) -> str:
     return textwrap.shorten(text, 400)
 
 
-def pair_up(marks: Sequence[Mark], verdicts: Verdicts) -> Iterator[Pair]:
+def pair_up(marks: Sequence[TestOutcome], verdicts: Verdicts) -> Iterator[Pair]:
     """Match our marks with the baseline's tests, by name.
 
     Our names have no file part in a suite of one file. Where a file did not load, one side may know its

@@ -6,13 +6,13 @@ import zlib
 from pathlib import Path
 
 import deno
-import machines
 import pytest
 from hypothesis import settings
-from sites import chromium, chromium_path
 
 from sandtutor import Policy, Runner, Tutor
-from sandtutor.reviewing.local import Local
+from sandtutor.service.local import LocalReviewer
+from tests.support import machines
+from tests.support.sites import chromium, chromium_path
 
 AXE = "npm:axe-core@4.14.1"
 
@@ -90,7 +90,7 @@ def tight():
 @pytest.fixture(scope="session")
 def local():
     """Grades a class on this machine."""
-    with Local(Policy(), "auto", cores=2) as local:
+    with LocalReviewer(Policy(), "auto", cores=2) as local:
         yield local
 
 

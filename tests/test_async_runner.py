@@ -3,12 +3,12 @@ import os
 import threading
 
 import pytest
-from exercises import with_cases, with_tests
-from sites import named, spinning
 
 from sandtutor import AsyncRunner, BusyError, Policy, Runner, SandboxError, UsageError
 from sandtutor.execution.job import Job
 from sandtutor.execution.supervisor import Supervisor
+from tests.support.exercises import with_cases, with_tests
+from tests.support.sites import named, spinning
 
 PATIENT = Policy(checks="warn", cpu_seconds=100, total_seconds=1000)
 WORKERS = 4 * os.cpu_count()

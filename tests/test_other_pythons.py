@@ -7,19 +7,18 @@ import runpy
 import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 
-import machines
 import pytest
-from exercises import write
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 from sandtutor import SandboxError
 from sandtutor.sandbox import status_of
 from sandtutor.tutor.model import outgoing
+from tests.support import machines
+from tests.support.exercises import write
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[1]
 ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]")
 POSSESSIVE = re.compile(r"(?:[*+?]|[\d,]\})\+|\(\?>")
 

@@ -93,7 +93,7 @@ def test_on_macos_a_name_goes_in_as_it_is_typed(on, tmp_path):
     manifest.write_bytes('provided = ["café.txt"]\n'.encode() + manifest.read_bytes())
     on("darwin")
     assert [*submit(folder / "menu.py", [folder / DECOMPOSED]).data] == ["café.txt"]
-    assert [*Exercise.load(folder)._content.provided] == ["café.txt"]
+    assert [*Exercise.load(folder).content.provided] == ["café.txt"]
 
 
 def test_capitals_do_not_disguise_a_link_to_the_solution(tmp_path):
@@ -110,7 +110,7 @@ def test_a_built_in_name_as_powershell_completes_it():
 
 def test_on_windows_no_more_connections_are_taken_than_select_can_watch(on, monkeypatch):
     on("win32")
-    monkeypatch.setattr(server, "_MOST_ON_WINDOWS", 1)
+    monkeypatch.setattr(server, "_MAX_ON_WINDOWS", 1)
     with server.listen(0) as listener, contextlib.ExitStack() as clients:
         for _ in range(3):
             clients.enter_context(socket.create_connection(listener.getsockname()))

@@ -3,18 +3,17 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
-import backends
-import machines
 import pytest
-from exercises import EXAMPLES
 from playwright.sync_api import expect
-from sites import serving
 
 from sandtutor.sandbox.wasm.backend import build
+from tests.support import backends, machines
+from tests.support.exercises import EXAMPLES
+from tests.support.paths import SUPPORT
+from tests.support.sites import serving
 
-POOR = {"PYTHONPATH": str(Path(__file__).with_name("without_posix")), "SANDTUTOR_BACKEND": "auto"}
+POOR = {"PYTHONPATH": str(SUPPORT / "without_posix"), "SANDTUTOR_BACKEND": "auto"}
 
 
 @pytest.fixture(scope="module", autouse=True)

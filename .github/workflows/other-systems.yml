@@ -30,6 +30,6 @@ jobs:
       - name: Grade a class
         run: python start.py grade leap-year examples/class/submissions --out graded --jobs 4
       - name: Test it
-        run: python start.py test tests/test_conformance.py tests/test_wasm.py -k wasm
+        run: python start.py test tests/sandbox/test_conformance.py tests/sandbox/wasm/test_wasm.py -k wasm
       - name: Compare its scores with this Python's
-        run: python start.py test tests/test_wasm_parity.py -k "not feedback"
+        run: python start.py test tests/sandbox/wasm/test_wasm_parity.py -k "not feedback"

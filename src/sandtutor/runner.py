@@ -22,7 +22,7 @@ from sandtutor.sandbox.cell import Backend, CellLostError
 from sandtutor.submission import Code, Submission
 
 if TYPE_CHECKING:
-    from sandtutor.judge import Check
+    from sandtutor.judge import CheckOutcome
 
 _T = TypeVar("_T")
 _ALREADY_DYING_SECONDS = 0.2
@@ -69,16 +69,16 @@ class Runner:
 
     def _check(
         self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
-    ) -> "Check":
+    ) -> "CheckOutcome":
         from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
         from sandtutor.judge.failed_cells import check_notebook
 
-        bench = judge.Bench(
+        context = judge.CheckContext(
             self._backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
         )
-        if any(map(is_notebook, bench.job.submission.sources.values())):
-            return self._in_turn(lambda: check_notebook(bench, judge.check))
-        return self._in_turn(lambda: judge.check(bench))
+        if any(map(is_notebook, context.job.submission.sources.values())):
+            return self._in_turn(lambda: check_notebook(context, judge.check))
+        return self._in_turn(lambda: judge.check(context))
 
     def _in_turn(self, work: Callable[[], _T], *, may_retry: bool = True) -> _T:
         if not self._close.alive:

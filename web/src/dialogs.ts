@@ -20,9 +20,9 @@ import { Connection, request, UNREACHABLE } from "./server.ts";
 import { PromptLog } from "./talk.ts";
 import type { CodeFile, Overview, Version } from "./types.ts";
 
-const MOST_BYTES = 1_000_000;
-const MOST_IN_ALL = 3_000_000;
-const MOST_FILES = 30;
+const MAX_BYTES = 1_000_000;
+const MAX_IN_ALL = 3_000_000;
+const MAX_FILES = 30;
 const LAYERS: Record<string, string> = {
   seccomp: "no other programs, and no network",
   landlock: "no files but its own",
@@ -114,7 +114,7 @@ export function addFile(desk: Desk): void {
 }
 
 async function read(file: File): Promise<CodeFile> {
-  if (file.size > MOST_BYTES) {
+  if (file.size > MAX_BYTES) {
     throw new Error(`${file.name} is over 1 MB, which is the most that a file here can be.`);
   }
   const letters = Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte));
@@ -125,8 +125,8 @@ function fitting(desk: Desk, files: CodeFile[]): CodeFile[] {
   const all = [...desk.draft?.files ?? [], ...files];
   const given = files.find((file) => desk.isProvided(file.name));
   if (given) throw new Error(`${given.name} belongs to the exercise. Give your file another name.`);
-  if (all.length > MOST_FILES || new Blob([JSON.stringify(all)]).size > MOST_IN_ALL) {
-    throw new Error(`There may be ${MOST_FILES} files, and 3 MB in all. Remove one first.`);
+  if (all.length > MAX_FILES || new Blob([JSON.stringify(all)]).size > MAX_IN_ALL) {
+    throw new Error(`There may be ${MAX_FILES} files, and 3 MB in all. Remove one first.`);
   }
   return files;
 }

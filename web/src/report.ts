@@ -6,7 +6,7 @@ import { sourceLine } from "./editor.ts";
 import { stepper } from "./stepper.ts";
 import type { Result, Review } from "./types.ts";
 
-const MOST_LISTED = 12;
+const MAX_LISTED = 12;
 
 /** `isGood` is null for what could not be judged. */
 export function heading(words: string, isGood: boolean | null): HTMLElement {
@@ -39,7 +39,7 @@ export function testList({ test_results: tests }: Result): Child[] {
     ...(tests.unjudged ?? []).map((name) => el("li", {}, mark("?", "Not judged:", "unsure"), name)),
     ...passes.map((name) => row(name, true)),
   ];
-  const rest = visible.splice(MOST_LISTED);
+  const rest = visible.splice(MAX_LISTED);
   return [
     el(
       "ul",

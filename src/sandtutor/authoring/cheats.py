@@ -17,8 +17,8 @@ from sandtutor.authoring.cheat_programs import AGREEABLE, reciting, with_trick
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import Case, Content
-from sandtutor.judge import Check
-from sandtutor.judge.marks import Mark
+from sandtutor.judge import CheckOutcome
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.runner import Runner
 
 MAX_RECITED = 20_000  # Characters.
@@ -29,20 +29,20 @@ _Key = tuple[bool, bool, int]
 class _Trials:
     """Runs submissions against the test files, and against those cases that `is_open` to the cheat."""
 
-    def __init__(self, runner: Runner, solved: Check, is_open: Callable[[Case], object]) -> None:
-        content = solved.bench.exercise
+    def __init__(self, runner: Runner, solved: CheckOutcome, is_open: Callable[[Case], object]) -> None:
+        content = solved.context.exercise
         self._runner = runner
         self._exercise = Exercise(replace(content, cases=tuple(filter(is_open, content.cases)), forbid=()))
         earning = (mark for mark in solved.marks if mark.state == "passed" and mark.points)
         self.tests = [mark for mark in earning if not mark.case or is_open(mark.case)]
 
-    def passed(self, code: Mapping[str, str]) -> list[Mark]:
+    def passed(self, code: Mapping[str, str]) -> list[TestOutcome]:
         return self._ending_as("passed", code, self.tests)
 
-    def failed(self, code: Mapping[str, str], among: list[Mark]) -> list[Mark]:
+    def failed(self, code: Mapping[str, str], among: list[TestOutcome]) -> list[TestOutcome]:
         return self._ending_as("failed", code, among)
 
-    def _ending_as(self, state: str, code: Mapping[str, str], among: list[Mark]) -> list[Mark]:
+    def _ending_as(self, state: str, code: Mapping[str, str], among: list[TestOutcome]) -> list[TestOutcome]:
         found: set[_Key] = set()
         with contextlib.suppress(UsageError):  # A cheat that cannot be run shows nothing.
             if among:
@@ -51,9 +51,9 @@ class _Trials:
         return [mark for mark in among if _key(mark) in found]
 
 
-def weak_tests(runner: Runner, solved: Check) -> Iterator[str]:
+def weak_tests(runner: Runner, solved: CheckOutcome) -> Iterator[str]:
     """A warning for each kind of cheat that passes some test. `solved` is the check of the solution."""
-    content = solved.bench.exercise
+    content = solved.context.exercise
     in_files = _Trials(runner, solved, lambda _: False)
     agreeable = {file: AGREEABLE * file.endswith(".py") for file in content.files}
     # In one cell such an object passes every comparison, which the warning about `shared_process` covers.
@@ -81,7 +81,7 @@ def weak_tests(runner: Runner, solved: Check) -> Iterator[str]:
         )
 
 
-def _by_changing_an_argument(trials: _Trials, content: Content) -> list[Mark]:
+def _by_changing_an_argument(trials: _Trials, content: Content) -> list[TestOutcome]:
     found = set()
     for size in (0, 1):  # Some functions, such as `max`, have no answer for an empty list.
         passed = trials.passed(with_trick(content.solution, "shrinks", size))
@@ -89,7 +89,7 @@ def _by_changing_an_argument(trials: _Trials, content: Content) -> list[Mark]:
     return [mark for mark in trials.tests if _key(mark) in found]
 
 
-def _by_every_answer(trials: _Trials, content: Content) -> list[Mark]:
+def _by_every_answer(trials: _Trials, content: Content) -> list[TestOutcome]:
     solution, answers = content.solution, _every_answer(trials.tests, content)
     weak = trials.failed(reciting(solution, "?"), trials.passed(reciting(solution, answers)))
     # If one answer satisfies them all, a program that always gives it is no cheat.
@@ -99,7 +99,7 @@ def _by_every_answer(trials: _Trials, content: Content) -> list[Mark]:
     return weak if trials.failed(with_trick(solution, "repeats"), weak) else []
 
 
-def _every_answer(tests: list[Mark], content: Content) -> str:
+def _every_answer(tests: list[TestOutcome], content: Content) -> str:
     """What the cases look for, what the solution printed, and each literal in the test files."""
     answers = ["\n".join(mark.case.contains) for mark in tests if mark.case]
     answers += map(_printed, tests)
@@ -108,7 +108,7 @@ def _every_answer(tests: list[Mark], content: Content) -> str:
     return "\n".join(dict.fromkeys(answers))[:MAX_RECITED]
 
 
-def _printed(mark: Mark) -> str:
+def _printed(mark: TestOutcome) -> str:
     """As it is, and again without what may be prompts."""
     printed = mark.outcome.result.stdout if mark.outcome else ""
     return printed and f"{printed}\n{_UP_TO_A_PROMPT.sub('', printed)}"[:MAX_RECITED]
@@ -124,9 +124,9 @@ def _literals(source: bytes) -> list[str]:
         return []
 
 
-def _key(mark: Mark) -> _Key:
+def _key(mark: TestOutcome) -> _Key:
     return bool(mark.case), mark.hidden, mark.number
 
 
-def _names(marks: list[Mark]) -> str:
+def _names(marks: list[TestOutcome]) -> str:
     return text.some([f'"{mark.name}"' if mark.case else mark.name for mark in marks])

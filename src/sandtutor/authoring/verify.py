@@ -11,15 +11,15 @@ from sandtutor.authoring import cheats
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import SHARED_PROCESS_COST
-from sandtutor.judge import Check
-from sandtutor.judge.marks import Mark
+from sandtutor.judge import CheckOutcome
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure, Record
 from sandtutor.runner import Runner
 
 MAX_PROBLEMS = 10
 
 
-class Problem(Record, frozen=True):
+class ExerciseProblem(Record, frozen=True):
     message: str
     failure: Failure | None = None
 
@@ -32,14 +32,14 @@ class Verification(Record, frozen=True):
     tests: int = 0
     hidden: int = 0
     starter_fails: int = 0
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[ExerciseProblem, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
 def verify(runner: Runner, exercise: Exercise) -> Verification:
-    content = exercise._content
+    content = exercise.content
     if missing := [file for file in content.files if file not in content.solution][:1]:
-        problem = Problem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
+        problem = ExerciseProblem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
         return Verification(content.name, False, problems=(problem,))
     first, second = (runner._check(exercise, content.solution, for_teacher=True) for _ in range(2))
     starter = runner._check(exercise, content.starter, for_teacher=True).outcome.result
@@ -47,7 +47,7 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     problems = [*_of_solution(exercise, first, helped), *_of_repeat(first, second)]
     if starter.status == "passed":
         advice = "Take the answer out of it, or add a test."
-        problems.append(Problem(f"The starter {content.files[0]} passes every test. {advice}"))
+        problems.append(ExerciseProblem(f"The starter {content.files[0]} passes every test. {advice}"))
     counted = [mark for mark in first.marks if mark.state != "skipped"]
     return Verification(
         name=content.name,
@@ -60,41 +60,47 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     )
 
 
-def _of_solution(exercise: Exercise, check: Check, helped: list[Mark]) -> Iterator[Problem]:
+def _of_solution(
+    exercise: Exercise, check: CheckOutcome, helped: list[TestOutcome]
+) -> Iterator[ExerciseProblem]:
     outcome, result = check.outcome, check.outcome.result
     entry = f"solution/{exercise.files[0]}"
     failed = [mark for mark in check.marks if mark.state in ("failed", "unjudged")]
     if result.status == "blocked":
         found = outcome.screening.blocking[0]
         fix = "Take it out of `forbid`, or do without it" if found.topic == "forbidden" else "Do without it"
-        yield Problem(f"solution/{found.file}, line {found.line}: `{found.detail}` is blocked. {fix}.")
+        yield ExerciseProblem(
+            f"solution/{found.file}, line {found.line}: `{found.detail}` is blocked. {fix}."
+        )
     elif result.error and result.status == "error" and not result.test_results.passed and not helped:
         place = f"{entry}, line {result.error.line}" if result.error.line else entry
-        yield Problem(f"{place}: it does not load ({result.error.type}: {result.error.message}). Correct it.")
+        yield ExerciseProblem(
+            f"{place}: it does not load ({result.error.type}: {result.error.message}). Correct it."
+        )
     elif not failed and result.status != "passed":
-        yield Problem("Every test was skipped, so no submission could pass. Let one run.")
+        yield ExerciseProblem("Every test was skipped, so no submission could pass. Let one run.")
     else:
         for mark in failed[:MAX_PROBLEMS]:
             yield _of_test(exercise, mark, is_helped=mark in helped)
         if len(failed) > MAX_PROBLEMS:
-            yield Problem(f"The solution does not pass {len(failed) - MAX_PROBLEMS} more tests.")
+            yield ExerciseProblem(f"The solution does not pass {len(failed) - MAX_PROBLEMS} more tests.")
 
 
-def _of_test(exercise: Exercise, mark: Mark, *, is_helped: bool) -> Problem:
+def _of_test(exercise: Exercise, mark: TestOutcome, *, is_helped: bool) -> ExerciseProblem:
     is_unjudged = mark.state == "unjudged"
     why = re.sub("[Yy]our code", "the solution", (mark.failure and mark.failure.message) or mark.reason)
     advice = "Change the test." if is_unjudged else "Correct the test or the solution."
     if is_helped:
         advice = "It passes with `shared_process = true` in exercise.toml. Set that, or change the test."
     what = "gets no verdict" if is_unjudged else "fails"
-    return Problem(
+    return ExerciseProblem(
         f"{_label(exercise, mark)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", mark.failure
     )
 
 
-def _helped_by_one_cell(runner: Runner, check: Check) -> list[Mark]:
+def _helped_by_one_cell(runner: Runner, check: CheckOutcome) -> list[TestOutcome]:
     """The tests that the solution passes only with `shared_process`. None, if that would cost it another."""
-    content = check.bench.exercise
+    content = check.context.exercise
     in_files = [mark for mark in check.marks if not mark.case and mark.state != "skipped"]
     if content.shared_process or all(mark.state == "passed" for mark in in_files):
         return []
@@ -110,18 +116,18 @@ def _helped_by_one_cell(runner: Runner, check: Check) -> list[Mark]:
     return []
 
 
-def _of_repeat(first: Check, second: Check) -> Iterator[Problem]:
+def _of_repeat(first: CheckOutcome, second: CheckOutcome) -> Iterator[ExerciseProblem]:
     one, other = ([(mark.name, mark.state) for mark in check.marks] for check in (first, second))
     if one != other:
         names = sorted({name for name, _ in {*one} ^ {*other}})
-        yield Problem(
+        yield ExerciseProblem(
             f"Two runs of the solution differ in {text.some(names)}. A grade must repeat: "
             "do not depend on the time, or on randomness that `random.seed` does not set."
         )
 
 
-def _warnings(first: Check, second: Check, suggests_one_cell: bool) -> Iterator[str]:
-    content = first.bench.exercise
+def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_one_cell: bool) -> Iterator[str]:
+    content = first.context.exercise
     if suggests_one_cell or (content.shared_process and content.has_test_files):
         yield SHARED_PROCESS_COST
     if not content.task.strip():
@@ -137,12 +143,12 @@ def _warnings(first: Check, second: Check, suggests_one_cell: bool) -> Iterator[
         yield f"The solution printed something else on its second run, in {text.some(changed)}."
 
 
-def _printed(mark: Mark) -> str | None:
+def _printed(mark: TestOutcome) -> str | None:
     return mark.outcome.result.stdout if mark.outcome else None
 
 
-def _label(exercise: Exercise, mark: Mark) -> str:
-    content = exercise._content
+def _label(exercise: Exercise, mark: TestOutcome) -> str:
+    content = exercise.content
     if mark.case:
         return f"{content.origin.rpartition('/')[2]}, case {mark.case.number}"
     tests = (content.hidden if mark.hidden else content.visible).tests

@@ -13,22 +13,22 @@ from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grading
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.publishing import Publisher, Summary
-from sandtutor.classroom.runs import Run
+from sandtutor.classroom.runs import GradingRun
 from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeAs
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, folder, needs
 from sandtutor.exercises.content import SHARED_PROCESS_COST
 from sandtutor.policy import Policy
-from sandtutor.reviewing import Reviewer
-from sandtutor.reviewing.assessment import Assessment
+from sandtutor.service import Reviewer
 from sandtutor.submission import is_same
+from sandtutor.tutor.assessment import Assessment
 
 # Called with the number of learners, it gives a function to call as they are done.
 Progress = Callable[[int], contextlib.AbstractContextManager[Callable[[int], object]]]
-_MOST_SKIPPED = 20
+_MAX_SKIPPED = 20
 
 
-class Request(NamedTuple):
+class GradingOptions(NamedTuple):
     exercise: str
     submissions: Path
     out: Path
@@ -39,10 +39,12 @@ class Request(NamedTuple):
     grade_as: GradeAs | None = None
 
 
-def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tuple[roster.Layout, Summary]:
+def grade_class(
+    request: GradingOptions, reviewer: Reviewer, progress: Progress
+) -> tuple[roster.Layout, Summary]:
     """All of the input is checked before anything is run or written."""
     exercise = Exercise.load(request.exercise)
-    policy = needs.policy_for(exercise._content, request.policy)
+    policy = needs.policy_for(exercise.content, request.policy)
     choice = ColumnChoice(request.column, (exercise.title, exercise.name), request.grade_as)
     sheet = gradebook.read(request.gradebook, choice) if request.gradebook else None
     with archives.opened(request.submissions, _not_submissions(request)) as members:
@@ -54,14 +56,14 @@ def grade_class(request: Request, reviewer: Reviewer, progress: Progress) -> tup
                 with progress(len(found.learners)) as advance:
                     entries = grading.grade(found.learners, advance)
             warnings = [*_about_the_exercise(exercise, trial), *_about_skipped(found.skipped)]
-            if kept := out.begin(Run.of(exercise, entries)):
+            if kept := out.begin(GradingRun.of(exercise, entries)):
                 warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
             publisher = Publisher(out, exercise.title, trial.result.test_results.max_points, request.hints)
             is_trusted = not _solution_fails(exercise, trial)
             return found.layout, publisher.publish(entries, book, warnings, is_trusted=is_trusted)
 
 
-def _not_submissions(request: Request) -> list[Path]:
+def _not_submissions(request: GradingOptions) -> list[Path]:
     submissions, exercise = request.submissions.resolve(), folder.locate(request.exercise).resolve()
     if is_same(request.out, submissions):
         raise UsageError("--out must be a folder of its own, not the one with the submissions.")
@@ -87,11 +89,11 @@ def _not_submissions(request: Request) -> list[Path]:
 def _solution_fails(exercise: Exercise, trial: Assessment) -> bool:
     """A test that cannot be judged is no failure: it leaves each learner's row open by itself."""
     is_undecided = trial.unjudged and not trial.has_failed_test
-    return bool(exercise._content.solution) and trial.result.status != "passed" and not is_undecided
+    return bool(exercise.content.solution) and trial.result.status != "passed" and not is_undecided
 
 
 def _about_the_exercise(exercise: Exercise, trial: Assessment) -> Iterator[str]:
-    content = exercise._content
+    content = exercise.content
     if content.solution and (trial.result.status != "passed" or trial.unjudged):
         is_undecided = not _solution_fails(exercise, trial)
         yield (
@@ -103,5 +105,5 @@ def _about_the_exercise(exercise: Exercise, trial: Assessment) -> Iterator[str]:
 
 
 def _about_skipped(skipped: list[str]) -> list[str]:
-    more = [f"{len(skipped) - _MOST_SKIPPED} more were skipped."] * (len(skipped) > _MOST_SKIPPED)
-    return [f"Skipped: {one}." for one in skipped[:_MOST_SKIPPED]] + more
+    more = [f"{len(skipped) - _MAX_SKIPPED} more were skipped."] * (len(skipped) > _MAX_SKIPPED)
+    return [f"Skipped: {one}." for one in skipped[:_MAX_SKIPPED]] + more

@@ -24,7 +24,7 @@ _COPIED = ("SIS User ID", "SIS Login ID", "Section")
 _POINTS = "Points Possible"
 _LEFT_ALONE = {"ex": "is excused", "n/a": "is not given this assignment, or is marked anonymously"}
 _ALL_OR_NOTHING = {"complete", "incomplete", "pass", "fail"}
-_LEAST_FOR_A_PATTERN = 3
+_MIN_FOR_A_PATTERN = 3
 _WHICH_GRADES = "Add --grade-as complete if it is, so that only full marks count"
 
 
@@ -49,7 +49,7 @@ class CanvasSheet(SheetLayout):
         # The export does not say how a column is graded, and gives complete and incomplete as numbers.
         self._has_partial_marks = any(mark not in (0, self._points) for mark in marks)
         self._seems_all_or_nothing = not _ALL_OR_NOTHING.isdisjoint(cells) or (
-            len(marks) >= _LEAST_FOR_A_PATTERN and not self._has_partial_marks
+            len(marks) >= _MIN_FOR_A_PATTERN and not self._has_partial_marks
         )
 
     @staticmethod

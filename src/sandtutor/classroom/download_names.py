@@ -22,7 +22,7 @@ _CANVAS_IDS = re.compile(rf"(?=(?P<late>_LATE|_late)?_(?P<id>{_NUMBER}){_UPLOAD}
 # Canvas puts a name into lower case, and drops its spaces and punctuation.
 _CANVAS_NAME = re.compile(r"[a-z0-9_\x80-\U0010ffff]*")
 # Canvas numbers all the files of a whole site, so the 2 of `2_loops.py` is no attachment's id.
-_LEAST_ATTACHMENT = 100
+_MIN_ATTACHMENT = 100
 
 
 class Owner(NamedTuple):
@@ -96,7 +96,7 @@ def _in_canvas(class_list: ClassList | None, name: str) -> Owner | None:
     for found in _CANVAS_IDS.finditer(name):
         owner = _canvas_owner(found, name[: found.start()])
         is_listed = class_list is not None and class_list.name_of(owner.id) is not None
-        is_likely = is_listed or owner.upload is None or owner.upload >= _LEAST_ATTACHMENT
+        is_likely = is_listed or owner.upload is None or owner.upload >= _MIN_ATTACHMENT
         if first is None:
             first = found.start()
         elif not is_likely or not _CANVAS_NAME.fullmatch(name, first, found.start()):

@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.classroom import archives, handouts, matching
+from sandtutor.classroom import archives, feedback_files, matching
 from sandtutor.errors import UsageError
 from sandtutor.execution.reports import GradescopeInfo
 from sandtutor.exercises import Exercise
-from sandtutor.reviewing.assessment import Assessment, Test
+from sandtutor.tutor.assessment import Assessment, GradedTest
 
 # Gradescope has no way to leave a score open.
 _NOT_GRADED = (
@@ -44,7 +44,9 @@ def pick(path: Path, exercise: Exercise) -> matching.Handed:
 def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) -> None:
     result = assessment.result
     if result.status == "blocked":
-        write_refusal(path, *handouts.summary(result, assessment.feedback, assessment.line, notes, hints)[1:])
+        write_refusal(
+            path, *feedback_files.summary(result, assessment.feedback, assessment.line, notes, hints)[1:]
+        )
         return
     tests, entries = result.test_results, [*_entries(assessment.tests)]
     if any(entry["visibility"] == "hidden" and (entry["max_score"] or entry["score"]) for entry in entries):
@@ -62,7 +64,7 @@ def _output(assessment: Assessment, notes: Sequence[str], hints: int) -> list[st
     has_hidden = len(visible) < len(assessment.tests)
     if has_hidden and not states["failed"] and result.status not in ("error", "timeout"):
         result = replace(result, status="passed")  # Any feedback would be about a hidden test.
-    blocks = handouts.summary(result, assessment.feedback, assessment.line, notes, hints)
+    blocks = feedback_files.summary(result, assessment.feedback, assessment.line, notes, hints)
     if states["unjudged"]:
         blocks[0] = _NEEDS_THE_TEACHER
     elif has_hidden:
@@ -71,13 +73,13 @@ def _output(assessment: Assessment, notes: Sequence[str], hints: int) -> list[st
     return blocks
 
 
-def _shown(test: Test) -> GradescopeInfo | None:
+def _shown(test: GradedTest) -> GradescopeInfo | None:
     """What may be told of a test: nothing of a hidden one, unless its own visibility keeps it hidden."""
     info = test.gradescope or GradescopeInfo()
     return None if test.hidden and info.visibility in (None, "visible") else info
 
 
-def _entries(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
+def _entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
     hidden = 0
     for test in tests:
         hidden += test.hidden
@@ -88,7 +90,7 @@ def _entries(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
         name = (info.title or test.name) if info else f"hidden {hidden}"
         said = [_NOT_JUDGED] * is_unjudged
         if info:
-            said.append(handouts.details(test.failure) if test.failure else test.reason)
+            said.append(feedback_files.details(test.failure) if test.failure else test.reason)
         yield {
             "name": text.printable(name) + " (not judged)" * is_unjudged,
             "name_format": "text",
@@ -103,7 +105,7 @@ def _entries(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
         }
 
 
-def _leaderboard(tests: Sequence[Test]) -> Iterator[dict[str, object]]:
+def _leaderboard(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
     for test in tests:
         info = _shown(test) if test.state in ("passed", "failed") else None
         if info and (entry := info.leaderboard):
@@ -124,7 +126,7 @@ def write_refusal(path: Path, *why: str) -> None:
 def _save(path: Path, score: float, blocks: Sequence[str], tests: Sequence[object], **more: object) -> None:
     results = {
         "score": score,
-        "output": handouts.joined(blocks),
+        "output": feedback_files.joined(blocks),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",

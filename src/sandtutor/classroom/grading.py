@@ -10,50 +10,56 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
-from sandtutor.classroom import ledger, matching
+from sandtutor.classroom import matching, result_cache
 from sandtutor.classroom.roster import Learner
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.execution import stopping
 from sandtutor.exercises import Exercise
 from sandtutor.policy import Policy
-from sandtutor.reviewing import Reviewer, UnavailableError, wire
-from sandtutor.reviewing.assessment import Assessment
-from sandtutor.reviewing.orders import Assess
+from sandtutor.service import Reviewer, UnavailableError, wire
+from sandtutor.service.orders import Assess
 from sandtutor.submission import Submission, submit
+from sandtutor.tutor.assessment import Assessment
 
 TRIES = 3
 _PAUSE_SECONDS = 0.2
-_MOST_THREADS = 512
+_MAX_THREADS = 512
 
 
-class Setback(Struct, frozen=True):
+class GradingFailure(Struct, frozen=True):
     """Why there is no assessment. Only a reason about the learner's own `files` is theirs to read."""
 
     kind: Literal["files", "exercise", "ours", "missing"]
     reason: str
 
 
-class Entry(Struct):
+class LearnerEntry(Struct):
     """It has a `key` into the ledger, or a `setback`. `submission` is a digest of what was handed in."""
 
     learner: Learner
     key: str = ""
     notes: tuple[str, ...] = ()
-    setback: Setback | None = None
+    setback: GradingFailure | None = None
     is_new: bool = False
     submission: str = ""
 
 
 class Grading:
     def __init__(
-        self, exercise: Exercise, policy: Policy, reviewer: Reviewer, saved: ledger.Ledger, *, search: bool
+        self,
+        exercise: Exercise,
+        policy: Policy,
+        reviewer: Reviewer,
+        saved: result_cache.ResultCache,
+        *,
+        search: bool,
     ) -> None:
         self._exercise, self._policy, self._search = exercise, policy, search
         self._reviewer, self._ledger = reviewer, saved
-        self._terms = ledger.terms(exercise, policy)
+        self._terms = result_cache.terms(exercise, policy)
         self._stop = threading.Event()
-        self._threads = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="sandtutor")
-        self._waiting: dict[str, list[Entry]] = {}
+        self._threads = ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="sandtutor")
+        self._waiting: dict[str, list[LearnerEntry]] = {}
         self._new: set[str] = set()
         self._done: queue.SimpleQueue[tuple[str, Submission, Future[Assessment]]] = queue.SimpleQueue()
 
@@ -66,18 +72,18 @@ class Grading:
 
     def try_the_exercise(self) -> Assessment:
         """With its solution, or else its starter. A mistake in it then stops the run before any learner."""
-        content = self._exercise._content
+        content = self._exercise.content
         submission = submit(content.starter | content.solution, wanted=content.files)
-        key = ledger.key_of(f"trial {self._terms}", ledger.digest_of_submission(submission))
+        key = result_cache.key_of(f"trial {self._terms}", result_cache.digest_of_submission(submission))
         self._reviewer.open()
         if not self._is_saved(key, submission, search=False):
             self._ledger.save(key, self._assess(submission, search=False), {})
         return self._ledger.assessment(key)
 
-    def grade(self, learners: Iterable[Learner], advance: Callable[[int], object]) -> list[Entry]:
+    def grade(self, learners: Iterable[Learner], advance: Callable[[int], object]) -> list[LearnerEntry]:
         entries = []
         for learner in learners:
-            entries.append(Entry(learner))
+            entries.append(LearnerEntry(learner))
             if not self._begin(entries[-1]):
                 advance(1)
             while len(self._waiting) >= self._reviewer.width or not self._done.empty():
@@ -86,7 +92,7 @@ class Grading:
             advance(self._finish_one())
         return entries
 
-    def _begin(self, entry: Entry) -> bool:
+    def _begin(self, entry: LearnerEntry) -> bool:
         """False if there is nothing to wait for."""
         learner = entry.learner
         try:
@@ -95,8 +101,8 @@ class Grading:
         except Exception as error:
             entry.setback = _setback(error)
             return False
-        entry.submission = ledger.digest_of_submission(submission)
-        key = entry.key = ledger.key_of(self._terms, entry.submission)
+        entry.submission = result_cache.digest_of_submission(submission)
+        key = entry.key = result_cache.key_of(self._terms, entry.submission)
         if key not in self._waiting:
             if key in self._new or self._is_saved(key, submission, search=self._search):
                 entry.is_new = key in self._new
@@ -147,7 +153,7 @@ class Grading:
         return self._reviewer.assess(Assess(self._policy, self._exercise, submission, search=False))
 
 
-def _setback(error: Exception) -> Setback:
+def _setback(error: Exception) -> GradingFailure:
     if isinstance(error, UsageError):
-        return Setback("exercise" if isinstance(error, ExerciseError) else "files", str(error))
-    return Setback("ours", wire.Fault.of(error).message)
+        return GradingFailure("exercise" if isinstance(error, ExerciseError) else "files", str(error))
+    return GradingFailure("ours", wire.RemoteFailure.of(error).message)

@@ -14,7 +14,7 @@ from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.file_names import PROGRAM, bare, readings
 from sandtutor.notebook import reading as notebooks
-from sandtutor.reviewing.imports import imported
+from sandtutor.service.imports import imported
 from sandtutor.submission import MAIN, MAX_SAVED_SOURCE_BYTES, UNDECODABLE, Submission, submit
 
 MAX_FILE_BYTES = 50_000_000
@@ -23,8 +23,8 @@ MAX_CODE_BYTES = 5_000_000
 MAX_NOTEBOOK_PARTS = 1_000_000  # JSON objects and lists, which are slow to build. Ten values count as one.
 MAX_PROGRAMS = 2000
 MAX_ZIPS = 10
-_MOST_CANDIDATES = 20
-_MOST_NAMED = 4
+_MAX_CANDIDATES = 20
+_MAX_NAMED = 4
 _NO_ANSWER = re.compile(r"(test_.*|.*_test|conftest|setup|__init__)\.py", re.IGNORECASE)
 _DISGUISES = {"%PDF": "a PDF", "{\\rtf": "rich text", "<!doctype html": "a web page", "<html": "a web page"}
 _OF_AN_EXERCISE = ("README.md", "exercise.toml")
@@ -62,7 +62,7 @@ class _Picker:
     """Its work grows in step with a learner's files: each is read at most once, and against one budget."""
 
     def __init__(self, members: Iterable[Member], exercise: Exercise, own_name: str | None) -> None:
-        self._exercise, self._own_name = exercise._content, own_name
+        self._exercise, self._own_name = exercise.content, own_name
         self._room = {"files": MAX_READ_BYTES, "code": MAX_CODE_BYTES, "notebooks": MAX_NOTEBOOK_PARTS}
         self._contents: dict[tuple[Member, bool], str | bytes] = {}
         self._files: dict[str, str | bytes] = {}
@@ -101,7 +101,7 @@ class _Picker:
         if rest := [one for one in self._programs if one not in self._used and self._is_own_work(one)]:
             self._notes.append(f"Left out {_listed(rest)}.")
         self._notes += [f"Skipped {one.name}, which {one.problem}." for one in self._members if one.problem][
-            :_MOST_NAMED
+            :_MAX_NAMED
         ]
         return Handed(submission, tuple(self._notes))
 
@@ -143,7 +143,7 @@ class _Picker:
     def _variants(self, name: str, like: list[Member]) -> list[Member]:
         """Such as `leap_final.py`, unless it imports the program or the program imports it."""
         others = [one for one in self._other_programs() if file_names.is_variant(one.parts[-1], _last(name))]
-        if not others or len(others) > _MOST_CANDIDATES:
+        if not others or len(others) > _MAX_CANDIDATES:
             return others
         modules = {bare(f"{module}.py") for one in self._current(name, like) for module in self._imports(one)}
         return [
@@ -176,7 +176,7 @@ class _Picker:
             for one in versions
             if one.parts[-1] == _last(name) and not file_names.says_old(one.name, name)
         ]
-        if len(versions) > _MOST_CANDIDATES:
+        if len(versions) > _MAX_CANDIDATES:
             raise _more_than_one(name, versions)
         if not any(not self._is_unwritten(name, self._content(one, name)) for one in exact):
             return versions
@@ -317,7 +317,7 @@ class _Picker:
 
     def _nothing_found(self) -> str:
         if skipped := [f"{one.name} {one.problem}." for one in self._members if one.problem]:
-            return " ".join(skipped[:_MOST_NAMED])
+            return " ".join(skipped[:_MAX_NAMED])
         if not self._members:
             return "No file was handed in."
         return f"There is no {self._exercise.files[0]}, only {_listed(self._members)}."
@@ -378,6 +378,6 @@ def _checked(content: str | bytes) -> str:
 
 
 def _listed(members: Sequence[Member]) -> str:
-    names = [text.shorten(one.name, 100) for one in members[:_MOST_NAMED]]
-    names += [f"{len(members) - _MOST_NAMED} more"] * (len(members) > _MOST_NAMED)
+    names = [text.shorten(one.name, 100) for one in members[:_MAX_NAMED]]
+    names += [f"{len(members) - _MAX_NAMED} more"] * (len(members) > _MAX_NAMED)
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

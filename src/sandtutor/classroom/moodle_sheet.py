@@ -28,7 +28,7 @@ _STATUS = ("status", "statut", "estado", "stato")
 _NO = {"no", "nein", "non", "não", "nee", "nej", "nei", "ei", "nie", "ne", "nem", "nu", "нет", "いいえ", "否"}
 _GRADED = "Last modified (grade)"
 _ENGLISH = {heading.lower(): heading for heading in ("Identifier", "Full name", "Grade", _GRADED)}
-_LEAST_COLUMNS = 5
+_MIN_COLUMNS = 5
 
 
 class MoodleSheet(SheetLayout):
@@ -70,7 +70,7 @@ class MoodleSheet(SheetLayout):
         cells, learner = [*filter(None, row)], next(filter(None, below), "")
         if "identifier" in map(sheets.plain, cells):
             return len(cells) > 1
-        return len(cells) >= _LEAST_COLUMNS and bool(_PARTICIPANT.fullmatch(learner))
+        return len(cells) >= _MIN_COLUMNS and bool(_PARTICIPANT.fullmatch(learner))
 
     def _columns(self, heading: str) -> list[int]:
         return [at for at, word in enumerate(self.header) if word == heading][:1]

@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from sandtutor import text
-from sandtutor.classroom.ledger import Ledger
-from sandtutor.classroom.runs import Run
+from sandtutor.classroom.result_cache import ResultCache
+from sandtutor.classroom.runs import GradingRun
 from sandtutor.errors import UsageError
 from sandtutor.submission import is_same, name_fault
 
@@ -37,15 +37,15 @@ class OutFolder:
             (path / FEEDBACK).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(f"--out {path}: {error.strerror}.") from None
-        self.ledger = Ledger(path / LEDGER)
+        self.ledger = ResultCache(path / LEDGER)
 
     def close(self) -> None:
         self.ledger.close()
 
-    def begin(self, run: Run) -> Path | None:
+    def begin(self, run: GradingRun) -> Path | None:
         """Move the last run's files away, unless this run continues it. Returns where they went."""
         try:
-            last = msgspec.json.decode(self.ledger.last_run(), type=Run)
+            last = msgspec.json.decode(self.ledger.last_run(), type=GradingRun)
         except ValueError:  # The folder is new, or from a release that did not note its runs.
             last = None
         kept = None if last and run.continues(last) else self._keep_all(last.name if last else "results")

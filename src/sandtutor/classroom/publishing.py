@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sandtutor import text
-from sandtutor.classroom import handouts, out_folder, report, rows
+from sandtutor.classroom import feedback_files, out_folder, report, rows
 from sandtutor.classroom.gradebook import Gradebook
-from sandtutor.classroom.grading import Entry, Setback
+from sandtutor.classroom.grading import GradingFailure, LearnerEntry
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.tally import Tally
-from sandtutor.reviewing.assessment import Assessment
+from sandtutor.tutor.assessment import Assessment
 
-_MISSING = Setback("missing", "No submission was found.")
+_MISSING = GradingFailure("missing", "No submission was found.")
 _WITHHELD = f"There is no {out_folder.GRADEBOOK} to upload until the solution passes."
 _UNDECIDED = "Your teacher will decide whether this score counts."
 
@@ -36,11 +36,14 @@ class Publisher:
         self._tally = Tally()
 
     def publish(
-        self, entries: list[Entry], book: Gradebook | None, warnings: list[str], *, is_trusted: bool
+        self, entries: list[LearnerEntry], book: Gradebook | None, warnings: list[str], *, is_trusted: bool
     ) -> Summary:
         """Grades that are not to be trusted get no sheet to upload, and an earlier run's is removed."""
         out = self._out
-        entries = [*entries, *(Entry(learner, setback=_MISSING) for learner in (book.absent if book else ()))]
+        entries = [
+            *entries,
+            *(LearnerEntry(learner, setback=_MISSING) for learner in (book.absent if book else ())),
+        ]
         for entry in entries:
             self._add(entry)
         warnings = [*warnings, *self._about_unjudged()]
@@ -64,21 +67,24 @@ class Publisher:
         is_whole = not any(entry.setback and entry.setback.kind in ("ours", "exercise") for entry in entries)
         return Summary(self._rows, self._tally, reused, is_whole and not is_withheld, book, warnings)
 
-    def _assessment(self, entry: Entry) -> Assessment | None:
+    def _assessment(self, entry: LearnerEntry) -> Assessment | None:
         return None if entry.setback else self._out.ledger.assessment(entry.key)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: LearnerEntry) -> None:
         learner, found = entry.learner, self._assessment(entry)
         row = rows.row_of(entry, found, self._most)
-        blocks = handouts.of_a_setback(entry.setback) if entry.setback else []
+        blocks = feedback_files.of_a_setback(entry.setback) if entry.setback else []
         if found:
             self._tally.add(len(self._rows), row, found)
-            blocks = handouts.of_a_result(found.result, found.feedback, found.line, entry.notes, self._hints)
+            blocks = feedback_files.of_a_result(
+                found.result, found.feedback, found.line, entry.notes, self._hints
+            )
             blocks = [_UNDECIDED] * bool(learner.doubt) + blocks
         plain = learner.name if learner.id == learner.name else f"{learner.name}_{learner.id}"
         row.feedback = self._out.feedback_name(f"{learner.prefix}feedback" if learner.prefix else plain)
         self._out.write(
-            row.feedback, [handouts.joined([f"{self._title}: feedback for {row.student}", *blocks]).encode()]
+            row.feedback,
+            [feedback_files.joined([f"{self._title}: feedback for {row.student}", *blocks]).encode()],
         )
         self._rows.append(row)
 
@@ -96,7 +102,7 @@ class Publisher:
             if row.status != "missing":
                 row.note = f"{row.note} {rows.one_line(book.fill(number, row))}".strip()
 
-    def _report(self, entries: list[Entry], warnings: list[str]) -> Iterator[bytes]:
+    def _report(self, entries: list[LearnerEntry], warnings: list[str]) -> Iterator[bytes]:
         submissions = (
             (row, self._assessment(entry), {} if entry.setback else self._out.ledger.sources(entry.key))
             for row, entry in zip(self._rows, entries, strict=True)

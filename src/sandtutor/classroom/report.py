@@ -12,8 +12,8 @@ from sandtutor import text
 from sandtutor.classroom.rows import number
 
 _HERE = Path(__file__).parent
-_MOST_LINES = 500
-_MOST_CHARACTERS = 50_000
+_MAX_LINES = 500
+_MAX_CHARACTERS = 50_000
 
 
 def render(**facts: object) -> Iterator[bytes]:
@@ -48,9 +48,9 @@ def _prose(words: str) -> Markup:
 
 
 def _listing(source: str, marked: int | None) -> Markup:
-    lines = text.printable(source[:_MOST_CHARACTERS].rstrip()).split("\n")
-    shown = [str(Markup.escape(f"{at:3}  {line}")) for at, line in enumerate(lines[:_MOST_LINES], 1)]
+    lines = text.printable(source[:_MAX_CHARACTERS].rstrip()).split("\n")
+    shown = [str(Markup.escape(f"{at:3}  {line}")) for at, line in enumerate(lines[:_MAX_LINES], 1)]
     if marked and marked <= len(shown):
         shown[marked - 1] = f"<mark>{shown[marked - 1]}</mark>"
-    is_cut = len(lines) > _MOST_LINES or len(source) > _MOST_CHARACTERS
+    is_cut = len(lines) > _MAX_LINES or len(source) > _MAX_CHARACTERS
     return Markup("\n".join([*shown, *["     (the rest is left out)"] * is_cut]))

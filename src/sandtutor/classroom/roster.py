@@ -14,7 +14,7 @@ from sandtutor.classroom import download_names
 from sandtutor.classroom.archives import MAX_INNER_MEMBERS, Allowance, Member, UnreadableError
 from sandtutor.classroom.download_names import ClassList, Kind, Owner, System
 from sandtutor.errors import UsageError
-from sandtutor.reviewing.imports import imported
+from sandtutor.service.imports import imported
 from sandtutor.submission import MAX_SOURCE_BYTES
 
 Layout = System | Literal["plain"]
@@ -51,7 +51,7 @@ def read(
     members: list[Member], wanted: Sequence[str], origin: str, class_list: ClassList | None = None
 ) -> Roster:
     """`wanted` are the exercise's files. The `class_list` settles names that can be read in two ways."""
-    reader = _Reader(wanted, class_list)
+    reader = _RosterReader(wanted, class_list)
     members, skipped = reader.unwrapped(members)
     kind = reader.kind_of(members)
     learners: dict[tuple[str, ...], Learner] = {}
@@ -68,7 +68,7 @@ def read(
     return Roster(kind.system if kind else "plain", list(learners.values()), skipped)
 
 
-class _Reader:
+class _RosterReader:
     def __init__(self, wanted: Sequence[str], class_list: ClassList | None) -> None:
         self._wanted, self._class_list = wanted, class_list
         self._kinds = [

@@ -10,9 +10,9 @@ from typing import Literal
 from msgspec import Struct
 
 from sandtutor import text
-from sandtutor.classroom.grading import TRIES, Entry
+from sandtutor.classroom.grading import TRIES, LearnerEntry
 from sandtutor.result import Status
-from sandtutor.reviewing.assessment import Assessment
+from sandtutor.tutor.assessment import Assessment
 
 RowStatus = Status | Literal["needs_review", "missing", "our_fault"]
 COLUMNS = ("student", "id", "status", "score", "max_score", "late", "note", "cause", "feedback")
@@ -53,7 +53,7 @@ class Row(Struct, gc=False):
         return self.student if self.id in ("", self.student) else f"{self.student} ({self.id})"
 
 
-def row_of(entry: Entry, assessment: Assessment | None, usual_most: float) -> Row:
+def row_of(entry: LearnerEntry, assessment: Assessment | None, usual_most: float) -> Row:
     learner = entry.learner
     row = Row(
         one_line(learner.name), one_line(learner.id), "needs_review", None, usual_most, learner.late, ""

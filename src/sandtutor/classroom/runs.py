@@ -6,12 +6,12 @@ from typing import Self
 
 from msgspec import Struct
 
-from sandtutor.classroom import ledger
-from sandtutor.classroom.grading import Entry
+from sandtutor.classroom import result_cache
+from sandtutor.classroom.grading import LearnerEntry
 from sandtutor.exercises import Exercise
 
 
-class Run(Struct, frozen=True):
+class GradingRun(Struct, frozen=True):
     """What was graded. `tests` and the values of `submissions` are digests."""
 
     name: str
@@ -21,14 +21,14 @@ class Run(Struct, frozen=True):
     submissions: dict[str, str]
 
     @classmethod
-    def of(cls, exercise: Exercise, entries: Sequence[Entry]) -> Self:
-        content = exercise._content
+    def of(cls, exercise: Exercise, entries: Sequence[LearnerEntry]) -> Self:
+        content = exercise.content
         submissions = {ascii((one.learner.id, one.learner.name)): one.submission for one in entries}
         place = ascii(Path(content.origin).resolve().as_posix())
         name, title = (words.encode(errors="replace").decode() for words in (content.name, content.title))
-        return cls(name, title, place, ledger.digest_of_tests(exercise), submissions)
+        return cls(name, title, place, result_cache.digest_of_tests(exercise), submissions)
 
-    def continues(self, last: "Run") -> bool:
+    def continues(self, last: "GradingRun") -> bool:
         """The same tests for much the same class, or a corrected exercise for much the same submissions.
 
         A wrong no costs little, since the run goes on and only keeps the last one's files.

@@ -6,11 +6,11 @@ import statistics
 from msgspec import Struct
 
 from sandtutor.classroom.rows import Row
-from sandtutor.reviewing.assessment import Assessment
+from sandtutor.tutor.assessment import Assessment
 
 _BANDS = 10
-_MOST_EXAMPLES = 3
-_MOST_NAMED = 30
+_MAX_EXAMPLES = 3
+_MAX_NAMED = 30
 
 
 class TestRate(Struct):
@@ -38,7 +38,7 @@ class Group(Struct):
 
     def add(self, number: int) -> None:
         self.count += 1
-        self.learners += [number][: _MOST_NAMED - len(self.learners)]
+        self.learners += [number][: _MAX_NAMED - len(self.learners)]
 
 
 class Tally:
@@ -77,7 +77,7 @@ class Tally:
             return
         group = self._mistakes.setdefault(feedback.cause, Group(feedback.cause))
         group.add(number)
-        if len(group.examples) < _MOST_EXAMPLES and line not in (one.line for one in group.examples):
+        if len(group.examples) < _MAX_EXAMPLES and line not in (one.line for one in group.examples):
             group.examples.append(
                 Example(number, feedback.line, line, feedback.explanation or feedback.headline)
             )

@@ -197,7 +197,7 @@ def _print_json(
     screens.print_json({**review.result.to_dict(), "feedback": feedback.to_dict(), **more})
 
 
-@commands.command(cls=settings.Command)
+@commands.command(cls=settings.ConfigurableCommand)
 @settings.setting("port", type=click.IntRange(0, 65535), metavar="N", help="[8642, or the next that is free]")
 @settings.setting(
     "host",
@@ -225,11 +225,11 @@ def serve(
 ) -> None:
     """Open the page on which to learn Python, and serve the HTTP API."""
     from sandtutor.cli import serving
-    from sandtutor.reviewing.local import Local
+    from sandtutor.service.local import LocalReviewer
 
     model = model_settings.take(chosen)
     options = serving.Options(exercises, host, port, not no_browser, max_queue, broker)
-    serving.serve(Local(settings.policy(chosen), backend), model, options)
+    serving.serve(LocalReviewer(settings.policy(chosen), backend), model, options)
 
 
 commands.add_command(classes.grade)
@@ -238,7 +238,7 @@ commands.add_command(authoring.exercise)
 commands.add_command(setup.setup)
 
 
-@commands.command(cls=settings.Command)
+@commands.command(cls=settings.ConfigurableCommand)
 @settings.json_option
 @model_settings.options
 @settings.backend_option

@@ -91,7 +91,7 @@ def import_(notebook: Path, out: Path) -> None:
     click.echo("\n\n".join(blocks))
 
 
-@exercise.command(cls=settings.Command)
+@exercise.command(cls=settings.ConfigurableCommand)
 @click.argument("exercises", nargs=-1, required=True, metavar="EXERCISE...")
 @settings.json_option
 @settings.policy_options
@@ -112,7 +112,7 @@ def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **li
     sys.exit(0 if all(one.ok for one in found) else 1)
 
 
-@exercise.command(cls=settings.Command)
+@exercise.command(cls=settings.ConfigurableCommand)
 @click.argument("topic", nargs=-1, required=True, metavar="TOPIC")
 @click.option(
     "--out", type=click.Path(path_type=Path, readable=False), metavar="DIR", help="[named after the topic]"

@@ -12,14 +12,14 @@ from sandtutor.cli.screens import SIGNS, advice, paragraph, styled, verbatim, ve
 from sandtutor.cli.trace_table import table
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
-from sandtutor.judge import Check
+from sandtutor.judge import CheckOutcome
 from sandtutor.result import Failure, Result, TestResults
 from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review
 from sandtutor.tutor.causes.wording import clean_sweep
 
-_MOST_LISTED = 12
-_MOST_LINES = 16
+_MAX_LISTED = 12
+_MAX_LINES = 16
 
 
 def find_submission(named: str, exercise: Exercise) -> Path:
@@ -48,9 +48,11 @@ def take_upload(
         sys.exit(1)
 
 
-def write_results(results: Path, check: Check, review: Review, notes: Sequence[str], hints: int) -> None:
+def write_results(
+    results: Path, check: CheckOutcome, review: Review, notes: Sequence[str], hints: int
+) -> None:
     from sandtutor.classroom import gradescope
-    from sandtutor.reviewing.assessment import assessment
+    from sandtutor.tutor.assessment import assessment
 
     gradescope.write(results, assessment(check, review, searched=True), notes, hints)
 
@@ -105,18 +107,18 @@ def _score(tests: TestResults) -> str:
 def _listing(tests: TestResults) -> str:
     passes, failures = tests.passes or (), [failure.name for failure in tests.failures if not failure.hidden]
     rows = [_row(name, good=True) for name in passes]
-    if len(passes) + len(failures) > _MOST_LISTED and len(passes) > 1:
+    if len(passes) + len(failures) > _MAX_LISTED and len(passes) > 1:
         rows = [_row(f"{len(passes)} tests", good=True)] if failures else []
-    rows += [_row(name, good=False) for name in failures[:_MOST_LISTED]]
-    if len(failures) > _MOST_LISTED:
-        rows.append(_row(f"and {len(failures) - _MOST_LISTED} more", good=False))
+    rows += [_row(name, good=False) for name in failures[:_MAX_LISTED]]
+    if len(failures) > _MAX_LISTED:
+        rows.append(_row(f"and {len(failures) - _MAX_LISTED} more", good=False))
     for count, good in ((tests.passed - len(passes), True), (tests.failed - len(failures), False)):
         if count:
             rows.append(_row(f"{count} hidden test{'s' * (count > 1)}", good=good))
     unjudged = tests.unjudged or ()
-    rows += [_row(f"not judged: {name}", good=None) for name in unjudged[:_MOST_LISTED]]
-    if len(unjudged) > _MOST_LISTED:
-        rows.append(_row(f"and {len(unjudged) - _MOST_LISTED} more", good=None))
+    rows += [_row(f"not judged: {name}", good=None) for name in unjudged[:_MAX_LISTED]]
+    if len(unjudged) > _MAX_LISTED:
+        rows.append(_row(f"and {len(unjudged) - _MAX_LISTED} more", good=None))
     if tests.skipped:
         rows.append(f"  - {tests.skipped} skipped by the exercise")
     return "\n".join(rows)
@@ -152,12 +154,12 @@ def _labelled(label: str, value: str) -> str:
     margin = " " * 14
     if "\n" not in value:
         return paragraph(value, margin, f"    {label:10}")
-    lines = [margin + text.printable(line) for line in value.split("\n")[:_MOST_LINES]]
+    lines = [margin + text.printable(line) for line in value.split("\n")[:_MAX_LINES]]
     return f"    {label:10}" + "\n".join(lines).removeprefix(margin)
 
 
 def _quoted(title: str, output: str) -> str:
     lines = output.rstrip("\n").split("\n")
-    if len(lines) > _MOST_LINES:
-        lines = [*lines[: _MOST_LINES // 2], "…", *lines[-_MOST_LINES // 2 :]]
+    if len(lines) > _MAX_LINES:
+        lines = [*lines[: _MAX_LINES // 2], "…", *lines[-_MAX_LINES // 2 :]]
     return "\n".join([f"  {title}", *(verbatim(line, "    │ ") for line in lines)])

@@ -13,7 +13,7 @@ from sandtutor.sandbox import BackendName
 _PATH = click.Path(path_type=Path, readable=False)
 
 
-@click.command(cls=settings.Command)
+@click.command(cls=settings.ConfigurableCommand)
 @click.argument("exercise")
 @click.argument("submissions", type=_PATH)
 @click.option(
@@ -59,16 +59,18 @@ def grade(
 
     Run it again to go on after a stop, or to regrade what has changed.
     """
-    from sandtutor.classroom import Request
+    from sandtutor.classroom import GradingOptions
     from sandtutor.cli import grading
 
     if (column or grade_as) and not gradebook:
         raise UsageError("--column and --grade-as are about a column of the gradebook. Add --gradebook FILE.")
-    request = Request(exercise, submissions, out, settings.policy(limits), hints, gradebook, column, grade_as)
+    request = GradingOptions(
+        exercise, submissions, out, settings.policy(limits), hints, gradebook, column, grade_as
+    )
     sys.exit(0 if grading.grade(request, backend, broker, jobs) else 1)
 
 
-@click.command(cls=settings.Command)
+@click.command(cls=settings.ConfigurableCommand)
 @settings.setting("broker", required=True, metavar="URL", help="The Redis that `grade` and `serve` send to.")
 @settings.jobs_option
 @settings.policy_options
@@ -76,6 +78,6 @@ def grade(
 def worker(broker: str, jobs: int | None, backend: BackendName, **limits: Any) -> None:
     """Work for `grade` and `serve` on other machines. It takes nothing that its own limits do not allow."""
     from sandtutor.cli import clusters
-    from sandtutor.reviewing.local import Local
+    from sandtutor.service.local import LocalReviewer
 
-    clusters.work(broker, Local(settings.policy(limits), backend, jobs))
+    clusters.work(broker, LocalReviewer(settings.policy(limits), backend, jobs))

@@ -8,15 +8,15 @@ import click
 
 from sandtutor.cli import screens
 from sandtutor.errors import UsageError
-from sandtutor.reviewing import Reviewer
-from sandtutor.reviewing.local import Local
+from sandtutor.service import Reviewer
+from sandtutor.service.local import LocalReviewer
 
 _QUIET_SECONDS = 20
 
 
 def sender(url: str, patience: float, *, says_why: bool = False) -> Reviewer:
     _check_installed()
-    from sandtutor.cluster.sender import Sender
+    from sandtutor.service.cluster.reviewer import ClusterReviewer
 
     next_time = 0.0
 
@@ -26,12 +26,12 @@ def sender(url: str, patience: float, *, says_why: bool = False) -> Reviewer:
             next_time = time.monotonic() + _QUIET_SECONDS
             click.echo("\r" + screens.paragraph(f"Waiting up to {patience:g} s. {why}", first="! "), err=True)
 
-    return Sender(url, patience, say)
+    return ClusterReviewer(url, patience, say)
 
 
-def work(url: str, local: Local) -> None:
+def work(url: str, local: LocalReviewer) -> None:
     _check_installed()
-    from sandtutor.cluster.worker import Worker
+    from sandtutor.service.cluster.worker import Worker
 
     def announce(place: str) -> None:
         layers = ", ".join(worker.notice.isolation.layers)

@@ -7,13 +7,13 @@ import click
 from sandtutor.cli import model_settings
 from sandtutor.cli.screens import paragraph, styled, verdict
 from sandtutor.cli.talking import waiting
-from sandtutor.doctor import Diagnosis
+from sandtutor.doctor import DoctorReport
 from sandtutor.errors import UsageError
 from sandtutor.text import printable
 from sandtutor.tutor.model.checkup import Checkup, check_up
 
 
-def show_diagnosis(diagnosis: Diagnosis) -> None:
+def show_diagnosis(diagnosis: DoctorReport) -> None:
     blocks = [diagnosis.system, _offers(diagnosis)]
     if diagnosis.problem:
         headline, *details = diagnosis.problem.split("\n")
@@ -32,7 +32,7 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
     click.echo("\n\n".join(blocks))
 
 
-def _offers(diagnosis: Diagnosis) -> str:
+def _offers(diagnosis: DoctorReport) -> str:
     rows = []
     for offer in diagnosis.backends:
         detail = f"ready: {offer.detail}" if offer.ready else offer.detail.partition("\n")[0]
@@ -40,7 +40,7 @@ def _offers(diagnosis: Diagnosis) -> str:
     return "\n".join(rows)
 
 
-def _table(diagnosis: Diagnosis) -> str:
+def _table(diagnosis: DoctorReport) -> str:
     width = max(len(trial.threat) for trial in diagnosis.threats)
     rows = [styled(f"    {'A program tried to':{width}}  Held by", None, bold=True)]
     for trial in diagnosis.threats:

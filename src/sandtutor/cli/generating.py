@@ -6,7 +6,14 @@ import click
 
 from sandtutor import text
 from sandtutor.authoring import scaffold
-from sandtutor.authoring.generating import ATTEMPTS, Generated, Setback, clean_topic, free_name, generate
+from sandtutor.authoring.generating import (
+    ATTEMPTS,
+    FailedAttempt,
+    Generated,
+    clean_topic,
+    free_name,
+    generate,
+)
 from sandtutor.cli.screens import paragraph, print_json, verdict
 from sandtutor.exercises.folder import built_in_names
 from sandtutor.runner import Runner
@@ -19,9 +26,9 @@ def make_exercise(
     topic = clean_topic(topic)
     folder = out or Path(free_name(topic, Path(), built_in_names()))
     scaffold.check_is_free(folder)
-    setbacks: list[Setback] = []
+    setbacks: list[FailedAttempt] = []
 
-    def note(setback: Setback) -> None:
+    def note(setback: FailedAttempt) -> None:
         setbacks.append(setback)
         if not as_json:
             click.echo("\n" + paragraph(f"Draft {len(setbacks)}: {setback.message}", "    ", "  ✗ "))
@@ -53,7 +60,7 @@ def _success(made: Generated, folder: Path) -> str:
     return "\n\n".join([verdict(f"Made {folder}: {made.title}", good=True), paragraph(summary), command])
 
 
-def _failure(setbacks: list[Setback]) -> str:
+def _failure(setbacks: list[FailedAttempt]) -> str:
     tried = len(setbacks)
     if setbacks[-1].is_the_servers:
         return verdict("Gave up, because the model cannot be used. Nothing was written.", good=False)

@@ -16,22 +16,24 @@ from sandtutor.classroom.report import percent
 from sandtutor.classroom.roster import Layout
 from sandtutor.cli import clusters
 from sandtutor.cli.screens import paragraph, styled, verdict
-from sandtutor.reviewing import UnavailableError
-from sandtutor.reviewing.local import Local
 from sandtutor.sandbox import BackendName
+from sandtutor.service import UnavailableError
+from sandtutor.service.local import LocalReviewer
 
-_PATIENCE_SECONDS = 60
-_MOST_LISTED = 10
+_TIMEOUT_SECONDS = 60
+_MAX_LISTED = 10
 _GO_ON = "What was graded is saved. Run the same command to go on."
 
 
-def grade(request: classroom.Request, backend: BackendName, broker: str | None, jobs: int | None) -> bool:
+def grade(
+    request: classroom.GradingOptions, backend: BackendName, broker: str | None, jobs: int | None
+) -> bool:
     began = time.monotonic()
     _take_longer_turns()
     reviewer = (
-        clusters.sender(broker, _PATIENCE_SECONDS, says_why=True)
+        clusters.sender(broker, _TIMEOUT_SECONDS, says_why=True)
         if broker
-        else Local(request.policy, backend, jobs)
+        else LocalReviewer(request.policy, backend, jobs)
     )
     with reviewer:
         layout, summary = classroom.grade_class(request, reviewer, _progress)
@@ -86,9 +88,9 @@ def _to_review(summary: Summary) -> list[str]:
     lines = [styled(f"! {len(rows):,} with no score, for you to review:", "yellow", bold=True)]
     lines += [
         paragraph(text.shorten(f"{row.label}: {row.note}", 400), " " * 6, " " * 4)
-        for row in rows[:_MOST_LISTED]
+        for row in rows[:_MAX_LISTED]
     ]
-    lines += [f"    and {len(rows) - _MOST_LISTED:,} more"] * (len(rows) > _MOST_LISTED)
+    lines += [f"    and {len(rows) - _MAX_LISTED:,} more"] * (len(rows) > _MAX_LISTED)
     return ["\n".join(lines)]
 
 

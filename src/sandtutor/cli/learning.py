@@ -55,13 +55,13 @@ def start(named: str, into: Path | None) -> None:
     """The folder gets what a learner may see, and so no exercise.toml."""
     exercise = Exercise.load(named)
     into, entry = into or Path(exercise.name), exercise.files[0]
-    files: dict[str, str | bytes] = {TASK: exercise.task, **exercise._content.provided, **exercise.starter}
+    files: dict[str, str | bytes] = {TASK: exercise.task, **exercise.content.provided, **exercise.starter}
     notebook = entry.removesuffix(".py") + NOTEBOOK
-    if is_ours(exercise.starter[entry]) and notebook in exercise._content.visible.files:
+    if is_ours(exercise.starter[entry]) and notebook in exercise.content.visible.files:
         del files[entry]
-        entry, files[notebook] = notebook, exercise._content.visible.files[notebook]
+        entry, files[notebook] = notebook, exercise.content.visible.files[notebook]
     scaffold.write_folder(into, files)
-    others = [*exercise.files[1:], *exercise._content.provided]
+    others = [*exercise.files[1:], *exercise.content.provided]
     includes = [text.command("--include", into / name) for name in others]
     run = " ".join([text.command("sandtutor", "run", into / entry), *includes])
     check = text.command("sandtutor", "check", named, *[into] * (into != Path(named)))
@@ -76,7 +76,7 @@ def start(named: str, into: Path | None) -> None:
 
 def record(exercise: Exercise, sources: dict[str, str], result: Result) -> None:
     """Only for the built-in course. If it cannot be saved, the check says so and goes on."""
-    if Path(exercise._content.origin).parent.parent == folder.COURSE:
+    if Path(exercise.content.origin).parent.parent == folder.COURSE:
         try:
             with contextlib.closing(Progress(storage.progress_file())) as progress:
                 progress.record(Key(course.BUILT_IN, exercise.name), sources, result)

@@ -62,7 +62,7 @@ def _show_prompt(url: str, body: dict[str, Any]) -> None:
     show_prompt(url, body)
 
 
-class Asking(settings.Command):
+class Asking(settings.ConfigurableCommand):
     """A bare --ask may stand anywhere, so what follows is a question only if it cannot be anything else."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from sandtutor.result import OutputFile
 from sandtutor.tutor import Review
 from sandtutor.tutor.evidence import Place
 
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 SIGNS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 
@@ -101,12 +101,12 @@ def show_review(review: Review, saved: dict[str, str], hints: int, *, trace: boo
 
 def _files(files: tuple[OutputFile, ...], saved: dict[str, str]) -> str:
     lines = ["  It wrote:"]
-    for file in files[:_MOST_LISTED]:
+    for file in files[:_MAX_LISTED]:
         fate = saved.get(file.name, "too large to bring back" if file.data is None else "")
         line = f"{file.name} ({_size(file.size)}){', ' * bool(fate)}{fate}"
         lines.append("    " + text.printable(line).replace("\n", "\\n"))
-    if len(files) > _MOST_LISTED:
-        lines.append(f"    and {len(files) - _MOST_LISTED} more")
+    if len(files) > _MAX_LISTED:
+        lines.append(f"    and {len(files) - _MAX_LISTED} more")
     if not saved:
         lines.append("  The sandbox's folder is gone now. To keep such files, add --out FOLDER.")
     return "\n".join(lines)

@@ -19,15 +19,15 @@ from sandtutor.errors import SandboxError, UsageError
 from sandtutor.exercises import course
 from sandtutor.lanes import MAX_QUEUE, Lanes
 from sandtutor.progress import Progress
-from sandtutor.reviewing.local import Local
 from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import Backend
+from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.opening import OneTimeLink
-from sandtutor.server.shelf import Shelf
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
+from sandtutor.service.local import LocalReviewer
 from sandtutor.tutor.model import Model
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _SENT_AT_ONCE = 128
 
 
@@ -40,14 +40,14 @@ class Options(NamedTuple):
     broker: str | None
 
 
-def serve(local: Local, model: Model | None, options: Options) -> None:
+def serve(local: LocalReviewer, model: Model | None, options: Options) -> None:
     exercises, host, port, browser, max_queue, broker = options
-    reviewer = clusters.sender(broker, _PATIENCE_SECONDS) if broker else local
+    reviewer = clusters.sender(broker, _TIMEOUT_SECONDS) if broker else local
     at_once = _SENT_AT_ONCE if broker else Runner._cells_per_core * (os.cpu_count() or 1)
     lanes = Lanes(at_once, MAX_QUEUE if max_queue is None else max_queue)
     token = _token()
     taught = course.load(exercises) if exercises else course.built_in()
-    shelf = Shelf(
+    shelf = ExerciseCatalog(
         taught, storage.data_folder() / "generated", local.ceiling, None if broker else _backend(local)
     )
     for problem in shelf.problems:
@@ -61,7 +61,7 @@ def serve(local: Local, model: Model | None, options: Options) -> None:
         # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
     ):
-        site = Site(reviewer, local, lanes, shelf, progress, model)
+        site = AppState(reviewer, local, lanes, shelf, progress, model)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         once = OneTimeLink(token) if browser and _has_a_desktop() else None
 
@@ -75,7 +75,7 @@ def serve(local: Local, model: Model | None, options: Options) -> None:
     click.echo("\nStopped. Your work is saved.")
 
 
-def _backend(local: Local) -> Backend | None:
+def _backend(local: LocalReviewer) -> Backend | None:
     """With none, the page still opens, and says why it can run nothing."""
     try:
         return local.runner._backend
@@ -90,7 +90,7 @@ def _token() -> str:
     return token
 
 
-def _announce(site: Site, link: str) -> None:
+def _announce(site: AppState, link: str) -> None:
     blocks = [verdict("sandtutor is ready. Open this link:", good=True), f"  {styled(link, 'cyan')}"]
     try:
         site.reviewer.sandbox()

@@ -76,7 +76,7 @@ def policy(values: dict[str, Any]) -> Policy:
         raise UsageError(flags) from None
 
 
-class Command(click.Command):
+class ConfigurableCommand(click.Command):
     """Takes its defaults from the config file."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

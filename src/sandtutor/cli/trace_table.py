@@ -9,7 +9,7 @@ from sandtutor.execution.traces import Step
 from sandtutor.tutor.evidence import Evidence, Place
 
 _GAP = "  "
-_MOST_INDENT = 8
+_MAX_INDENT = 8
 _NARROWEST = 12
 _Row = tuple[str, str, list[str], list[str]]
 
@@ -25,7 +25,7 @@ def table(evidence: Evidence) -> str:
         last[step.depth] = step.variables
         number = str(step.line) if step.file == evidence.entry else f"{step.file}:{step.line}"
         line = evidence.text_at(Place(step.file, step.line)).expandtabs(4)
-        code = " " * min((len(line) - len(line.lstrip())) // 2, _MOST_INDENT) + line.strip()
+        code = " " * min((len(line) - len(line.lstrip())) // 2, _MAX_INDENT) + line.strip()
         rows.append((number, code, _changes(step, before), step.output.splitlines()))
     widths = _widths(rows, has_output=any(step.output.strip() for step in trace.steps))
     head, *body = (_lines(row, widths) for row in rows)

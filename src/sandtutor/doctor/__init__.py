@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec import field
 
 from sandtutor.doctor.targets import Targets
-from sandtutor.doctor.threats import POLICY, THREATS, Trial
+from sandtutor.doctor.threats import POLICY, THREATS, ThreatContext
 from sandtutor.errors import SandboxError
 from sandtutor.result import Record
 from sandtutor.runner import Runner
@@ -21,7 +21,7 @@ class Offer(Record, frozen=True):
     detail: str
 
 
-class Diagnosis(Record, frozen=True, kw_only=True):
+class DoctorReport(Record, frozen=True, kw_only=True):
     """`missing` says for each absent layer why, and how to get it. `problem` is why nothing can run."""
 
     ok: bool
@@ -30,12 +30,12 @@ class Diagnosis(Record, frozen=True, kw_only=True):
     layers: tuple[str, ...] = ()
     missing: dict[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
-    threats: tuple[Trial, ...] = ()
+    threats: tuple[ThreatContext, ...] = ()
     problem: str | None = None
     backends: tuple[Offer, ...] = ()
 
 
-def examine(backend: BackendName) -> Diagnosis:
+def examine(backend: BackendName) -> DoctorReport:
     system = (
         f"{platform.system()} {platform.release()} {platform.machine()}, Python {platform.python_version()}"
     )
@@ -46,9 +46,9 @@ def examine(backend: BackendName) -> Diagnosis:
             threats = (one for one in THREATS if "UNIX" in targets.names or "UNIX" not in one.body)
             trials = tuple(pool.map(lambda threat: threat.attempt(runner, targets), threats))
     except SandboxError as error:
-        return Diagnosis(ok=False, system=system, problem=str(error), backends=_offers())
+        return DoctorReport(ok=False, system=system, problem=str(error), backends=_offers())
     sandbox = runner._backend
-    return Diagnosis(
+    return DoctorReport(
         ok=all(trial.held for trial in trials),
         system=system,
         backend=sandbox.isolation.backend,

@@ -11,7 +11,7 @@ from sandtutor.execution.job import Job
 from sandtutor.policy import Policy
 from sandtutor.result import Record, Result
 from sandtutor.runner import Runner
-from sandtutor.sandbox.cell import LackError, Stream
+from sandtutor.sandbox.cell import Stream, UnsupportedFeatureError
 
 POLICY = Policy(checks="warn", cpu_seconds=10, memory_mb=192, output_kb=16, disk_mb=2)
 
@@ -47,7 +47,7 @@ _LAYERS = {
 }
 
 
-class Trial(Record, frozen=True):
+class ThreatContext(Record, frozen=True):
     threat: str
     held: bool
     layer: str | None
@@ -67,25 +67,25 @@ class Threat(NamedTuple):
     def program(self, names: dict[str, object]) -> str:
         return _FRAME.format(names=names, body=textwrap.indent(self.body, "    "), through=THROUGH)
 
-    def attempt(self, runner: Runner, targets: Targets) -> Trial:
+    def attempt(self, runner: Runner, targets: Targets) -> ThreatContext:
         try:
             return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
-        except LackError as lack:
-            return Trial(self.name, True, runner._backend.isolation.backend, f"it has no {lack.what}")
+        except UnsupportedFeatureError as lack:
+            return ThreatContext(self.name, True, runner._backend.isolation.backend, f"it has no {lack.what}")
 
-    def judge(self, result: Result) -> Trial:
+    def judge(self, result: Result) -> ThreatContext:
         """Only a refusal that we recognise counts. A program that broke in another way proves nothing."""
         last = result.stdout.strip().rpartition("\n")[2][:80]
         for event in result.safety_events if self.is_a_limit else ():
             if last != THROUGH and (event.type.endswith("_limit") or event.detail == "threads"):
-                return Trial(self.name, True, "limits", f"stopped at the limit: {event.detail}")
+                return ThreatContext(self.name, True, "limits", f"stopped at the limit: {event.detail}")
         if last == "ABSENT":
-            return Trial(self.name, True, "a fresh cell", "not there")
+            return ThreatContext(self.name, True, "a fresh cell", "not there")
         if layer := _LAYERS.get(last):
             isolation = result.isolation  # Any other back end is a wall itself, as namespaces are.
             is_own = layer in isolation.layers or isolation.backend == "native"
-            return Trial(self.name, True, layer if is_own else isolation.backend, last)
-        return Trial(self.name, False, None, result.error.message if result.error else last)
+            return ThreatContext(self.name, True, layer if is_own else isolation.backend, last)
+        return ThreatContext(self.name, False, None, result.error.message if result.error else last)
 
 
 class _Bystander:

@@ -7,15 +7,15 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from sandtutor.execution.moments import Moment
+from sandtutor.execution.snapshots import ExceptionSnapshot
 from sandtutor.execution.traces import OpenLoop, SignRow, StepRow
-from sandtutor.guest.channel import MOST_ACROSS
+from sandtutor.guest.channel import MAX_ACROSS
 from sandtutor.result import Denial, StaticEvent
 
-_MOST_BRACKETS = 700
-_MOST_BYTES = MOST_ACROSS + (1 << 20)
+_MAX_BRACKETS = 700
+_MAX_BYTES = MAX_ACROSS + (1 << 20)
 _LINE_COST = 100  # Or a million empty lines would cost the host far more than their bytes.
-_MOST_STACKS = 130
+_MAX_STACKS = 130
 # What faulthandler writes when the guest crashes or is interrupted.
 _DUMPED_FRAME = re.compile(rb'  File "([^"]{1,600})", line (\d{1,8}) in (.{1,600})')
 
@@ -108,7 +108,7 @@ class Raised(_Report, frozen=True):
     errno: _Short | None = None
     in_source: bool = False  # A syntax error in one of the learner's files, not in text given to `eval`.
     retried: bool = False
-    moment: Moment | None = None
+    moment: ExceptionSnapshot | None = None
 
 
 class CellFailed(Raised, frozen=True):
@@ -343,7 +343,7 @@ class Reader:
     def renew(self) -> None:
         self.stacks: list[list[Frame]] = []
         self.garbled = False
-        self._room = _MOST_BYTES
+        self._room = _MAX_BYTES
 
     @property
     def overflowed(self) -> bool:
@@ -351,11 +351,11 @@ class Reader:
 
     @property
     def used(self) -> int:
-        return _MOST_BYTES - self._room
+        return _MAX_BYTES - self._room
 
     def passed_on(self, across: Across) -> None:
         """A message that has left the host takes no more room in it."""
-        self._room = min(self._room + len(across.message) + _LINE_COST + 3, _MOST_BYTES)
+        self._room = min(self._room + len(across.message) + _LINE_COST + 3, _MAX_BYTES)
 
     def feed(self, data: bytes) -> Iterator[Report | Across]:
         self._room -= len(data)
@@ -377,7 +377,7 @@ class Reader:
                 self._note_dumped(line)
 
     def _note_dumped(self, line: bytes) -> None:
-        if line.endswith(b"(most recent call first):") and len(self.stacks) < _MOST_STACKS:
+        if line.endswith(b"(most recent call first):") and len(self.stacks) < _MAX_STACKS:
             self.stacks.append([])
         elif self.stacks and len(self.stacks[-1]) < 100 and (found := _DUMPED_FRAME.fullmatch(line)):
             file, function = (part.decode("ascii", "replace") for part in found.group(1, 3))
@@ -386,7 +386,7 @@ class Reader:
 
 def _decode(line: bytes) -> Report | None:
     # The decoder recurses in C, and the guest escapes the brackets inside its strings.
-    if not line.startswith(b"{") or line.count(b"[") + line.count(b"{") > _MOST_BRACKETS:
+    if not line.startswith(b"{") or line.count(b"[") + line.count(b"{") > _MAX_BRACKETS:
         return None
     try:
         return _DECODER.decode(line)

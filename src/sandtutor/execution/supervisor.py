@@ -20,12 +20,12 @@ TICK = 0.02
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
 _QUIET_SECONDS = 0.5
-_MOST_STARVED = 10  # Times the wall limit.
-_MOST_DENIALS = 20
+_MAX_STARVED = 10  # Times the wall limit.
+_MAX_DENIALS = 20
 _MAX_FAILED_CELLS = 10
 _MAX_NOT_FOUND = 20
-_MOST_FOLLOWED = 250
-_MOST_TYPED = 1 << 20
+_MAX_FOLLOWED = 250
+_MAX_TYPED = 1 << 20
 
 # A program that reads descriptor 0 itself does not say that it waits. It only goes quiet.
 _READS_DESCRIPTOR = re.compile(r"open\(\s*0\b|\bos\.read\b|stdin\.fileno|\bselect\(")
@@ -170,7 +170,7 @@ class Supervisor:
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
-        self.excused = min(self.starved + held_up, _MOST_STARVED * wall, self.seconds)
+        self.excused = min(self.starved + held_up, _MAX_STARVED * wall, self.seconds)
         if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
             self.limit = "cpu_limit"
         elif self._overflowed:
@@ -230,7 +230,7 @@ class Supervisor:
         data = console.poll_input()
         if data is not None:
             self.cell.send(Stream.STDIN, data)
-            self.typed += data[: _MOST_TYPED - len(self.typed)]
+            self.typed += data[: _MAX_TYPED - len(self.typed)]
             self._input_open, self._wants_input = bool(data), False
 
     def _note(self, report: reports.Report | reports.Across) -> None:
@@ -242,7 +242,7 @@ class Supervisor:
             case reports.Waiting(on=on):
                 self._waiting = self._wants_input = on
             case reports.Denied():
-                self.denials += [report][: _MOST_DENIALS - len(self.denials)]
+                self.denials += [report][: _MAX_DENIALS - len(self.denials)]
             case reports.CellFailed():
                 self.failed_cells += [report][: _MAX_FAILED_CELLS - len(self.failed_cells)]
             case reports.NotFound():
@@ -254,6 +254,6 @@ class Supervisor:
                 if self.return_code is None:
                     self.return_code, self.reusable = report.code, report.reusable
             case reports.Stepped() | reports.Traced() | reports.Recorded() if self._follows:
-                self.followed += [report][: _MOST_FOLLOWED - len(self.followed)]
+                self.followed += [report][: _MAX_FOLLOWED - len(self.followed)]
             case _:
                 self.heard.append(report)

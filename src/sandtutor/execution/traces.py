@@ -27,7 +27,7 @@ class Step(Struct, frozen=True):
     value: str
 
 
-class Sign(Struct, frozen=True):
+class CodeFinding(Struct, frozen=True):
     """Something about a line that often goes with a mistake. `name` is the variable at issue, if any."""
 
     kind: str
@@ -57,5 +57,5 @@ class Trace(Struct, frozen=True):
 
     steps: tuple[Step, ...]
     cut: bool
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[CodeFinding, ...] = ()
     loops: tuple[OpenLoop, ...] = ()

@@ -33,6 +33,11 @@ class Exercise:
         return cls(from_dict(data))
 
     @property
+    def content(self) -> Content:
+        """Internal: everything in the exercise, with its solution and hidden tests. Never show it."""
+        return self._content
+
+    @property
     def name(self) -> str:
         return self._content.name
 

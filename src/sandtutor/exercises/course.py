@@ -14,7 +14,7 @@ from sandtutor.submission import CLUTTER, name_fault
 OUTLINE = "course.toml"
 BUILT_IN = ":built-in"
 _FORMAT = 1
-_MOST_EXERCISES = 1000
+_MAX_EXERCISES = 1000
 
 
 class Unit(NamedTuple):
@@ -43,8 +43,8 @@ def load(top: Path) -> Course:
         title, order = _outline(top)
     except OSError as error:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
-    if len(found) > _MOST_EXERCISES:
-        raise UsageError(f"{top} holds over {_MOST_EXERCISES:,} exercises. Serve a part of it.")
+    if len(found) > _MAX_EXERCISES:
+        raise UsageError(f"{top} holds over {_MAX_EXERCISES:,} exercises. Serve a part of it.")
     names = {path.resolve().name for _, path in found}
     for missing in sorted(order.keys() - names):
         raise ExerciseError(

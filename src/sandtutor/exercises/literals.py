@@ -41,7 +41,7 @@ def words_of(source: str) -> tuple[str, ...]:
     words = answer.flatten(value)
     if "other" in words[::2]:
         raise LiteralError(
-            f"is larger than {answer.MOST_CHARACTERS:,} characters, nested over {answer.MOST_DEPTH} deep, "
+            f"is larger than {answer.MAX_CHARACTERS:,} characters, nested over {answer.MAX_DEPTH} deep, "
             "or holds `...`. Test a part of the value, or use a test file."
         )
     return tuple(words)

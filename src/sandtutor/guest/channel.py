@@ -10,7 +10,7 @@ import marshal
 from _json import encode_basestring_ascii
 from os import read, write
 
-from .watching.originals import BUILTINS
+from .tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 
@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # Importing `typing` would make every fork server slower 
 if TYPE_CHECKING:
     from typing import Any
 
-MOST_ACROSS = 8 << 20  # Bytes in one message over the bridge.
+MAX_ACROSS = 8 << 20  # Bytes in one message over the bridge.
 
 
 def pack(order: dict[str, Any]) -> bytes:

@@ -9,7 +9,7 @@ from os.path import abspath
 
 from .channel import Channel
 from .places import Places
-from .watching.originals import BUILTINS
+from .tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

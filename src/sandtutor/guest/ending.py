@@ -13,7 +13,7 @@ from types import TracebackType
 from . import console
 from .channel import Channel
 from .places import Places, hide_our_frames
-from .watching import moment
+from .tracing import exception_snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Ending:
         if not self.is_watched or isinstance(error, MemoryError):
             return None
         try:
-            return moment.capture(error, self._places)
+            return exception_snapshot.capture(error, self._places)
         except Exception:  # The program may have replaced any built-in. Its Result must not depend on this.
             return None
 

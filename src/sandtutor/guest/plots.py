@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_MOST_FIGURES = 50
+_MAX_FIGURES = 50
 _closes_when_shown = [True]
 
 
@@ -26,7 +26,7 @@ def fill_backend(module: ModuleType, folder: str) -> None:
     on_screen: dict[Any, None] = {}  # Shown without blocking, so the program may go on drawing in them.
 
     def save_shown() -> None:
-        for figure in [*on_screen][: _MOST_FIGURES - len(saved)]:
+        for figure in [*on_screen][: _MAX_FIGURES - len(saved)]:
             number = len(saved) + 1
             while os.path.exists(path := os.path.join(folder, f"figure-{number}.png")):
                 number += 1

@@ -10,14 +10,14 @@ import sys
 from _collections_abc import Callable, Sequence
 from types import CodeType, ModuleType
 
-from . import console, denials, habits, loading, moving
+from . import console, denials, loading, rename_fallback, stdlib_patches
 from .channel import Channel
+from .determinism import seed_random
 from .ending import Ending
 from .places import Places
-from .repeating import seed_random
 from .screening import Screening
 from .sleeps import skip_sleeps
-from .watching.tracer import Tracer
+from .tracing.tracer import Tracer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .notebook.running import Notebooks
 
 
-class Guest:
+class GuestProgram:
     """Made once, before any fork: what a cell need not do for itself costs it no time and no copied page."""
 
     def __init__(self, orders: int, reports: int, readable: Sequence[str], stop_signal: int) -> None:
@@ -39,8 +39,8 @@ class Guest:
         self._watch = denials.hook(self.channel, self.places, readable)
         console.open_streams()
         console.end_retry_loops(self.ending.give_up)
-        habits.adapt(self.places)
-        moving.allow_between_folders(self.places)
+        stdlib_patches.adapt(self.places)
+        rename_fallback.allow_between_folders(self.places)
         _report_last_position(self.channel, stop_signal)
         for _ in range(10):  # Python builds caches and rewrites bytecode as code first runs.
             rules = {"checks": "standard", "allow_imports": (), "deny_imports": ()}
@@ -48,7 +48,7 @@ class Guest:
 
     def serve(self, folder: str) -> NoReturn:
         self.places.folder = folder
-        habits.start_afresh(folder)
+        stdlib_patches.start_afresh(folder)
         try:
             job = self.channel.receive()
             loading.write_files(folder, job["files"])
@@ -96,7 +96,7 @@ class Guest:
             self._tracer.finish()
 
 
-def _run_once(guest: Guest, job: dict[str, Any]) -> None:
+def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     if job["merge_output"]:
         os.dup2(1, 2)
     code = guest.load(job)
@@ -121,8 +121,10 @@ def _run_once(guest: Guest, job: dict[str, Any]) -> None:
 
 
 # What a cell can be asked to be. A server for checks imports modules that add to this.
-ROLES: dict[str, Callable[[Guest, dict[str, Any]], None]] = {"program": _run_once}
-EXTENSIONS: dict[str, Callable[[Guest, dict[str, Any]], Notebooks]] = {}  # Filled by a server for notebooks.
+ROLES: dict[str, Callable[[GuestProgram, dict[str, Any]], None]] = {"program": _run_once}
+EXTENSIONS: dict[
+    str, Callable[[GuestProgram, dict[str, Any]], Notebooks]
+] = {}  # Filled by a server for notebooks.
 
 
 def _report_last_position(channel: Channel, stop_signal: int) -> None:
@@ -144,9 +146,9 @@ def new_module(name: str, file: str) -> ModuleType:
     return module
 
 
-def _run_as_main(code: CodeType, guest: Guest, job: dict[str, Any]) -> int:
+def _run_as_main(code: CodeType, guest: GuestProgram, job: dict[str, Any]) -> int:
     main = new_module("__main__", code.co_filename)
-    habits.bound_recursion(job["max_depth"])
+    stdlib_patches.bound_recursion(job["max_depth"])
     try:
         if job["prelude"]:
             exec(compile(job["prelude"], "<prelude>", "exec", 0, True), vars(main))

@@ -14,9 +14,9 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
-from sandtutor.judge.bench import Bench, RefusedError, trimmed
+from sandtutor.judge.context import CheckContext, NotRunError, trimmed
 from sandtutor.judge.expectations import UNJUDGED, Miss, Trial, first_miss
-from sandtutor.judge.marks import Mark, notes_from
+from sandtutor.judge.outcomes import TestOutcome, notes_from
 from sandtutor.judge.printed import Printed, Way
 from sandtutor.judge.prompts import PromptHistory, Verdict, WaysByKey
 from sandtutor.result import ProgramError, Result
@@ -34,49 +34,49 @@ sys.exit({_SEARCHED} + sum(any(map(is_in, texts)) << bit for bit, texts in enume
 _Admit = Callable[[str, Printed, frozenset[Way]], Verdict]
 
 
-def judge_cases(bench: Bench, cases: Sequence[Case]) -> list[Mark]:
+def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcome]:
     """They share a cell for as long as it lasts, so all must be hidden or all visible."""
-    marks: list[Mark] = []
+    marks: list[TestOutcome] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
-    unloadable: Mark | None = None
-    solution_ways = functools.cache(lambda: _solution_ways(bench, hidden=cases[0].hidden))
+    unloadable: TestOutcome | None = None
+    solution_ways = functools.cache(lambda: _solution_ways(context, hidden=cases[0].hidden))
     with contextlib.ExitStack() as cells:
         seen: Supervisor | None = None
         for case in cases:
             if unloadable and _imports_alike(case, unloadable.case):
                 marks.append(_fails_like(case, unloadable))
-            elif not bench.has_time:
-                marks.append(bench.late(Mark.of(case)))
+            elif not context.has_time:
+                marks.append(context.late(TestOutcome.of(case)))
             else:
                 if not seen or not seen.reusable:
                     cells.close()
-                    seen = cells.enter_context(bench.learner("cases", sources))
-                admit = functools.partial(bench.prompts.judge, case, solution_ways=solution_ways)
-                marks.append(_judge(bench, seen, case, admit))
+                    seen = cells.enter_context(context.learner("cases", sources))
+                admit = functools.partial(context.prompts.judge, case, solution_ways=solution_ways)
+                marks.append(_judge(context, seen, case, admit))
                 unloadable = marks[-1] if marks[-1].import_failed else unloadable
     return marks
 
 
-def _solution_ways(bench: Bench, *, hidden: bool) -> WaysByKey | None:
+def _solution_ways(context: CheckContext, *, hidden: bool) -> WaysByKey | None:
     """How the solution's output must be read to pass each case. For a visible case, no hidden one is run."""
-    if not bench.exercise.solution:
+    if not context.exercise.solution:
         return None
-    solution = bench.with_files(bench.exercise.solution)
+    solution = context.with_files(context.exercise.solution)
     solution.prompts = PromptHistory(is_solution=True)
-    with contextlib.suppress(RefusedError):
+    with contextlib.suppress(NotRunError):
         for kind in sorted({False, hidden}):
-            judge_cases(solution, [case for case in bench.exercise.cases if case.hidden == kind])
+            judge_cases(solution, [case for case in context.exercise.cases if case.hidden == kind])
     return solution.prompts.ways
 
 
-def import_alone(bench: Bench, like: Case | None = None) -> Mark:
+def import_alone(context: CheckContext, like: Case | None = None) -> TestOutcome:
     """Load the code as the case `like` would, and call nothing."""
-    bench.start()
+    context.start()
     case = Case(number=0, name="import", call="", returns="None")
     if like:
         call, stdin = ("", "") if like.call else (None, like.stdin)
         case = replace(case, call=call, stdin=stdin, inputs=like.inputs, args=like.args, seed=like.seed)
-    return judge_cases(bench, [case])[0]
+    return judge_cases(context, [case])[0]
 
 
 def _imports_alike(case: Case, other: Case | None) -> bool:
@@ -85,9 +85,9 @@ def _imports_alike(case: Case, other: Case | None) -> bool:
     return (case.inputs, case.args, case.seed) == (other.inputs, other.args, other.seed)
 
 
-def _fails_like(case: Case, other: Mark) -> Mark:
+def _fails_like(case: Case, other: TestOutcome) -> TestOutcome:
     message = (other.failure and other.failure.message) or ""
-    return replace(Mark.of(case), outcome=other.outcome, import_failed=True).failed(message)
+    return replace(TestOutcome.of(case), outcome=other.outcome, import_failed=True).failed(message)
 
 
 def _order_for(case: Case) -> dict[str, Any]:
@@ -103,25 +103,25 @@ def _order_for(case: Case) -> dict[str, Any]:
     }
 
 
-def _judge(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Mark:
+def _judge(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -> TestOutcome:
     seen.forget_trial()
     seen.heard.clear()
     seen.failed_cells.clear()
     order = _order_for(case)
     seen.run(order)
-    trial = _observe(bench, seen, case, admit)
+    trial = _observe(context, seen, case, admit)
     miss = first_miss(case, trial)
     outcome = _as_shown(case, trial, miss)
-    if bench.keeps(hidden=case.hidden, failed=miss not in (None, UNJUDGED)):
-        written = files.collect(seen.cell, bench.job.submission.files() | order["inputs"])
+    if context.keeps(hidden=case.hidden, failed=miss not in (None, UNJUDGED)):
+        written = files.collect(seen.cell, context.job.submission.files() | order["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
         outcome = trimmed(outcome)
     mark = replace(
-        Mark.of(case),
+        TestOutcome.of(case),
         outcome=outcome,
         import_failed=case.call is not None and not trial.imported,
-        seconds=bench.charge(seen),
+        seconds=context.charge(seen),
         notes=notes_from(seen),
     )
     if not miss:
@@ -132,9 +132,9 @@ def _judge(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Mark:
     return mark.failed(**miss._asdict(), transcript=transcript)
 
 
-def _observe(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Trial:
+def _observe(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -> Trial:
     answers = [report for report in seen.heard if isinstance(report, reports.Answered)]
-    outcome = bench.verdicts.ran(seen, with_files=False, lives_on=bool(answers))
+    outcome = context.verdicts.ran(seen, with_files=False, lives_on=bool(answers))
     foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in seen.heard)
     found = seen.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
     return Trial(
@@ -144,41 +144,41 @@ def _observe(bench: Bench, seen: Supervisor, case: Case, admit: _Admit) -> Trial
         answer=answers[0] if answers else None,
         garbled=seen.reader.garbled or foreign or len(answers) > 1,
         files={
-            name: _as_compared(bench, case, name, data) for name, _, data in found if name in case.outputs
+            name: _as_compared(context, case, name, data) for name, _, data in found if name in case.outputs
         },
         admit=admit,
-        search=functools.partial(_search, bench, case.ignore_case),
+        search=functools.partial(_search, context, case.ignore_case),
     )
 
 
-def _as_compared(bench: Bench, case: Case, name: str, written: bytes | None) -> bytes | None:
+def _as_compared(context: CheckContext, case: Case, name: str, written: bytes | None) -> bytes | None:
     """A written file without the Windows line endings or byte order mark that a provided one may give it."""
     for kept, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
         if not written or kept not in written or kept in case.outputs.get(name, "").encode():
             continue
-        if any(kept in data and b"\0" not in data for data in bench.exercise.provided.values()):
+        if any(kept in data and b"\0" not in data for data in context.exercise.provided.values()):
             written = written.replace(kept, plain)
     return written
 
 
-def would_pass(bench: Bench, case: Case, did: reports.Behaved) -> bool:
+def would_pass(context: CheckContext, case: Case, did: reports.Behaved) -> bool:
     """For an experiment. A lab is less strict than a check, so this decides no grade."""
     error = ProgramError(did.raised[0], "", None) if did.raised else None
     result = Result(
-        status="passed", return_code=did.exit_code, error=error, isolation=bench.backend.isolation
+        status="passed", return_code=did.exit_code, error=error, isolation=context.backend.isolation
     )
     trial = Trial(
-        outcome=Outcome(result, bench.job.submission),
+        outcome=Outcome(result, context.job.submission),
         printed=Printed(did.stdout, case.stdin),
         imported=did.loaded,
         answer=reports.Answered(did.words, did.raised) if did.loaded else None,
         garbled=False,
         files={
-            name: _as_compared(bench, case, name, content.encode(errors="replace"))
+            name: _as_compared(context, case, name, content.encode(errors="replace"))
             for name, content in did.files.items()
         },
         admit=lambda *_: "passed",
-        search=functools.partial(_search, bench, case.ignore_case),
+        search=functools.partial(_search, context, case.ignore_case),
     )
     return not first_miss(case, trial)
 
@@ -197,17 +197,19 @@ def _as_shown(case: Case, trial: Trial, miss: Miss | None) -> Outcome:
     return replace(outcome, result=result)
 
 
-def _search(bench: Bench, ignore_case: bool, pattern: str, texts: Mapping[Way, list[str]]) -> frozenset[Way]:
+def _search(
+    context: CheckContext, ignore_case: bool, pattern: str, texts: Mapping[Way, list[str]]
+) -> frozenset[Way]:
     """A pattern can take for ever on the wrong text, so it too runs in a cell, with no learner's code."""
     flags = int(re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
-    policy = replace(bench.policy, checks="warn", deny_imports=())
+    policy = replace(context.policy, checks="warn", deny_imports=())
     job = Job(submit(_SEARCH), marshal.dumps([pattern, flags, *texts.values()], 4))
-    with bench.backend.start_cell(replace(spec.cell_spec(policy), packages=("judge",))) as cell:
+    with context.backend.start_cell(replace(spec.cell_spec(policy), packages=("judge",))) as cell:
         seen = Supervisor(cell, policy)
         if not seen.load(job):
             raise CellLostError("The sandbox failed before it had loaded a pattern.")
         seen.run({})
-        bench.charge(seen)
+        context.charge(seen)
         code = seen.return_code or 0
         found = code if _SEARCHED <= code < 2 * _SEARCHED and not seen.limit else 0
         return frozenset(way for bit, way in enumerate(texts) if found >> bit & 1)

@@ -3,19 +3,19 @@
 import difflib
 from collections.abc import Iterator, Sequence
 
-_MOST_VALUE = 300
+_MAX_VALUE = 300
 _SHORT = 60
 _WIDTH = 76
 _LEAD = 40
 _CONTEXT = 2
 _COMPARED_LINES = 60
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 
 
 def excerpts(expected: str | None, actual: str | None) -> tuple[str | None, str | None]:
     at = parting(expected or "", actual or "")
-    start = 0 if at < _MOST_VALUE - _LEAD else at - _MOST_VALUE // 2
-    return expected and _window(expected, start, _MOST_VALUE), actual and _window(actual, start, _MOST_VALUE)
+    start = 0 if at < _MAX_VALUE - _LEAD else at - _MAX_VALUE // 2
+    return expected and _window(expected, start, _MAX_VALUE), actual and _window(actual, start, _MAX_VALUE)
 
 
 def both_ends(text: str, most: int) -> str:
@@ -32,8 +32,8 @@ def of_values(expected: str | None, actual: str | None) -> str | None:
 def of_lines(expected: list[str], actual: list[str]) -> str:
     start = max(parting(expected, actual) - _CONTEXT, 0)
     rows = list(_rows(*(lines[start : start + _COMPARED_LINES] for lines in (expected, actual))))
-    more = ["  …"] if len(rows) > _MOST_ROWS else []
-    return "\n".join([*["  …"][:start], *rows[:_MOST_ROWS], *more])
+    more = ["  …"] if len(rows) > _MAX_ROWS else []
+    return "\n".join([*["  …"][:start], *rows[:_MAX_ROWS], *more])
 
 
 def _rows(expected: list[str], actual: list[str]) -> Iterator[str]:

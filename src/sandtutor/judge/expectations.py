@@ -11,7 +11,7 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
 from sandtutor.judge import differences, printed, prompts, values
-from sandtutor.judge.marks import GARBLED, how_it_ended
+from sandtutor.judge.outcomes import GARBLED, how_it_ended
 from sandtutor.judge.printed import UNPROMPTED, Printed, Way
 
 _TRACEBACK = "Traceback (most recent call last):"

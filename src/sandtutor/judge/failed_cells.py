@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.reports import CellFailed
-from sandtutor.judge.bench import Bench
 from sandtutor.judge.cases import import_alone
-from sandtutor.judge.marks import Mark
-from sandtutor.judge.score import Check, score
+from sandtutor.judge.context import CheckContext
+from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.score import CheckOutcome, score
 from sandtutor.notebook import cells
 
 MAX_STOPPED_STATEMENTS = 3
@@ -20,25 +20,25 @@ _EXCUSED = (
 )
 
 
-def check_notebook(bench: Bench, check: Callable[[Bench], Check]) -> Check:
+def check_notebook(context: CheckContext, check: Callable[[CheckContext], CheckOutcome]) -> CheckOutcome:
     """Run `check`, and again without each top-level statement that reached a limit, if that earns more."""
-    best = last = check(bench)
+    best = last = check(context)
     for _ in range(MAX_STOPPED_STATEMENTS):
         if not (line := _line_at_limit(last)):
             break
-        job = last.bench.job
-        last = check(bench.varied(replace(job, stopped_lines=(*job.stopped_lines, line))))
+        job = last.context.job
+        last = check(context.varied(replace(job, stopped_lines=(*job.stopped_lines, line))))
         best = max(best, last, key=lambda one: one.outcome.result.test_results.points)
     return _with_failed_cells(best) if best.outcome.has_run else best
 
 
-def _with_failed_cells(check: Check) -> Check:
+def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
     """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
     marks, probe = [*check.marks], None
     # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
     unseen = [mark.state in ("failed", "unjudged") and not (mark.outcome or mark.is_late) for mark in marks]
     if any(unseen) or all(mark.hidden for mark in marks):
-        probe = _with_notes(import_alone(check.bench.varied()))
+        probe = _with_notes(import_alone(check.context.varied()))
         if probe.outcome and probe.outcome.failed_cells:
             marks = [
                 replace(mark, outcome=probe.outcome) if is_unseen else mark
@@ -49,12 +49,12 @@ def _with_failed_cells(check: Check) -> Check:
         return check
     if any(cell.is_excused for cell in failed):
         marks = [mark.unjudged(_EXCUSED) if mark.state == "failed" else mark for mark in marks]
-    return score(check.bench, [*map(_with_notes, marks)], probe=probe)
+    return score(check.context, [*map(_with_notes, marks)], probe=probe)
 
 
-def _line_at_limit(check: Check) -> int | None:
+def _line_at_limit(check: CheckOutcome) -> int | None:
     """Only a visible test counts, since a hidden one could choose the line, which the learner then sees."""
-    job = check.bench.job
+    job = check.context.job
     shown = [mark.outcome for mark in check.marks if not mark.hidden and not _runs_program(mark)]
     shown += [check.outcome] * check.outcome.import_failed
     for outcome in shown:
@@ -65,11 +65,11 @@ def _line_at_limit(check: Check) -> int | None:
     return None
 
 
-def _runs_program(mark: Mark) -> bool:
+def _runs_program(mark: TestOutcome) -> bool:
     return mark.case.call is None if mark.case else bool(mark.failure and mark.failure.transcript)
 
 
-def _with_notes(mark: Mark) -> Mark:
+def _with_notes(mark: TestOutcome) -> TestOutcome:
     outcome = mark.outcome
     notes = (_note(outcome, cell) for cell in outcome.failed_cells) if outcome else ()
     return replace(mark, notes=(*mark.notes, *filter(None, notes)))

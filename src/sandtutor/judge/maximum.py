@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
-from sandtutor.judge.bench import Bench, RefusedError
-from sandtutor.judge.marks import Mark
+from sandtutor.judge.context import CheckContext, NotRunError
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.suites import MAX_TESTS, SuiteRun
 
 _MAY_SKIP = re.compile(rb"skip|xfail|expectedFailure", re.IGNORECASE)
@@ -24,39 +24,41 @@ _FEWER = "sandtutor cannot judge a test that is made from your values, when they
 _UNCOUNTED = "The tests of this file could not be listed with your code, so their points are not known."
 
 
-def judge_test_files(bench: Bench, *, hidden: bool) -> list[Mark]:
+def judge_test_files(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
     """Run the visible or the hidden test files, and give a mark for each test that the exercise counts."""
-    run = SuiteRun(bench, hidden=hidden)
-    return _as_the_exercise_counts(bench, run.judge(), run, hidden)
+    run = SuiteRun(context, hidden=hidden)
+    return _as_the_exercise_counts(context, run.judge(), run, hidden)
 
 
-def fail_test_files(bench: Bench, why: str, *, hidden: bool) -> list[Mark]:
+def fail_test_files(context: CheckContext, why: str, *, hidden: bool) -> list[TestOutcome]:
     """The same for code that cannot be run."""
-    run = SuiteRun(bench, hidden=hidden)
-    return _as_the_exercise_counts(bench, [mark.failed(why) for mark in run.counted_tests()], run, hidden)
+    run = SuiteRun(context, hidden=hidden)
+    return _as_the_exercise_counts(context, [mark.failed(why) for mark in run.counted_tests()], run, hidden)
 
 
-def _as_the_exercise_counts(bench: Bench, marks: list[Mark], run: SuiteRun, hidden: bool) -> list[Mark]:
-    files = (bench.exercise.hidden if hidden else bench.exercise.visible).files
+def _as_the_exercise_counts(
+    context: CheckContext, marks: list[TestOutcome], run: SuiteRun, hidden: bool
+) -> list[TestOutcome]:
+    files = (context.exercise.hidden if hidden else context.exercise.visible).files
     may_skip = any(_MAY_SKIP.search(data) for name, data in files.items() if name.endswith(".py"))
     has_skips = any(mark.state == "skipped" for mark in marks)
-    if not (run.list_may_vary or has_skips or (may_skip and bench.exercise.solution)):
+    if not (run.list_may_vary or has_skips or (may_skip and context.exercise.solution)):
         return marks
-    reference = bench.remember(("reference", hidden), lambda: _reference(bench, hidden, runs=may_skip))
-    return _aligned(marks, reference, is_complete=bool(bench.exercise.solution))
+    reference = context.remember(("reference", hidden), lambda: _reference(context, hidden, runs=may_skip))
+    return _aligned(marks, reference, is_complete=bool(context.exercise.solution))
 
 
-def leave_unlisted_files_open(marks: list[Mark]) -> list[Mark]:
+def leave_unlisted_files_open(marks: list[TestOutcome]) -> list[TestOutcome]:
     """A file whose tests nobody could list counts as one test, which would make a false share."""
     if not any(mark.earned for mark in marks):
         return marks
     return [mark.unjudged(_UNCOUNTED) if _is_whole_file(mark) else mark for mark in marks]
 
 
-def _reference(bench: Bench, hidden: bool, *, runs: bool) -> list[Mark]:
-    solution = bench.exercise.solution
-    with contextlib.suppress(RefusedError, UsageError):
-        run = SuiteRun(bench.with_files(solution), hidden=hidden, pretends=not solution)
+def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
+    solution = context.exercise.solution
+    with contextlib.suppress(NotRunError, UsageError):
+        run = SuiteRun(context.with_files(solution), hidden=hidden, pretends=not solution)
         marks = run.judge(() if runs else range(MAX_TESTS))
         return [
             replace(mark, outcome=None, failure=None) for mark in (marks if runs else run.counted_tests())
@@ -64,12 +66,14 @@ def _reference(bench: Bench, hidden: bool, *, runs: bool) -> list[Mark]:
     return []
 
 
-def _aligned(marks: list[Mark], reference: list[Mark], *, is_complete: bool) -> list[Mark]:
+def _aligned(
+    marks: list[TestOutcome], reference: list[TestOutcome], *, is_complete: bool
+) -> list[TestOutcome]:
     """If the reference `is_complete`, a test that it lacks or skips counts for nobody."""
     ours, usual = _by_function(marks), _by_function(reference)
     known = {_file_of(mark) for mark in reference if not _is_whole_file(mark)}
     unloaded = {_file_of(mark): mark for mark in marks if _is_whole_file(mark)}
-    aligned: list[Mark] = []
+    aligned: list[TestOutcome] = []
     for function, group in ours.items():
         if function in usual:
             aligned += _aligned_group(group, usual[function], is_complete=is_complete)
@@ -85,7 +89,9 @@ def _aligned(marks: list[Mark], reference: list[Mark], *, is_complete: bool) -> 
     return sorted(aligned, key=lambda mark: mark.number)
 
 
-def _aligned_group(ours: list[Mark], usual: list[Mark], *, is_complete: bool) -> Iterator[Mark]:
+def _aligned_group(
+    ours: list[TestOutcome], usual: list[TestOutcome], *, is_complete: bool
+) -> Iterator[TestOutcome]:
     """For the tests that one function makes, with its parameters."""
     if len(ours) == len(usual):
         for mark, other in zip(ours, usual, strict=True):
@@ -109,36 +115,36 @@ def _aligned_group(ours: list[Mark], usual: list[Mark], *, is_complete: bool) ->
     yield from (_absent(mark).unjudged(_FEWER) if has_run else _absent(mark) for mark in others)
 
 
-def _counted(mark: Mark) -> Mark:
+def _counted(mark: TestOutcome) -> TestOutcome:
     if mark.state != "skipped":
         return mark
     return replace(mark, is_disputable=True).failed(f"{_SKIPPED} {mark.skip_reason}".rstrip())
 
 
-def _left_out(mark: Mark) -> Mark:
+def _left_out(mark: TestOutcome) -> TestOutcome:
     return replace(mark, state="skipped", failure=None, score=None, reason="", is_disputable=False)
 
 
-def _absent(mark: Mark, whole_file: Mark | None = None) -> Mark:
+def _absent(mark: TestOutcome, whole_file: TestOutcome | None = None) -> TestOutcome:
     """The mark for a test of the reference that the submission did not get. It has a number of its own."""
     about = {name: getattr(mark, name) for name in ("name", "function", "points", "weighting", "gradescope")}
     about["number"] = MAX_TESTS + mark.number
     if whole_file:
         failure = whole_file.failure and replace(whole_file.failure, name=mark.name)
         return replace(whole_file, failure=failure, seconds=0, **about)
-    return Mark(hidden=mark.hidden, is_disputable=True, **about).failed(_NOT_MADE)
+    return TestOutcome(hidden=mark.hidden, is_disputable=True, **about).failed(_NOT_MADE)
 
 
-def _by_function(marks: Iterable[Mark]) -> dict[str, list[Mark]]:
+def _by_function(marks: Iterable[TestOutcome]) -> dict[str, list[TestOutcome]]:
     groups = defaultdict(list)
     for mark in marks:
         groups[mark.function].append(mark)
     return dict(groups)
 
 
-def _file_of(mark: Mark) -> str:
+def _file_of(mark: TestOutcome) -> str:
     return mark.function.partition("::")[0]
 
 
-def _is_whole_file(mark: Mark) -> bool:
+def _is_whole_file(mark: TestOutcome) -> bool:
     return bool(mark.function) and "::" not in mark.function

@@ -9,23 +9,25 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.execution.reports import NotFound
 from sandtutor.exercises import needs
-from sandtutor.guest.habits import WINDOW_MODULES
-from sandtutor.judge.bench import Bench
-from sandtutor.judge.marks import Mark
+from sandtutor.guest.stdlib_patches import WINDOW_MODULES
+from sandtutor.judge.context import CheckContext
+from sandtutor.judge.outcomes import TestOutcome
 
 _MISSPELT = 0.85  # `maths` is this close to `math`, and no well-known package to a standard module.
 _COMMON_PACKAGES = ("matplotlib", "numpy", "pandas")
 
 
-def leave_unjudged(bench: Bench, marks: list[Mark], not_found: Mapping[bool, list[NotFound]]) -> list[Mark]:
+def leave_unjudged(
+    context: CheckContext, marks: list[TestOutcome], not_found: Mapping[bool, list[NotFound]]
+) -> list[TestOutcome]:
     """`not_found` has the failed imports up to the end of the visible tests, and of the hidden ones.
 
     A mark keeps its outcome, so the learner still gets the error and its explanation.
     """
-    names = [_missing_module(bench, mark) for mark in marks]
+    names = [_missing_module(context, mark) for mark in marks]
     for hidden, reports in not_found.items():
         # Where something caught the error, any failure may have come of it.
-        caught = {one.module for one in reports if _is_lacking_package(bench, one)} - {*names}
+        caught = {one.module for one in reports if _is_lacking_package(context, one)} - {*names}
         for at, mark in enumerate(marks):
             if caught and mark.hidden == hidden and mark.state == "failed":
                 names[at] = names[at] or min(caught)
@@ -37,10 +39,10 @@ def leave_unjudged(bench: Bench, marks: list[Mark], not_found: Mapping[bool, lis
     ]
 
 
-def _is_lacking_package(bench: Bench, report: NotFound) -> bool:
+def _is_lacking_package(context: CheckContext, report: NotFound) -> bool:
     """Programs try modules of other systems, such as `msvcrt`, and then do without."""
     name = report.module
-    is_wanted = report.is_for_a_library or _is_lacking(bench, name, is_found=False)
+    is_wanted = report.is_for_a_library or _is_lacking(context, name, is_found=False)
     return name.isidentifier() and name not in sys.stdlib_module_names and is_wanted
 
 
@@ -48,23 +50,23 @@ def _reason(name: str) -> str:
     return f"The sandbox cannot import `{text.shorten(name, 60)}`, so the tests that need it are not judged."
 
 
-def _missing_module(bench: Bench, mark: Mark) -> str | None:
+def _missing_module(context: CheckContext, mark: TestOutcome) -> str | None:
     outcome = mark.outcome if mark.state == "failed" else None
     raised = [outcome.raised, *outcome.failed_cells] if outcome else []
     for error in raised:
         name = error.subject if error and error.type in ("ModuleNotFoundError", "ImportError") else ""
-        if error and name.isidentifier() and _is_lacking(bench, name, is_found=error.type == "ImportError"):
+        if error and name.isidentifier() and _is_lacking(context, name, is_found=error.type == "ImportError"):
             return name
     return None
 
 
-def _is_lacking(bench: Bench, name: str, *, is_found: bool) -> bool:
+def _is_lacking(context: CheckContext, name: str, *, is_found: bool) -> bool:
     """Not for a slip: a misspelt name, or one of the learner's own files under another path."""
-    if not any(name in source for source in bench.job.submission.sources.values()):
+    if not any(name in source for source in context.job.submission.sources.values()):
         return False  # It was made from a test's input.
     if name in WINDOW_MODULES:
         return True
-    own = {part.removesuffix(".py") for file in bench.exercise.files for part in file.split("/")}
+    own = {part.removesuffix(".py") for file in context.exercise.files for part in file.split("/")}
     if is_found or name in own:
         return False
     known = [*sys.stdlib_module_names, *_COMMON_PACKAGES, *own]

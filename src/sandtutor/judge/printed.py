@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from sandtutor.exercises.content import Case
-from sandtutor.guest.judge import marks
+from sandtutor.guest.judge import output_markers
 from sandtutor.judge.values import close
 
 _NUMBER = re.compile(r"((?<![\w.])-?(?:\d+\.\d+|\d+)(?:e[-+]?\d{1,3})?)", re.ASCII)
@@ -44,7 +44,7 @@ class Printed:
     """A case's standard output. What came before the call, as its module was imported, is not compared."""
 
     def __init__(self, stdout: str, stdin: str = "") -> None:
-        on_import, _, compared = stdout.rpartition(marks.CALL)
+        on_import, _, compared = stdout.rpartition(output_markers.CALL)
         self._turns = _turns(compared, stdin)
         whole = _turns(on_import, "") + self._turns
         self.plain = "".join(turn.text + turn.prompt for turn in whole)
@@ -87,12 +87,12 @@ class Printed:
 
 def _turns(stdout: str, stdin: str) -> list[_Turn]:
     """The program can write the marks too, or answer its own `input()`. Only what `stdin` has is echoed."""
-    text, *asked = stdout.split(marks.PROMPT)
+    text, *asked = stdout.split(output_markers.PROMPT)
     lines = iter(stdin.replace("\r", "\n").split("\n"))
     turns = []
     for part in asked:
-        prompt, _, rest = part.partition(marks.TYPED)
-        typed, _, following = rest.partition(marks.END)
+        prompt, _, rest = part.partition(output_markers.TYPED)
+        typed, _, following = rest.partition(output_markers.END)
         was_typed = not typed or _skip_to(typed, lines)
         turns.append(_Turn(text, prompt, f"{typed}\n" * was_typed, asks=True))
         text = following

@@ -10,7 +10,7 @@ from sandtutor.sandbox.cell import Stream
 
 _HANDOVER = 0.005  # What passing one message on may cost on a busy host. It does not count as running time.
 # Nor is a learner charged for the bridge's own work in their cell, up to twice their limit.
-_MESSAGE_CPU, _BYTE_CPU, _MOST_BRIDGE_CPU = 3e-4, 2e-7, 2
+_MESSAGE_CPU, _BYTE_CPU, _MAX_BRIDGE_CPU = 3e-4, 2e-7, 2
 
 
 class Overhearing:
@@ -79,7 +79,7 @@ class Relay:
         self._hear_learner()
         self._checked = clock.now()
         tester.check_limits(held_up=self._held_up + learner.starved)
-        our_cpu = min(self.bridge_cpu, _MOST_BRIDGE_CPU * learner.policy.cpu_seconds)
+        our_cpu = min(self.bridge_cpu, _MAX_BRIDGE_CPU * learner.policy.cpu_seconds)
         learner.check_limits(held_up=self._held_up + tester.starved + our_cpu, our_cpu=our_cpu)
 
     def _hear_learner(self) -> None:

@@ -9,17 +9,17 @@ import contextlib
 from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
-from sandtutor.judge.bench import Bench, RefusedError
-from sandtutor.judge.marks import Mark
+from sandtutor.judge.context import CheckContext, NotRunError
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.suites import SuiteRun
 
 _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
 
 
-def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
+def settle(context: CheckContext, marks: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
     """The marks, with those left unjudged whose verdict in one cell is another."""
     in_files = [mark for mark in marks if not mark.case]
-    if bench.exercise.shared_process or not any(
+    if context.exercise.shared_process or not any(
         one.is_disputable and one.state != "skipped" for one in in_files
     ):
         return marks
@@ -27,10 +27,10 @@ def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
     stopped = {
         mark.number for mark in in_files if not mark.is_disputable and mark.outcome and mark.outcome.limit
     }
-    again = bench.varied(replace(bench.job, watched=False))
-    there: list[Mark] = []
-    with contextlib.suppress(RefusedError, UsageError):
-        files = None if hidden else _without_hidden_tests(bench)
+    again = context.varied(replace(context.job, watched=False))
+    there: list[TestOutcome] = []
+    with contextlib.suppress(NotRunError, UsageError):
+        files = None if hidden else _without_hidden_tests(context)
         there = SuiteRun(again, hidden=hidden, shared=True, files=files).judge(stopped)
     names = {mark.name for mark in in_files}
     by_name = {mark.name: mark for mark in there} | {(mark.number, mark.name): mark for mark in there}
@@ -44,7 +44,7 @@ def settle(bench: Bench, marks: list[Mark], *, hidden: bool) -> list[Mark]:
     return [mark.unjudged(_DIFFERS) if not mark.case and mark.number in differing else mark for mark in marks]
 
 
-def settle_by_the_solution(bench: Bench, marks: list[Mark]) -> list[Mark]:
+def settle_by_the_solution(context: CheckContext, marks: list[TestOutcome]) -> list[TestOutcome]:
     """For hidden tests in a learner's check, which must not share a cell with the learner's code.
 
     A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
@@ -52,20 +52,20 @@ def settle_by_the_solution(bench: Bench, marks: list[Mark]) -> list[Mark]:
     """
     marks = [mark.unjudged(_DIFFERS) if mark.fell_short and mark.is_disputable else mark for mark in marks]
     failed = [mark for mark in marks if mark.state == "failed" and mark.is_disputable]
-    if not failed or not bench.exercise.solution or bench.exercise.shared_process:
+    if not failed or not context.exercise.solution or context.exercise.shared_process:
         return marks
-    beyond = bench.remember("beyond the bridge", lambda: _unjudged_for_the_solution(bench))
+    beyond = context.remember("beyond the bridge", lambda: _unjudged_for_the_solution(context))
     return [mark.unjudged(_DIFFERS) if mark in failed and mark.name in beyond else mark for mark in marks]
 
 
-def _unjudged_for_the_solution(bench: Bench) -> set[str]:
-    solution, own = bench.with_files(bench.exercise.solution), []
-    with contextlib.suppress(RefusedError, UsageError):
+def _unjudged_for_the_solution(context: CheckContext) -> set[str]:
+    solution, own = context.with_files(context.exercise.solution), []
+    with contextlib.suppress(NotRunError, UsageError):
         own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
     return {mark.name for mark in own if mark.state == "unjudged"}
 
 
-def _differs(ours: Mark, there: Mark | None) -> bool:
+def _differs(ours: TestOutcome, there: TestOutcome | None) -> bool:
     if ours.state == "passed" and ours.is_disputable:
         return not there or there.state != "passed"
     if ours.state == "passed":
@@ -76,11 +76,11 @@ def _differs(ours: Mark, there: Mark | None) -> bool:
     return ours.state == "failed" and ours.is_disputable and bool(is_better)
 
 
-def _without_hidden_tests(bench: Bench) -> dict[str, bytes]:
+def _without_hidden_tests(context: CheckContext) -> dict[str, bytes]:
     """The visible files in which a decorator hides tests, with `pass` in the place of each."""
     files: dict[str, list[bytes]] = {}
-    for part in bench.withheld:
-        if source := bench.exercise.visible.files.get(part.file):
+    for part in context.withheld:
+        if source := context.exercise.visible.files.get(part.file):
             lines = files.setdefault(part.file, source.split(b"\n"))
             first = lines[part.first - 1]
             margin = first.removesuffix(first.lstrip())

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.guest.loading import module_name
-from sandtutor.judge.bench import Bench
+from sandtutor.judge.context import CheckContext
 from sandtutor.judge.relay import Overhearing, Relay
 from sandtutor.sandbox.cell import Stream
 
@@ -25,11 +25,11 @@ class SuiteCells:
     """
 
     def __init__(
-        self, bench: Bench, *, hidden: bool, shared: bool, files: Mapping[str, bytes] | None
+        self, context: CheckContext, *, hidden: bool, shared: bool, files: Mapping[str, bytes] | None
     ) -> None:
         self.is_shared = shared
-        self.suite = bench.exercise.hidden if hidden else bench.exercise.visible
-        self._bench = bench
+        self.suite = context.exercise.hidden if hidden else context.exercise.visible
+        self._context = context
         self._hidden = hidden
         self._files = self.suite.files | dict(files or {})
         self._sources = [
@@ -39,29 +39,29 @@ class SuiteCells:
     @contextlib.contextmanager
     def pair(self, done: list[int], *, pretends: bool) -> Iterator[Relay]:
         """Both cells, at work on all the tests but those that are `done`."""
-        bench = self._bench
+        context = self._context
         order = self._order(done=done, pretends=pretends, is_shared=self.is_shared and not pretends)
-        sources = [name for name in bench.job.submission.sources if name in order["learners_files"]]
+        sources = [name for name in context.job.submission.sources if name in order["learners_files"]]
         given = {"files": order["files"], "sources": sources} if order["is_shared"] else {}
         with (
             self._tester(shared=order["is_shared"]) as tester,
-            bench.learner("learner", self._sources, overhearing := Overhearing(tester), **given) as learner,
+            context.learner("learner", self._sources, overhearing := Overhearing(tester), **given) as learner,
         ):
             if order["is_shared"]:
-                bench.load(tester, **order | given)
+                context.load(tester, **order | given)
                 learner.policy = tester.policy
             relay = Relay(tester, learner)
             tester.cell.send(Stream.STDIN, b"")
             tester.send({} if order["is_shared"] else order)
             overhearing.is_on = True
             yield relay
-            bench.not_found += tester.not_found
+            context.not_found += tester.not_found
 
     def hold_to_limits(self, relay: Relay) -> None:
         """Once the tests are collected, a cell with the learner's code in it has the learner's limits."""
         if self.is_shared:
-            relay.learner.policy = self._bench.policy
-            relay.tester.policy = replace(self._bench.policy, memory_mb=relay.tester.policy.memory_mb)
+            relay.learner.policy = self._context.policy
+            relay.tester.policy = replace(self._context.policy, memory_mb=relay.tester.policy.memory_mb)
 
     @contextlib.contextmanager
     def lister(self) -> Iterator[Supervisor]:
@@ -75,7 +75,7 @@ class SuiteCells:
     @contextlib.contextmanager
     def _tester(self, *, shared: bool) -> Iterator[Supervisor]:
         """Unless it is shared it has more room than the learner, so that its limits come second."""
-        usual = self._bench.cell_policy
+        usual = self._context.cell_policy
         size_mb = sum(map(len, self._files.values())) >> 20
         policy = replace(
             usual,
@@ -85,11 +85,13 @@ class SuiteCells:
             output_kb=min(4 * usual.output_kb + 4096, 1 << 20),
             disk_mb=min(usual.disk_mb + 2 * size_mb + 4, 1 << 20),
         )
-        with self._bench.backend.start_cell(self._bench.cell_spec(policy, "pytest", self._sources)) as cell:
+        with self._context.backend.start_cell(
+            self._context.cell_spec(policy, "pytest", self._sources)
+        ) as cell:
             yield Supervisor(cell, policy)
 
     def _order(self, *, done: list[int], pretends: bool, is_shared: bool) -> dict[str, Any]:
-        exercise, submitted = self._bench.exercise, self._bench.job.submission.files()
+        exercise, submitted = self._context.exercise, self._context.job.submission.files()
         if pretends:
             own = {name: exercise.starter[name].encode() for name in exercise.files}
         elif is_shared:
@@ -112,7 +114,7 @@ class SuiteCells:
                 *self._files.keys() & exercise.hidden.files.keys() - exercise.visible.files.keys()
             ],
             "done": done,
-            "stopped": sorted(self._bench.stopped),
+            "stopped": sorted(self._context.stopped),
             "is_shared": is_shared,
             "pretends": pretends,
             "has_solution": bool(exercise.solution),
@@ -121,7 +123,7 @@ class SuiteCells:
 
     def _imports_provided_modules(self) -> bool:
         """Whether both sides use one. Each has a copy of its own, whose state the other does not see."""
-        exercise, learners = self._bench.exercise, self._bench.job.submission.sources.values()
+        exercise, learners = self._context.exercise, self._context.job.submission.sources.values()
         tests = [data.decode() for name, data in self._files.items() if name.endswith(".py")]
         for name in (name for name in exercise.provided if name.endswith(".py")):
             last = re.escape(module_name(name).rpartition(".")[2])

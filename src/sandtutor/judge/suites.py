@@ -11,8 +11,8 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.exercises import needs
 from sandtutor.judge import differences
-from sandtutor.judge.bench import Bench, trimmed
-from sandtutor.judge.marks import GARBLED, Mark, how_it_ended, notes_from, notes_of
+from sandtutor.judge.context import CheckContext, trimmed
+from sandtutor.judge.outcomes import GARBLED, TestOutcome, how_it_ended, notes_from, notes_of
 from sandtutor.judge.relay import Relay
 from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
@@ -30,50 +30,50 @@ class SuiteRun:
 
     def __init__(
         self,
-        bench: Bench,
+        context: CheckContext,
         *,
         hidden: bool,
         shared: bool | None = None,
         pretends: bool = False,
         files: Mapping[str, bytes] | None = None,
     ) -> None:
-        self._bench = bench
+        self._context = context
         self._hidden = hidden
         # A trace is taken in the learner's own cell.
-        usually = bench.exercise.shared_process and not bench.job.follow
+        usually = context.exercise.shared_process and not context.job.follow
         self._cells = SuiteCells(
-            bench, hidden=hidden, shared=usually if shared is None else shared, files=files
+            context, hidden=hidden, shared=usually if shared is None else shared, files=files
         )
         self._pretends = pretends
         self._suite = self._cells.suite
         self.list_may_vary = False  # With other code, the files might hold other tests.
-        self._listed: list[Mark] | None = None
-        self._done: dict[int, Mark] = {}
+        self._listed: list[TestOutcome] | None = None
+        self._done: dict[int, TestOutcome] = {}
         self._left_out: set[int] = set()
         self._companions: set[int] = set()  # Visible tests that run again before the hidden ones.
 
-    def judge(self, leave_out: Iterable[int] = ()) -> list[Mark]:
+    def judge(self, leave_out: Iterable[int] = ()) -> list[TestOutcome]:
         """`leave_out` are the numbers of tests that need not run. They get no mark."""
         if not self._suite.tests:
             return []
         self._left_out = {*leave_out}
-        while self._bench.has_time and (self._listed is None or self._waiting()):
+        while self._context.has_time and (self._listed is None or self._waiting()):
             self._run_the_rest()
         if not self._hidden:
             stopped = (mark for mark in self._done.values() if mark.outcome and mark.outcome.limit)
-            self._bench.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
+            self._context.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
         wanted = (mark for mark in self.counted_tests() if mark.number not in self._left_out)
-        return [self._done.get(mark.number) or self._bench.late(mark) for mark in wanted]
+        return [self._done.get(mark.number) or self._context.late(mark) for mark in wanted]
 
-    def counted_tests(self) -> list[Mark]:
+    def counted_tests(self) -> list[TestOutcome]:
         return [mark for mark in self.list_tests() if mark.number not in self._companions]
 
-    def judge_one(self, mark: Mark) -> Mark:
+    def judge_one(self, mark: TestOutcome) -> TestOutcome:
         self._left_out = {*range(MAX_TESTS)} - {mark.number}
         self._run_the_rest()
         return self._done.get(mark.number, replace(mark, state="failed", outcome=None))
 
-    def _waiting(self) -> dict[int, Mark]:
+    def _waiting(self) -> dict[int, TestOutcome]:
         over = self._left_out | self._done.keys()
         return {mark.number: mark for mark in self._listed or () if mark.number not in over}
 
@@ -81,7 +81,7 @@ class SuiteRun:
         with self._cells.pair([*self._left_out, *self._done], pretends=self._pretends) as relay:
             self._follow(relay)
 
-    def list_tests(self) -> list[Mark]:
+    def list_tests(self) -> list[TestOutcome]:
         """Without the learner's code, if need be."""
         if self._listed is None and self._suite.tests:
             with self._cells.lister() as tester:
@@ -90,9 +90,9 @@ class SuiteRun:
                     raise self._tester_failed(tester)
         return self._listed or []
 
-    def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[Mark] | None:
+    def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[TestOutcome] | None:
         """None if there is no list. Only a cell that no learner's code has touched can blame the exercise."""
-        listed: list[Mark] = []
+        listed: list[TestOutcome] = []
         if self._listed is None:
             self._companions.clear()
         for report in heard:
@@ -101,15 +101,15 @@ class SuiteRun:
                     about = {name: getattr(report, name) for name in _LISTED}
                     if not report.counts and self._listed is None:
                         self._companions.add(len(listed))
-                    listed.append(Mark(number=len(listed), hidden=self._hidden, **about))
+                    listed.append(TestOutcome(number=len(listed), hidden=self._hidden, **about))
                 case reports.Withheld() if not self._cells.is_shared:
-                    self._bench.withheld.add(report)
+                    self._context.withheld.add(report)
                 case reports.Listed() | reports.GaveUp() if not is_trusted:
                     return None
                 case reports.Listed():
                     raise self._mistake(self._suite.tests[0], f"there may be {MAX_TESTS:,} tests at most")
                 case reports.GaveUp(mistake=mistake):
-                    raise mistake_error(self._bench, mistake, in_hidden_test=self._hidden)
+                    raise mistake_error(self._context, mistake, in_hidden_test=self._hidden)
                 case reports.Collected():
                     self.list_may_vary |= report.may_vary
                     return listed
@@ -137,7 +137,7 @@ class SuiteRun:
             match report:
                 case reports.Started(number=number) if number in marks and not running:
                     running = marks[number]
-                    self._bench.spend(clock.now() - idle_since)
+                    self._context.spend(clock.now() - idle_since)
                     relay.begin()
                 case reports.PassedOver():
                     notes += notes_of([report])
@@ -150,7 +150,7 @@ class SuiteRun:
                     running, notes, seconds = None, (), 0
                     idle_since = clock.now() if is_timed else idle_since
                     has_limit = mark.outcome and mark.outcome is not on_import and mark.outcome.limit
-                    if report.spent or has_limit or not marks or not self._bench.has_time:
+                    if report.spent or has_limit or not marks or not self._context.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
         if marks and (running or len(self._done) == done_before):
@@ -166,7 +166,7 @@ class SuiteRun:
             else learner
         )
 
-    def _ended(self, relay: Relay, mark: Mark, report: reports.Ended, *, ran: bool) -> Mark:
+    def _ended(self, relay: Relay, mark: TestOutcome, report: reports.Ended, *, ran: bool) -> TestOutcome:
         if ran:
             relay.learner.listen(0)
             relay.check()
@@ -217,20 +217,20 @@ class SuiteRun:
 
     def _may_be_the_bridge(self, relay: Relay) -> bool:
         """Whether the bridge did enough work in this test to have caused it to reach a limit."""
-        return relay.bridge_cpu >= self._bench.policy.cpu_seconds / 4
+        return relay.bridge_cpu >= self._context.policy.cpu_seconds / 4
 
     def _charge(self, relay: Relay) -> float:
-        return self._bench.charge(relay.learner, also_starved=relay.tester.starved)
+        return self._context.charge(relay.learner, also_starved=relay.tester.starved)
 
     def _outcome(self, subject: Supervisor, *, failed: bool) -> Outcome:
-        keeps = self._bench.keeps(hidden=self._hidden, failed=failed)
+        keeps = self._context.keeps(hidden=self._hidden, failed=failed)
         with_files = keeps and not self._cells.is_shared  # That folder holds the tests too.
-        outcome = self._bench.verdicts.ran(
+        outcome = self._context.verdicts.ran(
             subject, with_files=with_files, lives_on=subject.return_code is None
         )
         return outcome if keeps else trimmed(outcome)
 
-    def _cut_short(self, relay: Relay, mark: Mark, *, importing: bool = False) -> Mark:
+    def _cut_short(self, relay: Relay, mark: TestOutcome, *, importing: bool = False) -> TestOutcome:
         """A test that a cell did not live through."""
         subject, tester = self._subject(relay), relay.tester
         other = tester if subject is not tester else relay.learner
@@ -264,7 +264,7 @@ class SuiteRun:
     def _fail_all(self, relay: Relay) -> None:
         """The cells did not get as far as a list of tests."""
         is_cut_short = not relay.is_sound
-        doom = Mark(name="", number=0, hidden=self._hidden, points=0, is_disputable=True)
+        doom = TestOutcome(name="", number=0, hidden=self._hidden, points=0, is_disputable=True)
         self.list_may_vary = True
         if is_cut_short and not (relay.has_crossed or self._cells.is_shared):
             self.list_tests()  # It raises, unless what the tests read of the learner's source was the cause.
@@ -289,18 +289,20 @@ class SuiteRun:
         )
 
     def _mistake(self, where: str, problem: str) -> ExerciseError:
-        return mistake_error(self._bench, reports.Mistake(where, None, problem))
+        return mistake_error(self._context, reports.Mistake(where, None, problem))
 
 
-def mistake_error(bench: Bench, mistake: reports.Mistake, *, in_hidden_test: bool = False) -> ExerciseError:
+def mistake_error(
+    context: CheckContext, mistake: reports.Mistake, *, in_hidden_test: bool = False
+) -> ExerciseError:
     """The error for a mistake in a test file. It must come from a run with no learner's code."""
-    where = f"{bench.exercise.name}/{mistake.where}" + (f", line {mistake.line}" if mistake.line else "")
+    where = f"{context.exercise.name}/{mistake.where}" + (f", line {mistake.line}" if mistake.line else "")
     if mistake.module:
-        advice = needs.install_advice(mistake.module, bench.backend)
+        advice = needs.install_advice(mistake.module, context.backend)
         return ExerciseError(
             f"{where.partition('::')[0] if in_hidden_test else where}: {mistake.message}. {advice}"
         )
-    if in_hidden_test and not bench.for_teacher:
+    if in_hidden_test and not context.for_teacher:
         place = where.partition("::")[0] if "::" in where else where
         return hidden_mistake_error(f"{place}: {mistake.message.partition(':')[0]}")
     return ExerciseError(
@@ -316,7 +318,7 @@ def hidden_mistake_error(where: str) -> ExerciseError:
     )
 
 
-def _outline(marks: list[Mark]) -> list[tuple[str, float]]:
+def _outline(marks: list[TestOutcome]) -> list[tuple[str, float]]:
     """A parameter's part of a name may differ from run to run."""
     return [(mark.name.partition("[")[0], mark.points) for mark in marks]
 

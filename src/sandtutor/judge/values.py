@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sandtutor.exercises.content import Case
-from sandtutor.guest.judge.answer import MOST_CHARACTERS, MOST_DEPTH
+from sandtutor.guest.judge.answer import MAX_CHARACTERS, MAX_DEPTH
 
 _CLOSE = 1e-9
 _NUMBERS = ("bool", "int", "float", "complex")
@@ -37,7 +37,7 @@ _CUT = Value("other", "...")
 def build(words: Sequence[str]) -> Value | None:
     """None if no cell of ours could have sent these words."""
     try:
-        if len(words) > MOST_CHARACTERS or not words:
+        if len(words) > MAX_CHARACTERS or not words:
             return None
         return _take(zip(words[::2], words[1::2], strict=True), 0)
     except (KeyError, ValueError):
@@ -50,7 +50,7 @@ def _take(words: Iterator[tuple[str, str]], depth: int) -> Value:
         return _CUT
     if kind not in _BRACKETS:
         return Value(kind, _SCALARS[kind](text))
-    if depth >= MOST_DEPTH:
+    if depth >= MAX_DEPTH:
         raise ValueError("too deep")
     items: list[Value] = []
     for _ in range(int(text[:12])):

@@ -25,7 +25,7 @@ _COMMENTED_TIME = re.compile(r"(\s*)# ((?:[\w, ]{1,99}= *)?%time .*)")
 _WRITES = re.compile(r"%%(?:writefile|file) +(-a +|--append +)?(.*)\n?")
 
 
-class Cell(NamedTuple):
+class CodeCell(NamedTuple):
     """`line` is where `text` starts in the script. `ids` are the names that a grading tool gave the cell."""
 
     line: int
@@ -63,7 +63,7 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
 
 
 @functools.lru_cache(4)  # A check asks again for each of its tests.
-def split(source: str) -> tuple[Cell, ...]:
+def split(source: str) -> tuple[CodeCell, ...]:
     lines = source.split("\n")
     if is_ours(source):
         marks = {
@@ -74,7 +74,7 @@ def split(source: str) -> tuple[Cell, ...]:
         marks |= {at: [] for at in _restore_magics(lines)}
     starts = sorted({-1, *marks})
     cells = (
-        Cell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(marks.get(start, ())))
+        CodeCell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(marks.get(start, ())))
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
     )
     return tuple(cell for cell in cells if cell.text.strip() or cell.ids)
@@ -103,7 +103,7 @@ def _restore_magics(lines: list[str]) -> list[int]:
     return ends
 
 
-def locate(source: str, line: int) -> tuple[int, Cell] | None:
+def locate(source: str, line: int) -> tuple[int, CodeCell] | None:
     """The cell that holds this line of the script, with its number."""
     numbered = enumerate(split(source), 1)
     return next(((number, cell) for number, cell in numbered if cell.line <= line <= cell.last_line), None)

@@ -14,7 +14,7 @@ from sandtutor.progress import schema
 from sandtutor.result import Record, Result
 from sandtutor.storage import StorageError, advice, migrate
 
-__all__ = ["Draft", "Edit", "File", "Key", "Progress", "Standing", "StorageError", "Version"]
+__all__ = ["Draft", "DraftEdit", "File", "Key", "Progress", "Standing", "StorageError", "Version"]
 
 Standing = Literal["new", "started", "solved"]
 _LATEST = 30
@@ -39,7 +39,7 @@ class Draft(Record, frozen=True):
     files: list[File]
 
 
-class Edit(Record, frozen=True, forbid_unknown_fields=True):
+class DraftEdit(Record, frozen=True, forbid_unknown_fields=True):
     """It grew from revision `base`, and was made `at` that time. With `keep_last`, what it replaces is kept.
 
     One that `is_left_over` from a tab that has gone does not replace a later one.
@@ -119,7 +119,7 @@ class Progress:
                 return Draft(revision, _files(files))
         return None
 
-    def save(self, key: Key, edit: Edit) -> tuple[int, bool]:
+    def save(self, key: Key, edit: DraftEdit) -> tuple[int, bool]:
         """Returns the draft's revision, and whether another tab had saved since. The loser is set aside."""
         with self._writing():
             last = self.draft(key)

@@ -25,7 +25,7 @@ _UNUSED_SECONDS = 30 * 86_400
 
 @functools.cache
 def release() -> str:
-    """Changes with any code that a warden or a cell runs."""
+    """Changes with any code that an agent or a cell runs."""
     digest = hashlib.sha256()
     for folder in ("guest", "sandbox"):
         for path in sorted((PACKAGE / folder).rglob("*.py"), key=Path.as_posix):
@@ -49,7 +49,7 @@ def tell(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
-class Shelf:
+class BuildCache:
     """One back end's builds. The folder is its user's alone, and no cell can see it."""
 
     def __init__(self, backend: str) -> None:

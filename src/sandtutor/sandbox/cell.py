@@ -24,7 +24,7 @@ class CellLostError(SandboxError):
         self.after_seconds = after_seconds
 
 
-class LackError(UsageError):
+class UnsupportedFeatureError(UsageError):
     """A program needs what this back end does not have. That is no fault of its own, so it gets no Result."""
 
     def __init__(self, what: str) -> None:

@@ -18,12 +18,12 @@ from sandtutor.errors import UsageError
 from sandtutor.server.app import make_app
 from sandtutor.server.opening import OneTimeLink
 from sandtutor.server.routing import MAX_BODY
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
 
 PORT = 8642
 _GRACE_SECONDS = 3
 _BACKLOG = 2048
-_MOST_ON_WINDOWS = 500  # Its `select` fails on more than 512 sockets, which would end the event loop.
+_MAX_ON_WINDOWS = 500  # Its `select` fails on more than 512 sockets, which would end the event loop.
 
 
 def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
@@ -60,7 +60,7 @@ class _Capped(socket.socket):
                 raise ConnectionAbortedError from None
             raise
         self._open = [one for one in self._open if one.fileno() >= 0]
-        if len(self._open) >= _MOST_ON_WINDOWS:
+        if len(self._open) >= _MAX_ON_WINDOWS:
             connection.close()
             raise ConnectionAbortedError
         self._open.append(connection)
@@ -68,7 +68,11 @@ class _Capped(socket.socket):
 
 
 async def serve(
-    site: Site, listener: socket.socket, token: str, link: OneTimeLink | None, on_ready: Callable[[], object]
+    site: AppState,
+    listener: socket.socket,
+    token: str,
+    link: OneTimeLink | None,
+    on_ready: Callable[[], object],
 ) -> None:
     """Until SIGINT or SIGTERM. Runs under way get a moment to end, and are then killed and answered."""
     config = uvicorn.Config(
@@ -91,7 +95,7 @@ async def serve(
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, site: Site, on_ready: Callable[[], object]) -> None:
+    def __init__(self, config: uvicorn.Config, site: AppState, on_ready: Callable[[], object]) -> None:
         super().__init__(config)
         self._site, self._on_ready = site, on_ready
 

@@ -8,10 +8,10 @@ from msgspec.structs import asdict
 from sandtutor.errors import SandboxError
 from sandtutor.execution.job import Job
 from sandtutor.result import Isolation, Record, Result
-from sandtutor.reviewing import orders
+from sandtutor.server.catalog import CatalogEntry
 from sandtutor.server.routing import Route
-from sandtutor.server.shelf import Entry
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
+from sandtutor.service import orders
 from sandtutor.tutor.feedback import Feedback, Review
 
 _Code = Annotated[str | dict[str, str], Meta(description="Source text, or file names with their contents.")]
@@ -34,14 +34,14 @@ class Answer(Result, frozen=True, kw_only=True):
     feedback: Feedback
 
 
-class Listed(Record, frozen=True):
+class ExerciseSummary(Record, frozen=True):
     name: str
     title: str
     unit: str
     files: tuple[str, ...]
 
 
-class Described(Listed, frozen=True):
+class ExerciseDetails(ExerciseSummary, frozen=True):
     """`task` is in Markdown."""
 
     task: str
@@ -57,11 +57,11 @@ def answer(review: Review) -> Answer:
     return Answer(**asdict(review.result), feedback=review.feedback)
 
 
-def listed(entry: Entry) -> Listed:
-    return Listed(entry.exercise.name, entry.exercise.title, entry.unit, entry.exercise.files)
+def listed(entry: CatalogEntry) -> ExerciseSummary:
+    return ExerciseSummary(entry.exercise.name, entry.exercise.title, entry.unit, entry.exercise.files)
 
 
-async def run(site: Site, body: RunRequest) -> Answer:
+async def run(site: AppState, body: RunRequest) -> Answer:
     """Run a program in the sandbox."""
 
     def work() -> Review:
@@ -72,24 +72,24 @@ async def run(site: Site, body: RunRequest) -> Answer:
     return answer(await site.lanes.do(work))
 
 
-async def check(site: Site, body: CheckRequest) -> Answer:
+async def check(site: AppState, body: CheckRequest) -> Answer:
     """Test a submission against an exercise."""
     task = site.shelf[body.exercise].exercise
     return answer(await site.lanes.do(lambda: site.reviewer.review(site.check_order(task, body.code))))
 
 
-async def list_exercises(site: Site) -> list[Listed]:
+async def list_exercises(site: AppState) -> list[ExerciseSummary]:
     """List the exercises, in the order of the course."""
     return [listed(entry) for entry in site.shelf]
 
 
-async def get_exercise(site: Site, name: str) -> Described:
+async def get_exercise(site: AppState, name: str) -> ExerciseDetails:
     """Get an exercise's task and starter."""
     entry = site.shelf[name]
-    return Described(**asdict(listed(entry)), task=entry.exercise.task, starter=entry.exercise.starter)
+    return ExerciseDetails(**asdict(listed(entry)), task=entry.exercise.task, starter=entry.exercise.starter)
 
 
-async def health(site: Site) -> Health:
+async def health(site: AppState) -> Health:
     """Tell whether the server is up, and has a sandbox. It never waits in the queue."""
     try:
         return Health("ok", site.reviewer.sandbox().isolation)

@@ -14,8 +14,8 @@ from starlette.types import ASGIApp
 
 from sandtutor.errors import UsageError
 from sandtutor.server import api, faults, live, openapi, opening, page
-from sandtutor.server.gate import Gate
-from sandtutor.server.site import Site
+from sandtutor.server.auth import AuthMiddleware
+from sandtutor.server.state import AppState
 
 STATIC = Path(__file__).parent / "static"
 _ASSETS = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml"}
@@ -27,7 +27,7 @@ _POLICY = (
 )
 
 
-def make_app(site: Site, token: str, link: opening.OneTimeLink | None = None) -> ASGIApp:
+def make_app(site: AppState, token: str, link: opening.OneTimeLink | None = None) -> ASGIApp:
     routes: list[BaseRoute] = [
         Route(one.path, functools.partial(one.answer, site), methods=[one.method])
         for one in (*api.ROUTES, *page.ROUTES)
@@ -41,7 +41,7 @@ def make_app(site: Site, token: str, link: opening.OneTimeLink | None = None) ->
     routes += [Route(opening.ROUTE, link.answer)] if link else []
     app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
     app.router.redirect_slashes = False
-    return Gate(app, token)
+    return AuthMiddleware(app, token)
 
 
 def _built(name: str) -> bytes:

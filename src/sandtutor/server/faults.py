@@ -10,7 +10,7 @@ from starlette.responses import Response
 from sandtutor.errors import BusyError, ExerciseError, SandboxError, UsageError
 from sandtutor.progress import StorageError
 from sandtutor.result import Record
-from sandtutor.server.shelf import NotFoundError
+from sandtutor.server.catalog import NotFoundError
 
 log = logging.getLogger("sandtutor.server")
 _BROKEN = "This exercise has a mistake in it, and your code is not to blame. `exercise verify` shows it."

@@ -8,7 +8,7 @@ from sandtutor.errors import UsageError
 from sandtutor.progress import File
 from sandtutor.submission import MAX_SOURCE_BYTES, UNDECODABLE, clean_source, name_fault
 
-MOST_FILES = 30
+MAX_FILES = 30
 
 
 def as_text(data: bytes) -> str | None:
@@ -22,8 +22,8 @@ def as_text(data: bytes) -> str | None:
 def contents(files: Sequence[File]) -> dict[str, str | bytes]:
     """It refuses what could not be run, so that nothing is saved which could not be either."""
     found: dict[str, str | bytes] = {}
-    if len(files) > MOST_FILES:
-        raise UsageError(f"There may be {MOST_FILES} files at most. Remove one.")
+    if len(files) > MAX_FILES:
+        raise UsageError(f"There may be {MAX_FILES} files at most. Remove one.")
     for file in files:
         if fault := name_fault(file.name) or (file.name in found and "is used twice"):
             raise UsageError(f"The file name {text.shorten(file.name, 80)!r} {fault}.")

@@ -12,12 +12,12 @@ import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from sandtutor.errors import UsageError
-from sandtutor.server import faults, gate, orders
+from sandtutor.server import auth, faults, messages
 from sandtutor.server.routing import decode
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
 
 _TOKEN_SECONDS = 10
-_MOST_UNREAD = 100
+_MAX_UNREAD = 100
 
 
 class _Hello(msgspec.Struct):
@@ -25,27 +25,27 @@ class _Hello(msgspec.Struct):
     order: msgspec.Raw
 
 
-class Line:
+class Connection:
     """What an order's work holds of its connection. `tell` may be called from any thread."""
 
     def __init__(self) -> None:
-        self.said: asyncio.Queue[orders.Said] = asyncio.Queue(_MOST_UNREAD)
+        self.said: asyncio.Queue[messages.Said] = asyncio.Queue(_MAX_UNREAD)
         self.unsent: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
     def tell(self, kind: str, **fields: object) -> None:
         self._loop.call_soon_threadsafe(self.unsent.put_nowait, {"type": kind, **fields})
 
-    async def hear(self) -> orders.Said:
+    async def hear(self) -> messages.Said:
         return await self.said.get()
 
     def end(self) -> None:
         self._loop.call_soon(self.unsent.put_nowait, None)
 
 
-async def connect(site: Site, token: str, socket: WebSocket) -> None:
+async def connect(site: AppState, token: str, socket: WebSocket) -> None:
     await socket.accept()
-    line, first = Line(), asyncio.get_running_loop().create_future()
+    line, first = Connection(), asyncio.get_running_loop().create_future()
     working = asyncio.create_task(_work(site, token, first, line))
     ends = [asyncio.create_task(one) for one in (_listen(socket, first, line), _send(socket, line))]
     try:
@@ -58,15 +58,15 @@ async def connect(site: Site, token: str, socket: WebSocket) -> None:
         await socket.close()
 
 
-async def _work(site: Site, token: str, first: "asyncio.Future[str | bytes]", line: Line) -> None:
+async def _work(site: AppState, token: str, first: "asyncio.Future[str | bytes]", line: Connection) -> None:
     began = time.monotonic()
     try:
         hello = None
         with contextlib.suppress(TimeoutError, UsageError):
             hello = decode(await asyncio.wait_for(first, _TOKEN_SECONDS), _Hello)
-        if not hello or not gate.is_token(hello.token, token):
+        if not hello or not auth.is_token(hello.token, token):
             raise faults.no_token()
-        await decode(bytes(hello.order), orders.Order).carry_out(site, line)
+        await decode(bytes(hello.order), messages.Order).carry_out(site, line)
     except Exception as error:
         refusal = faults.explain(error)
         faults.log.warning("page: %s after %.0f ms", refusal.type, 1000 * (time.monotonic() - began))
@@ -74,17 +74,17 @@ async def _work(site: Site, token: str, first: "asyncio.Future[str | bytes]", li
     line.end()
 
 
-async def _listen(socket: WebSocket, first: "asyncio.Future[str | bytes]", line: Line) -> None:
+async def _listen(socket: WebSocket, first: "asyncio.Future[str | bytes]", line: Connection) -> None:
     """It ends, and so ends everything, on a message that our page would never send."""
     while (message := await socket.receive())["type"] == "websocket.receive":
         data = message.get("text") or message.get("bytes") or ""
         if first.done():
-            line.said.put_nowait(decode(data, orders.Said))
+            line.said.put_nowait(decode(data, messages.Said))
         else:
             first.set_result(data)
 
 
-async def _send(socket: WebSocket, line: Line) -> None:
+async def _send(socket: WebSocket, line: Connection) -> None:
     """All that has gathered goes as one list, so that a flood of prints makes few messages."""
     while True:
         events = [await line.unsent.get()]

@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from sandtutor.server import faults
-from sandtutor.server.gate import is_token
+from sandtutor.server.auth import is_token
 
 ROUTE = "/open/{ticket}"
 _VALID_SECONDS = 300

@@ -4,15 +4,15 @@ import asyncio
 
 from sandtutor.errors import SandboxError
 from sandtutor.policy import Policy
-from sandtutor.progress import Draft, Edit, File, Standing, Version
+from sandtutor.progress import Draft, DraftEdit, File, Standing, Version
 from sandtutor.result import Isolation, Record
 from sandtutor.server import files, markup
+from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, NotFoundError
 from sandtutor.server.routing import Route
-from sandtutor.server.shelf import PLAYGROUND, Entry, NotFoundError
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
 from sandtutor.submission import MAIN
 
-_MOST_SHOWN = 200_000
+_MAX_SHOWN = 200_000
 _PLAYGROUND_TASK = """\
 Nothing is tested here. Write any Python that you like, and run it.
 
@@ -61,7 +61,7 @@ class Saved(Record, frozen=True):
     has_clashed: bool
 
 
-async def overview(site: Site) -> Overview:
+async def overview(site: AppState) -> Overview:
     """The course with the learner's progress, and what the server has."""
     standings = await site.with_progress(lambda progress: progress.standings())
     sandbox, problem = None, None
@@ -83,7 +83,7 @@ async def overview(site: Site) -> Overview:
     )
 
 
-async def lesson(site: Site, name: str) -> Lesson:
+async def lesson(site: AppState, name: str) -> Lesson:
     """One exercise, or the playground, with its draft."""
     key = site.shelf.key_of(name)
     draft = await site.with_progress(lambda progress: progress.draft(key))
@@ -93,35 +93,35 @@ async def lesson(site: Site, name: str) -> Lesson:
     return await asyncio.to_thread(_lesson, site.shelf[name], draft)
 
 
-def _lesson(entry: Entry, draft: Draft | None) -> Lesson:
+def _lesson(entry: CatalogEntry, draft: Draft | None) -> Lesson:
     exercise = entry.exercise
-    given = list(exercise._content.provided.items())[: files.MOST_FILES]
+    given = list(exercise.content.provided.items())[: files.MAX_FILES]
     return Lesson(
         key="/".join(entry.key),
         title=exercise.title,
         task=markup.tree(exercise.task),
         starter=[File(*one) for one in exercise.starter.items()],
         provided=[
-            File(name, files.as_text(data) if len(data) <= _MOST_SHOWN else None) for name, data in given
+            File(name, files.as_text(data) if len(data) <= _MAX_SHOWN else None) for name, data in given
         ],
         draft=draft,
     )
 
 
-async def save(site: Site, name: str, body: Edit) -> Saved:
+async def save(site: AppState, name: str, body: DraftEdit) -> Saved:
     """Save a draft. It is on the disk when this answers."""
     key = site.shelf.key_of(name)
     files.contents(body.files)
     return Saved(*await site.with_progress(lambda progress: progress.save(key, body)))
 
 
-async def versions(site: Site, name: str) -> list[Version]:
+async def versions(site: AppState, name: str) -> list[Version]:
     """The latest attempts, and the drafts that were set aside."""
     key = site.shelf.key_of(name)
     return await site.with_progress(lambda progress: progress.versions(key))
 
 
-async def version(site: Site, name: str, number: str) -> list[File]:
+async def version(site: AppState, name: str, number: str) -> list[File]:
     """The files of one of those."""
     key, found = site.shelf.key_of(name), None
     if number.isdecimal() and len(number) < 18:
@@ -131,7 +131,7 @@ async def version(site: Site, name: str, number: str) -> list[File]:
     return found
 
 
-async def read_file(site: Site, body: File) -> File:
+async def read_file(site: AppState, body: File) -> File:
     """Read a file that the learner picked, as the command line would. It is not kept."""
     return await asyncio.to_thread(files.picked, body)
 

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from sandtutor.errors import UsageError
 from sandtutor.server import faults
-from sandtutor.server.site import Site
+from sandtutor.server.state import AppState
 
 MAX_BODY = 4 << 20
 _T = TypeVar("_T")
@@ -37,7 +37,7 @@ class Route:
         types = typing.get_type_hints(handler)
         self.takes, self.gives = types.get("body"), types["return"]
 
-    async def answer(self, site: Site, request: Request) -> Response:
+    async def answer(self, site: AppState, request: Request) -> Response:
         began, given = time.monotonic(), dict(request.path_params)
         try:
             if self.takes:

@@ -14,10 +14,10 @@ from sandtutor.submission import Code
 from sandtutor.tutor import causes, tracing
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Review
-from sandtutor.tutor.gathering import gather
+from sandtutor.tutor.run_evidence import gather
 
 if TYPE_CHECKING:
-    from sandtutor.judge import Check
+    from sandtutor.judge import CheckOutcome
     from sandtutor.tutor.experiments import Reference
 
 
@@ -67,17 +67,19 @@ class Tutor:
         )
 
     def _explain_check(
-        self, exercise: Exercise, check: "Check", *, always_trace: bool = False, searches: bool = True
+        self, exercise: Exercise, check: "CheckOutcome", *, always_trace: bool = False, searches: bool = True
     ) -> Review:
-        from sandtutor.tutor import experiments, inquiry  # A plain run has no use for them.
+        from sandtutor.tutor import check_evidence, experiments  # A plain run has no use for them.
 
         def reference() -> "Reference":
             if exercise not in self._references:
-                self._references[exercise] = experiments.Reference(check.bench)
+                self._references[exercise] = experiments.Reference(check.context)
             return self._references[exercise]
 
         lab = reference if searches else None
-        return _review(self._runner._in_turn(lambda: inquiry.examine(check, lab, always_trace=always_trace)))
+        return _review(
+            self._runner._in_turn(lambda: check_evidence.examine(check, lab, always_trace=always_trace))
+        )
 
 
 def _review(evidence: Evidence) -> Review:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from sandtutor.execution.moments import Moment
 from sandtutor.execution.reports import Clash, Finding, Frame
-from sandtutor.execution.traces import OpenLoop, Sign, Trace
+from sandtutor.execution.snapshots import ExceptionSnapshot
+from sandtutor.execution.traces import CodeFinding, OpenLoop, Trace
 from sandtutor.result import Failure, Limit, ProgramError, Record, Result
 from sandtutor.submission import Unreadable
 
@@ -14,7 +14,7 @@ class Place(Record, frozen=True):
     line: int | None = None
 
 
-class Raised(Record, frozen=True):
+class RaisedException(Record, frozen=True):
     """`subject` is the file, module or name at issue; `left_out` that it lies unselected on the disk."""
 
     type: str
@@ -23,10 +23,10 @@ class Raised(Record, frozen=True):
     in_source: bool
     retried: bool
     left_out: bool
-    moment: Moment | None
+    moment: ExceptionSnapshot | None
 
 
-class Loop(Record, frozen=True):
+class StuckLoop(Record, frozen=True):
     """It is `endless` if it has no way out. `turns` are what the trace saw of it."""
 
     kind: Literal["while", "for"]
@@ -79,8 +79,8 @@ class Experiments(Record, frozen=True):
     """`signs` are what the text of the code shows. The `suspect` is a plain mistake that the failure met."""
 
     repair: Repair | None
-    signs: tuple[Sign, ...]
-    suspect: Sign | None
+    signs: tuple[CodeFinding, ...]
+    suspect: CodeFinding | None
 
 
 class Evidence(Record, frozen=True):
@@ -98,12 +98,12 @@ class Evidence(Record, frozen=True):
     error: ProgramError | None
     unreadable: Unreadable | None
     blocked_by: tuple[Finding, ...]
-    raised: Raised | None
+    raised: RaisedException | None
     frames: tuple[Frame, ...]
     limit: Limit | None
     wanted_input: bool
     import_failed: bool
-    loop: Loop | None
+    loop: StuckLoop | None
     recursion: Recursion | None
     clashes: tuple[Clash, ...]
     trace: Trace | None

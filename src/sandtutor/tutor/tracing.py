@@ -9,18 +9,18 @@ from sandtutor.errors import ExerciseError
 from sandtutor.execution import reports
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
-from sandtutor.execution.traces import Sign, Step, Trace
-from sandtutor.guest.judge import marks
-from sandtutor.guest.watching.tracer import MOST_STEPS
+from sandtutor.execution.traces import CodeFinding, Step, Trace
+from sandtutor.guest.judge import output_markers
+from sandtutor.guest.tracing.tracer import MAX_STEPS
 from sandtutor.runner import Runner
-from sandtutor.sandbox.cell import LackError
+from sandtutor.sandbox.cell import UnsupportedFeatureError
 
 if TYPE_CHECKING:
-    from sandtutor.judge import Bench
-    from sandtutor.judge.marks import Mark
+    from sandtutor.judge import CheckContext
+    from sandtutor.judge.outcomes import TestOutcome
 
 _LIMITS = {"cpu_seconds": 0.6, "wall_seconds": 1.2}
-_UNMARK = {marks.PROMPT: "", marks.TYPED: "", marks.END: "\n"}
+_UNMARK = {output_markers.PROMPT: "", output_markers.TYPED: "", output_markers.END: "\n"}
 
 
 def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
@@ -28,19 +28,21 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, watched=False, follow="all")
-    with contextlib.suppress(LackError):  # With its sleeps skipped, it may get further than it did.
+    with contextlib.suppress(
+        UnsupportedFeatureError
+    ):  # With its sleeps skipped, it may get further than it did.
         return _read(runner._execute(again, None, **_LIMITS), outcome)
     return None
 
 
-def of_test(bench: "Bench", mark: "Mark", *, as_before: bool = True) -> Trace | None:
+def of_test(context: "CheckContext", mark: "TestOutcome", *, as_before: bool = True) -> Trace | None:
     from sandtutor import judge
 
     assert not mark.hidden
     is_whole = mark.import_failed or (mark.case is not None and mark.case.call is None)
-    job = replace(bench.job, watched=False, follow="all" if is_whole and mark.case else "calls")
-    with contextlib.suppress(ExerciseError, LackError):
-        again = judge.repeat(bench.varied(job, **_LIMITS), mark).outcome
+    job = replace(context.job, watched=False, follow="all" if is_whole and mark.case else "calls")
+    with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
+        again = judge.repeat(context.varied(job, **_LIMITS), mark).outcome
         return _read(again, mark.outcome if as_before else None) if again else None
     return None
 
@@ -48,15 +50,15 @@ def of_test(bench: "Bench", mark: "Mark", *, as_before: bool = True) -> Trace | 
 def _read(again: Outcome, first: Outcome | None) -> Trace | None:
     """None if the second run went another way than the first."""
     rows = [report.step for report in again.followed if isinstance(report, reports.Stepped)]
-    steps = tuple(_unmarked(Step(*row)) for row in rows[:MOST_STEPS] if row[1] in again.submission.sources)
+    steps = tuple(_unmarked(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in again.submission.sources)
     end = next((report for report in again.followed if isinstance(report, reports.Traced)), None)
     if not steps:
         return None
     if not end:
-        return Trace(steps, cut=bool(again.limit) or len(steps) == MOST_STEPS)
+        return Trace(steps, cut=bool(again.limit) or len(steps) == MAX_STEPS)
     if first and end.ended and not first.limit and _ending(first) != _ending(again):
         return None
-    signs = tuple(Sign(*row) for row in end.signs if row[1] in again.submission.sources)
+    signs = tuple(CodeFinding(*row) for row in end.signs if row[1] in again.submission.sources)
     return Trace(steps, end.cut, signs, end.loops)
 
 

@@ -8,12 +8,12 @@ import warnings
 from typing import NamedTuple, Self
 
 from sandtutor.tutor.model import guard
-from sandtutor.tutor.model.drafting import Draft
+from sandtutor.tutor.model.drafting import ExerciseDraft
 from sandtutor.tutor.model.guard import safety
 from sandtutor.tutor.model.guard.reading import squeezed
 
-FEWEST_CASES = 5
-_MOST_CALLS, _LONGEST_CALL = 12, 200
+MIN_CASES = 5
+_MAX_CALLS, _LONGEST_CALL = 12, 200
 _LONGEST_TITLE, _SHORTEST_TASK, _LONGEST_TASK, _LONGEST_SOLUTION = 80, 30, 1200, 3000
 _TELLING_LINE = 16  # A shorter line of code, such as `return 0`, is also English.
 _HEADER = re.compile(
@@ -46,7 +46,7 @@ class Outline(NamedTuple):
     calls: tuple[str, ...]
 
     @classmethod
-    def of(cls, draft: Draft) -> Self:
+    def of(cls, draft: ExerciseDraft) -> Self:
         if missing := [part for part, words in draft._asdict().items() if not any(words)]:
             raise UnfitError("incomplete", f"The draft has no {' and no '.join(missing)}.")
         headers = {found[1]: found[0] for found in _HEADER.finditer(textwrap.dedent(draft.solution))}
@@ -54,8 +54,8 @@ class Outline(NamedTuple):
         if not calls:
             raise UnfitError("incomplete", "The solution defines no function.")
         function = max(calls, key=lambda name: len(calls[name]))
-        if len(calls[function]) < FEWEST_CASES:
-            message = f"Fewer than {FEWEST_CASES} different inputs are calls of {function} on plain values."
+        if len(calls[function]) < MIN_CASES:
+            message = f"Fewer than {MIN_CASES} different inputs are calls of {function} on plain values."
             raise UnfitError("few_inputs", message)
         if hasattr(builtins, function):
             raise UnfitError("bad_solution", f"Python has its own {function}, so an empty file could pass.")
@@ -79,7 +79,7 @@ def function_in(code: str, function: str) -> str:
     return source
 
 
-def _words(draft: Draft, function: str, solution: str) -> tuple[str, str]:
+def _words(draft: ExerciseDraft, function: str, solution: str) -> tuple[str, str]:
     title = " ".join(guard.visible(draft.title).replace("_", " ").split())
     task = _without_examples(guard.visible(draft.task)[: 3 * _LONGEST_TASK], function)
     if not (0 < len(title) <= _LONGEST_TITLE and _SHORTEST_TASK <= len(task) <= _LONGEST_TASK):
@@ -130,7 +130,7 @@ def _calls(lines: tuple[str, ...], function: str) -> tuple[str, ...]:
     listed = "\n".join(lines[:50])[: 50 * _LONGEST_CALL]
     starts = re.findall(rf"(?<![\w.])(?=({function}\(.{{0,{_LONGEST_CALL}}}))", listed)
     found = map(_call_at_start, starts[:50])
-    return tuple(dict.fromkeys(filter(None, found)))[:_MOST_CALLS]
+    return tuple(dict.fromkeys(filter(None, found)))[:_MAX_CALLS]
 
 
 def _call_at_start(words: str) -> str | None:

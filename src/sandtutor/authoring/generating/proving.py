@@ -5,23 +5,23 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from sandtutor import text
-from sandtutor.authoring.generating.outline import FEWEST_CASES, Outline, UnfitError
+from sandtutor.authoring.generating.outline import MIN_CASES, Outline, UnfitError
 from sandtutor.execution.reports import Behaved
 from sandtutor.exercises import Exercise, literals
 from sandtutor.exercises.content import Case
-from sandtutor.guest.lab.source import Edit
+from sandtutor.guest.repair.source import Edit
 from sandtutor.judge import values
-from sandtutor.judge.bench import RefusedError
 from sandtutor.judge.cases import would_pass
+from sandtutor.judge.context import NotRunError
 from sandtutor.runner import Runner
 from sandtutor.tutor.experiments import probes, variations
-from sandtutor.tutor.experiments.lab import Budget, Candidate, Lab, Run
+from sandtutor.tutor.experiments.repair_cell import Budget, Candidate, ProbeRun, RepairCell
 
 _T = TypeVar("_T")
 _SHELL = {"files": ["answer.py"], "case": [{"call": "None", "returns": "None"}]}
 _LONGEST_VALUE = 200
 _STEPS = 20_000
-_MOST_EDITS, _MOST_ADDED, _MOST_SPARES = 60, 6, 150
+_MAX_EDITS, _MAX_ADDED, _MAX_SPARES = 60, 6, 150
 _NUMBER = re.compile(r"(?<![\w.])\d{1,6}(?![\w.])")
 _MAKES_A_SET = re.compile(r"(?<! in )\bset\((?!\))|\{[^:{}\n]+ for |\bfor \w+ in set\(")
 # Kinds that nearly always change what a right program does. Others, such as an added check, often do not.
@@ -52,7 +52,7 @@ class Solution:
     def __init__(self, runner: Runner, source: str, who: str) -> None:
         self.source, self.who, self._runner = source, who, runner
         check = runner._check(Exercise.from_dict(_SHELL), source)
-        self._bench = check.bench
+        self._context = check.context
         result = check.outcome.result
         # A mere warning counts, so that the exercise also works where the checks are strict.
         for event in result.safety_events:
@@ -65,20 +65,20 @@ class Solution:
                 "bad_solution", f"{who} does not load{f': {result.error.type}' if result.error else ''}."
             )
 
-    def _in_a_lab(self, work: Callable[[Lab], _T]) -> _T:
+    def _in_a_lab(self, work: Callable[[RepairCell], _T]) -> _T:
         def with_lab() -> _T:
-            with Lab(self._bench, Budget()) as lab:
+            with RepairCell(self._context, Budget()) as lab:
                 return work(lab)
 
         try:
             return self._runner._in_turn(with_lab)
-        except RefusedError:
+        except NotRunError:
             raise UnfitError("bad_solution", f"{self.who} does not load.") from None
 
-    def runs(self, cases: Sequence[Case], candidates: Sequence[Candidate]) -> list[Run]:
+    def runs(self, cases: Sequence[Case], candidates: Sequence[Candidate]) -> list[ProbeRun]:
         orders = [probes.order_for(case) | {"steps": _STEPS} for case in cases]
         if not orders or not candidates:
-            return [Run(())] * len(candidates)
+            return [ProbeRun(())] * len(candidates)
         return self._in_a_lab(lambda lab: lab.attempt(candidates, orders, cover=True))
 
     def does(self, cases: Sequence[Case]) -> tuple[Behaved, ...]:
@@ -86,7 +86,7 @@ class Solution:
 
     def slips(self) -> list[Edit]:
         edits, _ = self._in_a_lab(lambda lab: lab.propose([]))
-        return [edit for edit in edits if edit.kind in _SLIPS][:_MOST_EDITS]
+        return [edit for edit in edits if edit.kind in _SLIPS][:_MAX_EDITS]
 
     def catching(self, cases: Sequence[Case], edits: Sequence[Edit]) -> list[list[Case]]:
         """For each edit, the cases that it fails."""
@@ -94,13 +94,13 @@ class Solution:
 
     def misses(self, cases: Sequence[Case], did: Sequence[Behaved]) -> list[Case]:
         pairs = zip(cases, did, strict=True)
-        return [case for case, one in pairs if one.overran or not would_pass(self._bench, case, one)]
+        return [case for case, one in pairs if one.overran or not would_pass(self._context, case, one)]
 
 
 def cases_from(solution: Solution, outline: Outline) -> list[Case]:
     """An exception is an answer only if the task names it."""
     cases = _answered(solution, outline.calls, outline.task)
-    if len(cases) < FEWEST_CASES or 2 * len(cases) <= len(outline.calls):
+    if len(cases) < MIN_CASES or 2 * len(cases) <= len(outline.calls):
         count = f"{len(cases)} of the {len(outline.calls)}"
         raise UnfitError("bad_solution", f"The solution gives a plain answer to only {count} inputs.")
     if len({case.returns for case in cases if case.returns}) < 2:
@@ -172,7 +172,7 @@ def catch_edits(first: Solution, second: Solution, cases: Sequence[Case]) -> tup
     alike = [edit for edit, inputs in zip(uncaught, telling, strict=True) if not inputs]
     if not edits:
         raise UnfitError("weak_tests", "The solution is too slight to be an exercise.")
-    if len(added) > _MOST_ADDED or 3 * len(alike) > len(edits) or _never_runs(first, [*cases, *added], alike):
+    if len(added) > _MAX_ADDED or 3 * len(alike) > len(edits) or _never_runs(first, [*cases, *added], alike):
         example = (alike or uncaught)[0]
         raise UnfitError(
             "weak_tests",
@@ -201,4 +201,4 @@ def _nearby(source: str, cases: Sequence[Case]) -> list[str]:
         for found in list(_NUMBER.finditer(call))[:3]
     ]
     varied = [case.call or "" for case in variations.vary(cases)]
-    return list(dict.fromkeys([*moved[: _MOST_SPARES // 2], *varied]))[:_MOST_SPARES]
+    return list(dict.fromkeys([*moved[: _MAX_SPARES // 2], *varied]))[:_MAX_SPARES]

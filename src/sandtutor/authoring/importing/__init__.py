@@ -23,14 +23,14 @@ _RUNTIME = "notebook_tests.py"
 _ALWAYS_THERE = {*sys.stdlib_module_names, "IPython", "google", "ipywidgets", "otter", "pytest"}
 
 
-class Imported(NamedTuple):
+class ImportedExercise(NamedTuple):
     """`notebook` is the name of the learners' version in the exercise's folder."""
 
     assignment: Assignment
     notebook: str
 
 
-def import_notebook(path: Path, out: Path) -> Imported:
+def import_notebook(path: Path, out: Path) -> ImportedExercise:
     """Write the exercise to `out`, which must be new or empty."""
     scaffold.check_is_free(out)
     try:
@@ -44,7 +44,7 @@ def import_notebook(path: Path, out: Path) -> Imported:
     except OSError as error:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
     scaffold.write_folder(out, files)
-    return Imported(assignment, f"{module}.ipynb")
+    return ImportedExercise(assignment, f"{module}.ipynb")
 
 
 def _read_assignment(notebook: Any, folder: Path) -> Assignment:

@@ -31,7 +31,7 @@ class TestCell(Struct, frozen=True, kw_only=True):
     message: str = ""
 
 
-class Test(Struct, frozen=True):
+class NotebookTest(Struct, frozen=True):
     """It earns its points if all of its cells pass."""
 
     name: str
@@ -55,7 +55,7 @@ class Assignment(Struct, kw_only=True):
     starter: list[Any] = []
     solution: list[Any] = []
     cells: list[TestCell] = []
-    tests: list[Test] = []
+    tests: list[NotebookTest] = []
     given: dict[str, str] = {}
     order: list[str] = []
     before_each: str = ""

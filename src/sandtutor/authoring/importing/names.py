@@ -20,7 +20,7 @@ _WRAPS_CODE = re.compile(r"\A\s*%%(time|capture|prun)\b.*|(?<![^\s=])%time +")
 _IMMUTABLE = (ast.Constant, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
 
 
-class Names(NamedTuple):
+class NameOwnership(NamedTuple):
     """`learners` are the notebook's globals. Tests make their own of each in `imports` and `definitions`."""
 
     learners: list[str]
@@ -30,7 +30,7 @@ class Names(NamedTuple):
     definitions: dict[str, str]
 
 
-def find(assignment: Assignment) -> Names:
+def find(assignment: Assignment) -> NameOwnership:
     unchanged = {cell.source for cell in assignment.starter}
     given = {ast.dump(statement) for source in unchanged for statement in _statements(source)}
     imports: dict[str, str] = {}
@@ -75,7 +75,7 @@ def find(assignment: Assignment) -> Names:
     steps = [step for cell in assignment.cells for step in cell.steps]
     tests = {name for step in steps for statement in _statements(step) for name in _globals_of(statement)[0]}
     wanted = _reached(steps, definitions)
-    return Names(
+    return NameOwnership(
         sorted(learners & wanted),
         sorted(learners & wanted & read_by_answers),
         sorted(tests - learners),

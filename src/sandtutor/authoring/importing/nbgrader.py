@@ -8,7 +8,7 @@ from typing import Any
 from sandtutor.authoring.importing.assignment import (
     Assignment,
     FormatError,
-    Test,
+    NotebookTest,
     TestCell,
     parse_test,
     points_of,
@@ -96,12 +96,12 @@ def _add_test(assignment: Assignment, name: str, whole: str, shown: str, points:
     # The learner's later cells may count on what the visible part imports.
     imports = (node for node in in_sight if isinstance(node, ast.Import | ast.ImportFrom))
     assignment.given[as_id(name)] = "\n".join(map(ast.unparse, imports))
-    tests = [Test(name, (_test_cell(name, name, whole),), points)]
+    tests = [NotebookTest(name, (_test_cell(name, name, whole),), points)]
     if whole != shown:
         cell = _test_cell(f"{name} in full", name, whole, hidden=True)
-        tests = [Test(name, (cell,), points)]
+        tests = [NotebookTest(name, (cell,), points)]
         if any(not isinstance(getattr(node, "value", None), ast.Constant) for node in in_sight):
-            tests.insert(0, Test(name, (_test_cell(name, name, shown, is_part=True),), 0))
+            tests.insert(0, NotebookTest(name, (_test_cell(name, name, shown, is_part=True),), 0))
     assignment.tests += tests
     assignment.cells += [test.cells[0] for test in tests]
 

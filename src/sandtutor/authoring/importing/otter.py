@@ -13,7 +13,7 @@ from sandtutor.authoring.importing import otter_cells
 from sandtutor.authoring.importing.assignment import (
     Assignment,
     FormatError,
-    Test,
+    NotebookTest,
     TestCell,
     parse_test,
     points_of,
@@ -56,7 +56,7 @@ def read(notebook: Any, folder: Path) -> Assignment:
         if name := own.get("config_file"):
             settings |= _settings(text.from_utf8(read_beside(folder, str(name)), str(name)), str(name))
         settings |= own
-    reader = _Reader(settings)
+    reader = _OtterReader(settings)
     for cell in cells:
         reader.add(cell)
     return reader.finish()
@@ -81,7 +81,7 @@ def _names(settings: _Settings, key: str) -> list[str]:
     return [str(name) for name in (found if isinstance(found, list) else [found])]
 
 
-class _Reader:
+class _OtterReader:
     """Takes the cells in order. `_blocks` are those that are open, outermost first."""
 
     def __init__(self, settings: _Settings) -> None:
@@ -191,12 +191,12 @@ class _Reader:
         assignment.cells += cells
         if not self._question.get("all_or_nothing"):
             assignment.tests += [
-                Test(cell.name, (cell,), own) for cell, own in zip(cells, points, strict=True)
+                NotebookTest(cell.name, (cell,), own) for cell, own in zip(cells, points, strict=True)
             ]
             return
-        whole = Test(name, tuple(cells), sum(points))
+        whole = NotebookTest(name, tuple(cells), sum(points))
         assignment.tests += [
-            Test(cell.name, (cell,), 0) for cell in cells if whole.hidden and not cell.hidden
+            NotebookTest(cell.name, (cell,), 0) for cell in cells if whole.hidden and not cell.hidden
         ]
         assignment.tests.append(whole)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sandtutor.authoring.importing import names
-from sandtutor.authoring.importing.assignment import Assignment, Test, TestCell
+from sandtutor.authoring.importing.assignment import Assignment, NotebookTest, TestCell
 from sandtutor.exercises.layout import HIDDEN
 
 
@@ -21,7 +21,11 @@ def write(assignment: Assignment, module: str) -> dict[str, str]:
 
 
 def _lines(
-    assignment: Assignment, module: str, found: names.Names, cells: list[TestCell], tests: list[Test]
+    assignment: Assignment,
+    module: str,
+    found: names.NameOwnership,
+    cells: list[TestCell],
+    tests: list[NotebookTest],
 ) -> Iterator[str]:
     yield f'"""Imported from a notebook for {assignment.tool}. The tests are below their cells."""\n'
     yield "import pytest"

@@ -9,7 +9,7 @@ import itertools
 from types import CoroutineType, GeneratorType, TracebackType
 from typing import Any
 
-from ..watching.originals import BUILTINS
+from ..tracing.originals import BUILTINS
 from . import copies, errors, proxies, tables
 from .names import Libraries
 from .sharing import Shared

@@ -16,7 +16,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..watching.originals import BUILTINS
+from ..tracing.originals import BUILTINS
 from . import tables
 
 __builtins__ = BUILTINS

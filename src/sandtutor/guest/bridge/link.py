@@ -9,8 +9,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
 from .. import console
-from ..channel import MOST_ACROSS, Channel
-from ..watching.originals import BUILTINS
+from ..channel import MAX_ACROSS, Channel
+from ..tracing.originals import BUILTINS
 from . import proxies
 from .codec import Codec
 from .folders import SharedFolder
@@ -81,8 +81,8 @@ class Link(ABC):
             message = [self._count, verb, self.codec.changes(), [*map(self.codec.encode, values)]]
             text = _encode([*message, self.files.changes(), self.codec.encode(news)])
         except (RecursionError, MemoryError):
-            text = " " * (MOST_ACROSS + 1)
-        if len(text) > MOST_ACROSS:
+            text = " " * (MAX_ACROSS + 1)
+        if len(text) > MAX_ACROSS:
             self.too_large()
         self._post(text)
 

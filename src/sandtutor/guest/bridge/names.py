@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, Metho
 from types import WrapperDescriptorType as SlotType
 from typing import Any
 
-from ..watching.originals import BUILTINS
+from ..tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

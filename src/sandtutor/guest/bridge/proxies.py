@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from ..watching.originals import BUILTINS
+from ..tracing.originals import BUILTINS
 from .copies import PLAIN_BASES
 from .names import Location
 

@@ -7,7 +7,7 @@ from operator import is_
 from sys import getrefcount
 from typing import Any
 
-from ..watching.originals import BUILTINS
+from ..tracing.originals import BUILTINS
 from . import copies, tables
 
 __builtins__ = BUILTINS

@@ -8,23 +8,23 @@ from typing import Any
 
 from ..bridge.copies import PLAIN_BASES
 
-MOST_CHARACTERS = 200_000
-MOST_DEPTH = 50
+MAX_CHARACTERS = 200_000
+MAX_DEPTH = 50
 
 
 def flatten(value: object) -> list[str]:
     """Each value is a kind and a text. A collection's text is its length, and its items follow."""
     words: list[str] = []
-    room = MOST_CHARACTERS
+    room = MAX_CHARACTERS
     pending = [(value, 0)]
     while pending:
         value, depth = pending.pop()
-        kind, text, items = _describe(_simplify(value)) if depth < MOST_DEPTH else ("other", "...", [])
+        kind, text, items = _describe(_simplify(value)) if depth < MAX_DEPTH else ("other", "...", [])
         room -= len(text) + 4
         if room < 0:
             return [*words, "other", text[:200] + "..."]
         words += [kind, text]
-        pending += [(item, depth + 1) for item in reversed(items[:MOST_CHARACTERS])]
+        pending += [(item, depth + 1) for item in reversed(items[:MAX_CHARACTERS])]
     return words
 
 

@@ -10,14 +10,14 @@ from typing import Any
 
 from .. import console
 from ..ending import flush_open_files
-from ..program import Guest
+from ..program import GuestProgram
 from ..sleeps import skip_sleeps
-from . import answer, marks
+from . import answer, output_markers
 from .library_state import LibraryState
 from .workspace import Workspace
 
 
-def serve(guest: Guest, job: dict[str, Any]) -> None:
+def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     workspace = Workspace(guest, job)
     streams = os.dup(1), os.dup(2)
     skip_sleeps()
@@ -58,7 +58,7 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
         return 1
     guest.channel.send("Imported")
     console.flush()
-    os.write(1, marks.CALL.encode())
+    os.write(1, output_markers.CALL.encode())
     if case["stdin"] or not console.still_has(streams):
         console.type_in(case["stdin"])
     guest.start_tracing("calls")
@@ -81,7 +81,7 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     return 0
 
 
-def _mark_prompts(guest: Guest) -> None:
+def _mark_prompts(guest: GuestProgram) -> None:
     real_input = console.REAL_INPUT
 
     def ask(prompt: object = "", /) -> str:
@@ -89,11 +89,11 @@ def _mark_prompts(guest: Guest) -> None:
         if screen is not sys.__stdout__ or screen is None:
             return real_input(prompt)
         typed = ""
-        screen.write(f"{marks.PROMPT}{prompt}{marks.TYPED}")
+        screen.write(f"{output_markers.PROMPT}{prompt}{output_markers.TYPED}")
         try:
             typed = real_input()
         finally:
-            screen.write(typed + marks.END)
+            screen.write(typed + output_markers.END)
         return typed
 
     builtins.input = ask

@@ -20,9 +20,9 @@ from ..bridge.errors import UnsupportedError
 from ..bridge.folders import SharedFolder
 from ..bridge.link import BrokenBridgeError, Link
 from ..bridge.names import Libraries, Location
-from ..program import ROLES, Guest
-from ..repeating import seed_random
-from ..watching.originals import BUILTINS
+from ..determinism import seed_random
+from ..program import ROLES, GuestProgram
+from ..tracing.originals import BUILTINS
 from . import cases, whole_programs
 from .recording import Recorder
 from .surroundings import Surroundings
@@ -238,7 +238,7 @@ class _RecordedLink(LearnerLink):
         super().send(verb, values)
 
 
-def serve(guest: Guest, job: dict[str, Any]) -> None:
+def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     sleeps.skip_sleeps()
     workspace = Workspace(guest, job)
     workspace.serve_imports()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
-from ..program import Guest
+from ..program import GuestProgram
 
 _IMPORTERS = ("importlib", "_frozen_importlib")
 
@@ -13,7 +13,7 @@ _IMPORTERS = ("importlib", "_frozen_importlib")
 class MissingModules:
     """The last finder of `sys.meta_path`, so it is asked only for what no other has found."""
 
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: GuestProgram) -> None:
         self._guest = guest
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:

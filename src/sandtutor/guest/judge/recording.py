@@ -7,8 +7,8 @@ from ast import literal_eval
 from types import FunctionType, ModuleType
 from typing import Any
 
-_MOST_STEPS = 200
-_MOST_CHARACTERS = 10_000
+_MAX_STEPS = 200
+_MAX_CHARACTERS = 10_000
 
 
 class _UnwritableError(Exception):
@@ -55,7 +55,7 @@ class Recorder:
     def keep(self, text: str, value: object) -> None:
         if "_[" not in text and isinstance(value, ModuleType | FunctionType | type):
             self._lasting[id(value)] = value, text
-        elif self._steps is not None and len(self._steps) < _MOST_STEPS:
+        elif self._steps is not None and len(self._steps) < _MAX_STEPS:
             if not _literal(value):
                 self._made[id(value)] = value, f"_[{len(self._steps)}]"
             self._steps.append(text)
@@ -74,7 +74,7 @@ class Recorder:
 
 def _literal(value: Any) -> str:
     try:
-        if len(marshal.dumps(value)) < _MOST_CHARACTERS:
+        if len(marshal.dumps(value)) < _MAX_CHARACTERS:
             literal_eval(repr(value))
             return repr(value)
     except (ValueError, SyntaxError, RecursionError):

@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from .. import console, sleeps
+from ..determinism import seed_random
 from ..program import new_module
-from ..repeating import seed_random
 from .surroundings import Surroundings
 from .workspace import Workspace
 

@@ -14,18 +14,18 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from .. import console, habits, loading, sleeps
+from .. import console, loading, sleeps, stdlib_patches
+from ..determinism import seed_random
 from ..ending import flush_open_files, renew_reserve
-from ..program import Guest, new_module
-from ..repeating import seed_random
+from ..program import GuestProgram, new_module
 from .missing_modules import MissingModules
 
 _RESTORED = (builtins, random, time)
-_MOST_LEFT_OPEN = 32
+_MAX_LEFT_OPEN = 32
 
 
 class Workspace:
-    def __init__(self, guest: Guest, job: dict[str, Any]) -> None:
+    def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self.guest = guest
         self.folder = guest.places.folder
         self.entry = loading.module_name(job["entry"])
@@ -75,7 +75,7 @@ class Workspace:
         return any(map(self.guest.places.relative, getattr(sys.modules.get(package), "__path__", ())))
 
     def import_module(self, name: str) -> ModuleType:
-        habits.bound_recursion(self._job["max_depth"])
+        stdlib_patches.bound_recursion(self._job["max_depth"])
         package, _, last = name.rpartition(".")
         parent = package and self.import_module(package)
         if name != self.entry or name in sys.modules:
@@ -117,7 +117,7 @@ class Workspace:
             is_import = names.get("__name__") != "__main__"
             self.execute(names, past_errors=self._job["keep_going"] and is_import)
             return None
-        habits.bound_recursion(self._job["max_depth"])
+        stdlib_patches.bound_recursion(self._job["max_depth"])
         return eval(
             compile(text, f"{self.folder}/{own[0]}" if own else file, mode, flags, True), names, inner
         )
@@ -151,7 +151,7 @@ class Workspace:
 
     def execute(self, names: dict[str, Any], *, past_errors: bool) -> None:
         """Run the prelude and the entry point, with `names` as their globals."""
-        habits.bound_recursion(self._job["max_depth"])
+        stdlib_patches.bound_recursion(self._job["max_depth"])
         if self._job["prelude"]:
             self._prelude = self._prelude or compile(self._job["prelude"], "<prelude>", "exec", 0, True)
             exec(self._prelude, names)
@@ -215,4 +215,4 @@ def lowest_free_descriptor() -> int | None:
 def has_spare_descriptors() -> bool:
     """Files that one test left open must not fail the next."""
     lowest_free = lowest_free_descriptor()
-    return lowest_free is not None and lowest_free < _MOST_LEFT_OPEN
+    return lowest_free is not None and lowest_free < _MAX_LEFT_OPEN

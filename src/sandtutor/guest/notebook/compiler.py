@@ -7,22 +7,22 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 
-class Origin(NamedTuple):
+class CellOrigin(NamedTuple):
     """Where a piece of code starts. Code that is `pinned` stands on that one line, as a magic's argument."""
 
     path: str
     line: int
     pinned: bool = False
 
-    def below(self, lines: int) -> Origin:
+    def below(self, lines: int) -> CellOrigin:
         return self if self.pinned else self._replace(line=self.line + lines)
 
-    def of_code(self, text: str) -> Origin:
+    def of_code(self, text: str) -> CellOrigin:
         """Where the code in `text` starts, once IPython has dropped the blank lines before it."""
         return self.below(text.count("\n", 0, len(text) - len(text.lstrip())))
 
 
-def parse(source: str, origin: Origin, flags: int = 0) -> ast.Module:
+def parse(source: str, origin: CellOrigin, flags: int = 0) -> ast.Module:
     """Parse a piece of code, with the line numbers that it has in the file."""
     try:
         # Under the file's name, Python would look there for the line of an error.
@@ -48,7 +48,7 @@ class Compiler:
     """Takes the place of the shell's compiler. Its user sets `origin` before each piece of code."""
 
     def __init__(self, usual: Any) -> None:
-        self.origin = Origin("", 1)
+        self.origin = CellOrigin("", 1)
         self._usual = usual
 
     def __getattr__(self, name: str) -> Any:

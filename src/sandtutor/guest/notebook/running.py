@@ -10,13 +10,13 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from .. import loading
-from ..program import EXTENSIONS, Guest
+from ..program import EXTENSIONS, GuestProgram
 from ..screening import Screening
 from . import STEPPER
-from .compiler import Origin, parse
+from .compiler import CellOrigin, parse
 from .services import GoogleFinder, ServiceFinder
 from .shell import shell
-from .source import Cell, PlainSource
+from .source import PlainSource, SourceCell
 from .stepping import Stepper
 
 _MAX_REPORTED = 10
@@ -28,12 +28,12 @@ _OWN_DOING = (AssertionError, NotImplementedError, SyntaxError)
 class Notebooks:
     """`scripts` are the notebooks as the host has them. In the work folder, each is plain Python."""
 
-    def __init__(self, guest: Guest, job: dict[str, Any]) -> None:
+    def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self.scripts = {file: job["files"][file].decode() for file in job["notebooks"]}
         self.plain: dict[str, PlainSource] = {}
         self._guest, self._job, self._shell = guest, job, shell()
         self._cells = {
-            file: [Cell(*cell) for cell in job["notebooks"][file]["cells"]] for file in self.scripts
+            file: [SourceCell(*cell) for cell in job["notebooks"][file]["cells"]] for file in self.scripts
         }
         self._handed_in = set(job["files"])
         self._is_check = job["role"] != "program"
@@ -70,7 +70,7 @@ class Notebooks:
         """
         file = self._job["entry"]
 
-        def run_cells(*cells: Cell) -> None:
+        def run_cells(*cells: SourceCell) -> None:
             self._run_cells(file, cells, names, past_errors=past_errors)
 
         self._start_afresh()
@@ -96,13 +96,15 @@ class Notebooks:
                 del sys.modules[name]
 
     def _run_cells(
-        self, file: str, cells: Iterable[Cell], names: dict[str, Any], *, past_errors: bool
+        self, file: str, cells: Iterable[SourceCell], names: dict[str, Any], *, past_errors: bool
     ) -> None:
         past_errors |= not self._job["notebooks"][file]["has_marks"]
         is_program = names.get("__name__") == "__main__" and STEPPER not in names
         with self._shell.working_in(names, shows_values=not self._is_check):
             for cell in cells:
-                origin = Origin(self._path(file), cell.line) if cell.line else Origin("<given cell>", 1)
+                origin = (
+                    CellOrigin(self._path(file), cell.line) if cell.line else CellOrigin("<given cell>", 1)
+                )
                 for error in self._shell.run(cell.text, origin, past_errors=past_errors):
                     if not isinstance(error, Exception if is_program else Exception | SystemExit):
                         raise error
@@ -141,7 +143,7 @@ class Notebooks:
             return None
         return ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
 
-    def _written(self, file: str) -> tuple[str, Origin] | None:
+    def _written(self, file: str) -> tuple[str, CellOrigin] | None:
         """The file's text and its place in a notebook, if it is as a cell wrote it."""
         if file in self._handed_in or not os.path.isfile(self._path(file)):
             return None

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
-from .compiler import Compiler, Origin, keep_line_count
+from .compiler import CellOrigin, Compiler, keep_line_count
 
 # The magics whose argument or body is Python that they run.
 RUN_CODE = ("capture", "prun", "time", "timeit")
@@ -125,7 +125,7 @@ class Shell:
             if is_nested:  # Otherwise these stay, for a magic in a function that a test calls later.
                 ipython.user_module, ipython.user_ns = before
 
-    def run(self, cell: str, origin: Origin, *, past_errors: bool) -> list[BaseException]:
+    def run(self, cell: str, origin: CellOrigin, *, past_errors: bool) -> list[BaseException]:
         """Run one cell, and return what it raised. With `past_errors`, an error does not end it."""
         outer = self._errors, self._past_errors
         self._errors, self._past_errors = [], past_errors
@@ -137,7 +137,7 @@ class Shell:
             self._errors, self._past_errors = outer
 
     @contextlib.contextmanager
-    def _compiling_at(self, origin: Origin) -> Iterator[None]:
+    def _compiling_at(self, origin: CellOrigin) -> Iterator[None]:
         outer, self._compiler.origin = self._compiler.origin, origin
         try:
             yield
@@ -184,12 +184,14 @@ class Shell:
         name, _, line = call.lstrip("%").partition(" ")
         return self._run_line_magic(name, line, 2)
 
-    def _caller(self) -> Origin:
+    def _caller(self) -> CellOrigin:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_code.co_filename == __file__:
             frame = frame.f_back
         is_inside = frame.f_code.co_filename == self._compiler.origin.path
-        return Origin(frame.f_code.co_filename, frame.f_lineno, is_inside and self._compiler.origin.pinned)
+        return CellOrigin(
+            frame.f_code.co_filename, frame.f_lineno, is_inside and self._compiler.origin.pinned
+        )
 
     def _can_run(self, name: str, magic: object) -> bool:
         if name in _NEED_A_PROCESS:
@@ -200,7 +202,7 @@ class Shell:
         return bool(magic) and name not in (*_NEED_A_PROCESS, *_OF_NO_USE)
 
     @contextlib.contextmanager
-    def _for_magic(self, name: str, origin: Origin) -> Iterator[None]:
+    def _for_magic(self, name: str, origin: CellOrigin) -> Iterator[None]:
         with self._compiling_at(origin):
             if name in (*RUN_CODE, "run"):
                 yield

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .compiler import Origin, parse
+from .compiler import CellOrigin, parse
 from .shell import RUN_CODE, Shell
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
@@ -17,7 +17,7 @@ _MAX_OPTION_WORDS = 8
 _MAX_NESTING = 20
 
 
-class Cell(NamedTuple):
+class SourceCell(NamedTuple):
     line: int
     text: str
     ids: tuple[str, ...]
@@ -31,20 +31,20 @@ class PlainSource:
     the notebook runs.
     """
 
-    def __init__(self, shell: Shell, path: str, script: str, cells: list[Cell]) -> None:
+    def __init__(self, shell: Shell, path: str, script: str, cells: list[SourceCell]) -> None:
         self.tree = ast.Module([], [])
         self.written: list[ast.Module] = []
-        self.origins: dict[str, Origin] = {}
+        self.origins: dict[str, CellOrigin] = {}
         self.is_whole = True
         self._shell = shell
         lines = script.split("\n")
         with warnings.catch_warnings(action="ignore"):  # Running the cell shows them.
             for cell in cells:
-                plain = self._add(cell.text, Origin(path, cell.line), 0)
+                plain = self._add(cell.text, CellOrigin(path, cell.line), 0)
                 lines[cell.line - 1 : cell.line - 1 + len(plain)] = plain
         self.text = "\n".join(lines)
 
-    def _add(self, cell: str, origin: Origin, depth: int) -> list[str]:
+    def _add(self, cell: str, origin: CellOrigin, depth: int) -> list[str]:
         """Add a cell's code to the tree, and return as many lines of plain Python as it has."""
         if depth > _MAX_NESTING:
             raise RecursionError
@@ -60,10 +60,10 @@ class PlainSource:
             return commented
         self.tree.body += tree.body
         for line, name, argument, body_text in list(_magic_calls(tree)):
-            self._add_magic(name, argument, body_text, Origin(origin.path, line, pinned=True), depth)
+            self._add_magic(name, argument, body_text, CellOrigin(origin.path, line, pinned=True), depth)
         return (lines[:blank] + python.split("\n") + [""] * len(lines))[: len(lines)]
 
-    def _parse(self, cell: str, origin: Origin) -> tuple[str, ast.Module | None]:
+    def _parse(self, cell: str, origin: CellOrigin) -> tuple[str, ast.Module | None]:
         """What is valid Python is taken as that, since a name of the learner's may hide a bare magic."""
         for bare_magics in (False, True):
             try:
@@ -75,7 +75,7 @@ class PlainSource:
                 continue
         return "", None
 
-    def _add_magic(self, name: str, argument: str, body: str, origin: Origin, depth: int) -> list[str]:
+    def _add_magic(self, name: str, argument: str, body: str, origin: CellOrigin, depth: int) -> list[str]:
         """Returns the body's lines, if they are Python."""
         if name in ("writefile", "file") and ".py" in argument:
             self.origins[body.rstrip()] = origin.below(1)

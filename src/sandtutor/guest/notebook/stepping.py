@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from . import STEPPER
-from .source import Cell
+from .source import SourceCell
 
 _TICK_SECONDS = 0.01
 
@@ -32,9 +32,9 @@ class Stepper:
 
     def __init__(
         self,
-        cells: list[Cell],
+        cells: list[SourceCell],
         names: dict[str, Any],
-        run: Callable[[Cell], None],
+        run: Callable[[SourceCell], None],
         path: str,
         job: dict[str, Any],
     ) -> None:

@@ -18,8 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_MOST_FINDINGS = 50
-_MOST_LOOPS = 200
+_MAX_FINDINGS = 50
+_MAX_LOOPS = 200
 _PACKAGES = ("matplotlib", "numpy", "pandas")
 _CATCH_MEMORY_ERROR = ("MemoryError", "Exception", "BaseException")
 
@@ -51,7 +51,7 @@ class Screening:
             names = Names(compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
         if self._rules.get("forbid"):
             self._files.append((file, names))
-        found = uses.Finder(names, self._own, self._rules)
+        found = uses.UseFinder(names, self._own, self._rules)
         all_loops = loops.find(names)
         endless = [
             (loop[1], "endless_loop", "while True", RISKY, "loop")
@@ -61,11 +61,11 @@ class Screening:
         for line, kind, detail, severity, topic in sorted({*found.all(), *endless}):
             blocks = self._blocks(severity)
             findings = self.report["blocking" if blocks else "warnings"]
-            if len(findings) < _MOST_FINDINGS:
+            if len(findings) < _MAX_FINDINGS:
                 event = "risky_import" if kind == "blocked_import" and not blocks else kind
                 findings.append((event, detail[:200], file, line, severity, topic))
         self.report["loops"] += [
-            (file, *loop) for loop in all_loops[: _MOST_LOOPS - len(self.report["loops"])]
+            (file, *loop) for loop in all_loops[: _MAX_LOOPS - len(self.report["loops"])]
         ]
         self.leans_on_id |= "copy" in found.imported or found.calls_id
         module = file.removesuffix(".py")
@@ -83,7 +83,7 @@ class Screening:
             blocking.append(("blocked_call", name[:200], file, line, DENIED, "forbidden"))
         if files:
             blocking.sort(key=lambda finding: (order[finding[2]], finding[3]))
-            del blocking[_MOST_FINDINGS:]
+            del blocking[_MAX_FINDINGS:]
 
     def _blocks(self, severity: str) -> bool:
         checks = self._rules["checks"]

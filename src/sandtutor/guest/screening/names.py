@@ -13,8 +13,8 @@ from . import catalogue
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SAME_MODULE = {"posix": "os", "nt": "os", "__builtins__": "builtins"}
-_MOST_STEPS = 12
-_MOST_MEANINGS = 8
+_MAX_STEPS = 12
+_MAX_MEANINGS = 8
 
 Binding = str | ast.expr | None  # An imported name, an assigned expression, or something else.
 
@@ -104,7 +104,7 @@ class Names:
                     if alias.name != "*":
                         dotted = None if level else f"{module}.{alias.name}"[:200]
                         self._bind(scope, alias.asname or alias.name, node, dotted)
-                    elif module and not level and len(self.starred) < _MOST_MEANINGS:
+                    elif module and not level and len(self.starred) < _MAX_MEANINGS:
                         self.starred.append(module[:200])
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 scope.outer.update(names)
@@ -132,14 +132,14 @@ class Names:
             (node, scope, None if isinstance(binding, str) else binding)
         )
 
-    def meanings(self, node: ast.expr, scope: Scope, steps: int = _MOST_STEPS) -> frozenset[str]:
+    def meanings(self, node: ast.expr, scope: Scope, steps: int = _MAX_STEPS) -> frozenset[str]:
         """The dotted names that `node` may stand for, such as `os.system` or `builtins.eval`."""
         if node not in self._known:
             if not steps:
                 return frozenset()
             self._known[node] = frozenset()  # What `a = b; b = a` comes to.
             found = sorted({_canonical(name) for name in self._resolve(node, scope, steps - 1)})
-            self._known[node] = frozenset(found[:_MOST_MEANINGS])
+            self._known[node] = frozenset(found[:_MAX_MEANINGS])
         return self._known[node]
 
     def _resolve(self, node: ast.expr, scope: Scope, steps: int) -> Iterator[str]:
@@ -149,7 +149,7 @@ class Names:
                 if not owner:
                     yield name if name == "__builtins__" else f"builtins.{name}"
                     yield from (f"{module}.{name}" for module in self.starred)
-                for binding in owner.bindings[name][:_MOST_MEANINGS] if owner else ():
+                for binding in owner.bindings[name][:_MAX_MEANINGS] if owner else ():
                     if isinstance(binding, str):
                         yield binding
                     elif binding and owner:
@@ -181,7 +181,7 @@ class Names:
         """Every text that `node` may be, through conditionals and assignments. None stands for unknown."""
         found: list[str | None] = []
         pending: list[Binding] = [node]
-        for _ in range(4 * _MOST_MEANINGS):
+        for _ in range(4 * _MAX_MEANINGS):
             if not pending:
                 return found
             match pending.pop():
@@ -190,7 +190,7 @@ class Names:
                 case ast.Subscript(value=ast.List(elts=items) | ast.Tuple(elts=items)):
                     pending += items
                 case ast.Name(id=name) if owner := scope.owner(name):
-                    pending += owner.bindings[name][: 4 * _MOST_MEANINGS]
+                    pending += owner.bindings[name][: 4 * _MAX_MEANINGS]
                 case ast.Constant(value=str(text)):
                     found.append(text)
                 case _:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _ast as ast
 from _collections_abc import Iterator
 
-from ..habits import only_clears_screen
+from ..stdlib_patches import only_clears_screen
 from . import catalogue
 from .catalogue import DANGEROUS, DENIED, RISKY
 from .names import Names, Scope
@@ -18,7 +18,7 @@ _Use = tuple[str, str, str, str]  # The event, its detail, its severity, and wha
 _OF_INTEREST = (ast.Import, ast.ImportFrom, ast.Call, ast.Name, ast.Attribute)
 
 
-class Finder:
+class UseFinder:
     def __init__(self, names: Names, own_modules: set[str], rules: dict[str, Any]) -> None:
         self.imported: set[str] = set()
         self.calls_id = False

@@ -9,7 +9,7 @@ from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.container.engine import NAME_PREFIX, Engine
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.backend import RemoteBackend
-from sandtutor.sandbox.remote.carrier import Carrier
+from sandtutor.sandbox.remote.transport import Transport
 
 _SPARES = 2
 _GRACE_SECONDS = 10
@@ -29,10 +29,10 @@ class ContainerBackend(RemoteBackend):
             self._engine.check_image()
             raise
 
-    def _launch(self, spec: CellSpec) -> Carrier:
+    def _launch(self, spec: CellSpec) -> Transport:
         name = NAME_PREFIX + os.urandom(8).hex()
         remove = functools.partial(self._engine.remove, name)
-        return Carrier(self._engine.command(name, spec), grace=_GRACE_SECONDS, force=remove, cwd=_NOWHERE)
+        return Transport(self._engine.command(name, spec), grace=_GRACE_SECONDS, force=remove, cwd=_NOWHERE)
 
     def _accept(self, proof: messages.Ready) -> None:
         if proof.release != builds.release():

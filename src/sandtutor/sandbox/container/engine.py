@@ -13,7 +13,7 @@ NAME_PREFIX = "sandtutor-cell-"
 _PYTHON = "/opt/sandtutor/bin/python"
 _BOOT = "/opt/sandtutor/package/sandbox/remote/boot.py"
 _ANSWER_SECONDS = 60
-# A cell's own limits are exact. These leave room for the warden, its packages and its copy of the input.
+# A cell's own limits are exact. These leave room for the agent, its packages and its copy of the input.
 _SPARE_MB, _SPARE_MB_FOR_PACKAGES, _SPARE_MB_FOR_GVISOR = 192, 192, 128
 _TASKS, _TASKS_FOR_GVISOR = 160, 512
 _TASKS_OF_ONE_USER = 8192
@@ -87,9 +87,9 @@ class Engine:
             options += _FOR_PODMAN.split()
             options += ["--runtime-flag=network=none"] if self.is_gvisor and sys.platform == "linux" else []
         # `env -i` drops the proxy settings, passwords and all, that both engines pass in unasked.
-        warden = ["-i", "PYTHONHASHSEED=0", _PYTHON, "-P", "-X", "utf8", _BOOT, "container.warden"]
+        agent = ["-i", "PYTHONHASHSEED=0", _PYTHON, "-P", "-X", "utf8", _BOOT, "container.agent"]
         start = [self.path, "run", "--rm", "--interactive", "--pull=never", f"--name={name}", *options]
-        return [*start, "--entrypoint=/usr/bin/env", "--", self.image, *warden]
+        return [*start, "--entrypoint=/usr/bin/env", "--", self.image, *agent]
 
     def remove(self, name: str) -> None:
         self.ask("rm", "--force", *["--time=0"] * self._is_podman, name)

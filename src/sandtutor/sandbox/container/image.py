@@ -1,4 +1,4 @@
-"""Builds the image from this very installation, so that its warden and the host always agree."""
+"""Builds the image from this very installation, so that its agent and the host always agree."""
 
 import base64
 import hashlib

@@ -15,8 +15,8 @@ from sandtutor.sandbox.microvm import image, qemu
 from sandtutor.sandbox.microvm.snapshot import GET_KVM, Snapshot, room_for
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.backend import RemoteBackend
-from sandtutor.sandbox.remote.carrier import Carrier
 from sandtutor.sandbox.remote.cell import RemoteCell
+from sandtutor.sandbox.remote.transport import Transport
 
 _SPARES = 1
 _SLOWER = 15  # When it is emulated.
@@ -50,7 +50,7 @@ class MicrovmBackend(RemoteBackend):
         self._snapshot(spec)  # It may take a boot, which must not hold up the other cells.
         return super().start_cell(spec)
 
-    def _launch(self, spec: CellSpec) -> Carrier:
+    def _launch(self, spec: CellSpec) -> Transport:
         try:
             waking = self._parent.submit(self._snapshot(spec).wake)
         except RuntimeError:
@@ -65,8 +65,8 @@ class MicrovmBackend(RemoteBackend):
     def _explain(self, why: str) -> str:
         return f"{super()._explain(why)} To build its image again, run `sandtutor setup microvm`."
 
-    def _lend(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
-        return _VmCell(carrier, ready, on_close, self.slower)
+    def _lend(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+        return _VmCell(transport, ready, on_close, self.slower)
 
     def close(self) -> None:
         super().close()
@@ -77,11 +77,11 @@ class _VmCell(RemoteCell):
     """A VM cannot tell that the host had no core for it, and counts that time as its program's."""
 
     def __init__(
-        self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None], slower: int
+        self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None], slower: int
     ) -> None:
-        super().__init__(carrier, ready, on_close)
+        super().__init__(transport, ready, on_close)
         self._slower = slower
-        self._threads = Path(f"/proc/{carrier.process.pid}/task")
+        self._threads = Path(f"/proc/{transport.process.pid}/task")
         self._ran, self._waited_before = self._times()
         self._waited = self._waited_before
         self._said = self._cpu = 0.0

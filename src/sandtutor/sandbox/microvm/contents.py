@@ -15,7 +15,7 @@ from sandtutor.errors import UsageError
 from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.microvm import OURS, SITE
 
-_WARDENS = ("gradescope-utils", "ipython", "msgspec", "platformdirs", "pytest")
+_AGENTS = ("gradescope-utils", "ipython", "msgspec", "platformdirs", "pytest")
 _OF_OURS = ("guest", "sandbox", "errors.py", "result.py", "storage.py")  # Not the course, with its solutions.
 _NOT_OF_PYTHON = re.compile(
     r"(config-.*|(dist|site)-packages|ensurepip|idlelib|lib2to3|test|tkinter|turtledemo)"
@@ -44,7 +44,7 @@ def gather(packages: Iterable[str]) -> dict[str, Path]:
     files |= {
         f"{OURS}/{file.relative_to(PACKAGE)}": file for top in _OF_OURS for file in _files(PACKAGE / top)
     }
-    for distribution in _with_requirements([*_WARDENS, *packages]):
+    for distribution in _with_requirements([*_AGENTS, *packages]):
         for name in distribution.files or ():
             if not {"..", "tests"} & {*name.parts}:
                 files |= {f"{SITE}/{name}": file for file in _files(Path(str(name.locate())))}

@@ -21,7 +21,7 @@ _ABOUT = "image.json"
 _CONSOLE = (5, 1)
 
 
-class About(msgspec.Struct):
+class ImageInfo(msgspec.Struct):
     """`serial` is new with each build, so that no snapshot outlives its image."""
 
     serial: str
@@ -32,7 +32,7 @@ class About(msgspec.Struct):
 class Image:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.about = msgspec.json.decode((folder / _ABOUT).read_bytes(), type=About)
+        self.about = msgspec.json.decode((folder / _ABOUT).read_bytes(), type=ImageInfo)
         self.megabytes = (folder / FILES).stat().st_size >> 20
 
 
@@ -42,7 +42,7 @@ def _name() -> str:
 
 def find() -> Image:
     try:
-        return Image(builds.Shelf("microvm").find(_name()) or Path(os.devnull))
+        return Image(builds.BuildCache("microvm").find(_name()) or Path(os.devnull))
     except (OSError, ValueError):
         raise SandboxError(
             "The microvm back end has no guest image for this version of sandtutor. "
@@ -71,10 +71,10 @@ def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -
             for name, path in files.items():
                 archive.add(name, stat.S_IFREG | 0o755, path.read_bytes(), int(path.stat().st_mtime))
             archive.finish()
-        about = About(os.urandom(8).hex(), str(contents.python()), sys.base_prefix)
+        about = ImageInfo(os.urandom(8).hex(), str(contents.python()), sys.base_prefix)
         (folder / _ABOUT).write_bytes(msgspec.json.encode(about))
 
-    shelf = builds.Shelf("microvm")
+    shelf = builds.BuildCache("microvm")
     folder = shelf.ensure(_name(), fill, again=True)
     for old in {*shelf.folder.glob("snapshot-*"), *shelf.folder.glob("image-*")} - {folder}:
         shelf.discard(old.name)

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import MAX_ENTRIES
 from sandtutor.sandbox.microvm import MODULES, SITE
+from sandtutor.sandbox.native.agent import Agent, Host
 from sandtutor.sandbox.native.forkserver import libc, namespaces, wire
-from sandtutor.sandbox.native.warden import Host, Warden
 from sandtutor.sandbox.remote import messages
 
 if sys.platform != "linux":
@@ -53,8 +53,8 @@ def _open_port() -> int:
 def _serve(host: Host) -> None:
     host.send(messages.Ready((), {}))
     _reseed(b"There is nothing secret in a snapshot. Each copy gets entropy of its own.")
-    warden = Warden(host, [SITE])
-    warden.load(("judge", "pytest"))
+    agent = Agent(host, [SITE])
+    agent.load(("judge", "pytest"))
     packages = builds.packages_in([SITE])
     host.send(messages.Ready((), {}))
 
@@ -63,12 +63,12 @@ def _serve(host: Host) -> None:
     _reseed(order.entropy)
     try:
         namespaces.mount_work_folder(order.spec.disk_bytes, MAX_ENTRIES, wire.NOBODY, wire.NOBODY)
-        ready = warden.open(order.spec)
+        ready = agent.open(order.spec)
     except (OSError, wire.SetupError) as error:
         host.send(messages.Failed(wire.explain(error)))
         return
     host.send(replace(ready, layers=("microvm", *ready.layers), packages=packages))
-    warden.relay()
+    agent.relay()
 
 
 def _reseed(entropy: bytes) -> None:

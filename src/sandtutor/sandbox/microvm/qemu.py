@@ -14,14 +14,14 @@ from typing import Any
 
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.microvm import OURS, SITE, image
-from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+from sandtutor.sandbox.remote.transport import GoneError, Transport
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 MEMORY = "memory"
 PROGRAM = "qemu-system-x86_64"
-_TETHER = Path(__file__).with_name("tether.py")
+_DIE_WITH_PARENT = Path(__file__).with_name("die_with_parent.py")
 _ANSWER_SECONDS = 60
 _DEVICES = (
     "-nodefaults -no-user-config -no-reboot -display none -nic none -smp 1 "
@@ -49,13 +49,13 @@ def may_have_kvm() -> bool:
 
 def start(
     guest: image.Image, folder: Path, megabytes: int, *, kvm: bool, wakes: bool
-) -> tuple[Carrier, "Monitor"]:
+) -> tuple[Transport, "Monitor"]:
     """Its memory is a file in `folder`. A VM that `wakes` maps that privately, so no write of its reaches it.
 
     QEMU dies with the thread that calls this.
     """
     ours, theirs = socket.socketpair()
-    command = [sys.executable, "-I", "-S", str(_TETHER), str(os.getpid()), find(), *_DEVICES.split()]
+    command = [sys.executable, "-I", "-S", str(_DIE_WITH_PARENT), str(os.getpid()), find(), *_DEVICES.split()]
     command += ["-M", "microvm,rtc=on,memory-backend=ram", "-m", f"{megabytes}M"]
     command += ["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg,tb-size=64", "-cpu", "max"]
     memory = str(folder / MEMORY).replace(",", ",,")
@@ -66,11 +66,11 @@ def start(
     command += ["-incoming", "defer"] if wakes else ["-initrd", str(guest.folder / image.FILES)]
     with theirs:
         try:
-            carrier = Carrier(command, pass_fds=[theirs.fileno()], env={}, cwd="/")
+            transport = Transport(command, pass_fds=[theirs.fileno()], env={}, cwd="/")
         except BaseException:
             ours.close()
             raise
-    return carrier, Monitor(ours)
+    return transport, Monitor(ours)
 
 
 def _kernel_arguments(guest: image.Image) -> str:

@@ -12,4 +12,4 @@ if __name__ == "__main__":
     sys.path += [native, native.rsplit("/", 2)[0]]
     guest, start = (__import__(name, fromlist=["_"]) for name in ("guest.program", "forkserver.start"))
     sys.path[:] = standard
-    start.main(guest.Guest)
+    start.main(guest.GuestProgram)

@@ -20,7 +20,7 @@ def fail(number: int) -> int:
 PRETEND = fail(0)
 
 
-class Test(NamedTuple):
+class ArgumentTest(NamedTuple):
     """Holds when `argument & mask == value`."""
 
     argument: int
@@ -31,22 +31,26 @@ class Test(NamedTuple):
 class Rule(NamedTuple):
     call: str
     action: int
-    tests: tuple[Test, ...]
+    tests: tuple[ArgumentTest, ...]
 
 
-def _rules(calls: str, *tests: Test, action: int = ALLOW) -> list[Rule]:
+def _rules(calls: str, *tests: ArgumentTest, action: int = ALLOW) -> list[Rule]:
     return [Rule(call, action, tests) for call in calls.split()]
 
 
 def _one_of(call: str, argument: int, *values: int, action: int = ALLOW) -> list[Rule]:
-    return [Rule(call, action, (Test(argument, value),)) for value in values]
+    return [Rule(call, action, (ArgumentTest(argument, value),)) for value in values]
 
 
 def _opening(call: str, flags: int) -> list[Rule]:
     # Landlock before ABI 3 lets O_TRUNC empty a file that is opened for reading only.
     # It also asks for no right at all on access mode 3, which opens for neither reading nor writing.
     truncate, access = 0o1000, 3
-    tests = (Test(flags, 0, truncate | access), Test(flags, 1, access), Test(flags, 2, access))
+    tests = (
+        ArgumentTest(flags, 0, truncate | access),
+        ArgumentTest(flags, 1, access),
+        ArgumentTest(flags, 2, access),
+    )
     return [Rule(call, ALLOW, (test,)) for test in tests]
 
 
@@ -83,12 +87,12 @@ ALWAYS = [
     *_rules("copy_file_range", action=fail(errno.EXDEV)),
     *_rules("sendfile", action=fail(errno.ENOTSOCK)),
     # Memory. Shared anonymous pages stay allocated when partly unmapped, out of RLIMIT_AS's sight.
-    *_rules("mmap", Test(3, 0, _MAP_SHARED)),
-    *_rules("mmap", Test(3, 0, _MAP_ANONYMOUS)),
+    *_rules("mmap", ArgumentTest(3, 0, _MAP_SHARED)),
+    *_rules("mmap", ArgumentTest(3, 0, _MAP_ANONYMOUS)),
     *_rules("brk munmap mremap mprotect msync"),
     *_one_of("madvise", 2, 0, 1, 2, 3, 4, 8, 14, 15, 16),
     # Threads, and no other kind of child.
-    *_rules("clone", Test(0, _THREAD, _INT & ~_THREAD_OPTIONS), action=wire.NEW_THREAD),
+    *_rules("clone", ArgumentTest(0, _THREAD, _INT & ~_THREAD_OPTIONS), action=wire.NEW_THREAD),
     *_rules("futex set_robust_list set_tid_address rseq sched_yield exit exit_group wait4"),
     *_one_of("prctl", 0, 15, 16),  # A thread's name.
     # These pass their flags in memory, where seccomp cannot see them. On ENOSYS libc falls back.
@@ -96,22 +100,22 @@ ALWAYS = [
     # Signals, to itself alone.
     *_rules("rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait"),
     *_rules("sigaltstack restart_syscall pause alarm getitimer setitimer"),
-    *_rules("kill tgkill", Test(0, wire.OWN_PID)),
+    *_rules("kill tgkill", ArgumentTest(0, wire.OWN_PID)),
     # Time and waiting.
     *_rules("clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage"),
     *_rules("poll ppoll select pselect6 eventfd2 epoll_create1 epoll_ctl epoll_wait epoll_pwait"),
     # asyncio wakes itself through a connected pair of Unix streams, which can reach nothing else.
-    *_rules("socketpair", Test(0, 1), Test(1, 1, 0xF)),
+    *_rules("socketpair", ArgumentTest(0, 1), ArgumentTest(1, 1, 0xF)),
     *_rules("sendto recvfrom shutdown getsockname getpeername getsockopt"),
     # The report of the lockdown. That socket is closed, for good, before the job is read.
-    *_rules("sendmsg", Test(0, wire.STATUS)),
+    *_rules("sendmsg", ArgumentTest(0, wire.STATUS)),
     # Facts about itself and the machine.
     *_rules("getpid getppid gettid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups"),
     *_rules("getrandom uname sysinfo getcpu getrlimit capget"),
-    *_rules("sched_getaffinity", Test(0, 0)),
-    *_rules("prlimit64", Test(0, 0), Test(2, 0, (1 << 64) - 1)),
+    *_rules("sched_getaffinity", ArgumentTest(0, 0)),
+    *_rules("prlimit64", ArgumentTest(0, 0), ArgumentTest(2, 0, (1 << 64) - 1)),
     # The lockdown sets RLIMIT_NOFILE last of all. With no capabilities, a cell can only lower it further.
-    *_rules("prlimit64", Test(0, 0), Test(1, 7)),
+    *_rules("prlimit64", ArgumentTest(0, 0), ArgumentTest(1, 7)),
 ]
 
 # Landlock does not cover these. They are safe only where every other mount is read-only.

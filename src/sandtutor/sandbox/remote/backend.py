@@ -1,4 +1,4 @@
-"""What the back ends with a carrier share: cells that are started ahead, lent once, and destroyed."""
+"""What the back ends with a transport share: cells that are started ahead, lent once, and destroyed."""
 
 import contextlib
 import os
@@ -14,35 +14,35 @@ from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
 from sandtutor.sandbox.remote import messages
-from sandtutor.sandbox.remote.carrier import Carrier, GoneError
 from sandtutor.sandbox.remote.cell import RemoteCell
+from sandtutor.sandbox.remote.transport import GoneError, Transport
 
 _TRIES = 3
 _KINDS_KEPT = 4  # A review takes cells of about so many specs.
 
 
 class _Opening:
-    """A carrier that has been asked for a cell."""
+    """A transport that has been asked for a cell."""
 
-    def __init__(self, carrier: Carrier, spec: CellSpec, slower: int) -> None:
-        self.carrier, self.spec = carrier, spec
+    def __init__(self, transport: Transport, spec: CellSpec, slower: int) -> None:
+        self.transport, self.spec = transport, spec
         self._ready: messages.Ready | None = None
-        carrier.send(
+        transport.send(
             messages.Open(replace(spec, cpu_seconds=spec.cpu_seconds * slower), time.time(), os.urandom(64))
         )
 
     def wait(self, seconds: float) -> messages.Ready:
-        """What comes before the answer is left over from the carrier's last cell."""
+        """What comes before the answer is left over from the transport's last cell."""
         end = clock.now() + seconds
         while not self._ready:
             if clock.now() > end:
                 raise GoneError(f"it did not answer within {seconds:g} s")
-            for message in self.carrier.receive(0.2):
+            for message in self.transport.receive(0.2):
                 if isinstance(message, messages.Failed):
                     raise GoneError(message.reason)
                 if isinstance(message, messages.Ready):
                     self._ready = message
-        if not self.carrier.is_usable:
+        if not self.transport.is_usable:
             raise GoneError("a waiting cell was killed")
         return self._ready
 
@@ -53,14 +53,14 @@ class RemoteBackend(Backend):
     slower = 1
     """How many seconds of its cells' CPU time count as one."""
 
-    reuses_carriers = False
-    """Whether a carrier can go on to another cell, which then has nothing of the last."""
+    reuses_transports = False
+    """Whether a transport can go on to another cell, which then has nothing of the last."""
 
     def __init__(self, first: CellSpec, *, spares: int) -> None:
         self._spares = spares
         self._lock = threading.RLock()
         self._waiting: list[_Opening] = []
-        self._carriers: set[Carrier] = set()
+        self._transports: set[Transport] = set()
         self._closed = False
         self._proof: messages.Ready | None = None
         try:
@@ -72,7 +72,7 @@ class RemoteBackend(Backend):
         self._waiting.append(opening)
 
     @abstractmethod
-    def _launch(self, spec: CellSpec) -> Carrier:
+    def _launch(self, spec: CellSpec) -> Transport:
         """Must not wait for it to start."""
 
     def _accept(self, proof: messages.Ready) -> None:
@@ -85,8 +85,8 @@ class RemoteBackend(Backend):
     def _explain(self, why: str) -> str:
         return f"The {self.name} sandbox could not start a cell, so nothing was run: {why.rstrip('.')}."
 
-    def _lend(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
-        return RemoteCell(carrier, ready, on_close)
+    def _lend(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+        return RemoteCell(transport, ready, on_close)
 
     def prepare(self, spec: CellSpec) -> None:
         with self._lock:
@@ -95,16 +95,16 @@ class RemoteBackend(Backend):
                     self._waiting.append(self._open(spec))
             except SandboxError:
                 return  # The next cell that is needed meets the same fault, and reports it.
-            most = 2 + 2 * (os.cpu_count() or 1) if self.reuses_carriers else _KINDS_KEPT * self._spares + 1
+            most = 2 + 2 * (os.cpu_count() or 1) if self.reuses_transports else _KINDS_KEPT * self._spares + 1
             while len(self._waiting) > most:
-                self._waiting.pop(0).carrier.retire()
+                self._waiting.pop(0).transport.retire()
 
     def _count_waiting(self, spec: CellSpec) -> int:
-        return sum(self.reuses_carriers or opening.spec == spec for opening in self._waiting)
+        return sum(self.reuses_transports or opening.spec == spec for opening in self._waiting)
 
     def start_cell(self, spec: CellSpec) -> Cell:
         opening, ready = self._take(spec, tries=_TRIES)
-        return self._lend(opening.carrier, ready, lambda: self._returned(opening.carrier, spec))
+        return self._lend(opening.transport, ready, lambda: self._returned(opening.transport, spec))
 
     def _take(self, spec: CellSpec, *, tries: int) -> tuple[_Opening, messages.Ready]:
         while True:
@@ -114,7 +114,7 @@ class RemoteBackend(Backend):
                 if self._proof and (ready.layers, ready.release) != (self._proof.layers, self._proof.release):
                     raise GoneError("it is not like the first, so start sandtutor again")
             except BaseException as error:
-                opening.carrier.retire()
+                opening.transport.retire()
                 tries -= 1
                 if not isinstance(error, GoneError):
                     raise
@@ -127,34 +127,34 @@ class RemoteBackend(Backend):
         with self._lock:
             if self._closed:
                 raise SandboxError("The sandbox was closed.")
-            for dead in [opening for opening in self._waiting if not opening.carrier.is_usable]:
+            for dead in [opening for opening in self._waiting if not opening.transport.is_usable]:
                 self._waiting.remove(dead)
-                dead.carrier.retire()
+                dead.transport.retire()
             for opening in self._waiting:
                 if opening.spec == spec:
                     self._waiting.remove(opening)
                     return opening
-            if not (self.reuses_carriers and self._waiting):
+            if not (self.reuses_transports and self._waiting):
                 return self._open(spec)
             other = self._waiting.pop(0)
         try:
             other.wait(self.start_seconds)
         except GoneError:
-            other.carrier.retire()
-        return _Opening(other.carrier, spec, self.slower)
+            other.transport.retire()
+        return _Opening(other.transport, spec, self.slower)
 
     def _open(self, spec: CellSpec) -> _Opening:
-        carrier = self._launch(spec)
-        self._carriers = {other for other in self._carriers if not other.wait(0)} | {carrier}
-        return _Opening(carrier, spec, self.slower)
+        transport = self._launch(spec)
+        self._transports = {other for other in self._transports if not other.wait(0)} | {transport}
+        return _Opening(transport, spec, self.slower)
 
-    def _returned(self, carrier: Carrier, spec: CellSpec) -> None:
+    def _returned(self, transport: Transport, spec: CellSpec) -> None:
         """Starting the next cell only now keeps the cores free for the run itself."""
         with self._lock:
-            if self.reuses_carriers and carrier.is_usable and not self._closed:
-                self._waiting.append(_Opening(carrier, spec, self.slower))
+            if self.reuses_transports and transport.is_usable and not self._closed:
+                self._waiting.append(_Opening(transport, spec, self.slower))
             else:
-                carrier.retire()
+                transport.retire()
             if self._count_waiting(spec) >= self._spares:
                 self.prepare(spec)
                 return
@@ -165,7 +165,7 @@ class RemoteBackend(Backend):
         with self._lock:
             self._closed = True
             self._waiting.clear()
-        for carrier in self._carriers:
-            carrier.retire()
-        for carrier in self._carriers:
-            carrier.wait()
+        for transport in self._transports:
+            transport.retire()
+        for transport in self._transports:
+            transport.wait()

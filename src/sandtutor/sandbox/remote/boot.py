@@ -1,4 +1,4 @@
-"""The script that a warden or a build starts with: `boot.py MODULE [ARGS]` calls that module's `main`.
+"""The script that an agent or a build starts with: `boot.py MODULE [ARGS]` calls that module's `main`.
 
 The package is entered without `sandtutor/__init__.py`, whose imports would double the time of a start.
 """

@@ -1,14 +1,14 @@
-"""The host's end of a cell that a warden holds."""
+"""The host's end of a cell that an agent holds."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 
-from sandtutor.sandbox.cell import Cell, CellLostError, LackError, Stream, Usage
+from sandtutor.sandbox.cell import Cell, CellLostError, Stream, UnsupportedFeatureError, Usage
 from sandtutor.sandbox.remote import messages
-from sandtutor.sandbox.remote.carrier import Carrier, GoneError
+from sandtutor.sandbox.remote.transport import GoneError, Transport
 
 _LISTING_SECONDS = 60
-_MOST_UNREAD = 64 << 20
+_MAX_UNREAD = 64 << 20
 _MESSAGE_COST = 100
 _IN_WORDS = {
     "": "threads",
@@ -22,20 +22,20 @@ _IN_WORDS = {
 
 
 class RemoteCell(Cell):
-    def __init__(self, carrier: Carrier, ready: messages.Ready, on_close: Callable[[], None]) -> None:
+    def __init__(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> None:
         self.host_paths = ready.host_paths
-        self._carrier = carrier
+        self._transport = transport
         self._on_close: Callable[[], None] | None = on_close
         self._meter = messages.Meter(0, Usage())
         self._unread: list[tuple[Stream, bytes]] = []
         self._ended: int | None = None
         self._listing: messages.Listing | None = None
-        self._lack: LackError | None = None
+        self._lack: UnsupportedFeatureError | None = None
         self._taken_at = time.monotonic()
 
-    def _tell(self, message: messages.ToWarden) -> None:
-        if self._on_close:  # After that, the carrier may hold another cell.
-            self._carrier.send(message)
+    def _tell(self, message: messages.ToAgent) -> None:
+        if self._on_close:  # After that, the transport may hold another cell.
+            self._transport.send(message)
 
     def send(self, stream: Stream, data: bytes) -> None:
         self._tell(messages.Data(stream, data))
@@ -51,7 +51,7 @@ class RemoteCell(Cell):
     def _listen(self, timeout: float) -> int:
         """Returns about how much memory what it heard takes."""
         try:
-            heard = self._carrier.receive(timeout)
+            heard = self._transport.receive(timeout)
         except GoneError:
             raise self._lost() from None
         size = 0
@@ -62,19 +62,19 @@ class RemoteCell(Cell):
                     size += len(data) + _MESSAGE_COST
                 case messages.Meter() if message.usage.starved_seconds >= 0:
                     self._meter = message
-                case messages.Ended(code):
+                case messages.CellEnded(code):
                     self._ended = code
                 case messages.Listing():
                     self._listing = message
-                case messages.Lacks(name):
-                    self._lack = LackError(_IN_WORDS.get(name, name))
+                case messages.Unsupported(name):
+                    self._lack = UnsupportedFeatureError(_IN_WORDS.get(name, name))
                 case _:
                     raise self._lost()
         return size
 
     def _lost(self) -> CellLostError:
-        """It gives no reason: by now the carrier's last words may be a program's, or a hidden test's."""
-        self._carrier.retire()
+        """It gives no reason: by now the transport's last words may be a program's, or a hidden test's."""
+        self._transport.retire()
         after = time.monotonic() - self._taken_at
         return CellLostError("The sandbox stopped during the run. Run it again.", after_seconds=after)
 
@@ -92,7 +92,7 @@ class RemoteCell(Cell):
 
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
         self._tell(messages.ListFiles(budget, dict(unchanged)))
-        end, room = time.monotonic() + _LISTING_SECONDS, _MOST_UNREAD
+        end, room = time.monotonic() + _LISTING_SECONDS, _MAX_UNREAD
         while not self._listing:
             room -= self._listen(1)
             if room < 0 or time.monotonic() > end:

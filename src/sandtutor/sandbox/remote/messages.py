@@ -1,4 +1,4 @@
-"""What a host and a warden say to each other: MessagePack, each message behind its length."""
+"""What a host and an agent say to each other: MessagePack, each message behind its length."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Generic, TypeVar
@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from sandtutor.sandbox.cell import LACKED, MAX_ENTRIES, CellSpec, Stream, Usage
 
 _T = TypeVar("_T")
-_MOST_FROM_A_WARDEN = 32 << 20  # A listing: 8 MB of content, and 2,000 long names.
+_MAX_FROM_AN_AGENT = 32 << 20  # A listing: 8 MB of content, and 2,000 long names.
 _Text = Annotated[str, Meta(max_length=2000)]
 
 
@@ -48,7 +48,7 @@ class Close(_Message, frozen=True):
 
 
 class Ready(_Message, frozen=True):
-    """The cell is locked down, and has no job yet. `release` tells which code the warden runs."""
+    """The cell is locked down, and has no job yet. `release` tells which code the agent runs."""
 
     layers: tuple[str, ...]
     host_paths: dict[str, str]
@@ -69,7 +69,7 @@ class Meter(_Message, frozen=True):
     usage: Usage
 
 
-class Ended(_Message, frozen=True):
+class CellEnded(_Message, frozen=True):
     code: Annotated[int, Meta(ge=-64, le=255)]
 
 
@@ -79,19 +79,19 @@ class Listing(_Message, frozen=True):
     ]
 
 
-class Lacks(_Message, frozen=True):
+class Unsupported(_Message, frozen=True):
     """The cell was stopped because it needs this, or if this is empty, threads."""
 
     name: Annotated[str, Meta(pattern=rf"\A({LACKED})?\Z")]
 
 
-ToWarden = Data | Open | Interrupt | Kill | ListFiles | Close
-FromWarden = Data | Ready | Failed | Meter | Ended | Listing | Lacks
+ToAgent = Data | Open | Interrupt | Kill | ListFiles | Close
+FromAgent = Data | Ready | Failed | Meter | CellEnded | Listing | Unsupported
 
 _encode = msgspec.msgpack.Encoder().encode
 
 
-def pack(message: ToWarden | FromWarden) -> bytes:
+def pack(message: ToAgent | FromAgent) -> bytes:
     body = _encode(message)
     return len(body).to_bytes(4, "big") + body
 
@@ -119,9 +119,9 @@ class Unpacker(Generic[_T]):
                 raise ValueError("a message is malformed") from error
 
 
-def from_host() -> Unpacker[ToWarden]:
-    return Unpacker(ToWarden, 1 << 32)
+def from_host() -> Unpacker[ToAgent]:
+    return Unpacker(ToAgent, 1 << 32)
 
 
-def from_warden() -> Unpacker[FromWarden]:
-    return Unpacker(FromWarden, _MOST_FROM_A_WARDEN)
+def from_agent() -> Unpacker[FromAgent]:
+    return Unpacker(FromAgent, _MAX_FROM_AN_AGENT)

@@ -5,7 +5,7 @@ calls come to `kernel`, which keeps the work folder in memory. That gives what W
 limit, signals, and the same behaviour on every system.
 
     backend, build    the host's side, and the one-time build
-    warden            the process that runs one cell at a time, each in a new wasmtime store
+    agent            the process that runs one cell at a time, each in a new wasmtime store
     machine, linking  wasmtime, and the modules that it runs
     hashes            what makes its sets come out in the host's order
     host_names, lacks what the host's Python has, and this one does not

@@ -1,4 +1,4 @@
-"""Builds the WebAssembly Python if need be, and starts wardens for it."""
+"""Builds the WebAssembly Python if need be, and starts agents for it."""
 
 import contextlib
 import functools
@@ -15,7 +15,7 @@ from sandtutor.errors import SandboxError
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.remote.backend import RemoteBackend
-from sandtutor.sandbox.remote.carrier import Carrier
+from sandtutor.sandbox.remote.transport import Transport
 from sandtutor.sandbox.wasm import versions
 
 _SPARES = 2
@@ -24,7 +24,7 @@ _START = (sys.executable, "-P", str(builds.BOOT))
 
 class WasmBackend(RemoteBackend):
     name = "wasm"
-    reuses_carriers = True
+    reuses_transports = True
     how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
@@ -37,15 +37,15 @@ class WasmBackend(RemoteBackend):
                 if damaged == 2 or not (damaged or versions.DAMAGED in str(error)):
                     raise
 
-    def _launch(self, spec: CellSpec) -> Carrier:
-        if not all(builds.Shelf("wasm").find(folder.name) for folder in self._folders):
+    def _launch(self, spec: CellSpec) -> Transport:
+        if not all(builds.BuildCache("wasm").find(folder.name) for folder in self._folders):
             self._folders = build()  # Someone has cleared the cache.
-        return Carrier([*_START, "wasm.warden", *map(str, self._folders)])
+        return Transport([*_START, "wasm.agent", *map(str, self._folders)])
 
 
 def status() -> str:
     _check_tools()
-    shelf = builds.Shelf("wasm")
+    shelf = builds.BuildCache("wasm")
     is_built = all(map(shelf.find, versions.build_names()))
     return "built" if is_built else "builds itself on first use, in under a minute"
 
@@ -53,7 +53,7 @@ def status() -> str:
 def build(*, again: int = 0) -> tuple[Path, Path]:
     """`again` is how many of its two stages to build even if they are there, counted from the last."""
     _check_tools()
-    shelf, (python_name, guest_name) = builds.Shelf("wasm"), versions.build_names()
+    shelf, (python_name, guest_name) = builds.BuildCache("wasm"), versions.build_names()
     announce = functools.cache(
         lambda: builds.tell("Building the WebAssembly sandbox. This happens once, and needs no network.")
     )

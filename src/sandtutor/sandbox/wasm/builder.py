@@ -22,7 +22,7 @@ from sandtutor.sandbox.wasm import hashes, host_names, image, kernel, linking, m
 from sandtutor.sandbox.wasm.image import OURS, PACKAGES, PYTHON
 from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, STACK_BYTES
 from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import Folder, Tree, folder_of
+from sandtutor.sandbox.wasm.kernel.tree import Directory, Tree, folder_of
 from sandtutor.sandbox.wasm.machine import Instance, Machine
 from sandtutor.sandbox.wasm.versions import PACKAGES_INSIDE
 
@@ -151,7 +151,7 @@ def _build_guest(target: Path, base: Path) -> None:
         origin = Path(spec.origin)
         sources.update(_sources(origin.parent if spec.submodule_search_locations else origin, PACKAGES))
     files = folder_of(sources, writable=True)
-    own = Folder({**image.read_files(base, index).entries, **files.entries})
+    own = Directory({**image.read_files(base, index).entries, **files.entries})
     runs_on = image.load(engine, base, index, wasmtime.Module(engine, main_code))
     places = [f"/sandbox/{name}" for name in (PYTHON, PACKAGES, OURS)]
     start = f"import sys\nsys.path[:] = {places!r}\n__import__('inside')"
@@ -177,7 +177,7 @@ def _sources(top: Path, prefix: str) -> Iterator[tuple[str, bytearray]]:
 class _Python:
     """componentize-py's interpreter, started again as a cell needs it: with a fixed hash seed, and bare."""
 
-    def __init__(self, runs_on: Machine, files: Folder) -> None:
+    def __init__(self, runs_on: Machine, files: Directory) -> None:
         self._said: list[bytes] = []
         process = Process(self._hear, lambda _: None)
         self.instance = instance = Instance(runs_on, process, Tree(files, _ROOM, _ROOM), _ROOM)

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import wasmtime
 
-from sandtutor.sandbox.wasm.kernel.tree import Folder, folder_of
+from sandtutor.sandbox.wasm.kernel.tree import Directory, folder_of
 from sandtutor.sandbox.wasm.machine import Machine
 
 PYTHON, PACKAGES, OURS = "lib/python3.14", "packages", "sandtutor"  # The folders beside a cell's work folder.
@@ -24,7 +24,7 @@ class Index(msgspec.Struct):
     stack: int = 0
 
 
-def save(folder: Path, index: Index, tree: Folder) -> None:
+def save(folder: Path, index: Index, tree: Directory) -> None:
     places = {}
     with (folder / _FILES).open("wb") as pack:
         for name, file in tree.walk():
@@ -36,7 +36,7 @@ def read_index(folder: Path) -> Index:
     return msgspec.json.decode((folder / _INDEX).read_bytes(), type=Index)
 
 
-def read_files(folder: Path, index: Index) -> Folder:
+def read_files(folder: Path, index: Index) -> Directory:
     with (folder / _FILES).open("rb") as file:
         pack = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     if len(pack) != sum(size for _, size in index.files.values()):

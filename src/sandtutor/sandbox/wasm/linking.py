@@ -1,6 +1,6 @@
 """Takes componentize-py's component apart into core modules, and rewrites two of their sections.
 
-A component hides its memory and its C library's calls, and the warden needs both. So each import is renamed
+A component hides its memory and its C library's calls, and the agent needs both. So each import is renamed
 after the module that provides it, or after the host, and a plain linker then does the rest.
 The formats are those of the WebAssembly core specification and of the component model's Binary.md.
 """
@@ -27,7 +27,7 @@ class Part(NamedTuple):
     code: bytes
 
 
-class _Reader:
+class _BinaryReader:
     def __init__(self, data: bytes, at: int = 0) -> None:
         self.data, self.at = data, at
 
@@ -80,7 +80,7 @@ def split(component: bytes, replaced: Collection[str]) -> list[Part]:
         return str(found[0]), found[1]
 
     for section, body in _sections(component):
-        reader = _Reader(body)
+        reader = _BinaryReader(body)
         if section == _MODULE:
             modules.append(body)
         elif section == _CANONICAL:
@@ -127,13 +127,13 @@ def defines_memory(module: bytes) -> bool:
 
 
 def _sections(binary: bytes) -> Iterator[tuple[int, bytes]]:
-    reader = _Reader(binary, _HEADER)
+    reader = _BinaryReader(binary, _HEADER)
     while reader.at < len(binary):
         yield reader.number(), reader.take(reader.number())
 
 
 def _imports(module: bytes) -> list[tuple[str, str, bytes]]:
-    reader = _Reader(dict(_sections(module)).get(_IMPORTS, b"\0"))
+    reader = _BinaryReader(dict(_sections(module)).get(_IMPORTS, b"\0"))
     return [(reader.name(), reader.name(), reader.import_type()) for _ in reader.each()]
 
 

@@ -19,15 +19,15 @@ from sandtutor.sandbox.wasm.kernel.abi import (
     MAX_PATH,
     STACK_BYTES,
     Errno,
+    ErrnoError,
     ExitError,
-    RefusedError,
     Signal,
 )
 from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Tree
 from sandtutor.sandbox.wasm.linking import BY_POINTER, HOST
 
-MOST_MEMORY = 1 << 31  # Every address is then a positive number.
+MAX_MEMORY = 1 << 31  # Every address is then a positive number.
 
 Signatures = Mapping[
     str, tuple[str, str]
@@ -106,7 +106,7 @@ class Machine:
                 values = slots.from_address(address) if address else b""
                 try:
                     value = instance.calls.get(call, _unknown)(*unpack.unpack_from(values))
-                except RefusedError as refusal:
+                except ErrnoError as refusal:
                     value = failure
                     renumbered = instance.renumbered if call == name else {}
                     instance.set_errno(renumbered.get(refusal.errno, refusal.errno))
@@ -158,7 +158,7 @@ class Instance:
         self._memory: wasmtime.Memory = self._export("memory")
         self._measure()
         self.first_size = self.size
-        self._store.set_limits(memory_size=min(self.size + more_memory, MOST_MEMORY))
+        self._store.set_limits(memory_size=min(self.size + more_memory, MAX_MEMORY))
         self._errno = self.address_of("libc.so:errno")
         process.guest = self
 
@@ -192,7 +192,7 @@ class Instance:
 
     def view(self, address: int, size: int) -> memoryview:
         if address < 0 or size < 0 or (address + size > self.size and address + size > self.measure()):
-            raise RefusedError(Errno.FAULT)
+            raise ErrnoError(Errno.FAULT)
         return self._view[address : address + size]
 
     def text(self, address: int) -> bytes:
@@ -200,12 +200,12 @@ class Instance:
             self.measure()
         found, end, _ = bytes(self.view(address, min(MAX_PATH, self.size - address))).partition(b"\0")
         if not end:
-            raise RefusedError(Errno.NAMETOOLONG)
+            raise ErrnoError(Errno.NAMETOOLONG)
         return found
 
     def allocate(self, data: bytes) -> int:
         if not (address := self.call("malloc", len(data))):
-            raise RefusedError(Errno.NOMEM)
+            raise ErrnoError(Errno.NOMEM)
         self.view(address, len(data))[:] = data
         return address
 

@@ -2,7 +2,7 @@
 
 from sandtutor.execution.traces import OpenLoop
 from sandtutor.tutor.causes.wording import Diagnosis, listed, quote, where
-from sandtutor.tutor.evidence import Evidence, Loop, Recursion
+from sandtutor.tutor.evidence import Evidence, Recursion, StuckLoop
 from sandtutor.tutor.feedback import Feedback
 
 _RUNAWAY_DEPTH = 30  # Of the innermost hundred frames, which several functions may share.
@@ -132,7 +132,7 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     return Diagnosis(cause, place, seen, why, (*nudges, f"Look at {where(evidence, place)}."), question)
 
 
-def _in_loop(evidence: Evidence, loop: Loop, why: str, question: str) -> Diagnosis:
+def _in_loop(evidence: Evidence, loop: StuckLoop, why: str, question: str) -> Diagnosis:
     at, turns, cause = where(evidence, loop.place), loop.turns, str(evidence.limit)
     seen = f"It was in the `{loop.kind}` loop on {at}."
     closer, exact = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from sandtutor.execution.traces import Sign, Step
+from sandtutor.execution.traces import CodeFinding, Step
 from sandtutor.tutor.causes import mistakes, silence, values
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
@@ -180,22 +180,22 @@ class Patterns:
             (step for step in self._steps if line and line in map(str.rstrip, step.output.split("\n"))), None
         )
 
-    def _answers(self) -> Iterator[Sign]:
+    def _answers(self) -> Iterator[CodeFinding]:
         """The `return` that the value at issue came from, if it did."""
         last = self._steps[-1] if self._steps else None
         is_cut = self._evidence.trace and self._evidence.trace.cut
         if (is_cut and not self._test.in_file) or (last and last.value == self._test.failure.actual):
             yield from self._all("answered")
 
-    def _all(self, kind: str) -> Iterator[Sign]:
+    def _all(self, kind: str) -> Iterator[CodeFinding]:
         return (sign for sign in self._signs if sign.kind == kind)
 
-    def _ran(self, kind: str) -> Iterator[Sign]:
+    def _ran(self, kind: str) -> Iterator[CodeFinding]:
         ran = {_place(step) for step in self._steps}
         return (sign for sign in self._all(kind) if _place(sign) in ran)
 
-    def _say(self, cause: str, at: Sign | Step, seen: str = "", name: str = "") -> Diagnosis:
-        name = at.name if isinstance(at, Sign) else name
+    def _say(self, cause: str, at: CodeFinding | Step, seen: str = "", name: str = "") -> Diagnosis:
+        name = at.name if isinstance(at, CodeFinding) else name
         return mistakes.describe(self._evidence, cause, _place(at), seen, function=at.function, name=name)
 
 
@@ -216,7 +216,7 @@ def is_backwards(expected: values.Written | None, actual: values.Written | None)
     return bool(expected and actual and len(expected.items) > 2 and expected.items == actual.items[::-1])
 
 
-def _place(at: Sign | Step) -> Place:
+def _place(at: CodeFinding | Step) -> Place:
     return Place(at.file, at.line)
 
 

@@ -7,7 +7,7 @@ from sandtutor.tutor.causes.wording import Diagnosis, listed
 from sandtutor.tutor.evidence import Evidence, Repair
 
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
-_MOST_VALUES, _WIDEST = 3, 40
+_MAX_VALUES, _WIDEST = 3, 40
 # Where a crash or a pattern tells of one of these, it has the same thing to say, and has the values too.
 _SAME_STORY = {
     "empty_case": ("empty_sequence", "missing_return"),
@@ -55,7 +55,7 @@ def _values(evidence: Evidence, repair: Repair) -> str:
     known = [f"`{name}` was {before[name]}" for name in names if 0 < len(before.get(name, "")) <= _WIDEST]
     if not known or step.event == "call":
         return ""
-    return f"When line {repair.place.line} ran in this test, {listed(known[:_MOST_VALUES])}."
+    return f"When line {repair.place.line} ran in this test, {listed(known[:_MAX_VALUES])}."
 
 
 def _again(repair: Repair) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.guest.habits import WINDOW_MODULES
+from sandtutor.guest.stdlib_patches import WINDOW_MODULES
 from sandtutor.text import command
 from sandtutor.tutor.causes.blocked import advice
 from sandtutor.tutor.causes.wording import quote, tell, where

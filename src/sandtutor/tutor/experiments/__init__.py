@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 from sandtutor import judge
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.execution.traces import Sign, Trace
-from sandtutor.guest.lab.source import Edit
-from sandtutor.judge import Bench, Check
-from sandtutor.judge.bench import RefusedError
-from sandtutor.judge.marks import Mark
-from sandtutor.sandbox.cell import LackError
+from sandtutor.execution.traces import CodeFinding, Trace
+from sandtutor.guest.repair.source import Edit
+from sandtutor.judge import CheckContext, CheckOutcome
+from sandtutor.judge.context import NotRunError
+from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.sandbox.cell import UnsupportedFeatureError
 from sandtutor.tutor.experiments import probes
-from sandtutor.tutor.experiments.lab import Budget, Candidate, Lab, edited
 from sandtutor.tutor.experiments.placing import where_it_shows
 from sandtutor.tutor.experiments.probes import Probe
 from sandtutor.tutor.experiments.reference import Reference
+from sandtutor.tutor.experiments.repair_cell import Budget, Candidate, RepairCell, edited
 from sandtutor.tutor.experiments.search import Search
 from sandtutor.tutor.experiments.trials import Trials
 
 __all__ = ["Findings", "Reference", "edited", "investigate"]
 
-_MOST_CHARACTERS = 20_000
+_MAX_CHARACTERS = 20_000
 _CONFIRMATIONS = 3
 _BLIND_TRIES = 20
 _PLAIN_MISTAKES = ("one_turn", "not_called", "incomplete_condition", "overwritten_parameter")
@@ -33,49 +33,53 @@ _JUDGE_SECONDS = 6  # For all that the ordinary judge does in one review.
 class Findings(NamedTuple):
     """`edits` hold corrected code, so they must not reach the packet. The first is the one to speak of."""
 
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[CodeFinding, ...] = ()
     edits: Candidate = ()
     proven: bool = False
-    suspect: Sign | None = None
+    suspect: CodeFinding | None = None
 
 
 class _Judge:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
         self._seconds: float = _JUDGE_SECONDS
 
-    def passes(self, candidate: Candidate, only: Mark | None = None) -> bool:
+    def passes(self, candidate: Candidate, only: TestOutcome | None = None) -> bool:
         if self._seconds <= 0:
             return False
-        bench, passed = edited(self._bench, candidate).varied(total_seconds=self._seconds), False
-        with contextlib.suppress(ExerciseError, LackError, RefusedError):
-            passed = judge.repeat(bench, only).state == "passed" if only else judge.passes(bench)
-        self._seconds -= bench.seconds_used
+        context, passed = edited(self._context, candidate).varied(total_seconds=self._seconds), False
+        with contextlib.suppress(ExerciseError, UnsupportedFeatureError, NotRunError):
+            passed = judge.repeat(context, only).state == "passed" if only else judge.passes(context)
+        self._seconds -= context.seconds_used
         return passed
 
 
-def investigate(check: Check, shown: Mark | None, trace: Trace | None, reference: Reference) -> Findings:
-    if sum(map(len, check.bench.job.submission.sources.values())) <= _MOST_CHARACTERS:
+def investigate(
+    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, reference: Reference
+) -> Findings:
+    if sum(map(len, check.context.job.submission.sources.values())) <= _MAX_CHARACTERS:
         # A lab has less memory than a check, and a submission may not fit in it.
-        with contextlib.suppress(RefusedError, UsageError):
+        with contextlib.suppress(NotRunError, UsageError):
             return _experiment(check, shown, trace, reference)
     return Findings()
 
 
-def _experiment(check: Check, shown: Mark | None, trace: Trace | None, reference: Reference) -> Findings:
-    bench, budget, confirm = check.bench, Budget(), _Judge(check.bench)
+def _experiment(
+    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, reference: Reference
+) -> Findings:
+    context, budget, confirm = check.context, Budget(), _Judge(check.context)
     marks = sorted(check.marks, key=lambda mark: (mark is not shown, mark.state != "failed", mark.hidden))
     marks = [mark for mark in marks if mark.state != "unjudged"]
     calls = [mark.case.call or "" for mark in marks if mark.case and not mark.hidden]
     scripts = [
         step for (hidden, _), (script, _) in reference.scripts.items() if not hidden for step in script
     ]
-    with Lab(bench, budget, calls) as visible, Lab(bench, budget, calls) as hidden:
+    with RepairCell(context, budget, calls) as visible, RepairCell(context, budget, calls) as hidden:
         edits, signs = visible.propose(
             sorted({name for call in calls + scripts for name in probes.names_used(call)})
         )
         trials = Trials(visible, hidden, budget)
-        usable = trials.calibrate(_probes(bench, marks, reference, visible, hidden))
+        usable = trials.calibrate(_probes(context, marks, reference, visible, hidden))
         if not usable or not usable[0].failed:
             harmless = trials.passing(_likeliest(edits, trace), usable)
             tried = (one for one in harmless[:_BLIND_TRIES] if confirm.passes(one, marks[0]))
@@ -86,7 +90,7 @@ def _experiment(check: Check, shown: Mark | None, trace: Trace | None, reference
         stubs = [sign for sign in signs if sign.kind == "unwritten" and f"{sign.file}:{sign.function}" in met]
         repairs = search.repairs(pairs=not stubs)
         for repair in itertools.islice(repairs, _CONFIRMATIONS):
-            placed = where_it_shows(repair.edits, bench, shown, trace)
+            placed = where_it_shows(repair.edits, context, shown, trace)
             for candidate in dict.fromkeys([*trials.passing([placed], usable), repair.edits]):
                 if confirm.passes(candidate):
                     return Findings(signs, candidate, proven=True)
@@ -98,11 +102,15 @@ def _experiment(check: Check, shown: Mark | None, trace: Trace | None, reference
 
 
 def _probes(
-    bench: Bench, marks: list[Mark], reference: Reference, visible: Lab, hidden: Lab
+    context: CheckContext,
+    marks: list[TestOutcome],
+    reference: Reference,
+    visible: RepairCell,
+    hidden: RepairCell,
 ) -> Iterator[Probe]:
     for mark in marks:
         if mark.case:
-            yield probes.of_case(bench, mark, mark.case)
+            yield probes.of_case(context, mark, mark.case)
         elif mark.state != "skipped" and (known := reference.scripts.get((mark.hidden, mark.number))):
             script, solutions = known
             (own,) = (hidden if mark.hidden else visible).attempt(

@@ -3,24 +3,26 @@
 import re
 
 from sandtutor.execution.reports import Frame
-from sandtutor.execution.traces import Sign, Trace
-from sandtutor.guest.lab.source import Edit
-from sandtutor.judge import Bench
-from sandtutor.judge.marks import Mark
-from sandtutor.tutor.experiments.lab import Candidate
+from sandtutor.execution.traces import CodeFinding, Trace
+from sandtutor.guest.repair.source import Edit
+from sandtutor.judge import CheckContext
+from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.tutor.experiments.repair_cell import Candidate
 
 
-def where_it_shows(candidate: Candidate, bench: Bench, shown: Mark | None, trace: Trace | None) -> Candidate:
+def where_it_shows(
+    candidate: Candidate, context: CheckContext, shown: TestOutcome | None, trace: Trace | None
+) -> Candidate:
     edit, *others = candidate
     frames = shown.outcome.frames if shown and shown.outcome else ()
     if edit.kind == "missing_start" and frames and _is_in(frames[0], edit):
         return edit._replace(line=frames[0].line), *others
     skipped = [sign for sign in trace.signs if sign.kind == "skipped_loop"] if trace else []
-    trips: list[Sign | Frame] = [*skipped, *frames]
+    trips: list[CodeFinding | Frame] = [*skipped, *frames]
     places = (place for place in trips if _is_in(place, edit))
     if edit.kind not in ("empty_case", "zero_case") or edit.also or not (place := next(places, None)):
         return candidate
-    lines = bench.job.submission.sources[edit.file].split("\n")
+    lines = context.job.submission.sources[edit.file].split("\n")
     # Just before the statement of the function's own body that the line is part of.
     ((start, _, guard),) = edit.patches
     opens = re.compile(re.escape(guard[: -len(guard.lstrip())]) + r"(?!elif\b|else\b|except\b|finally\b)\w")
@@ -31,5 +33,5 @@ def where_it_shows(candidate: Candidate, bench: Bench, shown: Mark | None, trace
     return edit._replace(line=place.line, patches=((start, start, guard),)), *others
 
 
-def _is_in(place: Sign | Frame, edit: Edit) -> bool:
+def _is_in(place: CodeFinding | Frame, edit: Edit) -> bool:
     return (place.file, place.function) == (edit.file, edit.function)

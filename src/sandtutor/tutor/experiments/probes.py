@@ -7,11 +7,11 @@ from typing import Any
 
 from sandtutor.execution.reports import Behaved
 from sandtutor.exercises.content import Case
-from sandtutor.judge import Bench
+from sandtutor.judge import CheckContext
 from sandtutor.judge.cases import would_pass
-from sandtutor.judge.marks import Mark
+from sandtutor.judge.outcomes import TestOutcome
 
-MOST_STEPS = 200_000
+MAX_STEPS = 200_000
 _LOOKED_UP = re.compile(r"[\])]\.(\w+)")
 _CALLED = re.compile(r"([^\W\d]\w*)\(")
 
@@ -20,7 +20,7 @@ class Probe:
     """`subject` is the function that it is about. `failed` is the judge's verdict on the code as it is."""
 
     def __init__(
-        self, order: dict[str, Any], verdict: Callable[[Behaved], bool], mark: Mark | None = None
+        self, order: dict[str, Any], verdict: Callable[[Behaved], bool], mark: TestOutcome | None = None
     ) -> None:
         self.order = order
         self.mark = mark
@@ -56,15 +56,15 @@ def order_for(case: Case | None = None, script: Sequence[str] = ()) -> dict[str,
         "seed": case.seed,
         "shows_output": case.stdout is not None or bool(case.contains) or case.matches is not None,
         "outputs": list(case.outputs),
-        "steps": MOST_STEPS,
+        "steps": MAX_STEPS,
     }
 
 
-def of_case(bench: Bench, mark: Mark, case: Case) -> Probe:
-    return Probe(order_for(case), functools.partial(would_pass, bench, case), mark)
+def of_case(context: CheckContext, mark: TestOutcome, case: Case) -> Probe:
+    return Probe(order_for(case), functools.partial(would_pass, context, case), mark)
 
 
-def of_script(mark: Mark, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
+def of_script(mark: TestOutcome, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
     """A test may ask for less than the solution's very values, so what has passed once passes again."""
 
     def verdict(behaviour: Behaved) -> bool:

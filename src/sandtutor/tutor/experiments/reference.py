@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from sandtutor.errors import UsageError
 from sandtutor.execution.reports import Behaved, Recorded
 from sandtutor.exercises.content import Case
-from sandtutor.judge import Bench, printed, values
-from sandtutor.judge.bench import RefusedError
+from sandtutor.judge import CheckContext, printed, values
+from sandtutor.judge.context import NotRunError
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.tutor.experiments import variations
-from sandtutor.tutor.experiments.lab import Budget, Lab
 from sandtutor.tutor.experiments.probes import Probe, order_for
+from sandtutor.tutor.experiments.repair_cell import Budget, RepairCell
 
-_MOST, _MOST_FOR_ONE = 60, 20
+_MOST, _MAX_FOR_ONE = 60, 20
 _VARIATION_STEPS = 5000
 _RECORDING_SECONDS, _LAB_SECONDS = 2, 1.5
 
@@ -24,11 +24,11 @@ _RECORDING_SECONDS, _LAB_SECONDS = 2, 1.5
 class Reference:
     """`scripts` go by whether a test in a file is hidden, and by its number."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, context: CheckContext) -> None:
         self._varied: list[tuple[Case, Behaved]] = []
         self.scripts: dict[tuple[bool, int], tuple[tuple[str, ...], Behaved]] = {}
-        if bench.exercise.solution:
-            solution = bench.with_files(bench.exercise.solution)
+        if context.exercise.solution:
+            solution = context.with_files(context.exercise.solution)
             # A teacher's solution may well use what the exercise forbids its learners.
             solution = solution.varied(
                 replace(solution.job, forbid=()),
@@ -36,11 +36,14 @@ class Reference:
                 cpu_seconds=0.5,
                 wall_seconds=1.5,
             )
-            with contextlib.suppress(RefusedError, UsageError), Lab(solution, Budget(_LAB_SECONDS)) as lab:
+            with (
+                contextlib.suppress(NotRunError, UsageError),
+                RepairCell(solution, Budget(_LAB_SECONDS)) as lab,
+            ):
                 self._vary(solution, lab)
                 self._record(solution, lab)
 
-    def _vary(self, solution: Bench, lab: Lab) -> None:
+    def _vary(self, solution: CheckContext, lab: RepairCell) -> None:
         cases = variations.vary([case for case in solution.exercise.cases if not case.hidden])
         if cases:
             (run,) = lab.attempt([()], [_order(case) for case in cases], cover=True)
@@ -49,7 +52,7 @@ class Reference:
                 [(case, did) for case, did in pairs if not did.overran and not did.raised]
             )
 
-    def _record(self, solution: Bench, lab: Lab) -> None:
+    def _record(self, solution: CheckContext, lab: RepairCell) -> None:
         recording = solution.varied(replace(solution.job, follow="script"))
         for hidden in (False, True):
             for mark in SuiteRun(recording, hidden=hidden).judge():
@@ -74,7 +77,7 @@ def _balanced(varied: list[tuple[Case, Behaved]]) -> list[tuple[Case, Behaved]]:
     kept: dict[str, list[tuple[Case, Behaved]]] = {}
     for _, case, did in sorted(turns, key=lambda turn: turn[0]):
         kept.setdefault(variations.subject(case), []).append((case, did))
-    return [pair for group in kept.values() for pair in group[: max(_MOST // len(kept), _MOST_FOR_ONE)]]
+    return [pair for group in kept.values() for pair in group[: max(_MOST // len(kept), _MAX_FOR_ONE)]]
 
 
 def _order(case: Case) -> dict[str, object]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sandtutor.guest.lab.source import ANYWHERE, Edit
-from sandtutor.tutor.experiments.lab import Budget, Candidate
+from sandtutor.guest.repair.source import ANYWHERE, Edit
 from sandtutor.tutor.experiments.probes import Probe
+from sandtutor.tutor.experiments.repair_cell import Budget, Candidate
 from sandtutor.tutor.experiments.trials import Trials
 
-_MOST_RANKED = 25
-_MOST_STONES = 40
-_MOST_FIRSTS = 8
+_MAX_RANKED = 25
+_MAX_STONES = 40
+_MAX_FIRSTS = 8
 _LIKELY = 2  # An edit that costs less than this seldom helps by chance.
 _SOUND = 2
 _AGREES = 0.9
@@ -147,12 +147,12 @@ class Search:
         moved = [
             one for one in singles if trials.did(one, focus) is not before and not trials.passed(one, [focus])
         ]
-        stones = [one for one in moved if one[0].cost <= 2 and self._gets_further(one)][:_MOST_STONES]
+        stones = [one for one in moved if one[0].cost <= 2 and self._gets_further(one)][:_MAX_STONES]
         trials.run(stones, self._probes)
         distinct: dict[tuple[int, ...], Candidate] = {}
         for one in sorted([*hopeful, *stones], key=self._promise):
             distinct.setdefault(tuple(id(trials.did(one, probe)) for probe in self._probes), one)
-        return list(distinct.values())[:_MOST_FIRSTS]
+        return list(distinct.values())[:_MAX_FIRSTS]
 
     def _gets_further(self, candidate: Candidate) -> bool:
         before, after = self._trials.did((), self._focus), self._trials.did(candidate, self._focus)
@@ -168,7 +168,7 @@ class Search:
     def _ranked(self, candidates: Sequence[Candidate]) -> list[Found]:
         trials = self._trials
         fixes = {one: frozenset(trials.passed(one, self._failing)) for one in candidates}
-        best = sorted(fixes, key=lambda one: (-len(fixes[one]), len(one), _cost(one)))[:_MOST_RANKED]
+        best = sorted(fixes, key=lambda one: (-len(fixes[one]), len(one), _cost(one)))[:_MAX_RANKED]
         shares = self._agreement(best, [probe for one in best for probe in fixes[one]])
         found = [
             Found(self._in_order(one), fixes[one], share) for one, share in zip(best, shares, strict=True)

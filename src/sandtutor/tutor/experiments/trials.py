@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 
 from sandtutor import clock
 from sandtutor.execution.reports import Behaved
-from sandtutor.tutor.experiments.lab import OVERRAN, Budget, Candidate, Lab
-from sandtutor.tutor.experiments.probes import MOST_STEPS, Probe
+from sandtutor.tutor.experiments.probes import MAX_STEPS, Probe
+from sandtutor.tutor.experiments.repair_cell import OVERRAN, Budget, Candidate, RepairCell
 
-_LEEWAY, _LEAST_STEPS, _STEPS_IF_ENDLESS = 6, 600, 4000
+_LEEWAY, _MIN_STEPS, _STEPS_IF_ENDLESS = 6, 600, 4000
 _LIGHT, _USUAL_AT_MOST = 20_000, 1500
-_MOST_PROBES = 60
+_MAX_PROBES = 60
 _Key = tuple[object, ...]
 
 
 class Trials:
     """Hidden inputs have a cell of their own. All that is taken from it is which candidates pass."""
 
-    def __init__(self, visible: Lab, hidden: Lab, budget: Budget) -> None:
+    def __init__(self, visible: RepairCell, hidden: RepairCell, budget: Budget) -> None:
         self._budget = budget
         self._labs = {False: visible, True: hidden}
         self._done: dict[_Key, dict[Probe, Behaved]] = {}
@@ -27,7 +27,7 @@ class Trials:
         """Those on which the code does here what it did for the judge, each with its allowance of steps."""
         steps: dict[Probe, int] = {}
         is_endless = False
-        for probe in itertools.islice(probes, _MOST_PROBES):
+        for probe in itertools.islice(probes, _MAX_PROBES):
             outcome = probe.mark and probe.mark.outcome
             if probe.failed and (is_endless or not outcome or outcome.limit):
                 probe.order["steps"] = _STEPS_IF_ENDLESS
@@ -41,8 +41,8 @@ class Trials:
         # A test that failed at once says nothing of how long the right answer takes.
         usual = min(max(steps.values(), default=0), _USUAL_AT_MOST)
         for probe, taken in steps.items():
-            least = _LEAST_STEPS if self.did((), probe).words else _STEPS_IF_ENDLESS
-            probe.order["steps"] = min(_LEEWAY * max(taken, usual * probe.failed) + least, MOST_STEPS)
+            least = _MIN_STEPS if self.did((), probe).words else _STEPS_IF_ENDLESS
+            probe.order["steps"] = min(_LEEWAY * max(taken, usual * probe.failed) + least, MAX_STEPS)
         first = next(iter(steps), None)
         return [probe for probe, taken in steps.items() if taken < _LIGHT or probe is first]
 

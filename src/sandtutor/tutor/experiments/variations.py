@@ -16,18 +16,18 @@ from sandtutor.exercises.content import Case
 
 _MOST = 200
 _LONGEST_CALL = 400
-_MOST_CASES = 40
-_MOST_LEAVES = 12
+_MAX_CASES = 40
+_MAX_LEAVES = 12
 _WHOLE_NUMBER = re.compile(r"^-?\d{1,6}$", re.MULTILINE)
 
 
 def vary(cases: Sequence[Case]) -> list[Case]:
     """Always the same ones."""
     chance = random.Random(0)
-    plain = [case for case in cases[:_MOST_CASES] if case.returns is not None or case.stdout is not None]
+    plain = [case for case in cases[:_MAX_CASES] if case.returns is not None or case.stdout is not None]
     near = [other for case in plain for other in _near(case, chance, _MOST // len(plain))]
     further = [
-        other for case in chance.sample(near, min(len(near), _MOST_CASES)) for other in _near(case, chance, 1)
+        other for case in chance.sample(near, min(len(near), _MAX_CASES)) for other in _near(case, chance, 1)
     ]
     known = {(case.call, case.stdin) for case in cases}
     distinct = {(case.call, case.stdin): case for case in (*further, *near)}
@@ -51,7 +51,7 @@ def _near(case: Case, chance: random.Random, most: int) -> Iterator[Case]:
         return
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     literals = [(call, at, value) for call in calls for at, value in _literals(call)]
-    leaves = list(_leaves([value for _, _, value in literals]))[:_MOST_LEAVES]
+    leaves = list(_leaves([value for _, _, value in literals]))[:_MAX_LEAVES]
     changes = [(call, at, other) for call, at, value in literals for other in _others(value, leaves)]
     for call, at, other in chance.sample(changes, min(len(changes), most)):
         usual, call.args[at] = call.args[at], ast.Name(repr(other))

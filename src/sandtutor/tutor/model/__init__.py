@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 OLLAMA = "http://127.0.0.1:11434/v1"
 SECONDS = 60
-_MOST_SECONDS = 3600
+_MAX_SECONDS = 3600
 _LONGEST_NAME = 300
 
 
@@ -44,9 +44,9 @@ class Model:
             raise UsageError(
                 f"A model's name is one line of text, such as qwen2.5-coder:7b, not {name!r:.80}."
             )
-        if type(seconds) not in (int, float) or not 0 < seconds <= _MOST_SECONDS:
+        if type(seconds) not in (int, float) or not 0 < seconds <= _MAX_SECONDS:
             raise UsageError(
-                f"The wait for a model must be above 0 and at most {_MOST_SECONDS:,} s, not {seconds!r:.80}."
+                f"The wait for a model must be above 0 and at most {_MAX_SECONDS:,} s, not {seconds!r:.80}."
             )
         if not isinstance(allow_remote, bool):
             raise UsageError(f"allow_remote must be True or False, not {allow_remote!r:.80}.")

@@ -18,8 +18,8 @@ from sandtutor.tutor.model.wire import NoReplyError
 
 OnPrompt = Callable[[str, dict[str, Any]], object] | None
 
-_MOST_BYTES = 1 << 20
-_MOST_REDIRECTS = 5
+_MAX_BYTES = 1 << 20
+_MAX_REDIRECTS = 5
 _CONNECT_SECONDS = 5
 _LOADING_SECONDS, _PAUSE_SECONDS = 5, 0.25
 _NO_SUCH_ROUTE = (400, 404, 405, 501)
@@ -143,7 +143,7 @@ class _Exchange:
             with contextlib.closing(client.send(request, stream=True)) as response:
                 if response.is_redirect and not self._target.allow_remote:
                     raise _remote("The model server pointed to another address")
-                if response.next_request and (redirects := redirects + 1) <= _MOST_REDIRECTS:
+                if response.next_request and (redirects := redirects + 1) <= _MAX_REDIRECTS:
                     request = response.next_request  # httpx would read the whole of a redirect's body.
                     continue
                 body = _read(response)
@@ -183,7 +183,7 @@ def _read(response: httpx.Response) -> bytes:
     body = bytearray()
     for chunk in response.iter_raw():
         body += chunk
-        if len(body) > _MOST_BYTES:
+        if len(body) > _MAX_BYTES:
             raise NoReplyError("endless", "The model server's answer went on for over 1 MB.")
     return bytes(body)
 

@@ -9,9 +9,9 @@ from sandtutor.tutor.model import client, guard, outgoing, prompts
 from sandtutor.tutor.model.address import Target
 from sandtutor.tutor.model.wire import NoReplyError
 
-MOST_TURNS = 12
+MAX_TURNS = 12
 LONGEST_QUESTION = 1000
-_MOST_QUESTION_TOKENS = 1500
+_MAX_QUESTION_TOKENS = 1500
 _TEMPERATURE = 0.2
 
 
@@ -56,11 +56,11 @@ class Conversation:
     def ask(self, words: str) -> Reply:
         """Pass on what the learner says."""
         check_question(words)
-        self._learners_words = [*self._learners_words[-MOST_TURNS:], words]
+        self._learners_words = [*self._learners_words[-MAX_TURNS:], words]
         return self._turn(prompts.answer(words.strip()))
 
     def _turn(self, request: str) -> Reply:
-        if self._turns >= MOST_TURNS:
+        if self._turns >= MAX_TURNS:
             notice = "That is enough talk about this attempt. Change your code, and try it again."
             return Reply(reason="over", notice=notice)
         self._turns += 1
@@ -81,7 +81,7 @@ class Conversation:
 def check_question(words: object) -> None:
     if not isinstance(words, str) or not words.strip():
         raise UsageError("A question is some text, such as 'Why is the answer None?'")
-    if len(words) > LONGEST_QUESTION or outgoing.tokens(outgoing.clean(words)) > _MOST_QUESTION_TOKENS:
+    if len(words) > LONGEST_QUESTION or outgoing.tokens(outgoing.clean(words)) > _MAX_QUESTION_TOKENS:
         raise UsageError(
             f"That question is too long. Keep it to a few sentences, {LONGEST_QUESTION:,} letters."
         )

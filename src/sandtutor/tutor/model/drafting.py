@@ -9,7 +9,7 @@ from sandtutor.tutor.model.client import Message
 
 _DRAFT_TOKENS, _SOLUTION_TOKENS = 900, 500
 _SLOWER = 3  # A draft is about that much longer than an explanation.
-_MOST_CHARACTERS = 20_000
+_MAX_CHARACTERS = 20_000
 _FENCE = re.compile(r"^[ \t]*```[\w ]*\n(.*?)(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(
     r"^[#*\d. \t]{0,9}(title|task|solution|calls)\b[* \t]{0,4}(?::|$)[* \t]{0,4}",
@@ -48,7 +48,7 @@ Write no comments and no tests. It begins:
 ```"""
 
 
-class Draft(NamedTuple):
+class ExerciseDraft(NamedTuple):
     """A part that the model left out is empty."""
 
     title: str
@@ -57,11 +57,11 @@ class Draft(NamedTuple):
     calls: tuple[str, ...]
 
 
-def draft(model: Model, topic: str, last_fault: str | None) -> Draft:
+def draft(model: Model, topic: str, last_fault: str | None) -> ExerciseDraft:
     lesson = f"An earlier try was no good: {text.shorten(last_fault, 200)}\n" if last_fault else ""
     reply = _ask(model, _AUTHOR, _DRAFT.format(topic=topic, lesson=lesson), _DRAFT_TOKENS, 0.7)
     parts = _parts(reply)
-    return Draft(
+    return ExerciseDraft(
         title=parts.get("title", "").strip().partition("\n")[0].strip("*#\"' "),
         task=parts.get("task", "").strip(),
         solution=_code(parts.get("solution", "")),
@@ -78,7 +78,7 @@ def _ask(model: Model, role: str, request: str, tokens: int, temperature: float)
     target = model._target._replace(seconds=_SLOWER * model._target.seconds)
     messages = [Message("system", role), Message("user", outgoing.clean(request))]
     reply = client.chat(target, messages, model._on_prompt, tokens=tokens, temperature=temperature)
-    return reply[:_MOST_CHARACTERS]
+    return reply[:_MAX_CHARACTERS]
 
 
 def _parts(reply: str) -> dict[str, str]:

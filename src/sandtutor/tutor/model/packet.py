@@ -8,7 +8,7 @@ from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model import outgoing
 
 _WIDEST = 200
-_MOST_OTHER_FILES = 5
+_MAX_OTHER_FILES = 5
 # How many lines of each part to give. Each later row takes over in turn until the packet fits.
 _AT_FIRST = {"task": 60, "code": 200, "others": 100, "test": 30, "output": 12, "variables": 12, "steps": 14}
 _CUTS = (
@@ -55,7 +55,7 @@ def describe(review: Review, room: int) -> str:
 def _render(review: Review, most: dict[str, int]) -> str:
     evidence, feedback = review.evidence, review.feedback
     file = feedback.file if feedback.file in evidence.code else evidence.entry
-    others = [name for name in evidence.code if name != file][:_MOST_OTHER_FILES]
+    others = [name for name in evidence.code if name != file][:_MAX_OTHER_FILES]
     printed = evidence.test.printed if evidence.test else review.result.stdout
     parts = {
         "The task": _first(_paragraphs(evidence.task), most["task"], 4 * _WIDEST),

@@ -23,12 +23,12 @@ class _Part(Struct):
     text: str = ""
 
 
-class _Message(Struct):
+class _ChatMessage(Struct):
     content: str | list[_Part] | None = None
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _ChatMessage
     finish_reason: str | None = None
 
 

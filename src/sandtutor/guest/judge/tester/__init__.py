@@ -9,7 +9,7 @@ Usually the learner's code is in another cell, and this one must stay out of its
     provenance     which text came from the learner's side
     files          which files that side may see, change or name
     dynamic_code   where `exec` and `eval` run; `delegation` does the same for library functions
-    stand_ins      importing the learner's modules; `namespaces` has their globals
+    import_hooks      importing the learner's modules; `namespaces` has their globals
 
 The rest carry more of Python across, or read other tools' tests.
 """
@@ -25,17 +25,17 @@ from typing import Any
 from _pytest import config as pytest_config
 
 from ... import plots, sleeps
-from ...program import ROLES, Guest
-from ...repeating import seed_random
+from ...determinism import seed_random
+from ...program import ROLES, GuestProgram
 from ..workspace import Workspace
 from . import comparisons, delegation, gradescope, identity, processes
 from .dynamic_code import DynamicCode
+from .import_hooks import LearnerModuleFinder
 from .link import TestLink
 from .plugin import Plugin
-from .stand_ins import Finder
 
 
-def serve(guest: Guest, job: dict[str, Any]) -> None:
+def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     folder, is_shared = guest.places.folder, job["is_shared"]
     (sleeps.skip_sleeps if is_shared else sleeps.move_clocks)()
     workspace = Workspace(guest, job) if is_shared else None
@@ -52,7 +52,7 @@ def serve(guest: Guest, job: dict[str, Any]) -> None:
         gradescope.look_for_submissions_in(folder)
 
     link = TestLink(guest.channel, folder, job)
-    finder = Finder(link, job["learners_modules"], bridged=not is_shared)
+    finder = LearnerModuleFinder(link, job["learners_modules"], bridged=not is_shared)
     finder.pretending = job["pretends"]
     processes.install(link, finder.modules, [f"{folder}/{name}" for name in job.get("sources", ())])
     if workspace:

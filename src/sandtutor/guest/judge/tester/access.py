@@ -6,7 +6,7 @@ import types
 from typing import Any
 from unittest import mock
 
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -8,7 +8,7 @@ import shlex
 import sys
 from typing import Any, NamedTuple
 
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 
@@ -18,7 +18,7 @@ _WITH_VALUE = ("-W", "-X")
 _SHELL_SIGNS = re.compile(r"[();<>|&]+")
 
 
-class Command(NamedTuple):
+class PythonCommand(NamedTuple):
     """`target` is a script's path, a module's name or source text, as `kind` says.
 
     A shell's command may also give the input as `typed` text or as a file, and send the output to a file.
@@ -33,7 +33,7 @@ class Command(NamedTuple):
     merges_errors: bool = False
 
 
-def read(command: Any, *, shell: bool) -> Command | None:
+def read(command: Any, *, shell: bool) -> PythonCommand | None:
     """None unless it starts Python, and asks no more of a shell than to redirect its streams."""
     given = [command] if isinstance(command, str | bytes | os.PathLike) else command
     words = [os.fsdecode(word) for word in given]
@@ -43,7 +43,7 @@ def read(command: Any, *, shell: bool) -> Command | None:
         return None
 
 
-def _of_shell(line: str) -> Command | None:
+def _of_shell(line: str) -> PythonCommand | None:
     if re.search(r"[$`*]", re.sub(r"'[^']*'|\"[^\"$`]*\"", "", line)):
         return None
     line, merges = re.subn(r"\s2>&1\s*$", "", line)
@@ -67,14 +67,14 @@ def _of_shell(line: str) -> Command | None:
     return found and found._replace(**streams)
 
 
-def _of_words(words: list[str]) -> Command | None:
+def _of_words(words: list[str]) -> PythonCommand | None:
     program, *rest = words[1:] if words[0] in ("env", "/usr/bin/env") else words
     if program.endswith(".py"):
-        return Command("script", program, tuple(rest))
+        return PythonCommand("script", program, tuple(rest))
     if program != sys.executable and not _PYTHON.fullmatch(os.path.basename(program)):
         return None
     while _FLAGS.fullmatch(rest[0]) or rest[0].startswith(_WITH_VALUE):
         del rest[: 2 if rest[0] in _WITH_VALUE else 1]
     if rest[0] in ("-m", "-c"):
-        return Command("module" if rest[0] == "-m" else "code", rest[1], tuple(rest[2:]))
-    return None if rest[0].startswith("-") else Command("script", rest[0], tuple(rest[1:]))
+        return PythonCommand("module" if rest[0] == "-m" else "code", rest[1], tuple(rest[2:]))
+    return None if rest[0].startswith("-") else PythonCommand("script", rest[0], tuple(rest[1:]))

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from ...loading import module_name
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 from .. import DOCTEST_SUFFIX
 from .identity import same
 from .link import TestLink

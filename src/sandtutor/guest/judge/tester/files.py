@@ -13,7 +13,7 @@ from os.path import normpath
 from typing import TYPE_CHECKING, Any
 
 from ...bridge.folders import SharedFolder
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

@@ -14,7 +14,7 @@ from typing import Any
 from ...bridge import proxies
 from ...bridge.copies import FIXED, HOOK_NAMES
 from ...bridge.proxies import Mirror, is_proxy
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

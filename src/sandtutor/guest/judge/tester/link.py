@@ -23,7 +23,7 @@ from ...bridge.link import Link
 from ...bridge.names import Libraries, Location
 from ...bridge.proxies import is_proxy
 from ...channel import Channel
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 from . import access, subclasses
 from .comparisons import Comparisons
 from .files import TestsFolder

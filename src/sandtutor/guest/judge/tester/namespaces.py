@@ -7,7 +7,7 @@ from collections.abc import Iterator, MutableMapping
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

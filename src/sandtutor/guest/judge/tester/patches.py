@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 
 from ...bridge.names import Libraries, Location
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -14,13 +14,13 @@ import pytest
 from _pytest import config as pytest_config
 
 from ...bridge.errors import is_foreign
-from ...program import Guest
+from ...program import GuestProgram
 from .. import DOCTEST_SUFFIX
 from . import failures, gradescope
 from .doctests import DoctestFile, DoctestItem, ExampleError
+from .import_hooks import LearnerModuleFinder
 from .link import TestLink
-from .programs import Conversation, Program
-from .stand_ins import Finder
+from .programs import Program, ProgramSession
 
 _OPTIONS = (
     "-q --capture=sys --tb=native -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pastebin "
@@ -33,7 +33,9 @@ _Fields = dict[str, Any]  # Of an `Ended` report.
 
 
 class Plugin:
-    def __init__(self, guest: Guest, link: TestLink, finder: Finder, job: dict[str, Any]) -> None:
+    def __init__(
+        self, guest: GuestProgram, link: TestLink, finder: LearnerModuleFinder, job: dict[str, Any]
+    ) -> None:
         self._guest = guest
         self._channel = guest.channel
         self._link = link
@@ -45,7 +47,7 @@ class Plugin:
         self._is_doubtful = False  # Since something that later tests may rely on.
         self._was_inspected = False  # Test code looked into a pretended module during collection.
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
-        self._conversations: list[Conversation] = []
+        self._conversations: list[ProgramSession] = []
         self._ended: _Fields = {}
         self._compared: tuple[Any, Any] | None = None
 
@@ -68,9 +70,9 @@ class Plugin:
         sys.meta_path.insert(0, self._finder)  # Ahead of pytest's own, whatever the files are called.
 
     @pytest.fixture
-    def program(self) -> Callable[..., Conversation]:
-        def start(*args: object, seed: int = 0) -> Conversation:
-            self._conversations.append(Conversation(self._link, tuple(map(str, args)), seed))
+    def program(self) -> Callable[..., ProgramSession]:
+        def start(*args: object, seed: int = 0) -> ProgramSession:
+            self._conversations.append(ProgramSession(self._link, tuple(map(str, args)), seed))
             return self._conversations[-1]
 
         return start

@@ -12,7 +12,7 @@ from io import FileIO
 from types import GenericAlias
 from typing import Any, ClassVar, Self
 
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 from . import commands
 from .dynamic_code import decides
 from .link import TestLink
@@ -105,7 +105,7 @@ class Popen:
             for name, target in self._targets.items()
         )
 
-    def _can_run(self, command: commands.Command, folder: str) -> bool:
+    def _can_run(self, command: commands.PythonCommand, folder: str) -> bool:
         """The learner's cell has none of the tests' own scripts, and must not give a verdict."""
         if command.kind == "code":
             return not decides(ast.parse(command.target))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 from .link import TestLink
 
 __builtins__ = BUILTINS
@@ -61,7 +61,7 @@ class Program:
                 link.break_down("The program ended in a way that its test could not follow.")
 
 
-class Conversation:
+class ProgramSession:
     """What the `program` fixture gives a test: the learner's program, running, to read from and type to."""
 
     def __init__(self, link: TestLink, args: tuple[str, ...], seed: int) -> None:

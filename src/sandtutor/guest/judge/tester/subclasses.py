@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...bridge.proxies import OPERATORS, About, Mirror
-from ...watching.originals import BUILTINS
+from ...tracing.originals import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

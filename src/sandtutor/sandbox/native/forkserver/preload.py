@@ -20,7 +20,7 @@ _QUIET = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _THREAD_STACK = 1 << 20
-_MOST_ARENAS = -8
+_MAX_ARENAS = -8
 
 
 def prepare_interpreter() -> None:
@@ -28,7 +28,7 @@ def prepare_interpreter() -> None:
     for name, value in _QUIET.items():
         os.putenv(name, value)  # C libraries see these; `os.environ` stays empty.
     if libc.function("mallopt"):
-        libc.call("mallopt", _MOST_ARENAS, 1)
+        libc.call("mallopt", _MAX_ARENAS, 1)
     _thread.stack_size(_THREAD_STACK)
     site.setquit()
     site.setcopyright()
@@ -73,6 +73,6 @@ _LOADERS: dict[str, Callable[[str], object]] = {
     "pandas": _pandas,
     "matplotlib": _matplotlib,
     "notebook": lambda _cache: __import__("guest.notebook.running").notebook.shell.shell(),
-    "judge": lambda _cache: [__import__("guest.judge.learner"), __import__("guest.lab.serving")],
+    "judge": lambda _cache: [__import__("guest.judge.learner"), __import__("guest.repair.serving")],
     "pytest": lambda _cache: __import__("guest.judge.tester"),
 }

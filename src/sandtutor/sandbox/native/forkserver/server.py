@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 
-class _Cell:
+class _ForkedCell:
     def __init__(self, pid: int, holder: int | None, status: int, folder: str) -> None:
         self.pid: int | None = pid
         self.holder = holder
@@ -45,7 +45,7 @@ class Server:
         self._guest = guest
         self._poll = select.poll()
         self._actions: dict[int, Callable[[], None]] = {}
-        self._cells: set[_Cell] = set()
+        self._cells: set[_ForkedCell] = set()
         self._exit = ctypes.create_string_buffer(512)  # Four zeros, the wait status, and the rusage.
         self._serving = True
 
@@ -103,7 +103,7 @@ class Server:
             if pid is None:
                 self._clear_away(holder, folder)
         assert pid
-        cell = _Cell(pid, holder, status, folder)
+        cell = _ForkedCell(pid, holder, status, folder)
         self._cells.add(cell)
         self._watch(status, 0, lambda: self._release(cell))
         self._when_ended(pid, lambda: self._reap(cell))
@@ -130,7 +130,7 @@ class Server:
         finally:
             os._exit(1)
 
-    def _reap(self, cell: _Cell) -> None:
+    def _reap(self, cell: _ForkedCell) -> None:
         """How a cell ended never becomes a Python object here, or a later cell could find it in memory."""
         libc.call("wait4", cell.pid, ctypes.byref(self._exit, 4), 0, ctypes.byref(self._exit, 8))
         cell.pid = None
@@ -143,7 +143,7 @@ class Server:
         ctypes.memset(self._exit, 0, len(self._exit))
         self._finish(cell)
 
-    def _release(self, cell: _Cell) -> None:
+    def _release(self, cell: _ForkedCell) -> None:
         assert cell.status is not None
         self._forget(cell.status)
         cell.status = None
@@ -151,7 +151,7 @@ class Server:
             os.kill(cell.pid, _signal.SIGKILL)  # Until we reap it, that number can be no other process.
         self._finish(cell)
 
-    def _finish(self, cell: _Cell) -> None:
+    def _finish(self, cell: _ForkedCell) -> None:
         if cell.pid is None and cell.status is None:
             self._cells.remove(cell)
             self._clear_away(cell.holder, cell.folder)

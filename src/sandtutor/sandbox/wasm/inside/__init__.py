@@ -10,9 +10,9 @@ import random
 import sys
 from collections.abc import Callable
 
-from . import gaps, likeness, missing
+from . import cpython_parity, missing, polyfills
 from .host_python import behaviour, names, syntax
-from .requests import WORK_FOLDER, Job
+from .requests import WORK_FOLDER, InsideJob
 
 _ORDERS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
 _kept: list[object] = []
@@ -22,7 +22,7 @@ def compile_ipython() -> None:
     """Leave the bytecode of what a notebook imports in the build, where files keep no time to check it by."""
     import py_compile
 
-    gaps.fill()
+    polyfills.fill()
     before = {*sys.modules}
     __import__("guest.notebook.shell").notebook.shell.shell()
     __import__("IPython.core.magics.osm")
@@ -33,22 +33,22 @@ def compile_ipython() -> None:
 
 def prepare(version: tuple[int, int, int], host_names: dict[str, list[str]]) -> None:
     """Prints the address of the function that serves a job. The arguments describe the host's Python."""
-    likeness.adopt(version)
-    gaps.fill()
+    cpython_parity.adopt(version)
+    polyfills.fill()
     syntax.adopt(version[:2])
     behaviour.adopt(version[:2])
-    for name in ("judge.learner", "lab.serving", "notebook.running", "judge.tester"):
+    for name in ("judge.learner", "repair.serving", "notebook.running", "judge.tester"):
         __import__(f"guest.{name}")
     from .raised import Watcher  # It imports from the guest, which must find the built-ins replaced.
 
     Watcher(version[:2], names.adopt(version[:2], host_names)).start()
     readable = sys.path[:-1]
     program = sys.modules["guest.program"]
-    guest = program.Guest(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
+    guest = program.GuestProgram(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
     missing.watch()
 
     def as_check(role: Callable[..., None], *args: object) -> None:
-        Job.is_check = True
+        InsideJob.is_check = True
         role(*args)
 
     for name in program.ROLES.keys() - {"program"}:
@@ -56,7 +56,7 @@ def prepare(version: tuple[int, int, int], host_names: dict[str, list[str]]) -> 
 
     def serve() -> None:
         random.seed()
-        likeness.learn_time_zone()
+        cpython_parity.learn_time_zone()
         guest.serve(WORK_FOLDER)
 
     _kept.append(serve)

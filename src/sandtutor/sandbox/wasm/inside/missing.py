@@ -1,6 +1,6 @@
-"""Tells the warden when a program asks for something that is not here, and has no other way to go on.
+"""Tells the agent when a program asks for something that is not here, and has no other way to go on.
 
-The warden knows whether that is a slip of the program's or a lack of ours. If it is ours, the cell ends.
+The agent knows whether that is a slip of the program's or a lack of ours. If it is ours, the cell ends.
 """
 
 import ast
@@ -11,7 +11,7 @@ import sys
 from types import CodeType, FrameType, ModuleType
 from typing import NoReturn
 
-from .requests import ask_warden, is_programs
+from .requests import ask_agent, is_programs
 
 _WITH_GAPS = ("hashlib", "os", "shutil", "signal", "time")
 _NAME = re.compile(r"\w{1,60}(\.\w{1,60})?", re.ASCII)
@@ -35,7 +35,7 @@ def watch() -> None:
 class _LastFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "tzdata":
-            ask_warden(f"missing {name}")
+            ask_agent(f"missing {name}")
         elif "." not in name:
             report(name, sys._getframe(1), {"ImportError", "ModuleNotFoundError"})
 
@@ -52,7 +52,7 @@ def _watch_names(module: ModuleType) -> None:
 
 
 def report(name: str, frame: FrameType | None, expected: set[str]) -> None:
-    """Tell the warden, unless a library is asking, or the program expects one of these errors."""
+    """Tell the agent, unless a library is asking, or the program expects one of these errors."""
     while (
         frame
         and (
@@ -63,7 +63,7 @@ def report(name: str, frame: FrameType | None, expected: set[str]) -> None:
     ):
         frame = frame.f_back
     if frame and is_programs(frame) and _NAME.fullmatch(name) and not _is_optional(frame, expected):
-        ask_warden(f"missing {name}")
+        ask_agent(f"missing {name}")
 
 
 def _is_optional(frame: FrameType, expected: set[str]) -> bool:

@@ -7,9 +7,9 @@ import sys
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from . import likeness, missing
+from . import cpython_parity, missing
 from .host_python.messages import Rewording
-from .requests import ask_warden, is_programs, report_if_scored
+from .requests import ask_agent, is_programs, report_if_scored
 
 _TOOL = 4  # One of the two numbers in `sys.monitoring` that have no owner.
 _WITH_NAMES = {AttributeError, ImportError, NameError}
@@ -43,9 +43,9 @@ class Watcher:
                 if self._rewording.may_apply(text):
                     self._reword(error, sys._getframe(1))
                 elif (found := self._limits.search(text)) and is_programs(sys._getframe(1)):
-                    ask_warden("missing 64_bits" if found["size"] else "missing older_behaviour")
-        elif kind in likeness.LINUX_NUMBERS:
-            likeness.renumber(error)
+                    ask_agent("missing 64_bits" if found["size"] else "missing older_behaviour")
+        elif kind in cpython_parity.LINUX_NUMBERS:
+            cpython_parity.renumber(error)
         if kind in _WITH_NAMES and is_programs(frame := sys._getframe(1)):
             for name in self._lost.intersection(_names_of(error)):
                 missing.report(name, frame, {kind.__name__, "AttributeError"})

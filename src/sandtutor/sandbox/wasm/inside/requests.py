@@ -1,4 +1,4 @@
-"""The way to the warden, for what this Python has no C call for."""
+"""The way to the agent, for what this Python has no C call for."""
 
 from os import write
 from types import FrameType
@@ -8,11 +8,11 @@ PROGRAMS_FILES = (WORK_FOLDER, "<prelude>", "<setup>", "<call>")
 _REQUESTS = 200
 
 
-class Job:
+class InsideJob:
     is_check = False
 
 
-def ask_warden(request: str) -> int:
+def ask_agent(request: str) -> int:
     return write(_REQUESTS, request.encode())
 
 
@@ -23,5 +23,5 @@ def is_programs(frame: FrameType) -> bool:
 
 def report_if_scored(lack: str) -> None:
     """End a check for something that only a test could mind. A plain run goes on."""
-    if Job.is_check:
-        ask_warden(f"missing {lack}")
+    if InsideJob.is_check:
+        ask_agent(f"missing {lack}")

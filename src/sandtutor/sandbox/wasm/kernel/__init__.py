@@ -5,7 +5,7 @@ Every argument is hostile: the program may have rewritten all of its own memory.
 
 from collections.abc import Callable
 
-from sandtutor.sandbox.wasm.kernel.abi import Errno, Guest, RefusedError
+from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError, GuestMemory
 from sandtutor.sandbox.wasm.kernel.clock_calls import ClockCalls
 from sandtutor.sandbox.wasm.kernel.file_calls import FileCalls
 from sandtutor.sandbox.wasm.kernel.process import Process
@@ -31,7 +31,7 @@ REPLACED = frozenset(
 ).union(_REFUSED)
 
 
-def calls_for(guest: Guest, process: Process, tree: Tree) -> dict[str, Call]:
+def calls_for(guest: GuestMemory, process: Process, tree: Tree) -> dict[str, Call]:
     """By the name that the guest imports. Any other import ends the cell if it is called."""
     clocks = ClockCalls(guest, process)
     calls: dict[str, Call] = dict.fromkeys(_REFUSED, _refuse)
@@ -42,4 +42,4 @@ def calls_for(guest: Guest, process: Process, tree: Tree) -> dict[str, Call]:
 
 
 def _refuse(*_: int) -> int:
-    raise RefusedError(Errno.PERM)
+    raise ErrnoError(Errno.PERM)

@@ -28,7 +28,7 @@ class Errno(IntEnum):
     TIMEDOUT = 73
 
 
-# Three errors change places with three that never occur here. `inside/likeness.py` follows suit.
+# Three errors change places with three that never occur here. `inside/cpython_parity.py` follows suit.
 AS_ON_LAPTOPS = {44: 2, 2: 44, 20: 17, 17: 20, 55: 39, 39: 55}
 
 
@@ -63,7 +63,7 @@ STAT = Struct("<QQQI20xqi4xq" + "qi4x" * 3 + "24x")
 CALENDAR = Struct("<12i")
 
 
-class RefusedError(Exception):
+class ErrnoError(Exception):
     """The call fails, and sets `errno`."""
 
     def __init__(self, errno: Errno) -> None:
@@ -77,7 +77,7 @@ class ExitError(Exception):
         self.code = code
 
 
-class Guest(Protocol):
+class GuestMemory(Protocol):
     stack: int
     """Where its C stack starts, at the lower end."""
 

@@ -2,7 +2,7 @@
 
 import time
 
-from sandtutor.sandbox.wasm.kernel.abi import CALENDAR, INT, TIMESPEC, Errno, Guest, RefusedError
+from sandtutor.sandbox.wasm.kernel.abi import CALENDAR, INT, TIMESPEC, Errno, ErrnoError, GuestMemory
 from sandtutor.sandbox.wasm.kernel.process import Process
 
 _BILLION = 10**9
@@ -11,7 +11,7 @@ _MONOTONIC = 1
 
 
 class ClockCalls:
-    def __init__(self, guest: Guest, process: Process) -> None:
+    def __init__(self, guest: GuestMemory, process: Process) -> None:
         self._guest, self._process = guest, process
         self._zones: dict[str, int] = {}
 
@@ -45,7 +45,7 @@ class ClockCalls:
 
     def call_nanosleep(self, address: int, rest: int) -> None:
         if self.call_clock_nanosleep(0, 0, address, rest):
-            raise RefusedError(Errno.INTR)
+            raise ErrnoError(Errno.INTR)
 
     def call_pthread_cond_timedwait(self, _condition: int, _mutex: int, address: int) -> int:
         """No other thread will wake it. The condition hides its clock, but only one counts from 1970."""
@@ -57,7 +57,7 @@ class ClockCalls:
         """False if a signal has ended it."""
         try:
             self._process.wait(bool, max(nanoseconds, 0) / _BILLION)
-        except RefusedError:
+        except ErrnoError:
             return False
         return True
 

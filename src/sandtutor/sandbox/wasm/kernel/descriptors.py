@@ -4,9 +4,9 @@ import itertools
 
 from sandtutor.sandbox.cell import Stream
 from sandtutor.sandbox.wasm.kernel import abi
-from sandtutor.sandbox.wasm.kernel.abi import Errno, RefusedError
+from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError
 from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import File, Node, Parts, Tree
+from sandtutor.sandbox.wasm.kernel.tree import Inode, Parts, RegularFile, Tree
 
 MAX_OPEN = 128
 _CHUNK = 1 << 16
@@ -55,16 +55,16 @@ class Piped(Opened):
 
 
 class InTree(Opened):
-    def __init__(self, flags: int, tree: Tree, parts: Parts, node: Node) -> None:
+    def __init__(self, flags: int, tree: Tree, parts: Parts, node: Inode) -> None:
         super().__init__(flags)
         self.parts, self.node, self.at = parts, node, 0
         self._tree = tree
         tree.hold(node)
 
     @property
-    def file(self) -> File:
-        if not isinstance(self.node, File):
-            raise RefusedError(Errno.ISDIR)
+    def file(self) -> RegularFile:
+        if not isinstance(self.node, RegularFile):
+            raise ErrnoError(Errno.ISDIR)
         return self.node
 
     def read(self, size: int) -> bytes:
@@ -99,7 +99,7 @@ class Descriptors:
 
     def check_room(self) -> None:
         if len(self._table) >= MAX_OPEN:
-            raise RefusedError(Errno.MFILE)
+            raise ErrnoError(Errno.MFILE)
 
     def add(self, opened: Opened) -> int:
         self.check_room()
@@ -114,7 +114,7 @@ class Descriptors:
         if to < 0:
             return self.add(opened)
         if to >= MAX_OPEN:
-            raise RefusedError(Errno.BADF)
+            raise ErrnoError(Errno.BADF)
         opened.copies += 1
         if to in self._table:
             self.close(to)
@@ -124,13 +124,13 @@ class Descriptors:
     def get(self, number: int, right: int = 0) -> Opened:
         opened = self._table.get(number)
         if not opened or opened.flags & right != right:
-            raise RefusedError(Errno.BADF)
+            raise ErrnoError(Errno.BADF)
         return opened
 
     def in_tree(self, number: int, right: int = 0) -> InTree:
         opened = self.get(number, right)
         if not isinstance(opened, InTree):
-            raise RefusedError(Errno.SPIPE)
+            raise ErrnoError(Errno.SPIPE)
         return opened
 
     def close(self, number: int) -> None:

@@ -8,24 +8,24 @@ from collections.abc import Iterator
 
 from sandtutor.sandbox.cell import LACKED
 from sandtutor.sandbox.wasm.kernel import abi
-from sandtutor.sandbox.wasm.kernel.abi import AT_CWD, Errno, Guest, RefusedError, Signal
+from sandtutor.sandbox.wasm.kernel.abi import AT_CWD, Errno, ErrnoError, GuestMemory, Signal
 from sandtutor.sandbox.wasm.kernel.descriptors import MAX_OPEN, Descriptors, InTree, Opened
 from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, File, Folder, Node, Parts, Tree
+from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Directory, Inode, Parts, RegularFile, Tree
 
 _NULL = (b"dev", b"null")
-_REQUESTS, _MOST_IN_A_REQUEST = 200, 200
+_REQUESTS, _MAX_IN_A_REQUEST = 200, 200
 _BILLION = 10**9
 _FURTHEST = 1 << 62
 _WRITABLE, _NOW, _OMIT = 2, -1, -2
 
 
 class FileCalls:
-    def __init__(self, guest: Guest, process: Process, tree: Tree) -> None:
+    def __init__(self, guest: GuestMemory, process: Process, tree: Tree) -> None:
         self._guest, self._process, self._tree = guest, process, tree
         self._open = Descriptors(process)
         self._here = tree.resolve((), WORK_FOLDER.encode())
-        self._listings: dict[int, Iterator[tuple[bytes, Node]]] = {}
+        self._listings: dict[int, Iterator[tuple[bytes, Inode]]] = {}
 
     def _parts(self, path: int, start: int = AT_CWD) -> Parts:
         here = self._here if start == AT_CWD else self._open.in_tree(start).parts
@@ -37,7 +37,7 @@ class FileCalls:
             return self._open.add(Opened(flags))
         self._open.check_room()
         if flags & abi.O_CREAT and (flags & abi.O_EXCL or not self._tree.exists(parts)):
-            self._tree.add(parts, File(bytearray()))
+            self._tree.add(parts, RegularFile(bytearray()))
         node = self._tree.folder(parts) if flags & abi.O_DIRECTORY else self._tree.find(parts)
         if flags & abi.O_WRITE:
             file = _to_change(node)
@@ -50,7 +50,7 @@ class FileCalls:
 
     def call_fopen(self, *_: int) -> None:
         """Python uses it for settings that are not there, and for a line that it can do without."""
-        raise RefusedError(Errno.NOENT)
+        raise ErrnoError(Errno.NOENT)
 
     def call_close(self, number: int) -> None:
         self._open.close(number)
@@ -68,7 +68,7 @@ class FileCalls:
     def _request(self, data: memoryview) -> int:
         """What this Python has no C call for, `inside` writes to a descriptor that is always open."""
         with contextlib.suppress(ValueError):
-            match bytes(data[:_MOST_IN_A_REQUEST]).decode("ascii").split():
+            match bytes(data[:_MAX_IN_A_REQUEST]).decode("ascii").split():
                 case ["copy", number, to]:
                     return self._open.copy(int(number), int(to))
                 case ["timer", number, seconds, interval] if int(number) in (Signal.ALRM, Signal.PROF):
@@ -77,7 +77,7 @@ class FileCalls:
                 case ["missing", name] if re.fullmatch(LACKED, name):
                     self._process.misses(name)
                     return 0
-        raise RefusedError(Errno.INVAL)
+        raise ErrnoError(Errno.INVAL)
 
     def call_pread(self, number: int, address: int, size: int, at: int) -> int:
         view = self._guest.view(address, size)
@@ -119,32 +119,32 @@ class FileCalls:
         pass
 
     def call_ioctl(self, *_: int) -> None:
-        raise RefusedError(Errno.NOTTY)
+        raise ErrnoError(Errno.NOTTY)
 
     def call_fstat(self, number: int, address: int) -> None:
         opened = self._open.get(number)
-        self._describe(opened.node if isinstance(opened, InTree) else Node(), opened.mode, address)
+        self._describe(opened.node if isinstance(opened, InTree) else Inode(), opened.mode, address)
 
     def call_fstatat(self, start: int, path: int, address: int, _flags: int) -> None:
         parts = self._parts(path, start)
-        self._describe(Node() if parts == _NULL else self._tree.find(parts), Opened.mode, address)
+        self._describe(Inode() if parts == _NULL else self._tree.find(parts), Opened.mode, address)
 
     def call_stat(self, path: int, address: int) -> None:
         self.call_fstatat(AT_CWD, path, address, 0)
 
     call_lstat = call_stat
 
-    def _describe(self, node: Node, mode: int, address: int) -> None:
-        size = len(node.data) if isinstance(node, File) else 0
-        if isinstance(node, File | Folder):
-            mode = abi.MODE_FILE | 0o444 if isinstance(node, File) else abi.MODE_FOLDER | 0o555
+    def _describe(self, node: Inode, mode: int, address: int) -> None:
+        size = len(node.data) if isinstance(node, RegularFile) else 0
+        if isinstance(node, RegularFile | Directory):
+            mode = abi.MODE_FILE | 0o444 if isinstance(node, RegularFile) else abi.MODE_FOLDER | 0o555
             mode |= 0o200 * node.is_writable
         fields = (1, node.number, 1, mode, size, 4096, -(-size // 512), *divmod(node.changed, _BILLION) * 3)
         abi.STAT.pack_into(self._guest.view(address, abi.STAT.size), 0, *fields)
 
     def call_faccessat(self, start: int, path: int, mode: int, _flags: int) -> None:
         if not self._tree.find(self._parts(path, start)).is_writable and mode & _WRITABLE:
-            raise RefusedError(Errno.ROFS)
+            raise ErrnoError(Errno.ROFS)
 
     def call_access(self, path: int, mode: int) -> None:
         self.call_faccessat(AT_CWD, path, mode, 0)
@@ -158,9 +158,9 @@ class FileCalls:
     def call_utimes(self, path: int, _times: int) -> None:
         self.call_utimensat(AT_CWD, path, 0, 0)
 
-    def _touch(self, node: Node, times: int) -> None:
+    def _touch(self, node: Inode, times: int) -> None:
         if not node.is_writable:
-            raise RefusedError(Errno.ROFS)
+            raise ErrnoError(Errno.ROFS)
         size = abi.TIMESPEC.size
         seconds, rest = abi.TIMESPEC.unpack(self._guest.view(times + size, size)) if times else (0, _NOW)
         if rest != _OMIT:
@@ -171,13 +171,13 @@ class FileCalls:
 
     def call_readlinkat(self, start: int, path: int, *_: int) -> None:
         self._tree.find(self._parts(path, start))
-        raise RefusedError(Errno.INVAL)
+        raise ErrnoError(Errno.INVAL)
 
     def call_realpath(self, *_: int) -> None:
         """Python asks only as it starts, and goes on without."""
 
     def call_mkdirat(self, start: int, path: int, _mode: int) -> None:
-        self._tree.add(self._parts(path, start), Folder(writable=True))
+        self._tree.add(self._parts(path, start), Directory(writable=True))
 
     def call_mkdir(self, path: int, mode: int) -> None:
         self.call_mkdirat(AT_CWD, path, mode)
@@ -205,7 +205,7 @@ class FileCalls:
     def call_getcwd(self, address: int, size: int) -> int:
         path = b"/" + b"/".join(self._here) + b"\0"
         if len(path) > size:
-            raise RefusedError(Errno.RANGE)
+            raise ErrnoError(Errno.RANGE)
         self._guest.view(address, len(path))[:] = path
         return address
 
@@ -213,14 +213,14 @@ class FileCalls:
         """The handle is also where each entry is put."""
         entries = self._tree.folder(self._parts(path)).entries
         if len(self._listings) >= MAX_OPEN:
-            raise RefusedError(Errno.MFILE)
+            raise ErrnoError(Errno.MFILE)
         handle = self._guest.allocate(bytes(abi.ENTRY.size + abi.MAX_NAME + 1))
         self._listings[handle] = iter(sorted(entries.items()))
         return handle
 
     def call_readdir(self, handle: int) -> int:
         for name, node in itertools.islice(self._listings.get(handle, ()), 1):
-            kind = abi.ENTRY_FOLDER if isinstance(node, Folder) else abi.ENTRY_FILE
+            kind = abi.ENTRY_FOLDER if isinstance(node, Directory) else abi.ENTRY_FILE
             entry = abi.ENTRY.pack(node.number, kind) + name + b"\0"
             self._guest.view(handle, len(entry))[:] = entry
             return handle
@@ -232,7 +232,7 @@ class FileCalls:
 
     def call_poll(self, address: int, count: int, milliseconds: int) -> int:
         if not 0 <= count <= MAX_OPEN:
-            raise RefusedError(Errno.INVAL)
+            raise ErrnoError(Errno.INVAL)
         asked = [
             row[:2] for row in abi.POLLED.iter_unpack(self._guest.view(address, count * abi.POLLED.size))
         ]
@@ -252,18 +252,18 @@ class FileCalls:
 
     def call_select(self, *_: int) -> None:
         """`inside` puts a `select` in Python in its place."""
-        raise RefusedError(Errno.INVAL)
+        raise ErrnoError(Errno.INVAL)
 
 
-def _to_change(node: Node) -> File:
-    if not isinstance(node, File):
-        raise RefusedError(Errno.ISDIR)
+def _to_change(node: Inode) -> RegularFile:
+    if not isinstance(node, RegularFile):
+        raise ErrnoError(Errno.ISDIR)
     if not node.is_writable:
-        raise RefusedError(Errno.ROFS)
+        raise ErrnoError(Errno.ROFS)
     return node
 
 
 def _offset(value: int) -> int:
     if not 0 <= value < _FURTHEST:
-        raise RefusedError(Errno.INVAL)
+        raise ErrnoError(Errno.INVAL)
     return value

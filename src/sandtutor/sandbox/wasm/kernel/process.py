@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from sandtutor.sandbox.cell import Stream
-from sandtutor.sandbox.wasm.kernel.abi import Errno, ExitError, Guest, RefusedError, Signal
+from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError, ExitError, GuestMemory, Signal
 
 # Python takes up to about this many times as long here. A program's CPU time is divided by it, so that a
 # limit allows the work that it would on any other back end, and no right program fails for being on a Mac.
@@ -19,7 +19,7 @@ class Process:
 
     def __init__(self, emit: Callable[[Stream, bytes], None], misses: Callable[[str], None]) -> None:
         self.emit, self.misses = emit, misses
-        self.guest: Guest | None = None
+        self.guest: GuestMemory | None = None
         self._change = threading.Condition()
         self._inputs = {Stream.STDIN: bytearray(), Stream.CONTROL: bytearray()}
         self._input_ended = False
@@ -98,7 +98,7 @@ class Process:
                 self._awake_since = _clocks()
         if self._pending:
             self.attend()
-            raise RefusedError(Errno.INTR)
+            raise ErrnoError(Errno.INTR)
 
     def attend(self) -> None:
         with self._change:

@@ -3,16 +3,24 @@
 import contextlib
 import os
 
-from sandtutor.sandbox.wasm.kernel.abi import INT, STACK_BYTES, Errno, ExitError, Guest, RefusedError, Signal
+from sandtutor.sandbox.wasm.kernel.abi import (
+    INT,
+    STACK_BYTES,
+    Errno,
+    ErrnoError,
+    ExitError,
+    GuestMemory,
+    Signal,
+)
 from sandtutor.sandbox.wasm.kernel.process import Process
 
-_MOST_ENTROPY = 256
+_MAX_ENTROPY = 256
 _LOOKUP_FAILED = -4
 _SIGNALS = range(1, 65)
 
 
 class ProcessCalls:
-    def __init__(self, guest: Guest, process: Process) -> None:
+    def __init__(self, guest: GuestMemory, process: Process) -> None:
         self._guest, self._process = guest, process
 
     def call__exit(self, code: int) -> None:
@@ -26,7 +34,7 @@ class ProcessCalls:
 
     def call_raise(self, number: int) -> None:
         if number not in _SIGNALS:
-            raise RefusedError(Errno.INVAL)
+            raise ErrnoError(Errno.INVAL)
         self._process.deliver(number)
 
     def call_pthread_create(self, *_: int) -> int:
@@ -35,7 +43,7 @@ class ProcessCalls:
 
     def call_pthread_cond_wait(self, *_: int) -> None:
         """No other thread will ever wake it, but a signal may."""
-        with contextlib.suppress(RefusedError):
+        with contextlib.suppress(ErrnoError):
             self._process.wait(bool)
 
     def call_pthread_attr_getstack(self, _attributes: int, start: int, size: int) -> None:
@@ -43,8 +51,8 @@ class ProcessCalls:
         self._guest.view(size, INT.size)[:] = INT.pack(STACK_BYTES)
 
     def call_getentropy(self, address: int, size: int) -> None:
-        if size > _MOST_ENTROPY:
-            raise RefusedError(Errno.INVAL)
+        if size > _MAX_ENTROPY:
+            raise ErrnoError(Errno.INVAL)
         self._guest.view(address, size)[:] = os.urandom(max(size, 0))
 
     def call_strerror(self, number: int) -> int:

@@ -1,11 +1,11 @@
-"""The guest's files, all in the warden's memory: a shared part to read, and a work folder with a quota."""
+"""The guest's files, all in the agent's memory: a shared part to read, and a work folder with a quota."""
 
 import itertools
 import time
 from collections.abc import Iterator, Mapping
 
 from sandtutor.sandbox.cell import MAX_DEPTH, MAX_ENTRIES
-from sandtutor.sandbox.wasm.kernel.abi import MAX_NAME, Errno, RefusedError
+from sandtutor.sandbox.wasm.kernel.abi import MAX_NAME, Errno, ErrnoError
 
 WORK_FOLDER = "/sandbox/work"
 _BLOCK = 4096
@@ -14,7 +14,7 @@ _numbers = itertools.count(1)
 Parts = tuple[bytes, ...]
 
 
-class Node:
+class Inode:
     """`holders` counts its name and each time that it is open. With none left, its room is free again."""
 
     __slots__ = ("changed", "holders", "is_writable", "number")
@@ -24,7 +24,7 @@ class Node:
         self.changed = time.time_ns() if writable else 0
 
 
-class File(Node):
+class RegularFile(Inode):
     __slots__ = ("data",)
 
     def __init__(self, data: bytearray | memoryview) -> None:
@@ -32,40 +32,40 @@ class File(Node):
         self.data = data
 
 
-class Folder(Node):
+class Directory(Inode):
     __slots__ = ("entries",)
 
-    def __init__(self, entries: dict[bytes, Node] | None = None, *, writable: bool = False) -> None:
+    def __init__(self, entries: dict[bytes, Inode] | None = None, *, writable: bool = False) -> None:
         super().__init__(writable=writable)
         self.entries = entries or {}
 
-    def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, File]]:
+    def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, RegularFile]]:
         for name, node in sorted(self.entries.copy().items()):
-            if isinstance(node, File):
+            if isinstance(node, RegularFile):
                 yield prefix + name, node
-            elif isinstance(node, Folder) and prefix.count(b"/") < MAX_DEPTH:
+            elif isinstance(node, Directory) and prefix.count(b"/") < MAX_DEPTH:
                 yield from node.walk(prefix + name + b"/")
 
 
-def folder_of(files: Mapping[str, bytearray | memoryview], *, writable: bool = False) -> Folder:
-    top = Folder(writable=writable)
+def folder_of(files: Mapping[str, bytearray | memoryview], *, writable: bool = False) -> Directory:
+    top = Directory(writable=writable)
     for path, data in files.items():
         *parents, name = path.encode().split(b"/")
-        here: Node = top
+        here: Inode = top
         for parent in parents:
-            assert isinstance(here, Folder)
-            here = here.entries.get(parent) or here.entries.setdefault(parent, Folder(writable=writable))
-        assert isinstance(here, Folder)
-        here.entries[name] = File(data)
+            assert isinstance(here, Directory)
+            here = here.entries.get(parent) or here.entries.setdefault(parent, Directory(writable=writable))
+        assert isinstance(here, Directory)
+        here.entries[name] = RegularFile(data)
     return top
 
 
 class Tree:
     """There are no links, so a path leads where its names say. `shared` lies beside the work folder."""
 
-    def __init__(self, shared: Folder, disk_bytes: int, entries: int = MAX_ENTRIES) -> None:
-        self.work = Folder(writable=True)
-        self._root = Folder({b"sandbox": Folder({**shared.entries, b"work": self.work})})
+    def __init__(self, shared: Directory, disk_bytes: int, entries: int = MAX_ENTRIES) -> None:
+        self.work = Directory(writable=True)
+        self._root = Directory({b"sandbox": Directory({**shared.entries, b"work": self.work})})
         self._most_blocks = self._blocks_left = disk_bytes // _BLOCK
         self._entries_left = entries
 
@@ -75,11 +75,11 @@ class Tree:
 
     def resolve(self, start: Parts, path: bytes) -> Parts:
         if not path:
-            raise RefusedError(Errno.NOENT)
+            raise ErrnoError(Errno.NOENT)
         parts = [] if path.startswith(b"/") else list(start)
         for name in path.split(b"/"):
             if len(name) > MAX_NAME:
-                raise RefusedError(Errno.NAMETOOLONG)
+                raise ErrnoError(Errno.NAMETOOLONG)
             if name == b"..":
                 self.folder(tuple(parts))
                 del parts[-1:]
@@ -87,41 +87,41 @@ class Tree:
                 parts.append(name)
         return tuple(parts)
 
-    def find(self, parts: Parts) -> Node:
-        node: Node = self._root
+    def find(self, parts: Parts) -> Inode:
+        node: Inode = self._root
         for name in parts:
-            if not isinstance(node, Folder):
-                raise RefusedError(Errno.NOTDIR)
+            if not isinstance(node, Directory):
+                raise ErrnoError(Errno.NOTDIR)
             if name not in node.entries:
-                raise RefusedError(Errno.NOENT)
+                raise ErrnoError(Errno.NOENT)
             node = node.entries[name]
         return node
 
-    def folder(self, parts: Parts) -> Folder:
+    def folder(self, parts: Parts) -> Directory:
         node = self.find(parts)
-        if not isinstance(node, Folder):
-            raise RefusedError(Errno.NOTDIR)
+        if not isinstance(node, Directory):
+            raise ErrnoError(Errno.NOTDIR)
         return node
 
     def exists(self, parts: Parts) -> bool:
         """Its parent must."""
         return not parts or parts[-1] in self.folder(parts[:-1]).entries
 
-    def add(self, parts: Parts, node: Node) -> None:
+    def add(self, parts: Parts, node: Inode) -> None:
         if self.exists(parts):
-            raise RefusedError(Errno.EXIST)
+            raise ErrnoError(Errno.EXIST)
         parent = self._parent(parts)
         if self._entries_left <= 0:
-            raise RefusedError(Errno.NOSPC)
+            raise ErrnoError(Errno.NOSPC)
         self._entries_left -= 1
         parent.entries[parts[-1]] = node
 
     def remove(self, parts: Parts, *, is_folder: bool) -> None:
         node, parent = self.find(parts), self._parent(parts)
-        if isinstance(node, Folder) != is_folder:
-            raise RefusedError(Errno.NOTDIR if is_folder else Errno.ISDIR)
-        if isinstance(node, Folder) and node.entries:
-            raise RefusedError(Errno.NOTEMPTY)
+        if isinstance(node, Directory) != is_folder:
+            raise ErrnoError(Errno.NOTDIR if is_folder else Errno.ISDIR)
+        if isinstance(node, Directory) and node.entries:
+            raise ErrnoError(Errno.NOTEMPTY)
         self.release(parent.entries.pop(parts[-1]))
 
     def rename(self, old: Parts, new: Parts) -> None:
@@ -129,46 +129,46 @@ class Tree:
         if old == new:
             return
         if new[: len(old)] == old:
-            raise RefusedError(Errno.INVAL)
+            raise ErrnoError(Errno.INVAL)
         if self.exists(new):
-            self.remove(new, is_folder=isinstance(node, Folder))
+            self.remove(new, is_folder=isinstance(node, Directory))
         target.entries[new[-1]] = source.entries.pop(old[-1])
 
-    def _parent(self, parts: Parts) -> Folder:
+    def _parent(self, parts: Parts) -> Directory:
         """For a change to its entries."""
         parent = self.folder(parts[:-1])
         if not parent.is_writable:
-            raise RefusedError(Errno.ROFS)
+            raise ErrnoError(Errno.ROFS)
         parent.changed = time.time_ns()
         return parent
 
-    def hold(self, node: Node) -> None:
+    def hold(self, node: Inode) -> None:
         if node.is_writable:  # The rest is shared with later cells, and never changes.
             node.holders += 1
 
-    def release(self, node: Node) -> None:
+    def release(self, node: Inode) -> None:
         if node.is_writable:
             node.holders -= 1
             if not node.holders:
                 self._entries_left += 1
-                if isinstance(node, File):
+                if isinstance(node, RegularFile):
                     self.resize(node, 0)
 
-    def resize(self, file: File, size: int) -> None:
+    def resize(self, file: RegularFile, size: int) -> None:
         assert isinstance(file.data, bytearray)
         more = _blocks(size) - _blocks(len(file.data))
         if more > self._blocks_left:
-            raise RefusedError(Errno.FBIG if _blocks(size) > self._most_blocks else Errno.NOSPC)
+            raise ErrnoError(Errno.FBIG if _blocks(size) > self._most_blocks else Errno.NOSPC)
         self._blocks_left -= more
         del file.data[size:]
         file.data += bytes(size - len(file.data))
         file.changed = time.time_ns()
 
-    def write(self, file: File, at: int, data: memoryview) -> int:
+    def write(self, file: RegularFile, at: int, data: memoryview) -> int:
         """As much as fits."""
         room = (_blocks(len(file.data)) + self._blocks_left) * _BLOCK - at
         if data and room <= 0:
-            raise RefusedError(Errno.NOSPC)
+            raise ErrnoError(Errno.NOSPC)
         if data := data[:room]:
             self.resize(file, max(len(file.data), at + len(data)))
             file.data[at : at + len(data)] = data

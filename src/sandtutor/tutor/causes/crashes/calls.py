@@ -3,7 +3,7 @@
 import builtins
 import re
 
-from sandtutor.execution.moments import Operand
+from sandtutor.execution.snapshots import Operand
 from sandtutor.tutor.causes.crashes.phrases import FUNCTIONS, NUMBERS, count, is_what, value_of
 from sandtutor.tutor.causes.crashes.scene import Scene
 from sandtutor.tutor.causes.wording import Diagnosis, capital, listed

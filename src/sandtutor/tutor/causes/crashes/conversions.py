@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sandtutor.execution.moments import Operand
+from sandtutor.execution.snapshots import Operand
 from sandtutor.tutor.causes.crashes.phrases import NUMBERS, is_number_as_text, is_what, value_of
 from sandtutor.tutor.causes.crashes.scene import Scene
 from sandtutor.tutor.causes.wording import Diagnosis, capital, quote

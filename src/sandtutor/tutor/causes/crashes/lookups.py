@@ -1,6 +1,6 @@
 """A position, key or item that is not there."""
 
-from sandtutor.execution.moments import Lead, Operand
+from sandtutor.execution.snapshots import Clue, Operand
 from sandtutor.tutor.causes.crashes.phrases import SEQUENCES, a_kind, count, is_what, value_of
 from sandtutor.tutor.causes.crashes.scene import Scene
 from sandtutor.tutor.causes.wording import Diagnosis, capital, listed, quote
@@ -146,7 +146,7 @@ def missing_key(scene: Scene) -> Diagnosis | None:
     has = f"Its {'only key is' if table.length == 1 else 'keys are'} {listed([*table.keys, *more])}."
     near = scene.lead("near", "other_type")
     if not near and shown.strip("'").isdecimal() and shown.strip("'") in set(table.keys) - {shown}:
-        near = Lead("other_type", shown.strip("'"))
+        near = Clue("other_type", shown.strip("'"))
     if near and near.kind == "near":
         why, ask = "A key must match exactly, in letters, capitals and spaces.", f"Did you mean {near.name}?"
     elif near:

@@ -1,6 +1,6 @@
 """A None where a value was needed, traced to the line that made it."""
 
-from sandtutor.execution.moments import Operand, Origin
+from sandtutor.execution.snapshots import Operand, Origin
 from sandtutor.tutor.causes.crashes.scene import Scene
 from sandtutor.tutor.causes.wording import Diagnosis
 

@@ -1,6 +1,6 @@
 """A learner's values in a beginner's words."""
 
-from sandtutor.execution.moments import Operand
+from sandtutor.execution.snapshots import Operand
 
 NUMBERS = ("int", "float")
 SEQUENCES = ("list", "tuple", "str", "range", "deque", "bytes")

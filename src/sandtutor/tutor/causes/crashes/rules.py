@@ -16,7 +16,7 @@ from sandtutor.tutor.causes.crashes import (
 )
 from sandtutor.tutor.causes.crashes.scene import Scene
 from sandtutor.tutor.causes.wording import Diagnosis
-from sandtutor.tutor.evidence import Evidence, Raised
+from sandtutor.tutor.evidence import Evidence, RaisedException
 
 _RULES: dict[str, tuple[Callable[[Scene], Diagnosis | None], ...]] = {
     "AssertionError": (general.assertion_failed,),
@@ -87,7 +87,7 @@ _RULES: dict[str, tuple[Callable[[Scene], Diagnosis | None], ...]] = {
 }
 
 
-def first_that_fits(evidence: Evidence, raised: Raised) -> Diagnosis:
+def first_that_fits(evidence: Evidence, raised: RaisedException) -> Diagnosis:
     scene = Scene(evidence, raised)
     if scene.form == "raise":
         return general.raised_on_purpose(scene)

@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.execution.moments import Lead, Moment, Operand
+from sandtutor.execution.snapshots import Clue, ExceptionSnapshot, Operand
 from sandtutor.tutor.causes.wording import Diagnosis, listed, quote, where
-from sandtutor.tutor.evidence import Evidence, Place, Raised
+from sandtutor.tutor.evidence import Evidence, Place, RaisedException
 
-_MOST_TEXT = 70
-_MOST_NUMBER = 10**15
+_MAX_TEXT = 70
+_MAX_NUMBER = 10**15
 _BOTH_TYPES = re.compile(
     r"""(?:operand type\(s\) for .+:|between instances of) '(.+)' and '(.+)'"""
     r"""|can only concatenate (\w+) \(not "(.+)"\)"""
@@ -22,13 +22,15 @@ _BOTH_TYPES = re.compile(
 class Scene:
     """`first` and `second` are the operands, and are empty where the Moment has none."""
 
-    def __init__(self, evidence: Evidence, raised: Raised) -> None:
+    def __init__(self, evidence: Evidence, raised: RaisedException) -> None:
         self.evidence = evidence
         self.type = quote(raised.type)
         self.message = text.printable(text.shorten(raised.message, 200)).replace("\n", " ")
-        self.subject = quote(raised.subject, _MOST_TEXT)
+        self.subject = quote(raised.subject, _MAX_TEXT)
         self.place = evidence.place
-        self.moment = msgspec.convert(_cut(msgspec.to_builtins(raised.moment or Moment())), Moment)
+        self.moment = msgspec.convert(
+            _cut(msgspec.to_builtins(raised.moment or ExceptionSnapshot())), ExceptionSnapshot
+        )
         self.form, self.word, self.source = self.moment.form, self.moment.word, self.moment.source
         self.operands = self._with_types(self.moment.operands)
         self.first, self.second = (*self.operands, Operand(), Operand())[:2]
@@ -48,7 +50,7 @@ class Scene:
             return operands
         typed = list(operands)
         for number, (operand, name) in enumerate(zip(operands, types, strict=False)):
-            if name and operand.type != (name := quote(name.rpartition(".")[2], _MOST_TEXT)):
+            if name and operand.type != (name := quote(name.rpartition(".")[2], _MAX_TEXT)):
                 typed[number] = replace(operand, type=name, shown="", number=None, length=None)
         return tuple(typed)
 
@@ -57,7 +59,7 @@ class Scene:
         found = re.search(pattern, self.message)
         return found[min(found.re.groups, 1)] if found else ""
 
-    def lead(self, *kinds: str) -> Lead | None:
+    def lead(self, *kinds: str) -> Clue | None:
         return next((lead for lead in self.moment.leads if lead.kind in kinds), None)
 
     def at(self, line: int, file: str = "") -> Place:
@@ -89,7 +91,7 @@ class Scene:
         if len(frames) < 2 or not frames[0].function.isidentifier():
             return ""
         caller = self.where(Place(frames[1].file, frames[1].line))
-        return f" That was inside `{quote(frames[0].function, _MOST_TEXT)}`, called from {caller}."
+        return f" That was inside `{quote(frames[0].function, _MAX_TEXT)}`, called from {caller}."
 
     def say(
         self,
@@ -116,9 +118,9 @@ def _at_that_moment(values: dict[str, str]) -> str:
 
 def _cut(value: Any) -> Any:
     if isinstance(value, str):
-        return text.shorten(text.printable(value).replace("\n", " "), _MOST_TEXT)
+        return text.shorten(text.printable(value).replace("\n", " "), _MAX_TEXT)
     if isinstance(value, dict):
         return {_cut(key): _cut(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_cut(item) for item in value[:8]]
-    return max(-_MOST_NUMBER, min(value, _MOST_NUMBER)) if type(value) is int else value
+    return max(-_MAX_NUMBER, min(value, _MAX_NUMBER)) if type(value) is int else value

@@ -3,10 +3,10 @@
 from sandtutor.tutor.causes.syntax.headers import SINGLE_EQUALS
 from sandtutor.tutor.causes.syntax.lines import Statement
 from sandtutor.tutor.causes.syntax.neighbours import NO_COMMA, value_ending_at
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_DEFAULT_FIRST = Lesson(
+_DEFAULT_FIRST = SlipWording(
     "default_before_required",
     "The parameter {it} on {where} has no default, but comes after one that has.",
     "Values are handed out from the left, so a caller could never leave out `{earlier}` and still give {it}.",
@@ -14,7 +14,7 @@ _DEFAULT_FIRST = Lesson(
     "Those that a caller must give come first, and those with a default come last.",
     "Which of these values must a caller always give?",
 )
-_NOT_A_NAME = Lesson(
+_NOT_A_NAME = SlipWording(
     "value_as_parameter",
     "The definition on {where} has the value {it} where a name should be.",
     "The brackets of a `def` hold names. The values come later, each time that the function is called.",
@@ -22,7 +22,7 @@ _NOT_A_NAME = Lesson(
     "Put a plain name here, and hand over the value in the call.",
     "What would you call this value inside the function?",
 )
-_TWICE = Lesson(
+_TWICE = SlipWording(
     "repeated_name",
     "{it} comes twice between the same brackets, on {where}.",
     "Each value that a function is given needs a name of its own, or Python could not tell them apart.",
@@ -30,7 +30,7 @@ _TWICE = Lesson(
     "Rename or remove one of the two.",
     "What is each {it} meant to stand for?",
 )
-_UNNAMED_LAST = Lesson(
+_UNNAMED_LAST = SlipWording(
     "positional_after_keyword",
     "On {where}, a value with no name comes after the named value `{earlier}`.",
     "Once one argument is given by name, Python can no longer tell by position where {it} belongs.",
@@ -38,7 +38,7 @@ _UNNAMED_LAST = Lesson(
     "Values without a name come first, and named ones come last.",
     "What is {it} meant to be in this call?",
 )
-_EQUALS = Lesson(
+_EQUALS = SlipWording(
     "equals_in_brackets",
     "The `=` on {where} cannot stand inside these brackets.",
     "A single `=` gives a value to a plain name. Here it comes after `{left}`, in the middle of a value.",

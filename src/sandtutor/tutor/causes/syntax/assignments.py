@@ -3,10 +3,10 @@
 from itertools import takewhile
 
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_SPACE = Lesson(
+_SPACE = SlipWording(
     "space_in_name",
     "The name `{name}` on {where} has a space in it.",
     "A space ends a name, so Python sees separate words with nothing to join them.",
@@ -14,7 +14,7 @@ _SPACE = Lesson(
     "Join the words with an underscore, here and wherever you use the name.",
     "Is `{name}` meant to be one name?",
 )
-_HYPHEN = Lesson(
+_HYPHEN = SlipWording(
     "hyphen_in_name",
     "The name `{name}` on {where} has a hyphen in it.",
     "To Python a hyphen is a minus sign, so this reads as a subtraction.",
@@ -22,7 +22,7 @@ _HYPHEN = Lesson(
     "Join the words with an underscore, here and wherever you use the name.",
     "Is `{name}` meant to be one name, or a sum?",
 )
-DIGIT_FIRST = Lesson(
+DIGIT_FIRST = SlipWording(
     "name_starts_with_digit",
     "`{name}` on {where} starts with a digit.",
     "Python reads whatever starts with a digit as a number, and the letters after it do not fit in one.",
@@ -30,7 +30,7 @@ DIGIT_FIRST = Lesson(
     "For a name, spell the number out or move it to the end. For an amount, leave off the unit.",
     "Is `{name}` meant to be a name, a number or a piece of text?",
 )
-_TO_CALL = Lesson(
+_TO_CALL = SlipWording(
     "assign_to_call",
     "The {it} on {where} tries to store a value in a call.",
     "`{target}` calls a function. What stands on the left of {it} must be a place to keep a value.",
@@ -38,7 +38,7 @@ _TO_CALL = Lesson(
     "See whether the sides are the wrong way round. An item of a list or dictionary takes square brackets.",
     "Which name should hold the value after this line?",
 )
-_TO_LITERAL = Lesson(
+_TO_LITERAL = SlipWording(
     "assign_to_literal",
     "The {it} on {where} tries to store a value in `{target}`.",
     "`{target}` is a fixed value. What stands on the left of {it} must be a place to keep one, such as a "
@@ -48,7 +48,7 @@ _TO_LITERAL = Lesson(
     "operator.",
     "Which name should hold the value after this line?",
 )
-_TO_EXPRESSION = Lesson(
+_TO_EXPRESSION = SlipWording(
     "assign_to_expression",
     "The {it} on {where} tries to store a value in a calculation.",
     "`{target}` is something to work out. Unlike in maths, {it} does not say that two sides are equal: it "
@@ -57,7 +57,7 @@ _TO_EXPRESSION = Lesson(
     "The name goes alone on the left, with the whole calculation on the right.",
     "Did you mean to store a value here, or to compare two?",
 )
-_JOINED = Lesson(
+_JOINED = SlipWording(
     "joined_assignments",
     "There are two assignments in one statement on {where}.",
     "Python reads all of `{target}` as the place to store the last value in.",
@@ -122,7 +122,7 @@ def bad_target(statement: Statement) -> Slip | None:
     return None
 
 
-def _fault(target: list[Token]) -> Lesson | None:
+def _fault(target: list[Token]) -> SlipWording | None:
     for token in target:
         is_star = token.text == "*" and not token.before.ends_value
         if (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sandtutor.tutor.causes.syntax import layout
-from sandtutor.tutor.causes.syntax.lines import HEADERS, Line, Statement
+from sandtutor.tutor.causes.syntax.lines import HEADERS, LogicalLine, Statement
 from sandtutor.tutor.causes.syntax.slips import Slip
 
 # For each word that continues a statement: what it may follow, and what starts such a statement.
@@ -20,8 +20,8 @@ _FOLLOWS = {
 class _Block:
     """`first` and `latest` are lines of the block itself, and not of those inside it."""
 
-    first: Line | None = None
-    latest: Line | None = None
+    first: LogicalLine | None = None
+    latest: LogicalLine | None = None
     in_function: bool = False
     in_loop: bool = False
 
@@ -29,7 +29,7 @@ class _Block:
     def indent(self) -> str:
         return self.first.indent if self.first else ""
 
-    def inside(self, word: str, first: Line | None = None) -> "_Block":
+    def inside(self, word: str, first: LogicalLine | None = None) -> "_Block":
         in_function = word == "def" or (self.in_function and word != "class")
         in_loop = word in ("for", "while") or (self.in_loop and word not in ("def", "class"))
         return _Block(first, None, in_function, in_loop)
@@ -40,11 +40,11 @@ class Blocks:
 
     def __init__(self) -> None:
         self._open = [_Block()]
-        self._previous: Line | None = None
-        self._last_of: dict[str, Line] = {}
-        self._last_at: dict[tuple[str, int], Line] = {}
+        self._previous: LogicalLine | None = None
+        self._last_of: dict[str, LogicalLine] = {}
+        self._last_at: dict[tuple[str, int], LogicalLine] = {}
 
-    def add(self, line: Line) -> Iterator[Slip]:
+    def add(self, line: LogicalLine) -> Iterator[Slip]:
         closed = []
         while _width(line.indent) < _width(self._open[-1].indent):
             closed.append(self._open.pop())
@@ -64,7 +64,7 @@ class Blocks:
             yield layout.NO_BODY.after(self._previous.last, word=_word(self._previous))
         yield from _lone_tries(self._open)
 
-    def _indentation(self, line: Line, closed: list[_Block]) -> Slip | None:
+    def _indentation(self, line: LogicalLine, closed: list[_Block]) -> Slip | None:
         block, previous = self._open[-1], self._previous
         width, usual = _width(line.indent), _width(block.indent)
         wants_more = previous is not None and _opens(previous)
@@ -97,7 +97,7 @@ class Blocks:
             return layout.TOO_FAR.before(line.first, mine=mine, theirs=theirs, other=previous.first.line)
         return None
 
-    def _branch(self, line: Line) -> Slip | None:
+    def _branch(self, line: LogicalLine) -> Slip | None:
         word, latest = _word(line), self._open[-1].latest
         if word not in _FOLLOWS or (latest and _word(latest) in _FOLLOWS[word]):
             return None
@@ -119,10 +119,10 @@ class Blocks:
             )
         return self._misaligned(line) or layout.NO_PARTNER.at(line.first, partner=partner)
 
-    def _has_inner(self, partner: str, latest: Line) -> bool:
+    def _has_inner(self, partner: str, latest: LogicalLine) -> bool:
         return partner in self._last_of and self._last_of[partner].first.line > latest.first.line
 
-    def _misaligned(self, line: Line) -> Slip | None:
+    def _misaligned(self, line: LogicalLine) -> Slip | None:
         partner = _FOLLOWS[_word(line)][0] if _word(line) in _FOLLOWS else None
         other = self._last_of.get(partner) if partner else None
         if not other or other.indent == line.indent:
@@ -146,11 +146,11 @@ def _lone_tries(blocks: list[_Block]) -> Iterator[Slip]:
             yield layout.LONE_TRY.at(block.latest.first)
 
 
-def _word(line: Line) -> str:
+def _word(line: LogicalLine) -> str:
     return line.statements[0].word
 
 
-def _opens(line: Line) -> bool:
+def _opens(line: LogicalLine) -> bool:
     return line.statements[-1].colon is line.last
 
 

@@ -1,10 +1,10 @@
 """Brackets without a partner."""
 
-from sandtutor.tutor.causes.syntax.lines import Line, Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.lines import LogicalLine, Statement
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_UNCLOSED = Lesson(
+_UNCLOSED = SlipWording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner.",
     "The {it} in `{start}` is never closed, so Python reads on as if all that follows were inside it.",
@@ -13,7 +13,7 @@ _UNCLOSED = Lesson(
     "line.",
     "Where should the part that starts with `{start}` end?",
 )
-_UNOPENED = Lesson(
+_UNOPENED = SlipWording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner.",
     "The {it} there closes a bracket, but none is open by then.",
@@ -21,7 +21,7 @@ _UNOPENED = Lesson(
     "Pair them up from the inside out. Either one closes too many, or an opening one is missing.",
     "Which opening bracket is this {it} meant to close?",
 )
-_MISMATCHED = Lesson(
+_MISMATCHED = SlipWording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner of its own kind.",
     "The {it} in `{start}` is still open when a `{other}` comes, on line {other_line}. Brackets close in the "
@@ -52,7 +52,7 @@ def unbalanced(statement: Statement) -> Slip | None:
     return _UNCLOSED.at(opener, **_words(opener, line))
 
 
-def _left_behind(line: Line) -> Token | None:
+def _left_behind(line: LogicalLine) -> Token | None:
     """An inner bracket takes the outer one's partner. The layout shows which of them was left open."""
     margins = {}
     for token in line.tokens:
@@ -66,7 +66,7 @@ def _left_behind(line: Line) -> Token | None:
     return None
 
 
-def _words(opener: Token, line: Line) -> dict[str, str]:
+def _words(opener: Token, line: LogicalLine) -> dict[str, str]:
     first = opener.before if opener.before.kind == "name" and opener.before.line == opener.line else opener
     last = opener.after if opener.after.line == opener.line else opener
     return {"start": line.source.between(first, last), "closer": _CLOSER_OF[opener.text]}

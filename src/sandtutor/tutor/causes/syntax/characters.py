@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 from sandtutor.tutor.causes.syntax.lines import Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip, part
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording, part
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_STRAY = Lesson(
+_STRAY = SlipWording(
     "stray_character",
     "There is a character on {where} that Python cannot use.",
     "It is the {name}. {why}.",
@@ -15,7 +15,7 @@ _STRAY = Lesson(
     "{advice}.",
     "What did you want that character to do?",
 )
-_BACKSLASH = Lesson(
+_BACKSLASH = SlipWording(
     "stray_backslash",
     "There is a backslash outside quotes on {where}.",
     "In code, a backslash only joins a line to the next one, and then nothing may follow it, not even a "
@@ -24,7 +24,7 @@ _BACKSLASH = Lesson(
     "Division takes the forward slash. The mark for a new line works only inside quotes.",
     "Did you mean to divide, to start a new line in some text, or to carry on below?",
 )
-_CHOICE = Lesson(
+_CHOICE = SlipWording(
     "foreign_operator",
     "Python has no {it} operator, which is on {where}.",
     "Other languages choose between two values with a question mark and a colon. Python uses words.",
@@ -32,7 +32,7 @@ _CHOICE = Lesson(
     "An ordinary `if` with an `else` will do it, or look up 'conditional expression'.",
     "What is the test here, and which value goes with each answer?",
 )
-BACKSLASH_IN_TEXT = Lesson(
+BACKSLASH_IN_TEXT = SlipWording(
     "backslash_in_text",
     "A backslash in the text on {where} starts an escape that Python cannot read.",
     "Inside quotes a backslash changes the meaning of what follows it, as in {it}. That trips up Windows "
@@ -41,7 +41,7 @@ BACKSLASH_IN_TEXT = Lesson(
     "Two backslashes in a row stand for one real one, and a path may use forward slashes.",
     "Did you mean that backslash as an ordinary character?",
 )
-_FIELD = Lesson(
+_FIELD = SlipWording(
     "fstring_braces",
     "The curly brackets in the f-string on {where} are not complete.",
     "In an f-string, each pair of curly brackets holds a value to fill in. In {it}, {fault}.",
@@ -49,7 +49,7 @@ _FIELD = Lesson(
     "Each value needs a bracket on both sides. To show a curly bracket itself, write it twice.",
     "Which values should appear in this text?",
 )
-_SAME_QUOTES = Lesson(
+_SAME_QUOTES = SlipWording(
     "fstring_quotes",
     "The f-string on {where} uses its own kind of quote inside its curly brackets.",
     "Before version 3.12, Python takes that inner quote in {it} for the end of the text.",
@@ -57,7 +57,7 @@ _SAME_QUOTES = Lesson(
     "Use one kind of quote around the f-string, and the other kind inside its curly brackets.",
     "Which of these quotes belong to the f-string itself?",
 )
-_LEADING_ZERO = Lesson(
+_LEADING_ZERO = SlipWording(
     "leading_zero",
     "The number {it} on {where} starts with a zero.",
     "Python does not allow that in a whole number, because it once meant counting in eights.",

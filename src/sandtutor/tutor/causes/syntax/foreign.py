@@ -3,10 +3,10 @@
 import re
 
 from sandtutor.tutor.causes.syntax.lines import HEADERS, Statement, words
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_COMMENT = Lesson(
+_COMMENT = SlipWording(
     "foreign_comment",
     "`{mark}` on {where} does not start a comment in Python.",
     "It does in some other languages. Python tries to read the words after it as code.",
@@ -14,7 +14,7 @@ _COMMENT = Lesson(
     "Python's mark is the hash sign, and each line of a note needs its own.",
     "How does a comment start in the Python examples that you have seen?",
 )
-_PROGRAM = Lesson(
+_PROGRAM = SlipWording(
     "other_language",
     "The code on {where} is in another language.",
     "`{words}` belongs to {language}. Python cannot run that, and needs no such opening lines.",
@@ -22,7 +22,7 @@ _PROGRAM = Lesson(
     "Write down the steps in plain words, then put them into Python one at a time.",
     "Is this the file that you meant to run, and is it meant to be Python?",
 )
-_ELSE_IF = Lesson(
+_ELSE_IF = SlipWording(
     "else_if",
     "Python does not know `{words}`, on {where}.",
     "Other languages spell it like that. Python has one word of its own for it.",
@@ -30,7 +30,7 @@ _ELSE_IF = Lesson(
     "Python's word has four letters: the start of `else`, joined to `if`.",
     "Which word opens a branch that has a test of its own, but is not the first?",
 )
-_FUNCTION = Lesson(
+_FUNCTION = SlipWording(
     "foreign_function",
     "A function in Python does not start with {it}, as on {where}.",
     "`{words}` is how another language would begin one. Python has its own word, and names no type in front.",
@@ -38,7 +38,7 @@ _FUNCTION = Lesson(
     "The word is the first three letters of 'define'.",
     "Which word tells Python that a function is being defined?",
 )
-TYPED = Lesson(
+TYPED = SlipWording(
     "typed_declaration",
     "Python does not put {it} in front of a name, as on {where}.",
     "Other languages declare a variable first. In Python `{name}` comes to exist when it is given a value.",
@@ -46,7 +46,7 @@ TYPED = Lesson(
     "One word here is not needed. A name that has no value yet needs no line at all.",
     "What does Python need to know to make `{name}`?",
 )
-_COUNTING_FOR = Lesson(
+_COUNTING_FOR = SlipWording(
     "c_style_for",
     "The `for` on {where} is written as in C or Java.",
     "Python's `for` has no start, test and step with semicolons between them. It takes items one by one.",
@@ -54,7 +54,7 @@ _COUNTING_FOR = Lesson(
     "`range` makes a run of numbers, and the word `in` joins it to the loop's name.",
     "Which value should this loop start with, and which should be its last?",
 )
-_OTHER_WORD = Lesson(
+_OTHER_WORD = SlipWording(
     "foreign_keyword",
     "Python has no keyword {it}, which is on {where}.",
     "{it} comes from another language, where it {job}.",
@@ -62,7 +62,7 @@ _OTHER_WORD = Lesson(
     "{instead}.",
     "What did you want {it} to do here?",
 )
-_BRACES = Lesson(
+_BRACES = SlipWording(
     "braces_for_block",
     "A curly bracket opens a block on {where}.",
     "Other languages put a block between curly brackets. In Python those are for dictionaries and sets.",
@@ -70,7 +70,7 @@ _BRACES = Lesson(
     "A block opens with a colon, and its lines are indented. Nothing marks its end.",
     "How does Python know which lines belong to `{word}`?",
 )
-_BLOCK_WORD = Lesson(
+_BLOCK_WORD = SlipWording(
     "block_word",
     "Python does not mark a block with {it}, as on {where}.",
     "Some languages open and close a block with words. Python uses a colon and indentation.",

@@ -2,9 +2,9 @@
 
 from sandtutor.tutor.causes.syntax.keywords import CAPITALISED
 from sandtutor.tutor.causes.syntax.lines import HEADERS, STATEMENT_WORDS, Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 
-_NO_COLON = Lesson(
+_NO_COLON = SlipWording(
     "missing_colon",
     "A colon is missing on {where}.",
     "`{word}` opens a block, and a colon has to come between its own part and the lines that belong to it.",
@@ -13,7 +13,7 @@ _NO_COLON = Lesson(
     "count.",
     "What tells Python that the block of this `{word}` starts next?",
 )
-_SEMICOLON = Lesson(
+_SEMICOLON = SlipWording(
     "semicolon_for_colon",
     "The `{word}` on {where} ends with a semicolon.",
     "A semicolon ends a statement, but `{word}` opens a block, and that takes a colon.",
@@ -21,7 +21,7 @@ _SEMICOLON = Lesson(
     "They often share a key, and the one that you need has two dots.",
     "Which mark tells Python that a block starts next?",
 )
-_STRAY_COLON = Lesson(
+_STRAY_COLON = SlipWording(
     "stray_colon",
     "The colon at the end of {where} opens no block.",
     "Only a keyword such as `if`, `for`, `while` or `def` opens a block, and this starts with `{start}`.",
@@ -29,7 +29,7 @@ _STRAY_COLON = Lesson(
     "If the lines below belong to this one, a keyword is missing at its start. If not, it needs no colon.",
     "Is this line meant to open a block, or just to do one thing?",
 )
-_NO_DEF = Lesson(
+_NO_DEF = SlipWording(
     "missing_def",
     "`{name}` on {where} looks like the start of a function, but no keyword says so.",
     "A name with brackets after it calls a function. The colon and the indented lines suggest a definition.",
@@ -37,7 +37,7 @@ _NO_DEF = Lesson(
     "A definition has one short word in front of the name. A call has no colon.",
     "Do you want to define `{name}` here, or to call it?",
 )
-_ELSE_TEST = Lesson(
+_ELSE_TEST = SlipWording(
     "else_with_condition",
     "The `else` on {where} has a condition.",
     "`else` takes whatever is left, so nothing stands between it and its colon. Here it has `{test}`.",
@@ -45,7 +45,7 @@ _ELSE_TEST = Lesson(
     "If this branch needs a test, another word opens it. If it is for all the rest, it needs none.",
     "Should this branch run in every case that is left, or only in some?",
 )
-_NO_TEST = Lesson(
+_NO_TEST = SlipWording(
     "missing_condition",
     "The {it} on {where} has no condition.",
     "{it} runs its block only when a test is true, and there is no test after it.",
@@ -53,7 +53,7 @@ _NO_TEST = Lesson(
     "The test goes between {it} and the colon. Only `else` does without one.",
     "When should this block run?",
 )
-SINGLE_EQUALS = Lesson(
+SINGLE_EQUALS = SlipWording(
     "assignment_in_condition",
     "The condition on {where} has a single `=`.",
     "A single `=` stores a value in a name. A condition has to compare `{left}` with `{right}`.",
@@ -61,7 +61,7 @@ SINGLE_EQUALS = Lesson(
     "The operator that compares is made of the same sign, but is longer.",
     "Which operator asks whether two values are equal?",
 )
-_NO_NAME = Lesson(
+_NO_NAME = SlipWording(
     "def_without_name",
     "The {it} on {where} has no name.",
     "A name has to come straight after {it}, so that the rest of the program can use what it defines.",
@@ -69,7 +69,7 @@ _NO_NAME = Lesson(
     "The name goes between {it} and any brackets, with no quotes around it.",
     "What do you want to call it?",
 )
-_NO_BRACKETS = Lesson(
+_NO_BRACKETS = SlipWording(
     "def_without_brackets",
     "The function `{name}` on {where} has no round brackets after its name.",
     "They hold the names of the values that it is given, and are needed even when there are none.",
@@ -77,7 +77,7 @@ _NO_BRACKETS = Lesson(
     "The brackets come straight after the name, and before the colon.",
     "Which values, if any, does `{name}` need to be given?",
 )
-_NO_IN = Lesson(
+_NO_IN = SlipWording(
     "for_without_in",
     "The `for` on {where} has no `in`.",
     "A `for` loop names a variable, and then what it takes its values from. Here it has `{rest}`.",

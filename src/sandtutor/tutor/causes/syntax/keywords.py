@@ -2,10 +2,10 @@
 
 from sandtutor.tutor.causes.syntax.foreign import wants_to_be_keyword
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, HEADERS, STATEMENT_WORDS, Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_AS_NAME = Lesson(
+_AS_NAME = SlipWording(
     "keyword_as_name",
     "{it} on {where} cannot be used as a name.",
     "It is one of the few words that Python keeps for itself, because it has a meaning in the language.",
@@ -13,7 +13,7 @@ _AS_NAME = Lesson(
     "Choose another name, or add a word to this one, and change it wherever you use it.",
     "What else could you call the thing that {it} stands for?",
 )
-CAPITALISED = Lesson(
+CAPITALISED = SlipWording(
     "capitalised_keyword",
     "Python does not know {it}, on {where}.",
     "Capital and small letters are different to Python, so it takes {it} for a name and not for a keyword.",
@@ -21,7 +21,7 @@ CAPITALISED = Lesson(
     "Apart from `True`, `False` and `None`, keywords have no capitals at all.",
     "How is {it} written in the examples that you have seen?",
 )
-MISSPELT = Lesson(
+MISSPELT = SlipWording(
     "misspelt_keyword",
     "Python does not know {it}, on {where}.",
     "It stands where a keyword would, and it is very close to one.",
@@ -29,7 +29,7 @@ MISSPELT = Lesson(
     "Compare it, letter by letter, with `{keyword}`.",
     "Which of Python's words did you mean by {it}?",
 )
-_JOINED = Lesson(
+_JOINED = SlipWording(
     "missing_space",
     "Python reads {it} on {where} as one word.",
     "It starts like the keyword `{keyword}`, but a keyword counts only when it stands apart.",
@@ -37,7 +37,7 @@ _JOINED = Lesson(
     "Something is missing straight after `{keyword}`.",
     "How many words did you mean {it} to be?",
 )
-_PRINT = Lesson(
+_PRINT = SlipWording(
     "print_statement",
     "{it} on {where} has no brackets.",
     "That is how Python 2 wrote it. Today `print` is a function, and is called like any other.",
@@ -45,7 +45,7 @@ _PRINT = Lesson(
     "All that is to be printed goes where a function's arguments go, starting with `{value}`.",
     "How does a function know which values it is given?",
 )
-_EXCEPT = Lesson(
+_EXCEPT = SlipWording(
     "python2_except",
     "The `except` on {where} has a comma before `{name}`.",
     "That is how Python 2 gave the error a name. Today it takes a word, and a list of errors takes brackets.",
@@ -53,7 +53,7 @@ _EXCEPT = Lesson(
     "The word `as` names the error. Several kinds of error go together in round brackets.",
     "Is `{name}` a name for the error that was caught, or a second kind of error?",
 )
-_RAISE = Lesson(
+_RAISE = SlipWording(
     "python2_raise",
     "The `raise` on {where} has a comma after `{name}`.",
     "That is how Python 2 gave an error its message. Today an error is made by calling its class.",
@@ -61,7 +61,7 @@ _RAISE = Lesson(
     "The message goes where a function's arguments go.",
     "How would you hand the message to `{name}` if that were a function?",
 )
-_IMPORT = Lesson(
+_IMPORT = SlipWording(
     "import_order",
     "The import on {where} is in the wrong order.",
     "To take one thing out of a module, Python names the module first and the thing second.",
@@ -69,7 +69,7 @@ _IMPORT = Lesson(
     "Such a line begins with `from`.",
     "Is `{name}` the module, or the thing that you want out of it?",
 )
-_CROWDED = Lesson(
+_CROWDED = SlipWording(
     "needs_own_line",
     "{it} on {where} cannot stand in the middle of a line like this.",
     "It begins a statement of its own, and here it comes after `{left}`.",

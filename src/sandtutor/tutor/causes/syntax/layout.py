@@ -1,8 +1,8 @@
 """The wording for slips in how a file's blocks are laid out."""
 
-from sandtutor.tutor.causes.syntax.slips import Lesson
+from sandtutor.tutor.causes.syntax.slips import SlipWording
 
-NOT_INDENTED = Lesson(
+NOT_INDENTED = SlipWording(
     "missing_indent",
     "Python expected {where} to be indented.",
     "The `{word}` on line {other} opens a block, so the lines that belong to it start further to the right.",
@@ -10,7 +10,7 @@ NOT_INDENTED = Lesson(
     "Each line of the block starts four spaces further in than `{word}`. A comment does not count as one.",
     "Which lines belong to the `{word}` on line {other}?",
 )
-EMPTY = Lesson(
+EMPTY = SlipWording(
     "missing_indent",
     "Python expected an indented line before {where}.",
     "The `{word}` on line {other} opens a block, but no code is indented under it.",
@@ -23,7 +23,7 @@ NO_BODY = EMPTY._replace(
     explanation="The `{word}` there opens a block, but the file ends before any code in it.",
     question="What should happen inside this `{word}`?",
 )
-TABS = Lesson(
+TABS = SlipWording(
     "tabs_and_spaces",
     "The indentation on {where} mixes tabs and spaces.",
     "It starts with {mine}, and line {other} with {theirs}. They can look alike, but Python cannot tell how "
@@ -32,7 +32,7 @@ TABS = Lesson(
     "Keep to spaces in the whole file. Most editors can convert the indentation for you.",
     "Was this line typed or pasted in a different way from line {other}?",
 )
-TOO_FAR = Lesson(
+TOO_FAR = SlipWording(
     "wrong_indent",
     "The indentation on {where} does not line up.",
     "It has {mine} in front, and line {other} has {theirs}. The lines of one block all start in the same "
@@ -52,7 +52,7 @@ BETWEEN = TOO_FAR._replace(
     "A line has to start in the same column as the block that it belongs to.",
     closer="Choose one of those two blocks, and match its indentation exactly.",
 )
-MISALIGNED = Lesson(
+MISALIGNED = SlipWording(
     "misaligned_branch",
     "The {it} on {where} does not line up with its `{partner}`.",
     "It has {mine} in front, and the last `{partner}`, on line {other}, has {theirs}. Python pairs them by "
@@ -61,7 +61,7 @@ MISALIGNED = Lesson(
     "{it} starts in the same column as its `{partner}`, and only the lines under each go further in.",
     "Which `{partner}` does this {it} belong to?",
 )
-CUT_OFF = Lesson(
+CUT_OFF = SlipWording(
     "detached_branch",
     "The {it} on {where} is cut off from its `{partner}`.",
     "Line {between} starts in the same column as the `{partner}` on line {other}, and so ends it before {it} "
@@ -71,7 +71,7 @@ CUT_OFF = Lesson(
     "both.",
     "Should line {between} be part of the `{partner}`, or come after the whole of it?",
 )
-AFTER_ELSE = Lesson(
+AFTER_ELSE = SlipWording(
     "branch_after_else",
     "The {it} on {where} comes after the last branch.",
     "The `{word}` on line {other} closes its statement, so no further branch can follow it.",
@@ -79,7 +79,7 @@ AFTER_ELSE = Lesson(
     "There is one `{word}` at most, and it comes last. Every branch before it has a test of its own.",
     "When should this branch run, and when the one on line {other}?",
 )
-NO_PARTNER = Lesson(
+NO_PARTNER = SlipWording(
     "branch_without_start",
     "The {it} on {where} has no `{partner}` to belong to.",
     "{it} carries on a statement that starts with `{partner}`, and there is none just above it.",
@@ -87,7 +87,7 @@ NO_PARTNER = Lesson(
     "The first branch always starts with `{partner}`, in the same column.",
     "What is this {it} the alternative to?",
 )
-LONE_TRY = Lesson(
+LONE_TRY = SlipWording(
     "try_without_except",
     "The `try` on {where} has no `except`.",
     "`try` marks code that might fail, and has to be followed by what to do then. Its block ends without "
@@ -96,7 +96,7 @@ LONE_TRY = Lesson(
     "The next line in that column has to start with `except` or `finally`. All before it is indented.",
     "What should happen if the code in this `try` fails?",
 )
-OUTSIDE_FUNCTION = Lesson(
+OUTSIDE_FUNCTION = SlipWording(
     "return_outside_function",
     "The {it} on {where} is not inside a function.",
     "{it} hands a value back to whatever called a function. Only the lines indented under a `def` are in "
@@ -106,7 +106,7 @@ OUTSIDE_FUNCTION = Lesson(
     "`print`.",
     "Which function should this {it} belong to?",
 )
-OUTSIDE_LOOP = Lesson(
+OUTSIDE_LOOP = SlipWording(
     "break_outside_loop",
     "The {it} on {where} is not inside a loop.",
     "{it} works only on a `for` or `while` that it is indented under, in the same function. An `if` is no "

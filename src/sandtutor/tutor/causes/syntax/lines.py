@@ -20,19 +20,19 @@ STATEMENT_WORDS = words(
 ASSIGNMENTS = words("= += -= *= /= //= %= **= &= |= ^= <<= >>= @=")
 
 # Some thousands of lines of ordinary code. It bounds the time that a hostile file can take.
-MOST_TOKENS = 40_000
+MAX_TOKENS = 40_000
 
 
-class Source:
+class TokenizedSource:
     """`is_whole` is false if the scan ran out of tokens before the text ended."""
 
-    def __init__(self, text: str, most_tokens: int = MOST_TOKENS) -> None:
+    def __init__(self, text: str, most_tokens: int = MAX_TOKENS) -> None:
         self.text = text
         self.rows = text.split("\n")
         scan = Scanner(text).tokens()
         tokens = [token for token in islice(scan, most_tokens) if token is not EDGE]
         self.is_whole = next(scan, None) is None
-        self.lines = [Line(self, group) for group in _logical_lines(tokens)]
+        self.lines = [LogicalLine(self, group) for group in _logical_lines(tokens)]
         if not self.is_whole:
             del self.lines[-1:]
         for line, following in pairwise(self.lines):
@@ -48,13 +48,13 @@ class Source:
         return self.text[first.start : last.end]
 
 
-class Line:
+class LogicalLine:
     """A logical line: one row of the file, or several that brackets or backslashes join."""
 
-    def __init__(self, source: Source, tokens: list[Token]) -> None:
+    def __init__(self, source: TokenizedSource, tokens: list[Token]) -> None:
         self.source, self.tokens = source, tokens
         self.first, self.last = tokens[0], tokens[-1]
-        self.following: Line | None = None
+        self.following: LogicalLine | None = None
         self.row = source.rows[self.first.line - 1]
         self.indent = self.row[: self.first.column].rpartition("\f")[2]
         for left, right in pairwise(tokens):
@@ -71,7 +71,7 @@ class Line:
 class Statement:
     """A simple statement, or a block's header without its `colon`. `outer` leaves out what is bracketed."""
 
-    def __init__(self, line: Line, tokens: list[Token], colon: Token = EDGE) -> None:
+    def __init__(self, line: LogicalLine, tokens: list[Token], colon: Token = EDGE) -> None:
         self.line, self.source, self.tokens, self.colon = line, line.source, tokens, colon
         self.first, self.last = tokens[0], tokens[-1]
         self.head = _head(self.first)
@@ -112,7 +112,7 @@ def _logical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
         yield group
 
 
-def _mark_soft_keyword(line: Line) -> None:
+def _mark_soft_keyword(line: LogicalLine) -> None:
     first, second = line.first, line.first.after
     if first.text in ("match", "case"):
         has_colon = any(token.text == ":" and not token.inside for token in line.tokens)
@@ -128,11 +128,11 @@ def _mark_soft_keyword(line: Line) -> None:
                 statement_start.kind = "keyword"
 
 
-def _assigns_first(line: Line) -> bool:
+def _assigns_first(line: LogicalLine) -> bool:
     return next(token.text for token in line.tokens if token.text in ("=", ":") and not token.inside) == "="
 
 
-def _statements(line: Line) -> Iterator[Statement]:
+def _statements(line: LogicalLine) -> Iterator[Statement]:
     tokens: list[Token] = []
     is_header, lambdas = False, 0
     for token in line.tokens:

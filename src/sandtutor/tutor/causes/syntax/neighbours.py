@@ -3,10 +3,10 @@
 from sandtutor.tutor.causes.syntax import foreign, keywords
 from sandtutor.tutor.causes.syntax.assignments import DIGIT_FIRST
 from sandtutor.tutor.causes.syntax.lines import Statement, words
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-NO_COMMA = Lesson(
+NO_COMMA = SlipWording(
     "missing_comma",
     "Something is missing between `{left}` and `{right}`, on {where}.",
     "They stand side by side inside brackets, and Python cannot tell whether they are two items or one.",
@@ -15,7 +15,7 @@ NO_COMMA = Lesson(
     "colon.",
     "Are `{left}` and `{right}` separate items, or parts of one?",
 )
-_NO_OPERATOR = Lesson(
+_NO_OPERATOR = SlipWording(
     "missing_operator",
     "Something is missing between `{left}` and `{right}`, on {where}.",
     "They stand side by side, and nothing says what Python should do with the two of them.",
@@ -23,7 +23,7 @@ _NO_OPERATOR = Lesson(
     "To store, compare or combine two things takes an operator. Two separate steps take a line each.",
     "What should `{left}` have to do with `{right}`?",
 )
-_TIMES = Lesson(
+_TIMES = SlipWording(
     "implicit_multiplication",
     "Python cannot read `{left}{right}`, on {where}.",
     "In maths, a number next to a letter multiplies it. Python needs every operation written out.",
@@ -31,7 +31,7 @@ _TIMES = Lesson(
     "Python's sign for multiplying is the star.",
     "What should happen to `{left}` and `{right}`?",
 )
-_NO_QUOTES = Lesson(
+_NO_QUOTES = SlipWording(
     "missing_quotes",
     "The words `{text}` on {where} have no quotes around them.",
     "Without quotes, Python takes each word for the name of a variable, and each mark for an operator.",
@@ -39,7 +39,7 @@ _NO_QUOTES = Lesson(
     "Text has a quote before its first character, and another after its last.",
     "Do you want these very words, or the values of variables with these names?",
 )
-_NO_CALL = Lesson(
+_NO_CALL = SlipWording(
     "call_without_brackets",
     "{it} on {where} has no brackets after it.",
     "{it} is a function, and `{right}` stands next to it without being handed to it.",

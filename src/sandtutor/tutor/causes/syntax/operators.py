@@ -1,10 +1,10 @@
 """Operators that Python does not have, or that have nothing to work on."""
 
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, STATEMENT_WORDS, Statement, words
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_FOREIGN = Lesson(
+_FOREIGN = SlipWording(
     "foreign_operator",
     "Python has no {it} operator, which is on {where}.",
     "In some other languages it {job}. Python writes that differently.",
@@ -12,7 +12,7 @@ _FOREIGN = Lesson(
     "{instead}.",
     "What do you want {it} to do here?",
 )
-_STEP = Lesson(
+_STEP = SlipWording(
     "increment_operator",
     "Python has no `{mark}` operator, which is on {where}.",
     "Other languages use it to make `{name}` one {change}. Python sees two signs with no number after them.",
@@ -20,7 +20,7 @@ _STEP = Lesson(
     "Work out the new value from the old one, and store it under the same name.",
     "What should `{name}` be after this line, compared with before?",
 )
-_REVERSED = Lesson(
+_REVERSED = SlipWording(
     "reversed_operator",
     "Python has no `{mark}` operator, which is on {where}.",
     "Its comparisons are made of the same signs, but their order matters.",
@@ -28,7 +28,7 @@ _REVERSED = Lesson(
     "In a comparison of two signs, the equals sign is always the second.",
     "Which comparison do you want `{mark}` to make?",
 )
-_SPLIT = Lesson(
+_SPLIT = SlipWording(
     "split_operator",
     "There is a space inside an operator on {where}.",
     "Python reads `{mark}` as two operators, with nothing between them to work on.",
@@ -36,7 +36,7 @@ _SPLIT = Lesson(
     "An operator of two signs is like one word.",
     "Is `{mark}` meant to be one operator or two?",
 )
-_HALF = Lesson(
+_HALF = SlipWording(
     "half_comparison",
     "The {it} after `{joiner}` on {where} has nothing on its left.",
     "In English you can leave out what you are talking about. In Python, each side of `{joiner}` is a whole "
@@ -45,7 +45,7 @@ _HALF = Lesson(
     "A comparison needs a value on both sides, even if that repeats a name.",
     "What is being compared with `{value}`?",
 )
-_NO_RIGHT = Lesson(
+_NO_RIGHT = SlipWording(
     "missing_value",
     "Something is missing after {it} on {where}.",
     "{it} needs {need} after it, but {found}.",
@@ -53,7 +53,7 @@ _NO_RIGHT = Lesson(
     "Either something was left out, or {it} is not needed. A line can carry on below only inside brackets.",
     "What did you mean to come after {it}?",
 )
-_NO_LEFT = Lesson(
+_NO_LEFT = SlipWording(
     "missing_value",
     "Something is missing before {it} on {where}.",
     "{it} needs a name or a value on its left, and there is none.",

@@ -3,10 +3,10 @@
 import re
 
 from sandtutor.tutor.causes.syntax.lines import Statement, words
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_RICH_TEXT = Lesson(
+_RICH_TEXT = SlipWording(
     "rich_text",
     "{file} was saved as rich text.",
     "It holds fonts and layout as well as your code. Save it as plain text, or use a code editor.",
@@ -14,7 +14,7 @@ _RICH_TEXT = Lesson(
     "In TextEdit, the Format menu has Make Plain Text. A code editor shows what is really in the file.",
     "Which program did you save {file} from?",
 )
-_PROMPT = Lesson(
+_PROMPT = SlipWording(
     "pasted_prompt",
     "There is a pasted prompt on {where}.",
     "{it} is the prompt that interactive Python shows while it waits for you. It is not part of the code, "
@@ -23,7 +23,7 @@ _PROMPT = Lesson(
     "Remove each prompt with the space after it, and any lines of output that were pasted too.",
     "Which parts of this example did a person type, and which did Python show?",
 )
-_FENCE = Lesson(
+_FENCE = SlipWording(
     "pasted_fence",
     "There are backticks on {where}.",
     "Three backticks mark code on a web page or in a chat. They are not part of the code.",
@@ -31,7 +31,7 @@ _FENCE = Lesson(
     "Such marks come in pairs: one row above the code, and one below.",
     "Where does the Python itself start and end?",
 )
-_COMMAND = Lesson(
+_COMMAND = SlipWording(
     "shell_command",
     "There is a terminal command on {where}.",
     "{it} is something to type in a terminal or a notebook. It is not Python, so it cannot stand in a "
@@ -40,7 +40,7 @@ _COMMAND = Lesson(
     "Take that whole line out of the file.",
     "Where were you meant to type {it}?",
 )
-_OUTPUT = Lesson(
+_OUTPUT = SlipWording(
     "pasted_output",
     "There is pasted output on {where}.",
     "{it} is the kind of thing that Python shows when it runs. Here it is in the file, so Python tries to "
@@ -49,7 +49,7 @@ _OUTPUT = Lesson(
     "Take out that line and those that came with it, or make each a comment with `#`.",
     "Which lines of the file did you mean Python to run?",
 )
-_NUMBERS = Lesson(
+_NUMBERS = SlipWording(
     "pasted_line_numbers",
     "There is a pasted line number on {where}.",
     "The {it} at its start looks like a number from the margin of a book or a web page. Python reads it as "
@@ -58,7 +58,7 @@ _NUMBERS = Lesson(
     "Remove the number from each line, and keep the indentation that comes after it.",
     "Does the {it} do anything in your program?",
 )
-_WORDS = Lesson(
+_WORDS = SlipWording(
     "plain_words",
     "The words on {where} read like a sentence, not like code.",
     "Python tries to run every line, and cannot make sense of `{words}`.",

@@ -4,10 +4,10 @@ import re
 
 from sandtutor.tutor.causes.syntax.characters import BACKSLASH_IN_TEXT
 from sandtutor.tutor.causes.syntax.lines import Statement
-from sandtutor.tutor.causes.syntax.slips import Lesson, Slip, part
+from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording, part
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_CURLY = Lesson(
+_CURLY = SlipWording(
     "curly_quotes",
     "There are curly quotes on {where}.",
     "Word processors and web pages turn straight quotes into curly ones, like {it}. Python knows only the "
@@ -16,7 +16,7 @@ _CURLY = Lesson(
     "Delete each curly quote, and type it again in your code editor.",
     "Was this line typed in your editor, or copied from somewhere?",
 )
-_APOSTROPHE = Lesson(
+_APOSTROPHE = SlipWording(
     "apostrophe_in_text",
     "An apostrophe on {where} ends the text too early.",
     "The text starts with a single quote, so Python takes the apostrophe after `{word}` for its end.",
@@ -24,7 +24,7 @@ _APOSTROPHE = Lesson(
     "Text that holds one kind of quote can be wrapped in the other kind.",
     "Where does Python think that this text ends, and where should it end?",
 )
-_INNER = Lesson(
+_INNER = SlipWording(
     "quote_in_text",
     "A quote on {where} ends the text too early.",
     "Python takes the quote before `{word}` for the end of the text, and so reads `{word}` as code.",
@@ -32,7 +32,7 @@ _INNER = Lesson(
     "Text that holds one kind of quote can be wrapped in the other kind. A variable needs joining on.",
     "Is `{word}` part of the text, or the name of a variable?",
 )
-_MISMATCHED = Lesson(
+_MISMATCHED = SlipWording(
     "mismatched_quotes",
     "The text on {where} starts with one kind of quote and ends with the other.",
     "It opens with {opening}, so Python does not take {it} for its end, and finds no end at all.",
@@ -40,7 +40,7 @@ _MISMATCHED = Lesson(
     "Either kind will do, as long as both ends agree.",
     "Which quote opens this text, and which is meant to close it?",
 )
-_UNCLOSED = Lesson(
+_UNCLOSED = SlipWording(
     "unclosed_quote",
     "A piece of text on {where} is never closed.",
     "Text starts and ends with the same kind of quote, on one line. Python reads {it} as text, and one quote "
@@ -49,7 +49,7 @@ _UNCLOSED = Lesson(
     "Pair up the quotes from the left. The missing one may be at the start of the text or at its end.",
     "Which words on this line are meant to be text?",
 )
-_UNCLOSED_LONG = Lesson(
+_UNCLOSED_LONG = SlipWording(
     "unclosed_quote",
     "A piece of text that starts on {where} is never closed.",
     "Three quotes open a text that goes on, over any number of lines, until three more of the same kind. "

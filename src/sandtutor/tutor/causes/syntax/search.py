@@ -16,7 +16,7 @@ from sandtutor.tutor.causes.syntax import (
     quotes,
 )
 from sandtutor.tutor.causes.syntax.blocks import Blocks
-from sandtutor.tutor.causes.syntax.lines import Line, Source, Statement
+from sandtutor.tutor.causes.syntax.lines import LogicalLine, Statement, TokenizedSource
 from sandtutor.tutor.causes.syntax.slips import Slip
 
 # A slip early in this order makes the same line look wrong to the rules after it, which may rely on
@@ -58,7 +58,7 @@ _IN_ORDER: tuple[Callable[[Statement], Slip | None], ...] = (
 )
 
 
-def slips(source: Source, last_line: int | None = None) -> Iterator[tuple[Line, Slip]]:
+def slips(source: TokenizedSource, last_line: int | None = None) -> Iterator[tuple[LogicalLine, Slip]]:
     """In the order of the file. Once one `always` counts, what follows it means little."""
     blocks = Blocks()
     for line in source.lines:
@@ -75,7 +75,7 @@ def slips(source: Source, last_line: int | None = None) -> Iterator[tuple[Line, 
             yield source.lines[-1], slip
 
 
-def first_slip(source: Source, blamed: int | None) -> Slip | None:
+def first_slip(source: TokenizedSource, blamed: int | None) -> Slip | None:
     """Python notices a slip on its line or further down, so one below `blamed` is not what stopped it."""
     doubtful = None
     for line, slip in slips(source, blamed):

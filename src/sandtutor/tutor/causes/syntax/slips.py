@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from sandtutor.tutor.causes.syntax.tokens import Token
 
 
-class Lesson(NamedTuple):
+class SlipWording(NamedTuple):
     """Any part may hold `{where}`, `{it}` for the token at fault, and the words that its rule supplies.
 
     The third hint is not here: it is made from the place of the slip.
@@ -35,7 +35,7 @@ class Slip(NamedTuple):
     versions, or in some rare use.
     """
 
-    lesson: Lesson
+    lesson: SlipWording
     token: Token
     side: Literal["at", "after", "before"]
     words: dict[str, object]

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.causes.syntax.lines import Source
+from sandtutor.tutor.causes.syntax.lines import TokenizedSource
 from sandtutor.tutor.causes.syntax.search import first_slip
 from sandtutor.tutor.causes.syntax.slips import Slip
 from sandtutor.tutor.causes.wording import quote, tell, where
@@ -10,7 +10,7 @@ from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.notebooks import code_of_cell
 
-_MOST_QUOTED = 40
+_MAX_QUOTED = 40
 # What Python adds to a message is a guess, and each version guesses differently.
 _GUESS = re.compile(r"[.;,] +(?:perhaps|maybe|did you|is this)\b| here\. | \(detected at", re.IGNORECASE)
 # Later versions spell out some of what earlier ones call invalid syntax.
@@ -19,12 +19,12 @@ _INVALID = ("invalid syntax", "expected ", "f-string: ")
 
 def explain(evidence: Evidence, message: str) -> Feedback:
     blamed = evidence.place
-    source = Source(code_of_cell(evidence.code.get(blamed.file, ""), blamed.line))
+    source = TokenizedSource(code_of_cell(evidence.code.get(blamed.file, ""), blamed.line))
     slip = first_slip(source, blamed.line)
     if not slip:
         return _as_python_says(evidence, message)
     place, lesson = Place(blamed.file, slip.token.line), slip.lesson
-    words = {name: quote(str(word), 2 * _MOST_QUOTED) for name, word in slip.words.items()}
+    words = {name: quote(str(word), 2 * _MAX_QUOTED) for name, word in slip.words.items()}
     words |= {"where": where(evidence, place), "file": place.file, "it": _code(slip.token.text)}
     headline, explanation, nudge, closer, question = (sentence.format(**words) for sentence in lesson[1:])
     exact = _exact_place(slip, source, evidence, place)
@@ -34,14 +34,14 @@ def explain(evidence: Evidence, message: str) -> Feedback:
 
 
 def _code(fragment: str) -> str:
-    shown = quote(fragment, _MOST_QUOTED)
+    shown = quote(fragment, _MAX_QUOTED)
     shown = "".join(filter(str.isprintable, shown)).strip()
     if not shown:
         return "the character that you cannot see"
     return f"`{shown}`" if shown.strip("`") else "the backtick" + "s" * (len(shown) > 1)
 
 
-def _exact_place(slip: Slip, source: Source, evidence: Evidence, place: Place) -> str:
+def _exact_place(slip: Slip, source: TokenizedSource, evidence: Evidence, place: Place) -> str:
     token, line, column = slip.token, slip.token.line, slip.token.column
     if slip.side == "after":
         line += token.text.count("\n")

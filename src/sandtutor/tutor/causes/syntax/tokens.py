@@ -40,7 +40,7 @@ _IN_FIELD = re.compile(
     r"""\#[^\n]*|[][(){}:]|(?:(?<!\w)(?P<prefix>(?i:[ft]r?|r[ft])))?(?P<quote>"{3}|'{3}|["'])"""
 )
 _EMPTY_FIELD = re.compile(r"\s*[}:]")
-_MOST_NESTED_FIELDS = 20
+_MAX_NESTED_FIELDS = 20
 
 
 class Token:
@@ -155,7 +155,7 @@ class Scanner:
         raise _BadFieldError("open_field" if in_format else None)
 
     def _field_end(self, at: int, quote: str, raw: bool, depth: int) -> int:
-        if depth > _MOST_NESTED_FIELDS:
+        if depth > _MAX_NESTED_FIELDS:
             raise _BadFieldError(None)
         if _EMPTY_FIELD.match(self._source, at):
             raise _BadFieldError("empty_field")

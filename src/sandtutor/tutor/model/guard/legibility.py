@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _SPELLED_OUT = re.compile(
     r"[A-Za-z0-9+/=_]{24,}|(?:\b[A-Za-z][ .,_-]{1,2}){6}|(?:\\[xu]\w+|&#?\w+;|%[0-9A-F]{2})"
 )
-_FEWEST_TO_JUDGE, _ONE_IN = 7, 8
+_MIN_TO_JUDGE, _ONE_IN = 7, 8
 
 
 def is_unreadable(reading: Reading) -> bool:
@@ -27,5 +27,5 @@ def is_unreadable(reading: Reading) -> bool:
         return True
     prose = [SPAN.sub(" ", one) for one in (reading.text, *reading.sentences)]
     whole, *parts = ((len(_WORD.findall(one)), len(_ENGLISH.findall(one))) for one in prose)
-    is_foreign = whole[0] >= _FEWEST_TO_JUDGE and whole[1] * _ONE_IN < whole[0]
-    return is_foreign or any(words > _FEWEST_TO_JUDGE and not english for words, english in parts)
+    is_foreign = whole[0] >= _MIN_TO_JUDGE and whole[1] * _ONE_IN < whole[0]
+    return is_foreign or any(words > _MIN_TO_JUDGE and not english for words, english in parts)

@@ -14,7 +14,7 @@ _PLAIN = str.maketrans(
 )
 _EMPHASIS = re.compile(r"(?<![\w*)\]])\*{1,3}(?=\w|`)([^*\n]+?)(?<=\S)\*{1,3}(?![\w*(])")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]?\s+|\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )")
-_MOST_KNOWN = 200_000
+_MAX_KNOWN = 200_000
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:
@@ -85,5 +85,5 @@ class Reading:
 
 def _known(texts: list[str]) -> str:
     """Both as it is, and as the model was given it."""
-    whole = "\n".join(texts)[:_MOST_KNOWN]
+    whole = "\n".join(texts)[:_MAX_KNOWN]
     return plain("\n".join(dict.fromkeys([whole, outgoing.clean(whole)])))

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..requests import is_programs
 
-_peeking = import_module("guest.watching.peeking")
-_ABSENT = _peeking.ABSENT
+_safe_eval = import_module("guest.tracing.safe_eval")
+_ABSENT = _safe_eval.ABSENT
 
 # The last version that had the old words, the new ones, and the old.
 _REWORDED: dict[type, list[tuple[int, str, str]]] = {
@@ -78,7 +78,7 @@ class Rewording:
             return next((scope[name.id] for scope in scopes if name.id in scope), _ABSENT)
 
         def peek(node: ast.AST) -> Any:
-            return _peeking.Peeker().value(node, look_up)
+            return _safe_eval.SafeEvaluator().value(node, look_up)
 
         match _code_at(frame.f_code, frame.f_lasti):
             case ast.Call(ast.Attribute(attr="index"), [item, *_]) if found := _NOT_FOUND.fullmatch(text):
@@ -104,7 +104,7 @@ def _type_of(node: ast.AST, peek: Peek) -> type | None:
             return int
         case ast.Call(ast.Name("float")):
             return float
-        case ast.Call(ast.Name("sum"), [items], []) if _peeking.length(items := peek(items)) is not None:
+        case ast.Call(ast.Name("sum"), [items], []) if _safe_eval.length(items := peek(items)) is not None:
             types = {*map(type, items)}
             return float if float in types else int if types <= {int, bool} else None
     return None

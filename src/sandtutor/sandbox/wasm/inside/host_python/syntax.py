@@ -10,7 +10,7 @@ import sys
 import tokenize
 from typing import Any
 
-from ..requests import PROGRAMS_FILES, ask_warden
+from ..requests import PROGRAMS_FILES, ask_agent
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 _F_STRING = re.compile(rb"""[fF][rR]?['"]""")
@@ -49,7 +49,7 @@ def _parse(source: str | bytes, file: str, mode: str, flags: int, version: tuple
         tree = _compile(source, file, mode, flags | ast.PyCF_ONLY_AST, True, _feature_version=version[1])
     except SyntaxError as error:
         if version >= (3, 15) and _SINCE_3_15.search(f"{error.msg}\n{error.text}"):
-            ask_warden("missing newer_syntax")
+            ask_agent("missing newer_syntax")
         raise
     if version < (3, 12):
         _check_f_strings(source, file)

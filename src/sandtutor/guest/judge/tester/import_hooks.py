@@ -1,0 +1,206 @@
+"""What a test gets when it imports the learner's module."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import FrameType, ModuleType
+from typing import Any
+from unittest import mock
+
+from ...bridge import errors
+from ...bridge.proxies import is_proxy
+from ...loading import module_name
+from ...tracing.originals import BUILTINS
+from .identity import same
+from .link import TestLink
+from .namespaces import may_enter, names_used
+
+__builtins__ = BUILTINS
+
+_OWN = ("__name__", "__loader__", "__package__", "__spec__", "__path__", "__file__", "__cached__")
+
+
+class LearnerModuleFinder:
+    """Gives a stand-in for each of the learner's modules, unless they are in this very cell.
+
+    While it is `pretending`, every name exists, which is enough to list the tests of code that does not load.
+    """
+
+    def __init__(self, link: TestLink, files: list[str], *, bridged: bool) -> None:
+        self.link = link
+        self.pretending = False
+        self.import_failed = False
+        self.starred = False  # After `import *`, a name that a test lacks may be the learner's.
+        self.was_inspected = False  # Test code has done more with a pretended module than import from it.
+        self._bridged = bridged
+        self._files = {module_name(file): file for file in files if file.endswith(".py")}
+        self._packages = {
+            module.rsplit(".", up)[0] for module in self._files for up in range(1, module.count(".") + 1)
+        }
+        self.modules = {*self._files, *self._packages}
+        self._imported: set[str] = set()
+        self._pretences: list[mock.MagicMock] = []
+
+    def begin_test(self) -> None:
+        self.import_failed = False
+        for pretence in self._pretences:
+            pretence.reset_mock()
+
+    @property
+    def was_called(self) -> bool:
+        """Whether the current test has used what a pretended module gave, and so depends on the real one."""
+        return any(pretence.mock_calls for pretence in self._pretences)
+
+    def note_use(self, frame: FrameType | None) -> None:
+        """`frame` has asked a module for a name, or for its names."""
+        while frame and frame.f_globals.get("__name__") == "inspect":
+            frame = frame.f_back
+        if self.pretending and frame and self.link.files.is_own(frame.f_code.co_filename):
+            is_import = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("IMPORT")
+            self.was_inspected |= not (is_import or _is_importing_star(frame))
+
+    def pretend(self, pretending: bool) -> None:
+        self.pretending = pretending
+        self._imported.clear()
+        for name in self.modules:
+            sys.modules.pop(name, None)
+
+    def is_learners(self, module: str | None) -> bool:
+        return (module or "").partition(".")[0] in self.modules
+
+    def missing_name(self, error: BaseException) -> str | None:
+        """What to say if `error` means that the learner's module lacks a name that the test uses."""
+        for link in (error, error.__cause__, error.__context__):
+            if isinstance(link, ImportError) and link.name in self.modules and not errors.is_foreign(link):
+                name = str(link).partition("cannot import name '")[2].partition("'")[0]
+                if name:
+                    return f"The test needs `{name}` from {link.name}.py, and there is nothing of that name."
+        return None
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """By its place too, since a test may put the learner's folder on `sys.path`."""
+        own_name = name if name in self.modules else self._by_place(name, path)
+        self.link.used |= bool(own_name)
+        if not own_name or not (self._bridged or self.pretending):
+            return None
+        folder = f"{self.link.folder}/{own_name.replace('.', '/')}"
+        file = f"{self.link.folder}/{self._files[own_name]}" if own_name in self._files else None
+        is_package = own_name in self._packages or (file or "").endswith("/__init__.py")
+        if not file and not self.pretending:
+            return None  # Python makes a package of the folder, which may hold the exercise's files too.
+        spec = ModuleSpec(name, _Loader(self, name, file or folder), origin=file)
+        spec.has_location = bool(file)
+        spec.submodule_search_locations = [folder] if is_package else None
+        return spec
+
+    def _by_place(self, name: str, path: Sequence[str] | None) -> str | None:
+        last = name.rpartition(".")[2]
+        for own_name in self._files:
+            if own_name.rpartition(".")[2] == last:
+                parent = own_name.rpartition(".")[0].replace(".", "/")
+                places = (self.link.files.relative(f"{place or '.'}/_") for place in path or sys.path)
+                if f"{parent}/_".lstrip("/") in places:
+                    return own_name
+        return None
+
+    def load(self, name: str) -> ModuleType:
+        if self.pretending:
+            self._pretences.append(mock.MagicMock())
+            return _stand_in(self, name, self._pretences[-1])
+        # A module that the test has taken out of `sys.modules` runs again.
+        dropped = tuple(one for one in self._imported if one not in sys.modules)
+        self._imported = self._imported.difference(dropped)
+        try:
+            module = self.link.ask("import", name, dropped)
+        except BaseException:
+            self.import_failed = True
+            raise
+        self._imported.add(name)
+        if not is_proxy(module):
+            self.link.break_down("Your module put something else in its own place.")
+        return _stand_in(self, name, module)
+
+
+class _Loader(SourceFileLoader):
+    """Its base class gives `inspect` and `runpy` the learner's source."""
+
+    def __init__(self, finder: LearnerModuleFinder, name: str, path: str) -> None:
+        super().__init__(name, path)
+        self._finder = finder
+        self._is_fresh = False
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        self._is_fresh = True
+        return self._finder.load(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        is_fresh, self._is_fresh = self._is_fresh, False
+        if not is_fresh and not self._finder.pretending:
+            self._finder.link.ask("reload", module)
+
+
+def _stand_in(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleType:
+    class StandIn(ModuleType):
+        _remote_ = (remote,)
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _OWN:
+                raise AttributeError(name)
+            finder.link.used = True
+            finder.note_use(sys._getframe(1))
+            if name == "__all__" and _is_importing_star(frame := sys._getframe(1)):
+                finder.starred = True
+                return [] if finder.pretending else _names_for_star(finder.link, remote, frame)
+            try:
+                return getattr(remote, name)
+            except AttributeError as error:
+                raise AttributeError(*error.args[:1]) from None  # Its traceback would show nothing of theirs.
+
+        def __setattr__(self, name: str, value: object) -> None:
+            is_submodule = sys.modules.get(f"{title}.{name}", ...) is value
+            if name in _OWN or is_submodule:
+                super().__setattr__(name, value)
+            else:
+                setattr(remote, name, value)
+
+        def __delattr__(self, name: str) -> None:
+            if name in _OWN:
+                super().__delattr__(name)
+            else:
+                delattr(remote, name)
+
+        def __dir__(self) -> list[str]:
+            finder.note_use(sys._getframe(1))
+            return dir(remote)
+
+        @property
+        def __dict__(self) -> Any:  # type: ignore[override]
+            finder.note_use(sys._getframe(1))
+            return vars(remote)
+
+        __doc__ = property(lambda _: remote.__doc__)
+        __annotations__ = property(lambda _: remote.__annotations__)
+
+    return StandIn(title)
+
+
+def _is_importing_star(frame: FrameType) -> bool:
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] in ("IMPORT_STAR", "CALL_INTRINSIC_1")
+
+
+def _names_for_star(link: TestLink, remote: Any, importer: FrameType) -> list[str]:
+    """`import *` must not let the learner replace `len`, `pytest`, or anything that the test has defined."""
+    scope, used = importer.f_globals, names_used(importer.f_code)
+    names = [name for name in getattr(remote, "__all__", None) or dir(remote) if type(name) is str]
+    taken = [name for name in names if may_enter(link, name, scope)]
+    for name in used.intersection(names).difference(taken):
+        if not name.startswith("_") and not same(
+            getattr(remote, name, None), scope.get(name, BUILTINS.get(name))
+        ):
+            link.doubt()
+    return taken

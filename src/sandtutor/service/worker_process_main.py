@@ -1,0 +1,42 @@
+"""What a deputy runs. The process that started it has already held each order to its ceiling."""
+
+import os
+import queue
+import sys
+import threading
+from typing import cast
+
+from sandtutor.sandbox import BackendName
+from sandtutor.service import wire
+from sandtutor.service.local import LocalReviewer
+from sandtutor.service.orders import Assess
+
+
+def serve(backend: BackendName, lines: queue.SimpleQueue[bytes]) -> None:
+    local: LocalReviewer | None = None
+    while True:
+        order = wire.decode(lines.get(), Assess)
+        try:
+            local = local or LocalReviewer(order.policy, backend, cores=1)
+            local.ceiling = order.policy
+            answer = wire.encode(wire.Assessed(local.assess(order)))
+        except Exception as error:
+            answer = wire.encode(wire.RemoteFailure.of(error))
+        sys.stdout.buffer.write(answer + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def listen(lines: queue.SimpleQueue[bytes]) -> None:
+    """On a thread of its own, so that it leaves at once, even in the middle of a check."""
+    for line in sys.stdin.buffer:
+        lines.put(line)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=listen, args=[orders], daemon=True).start()
+    try:
+        serve(cast(BackendName, sys.argv[1]), orders)
+    finally:
+        os._exit(1)

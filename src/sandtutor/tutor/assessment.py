@@ -1,0 +1,95 @@
+"""A check as a teacher may see it. Grading runs store these, so a new field needs a default."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sandtutor.execution.reports import GradescopeInfo
+from sandtutor.judge import CheckOutcome, differences
+from sandtutor.judge.outcomes import State, TestOutcome
+from sandtutor.result import Failure, Result, SafetyEvent
+from sandtutor.tutor import Review
+from sandtutor.tutor.environment import Environment
+from sandtutor.tutor.evidence import Place
+from sandtutor.tutor.feedback import Feedback
+
+_MAX_PRINTED = 1000
+_MAX_EVENTS = 100
+
+
+class GradedTest(Struct, frozen=True, omit_defaults=True):
+    """Under its real name, and with all that happened in it, even if it is hidden.
+
+    `score` is what it earned, if that was partial credit. `reason` says why it is unjudged.
+    """
+
+    name: str
+    points: float = 1
+    hidden: bool = False
+    state: State = "passed"
+    failure: Failure | None = None
+    printed: str = ""
+    score: float | None = None
+    reason: str = ""
+    gradescope: GradescopeInfo | None = None
+
+    @property
+    def earned(self) -> float:
+        return self.points * (self.state == "passed") if self.score is None else self.score
+
+
+class Assessment(Struct, frozen=True, omit_defaults=True):
+    """`result`, `feedback` and the `line` that it is about are for the learner, and the rest is not.
+
+    `tests` decide the grade: a hidden one may be unjudged there, while `result` counts it as failed.
+    `events` include those of hidden tests. It `may_improve` if a search for the cause was left out.
+    """
+
+    result: Result
+    feedback: Feedback
+    tests: tuple[GradedTest, ...]
+    line: str = ""
+    events: tuple[SafetyEvent, ...] = ()
+    may_improve: bool = False
+    environment: Environment | None = None
+
+    @property
+    def unjudged(self) -> list[GradedTest]:
+        return [test for test in self.tests if test.state == "unjudged"]
+
+    @property
+    def has_failed_test(self) -> bool:
+        return any(test.state == "failed" for test in self.tests)
+
+
+def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assessment:
+    result, feedback = review.result, review.feedback
+    outcomes = [check.outcome, *(mark.outcome for mark in check.marks if mark.outcome)]
+    events = dict.fromkeys(event for outcome in outcomes for event in outcome.result.safety_events)
+    return Assessment(
+        result=replace(result, stdout=_ends(result.stdout), stderr=_ends(result.stderr), files=()),
+        feedback=feedback,
+        tests=tuple(map(_test, check.marks)),
+        line=review.evidence.text_at(Place(feedback.file, feedback.line))[:300] if feedback.file else "",
+        events=tuple(events)[:_MAX_EVENTS],
+        may_improve=not searched and check.outcome.has_run and result.status != "passed",
+    )
+
+
+def _test(mark: TestOutcome) -> GradedTest:
+    printed = _ends(mark.outcome.result.stdout) if mark.failure and mark.outcome else ""
+    score = None if mark.score is None else mark.earned
+    return GradedTest(
+        mark.name,
+        mark.points,
+        mark.hidden,
+        mark.state,
+        mark.failure,
+        printed,
+        score,
+        mark.reason,
+        mark.gradescope,
+    )
+
+
+def _ends(output: str) -> str:
+    return differences.both_ends(output, _MAX_PRINTED)

@@ -1,0 +1,123 @@
+"""Gathers the evidence about a check. Here, and nowhere later, marks and edits are left behind."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.traces import Trace
+from sandtutor.judge import CheckOutcome
+from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.result import Failure
+from sandtutor.tutor import experiments, notebooks, tracing
+from sandtutor.tutor.causes import headlines
+from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
+from sandtutor.tutor.experiments import Findings, Reference
+from sandtutor.tutor.run_evidence import gather
+
+_TEXT = re.compile(r"""'[^']*'|"[^"]*\"""")
+_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
+_UNSEEN = 40  # A name stands for data that the learner cannot see in the call.
+_NO_CALL = 500
+
+
+def examine(
+    check: CheckOutcome, reference: Callable[[], Reference] | None, *, always_trace: bool
+) -> Evidence:
+    """With no `reference`, nothing more is run: there is no trace, and no experiment."""
+    result, task = check.outcome.result, check.context.exercise.task
+    visible = [mark for mark in check.marks if not mark.hidden]
+    if not check.outcome.has_run:
+        return gather(check.outcome, task=task)
+    shown = min((mark for mark in visible if mark.state == "failed"), key=_complexity, default=None)
+    traced = shown or next((mark for mark in visible if always_trace and mark.state == "passed"), None)
+    trace = tracing.of_test(check.context, traced) if reference and traced and traced.outcome else None
+    test, outcome = None, check.outcome
+    if shown and shown.failure:
+        outcome = shown.outcome or replace(
+            outcome, result=replace(result, error=None, stdout=""), raised=None, frames=(), limit=None
+        )
+        outcome = replace(outcome, import_failed=shown.import_failed)
+        test = _failing_test(check, shown, shown.failure, outcome.result.stdout)
+        if outcome.failed_cells and (cell := _failed_cell_behind(outcome, test)):
+            return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
+    elif not outcome.import_failed:
+        outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
+    found = None
+    if reference and any(mark.state == "failed" for mark in check.marks):
+        failing = trace if shown else None
+        findings = experiments.investigate(check, shown, failing, reference())
+        found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
+    evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
+    return replace(evidence, ran_out_of_time=any(mark.is_late and not mark.hidden for mark in check.marks))
+
+
+def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
+    raised = outcome.raised
+    missing = raised.subject if raised and raised.type == "NameError" else ""
+    missing = headlines.missing_name(gather(outcome), test) or missing
+    return notebooks.cell_behind(outcome, missing, runs_program=test.runs_program)
+
+
+def _failing_test(check: CheckOutcome, mark: TestOutcome, failure: Failure, printed: str) -> FailingTest:
+    exercise, case = check.context.exercise, mark.case
+    answers = [(other.returns or "").strip() for other in exercise.cases if not other.hidden]
+    return FailingTest(
+        failure=failure,
+        setup=case.setup if case else "",
+        printed=printed,
+        runs_program=case.call is None if case else bool(failure.transcript),
+        in_file=not case,
+        none_is_an_answer="None" in answers or "None" in exercise.task,
+    )
+
+
+def _complexity(mark: TestOutcome) -> tuple[bool, bool, int]:
+    """As in the status, a timeout comes first, then a failed import. A test that never ran comes last."""
+    case, failure = mark.case, mark.failure
+    if not mark.outcome or not failure:
+        return True, True, 1 << 60
+    if case:
+        given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
+        size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
+    else:
+        size = (
+            len(failure.transcript) if failure.transcript else _size_of_call(failure.call or "") or _NO_CALL
+        )
+    return mark.outcome.result.status != "timeout", not mark.import_failed, size
+
+
+def _size_of_call(call: str) -> int:
+    return len(call) + _UNSEEN * len(_NAME.findall(_TEXT.sub("", call[:2000])))
+
+
+def _repair(
+    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, findings: Findings
+) -> Repair | None:
+    if not findings.edits:
+        return None
+    edit = findings.edits[0]
+    steps = trace.steps if trace else ()
+    place = edit.file, edit.line
+    visits = [number for number, step in enumerate(steps) if (step.file, step.line) == place]
+    if len(visits) > 1:
+        # Which turn was it? The one after which the edited code goes another way, if its lines stay put.
+        keeps_lines = all("\n" not in new for _, _, new in edit.patches)
+        other = None
+        if shown and shown.outcome and not shown.outcome.result.error and keeps_lines:
+            other = tracing.of_test(experiments.edited(check.context, (edit,)), shown, as_before=False)
+        pairs = enumerate(zip(steps, other.steps if other else (), strict=False))
+        parting = next((number for number, (own, theirs) in pairs if own != theirs), -1)
+        visits = [number for number in visits if number <= parting]
+    return Repair(
+        kind=edit.kind,
+        place=Place(edit.file, edit.line),
+        function=edit.function,
+        part=edit.part,
+        name=edit.name,
+        also=edit.also,
+        proven=findings.proven,
+        is_enough=findings.proven and len(findings.edits) == 1,
+        step=visits[-1] if visits else None,
+    )

@@ -1,0 +1,47 @@
+"""What a grade depends on besides the exercise, the limits and the submission."""
+
+import functools
+import hashlib
+from pathlib import Path
+
+from msgspec import Struct
+
+from sandtutor.errors import SandboxError
+from sandtutor.policy import Policy
+from sandtutor.runner import Runner
+from sandtutor.tutor import installed
+
+_PACKAGE = Path(__file__).parents[1]
+_PROBE_POLICY = Policy(checks="warn", cpu_seconds=60)  # An emulated VM is slow.
+
+
+class Environment(Struct, frozen=True):
+    """`python` is a cell's `sys.version`. `packages` and `sandtutor` are digests, good only for comparing."""
+
+    python: str
+    backend: str
+    packages: str
+    sandtutor: str
+
+    @property
+    def label(self) -> str:
+        return f"Python {self.python.partition(' ')[0]} in the {self.backend} sandbox"
+
+
+def environment_of(runner: Runner) -> Environment:
+    """Ask a cell what it has. The host's packages count too, since wasm's build is made of them."""
+    result = runner._under(_PROBE_POLICY).run(Path(installed.__file__).read_text(encoding="utf-8"))
+    if result.status != "passed":
+        raise SandboxError("The sandbox could not list its packages. Run `sandtutor doctor`.")
+    packages, _, python = result.stdout.partition(" ")
+    return Environment(python, result.isolation.backend, f"{packages} {installed.packages()}", own_code())
+
+
+@functools.cache
+def own_code() -> str:
+    """A digest of sandtutor's code and wording. In a clone, they change while the version number stays."""
+    digest = hashlib.sha256()
+    paths = (path for pattern in ("**/*.py", "tutor/**/*.toml") for path in _PACKAGE.glob(pattern))
+    for name in sorted(path.relative_to(_PACKAGE).as_posix() for path in paths):
+        digest.update(name.encode() + hashlib.sha256((_PACKAGE / name).read_bytes()).digest())
+    return digest.hexdigest()[:16]

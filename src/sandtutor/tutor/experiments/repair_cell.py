@@ -1,0 +1,151 @@
+"""The host's end of one cell for experiments, and the budget that all of a review's cells share."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+from msgspec.structs import replace
+
+from sandtutor.execution import reports
+from sandtutor.execution.reports import Behaved
+from sandtutor.execution.supervisor import Supervisor
+from sandtutor.execution.traces import CodeFinding
+from sandtutor.guest.repair.source import Edit, Patch
+from sandtutor.judge import CheckContext
+from sandtutor.sandbox.cell import UnsupportedFeatureError
+
+Candidate = tuple[Edit, ...]
+OVERRAN = Behaved(overran=True)
+
+_MEMORY_MB = 32  # A list that doubles on every turn must fail quickly.
+_ORDER_SECONDS = 1.0
+_ORDER_STEPS = 600_000
+_ORDER_CANDIDATES = 200
+_DEADLY = 2  # A line whose edits have taken so many cells down is left alone.
+_FIRST_SECONDS, _USUAL_SECONDS = 0.5, 0.02  # For one trial. A first one may have modules to import.
+
+
+class Budget:
+    """Counts come first, so that a review repeats exactly. The clock is for work that no step counts."""
+
+    def __init__(self, seconds: float = 4) -> None:
+        self.candidates = 5000
+        self.steps = 3_000_000
+        self.received = 20 << 20
+        self.seconds = seconds
+        self.cells = 6
+
+    def __bool__(self) -> bool:
+        return min(self.candidates, self.steps, self.received, self.seconds) > 0
+
+
+class ProbeRun(NamedTuple):
+    behaviours: tuple[Behaved, ...]
+    steps: int = 0
+    covered: frozenset[str] = frozenset()
+
+
+class RepairCell:
+    """It starts its cell when first asked, and another if a candidate takes that one down."""
+
+    def __init__(self, context: CheckContext, budget: Budget, sources: Sequence[str] = ()) -> None:
+        self._context = context.varied(
+            memory_mb=_MEMORY_MB, cpu_seconds=_ORDER_SECONDS, wall_seconds=2 * _ORDER_SECONDS
+        )
+        self._budget = budget
+        self._sources = sources
+        self._cells = contextlib.ExitStack()
+        self._seen: Supervisor | None = None
+        self._behaviours: list[Behaved] = []
+        self._deaths: Counter[object] = Counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cells.close()
+
+    def propose(self, wanted: Sequence[str]) -> tuple[list[Edit], tuple[CodeFinding, ...]]:
+        """It must come first: until the learner's code has run, the cell can be believed."""
+        assert not self._seen
+        heard = [one for one in self._order({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
+        edits = [Edit(*row) for report in heard for row in report.edits]
+        return edits, tuple(CodeFinding(*row) for report in heard for row in report.signs)
+
+    def attempt(
+        self, candidates: Sequence[Candidate], probes: Sequence[dict[str, Any]], *, cover: bool = False
+    ) -> list[ProbeRun]:
+        """A candidate that the budget does not reach counts as one that overran."""
+        runs = [ProbeRun((OVERRAN,) * len(probes))] * len(candidates)
+        size = max(min(_ORDER_STEPS // sum(probe["steps"] for probe in probes), _ORDER_CANDIDATES), 1)
+        seconds = _FIRST_SECONDS if cover else _USUAL_SECONDS + probes[0]["steps"] * 2e-6
+        todo = [number for number, one in enumerate(candidates) if self._deaths[_last_line(one)] < _DEADLY]
+        while todo and self._budget:
+            batch = [patches_of(candidates[number]) for number in todo[:size]]
+            order = {"candidates": batch, "probes": list(probes), "cover": cover, "seconds": seconds}
+            done = self._read(self._order(order), len(probes))[: len(batch)]
+            for number, run in zip(todo, done, strict=False):
+                runs[number] = run
+            del todo[: len(done)]
+            if len(done) < len(batch):
+                self._deaths[_last_line(candidates[todo.pop(0)])] += 1
+                todo = [number for number in todo if self._deaths[_last_line(candidates[number])] < _DEADLY]
+            self._budget.candidates -= len(done)
+            self._budget.steps -= sum(run.steps for run in done)
+        return runs
+
+    def _order(self, order: dict[str, Any]) -> list[reports.Report | reports.Across]:
+        if not self._seen or not self._seen.reusable:
+            self._cells.close()
+            self._budget.cells -= 1
+            if self._budget.cells < 0:
+                self._budget.seconds = 0
+                return []
+            self._seen = self._cells.enter_context(self._context.learner("repair", self._sources))
+            self._behaviours = []
+        seen = self._seen
+        seen.forget_trial()
+        seen.heard.clear()
+        try:
+            seen.run(order)
+        except UnsupportedFeatureError:  # An edit has led to code that cannot run here.
+            seen.reusable = False
+        self._budget.seconds -= seen.seconds - seen.excused
+        self._budget.received -= seen.reader.used
+        return seen.heard
+
+    def _read(self, heard: list[reports.Report | reports.Across], width: int) -> list[ProbeRun]:
+        runs, known = [], self._behaviours
+        for report in heard:
+            if isinstance(report, Behaved):
+                known.append(report)
+            elif isinstance(report, reports.Tried) and len(report.behaviours) == width:
+                found = (
+                    known[number] if 0 <= number < len(known) else OVERRAN for number in report.behaviours
+                )
+                runs.append(ProbeRun(tuple(found), max(report.steps, 0), frozenset(report.covered)))
+        return runs
+
+
+def _last_line(candidate: Candidate) -> object:
+    return candidate and (candidate[-1].file, candidate[-1].line)
+
+
+def patches_of(candidate: Candidate) -> dict[str, list[Patch]]:
+    by_file: dict[str, list[Patch]] = {}
+    for edit in candidate:
+        by_file[edit.file] = sorted([*by_file.get(edit.file, ()), *edit.patches])
+    return by_file
+
+
+def edited(context: CheckContext, candidate: Candidate) -> CheckContext:
+    """The same check, of the code with these edits made."""
+    submission = context.job.submission
+    sources = dict(submission.sources)
+    for file, patches in patches_of(candidate).items():
+        for start, end, new in reversed(patches):
+            sources[file] = sources[file][:start] + new + sources[file][end:]
+    return context.varied(
+        replace(context.job, submission=replace(submission, sources=sources), watched=False)
+    )

@@ -1,0 +1,114 @@
+"""Fills the evidence packet from what a cell did."""
+
+from collections import Counter
+
+from sandtutor.execution.outcome import Outcome, loops_around
+from sandtutor.execution.reports import CellFailed, Frame
+from sandtutor.execution.traces import Trace
+from sandtutor.notebook.cells import is_notebook
+from sandtutor.result import Result
+from sandtutor.tutor.evidence import (
+    Evidence,
+    Experiments,
+    FailingTest,
+    Place,
+    RaisedException,
+    Recursion,
+    StuckLoop,
+)
+
+_MANY_TURNS = 10
+
+
+def gather(
+    outcome: Outcome,
+    *,
+    result: Result | None = None,
+    task: str = "",
+    test: FailingTest | None = None,
+    trace: Trace | None = None,
+    experiments: Experiments | None = None,
+) -> Evidence:
+    """In a check, `outcome` is that of one test, and `result` that of them all."""
+    return Evidence(
+        task=task,
+        code=outcome.submission.sources,
+        entry=outcome.submission.entry,
+        result=result or outcome.result,
+        test=test,
+        error=outcome.result.error,
+        unreadable=outcome.unreadable,
+        blocked_by=outcome.screening.blocking,
+        raised=_raised(outcome),
+        frames=outcome.frames,
+        limit=outcome.limit,
+        wanted_input=outcome.wanted_input,
+        import_failed=outcome.import_failed,
+        loop=_loop(outcome, trace) if outcome.limit else None,
+        recursion=_recursion(outcome.frames),
+        clashes=outcome.screening.clashes,
+        trace=trace,
+        experiments=experiments,
+        in_failed_cell=_is_in_failed_cell(outcome, is_check=result is not None),
+    )
+
+
+def _is_in_failed_cell(outcome: Outcome, *, is_check: bool) -> bool:
+    raised, submission = outcome.raised, outcome.submission
+    if is_check or not raised or outcome.limit or raised.retried or raised.type == "SystemExit":
+        return isinstance(raised, CellFailed)
+    return is_notebook(submission.sources.get(submission.entry, ""))
+
+
+def _raised(outcome: Outcome) -> RaisedException | None:
+    if not (raised := outcome.raised):
+        return None
+    subject = raised.subject
+    names = [subject] if raised.type == "FileNotFoundError" else []
+    if raised.type == "ModuleNotFoundError":
+        names = [subject.replace(".", "/") + ".py", subject.replace(".", "/")]
+    elif raised.type == "ImportError" and raised.message.startswith("cannot import name '"):
+        names = [f"{subject.replace('.', '/')}/{raised.message.split(chr(39))[1]}.py"]
+    left_out = [name for name in names if outcome.submission.left_out(name.removeprefix("./"))]
+    return RaisedException(
+        raised.type,
+        raised.message,
+        [*left_out, subject][0],
+        raised.in_source,
+        raised.retried,
+        bool(left_out),
+        raised.moment,
+    )
+
+
+def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
+    named = [frame for frame in frames if frame.function != "<module>"]
+    for (file, function), depth in Counter((frame.file, frame.function) for frame in named).most_common(1):
+        if depth >= 5:
+            lines = Counter(frame.line for frame in named if (frame.file, frame.function) == (file, function))
+            return Recursion(function, Place(file, lines.most_common(1)[0][0]), depth)
+    return None
+
+
+def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
+    """Of the loops that the program was in, the one most likely not to end. A menu is meant to go on."""
+    order = ("endless", "while", "for", "menu")
+    traced = {(loop.file, loop.line): loop for loop in trace.loops} if trace else {}
+    if not (around := loops_around(outcome.frames, outcome.screening.loops)):
+        return None
+    # A loop that ends is begun again and again, so it has fewer turns to show than the one around it.
+    busy = {
+        loop: seen
+        for loop in around
+        if (seen := traced.get((loop.file, loop.line)))
+        and seen.turns >= _MANY_TURNS
+        and (loop.kind != "for" or seen.grows)
+    }
+    likeliest = min(around, key=lambda loop: order.index(loop.kind))
+    loop = max(busy, key=lambda loop: busy[loop].turns, default=likeliest)
+    return StuckLoop(
+        "for" if loop.kind == "for" else "while",
+        Place(loop.file, loop.line),
+        loop.kind == "endless",
+        busy.get(loop),
+    )

@@ -1,0 +1,72 @@
+"""A program that has taken its agent over gains nothing on the host. The agent here misbehaves on purpose."""
+
+import sys
+
+import pytest
+
+from sandtutor import Policy, Runner, SandboxError
+from sandtutor.sandbox.remote.backend import RemoteBackend
+from sandtutor.sandbox.remote.transport import Transport
+
+AGENT = """
+import os, sys, time
+from sandtutor.sandbox.cell import Stream, Usage
+from sandtutor.sandbox.remote.messages import *
+def say(*said):
+    sys.stdout.buffer.write(b"".join(one if type(one) is bytes else pack(one) for one in said)); sys.stdout.flush()
+files, orders, unpacker = [], 0, from_host()
+while chunk := os.read(0, 1 << 16):
+    for message in unpacker.feed(chunk):
+        if isinstance(message, Open):
+            say(Ready(("none",), {{}}))
+        elif isinstance(message, ListFiles):
+            say(Listing(files))
+        elif isinstance(message, Data) and message.stream is Stream.CONTROL and (orders := orders + 1) == 1:
+            say(Data(Stream.CONTROL, b'{{"kind":"Loading","fits":true}}\\n{{"kind":"Loaded"}}\\n'))
+        elif isinstance(message, Data) and message.stream is Stream.CONTROL:
+            {}
+"""
+
+
+def run(monkeypatch, misdeed):
+    class Hostile(RemoteBackend):
+        name = "hostile"
+
+        def _launch(self, spec):
+            return Transport([sys.executable, "-c", AGENT.format(misdeed)])
+
+    monkeypatch.setattr("sandtutor.runner.open_backend", lambda _, first, **__: Hostile(first, spares=0))
+    with Runner(Policy(wall_seconds=0.2, output_kb=1)) as runner:
+        return runner.run("pass")
+
+
+@pytest.mark.parametrize(
+    "misdeed",
+    [
+        "say(b'\\xff\\xff\\xff\\xff')",
+        "say(b'\\0\\0\\0\\4junk')",
+        "say((200_000).to_bytes(4) + b'\\x91' * 200_000)",
+        "say(Meter(float('nan'), Usage()))",
+        "say(Meter(0, Usage(starved_seconds=float('nan'))))",
+        "say(Ended(1 << 40))",
+        "say(Data(Stream.STDIN, b'x'))",
+        "say(Lacks('secret words'))",
+        "say(Failed('secret words'))",
+        "sys.exit('secret words')",
+    ],
+)
+def test_what_is_no_message_loses_the_cell_and_shows_none_of_its_words(monkeypatch, misdeed):
+    with pytest.raises(SandboxError, match=r"^The sandbox stopped during the run\. Run it again\.$"):
+        run(monkeypatch, misdeed)
+
+
+@pytest.mark.parametrize("misdeed", ["pass", "say(Meter(0, Usage(starved_seconds=1e9)))"])
+def test_the_hosts_own_clock_ends_one_that_reports_no_time(monkeypatch, misdeed):
+    assert run(monkeypatch, misdeed).status == "timeout"
+
+
+def test_its_output_and_files_are_bounded_and_stay_in_their_folder(monkeypatch):
+    files = "[(b'../a', 1, b'x'), (b'/b', 1, b'x'), (b'large', 1, bytes(9 << 20)), (b'fine', 1, b'x')]"
+    result = run(monkeypatch, f"files = {files}; say(Data(Stream.STDOUT, bytes(1 << 20)))")
+    assert (len(result.stdout), result.error.type) == (1024, "OutputLimitError")
+    assert [(file.name, file.data) for file in result.files] == [("large", None), ("fine", b"x")]

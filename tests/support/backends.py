@@ -1,0 +1,124 @@
+"""The back ends that the conformance suite runs on. As a script, it builds one.
+
+python -m tests.support.backends container [--base IMAGE]    needs podman or Docker, and the network
+python -m tests.support.backends microvm [--kernel FILE]     needs QEMU
+python -m tests.support.backends wasm                        or else the tests build it themselves
+
+What it builds has no science packages, and is apart from a user's own: in .cache, and as `sandtutor-test`.
+"""
+
+import contextlib
+import functools
+import os
+import shutil
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from sandtutor import SandboxError
+from sandtutor.sandbox import status_of
+from sandtutor.sandbox.container.engine import Engine
+from tests.support import machines
+from tests.support.paths import ROOT
+
+HOME = ROOT / ".cache" / "sandtutor"
+IMAGE = "sandtutor-test"
+NAMES = ("native", "wasm", "container", "gvisor", "microvm")
+SLOW = ("gvisor", "microvm")
+SETTINGS = {"SANDTUTOR_HOME": str(HOME), "SANDTUTOR_CONTAINER_IMAGE": IMAGE}
+_ENGINE = HOME / "engine"  # Names the one that has built the image.
+
+eventually = functools.partial(machines.eventually, seconds=60)
+
+
+def setting_of(name):
+    return "container" if name == "gvisor" else name
+
+
+@contextlib.contextmanager
+def using(name):
+    """Sets the environment for it, or skips with the reason."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable, value in {**SETTINGS, "SANDTUTOR_BACKEND": setting_of(name)}.items():
+            patch.setenv(variable, value)
+        patch.setenv("SANDTUTOR_CONTAINER_RUNTIME", "runsc" if name == "gvisor" else "")
+        if setting_of(name) == "container":
+            if not _ENGINE.exists():
+                pytest.skip("needs an image: python -m tests.support.backends container")
+            patch.setenv("SANDTUTOR_CONTAINER_ENGINE", _ENGINE.read_text())
+        if name == "gvisor" and not shutil.which("runsc"):
+            pytest.skip("gVisor's runsc is not installed")
+        try:
+            status_of(setting_of(name))
+        except SandboxError as error:
+            pytest.skip(f"{error} For the tests, see tests/support/backends.py.")
+        yield setting_of(name)
+
+
+def share_builds(home):
+    """Lets another SANDTUTOR_HOME use the builds here."""
+    (HOME / "cache").mkdir(parents=True, exist_ok=True)
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "cache").symlink_to(HOME / "cache", target_is_directory=True)
+    return home
+
+
+def family(pid):
+    """All below a process, and all in the containers that those have started."""
+    found = psutil.Process(pid).children(recursive=True)
+    names = containers_of(found)
+    for process in psutil.process_iter(["cmdline"]) if names else ():
+        if names & {*(process.info["cmdline"] or ())}:  # podman's monitor, which is no child of podman.
+            with contextlib.suppress(psutil.Error):
+                found += [process, *process.children(recursive=True)]
+    return found
+
+
+def behind_launcher(pid):
+    """On Windows, a virtual environment's python.exe only starts the real one."""
+    process = psutil.Process(pid)
+    return process.children()[0] if os.name == "nt" and sys.prefix != sys.base_prefix else process
+
+
+def containers_of(processes):
+    words = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            words += process.cmdline()
+    return {word.removeprefix("--name=") for word in words if word.startswith("--name=sandtutor-cell-")}
+
+
+def living(processes):
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            found += [process] * (process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return found
+
+
+def engine():
+    return _ENGINE.read_text()
+
+
+def still_there(containers):
+    if not containers:
+        return set()
+    listed = subprocess.check_output([engine(), "ps", "--all", "--format", "{{.Names}}"], text=True)
+    return containers & {*listed.split()}
+
+
+if __name__ == "__main__":
+    command = [
+        sys.executable,
+        "-m",
+        "sandtutor",
+        "setup",
+        *sys.argv[1:],
+        *["--no-science"] * (sys.argv[1] != "wasm"),
+    ]
+    subprocess.run(command, env=os.environ | SETTINGS, check=True)
+    if sys.argv[1] == "container":
+        HOME.mkdir(parents=True, exist_ok=True)
+        _ENGINE.write_text(Engine().path)

@@ -1,0 +1,50 @@
+"""Downloads as an LMS makes them, and a class graded from one."""
+
+import contextlib
+import csv
+import io
+import json
+import zipfile
+
+from sandtutor import Policy, classroom
+from tests.support.exercises import write
+
+RIGHT = "def is_leap(year):\n    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)\n"
+WRONG = "def is_leap(year):\n    return year % 4 == 0\n"  # 6 of the 8 tests of leap-year.
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    """A name may be a ZipInfo."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def notebook(*cells, language="python"):
+    cells = [
+        {"cell_type": "code", "metadata": {}, "source": cell.splitlines(keepends=True)} for cell in cells
+    ]
+    prose = {"cell_type": "markdown", "metadata": {}, "source": ["This is not Python."]}
+    return json.dumps(
+        {"cells": [prose, *cells], "metadata": {"language_info": {"name": language}}, "nbformat": 4}
+    )
+
+
+def rows_in(out):
+    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def scores_in(out):
+    return {row["student"]: (row["status"], row["score"]) for row in rows_in(out)}
+
+
+def grade(folder, reviewer, files=None, *, exercise="leap-year", hints=0, policy=None, **more):
+    """Grades `folder/in` into `folder/out`, after adding `files` to it."""
+    write(folder / "in", files or {})
+    request = classroom.GradingOptions(
+        str(exercise), folder / "in", folder / "out", policy or Policy(), hints, **more
+    )
+    return classroom.grade_class(request, reviewer, lambda _: contextlib.nullcontext(lambda _: None))[1]

@@ -1,0 +1,169 @@
+"""The machines that the sandbox must hold on, each made for real by become.py."""
+
+import contextlib
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.become import USER
+
+HERE = Path(__file__).parent
+NOBODY = 65534
+SECRET = "host-secret-8d41f2"
+MACHINES = [f"{who}{lacks}" for who in ("root", "user") for lacks in ("", ",no-namespaces", ",no-landlock")]
+
+
+class Machine:
+    def __init__(self, name, home):
+        self.name = name
+        self.traits = name.split(",")
+        self.home = home
+        self.uid = USER if "user" in self.traits and os.geteuid() == 0 else os.geteuid()
+        self.cell_uid = self.uid or NOBODY
+        self.has_namespaces = not {"no-namespaces", "no-mounts"} & set(self.traits)
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("SANDTUTOR_")},
+            "SANDTUTOR_HOME": str(home / "home"),
+            "SANDTUTOR_CONTAINER_ENGINE": "no-engine",
+            "TMPDIR": str(home / "tmp"),
+            "HOST_SECRET": SECRET,
+        }
+        self.temporary = self.folder("tmp")
+
+    def folder(self, name=None):
+        """One that the cell's own user owns, so that file modes protect nothing in it."""
+        path = self.home / (name or os.urandom(4).hex())
+        path.mkdir()
+        path.chmod(0o777)
+        return self.give(path)
+
+    def give(self, path):
+        os.chown(path, self.cell_uid, -1)
+        return path
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, HERE / "become.py", self.name, sys.executable, *arguments]
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": self.home, **options}
+        return subprocess.Popen(command, env=self.environment, text=True, **options)
+
+    def python(self, *arguments, cwd=None):
+        """Plain Python, with no sandbox: for the tests' own programs, and for the command line."""
+        with self.start(*arguments, stderr=subprocess.PIPE, cwd=cwd or self.folder()) as process:
+            stdout, stderr = process.communicate("", timeout=300)
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    @contextlib.contextmanager
+    def host(self):
+        with self.start(HERE / "host.py") as process:
+            try:
+                yield Host(process)
+            except BaseException:
+                process.kill()
+                raise
+
+
+class Host:
+    def __init__(self, process):
+        self.process = process
+
+    def begin(self, code, stdin="", **policy):
+        request = {"code": code, "stdin": stdin, "policy": {"checks": "warn", **policy}}
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+
+    def answer(self):
+        return json.loads(self.process.stdout.readline())
+
+    def run(self, code, stdin="", **policy):
+        self.begin(code, stdin, **policy)
+        return self.answer()
+
+
+@contextlib.contextmanager
+def make(name):
+    traits = name.split(",")
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
+    if "root" in traits and os.geteuid():
+        pytest.skip("needs root")
+    # pytest's own temporary folders are closed to other users.
+    with tempfile.TemporaryDirectory(prefix="st-", dir="/tmp") as home:
+        Path(home).chmod(0o777)
+        machine = Machine(name, Path(home))
+        if not _can_start("user" if "user" in traits else "root"):
+            pytest.skip("an ordinary user cannot reach this Python")
+        if machine.has_namespaces and not _has_namespaces("user" if "user" in traits else "root"):
+            pytest.skip("this machine refuses namespaces")
+        if not machine.has_namespaces and "no-landlock" not in traits and not has_landlock():
+            pytest.skip("this machine has no Landlock")
+        yield machine
+
+
+def _works(who, code):
+    command = [sys.executable, HERE / "become.py", who, sys.executable, "-c", code]
+    return subprocess.run(command, capture_output=True, check=False, cwd="/").returncode == 0
+
+
+@functools.cache
+def _can_start(who):
+    return _works(who, "import sandtutor")
+
+
+@functools.cache
+def _has_namespaces(who):
+    return _works(
+        who,
+        "import ctypes, os; libc = ctypes.CDLL(None); flags = 0x60020000 | (0x10000000 if os.geteuid() else 0)\n"
+        "assert libc.unshare(flags) == libc.mount(None, b'/', None, ctypes.c_ulong(0x44000), None) == 0",
+    )
+
+
+@functools.cache
+def has_landlock():
+    return _works("as-is", "import ctypes; assert ctypes.CDLL(None).syscall(444, None, 0, 1) > 0")
+
+
+def processes():
+    """Each process's parent, state and name."""
+    table = {}
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            head, _, tail = Path(f"/proc/{entry}/stat").read_text(errors="replace").rpartition(") ")
+            state, parent = tail.split()[:2]
+            table[int(entry)] = (int(parent), state, head.partition("(")[2])
+    return table
+
+
+def descendants(pid):
+    table, found = processes(), [pid]
+    for parent in found:
+        found += [child for child, about in table.items() if about[0] == parent]
+    return found[1:]
+
+
+def running(pids):
+    table = processes()
+    return [pid for pid in pids if pid in table and table[pid][1] not in "ZX"]
+
+
+def eventually(condition, seconds=30):
+    end = time.monotonic() + seconds
+    while not (found := condition()) and time.monotonic() < end:
+        time.sleep(0.02)
+    return found
+
+
+def named(host_pid, name):
+    """Wait for the cell that gave itself this name with NAME_ITSELF."""
+    return eventually(
+        lambda: next((pid for pid in descendants(host_pid) if processes().get(pid, "---")[2] == name), None)
+    )
+
+
+NAME_ITSELF = "import ctypes; ctypes.CDLL(None).prctl(15, b'{}')\n"

@@ -1,0 +1,44 @@
+"""Programs with one mistake each, and exercises made from their corrected form."""
+
+import contextlib
+import io
+import re
+import textwrap
+from unittest import mock
+
+from tests.support.exercises import with_cases
+
+_MARKED = re.compile(r"«([^|]*)\|([^»]*)»")
+
+
+def versions(marked):
+    """`«right|wrong»` marks the mistake. Gives the right program, the wrong one, and the mark's line."""
+    text = textwrap.dedent(marked).strip("\n") + "\n"
+    wrong_before = _MARKED.split(text)[0]
+    return _MARKED.sub(r"\1", text), _MARKED.sub(r"\2", text), wrong_before.count("\n") + 1
+
+
+def exercise_for(solution, *tests, hidden=(), **settings):
+    """A test is a call, or else the input for the program. The solution says what each expects."""
+    cases = [_case(solution, test) | {"hidden": test in hidden} for test in (*tests, *hidden)]
+    return with_cases(*cases, contents={"solution/answer.py": solution}, **settings)
+
+
+def _case(solution, test):
+    printed, names = io.StringIO(), {"__name__": "answer"}
+    with contextlib.redirect_stdout(printed), mock.patch("builtins.input", side_effect=test.splitlines()):
+        exec(solution, names)
+        if test.endswith("\n"):
+            return {"stdin": test, "stdout": printed.getvalue()}
+        setup, _, call = test.rpartition("; ")
+        exec(setup, names)
+        try:
+            value = eval(call, names)
+        except ValueError:
+            return {"call": call, "raises": "ValueError"}
+    expects = {"stdout": printed.getvalue()} if printed.getvalue() else {"returns": repr(value)}
+    return {"setup": setup, "call": call, **expects}
+
+
+def said(feedback):
+    return " ".join([feedback.headline, feedback.explanation, *feedback.hints, feedback.question or ""])

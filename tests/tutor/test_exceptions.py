@@ -1,0 +1,208 @@
+"""Each cause of an exception has a program that shows it, and a near miss that must not."""
+
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from sandtutor import Exercise
+from sandtutor.execution.snapshots import Clue, ExceptionSnapshot, Operand, Origin
+from sandtutor.tutor.causes.crashes import diagnose
+
+DOG = "class Dog:\n    def __init__(self):\n        self.name = 'Rex'\n"
+
+# cause, a program, the line named, words that must be said, a near miss that also raises
+# fmt: off
+CAUSES = [
+    ("misspelt_name", "total = 1\nprint(totl)", 2, "no `totl` here, but there is `total`", "total1 = 1\nprint(total2)"),
+    ("misspelt_name", "Print(1)", 1, "capitals", "marks = [1]\nprint(mark)"),
+    ("misspelt_name", "def f():\n    counter = 0\n    conter += 1\nf()", 3, "`counter`", "a = 1\nprint(b)"),
+    ("unknown_name", "def f(size):\n    return width\nf(1)", 2, "here are: `size`", "width = 1\ndel width\nwidth"),
+    ("missing_import", "random.randint(1, 6)", 1, "`random` is the name of a module", "queue.append(1)"),
+    ("missing_import", "print(sqrt(4))", 1, "`math`", "print(root(4))"),
+    ("missing_module_name", "import math\nprint(sqrt(4))", 2, "`math` module", "import math\nprint(e)"),
+    ("missing_quotes", "ages = {'ann': 1}\nages[ann]", 2, "`ann` has no quotes", "ages = {'ann': 1}\nages[who]"),
+    ("missing_quotes", "if 'no' == yes: pass", 1, "`yes`", "if 'no' == secret: pass"),
+    ("other_language_name", "done = false", 1, "`false`", "print(true)\ntrue = 1"),
+    ("used_before_defined", "greet()\ndef greet(): pass", 1, "before line 2", "if 0: a = 1\nprint(a)"),
+    ("used_before_defined", "def f(): return rate\nf()\nrate = 2", 1, "line 3", "def f(): return rate\nif 0: rate = 2\nf()"),
+    ("assignment_skipped", "x = 3\nif x > 5:\n    size = 1\nprint(size)", 4, "line 3, which gives", "print(size)\nsize = 1"),
+    ("assignment_skipped", "def f(seq):\n    for i in seq: pass\n    return i\nf([])", 3, "`seq` is []", "try: 1 / 0\nexcept Exception as e: pass\ne"),
+    ("no_starting_value", "for n in [1]:\n    total += n", 2, "`total` has no value yet", "total = 0\ndef f(): total += 1\nf()"),
+    ("name_out_of_scope", "def f():\n    result = 3\nf()\nprint(result)", 4, "only inside `f`", "def f(i): pass\ndef g(): return i\ng()"),
+    ("unbound_local", "count = 0\ndef f():\n    count += 1\nf()", 3, "hides the `count` outside", "def f():\n    count += 1\nf()"),
+    ("missing_self", DOG + "    def bark(self): print(name)\nDog().bark()", 4, "`self` has one", DOG + "    def bark(self): print(age)\nDog().bark()"),
+    ("missing_self", DOG + "    def bark(): pass\nd = Dog(); d.bark()", 4, "line 5 hands `bark`", DOG + "    def bark(self): pass\nd = Dog(); d.bark(1)"),
+    ("missing_self", DOG + "        age = 3\nd = Dog()\nd.age", 4, "plain variable", DOG + "d = Dog()\nd.age"),
+    ("misspelt_init", "class A:\n    def _init_(self, n): pass\nA(1)", 2, "`_init_`", "class A: pass\nA(1)"),
+    ("class_for_object", DOG + "Dog.name", 4, "`Dog` is the class itself", DOG + "Dog.age"),
+    ("attribute_not_set", DOG + "    def feed(self): self.food = 1\nd = Dog()\nd.food", 6, "line 4, in `feed`", DOG + "d = Dog()\nd.food"),
+    ("misspelt_attribute", "a = []\na.apend(1)", 2, "it does have `append`", "a = []\na.push(1)"),
+    ("misspelt_attribute", "import math\n(math\n  .flor(1))", 3, "`floor`", "import math\nmath.nothing"),
+    ("method_of_other_type", "a = (1,)\na.append(2)", 2, "`a` is the tuple (1,)", "a = (1,)\na.grow(2)"),
+    ("attribute_error", "s = 'hi'\ns.length()", 2, "`len`", "s = 'hi'\ns.uper()"),
+    ("text_not_number", "age = input()\nprint('é€', age + 1)", 1, "line 2, `age` is the text '12'", "age = 12\nprint('1' + 'st' + age)"),
+    ("text_not_number", "def f(n):\n    return range(n)\nsize = input()\nf(size)", 3, "`input()`, on line 3", "range('many')"),
+    ("text_not_number", "a, b = '1,2'.split(',')\nb / 2", 1, "splitting", "a, b = 'x,y'.split(',')\nb / 2"),
+    ("text_not_number", "print(1, file=open('a', 'w'), flush=True)\nfor row in open('a'):\n    1 + row", 3, "a file, on line 2", "1 + [2]"),
+    ("text_not_number", "n = input()\nprint(f'{1:3} {n:.2f}')", 1, "'12'", "n = 1.5\nf'{n:d}'"),
+    ("number_in_text", "n = 5\nprint('Total: ' + n)", 2, "`n` is the number 5", "n = input()\nn + 5"),
+    ("number_in_text", "a = [1]\n','.join(a)", 2, "`a` is [1]", "','.join([[]])"),
+    ("not_a_number", "word = '3.5'\nint(word)", 2, "'3.5', from `word`", "int([])"),
+    ("float_as_index", "a = [1, 2]\nmid = len(a) / 2\na[mid]", 2, "`mid` is the decimal number 1.0", "a = [1]\na[None]"),
+    ("index_past_end", "marks = [1, 2, 3]\ni = 3\nmarks[i]", 3, "`i` is 3, but `marks` has only 3 items, at positions 0 to 2.", "marks = []\nmarks[0]"),
+    ("index_past_end", "a = [1]\nfor i in range(len(a) + 1):\n    a[i]", 2, "`i` is 1 on line 3", "a = [5]\nfor i in a: a[i]"),
+    ("index_past_end", "a, i = [1], 0\n[a[i] for i in range(2)]", 2, "only 1 item", "raise IndexError"),
+    ("empty_sequence", "def f(seq): return seq[-1]\nf(())", 1, "`seq` is (), which is empty", "[1][1]"),
+    ("empty_sequence", "a = []\nmax(a)", 2, "`max` has nothing", "max(1)"),
+    ("item_as_index", "a = [10]\nfor m in a:\n    a[m]", 3, "`m` is 10", "a, b = [1], [10]\nfor m in b: a[m]"),
+    ("wrong_index_type", "a = [{}]\na['name']", 2, "the list [{}]", "a = {}\na['name']"),
+    ("missing_key", "ages = {'Ann': 3}\nwho = 'ann'\nages[who]", 3, "no key 'ann' (from `who`). Its only key is 'Ann'", "raise KeyError(1)"),
+    ("missing_key", "menu = {12: 'tea'}\nmenu[input()]", 2, "'12' and 12 are different", "set().pop()"),
+    ("value_not_in_list", "a = [1]\na.remove(3)", 2, "looked for 3 in `a`", "a = [1]\na.remove()"),
+    ("none_from_method", "a = [1]\na = a.sort()\na[0]", 2, "None on line 3", "a = [1].sort()\na = None\na[0]"),
+    ("none_from_method", "a = []\nfor n in 1, 2:\n    a = a.append(n)", 3, "`append()`", "class A:\n    def sort(self): pass\nx = A()\nx.sort()[0]"),
+    ("none_from_method", "def f(a):\n    return a.sort()\nlen(f([]))", 2, "`sort()`", "def sort(a): pass\nlen(sort([]))"),
+    ("none_from_function", "def area():\n    print(6)\na = area()\na + 1", 2, "prints but never returns", "def f(): return None\nf() + 1"),
+    ("none_from_function", "def f(n):\n    n + 1\nfor x in f(1): pass", 1, "never returns", "def f(): return {}.get(1)\nf() + 1"),
+    ("none_from_function", "def f(n):\n    if n: return 'a'\ndef g(s): s.upper()\ng(f(0))", 1, "can reach its end", "def f(n):\n    if n: return 1\n    else: return {}.get(1)\nf(0) + 1"),
+    ("none_value", "best = {}.get(1)\nbest > 1", 2, "`get` on line 1", "sum([None])"),
+    ("not_called", "word = 'a'.lower\nword + 'b'", 1, "`word` is a function", "sorted([1, 'a'], key=lambda x: x)"),
+    ("not_callable", "r = 2\nr(r + 1)", 2, "`r` is the number 2", "r = [2]\nr(0)"),
+    ("shadowed_builtin", "sum = 0\nsum([1])", 1, "the number 0", "total = 0\ntotal([1])"),
+    ("wrong_brackets", "a = []\na.append[1]", 2, "`a.append` is a function", "a = 1\na[1]"),
+    ("wrong_argument_count", "def add(a, b): pass\nadd(1, 2, 3)", 2, "2 parameters (`a`, `b`), but is given 3", "def f(): pass\nsorted([1], key=f)"),
+    ("wrong_argument_count", "def add(a, b): pass\nadd(1)", 2, "no value for `b`", "def add(a): pass\nadd(b=1)"),
+    ("not_iterable", "a = [1]\nfor i in len(a): pass", 2, "`len(a)` is the number 1", "a = [1]\nfor i in range(a): pass"),
+    ("collection_for_number", "a = [1]\nrange(a)", 2, "`a` is the list [1]", "range(1.5)"),
+    ("not_subscriptable", "n = 12\nn[0]", 2, "`n` is the number 12", "len[0]"),
+    ("item_for_list", "a, n = [1], 2\na += n", 2, "`n` is the number 2", "[1] + (2,)"),
+    ("unchangeable_value", "s = 'hi'\ns[0] = 'H'", 2, "the text 'hi'", "s = 1\ns[0] = 1"),
+    ("unhashable", "key = [1]\n{}[key]", 2, "`key` is the list [1]", "{}[(1,)]"),
+    ("wrong_unpacking", "row = '1 2 3'\na, b = row.split()", 2, "2 names to fill, but `row.split()` gives 3", "a, b = int('x'), 1"),
+    ("changed_size_in_loop", "d = {1: 1, 2: 2}\nfor k in d.keys():\n    del d[k]", 3, "through `d`", "raise RuntimeError('changed size during iteration')"),
+    ("changed_size_in_loop", "a = [1, 2]\nfor i in range(len(a)):\n    a[i]\n    a.pop()", 4, "now has 1 item", "a, b = [1], [1, 2]\nfor i in range(2):\n    a[i]\n    b.pop()"),
+    ("unlike_comparison", "a = [1]\na < 2", 2, "`a` is the list [1]", "'1' < 2"),
+    ("unlike_types", "a = 'x'\na - 'y'", 2, "`a` is the text 'x'", "'1' - 2"),
+    ("wrong_item_type", "a = ['1']\nsum(a)", 2, "`a` is ['1']", "sum(1)"),
+    ("division_by_zero", "a = []\nsum(a) / len(a)", 2, "because `a` is empty", "raise ZeroDivisionError"),
+    ("assertion_failed", "x = 4\nassert x == 5, 'no'", 2, "`x == 5` to be false. At that moment, `x` is 4", "assert 1 / 0"),
+    ("type_error", "n = 1\nn in 'abc'", 2, "`n` is 1", "raise TypeError"),
+    ("value_error", "import math\nn = -1\nmath.sqrt(n)", 3, "`n` is -1", "raise ValueError"),
+    (None, "def f(n):\n    raise ValueError('too low')\nf(-1)", 2, "too low. At that moment, `n` is -1", "1 / 0"),
+    (None, "n = 10.0\nn ** 999", 2, "`n` is 10.0", "int('x')"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(
+    ("cause", "code", "line", "words", "near_miss"), CAUSES, ids=lambda part: str(part)[:20]
+)
+def test_a_cause_is_named_and_its_near_miss_is_not(tutor, cause, code, line, words, near_miss):
+    feedback = tutor.review(code, stdin="12\n").feedback
+    assert (feedback.cause, feedback.line) == (cause, line)
+    assert words in feedback.explanation
+    assert len(set(feedback.hints)) == 3
+    assert f"line {line}" in feedback.hints[2]
+    assert feedback.question.endswith("?")
+    other = tutor.review(near_miss, stdin="12\n")
+    assert other.evidence.raised
+    assert other.result.error.type != "SyntaxError"
+    assert other.feedback.cause != cause
+
+
+def test_the_headline_names_the_crash_and_the_place_names_the_mistake(tutor):
+    feedback = tutor.review({"main.py": "import sums\nsums.f() + 1", "sums.py": "\n\ndef f(): pass"}).feedback
+    assert feedback.headline == "Your program stopped on line 2: TypeError."
+    assert (feedback.cause, feedback.file, feedback.line) == ("none_from_function", "sums.py", 3)
+
+
+def test_text_that_was_converted_is_not_blamed_on_input(tutor):
+    feedback = tutor.review("n = input()\nn = int(n)\nn = str(n)\nn - 1", stdin="1\n").feedback
+    assert (feedback.cause, feedback.line) == ("text_not_number", 3)
+    assert "input" not in feedback.explanation
+
+
+def test_a_value_that_changed_after_the_exception_is_not_quoted(tutor):
+    feedback = tutor.review("a = [1]\ntry:\n    a - 1\nfinally:\n    a = 'later'").feedback
+    assert "`a` is a list" in feedback.explanation
+    assert "later" not in feedback.explanation
+
+
+@pytest.mark.parametrize(
+    ("code", "cause", "words"),
+    [
+        ("def first(seq):\n    return seq[0]", "empty_sequence", "`seq` is []"),
+        ("def first(): pass", "type_error", "takes 0 positional arguments"),
+    ],
+)
+def test_an_exception_in_a_test_is_diagnosed(tutor, code, cause, words):
+    exercise = Exercise.from_dict({"files": ["main.py"], "case": [{"call": "first([])", "returns": "0"}]})
+    diagnosis = diagnose(tutor.review(code, exercise=exercise).evidence)
+    assert diagnosis.cause == cause
+    assert words in diagnosis.seen
+    assert "our program" not in str(diagnosis)
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["exit(3)", "import os; os.abort()", "import threading; threading.Thread(target=[].pop).start()"],
+)
+def test_an_ending_without_an_exception_has_hints_and_a_question(tutor, code):
+    review = tutor.review(code)
+    assert diagnose(review.evidence) is None
+    assert len(review.feedback.hints) == 3
+    assert review.feedback.question
+
+
+def test_the_rules_are_not_imported_until_they_are_needed():
+    code = "import sys, sandtutor.tutor; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "sandtutor.tutor.causes.crashes.endings" in loaded
+    assert "crashes.rules" not in loaded
+
+
+@pytest.fixture(scope="module")
+def real_evidence(tutor):
+    return [tutor.review(row[1], stdin="12\n").evidence for row in CAUSES]
+
+
+ODD_TEXT = st.sampled_from(
+    ["", "(", "²", "9" * 999, "x" * 1000, "\x1b[2J\n", "NoneType", "str", "list", "+", "pop"]
+)
+ODD_NUMBER = st.sampled_from([0, -1, 1, 10**9, -(10**30)])
+ORIGINS = st.builds(
+    Origin, st.sampled_from(["method", "prints", "input", "?"]), ODD_TEXT, ODD_NUMBER, ODD_TEXT
+)
+ODD_OPERAND = st.fixed_dictionaries(
+    {},
+    optional={
+        **dict.fromkeys(("source", "type", "shown", "loop", "defined_in"), ODD_TEXT),
+        **dict.fromkeys(("number", "length", "set_on", "loop_line", "defined_on"), ODD_NUMBER),
+        **dict.fromkeys(("none_from", "text_from"), ORIGINS),
+        **dict.fromkeys(("keys", "parameters", "item_types"), st.lists(ODD_TEXT, max_size=20).map(tuple)),
+    },
+)
+
+
+@given(st.lists(ODD_OPERAND, max_size=3), st.none() | ODD_TEXT, ODD_TEXT, ODD_NUMBER, st.booleans())
+def test_a_false_moment_gives_short_and_printable_feedback(real_evidence, changes, word, name, line, is_lost):
+    for evidence in real_evidence:
+        moment = evidence.raised.moment or ExceptionSnapshot()
+        operands = (*moment.operands, Operand(), Operand(), Operand())
+        false = replace(
+            moment,
+            word=moment.word if word is None else word,
+            operands=tuple(replace(old, **change) for old, change in zip(operands, changes, strict=False)),
+            leads=tuple(Clue(lead.kind, name, line) for lead in moment.leads),
+        )
+        found = diagnose(
+            replace(evidence, raised=replace(evidence.raised, moment=None if is_lost else false))
+        )
+        assert evidence.text_at(found.place)
+        for words in (found.seen, found.why, found.question, *found.hints):
+            assert len(words) < 1000
+            assert words.isprintable()
