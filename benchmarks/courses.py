@@ -104,27 +104,27 @@ def one_line(text: str) -> str:
     return textwrap.shorten(text, 400)
 
 
-def pair_up(marks: Sequence[TestOutcome], verdicts: Verdicts) -> Iterator[Pair]:
-    """Match our marks with the baseline's tests, by name.
+def pair_up(tests: Sequence[TestOutcome], verdicts: Verdicts) -> Iterator[Pair]:
+    """Match our tests with the baseline's tests, by name.
 
     Our names have no file part in a suite of one file. Where a file did not load, one side may know its
     tests and the other only the file.
     """
     unmatched = dict(verdicts.tests)
     full_names = {name.partition("::")[2]: name for name in unmatched} | {name: name for name in unmatched}
-    whole_files = {mark.name: mark for mark in marks if mark.name.endswith(".py") and "::" not in mark.name}
-    for mark in marks:
-        file = mark.name.partition("::")[0]
-        if there := unmatched.pop(full_names.get(mark.name, ""), None):
-            yield Pair(mark.name, mark, there)
+    whole_files = {test.name: test for test in tests if test.name.endswith(".py") and "::" not in test.name}
+    for test in tests:
+        file = test.name.partition("::")[0]
+        if there := unmatched.pop(full_names.get(test.name, ""), None):
+            yield Pair(test.name, test, there)
         elif file in whole_files and any(name.startswith(f"{file}::") for name in unmatched):
             continue
         elif unloaded := [
             step for name, step in verdicts.unloaded.items() if name in ("", file) or not file.endswith(".py")
         ]:
-            yield Pair(mark.name, mark, unloaded[0])
+            yield Pair(test.name, test, unloaded[0])
         else:
-            yield Pair(mark.name, mark, Step("test", mark.name, "unknown") if verdicts.cut_short else None)
+            yield Pair(test.name, test, Step("test", test.name, "unknown") if verdicts.cut_short else None)
     for name, there in unmatched.items():
         yield Pair(name, whole_files.get(name.partition("::")[0]), there)
 
@@ -167,16 +167,16 @@ class Comparison:
         """Whether the answer gets Gradescope's score, out of the same total."""
         theirs = self._baseline.verdicts(assignment, assignment.answer).score
         try:
-            marks = self._runner._check(assignment.exercise(), assignment.answer).marks
+            tests = self._runner._check(assignment.exercise(), assignment.answer).tests
         except (ExerciseError, UsageError) as error:
             print(f"{assignment.name}: {error}")
             return False
-        ours = sum(mark.earned for mark in marks), sum(mark.points for mark in marks)
+        ours = sum(test.earned for test in tests), sum(test.points for test in tests)
         print(f"{assignment.name}: {ours[0]:g} of {ours[1]:g} here, {theirs[0]:g} of {theirs[1]:g} there")
-        for mark in marks if self._options.verbose else ():
-            why = mark.reason or (mark.failure and mark.failure.message) or ""
+        for test in tests if self._options.verbose else ():
+            why = test.reason or (test.failure and test.failure.message) or ""
             print(
-                f"  {mark.name}: {mark.state}, {mark.earned:g} of {mark.points:g}. {one_line(why)}".rstrip()
+                f"  {test.name}: {test.state}, {test.earned:g} of {test.points:g}. {one_line(why)}".rstrip()
             )
         return all(map(math.isclose, ours, theirs))
 
@@ -201,7 +201,7 @@ class Comparison:
                 f"blocked: {[event.detail for event in result.safety_events]}",
             )
         else:
-            trial.pairs = list(pair_up(check.marks, verdicts))
+            trial.pairs = list(pair_up(check.tests, verdicts))
             trial.full_marks = (
                 result.status == "passed" and result.test_results.points == result.test_results.max_points
             )

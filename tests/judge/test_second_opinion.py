@@ -41,7 +41,7 @@ def test_a_hidden_test_shares_a_cell_with_the_learners_code_only_for_the_teacher
     check = runner._check(with_tests(hidden=SILENT, contents=DATA), READS)
     assert verdicts(check.outcome.result) == {"hidden 1": "failed"}
     graded = judge.with_hidden_second_opinions(check)
-    assert [mark.state for mark in graded.marks] == ["unjudged"]
+    assert [test.state for test in graded.tests] == ["unjudged"]
     assert graded.outcome.result == check.outcome.result
 
 

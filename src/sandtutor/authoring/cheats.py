@@ -33,8 +33,8 @@ class _Trials:
         content = solved.context.exercise
         self._runner = runner
         self._exercise = Exercise(replace(content, cases=tuple(filter(is_open, content.cases)), forbid=()))
-        earning = (mark for mark in solved.marks if mark.state == "passed" and mark.points)
-        self.tests = [mark for mark in earning if not mark.case or is_open(mark.case)]
+        earning = (test for test in solved.tests if test.state == "passed" and test.points)
+        self.tests = [test for test in earning if not test.case or is_open(test.case)]
 
     def passed(self, code: Mapping[str, str]) -> list[TestOutcome]:
         return self._ending_as("passed", code, self.tests)
@@ -47,8 +47,8 @@ class _Trials:
         with contextlib.suppress(UsageError):  # A cheat that cannot be run shows nothing.
             if among:
                 check = self._runner._check(self._exercise, code)
-                found = {_key(m) for m in check.marks if m.state == state}
-        return [mark for mark in among if _key(mark) in found]
+                found = {_key(test) for test in check.tests if test.state == state}
+        return [test for test in among if _key(test) in found]
 
 
 def weak_tests(runner: Runner, solved: CheckOutcome) -> Iterator[str]:
@@ -86,7 +86,7 @@ def _by_changing_an_argument(trials: _Trials, content: Content) -> list[TestOutc
     for size in (0, 1):  # Some functions, such as `max`, have no answer for an empty list.
         passed = trials.passed(with_trick(content.solution, "shrinks", size))
         found |= {*map(_key, trials.failed(with_trick(content.solution, "shrinks_a_copy", size), passed))}
-    return [mark for mark in trials.tests if _key(mark) in found]
+    return [test for test in trials.tests if _key(test) in found]
 
 
 def _by_every_answer(trials: _Trials, content: Content) -> list[TestOutcome]:
@@ -101,16 +101,16 @@ def _by_every_answer(trials: _Trials, content: Content) -> list[TestOutcome]:
 
 def _every_answer(tests: list[TestOutcome], content: Content) -> str:
     """What the cases look for, what the solution printed, and each literal in the test files."""
-    answers = ["\n".join(mark.case.contains) for mark in tests if mark.case]
+    answers = ["\n".join(test.case.contains) for test in tests if test.case]
     answers += map(_printed, tests)
     for suite in (content.visible, content.hidden):
         answers += (literal for name in suite.tests for literal in _literals(suite.files[name]))
     return "\n".join(dict.fromkeys(answers))[:MAX_RECITED]
 
 
-def _printed(mark: TestOutcome) -> str:
+def _printed(test: TestOutcome) -> str:
     """As it is, and again without what may be prompts."""
-    printed = mark.outcome.result.stdout if mark.outcome else ""
+    printed = test.outcome.result.stdout if test.outcome else ""
     return printed and f"{printed}\n{_UP_TO_A_PROMPT.sub('', printed)}"[:MAX_RECITED]
 
 
@@ -124,9 +124,9 @@ def _literals(source: bytes) -> list[str]:
         return []
 
 
-def _key(mark: TestOutcome) -> _Key:
-    return bool(mark.case), mark.hidden, mark.number
+def _key(test: TestOutcome) -> _Key:
+    return bool(test.case), test.hidden, test.number
 
 
-def _names(marks: list[TestOutcome]) -> str:
-    return text.some([f'"{mark.name}"' if mark.case else mark.name for mark in marks])
+def _names(tests: list[TestOutcome]) -> str:
+    return text.some([f'"{test.name}"' if test.case else test.name for test in tests])

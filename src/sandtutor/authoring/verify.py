@@ -48,12 +48,12 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     if starter.status == "passed":
         advice = "Take the answer out of it, or add a test."
         problems.append(ExerciseProblem(f"The starter {content.files[0]} passes every test. {advice}"))
-    counted = [mark for mark in first.marks if mark.state != "skipped"]
+    counted = [test for test in first.tests if test.state != "skipped"]
     return Verification(
         name=content.name,
         ok=not problems,
         tests=len(counted),
-        hidden=sum(mark.hidden for mark in counted),
+        hidden=sum(test.hidden for test in counted),
         starter_fails=starter.test_results.failed,
         problems=tuple(problems),
         warnings=(*_warnings(first, second, bool(helped)), *cheats.weak_tests(runner, first)),
@@ -65,7 +65,7 @@ def _of_solution(
 ) -> Iterator[ExerciseProblem]:
     outcome, result = check.outcome, check.outcome.result
     entry = f"solution/{exercise.files[0]}"
-    failed = [mark for mark in check.marks if mark.state in ("failed", "unjudged")]
+    failed = [test for test in check.tests if test.state in ("failed", "unjudged")]
     if result.status == "blocked":
         found = outcome.screening.blocking[0]
         fix = "Take it out of `forbid`, or do without it" if found.topic == "forbidden" else "Do without it"
@@ -80,44 +80,44 @@ def _of_solution(
     elif not failed and result.status != "passed":
         yield ExerciseProblem("Every test was skipped, so no submission could pass. Let one run.")
     else:
-        for mark in failed[:MAX_PROBLEMS]:
-            yield _of_test(exercise, mark, is_helped=mark in helped)
+        for test in failed[:MAX_PROBLEMS]:
+            yield _of_test(exercise, test, is_helped=test in helped)
         if len(failed) > MAX_PROBLEMS:
             yield ExerciseProblem(f"The solution does not pass {len(failed) - MAX_PROBLEMS} more tests.")
 
 
-def _of_test(exercise: Exercise, mark: TestOutcome, *, is_helped: bool) -> ExerciseProblem:
-    is_unjudged = mark.state == "unjudged"
-    why = re.sub("[Yy]our code", "the solution", (mark.failure and mark.failure.message) or mark.reason)
+def _of_test(exercise: Exercise, test: TestOutcome, *, is_helped: bool) -> ExerciseProblem:
+    is_unjudged = test.state == "unjudged"
+    why = re.sub("[Yy]our code", "the solution", (test.failure and test.failure.message) or test.reason)
     advice = "Change the test." if is_unjudged else "Correct the test or the solution."
     if is_helped:
         advice = "It passes with `shared_process = true` in exercise.toml. Set that, or change the test."
     what = "gets no verdict" if is_unjudged else "fails"
     return ExerciseProblem(
-        f"{_label(exercise, mark)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", mark.failure
+        f"{_label(exercise, test)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", test.failure
     )
 
 
 def _helped_by_one_cell(runner: Runner, check: CheckOutcome) -> list[TestOutcome]:
     """The tests that the solution passes only with `shared_process`. None, if that would cost it another."""
     content = check.context.exercise
-    in_files = [mark for mark in check.marks if not mark.case and mark.state != "skipped"]
-    if content.shared_process or all(mark.state == "passed" for mark in in_files):
+    in_files = [test for test in check.tests if not test.case and test.state != "skipped"]
+    if content.shared_process or all(test.state == "passed" for test in in_files):
         return []
     with contextlib.suppress(UsageError):
         shared = Exercise(replace(content, cases=(), shared_process=True))
-        marks = runner._check(shared, content.solution, for_teacher=True).marks
-        passing = {(mark.hidden, mark.name) for mark in marks if mark.state == "passed"}
-        if all((mark.hidden, mark.name) in passing for mark in in_files if mark.state == "passed"):
+        tests = runner._check(shared, content.solution, for_teacher=True).tests
+        passing = {(test.hidden, test.name) for test in tests if test.state == "passed"}
+        if all((test.hidden, test.name) in passing for test in in_files if test.state == "passed"):
             # A file that cannot be collected is one test here, and its own tests there.
-            is_whole = all(mark.state in ("passed", "skipped") for mark in marks)
-            unpassed = (mark for mark in in_files if mark.state != "passed")
-            return [mark for mark in unpassed if is_whole or (mark.hidden, mark.name) in passing]
+            is_whole = all(test.state in ("passed", "skipped") for test in tests)
+            unpassed = (test for test in in_files if test.state != "passed")
+            return [test for test in unpassed if is_whole or (test.hidden, test.name) in passing]
     return []
 
 
 def _of_repeat(first: CheckOutcome, second: CheckOutcome) -> Iterator[ExerciseProblem]:
-    one, other = ([(mark.name, mark.state) for mark in check.marks] for check in (first, second))
+    one, other = ([(test.name, test.state) for test in check.tests] for check in (first, second))
     if one != other:
         names = sorted({name for name, _ in {*one} ^ {*other}})
         yield ExerciseProblem(
@@ -133,23 +133,23 @@ def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_one_cell: bool
     if not content.task.strip():
         yield "There is no task for the learner to read. Write it in README.md."
     yield from dict.fromkeys(
-        note.replace("your file", "the solution") for mark in first.marks for note in mark.notes
+        note.replace("your file", "the solution") for test in first.tests for note in test.notes
     )
     if changed := [
         one.name
-        for one, other in zip(first.marks, second.marks, strict=False)
+        for one, other in zip(first.tests, second.tests, strict=False)
         if _printed(one) != _printed(other)
     ]:
         yield f"The solution printed something else on its second run, in {text.some(changed)}."
 
 
-def _printed(mark: TestOutcome) -> str | None:
-    return mark.outcome.result.stdout if mark.outcome else None
+def _printed(test: TestOutcome) -> str | None:
+    return test.outcome.result.stdout if test.outcome else None
 
 
-def _label(exercise: Exercise, mark: TestOutcome) -> str:
+def _label(exercise: Exercise, test: TestOutcome) -> str:
     content = exercise.content
-    if mark.case:
-        return f"{content.origin.rpartition('/')[2]}, case {mark.case.number}"
-    tests = (content.hidden if mark.hidden else content.visible).tests
-    return mark.name if mark.name.startswith(tests) else f"{tests[0]}::{mark.name}"
+    if test.case:
+        return f"{content.origin.rpartition('/')[2]}, case {test.case.number}"
+    files = (content.hidden if test.hidden else content.visible).tests
+    return test.name if test.name.startswith(files) else f"{files[0]}::{test.name}"

@@ -24,7 +24,7 @@ def check(context: CheckContext) -> CheckOutcome:
     paused = clock.paused_seconds()
     found = _check_once(context)
     # The clock leaves a pause out, but a paused machine may charge it to the program as CPU time.
-    has_timeout = any(mark.outcome and mark.outcome.result.status == "timeout" for mark in found.marks)
+    has_timeout = any(test.outcome and test.outcome.result.status == "timeout" for test in found.tests)
     if has_timeout and clock.paused_seconds() - paused > _PAUSE_SECONDS:
         context.stopped.clear()
         return _check_once(context)
@@ -35,83 +35,83 @@ def _check_once(context: CheckContext) -> CheckOutcome:
     context.start()
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
-        marks = second_opinion.settle(context, _marks(context, hidden=False), hidden=False)
+        tests = second_opinion.settle(context, _run_tests(context, hidden=False), hidden=False)
         not_found = {False: [*context.not_found]}
         try:
-            hidden = _marks(context, hidden=True)
+            hidden = _run_tests(context, hidden=True)
         except UnsupportedFeatureError:  # A program could choose what it asks for by a hidden input.
             raise UnsupportedFeatureError("a module or a thread in a hidden test") from None
         if context.for_teacher:
-            marks += second_opinion.settle(context, hidden, hidden=True)
+            tests += second_opinion.settle(context, hidden, hidden=True)
         else:
-            marks += second_opinion.settle_by_the_solution(context, hidden)
+            tests += second_opinion.settle_by_the_solution(context, hidden)
         not_found[True] = context.not_found
-        probe = import_alone(context) if _may_not_load(context, marks) else None
+        probe = import_alone(context) if _may_not_load(context, tests) else None
     except NotRunError as refused:
         return score(context, _weighted(_none_run(context)), refusal=refused.outcome)
-    marks = missing_modules.leave_unjudged(context, blame.rule_out_the_exercise(context, marks), not_found)
-    marks = maximum.leave_unlisted_files_open(marks)
-    return score(context, _weighted(marks), probe=probe)
+    tests = missing_modules.leave_unjudged(context, blame.rule_out_the_exercise(context, tests), not_found)
+    tests = maximum.leave_unlisted_files_open(tests)
+    return score(context, _weighted(tests), probe=probe)
 
 
 def with_hidden_second_opinions(check: CheckOutcome) -> CheckOutcome:
-    """The check with the marks that a teacher gets. Its Result, which is the learner's, does not change."""
-    visible = [mark for mark in check.marks if not mark.hidden]
-    hidden = second_opinion.settle(check.context, [mark for mark in check.marks if mark.hidden], hidden=True)
-    return replace(check, marks=(*visible, *hidden))
+    """The check with the tests that a teacher gets. Its Result, which is the learner's, does not change."""
+    visible = [test for test in check.tests if not test.hidden]
+    hidden = second_opinion.settle(check.context, [test for test in check.tests if test.hidden], hidden=True)
+    return replace(check, tests=(*visible, *hidden))
 
 
 def passes(context: CheckContext) -> bool:
     """Whether the code passes every test. Unlike `check`, it does not look into failures."""
     states = set()
     for hidden in (False, True):
-        states |= {mark.state for mark in _marks(context, hidden=hidden)} - {"skipped"}
+        states |= {test.state for test in _run_tests(context, hidden=hidden)} - {"skipped"}
         if states - {"passed"}:
             return False
     return bool(states)
 
 
-def repeat(context: CheckContext, mark: TestOutcome) -> TestOutcome:
+def repeat(context: CheckContext, test: TestOutcome) -> TestOutcome:
     """Run one test of an earlier check by itself."""
-    if mark.case:
-        return judge_cases(context, [mark.case])[0]
-    return SuiteRun(context, hidden=mark.hidden).judge_one(mark)
+    if test.case:
+        return judge_cases(context, [test.case])[0]
+    return SuiteRun(context, hidden=test.hidden).judge_one(test)
 
 
-def _marks(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
+def _run_tests(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
     cases = [case for case in context.exercise.cases if case.hidden == hidden]
     return judge_cases(context, cases) + maximum.judge_test_files(context, hidden=hidden)
 
 
-def _weighted(marks: list[TestOutcome]) -> list[TestOutcome]:
+def _weighted(tests: list[TestOutcome]) -> list[TestOutcome]:
     """Where tests have gradescope_utils' weights, one without is worth nothing, as in Gradescope."""
-    if not any(mark.weighting == "weight" for mark in marks):
-        return marks
-    return [replace(mark, points=0) if mark.weighting == "none" else mark for mark in marks]
+    if not any(test.weighting == "weight" for test in tests):
+        return tests
+    return [replace(test, points=0) if test.weighting == "none" else test for test in tests]
 
 
 def _none_run(context: CheckContext) -> list[TestOutcome]:
-    marks, why = [], "The test was not run."
+    tests, why = [], "The test was not run."
     for hidden in (False, True):
-        marks += [
+        tests += [
             TestOutcome.of(case).failed(why) for case in context.exercise.cases if case.hidden == hidden
         ]
-        marks += maximum.fail_test_files(context, why, hidden=hidden)
+        tests += maximum.fail_test_files(context, why, hidden=hidden)
     if context.job.submission.unreadable:  # The code itself may well be right.
-        return [mark.unjudged("The code could not be read, so no test was run.") for mark in marks]
-    return marks
+        return [test.unjudged("The code could not be read, so no test was run.") for test in tests]
+    return tests
 
 
-def _may_not_load(context: CheckContext, marks: list[TestOutcome]) -> bool:
+def _may_not_load(context: CheckContext, tests: list[TestOutcome]) -> bool:
     """If only hidden tests import the module, it needs a trial of its own to tell that it does not load."""
     exercise = context.exercise
-    if any(mark.state == "passed" and mark.hidden for mark in marks):
+    if any(test.state == "passed" and test.hidden for test in tests):
         return False
     entry = re.escape(module_name(exercise.files[0]).partition(".")[0]).encode()
     imports = re.compile(rb"^[ \t]*(?:from|import) [\w ,.]{0,200}\b%b\b" % entry, re.MULTILINE)
     visible, hidden = (
         any(case.call and case.hidden == (suite is exercise.hidden) for case in exercise.cases)
-        or any(imports.search(suite.files[test]) for test in suite.tests)
+        or any(imports.search(suite.files[file]) for file in suite.tests)
         for suite in (exercise.visible, exercise.hidden)
     )
     return hidden and not visible

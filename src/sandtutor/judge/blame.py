@@ -21,106 +21,106 @@ _NOT_FOR_WANT_OF_CODE = ("ModuleNotFoundError", "SyntaxError", "IndentationError
 _MAY_BE_THE_TESTS = "A test stopped on an error in its own code, so it is not judged. Tell your teacher."
 
 
-def rule_out_the_exercise(context: CheckContext, marks: list[TestOutcome]) -> list[TestOutcome]:
+def rule_out_the_exercise(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
     """Raises ExerciseError if a failure would befall any submission. One that may is left unjudged."""
-    if mistaken := [mark for mark in marks if mark.failure and mark.mistake]:
+    if mistaken := [test for test in tests if test.failure and test.mistake]:
         _check_mistakes(context, mistaken)
         if not context.exercise.solution:
-            marks = [mark.unjudged(_MAY_BE_THE_TESTS) if mark in mistaken else mark for mark in marks]
-    doubtful = [mark for mark in marks if mark.failure and not mark.mistake and _is_in_doubt(context, mark)]
+            tests = [test.unjudged(_MAY_BE_THE_TESTS) if test in mistaken else test for test in tests]
+    doubtful = [test for test in tests if test.failure and not test.mistake and _is_in_doubt(context, test)]
     if doubtful and context.exercise.prelude:
         _check_prelude(context, doubtful[0])
-    doubtful = [mark for mark in doubtful if not (mark.outcome and mark.outcome.limit)]
+    doubtful = [test for test in doubtful if not (test.outcome and test.outcome.limit)]
     if not context.exercise.solution:
-        doubtful = [mark for mark in doubtful if _needs_no_code(context, mark)]
+        doubtful = [test for test in doubtful if _needs_no_code(context, test)]
     if doubtful:
         _check_with_other_code(context, doubtful)
-    return marks
+    return tests
 
 
 def _check_mistakes(context: CheckContext, mistaken: list[TestOutcome]) -> None:
     """For errors in a test's own code. With no solution, the tests run on a module that has every name."""
     solution = context.exercise.solution
     other = context.with_files(solution)
-    for hidden in sorted({mark.hidden for mark in mistaken}):
-        names = {mark.name for mark in mistaken if mark.hidden == hidden}
+    for hidden in sorted({test.hidden for test in mistaken}):
+        names = {test.name for test in mistaken if test.hidden == hidden}
         with contextlib.suppress(NotRunError):
-            for mark in SuiteRun(other, hidden=hidden, pretends=not solution).judge():
-                mistake = mark.mistake
-                if mistake and mark.name in names and not mistake.after_a_call:
+            for test in SuiteRun(other, hidden=hidden, pretends=not solution).judge():
+                mistake = test.mistake
+                if mistake and test.name in names and not mistake.after_a_call:
                     raise mistake_error(context, mistake, in_hidden_test=hidden)
 
 
 def _check_with_other_code(context: CheckContext, doubtful: list[TestOutcome]) -> None:
-    ours = {_key(mark) for mark in doubtful}
+    ours = {_key(test) for test in doubtful}
     other = context.with_files(context.exercise.solution or _only_imports(context, doubtful))
     with contextlib.suppress(NotRunError):
-        for mark in _again(other, doubtful):
-            if _key(mark) in ours:
-                raise _mistake(context, mark)
+        for test in _again(other, doubtful):
+            if _key(test) in ours:
+                raise _mistake(context, test)
 
 
-def _is_in_doubt(context: CheckContext, mark: TestOutcome) -> bool:
-    outcome = mark.outcome
-    if mark.in_doubt or not outcome or not outcome.result.error:
-        return mark.in_doubt
-    return not outcome.frames or (mark.import_failed and bool(_frame_in_provided(context, mark)))
+def _is_in_doubt(context: CheckContext, test: TestOutcome) -> bool:
+    outcome = test.outcome
+    if test.in_doubt or not outcome or not outcome.result.error:
+        return test.in_doubt
+    return not outcome.frames or (test.import_failed and bool(_frame_in_provided(context, test)))
 
 
-def _frame_in_provided(context: CheckContext, mark: TestOutcome) -> Frame | None:
-    frames = mark.outcome.raised.frames if mark.outcome and mark.outcome.raised else ()
+def _frame_in_provided(context: CheckContext, test: TestOutcome) -> Frame | None:
+    frames = test.outcome.raised.frames if test.outcome and test.outcome.raised else ()
     return frames[0] if frames and frames[0].file in context.exercise.provided else None
 
 
-def _only_imports(context: CheckContext, marks: list[TestOutcome]) -> dict[str, str]:
+def _only_imports(context: CheckContext, tests: list[TestOutcome]) -> dict[str, str]:
     """A submission that imports the provided modules that failed, and does nothing else."""
-    files = {frame.file for mark in marks if (frame := _frame_in_provided(context, mark))}
+    files = {frame.file for test in tests if (frame := _frame_in_provided(context, test))}
     return {context.exercise.files[0]: "".join(f"import {module_name(file)}\n" for file in sorted(files))}
 
 
-def _needs_no_code(context: CheckContext, mark: TestOutcome) -> bool:
-    kind, _, message = _error(mark).partition(": ")
+def _needs_no_code(context: CheckContext, test: TestOutcome) -> bool:
+    kind, _, message = _error(test).partition(": ")
     is_foreign_name = kind == "ImportError" and not any(
         f"'{module_name(file)}'" in message for file in context.exercise.files
     )
-    return (kind in _NOT_FOR_WANT_OF_CODE and not mark.in_doubt) or is_foreign_name
+    return (kind in _NOT_FOR_WANT_OF_CODE and not test.in_doubt) or is_foreign_name
 
 
-def _again(context: CheckContext, marks: list[TestOutcome]) -> Iterator[TestOutcome]:
-    yield from judge_cases(context, [mark.case for mark in marks if mark.case])
-    for hidden in sorted({mark.hidden for mark in marks if not mark.case}):
+def _again(context: CheckContext, tests: list[TestOutcome]) -> Iterator[TestOutcome]:
+    yield from judge_cases(context, [test.case for test in tests if test.case])
+    for hidden in sorted({test.hidden for test in tests if not test.case}):
         yield from second_opinion.settle(context, SuiteRun(context, hidden=hidden).judge(), hidden=hidden)
 
 
-def _error(mark: TestOutcome) -> str:
-    if not mark.in_doubt and mark.outcome and (error := mark.outcome.result.error):
+def _error(test: TestOutcome) -> str:
+    if not test.in_doubt and test.outcome and (error := test.outcome.result.error):
         return f"{error.type}: {error.message}"
-    return (mark.failure and mark.failure.message) or ""
+    return (test.failure and test.failure.message) or ""
 
 
-def _key(mark: TestOutcome) -> tuple[object, ...]:
-    return bool(mark.case), mark.hidden, mark.number, mark.state, _error(mark)
+def _key(test: TestOutcome) -> tuple[object, ...]:
+    return bool(test.case), test.hidden, test.number, test.state, _error(test)
 
 
-def _mistake(context: CheckContext, mark: TestOutcome) -> ExerciseError:
+def _mistake(context: CheckContext, test: TestOutcome) -> ExerciseError:
     exercise = context.exercise
     where = (
-        f"{exercise.origin}, case {mark.number}" if mark.case else f"{exercise.name}: the test {mark.name}"
+        f"{exercise.origin}, case {test.number}" if test.case else f"{exercise.name}: the test {test.name}"
     )
-    if mark.hidden and not mark.case and not context.for_teacher:
+    if test.hidden and not test.case and not context.for_teacher:
         return hidden_mistake_error(exercise.name)
-    if frame := _frame_in_provided(context, mark):
+    if frame := _frame_in_provided(context, test):
         where = f"{exercise.name}/{frame.file}, line {frame.line}"
     other = "the solution" if exercise.solution else "none of the learner's code"
     return ExerciseError(
-        f"{where}: {_error(mark).rstrip('.')}. The same happens with {other}, so that is a mistake in the "
+        f"{where}: {_error(test).rstrip('.')}. The same happens with {other}, so that is a mistake in the "
         "exercise, not in the submission. Correct it."
     )
 
 
 def _check_prelude(context: CheckContext, like: TestOutcome) -> None:
-    mark = import_alone(context.with_files({}), like.case)
-    if mark.outcome and (error := mark.outcome.result.error):
+    test = import_alone(context.with_files({}), like.case)
+    if test.outcome and (error := test.outcome.result.error):
         raise ExerciseError(
             f"{context.exercise.origin}: the prelude {context.exercise.prelude_name} fails before any "
             f"learner's code runs ({error.type}: {error.message}). Correct it."

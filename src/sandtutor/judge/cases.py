@@ -36,7 +36,7 @@ _Admit = Callable[[str, Printed, frozenset[Way]], Verdict]
 
 def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcome]:
     """They share a cell for as long as it lasts, so all must be hidden or all visible."""
-    marks: list[TestOutcome] = []
+    tests: list[TestOutcome] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: TestOutcome | None = None
     solution_ways = functools.cache(lambda: _solution_ways(context, hidden=cases[0].hidden))
@@ -44,17 +44,17 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
         seen: Supervisor | None = None
         for case in cases:
             if unloadable and _imports_alike(case, unloadable.case):
-                marks.append(_fails_like(case, unloadable))
+                tests.append(_fails_like(case, unloadable))
             elif not context.has_time:
-                marks.append(context.late(TestOutcome.of(case)))
+                tests.append(context.late(TestOutcome.of(case)))
             else:
                 if not seen or not seen.reusable:
                     cells.close()
                     seen = cells.enter_context(context.learner("cases", sources))
                 admit = functools.partial(context.prompts.judge, case, solution_ways=solution_ways)
-                marks.append(_judge(context, seen, case, admit))
-                unloadable = marks[-1] if marks[-1].import_failed else unloadable
-    return marks
+                tests.append(_judge(context, seen, case, admit))
+                unloadable = tests[-1] if tests[-1].import_failed else unloadable
+    return tests
 
 
 def _solution_ways(context: CheckContext, *, hidden: bool) -> WaysByKey | None:
@@ -117,7 +117,7 @@ def _judge(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
         outcome = trimmed(outcome)
-    mark = replace(
+    test = replace(
         TestOutcome.of(case),
         outcome=outcome,
         import_failed=case.call is not None and not trial.imported,
@@ -125,11 +125,11 @@ def _judge(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -
         notes=notes_from(seen),
     )
     if not miss:
-        return mark
+        return test
     if miss is UNJUDGED:
-        return mark.unjudged(miss.message)
+        return test.unjudged(miss.message)
     transcript = trial.printed.transcript if case.call is None or case.stdin else None
-    return mark.failed(**miss._asdict(), transcript=transcript)
+    return test.failed(**miss._asdict(), transcript=transcript)
 
 
 def _observe(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -> Trial:

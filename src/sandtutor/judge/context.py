@@ -109,10 +109,10 @@ class CheckContext:
     def seconds_used(self) -> float:
         return self.policy.total_seconds - self._seconds_left
 
-    def late(self, mark: TestOutcome) -> TestOutcome:
+    def late(self, test: TestOutcome) -> TestOutcome:
         """For a test that there was no time left to run. The code might have passed it."""
         why = f"The check used up its {self.policy.total_seconds:g} s, so the other tests are not judged."
-        return replace(mark.unjudged(why), is_late=True)
+        return replace(test.unjudged(why), is_late=True)
 
     def charge(self, seen: Supervisor, *, also_starved: float = 0) -> float:
         """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""

@@ -34,28 +34,28 @@ def check_notebook(context: CheckContext, check: Callable[[CheckContext], CheckO
 
 def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
     """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
-    marks, probe = [*check.marks], None
+    tests, probe = [*check.tests], None
     # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
-    unseen = [mark.state in ("failed", "unjudged") and not (mark.outcome or mark.is_late) for mark in marks]
-    if any(unseen) or all(mark.hidden for mark in marks):
+    unseen = [test.state in ("failed", "unjudged") and not (test.outcome or test.is_late) for test in tests]
+    if any(unseen) or all(test.hidden for test in tests):
         probe = _with_notes(import_alone(check.context.varied()))
         if probe.outcome and probe.outcome.failed_cells:
-            marks = [
-                replace(mark, outcome=probe.outcome) if is_unseen else mark
-                for mark, is_unseen in zip(marks, unseen, strict=True)
+            tests = [
+                replace(test, outcome=probe.outcome) if is_unseen else test
+                for test, is_unseen in zip(tests, unseen, strict=True)
             ]
-    failed = [cell for mark in marks if mark.outcome for cell in mark.outcome.failed_cells]
+    failed = [cell for test in tests if test.outcome for cell in test.outcome.failed_cells]
     if not failed:
         return check
     if any(cell.is_excused for cell in failed):
-        marks = [mark.unjudged(_EXCUSED) if mark.state == "failed" else mark for mark in marks]
-    return score(check.context, [*map(_with_notes, marks)], probe=probe)
+        tests = [test.unjudged(_EXCUSED) if test.state == "failed" else test for test in tests]
+    return score(check.context, [*map(_with_notes, tests)], probe=probe)
 
 
 def _line_at_limit(check: CheckOutcome) -> int | None:
     """Only a visible test counts, since a hidden one could choose the line, which the learner then sees."""
     job = check.context.job
-    shown = [mark.outcome for mark in check.marks if not mark.hidden and not _runs_program(mark)]
+    shown = [test.outcome for test in check.tests if not test.hidden and not _runs_program(test)]
     shown += [check.outcome] * check.outcome.import_failed
     for outcome in shown:
         for frame in outcome.frames[-1:] if outcome and outcome.limit else ():
@@ -65,14 +65,14 @@ def _line_at_limit(check: CheckOutcome) -> int | None:
     return None
 
 
-def _runs_program(mark: TestOutcome) -> bool:
-    return mark.case.call is None if mark.case else bool(mark.failure and mark.failure.transcript)
+def _runs_program(test: TestOutcome) -> bool:
+    return test.case.call is None if test.case else bool(test.failure and test.failure.transcript)
 
 
-def _with_notes(mark: TestOutcome) -> TestOutcome:
-    outcome = mark.outcome
+def _with_notes(test: TestOutcome) -> TestOutcome:
+    outcome = test.outcome
     notes = (_note(outcome, cell) for cell in outcome.failed_cells) if outcome else ()
-    return replace(mark, notes=(*mark.notes, *filter(None, notes)))
+    return replace(test, notes=(*test.notes, *filter(None, notes)))
 
 
 def _note(outcome: Outcome, failed: CellFailed) -> str | None:

@@ -18,24 +18,24 @@ _COMMON_PACKAGES = ("matplotlib", "numpy", "pandas")
 
 
 def leave_unjudged(
-    context: CheckContext, marks: list[TestOutcome], not_found: Mapping[bool, list[NotFound]]
+    context: CheckContext, tests: list[TestOutcome], not_found: Mapping[bool, list[NotFound]]
 ) -> list[TestOutcome]:
     """`not_found` has the failed imports up to the end of the visible tests, and of the hidden ones.
 
-    A mark keeps its outcome, so the learner still gets the error and its explanation.
+    A test keeps its outcome, so the learner still gets the error and its explanation.
     """
-    names = [_missing_module(context, mark) for mark in marks]
+    names = [_missing_module(context, test) for test in tests]
     for hidden, reports in not_found.items():
         # Where something caught the error, any failure may have come of it.
         caught = {one.module for one in reports if _is_lacking_package(context, one)} - {*names}
-        for at, mark in enumerate(marks):
-            if caught and mark.hidden == hidden and mark.state == "failed":
+        for at, test in enumerate(tests):
+            if caught and test.hidden == hidden and test.state == "failed":
                 names[at] = names[at] or min(caught)
     return [
-        replace(mark.unjudged(_reason(name)), outcome=mark.outcome, import_failed=mark.import_failed)
+        replace(test.unjudged(_reason(name)), outcome=test.outcome, import_failed=test.import_failed)
         if name
-        else mark
-        for mark, name in zip(marks, names, strict=True)
+        else test
+        for test, name in zip(tests, names, strict=True)
     ]
 
 
@@ -50,8 +50,8 @@ def _reason(name: str) -> str:
     return f"The sandbox cannot import `{text.shorten(name, 60)}`, so the tests that need it are not judged."
 
 
-def _missing_module(context: CheckContext, mark: TestOutcome) -> str | None:
-    outcome = mark.outcome if mark.state == "failed" else None
+def _missing_module(context: CheckContext, test: TestOutcome) -> str | None:
+    outcome = test.outcome if test.state == "failed" else None
     raised = [outcome.raised, *outcome.failed_cells] if outcome else []
     for error in raised:
         name = error.subject if error and error.type in ("ModuleNotFoundError", "ImportError") else ""

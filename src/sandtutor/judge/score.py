@@ -1,4 +1,4 @@
-"""Makes a check's Result from its marks. Only here does a hidden test touch a Result, and only as a count."""
+"""Makes a check's Result from its tests. Only here does a hidden test touch a Result, and only as a count."""
 
 import math
 from collections import Counter
@@ -18,50 +18,50 @@ _MAX_NOTES = 10
 
 
 class CheckOutcome(Struct, frozen=True):
-    """`outcome` holds the Result, and what lies behind the test that it shows. `marks` are for a teacher."""
+    """`outcome` holds the Result, and what lies behind the test that it shows. `tests` are for a teacher."""
 
     outcome: Outcome
-    marks: tuple[TestOutcome, ...]
+    tests: tuple[TestOutcome, ...]
     context: CheckContext
 
 
 def score(
     context: CheckContext,
-    marks: list[TestOutcome],
+    tests: list[TestOutcome],
     *,
     refusal: Outcome | None = None,
     probe: TestOutcome | None = None,
 ) -> CheckOutcome:
-    if not marks:
+    if not tests:
         raise ExerciseError(
             f"{context.exercise.origin}: pytest found no test to run. A test's name starts with test_."
         )
-    in_sight = [*([probe] if probe else []), *(mark for mark in marks if not mark.hidden)]
-    tests = _count(marks, in_sight)
+    in_sight = [*([probe] if probe else []), *(test for test in tests if not test.hidden)]
+    results = _count(tests, in_sight)
     if refusal:
         return CheckOutcome(
-            replace(refusal, result=replace(refusal.result, test_results=tests)), tuple(marks), context
+            replace(refusal, result=replace(refusal.result, test_results=results)), tuple(tests), context
         )
 
-    outcomes = [mark.outcome for mark in in_sight if mark.outcome]
+    outcomes = [test.outcome for test in in_sight if test.outcome]
     ran = sorted(
-        (mark for mark in in_sight if mark.outcome), key=lambda mark: (mark.state != "failed", mark is probe)
+        (test for test in in_sight if test.outcome), key=lambda test: (test.state != "failed", test is probe)
     )
     nothing = Result(status="passed", return_code=0, isolation=context.backend.isolation)
     shown = (ran and ran[0].outcome) or Outcome(nothing, context.job.submission)
-    import_failed = any(mark.import_failed for mark in in_sight)
+    import_failed = any(test.import_failed for test in in_sight)
     events = dict.fromkeys(
         (*context.static_events, *(event for outcome in outcomes for event in outcome.result.safety_events))
     )
     result = replace(
         shown.result,
-        status=_status(tests, outcomes, import_failed=import_failed),
-        duration_ms=round(1000 * sum(mark.seconds for mark in in_sight)),
-        test_results=tests,
+        status=_status(results, outcomes, import_failed=import_failed),
+        duration_ms=round(1000 * sum(test.seconds for test in in_sight)),
+        test_results=results,
         safety_events=tuple(events)[:_MAX_EVENTS],
     )
     return CheckOutcome(
-        replace(shown, result=result, import_failed=bool(ran) and ran[0].import_failed), tuple(marks), context
+        replace(shown, result=result, import_failed=bool(ran) and ran[0].import_failed), tuple(tests), context
     )
 
 
@@ -73,26 +73,26 @@ def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) 
     return "failed" if tests.failed or tests.unjudged or not tests.passed else "passed"
 
 
-def _count(marks: list[TestOutcome], in_sight: list[TestOutcome]) -> TestResults:
-    visible = [mark for mark in marks if not mark.hidden]
-    hidden = {f"hidden {number}": mark for number, mark in enumerate((m for m in marks if m.hidden), 1)}
-    states = Counter(mark.state for mark in marks)
+def _count(tests: list[TestOutcome], in_sight: list[TestOutcome]) -> TestResults:
+    visible = [test for test in tests if not test.hidden]
+    hidden = {f"hidden {number}": test for number, test in enumerate((t for t in tests if t.hidden), 1)}
+    states = Counter(test.state for test in tests)
     failures = [
-        *(mark.failure for mark in visible if mark.failure),
+        *(test.failure for test in visible if test.failure),
         *(Failure(name, True, None, None, None, None) for name in hidden if hidden[name].state == "failed"),
     ]
-    notes = [*(note for mark in in_sight for note in mark.notes), *(mark.reason for mark in visible)]
+    notes = [*(note for test in in_sight for note in test.notes), *(test.reason for test in visible)]
     return TestResults(
         passed=states["passed"],
         failed=states["failed"],
         failures=tuple(failures),
-        points=_total(mark.earned for mark in marks),
-        max_points=_total(mark.points for mark in marks if mark.state != "skipped"),
-        passes=tuple(mark.name for mark in visible if mark.state == "passed"),
+        points=_total(test.earned for test in tests),
+        max_points=_total(test.points for test in tests if test.state != "skipped"),
+        passes=tuple(test.name for test in visible if test.state == "passed"),
         skipped=states["skipped"],
         notes=tuple(dict.fromkeys(filter(None, notes)))[:_MAX_NOTES],
         unjudged=(
-            *(mark.name for mark in visible if mark.state == "unjudged"),
+            *(test.name for test in visible if test.state == "unjudged"),
             *(name for name in hidden if hidden[name].state == "unjudged"),
         ),
     )

@@ -16,53 +16,53 @@ from sandtutor.judge.suites import SuiteRun
 _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
 
 
-def settle(context: CheckContext, marks: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
-    """The marks, with those left unjudged whose verdict in one cell is another."""
-    in_files = [mark for mark in marks if not mark.case]
+def settle(context: CheckContext, tests: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
+    """The tests, with those left unjudged whose verdict in one cell is another."""
+    in_files = [test for test in tests if not test.case]
     if context.exercise.shared_process or not any(
         one.is_disputable and one.state != "skipped" for one in in_files
     ):
-        return marks
+        return tests
     # The others run too: a disputed test may rely on them, and a pass is confirmed at little cost.
     stopped = {
-        mark.number for mark in in_files if not mark.is_disputable and mark.outcome and mark.outcome.limit
+        test.number for test in in_files if not test.is_disputable and test.outcome and test.outcome.limit
     }
     again = context.varied(replace(context.job, watched=False))
     there: list[TestOutcome] = []
     with contextlib.suppress(NotRunError, UsageError):
         files = None if hidden else _without_hidden_tests(context)
         there = SuiteRun(again, hidden=hidden, shared=True, files=files).judge(stopped)
-    names = {mark.name for mark in in_files}
-    by_name = {mark.name: mark for mark in there} | {(mark.number, mark.name): mark for mark in there}
-    # A file that the bridge could not collect is one mark here, and many tests there.
-    stray = next((mark for mark in there if mark.name not in names and mark.state == "passed"), None)
+    names = {test.name for test in in_files}
+    by_name = {test.name: test for test in there} | {(test.number, test.name): test for test in there}
+    # A file that the bridge could not collect is one test here, and many tests there.
+    stray = next((test for test in there if test.name not in names and test.state == "passed"), None)
     differing = {
-        mark.number
-        for mark in in_files
-        if _differs(mark, by_name.get((mark.number, mark.name)) or by_name.get(mark.name, stray))
+        test.number
+        for test in in_files
+        if _differs(test, by_name.get((test.number, test.name)) or by_name.get(test.name, stray))
     }
-    return [mark.unjudged(_DIFFERS) if not mark.case and mark.number in differing else mark for mark in marks]
+    return [test.unjudged(_DIFFERS) if not test.case and test.number in differing else test for test in tests]
 
 
-def settle_by_the_solution(context: CheckContext, marks: list[TestOutcome]) -> list[TestOutcome]:
+def settle_by_the_solution(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
     """For hidden tests in a learner's check, which must not share a cell with the learner's code.
 
     A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
     that test for the exercise's solution either.
     """
-    marks = [mark.unjudged(_DIFFERS) if mark.fell_short and mark.is_disputable else mark for mark in marks]
-    failed = [mark for mark in marks if mark.state == "failed" and mark.is_disputable]
+    tests = [test.unjudged(_DIFFERS) if test.fell_short and test.is_disputable else test for test in tests]
+    failed = [test for test in tests if test.state == "failed" and test.is_disputable]
     if not failed or not context.exercise.solution or context.exercise.shared_process:
-        return marks
+        return tests
     beyond = context.remember("beyond the bridge", lambda: _unjudged_for_the_solution(context))
-    return [mark.unjudged(_DIFFERS) if mark in failed and mark.name in beyond else mark for mark in marks]
+    return [test.unjudged(_DIFFERS) if test in failed and test.name in beyond else test for test in tests]
 
 
 def _unjudged_for_the_solution(context: CheckContext) -> set[str]:
     solution, own = context.with_files(context.exercise.solution), []
     with contextlib.suppress(NotRunError, UsageError):
         own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
-    return {mark.name for mark in own if mark.state == "unjudged"}
+    return {test.name for test in own if test.state == "unjudged"}
 
 
 def _differs(ours: TestOutcome, there: TestOutcome | None) -> bool:

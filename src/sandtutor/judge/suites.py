@@ -53,29 +53,29 @@ class SuiteRun:
         self._companions: set[int] = set()  # Visible tests that run again before the hidden ones.
 
     def judge(self, leave_out: Iterable[int] = ()) -> list[TestOutcome]:
-        """`leave_out` are the numbers of tests that need not run. They get no mark."""
+        """`leave_out` are the numbers of tests that need not run. They get no test."""
         if not self._suite.tests:
             return []
         self._left_out = {*leave_out}
         while self._context.has_time and (self._listed is None or self._waiting()):
             self._run_the_rest()
         if not self._hidden:
-            stopped = (mark for mark in self._done.values() if mark.outcome and mark.outcome.limit)
-            self._context.stopped |= {mark.name.rpartition(".py::")[2] for mark in stopped}
-        wanted = (mark for mark in self.counted_tests() if mark.number not in self._left_out)
-        return [self._done.get(mark.number) or self._context.late(mark) for mark in wanted]
+            stopped = (test for test in self._done.values() if test.outcome and test.outcome.limit)
+            self._context.stopped |= {test.name.rpartition(".py::")[2] for test in stopped}
+        wanted = (test for test in self.counted_tests() if test.number not in self._left_out)
+        return [self._done.get(test.number) or self._context.late(test) for test in wanted]
 
     def counted_tests(self) -> list[TestOutcome]:
-        return [mark for mark in self.list_tests() if mark.number not in self._companions]
+        return [test for test in self.list_tests() if test.number not in self._companions]
 
-    def judge_one(self, mark: TestOutcome) -> TestOutcome:
-        self._left_out = {*range(MAX_TESTS)} - {mark.number}
+    def judge_one(self, test: TestOutcome) -> TestOutcome:
+        self._left_out = {*range(MAX_TESTS)} - {test.number}
         self._run_the_rest()
-        return self._done.get(mark.number, replace(mark, state="failed", outcome=None))
+        return self._done.get(test.number, replace(test, state="failed", outcome=None))
 
     def _waiting(self) -> dict[int, TestOutcome]:
         over = self._left_out | self._done.keys()
-        return {mark.number: mark for mark in self._listed or () if mark.number not in over}
+        return {test.number: test for test in self._listed or () if test.number not in over}
 
     def _run_the_rest(self) -> None:
         with self._cells.pair([*self._left_out, *self._done], pretends=self._pretends) as relay:
@@ -124,38 +124,38 @@ class SuiteRun:
             self._fail_all(relay)
             return
         self._listed = listed if self._listed is None else self._listed
-        marks = self._waiting()
+        tests = self._waiting()
         relay.check()
         self._cells.hold_to_limits(relay)
         subject = self._subject(relay)
         notes, seconds = notes_from(subject), self._charge(relay)
         on_import = self._outcome(subject, failed=True) if subject.raised else None
         if self._done:
-            marks = {number: replace(mark, follows_restart=True) for number, mark in marks.items()}
+            tests = {number: replace(test, follows_restart=True) for number, test in tests.items()}
         running, done_before, idle_since = None, len(self._done), clock.now()
-        for report in heard if marks else ():
+        for report in heard if tests else ():
             match report:
-                case reports.Started(number=number) if number in marks and not running:
-                    running = marks[number]
+                case reports.Started(number=number) if number in tests and not running:
+                    running = tests[number]
                     self._context.spend(clock.now() - idle_since)
                     relay.begin()
                 case reports.PassedOver():
                     notes += notes_of([report])
                 case reports.Ended(number=number) if (
-                    number in marks and (running or marks[number]) is marks[number]
+                    number in tests and (running or tests[number]) is tests[number]
                 ):
                     is_timed = bool(running)
-                    mark = replace(marks.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
-                    self._done[number] = mark = self._ended(relay, mark, report, ran=is_timed)
+                    test = replace(tests.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
+                    self._done[number] = test = self._ended(relay, test, report, ran=is_timed)
                     running, notes, seconds = None, (), 0
                     idle_since = clock.now() if is_timed else idle_since
-                    has_limit = mark.outcome and mark.outcome is not on_import and mark.outcome.limit
-                    if report.spent or has_limit or not marks or not self._context.has_time:
+                    has_limit = test.outcome and test.outcome is not on_import and test.outcome.limit
+                    if report.spent or has_limit or not tests or not self._context.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
-        if marks and (running or len(self._done) == done_before):
-            mark = running or marks[min(marks)]
-            self._done[mark.number] = self._cut_short(relay, mark)
+        if tests and (running or len(self._done) == done_before):
+            test = running or tests[min(tests)]
+            self._done[test.number] = self._cut_short(relay, test)
 
     def _subject(self, relay: Relay) -> Supervisor:
         """The cell in which the learner's code has been running."""
@@ -166,7 +166,7 @@ class SuiteRun:
             else learner
         )
 
-    def _ended(self, relay: Relay, mark: TestOutcome, report: reports.Ended, *, ran: bool) -> TestOutcome:
+    def _ended(self, relay: Relay, test: TestOutcome, report: reports.Ended, *, ran: bool) -> TestOutcome:
         if ran:
             relay.learner.listen(0)
             relay.check()
@@ -174,39 +174,39 @@ class SuiteRun:
                 relay.learner.is_over or relay.tampered or (self._cells.is_shared and relay.tester.limit)
             )
             if is_over:
-                return self._cut_short(relay, mark)
+                return self._cut_short(relay, test)
             subject = self._subject(relay)
             if report.outcome != "failed":
                 subject.raised = None
-            mark = replace(
-                mark,
+            test = replace(
+                test,
                 outcome=self._outcome(subject, failed=report.outcome == "failed"),
-                seconds=mark.seconds + self._charge(relay),
-                notes=mark.notes + notes_from(relay.learner),
+                seconds=test.seconds + self._charge(relay),
+                notes=test.notes + notes_from(relay.learner),
             )
-        mark = replace(mark, score=report.score, gradescope=report.gradescope or mark.gradescope)
+        test = replace(test, score=report.score, gradescope=report.gradescope or test.gradescope)
         if report.outcome == "unjudged":
-            return mark.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
+            return test.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
         if report.outcome != "failed":
             return replace(
-                mark, state=report.outcome, is_disputable=report.is_doubtful, skip_reason=report.message or ""
+                test, state=report.outcome, is_disputable=report.is_doubtful, skip_reason=report.message or ""
             )
         message, expected, actual, call = (
             part and relay.learner.output.scrub(relay.tester.output.scrub(part))
             for part in (report.message, report.expected, report.actual, report.call)
         )
-        limit = mark.outcome and mark.outcome.limit
-        if mark.outcome and mark.outcome.result.error and (report.import_failed or limit):
-            message = how_it_ended(mark.outcome, importing=report.import_failed)
-        mark = replace(
-            mark,
+        limit = test.outcome and test.outcome.limit
+        if test.outcome and test.outcome.result.error and (report.import_failed or limit):
+            message = how_it_ended(test.outcome, importing=report.import_failed)
+        test = replace(
+            test,
             import_failed=report.import_failed,
             in_doubt=report.in_doubt,
             mistake=report.mistake,
             fell_short=report.fell_short,
             is_disputable=self._may_be_the_bridge(relay) if limit else not report.is_final,
         )
-        return mark.failed(
+        return test.failed(
             message or "The test failed.",
             expected=expected,
             actual=actual,
@@ -230,7 +230,7 @@ class SuiteRun:
         )
         return outcome if keeps else trimmed(outcome)
 
-    def _cut_short(self, relay: Relay, mark: TestOutcome, *, importing: bool = False) -> TestOutcome:
+    def _cut_short(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
         """A test that a cell did not live through."""
         subject, tester = self._subject(relay), relay.tester
         other = tester if subject is not tester else relay.learner
@@ -252,14 +252,14 @@ class SuiteRun:
         is_disputable |= bool(subject.limit) and self._may_be_the_bridge(relay)
         subject.stop()
         outcome = self._outcome(subject, failed=True)
-        mark = replace(
-            mark,
+        test = replace(
+            test,
             outcome=outcome,
             seconds=self._charge(relay),
             import_failed=importing,
             is_disputable=is_disputable,
         )
-        return mark.failed(message or how_it_ended(outcome, importing=importing))
+        return test.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
         """The cells did not get as far as a list of tests."""
@@ -273,9 +273,9 @@ class SuiteRun:
         message = (doom.failure and doom.failure.message) or "The tests could not be set up with your code."
         self.list_tests()
         seconds = doom.seconds
-        for number, mark in self._waiting().items():
+        for number, test in self._waiting().items():
             shared = {name: getattr(doom, name) for name in ("outcome", "import_failed", "is_disputable")}
-            self._done[number], seconds = replace(mark, seconds=seconds, **shared).failed(message), 0
+            self._done[number], seconds = replace(test, seconds=seconds, **shared).failed(message), 0
 
     def _tester_failed(self, tester: Supervisor) -> Exception:
         if not tester.loading or tester.cell.return_code == -9:
@@ -318,9 +318,9 @@ def hidden_mistake_error(where: str) -> ExerciseError:
     )
 
 
-def _outline(marks: list[TestOutcome]) -> list[tuple[str, float]]:
+def _outline(tests: list[TestOutcome]) -> list[tuple[str, float]]:
     """A parameter's part of a name may differ from run to run."""
-    return [(mark.name.partition("[")[0], mark.points) for mark in marks]
+    return [(test.name.partition("[")[0], test.points) for test in tests]
 
 
 def _reports_of(tester: Supervisor) -> Iterator[reports.Report]:

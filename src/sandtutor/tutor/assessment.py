@@ -63,31 +63,31 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
 
 def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assessment:
     result, feedback = review.result, review.feedback
-    outcomes = [check.outcome, *(mark.outcome for mark in check.marks if mark.outcome)]
+    outcomes = [check.outcome, *(test.outcome for test in check.tests if test.outcome)]
     events = dict.fromkeys(event for outcome in outcomes for event in outcome.result.safety_events)
     return Assessment(
         result=replace(result, stdout=_ends(result.stdout), stderr=_ends(result.stderr), files=()),
         feedback=feedback,
-        tests=tuple(map(_test, check.marks)),
+        tests=tuple(map(_test, check.tests)),
         line=review.evidence.text_at(Place(feedback.file, feedback.line))[:300] if feedback.file else "",
         events=tuple(events)[:_MAX_EVENTS],
         may_improve=not searched and check.outcome.has_run and result.status != "passed",
     )
 
 
-def _test(mark: TestOutcome) -> GradedTest:
-    printed = _ends(mark.outcome.result.stdout) if mark.failure and mark.outcome else ""
-    score = None if mark.score is None else mark.earned
+def _test(test: TestOutcome) -> GradedTest:
+    printed = _ends(test.outcome.result.stdout) if test.failure and test.outcome else ""
+    score = None if test.score is None else test.earned
     return GradedTest(
-        mark.name,
-        mark.points,
-        mark.hidden,
-        mark.state,
-        mark.failure,
+        test.name,
+        test.points,
+        test.hidden,
+        test.state,
+        test.failure,
         printed,
         score,
-        mark.reason,
-        mark.gradescope,
+        test.reason,
+        test.gradescope,
     )
 
 

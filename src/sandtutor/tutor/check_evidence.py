@@ -27,11 +27,11 @@ def examine(
 ) -> Evidence:
     """With no `reference`, nothing more is run: there is no trace, and no experiment."""
     result, task = check.outcome.result, check.context.exercise.task
-    visible = [mark for mark in check.marks if not mark.hidden]
+    visible = [test for test in check.tests if not test.hidden]
     if not check.outcome.has_run:
         return gather(check.outcome, task=task)
-    shown = min((mark for mark in visible if mark.state == "failed"), key=_complexity, default=None)
-    traced = shown or next((mark for mark in visible if always_trace and mark.state == "passed"), None)
+    shown = min((test for test in visible if test.state == "failed"), key=_complexity, default=None)
+    traced = shown or next((test for test in visible if always_trace and test.state == "passed"), None)
     trace = tracing.of_test(check.context, traced) if reference and traced and traced.outcome else None
     test, outcome = None, check.outcome
     if shown and shown.failure:
@@ -45,12 +45,12 @@ def examine(
     elif not outcome.import_failed:
         outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
     found = None
-    if reference and any(mark.state == "failed" for mark in check.marks):
+    if reference and any(test.state == "failed" for test in check.tests):
         failing = trace if shown else None
         findings = experiments.investigate(check, shown, failing, reference())
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
     evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
-    return replace(evidence, ran_out_of_time=any(mark.is_late and not mark.hidden for mark in check.marks))
+    return replace(evidence, ran_out_of_time=any(test.is_late and not test.hidden for test in check.tests))
 
 
 def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
@@ -60,8 +60,8 @@ def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
     return notebooks.cell_behind(outcome, missing, runs_program=test.runs_program)
 
 
-def _failing_test(check: CheckOutcome, mark: TestOutcome, failure: Failure, printed: str) -> FailingTest:
-    exercise, case = check.context.exercise, mark.case
+def _failing_test(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: str) -> FailingTest:
+    exercise, case = check.context.exercise, test.case
     answers = [(other.returns or "").strip() for other in exercise.cases if not other.hidden]
     return FailingTest(
         failure=failure,
@@ -73,10 +73,10 @@ def _failing_test(check: CheckOutcome, mark: TestOutcome, failure: Failure, prin
     )
 
 
-def _complexity(mark: TestOutcome) -> tuple[bool, bool, int]:
+def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
     """As in the status, a timeout comes first, then a failed import. A test that never ran comes last."""
-    case, failure = mark.case, mark.failure
-    if not mark.outcome or not failure:
+    case, failure = test.case, test.failure
+    if not test.outcome or not failure:
         return True, True, 1 << 60
     if case:
         given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
@@ -85,7 +85,7 @@ def _complexity(mark: TestOutcome) -> tuple[bool, bool, int]:
         size = (
             len(failure.transcript) if failure.transcript else _size_of_call(failure.call or "") or _NO_CALL
         )
-    return mark.outcome.result.status != "timeout", not mark.import_failed, size
+    return test.outcome.result.status != "timeout", not test.import_failed, size
 
 
 def _size_of_call(call: str) -> int:

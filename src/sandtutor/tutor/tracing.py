@@ -35,15 +35,15 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     return None
 
 
-def of_test(context: "CheckContext", mark: "TestOutcome", *, as_before: bool = True) -> Trace | None:
+def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = True) -> Trace | None:
     from sandtutor import judge
 
-    assert not mark.hidden
-    is_whole = mark.import_failed or (mark.case is not None and mark.case.call is None)
-    job = replace(context.job, watched=False, follow="all" if is_whole and mark.case else "calls")
+    assert not test.hidden
+    is_whole = test.import_failed or (test.case is not None and test.case.call is None)
+    job = replace(context.job, watched=False, follow="all" if is_whole and test.case else "calls")
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
-        again = judge.repeat(context.varied(job, **_LIMITS), mark).outcome
-        return _read(again, mark.outcome if as_before else None) if again else None
+        again = judge.repeat(context.varied(job, **_LIMITS), test).outcome
+        return _read(again, test.outcome if as_before else None) if again else None
     return None
 
 
@@ -69,6 +69,6 @@ def _ending(outcome: Outcome) -> object:
 
 def _unmarked(step: Step) -> Step:
     output = step.output
-    for mark, instead in _UNMARK.items():
-        output = output.replace(mark, instead)
+    for marker, instead in _UNMARK.items():
+        output = output.replace(marker, instead)
     return replace(step, output=output)

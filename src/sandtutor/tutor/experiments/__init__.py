@@ -68,9 +68,9 @@ def _experiment(
     check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, reference: Reference
 ) -> Findings:
     context, budget, confirm = check.context, Budget(), _Judge(check.context)
-    marks = sorted(check.marks, key=lambda mark: (mark is not shown, mark.state != "failed", mark.hidden))
-    marks = [mark for mark in marks if mark.state != "unjudged"]
-    calls = [mark.case.call or "" for mark in marks if mark.case and not mark.hidden]
+    tests = sorted(check.tests, key=lambda test: (test is not shown, test.state != "failed", test.hidden))
+    tests = [test for test in tests if test.state != "unjudged"]
+    calls = [test.case.call or "" for test in tests if test.case and not test.hidden]
     scripts = [
         step for (hidden, _), (script, _) in reference.scripts.items() if not hidden for step in script
     ]
@@ -79,10 +79,10 @@ def _experiment(
             sorted({name for call in calls + scripts for name in probes.names_used(call)})
         )
         trials = Trials(visible, hidden, budget)
-        usable = trials.calibrate(_probes(context, marks, reference, visible, hidden))
+        usable = trials.calibrate(_probes(context, tests, reference, visible, hidden))
         if not usable or not usable[0].failed:
             harmless = trials.passing(_likeliest(edits, trace), usable)
-            tried = (one for one in harmless[:_BLIND_TRIES] if confirm.passes(one, marks[0]))
+            tried = (one for one in harmless[:_BLIND_TRIES] if confirm.passes(one, tests[0]))
             found = next(filter(confirm.passes, tried), ())
             return Findings(signs, found, bool(found))
         search = Search(trials, budget, edits, usable, reference.variations())
@@ -94,7 +94,7 @@ def _experiment(
             for candidate in dict.fromkeys([*trials.passing([placed], usable), repair.edits]):
                 if confirm.passes(candidate):
                     return Findings(signs, candidate, proven=True)
-        progress = search.progress() if usable[0].mark is marks[0] else None
+        progress = search.progress() if usable[0].test is tests[0] else None
     plain = (sign for sign in signs if sign.kind in _PLAIN_MISTAKES and f"{sign.file}:{sign.line}" in met)
     tested = (sign for sign in stubs if sign.function == usable[0].subject)
     suspect = None if shown else next(itertools.chain(tested, plain), None)
@@ -103,20 +103,20 @@ def _experiment(
 
 def _probes(
     context: CheckContext,
-    marks: list[TestOutcome],
+    tests: list[TestOutcome],
     reference: Reference,
     visible: RepairCell,
     hidden: RepairCell,
 ) -> Iterator[Probe]:
-    for mark in marks:
-        if mark.case:
-            yield probes.of_case(context, mark, mark.case)
-        elif mark.state != "skipped" and (known := reference.scripts.get((mark.hidden, mark.number))):
+    for test in tests:
+        if test.case:
+            yield probes.of_case(context, test, test.case)
+        elif test.state != "skipped" and (known := reference.scripts.get((test.hidden, test.number))):
             script, solutions = known
-            (own,) = (hidden if mark.hidden else visible).attempt(
+            (own,) = (hidden if test.hidden else visible).attempt(
                 [()], [probes.order_for(script=script)], cover=True
             )
-            yield probes.of_script(mark, script, solutions, own.behaviours[0])
+            yield probes.of_script(test, script, solutions, own.behaviours[0])
 
 
 def _likeliest(edits: Sequence[Edit], trace: Trace | None) -> list[Candidate]:

@@ -20,12 +20,12 @@ class Probe:
     """`subject` is the function that it is about. `failed` is the judge's verdict on the code as it is."""
 
     def __init__(
-        self, order: dict[str, Any], verdict: Callable[[Behaved], bool], mark: TestOutcome | None = None
+        self, order: dict[str, Any], verdict: Callable[[Behaved], bool], test: TestOutcome | None = None
     ) -> None:
         self.order = order
-        self.mark = mark
-        self.hidden = bool(mark and mark.hidden)
-        self.failed = bool(mark and mark.state == "failed")
+        self.test = test
+        self.hidden = bool(test and test.hidden)
+        self.failed = bool(test and test.state == "failed")
         self.subject = "".join(names_called(order["call"] or "".join(order["script"][-1:]))[-1:])
         self._verdict = verdict
         self._verdicts: dict[int, tuple[Behaved, bool]] = {}
@@ -60,19 +60,19 @@ def order_for(case: Case | None = None, script: Sequence[str] = ()) -> dict[str,
     }
 
 
-def of_case(context: CheckContext, mark: TestOutcome, case: Case) -> Probe:
-    return Probe(order_for(case), functools.partial(would_pass, context, case), mark)
+def of_case(context: CheckContext, test: TestOutcome, case: Case) -> Probe:
+    return Probe(order_for(case), functools.partial(would_pass, context, case), test)
 
 
-def of_script(mark: TestOutcome, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
+def of_script(test: TestOutcome, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
     """A test may ask for less than the solution's very values, so what has passed once passes again."""
 
     def verdict(behaviour: Behaved) -> bool:
-        if mark.state != "failed" and behaviour.words == own.words:
+        if test.state != "failed" and behaviour.words == own.words:
             return True
-        only_effects_differ = mark.state == "failed" and own.words == solutions.words
+        only_effects_differ = test.state == "failed" and own.words == solutions.words
         return behaviour.words == solutions.words and (
             not only_effects_differ or behaviour.effects == solutions.effects
         )
 
-    return Probe(order_for(script=script), verdict, mark)
+    return Probe(order_for(script=script), verdict, test)

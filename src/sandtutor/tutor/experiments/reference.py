@@ -55,12 +55,12 @@ class Reference:
     def _record(self, solution: CheckContext, lab: RepairCell) -> None:
         recording = solution.varied(replace(solution.job, follow="script"))
         for hidden in (False, True):
-            for mark in SuiteRun(recording, hidden=hidden).judge():
-                followed = mark.outcome.followed if mark.outcome and mark.state == "passed" else ()
+            for test in SuiteRun(recording, hidden=hidden).judge():
+                followed = test.outcome.followed if test.outcome and test.state == "passed" else ()
                 for script in (one.script for one in followed if isinstance(one, Recorded) and one.script):
                     (run,) = lab.attempt([()], [order_for(script=script)], cover=True)
                     if not run.behaviours[0].overran:
-                        self.scripts[hidden, mark.number] = script, run.behaviours[0]
+                        self.scripts[hidden, test.number] = script, run.behaviours[0]
 
     def variations(self) -> list[Probe]:
         return [Probe(_order(case), functools.partial(_agrees, case, did)) for case, did in self._varied]

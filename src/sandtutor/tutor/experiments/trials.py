@@ -28,7 +28,7 @@ class Trials:
         steps: dict[Probe, int] = {}
         is_endless = False
         for probe in itertools.islice(probes, _MAX_PROBES):
-            outcome = probe.mark and probe.mark.outcome
+            outcome = probe.test and probe.test.outcome
             if probe.failed and (is_endless or not outcome or outcome.limit):
                 probe.order["steps"] = _STEPS_IF_ENDLESS
             (run,) = self._labs[probe.hidden].attempt([()], [probe.order], cover=True)
