@@ -262,7 +262,7 @@ def _take_written_files(submission: Submission) -> None:
 
 
 def _add_source(submission: Submission, name: str, content: str | bytes) -> None:
-    if reading.looks_like_one(content):
+    if reading.looks_like_notebook(content):
         content = reading.as_script(name, content)
     if len(content) > MAX_SAVED_SOURCE_BYTES:
         submission.unreadable[name] = "too_large"

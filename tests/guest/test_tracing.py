@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandtutor.execution.reports import Reader
-from sandtutor.guest.channel import _json
+from sandtutor.guest.channel import to_json
 from sandtutor.guest.places import Places
 from sandtutor.guest.tracing.exception_snapshot import capture
 from sandtutor.guest.tracing.safe_repr import show, without_folder
@@ -210,7 +210,7 @@ def test_a_moment_always_fits_in_a_report(places, first, second, failure, name_l
         names["f"](first, second, 9)
     frames = [("main.py", 1, "f")] * 100
     report = {"kind": "Raised", "type": "", "message": "", "frames": frames}
-    line = _json(report | {"moment": capture(caught.value, places)})
+    line = to_json(report | {"moment": capture(caught.value, places)})
     (decoded,) = Reader().feed(f"{line}\n".encode())
     assert len(decoded.moment.variables) == 5
     assert decoded.moment.source

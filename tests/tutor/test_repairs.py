@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from sandtutor.guest.repair import edits
-from sandtutor.guest.repair.candidates import Pieces
-from sandtutor.guest.repair.source import Source
+from sandtutor.guest.repair.candidates import PieceCompiler
+from sandtutor.guest.repair.editing import EditableSource
 from sandtutor.tutor.causes import mistakes
 from tests.support.exercises import with_cases
 from tests.support.mistakes import exercise_for, said, versions
@@ -172,7 +172,7 @@ def test_an_experiment_proves_the_mistake(hasty, kind):
     ],
 )
 def test_an_edit_is_not_tried_where_its_words_would_be_untrue(code, kind):
-    assert kind not in {edit.kind for edit in edits.propose(Source("answer.py", code), [])}
+    assert kind not in {edit.kind for edit in edits.propose(EditableSource("answer.py", code), [])}
 
 
 @pytest.mark.parametrize("number", ["f'{i« + 1|»}'", "str(i« + 1|»)"])
@@ -202,11 +202,11 @@ def test_every_kind_has_words_and_a_program():
 
 @pytest.mark.parametrize("file", sorted(Path(edits.__file__).parent.glob("*.py")), ids=lambda file: file.name)
 def test_edits_of_any_code_are_in_order_and_nearly_all_python(file):
-    source = Source(file.name, file.read_text())
+    source = EditableSource(file.name, file.read_text())
     proposed = edits.propose(source, ["absent"])
     assert proposed
     for edit in proposed:
         ends = [at for patch in edit.patches for at in patch[:2]]
         assert (ends, edit.kind in REPAIRS, edit.line > 0) == (sorted(ends), True, True)
-    pieces, sample = Pieces(source, file.name, apart=False), proposed[::10]
+    pieces, sample = PieceCompiler(source, file.name, apart=False), proposed[::10]
     assert sum(all(pieces.with_patches(list(edit.patches))) for edit in sample) > 0.85 * len(sample)

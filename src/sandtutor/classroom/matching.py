@@ -222,7 +222,7 @@ class _Picker:
             data = member.read(MAX_FILE_BYTES)
             if not name.endswith(".py"):
                 return data
-            if is_notebook or notebooks.looks_like_one(data):
+            if is_notebook or notebooks.looks_like_notebook(data):
                 self._spend("notebooks", data.count(b"{") + data.count(b"[") + data.count(b",") // 10)
                 return _checked(notebooks.as_script(member.name, data))
             return _checked(data)

@@ -10,7 +10,7 @@ from sandtutor.authoring import scaffold
 from sandtutor.cli.screens import paragraph, print_json, styled
 from sandtutor.exercises import Exercise, course, folder
 from sandtutor.exercises.manifest import TASK
-from sandtutor.notebook.cells import is_ours
+from sandtutor.notebook.cells import is_from_ipynb
 from sandtutor.progress import Key, Progress, Standing, StorageError
 from sandtutor.result import Result
 from sandtutor.submission import NOTEBOOK
@@ -57,7 +57,7 @@ def start(named: str, into: Path | None) -> None:
     into, entry = into or Path(exercise.name), exercise.files[0]
     files: dict[str, str | bytes] = {TASK: exercise.task, **exercise.content.provided, **exercise.starter}
     notebook = entry.removesuffix(".py") + NOTEBOOK
-    if is_ours(exercise.starter[entry]) and notebook in exercise.content.visible.files:
+    if is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
         del files[entry]
         entry, files[notebook] = notebook, exercise.content.visible.files[notebook]
     scaffold.write_folder(into, files)

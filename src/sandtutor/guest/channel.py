@@ -10,7 +10,7 @@ import marshal
 from _json import encode_basestring_ascii
 from os import read, write
 
-from .tracing.originals import BUILTINS
+from .original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 
@@ -27,15 +27,15 @@ def pack(order: dict[str, Any]) -> bytes:
 
 
 class Channel:
-    def __init__(self, orders: int, reports: int) -> None:
-        self.orders = orders
+    def __init__(self, commands: int, reports: int) -> None:
+        self.commands = commands
         self.reports = reports
 
     def receive(self) -> Any:
         return marshal.loads(self._read(int.from_bytes(self._read(4), "big")))
 
     def send(self, kind: str, **fields: object) -> None:
-        self._write(f"\n{_json({'kind': kind, **fields})}\n".encode())
+        self._write(f"\n{to_json({'kind': kind, **fields})}\n".encode())
 
     def send_across(self, message: bytes) -> None:
         """For the cell at the other end of the bridge. The host passes it on unread."""
@@ -52,14 +52,14 @@ class Channel:
     def _read(self, size: int) -> bytearray:
         data = bytearray()
         while len(data) < size:
-            chunk = read(self.orders, min(size - len(data), 1 << 16))
+            chunk = read(self.commands, min(size - len(data), 1 << 16))
             if not chunk:
                 raise EOFError("the host closed the control stream")
             data += chunk
         return data
 
 
-def _json(value: object) -> str:
+def to_json(value: object) -> str:
     """The `json` package needs `re`, and the learner's code may have patched or shadowed either."""
     if isinstance(value, str):
         text = encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
@@ -67,7 +67,7 @@ def _json(value: object) -> str:
             "{", "\\u007b"
         )  # The host bounds depth by counting these.
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_json(key)}:{_json(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{to_json(key)}:{to_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ",".join(map(_json, value)) + "]"
+        return "[" + ",".join(map(to_json, value)) + "]"
     return "null" if value is None else str(value).lower()

@@ -54,7 +54,7 @@ def open_streams() -> None:
     read_from(io.FileIO(0, closefd=False))
 
 
-def type_in(data: bytes) -> None:
+def set_stdin(data: bytes) -> None:
     """Make `data` the standard input. It is a real file, so that `open(0)` works too."""
     if data:
         handle = os.open(".typed", os.O_RDWR | os.O_CREAT | os.O_TRUNC)
@@ -73,7 +73,7 @@ def streams() -> list[Any]:
     return [*map(vars(sys).get, _STREAMS)]
 
 
-def still_has(before: list[Any]) -> bool:
+def streams_are_intact(before: list[Any]) -> bool:
     """Whether the program has left those streams in place, and open."""
     try:
         os.fstat(0)

@@ -8,8 +8,8 @@ from _collections_abc import Callable, Sequence
 from os.path import abspath
 
 from .channel import Channel
+from .original_builtins import BUILTINS
 from .places import Places
-from .tracing.originals import BUILTINS
 
 __builtins__ = BUILTINS
 

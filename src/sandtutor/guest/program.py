@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 class GuestProgram:
     """Made once, before any fork: what a cell need not do for itself costs it no time and no copied page."""
 
-    def __init__(self, orders: int, reports: int, readable: Sequence[str], stop_signal: int) -> None:
-        self.channel = Channel(orders, reports)
+    def __init__(self, commands: int, reports: int, readable: Sequence[str], stop_signal: int) -> None:
+        self.channel = Channel(commands, reports)
         self.places = Places()
         self.ending = Ending(self.channel, self.places)
         self.notebooks: Notebooks | None = None

@@ -11,8 +11,8 @@ from io import FileIO
 
 from .denials import beneath
 from .loading import write_file
+from .original_builtins import BUILTINS
 from .places import Places
-from .tracing.originals import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

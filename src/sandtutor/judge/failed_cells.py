@@ -80,7 +80,7 @@ def _note(outcome: Outcome, failed: CellFailed) -> str | None:
     if not (frame := next((one for one in reversed(failed.frames) if one.file in sources), None)):
         return None
     place = f"Line {frame.line}"
-    if cells.is_ours(sources[frame.file]) and (found := cells.locate(sources[frame.file], frame.line)):
+    if cells.is_from_ipynb(sources[frame.file]) and (found := cells.locate(sources[frame.file], frame.line)):
         place = f"Line {frame.line - found[1].line + 1} of code cell {found[0]}"
     if frame.file != outcome.submission.entry:
         place += f" in {frame.file}"

@@ -41,7 +41,7 @@ def is_notebook(source: str) -> bool:
     return any(sign in source for sign in _SIGNS_OF_EXPORT) and bool(_EXPORT.search(source))
 
 
-def is_ours(source: str) -> bool:
+def is_from_ipynb(source: str) -> bool:
     """Whether it was made from an .ipynb file, whose owner knows its cells and not the script's lines."""
     return source.startswith(_OUR_START)
 
@@ -65,7 +65,7 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
 @functools.lru_cache(4)  # A check asks again for each of its tests.
 def split(source: str) -> tuple[CodeCell, ...]:
     lines = source.split("\n")
-    if is_ours(source):
+    if is_from_ipynb(source):
         marks = {
             at: found[1].split() for at, line in enumerate(lines) if (found := _OUR_MARK.fullmatch(line))
         }

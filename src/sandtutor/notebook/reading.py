@@ -24,7 +24,7 @@ class NotebookError(UsageError):
         super().__init__(f"{name} {problem}.")
 
 
-def looks_like_one(content: str | bytes) -> bool:
+def looks_like_notebook(content: str | bytes) -> bool:
     """For a notebook that was renamed, or that came without a name."""
     whole = content if isinstance(content, str) else content.decode(errors="replace")
     is_json = text.normalise(whole[:64]).lstrip().startswith("{")

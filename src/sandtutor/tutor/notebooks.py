@@ -53,7 +53,11 @@ def code_of_cell(source: str, line: int | None) -> str:
 def with_cell_named(evidence: Evidence, feedback: Feedback) -> Feedback:
     """Say where the feedback's line is in the notebook, which has no such numbers of its own."""
     source = evidence.code.get(feedback.file or "", "")
-    if not feedback.line or not cells.is_ours(source) or not (found := cells.locate(source, feedback.line)):
+    if (
+        not feedback.line
+        or not cells.is_from_ipynb(source)
+        or not (found := cells.locate(source, feedback.line))
+    ):
         return feedback
     number, cell = found
     sentence = (

@@ -9,7 +9,7 @@ from sandtutor.authoring.generating.outline import MIN_CASES, Outline, UnfitErro
 from sandtutor.execution.reports import Behaved
 from sandtutor.exercises import Exercise, literals
 from sandtutor.exercises.content import Case
-from sandtutor.guest.repair.source import Edit
+from sandtutor.guest.repair.editing import Edit
 from sandtutor.judge import values
 from sandtutor.judge.cases import would_pass
 from sandtutor.judge.context import NotRunError

@@ -9,7 +9,7 @@ import itertools
 from types import CoroutineType, GeneratorType, TracebackType
 from typing import Any
 
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 from . import copies, errors, proxies, tables
 from .names import Libraries
 from .sharing import Shared

@@ -16,7 +16,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 from . import tables
 
 __builtins__ = BUILTINS

@@ -10,7 +10,7 @@ from time import time_ns
 from typing import Any
 
 from ..loading import write_file
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

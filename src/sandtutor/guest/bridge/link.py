@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .. import console
 from ..channel import MAX_ACROSS, Channel
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 from . import proxies
 from .codec import Codec
 from .folders import SharedFolder

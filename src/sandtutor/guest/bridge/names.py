@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, Metho
 from types import WrapperDescriptorType as SlotType
 from typing import Any
 
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 from .copies import PLAIN_BASES
 from .names import Location
 

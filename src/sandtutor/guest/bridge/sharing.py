@@ -7,7 +7,7 @@ from operator import is_
 from sys import getrefcount
 from typing import Any
 
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 from . import copies, tables
 
 __builtins__ = BUILTINS

@@ -32,7 +32,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         skip_sleeps()
         _mark_prompts(guest)
         if case["call"] is None:
-            console.type_in(case["stdin"])
+            console.set_stdin(case["stdin"])
             guest.start_tracing("all")
             code = workspace.run_as_main(case["args"])
         else:
@@ -48,7 +48,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     guest = workspace.guest
     sys.argv = [workspace.entry + ".py", *case["args"]]
-    console.type_in(b"")
+    console.set_stdin(b"")
     streams = console.streams()
     guest.start_tracing("all")
     try:
@@ -59,8 +59,8 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     guest.channel.send("Imported")
     console.flush()
     os.write(1, output_markers.CALL.encode())
-    if case["stdin"] or not console.still_has(streams):
-        console.type_in(case["stdin"])
+    if case["stdin"] or not console.streams_are_intact(streams):
+        console.set_stdin(case["stdin"])
     guest.start_tracing("calls")
     try:
         if case["setup"]:

@@ -21,8 +21,8 @@ from ..bridge.folders import SharedFolder
 from ..bridge.link import BrokenBridgeError, Link
 from ..bridge.names import Libraries, Location
 from ..determinism import seed_random
+from ..original_builtins import BUILTINS
 from ..program import ROLES, GuestProgram
-from ..tracing.originals import BUILTINS
 from . import cases, whole_programs
 from .recording import Recorder
 from .surroundings import Surroundings

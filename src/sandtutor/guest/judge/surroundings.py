@@ -12,7 +12,7 @@ from typing import Any
 
 from .. import sleeps
 from ..bridge.names import UNLISTED_CLASSES, Location
-from ..tracing.originals import BUILTINS
+from ..original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

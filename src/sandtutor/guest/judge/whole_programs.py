@@ -51,7 +51,7 @@ def run(
         if seed is not None:
             seed_random(seed)
         if stdin is not None:
-            console.type_in(stdin)
+            console.set_stdin(stdin)
         if merges:
             sys.stderr = sys.stdout
         vars(os)["_exit"] = sys.exit

@@ -8,17 +8,17 @@ import bisect
 import re
 from types import CodeType
 
-from .source import Function, Patch, Source
+from .editing import EditableSource, Function, Patch
 
 # A bare `except` would also catch what stops a candidate that does not end.
 _BARE_EXCEPT = re.compile(r"^(\s*except)\s*:", re.MULTILINE)
 _MAX_KEPT = 3000
 
 
-class Pieces:
+class PieceCompiler:
     """With `apart`, every statement is a piece, so that one can fail and the next still run."""
 
-    def __init__(self, source: Source, path: str, *, apart: bool) -> None:
+    def __init__(self, source: EditableSource, path: str, *, apart: bool) -> None:
         self._text, self._path = source.text, path
         self._flags = __future__.annotations.compiler_flag if "__future__" in source.text else 0
         self._kept: dict[tuple[int, str], CodeType | None] = {}

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Iterator
 
 from . import reading
-from .source import Function, Source
+from .editing import EditableSource, Function
 
 Sign = tuple[str, str, int, str, str]  # kind, file, line, function, name
 _Found = Iterator[tuple[str, ast.stmt | ast.expr, str]]
 
 
-def find(source: Source) -> Iterator[Sign]:
+def find(source: EditableSource) -> Iterator[Sign]:
     for scope in source.nodes:
         if isinstance(scope, Function | ast.Module):
             name = scope.name if isinstance(scope, Function) else "<module>"
@@ -36,7 +36,7 @@ def _of_function(function: Function) -> _Found:
             yield "unused_parameter", function, name
 
 
-def _within(source: Source, scope: reading.Scope) -> _Found:
+def _within(source: EditableSource, scope: reading.Scope) -> _Found:
     for node in reading.own_nodes(scope):
         if node not in source.parent:
             continue
@@ -81,12 +81,12 @@ def _is_a_value(scope: reading.Scope, node: ast.Expr) -> bool:
     return not isinstance(node.value, ast.Name) or node.value.id in reading.variables(scope)
 
 
-def _is_listed(source: Source, node: ast.Call) -> bool:
+def _is_listed(source: EditableSource, node: ast.Call) -> bool:
     parent = source.parent[node]
     return reading.is_call_of(parent, "list", "tuple") or isinstance(
         parent, ast.For | ast.comprehension | ast.Assign
     )
 
 
-def _is_function(source: Source, scope: reading.Scope, name: str) -> bool:
+def _is_function(source: EditableSource, scope: reading.Scope, name: str) -> bool:
     return name not in reading.variables(scope) and any(one.name == name for one in reading.functions(source))

@@ -6,7 +6,7 @@ import ast
 import builtins
 import functools
 
-from .source import Function, Loop, Source
+from .editing import EditableSource, Function, Loop
 
 Scope = Function | ast.Module
 _BUILT_IN = frozenset(dir(builtins))
@@ -60,7 +60,7 @@ def bound(scope: ast.AST) -> set[str]:
     return names
 
 
-def is_defined(source: Source, node: ast.Name) -> bool:
+def is_defined(source: EditableSource, node: ast.Name) -> bool:
     """In the file itself, or built in. A prelude or an `import *` may define more."""
     scope: ast.AST = node
     while scope in source.parent:
@@ -70,7 +70,7 @@ def is_defined(source: Source, node: ast.Name) -> bool:
     return node.id in _BUILT_IN
 
 
-def functions(source: Source) -> list[Function]:
+def functions(source: EditableSource) -> list[Function]:
     return [node for node in source.tree.body if isinstance(node, Function)]
 
 

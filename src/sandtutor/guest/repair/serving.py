@@ -10,8 +10,8 @@ from ..channel import Channel
 from ..judge.workspace import Workspace
 from ..program import ROLES, GuestProgram
 from . import edits, findings, trials
-from .candidates import Pieces
-from .source import Source
+from .candidates import PieceCompiler
+from .editing import EditableSource
 
 _MAX_EDITS = 4000
 _MAX_SIGNS = 200
@@ -23,7 +23,7 @@ class RepairServer:
         self._channel: Channel = guest.channel
         workspace = Workspace(guest, job)
         warnings.simplefilter("ignore")
-        self._sources: list[Source] = []
+        self._sources: list[EditableSource] = []
         self._masked: dict[str, set[int]] = {}
         notebooks = guest.notebooks
         # What the text seems to lack may be in a magic, or in a cell that Python cannot read.
@@ -33,11 +33,11 @@ class RepairServer:
             if notebooks and name in notebooks.scripts:
                 text, self._masked[name] = _masked(notebooks.scripts[name], text)
             try:
-                self._sources.append(Source(name, text))
+                self._sources.append(EditableSource(name, text))
             except SyntaxError:
                 continue  # It matters only if it is imported.
         self._pieces = {
-            source.file: Pieces(
+            source.file: PieceCompiler(
                 source,
                 f"{workspace.folder}/{source.file}",
                 apart=job["keep_going"] or source.file in self._masked,

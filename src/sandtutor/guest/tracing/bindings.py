@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .originals import BUILTINS
+from ..original_builtins import BUILTINS
 from .source import COMPREHENSIONS, Source, bound_name, kind, within
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ from itertools import islice
 from sys import _getframe
 from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
 
-from .originals import BUILTINS
+from ..original_builtins import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

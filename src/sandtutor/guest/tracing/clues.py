@@ -6,9 +6,9 @@ from itertools import islice
 from sys import stdlib_module_names
 from types import ModuleType
 
+from ..original_builtins import BUILTINS
 from . import bindings
 from .classes import ABSENT, attributes, class_name, is_fixed, names_in, namespaces
-from .originals import BUILTINS
 from .safe_eval import is_plain
 from .safe_repr import show
 from .sites import CrashSite

@@ -7,9 +7,9 @@ from gc import disable, enable, isenabled
 from itertools import islice
 from types import TracebackType
 
+from ..original_builtins import BUILTINS
 from ..places import Places
 from .expression import describe
-from .originals import BUILTINS
 from .safe_repr import variables, without_folder
 from .sites import CrashSite, Files
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import islice
 from types import MethodType
 
+from ..original_builtins import BUILTINS
 from . import bindings, clues
 from .classes import ABSENT, is_fixed, is_one_of, type_name
-from .originals import BUILTINS
 from .origins import Trail
 from .safe_eval import is_small_number, length
 from .safe_repr import show

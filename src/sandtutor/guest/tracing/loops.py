@@ -5,7 +5,7 @@ from __future__ import annotations
 import _ast as ast
 from types import FrameType
 
-from .originals import BUILTINS
+from ..original_builtins import BUILTINS
 from .safe_repr import attributes, show
 from .source import children, within
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from _io import TextIOWrapper
 from types import MethodType
 
+from ..original_builtins import BUILTINS
 from . import bindings
 from .classes import type_name
-from .originals import BUILTINS
 from .sites import CrashSite
 from .source import Source, kind, last_name, within
 

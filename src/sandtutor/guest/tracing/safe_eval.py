@@ -7,8 +7,8 @@ from collections import deque
 from itertools import islice
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, WrapperDescriptorType
 
+from ..original_builtins import BUILTINS
 from .classes import ABSENT, attributes, in_slot, inherited, is_one_of
-from .originals import BUILTINS
 from .source import kind
 
 TYPE_CHECKING = False

@@ -6,8 +6,8 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from itertools import islice
 from types import BuiltinFunctionType, FrameType, FunctionType, GeneratorType, MethodType, ModuleType
 
+from ..original_builtins import BUILTINS
 from .classes import attributes, class_name, in_slot, is_fixed, is_one_of, module_of, names_in, type_name
-from .originals import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

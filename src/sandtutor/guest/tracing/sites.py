@@ -6,9 +6,9 @@ from itertools import islice
 from opcode import opname
 from types import CodeType, FunctionType, MethodType, TracebackType
 
+from ..original_builtins import BUILTINS
 from ..places import Places
 from .classes import ABSENT, inherited, names_in
-from .originals import BUILTINS
 from .safe_eval import SafeEvaluator
 from .source import COMPREHENSIONS, FUNCTIONS, Source, kind, within
 

@@ -9,8 +9,8 @@ from os import O_RDONLY, close, read
 from os import open as open_file
 from sys import modules
 
+from ..original_builtins import BUILTINS
 from .classes import attributes
-from .originals import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

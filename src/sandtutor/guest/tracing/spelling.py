@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .originals import BUILTINS
+from ..original_builtins import BUILTINS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

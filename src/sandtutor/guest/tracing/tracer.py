@@ -7,9 +7,9 @@ from _collections_abc import Callable
 from types import FrameType
 
 from ..channel import Channel
+from ..original_builtins import BUILTINS
 from ..places import Places
 from . import loops
-from .originals import BUILTINS
 from .safe_repr import show, type_name, variables, without_folder
 
 TYPE_CHECKING = False

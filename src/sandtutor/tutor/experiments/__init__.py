@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sandtutor import judge
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.execution.traces import CodeFinding, Trace
-from sandtutor.guest.repair.source import Edit
+from sandtutor.guest.repair.editing import Edit
 from sandtutor.judge import CheckContext, CheckOutcome
 from sandtutor.judge.context import NotRunError
 from sandtutor.judge.outcomes import TestOutcome

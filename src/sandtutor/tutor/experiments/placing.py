@@ -4,7 +4,7 @@ import re
 
 from sandtutor.execution.reports import Frame
 from sandtutor.execution.traces import CodeFinding, Trace
-from sandtutor.guest.repair.source import Edit
+from sandtutor.guest.repair.editing import Edit
 from sandtutor.judge import CheckContext
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.tutor.experiments.repair_cell import Candidate

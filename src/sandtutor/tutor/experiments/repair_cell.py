@@ -11,7 +11,7 @@ from sandtutor.execution import reports
 from sandtutor.execution.reports import Behaved
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.execution.traces import CodeFinding
-from sandtutor.guest.repair.source import Edit, Patch
+from sandtutor.guest.repair.editing import Edit, Patch
 from sandtutor.judge import CheckContext
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sandtutor.guest.repair.source import ANYWHERE, Edit
+from sandtutor.guest.repair.editing import ANYWHERE, Edit
 from sandtutor.tutor.experiments.probes import Probe
 from sandtutor.tutor.experiments.repair_cell import Budget, Candidate
 from sandtutor.tutor.experiments.trials import Trials

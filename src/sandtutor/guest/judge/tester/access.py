@@ -6,7 +6,7 @@ import types
 from typing import Any
 from unittest import mock
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -8,7 +8,7 @@ import shlex
 import sys
 from typing import Any, NamedTuple
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

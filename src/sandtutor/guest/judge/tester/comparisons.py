@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 from ...bridge import copies, proxies
 from ...bridge.errors import UnsupportedError
 from ...bridge.proxies import Mirror, is_proxy
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from .identity import same
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from typing import Any
 
 from ...bridge.errors import UnsupportedError
 from ...bridge.proxies import is_proxy
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from .identity import unwrapped
 from .link import TestLink
 

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from ...loading import module_name
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from .. import DOCTEST_SUFFIX
 from .identity import same
 from .link import TestLink

@@ -17,7 +17,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ...bridge.proxies import is_proxy
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from . import identity
 from .link import TestLink
 from .namespaces import Namespace, may_enter, names_used

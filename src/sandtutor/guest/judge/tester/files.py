@@ -13,7 +13,7 @@ from os.path import normpath
 from typing import TYPE_CHECKING, Any
 
 from ...bridge.folders import SharedFolder
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

@@ -14,7 +14,7 @@ from typing import Any
 from ...bridge import proxies
 from ...bridge.copies import FIXED, HOOK_NAMES
 from ...bridge.proxies import Mirror, is_proxy
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

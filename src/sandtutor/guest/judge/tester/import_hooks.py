@@ -13,7 +13,7 @@ from unittest import mock
 from ...bridge import errors
 from ...bridge.proxies import is_proxy
 from ...loading import module_name
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from .identity import same
 from .link import TestLink
 from .namespaces import may_enter, names_used

@@ -23,7 +23,7 @@ from ...bridge.link import Link
 from ...bridge.names import Libraries, Location
 from ...bridge.proxies import is_proxy
 from ...channel import Channel
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from . import access, subclasses
 from .comparisons import Comparisons
 from .files import TestsFolder
@@ -121,7 +121,7 @@ class TestLink(Link):
         super().__init__(channel, folder)
         own = {name: data for name, data in job["files"].items() if name not in job["learners_files"]}
         learners = {name: job["files"][name] for name in job["learners_files"]}
-        self.descriptors = channel.orders, channel.reports
+        self.descriptors = channel.commands, channel.reports
         self.expected_names: list[str] = job["expected_names"]
         self.libraries = Libraries(folder, job["provided"])
         self.provenance = Provenance(own)

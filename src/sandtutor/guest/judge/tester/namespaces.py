@@ -7,7 +7,7 @@ from collections.abc import Iterator, MutableMapping
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 
 from ...bridge.names import Libraries, Location
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -12,7 +12,7 @@ from io import FileIO
 from types import GenericAlias
 from typing import Any, ClassVar, Self
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from . import commands
 from .dynamic_code import decides
 from .link import TestLink

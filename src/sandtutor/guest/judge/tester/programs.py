@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 from .link import TestLink
 
 __builtins__ = BUILTINS

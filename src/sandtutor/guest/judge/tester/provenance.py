@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from types import CodeType
 from typing import Literal
 
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...bridge.proxies import OPERATORS, About, Mirror
-from ...tracing.originals import BUILTINS
+from ...original_builtins import BUILTINS
 
 if TYPE_CHECKING:
     from .link import TestLink

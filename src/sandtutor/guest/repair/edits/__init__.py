@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from .. import reading
-from ..source import ANYWHERE, Edit, Function, Source
+from ..editing import ANYWHERE, Edit, EditableSource, Function
 from . import conditions, containers, files, flow, forms, names, numbers, returns
 from .rules import RULES
 
@@ -17,7 +17,7 @@ _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _MAX_COPIES = 4
 
 
-def propose(source: Source, wanted: list[str]) -> list[Edit]:
+def propose(source: EditableSource, wanted: list[str]) -> list[Edit]:
     """The likeliest first."""
     edits = [
         edit for node in source.nodes for rule in RULES.get(type(node), ()) for edit in rule(source, node)
@@ -29,7 +29,7 @@ def propose(source: Source, wanted: list[str]) -> list[Edit]:
     )
 
 
-def _repeated(source: Source, edits: Iterable[Edit]) -> Iterator[Edit]:
+def _repeated(source: EditableSource, edits: Iterable[Edit]) -> Iterator[Edit]:
     """People copy a line, or a whole function, with its mistake. All of the copies take one edit."""
     copies: dict[tuple[object, ...], dict[int, Edit]] = {}
     for edit in edits:
@@ -42,7 +42,7 @@ def _repeated(source: Source, edits: Iterable[Edit]) -> Iterator[Edit]:
             yield first._replace(needs=ANYWHERE, also=tuple(edit.line for edit in others), patches=patches)
 
 
-def _shape(source: Source, edit: Edit) -> tuple[object, ...]:
+def _shape(source: EditableSource, edit: Edit) -> tuple[object, ...]:
     """The line and what is done to it, with each variable called by its place among its function's."""
     places = _places(source, edit.function)
     texts = (source.lines[edit.line - 1].partition("#")[0], edit.part, *(new for _, _, new in edit.patches))
@@ -52,6 +52,6 @@ def _shape(source: Source, edit: Edit) -> tuple[object, ...]:
 
 
 @functools.cache
-def _places(source: Source, function: str) -> dict[str, str]:
+def _places(source: EditableSource, function: str) -> dict[str, str]:
     scopes = (node for node in source.nodes if isinstance(node, Function) and node.name == function)
     return {name: f"${number}" for number, name in enumerate(reading.variables(next(scopes, source.tree)))}

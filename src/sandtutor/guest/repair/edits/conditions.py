@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from ..editing import EditableSource
 from ..reading import collections, is_constant, is_empty
-from ..source import Source
 from .rules import Edits, on
 
 _BOUNDARY, _FLIPPED, _OTHER = ("boundary", 1), ("flipped_condition", 2), ("wrong_comparison", 3)
@@ -31,7 +31,7 @@ _INSTEAD: dict[type, dict[str, tuple[str, int]]] = {
 
 
 @on(ast.Compare)
-def other_comparison(source: Source, node: ast.Compare) -> Edits:
+def other_comparison(source: EditableSource, node: ast.Compare) -> Edits:
     operands = [node.left, *node.comparators]
     for left, sign, right in zip(operands, node.ops, node.comparators, strict=False):
         for new, (kind, cost) in _INSTEAD[type(sign)].items():
@@ -50,7 +50,7 @@ def other_comparison(source: Source, node: ast.Compare) -> Edits:
 
 
 @on(ast.Compare)
-def test_for_empty(source: Source, node: ast.Compare) -> Edits:
+def test_for_empty(source: EditableSource, node: ast.Compare) -> Edits:
     match node:
         case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as sign], [other]):
             new = f"(len({name}) {'==' if isinstance(sign, ast.Eq | ast.Is) else '!='} 0)"
@@ -61,7 +61,7 @@ def test_for_empty(source: Source, node: ast.Compare) -> Edits:
 
 
 @on(ast.BoolOp)
-def joined_conditions(source: Source, node: ast.BoolOp) -> Edits:
+def joined_conditions(source: EditableSource, node: ast.BoolOp) -> Edits:
     word, other = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
     parts = [source.atom(value) for value in node.values]
     for left, right in zip(node.values, node.values[1:], strict=False):
@@ -74,7 +74,7 @@ def joined_conditions(source: Source, node: ast.BoolOp) -> Edits:
     yield from _incomplete(source, node, word, other)
 
 
-def _incomplete(source: Source, node: ast.BoolOp, word: str, other: str) -> Edits:
+def _incomplete(source: EditableSource, node: ast.BoolOp, word: str, other: str) -> Edits:
     """`x == a or b`, and `a and b in x`."""
     first, *others = node.values
     if isinstance(first, ast.Compare) and not any(isinstance(one, ast.Compare) for one in others):
@@ -90,13 +90,13 @@ def _incomplete(source: Source, node: ast.BoolOp, word: str, other: str) -> Edit
 
 
 @on(ast.If, ast.While, ast.IfExp)
-def negation(source: Source, node: ast.If | ast.While | ast.IfExp) -> Edits:
+def negation(source: EditableSource, node: ast.If | ast.While | ast.IfExp) -> Edits:
     if not isinstance(node.test, ast.Compare | ast.UnaryOp | ast.Constant):
         yield source.rewrite("flipped_condition", node.test, 3, f" not {source.atom(node.test)}")
 
 
 @on(ast.UnaryOp)
-def without_sign(source: Source, node: ast.UnaryOp) -> Edits:
+def without_sign(source: EditableSource, node: ast.UnaryOp) -> Edits:
     if isinstance(node.op, ast.Not):
         yield source.rewrite("flipped_condition", node, 3, source.atom(node.operand))
     elif not isinstance(node.operand, ast.Constant):
@@ -104,7 +104,7 @@ def without_sign(source: Source, node: ast.UnaryOp) -> Edits:
 
 
 @on(ast.If)
-def branches(source: Source, node: ast.If) -> Edits:
+def branches(source: EditableSource, node: ast.If) -> Edits:
     start, block = source.start(node), source.block(node)
     if source.is_elif(node):
         yield source.edit("skipped_branch", node, 3, (start, start + 2, ""), runs=False)
@@ -119,7 +119,7 @@ def branches(source: Source, node: ast.If) -> Edits:
         yield source.edit("if_for_while", node, 4, (start, start + 2, "while"))
 
 
-def _tested_earlier(source: Source, node: ast.If) -> Edits:
+def _tested_earlier(source: EditableSource, node: ast.If) -> Edits:
     """A copy of the branch goes in front of those that were keeping it from its turn."""
     top: ast.AST = node
     while source.is_elif(top):
@@ -132,14 +132,14 @@ def _tested_earlier(source: Source, node: ast.If) -> Edits:
 
 
 @on(ast.Expr)
-def comparison_alone(source: Source, node: ast.Expr) -> Edits:
+def comparison_alone(source: EditableSource, node: ast.Expr) -> Edits:
     match node.value:
         case ast.Compare(left, [ast.Eq()], [right]):
             yield source.edit("comparison_for_assignment", node, 0, source.swap_sign(left, right, "="))
 
 
 @on(ast.Constant)
-def quoted_value(source: Source, node: ast.Constant) -> Edits:
+def quoted_value(source: EditableSource, node: ast.Constant) -> Edits:
     if is_constant(node, str) and isinstance(text := node.value, str):
         if text.capitalize() in ("True", "False", "None") or text.lstrip("-").isdigit():
             yield source.rewrite("quoted_value", node, 1, text.capitalize())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .. import reading
-from ..source import Function, Source
+from ..editing import EditableSource, Function
 from .rules import Edits, on
 
 _IN_PLACE = ("append", "extend", "insert", "remove", "sort", "reverse", "add", "update", "discard", "clear")
@@ -18,7 +18,7 @@ _AS_A_VALUE = {
 
 
 @on(ast.For, ast.comprehension)
-def loop_over(source: Source, loop: ast.For | ast.comprehension) -> Edits:
+def loop_over(source: EditableSource, loop: ast.For | ast.comprehension) -> Edits:
     over, text = loop.iter, source.of(loop.iter)
     match over:
         case ast.Call(ast.Name("range"), [*_, ast.Call(ast.Name("len"), [items])]):
@@ -52,7 +52,7 @@ def loop_over(source: Source, loop: ast.For | ast.comprehension) -> Edits:
         yield source.edit("swapped_values", loop.target, 2, *patches)
 
 
-def _inner_range(source: Source, loop: ast.For) -> Edits:
+def _inner_range(source: EditableSource, loop: ast.For) -> Edits:
     match source.loop_around(loop), loop.iter:
         case ast.For(ast.Name(outer)), ast.Call(ast.Name("range"), [*_, end] as ends) if len(ends) < 3:
             for new in (
@@ -65,7 +65,7 @@ def _inner_range(source: Source, loop: ast.For) -> Edits:
 
 
 @on(ast.ClassDef)
-def shared_by_class(source: Source, node: ast.ClassDef) -> Edits:
+def shared_by_class(source: EditableSource, node: ast.ClassDef) -> Edits:
     start = next((one for one in node.body if isinstance(one, Function) and one.name == "__init__"), None)
     for one in node.body:
         if isinstance(one, ast.Assign) and isinstance(one.value, ast.List | ast.Dict):
@@ -79,7 +79,7 @@ def shared_by_class(source: Source, node: ast.ClassDef) -> Edits:
 
 
 @on(ast.For)
-def whole_for_part(source: Source, loop: ast.For) -> Edits:
+def whole_for_part(source: EditableSource, loop: ast.For) -> Edits:
     """A use of the loop's variable where its item was meant, or one piece of that item."""
     if not isinstance(loop.target, ast.Name):
         return
@@ -101,7 +101,7 @@ def whole_for_part(source: Source, loop: ast.For) -> Edits:
 
 
 @on(ast.Call)
-def in_place(source: Source, node: ast.Call) -> Edits:
+def in_place(source: EditableSource, node: ast.Call) -> Edits:
     match node.func:
         case ast.Attribute(owner, method) if method in _IN_PLACE:
             parent, text = source.parent[node], source.of(owner)
@@ -134,7 +134,7 @@ def in_place(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.Expr)
-def discarded(source: Source, node: ast.Expr) -> Edits:
+def discarded(source: EditableSource, node: ast.Expr) -> Edits:
     value = node.value
     match value:
         case ast.Call(ast.Attribute(_, method)) if method in _IN_PLACE:
@@ -150,7 +150,7 @@ def discarded(source: Source, node: ast.Expr) -> Edits:
 
 
 @on(ast.AugAssign, ast.BinOp)
-def item_for_list(source: Source, node: ast.AugAssign | ast.BinOp) -> Edits:
+def item_for_list(source: EditableSource, node: ast.AugAssign | ast.BinOp) -> Edits:
     if not isinstance(node.op, ast.Add):
         return
     for item in (node.value,) if isinstance(node, ast.AugAssign) else (node.left, node.right):
@@ -169,7 +169,7 @@ def item_for_list(source: Source, node: ast.AugAssign | ast.BinOp) -> Edits:
 
 
 @on(ast.Assign)
-def kind_of_container(source: Source, node: ast.Assign) -> Edits:
+def kind_of_container(source: EditableSource, node: ast.Assign) -> Edits:
     name, value = source.of(node.targets[0]), node.value
     if reading.is_empty(value):
         for new in sorted({"[]", "()", "{}", "set()"} - {source.of(value)}):
@@ -183,7 +183,7 @@ def kind_of_container(source: Source, node: ast.Assign) -> Edits:
 
 
 @on(ast.FunctionDef)
-def own_copy(source: Source, function: Function) -> Edits:
+def own_copy(source: EditableSource, function: Function) -> Edits:
     for name in reading.parameters(function):
         if name in reading.collections(function) and (change := _first_change(function, name)):
             patch = source.before(function.body[0], f"{name} = {name}.copy()")

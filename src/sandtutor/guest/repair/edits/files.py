@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 
 from .. import reading
-from ..source import Source
+from ..editing import EditableSource
 from .rules import Edits, on
 
 _OTHER_MODES = {"w": ("a",), "a": ("w",), "r": ("w", "a"), "x": ("w",), "r+": ("w",), "a+": ("w",)}
 
 
 @on(ast.Call)
-def mode(source: Source, node: ast.Call) -> Edits:
+def mode(source: EditableSource, node: ast.Call) -> Edits:
     if not reading.is_call_of(node, "open") or not node.args:
         return
     match [*node.args[1:2], *(word.value for word in node.keywords if word.arg == "mode")]:
@@ -26,7 +26,7 @@ def mode(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.Module, ast.FunctionDef)
-def line_breaks(source: Source, scope: reading.Scope) -> Edits:
+def line_breaks(source: EditableSource, scope: reading.Scope) -> Edits:
     written = _written(scope)
     names = {name for text in written for name in reading.read(text)}
     pieces = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .. import reading
-from ..source import ANYWHERE, Function, Loop, Source
+from ..editing import ANYWHERE, EditableSource, Function, Loop
 from .rules import Edits, on
 
 _STATEMENTS = (
@@ -26,7 +26,7 @@ def _is_idle(node: ast.stmt) -> bool:
 
 
 @on(*_STATEMENTS)
-def moved_out(source: Source, node: ast.stmt) -> Edits:
+def moved_out(source: EditableSource, node: ast.stmt) -> Edits:
     """It goes, with the rest of its block, to just after a loop or branch that it was in."""
     if source.is_elif(node) or _is_idle(node):
         return
@@ -57,7 +57,7 @@ def moved_out(source: Source, node: ast.stmt) -> Edits:
 
 
 @on(*_STATEMENTS)
-def moved_in(source: Source, node: ast.stmt) -> Edits:
+def moved_in(source: EditableSource, node: ast.stmt) -> Edits:
     block = source.block(node)
     earlier = block[: block.index(node)][-1:]
     for _ in range(3):
@@ -74,7 +74,7 @@ def moved_in(source: Source, node: ast.stmt) -> Edits:
 
 
 @on(*_STATEMENTS)
-def other_order(source: Source, node: ast.stmt) -> Edits:
+def other_order(source: EditableSource, node: ast.stmt) -> Edits:
     block = source.block(node)
     number = block.index(node)
     if not number or _is_idle(node) or isinstance(node, ast.Return | ast.Break):
@@ -88,7 +88,7 @@ def other_order(source: Source, node: ast.stmt) -> Edits:
 
 
 @on(ast.If)
-def check_in_loop(source: Source, node: ast.If) -> Edits:
+def check_in_loop(source: EditableSource, node: ast.If) -> Edits:
     """A test that does not depend on the turn, in a place that it may never reach."""
     scope = source.scope(node)
     is_nested = source.parent[node] is not scope
@@ -101,7 +101,7 @@ def check_in_loop(source: Source, node: ast.If) -> Edits:
 
 
 @on(*_STATEMENTS)
-def extra_line(source: Source, node: ast.stmt) -> Edits:
+def extra_line(source: EditableSource, node: ast.stmt) -> Edits:
     if _is_idle(node) or isinstance(node, Loop):
         return
     if isinstance(node, ast.If):
@@ -126,7 +126,7 @@ def _kind_of_extra(node: ast.stmt) -> str:
 
 
 @on(ast.Assign)
-def reset(source: Source, node: ast.Assign) -> Edits:
+def reset(source: EditableSource, node: ast.Assign) -> Edits:
     if not (isinstance(node.value, ast.Constant) or reading.is_empty(node.value)):
         return
     name, block = source.of(node.targets[0]), source.block(node)
@@ -141,14 +141,14 @@ def reset(source: Source, node: ast.Assign) -> Edits:
 
 
 @on(ast.If)
-def missing_break(source: Source, node: ast.If) -> Edits:
+def missing_break(source: EditableSource, node: ast.If) -> Edits:
     for branch in (node.body, node.orelse) if source.loop_around(node) else ():
         if branch and isinstance(last := branch[-1], ast.Assign | ast.AugAssign | ast.Expr):
             yield source.edit("missing_break", last, 4, source.after(last, "break"))
 
 
 @on(ast.Continue, ast.Pass)
-def going_on(source: Source, node: ast.Continue | ast.Pass) -> Edits:
+def going_on(source: EditableSource, node: ast.Continue | ast.Pass) -> Edits:
     if source.loop_around(node):
         yield source.rewrite("missing_break", node, 3, "break")
     if isinstance(node, ast.Continue):
@@ -156,7 +156,7 @@ def going_on(source: Source, node: ast.Continue | ast.Pass) -> Edits:
 
 
 @on(ast.Assign)
-def both_at_once(source: Source, node: ast.Assign) -> Edits:
+def both_at_once(source: EditableSource, node: ast.Assign) -> Edits:
     block, name = source.block(node), source.of(node.targets[0])
     for later in block[block.index(node) + 1 :][:1]:
         if isinstance(later, ast.Assign) and name in source.of(later.value):
@@ -168,7 +168,7 @@ def both_at_once(source: Source, node: ast.Assign) -> Edits:
 
 
 @on(ast.FunctionDef)
-def never_called(source: Source, function: ast.FunctionDef) -> Edits:
+def never_called(source: EditableSource, function: ast.FunctionDef) -> Edits:
     if (
         function in source.tree.body
         and not function.args.args
@@ -179,7 +179,7 @@ def never_called(source: Source, function: ast.FunctionDef) -> Edits:
 
 
 @on(ast.While)
-def missing_update(source: Source, loop: ast.While) -> Edits:
+def missing_update(source: EditableSource, loop: ast.While) -> Edits:
     variables = reading.variables(source.scope(loop))
     for name in [name for name in variables if name in reading.read(loop.test)][:4]:
         updates = [f"{name} += 1", f"{name} -= 1", f"{name} //= 10", f"{name} //= 2", f"{name} = {name}[1:]"]

@@ -6,7 +6,7 @@ import ast
 import itertools
 
 from .. import reading
-from ..source import Source
+from ..editing import EditableSource
 from .rules import Edits, on
 
 _CONVERSIONS = ("list", "tuple", "int", "str", "float", "set")
@@ -16,7 +16,7 @@ _ORDERING = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 @on(ast.Return)
-def kind_of_answer(source: Source, node: ast.Return) -> Edits:
+def kind_of_answer(source: EditableSource, node: ast.Return) -> Edits:
     if not (value := node.value) or isinstance(value, ast.Constant | ast.Compare):
         return
     text = source.atom(value)
@@ -33,7 +33,7 @@ def kind_of_answer(source: Source, node: ast.Return) -> Edits:
 
 
 @on(ast.Call)
-def conversion(source: Source, node: ast.Call) -> Edits:
+def conversion(source: EditableSource, node: ast.Call) -> Edits:
     text = source.of(node)
     if _is_bare_input(source, node):
         yield source.rewrite("letter_case", node, 3, f"{text}.lower()")
@@ -47,12 +47,12 @@ def conversion(source: Source, node: ast.Call) -> Edits:
             yield source.rewrite("set_order", node, 1, f"dict.fromkeys({source.of(node.args[0])})")
 
 
-def _is_bare_input(source: Source, node: ast.AST) -> bool:
+def _is_bare_input(source: EditableSource, node: ast.AST) -> bool:
     return reading.is_call_of(node, "input") and not reading.is_call_of(source.parent[node], "int", "float")
 
 
 @on(ast.Module)
-def typed_numbers(source: Source, _: ast.Module) -> Edits:
+def typed_numbers(source: EditableSource, _: ast.Module) -> Edits:
     """Two texts add up without an error, so one of them alone may not be enough to convert."""
     calls = [node for node in source.nodes if isinstance(node, ast.Call) and _is_bare_input(source, node)]
     calls.sort(key=source.start)
@@ -65,7 +65,7 @@ def typed_numbers(source: Source, _: ast.Module) -> Edits:
 
 
 @on(ast.Call)
-def printing(source: Source, node: ast.Call) -> Edits:
+def printing(source: EditableSource, node: ast.Call) -> Edits:
     if not reading.is_call_of(node, "print") or not node.args:
         return
     if len(node.args) == 1 and not reading.is_constant(node.args[0], str):
@@ -79,7 +79,7 @@ def printing(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.BinOp, ast.Compare, ast.AugAssign)
-def text_or_number(source: Source, node: ast.BinOp | ast.Compare | ast.AugAssign) -> Edits:
+def text_or_number(source: EditableSource, node: ast.BinOp | ast.Compare | ast.AugAssign) -> Edits:
     is_sum = not isinstance(node, ast.Compare) and isinstance(node.op, ast.Add)
     operands = [node.value] if isinstance(node, ast.AugAssign) else ast.iter_child_nodes(node)
     for operand in operands:
@@ -91,7 +91,7 @@ def text_or_number(source: Source, node: ast.BinOp | ast.Compare | ast.AugAssign
 
 
 @on(ast.Call)
-def ordering(source: Source, node: ast.Call) -> Edits:
+def ordering(source: EditableSource, node: ast.Call) -> Edits:
     name = node.func.attr if isinstance(node.func, ast.Attribute) else source.of(node.func)
     if name not in ("sort", "sorted", "min", "max"):
         return
@@ -107,7 +107,7 @@ def ordering(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.Compare)
-def compared_whole(source: Source, node: ast.Compare) -> Edits:
+def compared_whole(source: EditableSource, node: ast.Compare) -> Edits:
     sides = node.left, node.comparators[0]
     if len(node.ops) > 1 or not isinstance(node.left, ast.Name | ast.Subscript):
         return
@@ -120,7 +120,7 @@ def compared_whole(source: Source, node: ast.Compare) -> Edits:
 
 
 @on(ast.FunctionDef)
-def prepared_input(source: Source, function: ast.FunctionDef) -> Edits:
+def prepared_input(source: EditableSource, function: ast.FunctionDef) -> Edits:
     for name in reading.parameters(function):
         first = next((one for one in function.body if name in reading.read(one)), None)
         if first and name in reading.collections(function):

@@ -7,7 +7,7 @@ import builtins
 import difflib
 
 from .. import reading
-from ..source import ANYWHERE, Function, Source
+from ..editing import ANYWHERE, EditableSource, Function
 from .rules import Edits, on
 
 _MAX_OTHERS = 8
@@ -49,7 +49,7 @@ def _alike(name: str) -> list[str]:
 
 
 @on(ast.Name)
-def other_variable(source: Source, node: ast.Name) -> Edits:
+def other_variable(source: EditableSource, node: ast.Name) -> Edits:
     scope, parent = source.scope(node), source.parent[node]
     if isinstance(parent, ast.Call) and parent.func is node:
         return
@@ -70,7 +70,7 @@ def other_variable(source: Source, node: ast.Name) -> Edits:
 
 
 @on(ast.Constant)
-def quoted_name(source: Source, node: ast.Constant) -> Edits:
+def quoted_name(source: EditableSource, node: ast.Constant) -> Edits:
     known = (*reading.variables(source.scope(node)), *reading.assigned(source.tree))
     if (
         isinstance(name := node.value, str)
@@ -84,7 +84,7 @@ def _uses(scope: reading.Scope, name: str) -> list[ast.Name]:
     return [node for node in reading.own_nodes(scope) if isinstance(node, ast.Name) and node.id == name]
 
 
-def _undefined(source: Source, node: ast.Name) -> Edits:
+def _undefined(source: EditableSource, node: ast.Name) -> Edits:
     scope, name = source.scope(node), node.id
     uses = [use for use in _uses(scope, name) if use in source.parent]
     if uses[:1] != [node]:
@@ -101,7 +101,7 @@ def _undefined(source: Source, node: ast.Name) -> Edits:
     yield from _started(source, node, name)
 
 
-def _started(source: Source, node: ast.Name | ast.AugAssign, name: str) -> Edits:
+def _started(source: EditableSource, node: ast.Name | ast.AugAssign, name: str) -> Edits:
     scope = source.scope(node)
     for start in ("0", "[]", "''", "()", "False", "{}"):
         patch = source.before(scope.body[0], f"{name} = {start}")
@@ -109,7 +109,7 @@ def _started(source: Source, node: ast.Name | ast.AugAssign, name: str) -> Edits
 
 
 @on(ast.FunctionDef, ast.Module)
-def never_started(source: Source, scope: reading.Scope) -> Edits:
+def never_started(source: EditableSource, scope: reading.Scope) -> Edits:
     """A variable that gets its first value only in a loop or a branch, or only by adding to it."""
     certain = {*reading.parameters(scope), *(one.id for one in _set_outright(scope))}
     for name in reading.assigned(scope):
@@ -127,19 +127,19 @@ def _set_outright(scope: reading.Scope) -> list[ast.Name]:
     return [name for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)]
 
 
-def _is_read(source: Source, use: ast.Name) -> bool:
+def _is_read(source: EditableSource, use: ast.Name) -> bool:
     parent = source.parent.get(use)
     return bool(parent) and (isinstance(use.ctx, ast.Load) or isinstance(parent, ast.AugAssign))
 
 
-def _is_loop_variable(source: Source, use: ast.Name) -> bool:
+def _is_loop_variable(source: EditableSource, use: ast.Name) -> bool:
     loops = [loop for outer in source.around(use) for loop in (outer, *getattr(outer, "generators", ()))]
     targets = (loop.target for loop in loops if isinstance(loop, ast.For | ast.comprehension))
     return any(getattr(name, "id", "") == use.id for target in targets for name in ast.walk(target))
 
 
 @on(ast.Call)
-def other_function(source: Source, node: ast.Call) -> Edits:
+def other_function(source: EditableSource, node: ast.Call) -> Edits:
     called = node.func
     if isinstance(called, ast.Name):
         own = [function.name for function in reading.functions(source)]
@@ -167,7 +167,7 @@ def other_function(source: Source, node: ast.Call) -> Edits:
     yield from _arguments(source, node)
 
 
-def _arguments(source: Source, node: ast.Call) -> Edits:
+def _arguments(source: EditableSource, node: ast.Call) -> Edits:
     for left, right in zip(node.args, node.args[1:], strict=False):
         patches = source.swap(left, source.of(right)), source.swap(right, source.of(left))
         yield source.edit("swapped_values", node, 3, *patches)
@@ -187,7 +187,7 @@ def _arguments(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.Attribute)
-def not_called(source: Source, node: ast.Attribute) -> Edits:
+def not_called(source: EditableSource, node: ast.Attribute) -> Edits:
     parent = source.parent[node]
     is_method = node.attr in _METHODS or f"def {node.attr}(" in source.text
     if is_method and not (isinstance(parent, ast.Call) and parent.func is node):
@@ -195,7 +195,7 @@ def not_called(source: Source, node: ast.Attribute) -> Edits:
 
 
 @on(ast.Name)
-def function_not_called(source: Source, node: ast.Name) -> Edits:
+def function_not_called(source: EditableSource, node: ast.Name) -> Edits:
     parent = source.parent[node]
     for function in reading.functions(source):
         if function.name == node.id and not isinstance(parent, ast.Call | ast.keyword):
@@ -204,7 +204,7 @@ def function_not_called(source: Source, node: ast.Name) -> Edits:
 
 
 @on(ast.Subscript)
-def square_brackets(source: Source, node: ast.Subscript) -> Edits:
+def square_brackets(source: EditableSource, node: ast.Subscript) -> Edits:
     owner = node.value
     name = owner.attr if isinstance(owner, ast.Attribute) else source.of(owner)
     is_function = name in _METHODS or hasattr(builtins, name) or f"def {name}(" in source.text
@@ -213,7 +213,7 @@ def square_brackets(source: Source, node: ast.Subscript) -> Edits:
 
 
 @on(ast.FunctionDef)
-def method_without_self(source: Source, node: ast.FunctionDef) -> Edits:
+def method_without_self(source: EditableSource, node: ast.FunctionDef) -> Edits:
     if isinstance(source.parent[node], ast.ClassDef) and "self" not in reading.parameters(node):
         at = source.text.index("(", source.start(node)) + 1
         yield source.edit("missing_self", node, 0, (at, at, "self, "), name=node.name)._replace(
@@ -221,7 +221,7 @@ def method_without_self(source: Source, node: ast.FunctionDef) -> Edits:
         )
 
 
-def misnamed(source: Source, wanted: list[str]) -> Edits:
+def misnamed(source: EditableSource, wanted: list[str]) -> Edits:
     """`wanted` are the names that visible tests call."""
     definitions = [node for node in source.nodes if isinstance(node, Function | ast.ClassDef)]
     known = {node.name for node in definitions} | reading.bound(source.tree)

@@ -6,7 +6,7 @@ import ast
 import re
 
 from .. import reading
-from ..source import Loop, Source
+from ..editing import EditableSource, Loop
 from .rules import Edits, on
 
 _INSTEAD: dict[type, tuple[str, ...]] = {
@@ -24,7 +24,7 @@ _FIELD = re.compile(r"(?<!\{)\{(\w+)(?=[}:])")
 _STARTS = ("0", "1", "-1", "True", "False", "[]", "''", "float('inf')", "-float('inf')")
 
 
-def _one_more_or_less(source: Source, node: ast.expr, cost: int, kind: str = "off_by_one") -> Edits:
+def _one_more_or_less(source: EditableSource, node: ast.expr, cost: int, kind: str = "off_by_one") -> Edits:
     match node:
         case ast.Constant(bool()) | ast.Slice() | ast.Tuple() | ast.Starred():
             return
@@ -41,7 +41,7 @@ def _one_more_or_less(source: Source, node: ast.expr, cost: int, kind: str = "of
 
 
 @on(ast.Subscript)
-def position(source: Source, node: ast.Subscript) -> Edits:
+def position(source: EditableSource, node: ast.Subscript) -> Edits:
     index = node.slice
     if isinstance(index, ast.Slice):
         for end in filter(None, (index.lower, index.upper)):
@@ -67,7 +67,7 @@ def position(source: Source, node: ast.Subscript) -> Edits:
 
 
 @on(ast.Call)
-def counted_range(source: Source, node: ast.Call) -> Edits:
+def counted_range(source: EditableSource, node: ast.Call) -> Edits:
     if reading.is_call_of(node, "range"):
         for argument in node.args[:2]:
             yield from _one_more_or_less(source, argument, 2, "range_off_by_one")
@@ -86,7 +86,7 @@ def counted_range(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.Call)
-def numbering(source: Source, node: ast.Call) -> Edits:
+def numbering(source: EditableSource, node: ast.Call) -> Edits:
     if reading.is_call_of(node, "enumerate") and node.args:
         starts = [*node.args[1:], *(word.value for word in node.keywords)]
         if not starts:
@@ -101,14 +101,14 @@ def numbering(source: Source, node: ast.Call) -> Edits:
 
 
 @on(ast.JoinedStr)
-def numbering_in_text(source: Source, node: ast.JoinedStr) -> Edits:
+def numbering_in_text(source: EditableSource, node: ast.JoinedStr) -> Edits:
     for field in _FIELD.finditer(source.of(node)):
         if field[1] in _counters(source, node):
             at = source.start(node) + field.end()
             yield source.edit("off_by_one", node, 3, (at, at, " + 1"))._replace(part=field[1])
 
 
-def _counters(source: Source, node: ast.expr) -> list[str]:
+def _counters(source: EditableSource, node: ast.expr) -> list[str]:
     """The variables of the loops over a range that it lies in."""
     loops = [loop for outer in source.around(node) for loop in (outer, *getattr(outer, "generators", ()))]
     return [
@@ -121,7 +121,7 @@ def _counters(source: Source, node: ast.expr) -> list[str]:
 
 
 @on(ast.Return, ast.Assign)
-def answer_off_by_one(source: Source, node: ast.Return | ast.Assign) -> Edits:
+def answer_off_by_one(source: EditableSource, node: ast.Return | ast.Assign) -> Edits:
     value = node.value
     if isinstance(value, ast.Name | ast.BinOp | ast.Call) or reading.is_constant(value, int):
         assert value is not None
@@ -130,7 +130,7 @@ def answer_off_by_one(source: Source, node: ast.Return | ast.Assign) -> Edits:
 
 
 @on(ast.Compare)
-def limit_off_by_one(source: Source, node: ast.Compare) -> Edits:
+def limit_off_by_one(source: EditableSource, node: ast.Compare) -> Edits:
     for operand in (node.left, *node.comparators):
         if reading.is_constant(operand, int):
             yield from _one_more_or_less(source, operand, 3, "wrong_number")
@@ -139,7 +139,7 @@ def limit_off_by_one(source: Source, node: ast.Compare) -> Edits:
 
 
 @on(ast.Constant)
-def any_constant(source: Source, node: ast.Constant) -> Edits:
+def any_constant(source: EditableSource, node: ast.Constant) -> Edits:
     if reading.is_constant(node, bool):
         yield source.rewrite(
             "wrong_truth_value",
@@ -152,7 +152,7 @@ def any_constant(source: Source, node: ast.Constant) -> Edits:
 
 
 @on(ast.Subscript)
-def from_the_other_end(source: Source, node: ast.Subscript) -> Edits:
+def from_the_other_end(source: EditableSource, node: ast.Subscript) -> Edits:
     index = node.slice
     for part in filter(
         None, (index.lower, index.upper, index.step) if isinstance(index, ast.Slice) else (index,)
@@ -161,7 +161,7 @@ def from_the_other_end(source: Source, node: ast.Subscript) -> Edits:
 
 
 @on(ast.BinOp)
-def arithmetic(source: Source, node: ast.BinOp) -> Edits:
+def arithmetic(source: EditableSource, node: ast.BinOp) -> Edits:
     left, right = node.left, node.right
     for new in _INSTEAD.get(type(node.op), ()):
         is_division = isinstance(node.op, ast.Div | ast.FloorDiv) and new in ("/", "//")
@@ -179,7 +179,7 @@ def arithmetic(source: Source, node: ast.BinOp) -> Edits:
         yield source.edit("missing_brackets", node, 3, (start, start, "("), (end, end, ")"))
 
 
-def _whole_chain(source: Source, node: ast.BinOp) -> ast.BinOp:
+def _whole_chain(source: EditableSource, node: ast.BinOp) -> ast.BinOp:
     """To Python `a * b` is a part of `a * b * c`, but to the learner it is a piece cut off at random."""
     while (
         isinstance(outer := source.parent[node], ast.BinOp)
@@ -191,7 +191,7 @@ def _whole_chain(source: Source, node: ast.BinOp) -> ast.BinOp:
 
 
 @on(ast.AugAssign)
-def running_total(source: Source, node: ast.AugAssign) -> Edits:
+def running_total(source: EditableSource, node: ast.AugAssign) -> Edits:
     name = source.of(node.target)
     for new in _INSTEAD.get(type(node.op), ()):
         kind, cost = (
@@ -210,7 +210,7 @@ def running_total(source: Source, node: ast.AugAssign) -> Edits:
 
 
 @on(ast.Assign)
-def assignment(source: Source, node: ast.Assign) -> Edits:
+def assignment(source: EditableSource, node: ast.Assign) -> Edits:
     target, value, name = node.targets[0], node.value, source.of(node.targets[0])
     in_loop = source.loop_around(node)
     if (in_loop or isinstance(target, ast.Attribute)) and name not in reading.read(value):

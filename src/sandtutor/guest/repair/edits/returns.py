@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 
 from .. import reading
-from ..source import Function, Source
+from ..editing import EditableSource, Function
 from .rules import Edits, on
 
 _PLAIN = ("0", "1", "-1", "True", "False", "[]", "()", "''", "{}", "None")
 _MAX_VARIABLES = 8
 
 
-def _answers(source: Source, function: Function) -> list[str]:
+def _answers(source: EditableSource, function: Function) -> list[str]:
     """What it might give back, made only of its own names and of the plainest values."""
     names = reading.variables(function)[-_MAX_VARIABLES:]
     sizes = [f"len({name})" for name in reading.collections(function)[:3]]
@@ -22,7 +22,7 @@ def _answers(source: Source, function: Function) -> list[str]:
 
 
 @on(ast.FunctionDef)
-def missing_return(source: Source, function: ast.FunctionDef) -> Edits:
+def missing_return(source: EditableSource, function: ast.FunctionDef) -> Edits:
     if reading.is_unwritten(function) or reading.always_leaves(function.body):
         return
     last = function.body[-1]
@@ -32,7 +32,7 @@ def missing_return(source: Source, function: ast.FunctionDef) -> Edits:
 
 
 @on(ast.Expr)
-def unreturned_value(source: Source, node: ast.Expr) -> Edits:
+def unreturned_value(source: EditableSource, node: ast.Expr) -> Edits:
     value = node.value
     if not isinstance(source.scope(node), Function) or reading.is_constant(value, str):
         return
@@ -41,7 +41,7 @@ def unreturned_value(source: Source, node: ast.Expr) -> Edits:
 
 
 @on(ast.FunctionDef)
-def print_for_return(source: Source, function: ast.FunctionDef) -> Edits:
+def print_for_return(source: EditableSource, function: ast.FunctionDef) -> Edits:
     found = []
     for node in reading.own_nodes(function):
         match node:
@@ -57,14 +57,14 @@ def print_for_return(source: Source, function: ast.FunctionDef) -> Edits:
 
 
 @on(ast.Return, ast.Expr)
-def not_raised(source: Source, node: ast.Return | ast.Expr) -> Edits:
+def not_raised(source: EditableSource, node: ast.Return | ast.Expr) -> Edits:
     match node.value:
         case ast.Call(ast.Name(name)) if name.endswith(("Error", "Exception")):
             yield source.rewrite("missing_raise", node, 0, f"raise {source.of(node.value)}", name)
 
 
 @on(ast.Return)
-def returned_value(source: Source, node: ast.Return) -> Edits:
+def returned_value(source: EditableSource, node: ast.Return) -> Edits:
     function, value = source.scope(node), node.value
     if not isinstance(function, Function) or reading.is_unwritten(function):
         return
@@ -88,7 +88,7 @@ def returned_value(source: Source, node: ast.Return) -> Edits:
 
 
 @on(ast.FunctionDef)
-def edge_case(source: Source, function: ast.FunctionDef) -> Edits:
+def edge_case(source: EditableSource, function: ast.FunctionDef) -> Edits:
     if reading.is_unwritten(function):
         return
     nodes = reading.own_nodes(function)

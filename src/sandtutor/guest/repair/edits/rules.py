@@ -6,12 +6,12 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from ..source import Edit, Source
+from ..editing import Edit, EditableSource
 
 Edits = Iterator[Edit]
-_Rule = TypeVar("_Rule", bound=Callable[[Source, Any], Edits])
+_Rule = TypeVar("_Rule", bound=Callable[[EditableSource, Any], Edits])
 
-RULES: dict[type[ast.AST], list[Callable[[Source, Any], Edits]]] = {}
+RULES: dict[type[ast.AST], list[Callable[[EditableSource, Any], Edits]]] = {}
 
 
 def on(*kinds: type[ast.AST]) -> Callable[[_Rule], _Rule]:

@@ -36,7 +36,7 @@ class Edit(NamedTuple):
     patches: tuple[Patch, ...]
 
 
-class Source:
+class EditableSource:
     def __init__(self, file: str, text: str) -> None:
         self.file = file
         self.text = text
