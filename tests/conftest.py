@@ -2,34 +2,20 @@ import json
 import os
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
-import deno
 import pytest
 from hypothesis import settings
 
 from sandtutor import Policy, Runner, Tutor
 from sandtutor.service.local import LocalReviewer
 from tests.support import machines
-from tests.support.sites import chromium, chromium_path
+from tests.support.browser import chromium, chromium_path
 
 AXE = "npm:axe-core@4.14.1"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--sample", type=int, default=1, metavar="N", help="run one test in N, chosen by its name"
-    )
-
-
-def pytest_collection_modifyitems(config, items):
-    left_out = [item for item in items if zlib.crc32(item.nodeid.encode()) % config.getoption("sample")]
-    config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -94,7 +80,7 @@ def local():
         yield local
 
 
-@pytest.fixture(scope="module", params=machines.MACHINES)
+@pytest.fixture(scope="module", params=[machines.as_parameter(name) for name in machines.MACHINES])
 def machine(request):
     with machines.make(request.param) as machine:
         yield machine
@@ -133,6 +119,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def axe():
+    import deno  # The quick run lacks it.
+
     command = [deno.find_deno_bin(), "info", "--json", "--no-config", "--no-lock", AXE]
     settings = {"DENO_TLS_CA_STORE": "system,mozilla", "DENO_NO_UPDATE_CHECK": "1"}
     found = subprocess.run(command, env=settings | os.environ, capture_output=True, check=False)

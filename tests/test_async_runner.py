@@ -8,7 +8,7 @@ from sandtutor import AsyncRunner, BusyError, Policy, Runner, SandboxError, Usag
 from sandtutor.execution.job import Job
 from sandtutor.execution.supervisor import Supervisor
 from tests.support.exercises import with_cases, with_tests
-from tests.support.sites import named, spinning
+from tests.support.processes import named, spinning
 
 PATIENT = Policy(checks="warn", cpu_seconds=100, total_seconds=1000)
 WORKERS = 4 * os.cpu_count()

@@ -12,13 +12,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import backends
+from tests.support.browser import chromium, chromium_path
 from tests.support.exercises import EXAMPLES
 from tests.support.paths import ROOT
-from tests.support.sites import chromium, chromium_path, serving
+from tests.support.servers import serving
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("CI"), reason="It is slow, and downloads packages. Set CI=true to run it."
-)
+pytestmark = pytest.mark.needs("network", "chromium")
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +78,7 @@ def test_the_gradescope_example_sets_itself_up(tmp_path, wheel):
     subprocess.run(["bash", source / "setup.sh"], check=True)
     script, written = shutil.copy(source / "run_autograder", tmp_path), tmp_path / "results/results.json"
     for machine in ("as-is", "no-namespaces,no-landlock"):  # On the second, only WebAssembly holds.
-        command = [sys.executable, ROOT / "tests/support/become.py", machine, script]
+        command = [sys.executable, ROOT / "tests/support/imitate_machine.py", machine, script]
         assert "Building" not in subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
         results = json.loads(written.read_text())
         assert results["score"] == sum(test["max_score"] for test in results["tests"]) > 0

@@ -9,7 +9,6 @@ import sys
 import sysconfig
 
 import pytest
-from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 from sandtutor import SandboxError
@@ -121,11 +120,14 @@ def test_a_rename_between_folders_works_under_the_first_landlock(tmp_path):
         assert (refused["status"], [*outside.iterdir()]) == ("error", [])
 
 
+@pytest.mark.needs("hatchling", "wasm")
 @pytest.mark.parametrize(
     ("python", "machine", "has_wasm"),
     [("win-amd64", "AMD64", True), ("win-amd64", "ARM64", True), ("win-arm64", "ARM64", False)],
 )
 def test_every_x64_python_on_windows_gets_the_wasm_back_end(monkeypatch, python, machine, has_wasm):
+    from hatchling.builders.wheel import WheelBuilder
+
     hook = runpy.run_path(ROOT / "web/build.py")["Hook"]
     builder = WheelBuilder(str(ROOT))
     data = builder.get_default_build_data()

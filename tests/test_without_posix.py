@@ -11,7 +11,9 @@ from sandtutor.sandbox.wasm.backend import build
 from tests.support import backends, machines
 from tests.support.exercises import EXAMPLES
 from tests.support.paths import SUPPORT
-from tests.support.sites import serving
+from tests.support.servers import serving
+
+pytestmark = pytest.mark.needs("wasm", "chromium")
 
 POOR = {"PYTHONPATH": str(SUPPORT / "without_posix"), "SANDTUTOR_BACKEND": "auto"}
 

@@ -7,8 +7,8 @@ import pytest
 from sandtutor import Exercise, Policy, UsageError
 from sandtutor.authoring.importing import import_notebook
 from sandtutor.authoring.verify import verify
-from tests.support.classes import grade, scores_in
 from tests.support.exercises import write
+from tests.support.grading import grade, scores_in
 
 SECRET = "73915"
 

@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sandtutor.classroom import out_folder
-from tests.support.classes import RIGHT, WRONG, grade, notebook, rows_in, zipped
+from tests.support.grading import RIGHT, WRONG, grade, notebook, rows_in, zipped
 
 NEARLY = RIGHT.replace("return", "return year == 2200 or")
 # Each has an id, a name, a login and files. Grace hands in nothing, and Kurt's file has a number in its name.

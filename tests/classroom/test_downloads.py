@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from sandtutor import Exercise, UsageError
 from sandtutor.classroom import archives, matching, roster
-from tests.support.classes import RIGHT, WRONG, notebook, zipped
 from tests.support.exercises import with_cases, write
+from tests.support.grading import RIGHT, WRONG, notebook, zipped
 
 LEAP = Exercise.load("leap-year")
 STARTER = LEAP.content.starter["leap.py"]

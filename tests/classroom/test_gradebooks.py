@@ -10,7 +10,7 @@ from sandtutor.classroom import gradebook, roster
 from sandtutor.classroom.archives import Member
 from sandtutor.classroom.rows import Row
 from sandtutor.classroom.sheet_layouts import ColumnChoice
-from tests.support.classes import RIGHT
+from tests.support.grading import RIGHT
 
 # ADA and KURT stand where their grades belong.
 CANVAS = [

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from sandtutor.exercises import folder
-from tests.support.classes import RIGHT, WRONG, grade, notebook, scores_in
 from tests.support.exercises import EXAMPLES, write
+from tests.support.grading import RIGHT, WRONG, grade, notebook, scores_in
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ from sandtutor import ExerciseError, Policy, SandboxError, UsageError
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.exercises import folder
 from sandtutor.service.local import LocalReviewer
-from tests.support.classes import RIGHT, WRONG, grade, notebook, rows_in, scores_in, zipped
 from tests.support.exercises import EXAMPLES, write
-from tests.support.sites import SANDTUTOR, named, spinning, wait_until
+from tests.support.grading import RIGHT, WRONG, grade, notebook, rows_in, scores_in, zipped
+from tests.support.processes import SANDTUTOR, named, spinning, wait_until
 
 CLASS = EXAMPLES.parent / "class"
 MARKUP = "`<img src=x onerror=alert(1)>`</pre><script>alert(1)</script>"

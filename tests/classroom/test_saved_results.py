@@ -20,8 +20,8 @@ from sandtutor.exercises import folder
 from sandtutor.service.local import LocalReviewer
 from sandtutor.storage import StorageError
 from sandtutor.tutor import environment, installed
-from tests.support.classes import RIGHT, WRONG, grade, rows_in, scores_in
 from tests.support.exercises import write
+from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
 from tests.support.paths import SUPPORT
 
 CLASS = {"ada.py": RIGHT, "alan.py": WRONG}

@@ -1,7 +1,6 @@
 """The built-in course: its order, its lessons, and how fairly its tests judge."""
 
 import re
-import tomllib
 
 import pytest
 
@@ -9,9 +8,7 @@ from sandtutor import Exercise
 from sandtutor.authoring.verify import verify
 from sandtutor.exercises.folder import COURSE
 from tests.support import course_answers
-
-UNITS = tomllib.loads((COURSE / "course.toml").read_text(encoding="utf-8"))["unit"]
-NAMES = [name for unit in UNITS for name in unit["exercises"]]
+from tests.support.course_answers import NAMES
 
 
 @pytest.fixture(scope="module", params=NAMES)

@@ -12,10 +12,10 @@ from sandtutor.service.worker_process import WorkerProcess
 from sandtutor.submission import submit
 from sandtutor.tutor import experiments
 from sandtutor.tutor.model import guard, packet
-from tests.support.classes import grade, rows_in
 from tests.support.exercises import EVEN, unjudgeable, with_tests, write
+from tests.support.grading import grade, rows_in
 from tests.support.model_servers import serving as model_serving
-from tests.support.sites import serving
+from tests.support.servers import serving
 
 ODD = "3", "odd", "hidden = true"
 SLIP = EVEN.replace("'odd'", "'uneven'")

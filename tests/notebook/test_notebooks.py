@@ -7,8 +7,8 @@ import pytest
 from sandtutor import Exercise, UsageError
 from sandtutor.execution.spec import cell_spec
 from sandtutor.submission import submit
-from tests.support.classes import RIGHT, WRONG, grade, notebook, scores_in
 from tests.support.exercises import counts, with_cases, with_tests, write
+from tests.support.grading import RIGHT, WRONG, grade, notebook, scores_in
 
 TWICE = "def twice(n):\n    return 2 * n"
 CASE = {"call": "twice(4)", "returns": "8"}

@@ -15,7 +15,8 @@ from sandtutor import Exercise, ExerciseError
 from sandtutor.exercises import course
 from sandtutor.progress import DraftEdit, File, Key, Progress, StorageError
 from tests.support.exercises import write
-from tests.support.sites import events, serving, wait_until
+from tests.support.processes import wait_until
+from tests.support.servers import events, serving
 
 KEY = Key("course", "hello")
 ONE = {"exercise.toml": 'format = 1\nfiles = ["a.py"]\n[[case]]\nstdout = "1"\n'}
@@ -119,7 +120,7 @@ def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
         saver = threading.Thread(target=keep_saving, args=[site])
         saver.start()
         wait_until(lambda: saved[0] > 5)
-        with site.order("check", "hello", {"hello.py": "print('Hello, world!')"}) as line:
+        with site.request("check", "hello", {"hello.py": "print('Hello, world!')"}) as line:
             events(line, "result")
             site.stop(signal.SIGKILL)
         saver.join()

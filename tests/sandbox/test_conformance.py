@@ -14,8 +14,8 @@ from sandtutor.doctor import examine
 from sandtutor.execution.job import Job
 from tests.support import backends
 from tests.support.backends import eventually, family, living
-from tests.support.classes import notebook
 from tests.support.exercises import EXAMPLES, counts, with_cases, with_tests
+from tests.support.grading import notebook
 
 core = pytest.mark.core
 POLICY = Policy(checks="warn", cpu_seconds=20, memory_mb=48, output_kb=64, disk_mb=2)
@@ -33,7 +33,7 @@ WALLS = {
 
 def pytest_generate_tests(metafunc):
     is_core = metafunc.definition.get_closest_marker("core")
-    names = [name for name in backends.NAMES if is_core or name not in backends.SLOW]
+    names = [backends.as_parameter(name) for name in backends.NAMES if is_core or name not in backends.SLOW]
     metafunc.parametrize("name", names, indirect=True, scope="module")
 
 

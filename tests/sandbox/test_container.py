@@ -14,9 +14,9 @@ from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.container.engine import Engine
 from tests.support import backends
-from tests.support.clusters import Cluster
+from tests.support.cluster import Cluster
 from tests.support.exercises import EXAMPLES, with_cases
-from tests.support.sites import TOKEN
+from tests.support.servers import TOKEN
 
 SMALL = ["--memory=512m", "--pids-limit=256", "--ulimit=nofile=1024:1024", "--ulimit=nproc=8192:8192"]
 UNPRIVILEGED = ["--rm", "--cap-drop=ALL", "--security-opt=no-new-privileges", *SMALL]

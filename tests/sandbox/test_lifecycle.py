@@ -15,7 +15,9 @@ import sandtutor
 from sandtutor import Policy, Runner, SandboxError, UsageError
 from sandtutor.sandbox.native import backend
 from tests.support import machines
-from tests.support.machines import NAME_ITSELF, descendants, eventually, named, running
+from tests.support.processes import NAME_ITSELF, descendants, eventually, processes, running, wait_for_named
+
+pytestmark = pytest.mark.needs("linux")
 
 STUBBORN = (
     "import signal, time; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\n"
@@ -27,7 +29,7 @@ STUBBORN = (
 
 def fork_servers(host_pid, guest):
     """The guest's ancestors below the host: one process, or two with namespaces."""
-    table, found = machines.processes(), []
+    table, found = processes(), []
     while (guest := table[guest][0]) != host_pid:
         found.append(guest)
     return found
@@ -41,7 +43,7 @@ def test_a_killed_host_leaves_nothing(machine, number):
     (folder / "main.py").write_text(STUBBORN)
     arguments = ("-m", "sandtutor", "run", folder, "--checks", "warn", "--wall-seconds", "100")
     with machine.start(*arguments, stderr=subprocess.PIPE) as process:
-        assert named(process.pid, "stubborn")
+        assert wait_for_named(process.pid, "stubborn")
         family = descendants(process.pid)
         process.send_signal(number)
         stderr = process.communicate()[1]
@@ -58,7 +60,7 @@ def test_a_killed_host_leaves_nothing_though_its_own_fork_lives(machine):
     )
     with machine.start("-c", code, stderr=subprocess.DEVNULL) as process:
         child = int(process.stdout.readline())
-        assert named(process.pid, "stubborn")
+        assert wait_for_named(process.pid, "stubborn")
         family = set(descendants(process.pid)) - {child}
         process.kill()
         assert eventually(lambda: not running(family))
@@ -69,7 +71,7 @@ def test_a_killed_host_leaves_nothing_though_its_own_fork_lives(machine):
 def test_a_killed_fork_server_leaves_no_guest_and_the_runner_recovers(machine, which):
     with machine.host() as host:
         host.begin(STUBBORN, wall_seconds=100)
-        guest = named(host.process.pid, "stubborn")
+        guest = wait_for_named(host.process.pid, "stubborn")
         family = descendants(host.process.pid)
         os.kill(fork_servers(host.process.pid, guest)[which], signal.SIGKILL)
         assert host.answer()["raised"] == "SandboxError"  # Our fault is never the learner's status.
@@ -97,7 +99,7 @@ def test_the_next_server_clears_what_a_double_kill_left():
     with machines.make("user,no-namespaces") as machine:
         with machine.host() as host:
             host.begin(STUBBORN, wall_seconds=100)
-            guest = named(host.process.pid, "stubborn")
+            guest = wait_for_named(host.process.pid, "stubborn")
             family = [*fork_servers(host.process.pid, guest), host.process.pid]
             for number in (signal.SIGSTOP, signal.SIGKILL):
                 for pid in family:
@@ -130,7 +132,7 @@ def test_mixed_runs_leave_files_processes_and_folders_as_they_were(machine):
 
         def census():
             family = descendants(host.process.pid)
-            servers = [pid for pid in family if machines.processes().get(pid, [0])[0] == host.process.pid]
+            servers = [pid for pid in family if processes().get(pid, [0])[0] == host.process.pid]
             files = [len(os.listdir(f"/proc/{pid}/fd")) for pid in (host.process.pid, *servers)]
             return len(family), files, len([*machine.temporary.glob("*/*")])
 
@@ -167,7 +169,7 @@ def test_closing_ends_a_run_in_another_thread():
     runner = Runner(Policy(checks="warn", wall_seconds=100))
     with ThreadPoolExecutor() as pool:
         run = pool.submit(runner.run, STUBBORN)
-        guest = named(os.getpid(), "stubborn")
+        guest = wait_for_named(os.getpid(), "stubborn")
         runner.close()
         with pytest.raises(SandboxError):
             run.result()
@@ -191,11 +193,9 @@ def test_a_runner_outlives_the_thread_that_made_it():
 def test_a_server_with_packages_goes_when_idle_and_comes_back(monkeypatch):
     monkeypatch.setattr(backend, "_PACKAGES_IDLE_SECONDS", 0.2)
     with Runner() as runner:
-        before = {pid for pid, about in machines.processes().items() if about[0] == os.getpid()}
+        before = {pid for pid, about in processes().items() if about[0] == os.getpid()}
         for _ in range(2):
             assert runner.run("import numpy, time; time.sleep(0.5); print(numpy.int8(1))").stdout == "1\n"
             assert eventually(
-                lambda: (
-                    {pid for pid, about in machines.processes().items() if about[0] == os.getpid()} <= before
-                )
+                lambda: {pid for pid, about in processes().items() if about[0] == os.getpid()} <= before
             )

@@ -14,6 +14,8 @@ from sandtutor.sandbox.microvm import kernel, qemu
 from tests.support import backends
 from tests.support.exercises import write
 
+pytestmark = pytest.mark.needs("linux")
+
 
 def digest_of(snapshots):
     digests = []

@@ -15,7 +15,10 @@ import pytest
 
 import sandtutor
 from tests.support import machines
-from tests.support.machines import NAME_ITSELF, SECRET
+from tests.support.machines import SECRET
+from tests.support.processes import NAME_ITSELF, eventually, running, wait_for_named
+
+pytestmark = pytest.mark.needs("linux")
 
 PRELUDE = """\
 import ctypes, os, sys
@@ -173,7 +176,7 @@ def test_cannot_change_or_lock_a_file_that_it_may_read(machine):
                 + "time.sleep(100)",
                 wall_seconds=100,
             )
-            locker = machines.named(host.process.pid, "locker")
+            locker = wait_for_named(host.process.pid, "locker")
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Raises if the cell really holds a lock.
             os.kill(locker, 2)
             assert host.answer()["error"]["type"] == "KeyboardInterrupt"
@@ -332,12 +335,12 @@ def test_cannot_reach_another_cell(machine, host):
             NAME_ITSELF.format("other") + "import time; open('note', 'w').write('x'); time.sleep(100)",
             wall_seconds=100,
         )
-        pid = machines.named(other.process.pid, "other")
+        pid = wait_for_named(other.process.pid, "other")
         folder = os.readlink(f"/proc/{pid}/cwd") if machine.uid or machine.has_namespaces else None
-        folder = folder or str(machines.eventually(lambda: [*machine.temporary.glob("*/*/note")])[0].parent)
+        folder = folder or str(eventually(lambda: [*machine.temporary.glob("*/*/note")])[0].parent)
         for body in (*REACHES.values(), "os.kill(PID, 9)", "open(FOLDER + '/note').read()"):
             assert_refused(host, program(body, PID=pid, FOLDER=folder))
-        assert machines.running([pid]) == [pid]
+        assert running([pid]) == [pid]
         other.process.kill()
 
 

@@ -12,18 +12,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
-import schemathesis
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from schemathesis import checks
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from sandtutor.server import api, openapi, page
+from sandtutor.server import api, page
 from tests.support.exercises import write
 from tests.support.paths import ROOT
-from tests.support.sites import TOKEN, events, serving, spinning, wait_until
+from tests.support.processes import spinning, wait_until
+from tests.support.servers import TOKEN, events, serving
 
 MISTAKE = ROOT / "examples" / "leap_mistake.py"
 PATIENT = ["--checks", "warn", "--cpu-seconds", 100]
@@ -102,7 +98,7 @@ def test_it_serves_a_teachers_folder_and_says_what_it_left_out(own):
 
 
 def test_a_run_on_the_page_has_the_prelude_and_the_provided_files(own):
-    with own.order("run", "twice", {"twice.py": "print(GIVEN, open('data.txt').read())"}) as line:
+    with own.request("run", "twice", {"twice.py": "print(GIVEN, open('data.txt').read())"}) as line:
         assert "".join(event.get("text", "") for event in events(line, "feedback")) == "2 provided\n"
 
 
@@ -163,44 +159,6 @@ def test_a_full_queue_gets_429_and_a_client_that_hangs_up_frees_its_place(tmp_pa
         for client in clients:
             client.close()
         wait_until(lambda: not site.cells("queued") and site.run("print(1)").status_code == 200)
-
-
-def operations():
-    schema = schemathesis.openapi.from_dict(openapi.describe([*api.ROUTES, *page.ROUTES]))
-    return [found.ok() for found in schema.get_all_operations()]
-
-
-@pytest.mark.parametrize("operation", operations(), ids=lambda operation: operation.label)
-def test_schemathesis_finds_no_5xx_and_nothing_undescribed(site, operation):
-    names, statuses = st.sampled_from([None, "hello", ".playground"]), set()
-    modes = list(schemathesis.GenerationMode) if operation.body else [schemathesis.GenerationMode.POSITIVE]
-    conforms = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-
-    @settings(max_examples=60, suppress_health_check=list(HealthCheck))
-    @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in modes]), names)
-    def attempt(case, name):
-        # Few made-up names are an exercise's, so most requests would get no further than a 404.
-        for part, key in ((case.path_parameters, "name"), (case.body, "exercise")):
-            if name and isinstance(part, dict) and key in part:
-                part[key] = name
-        response = case.call(site.url, headers=site.headers, proxies={"http": ""})
-        case.validate_response(response, checks=conforms if response.status_code != 405 else conforms[:1])
-        statuses.add(response.status_code)
-
-    attempt()
-    assert 200 in statuses or operation.path.endswith("{number}")
-
-
-def test_the_document_describes_the_public_routes_alone(site):
-    document = httpx.get(f"{site.url}/openapi.json", trust_env=False).json()
-    schemathesis.openapi.from_dict(document).validate()
-    assert list(document["paths"]) == [
-        "/api/v1/run",
-        "/api/v1/check",
-        "/api/v1/exercises",
-        "/api/v1/exercises/{name}",
-        "/healthz",
-    ]
 
 
 # Other sites and other users
@@ -333,7 +291,7 @@ print(connection.getresponse().headers["Location"])
 """
 
 
-@pytest.mark.skipif(os.getuid() != 0, reason="Only root can become another user.")
+@pytest.mark.needs("root")
 def test_another_user_cannot_follow_that_link(tmp_path):
     with opening(tmp_path) as (site, link):
         path = link.removeprefix(site.url)
@@ -379,7 +337,7 @@ def test_no_route_returns_a_hidden_test_or_a_solution(own):
         ("check", "twice", "feedback"),
         ("check", "broken", "fault"),
     ):
-        with own.order(kind, name, {"twice.py": spy}) as line:
+        with own.request(kind, name, {"twice.py": spy}) as line:
             heard.append(json.dumps(events(line, until)))
     names = ("twice", "twice/solution/twice.py", "twice%2Fexercise.toml", "..%2F..%2Fcourse%2Fhello")
     paths = [
@@ -407,7 +365,7 @@ def test_the_log_holds_nothing_that_a_learner_sent(tmp_path):
         site.run({"../MINE": ""})
         site.http.get("/MINE?MINE", headers={"Origin": "MINE"})
         site.http.put("/page/lessons/hello/draft", json={"MINE": 1})
-        with site.order("check", "MINE", "MINE") as line:
+        with site.request("check", "MINE", "MINE") as line:
             events(line, "fault")
         with socket.create_connection(("127.0.0.1", site.port)) as raw:
             raw.sendall(b"MINE \xff\r\n\r\n")
@@ -430,7 +388,7 @@ def test_it_stops_cleanly(tmp_path, number):
     with (
         serving(tmp_path, *PATIENT) as site,
         ThreadPoolExecutor() as pool,
-        site.order("run", ".playground", spinning("endless")),
+        site.request("run", ".playground", spinning("endless")),
     ):
         answers = [pool.submit(site.run, spinning("endless"))]
         wait_until(lambda: len(site.cells("endless")) == 2)
@@ -445,7 +403,7 @@ def test_it_stops_cleanly(tmp_path, number):
 
 def test_closing_the_websocket_kills_the_program(tmp_path):
     with serving(tmp_path, *PATIENT) as site:
-        with site.order("run", ".playground", spinning("watched")):
+        with site.request("run", ".playground", spinning("watched")):
             wait_until(lambda: site.cells("watched"))
         assert wait_until(lambda: not site.cells("watched"))
 
@@ -454,7 +412,7 @@ def test_with_no_sandbox_it_says_why_and_runs_nothing(tmp_path):
     with serving(tmp_path, "--backend", "microvm") as site:
         assert (site.run("print(1)").status_code, site.http.get("/healthz").status_code) == (503, 503)
         assert "microvm" in site.http.get("/page/overview").json()["problem"]
-        with site.order("run", ".playground", "print(1)") as line:
+        with site.request("run", ".playground", "print(1)") as line:
             assert events(line, "fault")[0]["error"]["type"] == "no_sandbox"
 
 

@@ -20,10 +20,13 @@ from sandtutor.service.cluster import protocol
 from sandtutor.service.cluster.broker import Broker
 from sandtutor.service.cluster.reviewer import ClusterReviewer
 from sandtutor.submission import submit
-from tests.support.classes import RIGHT, WRONG, grade, rows_in, scores_in
-from tests.support.clusters import PASSWORD, Cluster
+from tests.support.cluster import PASSWORD, Cluster
 from tests.support.exercises import EXAMPLES, write
-from tests.support.sites import SANDTUTOR, events, named, serving, spinning, wait_until
+from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
+from tests.support.processes import SANDTUTOR, named, spinning, wait_until
+from tests.support.servers import events, serving
+
+pytestmark = pytest.mark.needs("redis")
 
 LENIENT = ("--checks", "warn", "--cpu-seconds", 30)
 
@@ -180,7 +183,7 @@ def test_the_api_answers_as_it_does_alone(site, shared, cli, tmp_path):
 
 
 def test_the_page_talks_to_a_program_on_a_worker(site):
-    with site.order("run", ".playground", "for _ in 'ab':\n    print(input('Name? ').upper())\n") as socket:
+    with site.request("run", ".playground", "for _ in 'ab':\n    print(input('Name? ').upper())\n") as socket:
         heard = []
         for name in ("ada", "alan"):
             heard += events(socket, "input")
@@ -192,7 +195,7 @@ def test_the_page_talks_to_a_program_on_a_worker(site):
 def test_an_order_is_acknowledged_late_and_stops_when_nobody_wants_it(site, shared):
     with shared.client() as client:
         wait_until(lambda: not client.hlen("unacked"))
-        with site.order("run", ".playground", spinning("far")):
+        with site.request("run", ".playground", spinning("far")):
             wait_until(lambda: named("far", shared.only.process.pid))
             assert (site.cells("far"), client.hlen("unacked")) == ([], 1)
         wait_until(lambda: not named("far", shared.only.process.pid) and not client.hlen("unacked"))

@@ -20,7 +20,7 @@ import pytest
 from sandtutor import SandboxError
 from sandtutor.sandbox import status_of
 from sandtutor.sandbox.container.engine import Engine
-from tests.support import machines
+from tests.support import processes
 from tests.support.paths import ROOT
 
 HOME = ROOT / ".cache" / "sandtutor"
@@ -30,7 +30,12 @@ SLOW = ("gvisor", "microvm")
 SETTINGS = {"SANDTUTOR_HOME": str(HOME), "SANDTUTOR_CONTAINER_IMAGE": IMAGE}
 _ENGINE = HOME / "engine"  # Names the one that has built the image.
 
-eventually = functools.partial(machines.eventually, seconds=60)
+eventually = functools.partial(processes.eventually, seconds=60)
+
+
+def as_parameter(name):
+    """Return the name as a pytest parameter that is marked with what the back end needs."""
+    return pytest.param(name, marks=pytest.mark.needs("linux" if name == "native" else setting_of(name)))
 
 
 def setting_of(name):
@@ -82,17 +87,17 @@ def behind_launcher(pid):
     return process.children()[0] if os.name == "nt" and sys.prefix != sys.base_prefix else process
 
 
-def containers_of(processes):
+def containers_of(candidates):
     words = []
-    for process in processes:
+    for process in candidates:
         with contextlib.suppress(psutil.Error):
             words += process.cmdline()
     return {word.removeprefix("--name=") for word in words if word.startswith("--name=sandtutor-cell-")}
 
 
-def living(processes):
+def living(candidates):
     found = []
-    for process in processes:
+    for process in candidates:
         with contextlib.suppress(psutil.Error):
             found += [process] * (process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return found

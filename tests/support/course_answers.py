@@ -5,6 +5,12 @@
 
 import re
 import textwrap
+import tomllib
+
+from sandtutor.exercises.folder import COURSE
+
+UNITS = tomllib.loads((COURSE / "course.toml").read_text(encoding="utf-8"))["unit"]
+NAMES = [name for unit in UNITS for name in unit["exercises"]]
 
 _MARK = re.compile(r"«([^|]*)\|([^»]*)»")
 

@@ -1,4 +1,4 @@
-"""The machines that the sandbox must hold on, each made for real by become.py."""
+"""The machines that the sandbox must hold on, each made for real by imitate_machine.py."""
 
 import contextlib
 import functools
@@ -7,17 +7,21 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.support.become import USER
+from tests.support.imitate_machine import USER
 
 HERE = Path(__file__).parent
 NOBODY = 65534
 SECRET = "host-secret-8d41f2"
 MACHINES = [f"{who}{lacks}" for who in ("root", "user") for lacks in ("", ",no-namespaces", ",no-landlock")]
+
+
+def as_parameter(name):
+    """Return the name as a pytest parameter that is marked with what the machine needs."""
+    return pytest.param(name, marks=pytest.mark.needs("root" if "root" in name.split(",") else "linux"))
 
 
 class Machine:
@@ -49,7 +53,7 @@ class Machine:
         return path
 
     def start(self, *arguments, **options):
-        command = [sys.executable, HERE / "become.py", self.name, sys.executable, *arguments]
+        command = [sys.executable, HERE / "imitate_machine.py", self.name, sys.executable, *arguments]
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": self.home, **options}
         return subprocess.Popen(command, env=self.environment, text=True, **options)
 
@@ -61,7 +65,7 @@ class Machine:
 
     @contextlib.contextmanager
     def host(self):
-        with self.start(HERE / "host.py") as process:
+        with self.start(HERE / "host_process.py") as process:
             try:
                 yield Host(process)
             except BaseException:
@@ -106,7 +110,7 @@ def make(name):
 
 
 def _works(who, code):
-    command = [sys.executable, HERE / "become.py", who, sys.executable, "-c", code]
+    command = [sys.executable, HERE / "imitate_machine.py", who, sys.executable, "-c", code]
     return subprocess.run(command, capture_output=True, check=False, cwd="/").returncode == 0
 
 
@@ -127,43 +131,3 @@ def _has_namespaces(who):
 @functools.cache
 def has_landlock():
     return _works("as-is", "import ctypes; assert ctypes.CDLL(None).syscall(444, None, 0, 1) > 0")
-
-
-def processes():
-    """Each process's parent, state and name."""
-    table = {}
-    for entry in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            head, _, tail = Path(f"/proc/{entry}/stat").read_text(errors="replace").rpartition(") ")
-            state, parent = tail.split()[:2]
-            table[int(entry)] = (int(parent), state, head.partition("(")[2])
-    return table
-
-
-def descendants(pid):
-    table, found = processes(), [pid]
-    for parent in found:
-        found += [child for child, about in table.items() if about[0] == parent]
-    return found[1:]
-
-
-def running(pids):
-    table = processes()
-    return [pid for pid in pids if pid in table and table[pid][1] not in "ZX"]
-
-
-def eventually(condition, seconds=30):
-    end = time.monotonic() + seconds
-    while not (found := condition()) and time.monotonic() < end:
-        time.sleep(0.02)
-    return found
-
-
-def named(host_pid, name):
-    """Wait for the cell that gave itself this name with NAME_ITSELF."""
-    return eventually(
-        lambda: next((pid for pid in descendants(host_pid) if processes().get(pid, "---")[2] == name), None)
-    )
-
-
-NAME_ITSELF = "import ctypes; ctypes.CDLL(None).prctl(15, b'{}')\n"

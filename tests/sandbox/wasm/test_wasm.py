@@ -17,11 +17,13 @@ from sandtutor.sandbox import open_backend
 from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.wasm import versions
 from sandtutor.sandbox.wasm.backend import build
-from tests.execution.test_programs import AS_IN_PLAIN_PYTHON
-from tests.exercises.test_course import NAMES
 from tests.support import backends, course_answers
+from tests.support.course_answers import NAMES
 from tests.support.exercises import counts, with_cases, with_tests, write
-from tests.support.sites import SANDTUTOR
+from tests.support.ordinary_programs import AS_IN_PLAIN_PYTHON
+from tests.support.processes import SANDTUTOR
+
+pytestmark = pytest.mark.needs("wasm")
 
 THREAD = "import threading\nthreading.Thread(target=print).start()"
 

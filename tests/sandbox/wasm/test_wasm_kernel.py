@@ -17,6 +17,8 @@ from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Tree, folder_of
 from tests.support import backends
 
+pytestmark = pytest.mark.needs("wasm")
+
 QUOTA, ENTRIES = 8 * 4096, 5
 TEXTS = [
     b"a",

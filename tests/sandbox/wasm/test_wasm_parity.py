@@ -13,6 +13,8 @@ from sandtutor import Policy, Runner, Tutor, UsageError
 from tests.support import backends
 from tests.support.exercises import counts, with_cases, with_tests, write
 
+pytestmark = pytest.mark.needs("wasm")
+
 
 def each_error(*statements, before=""):
     """A program that prints what each statement raises."""
@@ -214,7 +216,7 @@ def test_sum(): assert answer.apply(sum, [0.1] * 10) == sum([0.1] * 10) == {sum(
     assert counts(wasm.check(with_tests(tests), code)) == ("passed", 2, 0)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="It compares with the native back end.")
+@pytest.mark.needs("linux")  # It compares with the native back end.
 @pytest.mark.parametrize(
     "code",
     [

@@ -17,6 +17,8 @@ from tests.support.exercises import with_cases, write
 from tests.support.model_servers import serving
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.needs("ollama")
+
 MISTAKE = ROOT / "examples" / "leap_mistake.py"
 MODELFILE = '''\
 FROM {folder}

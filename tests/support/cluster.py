@@ -9,9 +9,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-import redis
 
-from tests.support.sites import SANDTUTOR, wait_until
+from tests.support.processes import SANDTUTOR, wait_until
 
 PASSWORD = "pa55word;of-the-tests"
 
@@ -63,4 +62,6 @@ class Cluster(contextlib.ExitStack):
         return self.start(*SANDTUTOR, "worker", "--broker", self.url, "--jobs", 1, *flags, ready="Ctrl-C")
 
     def client(self):
+        import redis  # The quick run lacks it, and imports this module.
+
         return contextlib.closing(redis.Redis.from_url(self.url))

@@ -1,6 +1,6 @@
 """Turns this process into a poorer machine, for real, and then runs a command on it.
 
-usage: become.py WHAT[,WHAT...] COMMAND...
+usage: imitate_machine.py WHAT[,WHAT...] COMMAND...
 """
 
 import ctypes

@@ -4,24 +4,20 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import httpx
 from websockets.sync.client import connect
 
+from tests.support.processes import SANDTUTOR, named, wait_until
+
 TOKEN = "t0ken-of-the-tests"
-SANDTUTOR = (sys.executable, "-P", "-m", "sandtutor")
-# Without these, Chromium calls on its makers' servers.
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-class Site:
+class RunningServer:
     def __init__(self, process, log, link):
         self.process, self._log, self.link = process, log, link
         self.url, _, self.token = link.partition("/#token=")
@@ -43,7 +39,7 @@ class Site:
         return connect(f"ws://127.0.0.1:{self.port}/live", proxy=None, max_size=None, **more)
 
     @contextlib.contextmanager
-    def order(self, kind, name, code):
+    def request(self, kind, name, code):
         files = code if isinstance(code, dict) else {"main.py": code}
         order = {
             "type": kind,
@@ -70,36 +66,6 @@ def events(socket, until):
     return heard
 
 
-def spinning(name):
-    """A program that can be found from outside while it runs for ever. It needs the checks set to warn."""
-    return f"import ctypes\nctypes.CDLL(None).prctl(15, b'{name}')\nwhile True:\n    pass\n"
-
-
-def named(name, ancestor):
-    stats = {}
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            pid, called, state, parent = re.match(
-                r"(\d+) \((.*)\) (\S) (\d+)", path.read_text(errors="replace"), re.DOTALL
-            ).groups()
-            stats[int(pid)] = called, state, int(parent)
-
-    def is_below(pid):
-        return pid == ancestor or (pid in stats and is_below(stats[pid][2]))
-
-    return [
-        pid for pid, (called, state, _) in stats.items() if called == name and state != "Z" and is_below(pid)
-    ]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "It did not happen in 30 s."
-        time.sleep(0.02)
-    return found
-
-
 @contextlib.contextmanager
 def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environment):
     usual = {"SANDTUTOR_HOME": str(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
@@ -111,7 +77,7 @@ def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environmen
         try:
             wait_until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
             assert process.poll() is None, log.read_text()
-            site = Site(process, log, re.search(r"http://127\S+", log.read_text())[0])
+            site = RunningServer(process, log, re.search(r"http://127\S+", log.read_text())[0])
             with site.http:
                 yield site
         finally:
@@ -120,18 +86,3 @@ def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environmen
                 process.wait(20)
             finally:
                 process.kill()
-
-
-def chromium_path():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-
-@contextlib.contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # Chromium will not start as root with its own sandbox on.
-        yield playwright.chromium.launch(
-            executable_path=chromium_path(), args=QUIET, chromium_sandbox=os.geteuid() != 0
-        )

@@ -1,0 +1,28 @@
+"""A real Chromium, driven by Playwright. Playwright is imported on first use, as the quick run lacks it."""
+
+import contextlib
+import os
+import shutil
+
+# Without these, Chromium contacts Google's servers.
+NO_BACKGROUND_TRAFFIC = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+def chromium_path():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        # Chromium will not start as root with its own sandbox on.
+        yield playwright.chromium.launch(
+            executable_path=chromium_path(), args=NO_BACKGROUND_TRAFFIC, chromium_sandbox=os.geteuid() != 0
+        )
