@@ -1,7 +1,9 @@
-"""Sets sandtutor up in .venv if need be, then runs it. Needs only Python.
+"""Installs sandtutor into .venv if necessary, then runs it. Needs only Python.
 
 python3 start.py serve                      or any other sandtutor command
-python3 start.py test [PYTEST ARGS]         the tests
+python3 start.py test                       the quick run of the tests, which says what it left out
+python3 start.py test --all                 every test; --rest for only those that the quick run leaves out
+python3 start.py test PATH [PYTEST ARGS]    the tests that you name
 python3 start.py lint                       ruff, mypy, import-linter, and the page's checks
 """
 
@@ -24,13 +26,14 @@ PAGE_LINTERS = (["fmt", "--check"], ["lint"], ["check", "--frozen-lockfile", "sr
 
 
 def succeeds(*command: object, quietly: bool = False) -> bool:
-    # Standard input and output belong to the learner's program.
+    """Run a set-up command. It prints to stderr, as stdin and stdout belong to the learner's program."""
     output = subprocess.DEVNULL if quietly else sys.stderr
     words = [str(word) for word in command]
     return subprocess.call(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output) == 0
 
 
 def find_pip() -> "list[object]":
+    """Return a pip command that installs into .venv."""
     if succeeds(PYTHON, "-m", "pip", "--version", quietly=True) or succeeds(
         PYTHON, "-m", "ensurepip", quietly=True
     ):
@@ -41,7 +44,8 @@ def find_pip() -> "list[object]":
 
 
 def set_up(extra: str) -> None:
-    # Installing is what builds the page, so a change to that calls for it too.
+    """Install sandtutor with these comma-separated extras, unless a stamp file says that it is up to date."""
+    # Installing is what builds the page, so a change to the page's source calls for a new installation too.
     inputs = [ROOT / "pyproject.toml", *sorted(ROOT.glob("web/*.*")), *sorted(ROOT.glob("web/src/*.ts"))]
     wanted = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + os.fsencode(ROOT)).hexdigest()
     stamps = [stamp.name for stamp in VENV.glob("installed-*") if stamp.read_text() == wanted]
@@ -58,7 +62,12 @@ def set_up(extra: str) -> None:
 
 
 def extras_for(words: "list[str]") -> str:
-    """Off Linux, WebAssembly always comes, and its programs cannot use the science packages."""
+    """Return the extras that a command line needs."""
+    if words[:1] == ["lint"]:
+        return "dev"
+    if words[:1] == ["test"]:
+        return "dev" if "--all" in words or "--rest" in words else "test"
+    # Other systems always get the wasm back end, and its programs cannot use the science packages.
     wanted = {
         "cluster": "SANDTUTOR_BROKER" in os.environ or any(word.startswith("--broker") for word in words),
         "science": sys.platform == "linux",
@@ -71,7 +80,7 @@ def main(words: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Python, to say so)
         sys.exit("sandtutor needs Python 3.11 or later, and this is " + sys.version.split()[0])
     task = words[0] if words else ""
-    set_up("dev" if task in ("test", "lint") else extras_for(words))
+    set_up(extras_for(words))
     if task == "lint":
         failed = [subprocess.call([BIN / name, *rest], cwd=ROOT) for name, *rest in LINTERS]
         os.environ.setdefault("DENO_TLS_CA_STORE", "system,mozilla")
@@ -80,7 +89,7 @@ def main(words: "list[str]") -> None:
     command = [str(PYTHON), "-P", "-m", "sandtutor", *words]
     if task == "test":
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *words[1:]]
+        command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *words[1:]]
     if os.name == "nt":
         for number in (signal.SIGINT, signal.SIGBREAK):  # They reach sandtutor too, which deals with them.
             signal.signal(number, lambda *_: None)
