@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from measure import Table
 
 from sandtutor import Exercise, Runner
+from sandtutor.processes import usable_cores
 
 CLIENTS, ROUNDS, EACH = 200, 5, 4
 LEAP = "def is_leap(year):\n    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)\n"
@@ -110,7 +111,7 @@ def library_seconds(runner: Runner, kind: str, each: int) -> float:
             runner.check(exercise, LEAP) if kind == "check" else runner.run(f"print({number} * 7)")
         ).status
 
-    for threads in (os.cpu_count(), 4 * os.cpu_count()):
+    for threads in (usable_cores(), 4 * usable_cores()):
         with ThreadPoolExecutor(threads) as pool:
             began = time.perf_counter()
             assert set(pool.map(one, range(CLIENTS * each))) == {"passed"}

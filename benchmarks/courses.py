@@ -167,7 +167,7 @@ class Comparison:
         """Whether the answer gets Gradescope's score, out of the same total."""
         theirs = self._baseline.verdicts(assignment, assignment.answer).score
         try:
-            tests = self._runner._check(assignment.exercise(), assignment.answer).tests
+            tests = self._runner.judge(assignment.exercise(), assignment.answer).tests
         except (ExerciseError, UsageError) as error:
             print(f"{assignment.name}: {error}")
             return False
@@ -190,7 +190,7 @@ class Comparison:
             needed = 6 * self._options.cpu_seconds + 5 * sum(test.seconds for test in verdicts.tests.values())
             settings["limits"] = {"total_seconds": min(needed, self._runner.policy.total_seconds)}
         try:
-            check = self._runner._check(assignment.exercise(**settings), answer)
+            check = self._runner.judge(assignment.exercise(**settings), answer)
         except (ExerciseError, UsageError) as error:
             trial.refusal = f"refused: {one_line(str(error))}"
             return trial

@@ -33,7 +33,7 @@ def cells_of(path: Path) -> list[dict[str, Any]]:
 def points_by_test(runner: Runner, exercise: Exercise, path: Path) -> dict[str, float]:
     """The file is taken as `grade` takes it."""
     submission = matching.pick([archives.lone_file(path)], exercise).submission
-    return {test.name: test.earned for test in runner._check(exercise, submission).tests}
+    return {test.name: test.earned for test in runner.judge(exercise, submission).tests}
 
 
 def nbgraders_points(autograded: Path) -> dict[str, float]:

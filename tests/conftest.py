@@ -62,7 +62,7 @@ def hasty():
 @pytest.fixture(scope="session")
 def lenient(runner):
     """The usual limits, and no static check blocks."""
-    return runner._under(Policy(checks="warn"))
+    return runner.with_policy(Policy(checks="warn"))
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,12 @@ import pytest
 from sandtutor import AsyncRunner, BusyError, Policy, Runner, SandboxError, UsageError
 from sandtutor.execution.job import Job
 from sandtutor.execution.supervisor import Supervisor
+from sandtutor.processes import usable_cores
 from tests.support.exercises import with_cases, with_tests
 from tests.support.processes import named, spinning
 
 PATIENT = Policy(checks="warn", cpu_seconds=100, total_seconds=1000)
-WORKERS = 4 * os.cpu_count()
+WORKERS = 4 * usable_cores()
 SLEEPS = "import time\ntime.sleep(100)"
 
 

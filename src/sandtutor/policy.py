@@ -49,7 +49,14 @@ class Policy(Struct, frozen=True, kw_only=True):
             raise UsageError(f"{both[0]} is in both allow_imports and deny_imports. Keep it in one.")
 
 
+def policy_or_default(policy: Policy | None) -> Policy:
+    if policy is not None and not isinstance(policy, Policy):
+        raise UsageError(f"policy must be a Policy, not {type(policy).__name__}.")
+    return policy or Policy()
+
+
 def lowered(policy: Policy, **limits: float) -> Policy:
+    """Copy the policy with these limits, wherever they are lower than its own."""
     return replace(policy, **{name: min(most, getattr(policy, name)) for name, most in limits.items()})
 
 

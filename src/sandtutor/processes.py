@@ -1,5 +1,6 @@
-"""What starting and feeding another process takes on each system."""
+"""Differences between systems in starting processes, writing to them, and counting cores."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -11,6 +12,11 @@ if sys.platform == "win32":
     APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
     APART = {"start_new_session": True}
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on, which can be fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ignore_broken_pipes_here() -> None:

@@ -1,21 +1,21 @@
-"""Source in, Result out."""
+"""Runs a program, or checks it against an exercise, in the sandbox: source in, Result out."""
 
 import copy
 import os
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from sandtutor.errors import UsageError
 from sandtutor.execution.console import Console
+from sandtutor.execution.executor import BoundedExecutor
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
 from sandtutor.execution.spec import cell_spec
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise
 from sandtutor.notebook.cells import is_notebook
-from sandtutor.policy import Policy, lowered
+from sandtutor.policy import Policy, lowered, policy_or_default
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
 from sandtutor.sandbox.cell import Backend, CellLostError
@@ -29,20 +29,22 @@ _ALREADY_DYING_SECONDS = 0.2
 
 
 class Runner:
-    """Keeps a sandbox warm, for any number of threads. Raises SandboxError if there is none that holds."""
+    """Keeps a sandbox ready to run programs. Threads may share one. Raises SandboxError if no sandbox works.
 
-    _keeps_warm = True
-    _cells_per_core = 4
+    `policy`, `run`, `check` and `close` are public. The other members are the interface for the rest of
+    sandtutor: what they return can hold hidden tests. Without `keep_warm`, no spare cell is started ahead,
+    which suits a Runner for one program.
+    """
 
-    def __init__(self, policy: Policy | None = None, backend: BackendName = "auto") -> None:
-        if policy is not None and not isinstance(policy, Policy):
-            raise UsageError(f"policy must be a Policy, not {type(policy).__name__}.")
-        self._policy = policy or Policy()
-        self._turns = threading.Semaphore(self._cells_per_core * (os.cpu_count() or 1))
+    def __init__(
+        self, policy: Policy | None = None, backend: BackendName = "auto", *, keep_warm: bool = True
+    ) -> None:
+        self._policy = policy_or_default(policy)
+        self._executor = BoundedExecutor("programs")
         self._pid = os.getpid()
-        self._backend = open_backend(backend, cell_spec(self._policy), keep_warm=self._keeps_warm)
-        self._close = weakref.finalize(self, _close_in_owner, self._backend, self._pid)
-        self._backend.prepare(cell_spec(self._policy))
+        self.backend = open_backend(backend, cell_spec(self._policy), keep_warm=keep_warm)
+        self._close = weakref.finalize(self, _close_in_owner, self.backend, self._pid)
+        self.backend.prepare(cell_spec(self._policy))
 
     @property
     def policy(self) -> Policy:
@@ -50,64 +52,11 @@ class Runner:
 
     def run(self, code: Code, stdin: str | bytes = "", args: Sequence[str] = ()) -> Result:
         """Run source text, a mapping of file names to contents, or the file or folder at a Path."""
-        return self._execute(Job.of(code, stdin, args)).result
+        return self.execute(Job.of(code, stdin, args)).result
 
     def check(self, exercise: Exercise, code: Code) -> Result:
         """Test a submission against an exercise. The Result holds nothing of the hidden tests."""
-        return self._check(exercise, code).outcome.result
-
-    def _under(self, policy: Policy) -> Self:
-        """The same sandbox with another policy. It lasts as long as this Runner does."""
-        other = copy.copy(self)
-        other._policy = policy
-        return other
-
-    def _execute(self, job: Job, console: Console | None = None, **limits: float) -> Outcome:
-        job.check_fits(self._policy)
-        policy = lowered(self._policy, **limits) if limits else self._policy
-        return self._in_turn(lambda: self._attempt(job, policy, console), may_retry=not console)
-
-    def _check(
-        self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
-    ) -> "CheckOutcome":
-        from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
-        from sandtutor.judge.failed_cells import check_notebook
-
-        context = judge.CheckContext(
-            self._backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
-        )
-        if any(map(is_notebook, context.job.submission.sources.values())):
-            return self._in_turn(lambda: check_notebook(context, judge.check))
-        return self._in_turn(lambda: judge.check(context))
-
-    def _in_turn(self, work: Callable[[], _T], *, may_retry: bool = True) -> _T:
-        if not self._close.alive:
-            raise UsageError("This Runner is closed. Make a new one.")
-        if os.getpid() != self._pid:
-            raise UsageError("This Runner belongs to the process that made it. Make a new one after a fork.")
-        with self._turns:
-            try:
-                return work()
-            except CellLostError as lost:
-                # A sandbox that was killed just before this run may take a moment to fall.
-                if not may_retry or lost.after_seconds > _ALREADY_DYING_SECONDS:
-                    raise
-            return work()
-
-    def _attempt(self, job: Job, policy: Policy, console: Console | None) -> Outcome:
-        verdicts = Verdicts(job.submission, policy, self._backend.isolation)
-        for file, why in job.submission.unreadable.items():
-            return verdicts.unreadable(file, why)
-        with self._backend.start_cell(
-            cell_spec(self._policy, [*job.submission.sources.values(), job.prelude or ""])
-        ) as cell:
-            supervisor = Supervisor(cell, policy, console)
-            supervisor.load(job)
-            if refusal := verdicts.refusal(supervisor):
-                return refusal
-            supervisor.run({})
-            supervisor.stop()
-            return verdicts.ran(supervisor)
+        return self.judge(exercise, code).outcome.result
 
     def close(self) -> None:
         """Stop the sandbox. A run that is still under way in another thread raises SandboxError."""
@@ -119,17 +68,68 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    # The internal interface.
 
-class SingleUseRunner(Runner):
-    """Forks no child that would only be thrown away."""
+    def with_policy(self, policy: Policy) -> Self:
+        """A view of the same sandbox under another policy. It lasts as long as this Runner does."""
+        other: Self = copy.copy(self)
+        other._policy = policy
+        return other
 
-    _keeps_warm = False
+    def execute(self, job: Job, console: Console | None = None, **limits: float) -> Outcome:
+        """Like `run`, but return all that was seen of the program. `limits` lower the policy's."""
+        job.check_fits(self._policy)
+        policy = lowered(self._policy, **limits) if limits else self._policy
+        return self.in_slot(lambda: self._run_in_cell(job, policy, console), console)
 
+    def judge(
+        self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
+    ) -> "CheckOutcome":
+        """Like `check`, but return the outcome of every test, with the hidden ones."""
+        from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
+        from sandtutor.judge.failed_cells import check_notebook
 
-class TwoLaneRunner(Runner):
-    """Has room for as many programs again that wait for a person."""
+        context = judge.CheckContext(
+            self.backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
+        )
+        if any(map(is_notebook, context.job.submission.sources.values())):
+            return self.in_slot(lambda: check_notebook(context, judge.check))
+        return self.in_slot(lambda: judge.check(context))
 
-    _cells_per_core = 2 * Runner._cells_per_core
+    def in_slot(self, work: Callable[[], _T], console: Console | None = None) -> _T:
+        """Do work that starts cells, when a slot is free. Try again once if the sandbox had just died.
+
+        Work with a console is never repeated, since a person has seen it. It takes no slot here, since it
+        can wait minutes for input: whoever made the console limits those.
+        """
+        if not self._close.alive:
+            raise UsageError("This Runner is closed. Make a new one.")
+        if os.getpid() != self._pid:
+            raise UsageError("This Runner belongs to the process that made it. Make a new one after a fork.")
+        if console:
+            return work()
+        try:
+            return self._executor.call(work)
+        except CellLostError as lost:
+            # A sandbox that was killed just before this run can still look alive when the run starts.
+            if lost.after_seconds > _ALREADY_DYING_SECONDS:
+                raise
+        return self._executor.call(work)
+
+    def _run_in_cell(self, job: Job, policy: Policy, console: Console | None) -> Outcome:
+        verdicts = Verdicts(job.submission, policy, self.backend.isolation)
+        for file, why in job.submission.unreadable.items():
+            return verdicts.unreadable(file, why)
+        with self.backend.start_cell(
+            cell_spec(self._policy, [*job.submission.sources.values(), job.prelude or ""])
+        ) as cell:
+            supervisor = Supervisor(cell, policy, console)
+            supervisor.load(job)
+            if refusal := verdicts.refusal(supervisor):
+                return refusal
+            supervisor.run({})
+            supervisor.stop()
+            return verdicts.ran(supervisor)
 
 
 def run(
@@ -137,8 +137,8 @@ def run(
 ) -> Result:
     """Run one program in a sandbox that is gone afterwards. For many, keep a Runner."""
     job = Job.of(code, stdin, args)
-    with SingleUseRunner(policy) as runner:
-        return runner._execute(job).result
+    with Runner(policy, keep_warm=False) as runner:
+        return runner.execute(job).result
 
 
 def _close_in_owner(backend: Backend, pid: int) -> None:

@@ -159,7 +159,7 @@ def test_hidden_tests_and_solutions_are_nowhere_in_sight(runner, nbgrader):
 )
 def test_an_nbgrader_submission_gets_its_points(runner, nbgrader, changes, points):
     folder, _, exercise = nbgrader
-    tests = runner._under(Policy(cpu_seconds=1)).check(exercise, changed(folder, changes)).test_results
+    tests = runner.with_policy(Policy(cpu_seconds=1)).check(exercise, changed(folder, changes)).test_results
     assert (tests.points, tests.max_points) == (points, 5), tests
 
 

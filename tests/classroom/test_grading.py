@@ -33,12 +33,12 @@ class Watched:
     def __getattr__(self, name):
         return getattr(self._real, name)
 
-    def assess(self, order):
-        self.programs.append(program := next(iter(order.submission.sources.values())))
+    def assess(self, request):
+        self.programs.append(program := next(iter(request.job.submission.sources.values())))
         if self._faults.get(word := program.split()[-1]):
             self._faults[word] -= 1
             raise SandboxError("The sandbox fell over.")
-        return self._real.assess(order)
+        return self._real.assess(request)
 
 
 def regraded(tmp_path, local, files=None, **more):
@@ -393,16 +393,16 @@ def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, loc
     grade(tmp_path / "two", local, files)
 
     class Killing(Watched):
-        def assess(self, order):
-            if "# 8" in order.submission.sources["leap.py"] and not killed:
-                killed.append(wait_until(lambda: many._deputies[0]._process).pid)
+        def assess(self, request):
+            if "# 8" in request.job.submission.sources["leap.py"] and not killed:
+                killed.append(wait_until(lambda: many.processes[0].process).pid)
                 os.kill(killed[0], signal.SIGKILL)
-            return super().assess(order)
+            return super().assess(request)
 
     killed = []
     with LocalReviewer(Policy(), "auto", cores=4) as many:
         assert grade(tmp_path / "four", Killing(many), files).is_whole
-        others = [deputy._process.pid for deputy in many._deputies if deputy._process]
+        others = [one.process.pid for one in many.processes if one.process]
     assert killed
     assert others
     assert not [pid for pid in others if Path(f"/proc/{pid}").exists()]

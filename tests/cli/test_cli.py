@@ -258,7 +258,7 @@ def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
     assert supervisor.PERSON_SECONDS == 600
     monkeypatch.setattr(supervisor, "PERSON_SECONDS", 0.3)
     with Runner(Policy(wall_seconds=0.2)) as runner:
-        outcome = runner._execute(Job.of("input()", "", ()), Absent())
+        outcome = runner.execute(Job.of("input()", "", ()), Absent())
     assert (outcome.result.status, outcome.wanted_input) == ("timeout", True)
 
 

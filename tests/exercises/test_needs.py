@@ -20,7 +20,7 @@ from sandtutor.sandbox.wasm.backend import WasmBackend
     ],
 )
 def test_the_advice_names_the_package_that_holds_the_module(runner, module, package):
-    assert needs.install_advice(module, runner._backend).endswith(f"python -m pip install {package}")
+    assert needs.install_advice(module, runner.backend).endswith(f"python -m pip install {package}")
 
 
 @pytest.mark.parametrize(
@@ -33,11 +33,11 @@ def test_a_back_end_with_its_own_python_gives_its_own_command(kind, advice):
 
 
 def test_no_install_command_is_given_for_a_part_of_python(runner):
-    assert "pip cannot add it" in needs.install_advice("tkinter.ttk", runner._backend)
+    assert "pip cannot add it" in needs.install_advice("tkinter.ttk", runner.backend)
 
 
 def test_no_install_command_is_given_for_a_package_that_is_there(runner):
-    assert needs.install_advice("numpy.gone", runner._backend).endswith("is installed has no numpy.gone.")
+    assert needs.install_advice("numpy.gone", runner.backend).endswith("is installed has no numpy.gone.")
 
 
 def test_the_virtual_machine_gets_gradescope_utils():

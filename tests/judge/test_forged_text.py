@@ -193,7 +193,7 @@ def test_a_hidden_tests_mistake_is_told_to_the_teacher_alone(lenient):
         lenient.check(exercise, "")
     assert "7301" not in str(caught.value)
     with pytest.raises(ExerciseError, match="misspelt_7301"):
-        lenient._check(exercise, "", for_teacher=True)
+        lenient.judge(exercise, "", for_teacher=True)
 
 
 @pytest.mark.parametrize(

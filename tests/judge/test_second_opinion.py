@@ -38,7 +38,7 @@ def test_the_learners_limits_hold_in_the_one_cell(tight):
 
 
 def test_a_hidden_test_shares_a_cell_with_the_learners_code_only_for_the_teacher(runner):
-    check = runner._check(with_tests(hidden=SILENT, contents=DATA), READS)
+    check = runner.judge(with_tests(hidden=SILENT, contents=DATA), READS)
     assert verdicts(check.outcome.result) == {"hidden 1": "failed"}
     graded = judge.with_hidden_second_opinions(check)
     assert [test.state for test in graded.tests] == ["unjudged"]

@@ -53,8 +53,8 @@ def test_a_setup_that_changes_a_library_reaches_no_later_case(runner):
     ("module", "cells"), [("math, random, collections, time, datetime", 1), ("logging", 3)]
 )
 def test_cases_share_a_cell_while_nothing_is_left_behind(runner, monkeypatch, module, cells):
-    started, usual = [], runner._backend.start_cell
-    monkeypatch.setattr(runner._backend, "start_cell", lambda spec: started.append(spec) or usual(spec))
+    started, usual = [], runner.backend.start_cell
+    monkeypatch.setattr(runner.backend, "start_cell", lambda spec: started.append(spec) or usual(spec))
     exercise = with_cases(*({"stdin": n, "stdout": n} for n in "123"))
     assert (runner.check(exercise, f"import {module}\nprint(input())").status, len(started)) == (
         "passed",
@@ -180,7 +180,7 @@ def test_the_learner_is_told_which_module_it_was(tutor):
 
 def test_a_hidden_input_cannot_be_told_as_a_modules_name(runner):
     exercise = with_cases({"call": "f('x7301')", "returns": "2", "hidden": True})
-    result = runner._under(Policy(checks="warn")).check(exercise, "f = __import__")
+    result = runner.with_policy(Policy(checks="warn")).check(exercise, "f = __import__")
     assert "7301" not in json.dumps(result.to_dict())
 
 
@@ -190,8 +190,8 @@ def test_the_clock_leaves_out_a_gap_between_readings():
 
 
 def test_a_check_that_times_out_across_a_pause_is_repeated_once(runner, monkeypatch):
-    started, usual = [], runner._backend.start_cell
-    monkeypatch.setattr(runner._backend, "start_cell", lambda spec: started.append(spec) or usual(spec))
+    started, usual = [], runner.backend.start_cell
+    monkeypatch.setattr(runner.backend, "start_cell", lambda spec: started.append(spec) or usual(spec))
     exercise = with_cases({"stdout": "1"}, limits={"cpu_seconds": 0.1})
     for pause, cells in ((0, 1), (60, 2)):
         started.clear()

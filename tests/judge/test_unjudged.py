@@ -6,12 +6,13 @@ import pytest
 
 from sandtutor import Exercise, Model, Policy
 from sandtutor.authoring.verify import verify
+from sandtutor.execution.job import Job
 from sandtutor.exercises.content import SHARED_PROCESS_COST
-from sandtutor.service.orders import Assess
 from sandtutor.service.worker_process import WorkerProcess
 from sandtutor.submission import submit
 from sandtutor.tutor import experiments
 from sandtutor.tutor.model import guard, packet
+from sandtutor.tutor.request import ReviewRequest
 from tests.support.exercises import EVEN, unjudgeable, with_tests, write
 from tests.support.grading import grade, rows_in
 from tests.support.model_servers import serving as model_serving
@@ -121,7 +122,7 @@ def test_it_comes_back_from_a_worker_process(folder):
     deputy = WorkerProcess("auto")
     try:
         found = deputy.assess(
-            Assess(Policy(), Exercise.load(folder), submit(EVEN, wanted=["answer.py"]), True)
+            ReviewRequest(Policy(), Job(submit(EVEN, wanted=["answer.py"])), Exercise.load(folder))
         )
     finally:
         deputy.close()

@@ -87,7 +87,7 @@ def test_every_threat_is_held(backend):
     ("limit", "code"), [("cpu_limit", "while True:\n    pass"), ("wall_limit", "import time\ntime.sleep(99)")]
 )
 def test_a_timeout_keeps_the_output_and_tells_the_line(runner, limit, code):
-    result = runner._under(HASTY).run(f"print('so far', end='')\n{code}")
+    result = runner.with_policy(HASTY).run(f"print('so far', end='')\n{code}")
     assert (result.status, result.stdout, result.return_code) == ("timeout", "so far", -9)
     assert limits_of(result) == [limit]
     assert result.error.line in (2, 3)
@@ -164,13 +164,13 @@ class Person:
 def test_input_from_a_person(runner):
     person = Person(name="Zoë\n", age="41\n")
     job = Job.of("name = input('name? ')\nprint(name, int(input('age? ')) + 1)", "", ())
-    assert runner._execute(job, person).result.status == "passed"
+    assert runner.execute(job, person).result.status == "passed"
     assert person.screen == "name? Zoë\nage? 41\nZoë 42\n"
 
 
 def test_input_reaches_a_program_that_reads_its_descriptor_and_only_goes_quiet(runner):
     person = Person(name="Ada\n")
-    runner._execute(
+    runner.execute(
         Job.of("print('name? ', end='', flush=True)\nprint(open(0).readline(), end='')", "", ()), person
     )
     assert person.screen == "name? Ada\nAda\n"
@@ -184,7 +184,7 @@ def test_ctrl_c_reaches_the_program(runner):
 
     person = Impatient()
     with pytest.raises(KeyboardInterrupt):
-        runner._execute(
+        runner.execute(
             Job.of("try:\n    input()\nexcept KeyboardInterrupt:\n    print('bye')", "", ()), person
         )
     assert person.screen == "bye\n"
@@ -197,7 +197,7 @@ def test_files_go_in_and_come_back_even_after_a_kill(runner):
         "open('raw', 'wb').write(b'\\xff\\0'); open('changed.txt', 'w').write('new')\nwhile True: pass"
     )
     given = {"main.py": code, "helper.py": "WORD = 'ï'", "changed.txt": "old", "same.txt": "same"}
-    files = {file.name: file.data for file in runner._under(HASTY).run(given).files}
+    files = {file.name: file.data for file in runner.with_policy(HASTY).run(given).files}
     assert files == {"changed.txt": b"new", "out/é.txt": "ïsame".encode(), "raw": b"\xff\0"}
 
 
@@ -253,7 +253,7 @@ def test_cases(runner):
 def test_a_case_that_takes_its_cell_down_costs_only_itself(runner):
     exercise = with_cases(*({"call": f"f({n})", "returns": str(n)} for n in range(4)))
     code = "import os\ndef f(n):\n    while n == 1: pass\n    if n == 2: os._exit(0)\n    return n"
-    assert counts(runner._under(HASTY).check(exercise, code)) == ("timeout", 2, 2)
+    assert counts(runner.with_policy(HASTY).check(exercise, code)) == ("timeout", 2, 2)
 
 
 @core
@@ -344,7 +344,7 @@ with sandtutor.Runner(sandtutor.Policy(checks="warn", cpu_seconds=20), sys.argv[
     threading.Thread(target=lambda: os.read(0, 1) and runner.close(), daemon=True).start()
     try:
         with Terminal(shows_output=True, has_input=False) as terminal:
-            runner._execute(Job.of({WAITS!r}, "", ()), terminal)
+            runner.execute(Job.of({WAITS!r}, "", ()), terminal)
     except sandtutor.SandboxError:
         print("our fault", runner._close.alive and runner.run("print(6 * 7)").stdout, flush=True)
 """

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import json
-import os
 import signal
 import socket
 import sqlite3
@@ -15,6 +14,7 @@ from pathlib import Path
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from sandtutor.processes import usable_cores
 from sandtutor.server import api, page
 from tests.support.exercises import write
 from tests.support.paths import ROOT
@@ -143,7 +143,7 @@ def test_a_body_over_the_limit_gets_413(site):
 
 def test_a_full_queue_gets_429_and_a_client_that_hangs_up_frees_its_place(tmp_path):
     workers, body = (
-        4 * os.cpu_count(),
+        4 * usable_cores(),
         json.dumps({"code": spinning("queued").replace("pass", "__import__('time').sleep(1)")}),
     )
     request = f"POST /api/v1/run HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {len(body)}\r\n\r\n{body}"

@@ -15,11 +15,12 @@ import pytest
 from sandtutor import Exercise, Policy, SandboxError
 from sandtutor.execution.job import Job
 from sandtutor.exercises import folder
-from sandtutor.service import UnavailableError, orders
+from sandtutor.service import UnavailableError
 from sandtutor.service.cluster import protocol
 from sandtutor.service.cluster.broker import Broker
 from sandtutor.service.cluster.reviewer import ClusterReviewer
 from sandtutor.submission import submit
+from sandtutor.tutor.request import ReviewRequest
 from tests.support.cluster import PASSWORD, Cluster
 from tests.support.exercises import EXAMPLES, write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
@@ -118,7 +119,7 @@ def test_a_worker_with_other_code_takes_no_order(sender, shared, monkeypatch):
             other, "_present", lambda: [msgspec.structs.replace(real, release=real.release[:-1])]
         )
         with pytest.raises(UnavailableError, match="Make them the same"):
-            other.review(orders.Run(Policy(), Job.of("print(1)", "", ())))
+            other.review(ReviewRequest(Policy(), Job.of("print(1)", "", ())))
 
 
 def test_a_worker_holds_its_own_ceiling(sender, shared, cli, tmp_path):
@@ -130,8 +131,10 @@ def test_a_worker_holds_its_own_ceiling(sender, shared, cli, tmp_path):
     with pytest.MonkeyPatch.context() as patch:  # A sender that takes no notice of the ceiling.
         patch.setattr("sandtutor.service.cluster.reviewer._refusal", lambda *_: None)
         with pytest.raises(SandboxError, match="worker's policy does not allow --memory-mb 257"):
-            sender.review(orders.Run(Policy(memory_mb=257), Job.of("print(1)", "", ())))
-    assert sender.review(orders.Run(Policy(memory_mb=256), Job.of("print(1)", "", ()))).result.stdout == "1\n"
+            sender.review(ReviewRequest(Policy(memory_mb=257), Job.of("print(1)", "", ())))
+    assert (
+        sender.review(ReviewRequest(Policy(memory_mb=256), Job.of("print(1)", "", ()))).result.stdout == "1\n"
+    )
 
 
 def test_a_worker_takes_json_alone(sender, shared, tmp_path):
@@ -155,7 +158,7 @@ def test_a_worker_takes_json_alone(sender, shared, tmp_path):
     with shared.client() as client:
         client.lpush(queue, json.dumps(message))
         wait_until(lambda: not client.llen(queue))
-    assert sender.review(orders.Run(Policy(), Job.of("print(1)", "", ()))).result.stdout == "1\n"
+    assert sender.review(ReviewRequest(Policy(), Job.of("print(1)", "", ()))).result.stdout == "1\n"
     assert not (tmp_path / "ran").exists()
     subprocess.run(
         [sys.executable, "-c", "import pickle, sys; pickle.load(sys.stdin.buffer)"], input=body, check=True
@@ -238,7 +241,7 @@ def test_a_worker_that_takes_no_orders_is_given_up_on(fresh, sender):
         stuck.listen(lambda _: None, lambda: stuck.announce(notice))
         hasty.open()
         with pytest.raises(UnavailableError, match="The workers take no orders"):
-            hasty.review(orders.Run(Policy(), Job.of("print(1)", "", ())))
+            hasty.review(ReviewRequest(Policy(), Job.of("print(1)", "", ())))
 
 
 @pytest.mark.parametrize("command", ["worker", "grade leap-year in --out out"])
@@ -270,7 +273,7 @@ def test_with_tls_the_servers_certificate_and_name_are_checked(fresh, cli, tmp_p
     fresh.worker().started()
     with ClusterReviewer(fresh.url, patience=20) as sender:
         sender.open()
-        assert sender.review(orders.Run(Policy(), Job.of("print(6 * 7)", "", ()))).result.stdout == "42\n"
+        assert sender.review(ReviewRequest(Policy(), Job.of("print(6 * 7)", "", ()))).result.stdout == "42\n"
     for url in (unknown, fresh.url.replace("@localhost", "@127.0.0.1")):
         ran = cli("worker", SANDTUTOR_BROKER=url)
         assert (ran.returncode, "certificate verify failed" in " ".join(ran.stderr.split())) == (3, True)
@@ -303,9 +306,11 @@ def test_an_order_goes_only_to_a_worker_that_has_its_packages(sender, tmp_path, 
     grade(tmp_path, sender, files)
     ada = rows_in(tmp_path / "out")[0]
     assert (ada["status"], ada["score"], "bare lacks msgspec" in ada["note"]) == ("needs_review", "", True)
-    order = orders.Assess(Policy(), Exercise.load("leap-year"), submit({"leap.py": files["ada.py"]}), False)
+    order = ReviewRequest(
+        Policy(), Job(submit({"leap.py": files["ada.py"]})), Exercise.load("leap-year"), search=False
+    )
     monkeypatch.setattr(sender, "_present", lambda: [bare, real])
-    assert {sender._choose_queue(order, 0) for _ in range(20)} == {real.queue} != {bare.queue}
+    assert {sender._choose_queue(order, "assess", 0) for _ in range(20)} == {real.queue} != {bare.queue}
 
 
 def test_a_message_that_is_no_order_is_dropped_or_stops_the_worker_with_an_error(fresh):

@@ -195,7 +195,7 @@ def test_an_unwritten_function_is_named_when_all_tests_are_hidden(tutor):
 
 def test_no_cell_holds_both_a_candidate_and_what_is_expected(runner, monkeypatch):
     sent = {}
-    start = runner._backend.start_cell
+    start = runner.backend.start_cell
 
     def spy(spec):
         cell = start(spec)
@@ -203,7 +203,7 @@ def test_no_cell_holds_both_a_candidate_and_what_is_expected(runner, monkeypatch
         cell.send = lambda stream, data: (log.append(bytes(data)), send(stream, data))
         return cell
 
-    monkeypatch.setattr(runner._backend, "start_cell", spy)
+    monkeypatch.setattr(runner.backend, "start_cell", spy)
     right = "def f(n):  # the solution's mark\n    return n * 111111 if n >= 5 else 0\n"
     wrong = "def f(n):  # the learner's mark\n    return n * 111111 if n > 5 else 0\n"
     assert (

@@ -46,7 +46,7 @@ class _Trials:
         found: set[_Key] = set()
         with contextlib.suppress(UsageError):  # A cheat that cannot be run shows nothing.
             if among:
-                check = self._runner._check(self._exercise, code)
+                check = self._runner.judge(self._exercise, code)
                 found = {_key(test) for test in check.tests if test.state == state}
         return [test for test in among if _key(test) in found]
 

@@ -41,8 +41,8 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     if missing := [file for file in content.files if file not in content.solution][:1]:
         problem = ExerciseProblem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
         return Verification(content.name, False, problems=(problem,))
-    first, second = (runner._check(exercise, content.solution, for_teacher=True) for _ in range(2))
-    starter = runner._check(exercise, content.starter, for_teacher=True).outcome.result
+    first, second = (runner.judge(exercise, content.solution, for_teacher=True) for _ in range(2))
+    starter = runner.judge(exercise, content.starter, for_teacher=True).outcome.result
     helped = _helped_by_one_cell(runner, first)
     problems = [*_of_solution(exercise, first, helped), *_of_repeat(first, second)]
     if starter.status == "passed":
@@ -106,7 +106,7 @@ def _helped_by_one_cell(runner: Runner, check: CheckOutcome) -> list[TestOutcome
         return []
     with contextlib.suppress(UsageError):
         shared = Exercise(replace(content, cases=(), shared_process=True))
-        tests = runner._check(shared, content.solution, for_teacher=True).tests
+        tests = runner.judge(shared, content.solution, for_teacher=True).tests
         passing = {(test.hidden, test.name) for test in tests if test.state == "passed"}
         if all((test.hidden, test.name) in passing for test in in_files if test.state == "passed"):
             # A file that cannot be collected is one test here, and its own tests there.

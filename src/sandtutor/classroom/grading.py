@@ -2,10 +2,9 @@
 
 import functools
 import queue
-import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Literal, Self
 
 from msgspec import Struct
@@ -14,12 +13,14 @@ from sandtutor.classroom import matching, result_cache
 from sandtutor.classroom.roster import Learner
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.execution import stopping
+from sandtutor.execution.executor import BoundedExecutor
+from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise
 from sandtutor.policy import Policy
 from sandtutor.service import Reviewer, UnavailableError, wire
-from sandtutor.service.orders import Assess
 from sandtutor.submission import Submission, submit
 from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.request import ReviewRequest
 
 TRIES = 3
 _PAUSE_SECONDS = 0.2
@@ -57,8 +58,7 @@ class Grading:
         self._exercise, self._policy, self._search = exercise, policy, search
         self._reviewer, self._ledger = reviewer, saved
         self._terms = result_cache.terms(exercise, policy)
-        self._stop = threading.Event()
-        self._threads = ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="sandtutor")
+        self._executor = BoundedExecutor("assessments", _MAX_THREADS)
         self._waiting: dict[str, list[LearnerEntry]] = {}
         self._new: set[str] = set()
         self._done: queue.SimpleQueue[tuple[str, Submission, Future[Assessment]]] = queue.SimpleQueue()
@@ -67,8 +67,7 @@ class Grading:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._threads.shutdown()
+        self._executor.close()
 
     def try_the_exercise(self) -> Assessment:
         """With its solution, or else its starter. A mistake in it then stops the run before any learner."""
@@ -86,7 +85,9 @@ class Grading:
             entries.append(LearnerEntry(learner))
             if not self._begin(entries[-1]):
                 advance(1)
-            while len(self._waiting) >= self._reviewer.width or not self._done.empty():
+            while (
+                len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS) or not self._done.empty()
+            ):
                 advance(self._finish_one())
         while self._waiting:
             advance(self._finish_one())
@@ -108,7 +109,7 @@ class Grading:
                 entry.is_new = key in self._new
                 return False
             work = functools.partial(self._assess, submission, search=self._search)
-            doing = self._threads.submit(stopping.until, self._stop, work)
+            doing = self._executor.submit(work)
             doing.add_done_callback(lambda done: self._done.put((key, submission, done)))
         self._waiting.setdefault(key, []).append(entry)
         return True
@@ -118,9 +119,7 @@ class Grading:
         if not (made_in := self._ledger.saved(key, searched=search)):
             return False
         try:
-            return made_in in self._reviewer.environments(
-                Assess(self._policy, self._exercise, submission, search)
-            )
+            return made_in in self._reviewer.environments(self._request(submission, search=search))
         except UsageError:  # No worker can take it. Assessing it gives the row that reason.
             return False
 
@@ -141,16 +140,19 @@ class Grading:
         return len(entries)
 
     def _assess(self, submission: Submission, *, search: bool) -> Assessment:
-        order = Assess(self._policy, self._exercise, submission, search)
+        request = self._request(submission, search=search)
         for number in range(1, TRIES):
             try:
-                return self._reviewer.assess(order)
+                return self._reviewer.assess(request)
             except (UsageError, UnavailableError, stopping.StoppedError):
                 raise
             except Exception:
                 time.sleep(number * _PAUSE_SECONDS)
         # If it is the search for a cause that fails, the learner can still have a grade.
-        return self._reviewer.assess(Assess(self._policy, self._exercise, submission, search=False))
+        return self._reviewer.assess(self._request(submission, search=False))
+
+    def _request(self, submission: Submission, *, search: bool) -> ReviewRequest:
+        return ReviewRequest(self._policy, Job(submission), self._exercise, "file", search=search)
 
 
 def _setback(error: Exception) -> GradingFailure:

@@ -1,5 +1,6 @@
 """The command line. Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working sandbox."""
 
+import contextlib
 import gc
 import io
 import sys
@@ -16,11 +17,13 @@ from sandtutor.cli.terminal import Terminal
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise
-from sandtutor.runner import SingleUseRunner
+from sandtutor.result import Result
+from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import submit
-from sandtutor.tutor import Review, Tutor
+from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.model import Model
+from sandtutor.tutor.request import ReviewRequest
 
 if sys.platform == "win32":
     from sandtutor.cli import windows
@@ -105,16 +108,16 @@ def run(
     """Run a file or notebook, or a folder with a main.py, in the sandbox."""
     model = model_settings.take(limits, ask, as_json=as_json)
     policy = settings.policy(limits)
-    job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args, watched=True)
+    job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args)
     if out:
         files.check_folder(out)
     terminal = Terminal(shows_output=not as_json, has_input=stdin is None)
     if "" in ask and not (stdin or terminal.is_person):
         raise UsageError("Piped input is the program's. Put your question after --ask, or use --stdin FILE.")
-    with SingleUseRunner(policy, backend) as runner:
-        with terminal:
-            outcome = runner._execute(job, terminal)
-        review = Tutor(runner)._explain_run(job, outcome, always_trace=trace)
+    with Runner(policy, backend, keep_warm=False) as runner, contextlib.ExitStack() as running:
+        running.enter_context(terminal)
+        request = ReviewRequest(policy, job, always_trace=trace)
+        review, _ = pipeline.review(runner, request, lambda _: running.close(), terminal)
     saved = files.save(review.result.files, out) if out else {}
     if as_json:
         _print_json(review, hints, model, ask, trace=trace)
@@ -162,17 +165,21 @@ def check(
         if gradescope
         else (submit(path, include, task.files), ())
     )
-    with SingleUseRunner(policy, backend) as runner:
-        checked = runner._check(task, code, watched=True)
-        has_score = not as_json and checking.show_score(checked.outcome.result)
-        learning.record(task, code.sources, checked.outcome.result)
-        review = Tutor(runner)._explain_check(task, checked, always_trace=trace)
-    if gradescope:
+
+    def show_and_save(result: Result) -> None:
+        if not as_json:
+            checking.show_score(result)
+        learning.record(task, code.sources, result)
+
+    request = ReviewRequest(policy, Job(code), task, "file" if gradescope else "terminal", always_trace=trace)
+    with Runner(policy, backend, keep_warm=False) as runner:
+        review, checked = pipeline.review(runner, request, show_and_save)
+    if gradescope and checked:
         checking.write_results(gradescope, checked, review, notes, hints or 0)
     if as_json:
         _print_json(review, hints, model, ask, trace=trace)
     else:
-        checking.show_feedback(review, hints or 0, trace=trace, after_score=has_score)
+        checking.show_feedback(review, hints or 0, trace=trace)
         _talk(review, model, ask, err=False)
     sys.exit(0 if review.result.status == "passed" else 1)
 

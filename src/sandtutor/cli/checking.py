@@ -57,20 +57,24 @@ def write_results(
     gradescope.write(results, assessment(check, review, searched=True), notes, hints)
 
 
-def show_score(result: Result) -> bool:
-    """It does not wait for the search for a cause. False if the code did not get as far as a score."""
+def _has_score(result: Result) -> bool:
+    """Whether the code got far enough for a score to mean anything."""
+    return result.status != "blocked" and (result.status != "error" or result.test_results.passed > 0)
+
+
+def show_score(result: Result) -> None:
+    """Print the score and the list of tests, which are known before the cause of a failure is."""
     tests, passed = result.test_results, result.status == "passed"
-    if result.status == "blocked" or (result.status == "error" and not tests.passed):
-        return False
+    if not _has_score(result):
+        return
     score = clean_sweep(tests.passed) if passed else _score(tests)
     blocks = [verdict(score, good=None if tests.is_undecided else passed), _listing(tests), *_notes(tests)]
     click.echo("\n\n".join(filter(None, blocks)))
-    return True
 
 
-def show_feedback(review: Review, hints: int, *, trace: bool, after_score: bool) -> None:
+def show_feedback(review: Review, hints: int, *, trace: bool) -> None:
     headline, test = review.feedback.headline, review.evidence.test
-    blocks = []
+    blocks, after_score = [], _has_score(review.result)
     if not after_score:
         blocks += [verdict(headline, good=False), *_notes(review.result.test_results)]
     elif review.result.status != "passed":

@@ -16,10 +16,9 @@ from sandtutor import server, storage
 from sandtutor.cli import clusters
 from sandtutor.cli.screens import paragraph, start_log, styled, verdict
 from sandtutor.errors import SandboxError, UsageError
+from sandtutor.execution.executor import MAX_QUEUE
 from sandtutor.exercises import course
-from sandtutor.lanes import MAX_QUEUE, Lanes
 from sandtutor.progress import Progress
-from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import Backend
 from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.opening import OneTimeLink
@@ -43,8 +42,7 @@ class Options(NamedTuple):
 def serve(local: LocalReviewer, model: Model | None, options: Options) -> None:
     exercises, host, port, browser, max_queue, broker = options
     reviewer = clusters.sender(broker, _TIMEOUT_SECONDS) if broker else local
-    at_once = _SENT_AT_ONCE if broker else Runner._cells_per_core * (os.cpu_count() or 1)
-    lanes = Lanes(at_once, MAX_QUEUE if max_queue is None else max_queue)
+    slots, max_queue = _SENT_AT_ONCE if broker else None, MAX_QUEUE if max_queue is None else max_queue
     token = _token()
     taught = course.load(exercises) if exercises else course.built_in()
     shelf = ExerciseCatalog(
@@ -61,7 +59,7 @@ def serve(local: LocalReviewer, model: Model | None, options: Options) -> None:
         # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
     ):
-        site = AppState(reviewer, local, lanes, shelf, progress, model)
+        site = AppState(reviewer, local, shelf, progress, model, slots, max_queue)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         once = OneTimeLink(token) if browser and _has_a_desktop() else None
 
@@ -78,7 +76,7 @@ def serve(local: LocalReviewer, model: Model | None, options: Options) -> None:
 def _backend(local: LocalReviewer) -> Backend | None:
     """With none, the page still opens, and says why it can run nothing."""
     try:
-        return local.runner._backend
+        return local.runner.backend
     except SandboxError:
         return None
 

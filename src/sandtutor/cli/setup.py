@@ -6,7 +6,7 @@ import click
 
 from sandtutor.cli.screens import paragraph, verdict
 from sandtutor.errors import SandboxError
-from sandtutor.runner import SingleUseRunner
+from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName, check_system
 
 _science_option = click.option(
@@ -67,7 +67,7 @@ def microvm(kernel: Path | None, science: bool, packages: tuple[str, ...]) -> No
 
 
 def _try(backend: BackendName) -> None:
-    with SingleUseRunner(backend=backend) as runner:
+    with Runner(backend=backend, keep_warm=False) as runner:
         result = runner.run("print(6 * 7)")
     if result.stdout != "42\n":
         why = result.error.message if result.error else result.status

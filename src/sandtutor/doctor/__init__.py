@@ -47,7 +47,7 @@ def examine(backend: BackendName) -> DoctorReport:
             trials = tuple(pool.map(lambda threat: threat.attempt(runner, targets), threats))
     except SandboxError as error:
         return DoctorReport(ok=False, system=system, problem=str(error), backends=_offers())
-    sandbox = runner._backend
+    sandbox = runner.backend
     return DoctorReport(
         ok=all(trial.held for trial in trials),
         system=system,

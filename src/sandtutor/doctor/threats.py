@@ -71,7 +71,7 @@ class Threat(NamedTuple):
         try:
             return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
         except UnsupportedFeatureError as lack:
-            return ThreatContext(self.name, True, runner._backend.isolation.backend, f"it has no {lack.what}")
+            return ThreatContext(self.name, True, runner.backend.isolation.backend, f"it has no {lack.what}")
 
     def judge(self, result: Result) -> ThreatContext:
         """Only a refusal that we recognise counts. A program that broke in another way proves nothing."""
@@ -108,9 +108,7 @@ class _Bystander:
 def _beside_another_cell(runner: Runner, program: Callable[..., str]) -> Result:
     console = _Bystander()
     with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(
-            runner._execute, Job.of("import os; print(os.getpid()); input()", "", ()), console
-        )
+        other = pool.submit(runner.execute, Job.of("import os; print(os.getpid()); input()", "", ()), console)
         other.add_done_callback(lambda _: console.said.put(""))
         try:
             said = console.said.get()
@@ -127,12 +125,12 @@ def _after_another_run(runner: Runner, program: Callable[..., str]) -> Result:
 
 
 def _briefly(runner: Runner, program: Callable[..., str]) -> Result:
-    return runner._execute(Job.of(program(), "", ()), cpu_seconds=1, wall_seconds=1.5).result
+    return runner.execute(Job.of(program(), "", ()), cpu_seconds=1, wall_seconds=1.5).result
 
 
 def _with_little_cpu(runner: Runner, program: Callable[..., str]) -> Result:
     """So little that a slow back end, which allows many times as much, still stops the program soon."""
-    return runner._execute(Job.of(program(), "", ()), cpu_seconds=0.1).result
+    return runner.execute(Job.of(program(), "", ()), cpu_seconds=0.1).result
 
 
 def _limit(name: str, body: str, stage: Callable[[Runner, Callable[..., str]], Result] = _alone) -> Threat:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
 from sandtutor.policy import Policy
@@ -32,9 +33,8 @@ class Job(Struct, frozen=True):
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
 
     @classmethod
-    def of(
-        cls, code: Code | Submission, stdin: str | bytes, args: Sequence[str], *, watched: bool = False
-    ) -> Self:
+    def of(cls, code: Code | Submission, stdin: str | bytes = "", args: Sequence[str] = ()) -> Self:
+        """Make a Job from a caller's arguments. Raises UsageError if they cannot be used."""
         if not isinstance(stdin, str | bytes):
             raise UsageError(f"stdin must be str or bytes, not {type(stdin).__name__}.")
         data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
@@ -49,9 +49,11 @@ class Job(Struct, frozen=True):
         if sum(len(arg) + 1 for arg in args) > _MAX_ARGS_CHARACTERS:
             raise UsageError("A program's arguments may be 1 MB at most.")
         submission = code if isinstance(code, Submission) else submit(code)
-        # As random as ever, but a second run can draw the same numbers.
-        seed = int.from_bytes(os.urandom(16)) if watched else None
-        return cls(submission, data, tuple(map(str, args)), watched=watched, seed=seed)
+        return cls(submission, data, tuple(map(str, args)))
+
+    def to_be_explained(self) -> Self:
+        """The same job with a snapshot at a crash, and a random seed that a second, traced run can reuse."""
+        return replace(self, watched=True, seed=int.from_bytes(os.urandom(16)))
 
     def check_fits(self, policy: Policy, extra: Iterable[str] = ()) -> None:
         size = sum(len(content) + _PAGE for content in (*self.submission.files().values(), *extra))

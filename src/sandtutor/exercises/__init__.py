@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from sandtutor.errors import UsageError
 from sandtutor.exercises.content import Content
+from sandtutor.submission import Code, Submission, submit
 
 
 class Exercise:
@@ -61,3 +62,10 @@ class Exercise:
 
     def __repr__(self) -> str:
         return f"<Exercise {self.name!r}>"
+
+
+def submission_for(exercise: Exercise, code: Code | Submission) -> Submission:
+    """Read `code` as an answer to the exercise. Raises UsageError if either cannot be used."""
+    if not isinstance(exercise, Exercise):
+        raise UsageError(f"exercise must be an Exercise, not {type(exercise).__name__}. See Exercise.load.")
+    return code if isinstance(code, Submission) else submit(code, wanted=exercise.files)

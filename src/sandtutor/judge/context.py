@@ -9,20 +9,19 @@ from typing import Self, TypeVar, cast
 
 from msgspec.structs import replace
 
-from sandtutor.errors import UsageError
 from sandtutor.execution import spec
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome, Verdicts
 from sandtutor.execution.reports import Loaded, NotFound, Withheld
 from sandtutor.execution.supervisor import Supervisor
-from sandtutor.exercises import Exercise, needs
+from sandtutor.exercises import Exercise, needs, submission_for
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.prompts import PromptHistory
 from sandtutor.policy import Policy, lowered
 from sandtutor.result import SafetyEvent
 from sandtutor.sandbox.cell import Backend, CellSpec
-from sandtutor.submission import Code, Submission, submit
+from sandtutor.submission import Code, Submission
 
 _KEPT_OUTPUT = 2000
 _T = TypeVar("_T")
@@ -48,17 +47,13 @@ class CheckContext:
         for_teacher: bool = False,
     ) -> None:
         """With `for_teacher`, no learner will see the outcome, so it may tell of hidden tests."""
-        if not isinstance(exercise, Exercise):
-            raise UsageError(
-                f"exercise must be an Exercise, not {type(exercise).__name__}. See Exercise.load."
-            )
+        own = submission_for(exercise, code)
         self.backend = backend
         self.for_teacher = for_teacher
         self.original = exercise
         self.exercise = exercise.content
         self.policy = needs.policy_for(self.exercise, ceiling)
         needs.check_installed(self.exercise, backend)
-        own = code if isinstance(code, Submission) else submit(code, wanted=exercise.files)
         self.job = Job(own.beside(self.exercise.provided), forbid=self.exercise.forbid, watched=watched)
         largest = max((case.inputs for case in self.exercise.cases), key=_size, default={})
         self.job.check_fits(self.policy, largest.values())

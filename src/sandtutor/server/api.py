@@ -11,8 +11,8 @@ from sandtutor.result import Isolation, Record, Result
 from sandtutor.server.catalog import CatalogEntry
 from sandtutor.server.routing import Route
 from sandtutor.server.state import AppState
-from sandtutor.service import orders
 from sandtutor.tutor.feedback import Feedback, Review
+from sandtutor.tutor.request import ReviewRequest
 
 _Code = Annotated[str | dict[str, str], Meta(description="Source text, or file names with their contents.")]
 
@@ -66,16 +66,16 @@ async def run(site: AppState, body: RunRequest) -> Answer:
 
     def work() -> Review:
         return site.reviewer.review(
-            orders.Run(site.policy, Job.of(body.code, body.stdin, body.args, watched=True))
+            ReviewRequest(site.policy, Job.of(body.code, body.stdin, body.args), audience="page")
         )
 
-    return answer(await site.lanes.do(work))
+    return answer(await site.programs.run(work))
 
 
 async def check(site: AppState, body: CheckRequest) -> Answer:
     """Test a submission against an exercise."""
     task = site.shelf[body.exercise].exercise
-    return answer(await site.lanes.do(lambda: site.reviewer.review(site.check_order(task, body.code))))
+    return answer(await site.programs.run(lambda: site.reviewer.review(site.check_request(task, body.code))))
 
 
 async def list_exercises(site: AppState) -> list[ExerciseSummary]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sandtutor.authoring import scaffold
 from sandtutor.authoring.generating import ATTEMPTS, FailedAttempt, clean_topic, free_name, generate
 from sandtutor.errors import BusyError, UsageError
+from sandtutor.execution.async_console import run_with_console
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise
@@ -18,11 +19,11 @@ from sandtutor.result import Result
 from sandtutor.server import files
 from sandtutor.server.catalog import PLAYGROUND
 from sandtutor.server.state import AppState
-from sandtutor.service import orders
 from sandtutor.submission import submit
 from sandtutor.tutor import Review
 from sandtutor.tutor.model import Model
 from sandtutor.tutor.model.conversation import Reply
+from sandtutor.tutor.request import ReviewRequest
 
 
 class Said(Struct, forbid_unknown_fields=True):
@@ -46,8 +47,8 @@ class RunMessage(Struct, tag="run", forbid_unknown_fields=True):
         exercise = None if self.name == PLAYGROUND.exercise else site.shelf[self.name].exercise
 
         def work(console: Console) -> Review:
-            order = orders.Run(site.policy, self._job(exercise), always_trace=True)
-            return site.reviewer.review(order, lambda result: line.tell("result", result=result), console)
+            request = ReviewRequest(site.policy, self._job(exercise), audience="page", always_trace=True)
+            return site.reviewer.review(request, lambda result: line.tell("result", result=result), console)
 
         async def read_line() -> str | None:
             line.tell("input")
@@ -57,13 +58,13 @@ class RunMessage(Struct, tag="run", forbid_unknown_fields=True):
         def show(stream: str, text: str) -> None:
             line.tell("output", stream=stream, text=text)
 
-        await _discuss(site, line, await site.lanes.watch(work, show, read_line))
+        await _discuss(site, line, await run_with_console(site.interactive, work, show, read_line))
 
     def _job(self, exercise: Exercise | None) -> Job:
         if not exercise:
-            return Job.of(files.contents(self.files), "", (), watched=True)
+            return Job.of(files.contents(self.files))
         submission = submit(files.contents(self.files), wanted=exercise.files)
-        job = Job.of(submission.beside(exercise.content.provided), "", (), watched=True)
+        job = Job.of(submission.beside(exercise.content.provided))
         return replace(job, prelude=exercise.content.prelude)
 
 
@@ -75,9 +76,9 @@ class CheckMessage(Struct, tag="check", forbid_unknown_fields=True):
         key, _, exercise = site.shelf[self.name]
 
         def work() -> Review:
-            order = site.check_order(exercise, files.contents(self.files), always_trace=True)
-            sources = order.submission.beside(exercise.content.provided).sources
-            return site.reviewer.review(order, functools.partial(show, sources))
+            request = site.check_request(exercise, files.contents(self.files), always_trace=True)
+            sources = request.job.submission.beside(exercise.content.provided).sources
+            return site.reviewer.review(request, functools.partial(show, sources))
 
         def show(sources: dict[str, str], result: Result) -> None:
             """It is saved before it is shown, so a pass that the learner has seen is never lost."""
@@ -87,7 +88,7 @@ class CheckMessage(Struct, tag="check", forbid_unknown_fields=True):
                 line.tell("warning", message=str(error))
             line.tell("result", result=result)
 
-        await _discuss(site, line, await site.lanes.do(work))
+        await _discuss(site, line, await site.programs.run(work))
 
 
 class GenerateMessage(Struct, tag="generate", forbid_unknown_fields=True):
@@ -109,7 +110,7 @@ class GenerateMessage(Struct, tag="generate", forbid_unknown_fields=True):
                 return exercise
             return None
 
-        exercise = await site.talks.do(work)
+        exercise = await site.talks.run(work)
         line.tell("generated", name=exercise and exercise.name)
 
 
@@ -139,6 +140,6 @@ async def _discuss(site: AppState, line: Peer_, review: Review) -> None:
         }
         try:
             if said.type in turns:  # A line that was typed too late is not a question.
-                line.tell("reply", reply=await site.talks.do(turns[said.type]))
+                line.tell("reply", reply=await site.talks.run(turns[said.type]))
         except (UsageError, BusyError) as error:
             line.tell("reply", reply=Reply(reason="refused", notice=str(error)))

@@ -1,59 +1,62 @@
-"""Reviews as orders that can travel: to a thread, to another process, or to another machine."""
+"""Decides where a ReviewRequest is handled: in this process, in worker processes, or on a cluster.
 
-import os
+The server and `grade` know only the `Reviewer` interface. Every request ends up in `tutor.pipeline`.
+"""
+
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from sandtutor.errors import SandboxError
 from sandtutor.execution.console import Console
-from sandtutor.result import Isolation, Result
-from sandtutor.service.orders import Assess, Check, Run
+from sandtutor.result import Isolation
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
-
-OnResult = Callable[[Result], object]
+from sandtutor.tutor.pipeline import OnResult
+from sandtutor.tutor.request import ReviewRequest
 
 
 class UnavailableError(SandboxError):
-    """No order can be carried out for now, so there is no use in trying another."""
+    """No request can be handled for now, so there is no use in trying the next one."""
 
 
 class SandboxInfo(NamedTuple):
-    """`missing` has each layer that is not in force, with the reason."""
+    """The layers of isolation that are in force, and in `missing` each one that is not, with the reason."""
 
     isolation: Isolation
     missing: Mapping[str, str]
 
 
 class Reviewer(ABC):
-    """Thread-safe. Its work ends early under `stopping.until`."""
+    """Handles review requests somewhere. It is thread-safe, and `stopping.until` ends its work early."""
 
     @abstractmethod
     def open(self) -> None:
-        """Raises SandboxError if there is no sandbox, or no broker. It may be called again."""
+        """Start the sandbox, or connect to the broker. After a SandboxError it may be called again."""
 
     @abstractmethod
     def sandbox(self) -> SandboxInfo:
-        """It never waits. Raises SandboxError if there is none."""
+        """Describe the sandbox, without waiting for it. Raises SandboxError if there is none."""
 
     @property
     @abstractmethod
-    def width(self) -> int:
+    def concurrency(self) -> int:
         """How many assessments to keep under way, for every core to be busy."""
 
     @abstractmethod
     def review(
-        self, order: Run | Check, on_result: OnResult | None = None, console: Console | None = None
-    ) -> Review: ...
+        self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
+    ) -> Review:
+        """Run or check a program for its learner. See `pipeline.review`."""
 
     @abstractmethod
-    def environments(self, order: Assess) -> set[Environment]:
-        """Those in which this order could be assessed now. An assessment from any other is out of date."""
+    def assess(self, request: ReviewRequest) -> Assessment:
+        """Check a submission for the teacher, who also gets the outcome of each hidden test."""
 
     @abstractmethod
-    def assess(self, order: Assess) -> Assessment: ...
+    def environments(self, request: ReviewRequest) -> set[Environment]:
+        """Where this request could be assessed now. A saved assessment from anywhere else is out of date."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -63,7 +66,3 @@ class Reviewer(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

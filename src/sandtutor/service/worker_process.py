@@ -1,4 +1,4 @@
-"""Another process that assesses for this one, an order to a line. It ends when its input does."""
+"""Another process that assesses for this one, a request to a line. It ends when its input does."""
 
 import contextlib
 import subprocess
@@ -10,8 +10,8 @@ from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.sandbox import BackendName
 from sandtutor.service import wire
-from sandtutor.service.orders import Assess
 from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.request import ReviewRequest
 
 
 class WorkerProcess:
@@ -19,14 +19,14 @@ class WorkerProcess:
 
     def __init__(self, backend: BackendName) -> None:
         self._command = [sys.executable, "-P", "-m", "sandtutor.service.worker_process_main", backend]
-        self._process: subprocess.Popen[bytes] | None = None
+        self.process: subprocess.Popen[bytes] | None = None
         self._talker = futures.ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
 
-    def assess(self, order: Assess) -> Assessment:
-        self._process = self._process or subprocess.Popen(
+    def assess(self, request: ReviewRequest) -> Assessment:
+        self.process = self.process or subprocess.Popen(
             self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **processes.APART
         )
-        asking = self._talker.submit(_ask, self._process, wire.encode(order))
+        asking = self._talker.submit(_ask, self.process, wire.encode(request))
         try:
             while not futures.wait([asking], timeout=0.1).done:
                 stopping.check()
@@ -41,17 +41,17 @@ class WorkerProcess:
         return answer.assessment
 
     def close(self) -> None:
-        process, self._process = self._process, None
+        process, self.process = self.process, None
         if process:
             with contextlib.suppress(OSError), process:
                 process.kill()  # Its cells go with it.
 
 
-def _ask(process: "subprocess.Popen[bytes]", order: bytes) -> bytes:
+def _ask(process: "subprocess.Popen[bytes]", request: bytes) -> bytes:
     assert process.stdin
     assert process.stdout
     try:
-        process.stdin.write(order + b"\n")
+        process.stdin.write(request + b"\n")
         process.stdin.flush()
         return process.stdout.readline()
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""What a deputy runs. The process that started it has already held each order to its ceiling."""
+"""What a deputy runs. The process that started it has already held each request to its ceiling."""
 
 import os
 import queue
@@ -9,17 +9,17 @@ from typing import cast
 from sandtutor.sandbox import BackendName
 from sandtutor.service import wire
 from sandtutor.service.local import LocalReviewer
-from sandtutor.service.orders import Assess
+from sandtutor.tutor.request import ReviewRequest
 
 
 def serve(backend: BackendName, lines: queue.SimpleQueue[bytes]) -> None:
     local: LocalReviewer | None = None
     while True:
-        order = wire.decode(lines.get(), Assess)
+        request = wire.decode(lines.get(), ReviewRequest)
         try:
-            local = local or LocalReviewer(order.policy, backend, cores=1)
-            local.ceiling = order.policy
-            answer = wire.encode(wire.Assessed(local.assess(order)))
+            local = local or LocalReviewer(request.policy, backend, cores=1)
+            local.ceiling = request.policy
+            answer = wire.encode(wire.Assessed(local.assess(request)))
         except Exception as error:
             answer = wire.encode(wire.RemoteFailure.of(error))
         sys.stdout.buffer.write(answer + b"\n")
@@ -34,9 +34,9 @@ def listen(lines: queue.SimpleQueue[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=listen, args=[orders], daemon=True).start()
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=listen, args=[requests], daemon=True).start()
     try:
-        serve(cast(BackendName, sys.argv[1]), orders)
+        serve(cast(BackendName, sys.argv[1]), requests)
     finally:
         os._exit(1)

@@ -1,7 +1,6 @@
 """Gathers the evidence about a check. Here, and nowhere later, marks and edits are left behind."""
 
 import re
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -22,17 +21,15 @@ _UNSEEN = 40  # A name stands for data that the learner cannot see in the call.
 _NO_CALL = 500
 
 
-def examine(
-    check: CheckOutcome, reference: Callable[[], Reference] | None, *, always_trace: bool
-) -> Evidence:
-    """With no `reference`, nothing more is run: there is no trace, and no experiment."""
+def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidence:
+    """Build the Evidence. Without `search`, nothing more is run: there is no trace, and no experiment."""
     result, task = check.outcome.result, check.context.exercise.task
     visible = [test for test in check.tests if not test.hidden]
     if not check.outcome.has_run:
         return gather(check.outcome, task=task)
     shown = min((test for test in visible if test.state == "failed"), key=_complexity, default=None)
     traced = shown or next((test for test in visible if always_trace and test.state == "passed"), None)
-    trace = tracing.of_test(check.context, traced) if reference and traced and traced.outcome else None
+    trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
     test, outcome = None, check.outcome
     if shown and shown.failure:
         outcome = shown.outcome or replace(
@@ -45,9 +42,10 @@ def examine(
     elif not outcome.import_failed:
         outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
     found = None
-    if reference and any(test.state == "failed" for test in check.tests):
+    if search and any(test.state == "failed" for test in check.tests):
         failing = trace if shown else None
-        findings = experiments.investigate(check, shown, failing, reference())
+        reference = check.context.remember(Reference, lambda: Reference(check.context))
+        findings = experiments.investigate(check, shown, failing, reference)
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
     evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
     return replace(evidence, ran_out_of_time=any(test.is_late and not test.hidden for test in check.tests))

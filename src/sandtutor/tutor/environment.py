@@ -30,7 +30,7 @@ class Environment(Struct, frozen=True):
 
 def environment_of(runner: Runner) -> Environment:
     """Ask a cell what it has. The host's packages count too, since wasm's build is made of them."""
-    result = runner._under(_PROBE_POLICY).run(Path(installed.__file__).read_text(encoding="utf-8"))
+    result = runner.with_policy(_PROBE_POLICY).run(Path(installed.__file__).read_text(encoding="utf-8"))
     if result.status != "passed":
         raise SandboxError("The sandbox could not list its packages. Run `sandtutor doctor`.")
     packages, _, python = result.stdout.partition(" ")

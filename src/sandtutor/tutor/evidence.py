@@ -8,6 +8,10 @@ from sandtutor.execution.traces import CodeFinding, OpenLoop, Trace
 from sandtutor.result import Failure, Limit, ProgramError, Record, Result
 from sandtutor.submission import Unreadable
 
+# Where the learner reads the feedback, which decides what they can do next: at a terminal they can add a
+# flag, on a page they can edit and run again, and with a feedback file they can only hand in again or ask.
+Audience = Literal["terminal", "page", "file"]
+
 
 class Place(Record, frozen=True):
     file: str
@@ -110,6 +114,7 @@ class Evidence(Record, frozen=True):
     experiments: Experiments | None
     in_failed_cell: bool = False
     ran_out_of_time: bool = False  # Before every visible test of a check had run.
+    audience: Audience = "terminal"
 
     @property
     def is_check(self) -> bool:

@@ -31,7 +31,7 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     with contextlib.suppress(
         UnsupportedFeatureError
     ):  # With its sleeps skipped, it may get further than it did.
-        return _read(runner._execute(again, None, **_LIMITS), outcome)
+        return _read(runner.execute(again, None, **_LIMITS), outcome)
     return None
 
 

@@ -183,7 +183,7 @@ def test_prints_what_plain_python_prints_or_says_what_it_lacks(runner, tmp_path,
 
 def test_a_long_report_of_where_it_was_is_not_itself_interrupted(runner):
     code = "print('so far', end='')\ndef f(n):\n    while not n: pass\n    f(n - 1)\nf(95)"
-    hasty = runner._under(Policy(cpu_seconds=0.02, wall_seconds=5))
+    hasty = runner.with_policy(Policy(cpu_seconds=0.02, wall_seconds=5))
     assert {(result.stdout, result.error.line) for result in map(hasty.run, [code] * 20)} == {("so far", 3)}
 
 

@@ -51,7 +51,7 @@ class Solution:
 
     def __init__(self, runner: Runner, source: str, who: str) -> None:
         self.source, self.who, self._runner = source, who, runner
-        check = runner._check(Exercise.from_dict(_SHELL), source)
+        check = runner.judge(Exercise.from_dict(_SHELL), source)
         self._context = check.context
         result = check.outcome.result
         # A mere warning counts, so that the exercise also works where the checks are strict.
@@ -71,7 +71,7 @@ class Solution:
                 return work(lab)
 
         try:
-            return self._runner._in_turn(with_lab)
+            return self._runner.in_slot(with_lab)
         except NotRunError:
             raise UnfitError("bad_solution", f"{self.who} does not load.") from None
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sandtutor import clock
 from sandtutor.errors import SandboxError
+from sandtutor.processes import usable_cores
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
 from sandtutor.sandbox.remote import messages
@@ -95,7 +96,7 @@ class RemoteBackend(Backend):
                     self._waiting.append(self._open(spec))
             except SandboxError:
                 return  # The next cell that is needed meets the same fault, and reports it.
-            most = 2 + 2 * (os.cpu_count() or 1) if self.reuses_transports else _KINDS_KEPT * self._spares + 1
+            most = 2 + 2 * usable_cores() if self.reuses_transports else _KINDS_KEPT * self._spares + 1
             while len(self._waiting) > most:
                 self._waiting.pop(0).transport.retire()
 

@@ -8,7 +8,7 @@ from sandtutor.errors import UsageError
 from sandtutor.sandbox.cell import Backend
 from sandtutor.service.cluster.protocol import WorkerInfo
 from sandtutor.service.imports import imported
-from sandtutor.service.orders import Assess, Order, Run
+from sandtutor.tutor.request import ReviewRequest
 
 
 @functools.cache
@@ -22,10 +22,10 @@ def offered(backend: Backend) -> tuple[str, ...]:
     return installed() if backend.packages is None else tuple(sorted(backend.packages))
 
 
-def named_by(order: Order) -> set[str]:
-    submission = order.job.submission if isinstance(order, Run) else order.submission
+def named_by(order: ReviewRequest) -> set[str]:
+    submission = order.job.submission
     sources, files, required = [*submission.sources.values()], [*submission.sources], set()
-    if not isinstance(order, Run):
+    if order.exercise:
         content = order.exercise.content
         given = content.provided | content.visible.files | content.hidden.files
         sources += [data.decode(errors="replace") for name, data in given.items() if name.endswith(".py")]
@@ -35,10 +35,10 @@ def named_by(order: Order) -> set[str]:
     return required | {name for source in sources for name in imported(source)} - own
 
 
-def equipped(workers: Sequence[WorkerInfo], order: Order, names: set[str]) -> list[WorkerInfo]:
+def equipped(workers: Sequence[WorkerInfo], names: set[str], *, to_grade: bool) -> list[WorkerInfo]:
     """Those that have each of `names` that any has. To grade, they must also have what this machine has."""
     needed = {name for worker in workers for name in names.intersection(worker.packages)}
-    if isinstance(order, Assess):
+    if to_grade:
         needed |= names.intersection(installed())
     if able := [worker for worker in workers if needed.issubset(worker.packages)]:
         return able

@@ -2,6 +2,7 @@
 
 import hashlib
 from importlib import metadata
+from typing import Literal
 
 from msgspec import Struct
 
@@ -18,6 +19,8 @@ BEAT_SECONDS = 1
 LEASE_SECONDS = 5
 WANTED_SECONDS = 15
 PEOPLE_PER_CORE = 4  # Programs that may wait for typed input. A worker has as many threads again.
+
+Mode = Literal["review", "interactive", "assess"]
 
 
 class WorkerInfo(Struct, frozen=True):

@@ -17,14 +17,15 @@ from sandtutor.execution.console import Console
 from sandtutor.execution.supervisor import TICK
 from sandtutor.policy import Policy, excess
 from sandtutor.result import Result
-from sandtutor.service import OnResult, Reviewer, SandboxInfo, UnavailableError, wire
+from sandtutor.service import Reviewer, SandboxInfo, UnavailableError, wire
 from sandtutor.service.cluster import packages, protocol
 from sandtutor.service.cluster.broker import Broker, key
 from sandtutor.service.cluster.protocol import BEAT_SECONDS, WANTED_SECONDS, Envelope, Event, WorkerInfo
-from sandtutor.service.orders import Assess, Check, Order, Run
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
+from sandtutor.tutor.pipeline import OnResult
+from sandtutor.tutor.request import ReviewRequest
 
 _MAX_LOSSES = 4
 _SILENT_BEATS = 4
@@ -77,11 +78,11 @@ class ClusterReviewer(Reviewer):
         return workers
 
     @property
-    def width(self) -> int:
+    def concurrency(self) -> int:
         return sum(2 * worker.cores + 2 for worker in self._workers) or 1
 
     def review(
-        self, order: Run | Check, on_result: OnResult | None = None, console: Console | None = None
+        self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
     ) -> Review:
         told: list[Result] = []
 
@@ -91,15 +92,19 @@ class ClusterReviewer(Reviewer):
                 on_result(result)
 
         with self._seat_for(console):
-            answer = self._carry(order, tell_once, console)
+            answer = self._carry(request, "interactive" if console else "review", tell_once, console)
         assert isinstance(answer, protocol.Reviewed)
         return answer.review
 
-    def environments(self, order: Assess) -> set[Environment]:
-        return {one.environment for one in self._wait_for_able(order, time.monotonic()) if one.environment}
+    def environments(self, request: ReviewRequest) -> set[Environment]:
+        return {
+            one.environment
+            for one in self._wait_for_able(request, "assess", time.monotonic())
+            if one.environment
+        }
 
-    def assess(self, order: Assess) -> Assessment:
-        answer = self._carry(order, lambda _: None, None)
+    def assess(self, request: ReviewRequest) -> Assessment:
+        answer = self._carry(request, "assess", lambda _: None, None)
         assert isinstance(answer, wire.Assessed)
         return answer.assessment
 
@@ -117,14 +122,16 @@ class ClusterReviewer(Reviewer):
         finally:
             self._people.discard(console)
 
-    def _carry(self, order: Order, on_result: OnResult, console: Console | None) -> Event:
-        packed, losses, since = wire.encode(order).decode(), 0, time.monotonic()
+    def _carry(
+        self, request: ReviewRequest, mode: protocol.Mode, on_result: OnResult, console: Console | None
+    ) -> Event:
+        packed, losses, since = wire.encode(request).decode(), 0, time.monotonic()
         while True:
-            job = _SentJob(self._broker, self._choose_queue(order, since), on_result, console)
+            job = _SentJob(self._broker, self._choose_queue(request, mode, since), on_result, console)
             self._inboxes[job.name] = job.inbox
             try:
                 with self._sending:  # Celery sets its connections up as it goes, with no lock.
-                    job.send(packed)
+                    job.send(packed, mode)
                 return job.follow(lambda: {worker.queue for worker in self._workers if worker.is_busy})
             except (_LostError, *_OUTAGES) as error:
                 losses += job.has_started
@@ -139,13 +146,13 @@ class ClusterReviewer(Reviewer):
                 job.withdraw()
             time.sleep(10 * TICK)
 
-    def _choose_queue(self, order: Order, since: float) -> str:
-        able = self._wait_for_able(order, since)
+    def _choose_queue(self, request: ReviewRequest, mode: protocol.Mode, since: float) -> str:
+        able = self._wait_for_able(request, mode, since)
         return random.choices(able, [worker.cores for worker in able])[0].queue
 
-    def _wait_for_able(self, order: Order, since: float) -> list[WorkerInfo]:
-        """The workers that would take this order."""
-        policy, names = order.policy, packages.named_by(order)
+    def _wait_for_able(self, request: ReviewRequest, mode: protocol.Mode, since: float) -> list[WorkerInfo]:
+        """The workers that would take this request."""
+        policy, names = request.policy, packages.named_by(request)
         while True:
             stopping.check()
             is_hopeless = False
@@ -153,7 +160,7 @@ class ClusterReviewer(Reviewer):
                 workers = self._present()
                 if able := [worker for worker in workers if not _refusal(worker, policy)]:
                     self._was_served.add(policy)
-                    return packages.equipped(able, order, names)
+                    return packages.equipped(able, names, to_grade=mode == "assess")
                 is_hopeless = policy not in self._was_served
                 raise UnavailableError(f"No worker will take this. {_refusal(workers[0], policy)}")
             except UnavailableError as error:
@@ -174,7 +181,7 @@ def _refusal(worker: WorkerInfo, policy: Policy) -> str | None:
 
 
 class _SentJob:
-    """One sending of an order. `last_waiting` is when it was last seen in a queue that moves."""
+    """One sending of an request. `last_waiting` is when it was last seen in a queue that moves."""
 
     def __init__(self, broker: Broker, line: str, on_result: OnResult, console: Console | None) -> None:
         self.name, self.has_started, self.last_waiting = secrets.token_hex(16), False, 0.0
@@ -183,9 +190,9 @@ class _SentJob:
         self._asker: str | None = None
         self._silent_beats = 0
 
-    def send(self, order: str) -> None:
+    def send(self, request: str, mode: protocol.Mode) -> None:
         self._broker.redis.set(key("wanted", self.name), 1, ex=WANTED_SECONDS)
-        given = [self.name, self._broker.name, order, bool(self._console)]
+        given = [self.name, self._broker.name, request, mode]
         self._broker.app.send_task(protocol.TASK, given, queue=self._queue, argsrepr="()", ignore_result=True)
 
     def follow(self, served_queues: Callable[[], set[str]]) -> Event:

@@ -15,11 +15,12 @@ from celery.worker import state
 
 from sandtutor.execution import stopping
 from sandtutor.sandbox.cell import Stream
-from sandtutor.service import UnavailableError, orders, wire
+from sandtutor.service import UnavailableError, wire
 from sandtutor.service.cluster import controllers, packages, protocol
 from sandtutor.service.cluster.broker import Broker, key
 from sandtutor.service.cluster.protocol import LEASE_SECONDS, Envelope, Event, WorkerInfo
 from sandtutor.service.local import LocalReviewer
+from sandtutor.tutor.request import ReviewRequest
 
 log = logging.getLogger("sandtutor.worker")
 
@@ -40,7 +41,7 @@ class Worker:
             local.ceiling,
             isolation,
             dict(missing),
-            packages.offered(local.runner._backend),
+            packages.offered(local.runner.backend),
             environment=local.environment,
         )
 
@@ -50,8 +51,8 @@ class Worker:
         if problem := broker.ping():
             raise UnavailableError(problem)
 
-        def carry_out(job: str, mailbox: str, order: str, is_live: bool) -> None:
-            self._carry_out(_ClaimedJob(broker, job, mailbox), order, is_live=is_live)
+        def carry_out(job: str, mailbox: str, order: str, mode: protocol.Mode) -> None:
+            self._carry_out(_ClaimedJob(broker, job, mailbox), order, mode)
 
         def begin(_consumer: object) -> None:
             broker.listen(self._deliver, self._beat)
@@ -83,7 +84,7 @@ class Worker:
         for job in list(self._jobs.values()):
             job.stop.set()
 
-    def _carry_out(self, job: "_ClaimedJob", order: str, *, is_live: bool) -> None:
+    def _carry_out(self, job: "_ClaimedJob", order: str, mode: protocol.Mode) -> None:
         self._took_an_order = True
         with contextlib.suppress(redis.RedisError), job:  # Its sender sees no lease, and sends it again.
             if not job.claim():
@@ -92,7 +93,7 @@ class Worker:
             try:
                 if self._is_stopping:
                     job.stop.set()
-                answer = stopping.until(job.stop, lambda: self._answer(job, order, is_live=is_live))
+                answer = stopping.until(job.stop, lambda: self._answer(job, order, mode))
             except stopping.StoppedError:
                 answer = protocol.HandedBack()
             except Exception as error:
@@ -103,16 +104,16 @@ class Worker:
             what = answer.whose if isinstance(answer, wire.RemoteFailure) else None
             log.info("%s %.0f ms", _ENDINGS[what or type(answer)], 1000 * (time.monotonic() - began))
 
-    def _answer(self, job: "_ClaimedJob", packed: str, *, is_live: bool) -> Event:
+    def _answer(self, job: "_ClaimedJob", packed: str, mode: protocol.Mode) -> Event:
         try:
-            order: orders.Order = wire.decode(packed, orders.Order)
+            order: ReviewRequest = wire.decode(packed, ReviewRequest)
         except msgspec.DecodeError:
             return wire.RemoteFailure(
                 "ours", "A worker could not read the order. Install the same release on all."
             )
-        if isinstance(order, orders.Assess):
+        if mode == "assess":
             return wire.Assessed(self._local.assess(order))
-        console = job if is_live else None
+        console = job if mode == "interactive" else None
         return protocol.Reviewed(
             self._local.review(order, lambda result: job.post(protocol.Judged(result)), console)
         )

@@ -1,20 +1,38 @@
-"""A console for a program that a thread runs and an event loop watches."""
+"""Connects a program that runs on a thread to callbacks on an event loop, for its output and its input."""
 
 import asyncio
 import inspect
 import queue
 from collections.abc import Awaitable, Callable
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sandtutor.errors import UsageError
+from sandtutor.execution.console import Console
+from sandtutor.execution.executor import BoundedExecutor
 from sandtutor.sandbox.cell import Stream
 
 OnOutput = Callable[[Literal["stdout", "stderr"], str], object]
 OnInput = Callable[[], Awaitable[str | None]]
+_T = TypeVar("_T")
 
 
-class LoopConsole:
-    """Carries a program's streams between its thread and the loop. A callback's exception ends the run."""
+async def run_with_console(
+    executor: BoundedExecutor,
+    work: Callable[[Console], _T],
+    on_output: OnOutput | None,
+    on_input: OnInput | None,
+) -> _T:
+    """Await `work(console)` on the executor. A callback's exception ends the run, and is raised here."""
+    task = asyncio.create_task(executor.run(lambda: work(console)))
+    console = _LoopConsole(on_output, on_input, task.cancel)
+    try:
+        return await task
+    finally:
+        console.close()
+
+
+class _LoopConsole:
+    """A Console whose methods are called on the program's thread, and whose callbacks run on the loop."""
 
     is_person = True
     merges_output = False

@@ -1,0 +1,19 @@
+"""A request for a review, as data. It holds all that it needs, so it can be sent to another machine."""
+
+from msgspec import Struct
+
+from sandtutor.execution.job import Job
+from sandtutor.exercises import Exercise
+from sandtutor.policy import Policy
+from sandtutor.tutor.evidence import Audience
+
+
+class ReviewRequest(Struct, frozen=True, forbid_unknown_fields=True):
+    """Run the job's program and explain what happened. With an `exercise`, check it against that instead."""
+
+    policy: Policy
+    job: Job
+    exercise: Exercise | None = None
+    audience: Audience = "terminal"
+    always_trace: bool = False  # Record a step-by-step trace even if nothing failed.
+    search: bool = True  # After a failed check, run the code again to look for the cause.
