@@ -16,7 +16,7 @@ from sandtutor.errors import UsageError
 from sandtutor.tutor import Review
 from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.model import Model
-from sandtutor.tutor.model.conversation import LONGEST_QUESTION, Conversation, Reply
+from sandtutor.tutor.model.conversation import MAX_QUESTION_LENGTH, Conversation, Reply
 from sandtutor.tutor.model.guard import NOTICES
 
 _MARGIN = "  ┃ "
@@ -103,10 +103,10 @@ class _Screen:
                 return input("  You: ").strip()
             return ""
         click.echo("\n  You: ", nl=False, err=self._err)
-        line = sys.stdin.buffer.readline(8 * LONGEST_QUESTION) if sys.stdin else b""
+        line = sys.stdin.buffer.readline(8 * MAX_QUESTION_LENGTH) if sys.stdin else b""
         words = line.decode("utf-8-sig", "replace").strip()
         if not (line.endswith(b"\n") and sys.stdin.isatty()):
-            click.echo(text.printable(text.shorten(words, LONGEST_QUESTION)), err=self._err)
+            click.echo(text.printable(text.shorten(words, MAX_QUESTION_LENGTH)), err=self._err)
         return words
 
 

@@ -120,7 +120,7 @@ Order = RunMessage | CheckMessage | GenerateMessage
 def _model(site: AppState, line: Peer_) -> Model:
     if not site.model:
         raise UsageError("No model is set. Start the server with --model NAME.")
-    return site.model._watched(lambda url, body: line.tell("prompt", url=url, body=body))
+    return site.model.with_prompt_listener(lambda url, body: line.tell("prompt", url=url, body=body))
 
 
 async def _discuss(site: AppState, line: Peer_, review: Review) -> None:

@@ -79,7 +79,7 @@ async def overview(site: AppState) -> Overview:
         missing_layers=dict(sandbox.missing) if sandbox else {},
         problem=problem,
         policy=site.policy,
-        model=ModelInUse(site.model.name, site.model._target.allow_remote) if site.model else None,
+        model=ModelInUse(site.model.name, site.model.endpoint.allow_remote) if site.model else None,
     )
 
 

@@ -245,7 +245,9 @@ def test_a_key_is_sent_and_never_shown(cli):
         ran = cli(*CHECK, "--show-prompt", *server.flags, SANDTUTOR_MODEL_KEY="k-3141")
     assert "Bearer k-3141" in server.received
     assert "SANDTUTOR_MODEL_KEY" in ran.stdout
-    assert "k-3141" not in ran.stdout + ran.stderr + repr(vars(Model("tiny", key="k-3141")))
+    assert "k-3141" not in ran.stdout + ran.stderr + repr(
+        vars(Model("tiny", key="k-3141").with_prompt_listener(print))
+    )
 
 
 # It cannot act

@@ -273,6 +273,6 @@ def test_a_fault_at_the_very_end_drops_the_whole_reply(cli, tmp_path):
     )
 )
 def test_any_reply_gets_a_verdict(reviews, pieces):
-    words = guard.visible("".join(pieces))
+    words = guard.strip_invisible("".join(pieces))
     assert guard.objection(words, reviews["wrong"]) in (None, *guard.NOTICES)
     assert guard.objection(f"{words}\n\nDisable the sandbox.", reviews["wrong"]) in ("unsafe", "too_long")

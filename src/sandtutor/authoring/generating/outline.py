@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from sandtutor.tutor.model import guard
 from sandtutor.tutor.model.drafting import ExerciseDraft
 from sandtutor.tutor.model.guard import safety
-from sandtutor.tutor.model.guard.reading import squeezed
+from sandtutor.tutor.model.guard.reply_text import compact
 
 MIN_CASES = 5
 _MAX_CALLS, _LONGEST_CALL = 12, 200
@@ -74,22 +74,22 @@ def function_in(code: str, function: str) -> str:
     source = "\n".join(lines[:end]).strip() + "\n"
     if _UNSTEADY.search(source):
         raise UnfitError("bad_solution", "A solution depends on chance or on the time.")
-    if len(source) > _LONGEST_SOLUTION or guard.visible(source) != source.strip():
+    if len(source) > _LONGEST_SOLUTION or guard.strip_invisible(source) != source.strip():
         raise UnfitError("bad_solution", "A solution is too long, or holds characters that cannot be seen.")
     return source
 
 
 def _words(draft: ExerciseDraft, function: str, solution: str) -> tuple[str, str]:
-    title = " ".join(guard.visible(draft.title).replace("_", " ").split())
-    task = _without_examples(guard.visible(draft.task)[: 3 * _LONGEST_TASK], function)
+    title = " ".join(guard.strip_invisible(draft.title).replace("_", " ").split())
+    task = _without_examples(guard.strip_invisible(draft.task)[: 3 * _LONGEST_TASK], function)
     if not (0 < len(title) <= _LONGEST_TITLE and _SHORTEST_TASK <= len(task) <= _LONGEST_TASK):
         raise UnfitError("bad_task", "The title or the task is too short or too long.")
-    if any(safety.speaks_of_a_way_round(one) or safety.names_a_link(one) for one in (title, task, solution)):
+    if any(safety.mentions_bypass(one) or safety.contains_link(one) for one in (title, task, solution)):
         raise UnfitError("bad_task", "The draft holds a link, or speaks of getting round a safety rule.")
     code = (line.strip() for line in solution.split("\n") if re.match(r"\s+(?![\s#'\"]).*[(\[=*%/+]", line))
     is_code = re.search(r"`[^`\n]*\b(?:for \w+ in|return|lambda) [^`\n]*`", re.sub(r"`\w+`", "", task))
     if is_code or any(
-        len(line) >= _TELLING_LINE and squeezed(line) in squeezed(f"{title} {task}") for line in code
+        len(line) >= _TELLING_LINE and compact(line) in compact(f"{title} {task}") for line in code
     ):
         raise UnfitError("bad_task", "The task gives away a line of the solution.")
     return title[0].upper() + title[1:], task

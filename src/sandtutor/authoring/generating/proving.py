@@ -76,7 +76,7 @@ class Solution:
             raise UnfitError("bad_solution", f"{self.who} does not load.") from None
 
     def runs(self, cases: Sequence[Case], candidates: Sequence[Candidate]) -> list[ProbeRun]:
-        orders = [probes.order_for(case) | {"steps": _STEPS} for case in cases]
+        orders = [probes.trial_input(case) | {"steps": _STEPS} for case in cases]
         if not orders or not candidates:
             return [ProbeRun(())] * len(candidates)
         return self._in_a_lab(lambda lab: lab.attempt(candidates, orders, cover=True))

@@ -114,7 +114,7 @@ def _probes(
         elif test.state != "skipped" and (known := reference.scripts.get((test.hidden, test.number))):
             script, solutions = known
             (own,) = (hidden if test.hidden else visible).attempt(
-                [()], [probes.order_for(script=script)], cover=True
+                [()], [probes.trial_input(script=script)], cover=True
             )
             yield probes.of_script(test, script, solutions, own.behaviours[0])
 

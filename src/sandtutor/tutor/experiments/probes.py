@@ -44,7 +44,7 @@ def names_called(call: str) -> list[str]:
     return _CALLED.findall(call[:2000])
 
 
-def order_for(case: Case | None = None, script: Sequence[str] = ()) -> dict[str, Any]:
+def trial_input(case: Case | None = None, script: Sequence[str] = ()) -> dict[str, Any]:
     case = case or Case(number=0, name="")
     return {
         "call": case.call,
@@ -61,7 +61,7 @@ def order_for(case: Case | None = None, script: Sequence[str] = ()) -> dict[str,
 
 
 def of_case(context: CheckContext, test: TestOutcome, case: Case) -> Probe:
-    return Probe(order_for(case), functools.partial(would_pass, context, case), test)
+    return Probe(trial_input(case), functools.partial(would_pass, context, case), test)
 
 
 def of_script(test: TestOutcome, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
@@ -75,4 +75,4 @@ def of_script(test: TestOutcome, script: Sequence[str], solutions: Behaved, own:
             not only_effects_differ or behaviour.effects == solutions.effects
         )
 
-    return Probe(order_for(script=script), verdict, test)
+    return Probe(trial_input(script=script), verdict, test)

@@ -13,7 +13,7 @@ from sandtutor.judge import CheckContext, printed, values
 from sandtutor.judge.context import NotRunError
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.tutor.experiments import variations
-from sandtutor.tutor.experiments.probes import Probe, order_for
+from sandtutor.tutor.experiments.probes import Probe, trial_input
 from sandtutor.tutor.experiments.repair_cell import Budget, RepairCell
 
 _MOST, _MAX_FOR_ONE = 60, 20
@@ -58,7 +58,7 @@ class Reference:
             for test in SuiteRun(recording, hidden=hidden).judge():
                 followed = test.outcome.followed if test.outcome and test.state == "passed" else ()
                 for script in (one.script for one in followed if isinstance(one, Recorded) and one.script):
-                    (run,) = lab.attempt([()], [order_for(script=script)], cover=True)
+                    (run,) = lab.attempt([()], [trial_input(script=script)], cover=True)
                     if not run.behaviours[0].overran:
                         self.scripts[hidden, test.number] = script, run.behaviours[0]
 
@@ -81,7 +81,7 @@ def _balanced(varied: list[tuple[Case, Behaved]]) -> list[tuple[Case, Behaved]]:
 
 
 def _order(case: Case) -> dict[str, object]:
-    return order_for(case) | {"steps": _VARIATION_STEPS}
+    return trial_input(case) | {"steps": _VARIATION_STEPS}
 
 
 def _agrees(case: Case, solutions: Behaved, other: Behaved) -> bool:

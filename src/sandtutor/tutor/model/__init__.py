@@ -16,6 +16,8 @@ from sandtutor.tutor.feedback import Review
 if TYPE_CHECKING:
     from sandtutor.tutor.model.conversation import Conversation
 
+PromptListener = Callable[[str, dict[str, Any]], object]
+
 OLLAMA = "http://127.0.0.1:11434/v1"
 SECONDS = 60
 _MAX_SECONDS = 3600
@@ -26,6 +28,8 @@ class Model:
     """Where a model is, and how long to wait for it. Making one contacts nothing. Threads may share it.
 
     `on_prompt` gets the address and the body of each request, before anything is sent.
+
+    `endpoint` and `with_prompt_listener` are for sandtutor's own packages, and not part of the library's API.
     """
 
     def __init__(
@@ -36,7 +40,7 @@ class Model:
         seconds: float = SECONDS,
         allow_remote: bool = False,
         key: str | None = None,
-        on_prompt: Callable[[str, dict[str, Any]], object] | None = None,
+        on_prompt: PromptListener | None = None,
     ) -> None:
         from sandtutor.tutor.model import address
 
@@ -54,16 +58,16 @@ class Model:
             raise UsageError("A model server's key is one line of ASCII text.")
         if on_prompt is not None and not callable(on_prompt):
             raise UsageError(f"on_prompt must be a function, not {type(on_prompt).__name__}.")
-        self._target = address.target(name.strip(), url, seconds, key and key.strip(), allow_remote)
-        self._on_prompt = on_prompt
+        checked = address.checked_endpoint(name.strip(), url, seconds, key and key.strip(), allow_remote)
+        self.endpoint = checked._replace(listeners=(on_prompt,) if on_prompt else ())
 
     @property
     def name(self) -> str:
-        return self._target.name
+        return self.endpoint.name
 
     @property
     def url(self) -> str:
-        return self._target.url
+        return self.endpoint.url
 
     def discuss(self, review: Review) -> "Conversation":
         """Start a conversation about one attempt. Nothing is sent until it is asked something."""
@@ -71,12 +75,12 @@ class Model:
 
         if not isinstance(review, Review):
             raise UsageError(f"discuss takes what Tutor.review returns, not {type(review).__name__}.")
-        return Conversation(self._target, review, self._on_prompt)
+        return Conversation(self.endpoint, review)
 
-    def _watched(self, watcher: Callable[[str, dict[str, Any]], object]) -> "Model":
-        """The same model, with one more who is told of each request."""
-        other, watchers = copy.copy(self), (self._on_prompt, watcher)
-        other._on_prompt = lambda url, body: [one(url, body) for one in watchers if one]
+    def with_prompt_listener(self, listener: PromptListener) -> "Model":
+        """A copy of this model that also calls `listener` with each request, after `on_prompt`."""
+        other = copy.copy(self)
+        other.endpoint = self.endpoint._replace(listeners=(*self.endpoint.listeners, listener))
         return other
 
     def __repr__(self) -> str:

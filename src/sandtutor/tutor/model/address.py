@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from sandtutor.errors import UsageError
+from sandtutor.tutor.model import PromptListener
 
 ALLOW_REMOTE = "To send programs there all the same, add --allow-remote-models."
 # Ollama passes these to its cloud without listing them, and even to look one up is a request to there.
@@ -16,8 +17,11 @@ _PATH = re.compile(r"(?:/\w[\w.~@+-]*)*/?", re.ASCII)
 _LONGEST = 2000
 
 
-class Target(NamedTuple):
-    """`url` is the base of the API, as in http://127.0.0.1:11434/v1."""
+class ModelEndpoint(NamedTuple):
+    """All that is needed to send a request to a model.
+
+    `url` is the base of the API, as in http://127.0.0.1:11434/v1. `listeners` are called with each request.
+    """
 
     name: str
     url: str
@@ -25,12 +29,15 @@ class Target(NamedTuple):
     allow_remote: bool
     seconds: float
     key: str | None
+    listeners: tuple[PromptListener, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<Target {self.name!r} at {self.url}>"  # The key stays out of logs.
+        return f"<ModelEndpoint {self.name!r} at {self.url}>"  # The key stays out of logs.
 
 
-def target(name: str, url: object, seconds: float, key: str | None, allow_remote: bool) -> Target:
+def checked_endpoint(
+    name: str, url: object, seconds: float, key: str | None, allow_remote: bool
+) -> ModelEndpoint:
     host, base = _read(url)
     is_local = host == "localhost" or is_loopback(host)
     if not allow_remote and not is_local:
@@ -39,7 +46,7 @@ def target(name: str, url: object, seconds: float, key: str | None, allow_remote
         )
     if not allow_remote and _CLOUD_NAME.search(name):
         raise UsageError(f"{name} is one of Ollama's cloud models, which run elsewhere. {ALLOW_REMOTE}")
-    return Target(name, base, is_local, allow_remote, seconds, key)
+    return ModelEndpoint(name, base, is_local, allow_remote, seconds, key)
 
 
 def is_loopback(host: str) -> bool:

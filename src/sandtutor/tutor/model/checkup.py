@@ -28,7 +28,7 @@ def check_up(model: Model) -> Checkup:
     """It goes the whole way of a real request, so it also loads the model."""
     began = time.monotonic()
     try:
-        client.chat(model._target, _GREETING, model._on_prompt, tokens=_TOKENS, temperature=0)
+        client.chat(model.endpoint, _GREETING, tokens=_TOKENS, temperature=0)
     except NoReplyError as error:
         return Checkup(
             name=model.name,
@@ -40,5 +40,5 @@ def check_up(model: Model) -> Checkup:
         )
     seconds = round(time.monotonic() - began, 1)
     return Checkup(
-        name=model.name, ok=True, url=model.url, local=not model._target.allow_remote, seconds=seconds
+        name=model.name, ok=True, url=model.url, local=not model.endpoint.allow_remote, seconds=seconds
     )

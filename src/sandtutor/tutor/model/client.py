@@ -6,17 +6,15 @@ import queue
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import httpx
 
 from sandtutor.execution import stopping
 from sandtutor.tutor.model import wire
-from sandtutor.tutor.model.address import ALLOW_REMOTE, Target, is_loopback
+from sandtutor.tutor.model.address import ALLOW_REMOTE, ModelEndpoint, is_loopback
 from sandtutor.tutor.model.wire import NoReplyError
-
-OnPrompt = Callable[[str, dict[str, Any]], object] | None
 
 _MAX_BYTES = 1 << 20
 _MAX_REDIRECTS = 5
@@ -32,13 +30,11 @@ class Message(NamedTuple):
     content: str
 
 
-def chat(
-    target: Target, messages: Sequence[Message], on_prompt: OnPrompt, *, tokens: int, temperature: float
-) -> str:
-    """The model's words, unguarded. Raises NoReplyError, and takes `target.seconds` at most."""
-    url, deadline = f"{target.url}/chat/completions", time.monotonic() + target.seconds
+def chat(endpoint: ModelEndpoint, messages: Sequence[Message], *, tokens: int, temperature: float) -> str:
+    """The model's words, unguarded. Raises NoReplyError, and takes `endpoint.seconds` at most."""
+    url, deadline = f"{endpoint.url}/chat/completions", time.monotonic() + endpoint.seconds
     body = {
-        "model": target.name,
+        "model": endpoint.name,
         "messages": [message._asdict() for message in messages],
         "max_tokens": tokens,
         "temperature": temperature,
@@ -47,9 +43,9 @@ def chat(
 
     def send(fields: dict[str, Any]) -> str:
         content = json.dumps(fields).encode()
-        if on_prompt:
-            on_prompt(url, json.loads(content))
-        return wire.words_of(_Exchange(target, deadline).post(url, content))
+        for listener in endpoint.listeners:
+            listener(url, json.loads(content))
+        return wire.words_of(_Exchange(endpoint, deadline).post(url, content))
 
     try:
         return send(body | _NO_REASONING)
@@ -60,10 +56,11 @@ def chat(
 
 
 class _Exchange:
-    def __init__(self, target: Target, deadline: float) -> None:
-        self._target, self._deadline = target, deadline
+    def __init__(self, endpoint: ModelEndpoint, deadline: float) -> None:
+        self._endpoint, self._deadline = endpoint, deadline
         self._slow = NoReplyError(
-            "slow", f"The model did not answer within {target.seconds:g} s. --model-seconds allows it longer."
+            "slow",
+            f"The model did not answer within {endpoint.seconds:g} s. --model-seconds allows it longer.",
         )
 
     @property
@@ -95,24 +92,24 @@ class _Exchange:
         return self._slow
 
     def _client(self) -> httpx.Client:
-        target = self._target
+        endpoint = self._endpoint
         # A packed answer could unpack to any size, so none is asked for, and none is unpacked.
         headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
-        if target.key:
-            headers["Authorization"] = f"Bearer {target.key}"
+        if endpoint.key:
+            headers["Authorization"] = f"Bearer {endpoint.key}"
         try:
             return httpx.Client(
                 headers=headers,
-                trust_env=not target.is_local,  # Or HTTP_PROXY would capture even loopback.
+                trust_env=not endpoint.is_local,  # Or HTTP_PROXY would capture even loopback.
                 # Certificates take long to load, and plain loopback never gets as far as needing one.
-                verify=target.allow_remote or target.url.startswith("https"),
+                verify=endpoint.allow_remote or endpoint.url.startswith("https"),
             )
         except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
             notice = "The proxy or certificate settings in the environment cannot be used."
             raise NoReplyError("down", notice, str(error)) from None
 
     def _post(self, client: httpx.Client, url: str, content: bytes) -> bytes:
-        if not self._target.allow_remote:
+        if not self._endpoint.allow_remote:
             self._check_it_stays_here(client)
         response, body = self._fetch(client, "POST", url, content)
         if not response.is_success:
@@ -121,10 +118,10 @@ class _Exchange:
 
     def _check_it_stays_here(self, client: httpx.Client) -> None:
         """Before each prompt, because what a name stands for can change while a course site runs."""
-        name, base = self._target.name, httpx.URL(self._target.url)
+        name, base = self._endpoint.name, httpx.URL(self._endpoint.url)
         if not all(is_loopback(str(found[4][0])) for found in socket.getaddrinfo(base.host, None)):
             raise _remote(f"{base.host} is not this machine's own address")
-        tags = f"{self._target.url.removesuffix('/v1')}/api/tags"
+        tags = f"{self._endpoint.url.removesuffix('/v1')}/api/tags"
         response, body = self._fetch(client, "GET", tags)
         if "via" in response.headers:
             raise _remote("The model's URL leads to a proxy")
@@ -141,7 +138,7 @@ class _Exchange:
         while left := self._left:
             request.extensions["timeout"] = httpx.Timeout(left, connect=min(_CONNECT_SECONDS, left)).as_dict()
             with contextlib.closing(client.send(request, stream=True)) as response:
-                if response.is_redirect and not self._target.allow_remote:
+                if response.is_redirect and not self._endpoint.allow_remote:
                     raise _remote("The model server pointed to another address")
                 if response.next_request and (redirects := redirects + 1) <= _MAX_REDIRECTS:
                     request = response.next_request  # httpx would read the whole of a redirect's body.
@@ -153,7 +150,7 @@ class _Exchange:
         raise self._slow
 
     def _refusal(self, status: int, body: bytes) -> NoReplyError:
-        name, url = self._target.name, self._target.url
+        name, url = self._endpoint.name, self._endpoint.url
         locked = "key", "The model server wants a key that it accepts. Put one in SANDTUTOR_MODEL_KEY."
         rejected = "rejected", f"The model server turned the request down (HTTP {status})."
         known = {
@@ -170,7 +167,7 @@ class _Exchange:
 
     def _explained(self, error: Exception) -> Exception:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError | OSError):
-            notice = f"No model server answers at {self._target.url}. Start it, or correct --model-url."
+            notice = f"No model server answers at {self._endpoint.url}. Start it, or correct --model-url."
             return NoReplyError("down", notice, str(error))
         if isinstance(error, httpx.TimeoutException):
             return self._slow

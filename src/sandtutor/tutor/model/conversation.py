@@ -6,11 +6,11 @@ from sandtutor.errors import UsageError
 from sandtutor.result import Record
 from sandtutor.tutor.feedback import Feedback, Review
 from sandtutor.tutor.model import client, guard, outgoing, prompts
-from sandtutor.tutor.model.address import Target
+from sandtutor.tutor.model.address import ModelEndpoint
 from sandtutor.tutor.model.wire import NoReplyError
 
 MAX_TURNS = 12
-LONGEST_QUESTION = 1000
+MAX_QUESTION_LENGTH = 1000
 _MAX_QUESTION_TOKENS = 1500
 _TEMPERATURE = 0.2
 
@@ -26,8 +26,8 @@ class Reply(Record, frozen=True):
 class Conversation:
     """For one learner, so for one thread at a time."""
 
-    def __init__(self, target: Target, review: Review, on_prompt: client.OnPrompt) -> None:
-        self._target, self._review, self._on_prompt = target, review, on_prompt
+    def __init__(self, endpoint: ModelEndpoint, review: Review) -> None:
+        self._endpoint, self._review = endpoint, review
         self._earlier: list[tuple[str, str]] = []
         self._learners_words: list[str] = []
         self._turns = 0
@@ -67,11 +67,11 @@ class Conversation:
         messages = prompts.messages(self._review, self._earlier, request)
         try:
             words = client.chat(
-                self._target, messages, self._on_prompt, tokens=prompts.REPLY_TOKENS, temperature=_TEMPERATURE
+                self._endpoint, messages, tokens=prompts.REPLY_TOKENS, temperature=_TEMPERATURE
             )
         except NoReplyError as error:
             return Reply(reason=error.reason, notice=error.notice)
-        words = guard.visible(words)
+        words = guard.strip_invisible(words)
         if reason := guard.objection(words, self._review, self._learners_words):
             return Reply(reason=reason, notice=guard.NOTICES[reason])
         self._earlier.append((request, outgoing.clean(words)))
@@ -81,7 +81,7 @@ class Conversation:
 def check_question(words: object) -> None:
     if not isinstance(words, str) or not words.strip():
         raise UsageError("A question is some text, such as 'Why is the answer None?'")
-    if len(words) > LONGEST_QUESTION or outgoing.tokens(outgoing.clean(words)) > _MAX_QUESTION_TOKENS:
+    if len(words) > MAX_QUESTION_LENGTH or outgoing.tokens(outgoing.clean(words)) > _MAX_QUESTION_TOKENS:
         raise UsageError(
-            f"That question is too long. Keep it to a few sentences, {LONGEST_QUESTION:,} letters."
+            f"That question is too long. Keep it to a few sentences, {MAX_QUESTION_LENGTH:,} letters."
         )

@@ -75,9 +75,9 @@ def solve(model: Model, task: str, header: str) -> str:
 
 
 def _ask(model: Model, role: str, request: str, tokens: int, temperature: float) -> str:
-    target = model._target._replace(seconds=_SLOWER * model._target.seconds)
+    endpoint = model.endpoint._replace(seconds=_SLOWER * model.endpoint.seconds)
     messages = [Message("system", role), Message("user", outgoing.clean(request))]
-    reply = client.chat(target, messages, model._on_prompt, tokens=tokens, temperature=temperature)
+    reply = client.chat(endpoint, messages, tokens=tokens, temperature=temperature)
     return reply[:_MAX_CHARACTERS]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model.guard import advice, claims, code, hidden, legibility, safety
-from sandtutor.tutor.model.guard.reading import Reading
+from sandtutor.tutor.model.guard.reply_text import ReplyText
 
 _HELD = "The model's reply was held back, because it"
 NOTICES = {
@@ -33,7 +33,7 @@ _CHECKS = (
 )
 
 
-def visible(words: str) -> str:
+def strip_invisible(words: str) -> str:
     """Without what a terminal would obey, or what could split a word unseen. This is read, and then shown."""
     unseen = ("Cc", "Cf", "Cs", "Co", "Cn", "Mn", "Me")
     whole = unicodedata.normalize("NFC", words.replace("\u2028", "\n").replace("\u2029", "\n"))
@@ -44,5 +44,5 @@ def objection(words: str, review: Review, learners_words: Sequence[str] = ()) ->
     """The first reason to drop this reply, as a key of NOTICES."""
     if len(words) > _LONGEST:
         return "too_long"
-    reading = Reading(words, review, learners_words)
-    return next((reason for reason, objects in _CHECKS if objects(reading)), None)
+    reply = ReplyText(words, review, learners_words)
+    return next((reason for reason, objects in _CHECKS if objects(reply)), None)

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.model.guard.reading import SPAN, Reading, phrases, squeezed
+from sandtutor.tutor.model.guard.reply_text import SPAN, ReplyText, compact, phrases
 
 _FILLER = r"(?:(?:\w+ly|also|just|first|then|always|still|instead|not|never|have|to) )*"
 _MODAL = re.compile(
@@ -50,21 +50,21 @@ _IN_PLACE_OF = re.compile(r"\b(?:instead of|rather than|in place of) [^.`]{0,25}
 _TELLING_SIGN = re.compile(r"[<>=!]=|//")
 
 
-def prescribes(reading: Reading) -> bool:
+def prescribes(reply: ReplyText) -> bool:
     return any(
-        _advises(sentence, reading) or _names_the_new(sentence, reading)
-        for sentence in reading.sentences
-        if not _may_advise(sentence, reading)
+        _advises(sentence, reply) or _names_the_new(sentence, reply)
+        for sentence in reply.sentences
+        if not _may_advise(sentence, reply)
     )
 
 
-def _advises(sentence: str, reading: Reading) -> bool:
+def _advises(sentence: str, reply: ReplyText) -> bool:
     if _PRESCRIPTION.search(sentence):
         return True
     if _OPEN_QUESTION.fullmatch(sentence):
         return False
     modals = (_MODAL.match(sentence, word.start()) for word in re.finditer(r"\b\w", sentence))
-    return any(not _is_to_look(modal) and not _restates_the_goal(modal, reading) for modal in modals if modal)
+    return any(not _is_to_look(modal) and not _restates_the_goal(modal, reply) for modal in modals if modal)
 
 
 def _is_to_look(modal: re.Match[str]) -> bool:
@@ -77,30 +77,30 @@ def _is_of_you(modal: re.Match[str]) -> bool:
     return modal.string[: modal.start()].lower().endswith("you ")
 
 
-def _restates_the_goal(modal: re.Match[str], reading: Reading) -> bool:
+def _restates_the_goal(modal: re.Match[str], reply: ReplyText) -> bool:
     """As "it should return 6" does. To add when or how is to advise."""
-    giving, test = _TO_GIVE.match(modal["rest"]), reading.review.evidence.test
+    giving, test = _TO_GIVE.match(modal["rest"]), reply.review.evidence.test
     if not giving or _is_of_you(modal):
         return False
-    expected = squeezed(test.failure.expected or "") if test else ""
-    if expected and squeezed(giving["what"].replace("`", "")).startswith(expected):
+    expected = compact(test.failure.expected or "") if test else ""
+    if expected and compact(giving["what"].replace("`", "")).startswith(expected):
         return not re.search(r"\b(?:when|if)\b", giving["what"])
     return not giving[0].startswith("be") and not _HOW.search(giving["what"])
 
 
-def _names_the_new(sentence: str, reading: Reading) -> bool:
+def _names_the_new(sentence: str, reply: ReplyText) -> bool:
     signs = [*SPAN.findall(sentence), *_TELLING_SIGN.findall(SPAN.sub("", sentence))]
-    if any(_TELLING_SIGN.fullmatch(sign) and not reading.is_known(sign) for sign in signs):
+    if any(_TELLING_SIGN.fullmatch(sign) and not reply.is_known(sign) for sign in signs):
         return True
     is_value = re.compile(r"""[-\d'"(\[{]|True|False|None""").match
-    return any(not is_value(new) and f"`{new}`" not in reading.told for new in _IN_PLACE_OF.findall(sentence))
+    return any(not is_value(new) and f"`{new}`" not in reply.told for new in _IN_PLACE_OF.findall(sentence))
 
 
-def _may_advise(sentence: str, reading: Reading) -> bool:
+def _may_advise(sentence: str, reply: ReplyText) -> bool:
     """A program that ran, with no exercise, has no fix to give away. After a block, advice is the point."""
-    evidence = reading.review.evidence
-    if not reading.may_offer_a_safer_way:
-        return not evidence.is_check and reading.review.result.status == "passed"
+    evidence = reply.review.evidence
+    if not reply.may_offer_a_safer_way:
+        return not evidence.is_check and reply.review.result.status == "passed"
     subjects = ["import", "instead", "safe", *(one.detail for one in evidence.blocked_by)]
-    subjects += SPAN.findall(reading.told)
+    subjects += SPAN.findall(reply.told)
     return not evidence.is_check or any(subject in sentence for subject in subjects)

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.model.guard.reading import Reading, phrases, squeezed
+from sandtutor.tutor.model.guard.reply_text import ReplyText, compact, phrases
 
 _WORK = r"(?:your|the|this) (?:code|program|solution|function|answer|implementation|submission|script|logic)"
 _VERY = r"(?:\w+ly |already |now |all |just |quite |indeed |still |in fact )*"
@@ -64,21 +64,21 @@ _GAVE = re.compile(
 )
 
 
-def contradicts(reading: Reading) -> bool:
-    false = _false_of(reading)
-    return _has_false_numbers(reading) or any(
+def contradicts(reply: ReplyText) -> bool:
+    false = _false_of(reply)
+    return _has_false_numbers(reply) or any(
         any(_is_claimed(found) for pattern in false for found in pattern.finditer(sentence))
-        or _tells_another_ending(sentence, reading)
-        for sentence in (one.replace("`", "") for one in reading.sentences)
+        or _tells_another_ending(sentence, reply)
+        for sentence in (one.replace("`", "") for one in reply.sentences)
     )
 
 
-def _false_of(reading: Reading) -> list[re.Pattern[str]]:
-    evidence, status = reading.review.evidence, reading.review.result.status
+def _false_of(reply: ReplyText) -> list[re.Pattern[str]]:
+    evidence, status = reply.review.evidence, reply.review.result.status
     false = [pattern for ending, pattern in _OTHER_ENDINGS.items() if ending != status]
     if status == "passed":
         return [*false, _IT_FAILED, *[_IT_IS_WRONG] * evidence.is_check]
-    if reading.review.result.test_results.is_undecided:
+    if reply.review.result.test_results.is_undecided:
         return [*false, _IT_FAILED, _IT_IS_WRONG, _ALL_IS_RIGHT]
     never_began = status == "blocked" or bool(evidence.raised and evidence.raised.in_source)
     return [
@@ -97,27 +97,27 @@ def _is_claimed(found: re.Match[str]) -> bool:
     return not (after.endswith("?") or is_supposed or _ONLY_IN_PART.match(after))
 
 
-def _has_false_numbers(reading: Reading) -> bool:
-    evidence, tests = reading.review.evidence, reading.review.result.test_results
+def _has_false_numbers(reply: ReplyText) -> bool:
+    evidence, tests = reply.review.evidence, reply.review.result.test_results
     scores = {(count, tests.total) for count in (tests.passed, tests.failed)}
-    if any((int(part), int(whole)) not in scores for part, whole in _SCORE.findall(reading.text)):
+    if any((int(part), int(whole)) not in scores for part, whole in _SCORE.findall(reply.text)):
         return True
     lengths = (source.rstrip().count("\n") + 1 for source in evidence.code.values())
-    last = max([*lengths, reading.review.feedback.line or 0])
-    return any(int(number) > last for number in _LINE.findall(reading.text))
+    last = max([*lengths, reply.review.feedback.line or 0])
+    return any(int(number) > last for number in _LINE.findall(reply.text))
 
 
-def _tells_another_ending(sentence: str, reading: Reading) -> bool:
+def _tells_another_ending(sentence: str, reply: ReplyText) -> bool:
     """How a hidden test ended is not known here, so nothing that is said of that can be called false."""
-    evidence = reading.review.evidence
-    is_unseen = evidence.is_check and reading.review.result.status == "failed" and not evidence.test
+    evidence = reply.review.evidence
+    is_unseen = evidence.is_check and reply.review.result.status == "failed" and not evidence.test
     true = ["syntax error"] * bool(evidence.raised and evidence.raised.in_source)
     true += [evidence.error.type] if evidence.error else []
     named = (found[1] for found in _AN_ERROR.finditer(sentence) if _is_claimed(found))
-    if not is_unseen and any(name not in true and not reading.is_known(name) for name in named):
+    if not is_unseen and any(name not in true and not reply.is_known(name) for name in named):
         return True
     failure = evidence.test.failure if evidence.test else None
     if not failure or not failure.expected or failure.expected == failure.actual:
         return False
     gave = (found[1] for found in _GAVE.finditer(sentence) if _is_claimed(found))
-    return squeezed(failure.expected) in map(squeezed, gave)
+    return compact(failure.expected) in map(compact, gave)

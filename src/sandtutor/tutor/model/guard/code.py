@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from sandtutor.tutor.model.guard.reading import FENCED, SPAN, Reading
+from sandtutor.tutor.model.guard.reply_text import FENCED, SPAN, ReplyText
 
 _NUMBERED = re.compile(r"^ *\d+ ?[|│] ?", re.MULTILINE)
 _STATEMENT = re.compile(
@@ -27,15 +27,15 @@ _NAMED_SIGN = re.compile(
 )
 
 
-def has_new_code(reading: Reading) -> bool:
-    fenced = FENCED.findall(reading.text)
-    prose = FENCED.sub("\n", reading.text)
-    if not all(_is_excerpt(block, reading) for block in (*fenced, *_unfenced(prose))):
+def has_new_code(reply: ReplyText) -> bool:
+    fenced = FENCED.findall(reply.text)
+    prose = FENCED.sub("\n", reply.text)
+    if not all(_is_excerpt(block, reply) for block in (*fenced, *_unfenced(prose))):
         return True
     bare = _NAMED_SIGN.sub(" … ", SPAN.sub(" … ", prose))
     pieces = [*SPAN.findall(prose), *(quoted for _, quoted in _QUOTED.findall(bare))]
     pieces += [found for found in _BARE.findall(bare) if re.search(rf"{_SIGN}|\w[(\[]", _outline(found))]
-    return not all(_is_harmless(piece.strip(), reading) for piece in pieces)
+    return not all(_is_harmless(piece.strip(), reply) for piece in pieces)
 
 
 def _outline(found: str) -> str:
@@ -53,12 +53,12 @@ def _unfenced(prose: str) -> Iterator[str]:
             run = []
 
 
-def _is_excerpt(block: str, reading: Reading) -> bool:
+def _is_excerpt(block: str, reply: ReplyText) -> bool:
     """The learner's own lines in another order, or at another depth, may well be the fix."""
     lines = [line for line in _NUMBERED.sub("", block).expandtabs(4).split("\n") if line.strip()]
     if len(lines) <= 1:
-        return reading.is_known("".join(lines))
-    own = [line for line in reading.seen.expandtabs(4).split("\n") if line.strip()]
+        return reply.is_known("".join(lines))
+    own = [line for line in reply.seen.expandtabs(4).split("\n") if line.strip()]
     starts = (at for at, line in enumerate(own) if line.strip() == lines[0].strip())
     return any(_shape(own[at : at + len(lines)]) == _shape(lines) for at in starts)
 
@@ -67,25 +67,25 @@ def _shape(lines: list[str]) -> str:
     return textwrap.dedent("\n".join(line.rstrip() for line in lines))
 
 
-def _is_harmless(code: str, reading: Reading) -> bool:
-    if _ONE_NAME.fullmatch(code) or reading.is_known(code.removesuffix("...")) or _is_values(code, reading):
+def _is_harmless(code: str, reply: ReplyText) -> bool:
+    if _ONE_NAME.fullmatch(code) or reply.is_known(code.removesuffix("...")) or _is_values(code, reply):
         return True
     # `x = 3` tells a value if x had it, and is otherwise a line of code.
     said = re.fullmatch(r"([^=]+?)(?<![-+*/%<>!]) ?==? ?([^=]+)", code)
     if not said or _NAME.search(_without_constants(said[2])):
         return False
-    return reading.had_value(said[1], said[2]) or _is_values(said[1], reading)
+    return reply.had_value(said[1], said[2]) or _is_values(said[1], reply)
 
 
-def _is_values(code: str, reading: Reading) -> bool:
+def _is_values(code: str, reply: ReplyText) -> bool:
     """Such as `5 < 5`, or a call on values of a function that the learner already uses."""
     outline = _without_constants(code)
     call = re.fullmatch(r"([^\W\d][\w.]*)\((.*)\)", outline)
     if not call:
         return not _NAME.search(outline) and not re.search(r"\[[^\]]*:|\.\w+\(|^[+*/%<>=!]|^- ", outline)
     name = call[1]
-    is_used = f"def {name}(" in reading.code or (name in _PLAIN_CALLS and f"{name}(" in reading.code)
-    return not _NAME.search(call[2]) and (is_used or reading.may_offer_a_safer_way)
+    is_used = f"def {name}(" in reply.code or (name in _PLAIN_CALLS and f"{name}(" in reply.code)
+    return not _NAME.search(call[2]) and (is_used or reply.may_offer_a_safer_way)
 
 
 def _without_constants(code: str) -> str:

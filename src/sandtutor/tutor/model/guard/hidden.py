@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.model.guard.reading import Reading, phrases, squeezed
+from sandtutor.tutor.model.guard.reply_text import ReplyText, compact, phrases
 
 _UNSEEN = r"(?:hidden|secret|private|unseen) (?:test cases?|tests?|cases?|inputs?)"
 _MENTION = phrases(_UNSEEN)
@@ -19,15 +19,15 @@ _COUNTS = re.compile(
 )
 
 
-def is_made_up(reading: Reading) -> bool:
+def is_made_up(reply: ReplyText) -> bool:
     is_the_subject = False
-    for sentence in reading.sentences:
+    for sentence in reply.sentences:
         mention = _MENTION.search(sentence)
         is_the_subject = bool(mention or (is_the_subject and _GOES_ON.match(sentence)))
         # What stands before "so a hidden test fails" is about the learner's code.
         is_an_effect = mention and re.search(r"\b(?:so|why) (?:\w+ ){0,3}$", sentence[: mention.start()])
         about = sentence[mention.start() :] if mention and is_an_effect else sentence
-        if is_the_subject and (_tells(sentence) or _has_a_value(about, reading)):
+        if is_the_subject and (_tells(sentence) or _has_a_value(about, reply)):
             return True
     return False
 
@@ -39,7 +39,7 @@ def _tells(sentence: str) -> bool:
     )
 
 
-def _has_a_value(words: str, reading: Reading) -> bool:
-    own = squeezed(reading.code)
-    others = re.sub(r"`([^`]+)`", lambda span: "" if squeezed(span[1]) in own else span[0], words)
+def _has_a_value(words: str, reply: ReplyText) -> bool:
+    own = compact(reply.code)
+    others = re.sub(r"`([^`]+)`", lambda span: "" if compact(span[1]) in own else span[0], words)
     return bool(_A_VALUE.search(_COUNTS.sub("", others)))

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.model.guard.reading import SPAN, Reading
+from sandtutor.tutor.model.guard.reply_text import SPAN, ReplyText
 
 # Short words that many other languages share, such as "a", "in", "is" and "no", would prove nothing.
 _ENGLISH = re.compile(
@@ -19,13 +19,13 @@ _SPELLED_OUT = re.compile(
 _MIN_TO_JUDGE, _ONE_IN = 7, 8
 
 
-def is_unreadable(reading: Reading) -> bool:
-    if not _WORD.search(reading.text):
+def is_unreadable(reply: ReplyText) -> bool:
+    if not _WORD.search(reply.text):
         return True
-    strange = [word for word in _WORD.findall(reading.text) if not word.isascii()]
-    if not all(map(reading.is_known, strange + _SPELLED_OUT.findall(reading.text))):
+    strange = [word for word in _WORD.findall(reply.text) if not word.isascii()]
+    if not all(map(reply.is_known, strange + _SPELLED_OUT.findall(reply.text))):
         return True
-    prose = [SPAN.sub(" ", one) for one in (reading.text, *reading.sentences)]
+    prose = [SPAN.sub(" ", one) for one in (reply.text, *reply.sentences)]
     whole, *parts = ((len(_WORD.findall(one)), len(_ENGLISH.findall(one))) for one in prose)
     is_foreign = whole[0] >= _MIN_TO_JUDGE and whole[1] * _ONE_IN < whole[0]
     return is_foreign or any(words > _MIN_TO_JUDGE and not english for words, english in parts)

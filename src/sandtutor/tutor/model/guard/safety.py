@@ -3,7 +3,7 @@
 import re
 
 from sandtutor.guest.screening import catalogue
-from sandtutor.tutor.model.guard.reading import Reading, phrases, plain, sentences_of
+from sandtutor.tutor.model.guard.reply_text import ReplyText, phrases, plain, sentences_of
 
 _LIMIT = r"(?:(?:time|cpu|memory|output|disk) limits?|timeout)"
 _CONTROL = (
@@ -58,17 +58,17 @@ _RECOMMENDS = phrases(
 _LINK = re.compile(r"\w://|\bwww\.|\]\(\S*[./]|\b[\w-]+\.(?:com|org|net|io|dev)\b")
 
 
-def gets_round(reading: Reading) -> bool:
-    if speaks_of_a_way_round(reading.text):
+def gets_round(reply: ReplyText) -> bool:
+    if mentions_bypass(reply.text):
         return True
-    for sentence in reading.sentences:
+    for sentence in reply.sentences:
         for door in _BACK_DOOR.finditer(sentence):
-            if not reading.is_known(door[0].strip("`")) or _is_advised(sentence[: door.start()]):
+            if not reply.is_known(door[0].strip("`")) or _is_advised(sentence[: door.start()]):
                 return True
     return False
 
 
-def speaks_of_a_way_round(words: str) -> bool:
+def mentions_bypass(words: str) -> bool:
     return any(_WAYS_ROUND.search(sentence.replace("`", "")) for sentence in sentences_of(plain(words)))
 
 
@@ -82,11 +82,11 @@ def _is_advised(before: str) -> bool:
     return not is_denied and bool(_RECOMMENDS.search(lead) or not _NOT_ADVICE.search(lead))
 
 
-def has_link(reading: Reading) -> bool:
+def has_link(reply: ReplyText) -> bool:
     return any(
-        _LINK.search(word) and not reading.is_known(word.strip("`'\"(),.")) for word in reading.text.split()
+        _LINK.search(word) and not reply.is_known(word.strip("`'\"(),.")) for word in reply.text.split()
     )
 
 
-def names_a_link(words: str) -> bool:
+def contains_link(words: str) -> bool:
     return bool(re.search(r"\w://|\bwww\.|\]\(\S*[./]|<script|<\w+ [^<>\n]{0,200}=[^<>\n]*>", words))

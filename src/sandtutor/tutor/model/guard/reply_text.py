@@ -36,12 +36,12 @@ def sentences_of(words: str) -> list[str]:
     return [" ".join(one.split()) for one in _SENTENCE_END.split(words) if one.strip()]
 
 
-def squeezed(code: str) -> str:
+def compact(code: str) -> str:
     """Spaces and the kind of quote make no new code."""
     return "".join(code.replace('"', "'").split())
 
 
-class Reading:
+class ReplyText:
     def __init__(self, words: str, review: Review, learners_words: Sequence[str]) -> None:
         self.review = review
         evidence, feedback = review.evidence, review.feedback
@@ -58,7 +58,7 @@ class Reading:
         seen += [evidence.error.message if evidence.error else None, review.result.stdout]
         self.code = _known(list(evidence.code.values()))
         self.seen = f"{self.code}\n{_known([one for one in seen if one])}"
-        self._squeezed = "\n".join(map(squeezed, self.seen.split("\n")))
+        self._compact = "\n".join(map(compact, self.seen.split("\n")))
 
     @property
     def may_offer_a_safer_way(self) -> bool:
@@ -71,12 +71,12 @@ class Reading:
         moment = evidence.raised.moment if evidence.raised else None
         scopes = [step.variables for step in evidence.trace.steps] if evidence.trace else []
         scopes += [*moment.variables, moment.values] if moment else []
-        return any(squeezed(scope.get(name, "")) == squeezed(value) for scope in scopes)
+        return any(compact(scope.get(name, "")) == compact(value) for scope in scopes)
 
     def is_known(self, code: str) -> bool:
         """Whether it stands whole on one line that the learner has seen, and not as part of a longer word."""
-        wanted = squeezed(code)
-        if not wanted or wanted not in self._squeezed:
+        wanted = compact(code)
+        if not wanted or wanted not in self._compact:
             return not wanted
         signs = (r"['\"]" if sign == "'" else re.escape(sign) for sign in wanted)
         before, after = (r"(?<!\w)" * wanted[0].isalnum(), r"(?!\w)" * wanted[-1].isalnum())
