@@ -1,6 +1,6 @@
 """A clock for time limits. It stands still while this process is suspended, or the machine is paused.
 
-Whoever watches a cell reads it many times a second, so a long gap between two readings is such a pause.
+A Supervisor reads it many times a second, so a long gap between two readings is taken for such a pause.
 """
 
 import threading
@@ -11,6 +11,8 @@ _MAX_GAP = 0.5
 
 
 class RunningClock:
+    """A monotonic clock that leaves out long gaps between its readings."""
+
     def __init__(self, read: Callable[[], float] = time.monotonic) -> None:
         self._read = read
         self._lock = threading.Lock()
@@ -18,7 +20,7 @@ class RunningClock:
         self._paused = 0.0
 
     def now(self) -> float:
-        """Seconds, from no fixed start."""
+        """The time in seconds, from an arbitrary start."""
         with self._lock:
             reading = self._read()
             self._paused += max(reading - self._last - _MAX_GAP, 0)
@@ -26,7 +28,7 @@ class RunningClock:
             return reading - self._paused
 
     def paused_seconds(self) -> float:
-        """How long it has stood still in all. That includes time in which nothing was being watched."""
+        """The total time left out so far. That includes idle time, when no cell was running."""
         self.now()
         return self._paused
 

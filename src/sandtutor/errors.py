@@ -1,4 +1,4 @@
-"""Our own faults and a caller's. A learner's fault is never an exception: it is a Result."""
+"""The exceptions that sandtutor raises. A learner's mistake is never one of them: it is in the Result."""
 
 
 class SandtutorError(Exception):

@@ -1,4 +1,4 @@
-"""What a file's name says: whether it is a program, and which file or module it may stand for."""
+"""Matches the file names that learners upload to the names that an exercise asks for."""
 
 import re
 
@@ -14,6 +14,7 @@ _OLD = {"old", "older", "backup", "backups"}
 
 
 def is_like(given: str, wanted: str) -> bool:
+    """Whether `given` is `wanted`, apart from capitals, separators, its ending and a copy suffix."""
     return bare(wanted) in readings(given)
 
 
@@ -34,14 +35,14 @@ def _words(name: str) -> list[str]:
 
 
 def copy_number(name: str) -> int | None:
-    """0 for `leap.py`, and 2 for `leap-2.py` or `leap (2).py`. None for a copy that has no number."""
+    """Which copy of a file this is: 0 for `leap.py`, 2 for `leap (2).py`, and None for `leap copy.py`."""
     if not (found := _COPY.search(name[:300].lower())):
         return 0
     return int(found[0].strip("-() ")) if re.fullmatch(r"[-( ]+\d+\)?", found[0]) else None
 
 
 def readings(given: str) -> set[str]:
-    """The bare names that it may stand for: with a suffix such as -1, and without."""
+    """The `bare` names that a file name may stand for: with a copy suffix such as -1, and without."""
     name, found = given[:300].lower(), set()
     for _ in range(3):
         found.add(bare(name))
@@ -50,4 +51,5 @@ def readings(given: str) -> set[str]:
 
 
 def bare(name: str) -> str:
+    """Reduce a name for comparison: lower case, no separators, and any ending of a program as `.py`."""
     return _ENDING.sub(".py", name.lower()).replace(" ", "").replace("-", "").replace("_", "")

@@ -1,4 +1,4 @@
-"""What the operator allows a program."""
+"""The Policy: the limits and static checks that the operator sets for a program."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
@@ -61,7 +61,7 @@ def lowered(policy: Policy, **limits: float) -> Policy:
 
 
 def excess(policy: Policy, ceiling: Policy) -> str | None:
-    """The first thing that `policy` allows and `ceiling` does not, as the flag that would allow it."""
+    """Name the first thing that `policy` allows and `ceiling` does not, as the flag that would allow it."""
     for name in (*_SECONDS, *_SIZES):
         if (wanted := getattr(policy, name)) > getattr(ceiling, name):
             return f"--{name.replace('_', '-')} {wanted:.10g}"

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import Any
 
-# For Popen. The terminal's Ctrl-C then reaches us alone, and we decide what becomes of the other.
+# Arguments for Popen that keep the terminal's Ctrl-C from the child, so that we decide how it ends.
 APART: dict[str, Any]
 if sys.platform == "win32":
     APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -20,6 +20,6 @@ def usable_cores() -> int:
 
 
 def ignore_broken_pipes_here() -> None:
-    """On this thread. The program that uses us may have asked to be killed by one."""
+    """Block SIGPIPE on this thread, in case the program that embeds us has made that signal fatal."""
     if sys.platform != "win32" and hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])

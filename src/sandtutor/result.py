@@ -1,4 +1,4 @@
-"""What happened to a program. A Result is always safe to show its learner."""
+"""The Result: what happened to a program. It is always safe to show its learner. See docs/library.md."""
 
 import binascii
 from typing import Any, Literal
@@ -22,7 +22,10 @@ class Record(msgspec.Struct, frozen=True):
 
 
 class SafetyEvent(Record, frozen=True, omit_defaults=True):
-    """`file` is set only when `line` lies outside the entry point."""
+    """A finding of the static checks, a refusal by the sandbox, or a limit that was reached.
+
+    `file` is set only when `line` lies outside the entry point.
+    """
 
     type: StaticEvent | Denial | Limit
     detail: str
@@ -31,7 +34,7 @@ class SafetyEvent(Record, frozen=True, omit_defaults=True):
 
 
 class ProgramError(Record, frozen=True, omit_defaults=True):
-    """`file` is set only when `line` lies outside the entry point."""
+    """The error that ended a program. `file` is set only when `line` lies outside the entry point."""
 
     type: str
     message: str
@@ -56,7 +59,7 @@ class OutputFile(Record, frozen=True):
 
 
 class Failure(Record, frozen=True, omit_defaults=True):
-    """Of a hidden test, only a made-up name is set."""
+    """A test that failed. For a hidden test, only a made-up name is set."""
 
     name: str
     hidden: bool
@@ -71,10 +74,10 @@ class Failure(Record, frozen=True, omit_defaults=True):
 
 
 class TestResults(Record, frozen=True, omit_defaults=True):
-    """`passes` names the visible tests that passed. It and the keys after it are set in a check alone.
+    """The score of a check. In a plain run the counts are zero, and `passes` and the later fields are None.
 
-    `unjudged` names the tests that sandtutor could not judge. They earn no points, stay in `max_points`, and
-    are not counted in `failed`.
+    `passes` names the visible tests that passed. `unjudged` names the tests that sandtutor could not judge:
+    they earn no points, stay in `max_points`, and are not counted in `failed`.
     """
 
     passed: int
@@ -99,6 +102,8 @@ class TestResults(Record, frozen=True, omit_defaults=True):
 
 
 class Isolation(Record, frozen=True):
+    """The back end that ran a program, and the layers of its sandbox that were seen to hold."""
+
     backend: str
     layers: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Where sandtutor keeps things. `SANDTUTOR_HOME` moves all of it."""
+"""Where sandtutor stores its files, and how its databases are upgraded. `SANDTUTOR_HOME` moves them all."""
 
 import os
 from collections.abc import Sequence
@@ -35,9 +35,10 @@ def progress_file() -> Path:
 
 
 def migrate(db: "sqlite3.Connection", path: Path, steps: Sequence[Sequence[str]]) -> None:
-    """SQLite's `user_version` counts the steps that a file has been through. A released one never changes.
+    """Bring a database up to date, by running the `steps` that it has not had.
 
-    Call it inside a transaction, so that a file is never left half way.
+    SQLite's `user_version` counts the steps done, so a released step must never change. Call this inside a
+    transaction, so that a file is never left half upgraded.
     """
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(steps):
@@ -50,7 +51,7 @@ def migrate(db: "sqlite3.Connection", path: Path, steps: Sequence[Sequence[str]]
 
 
 def advice(error: Exception, if_damaged: str) -> str:
-    """What to do about an error in using a database. Damage can show as almost any error."""
+    """Tell the user what to do about a database error. Damage can show as almost any error."""
     code = getattr(error, "sqlite_errorname", "")
     if isinstance(error, OSError) or code.startswith(("SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_PERM")):
         return "Is the disk full, or read-only?"

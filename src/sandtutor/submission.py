@@ -1,4 +1,4 @@
-"""What a learner hands in: the files that were selected, and no others."""
+"""Reads what a learner hands in, as text, a mapping or a path, into a Submission."""
 
 import codecs
 import os
@@ -42,7 +42,11 @@ CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 
 
 class Submission(Struct, frozen=True):
-    """`sources` are Python files as clean text; `data` are other files, byte for byte."""
+    """A learner's files, in memory.
+
+    `sources` are the Python files as clean text, and `entry` names the one to run. `data` are the other
+    files, byte for byte. `unreadable` are Python files that cannot be used, with the reason.
+    """
 
     entry: str
     sources: dict[str, str]
@@ -54,7 +58,7 @@ class Submission(Struct, frozen=True):
         return {name: source.encode() for name, source in self.sources.items()} | self.data
 
     def beside(self, provided: Mapping[str, bytes]) -> "Submission":
-        """With an exercise's own files, which win over the learner's of the same name."""
+        """Add an exercise's own files, which replace any of the learner's with the same name."""
 
         def others(files: dict[str, _T]) -> dict[str, _T]:
             return {name: file for name, file in files.items() if name not in provided}
@@ -73,7 +77,11 @@ class Submission(Struct, frozen=True):
 
 
 def submit(code: Code, include: Iterable[Path] = (), wanted: Sequence[str] = ()) -> Submission:
-    """`wanted` are the files that an exercise asks for. A lone file stands for the first, by any name."""
+    """Make a Submission from source text, a mapping of names to contents, or a path with more to `include`.
+
+    `wanted` are the files that an exercise asks for. A single file is taken as the first of them, whatever
+    its name.
+    """
     if isinstance(code, str):
         entry = wanted[0] if wanted else MAIN
         return _build(entry, {entry: code})
@@ -101,7 +109,7 @@ def submit(code: Code, include: Iterable[Path] = (), wanted: Sequence[str] = ())
 
 
 def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Path]]:
-    """The learner's folder, the entry point, and each selected file by the name that it goes in under."""
+    """Choose the files at a path. Returns the folder, the entry point, and each file by submitted name."""
     if not _is_folder(path):
         if path.name in wanted[1:]:
             raise UsageError(f"This exercise starts from {wanted[0]}. Name the folder that holds both files.")
@@ -142,7 +150,10 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
 
 
 def _included(extra: Path, folder: Path) -> Iterator[tuple[str, Path]]:
-    """A file beneath the program's folder keeps its place there; any other lands beside the program."""
+    """List the files of one --include, with their submitted names.
+
+    A file below the program's folder keeps its relative path. Any other is put beside the program.
+    """
     if not os.path.lexists(extra) and os.path.lexists(folder / extra):
         extra = folder / extra
     is_folder = _is_folder(extra)
@@ -172,11 +183,12 @@ def is_same(one: str | Path, other: str | Path) -> bool:
 
 
 def is_link(about: os.stat_result) -> bool:
-    """A junction of Windows is one too, though Python calls it a folder."""
+    """Whether this is a symbolic link or a Windows junction, which Python reports as a folder."""
     return stat.S_ISLNK(about.st_mode) or getattr(about, "st_reparse_tag", 0) == _JUNCTION
 
 
 def _is_folder(path: Path) -> bool:
+    """True for a folder and False for an ordinary file. Raises UsageError for a link or anything else."""
     about = path.lstat()
     mode = about.st_mode
     if is_link(about):
@@ -187,6 +199,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _walk(folder: Path, suffix: str) -> Iterator[Path]:
+    """Find the files with this suffix, skipping links, hidden files, caches and virtual environments."""
     pending, count = [folder], 0
     while pending:
         with os.scandir(pending.pop()) as listing:
@@ -205,6 +218,7 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
 
 
 def read_file(path: str | Path, most: int) -> bytes:
+    """Read at most `most` bytes, without following a link."""
     # The flags hold even if the file became a link or a pipe since we looked at it.
     flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
@@ -249,7 +263,7 @@ def _build(entry: str, contents: Mapping[str, str | bytes], folder: Path | None 
 
 
 def _take_written_files(submission: Submission) -> None:
-    """If a notebook writes the entry point with %%writefile, the files that it writes are the answer."""
+    """If a notebook writes the entry point with %%writefile, submit the files that it writes."""
     source = submission.sources.get(submission.entry, "")
     if not submission.entry.endswith(".py") or not cells.is_notebook(source):
         return
@@ -298,11 +312,12 @@ def clean_source(content: str | bytes) -> str | None:
 
 
 def _is_for_files(encoding: str) -> bool:
-    """One that does not read ASCII as ASCII cannot be what its own declaration was saved in."""
+    """Whether an editor could have saved source in this encoding. It must at least read ASCII as ASCII."""
     return codecs.lookup(encoding).name not in _NOT_FOR_FILES and b"# coding".decode(encoding) == "# coding"
 
 
 def name_fault(name: object) -> str | None:
+    """Say what is wrong with a submitted file name, as the end of a sentence. None if it is fine."""
     if not isinstance(name, str):
         return "is not text"
     parts = name.split("/")
@@ -318,6 +333,7 @@ def name_fault(name: object) -> str | None:
 
 
 def _clash(name: str, names: Mapping[str, object]) -> str | None:
+    """Like `name_fault`, for a path that goes through another of the files as if that were a folder."""
     while name := name.rpartition("/")[0]:
         if name in names:
             return f"uses {name!r} as a folder, but that is a file"

@@ -1,4 +1,4 @@
-"""Reads UTF-8 text, and makes text safe to show."""
+"""Reads UTF-8 text, and makes text and file names safe to show or compare."""
 
 import re
 import shlex
@@ -28,11 +28,12 @@ def from_utf8(data: bytes, name: str, error: type[UsageError] = UsageError) -> s
 
 
 def normalise(text: str) -> str:
+    """Drop a byte order mark, and turn every line ending into a newline."""
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def printable(text: str, keep: str = "") -> str:
-    """Spell out every character that a terminal would obey, except tab, newline and those in `keep`."""
+    """Escape every character that a terminal would obey, except tab, newline and those in `keep`."""
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
@@ -41,7 +42,7 @@ def shorten(text: str, most: int) -> str:
 
 
 def command(*words: str | PurePath) -> str:
-    """For a person to paste. On Windows it must suit cmd, which knows no single quotes, and PowerShell."""
+    """Quote a command for a person to paste. On Windows it must suit both cmd and PowerShell."""
     plain = [word if isinstance(word, str) else word.as_posix() for word in words]
     if sys.platform != "win32":
         return shlex.join(plain)
@@ -58,16 +59,19 @@ def is_device(name: str) -> bool:
 
 
 def folded(name: str) -> str:
-    """The same for two names that a disk of Windows or macOS may take for one."""
+    """A key that is equal for two names which a Windows or macOS disk may treat as the same file."""
     return unicodedata.normalize("NFD", name).upper().casefold()
 
 
 def as_typed(name: str) -> str:
-    """macOS may list é as e and an accent. There either spelling opens the file, and in a cell only one."""
+    """Spell a file name as a learner would type it.
+
+    macOS may list é as e plus an accent. There either spelling opens the file, but in a cell only one does.
+    """
     return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name
 
 
 def some(names: Sequence[str], separator: str = ", ") -> str:
-    """The first few names, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     more = len(names) - MAX_NAMED
     return separator.join(names[:MAX_NAMED]) + f" and {more} more" * (more > 0)

@@ -1,4 +1,4 @@
-"""Brings back the files that a program wrote, within bounds."""
+"""Collects the files that a program wrote, up to a limit on their number and size."""
 
 import binascii
 import itertools
@@ -19,6 +19,7 @@ _UNKNOWN = "application/octet-stream"
 
 
 def collect(cell: Cell, unchanged: Mapping[str, bytes]) -> tuple[OutputFile, ...]:
+    """Read the files in the cell's folder, except those that still have their `unchanged` contents."""
     found = itertools.islice(cell.files(MAX_BYTES, unchanged), MAX_FILES)
     # The guest rewrites a notebook's script as plain Python.
     return tuple(

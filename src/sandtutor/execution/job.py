@@ -1,4 +1,4 @@
-"""One program with its input, checked once on the way in."""
+"""A program to run, with its input and options."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -17,19 +17,17 @@ _PAGE = 4096
 
 
 class Job(Struct, frozen=True):
-    """A `watched` program's variables are read when an exception ends it.
-
-    To `follow` it is to trace `all` of it or only a test's `calls`, or to write those down as a `script`.
-    """
+    """A submission, its input, and what to record while it runs."""
 
     submission: Submission
     stdin: bytes = b""
     args: tuple[str, ...] = ()
-    forbid: tuple[str, ...] = ()
-    watched: bool = False
+    forbid: tuple[str, ...] = ()  # Names that the exercise does not allow.
+    watched: bool = False  # Take a snapshot of the variables if an exception ends the program.
+    # Trace `all` of the program or only a test's `calls` into it, or record those calls as a `script`.
     follow: Literal["", "all", "calls", "script"] = ""
-    seed: int | None = None
-    prelude: str | None = None
+    seed: int | None = None  # For `random`, so that a second run draws the same numbers.
+    prelude: str | None = None  # The exercise's code that runs before the learner's.
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
 
     @classmethod
@@ -56,6 +54,7 @@ class Job(Struct, frozen=True):
         return replace(self, watched=True, seed=int.from_bytes(os.urandom(16)))
 
     def check_fits(self, policy: Policy, extra: Iterable[str] = ()) -> None:
+        """Raise UsageError unless the files, with the `extra` contents, fit in the policy's work folder."""
         size = sum(len(content) + _PAGE for content in (*self.submission.files().values(), *extra))
         if size >= policy.disk_mb << 20:
             raise UsageError(

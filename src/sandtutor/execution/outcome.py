@@ -1,4 +1,4 @@
-"""Decides the Result of one run from what was seen, and so the precedence of its statuses."""
+"""Turns what the Supervisor observed into an Outcome. The status and the error of a run are decided here."""
 
 from typing import TypeVar
 
@@ -38,7 +38,10 @@ _LIMITS: dict[Limit, tuple[str, str]] = {
 
 
 class Outcome(Struct, frozen=True):
-    """A Result, with the observations behind it. `frames` say where the program was when it ended."""
+    """A Result, with the observations that the judge and the tutor need.
+
+    `frames` say where the program was when it ended, innermost first.
+    """
 
     result: Result
     submission: Submission
@@ -55,13 +58,13 @@ class Outcome(Struct, frozen=True):
 
     @property
     def has_run(self) -> bool:
-        """False if the source could not be read, or was blocked."""
+        """Whether the code started, as it does unless it is unreadable, invalid or blocked."""
         is_invalid = self.unreadable or (self.raised and self.raised.in_source)
         return not is_invalid and self.result.status != "blocked"
 
 
 class Verdicts:
-    """One method for each way that a submission's path can end."""
+    """Builds the Outcome of one submission, with a method for each way that it can end."""
 
     def __init__(self, submission: Submission, policy: Policy, isolation: Isolation) -> None:
         self._submission = submission
@@ -69,12 +72,13 @@ class Verdicts:
         self._isolation = isolation
 
     def refusal(self, seen: Supervisor) -> Outcome | None:
-        """Why a submission that was handed to a cell must not start, if it must not."""
+        """The Outcome of a submission that failed to load or was blocked. None if it may start."""
         if not seen.loaded:
             return self._not_loaded(seen)
         return self._blocked(seen.loaded) if seen.loaded.blocking else None
 
     def unreadable(self, file: str, why: Unreadable) -> Outcome:
+        """The Outcome of a submission with a file that cannot be read as Python source."""
         message = f"{file} {_UNREADABLE[why]}"
         result = Result(
             status="error",
@@ -86,6 +90,7 @@ class Verdicts:
         return Outcome(result, self._submission, unreadable=why)
 
     def _not_loaded(self, seen: Supervisor) -> Outcome:
+        """Explain why a cell never finished loading. If the source is not to blame, raise an error."""
         if seen.raised:
             return self.ran(seen, with_files=False)
         if seen.loading and seen.loading.ipython_error:
@@ -113,7 +118,11 @@ class Verdicts:
         return Outcome(result, self._submission, screening)
 
     def ran(self, seen: Supervisor, *, with_files: bool = True, lives_on: bool = False) -> Outcome:
-        """A cell that `lives_on` after an exception in a test is reported as if that had ended it."""
+        """The Outcome of code that has run.
+
+        With `lives_on`, the cell survived an exception in a test, which is reported as if it had ended the
+        program.
+        """
         screening = seen.loaded or Loaded()
         code = seen.return_code or int(lives_on and bool(seen.raised))
         raised = _scrubbed(seen, seen.raised) if code and seen.raised else None
@@ -172,13 +181,17 @@ class Verdicts:
         )
 
     def static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
+        """The findings of the static checks, as safety events. Those that block come first."""
         return tuple(
             SafetyEvent(finding.type, finding.detail, finding.line, self._other_file(finding.file))
             for finding in screening.blocking + screening.warnings
         )
 
     def _dumped_frames(self, seen: Supervisor, screening: Loaded) -> tuple[Frame, ...]:
-        """The main thread's, unless it is only waiting while another thread is in a loop."""
+        """Find where a stopped program was, from faulthandler's dump of its threads.
+
+        The main thread's frames are chosen, unless it is only waiting while another thread is in a loop.
+        """
         if not seen.reader.stacks:
             return ()
         # faulthandler writes names in ASCII.
@@ -191,6 +204,7 @@ class Verdicts:
         return next(looping, None) or next(filter(None, stacks), ())
 
     def _is_real(self, frame: Frame) -> bool:
+        """Whether a frame, which the program could have forged, is in one of the learner's files."""
         return frame.file in self._submission.sources and frame.line > 0
 
     def _place(self, frames: tuple[Frame, ...]) -> tuple[int | None, str | None]:
@@ -219,7 +233,7 @@ def loops_around(frames: tuple[Frame, ...], loops: tuple[Loop, ...]) -> list[Loo
 
 
 def _scrubbed(seen: Supervisor, raised: _R) -> _R:
-    """Without the host's paths."""
+    """Remove the host's paths from an exception."""
     output = seen.output
     return replace(
         raised,
@@ -230,6 +244,7 @@ def _scrubbed(seen: Supervisor, raised: _R) -> _R:
 
 
 def _limit_behind(raised: Raised | None) -> Limit | None:
+    """The limit that this exception is a sign of, if any."""
     if raised and raised.type in ("MemoryError", "_ArrayMemoryError"):
         return "memory_limit"
     if raised and raised.errno in ("ENOSPC", "EFBIG"):

@@ -1,4 +1,4 @@
-"""Collects what a program prints, up to its limit, with no host path in its error output."""
+"""Collects what a program prints, up to its limit, and removes the host's paths from its error output."""
 
 import codecs
 import re
@@ -17,6 +17,8 @@ _OUR_WARNING = re.compile(rf"^{OUR_PACKAGE}/[\w/]+\.py:\d+:", re.MULTILINE)
 
 
 class Output:
+    """Both output streams of one run, as text. A console, if there is one, gets each piece as it arrives."""
+
     def __init__(self, limit: int, host_paths: Mapping[str, str], console: Console | None) -> None:
         self.overflowed = False
         self._room = limit
@@ -46,11 +48,16 @@ class Output:
             self._console.show(stream, text)
 
     def _safe_end(self, text: str) -> int:
-        """A traceback's line may arrive in pieces. Any other, such as a prompt, must show at once."""
+        """How much of the text can be shown now.
+
+        An unfinished line of a traceback must wait, since half of a path cannot be recognised. Any other
+        line, such as a prompt, must show at once.
+        """
         start = text.rfind("\n") + 1
         return start if text.startswith('  File "', start) and len(text) - start < 5000 else len(text)
 
     def finish(self) -> tuple[str, str]:
+        """Flush what is left, and return stdout and stderr."""
         if not self.overflowed:  # A character that the limit cut in two is not the program's fault.
             for stream, decoder in self._decoders.items():
                 self._append(stream, decoder.decode(b"", final=True))
@@ -59,7 +66,7 @@ class Output:
         return "".join(self._parts[Stream.STDOUT]), self.scrub("".join(self._parts[Stream.STDERR]))
 
     def scrub_all(self, report: _T) -> _T:
-        """Every text in a report."""
+        """Apply `scrub` to every string in a report."""
 
         def scrubbed(part: object) -> object:
             if isinstance(part, dict):
@@ -71,13 +78,13 @@ class Output:
         return msgspec.convert(scrubbed(msgspec.to_builtins(report)), type(report))
 
     def scrub(self, text: str) -> str:
+        """Replace the host's paths, and drop sandtutor's own frames from tracebacks."""
         for path in sorted(self._host_paths, key=len, reverse=True) if "/" in text else ():
             if path in text:
                 shown = self._host_paths[path]
                 text = text.replace(f"{path}/", f"{shown}/" if shown else "")
                 text = re.sub(re.escape(path) + r"(?![\w.-])", shown or ".", text)
-        if (
-            OUR_PACKAGE in text
-        ):  # The guest hides its frames from an uncaught error, but cannot from the rest.
+        # The guest hides its frames from an uncaught error, but cannot from the rest.
+        if OUR_PACKAGE in text:
             text = _OUR_WARNING.sub("sys:1:", _OUR_FRAME.sub("", text))
         return text

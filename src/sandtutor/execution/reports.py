@@ -1,4 +1,7 @@
-"""Reads the guest's control stream. After the learner's code starts, anything at all may be in it."""
+"""The reports that a cell sends to the host, one JSON object to a line, and the Reader that decodes them.
+
+Once the learner's code has started, it can write anything here, so every report is bounded and checked.
+"""
 
 import re
 from collections.abc import Iterator
@@ -25,17 +28,22 @@ _Small = Annotated[int, Meta(ge=-1, le=10**8)]
 
 
 class _Row(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
-    pass
+    """A Struct that travels as a JSON array."""
 
 
 class Frame(_Row, frozen=True):
+    """One frame of a call stack."""
+
     file: _Short
     line: _Small
     function: _Short
 
 
 class Finding(_Row, frozen=True):
-    """`topic` says what the program was after, so that feedback can offer another way there."""
+    """Something that a static check found.
+
+    `topic` says what the program was trying to do, so that feedback can offer another way to do it.
+    """
 
     type: StaticEvent
     detail: str
@@ -46,7 +54,7 @@ class Finding(_Row, frozen=True):
 
 
 class Loop(_Row, frozen=True):
-    """A `menu` is a `while True` with a way out, and an `endless` one has none."""
+    """A loop in the source. A `menu` is a `while True` with a way out, and an `endless` one has none."""
 
     file: str
     function: str
@@ -68,11 +76,11 @@ _Frames = Annotated[tuple[Frame, ...], Meta(max_length=200)]
 
 
 class _Report(Struct, frozen=True, tag_field="kind", tag=True, forbid_unknown_fields=True):
-    pass
+    """A message from a cell. Its class name is its `kind` on the wire, so the guest spells that too."""
 
 
 class Loading(_Report, frozen=True):
-    """Whatever goes wrong from here on is the source's doing."""
+    """The cell has started to load the submission. A failure after this is caused by the source."""
 
     fits: bool
     ipython_error: _Short = ""
@@ -89,17 +97,24 @@ class Loaded(_Report, frozen=True):
 
 
 class Waiting(_Report, frozen=True):
+    """The program has started, or stopped, waiting for input."""
+
     on: bool
 
 
 class Denied(_Report, frozen=True):
+    """The sandbox refused something that the program tried."""
+
     type: Denial
     detail: _Short
     frames: _Frames
 
 
 class Raised(_Report, frozen=True):
-    """`frames` are the learner's own, innermost first. `subject` is the file, module or name at issue."""
+    """An exception ended the trial.
+
+    `frames` are the learner's own, innermost first. `subject` is the file, module or name at issue.
+    """
 
     type: _Short
     message: _Long
@@ -112,7 +127,7 @@ class Raised(_Report, frozen=True):
 
 
 class CellFailed(Raised, frozen=True):
-    """A notebook's cell raised, and the check went on. It `is_excused` if it may have failed for our lack."""
+    """A notebook's cell raised, and the check went on. It `is_excused` if the sandbox may be the reason."""
 
     is_excused: bool = False
 
@@ -125,7 +140,7 @@ class NotFound(_Report, frozen=True):
 
 
 class Finished(_Report, frozen=True):
-    """`reusable` says that the cell is fit for another trial of the same learner."""
+    """The trial has ended. If `reusable`, the cell can run another test of the same submission."""
 
     code: Annotated[int, Meta(ge=0, le=255)]
     reusable: bool = False
@@ -143,13 +158,15 @@ class PassedOver(_Report, frozen=True):
 
 
 class Answered(_Report, frozen=True):
-    """A call's value, flattened, or the classes of the exception that it raised."""
+    """The result of a case's call: its value as a flat list of words, or the classes of its exception."""
 
     words: tuple[str, ...] = ()
     raised: tuple[_Short, ...] = ()
 
 
 class Stepped(_Report, frozen=True):
+    """One step of a trace."""
+
     step: StepRow
 
 
@@ -163,7 +180,7 @@ class Traced(_Report, frozen=True):
 
 
 class Recorded(_Report, frozen=True):
-    """What one test asked of the solution, as expressions."""
+    """The calls that one test made to the solution, as expressions that can be replayed."""
 
     script: tuple[str, ...]
 
@@ -172,7 +189,7 @@ Followed = Stepped | Traced | Recorded
 
 
 class Proposed(_Report, frozen=True):
-    """Edits to try, and signs in the source. It is sent before any of the learner's code has run."""
+    """Edits to try, and findings in the source. It is sent before any of the learner's code has run."""
 
     edits: tuple[EditRow, ...] = ()
     signs: tuple[SignRow, ...] = ()
@@ -197,7 +214,7 @@ class Behaved(_Report, frozen=True):
 
 
 class Tried(_Report, frozen=True):
-    """One candidate's behaviour on each probe. `covered` lists the lines and functions that each ran."""
+    """What one edited program did on each test input. `covered` lists the lines and functions that ran."""
 
     behaviours: tuple[_Small, ...]
     steps: _Small
@@ -211,6 +228,8 @@ Weighting = Literal["marker", "weight", "none"]
 
 
 class LeaderboardEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    """A value that a test gave to Gradescope's leaderboard."""
+
     name: _Short
     order: _Short
     value: float | _Short | None = None
@@ -227,7 +246,10 @@ class GradescopeInfo(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 class Listed(_Report, frozen=True):
-    """`weighting` says what set its points: our marker, gradescope_utils' `weight`, or nothing."""
+    """pytest has collected this test.
+
+    `weighting` says what set its points: our marker, gradescope_utils' `weight`, or nothing.
+    """
 
     name: _Short
     points: Annotated[float, Meta(ge=0, le=1e6)]
@@ -238,7 +260,7 @@ class Listed(_Report, frozen=True):
 
 
 class Withheld(_Report, frozen=True):
-    """These lines of a visible file are a test that a decorator hides."""
+    """The lines of a visible file that hold a test which a decorator marks as hidden."""
 
     file: _Short
     first: _Small
@@ -246,17 +268,22 @@ class Withheld(_Report, frozen=True):
 
 
 class Collected(_Report, frozen=True):
+    """pytest has listed all the tests."""
+
     may_vary: bool = False  # The list of tests may depend on the learner's code.
 
 
 class Started(_Report, frozen=True):
+    """The test with this number has started."""
+
     number: _Small
 
 
 class Mistake(Struct, frozen=True, forbid_unknown_fields=True):
-    """An error in a test file's own code. `module` is the one that it could not import.
+    """An error in a test file's own code.
 
-    `after_a_call` says, in a run with no learner's code, that the test had called what stood in for it.
+    `module` is the one that it could not import. `after_a_call` applies to a run with a stub in place of the
+    learner's code, and says that the test had already called the stub.
     """
 
     where: _Short
@@ -270,7 +297,8 @@ class Ended(_Report, frozen=True):
     """How a test ended. If it is unjudged, `message` says what it does that the bridge cannot carry.
 
     A failure that `is_final` gets no second opinion, and a pass that `is_doubtful` needs one. After a `spent`
-    test, both cells are replaced. If the bridge `fell_short`, that may well be why the test failed.
+    test, both cells are replaced. `fell_short` says that the bridge refused something, which may be why the
+    test failed.
     """
 
     number: _Small
@@ -298,7 +326,7 @@ class GaveUp(_Report, frozen=True):
 
 
 class Across(Struct, frozen=True):
-    """A message for the other end of the bridge. The host never reads it."""
+    """A message between the tests' cell and the learner's. The host passes it on without reading it."""
 
     message: bytes
 
@@ -331,9 +359,10 @@ _DECODER: msgspec.json.Decoder[Report] = msgspec.json.Decoder(Report)
 
 
 class Reader:
-    """`stacks` has one entry for each thread that faulthandler wrote, and the main thread's comes last.
+    """Splits a cell's control stream into reports, up to a limit on its size.
 
-    `garbled` says that a line was no report.
+    `garbled` says that a line was not a report. Such lines may be a dump by faulthandler: `stacks` then has
+    one entry for each thread, with the main thread's last.
     """
 
     def __init__(self) -> None:
@@ -341,6 +370,7 @@ class Reader:
         self.renew()
 
     def renew(self) -> None:
+        """Reset the size limit and the stacks, for the next trial."""
         self.stacks: list[list[Frame]] = []
         self.garbled = False
         self._room = _MAX_BYTES
@@ -354,10 +384,11 @@ class Reader:
         return _MAX_BYTES - self._room
 
     def passed_on(self, across: Across) -> None:
-        """A message that has left the host takes no more room in it."""
+        """Stop counting a message against the size limit, since the host no longer holds it."""
         self._room = min(self._room + len(across.message) + _LINE_COST + 3, _MAX_BYTES)
 
     def feed(self, data: bytes) -> Iterator[Report | Across]:
+        """Take more bytes, and yield the reports that they complete."""
         self._room -= len(data)
         if self.overflowed:
             return

@@ -1,6 +1,7 @@
-"""What a cell saw at the moment of an exception. It comes from the learner's process, so it may be false.
+"""The variables and the failing expression at the time of an exception, as a cell reports them.
 
-Kinds are plain text, and not literals: a report that fails to decode would change the verdict.
+They come from the learner's process, so they may be false. Each `kind` is a plain string, not a Literal,
+because a report that failed to decode would change the result.
 """
 
 from typing import Annotated
@@ -54,7 +55,7 @@ class Operand(_SnapshotPart, frozen=True):
 
 
 class Clue(_SnapshotPart, frozen=True):
-    """What bears on the failure, such as a name like the missing one, or a line that changes a list."""
+    """A fact that may explain the exception, such as a similar name or a line that changes a list."""
 
     kind: _Text
     name: _Text = ""
@@ -65,9 +66,10 @@ _Operands = Annotated[tuple[Operand, ...], Meta(max_length=20)]
 
 
 class ExceptionSnapshot(_SnapshotPart, frozen=True):
-    """`variables` has an entry for each of the learner's innermost frames, innermost first.
+    """The state of a program when an exception ended it.
 
-    The rest is about the expression that failed in the innermost one:
+    `variables` has an entry for each of the learner's innermost frames, innermost first. The other fields
+    describe the expression that failed in the innermost one:
 
     form       word           operands
     name       the name

@@ -1,4 +1,4 @@
-"""The cell that a policy and a submission call for."""
+"""Works out the CellSpec for a program: its limits, and the packages to import before it starts."""
 
 import math
 import re
@@ -35,12 +35,12 @@ def cell_spec(policy: Policy, sources: Collection[str] = ()) -> CellSpec:
 
 
 def max_depth(policy: Policy) -> int:
-    """About half as many frames as could be unwound into a traceback within the limits."""
+    """The recursion limit: about half as many frames as a traceback could hold within the limits."""
     return max(1000, min(2000 * policy.memory_mb, int(200_000 * policy.cpu_seconds)))
 
 
 def _packages(sources: Collection[str]) -> tuple[str, ...]:
-    """A guess from the text, which is not parsed yet. A wrong one costs only time."""
+    """Guess the large packages that the sources import, without parsing. A wrong guess costs only time."""
     wanted: set[str] = set()
     for source in filter(_PACKAGE_NAME.search, sources):
         for line in source.replace("\\\n", " ").split("\n"):

@@ -1,4 +1,8 @@
-"""Lets one thread end the work of another. A wait for a cell looks here and unwinds, which kills it."""
+"""Cancellation: lets one thread end the work of another.
+
+Every loop that waits for a cell calls `check`. The exception that it raises unwinds the work, which kills the
+cell.
+"""
 
 import threading
 from collections.abc import Callable
@@ -12,10 +16,11 @@ _signal: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 class StoppedError(SandboxError):
-    pass
+    """The work was cancelled."""
 
 
 def until(stop: threading.Event, work: Callable[[], _T]) -> _T:
+    """Do the work on this thread. Once `stop` is set, `check` raises inside it."""
     token = _signal.set(stop)
     try:
         check()
@@ -25,5 +30,6 @@ def until(stop: threading.Event, work: Callable[[], _T]) -> _T:
 
 
 def check() -> None:
+    """Raise StoppedError if this thread's work has been cancelled."""
     if (stop := _signal.get()) and stop.is_set():
         raise StoppedError("sandtutor was closed before this was done.")

@@ -1,4 +1,4 @@
-"""Drives a cell, and holds it to its limits by the host's clocks."""
+"""Drives a cell from the host: sends it commands, reads its output and reports, and enforces its limits."""
 
 import re
 from collections.abc import Callable
@@ -32,10 +32,11 @@ _READS_DESCRIPTOR = re.compile(r"open\(\s*0\b|\bos\.read\b|stdin\.fileno|\bselec
 
 
 class Supervisor:
-    """Its attributes say what was seen of the current trial: a program's one run, or one test of a check.
+    """Controls one cell, and records what happens in the current trial: a run, or one test of a check.
 
-    `heard` holds the reports that are not about how the trial ended, for whoever set it. `typed` is
-    what a console has given the program. `failed_cells` outlast a trial, as an imported notebook does.
+    `heard` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
+    the input that a console has given the program. `failed_cells` are a notebook's, and are kept between
+    trials, since the notebook stays imported.
     """
 
     def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
@@ -58,6 +59,7 @@ class Supervisor:
         self.forget_trial()
 
     def forget_trial(self) -> None:
+        """Clear what was recorded, before the next trial in the same cell."""
         self.output = Output(self.policy.output_kb << 10, self.cell.host_paths, self._console)
         self.reader.renew()
         self.denials: list[reports.Denied] = []
@@ -74,7 +76,7 @@ class Supervisor:
         self.cell.send(Stream.CONTROL, pack(order))
 
     def load(self, job: Job, **order: object) -> reports.Loaded | None:
-        """Hand over the files, to be compiled and screened. None of them has run yet."""
+        """Send the files to be compiled and screened, and wait for the findings. No code runs yet."""
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
@@ -137,6 +139,7 @@ class Supervisor:
         self._starved_start = self.usage.starved_seconds
 
     def _watch(self) -> None:
+        """Wait for the trial to end, and check the limits at every tick."""
         checked = busy = self._started
         cpu, waited = self._cpu_start, 0.0
         is_person = bool(self._console and self._console.is_person)
@@ -158,6 +161,7 @@ class Supervisor:
 
     @property
     def starved(self) -> float:
+        """Seconds that the cell has waited for a free core in this trial."""
         return self.usage.starved_seconds - self._starved_start
 
     @property
@@ -165,7 +169,11 @@ class Supervisor:
         return self.output.overflowed or self.reader.overflowed
 
     def check_limits(self, *, paused: float = 0, held_up: float = 0, our_cpu: float = 0) -> None:
-        """`paused` does not count at all, `held_up` was lost to others' work, and `our_cpu` went on ours."""
+        """Set `limit` if the trial has reached one.
+
+        Three spans are not charged to the program: `paused` was spent waiting for a person, `held_up` waiting
+        for another cell, and `our_cpu` on sandtutor's own work in this cell.
+        """
         self.seconds = clock.now() - self._started - paused
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
@@ -181,13 +189,14 @@ class Supervisor:
             self.limit = "memory_limit"
         elif self.return_code is None and self.seconds - self.excused >= wall:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
-            at_the_brim = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
-            self.limit = "memory_limit" if at_the_brim else "wall_limit"
+            is_nearly_full = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
+            self.limit = "memory_limit" if is_nearly_full else "wall_limit"
 
     def _out_of_memory(self) -> bool:
-        """The kernel refuses memory silently, and a program may swallow the MemoryError.
+        """Whether the program hit its memory limit, even if it caught the MemoryError.
 
-        A list grows by an eighth at a time, so one that was refused came at least this close to the limit.
+        The kernel refuses memory silently. A list grows by an eighth at a time, so a program that was refused
+        came at least that close to the limit.
         """
         limit = self.policy.memory_mb << 20
         if self.usage.peak_memory < limit * 8 // 9:
@@ -195,6 +204,7 @@ class Supervisor:
         return self.usage.peak_memory > limit or bool(self.loaded and self.loaded.catches_memory_error)
 
     def stop(self) -> None:
+        """Kill the cell. A program that is still running first gets a short time to report where it is."""
         if self.return_code is None:
             self.cell.interrupt()
             # What is only polled goes on growing meanwhile.
@@ -205,6 +215,7 @@ class Supervisor:
         self.cell.kill()
 
     def _pump(self, done: Callable[[], bool], until: float) -> None:
+        """Pass input and collect output until `done()`, the time `until`, or the end of the program."""
         while self.return_code is None:
             if self._console and self._input_open and self._wants_input:
                 self._pass_input(self._console)
@@ -213,6 +224,7 @@ class Supervisor:
                 return
 
     def listen(self, timeout: float) -> None:
+        """Collect whatever the cell sends within `timeout` seconds."""
         stopping.check()
         if self.return_code is not None:
             return

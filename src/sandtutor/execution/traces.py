@@ -1,4 +1,4 @@
-"""What a cell saw as it followed a program line by line. It comes from the learner's process."""
+"""A step-by-step trace of a program. It comes from the learner's process, so it may be false."""
 
 from typing import Annotated, Literal
 
@@ -15,7 +15,10 @@ SignRow = tuple[_Text, _Text, _Number, _Text, _Text]
 
 
 class Step(Struct, frozen=True):
-    """`variables` are as the line left them. `value` is what it returned or raised."""
+    """One executed line, call, return or exception.
+
+    `variables` are as the step left them. `value` is what it returned or raised.
+    """
 
     event: Literal["call", "line", "return", "raise"]
     file: str
@@ -53,7 +56,7 @@ class OpenLoop(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Trace(Struct, frozen=True):
-    """It is `cut` if the program took more steps than it holds."""
+    """The steps that a program took. It is `cut` if there were more than it can hold."""
 
     steps: tuple[Step, ...]
     cut: bool
