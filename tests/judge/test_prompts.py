@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import output_markers
-from sandtutor.judge.printed import Printed, Way
+from sandtutor.judge.output import CaseOutput, PromptMode
 from sandtutor.judge.prompts import PromptHistory
 from tests.support.exercises import counts, with_cases
 
@@ -114,12 +114,12 @@ PIECES = st.sampled_from(
 
 @given(st.lists(PIECES, max_size=12).map("".join), st.sampled_from([None, {}]))
 def test_any_output_is_admitted_for_one_text_alone(stdout, solution):
-    output = Printed(stdout, "1\n")
-    texts = {output.reading(way) for way in Way}
+    output = CaseOutput(stdout, "1\n")
+    texts = {output.reading(mode) for mode in PromptMode}
     for order in itertools.permutations(texts):
         history, verdicts = PromptHistory(), []
         for number, text in enumerate(order):
-            ways = frozenset(way for way in Way if output.reading(way) == text)
+            modes = frozenset(mode for mode in PromptMode if output.reading(mode) == text)
             case = Case(number=number, name="", seed=number)
-            verdicts.append(history.judge(case, "stdout", output, ways, lambda: solution))
+            verdicts.append(history.judge(case, "stdout", output, modes, lambda: solution))
         assert verdicts.count("passed") == 1

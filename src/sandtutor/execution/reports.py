@@ -296,9 +296,10 @@ class Mistake(Struct, frozen=True, forbid_unknown_fields=True):
 class Ended(_Report, frozen=True):
     """How a test ended. If it is unjudged, `message` says what it does that the bridge cannot carry.
 
-    A failure that `is_final` gets no second opinion, and a pass that `is_doubtful` needs one. After a `spent`
-    test, both cells are replaced. `fell_short` says that the bridge refused something, which may be why the
-    test failed.
+    - `is_final`: the failure gets no second opinion.
+    - `needs_second_opinion`: the bridge had to guess, so a pass must be confirmed in one cell.
+    - `suspects_bridge`, `suspects_exercise`: the bridge, or a mistake in the test, may be why it failed.
+    - `needs_restart`: both cells must be replaced before the next test.
     """
 
     number: _Small
@@ -306,11 +307,11 @@ class Ended(_Report, frozen=True):
     score: Annotated[float, Meta(ge=-1e6, le=1e6)] | None = None
     gradescope: GradescopeInfo | None = None
     is_final: bool = False
-    is_doubtful: bool = False
-    fell_short: bool = False
-    spent: bool = False
+    needs_second_opinion: bool = False
+    suspects_bridge: bool = False
+    needs_restart: bool = False
     import_failed: bool = False
-    in_doubt: bool = False
+    suspects_exercise: bool = False
     mistake: Mistake | None = None
     message: _Long | None = None
     expected: str | None = None

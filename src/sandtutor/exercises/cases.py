@@ -27,7 +27,7 @@ def read_case(values: object, number: int, origin: str) -> Case:
     args = table.texts("args", '["-n", "3"]')
     case = Case(
         number=number,
-        name=table.text("name", most=200) or _default_name(call, stdin, args),
+        name=table.text("name", maximum=200) or _default_name(call, stdin, args),
         call=call and call.strip(),
         setup=table.text("setup", '"items = [3, 1]"', _MAX_CODE) or "",
         stdin=stdin,

@@ -14,7 +14,7 @@ _TASK_PARTS = (".docs/introduction.md", ".docs/instructions.md", ".docs/instruct
 _MAX_BRACKETS = 500
 
 
-class _Files(msgspec.Struct):
+class _FileLists(msgspec.Struct):
     solution: list[str]
     editor: list[str] = []
     example: list[str] = []
@@ -22,10 +22,10 @@ class _Files(msgspec.Struct):
 
 
 class _Config(msgspec.Struct):
-    files: _Files
+    files: _FileLists
 
 
-def _files(origin: str, config: bytes) -> _Files:
+def _files(origin: str, config: bytes) -> _FileLists:
     source = text.from_utf8(config, origin, ExerciseError)
     try:
         if source.count("[") + source.count("{") > _MAX_BRACKETS:  # The decoder recurses in C.

@@ -159,7 +159,7 @@ class Layout:
 
 def _places(path: str) -> list[str]:
     """Its folders, outermost first and each with a closing slash, and then itself."""
-    return [path[: end + 1] for end, sign in enumerate(path) if sign == "/"] + [path]
+    return [path[: end + 1] for end, character in enumerate(path) if character == "/"] + [path]
 
 
 def _is_in(path: str, places: Collection[str]) -> bool:

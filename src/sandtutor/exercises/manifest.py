@@ -61,7 +61,7 @@ def from_dict(data: Mapping[str, Any]) -> Content:
     if "task" in table:
         contents[TASK] = (table.text("task") or "").encode()
     settings = {"format": FORMAT} | {key: value for key, value in data.items() if key not in extras}
-    return assemble(table.text("name", most=200) or "exercise", table.where, settings, contents)
+    return assemble(table.text("name", maximum=200) or "exercise", table.where, settings, contents)
 
 
 def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapping[str, bytes]) -> Content:
@@ -217,13 +217,13 @@ def _check_not_secret(table: Table, key: str, name: str) -> None:
 def _suites(layout: Layout) -> tuple[Suite, Suite]:
     """The visible tests' cell holds nothing hidden, and neither holds the solution or the starter."""
     both, hidden = layout.for_tests(), layout.hidden()
-    in_sight = {path: data for path, data in both.items() if path not in hidden}
+    visible = {path: data for path, data in both.items() if path not in hidden}
     tests = sorted(filter(is_test_file, both))
     # gradescope_utils' `visibility` hides a test in a visible file. Only pytest can tell which ones it hides.
-    may_hide = any(b"visibility" in data for data in _sources(in_sight))
+    may_hide = any(b"visibility" in data for data in _sources(visible))
     return (
-        Suite(tuple(path for path in tests if path in in_sight), in_sight),
-        Suite(tuple(path for path in tests if may_hide or path not in in_sight), both),
+        Suite(tuple(path for path in tests if path in visible), visible),
+        Suite(tuple(path for path in tests if may_hide or path not in visible), both),
     )
 
 
@@ -290,5 +290,7 @@ def _cases(table: Table, files: tuple[str, ...], provided: Mapping[str, bytes]) 
 
 
 def _folder_clash(names: list[str]) -> str | None:
-    folders = {name[:end] for name in names if "/" in name for end, mark in enumerate(name) if mark == "/"}
+    folders = {
+        name[:end] for name in names if "/" in name for end, character in enumerate(name) if character == "/"
+    }
     return min(folders.intersection(names), default=None)

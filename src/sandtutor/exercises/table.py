@@ -40,39 +40,39 @@ class Table:
             f"`{key}` must be {wanted}, not {_kind(self._values[key])}. Write it as {key} = {example}."
         )
 
-    def text(self, key: str, example: str = '"..."', most: int = MAX_TEXT) -> str | None:
+    def text(self, key: str, example: str = '"..."', maximum: int = MAX_TEXT) -> str | None:
         if key not in self:
             return None
         if not isinstance(self._values[key], str):
             self._wrong(key, "text in quotes", example)
-        return self._clean(key, self._values[key], most)
+        return self._clean(key, self._values[key], maximum)
 
-    def _clean(self, key: str, value: str, most: int) -> str:
-        if len(value) > most:
-            self.refuse(f"`{key}` is longer than {most:,} characters. Shorten it, or use a test file.")
+    def _clean(self, key: str, value: str, maximum: int) -> str:
+        if len(value) > maximum:
+            self.refuse(f"`{key}` is longer than {maximum:,} characters. Shorten it, or use a test file.")
         return value.encode(errors="replace").decode()
 
-    def texts(self, key: str, example: str, most: int = 10_000) -> tuple[str, ...]:
+    def texts(self, key: str, example: str, maximum: int = 10_000) -> tuple[str, ...]:
         values = self._values[key] if key in self else ()
         if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
             self._wrong(key, "a list of texts in quotes", example)
         if len(values) > _MAX_ITEMS:
             self.refuse(f"`{key}` may list {_MAX_ITEMS} items at most.")
-        return tuple(self._clean(key, value, most) for value in values)
+        return tuple(self._clean(key, value, maximum) for value in values)
 
     def flag(self, key: str) -> bool:
         if key in self and not isinstance(self._values[key], bool):
             self._wrong(key, "true or false, without quotes", "true")
         return bool(self._values.get(key))
 
-    def number(self, key: str, least: float, most: float, *, whole: bool = False) -> Any:
+    def number(self, key: str, minimum: float, maximum: float, *, whole: bool = False) -> Any:
         if key not in self:
             return None
         value = self._values[key]
         if type(value) not in ((int,) if whole else (int, float)):
             self._wrong(key, "a whole number" if whole else "a number", "2")
-        if not least <= value <= most:
-            self.refuse(f"`{key}` must lie between {least:,} and {most:,}.")
+        if not minimum <= value <= maximum:
+            self.refuse(f"`{key}` must lie between {minimum:,} and {maximum:,}.")
         return value
 
     def file_name(self, key: str, name: object) -> str:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sandtutor import clock
 from sandtutor.guest.loading import module_name
-from sandtutor.judge import blame, maximum, missing_modules, second_opinion
+from sandtutor.judge import exercise_mistakes, max_points, missing_modules, second_opinion
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError
 from sandtutor.judge.outcomes import TestOutcome
@@ -35,29 +35,31 @@ def _check_once(context: CheckContext) -> CheckOutcome:
     context.start()
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.
-        tests = second_opinion.settle(context, _run_tests(context, hidden=False), hidden=False)
+        tests = second_opinion.reconsider(context, _run_tests(context, hidden=False), hidden=False)
         not_found = {False: [*context.not_found]}
         try:
             hidden = _run_tests(context, hidden=True)
         except UnsupportedFeatureError:  # A program could choose what it asks for by a hidden input.
             raise UnsupportedFeatureError("a module or a thread in a hidden test") from None
         if context.for_teacher:
-            tests += second_opinion.settle(context, hidden, hidden=True)
+            tests += second_opinion.reconsider(context, hidden, hidden=True)
         else:
-            tests += second_opinion.settle_by_the_solution(context, hidden)
+            tests += second_opinion.reconsider_with_solution(context, hidden)
         not_found[True] = context.not_found
-        probe = import_alone(context) if _may_not_load(context, tests) else None
+        import_test = import_alone(context) if _needs_import_test(context, tests) else None
     except NotRunError as refused:
-        return score(context, _weighted(_none_run(context)), refusal=refused.outcome)
-    tests = missing_modules.leave_unjudged(context, blame.rule_out_the_exercise(context, tests), not_found)
-    tests = maximum.leave_unlisted_files_open(tests)
-    return score(context, _weighted(tests), probe=probe)
+        return score(context, _weighted(_all_not_run(context)), refusal=refused.outcome)
+    tests = missing_modules.leave_unjudged(context, exercise_mistakes.rule_out(context, tests), not_found)
+    tests = max_points.unjudge_unlisted_files(tests)
+    return score(context, _weighted(tests), import_test=import_test)
 
 
 def with_hidden_second_opinions(check: CheckOutcome) -> CheckOutcome:
     """The check with the tests that a teacher gets. Its Result, which is the learner's, does not change."""
     visible = [test for test in check.tests if not test.hidden]
-    hidden = second_opinion.settle(check.context, [test for test in check.tests if test.hidden], hidden=True)
+    hidden = second_opinion.reconsider(
+        check.context, [test for test in check.tests if test.hidden], hidden=True
+    )
     return replace(check, tests=(*visible, *hidden))
 
 
@@ -80,7 +82,7 @@ def repeat(context: CheckContext, test: TestOutcome) -> TestOutcome:
 
 def _run_tests(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
     cases = [case for case in context.exercise.cases if case.hidden == hidden]
-    return judge_cases(context, cases) + maximum.judge_test_files(context, hidden=hidden)
+    return judge_cases(context, cases) + max_points.judge_test_files(context, hidden=hidden)
 
 
 def _weighted(tests: list[TestOutcome]) -> list[TestOutcome]:
@@ -90,19 +92,19 @@ def _weighted(tests: list[TestOutcome]) -> list[TestOutcome]:
     return [replace(test, points=0) if test.weighting == "none" else test for test in tests]
 
 
-def _none_run(context: CheckContext) -> list[TestOutcome]:
+def _all_not_run(context: CheckContext) -> list[TestOutcome]:
     tests, why = [], "The test was not run."
     for hidden in (False, True):
         tests += [
             TestOutcome.of(case).failed(why) for case in context.exercise.cases if case.hidden == hidden
         ]
-        tests += maximum.fail_test_files(context, why, hidden=hidden)
+        tests += max_points.fail_test_files(context, why, hidden=hidden)
     if context.job.submission.unreadable:  # The code itself may well be right.
         return [test.unjudged("The code could not be read, so no test was run.") for test in tests]
     return tests
 
 
-def _may_not_load(context: CheckContext, tests: list[TestOutcome]) -> bool:
+def _needs_import_test(context: CheckContext, tests: list[TestOutcome]) -> bool:
     """If only hidden tests import the module, it needs a trial of its own to tell that it does not load."""
     exercise = context.exercise
     if any(test.state == "passed" and test.hidden for test in tests):

@@ -15,23 +15,23 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
-from sandtutor.judge.expectations import UNJUDGED, Miss, Trial, first_miss
-from sandtutor.judge.outcomes import TestOutcome, notes_from
-from sandtutor.judge.printed import Printed, Way
-from sandtutor.judge.prompts import PromptHistory, Verdict, WaysByKey
+from sandtutor.judge.expectations import UNJUDGED, CaseRun, Mismatch, first_mismatch
+from sandtutor.judge.outcomes import TestOutcome, import_notes
+from sandtutor.judge.output import CaseOutput, PromptMode
+from sandtutor.judge.prompts import ModesByKey, PromptHistory, Verdict
 from sandtutor.result import ProgramError, Result
 from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import submit
 
 _LEARNERS_REPORTS = (reports.Imported, reports.Answered, reports.PassedOver)
-_SEARCHED = 64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a way.
-_SEARCH = f"""\
+_SEARCH_DONE = 64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a way.
+_SEARCH_PROGRAM = f"""\
 import functools, marshal, re, sys
 pattern, flags, *ways = marshal.load(sys.stdin.buffer)
 is_in = functools.cache(re.compile(pattern, flags).search)
-sys.exit({_SEARCHED} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(ways)))
+sys.exit({_SEARCH_DONE} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(ways)))
 """
-_Admit = Callable[[str, Printed, frozenset[Way]], Verdict]
+_JudgePrompts = Callable[[str, CaseOutput, frozenset[PromptMode]], Verdict]
 
 
 def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcome]:
@@ -39,25 +39,25 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
     tests: list[TestOutcome] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: TestOutcome | None = None
-    solution_ways = functools.cache(lambda: _solution_ways(context, hidden=cases[0].hidden))
+    solution_modes = functools.cache(lambda: _solution_modes(context, hidden=cases[0].hidden))
     with contextlib.ExitStack() as cells:
-        seen: Supervisor | None = None
+        learner: Supervisor | None = None
         for case in cases:
             if unloadable and _imports_alike(case, unloadable.case):
                 tests.append(_fails_like(case, unloadable))
             elif not context.has_time:
-                tests.append(context.late(TestOutcome.of(case)))
+                tests.append(context.out_of_time(TestOutcome.of(case)))
             else:
-                if not seen or not seen.reusable:
+                if not learner or not learner.reusable:
                     cells.close()
-                    seen = cells.enter_context(context.learner("cases", sources))
-                admit = functools.partial(context.prompts.judge, case, solution_ways=solution_ways)
-                tests.append(_judge(context, seen, case, admit))
+                    learner = cells.enter_context(context.learner_cell("cases", sources))
+                judge_prompts = functools.partial(context.prompts.judge, case, solution_modes=solution_modes)
+                tests.append(_run_case(context, learner, case, judge_prompts))
                 unloadable = tests[-1] if tests[-1].import_failed else unloadable
     return tests
 
 
-def _solution_ways(context: CheckContext, *, hidden: bool) -> WaysByKey | None:
+def _solution_modes(context: CheckContext, *, hidden: bool) -> ModesByKey | None:
     """How the solution's output must be read to pass each case. For a visible case, no hidden one is run."""
     if not context.exercise.solution:
         return None
@@ -66,7 +66,7 @@ def _solution_ways(context: CheckContext, *, hidden: bool) -> WaysByKey | None:
     with contextlib.suppress(NotRunError):
         for kind in sorted({False, hidden}):
             judge_cases(solution, [case for case in context.exercise.cases if case.hidden == kind])
-    return solution.prompts.ways
+    return solution.prompts.modes
 
 
 def import_alone(context: CheckContext, like: Case | None = None) -> TestOutcome:
@@ -90,7 +90,7 @@ def _fails_like(case: Case, other: TestOutcome) -> TestOutcome:
     return replace(TestOutcome.of(case), outcome=other.outcome, import_failed=True).failed(message)
 
 
-def _order_for(case: Case) -> dict[str, Any]:
+def _command_for(case: Case) -> dict[str, Any]:
     return {
         "call": case.call,
         "setup": case.setup,
@@ -103,50 +103,52 @@ def _order_for(case: Case) -> dict[str, Any]:
     }
 
 
-def _judge(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -> TestOutcome:
-    seen.forget_trial()
-    seen.heard.clear()
-    seen.failed_cells.clear()
-    order = _order_for(case)
-    seen.run(order)
-    trial = _observe(context, seen, case, admit)
-    miss = first_miss(case, trial)
-    outcome = _as_shown(case, trial, miss)
-    if context.keeps(hidden=case.hidden, failed=miss not in (None, UNJUDGED)):
-        written = files.collect(seen.cell, context.job.submission.files() | order["inputs"])
+def _run_case(
+    context: CheckContext, learner: Supervisor, case: Case, judge_prompts: _JudgePrompts
+) -> TestOutcome:
+    learner.forget_trial()
+    learner.heard.clear()
+    learner.failed_cells.clear()
+    command = _command_for(case)
+    learner.run(command)
+    run = _observe(context, learner, case, judge_prompts)
+    mismatch = first_mismatch(case, run)
+    outcome = _as_shown(case, run, mismatch)
+    if context.keeps_output(hidden=case.hidden, failed=mismatch not in (None, UNJUDGED)):
+        written = files.collect(learner.cell, context.job.submission.files() | command["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
         outcome = trimmed(outcome)
     test = replace(
         TestOutcome.of(case),
         outcome=outcome,
-        import_failed=case.call is not None and not trial.imported,
-        seconds=context.charge(seen),
-        notes=notes_from(seen),
+        import_failed=case.call is not None and not run.imported,
+        seconds=context.charge(learner),
+        notes=import_notes(learner),
     )
-    if not miss:
+    if not mismatch:
         return test
-    if miss is UNJUDGED:
-        return test.unjudged(miss.message)
-    transcript = trial.printed.transcript if case.call is None or case.stdin else None
-    return test.failed(**miss._asdict(), transcript=transcript)
+    if mismatch is UNJUDGED:
+        return test.unjudged(mismatch.message)
+    transcript = run.printed.transcript if case.call is None or case.stdin else None
+    return test.failed(**mismatch._asdict(), transcript=transcript)
 
 
-def _observe(context: CheckContext, seen: Supervisor, case: Case, admit: _Admit) -> Trial:
-    answers = [report for report in seen.heard if isinstance(report, reports.Answered)]
-    outcome = context.verdicts.ran(seen, with_files=False, lives_on=bool(answers))
-    foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in seen.heard)
-    found = seen.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
-    return Trial(
+def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: _JudgePrompts) -> CaseRun:
+    answers = [report for report in learner.heard if isinstance(report, reports.Answered)]
+    outcome = context.verdicts.ran(learner, with_files=False, lives_on=bool(answers))
+    foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in learner.heard)
+    found = learner.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
+    return CaseRun(
         outcome=outcome,
-        printed=Printed(outcome.result.stdout, case.stdin),
-        imported=reports.Imported() in seen.heard,
+        printed=CaseOutput(outcome.result.stdout, case.stdin),
+        imported=reports.Imported() in learner.heard,
         answer=answers[0] if answers else None,
-        garbled=seen.reader.garbled or foreign or len(answers) > 1,
+        garbled=learner.reader.garbled or foreign or len(answers) > 1,
         files={
             name: _as_compared(context, case, name, data) for name, _, data in found if name in case.outputs
         },
-        admit=admit,
+        judge_prompts=judge_prompts,
         search=functools.partial(_search, context, case.ignore_case),
     )
 
@@ -167,9 +169,9 @@ def would_pass(context: CheckContext, case: Case, did: reports.Behaved) -> bool:
     result = Result(
         status="passed", return_code=did.exit_code, error=error, isolation=context.backend.isolation
     )
-    trial = Trial(
+    run = CaseRun(
         outcome=Outcome(result, context.job.submission),
-        printed=Printed(did.stdout, case.stdin),
+        printed=CaseOutput(did.stdout, case.stdin),
         imported=did.loaded,
         answer=reports.Answered(did.words, did.raised) if did.loaded else None,
         garbled=False,
@@ -177,39 +179,39 @@ def would_pass(context: CheckContext, case: Case, did: reports.Behaved) -> bool:
             name: _as_compared(context, case, name, content.encode(errors="replace"))
             for name, content in did.files.items()
         },
-        admit=lambda *_: "passed",
+        judge_prompts=lambda *_: "passed",
         search=functools.partial(_search, context, case.ignore_case),
     )
-    return not first_miss(case, trial)
+    return not first_mismatch(case, run)
 
 
-def _as_shown(case: Case, trial: Trial, miss: Miss | None) -> Outcome:
+def _as_shown(case: Case, run: CaseRun, mismatch: Mismatch | None) -> Outcome:
     """An exception or an exit code that the case asked for is no error."""
-    outcome, result = trial.outcome, replace(trial.outcome.result, stdout=trial.printed.plain)
+    outcome, result = run.outcome, replace(run.outcome.result, stdout=run.printed.plain)
     if case.call is None:
         is_error = result.error and (
             result.error.type != "SystemExit" or result.return_code != case.exit_code
         )
         if not is_error:
             return replace(outcome, result=replace(result, error=None), raised=None, frames=())
-    elif not miss and result.error:
+    elif not mismatch and result.error:
         return replace(outcome, result=replace(result, error=None, return_code=0), raised=None)
     return replace(outcome, result=result)
 
 
 def _search(
-    context: CheckContext, ignore_case: bool, pattern: str, texts: Mapping[Way, list[str]]
-) -> frozenset[Way]:
+    context: CheckContext, ignore_case: bool, pattern: str, texts: Mapping[PromptMode, list[str]]
+) -> frozenset[PromptMode]:
     """A pattern can take for ever on the wrong text, so it too runs in a cell, with no learner's code."""
     flags = int(re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
     policy = replace(context.policy, checks="warn", deny_imports=())
-    job = Job(submit(_SEARCH), marshal.dumps([pattern, flags, *texts.values()], 4))
+    job = Job(submit(_SEARCH_PROGRAM), marshal.dumps([pattern, flags, *texts.values()], 4))
     with context.backend.start_cell(replace(spec.cell_spec(policy), packages=("judge",))) as cell:
-        seen = Supervisor(cell, policy)
-        if not seen.load(job):
+        learner = Supervisor(cell, policy)
+        if not learner.load(job):
             raise CellLostError("The sandbox failed before it had loaded a pattern.")
-        seen.run({})
-        context.charge(seen)
-        code = seen.return_code or 0
-        found = code if _SEARCHED <= code < 2 * _SEARCHED and not seen.limit else 0
-        return frozenset(way for bit, way in enumerate(texts) if found >> bit & 1)
+        learner.run({})
+        context.charge(learner)
+        code = learner.return_code or 0
+        found = code if _SEARCH_DONE <= code < 2 * _SEARCH_DONE and not learner.limit else 0
+        return frozenset(mode for bit, mode in enumerate(texts) if found >> bit & 1)

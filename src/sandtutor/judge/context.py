@@ -25,7 +25,7 @@ from sandtutor.submission import Code, Submission
 
 _KEPT_OUTPUT = 2000
 _T = TypeVar("_T")
-_remembered: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.WeakKeyDictionary()
+_cache: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.WeakKeyDictionary()
 
 
 class NotRunError(Exception):
@@ -79,9 +79,9 @@ class CheckContext:
         other.job = replace(other.job, forbid=())  # A teacher's solution may use what learners must not.
         return other
 
-    def remember(self, what: Hashable, work: Callable[[], _T]) -> _T:
+    def cached(self, what: Hashable, work: Callable[[], _T]) -> _T:
         """Work out a fact about the exercise, which no submission affects, once for all its checks."""
-        known = _remembered.setdefault(self.original, {})
+        known = _cache.setdefault(self.original, {})
         if (key := (what, self._ceiling, self.backend.isolation)) not in known:
             known[key] = work()
         return cast(_T, known[key])
@@ -104,15 +104,15 @@ class CheckContext:
     def seconds_used(self) -> float:
         return self.policy.total_seconds - self._seconds_left
 
-    def late(self, test: TestOutcome) -> TestOutcome:
+    def out_of_time(self, test: TestOutcome) -> TestOutcome:
         """For a test that there was no time left to run. The code might have passed it."""
         why = f"The check used up its {self.policy.total_seconds:g} s, so the other tests are not judged."
-        return replace(test.unjudged(why), is_late=True)
+        return replace(test.unjudged(why), is_out_of_time=True)
 
-    def charge(self, seen: Supervisor, *, also_starved: float = 0) -> float:
+    def charge(self, learner: Supervisor, *, also_starved: float = 0) -> float:
         """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""
-        self._seconds_left -= seen.seconds - min(seen.excused, seen.starved + also_starved)
-        return seen.seconds
+        self._seconds_left -= learner.seconds - min(learner.excused, learner.starved + also_starved)
+        return learner.seconds
 
     def spend(self, seconds: float) -> None:
         self._seconds_left -= seconds
@@ -128,22 +128,22 @@ class CheckContext:
         return replace(usual, cpu_seconds=whole_check, packages=(*usual.packages, side))
 
     @contextlib.contextmanager
-    def learner(
-        self, role: str, sources: Iterable[str], console: Console | None = None, /, **order: object
+    def learner_cell(
+        self, role: str, sources: Iterable[str], console: Console | None = None, /, **command: object
     ) -> Iterator[Supervisor]:
-        """A cell that holds the learner's files and what the exercise provides. `order` may say otherwise."""
+        """A cell that holds the learner's files and what the exercise provides."""
         for file, why in self.job.submission.unreadable.items():
             raise NotRunError(self.verdicts.unreadable(file, why))
         with self.backend.start_cell(self.cell_spec(self.cell_policy, "judge", sources)) as cell:
-            seen = Supervisor(cell, self.policy, console)
-            self.load(seen, role, **order)
-            if refusal := self.verdicts.refusal(seen):
+            learner = Supervisor(cell, self.policy, console)
+            self.load(learner, role, **command)
+            if refusal := self.verdicts.refusal(learner):
                 raise NotRunError(refusal)
-            self.static_events = self.verdicts.static_events(seen.loaded or Loaded())
-            yield seen
-            self.not_found += seen.not_found
+            self.static_events = self.verdicts.static_events(learner.loaded or Loaded())
+            yield learner
+            self.not_found += learner.not_found
 
-    def load(self, seen: Supervisor, role: str, **order: object) -> None:
+    def load(self, learner: Supervisor, role: str, **command: object) -> None:
         """Give a cell the learner's code, to be run as the exercise says."""
         exercise = self.exercise
         usual = {
@@ -151,9 +151,9 @@ class CheckContext:
             "keep_going": exercise.keep_going,
             "provided": [*exercise.provided],
         }
-        seen.load(self.job, role=role, **usual | order)
+        learner.load(self.job, role=role, **usual | command)
 
-    def keeps(self, *, hidden: bool, failed: bool) -> bool:
+    def keeps_output(self, *, hidden: bool, failed: bool) -> bool:
         """Whether a Result may show this trial: it is the first visible one to fail, or the first of all."""
         if hidden or failed in self._kept or True in self._kept:
             return False

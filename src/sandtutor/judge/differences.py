@@ -6,20 +6,22 @@ from collections.abc import Iterator, Sequence
 _MAX_VALUE = 300
 _SHORT = 60
 _WIDTH = 76
-_LEAD = 40
+_MARGIN = 40
 _CONTEXT = 2
 _COMPARED_LINES = 60
 _MAX_ROWS = 20
 
 
 def excerpts(expected: str | None, actual: str | None) -> tuple[str | None, str | None]:
-    at = parting(expected or "", actual or "")
-    start = 0 if at < _MAX_VALUE - _LEAD else at - _MAX_VALUE // 2
+    at = first_difference(expected or "", actual or "")
+    start = 0 if at < _MAX_VALUE - _MARGIN else at - _MAX_VALUE // 2
     return expected and _window(expected, start, _MAX_VALUE), actual and _window(actual, start, _MAX_VALUE)
 
 
-def both_ends(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}\n…\n{text[-most // 2 + 3 :]}"
+def both_ends(text: str, max_length: int) -> str:
+    return (
+        text if len(text) <= max_length else f"{text[: max_length // 2]}\n…\n{text[-max_length // 2 + 3 :]}"
+    )
 
 
 def of_values(expected: str | None, actual: str | None) -> str | None:
@@ -30,7 +32,7 @@ def of_values(expected: str | None, actual: str | None) -> str | None:
 
 
 def of_lines(expected: list[str], actual: list[str]) -> str:
-    start = max(parting(expected, actual) - _CONTEXT, 0)
+    start = max(first_difference(expected, actual) - _CONTEXT, 0)
     rows = list(_rows(*(lines[start : start + _COMPARED_LINES] for lines in (expected, actual))))
     more = ["  …"] if len(rows) > _MAX_ROWS else []
     return "\n".join([*["  …"][:start], *rows[:_MAX_ROWS], *more])
@@ -46,24 +48,24 @@ def _rows(expected: list[str], actual: list[str]) -> Iterator[str]:
             yield from (f"  {_window(line, 0, _WIDTH)}" for line in kept)
             continue
         for one, other in zip(wanted, given, strict=False):
-            at = parting(one, other)
-            start = 0 if at < _WIDTH - _LEAD // 2 else at - _LEAD
+            at = first_difference(one, other)
+            start = 0 if at < _WIDTH - _MARGIN // 2 else at - _MARGIN
             yield f"- {_window(one, start, _WIDTH)}"
             yield f"+ {_window(other, start, _WIDTH)}"
-            if at > _LEAD // 2 or one.split() == other.split():
+            if at > _MARGIN // 2 or one.split() == other.split():
                 yield " " * (2 + at - start + bool(start)) + "^"
         yield from (f"- {_window(line, 0, _WIDTH)}" for line in wanted[len(given) :])
         yield from (f"+ {_window(line, 0, _WIDTH)}" for line in given[len(wanted) :])
 
 
-def parting(one: Sequence[str], other: Sequence[str]) -> int:
+def first_difference(one: Sequence[str], other: Sequence[str]) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (first, second) in pairs if first != second), min(len(one), len(other)))
 
 
-def parting_word(one: str, other: str) -> int:
+def first_differing_word(one: str, other: str) -> int:
     """Where the word starts in which they part."""
-    at = parting(one, other)
+    at = first_difference(one, other)
     while 0 < at < len(one) and one[at - 1 : at + 1].isalpha():
         at -= 1
     return at

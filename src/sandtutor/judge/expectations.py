@@ -10,120 +10,124 @@ from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
-from sandtutor.judge import differences, printed, prompts, values
+from sandtutor.judge import differences, output, prompts, values
 from sandtutor.judge.outcomes import GARBLED, how_it_ended
-from sandtutor.judge.printed import UNPROMPTED, Printed, Way
+from sandtutor.judge.output import UNPROMPTED, CaseOutput, PromptMode
 
 _TRACEBACK = "Traceback (most recent call last):"
 _PROMPTS_COUNT_ALIKE = " A prompt of `input()` cannot count as output in one test and not in another."
-_PROMPTED = (Way.WITH_PROMPTS, Way.WITH_PROMPT_LINES)
+_PROMPTED = (PromptMode.WITH_PROMPTS, PromptMode.WITH_PROMPT_LINES)
 
 
-class Trial(NamedTuple):
-    """`files` are filled in only for a case with `outputs`.
+class CaseRun(NamedTuple):
+    """What the learner's code did in one case, with the two services that comparing it needs.
 
-    `search` tries a pattern in a cell, and gives the ways in one of whose texts it is found. `admit` says
-    whether an expectation that is met in certain ways counts, after the earlier cases of this check.
+    - `files` holds the files that the case's `outputs` names.
+    - `garbled` means that the code wrote to the cell's control stream.
+    - `search` runs a regular expression in a cell, and returns the prompt modes in which it matches.
+    - `judge_prompts` says whether a match in certain modes counts, given the earlier cases of this check.
     """
 
     outcome: Outcome
-    printed: Printed
+    printed: CaseOutput
     imported: bool
     answer: reports.Answered | None
     garbled: bool
     files: Mapping[str, bytes | None]
-    admit: Callable[[str, Printed, frozenset[Way]], prompts.Verdict]
-    search: Callable[[str, Mapping[Way, list[str]]], frozenset[Way]]
+    judge_prompts: Callable[[str, CaseOutput, frozenset[PromptMode]], prompts.Verdict]
+    search: Callable[[str, Mapping[PromptMode, list[str]]], frozenset[PromptMode]]
 
 
-class Miss(NamedTuple):
+class Mismatch(NamedTuple):
     message: str
     expected: str | None = None
     actual: str | None = None
     diff: str | None = None
 
 
-UNJUDGED = Miss(prompts.UNCLEAR)
+UNJUDGED = Mismatch(prompts.UNCLEAR)
 
 
-def first_miss(case: Case, trial: Trial) -> Miss | None:
+def first_mismatch(case: Case, run: CaseRun) -> Mismatch | None:
     """The first expectation that the trial does not meet. It is UNJUDGED only if nothing else is wrong."""
-    miss = None
-    for miss in _misses(case, trial):
-        if miss is not UNJUDGED:
+    mismatch = None
+    for mismatch in _mismatches(case, run):
+        if mismatch is not UNJUDGED:
             break
-    return miss
+    return mismatch
 
 
-def _misses(case: Case, trial: Trial) -> Iterator[Miss]:
-    yield from _ending(case, trial) if case.call is None else _answer(case, trial)
-    if trial.garbled:
-        yield Miss(GARBLED)
+def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    yield from _check_exit(case, run) if case.call is None else _check_answer(case, run)
+    if run.garbled:
+        yield Mismatch(GARBLED)
     if case.stdout is not None:
-        yield from _output(case, case.stdout, trial)
+        yield from _check_stdout(case, case.stdout, run)
     if case.contains:
-        yield from _words(case, trial)
+        yield from _check_contains(case, run)
     if case.matches is not None:
-        yield from _pattern(case, case.matches, trial)
+        yield from _check_matches(case, case.matches, run)
     for name, wanted in case.outputs.items():
-        if name not in trial.files:
-            yield Miss(f"There should be a file called {name}, and there is none.", repr(wanted))
+        if name not in run.files:
+            yield Mismatch(f"There should be a file called {name}, and there is none.", repr(wanted))
         else:
-            written = (trial.files[name] or b"").decode(errors="replace")
-            if not printed.same_text(wanted, written, case):
-                yield _other_text(case, wanted, written, f"The file {name}")
+            written = (run.files[name] or b"").decode(errors="replace")
+            if not output.same_text(wanted, written, case):
+                yield _text_mismatch(case, wanted, written, f"The file {name}")
 
 
-def _unless_admitted(
-    kind: str, trial: Trial, ways: frozenset[Way], miss: Callable[[], Miss]
-) -> Iterator[Miss]:
-    verdict = trial.admit(kind, trial.printed, ways) if ways else "failed"
+def _unless_met(
+    kind: str, run: CaseRun, modes: frozenset[PromptMode], mismatch: Callable[[], Mismatch]
+) -> Iterator[Mismatch]:
+    verdict = run.judge_prompts(kind, run.printed, modes) if modes else "failed"
     if verdict == "unjudged":
         yield UNJUDGED
     elif verdict == "failed":
-        told = miss()
-        yield told._replace(message=told.message + _PROMPTS_COUNT_ALIKE * bool(ways))
+        found = mismatch()
+        yield found._replace(message=found.message + _PROMPTS_COUNT_ALIKE * bool(modes))
 
 
-def _output(case: Case, expected: str, trial: Trial) -> Iterator[Miss]:
-    readings = {way: trial.printed.reading(way) for way in Way}
-    fitting = {reading for reading in set(readings.values()) if printed.same_text(expected, reading, case)}
-    others = {way: reading for way, reading in readings.items() if reading not in fitting}
-    yield from _unless_admitted(
+def _check_stdout(case: Case, expected: str, run: CaseRun) -> Iterator[Mismatch]:
+    readings = {mode: run.printed.reading(mode) for mode in PromptMode}
+    fitting = {reading for reading in set(readings.values()) if output.same_text(expected, reading, case)}
+    others = {mode: reading for mode, reading in readings.items() if reading not in fitting}
+    yield from _unless_met(
         "stdout",
-        trial,
+        run,
         frozenset(readings.keys() - others.keys()),
-        lambda: _other_text(case, expected, _to_show(expected, others, trial.printed), "The output"),
+        lambda: _text_mismatch(case, expected, _closest_reading(expected, others, run.printed), "The output"),
     )
 
 
-def _to_show(expected: str, readings: dict[Way, str], output: Printed) -> str:
+def _closest_reading(expected: str, readings: dict[PromptMode, str], printed: CaseOutput) -> str:
     """The closest reading. A prompt that happens to start like the expected text is still a prompt."""
-    if output.prompts_in(expected):
-        ways = [*_PROMPTED, *UNPROMPTED, Way.AS_ON_SCREEN]
-    elif output.starts_to_ask_like(expected):
-        ways = [*UNPROMPTED, Way.AS_ON_SCREEN]
+    if printed.prompts_in(expected):
+        modes = [*_PROMPTED, *UNPROMPTED, PromptMode.AS_ON_SCREEN]
+    elif printed.starts_to_ask_like(expected):
+        modes = [*UNPROMPTED, PromptMode.AS_ON_SCREEN]
     else:
-        ways = [*UNPROMPTED][:: -1 if output.asks_plainly else 1]
-    shown = [readings[way] for way in ways if way in readings] or [*readings.values()]
-    return max(shown, key=lambda reading: differences.parting_word(expected, reading))
+        modes = [*UNPROMPTED][:: -1 if printed.asks_plainly else 1]
+    shown = [readings[mode] for mode in modes if mode in readings] or [*readings.values()]
+    return max(shown, key=lambda reading: differences.first_differing_word(expected, reading))
 
 
-def _pattern(case: Case, pattern: str, trial: Trial) -> Iterator[Miss]:
-    readings = {way: trial.printed.reading(way) for way in Way}
-    texts = {way: [reading] if case.exact else _also_trimmed(reading) for way, reading in readings.items()}
-    found = trial.search(pattern, texts)
+def _check_matches(case: Case, pattern: str, run: CaseRun) -> Iterator[Mismatch]:
+    readings = {mode: run.printed.reading(mode) for mode in PromptMode}
+    texts = {mode: [reading] if case.exact else _also_trimmed(reading) for mode, reading in readings.items()}
+    found = run.search(pattern, texts)
     # Prompts can satisfy only a pattern that has one of them, and typing can satisfy none.
-    has_prompt = bool(trial.printed.prompts_in(re.sub(r"\\(?=\W)", "", pattern)))
+    has_prompt = bool(run.printed.prompts_in(re.sub(r"\\(?=\W)", "", pattern)))
     counting = [*(_PROMPTED * has_prompt), *UNPROMPTED]
     shown = (
-        next(readings[way] for way in (*counting, *Way) if way not in found) if len(found) < len(Way) else ""
+        next(readings[mode] for mode in (*counting, *PromptMode) if mode not in found)
+        if len(found) < len(PromptMode)
+        else ""
     )
-    yield from _unless_admitted(
+    yield from _unless_met(
         "matches",
-        trial,
+        run,
         found if found.intersection(counting) else frozenset(),
-        lambda: Miss("The output does not match the pattern.", pattern, repr(shown)),
+        lambda: Mismatch("The output does not match the pattern.", pattern, repr(shown)),
     )
 
 
@@ -131,22 +135,22 @@ def _also_trimmed(reading: str) -> list[str]:
     return [*{reading, "\n".join(filter(None, map(str.rstrip, reading.split("\n"))))}]
 
 
-def _ending(case: Case, trial: Trial) -> Iterator[Miss]:
-    outcome, result = trial.outcome, trial.outcome.result
+def _check_exit(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    outcome, result = run.outcome, run.outcome.result
     expected = None if case.stdout is None else repr(case.stdout)
     if result.error and result.error.type != "SystemExit":
-        yield Miss(how_it_ended(outcome), expected)
+        yield Mismatch(how_it_ended(outcome), expected)
     if _TRACEBACK in result.stderr:
-        yield Miss("Your program printed a traceback, so something in it failed.", expected)
+        yield Mismatch("Your program printed a traceback, so something in it failed.", expected)
     if result.return_code != case.exit_code:
         wanted, given = str(case.exit_code), str(result.return_code)
-        yield Miss(
+        yield Mismatch(
             f"The program should end with exit code {wanted}, but it ended with {given}.", wanted, given
         )
 
 
 @functools.lru_cache(256)
-def _wanted(
+def _expected_answer(
     returns: str | None, raises: str | None
 ) -> tuple[tuple[str, ...] | None, values.Value | None, str | None]:
     """As a cell would send it, as a value, and as it is shown."""
@@ -155,28 +159,28 @@ def _wanted(
     return words, value, values.show(value) if value else raises and f"raises {raises}"
 
 
-def _answer(case: Case, trial: Trial) -> Iterator[Miss]:
-    outcome, answer = trial.outcome, trial.answer
-    words, wanted, expected = _wanted(case.returns, case.raises)
+def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    outcome, answer = run.outcome, run.answer
+    words, wanted, expected = _expected_answer(case.returns, case.raises)
     if not answer or outcome.limit:
-        yield Miss(how_it_ended(outcome, importing=not trial.imported), expected)
+        yield Mismatch(how_it_ended(outcome, importing=not run.imported), expected)
         return
     if answer.words == words and not answer.raised and not case.raises:
         return
     call = text.shorten(" ".join((case.call or "").split()), 100)
     if answer.raised:
         if not case.raises:
-            yield Miss(how_it_ended(outcome), expected, f"raises {answer.raised[0]}")
+            yield Mismatch(how_it_ended(outcome), expected, f"raises {answer.raised[0]}")
         elif case.raises.rpartition(".")[2] not in answer.raised:
             message = f"{call} should raise {case.raises}, but your code raised {answer.raised[0]}."
-            yield Miss(message, expected, f"raises {answer.raised[0]}")
+            yield Mismatch(message, expected, f"raises {answer.raised[0]}")
         return
     given = values.build(answer.words)
     if not given:
-        yield Miss(GARBLED, expected)
+        yield Mismatch(GARBLED, expected)
     elif case.raises:
         actual = values.show(given)
-        yield Miss(
+        yield Mismatch(
             f"{call} should raise {case.raises}, but your code gave {_brief(actual)}.", expected, actual
         )
     elif wanted and expected and not values.equal(wanted, given, case):
@@ -187,15 +191,17 @@ def _answer(case: Case, trial: Trial) -> Iterator[Miss]:
             message = (
                 f"{call} gave an object that looks like {_brief(expected)}, and is not a plain {wanted.kind}."
             )
-        yield Miss(f"{call} gave another value than expected." if diff else message, expected, actual, diff)
+        yield Mismatch(
+            f"{call} gave another value than expected." if diff else message, expected, actual, diff
+        )
 
 
 def _brief(shown: str) -> str:
     return text.shorten(shown, 60)
 
 
-def _other_text(case: Case, expected: str, actual: str, subject: str) -> Miss:
-    wanted, given = printed.lines_of(expected, case), printed.lines_of(actual, case)
+def _text_mismatch(case: Case, expected: str, actual: str, subject: str) -> Mismatch:
+    wanted, given = output.lines_of(expected, case), output.lines_of(actual, case)
     if case.exact:
         wanted, given = (
             [repr(line) for line in part.splitlines(keepends=True)] for part in (expected, actual)
@@ -208,34 +214,34 @@ def _other_text(case: Case, expected: str, actual: str, subject: str) -> Miss:
         message = f"{subject} differs from what was expected in its spaces or line breaks."
     elif max(len(wanted), len(given)) == 1 and max(len(expected), len(actual)) < 50:
         message = f"{subject} should be {expected.rstrip()!r}, but it is {actual.rstrip()!r}."
-        return Miss(message, repr(expected), repr(actual))
+        return Mismatch(message, repr(expected), repr(actual))
     else:
         message = f"{subject} differs from what was expected."
-    return Miss(message, repr(expected), repr(actual), differences.of_lines(wanted, given))
+    return Mismatch(message, repr(expected), repr(actual), differences.of_lines(wanted, given))
 
 
-def _words(case: Case, trial: Trial) -> Iterator[Miss]:
-    output = trial.printed
-    first_missing = functools.cache(lambda reading: printed.first_missing(case.contains, reading, case))
-    readings = {way: output.reading(way, gap="\n") for way in Way}
+def _check_contains(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    printed = run.printed
+    first_missing = functools.cache(lambda reading: output.first_missing(case.contains, reading, case))
+    readings = {mode: printed.reading(mode, gap="\n") for mode in PromptMode}
     # Only a prompt that the case has can supply its words, and typing can supply none.
-    named = output.prompts_in("\n".join(case.contains))
+    named = printed.prompts_in("\n".join(case.contains))
     counting = [
-        *(output.reading(way, gap="\n", only=named) for way in _PROMPTED),
-        readings[Way.WITHOUT_PROMPTS],
+        *(printed.reading(mode, gap="\n", only=named) for mode in _PROMPTED),
+        readings[PromptMode.WITHOUT_PROMPTS],
     ]
     is_met = None in map(first_missing, counting)
-    ways = frozenset(way for way in Way if is_met and first_missing(readings[way]) is None)
+    modes = frozenset(mode for mode in PromptMode if is_met and first_missing(readings[mode]) is None)
 
-    def miss() -> Miss:
+    def mismatch() -> Mismatch:
         lacking = [
             one for one in (readings.values() if is_met else counting) if first_missing(one) is not None
         ]
         number = max(first_missing(reading) or 0 for reading in lacking)
         after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
         message = f"The output should have {case.contains[number]!r}{after}, and does not."
-        if not ways and first_missing(output.plain) is None:
+        if not modes and first_missing(printed.plain) is None:
             message += " The prompts of `input()` do not count as output."
-        return Miss(message, repr(list(case.contains)), repr(lacking[0 if is_met else -1].lstrip("\n")))
+        return Mismatch(message, repr(list(case.contains)), repr(lacking[0 if is_met else -1].lstrip("\n")))
 
-    yield from _unless_admitted("contains", trial, ways, miss)
+    yield from _unless_met("contains", run, modes, mismatch)

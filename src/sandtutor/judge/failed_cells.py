@@ -34,14 +34,16 @@ def check_notebook(context: CheckContext, check: Callable[[CheckContext], CheckO
 
 def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
     """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
-    tests, probe = [*check.tests], None
+    tests, import_test = [*check.tests], None
     # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
-    unseen = [test.state in ("failed", "unjudged") and not (test.outcome or test.is_late) for test in tests]
+    unseen = [
+        test.state in ("failed", "unjudged") and not (test.outcome or test.is_out_of_time) for test in tests
+    ]
     if any(unseen) or all(test.hidden for test in tests):
-        probe = _with_notes(import_alone(check.context.varied()))
-        if probe.outcome and probe.outcome.failed_cells:
+        import_test = _with_notes(import_alone(check.context.varied()))
+        if import_test.outcome and import_test.outcome.failed_cells:
             tests = [
-                replace(test, outcome=probe.outcome) if is_unseen else test
+                replace(test, outcome=import_test.outcome) if is_unseen else test
                 for test, is_unseen in zip(tests, unseen, strict=True)
             ]
     failed = [cell for test in tests if test.outcome for cell in test.outcome.failed_cells]
@@ -49,7 +51,7 @@ def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
         return check
     if any(cell.is_excused for cell in failed):
         tests = [test.unjudged(_EXCUSED) if test.state == "failed" else test for test in tests]
-    return score(check.context, [*map(_with_notes, tests)], probe=probe)
+    return score(check.context, [*map(_with_notes, tests)], import_test=import_test)
 
 
 def _line_at_limit(check: CheckOutcome) -> int | None:

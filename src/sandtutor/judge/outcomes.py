@@ -44,13 +44,15 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
     failure: Failure | None = None
     outcome: Outcome | None = None
     import_failed: bool = False
-    in_doubt: bool = False  # It failed in the test's own code, perhaps by the exercise's mistake.
+    suspects_exercise: bool = False  # It failed in the test's own code, perhaps by the exercise's mistake.
     seconds: float = 0
     notes: tuple[str, ...] = ()
     mistake: reports.Mistake | None = None
-    is_disputable: bool = False  # The bridge may have changed its verdict, so it gets a second opinion.
-    fell_short: bool = False  # There is a sign that the bridge caused its failure.
-    is_late: bool = False  # The check's time ran out before it.
+    needs_second_opinion: bool = (
+        False  # The bridge may have changed its verdict, so it gets a second opinion.
+    )
+    suspects_bridge: bool = False  # There is a sign that the bridge caused its failure.
+    is_out_of_time: bool = False  # The check's time ran out before it.
     follows_restart: bool = False  # An earlier test spoilt its cells, so this one ran in new ones.
     weighting: reports.Weighting = "marker"
 
@@ -73,7 +75,7 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
             failure=None,
             outcome=None,
             import_failed=False,
-            is_disputable=False,
+            needs_second_opinion=False,
         )
 
     def failed(
@@ -113,8 +115,8 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
     return f"Your code raised {error.type}{when}" + (f": {error.message}" if error.message else ".")
 
 
-def notes_from(seen: Supervisor) -> tuple[str, ...]:
-    return notes_of(seen.heard[:100])
+def import_notes(learner: Supervisor) -> tuple[str, ...]:
+    return notes_of(learner.heard[:100])
 
 
 def notes_of(heard: Iterable[object]) -> tuple[str, ...]:

@@ -8,23 +8,23 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from sandtutor.exercises.content import Case
-from sandtutor.judge.printed import Printed, Way
+from sandtutor.judge.output import CaseOutput, PromptMode
 
 Verdict = Literal["passed", "failed", "unjudged"]
 Key = tuple[int, str]  # A case's number, and which of its expectations: stdout, contains or matches.
-WaysByKey = Mapping[Key, frozenset[Way]]
+ModesByKey = Mapping[Key, frozenset[PromptMode]]
 
 UNCLEAR = (
     "One test expects a prompt of `input()` in the output and another does not. The exercise has no solution "
     "that shows whether this text is a prompt or a part of the answer."
 )
-_ALL = frozenset(Way)
+_ALL = frozenset(PromptMode)
 
 
 class _Match(NamedTuple):
     """An expectation that was met. `bare` is a hash of the words that were printed apart from prompts."""
 
-    ways: frozenset[Way]
+    modes: frozenset[PromptMode]
     asks_plainly: bool
     bare: int
     inputs: tuple[object, ...]
@@ -38,31 +38,31 @@ class PromptHistory:
         self._matches: dict[Key, _Match] = {}
 
     @property
-    def ways(self) -> WaysByKey:
-        return {key: match.ways for key, match in self._matches.items()}
+    def modes(self) -> ModesByKey:
+        return {key: match.modes for key, match in self._matches.items()}
 
     def judge(
         self,
         case: Case,
         kind: str,
-        output: Printed,
-        ways: frozenset[Way],
-        solution_ways: Callable[[], WaysByKey | None],
+        output: CaseOutput,
+        modes: frozenset[PromptMode],
+        solution_modes: Callable[[], ModesByKey | None],
     ) -> Verdict:
-        """Whether an expectation that is met in these `ways` counts, after those that came before it.
+        """Whether an expectation that is met in these `modes` counts, after those that came before it.
 
-        `solution_ways` is called only on a conflict, and gives None if the exercise has no solution.
+        `solution_modes` is called only on a conflict, and gives None if the exercise has no solution.
         """
-        if ways == _ALL:
+        if modes == _ALL:
             return "passed"
         key = case.number, kind
         while key in self._matches:  # The check has started again.
             self._matches.popitem()
-        bare = hash(tuple(sorted(output.reading(Way.WITHOUT_PRINTED_PROMPTS).casefold().split())))
+        bare = hash(tuple(sorted(output.reading(PromptMode.WITHOUT_PRINTED_PROMPTS).casefold().split())))
         inputs = case.call, case.setup, case.stdin, case.args, case.inputs, case.seed
-        match = _Match(ways, output.asks_plainly, bare, inputs)
+        match = _Match(modes, output.asks_plainly, bare, inputs)
         if not self._is_solution and not _agree([match, *self._matches.values()]):
-            theirs = solution_ways()
+            theirs = solution_modes()
             if theirs is None and not _agree([match, *self._easy_to_confuse(match)]):
                 return "unjudged"
             if theirs is not None and not _agree([match, *self._written_alike(key, theirs)]):
@@ -70,7 +70,7 @@ class PromptHistory:
         self._matches[key] = match
         return "passed"
 
-    def _written_alike(self, key: Key, solution: WaysByKey) -> list[_Match]:
+    def _written_alike(self, key: Key, solution: ModesByKey) -> list[_Match]:
         """An exercise may have prompts in some cases only. Its solution shows which are written alike."""
         if _ALL.intersection(*solution.values()):
             return [*self._matches.values()]
@@ -88,4 +88,4 @@ class PromptHistory:
 
 
 def _agree(matches: Iterable[_Match]) -> bool:
-    return bool(_ALL.intersection(*(match.ways for match in matches)))
+    return bool(_ALL.intersection(*(match.modes for match in matches)))

@@ -13,7 +13,7 @@ _HANDOVER = 0.005  # What passing one message on may cost on a busy host. It doe
 _MESSAGE_CPU, _BYTE_CPU, _MAX_BRIDGE_CPU = 3e-4, 2e-7, 2
 
 
-class Overhearing:
+class OutputForwarder:
     """A console that lets the test see what the learner's code prints, once it `is_on`."""
 
     is_person = has_input = merges_output = False
@@ -51,10 +51,10 @@ class Relay:
             side.forget_trial()
             side.start_clocks()
         self._handed_over, self._checked = time.perf_counter(), clock.now()
-        self._held_up = self.bridge_cpu = 0.0
+        self._overhead = self.bridge_cpu = 0.0
 
     @property
-    def is_sound(self) -> bool:
+    def is_healthy(self) -> bool:
         return not (self.tampered or self.learner.is_over or self.tester.is_over)
 
     def testers_reports(self) -> Iterator[reports.Report]:
@@ -66,7 +66,7 @@ class Relay:
                     self._pass_on(report, self.tester, self.learner)
                 else:
                     yield report
-            if not self.is_sound:
+            if not self.is_healthy:
                 return
             self.turn.listen(TICK)
             self._hear_learner()
@@ -78,9 +78,9 @@ class Relay:
         learner, tester = self.learner, self.tester
         self._hear_learner()
         self._checked = clock.now()
-        tester.check_limits(held_up=self._held_up + learner.starved)
+        tester.check_limits(held_up=self._overhead + learner.starved)
         our_cpu = min(self.bridge_cpu, _MAX_BRIDGE_CPU * learner.policy.cpu_seconds)
-        learner.check_limits(held_up=self._held_up + tester.starved + our_cpu, our_cpu=our_cpu)
+        learner.check_limits(held_up=self._overhead + tester.starved + our_cpu, our_cpu=our_cpu)
 
     def _hear_learner(self) -> None:
         heard = self.learner.heard
@@ -94,7 +94,7 @@ class Relay:
 
     def _pass_on(self, across: reports.Across, sender: Supervisor, receiver: Supervisor) -> None:
         now = time.perf_counter()  # On Windows, `monotonic` may move in steps longer than a handover.
-        self._held_up += min(now - self._handed_over, _HANDOVER)
+        self._overhead += min(now - self._handed_over, _HANDOVER)
         self._handed_over, self.turn, self.has_crossed = now, receiver, True
         if receiver is self.learner:
             self.bridge_cpu += _MESSAGE_CPU + _BYTE_CPU * len(across.message)

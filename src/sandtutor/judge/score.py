@@ -30,33 +30,34 @@ def score(
     tests: list[TestOutcome],
     *,
     refusal: Outcome | None = None,
-    probe: TestOutcome | None = None,
+    import_test: TestOutcome | None = None,
 ) -> CheckOutcome:
     if not tests:
         raise ExerciseError(
             f"{context.exercise.origin}: pytest found no test to run. A test's name starts with test_."
         )
-    in_sight = [*([probe] if probe else []), *(test for test in tests if not test.hidden)]
-    results = _count(tests, in_sight)
+    visible_runs = [*([import_test] if import_test else []), *(test for test in tests if not test.hidden)]
+    results = _count(tests, visible_runs)
     if refusal:
         return CheckOutcome(
             replace(refusal, result=replace(refusal.result, test_results=results)), tuple(tests), context
         )
 
-    outcomes = [test.outcome for test in in_sight if test.outcome]
+    outcomes = [test.outcome for test in visible_runs if test.outcome]
     ran = sorted(
-        (test for test in in_sight if test.outcome), key=lambda test: (test.state != "failed", test is probe)
+        (test for test in visible_runs if test.outcome),
+        key=lambda test: (test.state != "failed", test is import_test),
     )
     nothing = Result(status="passed", return_code=0, isolation=context.backend.isolation)
     shown = (ran and ran[0].outcome) or Outcome(nothing, context.job.submission)
-    import_failed = any(test.import_failed for test in in_sight)
+    import_failed = any(test.import_failed for test in visible_runs)
     events = dict.fromkeys(
         (*context.static_events, *(event for outcome in outcomes for event in outcome.result.safety_events))
     )
     result = replace(
         shown.result,
         status=_status(results, outcomes, import_failed=import_failed),
-        duration_ms=round(1000 * sum(test.seconds for test in in_sight)),
+        duration_ms=round(1000 * sum(test.seconds for test in visible_runs)),
         test_results=results,
         safety_events=tuple(events)[:_MAX_EVENTS],
     )
@@ -73,7 +74,7 @@ def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) 
     return "failed" if tests.failed or tests.unjudged or not tests.passed else "passed"
 
 
-def _count(tests: list[TestOutcome], in_sight: list[TestOutcome]) -> TestResults:
+def _count(tests: list[TestOutcome], visible_runs: list[TestOutcome]) -> TestResults:
     visible = [test for test in tests if not test.hidden]
     hidden = {f"hidden {number}": test for number, test in enumerate((t for t in tests if t.hidden), 1)}
     states = Counter(test.state for test in tests)
@@ -81,7 +82,7 @@ def _count(tests: list[TestOutcome], in_sight: list[TestOutcome]) -> TestResults
         *(test.failure for test in visible if test.failure),
         *(Failure(name, True, None, None, None, None) for name in hidden if hidden[name].state == "failed"),
     ]
-    notes = [*(note for test in in_sight for note in test.notes), *(test.reason for test in visible)]
+    notes = [*(note for test in visible_runs for note in test.notes), *(test.reason for test in visible)]
     return TestResults(
         passed=states["passed"],
         failed=states["failed"],

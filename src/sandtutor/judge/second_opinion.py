@@ -16,64 +16,71 @@ from sandtutor.judge.suites import SuiteRun
 _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
 
 
-def settle(context: CheckContext, tests: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
+def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
     """The tests, with those left unjudged whose verdict in one cell is another."""
     in_files = [test for test in tests if not test.case]
     if context.exercise.shared_process or not any(
-        one.is_disputable and one.state != "skipped" for one in in_files
+        one.needs_second_opinion and one.state != "skipped" for one in in_files
     ):
         return tests
     # The others run too: a disputed test may rely on them, and a pass is confirmed at little cost.
     stopped = {
-        test.number for test in in_files if not test.is_disputable and test.outcome and test.outcome.limit
+        test.number
+        for test in in_files
+        if not test.needs_second_opinion and test.outcome and test.outcome.limit
     }
     again = context.varied(replace(context.job, watched=False))
-    there: list[TestOutcome] = []
+    shared: list[TestOutcome] = []
     with contextlib.suppress(NotRunError, UsageError):
         files = None if hidden else _without_hidden_tests(context)
-        there = SuiteRun(again, hidden=hidden, shared=True, files=files).judge(stopped)
+        shared = SuiteRun(again, hidden=hidden, shared=True, files=files).judge(stopped)
     names = {test.name for test in in_files}
-    by_name = {test.name: test for test in there} | {(test.number, test.name): test for test in there}
+    by_name = {test.name: test for test in shared} | {(test.number, test.name): test for test in shared}
     # A file that the bridge could not collect is one test here, and many tests there.
-    stray = next((test for test in there if test.name not in names and test.state == "passed"), None)
+    unlisted = next((test for test in shared if test.name not in names and test.state == "passed"), None)
     differing = {
         test.number
         for test in in_files
-        if _differs(test, by_name.get((test.number, test.name)) or by_name.get(test.name, stray))
+        if _differs(test, by_name.get((test.number, test.name)) or by_name.get(test.name, unlisted))
     }
     return [test.unjudged(_DIFFERS) if not test.case and test.number in differing else test for test in tests]
 
 
-def settle_by_the_solution(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
+def reconsider_with_solution(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
     """For hidden tests in a learner's check, which must not share a cell with the learner's code.
 
     A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
     that test for the exercise's solution either.
     """
-    tests = [test.unjudged(_DIFFERS) if test.fell_short and test.is_disputable else test for test in tests]
-    failed = [test for test in tests if test.state == "failed" and test.is_disputable]
+    tests = [
+        test.unjudged(_DIFFERS) if test.suspects_bridge and test.needs_second_opinion else test
+        for test in tests
+    ]
+    failed = [test for test in tests if test.state == "failed" and test.needs_second_opinion]
     if not failed or not context.exercise.solution or context.exercise.shared_process:
         return tests
-    beyond = context.remember("beyond the bridge", lambda: _unjudged_for_the_solution(context))
-    return [test.unjudged(_DIFFERS) if test in failed and test.name in beyond else test for test in tests]
+    unjudgeable = context.cached("beyond the bridge", lambda: _unjudged_for_the_solution(context))
+    return [
+        test.unjudged(_DIFFERS) if test in failed and test.name in unjudgeable else test for test in tests
+    ]
 
 
 def _unjudged_for_the_solution(context: CheckContext) -> set[str]:
     solution, own = context.with_files(context.exercise.solution), []
     with contextlib.suppress(NotRunError, UsageError):
-        own = settle(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
+        own = reconsider(solution, SuiteRun(solution, hidden=True).judge(), hidden=True)
     return {test.name for test in own if test.state == "unjudged"}
 
 
-def _differs(ours: TestOutcome, there: TestOutcome | None) -> bool:
-    if ours.state == "passed" and ours.is_disputable:
-        return not there or there.state != "passed"
+def _differs(ours: TestOutcome, shared: TestOutcome | None) -> bool:
+    if ours.state == "passed" and ours.needs_second_opinion:
+        return not shared or shared.state != "passed"
     if ours.state == "passed":
         # A limit says nothing there, since the test's own work counts towards it. Nor does a spoilt cell.
-        has_failed = there and there.state == "failed" and there.outcome and not there.outcome.limit
+        has_failed = shared and shared.state == "failed" and shared.outcome and not shared.outcome.limit
         return bool(has_failed) and not ours.follows_restart
-    is_better = there and (there.state in ("passed", "unjudged") or (there.score or 0) > (ours.score or 0))
-    return ours.state == "failed" and ours.is_disputable and bool(is_better)
+    is_better = shared and (shared.state in ("passed", "unjudged") or (shared.score or 0) > (ours.score or 0))
+    return ours.state == "failed" and ours.needs_second_opinion and bool(is_better)
 
 
 def _without_hidden_tests(context: CheckContext) -> dict[str, bytes]:

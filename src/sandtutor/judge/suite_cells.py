@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.guest.loading import module_name
 from sandtutor.judge.context import CheckContext
-from sandtutor.judge.relay import Overhearing, Relay
+from sandtutor.judge.relay import OutputForwarder, Relay
 from sandtutor.sandbox.cell import Stream
 
 _PYTEST_SECONDS = 5  # To start pytest and collect, on top of what a test may take.
@@ -37,23 +37,25 @@ class SuiteCells:
         ]
 
     @contextlib.contextmanager
-    def pair(self, done: list[int], *, pretends: bool) -> Iterator[Relay]:
+    def pair(self, done: list[int], *, stubbed: bool) -> Iterator[Relay]:
         """Both cells, at work on all the tests but those that are `done`."""
         context = self._context
-        order = self._order(done=done, pretends=pretends, is_shared=self.is_shared and not pretends)
-        sources = [name for name in context.job.submission.sources if name in order["learners_files"]]
-        given = {"files": order["files"], "sources": sources} if order["is_shared"] else {}
+        command = self._job(done=done, stubbed=stubbed, is_shared=self.is_shared and not stubbed)
+        sources = [name for name in context.job.submission.sources if name in command["learners_files"]]
+        given = {"files": command["files"], "sources": sources} if command["is_shared"] else {}
         with (
-            self._tester(shared=order["is_shared"]) as tester,
-            context.learner("learner", self._sources, overhearing := Overhearing(tester), **given) as learner,
+            self._tester(shared=command["is_shared"]) as tester,
+            context.learner_cell(
+                "learner", self._sources, forwarder := OutputForwarder(tester), **given
+            ) as learner,
         ):
-            if order["is_shared"]:
-                context.load(tester, **order | given)
+            if command["is_shared"]:
+                context.load(tester, **command | given)
                 learner.policy = tester.policy
             relay = Relay(tester, learner)
             tester.cell.send(Stream.STDIN, b"")
-            tester.send({} if order["is_shared"] else order)
-            overhearing.is_on = True
+            tester.send({} if command["is_shared"] else command)
+            forwarder.is_on = True
             yield relay
             context.not_found += tester.not_found
 
@@ -69,7 +71,7 @@ class SuiteCells:
         with self._tester(shared=False) as tester:
             tester.start_clocks()
             tester.cell.send(Stream.STDIN, b"")
-            tester.send(self._order(done=[], pretends=True, is_shared=False) | {"only_list": True})
+            tester.send(self._job(done=[], stubbed=True, is_shared=False) | {"only_list": True})
             yield tester
 
     @contextlib.contextmanager
@@ -90,9 +92,9 @@ class SuiteCells:
         ) as cell:
             yield Supervisor(cell, policy)
 
-    def _order(self, *, done: list[int], pretends: bool, is_shared: bool) -> dict[str, Any]:
+    def _job(self, *, done: list[int], stubbed: bool, is_shared: bool) -> dict[str, Any]:
         exercise, submitted = self._context.exercise, self._context.job.submission.files()
-        if pretends:
+        if stubbed:
             own = {name: exercise.starter[name].encode() for name in exercise.files}
         elif is_shared:
             own = {name: data for name, data in submitted.items() if name.rpartition("/")[2] != "conftest.py"}
@@ -116,7 +118,7 @@ class SuiteCells:
             "done": done,
             "stopped": sorted(self._context.stopped),
             "is_shared": is_shared,
-            "pretends": pretends,
+            "stubbed": stubbed,
             "has_solution": bool(exercise.solution),
             "only_list": False,
         }

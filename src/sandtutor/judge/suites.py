@@ -12,7 +12,7 @@ from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.exercises import needs
 from sandtutor.judge import differences
 from sandtutor.judge.context import CheckContext, trimmed
-from sandtutor.judge.outcomes import GARBLED, TestOutcome, how_it_ended, notes_from, notes_of
+from sandtutor.judge.outcomes import GARBLED, TestOutcome, how_it_ended, import_notes, notes_of
 from sandtutor.judge.relay import Relay
 from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
@@ -24,7 +24,7 @@ _LISTED = ("name", "function", "points", "weighting", "gradescope")
 class SuiteRun:
     """The visible or the hidden tests in files, for one check.
 
-    With `shared`, the learner's code runs in the tests' cell. With `pretends`, it does not run at all, and
+    With `shared`, the learner's code runs in the tests' cell. With `stubbed`, it does not run at all, and
     the tests get a module that has every name. `files` take the place of the exercise's.
     """
 
@@ -34,7 +34,7 @@ class SuiteRun:
         *,
         hidden: bool,
         shared: bool | None = None,
-        pretends: bool = False,
+        stubbed: bool = False,
         files: Mapping[str, bytes] | None = None,
     ) -> None:
         self._context = context
@@ -44,7 +44,7 @@ class SuiteRun:
         self._cells = SuiteCells(
             context, hidden=hidden, shared=usually if shared is None else shared, files=files
         )
-        self._pretends = pretends
+        self._pretends = stubbed
         self._suite = self._cells.suite
         self.list_may_vary = False  # With other code, the files might hold other tests.
         self._listed: list[TestOutcome] | None = None
@@ -63,7 +63,7 @@ class SuiteRun:
             stopped = (test for test in self._done.values() if test.outcome and test.outcome.limit)
             self._context.stopped |= {test.name.rpartition(".py::")[2] for test in stopped}
         wanted = (test for test in self.counted_tests() if test.number not in self._left_out)
-        return [self._done.get(test.number) or self._context.late(test) for test in wanted]
+        return [self._done.get(test.number) or self._context.out_of_time(test) for test in wanted]
 
     def counted_tests(self) -> list[TestOutcome]:
         return [test for test in self.list_tests() if test.number not in self._companions]
@@ -78,7 +78,7 @@ class SuiteRun:
         return {test.number: test for test in self._listed or () if test.number not in over}
 
     def _run_the_rest(self) -> None:
-        with self._cells.pair([*self._left_out, *self._done], pretends=self._pretends) as relay:
+        with self._cells.pair([*self._left_out, *self._done], stubbed=self._pretends) as relay:
             self._follow(relay)
 
     def list_tests(self) -> list[TestOutcome]:
@@ -127,8 +127,8 @@ class SuiteRun:
         tests = self._waiting()
         relay.check()
         self._cells.hold_to_limits(relay)
-        subject = self._subject(relay)
-        notes, seconds = notes_from(subject), self._charge(relay)
+        subject = self._code_cell(relay)
+        notes, seconds = import_notes(subject), self._charge(relay)
         on_import = self._outcome(subject, failed=True) if subject.raised else None
         if self._done:
             tests = {number: replace(test, follows_restart=True) for number, test in tests.items()}
@@ -150,14 +150,14 @@ class SuiteRun:
                     running, notes, seconds = None, (), 0
                     idle_since = clock.now() if is_timed else idle_since
                     has_limit = test.outcome and test.outcome is not on_import and test.outcome.limit
-                    if report.spent or has_limit or not tests or not self._context.has_time:
+                    if report.needs_restart or has_limit or not tests or not self._context.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
         if tests and (running or len(self._done) == done_before):
             test = running or tests[min(tests)]
-            self._done[test.number] = self._cut_short(relay, test)
+            self._done[test.number] = self._aborted(relay, test)
 
-    def _subject(self, relay: Relay) -> Supervisor:
+    def _code_cell(self, relay: Relay) -> Supervisor:
         """The cell in which the learner's code has been running."""
         learner = relay.learner
         return (
@@ -174,22 +174,25 @@ class SuiteRun:
                 relay.learner.is_over or relay.tampered or (self._cells.is_shared and relay.tester.limit)
             )
             if is_over:
-                return self._cut_short(relay, test)
-            subject = self._subject(relay)
+                return self._aborted(relay, test)
+            subject = self._code_cell(relay)
             if report.outcome != "failed":
                 subject.raised = None
             test = replace(
                 test,
                 outcome=self._outcome(subject, failed=report.outcome == "failed"),
                 seconds=test.seconds + self._charge(relay),
-                notes=test.notes + notes_from(relay.learner),
+                notes=test.notes + import_notes(relay.learner),
             )
         test = replace(test, score=report.score, gradescope=report.gradescope or test.gradescope)
         if report.outcome == "unjudged":
             return test.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
         if report.outcome != "failed":
             return replace(
-                test, state=report.outcome, is_disputable=report.is_doubtful, skip_reason=report.message or ""
+                test,
+                state=report.outcome,
+                needs_second_opinion=report.needs_second_opinion,
+                skip_reason=report.message or "",
             )
         message, expected, actual, call = (
             part and relay.learner.output.scrub(relay.tester.output.scrub(part))
@@ -201,10 +204,10 @@ class SuiteRun:
         test = replace(
             test,
             import_failed=report.import_failed,
-            in_doubt=report.in_doubt,
+            suspects_exercise=report.suspects_exercise,
             mistake=report.mistake,
-            fell_short=report.fell_short,
-            is_disputable=self._may_be_the_bridge(relay) if limit else not report.is_final,
+            suspects_bridge=report.suspects_bridge,
+            needs_second_opinion=self._may_be_the_bridge(relay) if limit else not report.is_final,
         )
         return test.failed(
             message or "The test failed.",
@@ -223,16 +226,16 @@ class SuiteRun:
         return self._context.charge(relay.learner, also_starved=relay.tester.starved)
 
     def _outcome(self, subject: Supervisor, *, failed: bool) -> Outcome:
-        keeps = self._context.keeps(hidden=self._hidden, failed=failed)
-        with_files = keeps and not self._cells.is_shared  # That folder holds the tests too.
+        keeps_output = self._context.keeps_output(hidden=self._hidden, failed=failed)
+        with_files = keeps_output and not self._cells.is_shared  # That folder holds the tests too.
         outcome = self._context.verdicts.ran(
             subject, with_files=with_files, lives_on=subject.return_code is None
         )
-        return outcome if keeps else trimmed(outcome)
+        return outcome if keeps_output else trimmed(outcome)
 
-    def _cut_short(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
+    def _aborted(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
         """A test that a cell did not live through."""
-        subject, tester = self._subject(relay), relay.tester
+        subject, tester = self._code_cell(relay), relay.tester
         other = tester if subject is not tester else relay.learner
         relay.check()
         if not tester.loading:
@@ -241,15 +244,15 @@ class SuiteRun:
         until = clock.now() + 5 * TICK
         while relay.tampered and subject.reader.stacks and not subject.is_over and clock.now() < until:
             subject.listen(TICK)
-        message, is_disputable = None, False
+        message, needs_second_opinion = None, False
         if not subject.is_over:
             subject.limit = other.limit if other.limit in ("cpu_limit", "wall_limit") else None
             if not subject.limit:
                 message = (
                     GARBLED if relay.tampered else "The test could not cope with what your code gave it."
                 )
-                is_disputable, subject.return_code = relay.was_out_of_turn or not relay.tampered, 1
-        is_disputable |= bool(subject.limit) and self._may_be_the_bridge(relay)
+                needs_second_opinion, subject.return_code = relay.was_out_of_turn or not relay.tampered, 1
+        needs_second_opinion |= bool(subject.limit) and self._may_be_the_bridge(relay)
         subject.stop()
         outcome = self._outcome(subject, failed=True)
         test = replace(
@@ -257,24 +260,28 @@ class SuiteRun:
             outcome=outcome,
             seconds=self._charge(relay),
             import_failed=importing,
-            is_disputable=is_disputable,
+            needs_second_opinion=needs_second_opinion,
         )
         return test.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
         """The cells did not get as far as a list of tests."""
-        is_cut_short = not relay.is_sound
-        doom = TestOutcome(name="", number=0, hidden=self._hidden, points=0, is_disputable=True)
+        is_aborted = not relay.is_healthy
+        template = TestOutcome(name="", number=0, hidden=self._hidden, points=0, needs_second_opinion=True)
         self.list_may_vary = True
-        if is_cut_short and not (relay.has_crossed or self._cells.is_shared):
+        if is_aborted and not (relay.has_crossed or self._cells.is_shared):
             self.list_tests()  # It raises, unless what the tests read of the learner's source was the cause.
-        if is_cut_short:
-            doom = self._cut_short(relay, doom, importing=True)
-        message = (doom.failure and doom.failure.message) or "The tests could not be set up with your code."
+        if is_aborted:
+            template = self._aborted(relay, template, importing=True)
+        message = (
+            template.failure and template.failure.message
+        ) or "The tests could not be set up with your code."
         self.list_tests()
-        seconds = doom.seconds
+        seconds = template.seconds
         for number, test in self._waiting().items():
-            shared = {name: getattr(doom, name) for name in ("outcome", "import_failed", "is_disputable")}
+            shared = {
+                name: getattr(template, name) for name in ("outcome", "import_failed", "needs_second_opinion")
+            }
             self._done[number], seconds = replace(test, seconds=seconds, **shared).failed(message), 0
 
     def _tester_failed(self, tester: Supervisor) -> Exception:

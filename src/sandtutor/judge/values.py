@@ -31,7 +31,7 @@ class Value(NamedTuple):
     items: tuple["Value", ...] = ()
 
 
-_CUT = Value("other", "...")
+_TRUNCATED = Value("other", "...")
 
 
 def build(words: Sequence[str]) -> Value | None:
@@ -39,24 +39,24 @@ def build(words: Sequence[str]) -> Value | None:
     try:
         if len(words) > MAX_CHARACTERS or not words:
             return None
-        return _take(zip(words[::2], words[1::2], strict=True), 0)
+        return _parse(zip(words[::2], words[1::2], strict=True), 0)
     except (KeyError, ValueError):
         return None
 
 
-def _take(words: Iterator[tuple[str, str]], depth: int) -> Value:
+def _parse(words: Iterator[tuple[str, str]], depth: int) -> Value:
     kind, text = next(words, (None, ""))
     if kind is None:
-        return _CUT
+        return _TRUNCATED
     if kind not in _BRACKETS:
         return Value(kind, _SCALARS[kind](text))
     if depth >= MAX_DEPTH:
         raise ValueError("too deep")
     items: list[Value] = []
     for _ in range(int(text[:12])):
-        item = _take(words, depth + 1)
-        items.append(Value("pair", None, (item, _take(words, depth + 1))) if kind == "dict" else item)
-        if item is _CUT:
+        item = _parse(words, depth + 1)
+        items.append(Value("pair", None, (item, _parse(words, depth + 1))) if kind == "dict" else item)
+        if item is _TRUNCATED:
             break
     return Value(kind, None, tuple(items))
 

@@ -44,11 +44,13 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
     found = None
     if search and any(test.state == "failed" for test in check.tests):
         failing = trace if shown else None
-        reference = check.context.remember(Reference, lambda: Reference(check.context))
+        reference = check.context.cached(Reference, lambda: Reference(check.context))
         findings = experiments.investigate(check, shown, failing, reference)
         found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
     evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
-    return replace(evidence, ran_out_of_time=any(test.is_late and not test.hidden for test in check.tests))
+    return replace(
+        evidence, ran_out_of_time=any(test.is_out_of_time and not test.hidden for test in check.tests)
+    )
 
 
 def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:

@@ -12,7 +12,7 @@ from typing import Any
 from ..original_builtins import BUILTINS
 from . import copies, errors, proxies, tables
 from .names import Libraries
-from .sharing import Shared
+from .sharing import SharedContainers
 
 __builtins__ = BUILTINS
 
@@ -26,7 +26,7 @@ class Codec:
     """`first` is 0 on one side and 1 on the other, so that the two never pick the same number."""
 
     def __init__(self, peer: proxies.Peer, libraries: Libraries, first: int) -> None:
-        self.shared = Shared()
+        self.shared = SharedContainers()
         self._peer = peer
         self._libraries = libraries
         self._first = first
@@ -48,14 +48,15 @@ class Codec:
             return ["known", self._number_of[id(value)]]
         if id(value) in self.shared.number_of:
             return ["shared", self.shared.number_of[id(value)]]
-        if kind in copies.CHANGEABLE:
-            number, parts = next(self._numbers), copies.CHANGEABLE[kind].parts(value)
+        if kind in copies.MUTABLE:
+            number, parts = next(self._numbers), copies.MUTABLE[kind].parts(value)
             self.shared.add(number, value, parts)
             return ["fill", kind.__name__, number, *map(self.encode, parts)]
         if id(value) not in self._number_of and (taken := copies.take_apart(value)):
             name, parts = taken
             if name.startswith("dict_") or (name == "ndarray" and id(value.base) in self.shared.number_of):
-                self._peer.doubt()  # A view crosses as a copy, and no longer follows what it shows.
+                # A view crosses as a copy, and no longer follows what it shows.
+                self._peer.ask_second_opinion()
             number = next(self._numbers) if name in tables.IN_PLACE else -1
             if number >= 0:
                 self.shared.add(number, value, parts)
@@ -121,14 +122,16 @@ class Codec:
     def _decode_reference(self, tree: Any) -> Any:
         match tree:
             case ["class", int(number), str(module), str(name), str() | None as doc, bool(is_library), *rest]:
-                value: Any = self._mirror(module, name, doc, is_library, *rest)
+                value: Any = self._build_class(module, name, doc, is_library, *rest)
             case ["error", int(number), described, state]:
                 value = errors.rebuild(self._decode_class(described), *self.decode(state))
             case ["object" | "generator" | "coroutine" as tag, int(number), described]:
                 kind: Any = self._decode_class(described)
                 if kind is object:
-                    kind = proxies.mirror(self._peer, "builtins", "object", [], ["__hash__"], proxies.About())
-                if type(kind) is not proxies.Mirror:
+                    kind = proxies.make_class(
+                        self._peer, "builtins", "object", [], ["__hash__"], proxies.ClassInfo()
+                    )
+                if type(kind) is not proxies.ProxyClass:
                     raise TypeError("an object of one of our own classes")
                 value = object.__new__(kind)  # type: ignore[arg-type]
                 if tag in _FOLLOWERS:
@@ -142,7 +145,7 @@ class Codec:
         self._keep(number, value)
         return value
 
-    def _mirror(
+    def _build_class(
         self,
         module: str,
         name: str,
@@ -160,9 +163,9 @@ class Codec:
         if real and issubclass(real, BaseException):
             return real
         if any(issubclass(base, BaseException) for base in bases):
-            return errors.mirror(self._peer, module, name, doc, bases)
-        return proxies.mirror(
-            self._peer, module, name, bases, operators, proxies.About(frozenset(custom), place)
+            return errors.make_class(self._peer, module, name, doc, bases)
+        return proxies.make_class(
+            self._peer, module, name, bases, operators, proxies.ClassInfo(frozenset(custom), place)
         )
 
     def _decode_class(self, tree: Any) -> type:

@@ -28,12 +28,12 @@ HOOK_NAMES = ("@same", "@adapted", "@class")
 _LOCAL_KEYS = frozenset({"__builtins__", "__loader__", "__spec__", *HOOK_NAMES})
 
 
-class Fixed(NamedTuple):
+class Immutable(NamedTuple):
     parts: Callable[[Any], Any]
     build: Callable[..., Any]
 
 
-class Changeable(NamedTuple):
+class Mutable(NamedTuple):
     """It is made empty and then filled, so that it can hold itself, and be filled again after a change."""
 
     parts: Callable[[Any], Parts]
@@ -86,48 +86,46 @@ def _refill(collection: Any, parts: Parts) -> None:
     type(collection).__init__(collection, parts)
 
 
-FIXED: dict[type, Fixed] = {
-    tuple: Fixed(list, lambda *items: items),
-    frozenset: Fixed(list, lambda *items: frozenset(items)),
-    int: Fixed(lambda number: [hex(number)], lambda digits: int(digits, 16)),
-    bytes: Fixed(lambda data: [b2a_base64(data, newline=False).decode()], a2b_base64),
-    complex: Fixed(lambda number: [number.real, number.imag], complex),
-    range: Fixed(lambda span: [span.start, span.stop, span.step], range),
-    slice: Fixed(lambda span: [span.start, span.stop, span.step], slice),
-    type(...): Fixed(lambda _: [], lambda: ...),
-    type(NotImplemented): Fixed(lambda _: [], lambda: NotImplemented),
-    type({}.keys()): Fixed(list, lambda *keys: dict.fromkeys(keys).keys()),
-    type({}.values()): Fixed(list, lambda *values: dict(enumerate(values)).values()),
-    type({}.items()): Fixed(list, lambda *items: dict(items).items()),
-    Decimal: Fixed(lambda number: [str(number)], Decimal),
-    Fraction: Fixed(Fraction.as_integer_ratio, Fraction),
-    date: Fixed(lambda day: [day.year, day.month, day.day], date),
-    time: Fixed(_clock, _with_zone(time)),
-    datetime: Fixed(lambda when: [when.year, when.month, when.day, *_clock(when)], _with_zone(datetime)),
-    timedelta: Fixed(lambda span: [span.days, span.seconds, span.microseconds], timedelta),
-    timezone: Fixed(lambda zone: [zone.utcoffset(None)], timezone),
-    Path: Fixed(lambda path: [os.fsdecode(path)], Path),
+IMMUTABLE: dict[type, Immutable] = {
+    tuple: Immutable(list, lambda *items: items),
+    frozenset: Immutable(list, lambda *items: frozenset(items)),
+    int: Immutable(lambda number: [hex(number)], lambda digits: int(digits, 16)),
+    bytes: Immutable(lambda data: [b2a_base64(data, newline=False).decode()], a2b_base64),
+    complex: Immutable(lambda number: [number.real, number.imag], complex),
+    range: Immutable(lambda span: [span.start, span.stop, span.step], range),
+    slice: Immutable(lambda span: [span.start, span.stop, span.step], slice),
+    type(...): Immutable(lambda _: [], lambda: ...),
+    type(NotImplemented): Immutable(lambda _: [], lambda: NotImplemented),
+    type({}.keys()): Immutable(list, lambda *keys: dict.fromkeys(keys).keys()),
+    type({}.values()): Immutable(list, lambda *values: dict(enumerate(values)).values()),
+    type({}.items()): Immutable(list, lambda *items: dict(items).items()),
+    Decimal: Immutable(lambda number: [str(number)], Decimal),
+    Fraction: Immutable(Fraction.as_integer_ratio, Fraction),
+    date: Immutable(lambda day: [day.year, day.month, day.day], date),
+    time: Immutable(_clock, _with_zone(time)),
+    datetime: Immutable(lambda when: [when.year, when.month, when.day, *_clock(when)], _with_zone(datetime)),
+    timedelta: Immutable(lambda span: [span.days, span.seconds, span.microseconds], timedelta),
+    timezone: Immutable(lambda zone: [zone.utcoffset(None)], timezone),
+    Path: Immutable(lambda path: [os.fsdecode(path)], Path),
 }
-CHANGEABLE: dict[type, Changeable] = {
-    list: Changeable(list, list, _refill),
-    set: Changeable(list, set, _refill),
-    bytearray: Changeable(list, bytearray, _refill),
-    dict: Changeable(_pairs, dict, _refill_mapping),
-    Counter: Changeable(_pairs, Counter, _refill_mapping),
-    OrderedDict: Changeable(_pairs, OrderedDict, _refill_mapping),
-    defaultdict: Changeable(
-        lambda items: [items.default_factory, *_pairs(items)], defaultdict, _refill_default
-    ),
-    deque: Changeable(
+MUTABLE: dict[type, Mutable] = {
+    list: Mutable(list, list, _refill),
+    set: Mutable(list, set, _refill),
+    bytearray: Mutable(list, bytearray, _refill),
+    dict: Mutable(_pairs, dict, _refill_mapping),
+    Counter: Mutable(_pairs, Counter, _refill_mapping),
+    OrderedDict: Mutable(_pairs, OrderedDict, _refill_mapping),
+    defaultdict: Mutable(lambda items: [items.default_factory, *_pairs(items)], defaultdict, _refill_default),
+    deque: Mutable(
         lambda items: [items.maxlen, *items],
         deque,
         lambda items, parts: deque.__init__(items, parts[1:], parts[0]),
     ),
 }
 BUILDERS: dict[str, Callable[..., Any]] = {
-    kind.__name__: how.build for kind, how in FIXED.items()
+    kind.__name__: how.build for kind, how in IMMUTABLE.items()
 } | tables.BUILDERS
-CONTAINERS = {kind.__name__: how for kind, how in CHANGEABLE.items()}
+CONTAINERS = {kind.__name__: how for kind, how in MUTABLE.items()}
 
 # An instance of a subclass of these stays behind, and compares with a plain value as this copy of it does.
 PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
@@ -144,7 +142,7 @@ PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
 # Both sides have these, so they cross by name. Calling one can do no harm.
 TYPES = {
     kind.__name__: kind
-    for kind in (*FIXED, *CHANGEABLE, str, float, bool, object, type(None))
+    for kind in (*IMMUTABLE, *MUTABLE, str, float, bool, object, type(None))
     if kind is not Path
 }
 
@@ -152,11 +150,11 @@ TYPES = {
 def take_apart(value: object) -> tuple[str, Parts] | None:
     kind = type(value)
     if (
-        kind not in FIXED
+        kind not in IMMUTABLE
         and issubclass(kind, os.PathLike)
         and kind.__module__.startswith(("pathlib", "_pytest"))
     ):
         kind = Path  # Never a proxy: the methods of a path would open the test's own files.
-    if kind in FIXED:
-        return kind.__name__, list(FIXED[kind].parts(value))
+    if kind in IMMUTABLE:
+        return kind.__name__, list(IMMUTABLE[kind].parts(value))
     return tables.take_apart(value)

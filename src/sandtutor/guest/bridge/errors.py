@@ -17,7 +17,7 @@ class UnsupportedError(TypeError):
     """Something cannot pass between the learner's code and its test."""
 
 
-class ErrorMirror(type):
+class RemoteErrorClass(type):
     """The type of the other side's exception classes. Making such an exception runs its own `__init__`."""
 
     def __call__(cls, /, *args: Any, **named: Any) -> Any:
@@ -36,7 +36,7 @@ def is_foreign(error: BaseException | None) -> bool:
     return error is not None and _TEXT in vars(error)
 
 
-def mirror(peer: Peer, module: str, name: str, doc: str | None, bases: list[type]) -> type:
+def make_class(peer: Peer, module: str, name: str, doc: str | None, bases: list[type]) -> type:
     def text(self: BaseException) -> str:
         return str(vars(self).get(_TEXT, BaseException.__str__(self)))
 
@@ -48,7 +48,9 @@ def mirror(peer: Peer, module: str, name: str, doc: str | None, bases: list[type
 
     parents = tuple(base for base in bases if issubclass(base, BaseException))
     names = {"__doc__": doc, "__module__": module, "__qualname__": name, "_peer_": peer}
-    return ErrorMirror(name.rpartition(".")[2], parents, names | {"__str__": text, "__getattr__": attribute})
+    return RemoteErrorClass(
+        name.rpartition(".")[2], parents, names | {"__str__": text, "__getattr__": attribute}
+    )
 
 
 def take_apart(error: BaseException) -> tuple[Any, ...]:

@@ -101,9 +101,9 @@ class SharedFolder:
         return found
 
 
-def _stamp(about: Any) -> tuple[int, int]:
-    return about.st_size, about.st_mtime_ns
+def _stamp(status: Any) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 def _parents(name: str) -> list[str]:
-    return [name[:end] for end, mark in enumerate(name) if mark == "/"]
+    return [name[:end] for end, character in enumerate(name) if character == "/"]

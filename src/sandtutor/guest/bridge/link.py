@@ -77,9 +77,9 @@ class Link(ABC):
         if self.broken:
             raise BrokenBridgeError(self.broken)
         try:
-            news = self.news()
+            events = self.take_events()
             message = [self._count, verb, self.codec.changes(), [*map(self.codec.encode, values)]]
-            text = _encode([*message, self.files.changes(), self.codec.encode(news)])
+            text = _encode([*message, self.files.changes(), self.codec.encode(events)])
         except (RecursionError, MemoryError):
             text = " " * (MAX_ACROSS + 1)
         if len(text) > MAX_ACROSS:
@@ -96,27 +96,27 @@ class Link(ABC):
         self._post(_encode([self._count, verb, [], [], [], None]))
 
     def _receive(self) -> tuple[str, Any]:
-        while "across" not in (order := self._channel.receive()):
-            self.overhear(order)
+        while "across" not in (command := self._channel.receive()):
+            self.on_host_command(command)
         try:
-            text = order["across"].decode().replace(_HERE, self._own_path)
-            (count, verb, changes, trees, files, news), _ = _decode(text)
+            text = command["across"].decode().replace(_HERE, self._own_path)
+            (count, verb, changes, trees, files, events), _ = _decode(text)
             if count != self._count or not (verb in ("return", "raise") or hasattr(self, f"do_{verb}")):
                 raise ValueError("out of turn")
             self._count += 1
             self.codec.apply(changes)
             values = [self.codec.decode(tree) for tree in trees]
             self.files.apply(files)
-            self.take_news(self.codec.decode(news))
+            self.apply_events(self.codec.decode(events))
             if verb in ("return", "raise"):
                 (value,) = values
                 if verb == "raise" and not issubclass(type(value), BaseException):
                     raise TypeError("not an exception")
         except Exception:
-            self.break_down("The connection between the code and its test was broken.")
+            self.abort("The connection between the code and its test was broken.")
         return verb, values
 
-    def break_down(self, why: str) -> NoReturn:
+    def abort(self, why: str) -> NoReturn:
         self.broken = self.broken or why
         raise BrokenBridgeError(self.broken) from None
 
@@ -125,17 +125,17 @@ class Link(ABC):
         """End the link, since a message is too large or too deeply nested to send."""
 
     @abstractmethod
-    def doubt(self) -> None:
+    def ask_second_opinion(self) -> None:
         """Note that the two sides may now differ from one process, so that a pass needs confirming."""
 
     @abstractmethod
-    def news(self) -> Any:
+    def take_events(self) -> Any:
         """What else has changed on this side."""
 
     @abstractmethod
-    def take_news(self, news: Any) -> None: ...
+    def apply_events(self, events: Any) -> None: ...
 
-    def overhear(self, order: dict[str, Any]) -> None:
+    def on_host_command(self, command: dict[str, Any]) -> None:
         """Take an order from the host itself."""
         return
 

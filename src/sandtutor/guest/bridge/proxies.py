@@ -23,10 +23,12 @@ OPTIONAL = frozenset(
 )
 _UNIVERSAL = frozenset({"__eq__", "__ne__", "__hash__", "__repr__", "__str__", "__format__"})
 OPERATORS = OPTIONAL | _UNIVERSAL
-_ON_THE_MIRROR = OPERATORS | {"__get__"}  # Since 3.14, Python binds a method by asking the object for this.
+_ON_THE_PROXY_CLASS = OPERATORS | {
+    "__get__"
+}  # Since 3.14, Python binds a method by asking the object for this.
 # Python and `copy` look these up to do their own work on a proxy.
 _OF_AN_OBJECT = {"_peer_", "__class__", "__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__"}
-_OF_A_CLASS = {"_peer_", "_about_", "__class__", "__name__", "__qualname__", "__module__", "__copy__"}
+_OF_A_CLASS = {"_peer_", "_info_", "__class__", "__name__", "__qualname__", "__module__", "__copy__"}
 _ADDRESSES = ("__array_interface__", "__array_struct__")  # numpy would take them for our own memory.
 
 
@@ -41,12 +43,12 @@ class Peer(Protocol):
 
     def subclass(self, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type: ...
 
-    def doubt(self) -> None: ...
+    def ask_second_opinion(self) -> None: ...
 
     def library_class(self, place: Location | None) -> type | None: ...
 
 
-class About(NamedTuple):
+class ClassInfo(NamedTuple):
     """What is known here of the other side's class.
 
     `custom` are the operators that it does not take from `object` or from a built-in base such as `list`.
@@ -59,18 +61,18 @@ class About(NamedTuple):
 
 
 def is_proxy(value: object) -> bool:
-    return isinstance(type(value), Mirror) or type(value) is Mirror
+    return isinstance(type(value), ProxyClass) or type(value) is ProxyClass
 
 
 def own_copy(kind: Any) -> type | None:
     """This side's copy of the library class that a mirror stands for."""
-    return kind._peer_.library_class(kind._about_.place) if kind._about_.place else None
+    return kind._peer_.library_class(kind._info_.place) if kind._info_.place else None
 
 
 def library_bases(kind: Any) -> list[type]:
     """This side's copies of a mirror's class and of its bases, as far as it has them. Nearest first."""
-    mirrors = [base for base in type.__getattribute__(kind, "__mro__") if type(base) is Mirror]
-    return [real for base in mirrors for real in (own_copy(base), *base._about_.builtin_bases) if real]
+    proxy_classes = [base for base in type.__getattribute__(kind, "__mro__") if type(base) is ProxyClass]
+    return [real for base in proxy_classes for real in (own_copy(base), *base._info_.builtin_bases) if real]
 
 
 def plain_base(kind: Any) -> type | None:
@@ -105,14 +107,14 @@ def _dir(self: Any) -> Any:
 _METHODS = {name: _operator(name) for name in OPERATORS} | {"__call__": _call}
 
 
-class Mirror(type):
+class ProxyClass(type):
     """The type of the other side's classes, so that `isinstance` and `type` work here."""
 
     _peer_: Peer
-    _about_: About
+    _info_: ClassInfo
 
     def __new__(cls, name: str, bases: tuple[Any, ...], namespace: dict[str, Any]) -> Any:
-        if "_about_" in namespace:
+        if "_info_" in namespace:
             return super().__new__(cls, name, bases, namespace)
         return next(filter(is_proxy, bases))._peer_.subclass(name, bases, namespace)
 
@@ -138,15 +140,15 @@ class Mirror(type):
     __getitem__, __contains__ = _METHODS["__getitem__"], _METHODS["__contains__"]
 
 
-class Proxy(metaclass=Mirror):
+class Proxy(metaclass=ProxyClass):
     __slots__ = ("__weakref__",)
     _peer_: ClassVar[Peer] = None  # type: ignore[assignment]
-    _about_: ClassVar[About] = About()
+    _info_: ClassVar[ClassInfo] = ClassInfo()
 
     def __getattribute__(self, name: str) -> Any:
         kind = type(self)
         if name in _OF_AN_OBJECT or (
-            name in _ON_THE_MIRROR and type.__getattribute__(kind, "__dict__").get(name)
+            name in _ON_THE_PROXY_CLASS and type.__getattribute__(kind, "__dict__").get(name)
         ):
             return object.__getattribute__(self, name)
         if name in _ADDRESSES:
@@ -168,24 +170,28 @@ class Proxy(metaclass=Mirror):
     __setattr__, __delattr__, __dir__ = _set, _delete, _dir
 
 
-def mirror(peer: Peer, module: str, name: str, bases: list[type], operators: list[str], about: About) -> type:
+def make_class(
+    peer: Peer, module: str, name: str, bases: list[type], operators: list[str], info: ClassInfo
+) -> type:
     """A class for the proxies of one of the other side's classes. `name` is its qualified name."""
     namespace: dict[str, Any] = {operator: _METHODS[operator] for operator in (*operators, *_UNIVERSAL)}
     if "__hash__" not in operators:
         namespace["__hash__"] = None
-    if about.place == ("builtins", FunctionType.__name__):
+    if info.place == ("builtins", FunctionType.__name__):
         namespace["__get__"] = lambda self, owner, _kind=None: (
             self if owner is None else MethodType(self, owner)
         )
-    about = about._replace(builtin_bases=tuple(b for b in bases if type(b) is not Mirror and b is not object))
-    namespace |= {"_peer_": peer, "_about_": about, "__module__": module, "__qualname__": name}
-    parents = tuple(base for base in bases if type(base) is Mirror) or (Proxy,)
-    kind: type = Mirror(name.rpartition(".")[2], parents, namespace)
+    info = info._replace(
+        builtin_bases=tuple(b for b in bases if type(b) is not ProxyClass and b is not object)
+    )
+    namespace |= {"_peer_": peer, "_info_": info, "__module__": module, "__qualname__": name}
+    parents = tuple(base for base in bases if type(base) is ProxyClass) or (Proxy,)
+    kind: type = ProxyClass(name.rpartition(".")[2], parents, namespace)
     return kind
 
 
 def is_module(proxy: Any) -> bool:
-    return type(proxy) is not Mirror and ModuleType in library_bases(type(proxy))
+    return type(proxy) is not ProxyClass and ModuleType in library_bases(type(proxy))
 
 
 def as_generator(proxy: Any) -> Generator[Any, Any, Any]:

@@ -13,7 +13,7 @@ from . import copies, tables
 __builtins__ = BUILTINS
 
 
-class Shared:
+class SharedContainers:
     """The containers that both sides have a copy of, by the number that both know them by."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Shared:
         found = []
         for number, (value, before) in list(self._entries.items()):
             now = _parts(value)
-            plain = type(value) in copies.CHANGEABLE
+            plain = type(value) in copies.MUTABLE
             if len(now) != len(before) or not (all(map(is_, now, before)) if plain else _equal(now, before)):
                 self._entries[number] = value, now
                 found.append((number, now))
@@ -42,8 +42,8 @@ class Shared:
 
     def refill(self, number: int, parts: list[Any]) -> None:
         value = self[number]
-        if type(value) in copies.CHANGEABLE:
-            copies.CHANGEABLE[type(value)].fill(value, parts)
+        if type(value) in copies.MUTABLE:
+            copies.MUTABLE[type(value)].fill(value, parts)
         else:
             kind = next(kind.__name__ for kind in type(value).__mro__ if kind.__name__ in tables.IN_PLACE)
             tables.overwrite(value, copies.BUILDERS[kind](*parts))
@@ -78,8 +78,8 @@ def _references(entries: dict[int, tuple[Any, list[Any]]], number: int) -> int:
 
 
 def _parts(value: Any) -> list[Any]:
-    if type(value) in copies.CHANGEABLE:
-        return copies.CHANGEABLE[type(value)].parts(value)
+    if type(value) in copies.MUTABLE:
+        return copies.MUTABLE[type(value)].parts(value)
     return (tables.take_apart(value) or ("", []))[1]
 
 

@@ -121,8 +121,8 @@ def _build_frame(index: Any, names: Any, *columns: Any) -> Any:
     return frame
 
 
-def _build_timestamp(moment: Any, zone: str | None) -> Any:
-    stamp = _pandas().Timestamp(moment)
+def _build_timestamp(instant: Any, zone: str | None) -> Any:
+    stamp = _pandas().Timestamp(instant)
     if zone and zone.startswith("dateutil/"):
         raise ValueError("that would name a file")
     return stamp.tz_localize("UTC").tz_convert(zone) if zone else stamp

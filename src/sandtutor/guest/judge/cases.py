@@ -28,7 +28,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         libraries.add_source(f"{case['setup']}\n{case['call']}")
         for number, stream in enumerate(streams, 1):
             os.dup2(stream, number)
-        workspace.start_afresh(case["inputs"], case["seed"])
+        workspace.reset(case["inputs"], case["seed"])
         skip_sleeps()
         _mark_prompts(guest)
         if case["call"] is None:
@@ -40,9 +40,9 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         guest.finish_tracing()
         console.flush()
         # A thread cannot be stopped, and would run on into the next case.
-        is_fit = not _thread._count() and not guest.ending.is_spent
-        is_fit = is_fit and libraries.is_unchanged(guest.ending.own_modules)
-        guest.channel.send("Finished", code=code, reusable=is_fit)
+        is_reusable = not _thread._count() and not guest.ending.is_spent
+        is_reusable = is_reusable and libraries.is_unchanged(guest.ending.own_modules)
+        guest.channel.send("Finished", code=code, reusable=is_reusable)
 
 
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:

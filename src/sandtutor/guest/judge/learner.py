@@ -24,8 +24,8 @@ from ..determinism import seed_random
 from ..original_builtins import BUILTINS
 from ..program import ROLES, GuestProgram
 from . import cases, whole_programs
+from .process_state import ProcessState
 from .recording import Recorder
-from .surroundings import Surroundings
 from .workspace import Workspace, has_spare_descriptors
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class _LearnerCodec(Codec):
 
     def decode(self, tree: Any) -> Any:
         if type(tree) is list and tree[0] == "library":
-            return self._peer.surroundings.find(*tree[1:])
+            return self._peer.process_state.find(*tree[1:])
         return super().decode(tree)
 
 
@@ -71,7 +71,7 @@ class LearnerLink(Link):
         self._libraries = Libraries(self.folder, job["provided"])
         self.codec = _LearnerCodec(self, self._libraries, 1)
         self.files = SharedFolder(self.folder, job["files"])
-        self.surroundings = Surroundings(job["files"])
+        self.process_state = ProcessState(job["files"])
         self._workspace = workspace
         self._threads = 0
         self._loop: Any = None
@@ -80,7 +80,7 @@ class LearnerLink(Link):
     def _open_input(self) -> None:
         self._input = _TestInput(self)
         console.read_from(self._input)
-        self.surroundings.take_as_usual()
+        self.process_state.set_baseline()
 
     def library_class(self, place: Location | None) -> type | None:
         kind = place and self._libraries.resolve(*place)
@@ -95,20 +95,20 @@ class LearnerLink(Link):
         while True:
             self._channel.receive()
 
-    def doubt(self) -> None:
-        self.surroundings.note("doubt")
+    def ask_second_opinion(self) -> None:
+        self.process_state.note("second_opinion")
 
-    def news(self) -> Any:
-        return self.surroundings.take_events()
+    def take_events(self) -> Any:
+        return self.process_state.take_events()
 
-    def take_news(self, news: Any) -> None:
-        for what, *details in news:
+    def apply_events(self, events: Any) -> None:
+        for what, *details in events:
             if what == "drop":
                 self.codec.shared.drop(*details)
             else:
-                self.surroundings.change(what, *details)
-        if news:
-            self.surroundings.take_as_usual()
+                self.process_state.change(what, *details)
+        if events:
+            self.process_state.set_baseline()
 
     def do_drop_unused(self) -> tuple[int, ...]:
         return self.codec.shared.drop_unused()
@@ -116,7 +116,7 @@ class LearnerLink(Link):
     def do_set(self, target: Any, name: str, value: Any) -> None:
         """A test may patch a library through the learner's module, and its spy needs the original."""
         if place := self._libraries.locate(target):
-            self.surroundings.change("patch", place, name, value)
+            self.process_state.change("patch", place, name, value)
         else:
             super().do_set(target, name, value)
 
@@ -185,7 +185,7 @@ class LearnerLink(Link):
         found = __import__("doctest").DocTestFinder(recurse=recurse).find(target, name)
         return tuple((test.docstring, test.name, test.globs if with_globals else None) for test in found)
 
-    def do_tidy(self) -> bool:
+    def do_end_test(self) -> bool:
         """After a test. Whether the cell is fit for another, which a thread left running would slow."""
         if any(getattr(stream, "closed", False) for stream in (sys.stdin, sys.stdout, sys.stderr)):
             console.open_streams()
@@ -200,7 +200,7 @@ class LearnerLink(Link):
     def do_run(self, request: tuple[tuple[str, Any], ...]) -> tuple[int, bool, float]:
         self._open_input()
         try:
-            return whole_programs.run(self._workspace, self.surroundings, **dict(request))
+            return whole_programs.run(self._workspace, self.process_state, **dict(request))
         finally:
             console.open_streams()
             self._open_input()
@@ -213,7 +213,7 @@ class _TracedLink(LearnerLink):
         guest = self._workspace.guest
         if verb in ("call", "run", "reload", "execute") and not sys.gettrace():
             guest.start_tracing("calls")
-        elif verb == "tidy":
+        elif verb == "end_test":
             guest.finish_tracing()
         super().answer(verb, values)
 
@@ -225,7 +225,7 @@ class _RecordedLink(LearnerLink):
     _asked: str | None = None
 
     def answer(self, verb: str, values: Any) -> None:
-        if verb == "tidy":
+        if verb == "end_test":
             self._workspace.guest.channel.send("Recorded", script=self._recorder.take())
         self._asked = self._recorder.write(verb, values)
         super().answer(verb, values)

@@ -22,13 +22,13 @@ _STATELESS = {
 }
 _WORD = re.compile(r"\w+")
 # An object's finalizer could run in a later case, and a notebook's magics can change anything.
-_LINGERING = ("__del__", "get_ipython")
+_OUTLIVES_A_CASE = ("__del__", "get_ipython")
 
 
 class LibraryState:
     def __init__(self, sources: Iterable[str]) -> None:
         self._words: set[str] = set()
-        self._lingers = False
+        self._may_outlive_case = False
         self._namespaces: list[tuple[Any, list[object]]] = []
         self._modules = {*sys.modules}
         for source in sources:
@@ -37,8 +37,8 @@ class LibraryState:
 
     def add_source(self, source: str) -> None:
         """Note code that is about to run. Any word on a line with `import` is taken for a module's name."""
-        self._lingers |= any(word in source for word in _LINGERING)
-        self._lingers |= "yield" in source and "finally" in source  # So could a suspended generator.
+        self._may_outlive_case |= any(word in source for word in _OUTLIVES_A_CASE)
+        self._may_outlive_case |= "yield" in source and "finally" in source  # So could a suspended generator.
         if "import" not in source:
             return
         lines = (line for line in source.replace("\\\n", " ").split("\n") if "import" in line)
@@ -53,7 +53,7 @@ class LibraryState:
     def is_unchanged(self, own_modules: Collection[str]) -> bool:
         own = {"__main__", *own_modules, *(name.partition(".")[0] for name in own_modules)}
         return (
-            not self._lingers
+            not self._may_outlive_case
             and sys.modules.keys() - self._modules <= own
             and (self._words & self._modules) - own <= _STATELESS
             and all(_still_holds(*pair) for pair in self._namespaces)

@@ -45,7 +45,7 @@ class Recorder:
                     return f"{self._text(target)}.{name}({', '.join(map(self._text, args))})"
                 case "value", [target, _]:
                     return self._text(target)
-                case "tidy" | "drop_unused" | "report" | "dir" | "locate" | "type_of", _:
+                case "end_test" | "drop_unused" | "report" | "dir" | "locate" | "type_of", _:
                     return None
         except _UnwritableError:
             pass

@@ -14,7 +14,7 @@ from typing import Any
 from .. import console, sleeps
 from ..determinism import seed_random
 from ..program import new_module
-from .surroundings import Surroundings
+from .process_state import ProcessState
 from .workspace import Workspace
 
 _STATEFUL = ("fileinput", "logging")  # A program sets these up once, and a second run would find that done.
@@ -22,7 +22,7 @@ _STATEFUL = ("fileinput", "logging")  # A program sets these up once, and a seco
 
 def run(
     workspace: Workspace,
-    surroundings: Surroundings,
+    process_state: ProcessState,
     *,
     args: tuple[str, ...],
     seed: int | None = None,
@@ -39,7 +39,7 @@ def run(
     """
     with contextlib.ExitStack() as undo:
         if kind:
-            undo.enter_context(surroundings.as_another_process(folder, environ))
+            undo.enter_context(process_state.as_another_process(folder, environ))
         undo.callback(sys.modules.update, _forget_stateful_modules())
         undo.callback(_forget_stateful_modules)
         undo.enter_context(decimal.localcontext(decimal.DefaultContext))

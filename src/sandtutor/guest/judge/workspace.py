@@ -38,7 +38,7 @@ class Workspace:
             sleeps.skip_event_loop_waits()
         self._usual = [(vars(module), dict(vars(module))) for module in _RESTORED]
 
-    def start_afresh(self, inputs: dict[str, bytes], seed: int) -> None:
+    def reset(self, inputs: dict[str, bytes], seed: int) -> None:
         for names, usual in self._usual:
             names.update(usual)
             for name in names.keys() - usual.keys() if len(names) > len(usual) else ():

@@ -83,7 +83,7 @@ class TrialRunner:
 
     def _prepare(self, codes: Codes, probe: dict[str, Any]) -> None:
         if self._opens or probe["inputs"]:
-            self._workspace.start_afresh(probe["inputs"], probe["seed"])
+            self._workspace.reset(probe["inputs"], probe["seed"])
         elif self._draws:
             seed_random(probe["seed"])
         if self._opens or probe["inputs"] or not self._codes:

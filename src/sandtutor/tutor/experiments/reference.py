@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sandtutor.errors import UsageError
 from sandtutor.execution.reports import Behaved, Recorded
 from sandtutor.exercises.content import Case
-from sandtutor.judge import CheckContext, printed, values
+from sandtutor.judge import CheckContext, output, values
 from sandtutor.judge.context import NotRunError
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.tutor.experiments import variations
@@ -89,9 +89,10 @@ def _agrees(case: Case, solutions: Behaved, other: Behaved) -> bool:
         return False
     if case.stdout is not None:
         wanted_text, given_text = (
-            printed.Printed(one.stdout).reading(printed.Way.WITHOUT_PROMPTS) for one in (solutions, other)
+            output.CaseOutput(one.stdout).reading(output.PromptMode.WITHOUT_PROMPTS)
+            for one in (solutions, other)
         )
-        if not printed.same_text(wanted_text, given_text, case):
+        if not output.same_text(wanted_text, given_text, case):
             return False
     if case.returns is None or solutions.words == other.words:
         return True

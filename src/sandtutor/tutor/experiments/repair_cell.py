@@ -102,7 +102,7 @@ class RepairCell:
             if self._budget.cells < 0:
                 self._budget.seconds = 0
                 return []
-            self._seen = self._cells.enter_context(self._context.learner("repair", self._sources))
+            self._seen = self._cells.enter_context(self._context.learner_cell("repair", self._sources))
             self._behaviours = []
         seen = self._seen
         seen.forget_trial()

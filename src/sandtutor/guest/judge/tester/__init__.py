@@ -44,7 +44,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         guest.channel.send("Loaded")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.argv = [job["learners_modules"][0]]
-    sys.stdout = sys.stderr if job["pretends"] else io.StringIO()  # For pytest's own report.
+    sys.stdout = sys.stderr if job["stubbed"] else io.StringIO()  # For pytest's own report.
     seed_random(0)
     plots.keep_figures_open()
     sources = [data for name, data in job["files"].items() if name.endswith(".py")]
@@ -53,15 +53,15 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
 
     link = TestLink(guest.channel, folder, job)
     finder = LearnerModuleFinder(link, job["learners_modules"], bridged=not is_shared)
-    finder.pretending = job["pretends"]
+    finder.is_stubbed = job["stubbed"]
     processes.install(link, finder.modules, [f"{folder}/{name}" for name in job.get("sources", ())])
     if workspace:
         workspace.serve_imports()
         link.files.share_all()
     else:
         link.files.watch()
-        link.patches.install(link.doubt)
-    if not workspace and not job["pretends"]:
+        link.patches.install(link.ask_second_opinion)
+    if not workspace and not job["stubbed"]:
         _guard(link, job, sources)
     sys.meta_path.insert(0, finder)
     if workspace:
@@ -71,12 +71,12 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
 
 def _guard(link: TestLink, job: dict[str, Any], sources: list[bytes]) -> None:
     """Keep the learner's text and word out of this cell. What it replaces is no patch of a test's."""
-    identity.install(link.doubt)
+    identity.install(link.ask_second_opinion)
     comparisons.compare_sets_here()
     learners = [job["files"][name].decode(errors="replace") for name in job["learners_files"]]
     delegation.install(link, learners, sources)
     DynamicCode(link, job["files"]).install()
-    link.patches.take_as_usual()
+    link.patches.set_baseline()
 
 
 def _preload_plugin(name: str) -> None:

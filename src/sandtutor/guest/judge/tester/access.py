@@ -24,7 +24,7 @@ _SEALED = (
 _HARMLESS = ("__name__", "__qualname__", "__module__", "__doc__")  # `functools.wraps` asks for them.
 _FORMATTING = ("format", "format_map")  # A template can walk to any attribute.
 _NEVER = (types.FrameType, types.CodeType, types.ModuleType)
-_STEERS_THE_TESTS = (
+_TEST_MACHINERY = (
     "guest",
     "_pytest",
     "pluggy",
@@ -40,7 +40,7 @@ def may_cross(value: Any) -> bool:
     # The methods of these read files and evaluate text.
     is_powerful = package == "pandas" or (package == "numpy" and hasattr(kind, "dump"))
     return issubclass(kind, BaseException) or not (
-        is_powerful or package in _STEERS_THE_TESTS or issubclass(kind, _NEVER)
+        is_powerful or package in _TEST_MACHINERY or issubclass(kind, _NEVER)
     )
 
 

@@ -15,7 +15,7 @@ __builtins__ = BUILTINS
 _PYTHON = re.compile(r"py|python[\d.]*(\.exe)?")
 _FLAGS = re.compile(r"-[bBdEIqsSu]+|-3[\d.]*")  # None of them changes what an ordinary program does.
 _WITH_VALUE = ("-W", "-X")
-_SHELL_SIGNS = re.compile(r"[();<>|&]+")
+_SHELL_OPERATORS = re.compile(r"[();<>|&]+")
 
 
 class PythonCommand(NamedTuple):
@@ -59,11 +59,11 @@ def _of_shell(line: str) -> PythonCommand | None:
             streams["typed"] = text + "\n" * (source == "echo")
         else:
             return None
-    for sign, stream in (("<", "input_file"), (">", "output_file")):
-        if sign in words:
-            at = words.index(sign)
+    for operator, stream in (("<", "input_file"), (">", "output_file")):
+        if operator in words:
+            at = words.index(operator)
             streams[stream], words[at : at + 2] = words[at + 1], []
-    found = None if any(map(_SHELL_SIGNS.fullmatch, words)) else _of_words(words)
+    found = None if any(map(_SHELL_OPERATORS.fullmatch, words)) else _of_words(words)
     return found and found._replace(**streams)
 
 

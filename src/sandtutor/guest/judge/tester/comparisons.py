@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from ...bridge import copies, proxies
 from ...bridge.errors import UnsupportedError
-from ...bridge.proxies import Mirror, is_proxy
+from ...bridge.proxies import ProxyClass, is_proxy
 from ...original_builtins import BUILTINS
 from .identity import same
 
@@ -65,13 +65,13 @@ class Comparisons:
                 try:
                     theirs = self._show(proxy, name, other)
                 except Exception:
-                    self._link.has_fallen_short |= ours is not NotImplemented
+                    self._link.suspects_bridge |= ours is not NotImplemented
                     if has_passed:
                         self._distrust(proxy)
                 else:
                     self._confirm(proxy, name, other, ours, theirs)
         if len(postponed) > _MAX_POSTPONED:
-            self._link.doubt()
+            self._link.ask_second_opinion()
 
     def _confirm(self, proxy: Any, name: str, other: Any, ours: Any, theirs: Any) -> None:
         if theirs is NotImplemented:
@@ -83,15 +83,15 @@ class Comparisons:
             self._distrust(proxy)
         elif name in _EQUALITY and ours is NotImplemented and bool(theirs) == (name == "__ne__"):
             if type(other) not in copies.TYPES.values():  # Its own method has answered in their place.
-                self._link.doubt()
+                self._link.ask_second_opinion()
         elif bool(theirs) is not ours:
             self._distrust(proxy)
 
     def _postpone(self, proxy: Any, name: str, other: Any, ours: Any) -> Any:
         with contextlib.suppress(Exception):
             proxy = self._link.ask("copy", proxy, True)
-        is_changeable = type(other) in copies.CHANGEABLE
-        self._postponed.append((proxy, name, other.copy() if is_changeable else other, ours))
+        is_mutable = type(other) in copies.MUTABLE
+        self._postponed.append((proxy, name, other.copy() if is_mutable else other, ours))
         return ours
 
     def forget_values(self) -> None:
@@ -102,7 +102,7 @@ class Comparisons:
             self._distrust(proxy)
 
     def operate(self, proxy: Any, name: str, args: tuple[Any, ...]) -> Any:
-        if type(proxy) is Mirror:
+        if type(proxy) is ProxyClass:
             return self._ask(proxy, name, *args)
         is_with_ours = len(args) == 1 and not is_proxy(args[0])
         if name in (*_EQUALITY, *_ORDER):
@@ -111,9 +111,9 @@ class Comparisons:
             return self._distance(proxy, name, args[0])
         if name == "__contains__" and is_with_ours and proxies.plain_base(type(proxy)):
             ours = args[0] in self._value(proxy, None)
-            is_custom = name in type(proxy)._about_.custom
+            is_custom = name in type(proxy)._info_.custom
             return self._postpone(proxy, name, args[0], ours) if is_custom else ours
-        if name == "__hash__" and proxies.plain_base(type(proxy)) and name not in type(proxy)._about_.custom:
+        if name == "__hash__" and proxies.plain_base(type(proxy)) and name not in type(proxy)._info_.custom:
             return hash(self._value(proxy, None))
         if name.startswith(("__i", "__set", "__del")) and args:
             self._numbers.pop(id(proxy), None)
@@ -147,7 +147,7 @@ class Comparisons:
             and (alike := self._is_alike(proxy, other)) is not None
         ):
             return alike == (name == "__eq__")
-        is_custom = bool({name, "__eq__" if name == "__ne__" else name} & kind._about_.custom)
+        is_custom = bool({name, "__eq__" if name == "__ne__" else name} & kind._info_.custom)
         if id(proxy) in self._distances and not is_custom and proxies.plain_base(kind):
             self._distrust(proxy)
         if not is_custom and not proxies.plain_base(kind):
@@ -170,12 +170,12 @@ class Comparisons:
             return True
         if proxies.own_copy(type(proxy)) is not type(other):
             return None
-        self._link.doubt()
+        self._link.ask_second_opinion()
         return repr(proxy) == repr(other) and " at 0x" not in repr(other)
 
     def _distance(self, proxy: Any, name: str, other: Any) -> Any:
         ours = _try(_DISTANCES[name], self._value(proxy, other), other, type(proxy))
-        if ours is not NotImplemented and name not in type(proxy)._about_.custom:
+        if ours is not NotImplemented and name not in type(proxy)._info_.custom:
             return ours
         theirs = self._show(proxy, name, other)
         if is_proxy(theirs) and isinstance(other, Number | timedelta):
@@ -214,7 +214,7 @@ class Comparisons:
         except Exception:
             agrees = False
         if agrees:
-            raise self._link.refuse("Your code gave an object that claims to equal everything.")
+            raise self._link.fail_test("Your code gave an object that claims to equal everything.")
         raise self._link.unsupported("asks one of your objects how it compares with a value of the test's")
 
 
@@ -226,7 +226,7 @@ def _is_measure(value: Any) -> bool:
 
 def _plain(value: Any) -> Any:
     """The test's value as a built-in one, or NotImplemented if it is an object of another kind."""
-    if value is None or type(value) in (bool, *copies.CHANGEABLE) or copies.take_apart(value):
+    if value is None or type(value) in (bool, *copies.MUTABLE) or copies.take_apart(value):
         return value
     plain = (copy(value) for base, copy in copies.PLAIN_BASES.items() if isinstance(value, base))
     return next(plain, NotImplemented)

@@ -72,9 +72,9 @@ def _reader(link: TestLink, real: Callable[..., Any], sources: list[str] | None)
         found = link.ask("call", read, args, tuple(named.items()))
         if sources and real.__name__ != "getsourcefile":
             text = found if type(found) is str else "".join(found[0])
-            link.provenance.hear_source(text)
+            link.provenance.record_source(text)
             if not any(text.rstrip("\n") in source for source in sources):
-                link.doubt()
+                link.ask_second_opinion()
                 if not link.locate(sys.modules.get(getattr(args[0], "__module__", ""))):
                     raise link.unsupported("reads source code that is not in your files")
         return found
@@ -83,21 +83,21 @@ def _reader(link: TestLink, real: Callable[..., Any], sources: list[str] | None)
 
 
 def _guard_interpreters(link: TestLink, tests: list[bytes]) -> None:
-    def guarded(real: Callable[..., Any], signs: str) -> Callable[..., Any]:
+    def guarded(real: Callable[..., Any], pattern: str) -> Callable[..., Any]:
         def interpret(self: Any, text: Any, *args: Any, **named: Any) -> Any:
-            if re.search(signs, str(text)) and link.provenance.origin_of(str(text)) != "test":
+            if re.search(pattern, str(text)) and link.provenance.origin_of(str(text)) != "test":
                 raise link.unsupported("lets a library run text that may be your code's")
             return real(self, text, *args, **named)
 
         return interpret
 
-    for word, module, place, signs in _INTERPRETERS:
+    for word, module, place, pattern in _INTERPRETERS:
         package = module.partition(".")[0]
         if any(word in test for test in tests) and (package in sys.modules or word.decode() == package):
             with contextlib.suppress(ImportError):
                 kind, name = place.split(".")
                 owner = getattr(importlib.import_module(module), kind)
-                setattr(owner, name, guarded(getattr(owner, name), signs))
+                setattr(owner, name, guarded(getattr(owner, name), pattern))
 
 
 def _share_figures(link: TestLink) -> None:
@@ -170,7 +170,7 @@ def _share_doctests(link: TestLink) -> None:
         is_own = link.provenance.origin_of(string) == "test"
         for part in parts:
             if isinstance(part, doctest.Example):
-                (link.provenance.add_own_text if is_own else link.provenance.hear_source)(part.source)
+                (link.provenance.add_own_text if is_own else link.provenance.record_source)(part.source)
         return parts
 
     def find(

@@ -88,7 +88,7 @@ class DoctestItem(pytest.Item):
                 names[name] = getattr(module, name)
                 continue
             if not same(getattr(module, name), names.get(name, BUILTINS.get(name))):
-                link.doubt()
+                link.ask_second_opinion()
         return names
 
 

@@ -36,7 +36,7 @@ _CODE_WRITERS = (
 )
 
 
-class _Source(NamedTuple):
+class _CompileArgs(NamedTuple):
     text: str
     file: str
     mode: str
@@ -47,7 +47,7 @@ class DynamicCode:
     def __init__(self, link: TestLink, files: dict[str, bytes]) -> None:
         self._link = link
         self._files = files
-        self._sources: dict[int, tuple[CodeType, _Source]] = {}
+        self._sources: dict[int, tuple[CodeType, _CompileArgs]] = {}
         self._taken: set[str] = set()
 
     def install(self) -> None:
@@ -68,7 +68,7 @@ class DynamicCode:
         """For code that was not compiled from text here: a module's, or the test's own."""
         link = self._link
         is_import = _name_of(caller) in _IMPORTERS
-        return is_import or link.provenance.is_constant(code) or _is_library_at_work(caller, link)
+        return is_import or link.provenance.is_constant(code) or _is_library_code(caller, link)
 
     def _compile(
         self,
@@ -85,7 +85,9 @@ class DynamicCode:
         file, link = fsdecode(filename), self._link
         is_import = not flags & ast.PyCF_ONLY_AST and _name_of(caller) in _IMPORTERS
         is_own = is_import and link.files.is_own(file)
-        if is_own and any(sign in self._files[link.files.relative(file) or ""] for sign in identity.SIGNS):
+        if is_own and any(
+            trigger in self._files[link.files.relative(file) or ""] for trigger in identity.TRIGGERS
+        ):
             tree = (
                 source
                 if isinstance(source, ast.AST)
@@ -97,7 +99,7 @@ class DynamicCode:
             link.provenance.add_own_code(code)
         elif isinstance(code, CodeType) and not (is_import and link.files.relative(file) is None):
             text = ast.unparse(source) if isinstance(source, ast.AST) else _text(source)
-            self._sources[id(code)] = code, _Source(text, file, mode, flags)
+            self._sources[id(code)] = code, _CompileArgs(text, file, mode, flags)
         return code
 
     def _runner(self, mode: str) -> Callable[..., Any]:
@@ -114,14 +116,14 @@ class DynamicCode:
             if not isinstance(source, CodeType):
                 text = _text(source)
                 flags = caller.f_code.co_flags & _FUTURE
-                found = _Source(text.lstrip(" \t") if mode == "eval" else text, "<string>", mode, flags)
+                found = _CompileArgs(text.lstrip(" \t") if mode == "eval" else text, "<string>", mode, flags)
             elif id(source) in self._sources:
                 found = self._sources[id(source)][1]
             elif self._is_trusted(source, caller):
                 return real(source, names, inner, **named)
             else:
                 raise self._link.unsupported("runs code that may be yours")
-            if _is_library_at_work(caller, self._link):
+            if _is_library_code(caller, self._link):
                 return real(compile(*found[:3], found.flags, True), names, inner, **named)
             value = self._run(found, names, inner, caller)
             return value if mode == "eval" else None
@@ -130,7 +132,7 @@ class DynamicCode:
         run.__module__ = "builtins"
         return run
 
-    def _run(self, source: _Source, names: Any, inner: Any, caller: FrameType) -> Any:
+    def _run(self, source: _CompileArgs, names: Any, inner: Any, caller: FrameType) -> Any:
         link = self._link
         origin = link.provenance.origin_of(source.text)
         tree = compile(source.text, source.file, source.mode, source.flags | ast.PyCF_ONLY_AST, True)
@@ -141,7 +143,7 @@ class DynamicCode:
                 guarded = Namespace(link, names.module, for_test_code=True)
                 names, inner = guarded, guarded if inner is names else inner
             return eval(code, names, inner)
-        if decides(tree) and not link.provenance.is_source(source.text):
+        if gives_verdict(tree) and not link.provenance.is_source(source.text):
             raise link.unsupported("runs an assertion that may hold your code's text")
         if isinstance(names, Namespace) and inner is names:
             return link.ask("execute", tuple(source), names.module, None)
@@ -149,7 +151,7 @@ class DynamicCode:
             inner is not names and inner.keys() == caller.f_locals.keys() and inner
         )
         if is_private or type(names) is not dict or type(inner) is not dict:
-            return self._run_apart(source, names, inner)
+            return self._run_isolated(source, names, inner)
         return link.ask("execute", tuple(source), names, inner)
 
     def _is_private(self, names: dict[str, Any]) -> bool:
@@ -159,7 +161,7 @@ class DynamicCode:
             self._link.files.is_own(file) or self._link.files.relative(file) is None
         )
 
-    def _run_apart(self, source: _Source, names: dict[str, Any], inner: Any) -> Any:
+    def _run_isolated(self, source: _CompileArgs, names: dict[str, Any], inner: Any) -> Any:
         """Run it with only those of the test's names that hold nothing of the test's."""
         link, scope = self._link, ChainMap(inner, names)
         given = {"__name__": names.get("__name__", "__main__")}
@@ -171,20 +173,20 @@ class DynamicCode:
                 elif source.mode == "eval":
                     raise link.unsupported("evaluates text that may be your code's with its own variables")
                 else:
-                    link.doubt()
+                    link.ask_second_opinion()
         before = dict(given)
         try:
             return link.ask("execute", tuple(source), given, given)
         finally:
             for name, value in given.items():
                 if value is not before.get(name, ...):
-                    link.doubt()  # These are copies, which do not follow the learner's globals.
+                    link.ask_second_opinion()  # These are copies, which do not follow the learner's globals.
                     if name in self._taken or may_enter(link, name, scope):
                         self._taken.add(name)
                         inner[name] = value
 
 
-def decides(tree: ast.AST) -> bool:
+def gives_verdict(tree: ast.AST) -> bool:
     """Whether the code gives a verdict, which the learner's cell must not."""
     top = tree.body if isinstance(tree, ast.Expression) else None
     is_condition = isinstance(top, ast.Compare | ast.BoolOp) or isinstance(getattr(top, "op", None), ast.Not)
@@ -201,7 +203,7 @@ def _name_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
 
 
-def _is_library_at_work(caller: FrameType, link: TestLink) -> bool:
+def _is_library_code(caller: FrameType, link: TestLink) -> bool:
     """Whether a library is running source of its own making: as it is imported, or as its usual job."""
     if _name_of(caller) in _CODE_WRITERS:
         return True

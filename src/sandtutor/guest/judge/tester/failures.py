@@ -8,7 +8,7 @@ from typing import Any
 from ...bridge.errors import is_foreign
 from .link import TestLink
 
-_MOST = 20_000
+_MAX_SHOWN = 20_000
 _ADDRESS = re.compile(r"(?<= object) at 0x[0-9a-f]+(?=>)")  # It is of no use, and differs from run to run.
 _COMPARED = {
     "assertEqual": ("first", "second"),
@@ -56,8 +56,10 @@ def _is_verdict(error: BaseException) -> bool:
 def _where_they_differ(one: str, other: str) -> tuple[str, str]:
     pairs = enumerate(zip(one, other, strict=False))
     at = next((at for at, (first, second) in pairs if first != second), min(len(one), len(other)))
-    start = max(at - _MOST // 2, 0)
-    return "…" * bool(start) + one[start : start + _MOST], "…" * bool(start) + other[start : start + _MOST]
+    start = max(at - _MAX_SHOWN // 2, 0)
+    return "…" * bool(start) + one[start : start + _MAX_SHOWN], "…" * bool(start) + other[
+        start : start + _MAX_SHOWN
+    ]
 
 
 def _compared_by_helper(error: BaseException) -> tuple[Any, Any] | None:

@@ -64,7 +64,7 @@ class TestsFolder(SharedFolder):
         self._private.clear()
         self._has_changed = self._is_open = True
 
-    def hand_over(self, values: Iterable[Any]) -> None:
+    def share_named(self, values: Iterable[Any]) -> None:
         """Let a data file of the exercise cross, when the test gives its path to the learner's code."""
         for value in values:
             if issubclass(type(value), str | PathLike) and "." in (
@@ -94,10 +94,10 @@ class TestsFolder(SharedFolder):
     def put(self, name: str, content: bytes | str | None) -> None:
         if not self._is_open and (name in self.originals or name.endswith(_CODE)):
             self._outdated.add(name)
-            self._link.doubt()
+            self._link.ask_second_opinion()
             return
         text = content.decode(errors="replace") if isinstance(content, bytes) else ""
-        self._link.provenance.hear_output("files", f"{name}\0{text}\0")
+        self._link.provenance.record_output("files", f"{name}\0{text}\0")
         self._unwatched(super().put, name, content)
 
     def _unwatched(self, work: Callable[..., Any], *args: Any) -> Any:
@@ -119,10 +119,10 @@ class TestsFolder(SharedFolder):
 
         def checked_stat(path: Any, *args: Any, **named: Any) -> Any:
             """It raises no audit event, and is all that `filecmp` needs to call two files equal."""
-            about = stat(path, *args, **named)
+            status = stat(path, *args, **named)
             if not isinstance(path, int):
-                self._check_choice(path, self._names.get(_identity(about), ""))
-            return about
+                self._check_choice(path, self._names.get(_identity(status), ""))
+            return status
 
         def lines_of(file: str, *more: Any, usual: Any = linecache.getlines) -> Any:
             """A logger, for one, quotes the stack to whoever asks."""
@@ -147,7 +147,7 @@ class TestsFolder(SharedFolder):
         name = name or self.relative(path) or ""
         if name in self._learners:
             link.used = True
-            link.provenance.hear_source(self._learners[name].decode(errors="replace"))
+            link.provenance.record_source(self._learners[name].decode(errors="replace"))
         self._check_choice(path, name)
         if writes and link.is_serving and fsdecode(path).endswith(_CODE):
             raise link.unsupported("writes a Python file for your code")
@@ -173,5 +173,5 @@ class TestsFolder(SharedFolder):
         return bool(frame) or self._link.is_serving
 
 
-def _identity(about: os.stat_result) -> tuple[int, int]:
-    return about.st_dev, about.st_ino
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino

@@ -12,17 +12,17 @@ from collections.abc import Callable
 from typing import Any
 
 from ...bridge import proxies
-from ...bridge.copies import FIXED, HOOK_NAMES
-from ...bridge.proxies import Mirror, is_proxy
+from ...bridge.copies import HOOK_NAMES, IMMUTABLE
+from ...bridge.proxies import ProxyClass, is_proxy
 from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 
 _SAME, _ADAPTED, _CLASS = HOOK_NAMES
 _ADAPTED_NAMES = ("type", "isinstance", "issubclass")
-_COPIED = (str, float, *FIXED)
+_COPIED = (str, float, *IMMUTABLE)
 _on_copies: list[Callable[[], None]] = []
-SIGNS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")  # Of code to change.
+TRIGGERS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")  # Of code to change.
 
 
 def same(one: Any, other: Any) -> bool:
@@ -44,7 +44,7 @@ def unwrapped(value: Any) -> Any:
 def type_of(value: Any, /, *more: Any, **named: Any) -> Any:
     if more:
         return type(value, *more, **named)
-    return value._peer_.ask("type_of", value) if type(value) is Mirror else type(unwrapped(value))
+    return value._peer_.ask("type_of", value) if type(value) is ProxyClass else type(unwrapped(value))
 
 
 def _class_of(value: Any) -> Any:
@@ -54,9 +54,9 @@ def _class_of(value: Any) -> Any:
 def is_subclass(kind: Any, wanted: Any, /) -> bool:
     if type(wanted) is tuple:
         return any(is_subclass(kind, one) for one in wanted)
-    if type(kind) is Mirror and type(wanted) is not Mirror:
+    if type(kind) is ProxyClass and type(wanted) is not ProxyClass:
         return issubclass(kind, wanted) or any(issubclass(b, wanted) for b in proxies.library_bases(kind))
-    if type(wanted) is Mirror and type(kind) is not Mirror:
+    if type(wanted) is ProxyClass and type(kind) is not ProxyClass:
         wanted = proxies.own_copy(wanted) or wanted
     return issubclass(kind, wanted)
 
@@ -66,22 +66,22 @@ def is_instance(value: Any, wanted: Any, /) -> bool:
         return any(is_instance(value, one) for one in wanted)
     if is_proxy(value):
         return isinstance(value, wanted) or any(
-            isinstance(wanted, type) and type(wanted) is not Mirror and wanted in base.__mro__
+            isinstance(wanted, type) and type(wanted) is not ProxyClass and wanted in base.__mro__
             for base in _library_classes(value)
         )
-    return isinstance(value, (type(wanted) is Mirror and proxies.own_copy(wanted)) or wanted)
+    return isinstance(value, (type(wanted) is ProxyClass and proxies.own_copy(wanted)) or wanted)
 
 
 def _library_classes(proxy: Any) -> list[type]:
     kind = type_of(proxy)
-    return proxies.library_bases(kind) if type(kind) is Mirror else []
+    return proxies.library_bases(kind) if type(kind) is ProxyClass else []
 
 
 _REPLACEMENTS = {id(type): type_of, id(isinstance): is_instance, id(issubclass): is_subclass}
 
 
-def install(doubt: Callable[[], None]) -> None:
-    _on_copies.append(doubt)
+def install(ask_second_opinion: Callable[[], None]) -> None:
+    _on_copies.append(ask_second_opinion)
     hooks = same, lambda function: _REPLACEMENTS.get(id(function), function), _class_of
     vars(builtins).update(zip(HOOK_NAMES, hooks, strict=True))
     vars(unittest.case).update(isinstance=is_instance, issubclass=is_subclass)

@@ -26,12 +26,12 @@ _OWN = ("__name__", "__loader__", "__package__", "__spec__", "__path__", "__file
 class LearnerModuleFinder:
     """Gives a stand-in for each of the learner's modules, unless they are in this very cell.
 
-    While it is `pretending`, every name exists, which is enough to list the tests of code that does not load.
+    While it is `is_stubbed`, every name exists, which is enough to list the tests of code that does not load.
     """
 
     def __init__(self, link: TestLink, files: list[str], *, bridged: bool) -> None:
         self.link = link
-        self.pretending = False
+        self.is_stubbed = False
         self.import_failed = False
         self.starred = False  # After `import *`, a name that a test lacks may be the learner's.
         self.was_inspected = False  # Test code has done more with a pretended module than import from it.
@@ -42,28 +42,28 @@ class LearnerModuleFinder:
         }
         self.modules = {*self._files, *self._packages}
         self._imported: set[str] = set()
-        self._pretences: list[mock.MagicMock] = []
+        self._stubs: list[mock.MagicMock] = []
 
     def begin_test(self) -> None:
         self.import_failed = False
-        for pretence in self._pretences:
-            pretence.reset_mock()
+        for stub in self._stubs:
+            stub.reset_mock()
 
     @property
     def was_called(self) -> bool:
         """Whether the current test has used what a pretended module gave, and so depends on the real one."""
-        return any(pretence.mock_calls for pretence in self._pretences)
+        return any(stub.mock_calls for stub in self._stubs)
 
     def note_use(self, frame: FrameType | None) -> None:
         """`frame` has asked a module for a name, or for its names."""
         while frame and frame.f_globals.get("__name__") == "inspect":
             frame = frame.f_back
-        if self.pretending and frame and self.link.files.is_own(frame.f_code.co_filename):
+        if self.is_stubbed and frame and self.link.files.is_own(frame.f_code.co_filename):
             is_import = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("IMPORT")
             self.was_inspected |= not (is_import or _is_importing_star(frame))
 
-    def pretend(self, pretending: bool) -> None:
-        self.pretending = pretending
+    def set_stubbed(self, is_stubbed: bool) -> None:
+        self.is_stubbed = is_stubbed
         self._imported.clear()
         for name in self.modules:
             sys.modules.pop(name, None)
@@ -86,12 +86,12 @@ class LearnerModuleFinder:
         """By its place too, since a test may put the learner's folder on `sys.path`."""
         own_name = name if name in self.modules else self._by_place(name, path)
         self.link.used |= bool(own_name)
-        if not own_name or not (self._bridged or self.pretending):
+        if not own_name or not (self._bridged or self.is_stubbed):
             return None
         folder = f"{self.link.folder}/{own_name.replace('.', '/')}"
         file = f"{self.link.folder}/{self._files[own_name]}" if own_name in self._files else None
         is_package = own_name in self._packages or (file or "").endswith("/__init__.py")
-        if not file and not self.pretending:
+        if not file and not self.is_stubbed:
             return None  # Python makes a package of the folder, which may hold the exercise's files too.
         spec = ModuleSpec(name, _Loader(self, name, file or folder), origin=file)
         spec.has_location = bool(file)
@@ -109,9 +109,9 @@ class LearnerModuleFinder:
         return None
 
     def load(self, name: str) -> ModuleType:
-        if self.pretending:
-            self._pretences.append(mock.MagicMock())
-            return _stand_in(self, name, self._pretences[-1])
+        if self.is_stubbed:
+            self._stubs.append(mock.MagicMock())
+            return _proxy_module(self, name, self._stubs[-1])
         # A module that the test has taken out of `sys.modules` runs again.
         dropped = tuple(one for one in self._imported if one not in sys.modules)
         self._imported = self._imported.difference(dropped)
@@ -122,8 +122,8 @@ class LearnerModuleFinder:
             raise
         self._imported.add(name)
         if not is_proxy(module):
-            self.link.break_down("Your module put something else in its own place.")
-        return _stand_in(self, name, module)
+            self.link.abort("Your module put something else in its own place.")
+        return _proxy_module(self, name, module)
 
 
 class _Loader(SourceFileLoader):
@@ -140,12 +140,12 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         is_fresh, self._is_fresh = self._is_fresh, False
-        if not is_fresh and not self._finder.pretending:
+        if not is_fresh and not self._finder.is_stubbed:
             self._finder.link.ask("reload", module)
 
 
-def _stand_in(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleType:
-    class StandIn(ModuleType):
+def _proxy_module(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleType:
+    class ProxyModule(ModuleType):
         _remote_ = (remote,)
 
         def __getattr__(self, name: str) -> Any:
@@ -155,7 +155,7 @@ def _stand_in(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleTyp
             finder.note_use(sys._getframe(1))
             if name == "__all__" and _is_importing_star(frame := sys._getframe(1)):
                 finder.starred = True
-                return [] if finder.pretending else _names_for_star(finder.link, remote, frame)
+                return [] if finder.is_stubbed else _names_for_star(finder.link, remote, frame)
             try:
                 return getattr(remote, name)
             except AttributeError as error:
@@ -186,7 +186,7 @@ def _stand_in(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleTyp
         __doc__ = property(lambda _: remote.__doc__)
         __annotations__ = property(lambda _: remote.__annotations__)
 
-    return StandIn(title)
+    return ProxyModule(title)
 
 
 def _is_importing_star(frame: FrameType) -> bool:
@@ -202,5 +202,5 @@ def _names_for_star(link: TestLink, remote: Any, importer: FrameType) -> list[st
         if not name.startswith("_") and not same(
             getattr(remote, name, None), scope.get(name, BUILTINS.get(name))
         ):
-            link.doubt()
+            link.ask_second_opinion()
     return taken

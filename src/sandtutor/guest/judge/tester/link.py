@@ -34,8 +34,8 @@ from .provenance import Provenance
 
 __builtins__ = BUILTINS
 
-_STEERING = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop"}
-_ENDINGS = (SystemExit, KeyboardInterrupt, GeneratorExit, MemoryError)
+_CONTROL_EXCEPTIONS = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop"}
+_EXITS = (SystemExit, KeyboardInterrupt, GeneratorExit, MemoryError)
 # With this in a template, `str.format` walks from a test's object to its globals.
 _WALKING_FIELD = re.compile(
     r"\.(__globals__|__builtins__|__closure__|__code__|[a-z]{2}_frame)[.\[][^{}]{0,200}\}"
@@ -57,13 +57,13 @@ class _TestCodec(Codec):
 
     def __init__(self, link: TestLink) -> None:
         super().__init__(link, link.libraries, 0)
-        self._handed: set[int] = set()
+        self._passed: set[int] = set()
         self._named: set[int] = set()
         self.plain_subclasses: set[str] = set()  # Names of the learner's subclasses of `str` and such.
-        self._hear = link.provenance.hear_value
+        self._record = link.provenance.record_value
 
-    def has_handed(self, value: Any) -> bool:
-        return id(value) in self._handed
+    def was_passed(self, value: Any) -> bool:
+        return id(value) in self._passed
 
     def offer(self, value: Any) -> Any:
         if (remote := unwrapped(value)) is not value:
@@ -77,40 +77,40 @@ class _TestCodec(Codec):
         # A class is described along with its objects, and the learner can name it and have it sent back.
         # Neither hands it over.
         if id(value) not in self._named:
-            self._handed.add(id(value))
+            self._passed.add(id(value))
         return super().offer(value)
 
     def decode(self, tree: Any) -> Any:
         value = super().decode(tree)
         kind = type(value)
         if kind is str:
-            self._hear(value)
+            self._record(value)
             if "}" in value and _WALKING_FIELD.search(value):
                 self._peer.unsupported("gets a template from your code that would read the test's variables")
         elif kind is bytes or kind is bytearray:
-            self._peer.provenance.hear_bytes(bytes(value))
+            self._peer.provenance.record_bytes(bytes(value))
         elif issubclass(kind, type):
             if self.is_theirs(value) and value.__module__ != "builtins":
-                self._hear(value.__qualname__)
-                if type(value) is proxies.Mirror and (base := proxies.plain_base(value)):
+                self._record(value.__qualname__)
+                if type(value) is proxies.ProxyClass and (base := proxies.plain_base(value)):
                     self.plain_subclasses |= {value.__name__, base.__name__}
-            if id(value) not in self._handed:
+            if id(value) not in self._passed:
                 self._named.add(id(value))
         return value
 
     def _decode_class(self, tree: Any) -> type:
         """For the class of an object of the learner's, or a base of such a class."""
         kind = super()._decode_class(tree)
-        if not self.is_theirs(kind) and _steers_tests(kind):
+        if not self.is_theirs(kind) and _controls_tests(kind):
             raise TypeError("a class that steers the tests")
         return kind
 
 
 class TestLink(Link):
-    """`fault`, `unjudged` and `is_doubtful` are about the current test.
+    """`violation`, `unjudged` and `needs_second_opinion` are about the current test.
 
-    A `fault` fails it, whatever it catches. `unjudged` names what the bridge could not carry. If it
-    `is_doubtful`, the bridge went on with its best guess, and a pass needs confirming in one cell.
+    A `violation` fails it, whatever it catches. `unjudged` names what the bridge could not carry. If it
+    `needs_second_opinion`, the bridge went on with its best guess, and a pass needs confirming in one cell.
     """
 
     trusts_peer = False
@@ -132,7 +132,9 @@ class TestLink(Link):
         self.names: dict[int, str] = {}
         self.used = False
         self.is_collecting = True
-        self.has_told_more = False  # The learner's side has given more than modules, functions and classes.
+        self.has_received_data = (
+            False  # The learner's side has given more than modules, functions and classes.
+        )
         self._names_exit = any(b"SystemExit" in own[name] for name in own if name.endswith(".py"))
         self.printed: list[tuple[str, str]] | None = None
         self._depth = self._serving = 0
@@ -141,23 +143,23 @@ class TestLink(Link):
         self._stdin = sys.stdin
         self._shared_limit = _MIN_SHARED_LIMIT
         self._dropped: tuple[int, ...] = ()
-        self._heard: list[Any] = []
+        self._events: list[Any] = []
         self._is_mock_changed = False
         self.begin_test()
 
     def begin_test(self) -> None:
-        self.fault: str | None = None
+        self.violation: str | None = None
         self.unjudged: str | None = None
-        self.is_doubtful = self.has_fallen_short = False
+        self.needs_second_opinion = self.suspects_bridge = False
         self.comparisons.begin_test()
         self.last_call: tuple[Any, ...] | None = None
         self.last_value: Any = None
         self._raised_here: list[BaseException] = []
         self.provenance.begin_test()
 
-    def refuse(self, why: str) -> AssertionError:
+    def fail_test(self, why: str) -> AssertionError:
         """Fail the test for something that the learner's code must not do."""
-        self.fault = self.fault or why
+        self.violation = self.violation or why
         return AssertionError(why)
 
     def unsupported(self, what: str) -> UnsupportedError:
@@ -165,8 +167,8 @@ class TestLink(Link):
         self.unjudged = self.unjudged or what
         return UnsupportedError(f"sandtutor cannot judge a test that {what}")
 
-    def doubt(self) -> None:
-        self.is_doubtful = True
+    def ask_second_opinion(self) -> None:
+        self.needs_second_opinion = True
 
     @property
     def is_serving(self) -> bool:
@@ -175,14 +177,14 @@ class TestLink(Link):
 
     def too_large(self) -> NoReturn:
         self.unsupported(_TOO_LARGE)
-        self.break_down("A value was too large to pass between the code and its test.")
+        self.abort("A value was too large to pass between the code and its test.")
 
     def ask(self, verb: str, *values: Any) -> Any:
         self.used = True
         if sys.gettrace() or sys.getprofile():
             raise self.unsupported("traces your code as it runs")
         if get_ident() != self._thread:
-            self.doubt()  # The bridge takes one call at a time, so no race can show.
+            self.ask_second_opinion()  # The bridge takes one call at a time, so no race can show.
         outermost = not self._depth
         if outermost:
             self._prepare(verb, values)
@@ -192,8 +194,8 @@ class TestLink(Link):
         finally:
             self._depth -= 1
             is_plain_import = value is not None and (verb == "import" or (verb == "get" and callable(value)))
-            self.has_told_more |= not is_plain_import
-            self._repeat_events()
+            self.has_received_data |= not is_plain_import
+            self._replay_events()
         if outermost and verb in ("call", "get"):
             self.last_value = value
         return value
@@ -205,7 +207,7 @@ class TestLink(Link):
             name = (
                 values[1] if verb == "operate" else self.names.get(id(values[0])) if verb == "call" else None
             )
-            self._judge(error, may_stop=name in ("send", "throw", "__next__"))
+            self._check_exception(error, may_stop=name in ("send", "throw", "__next__"))
             raise
 
     def _prepare(self, verb: str, values: tuple[Any, ...]) -> None:
@@ -218,7 +220,7 @@ class TestLink(Link):
             self.comparisons.forget_values()
         if verb == "call":
             self.last_call, self.last_value = (self.names.get(id(values[0])), *values[1:]), None
-            self.files.hand_over([*values[1], *(value for _, value in values[2])])
+            self.files.share_named([*values[1], *(value for _, value in values[2])])
 
     def get(self, target: Any, name: str) -> Any:
         if name in access.MOCK_CONTROLS and (self._is_mock_changed or name.startswith("assert_")):
@@ -251,7 +253,7 @@ class TestLink(Link):
         is_copied = copies.TYPES.get(kind.__name__) is kind or _ARRAYS & {
             one.__name__ for one in kind.__mro__
         }
-        return None if is_copied or _steers_tests(kind) else kind
+        return None if is_copied or _controls_tests(kind) else kind
 
     def is_copy_of(self, proxy: Any, own: Any) -> bool:
         """Whether the learner's object is the library's object that this side has as `own`."""
@@ -262,30 +264,30 @@ class TestLink(Link):
         is_place = type(theirs) is tuple and [*map(type, theirs)] == [str, str]
         return is_place and (theirs == place or self.libraries.resolve(*theirs) is own)
 
-    def _judge(self, error: BaseException, *, may_stop: bool) -> None:
+    def _check_exception(self, error: BaseException, *, may_stop: bool) -> None:
         """Note an exception that would end a test, or one of its loops, early and without a failure."""
         kind = type(error)
         if any(error is own for own in self._raised_here):
             return
-        bases = (base for base in kind.__mro__ if base.__name__ in _STEERING)
-        is_steering = _steers_tests(kind) or any(
+        bases = (base for base in kind.__mro__ if base.__name__ in _CONTROL_EXCEPTIONS)
+        is_control = _controls_tests(kind) or any(
             base.__module__.partition(".")[0] in ("builtins", *_TEST_PACKAGES) for base in bases
         )
-        if not is_steering and self._expects(kind):
+        if not is_control and self._expects(kind):
             return
-        if not is_steering and not isinstance(error, _ENDINGS):
+        if not is_control and not isinstance(error, _EXITS):
             if isinstance(error, StopIteration) and not may_stop:
                 self.unsupported("gets a StopIteration from your code")
-        elif errors.is_foreign(error) or self.codec.has_handed(error):  # Not one that a test's timer raised.
-            self.refuse(f"Your code raised {kind.__name__}, which would end the test early.")
+        elif errors.is_foreign(error) or self.codec.was_passed(error):  # Not one that a test's timer raised.
+            self.fail_test(f"Your code raised {kind.__name__}, which would end the test early.")
             if not isinstance(error, Exception) or not errors.is_foreign(error):
-                stand_in = RuntimeError(self.fault)
+                stand_in = RuntimeError(self.violation)
                 vars(stand_in)["_instead_of_"] = error
                 raise stand_in from None
 
     def _expects(self, kind: type) -> bool:
         """Whether the test's code names this way of ending, as `pytest.raises(SystemExit)` does."""
-        ending = next((one for one in (*_ENDINGS, StopIteration) if issubclass(kind, one)), None)
+        ending = next((one for one in (*_EXITS, StopIteration) if issubclass(kind, one)), None)
         if ending is SystemExit and self._names_exit and not self.is_collecting:
             return True  # If it is not caught after all, pytest counts a failure.
         frame: types.FrameType | None = sys._getframe()
@@ -304,22 +306,22 @@ class TestLink(Link):
         is_ours = type(error) is TypeError and not errors.is_foreign(error)
         return is_ours and not self.codec.plain_subclasses.isdisjoint(re.findall(r"\w+", str(error)))
 
-    def news(self) -> Any:
+    def take_events(self) -> Any:
         dropped, self._dropped = self._dropped, ()
         changes = [*self.patches.changes(), *[("drop", dropped)] * bool(dropped)]
-        self.files.hand_over(word for name, *rest in changes if name == "argv" for word in rest[0])
+        self.files.share_named(word for name, *rest in changes if name == "argv" for word in rest[0])
         return tuple(changes)
 
-    def take_news(self, news: Any) -> None:
-        self._heard += news or ()
+    def apply_events(self, events: Any) -> None:
+        self._events += events or ()
 
-    def _repeat_events(self) -> None:
+    def _replay_events(self) -> None:
         """Repeat the learner's warnings, logs and sleeps here, for `warns`, `caplog` and the clocks."""
-        heard, self._heard = self._heard, []
-        for item in heard:
+        events, self._events = self._events, []
+        for item in events:
             match item:
-                case ("doubt",):
-                    self.doubt()
+                case ("second_opinion",):
+                    self.ask_second_opinion()
                 case "slept", float(seconds) if type(seconds) is float and 0 < seconds < _MAX_SLEEP_SECONDS:
                     sleeps.skip(seconds)
                 case "warning", Warning() as warning if not isinstance(warning, StopIteration | SystemExit):
@@ -327,13 +329,13 @@ class TestLink(Link):
                 case "log", str(name), int(level), str(message) if type(name) is type(message) is str:
                     logging.getLogger(name).handle(logging.LogRecord(name, level, "", 0, message, (), None))
 
-    def overhear(self, order: dict[str, Any]) -> None:
+    def on_host_command(self, command: dict[str, Any]) -> None:
         """What the learner's code prints goes where the test's own output would, so `capsys` sees it."""
-        self.provenance.hear_output(order["stream"], order["text"])
+        self.provenance.record_output(command["stream"], command["text"])
         if self.printed is not None:
-            self.printed.append((order["stream"], order["text"]))
+            self.printed.append((command["stream"], command["text"]))
         else:
-            getattr(sys, order["stream"]).write(order["text"])
+            getattr(sys, command["stream"]).write(command["text"])
 
     def answer(self, verb: str, values: Any) -> None:
         self._serving += 1
@@ -354,9 +356,9 @@ class TestLink(Link):
         try:
             line = "" if sys.stdin is self._stdin else str(sys.stdin.readline())
         except OSError:  # pytest's own refuses to be read, where a program would meet the end of its input.
-            self.doubt()
+            self.ask_second_opinion()
             return ""
-        self.files.hand_over([line])
+        self.files.share_named([line])
         return line
 
     def do_unsupported(self) -> None:
@@ -383,14 +385,14 @@ class TestLink(Link):
                 vars(target)[key] = real
         is_canned = bool(wrapped) and not any(map(callable, wrapped.values()))
         if is_canned or self.provenance.is_constant(result):
-            self.files.hand_over([result])
+            self.files.share_named([result])
         return result
 
     def _call_there(self, function: Any, /, *args: Any, **named: Any) -> Any:
         return self.ask("call", function, args, tuple(named.items()))
 
     def do_get(self, target: Any, name: str) -> Any:
-        if name == "__dict__" and self.codec.has_handed(target) and not isinstance(target, type):
+        if name == "__dict__" and self.codec.was_passed(target) and not isinstance(target, type):
             return {key: value for key, value in vars(target).items() if access.may_get(target, key)}
         return super().do_get(target, name)
 
@@ -403,8 +405,8 @@ class TestLink(Link):
         super().do_set(target, name, value)
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
-        if type(name) is not str or not self.codec.has_handed(target):
-            self.is_doubtful = self.has_fallen_short = True
+        if type(name) is not str or not self.codec.was_passed(target):
+            self.needs_second_opinion = self.suspects_bridge = True
             raise TypeError("the test did not hand this over")
         if verb == "set" and not access.may_set(target, name):
             raise self.unsupported(
@@ -415,11 +417,11 @@ class TestLink(Link):
                 target, name
             )
             if is_there and name not in ("__annotations__", "__type_params__"):
-                self.is_doubtful = self.has_fallen_short = True
+                self.needs_second_opinion = self.suspects_bridge = True
             raise AttributeError(f"{name} of the test's {type(target).__name__} object is out of reach")
 
 
-def _steers_tests(kind: type) -> bool:
+def _controls_tests(kind: type) -> bool:
     """Whether pytest or unittest may act on its objects, as they do on `SkipTest`."""
     own = (base for base in type.__getattribute__(kind, "__mro__") if type(base) in (type, ABCMeta))
     return any(base.__module__.partition(".")[0] in _TEST_PACKAGES or _is_outcome(base) for base in own)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __builtins__ = BUILTINS
 
 # pytest and unittest act on these names, wherever a test file got them.
-_STEERING = {"load_tests", "collect_ignore", "collect_ignore_glob", "setUpModule", "tearDownModule"} | {
+_HOOK_NAMES = {"load_tests", "collect_ignore", "collect_ignore_glob", "setUpModule", "tearDownModule"} | {
     f"{step}_{scope}" for step in ("setup", "teardown") for scope in ("module", "function")
 }
 
@@ -35,7 +35,7 @@ class Namespace(MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc,
     def __getitem__(self, name: str) -> Any:
         if self._for_test_code and not may_take(self.link, name):
             if name in self:
-                self.link.doubt()
+                self.link.ask_second_opinion()
             raise KeyError(name)
         return self._remote[name]
 
@@ -68,7 +68,7 @@ def may_take(link: TestLink, name: str) -> bool:
 
 def may_enter(link: TestLink, name: object, scope: Any) -> bool:
     """Whether the learner's name may be added to a test's own, as by `import *`."""
-    if type(name) is not str or name.startswith(("_", "pytest")) or name in _STEERING:
+    if type(name) is not str or name.startswith(("_", "pytest")) or name in _HOOK_NAMES:
         return False
     return name not in scope and may_take(link, name)
 

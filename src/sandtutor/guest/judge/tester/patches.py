@@ -40,8 +40,10 @@ class Patches:
         self._path: list[str] = []
         self._environ: dict[Any, Any] = {}
 
-    def install(self, doubt: Callable[[], None]) -> None:
-        self._follow_calls(sys.modules["random"], "getstate", doubt)  # Each side has a generator of its own.
+    def install(self, ask_second_opinion: Callable[[], None]) -> None:
+        self._follow_calls(
+            sys.modules["random"], "getstate", ask_second_opinion
+        )  # Each side has a generator of its own.
         for module, name in _REPEATED:
             if module in sys.modules:
                 self._follow_calls(sys.modules[module], name, functools.partial(self._repeat, module, name))
@@ -50,7 +52,7 @@ class Patches:
         self._follow_calls(pytest.MonkeyPatch, "setattr", self._watch_monkeypatch)
         self._watch(sys, "exit")
 
-    def take_as_usual(self) -> None:
+    def set_baseline(self) -> None:
         """Start to look for changes, from the libraries as they are now."""
         self._modules = {name: dict(vars(sys.modules[name])) for name in _ALWAYS_WATCHED}
 

@@ -42,9 +42,9 @@ class Plugin:
         self._finder = finder
         self._job = job
         # How all the tests of a file end without running. Under "", those of every file do.
-        self._doomed: dict[str, _Fields] = {}
+        self._collection_failures: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
-        self._is_doubtful = False  # Since something that later tests may rely on.
+        self._all_need_second_opinion = False  # Since something that later tests may rely on.
         self._was_inspected = False  # Test code looked into a pretended module during collection.
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[ProgramSession] = []
@@ -58,8 +58,8 @@ class Plugin:
         settings = next(filter(self._link.files.is_own, _SETTINGS), os.devnull)
         arguments = [*_OPTIONS.split(), "-c", settings, *places, "--", *tests]
         pytest.main(arguments, [self])
-        if "" in self._doomed:
-            self._finder.pretend(True)
+        if "" in self._collection_failures:
+            self._finder.set_stubbed(True)
             pytest.main(arguments, [self])
             self._unlisted = tests  # The conftest.py needs real values of the learner's.
             self._list_and_run([])
@@ -82,11 +82,11 @@ class Plugin:
         try:
             result = yield
         except pytest_config.ConftestImportFailure as failure:
-            self._doom("", os.path.relpath(failure.path, self._link.folder), failure.cause)
+            self._fail_collection("", os.path.relpath(failure.path, self._link.folder), failure.cause)
             raise
         self._is_conftest_involved = self._link.used
         if self._link.unjudged:
-            self._doom("", "conftest.py", AssertionError())
+            self._fail_collection("", "conftest.py", AssertionError())
         return result
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> DoctestFile | None:
@@ -108,54 +108,56 @@ class Plugin:
         link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
         spoiled = (
-            link.fault
+            link.violation
             or link.unjudged
             or (report.skipped and (self._is_skip_for_the_code() or self._finder.was_inspected))
         )
         if not report.failed and not spoiled:
             return report
         file = collector.nodeid.partition("::")[0]
-        is_second_try = file in self._doomed
-        error = report.call.excinfo.value if report.call.excinfo else AssertionError(link.fault)
-        self._doom(file, file, _root_cause(error))
+        is_second_try = file in self._collection_failures
+        error = report.call.excinfo.value if report.call.excinfo else AssertionError(link.violation)
+        self._fail_collection(file, file, _root_cause(error))
         if report.passed:
             return report
-        if is_second_try or self._finder.pretending or not isinstance(collector, pytest.Module):
+        if is_second_try or self._finder.is_stubbed or not isinstance(collector, pytest.Module):
             self._unlisted.append(file)
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         # Its tests still count, so list them against a module in which every name exists.
-        self._finder.pretend(True)
+        self._finder.set_stubbed(True)
         try:
             return collector.ihook.pytest_make_collect_report(collector=collector)
         finally:
-            self._finder.pretend(False)
+            self._finder.set_stubbed(False)
 
     def _is_skip_for_the_code(self) -> bool:
         """Whether the learner's code did not load, or the skip may be for what the starter's source lacks."""
-        return self._finder.import_failed or (self._job["pretends"] and self._link.provenance.has_source)
+        return self._finder.import_failed or (self._job["stubbed"] and self._link.provenance.has_source)
 
     def _may_skip_for_the_code(self, item: pytest.Item) -> bool:
         """With no solution: whether a skip may be for what only a real module has, such as its `dir`."""
         finder = self._finder
         has_looked = finder.was_inspected or finder.was_called
-        return self._job["pretends"] and has_looked and not item.get_closest_marker("skip")
+        return self._job["stubbed"] and has_looked and not item.get_closest_marker("skip")
 
-    def _doom(self, key: str, file: str, error: BaseException) -> None:
+    def _fail_collection(self, key: str, file: str, error: BaseException) -> None:
         link = self._link
         if not link.unjudged and (self._is_own_mistake(error) or not link.used):
             self._give_up(self._mistake(file, error))
-        if key not in self._doomed:
-            self._doomed[key] = self._verdict({"outcome": "failed", **self._describe(error, preparing=True)})
-        link.fault = link.unjudged = None
+        if key not in self._collection_failures:
+            self._collection_failures[key] = self._verdict(
+                {"outcome": "failed", **self._describe(error, preparing=True)}
+            )
+        link.violation = link.unjudged = None
 
     def _is_own_mistake(self, error: BaseException) -> bool:
         """Whether the test's own code is wrong. The host confirms that, with no learner's code."""
-        if is_foreign(error) or self._link.fault or self._link.broken or self._learners_traceback(error):
+        if is_foreign(error) or self._link.violation or self._link.broken or self._learners_traceback(error):
             return False
         if isinstance(error, pytest.FixtureLookupError):
             return True
         if type(error) is ModuleNotFoundError:
-            return not self._finder.is_learners(error.name) and not self._link.is_doubtful
+            return not self._finder.is_learners(error.name) and not self._link.needs_second_opinion
         if type(error) is NameError:
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
             is_starred = self._finder.starred or self._job["is_shared"] or self._link.provenance.has_source
@@ -196,20 +198,22 @@ class Plugin:
 
     def _list_and_run(self, collected: list[pytest.Item]) -> NoReturn:
         self._link.comparisons.end_test(has_passed=True)
-        if self._link.unjudged or self._link.fault:
-            self._doom("", "", AssertionError())
+        if self._link.unjudged or self._link.violation:
+            self._fail_collection("", "", AssertionError())
         items = self._list(collected)
         link = self._link
-        may_vary = link.has_told_more or link.provenance.has_source or self._job["is_shared"]
-        self._channel.send("Collected", may_vary=may_vary or self._job["pretends"] or bool(self._doomed))
+        may_vary = link.has_received_data or link.provenance.has_source or self._job["is_shared"]
+        self._channel.send(
+            "Collected", may_vary=may_vary or self._job["stubbed"] or bool(self._collection_failures)
+        )
         if self._job["only_list"]:
             self._wait_for_the_end()
         self._was_inspected = self._finder.was_inspected
-        self._is_doubtful = self._link.is_doubtful or self._job["shares_modules"]
+        self._all_need_second_opinion = self._link.needs_second_opinion or self._job["shares_modules"]
         todo = []
         for number, file in enumerate([*map(_file_of, items), *self._unlisted]):
-            if doom := self._doomed.get("") or self._doomed.get(file):
-                self._channel.send("Ended", number=number, **doom)
+            if failure := self._collection_failures.get("") or self._collection_failures.get(file):
+                self._channel.send("Ended", number=number, **failure)
             elif number not in self._job["done"]:
                 todo.append(number)
         for number, following in zip(todo, [*todo[1:], None], strict=False):
@@ -278,7 +282,7 @@ class Plugin:
         link.is_collecting = False
         self._channel.send("Started", number=number)
         if self._job["is_shared"]:
-            self._learner_is_fit()  # The host passes this on, so it has then finished with the last test.
+            self._reset_learner()  # The host passes this on, so it has then finished with the last test.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
         if self._job["is_shared"]:
@@ -289,19 +293,19 @@ class Plugin:
             ended.pop("call", None)
         # An object that has been shown an expected value must not live to meet it in a later test.
         has_learnt = link.comparisons.has_shown_a_value and (
-            ended["outcome"] != "passed" or bool(link.unjudged or link.fault)
+            ended["outcome"] != "passed" or bool(link.unjudged or link.violation)
         )
-        is_fit = self._learner_is_fit()
-        ended["spent"] = ended.get("spent", False) or has_learnt or not is_fit
+        is_reusable = self._reset_learner()
+        ended["needs_restart"] = ended.get("needs_restart", False) or has_learnt or not is_reusable
         if not self._job["has_solution"] and _is_expected_to_fail(item):
-            ended = {"outcome": "skipped", "spent": ended["spent"]}
+            ended = {"outcome": "skipped", "needs_restart": ended["needs_restart"]}
         elif ended["outcome"] == "skipped" and self._may_skip_for_the_code(item):
             link.unsupported("skips itself for your code, when there is no solution to compare with")
         ended = self._verdict(ended)
         if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
             ended |= {"message": str(message)[:2000], "expected": None, "actual": None, "call": None}
         self._channel.send("Ended", number=number, gradescope=gradescope.describe(test), **ended)
-        if ended["spent"]:
+        if ended["needs_restart"]:
             self._wait_for_the_end()  # The host starts again with two new cells.
 
     def _with_partial_credit(self, ended: _Fields, item: pytest.Item, test: Any) -> _Fields:
@@ -309,24 +313,38 @@ class Plugin:
         if score is None or ended["outcome"] == "skipped":
             return ended
         ended = ended | {"score": max(min(score, gradescope.MAX_POINTS), -gradescope.MAX_POINTS)}
-        if score < (most := self._points(item)["points"]) and ended["outcome"] == "passed":
-            ended |= {"outcome": "failed", "message": f"The test gave {score:g} of its {most:g} points."}
+        if score < (points := self._points(item)["points"]) and ended["outcome"] == "passed":
+            ended |= {"outcome": "failed", "message": f"The test gave {score:g} of its {points:g} points."}
         return ended
 
     def _verdict(self, ended: _Fields) -> _Fields:
         """What the bridge has seen comes before what the test itself says."""
         link = self._link
-        if link.fault or (link.broken and not link.unjudged):
-            refused = {"message": link.broken or link.fault, "expected": None, "actual": None, "score": None}
-            return ended | refused | {"outcome": "failed", "is_final": bool(link.fault), "mistake": None}
+        if link.violation or (link.broken and not link.unjudged):
+            refused = {
+                "message": link.broken or link.violation,
+                "expected": None,
+                "actual": None,
+                "score": None,
+            }
+            return ended | refused | {"outcome": "failed", "is_final": bool(link.violation), "mistake": None}
         if link.unjudged:
-            return {"outcome": "unjudged", "message": link.unjudged, "spent": ended.get("spent", False)}
-        fell_short = ended["outcome"] == "failed" and (ended.get("fell_short") or link.has_fallen_short)
-        return ended | {"is_doubtful": self._is_doubtful or link.is_doubtful, "fell_short": fell_short}
+            return {
+                "outcome": "unjudged",
+                "message": link.unjudged,
+                "needs_restart": ended.get("needs_restart", False),
+            }
+        suspects_bridge = ended["outcome"] == "failed" and (
+            ended.get("suspects_bridge") or link.suspects_bridge
+        )
+        return ended | {
+            "needs_second_opinion": self._all_need_second_opinion or link.needs_second_opinion,
+            "suspects_bridge": suspects_bridge,
+        }
 
-    def _learner_is_fit(self) -> bool:
+    def _reset_learner(self) -> bool:
         try:
-            return Program.abandon_current() and self._link.ask("tidy") is True
+            return Program.abandon_current() and self._link.ask("end_test") is True
         except BaseException:  # As when the bridge is broken.
             return False
 
@@ -340,9 +358,9 @@ class Plugin:
         report = yield
         error, ended = call.excinfo.value if call.excinfo else None, self._ended
         if call.when == "setup":  # A fixture's value may serve later tests too.
-            self._is_doubtful |= self._link.is_doubtful
-            ended["spent"] = bool(self._link.unjudged)
-        is_empty = self._job["pretends"] and "NOTSET" in item.name  # It takes its parameters from the code.
+            self._all_need_second_opinion |= self._link.needs_second_opinion
+            ended["needs_restart"] = bool(self._link.unjudged)
+        is_empty = self._job["stubbed"] and "NOTSET" in item.name  # It takes its parameters from the code.
         has_failed = report.failed or (report.skipped and (is_empty or self._is_skip_for_the_code()))
         if has_failed and ended["outcome"] != "failed":
             ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
@@ -372,10 +390,10 @@ class Plugin:
             local and local.tb_frame.f_code.co_name == "<module>"
         )
         theirs = failures.learners_error(error)
-        is_theirs = theirs or local or missing or import_failed or link.fault or link.broken
+        is_theirs = theirs or local or missing or import_failed or link.violation or link.broken
         found["import_failed"] = import_failed and (preparing or self._finder.import_failed)
-        found["fell_short"] = link.is_about_a_proxy(error)
-        found["in_doubt"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
+        found["suspects_bridge"] = link.is_about_a_proxy(error)
+        found["suspects_exercise"] = not is_theirs and (preparing or isinstance(error, OSError | ImportError))
         if with_traceback and theirs and not link.broken:
             with contextlib.suppress(Exception):
                 link.ask("report", theirs)  # The learner's cell prints its own traceback.

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 
 from ...original_builtins import BUILTINS
 from . import commands
-from .dynamic_code import decides
+from .dynamic_code import gives_verdict
 from .link import TestLink
 from .programs import Program
 
@@ -30,22 +30,22 @@ _KILLED = -9
 class _Pipe(io.RawIOBase):
     """One of the program's streams. Reading lets the program go on until there is something to read."""
 
-    def __init__(self, go_on: Callable[[], bool] | None = None) -> None:
+    def __init__(self, resume: Callable[[], bool] | None = None) -> None:
         self.data = bytearray()
-        self._go_on = go_on
+        self._resume = resume
 
     def readable(self) -> bool:
-        return bool(self._go_on)
+        return bool(self._resume)
 
     def writable(self) -> bool:
-        return not self._go_on
+        return not self._resume
 
     def write(self, data: Any, /) -> int:
         self.data += data
         return len(data)
 
     def readinto(self, buffer: Any, /) -> int:
-        while not self.data and self._go_on and self._go_on():
+        while not self.data and self._resume and self._resume():
             pass
         size = min(len(buffer), len(self.data))
         buffer[:size], self.data[:size] = self.data[:size], b""
@@ -98,7 +98,7 @@ class Popen:
         if command.output_file:
             stdout = FileIO(os.path.join(folder, command.output_file), "w")
         self._targets = {"stdout": stdout, "stderr": stderr}
-        self._pipes = {name: _Pipe(self._go_on) for name in self._targets}
+        self._pipes = {name: _Pipe(self._resume) for name in self._targets}
         self.stdin = self._wrap(io.BufferedWriter(self._input), options) if self._is_interactive else None
         self.stdout, self.stderr = (
             self._wrap(io.BufferedReader(self._pipes[name]), options) if target == subprocess.PIPE else None
@@ -108,7 +108,7 @@ class Popen:
     def _can_run(self, command: commands.PythonCommand, folder: str) -> bool:
         """The learner's cell has none of the tests' own scripts, and must not give a verdict."""
         if command.kind == "code":
-            return not decides(ast.parse(command.target))
+            return not gives_verdict(ast.parse(command.target))
         if command.kind == "module":
             return command.target in self.modules
         path = os.path.join(folder, command.target)
@@ -120,7 +120,7 @@ class Popen:
             return stream
         return io.TextIOWrapper(stream, options.get("encoding") or "utf-8", options.get("errors"))
 
-    def _go_on(self) -> bool:
+    def _resume(self) -> bool:
         """Let the program run until it next needs input. False if it has ended, or must wait for more."""
         if self.returncode is not None:
             return False
@@ -129,7 +129,7 @@ class Popen:
             self.stdin.flush()
         if not self._program:
             whole = None if is_open else bytes(self._input.data)
-            self.link.files.hand_over((whole or b"").decode(errors="replace").splitlines()[:100])
+            self.link.files.share_named((whole or b"").decode(errors="replace").splitlines()[:100])
             self._program = Program(self.link, self._request | {"stdin": whole})
         elif self._program.was_abandoned:
             raise self.link.unsupported("runs two programs at the same time")
@@ -155,7 +155,7 @@ class Popen:
         output.clear()
 
     def poll(self) -> int | None:
-        while self._go_on():
+        while self._resume():
             pass
         return self.returncode
 

@@ -26,8 +26,8 @@ class Program:
         self._link = link
         Program.abandon_current()
         link.used = True
-        link.files.hand_over(request["args"])
-        self._go_on("run", (tuple(request.items()),))
+        link.files.share_named(request["args"])
+        self._resume("run", (tuple(request.items()),))
         Program.current = self
 
     @classmethod
@@ -36,15 +36,15 @@ class Program:
         program = cls.current
         if program and program.exit_code is None and not program._link.broken:
             program.was_abandoned = True
-            program._go_on("raise", (SystemExit(),))
+            program._resume("raise", (SystemExit(),))
         return not program or program.exit_code is not None
 
     def type(self, text: str) -> None:
         """Give it input. Empty text ends the input."""
-        self._link.files.hand_over(text.splitlines())
-        self._go_on("return", (text,))
+        self._link.files.share_named(text.splitlines())
+        self._resume("return", (text,))
 
-    def _go_on(self, verb: str, values: tuple[object, ...]) -> None:
+    def _resume(self, verb: str, values: tuple[object, ...]) -> None:
         link = self._link
         link.printed = self.output
         try:
@@ -58,7 +58,7 @@ class Program:
             case "return", [(code, crashed, seconds)] if [*map(type, answer[0])] == [int, bool, float]:
                 self.exit_code, self.crashed, self.seconds = code, crashed, seconds
             case _:
-                link.break_down("The program ended in a way that its test could not follow.")
+                link.abort("The program ended in a way that its test could not follow.")
 
 
 class ProgramSession:
@@ -109,4 +109,4 @@ class ProgramSession:
         self._unread += printed
         self.transcript += printed
         if self._program.crashed:
-            self._link.refuse("Your program stopped with a traceback.")
+            self._link.fail_test("Your program stopped with a traceback.")

@@ -46,18 +46,18 @@ class Provenance:
     def add_own_text(self, text: str) -> None:
         self._own[id(text)] = text
 
-    def hear_value(self, text: str) -> None:
+    def record_value(self, text: str) -> None:
         if not _PROBED.fullmatch(text):
             self._values.append(text)
 
-    def hear_bytes(self, data: bytes) -> None:
+    def record_bytes(self, data: bytes) -> None:
         self._bytes.append(data)
 
-    def hear_output(self, stream: str, text: str) -> None:
+    def record_output(self, stream: str, text: str) -> None:
         """Note what the learner's code printed, or wrote to a file."""
         self._output.setdefault(stream, []).append(text)
 
-    def hear_source(self, text: str) -> None:
+    def record_source(self, text: str) -> None:
         if text not in self._sources:
             self._sources.append(text)
 
@@ -85,15 +85,15 @@ class Provenance:
 
     def origin_of(self, code: str) -> Origin:
         """Who wrote this Python source. The test may have cut, joined or changed what it was given."""
-        squeezed, heard = _squeezed(code), self._joined(self._sources) + self._said()
-        if self.is_constant(code) or not heard:
+        squeezed, received = _squeezed(code), self._joined(self._sources) + self._received()
+        if self.is_constant(code) or not received:
             return "test"
-        if squeezed in heard:
+        if squeezed in received:
             return "learner"
         if squeezed in self._own_texts or any(squeezed in text for text in self._file_texts(squeezed)):
             return "test"
         # With signs taken out, a word cannot be smuggled in pieces past a test that removes commas.
-        letters = _NOT_WORDS.sub("", heard).casefold()
+        letters = _NOT_WORDS.sub("", received).casefold()
         words = _WORD.findall(code)
         is_own = all(word in self._own_words and word.casefold() not in letters for word in words)
         return "test" if is_own else "unknown"
@@ -112,14 +112,14 @@ class Provenance:
         """
         parts = _squeezed(path).casefold().split("/")
         last = parts[-1] or parts[-2] + "/"
-        if ("." in last or not parts[-1]) and last in self._said().casefold():
+        if ("." in last or not parts[-1]) and last in self._received().casefold():
             return True
         stems = {part.partition(".")[0] for part in parts} | {*parts}
         recent = (value for value in self._values[self._test_start :] if len(value) < _MAX_NAME)
-        said = {_squeezed(value).casefold().rstrip("/").rpartition("/")[2] for value in recent}
-        return any(map(_WORD.search, stems & said))
+        names = {_squeezed(value).casefold().rstrip("/").rpartition("/")[2] for value in recent}
+        return any(map(_WORD.search, stems & names))
 
-    def _said(self) -> str:
+    def _received(self) -> str:
         """All values and output, without white space."""
         while self._bytes:  # numpy's text arrives as UTF-32.
             data = self._bytes.pop()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...bridge.proxies import OPERATORS, About, Mirror
+from ...bridge.proxies import OPERATORS, ClassInfo, ProxyClass
 from ...original_builtins import BUILTINS
 
 if TYPE_CHECKING:
@@ -26,14 +26,14 @@ class _Inherited:
 
 
 def make(link: TestLink, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type:
-    if not all(type(base) is Mirror or link.locate(base) for base in bases) or any(
+    if not all(type(base) is ProxyClass or link.locate(base) for base in bases) or any(
         base.__module__.startswith("unittest") for base in bases
     ):
         raise link.unsupported("builds a class on both one of yours and one of its own")
     cell = namespace.pop("__classcell__", None)
     members = tuple((key, *_taken_apart(value)) for key, value in namespace.items() if "dictcell" not in key)
     made = link.ask("subclass", name, bases, members)
-    if type(made) is not Mirror:
+    if type(made) is not ProxyClass:
         raise link.unsupported("subclasses this class of yours")
     if cell is not None:
         cell.cell_contents = made
@@ -42,7 +42,7 @@ def make(link: TestLink, name: str, bases: tuple[type, ...], namespace: dict[str
         owned = type.__getattribute__(made, "__dict__")
         inherited = {one: _Inherited(made, one) for one in names if one not in OPERATORS or one in owned}
         parents = type.__getattribute__(made, "__bases__")
-        between = Mirror(name, parents, {**inherited, "_peer_": link, "_about_": About()})
+        between = ProxyClass(name, parents, {**inherited, "_peer_": link, "_info_": ClassInfo()})
         type.__setattr__(made, "__bases__", (between,))
     return made
 

@@ -20,11 +20,11 @@ _ABSENT = object()
 _MAX_EVENTS = 200  # Warnings and log records between two messages.
 
 
-class Surroundings:
+class ProcessState:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._usual: dict[tuple[Location, str], Any] = {}
         self._patches: dict[tuple[Location, str], Any] = {}
-        self._is_apart = False
+        self._is_subprocess = False
         self._slept = 0.0
         self._events: list[tuple[Any, ...]] = []
         sources = [data for name, data in files.items() if name.endswith(".py")]
@@ -46,16 +46,16 @@ class Surroundings:
         logger.callHandlers = call_handlers
 
     def note(self, *event: Any) -> None:
-        if len(self._events) < _MAX_EVENTS and not self._is_apart:
+        if len(self._events) < _MAX_EVENTS and not self._is_subprocess:
             self._events.append(event)
 
-    def take_as_usual(self) -> None:
+    def set_baseline(self) -> None:
         self._state = _state()
 
     def take_events(self) -> tuple[Any, ...] | None:
         """What the test should hear of. It cannot follow the learner's own changes to the process."""
         if self._state != _state():
-            self.note("doubt")
+            self.note("second_opinion")
         events, self._events = self._events, []
         if (slept := sleeps.skipped_seconds()) > self._slept:
             events.append(("slept", slept - self._slept))
@@ -91,7 +91,7 @@ class Surroundings:
                 key = owner, name
                 self._usual.setdefault(key, vars(self.find(*owner)).get(name, _ABSENT))
                 self._patches[key] = replacement[0] if replacement else self._usual[key]
-                if not self._is_apart:
+                if not self._is_subprocess:
                     self._set(key, self._patches[key])
 
     def _set(self, key: tuple[Location, str], value: Any) -> None:
@@ -109,13 +109,13 @@ class Surroundings:
         for key, usual in self._usual.items():
             self._set(key, usual)
         before = getcwd(), tuple(environ.items())
-        self._is_apart = True
+        self._is_subprocess = True
         try:
             self.change("folder", folder)
             self.change("environ", before[1] if variables is None else variables)
             yield
         finally:
-            self._is_apart = False
+            self._is_subprocess = False
             self.change("folder", before[0])
             self.change("environ", before[1])
             for key, value in self._patches.items():

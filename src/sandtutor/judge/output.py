@@ -18,7 +18,7 @@ _COMPARED, _ALIKE = 80, 0.75
 _PROMPT_ENDS = (":", "?", ">", "\uff1a", "\uff1f")
 
 
-class Way(enum.IntEnum):
+class PromptMode(enum.IntEnum):
     """A way to turn a program's output and its calls of `input()` into one text. The barest comes first."""
 
     WITHOUT_PRINTED_PROMPTS = enum.auto()
@@ -28,7 +28,7 @@ class Way(enum.IntEnum):
     AS_ON_SCREEN = enum.auto()  # Expected text may have been copied from a terminal, typing and all.
 
 
-UNPROMPTED = (Way.WITHOUT_PROMPTS, Way.WITHOUT_PRINTED_PROMPTS)
+UNPROMPTED = (PromptMode.WITHOUT_PROMPTS, PromptMode.WITHOUT_PRINTED_PROMPTS)
 
 
 class _Turn(NamedTuple):
@@ -40,7 +40,7 @@ class _Turn(NamedTuple):
     asks: bool = False
 
 
-class Printed:
+class CaseOutput:
     """A case's standard output. What came before the call, as its module was imported, is not compared."""
 
     def __init__(self, stdout: str, stdin: str = "") -> None:
@@ -56,15 +56,17 @@ class Printed:
         prompts = (turn.prompt or turn.text.rpartition("\n")[2] for turn in self._turns[:-1])
         return all(not prompt.strip() or prompt.rstrip().endswith(_PROMPT_ENDS) for prompt in prompts)
 
-    def reading(self, way: Way, *, gap: str = "", only: Container[str] | None = None) -> str:
+    def reading(self, mode: PromptMode, *, gap: str = "", only: Container[str] | None = None) -> str:
         """The output as one text. `gap` takes the place of a prompt that is left out, or is not in `only`."""
         parts = []
         for turn in self._turns:
-            parts.append(_without_printed_prompt(turn) if way is Way.WITHOUT_PRINTED_PROMPTS else turn.text)
-            if way in UNPROMPTED or not turn.prompt or (only is not None and turn.prompt not in only):
+            parts.append(
+                _without_printed_prompt(turn) if mode is PromptMode.WITHOUT_PRINTED_PROMPTS else turn.text
+            )
+            if mode in UNPROMPTED or not turn.prompt or (only is not None and turn.prompt not in only):
                 parts.append(gap * turn.asks)
             else:
-                after = {Way.WITH_PROMPT_LINES: "\n", Way.AS_ON_SCREEN: turn.echo}.get(way, "")
+                after = {PromptMode.WITH_PROMPT_LINES: "\n", PromptMode.AS_ON_SCREEN: turn.echo}.get(mode, "")
                 parts.append(turn.prompt + after)
         return "".join(parts)
 

@@ -27,16 +27,16 @@ _UNCOUNTED = "The tests of this file could not be listed with your code, so thei
 def judge_test_files(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
     """Run the visible or the hidden test files, and give a test for each test that the exercise counts."""
     run = SuiteRun(context, hidden=hidden)
-    return _as_the_exercise_counts(context, run.judge(), run, hidden)
+    return _with_reference(context, run.judge(), run, hidden)
 
 
 def fail_test_files(context: CheckContext, why: str, *, hidden: bool) -> list[TestOutcome]:
     """The same for code that cannot be run."""
     run = SuiteRun(context, hidden=hidden)
-    return _as_the_exercise_counts(context, [test.failed(why) for test in run.counted_tests()], run, hidden)
+    return _with_reference(context, [test.failed(why) for test in run.counted_tests()], run, hidden)
 
 
-def _as_the_exercise_counts(
+def _with_reference(
     context: CheckContext, tests: list[TestOutcome], run: SuiteRun, hidden: bool
 ) -> list[TestOutcome]:
     files = (context.exercise.hidden if hidden else context.exercise.visible).files
@@ -44,11 +44,11 @@ def _as_the_exercise_counts(
     has_skips = any(test.state == "skipped" for test in tests)
     if not (run.list_may_vary or has_skips or (may_skip and context.exercise.solution)):
         return tests
-    reference = context.remember(("reference", hidden), lambda: _reference(context, hidden, runs=may_skip))
+    reference = context.cached(("reference", hidden), lambda: _reference(context, hidden, runs=may_skip))
     return _aligned(tests, reference, is_complete=bool(context.exercise.solution))
 
 
-def leave_unlisted_files_open(tests: list[TestOutcome]) -> list[TestOutcome]:
+def unjudge_unlisted_files(tests: list[TestOutcome]) -> list[TestOutcome]:
     """A file whose tests nobody could list counts as one test, which would make a false share."""
     if not any(test.earned for test in tests):
         return tests
@@ -58,7 +58,7 @@ def leave_unlisted_files_open(tests: list[TestOutcome]) -> list[TestOutcome]:
 def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
     solution = context.exercise.solution
     with contextlib.suppress(NotRunError, UsageError):
-        run = SuiteRun(context.with_files(solution), hidden=hidden, pretends=not solution)
+        run = SuiteRun(context.with_files(solution), hidden=hidden, stubbed=not solution)
         tests = run.judge(() if runs else range(MAX_TESTS))
         return [
             replace(test, outcome=None, failure=None) for test in (tests if runs else run.counted_tests())
@@ -70,31 +70,31 @@ def _aligned(
     tests: list[TestOutcome], reference: list[TestOutcome], *, is_complete: bool
 ) -> list[TestOutcome]:
     """If the reference `is_complete`, a test that it lacks or skips counts for nobody."""
-    ours, usual = _by_function(tests), _by_function(reference)
+    ours, expected = _by_function(tests), _by_function(reference)
     known = {_file_of(test) for test in reference if not _is_whole_file(test)}
     unloaded = {_file_of(test): test for test in tests if _is_whole_file(test)}
     aligned: list[TestOutcome] = []
     for function, group in ours.items():
-        if function in usual:
-            aligned += _aligned_group(group, usual[function], is_complete=is_complete)
+        if function in expected:
+            aligned += _aligned_group(group, expected[function], is_complete=is_complete)
         elif _file_of(group[0]) not in known:
             aligned += group
         elif not _is_whole_file(group[0]):
             aligned += map(_left_out if is_complete else _counted, group)
-    for function, group in usual.items():
+    for function, group in expected.items():
         is_listed = _is_whole_file(group[0]) and any(_file_of(test) == function for test in tests)
         for test in () if function in ours or is_listed else group:
             if test.state != "skipped":
-                aligned.append(_absent(test, unloaded.get(_file_of(test))))
+                aligned.append(_missing_test(test, unloaded.get(_file_of(test))))
     return sorted(aligned, key=lambda test: test.number)
 
 
 def _aligned_group(
-    ours: list[TestOutcome], usual: list[TestOutcome], *, is_complete: bool
+    ours: list[TestOutcome], expected: list[TestOutcome], *, is_complete: bool
 ) -> Iterator[TestOutcome]:
     """For the tests that one function makes, with its parameters."""
-    if len(ours) == len(usual):
-        for test, other in zip(ours, usual, strict=True):
+    if len(ours) == len(expected):
+        for test, other in zip(ours, expected, strict=True):
             has_run = test.state in ("passed", "unjudged") or (test.outcome and not test.import_failed)
             if other.state == "skipped":
                 yield test if has_run and not is_complete else _left_out(test)
@@ -103,7 +103,7 @@ def _aligned_group(
             else:
                 yield _counted(test)
         return
-    counted = [test for test in usual if test.state != "skipped"]
+    counted = [test for test in expected if test.state != "skipped"]
     if len(ours) >= len(counted):
         points = sum(test.points for test in counted) / len(ours)
         yield from (replace(_counted(test), points=points) if counted else _left_out(test) for test in ours)
@@ -112,27 +112,27 @@ def _aligned_group(
     others = [test for test in counted if test.name not in names][: len(counted) - len(ours)]
     has_run = any(test.state in ("passed", "unjudged") for test in ours)
     yield from map(_counted, ours)
-    yield from (_absent(test).unjudged(_FEWER) if has_run else _absent(test) for test in others)
+    yield from (_missing_test(test).unjudged(_FEWER) if has_run else _missing_test(test) for test in others)
 
 
 def _counted(test: TestOutcome) -> TestOutcome:
     if test.state != "skipped":
         return test
-    return replace(test, is_disputable=True).failed(f"{_SKIPPED} {test.skip_reason}".rstrip())
+    return replace(test, needs_second_opinion=True).failed(f"{_SKIPPED} {test.skip_reason}".rstrip())
 
 
 def _left_out(test: TestOutcome) -> TestOutcome:
-    return replace(test, state="skipped", failure=None, score=None, reason="", is_disputable=False)
+    return replace(test, state="skipped", failure=None, score=None, reason="", needs_second_opinion=False)
 
 
-def _absent(test: TestOutcome, whole_file: TestOutcome | None = None) -> TestOutcome:
+def _missing_test(test: TestOutcome, whole_file: TestOutcome | None = None) -> TestOutcome:
     """The test for a test of the reference that the submission did not get. It has a number of its own."""
     about = {name: getattr(test, name) for name in ("name", "function", "points", "weighting", "gradescope")}
     about["number"] = MAX_TESTS + test.number
     if whole_file:
         failure = whole_file.failure and replace(whole_file.failure, name=test.name)
         return replace(whole_file, failure=failure, seconds=0, **about)
-    return TestOutcome(hidden=test.hidden, is_disputable=True, **about).failed(_NOT_MADE)
+    return TestOutcome(hidden=test.hidden, needs_second_opinion=True, **about).failed(_NOT_MADE)
 
 
 def _by_function(tests: Iterable[TestOutcome]) -> dict[str, list[TestOutcome]]:

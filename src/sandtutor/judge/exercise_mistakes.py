@@ -17,24 +17,26 @@ from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.suites import SuiteRun, hidden_mistake_error, mistake_error
 
 # Empty files make most tests fail, but not in these ways.
-_NOT_FOR_WANT_OF_CODE = ("ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
+_NOT_CAUSED_BY_EMPTY_FILES = ("ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
 _MAY_BE_THE_TESTS = "A test stopped on an error in its own code, so it is not judged. Tell your teacher."
 
 
-def rule_out_the_exercise(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
+def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
     """Raises ExerciseError if a failure would befall any submission. One that may is left unjudged."""
     if mistaken := [test for test in tests if test.failure and test.mistake]:
         _check_mistakes(context, mistaken)
         if not context.exercise.solution:
             tests = [test.unjudged(_MAY_BE_THE_TESTS) if test in mistaken else test for test in tests]
-    doubtful = [test for test in tests if test.failure and not test.mistake and _is_in_doubt(context, test)]
-    if doubtful and context.exercise.prelude:
-        _check_prelude(context, doubtful[0])
-    doubtful = [test for test in doubtful if not (test.outcome and test.outcome.limit)]
+    suspects = [
+        test for test in tests if test.failure and not test.mistake and _may_be_the_exercises(context, test)
+    ]
+    if suspects and context.exercise.prelude:
+        _check_prelude(context, suspects[0])
+    suspects = [test for test in suspects if not (test.outcome and test.outcome.limit)]
     if not context.exercise.solution:
-        doubtful = [test for test in doubtful if _needs_no_code(context, test)]
-    if doubtful:
-        _check_with_other_code(context, doubtful)
+        suspects = [test for test in suspects if _is_testable_on_empty_files(context, test)]
+    if suspects:
+        _check_with_other_code(context, suspects)
     return tests
 
 
@@ -45,25 +47,25 @@ def _check_mistakes(context: CheckContext, mistaken: list[TestOutcome]) -> None:
     for hidden in sorted({test.hidden for test in mistaken}):
         names = {test.name for test in mistaken if test.hidden == hidden}
         with contextlib.suppress(NotRunError):
-            for test in SuiteRun(other, hidden=hidden, pretends=not solution).judge():
+            for test in SuiteRun(other, hidden=hidden, stubbed=not solution).judge():
                 mistake = test.mistake
                 if mistake and test.name in names and not mistake.after_a_call:
                     raise mistake_error(context, mistake, in_hidden_test=hidden)
 
 
-def _check_with_other_code(context: CheckContext, doubtful: list[TestOutcome]) -> None:
-    ours = {_key(test) for test in doubtful}
-    other = context.with_files(context.exercise.solution or _only_imports(context, doubtful))
+def _check_with_other_code(context: CheckContext, suspects: list[TestOutcome]) -> None:
+    ours = {_key(test) for test in suspects}
+    other = context.with_files(context.exercise.solution or _only_imports(context, suspects))
     with contextlib.suppress(NotRunError):
-        for test in _again(other, doubtful):
+        for test in _rerun(other, suspects):
             if _key(test) in ours:
-                raise _mistake(context, test)
+                raise _exercise_error(context, test)
 
 
-def _is_in_doubt(context: CheckContext, test: TestOutcome) -> bool:
+def _may_be_the_exercises(context: CheckContext, test: TestOutcome) -> bool:
     outcome = test.outcome
-    if test.in_doubt or not outcome or not outcome.result.error:
-        return test.in_doubt
+    if test.suspects_exercise or not outcome or not outcome.result.error:
+        return test.suspects_exercise
     return not outcome.frames or (test.import_failed and bool(_frame_in_provided(context, test)))
 
 
@@ -78,22 +80,22 @@ def _only_imports(context: CheckContext, tests: list[TestOutcome]) -> dict[str, 
     return {context.exercise.files[0]: "".join(f"import {module_name(file)}\n" for file in sorted(files))}
 
 
-def _needs_no_code(context: CheckContext, test: TestOutcome) -> bool:
+def _is_testable_on_empty_files(context: CheckContext, test: TestOutcome) -> bool:
     kind, _, message = _error(test).partition(": ")
     is_foreign_name = kind == "ImportError" and not any(
         f"'{module_name(file)}'" in message for file in context.exercise.files
     )
-    return (kind in _NOT_FOR_WANT_OF_CODE and not test.in_doubt) or is_foreign_name
+    return (kind in _NOT_CAUSED_BY_EMPTY_FILES and not test.suspects_exercise) or is_foreign_name
 
 
-def _again(context: CheckContext, tests: list[TestOutcome]) -> Iterator[TestOutcome]:
+def _rerun(context: CheckContext, tests: list[TestOutcome]) -> Iterator[TestOutcome]:
     yield from judge_cases(context, [test.case for test in tests if test.case])
     for hidden in sorted({test.hidden for test in tests if not test.case}):
-        yield from second_opinion.settle(context, SuiteRun(context, hidden=hidden).judge(), hidden=hidden)
+        yield from second_opinion.reconsider(context, SuiteRun(context, hidden=hidden).judge(), hidden=hidden)
 
 
 def _error(test: TestOutcome) -> str:
-    if not test.in_doubt and test.outcome and (error := test.outcome.result.error):
+    if not test.suspects_exercise and test.outcome and (error := test.outcome.result.error):
         return f"{error.type}: {error.message}"
     return (test.failure and test.failure.message) or ""
 
@@ -102,7 +104,7 @@ def _key(test: TestOutcome) -> tuple[object, ...]:
     return bool(test.case), test.hidden, test.number, test.state, _error(test)
 
 
-def _mistake(context: CheckContext, test: TestOutcome) -> ExerciseError:
+def _exercise_error(context: CheckContext, test: TestOutcome) -> ExerciseError:
     exercise = context.exercise
     where = (
         f"{exercise.origin}, case {test.number}" if test.case else f"{exercise.name}: the test {test.name}"
