@@ -20,7 +20,7 @@ from sandtutor.service.cluster.protocol import BEAT_SECONDS, TASK
 
 log = logging.getLogger("sandtutor.worker")
 
-_Body = tuple[tuple[str, str, str, bool], dict[str, None], dict[str, None]]
+_Body = tuple[tuple[str, str, str, str], dict[str, None], dict[str, None]]
 
 
 class _Headers(msgspec.Struct):
