@@ -103,7 +103,7 @@ def report(table: Table, title: str, outcomes: list[str], seconds: list[float]) 
 
 def draft(runner: Runner, model: Model, topic: str, *, read: bool) -> tuple[str, float]:
     setbacks, began = [], time.perf_counter()
-    made = generate(runner, model, topic, "answer", attempts=1, on_setback=setbacks.append)
+    made = generate(runner, model, topic, "answer", attempts=1, on_failure=setbacks.append)
     if read:
         print(
             f"\n== {topic}\n" + ("\n".join(made.files.values()) if made else setbacks[0].message), flush=True

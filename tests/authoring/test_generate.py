@@ -16,7 +16,7 @@ def attempt(runner, *replies, attempts=1):
     setbacks = []
     with serving(*replies) as server:
         made = generate(
-            runner, Model("tiny", server.url), "lists", "lists", attempts=attempts, on_setback=setbacks.append
+            runner, Model("tiny", server.url), "lists", "lists", attempts=attempts, on_failure=setbacks.append
         )
     return made, setbacks, server
 

@@ -6,7 +6,7 @@ import time
 
 import click
 
-from sandtutor.cli import screens
+from sandtutor.cli import display
 from sandtutor.errors import UsageError
 from sandtutor.service import Reviewer
 from sandtutor.service.local import LocalReviewer
@@ -24,7 +24,7 @@ def sender(url: str, patience: float, *, says_why: bool = False) -> Reviewer:
         nonlocal next_time
         if says_why and time.monotonic() > next_time:
             next_time = time.monotonic() + _QUIET_SECONDS
-            click.echo("\r" + screens.paragraph(f"Waiting up to {patience:g} s. {why}", first="! "), err=True)
+            click.echo("\r" + display.paragraph(f"Waiting up to {patience:g} s. {why}", first="! "), err=True)
 
     return ClusterReviewer(url, patience, say)
 
@@ -37,9 +37,9 @@ def work(url: str, local: LocalReviewer) -> None:
         layers = ", ".join(worker.notice.isolation.layers)
         ready = f"Working for Redis at {place}, on {local.cores} core{'s' * (local.cores != 1)}."
         about = f"Sandbox: {worker.notice.isolation.backend} ({layers}). Ctrl-C stops it."
-        click.echo(f"{screens.verdict(ready, good=True)}\n{screens.paragraph(about)}\n")
+        click.echo(f"{display.verdict(ready, good=True)}\n{display.paragraph(about)}\n")
 
-    screens.start_log()
+    display.start_log()
     with local:
         worker = Worker(url, local)
         for number in (signal.SIGINT, signal.SIGTERM):

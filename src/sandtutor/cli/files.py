@@ -1,4 +1,4 @@
-"""The files named on the command line: typed input to read, and a folder to write to."""
+"""Reads the file of `run --stdin`, and saves the program's files for `run --out`."""
 
 import itertools
 import os
@@ -18,6 +18,7 @@ _NOT_ON_WINDOWS = re.compile(r'[*?"<>|]|[. ]\Z|~\d')
 
 
 def read_input(path: Path) -> str:
+    """Read the program's input from a file, or from our own stdin if the path is `-`."""
     try:
         with open(0 if str(path) == "-" else path, "rb") as file:
             data = file.read(MAX_STDIN_BYTES + 1)
@@ -28,8 +29,8 @@ def read_input(path: Path) -> str:
     return text.from_utf8(data, f"--stdin {path}")
 
 
-def check_folder(folder: Path) -> None:
-    """Before the run, so that its files are not lost to a mistyped path."""
+def make_folder(folder: Path) -> None:
+    """Create the folder before the run, so that a bad path does not lose the program's files."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -37,20 +38,23 @@ def check_folder(folder: Path) -> None:
 
 
 def save(files: Iterable[OutputFile], folder: Path) -> dict[str, str]:
-    """Says what became of each file. The program chose the names, so nothing is ever replaced."""
-    fates = {}
+    """Save the program's files in `folder`, and return a phrase for each that says what happened to it.
+
+    The program chose the names, so unsafe ones are refused and no existing file is replaced.
+    """
+    outcomes = {}
     for file in files:
         data, parts = file.data, file.name.split("/")
         if data is None:
             continue
         if any(map(_is_unsafe, parts)):
-            fates[file.name] = "not saved, because of its name"
+            outcomes[file.name] = "not saved, because of its name"
             continue
         try:
-            fates[file.name] = f"saved as {_write_new(folder, parts, data)}"
+            outcomes[file.name] = f"saved as {_write_new(folder, parts, data)}"
         except OSError as error:
-            fates[file.name] = f"not saved: {error.strerror}"
-    return fates
+            outcomes[file.name] = f"not saved: {error.strerror}"
+    return outcomes
 
 
 def _is_unsafe(part: str) -> bool:
@@ -60,6 +64,7 @@ def _is_unsafe(part: str) -> bool:
 
 
 def _write_new(folder: Path, parts: list[str], data: bytes) -> Path:
+    """Write the file without following links. If its name is taken, add a number."""
     for part in parts[:-1]:
         folder = folder / part
         if os.path.lexists(folder) and is_link(folder.lstat()):

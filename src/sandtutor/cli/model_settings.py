@@ -1,4 +1,4 @@
-"""The flags that bring a model in. Without --model, none of its code is even imported."""
+"""The options for a language model. Without --model, the code that talks to one is not imported."""
 
 import os
 from collections.abc import Sequence
@@ -11,35 +11,34 @@ from sandtutor.errors import UsageError
 from sandtutor.tutor.model import OLLAMA, SECONDS, Model
 
 _NAMES = ("model", "model_url", "model_seconds", "allow_remote_models", "show_prompt")
-_OPTIONS = (
-    settings.setting("model", metavar="NAME", help="Let this local language model join in."),
-    settings.setting("model_url", metavar="URL", default=OLLAMA, help="Its server.  [Ollama's]"),
+options = settings.combine(
+    settings.setting("model", metavar="NAME", help="Use this local language model."),
+    settings.setting("model_url", metavar="URL", default=OLLAMA, help="The model's server.  [Ollama's]"),
     settings.setting(
-        "model_seconds", type=float, metavar="N", default=SECONDS, help=f"The wait for a reply.  [{SECONDS}]"
+        "model_seconds", type=float, metavar="N", default=SECONDS, help=f"Timeout for a reply.  [{SECONDS}]"
     ),
     click.option(
         "--allow-remote-models/--no-remote-models",
         envvar="SANDTUTOR_ALLOW_REMOTE_MODELS",
-        help="Let prompts leave this machine.  [no]",
+        help="Allow a model on another machine, which then sees the code.  [no]",
     ),
-    settings.setting("show_prompt", is_flag=True, help="Print all that the model is sent."),
+    settings.setting("show_prompt", is_flag=True, help="Print everything that is sent to the model."),
 )
 ask_option = click.option(
     "--ask",
     multiple=True,
     metavar="[QUESTION]",
-    help="Put this question to the model. With none, talk with it at the keyboard.",
+    help="Ask the model this question. Without a question, start a conversation.",
 )
 
 
-def options(function: settings.Function) -> settings.Function:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+def pop_model(
+    values: dict[str, Any], questions: Sequence[str] = (), *, as_json: bool = False
+) -> Model | None:
+    """Remove the model's settings from `values`, and return the Model that they name, if any.
 
-
-def take(values: dict[str, Any], questions: Sequence[str] = (), *, as_json: bool = False) -> Model | None:
-    """Removes the model's settings from `values`, which leaves the policy's."""
+    What is left in `values` are the policy's settings. It also validates the `questions` of --ask.
+    """
     name, url, seconds, allow_remote, shows_prompt = (values.pop(name) for name in _NAMES)
     if not name:
         if questions or shows_prompt:
@@ -57,13 +56,17 @@ def take(values: dict[str, Any], questions: Sequence[str] = (), *, as_json: bool
 
 
 def _show_prompt(url: str, body: dict[str, Any]) -> None:
-    from sandtutor.cli.talking import show_prompt
+    from sandtutor.cli.model_chat import show_prompt
 
     show_prompt(url, body)
 
 
-class Asking(settings.ConfigurableCommand):
-    """A bare --ask may stand anywhere, so what follows is a question only if it cannot be anything else."""
+class AskCommand(settings.ConfigurableCommand):
+    """A command with `--ask [QUESTION]`, whose value is optional.
+
+    A bare --ask may come before a file or an exercise's name, so the next word counts as the question only if
+    it cannot be anything else. A bare --ask gives the empty string.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)

@@ -14,7 +14,7 @@ import click
 
 from sandtutor import server, storage
 from sandtutor.cli import clusters
-from sandtutor.cli.screens import paragraph, start_log, styled, verdict
+from sandtutor.cli.display import paragraph, start_log, styled, verdict
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.execution.executor import MAX_QUEUE
 from sandtutor.exercises import course

@@ -1,36 +1,41 @@
-"""`setup`: builds what a back end needs, and tries it."""
+"""`sandtutor setup`: build what a back end needs, and run a test program in it."""
 
 from pathlib import Path
 
 import click
 
-from sandtutor.cli.screens import paragraph, verdict
+from sandtutor.cli import settings
+from sandtutor.cli.display import paragraph, verdict
 from sandtutor.errors import SandboxError
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName, check_system
 
 _science_option = click.option(
-    "--science/--no-science",
-    default=True,
-    help="Whether programs get numpy, pandas and matplotlib.  [they do]",
+    "--science/--no-science", default=True, help="Include numpy, pandas and matplotlib.  [yes]"
 )
 _package_option = click.option(
-    "--package", "packages", multiple=True, metavar="NAME", help="Let programs import this package too."
+    "--package", "packages", multiple=True, metavar="NAME", help="Also include this package. Repeatable."
 )
 
 
 @click.group()
 def setup() -> None:
-    """Build a back end, or build it again: wasm, container or microvm. native needs nothing."""
+    """Build or rebuild a sandbox back end: wasm, container or microvm.
+
+    The native back end needs no build.
+    """
 
 
 @setup.command()
 def wasm() -> None:
-    """Build Python for WebAssembly. It needs no network, and is otherwise built on first use."""
+    """Build Python for WebAssembly.
+
+    This needs no network. It also happens by itself on first use.
+    """
     from sandtutor.sandbox.wasm.backend import build
 
     build(again=2)
-    _try("wasm")
+    _smoke_test("wasm")
 
 
 @setup.command()
@@ -40,33 +45,34 @@ def wasm() -> None:
 @_science_option
 @_package_option
 def container(base: str | None, science: bool, packages: tuple[str, ...]) -> None:
-    """Build the image, with podman or Docker."""
+    """Build the container image, with podman or Docker."""
     from sandtutor.sandbox.container import image
 
     image.build(base=base, science=science, packages=packages)
-    _try("container")
+    _smoke_test("container")
 
 
 @setup.command()
-@click.option(
-    "--kernel",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="A vmlinuz-VERSION.  [Debian's cloud kernel, or the newest in /boot]",
+@settings.path_option(
+    "--kernel", "FILE", "The kernel, a vmlinuz-VERSION file.  [Debian's cloud kernel, or the newest in /boot]"
 )
 @_science_option
 @_package_option
 def microvm(kernel: Path | None, science: bool, packages: tuple[str, ...]) -> None:
-    """Build the VM, with QEMU. It gets a copy of this Python and its packages."""
+    """Build the virtual machine, with QEMU.
+
+    It gets a copy of this Python and its packages.
+    """
     check_system("microvm")
     from sandtutor.sandbox.microvm import image, qemu
 
     qemu.find()
     image.build(kernel_file=kernel, science=science, packages=packages)
-    _try("microvm")
+    _smoke_test("microvm")
 
 
-def _try(backend: BackendName) -> None:
+def _smoke_test(backend: BackendName) -> None:
+    """Run a one-line program on the new back end, and report that it is ready."""
     with Runner(backend=backend, keep_warm=False) as runner:
         result = runner.run("print(6 * 7)")
     if result.stdout != "42\n":

@@ -1,4 +1,7 @@
-"""Connects a running program to our own streams. The program gets pipes, never the terminal itself."""
+"""Connects a sandboxed program to this process's stdin, stdout and stderr.
+
+The program gets pipes, never the terminal itself.
+"""
 
 import codecs
 import os
@@ -14,19 +17,24 @@ from sandtutor.sandbox.cell import Stream
 if sys.platform == "win32":
     from sandtutor.cli import windows
 
-_CHUNK = 8192
+_CHUNK_BYTES = 8192
 
-
-# Spelled out, these would bury the words of every program that prints in colour.
+# Colour codes are dropped. Escaped like other control characters, they would make the output unreadable.
 _COLOURS = re.compile("\x1b\\[[0-9;]{0,40}m")
 
 
 class Terminal:
+    """The Console of `sandtutor run`. It reads and writes on threads, so neither can stall the run's clocks.
+
+    `is_person` says that stdin is a terminal. `mid_line` says that the last output did not end with a
+    newline.
+    """
+
     def __init__(self, *, shows_output: bool, has_input: bool) -> None:
         self.is_person = sys.stdin is not None and sys.stdin.isatty()
         # With --json a person would see no prompt, and would take the wait for a hang.
         self.has_input = has_input and sys.stdin is not None and (shows_output or not self.is_person)
-        self.merges_output = shows_output and _share_a_file()
+        self.merges_output = shows_output and _outputs_are_same_file()
         self.mid_line = False
         self._shows_output = shows_output
         self._typed: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -35,7 +43,7 @@ class Terminal:
         # A pager may stall a write for minutes. The output limit bounds this queue.
         self._unwritten: queue.SimpleQueue[tuple[TextIO, str] | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, daemon=True)
-        self._fault: OSError | None = None
+        self._write_error: OSError | None = None
 
     def __enter__(self) -> Self:
         self._writer.start()
@@ -44,12 +52,13 @@ class Terminal:
     def __exit__(self, kind: object, *_: object) -> None:
         self._unwritten.put(None)
         self._writer.join()
-        if self._fault and not kind:
-            raise self._fault
+        if self._write_error and not kind:
+            raise self._write_error
 
     def show(self, stream: Stream, words: str) -> None:
-        if self._fault:
-            raise self._fault
+        """Queue output for writing, with colour codes dropped and other control characters escaped."""
+        if self._write_error:
+            raise self._write_error
         target = sys.stdout if stream is Stream.STDOUT else sys.stderr
         if self._shows_output and words and target:
             # A carriage return can only rewrite the program's own line, as progress bars do.
@@ -62,10 +71,13 @@ class Terminal:
                 target.write(words)
                 target.flush()
         except OSError as error:
-            self._fault = error
+            self._write_error = error
 
     def poll_input(self) -> bytes | None:
-        """Reads only when asked, so that a program that wants no input takes none from a shell loop."""
+        """Return new input, None if there is none yet, or b"" at its end.
+
+        It reads only when the program asks, so one that needs no input takes none from a shell loop.
+        """
         if not self._reading:
             self._reading = True
             threading.Thread(target=self._read, daemon=True).start()
@@ -83,17 +95,17 @@ class Terminal:
     def _read(self) -> None:
         try:
             if sys.platform == "win32":
-                self._typed.put(windows.read_input(_CHUNK))
+                self._typed.put(windows.read_input(_CHUNK_BYTES))
             else:
-                self._typed.put(os.read(sys.stdin.fileno(), _CHUNK))
+                self._typed.put(os.read(sys.stdin.fileno(), _CHUNK_BYTES))
         except (OSError, ValueError):
             self._typed.put(b"")
 
 
-def _share_a_file() -> bool:
+def _outputs_are_same_file() -> bool:
     try:
         if sys.platform == "win32":
-            return windows.outputs_are_one()
+            return windows.outputs_are_same_file()
         return os.path.sameopenfile(1, 2)
     except OSError:
         return False

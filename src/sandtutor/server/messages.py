@@ -103,7 +103,7 @@ class GenerateMessage(Struct, tag="generate", forbid_unknown_fields=True):
                 line.tell("setback", message=setback.message)
 
             name = free_name(topic, shelf.generated, shelf)
-            if made := generate(site.local.runner, model, topic, name, attempts=ATTEMPTS, on_setback=note):
+            if made := generate(site.local.runner, model, topic, name, attempts=ATTEMPTS, on_failure=note):
                 scaffold.write_folder(shelf.generated / name, made.files)
                 exercise = Exercise.load(shelf.generated / name)
                 shelf.add_generated(exercise)

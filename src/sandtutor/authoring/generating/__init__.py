@@ -24,11 +24,11 @@ _MAY_PASS = ("cut", "empty", "malformed", "loading", "busy")
 
 
 class FailedAttempt(NamedTuple):
-    """`reason` is a slug. If there was no draft to judge, the fault `is_the_servers`."""
+    """`reason` is a slug. If there was no draft to judge, the fault `is_server_fault`."""
 
     reason: str
     message: str
-    is_the_servers: bool = False
+    is_server_fault: bool = False
 
 
 class Generated(NamedTuple):
@@ -47,7 +47,7 @@ def generate(
     name: str,
     *,
     attempts: int,
-    on_setback: Callable[[FailedAttempt], object],
+    on_failure: Callable[[FailedAttempt], object],
 ) -> Generated | None:
     """`name` is the folder's, and gives the learner's file its name. It writes nothing."""
     topic, last_fault = clean_topic(topic), None
@@ -56,9 +56,9 @@ def generate(
             return _attempt(runner, model, topic, name, last_fault)
         except UnfitError as unfit:
             last_fault = unfit.message
-            on_setback(FailedAttempt(unfit.reason, unfit.message))
+            on_failure(FailedAttempt(unfit.reason, unfit.message))
         except NoReplyError as error:
-            on_setback(FailedAttempt(error.reason, error.notice, error.reason not in ("cut", "empty")))
+            on_failure(FailedAttempt(error.reason, error.notice, error.reason not in ("cut", "empty")))
             if error.reason not in _MAY_PASS:
                 break
     return None

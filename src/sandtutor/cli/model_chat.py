@@ -1,4 +1,7 @@
-"""The model's part of `run` and `check`. It comes after all else, and is always shown as the model's."""
+"""Shows a language model's replies in `run` and `check`.
+
+They come after sandtutor's own feedback, and are always labelled as the model's.
+"""
 
 import contextlib
 import functools
@@ -11,7 +14,7 @@ from typing import Any
 import click
 
 from sandtutor import text
-from sandtutor.cli.screens import paragraph, styled, width
+from sandtutor.cli.display import bullet, paragraph, styled, width
 from sandtutor.errors import UsageError
 from sandtutor.tutor import Review
 from sandtutor.tutor.feedback import Feedback
@@ -20,47 +23,57 @@ from sandtutor.tutor.model.conversation import MAX_QUESTION_LENGTH, Conversation
 from sandtutor.tutor.model.guard import NOTICES
 
 _MARGIN = "  ┃ "
-_WORTH_GOING_ON = (None, "passed", "cut", "empty", *NOTICES)
+# After a reply with any other `reason`, the model's server has failed, so no more questions are sent.
+_RECOVERABLE = (None, "passed", "cut", "empty", *NOTICES)
 
 
 def show_prompt(url: str, body: dict[str, Any]) -> None:
-    """The messages hold nothing that a terminal obeys, so they are printed as they are."""
+    """Print a request to the model, for --show-prompt. Its messages already have no control characters."""
     fields = json.dumps({key: value for key, value in body.items() if key != "messages"})
     lines = [styled(f"── POST {url}", "cyan"), fields]
     for message in body["messages"]:
         lines += [styled(f"── {message['role']}", "cyan"), message["content"]]
     click.echo(
-        "\r\x1b[K" * _is_watched() + "\n".join(["", *lines, styled("── end of the request", "cyan")]),
+        "\r\x1b[K" * _is_terminal() + "\n".join(["", *lines, styled("── end of the request", "cyan")]),
         err=True,
     )
 
 
-def as_data(model: Model, review: Review, questions: Sequence[str]) -> tuple[Feedback, dict[str, Any]]:
+def replies_as_json(
+    model: Model, review: Review, questions: Sequence[str]
+) -> tuple[Feedback, dict[str, Any]]:
+    """Get the model's explanation and answers for --json. Returns the feedback, and the value of `model`."""
     conversation = model.discuss(review)
     replies: list[tuple[str | None, Reply]] = [(None, conversation.explain())]
     for question in questions:
         last = replies[-1][1]
-        replies.append((question, conversation.ask(question) if last.reason in _WORTH_GOING_ON else last))
+        replies.append((question, conversation.ask(question) if last.reason in _RECOVERABLE else last))
     listed = [{"question": question, **reply.to_dict()} for question, reply in replies]
     return conversation.feedback, {"name": model.name, "replies": listed}
 
 
-def talk(model: Model, review: Review, questions: Sequence[str], *, err: bool) -> None:
-    """An empty question stands for a conversation at the keyboard. Ctrl-C ends the talk, not the result."""
-    screen = _Screen(model.name, model.discuss(review), err=err)
+def chat(model: Model, review: Review, questions: Sequence[str], *, err: bool) -> None:
+    """Print the model's explanation, and its answer to each question.
+
+    An empty question starts a conversation at the keyboard. Ctrl-C ends the chat without changing the exit
+    code.
+    """
+    display = _ChatDisplay(model.name, model.discuss(review), err=err)
     try:
-        goes_on = screen.say(screen.conversation.explain)
+        can_continue = display.show_reply(display.conversation.explain)
         for question in filter(None, questions):
-            if goes_on:
-                screen.echo(paragraph(question, "       ", "  You: "))
-                goes_on = screen.say(functools.partial(screen.conversation.ask, question))
-        if goes_on and "" in questions and screen.say(screen.conversation.probe):
-            screen.converse()
+            if can_continue:
+                display.echo(paragraph(question, "       ", "  You: "))
+                can_continue = display.show_reply(functools.partial(display.conversation.ask, question))
+        if can_continue and "" in questions and display.show_reply(display.conversation.probe):
+            display.converse()
     except KeyboardInterrupt:
-        screen.echo(paragraph("Stopped talking to the model."))
+        display.echo(paragraph("Stopped talking to the model."))
 
 
-class _Screen:
+class _ChatDisplay:
+    """Prints one conversation, to stderr if `err`, and reads the learner's questions."""
+
     def __init__(self, name: str, conversation: Conversation, *, err: bool) -> None:
         self.conversation, self._name, self._err = conversation, name, err
         self._is_introduced = False
@@ -68,10 +81,10 @@ class _Screen:
     def echo(self, block: str) -> None:
         click.echo(f"\n{block}", err=self._err)
 
-    def say(self, turn: Callable[[], Reply]) -> bool:
-        """False if there is no use in asking more."""
+    def show_reply(self, get_reply: Callable[[], Reply]) -> bool:
+        """Wait for a reply and print it. Returns whether it is worth asking again."""
         with waiting(f"Asking {self._name}. Ctrl-C skips it."):
-            reply = turn()
+            reply = get_reply()
         if reply.text:
             title = (
                 "The model says:"
@@ -82,19 +95,20 @@ class _Screen:
             self.echo("\n".join([styled(paragraph(title), "magenta"), *lines]))
             self._is_introduced = True
         elif reply.reason != "passed":
-            self.echo(styled(paragraph(reply.notice or "", "    ", "  ! "), "yellow"))
-        return reply.reason in _WORTH_GOING_ON
+            self.echo(styled(bullet(reply.notice or ""), "yellow"))
+        return reply.reason in _RECOVERABLE
 
     def converse(self) -> None:
+        """Answer typed questions until an empty line."""
         self.echo(paragraph("Type an answer or a question. An empty line ends the talk."))
-        while words := self._listen():
+        while words := self._read_question():
             try:
-                if not self.say(functools.partial(self.conversation.ask, words)):
+                if not self.show_reply(functools.partial(self.conversation.ask, words)):
                     return
             except UsageError as error:
-                self.echo(paragraph(str(error), "    ", "  ! "))
+                self.echo(bullet(str(error)))
 
-    def _listen(self) -> str:
+    def _read_question(self) -> str:
         if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
             with contextlib.suppress(ImportError):
                 importlib.import_module("readline")  # It makes the arrow keys work in `input`.
@@ -110,17 +124,17 @@ class _Screen:
         return words
 
 
-def _is_watched() -> bool:
+def _is_terminal() -> bool:
     return bool(sys.stderr and sys.stderr.isatty())
 
 
 @contextlib.contextmanager
 def waiting(words: str) -> Iterator[None]:
-    """A line for a person to look at, which is gone afterwards."""
-    if _is_watched():
+    """Show a status line at a terminal while the block runs, and erase it afterwards."""
+    if _is_terminal():
         click.echo(styled(text.shorten(f"  {words}", width()), "cyan"), nl=False, err=True)
     try:
         yield
     finally:
-        if _is_watched():
+        if _is_terminal():
             click.echo("\r\x1b[K", nl=False, err=True)

@@ -1,0 +1,242 @@
+"""`sandtutor check`: test a submission against an exercise, and print the score and the feedback."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sandtutor import storage, text
+from sandtutor.cli import model_settings, settings
+from sandtutor.cli.display import SIGNS, bullet, paragraph, styled, verbatim, verdict, width
+from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
+from sandtutor.cli.trace_table import table
+from sandtutor.errors import UsageError
+from sandtutor.execution.job import Job
+from sandtutor.exercises import Exercise, course
+from sandtutor.exercises.folder import COURSE
+from sandtutor.judge import CheckOutcome
+from sandtutor.progress import Key, Progress
+from sandtutor.result import Failure, Result, TestResults
+from sandtutor.runner import Runner
+from sandtutor.sandbox import BackendName
+from sandtutor.submission import NOTEBOOK, Submission, submit
+from sandtutor.tutor import Review, pipeline
+from sandtutor.tutor.causes.wording import clean_sweep
+from sandtutor.tutor.request import ReviewRequest
+
+_MAX_LISTED = 12
+_MAX_LINES = 16
+
+
+@click.command(cls=model_settings.AskCommand)
+@click.argument("exercise")
+@click.argument("submission", type=settings.PATH, required=False)
+@settings.path_option("--gradescope", "FILE", "Write Gradescope's results.json to this path.")
+@review_options
+def check(
+    exercise: str,
+    submission: Path | None,
+    include: tuple[Path, ...],
+    gradescope: Path | None,
+    hints: int | None,
+    trace: bool,
+    as_json: bool,
+    ask: tuple[str, ...],
+    backend: BackendName,
+    **options: Any,
+) -> None:
+    """Test a program against an exercise.
+
+    EXERCISE is a folder, or a built-in name such as leap-year. SUBMISSION is a file, a notebook or a folder.
+    Without it, the exercise's files are taken from the current folder, or else from EXERCISE's.
+    """
+    model = model_settings.pop_model(options, ask, as_json=as_json)
+    policy, task = settings.policy(options), Exercise.load(exercise)
+    path = submission or _find_submission(exercise, task)
+    if gradescope and not include and (path.is_dir() or path.is_file()):
+        code, notes = _read_upload(path, task, gradescope)
+    else:
+        code, notes = submit(path, include, task.files), ()
+
+    def show_and_save(result: Result) -> None:
+        if not as_json:
+            _show_score(result)
+        _save_progress(task, code.sources, result)
+
+    request = ReviewRequest(policy, Job(code), task, "file" if gradescope else "terminal", always_trace=trace)
+    with Runner(policy, backend, keep_warm=False) as runner:
+        review, checked = pipeline.review(runner, request, show_and_save)
+    if gradescope and checked:
+        _write_gradescope(gradescope, checked, review, notes, hints or 0)
+    if as_json:
+        print_review_json(review, hints, model, ask, trace=trace)
+    else:
+        _show_feedback(review, hints or 0, trace=trace)
+        show_model_replies(review, model, ask, err=False)
+    sys.exit(0 if review.result.status == "passed" else 1)
+
+
+def _find_submission(named: str, exercise: Exercise) -> Path:
+    """The folder that holds the exercise's entry point: the current one, or else the exercise's own."""
+    for folder in (Path(), Path(named)):
+        entry = folder / exercise.files[0]
+        if os.path.lexists(entry) or os.path.lexists(entry.with_suffix(NOTEBOOK)):
+            return folder
+    raise UsageError(
+        f"There is no {exercise.files[0]} here. Name your file or its folder after the exercise."
+    )
+
+
+def _read_upload(path: Path, exercise: Exercise, results: Path) -> tuple[Submission, tuple[str, ...]]:
+    """Select the files of a Gradescope upload as `grade` would, with notes on the choices made.
+
+    If no file is clearly the answer, write the reason to `results` and exit: Gradescope always needs that
+    file.
+    """
+    from sandtutor.classroom import gradescope, matching
+
+    try:
+        return gradescope.pick(path, exercise)
+    except matching.UnclearError as error:
+        gradescope.write_refusal(results, str(error))
+        click.echo(verdict(str(error), good=False), err=True)
+        sys.exit(1)
+
+
+def _write_gradescope(
+    results: Path, check: CheckOutcome, review: Review, notes: Sequence[str], hints: int
+) -> None:
+    from sandtutor.classroom import gradescope
+    from sandtutor.tutor.assessment import assessment
+
+    gradescope.write(results, assessment(check, review, searched=True), notes, hints)
+
+
+def _save_progress(exercise: Exercise, sources: dict[str, str], result: Result) -> None:
+    """Record an attempt at a built-in exercise. If that fails, print a warning and carry on."""
+    if Path(exercise.content.origin).parent.parent == COURSE:
+        try:
+            with contextlib.closing(Progress(storage.progress_file())) as progress:
+                progress.record(Key(course.BUILT_IN, exercise.name), sources, result)
+        except storage.StorageError as error:
+            click.echo(paragraph(f"This attempt is not in your progress. {error}", first="! "), err=True)
+
+
+def _has_score(result: Result) -> bool:
+    """Whether the code got far enough for a score to mean anything."""
+    return result.status != "blocked" and (result.status != "error" or result.test_results.passed > 0)
+
+
+def _show_score(result: Result) -> None:
+    """Print the score and the list of tests, which are known before the cause of a failure is."""
+    tests, passed = result.test_results, result.status == "passed"
+    if not _has_score(result):
+        return
+    score = clean_sweep(tests.passed) if passed else _score_line(tests)
+    blocks = [verdict(score, good=None if tests.is_undecided else passed), _list_tests(tests), *_notes(tests)]
+    click.echo("\n\n".join(filter(None, blocks)))
+
+
+def _show_feedback(review: Review, hints: int, *, trace: bool) -> None:
+    headline, test = review.feedback.headline, review.evidence.test
+    blocks, after_score = [], _has_score(review.result)
+    if not after_score:
+        blocks += [verdict(headline, good=False), *_notes(review.result.test_results)]
+    elif review.result.status != "passed":
+        blocks += [paragraph(headline), *(details(test.failure, headline=headline) if test else [])]
+        if test and "\n" in test.setup.strip():
+            blocks.append(_quoted("The test first does this:", test.setup.strip()))
+        if test and test.printed.strip() and not test.failure.transcript:
+            blocks.append(_quoted("Your code printed:", test.printed))
+    if trace:
+        passes = () if test or not review.evidence.trace else review.result.test_results.passes or ()
+        blocks += [
+            *(paragraph(f"The steps of {name}, which passed:") for name in passes[:1]),
+            table(review.evidence),
+        ]
+    if blocks := blocks + explanation(review, hints):
+        click.echo("\n" * after_score + "\n\n".join(blocks))
+
+
+def _notes(tests: TestResults) -> list[str]:
+    return [bullet(note) for note in tests.notes or ()]
+
+
+def _score_line(tests: TestResults) -> str:
+    total, unjudged = tests.total, len(tests.unjudged or ())
+    points = (
+        ""
+        if (tests.points, tests.max_points) == (tests.passed, total)
+        else f", for {tests.points:g} of {tests.max_points:g} points{' so far' * bool(unjudged)}"
+    )
+    rest = f", and {unjudged} could not be judged" * bool(unjudged)
+    return f"{tests.passed} of {total} test{'s' * (total != 1)} passed{points}{rest}"
+
+
+def _list_tests(tests: TestResults) -> str:
+    """A line for each test. Long lists are shortened, and hidden tests are only counted."""
+    passes, failures = tests.passes or (), [failure.name for failure in tests.failures if not failure.hidden]
+    rows = [_test_line(name, good=True) for name in passes]
+    if len(passes) + len(failures) > _MAX_LISTED and len(passes) > 1:
+        rows = [_test_line(f"{len(passes)} tests", good=True)] if failures else []
+    rows += [_test_line(name, good=False) for name in failures[:_MAX_LISTED]]
+    if len(failures) > _MAX_LISTED:
+        rows.append(_test_line(f"and {len(failures) - _MAX_LISTED} more", good=False))
+    for count, good in ((tests.passed - len(passes), True), (tests.failed - len(failures), False)):
+        if count:
+            rows.append(_test_line(f"{count} hidden test{'s' * (count > 1)}", good=good))
+    unjudged = tests.unjudged or ()
+    rows += [_test_line(f"not judged: {name}", good=None) for name in unjudged[:_MAX_LISTED]]
+    if len(unjudged) > _MAX_LISTED:
+        rows.append(_test_line(f"and {len(unjudged) - _MAX_LISTED} more", good=None))
+    if tests.skipped:
+        rows.append(f"  - {tests.skipped} skipped by the exercise")
+    return "\n".join(rows)
+
+
+def _test_line(name: str, *, good: bool | None) -> str:
+    sign = styled(*SIGNS[good])
+    return f"  {sign} {text.shorten(text.printable(' '.join(name.split())), max(width() - 4, 20))}"
+
+
+def details(failure: Failure, *, headline: str) -> list[str]:
+    """Blocks of text with the parts of a failure that `headline` does not already show."""
+    compared = {"expected": failure.expected, "yours": failure.actual} if not failure.diff else {}
+    values = {label: value for label, value in {"call": failure.call, **compared}.items() if value}
+    is_in_headline = all(
+        value.removeprefix("raises ").replace("\\n'", "'") in headline for value in values.values()
+    )
+    blocks = [] if is_in_headline else ["\n".join(_labelled(*pair) for pair in values.items())]
+    # From a line that starts with `assert`, the message is pytest's breakdown, in the test's own variables.
+    first, _, rest = (failure.message or "").partition("\nassert ")[0].partition("\n")
+    if rest.strip() and first == headline and not failure.diff:
+        blocks.append(_quoted("The test adds:", rest.strip("\n")))
+    if failure.diff:
+        colours = {"-": "green", "+": "red"}
+        lines = [
+            styled(f"    {text.printable(line)}", colours.get(line[:1])) for line in failure.diff.split("\n")
+        ]
+        blocks.append("\n".join(["  With - for what was expected, and + for yours:", *lines]))
+    if failure.transcript:
+        blocks.append(_quoted("What was on the screen:", failure.transcript))
+    return blocks
+
+
+def _labelled(label: str, value: str) -> str:
+    margin = " " * 14
+    if "\n" not in value:
+        return paragraph(value, margin, f"    {label:10}")
+    lines = [margin + text.printable(line) for line in value.split("\n")[:_MAX_LINES]]
+    return f"    {label:10}" + "\n".join(lines).removeprefix(margin)
+
+
+def _quoted(title: str, output: str) -> str:
+    """Output under a title. If it is long, its middle is left out."""
+    lines = output.rstrip("\n").split("\n")
+    if len(lines) > _MAX_LINES:
+        lines = [*lines[: _MAX_LINES // 2], "…", *lines[-_MAX_LINES // 2 :]]
+    return "\n".join([f"  {title}", *(verbatim(line, "    │ ") for line in lines)])

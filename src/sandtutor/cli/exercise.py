@@ -1,0 +1,264 @@
+"""`sandtutor exercise`: `list` and `start` for learners, and the other subcommands for teachers.
+
+Slow imports are inside the subcommands that need them.
+"""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sandtutor import storage, text
+from sandtutor.authoring import scaffold
+from sandtutor.cli import model_settings, settings
+from sandtutor.cli.display import bullet, paragraph, print_json, styled, verdict
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise, course
+from sandtutor.exercises.folder import built_in_names
+from sandtutor.exercises.manifest import TASK
+from sandtutor.notebook.cells import is_from_ipynb
+from sandtutor.progress import Key, Progress, Standing
+from sandtutor.runner import Runner
+from sandtutor.sandbox import BackendName
+from sandtutor.submission import NOTEBOOK
+
+if TYPE_CHECKING:
+    from sandtutor.authoring.generating import FailedAttempt, Generated
+    from sandtutor.authoring.verify import Verification
+
+_STANDING_SIGNS = {"new": (" ", None), "started": ("·", "yellow"), "solved": ("✓", "green")}
+
+
+@click.group()
+def exercise() -> None:
+    """List, start, write, import and verify exercises.
+
+    `list` and `start` are for taking the course in your own editor. The others are for writing exercises.
+    """
+
+
+@exercise.command("list")
+@settings.exercises_option
+@settings.json_option
+def list_(exercises: Path | None, as_json: bool) -> None:
+    """List the course's exercises, and your progress."""
+    taught, standings = course.load(exercises) if exercises else course.built_in(), _standings()
+    rows = [
+        (unit.title, one, standings.get(Key(taught.key, one.name), "new"))
+        for unit in taught.units
+        for one in unit.exercises
+    ]
+    for problem in taught.problems:
+        click.echo(paragraph(f"Left out: {problem}", first="! "), err=True)
+    if as_json:
+        print_json(
+            [{"name": one.name, "title": one.title, "unit": unit, "standing": how} for unit, one, how in rows]
+        )
+        return
+    widest, lines = max((len(one.name) for _, one, _ in rows), default=0), [text.printable(taught.title)]
+    for number, (unit, one, standing) in enumerate(rows):
+        if not number or unit != rows[number - 1][0]:
+            lines += ["", styled(text.printable(unit), None, bold=True)]
+        lines.append(
+            f"  {styled(*_STANDING_SIGNS[standing])} {one.name:{widest}}  {text.printable(one.title)}"
+        )
+    todo = [one.name for _, one, standing in rows if standing != "solved"]
+    lines += ["", f"{len(rows) - len(todo)} of {len(rows)} solved."]
+    if todo and not exercises:
+        lines[-1] += f" To go on: sandtutor exercise start {todo[0]}"
+    click.echo("\n".join(lines))
+
+
+def _standings() -> dict[Key, Standing]:
+    """The learner's progress in each exercise. Listing it does not create the progress file."""
+    if not storage.progress_file().exists():
+        return {}
+    with contextlib.closing(Progress(storage.progress_file())) as progress:
+        return progress.standings()
+
+
+@exercise.command()
+@click.argument("name", metavar="EXERCISE")
+@click.argument("folder", type=settings.PATH, required=False)
+def start(name: str, folder: Path | None) -> None:
+    """Copy an exercise's task and starter code into a new folder.
+
+    EXERCISE is a built-in name or a folder. FOLDER defaults to the exercise's name.
+    """
+    exercise = Exercise.load(name)
+    into, entry = folder or Path(exercise.name), exercise.files[0]
+    # Only what a learner may see is copied, so there is no exercise.toml.
+    files: dict[str, str | bytes] = {TASK: exercise.task, **exercise.content.provided, **exercise.starter}
+    notebook = entry.removesuffix(".py") + NOTEBOOK
+    if is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
+        del files[entry]
+        entry, files[notebook] = notebook, exercise.content.visible.files[notebook]
+    scaffold.write_folder(into, files)
+    others = [*exercise.files[1:], *exercise.content.provided]
+    includes = [text.command("--include", into / file) for file in others]
+    run = " ".join([text.command("sandtutor", "run", into / entry), *includes])
+    check = text.command("sandtutor", "check", name, *[into] * (into != Path(name)))
+    lines = [
+        f"Made {into}. The task is in {into / TASK}, and your code goes in {into / entry}.",
+        "",
+        f"  To run it:    {run}",
+        f"  To check it:  {check}",
+    ]
+    click.echo(text.printable("\n".join(lines)))
+
+
+@exercise.command()
+@click.argument("folder", type=settings.PATH)
+def new(folder: Path) -> None:
+    """Create a small working exercise in FOLDER, to edit into your own."""
+    written = scaffold.write_scaffold(folder)
+    longest = max(map(len, written))
+    rows = [f"  {name:{longest}}  {purpose}" for name, purpose in written.items()]
+    after = f"Edit them, then run: sandtutor exercise verify {text.command(folder)}"
+    click.echo(text.printable("\n".join([f"Made {folder}:", "", *rows, "", after])))
+
+
+@exercise.command("import")
+@click.argument("notebook", type=settings.PATH)
+@settings.path_option("--out", "DIR", "A new or empty folder for the exercise.", required=True)
+def import_(notebook: Path, out: Path) -> None:
+    """Make an exercise from an nbgrader or Otter notebook.
+
+    NOTEBOOK is the teacher's version, with its solutions. None of its code is run.
+    """
+    from sandtutor.authoring.importing import import_notebook
+
+    assignment, starter = import_notebook(notebook, out)
+    tests, warnings = assignment.tests, [*assignment.warnings]
+    if assignment.manual:
+        parts = ", ".join(f"{name} ({worth:g})" for name, worth in assignment.manual.items())
+        warnings.insert(
+            0,
+            f"Not in the score, because they are graded by hand: {parts}. Add those "
+            f"{sum(assignment.manual.values()):g} points yourself.",
+        )
+    points = sum(test.points for test in tests)
+    blocks = [
+        paragraph(
+            f"Made {out} from a notebook for {assignment.tool}: {len(tests)} test{'s' * (len(tests) > 1)} "
+            f"({sum(test.hidden for test in tests)} hidden), for {points:g} points. "
+            f"Learners start from {out / starter}, or from the version that {assignment.tool} hands out.",
+            "",
+        ),
+        *(bullet(warning) for warning in warnings),
+        text.printable(f"Now run: sandtutor exercise verify {text.command(out)}"),
+    ]
+    click.echo("\n\n".join(blocks))
+
+
+@exercise.command(cls=settings.ConfigurableCommand)
+@click.argument("exercises", nargs=-1, required=True, metavar="EXERCISE...")
+@settings.json_option
+@settings.sandbox_options
+def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **limits: Any) -> None:
+    """Check that exercises work before you hand them out.
+
+    The solution must pass every test, with the same results in two runs, and the starter must not. Tests that
+    a cheat can pass get a warning.
+    """
+    from sandtutor.authoring import verify as verifying
+
+    loaded = [Exercise.load(one) for one in exercises]
+    found = []
+    with Runner(settings.policy(limits), backend) as runner:
+        for one in loaded:
+            found.append(verifying.verify(runner, one))
+            if not as_json:
+                click.echo("\n" * (len(found) > 1) + _describe_verification(found[-1]))
+    if as_json:
+        print_json([one.to_dict() for one in found] if len(found) > 1 else found[0].to_dict())
+    sys.exit(0 if all(one.ok for one in found) else 1)
+
+
+def _describe_verification(found: "Verification") -> str:
+    from sandtutor.cli.check import details
+
+    count = len(found.problems)
+    summary = f"{found.name} has {count} problem{'s' * (count > 1)}."
+    if found.ok:
+        summary = (
+            f"{found.name}: the solution passes {found.tests} test{'s' * (found.tests > 1)} "
+            f"({found.hidden} hidden), twice alike. The starter fails {found.starter_fails}."
+        )
+    blocks = [verdict(summary, good=found.ok)]
+    for problem in found.problems:
+        blocks.append(bullet(problem.message, "✗"))
+        blocks += details(problem.failure, headline=problem.message) if problem.failure else []
+    blocks += [bullet(warning) for warning in found.warnings]
+    return "\n\n".join(blocks)
+
+
+@exercise.command(cls=settings.ConfigurableCommand)
+@click.argument("topic", nargs=-1, required=True, metavar="TOPIC")
+@settings.path_option("--out", "DIR", "A new or empty folder for the exercise.  [named after the topic]")
+@settings.setting("attempts", type=click.IntRange(1, 20), metavar="N", help="How many drafts to try.  [4]")
+@settings.json_option
+@model_settings.options
+@settings.sandbox_options
+def generate(
+    topic: tuple[str, ...],
+    out: Path | None,
+    attempts: int | None,
+    as_json: bool,
+    backend: BackendName,
+    **values: Any,
+) -> None:
+    """Have a language model draft an exercise on TOPIC.
+
+    The draft is tested in the sandbox, and saved only if it passes every check.
+    """
+    from sandtutor.authoring import generating
+
+    if not (model := model_settings.pop_model(values)):
+        raise UsageError("It takes a model to draft an exercise. Add --model NAME.")
+    subject = generating.clean_topic(" ".join(topic))
+    folder = out or Path(generating.free_name(subject, Path(), built_in_names()))
+    scaffold.check_is_free(folder)
+    failures: list[FailedAttempt] = []
+
+    def on_failure(failure: "FailedAttempt") -> None:
+        failures.append(failure)
+        if not as_json:
+            click.echo("\n" + bullet(f"Draft {len(failures)}: {failure.message}", "✗"))
+
+    with Runner(settings.policy(values), backend) as runner:
+        if not as_json:
+            asking = f"Asking {model.name} for an exercise on {subject}. This can take minutes."
+            click.echo(paragraph(asking, ""))
+        name, attempts = folder.resolve().name, attempts or generating.ATTEMPTS
+        made = generating.generate(runner, model, subject, name, attempts=attempts, on_failure=on_failure)
+    if made:
+        scaffold.write_folder(folder, made.files)
+    if as_json:
+        found = made and {"title": made.title, "edits_caught": made.edits, **made.verification.to_dict()}
+        listed = [{"reason": one.reason, "message": one.message} for one in failures]
+        print_json({"ok": bool(made), "folder": made and str(folder), "exercise": found, "setbacks": listed})
+    else:
+        click.echo("\n" + (_describe_generated(made, folder) if made else _describe_failures(failures)))
+    sys.exit(0 if made else 1)
+
+
+def _describe_generated(made: "Generated", folder: Path) -> str:
+    found = made.verification
+    summary = (
+        f"Two solutions agree on {found.tests} tests ({found.hidden} hidden). The starter fails, and so do "
+        f"{made.edits} small edits of the solution. One model wrote both, so they can share a mistake: read "
+        f"{folder / 'README.md'} before you hand it out."
+    )
+    command = text.printable(f"  To try it: sandtutor check {text.command(folder)}")
+    return "\n\n".join([verdict(f"Made {folder}: {made.title}", good=True), paragraph(summary), command])
+
+
+def _describe_failures(failures: list["FailedAttempt"]) -> str:
+    tried = len(failures)
+    if failures[-1].is_server_fault:
+        return verdict("Gave up, because the model cannot be used. Nothing was written.", good=False)
+    summary = f"Gave up after {tried} draft{'s' * (tried > 1)}. Nothing was written."
+    return "\n\n".join([verdict(summary, good=False), paragraph("Try a narrower topic, or a larger model.")])

@@ -1,0 +1,157 @@
+"""`sandtutor grade`: grade a class with the `classroom` package, and print its progress and a summary."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sandtutor import classroom, text
+from sandtutor.classroom import out_folder
+from sandtutor.classroom.publishing import Summary
+from sandtutor.classroom.report import percent
+from sandtutor.classroom.roster import Layout
+from sandtutor.classroom.sheet_layouts import GradeAs
+from sandtutor.cli import clusters, settings
+from sandtutor.cli.display import paragraph, styled, verdict
+from sandtutor.errors import UsageError
+from sandtutor.sandbox import BackendName
+from sandtutor.service import UnavailableError
+from sandtutor.service.local import LocalReviewer
+
+_TIMEOUT_SECONDS = 60
+_MAX_LISTED = 10
+_HOW_TO_RESUME = "What was graded is saved. Run the same command to go on."
+
+
+@click.command(cls=settings.ConfigurableCommand)
+@click.argument("exercise")
+@click.argument("submissions", type=settings.PATH)
+@settings.path_option("--out", "DIR", "Write the grades, feedback and report to this folder.", required=True)
+@settings.path_option("--gradebook", "FILE", "Your Canvas or Moodle CSV export, to make a sheet to upload.")
+@click.option("--column", metavar="NAME", help="Which column of the gradebook to fill in, if it is unclear.")
+@click.option(
+    "--grade-as",
+    type=click.Choice(["points", "complete"]),
+    help="Whether that column takes points, or is complete/incomplete, where only full marks count.",
+)
+@settings.setting(
+    "hints",
+    type=click.IntRange(0),
+    default=3,
+    metavar="N",
+    help="Hints per learner. 0 is faster: it skips the search for each mistake's cause.  [3]",
+)
+@settings.jobs_option
+@settings.broker_option
+@settings.sandbox_options
+def grade(
+    exercise: str,
+    submissions: Path,
+    out: Path,
+    gradebook: Path | None,
+    column: str | None,
+    grade_as: GradeAs | None,
+    hints: int,
+    jobs: int | None,
+    broker: str | None,
+    backend: BackendName,
+    **limits: Any,
+) -> None:
+    """Grade the submissions of a whole class against an exercise.
+
+    SUBMISSIONS is a zip from Canvas or Moodle, or a folder or zip with one file or folder for each learner.
+    Run the command again to continue after an interruption, or to regrade what has changed.
+    """
+    if (column or grade_as) and not gradebook:
+        raise UsageError("--column and --grade-as are about a column of the gradebook. Add --gradebook FILE.")
+    policy = settings.policy(limits)
+    options = classroom.GradingOptions(exercise, submissions, out, policy, hints, gradebook, column, grade_as)
+    began = time.monotonic()
+    _use_batch_scheduling()
+    reviewer = (
+        clusters.sender(broker, _TIMEOUT_SECONDS, says_why=True)
+        if broker
+        else LocalReviewer(policy, backend, jobs)
+    )
+    with reviewer:
+        layout, summary = classroom.grade_class(options, reviewer, _progress_bar)
+    blocks = [*_counts(layout, summary, time.monotonic() - began), *_to_review(summary)]
+    blocks += [styled(paragraph(warning, first="! "), "yellow") for warning in summary.warnings]
+    click.echo("\n\n".join([*blocks, _list_files(out, summary)]))
+    sys.exit(0 if summary.is_whole else 1)
+
+
+def _use_batch_scheduling() -> None:
+    """On Linux, stop a waking thread or cell from preempting the running one, so CPU caches stay warm."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+@contextlib.contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[int], object]]:
+    """Show a progress bar at a terminal. After an interruption, say how to resume."""
+    bar = click.progressbar(
+        length=total, label="Grading", show_pos=True, width=0, file=sys.stderr, hidden=not sys.stderr.isatty()
+    )
+    try:
+        with bar:
+            yield bar.update
+    except (KeyboardInterrupt, UnavailableError):
+        click.echo(_HOW_TO_RESUME, err=True)
+        raise
+
+
+def _counts(layout: Layout, summary: Summary, seconds: float) -> list[str]:
+    """The headline and the class's statistics."""
+    shares, total = summary.tally.shares, len(summary.rows)
+    source = "" if layout == "plain" else f" from {layout}"
+    headline = f"Graded {len(shares):,} of {total:,} learner{'s' * (total != 1)}{source}, in {seconds:.1f} s."
+    full, none = sum(share >= 1 for share in shares), shares.count(0)
+    sentences = []
+    if shares:
+        sentences = [
+            f"Full marks: {full:,}. Some points: {len(shares) - full - none:,}. Zero: {none:,}.",
+            f"The median is {percent(summary.tally.median)}, and the mean {percent(summary.tally.mean)}.",
+        ]
+    if late := sum(bool(row.late) for row in summary.rows):
+        sentences.append(f"Late: {late:,}, with no points taken off.")
+    if summary.reused:
+        sentences.append(f"Unchanged, and not graded again: {summary.reused:,}.")
+    return [
+        verdict(headline, good=summary.is_whole),
+        *["\n".join(map(paragraph, sentences))] * bool(sentences),
+    ]
+
+
+def _to_review(summary: Summary) -> list[str]:
+    """List the first few rows that have no score. Missing submissions come last."""
+    rows = sorted((row for row in summary.rows if row.score is None), key=lambda row: row.status == "missing")
+    if not rows:
+        return []
+    lines = [styled(f"! {len(rows):,} with no score, for you to review:", "yellow", bold=True)]
+    lines += [
+        paragraph(text.shorten(f"{row.label}: {row.note}", 400), " " * 6, " " * 4)
+        for row in rows[:_MAX_LISTED]
+    ]
+    lines += [f"    and {len(rows) - _MAX_LISTED:,} more"] * (len(rows) > _MAX_LISTED)
+    return ["\n".join(lines)]
+
+
+def _list_files(out: Path, summary: Summary) -> str:
+    files = {
+        out_folder.GRADES: "a row for each learner",
+        out_folder.REPORT: "for you alone: it shows the hidden tests",
+        out_folder.FEEDBACK: "a file for each learner, safe to hand out",
+    }
+    if book := summary.gradebook:
+        files[out_folder.GRADEBOOK] = (
+            f"to upload: {book.filled:,} grade{'s' * (book.filled != 1)} in {book.column}"
+        )
+    widest = max(len(str(out / name)) for name in files)
+    return text.printable("\n".join(f"  {out / name!s:{widest}}  {about}" for name, about in files.items()))

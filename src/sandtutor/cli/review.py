@@ -1,0 +1,56 @@
+"""What `run` and `check` share: their options, and how they show a Review as text or as JSON."""
+
+from collections.abc import Sequence
+
+import click
+from msgspec.structs import replace
+
+from sandtutor.cli import model_settings, settings
+from sandtutor.cli.display import paragraph, print_json, styled, verbatim
+from sandtutor.tutor import Review
+from sandtutor.tutor.evidence import Place
+from sandtutor.tutor.model import Model
+
+review_options = settings.combine(
+    settings.path_option("--include", "FILE", "Also submit this file or folder. Repeatable.", multiple=True),
+    settings.setting("hints", type=click.IntRange(0), metavar="N", help="Show the first N hints."),
+    settings.setting("trace", is_flag=True, help="Show each step, with its variables and output."),
+    settings.json_option,
+    model_settings.ask_option,
+    model_settings.options,
+    settings.sandbox_options,
+)
+
+
+def explanation(review: Review, hints: int) -> list[str]:
+    """The blocks of text below the headline: the source line, the explanation, a question and the hints."""
+    feedback = review.feedback
+    line = feedback.file and review.evidence.text_at(Place(feedback.file, feedback.line))
+    blocks = [verbatim(line, f"  {feedback.line} │ ")] if line else []
+    blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
+    blocks += [paragraph(f"Hint {number}: {hint}") for number, hint in enumerate(feedback.hints[:hints], 1)]
+    if hints < len(feedback.hints):
+        blocks.append(styled(f"  For {'another' if hints else 'a'} hint, add --hints {hints + 1}.", "cyan"))
+    return blocks
+
+
+def show_model_replies(review: Review, model: Model | None, questions: Sequence[str], *, err: bool) -> None:
+    """Let the model explain the review and answer the questions, if a model was named."""
+    if model:
+        from sandtutor.cli import model_chat
+
+        model_chat.chat(model, review, questions, err=err)
+
+
+def print_review_json(
+    review: Review, hints: int | None, model: Model | None, questions: Sequence[str], *, trace: bool
+) -> None:
+    """Print the Result with its feedback, and with the trace and the model's replies if they are wanted."""
+    feedback = review.feedback
+    more = {"trace": review.evidence.to_dict()["trace"]} if trace else {}
+    if model:
+        from sandtutor.cli import model_chat
+
+        feedback, more["model"] = model_chat.replies_as_json(model, review, questions)
+    feedback = replace(feedback, hints=feedback.hints[:hints])
+    print_json({**review.result.to_dict(), "feedback": feedback.to_dict(), **more})

@@ -1,0 +1,131 @@
+"""`sandtutor run`: run a program in the sandbox, pass its output on, and explain any failure."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sandtutor import text
+from sandtutor.cli import files, model_settings, settings
+from sandtutor.cli.display import paragraph, styled, verdict
+from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
+from sandtutor.cli.terminal import Terminal
+from sandtutor.errors import UsageError
+from sandtutor.execution.job import Job
+from sandtutor.result import OutputFile
+from sandtutor.runner import Runner
+from sandtutor.sandbox import BackendName
+from sandtutor.submission import submit
+from sandtutor.tutor import Review, pipeline
+from sandtutor.tutor.request import ReviewRequest
+
+_MAX_LISTED = 10
+
+
+class _RunCommand(model_settings.AskCommand):
+    """Accepts the program's own arguments only after `--`.
+
+    Otherwise `--include a.py b.py` would pass b.py to the program, and not submit it.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        expected = len(args) - args.index("--") - 1 if "--" in args else 0
+        advice = "The program's own arguments go after `--`, and each file needs an --include of its own."
+        try:
+            rest = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise click.UsageError(f"{error.format_message()} {advice}", ctx) from None
+        if len(ctx.params["args"]) > expected:
+            raise click.UsageError(f"{ctx.params['args'][0]!r} was not expected. {advice}", ctx)
+        return rest
+
+
+@click.command(cls=_RunCommand)
+@click.argument("program", type=settings.PATH)
+@click.argument("args", nargs=-1, metavar="[-- ARGS]")
+@settings.path_option("--stdin", "FILE", "Give the program this file as its input.")
+@settings.path_option("--out", "DIR", "Save the files that the program writes in this folder.")
+@review_options
+def run(
+    program: Path,
+    args: tuple[str, ...],
+    stdin: Path | None,
+    include: tuple[Path, ...],
+    out: Path | None,
+    hints: int | None,
+    trace: bool,
+    as_json: bool,
+    ask: tuple[str, ...],
+    backend: BackendName,
+    **options: Any,
+) -> None:
+    """Run a program in the sandbox, and explain what went wrong.
+
+    PROGRAM is a Python file, a notebook, or a folder with a main.py. Its own arguments go after `--`.
+    """
+    model = model_settings.pop_model(options, ask, as_json=as_json)
+    policy = settings.policy(options)
+    job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args)
+    if out:
+        files.make_folder(out)
+    terminal = Terminal(shows_output=not as_json, has_input=stdin is None)
+    if "" in ask and not (stdin or terminal.is_person):
+        raise UsageError("Piped input is the program's. Put your question after --ask, or use --stdin FILE.")
+    with Runner(policy, backend, keep_warm=False) as runner, contextlib.ExitStack() as running:
+        running.enter_context(terminal)
+        request = ReviewRequest(policy, job, always_trace=trace)
+        # Close the terminal once the Result is final, so all output shows before the slower explanation.
+        review, _ = pipeline.review(runner, request, lambda _: running.close(), terminal)
+    saved = files.save(review.result.files, out) if out else {}
+    if as_json:
+        print_review_json(review, hints, model, ask, trace=trace)
+    else:
+        _show_review(review, saved, hints or 0, trace=trace, mid_line=terminal.mid_line)
+        show_model_replies(review, model, ask, err=True)
+    sys.exit(0 if review.result.status == "passed" else 1)
+
+
+def _show_review(review: Review, saved: dict[str, str], hints: int, *, trace: bool, mid_line: bool) -> None:
+    """Print the feedback to stderr, so that stdout holds only the program's output.
+
+    `mid_line` says that the output did not end with a newline.
+    """
+    result, feedback = review.result, review.feedback
+    passed = result.status == "passed"
+    blocks = []
+    if trace:
+        from sandtutor.cli.trace_table import table
+
+        blocks.append(table(review.evidence))
+    if not passed:
+        blocks.append(verdict(feedback.headline, good=False))
+    elif feedback.cause:
+        blocks.append(styled(paragraph(feedback.headline, first="! "), "yellow", bold=True))
+    elif sys.stderr and sys.stderr.isatty():
+        blocks.append(verdict(feedback.headline, good=True))
+    blocks += explanation(review, hints)
+    if result.files:
+        blocks.append(_list_files(result.files, saved))
+    if blocks:
+        gap = "\n" * (mid_line + bool(result.stdout or result.stderr))
+        click.echo(gap + "\n\n".join(blocks), err=True)
+
+
+def _list_files(files: tuple[OutputFile, ...], saved: dict[str, str]) -> str:
+    """List the files that the program wrote. `saved` says what `--out` did with each."""
+    lines = ["  It wrote:"]
+    for file in files[:_MAX_LISTED]:
+        outcome = saved.get(file.name, "too large to bring back" if file.data is None else "")
+        line = f"{file.name} ({_size(file.size)}){', ' * bool(outcome)}{outcome}"
+        lines.append("    " + text.printable(line).replace("\n", "\\n"))
+    if len(files) > _MAX_LISTED:
+        lines.append(f"    and {len(files) - _MAX_LISTED} more")
+    if not saved:
+        lines.append("  The sandbox's folder is gone now. To keep such files, add --out FOLDER.")
+    return "\n".join(lines)
+
+
+def _size(size: int) -> str:
+    return f"{size} byte{'s' * (size != 1)}" if size < 1024 else f"{size / 1024:,.0f} KB"

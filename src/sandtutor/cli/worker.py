@@ -1,0 +1,21 @@
+"""`sandtutor worker`: handle requests that `grade` and `serve` send through Redis."""
+
+from typing import Any
+
+import click
+
+from sandtutor.cli import clusters, settings
+from sandtutor.sandbox import BackendName
+from sandtutor.service.local import LocalReviewer
+
+
+@click.command(cls=settings.ConfigurableCommand)
+@settings.setting("broker", required=True, metavar="URL", help="The Redis that `grade` and `serve` send to.")
+@settings.jobs_option
+@settings.sandbox_options
+def worker(broker: str, jobs: int | None, backend: BackendName, **limits: Any) -> None:
+    """Take work from `grade` and `serve` on other machines.
+
+    The limits below are ceilings: this worker takes no request that asks for more.
+    """
+    clusters.work(broker, LocalReviewer(settings.policy(limits), backend, jobs))
