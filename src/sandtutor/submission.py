@@ -316,15 +316,15 @@ def _is_for_files(encoding: str) -> bool:
     return codecs.lookup(encoding).name not in _NOT_FOR_FILES and b"# coding".decode(encoding) == "# coding"
 
 
-def name_fault(name: object) -> str | None:
+def name_fault(name: object, *, inside: str = "submission", never: str = "submitted") -> str | None:
     """Say what is wrong with a submitted file name, as the end of a sentence. None if it is fine."""
     if not isinstance(name, str):
         return "is not text"
     parts = name.split("/")
     if "" in parts or ".." in parts or "\\" in name or name[1:2] == ":":
-        return "must be a path inside the submission, such as 'shapes/circle.py'"
+        return f"must be a path inside the {inside}, such as 'shapes/circle.py'"
     if any(part.startswith(".") for part in parts):
-        return "starts with a dot, and such files are never submitted"
+        return f"starts with a dot, and such files are never {never}"
     if text.printable(name) != name or "\n" in name:
         return "holds a control character, or bytes that are not UTF-8"
     if len(parts) > 16 or len(name.encode()) > 250:

@@ -158,7 +158,7 @@ def test_a_blocked_import_is_explained_and_the_sandbox_is_named(site, visit):
     page = visit(site, ".playground")
     results = run(page, "print('ran')\nimport socket\n")
     expect(results).to_contain_text("uses the network")
-    expect(results).to_contain_text("with “Add a file”")
+    expect(results).to_contain_text("add it to your program's files")
     expect(page.locator(".line-mistake")).to_have_text("import socket")
     expect(page.locator(".output")).to_be_empty()
     press(page, "Sandbox: native")

@@ -438,3 +438,31 @@ def test_a_block_of_the_setup_is_not_squeezed_into_the_headline(tutor, case, ope
     exercise = with_cases(case | {"call": "f()", "returns": "9"})
     headline = tutor.review("def f(): return 1", exercise=exercise).feedback.headline
     assert headline == f"{opening}f() should give 9, but your code gave 1."
+
+
+def test_a_name_that_a_test_file_cannot_import_is_a_missing_definition(tutor):
+    exercise = with_tests("def test_it():\n    from answer import twice\n    assert twice(1) == 2")
+    review = tutor.review("x = 1", exercise=exercise)
+    assert review.evidence.test.missing_name == "twice"
+    assert review.feedback.cause == "missing_definition"
+    assert "The test uses `twice`" in review.feedback.explanation
+
+
+def test_a_helper_that_raises_not_implemented_is_unfinished(tutor):
+    code = "def helper(n):\n    raise NotImplementedError\ndef f(n):\n    return helper(n)"
+    feedback = tutor.review(code, exercise=with_cases(*gives(("f(1)", "far")))).feedback
+    assert feedback.cause == "unfinished_function"
+    assert "`helper`" in feedback.explanation
+
+
+def test_the_headline_names_the_exception_that_a_case_asks_for(tutor):
+    exercise = with_cases({"call": "f()", "raises": "KeyError"})
+    headline = tutor.review("def f():\n    1 / 0", exercise=exercise).feedback.headline
+    assert headline == "f() should raise KeyError, but your code stopped on line 2: ZeroDivisionError."
+
+
+def test_an_exception_that_a_case_asks_for_is_not_blamed_for_a_wrong_file(tutor):
+    exercise = with_cases({"call": "f()", "raises": "KeyError", "outputs": {"log": "Sorry"}})
+    feedback = tutor.review("def f():\n    open('log', 'w')\n    raise KeyError(1)", exercise=exercise).feedback
+    assert feedback.headline == "The file log is empty, and should be 'Sorry'."
+    assert feedback.cause == "empty_file"

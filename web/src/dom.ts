@@ -60,15 +60,9 @@ export function lineForm(label: string, action: string, longest: number, send: (
   return { form, input, submit };
 }
 
-/** A sentence of feedback, in which backticks mark code. The page has a button where the command has a flag. */
+/** A sentence of feedback, in which backticks mark code. */
 export function prose(words: string): Child[] {
-  const forThePage = words.replace(/(?<=(?:with|own) )--include\b/g, "“Add a file”").replace(
-    /add --out [^.]*/,
-    "download it",
-  );
-  return forThePage.replace(/raise (--[a-z-]+)/, "start sandtutor with a larger `$1`").split(/`([^`]+)`/).map(
-    (part, at) => (at % 2 ? el("code", {}, part) : part),
-  );
+  return words.split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code", {}, part) : part));
 }
 
 export function notice(words: string): HTMLElement {

@@ -1,6 +1,5 @@
 """Feedback as plain text. It is made from the Result and the Feedback, which hold nothing hidden."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -11,7 +10,6 @@ from sandtutor.result import Failure, Result
 from sandtutor.tutor.feedback import Feedback
 
 _WIDTH = 88
-_BY_FLAG = re.compile(r"add (it|that|that file) with --include")  # Someone who uploads has no flags.
 _MAX_DETAILED = 5
 _NOT_YOURS = (
     "Your code could not be graded by machine. That is not your fault, and your teacher has been told."
@@ -81,5 +79,4 @@ def _tests(result: Result) -> list[str]:
 
 
 def _wrapped(words: str) -> str:
-    words = _BY_FLAG.sub("ask your teacher whether the exercise takes it", words)
     return textwrap.fill(words, _WIDTH, break_on_hyphens=False)

@@ -67,7 +67,7 @@ def row_of(entry: LearnerEntry, assessment: Assessment | None, usual_most: float
         tests, said = result.test_results, [feedback.headline] * (result.status != "passed")
         row.cause = feedback.cause or ""
         if result.status == "blocked":
-            row.status, said = "blocked", [feedback.headline.replace("Your program", "The program", 1)]
+            row.status, said = "blocked", [_about_block(assessment)]
         elif assessment.unjudged:
             row.cause, said = row.cause * assessment.has_failed_test, [_about_unjudged(assessment)]
         elif tests.points and tests.max_points < usual_most:  # Only an exercise with no solution allows it.
@@ -82,6 +82,15 @@ def row_of(entry: LearnerEntry, assessment: Assessment | None, usual_most: float
         row.status, row.score = "needs_review" if earned else row.status, None
     row.note = one_line(" ".join([*said, *entry.notes]))
     return row
+
+
+def _about_block(assessment: Assessment) -> str:
+    feedback = assessment.feedback
+    for event in assessment.result.safety_events:
+        if (event.type, event.line) == (feedback.cause, feedback.line):
+            place = f"line {event.line}" + f" of {event.file}" * bool(event.file)
+            return f"The program was not run, because of `{text.shorten(event.detail, 120)}` on {place}."
+    return "The program was not run."
 
 
 def _about_unjudged(assessment: Assessment) -> str:

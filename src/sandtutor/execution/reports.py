@@ -310,6 +310,7 @@ class Ended(_Report, frozen=True):
     needs_second_opinion: bool = False
     suspects_bridge: bool = False
     needs_restart: bool = False
+    missing_name: _Short = ""  # What the test could not import from the learner's module.
     import_failed: bool = False
     suspects_exercise: bool = False
     mistake: Mistake | None = None

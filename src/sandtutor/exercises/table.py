@@ -77,8 +77,7 @@ class Table:
 
     def file_name(self, key: str, name: object) -> str:
         cleaned = name.removeprefix("./") if isinstance(name, str) else name
-        if fault := name_fault(cleaned):
-            problem = fault.replace("submission", "exercise").replace("submitted", "read")
+        if problem := name_fault(cleaned, inside="exercise", never="read"):
             self.refuse(f"the name {text.shorten(repr(name), 80)} in `{key}` {problem}.")
         return str(cleaned)
 

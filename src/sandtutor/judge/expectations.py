@@ -43,6 +43,8 @@ class Mismatch(NamedTuple):
     expected: str | None = None
     actual: str | None = None
     diff: str | None = None
+    wrong_output: bool = False
+    wrong_file: str = ""
 
 
 UNJUDGED = Mismatch(prompts.UNCLEAR)
@@ -69,11 +71,12 @@ def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         yield from _check_matches(case, case.matches, run)
     for name, wanted in case.outputs.items():
         if name not in run.files:
-            yield Mismatch(f"There should be a file called {name}, and there is none.", repr(wanted))
+            message = f"There should be a file called {name}, and there is none."
+            yield Mismatch(message, repr(wanted), wrong_file=name)
         else:
             written = (run.files[name] or b"").decode(errors="replace")
             if not output.same_text(wanted, written, case):
-                yield _text_mismatch(case, wanted, written, f"The file {name}")
+                yield _text_mismatch(case, wanted, written, f"The file {name}")._replace(wrong_file=name)
 
 
 def _unless_met(
@@ -84,7 +87,7 @@ def _unless_met(
         yield UNJUDGED
     elif verdict == "failed":
         found = mismatch()
-        yield found._replace(message=found.message + _PROMPTS_COUNT_ALIKE * bool(modes))
+        yield found._replace(message=found.message + _PROMPTS_COUNT_ALIKE * bool(modes), wrong_output=True)
 
 
 def _check_stdout(case: Case, expected: str, run: CaseRun) -> Iterator[Mismatch]:

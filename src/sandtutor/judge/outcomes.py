@@ -55,6 +55,10 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
     is_out_of_time: bool = False  # The check's time ran out before it.
     follows_restart: bool = False  # An earlier test spoilt its cells, so this one ran in new ones.
     weighting: reports.Weighting = "marker"
+    # What its failure is about, so that the tutor need not read the message.
+    wrong_output: bool = False  # The printed text.
+    wrong_file: str = ""  # This file, which the program should have written.
+    missing_name: str = ""  # This name, which a test file could not import from the learner's module.
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -87,6 +91,8 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         diff: str | None = None,
         call: str | None = None,
         transcript: str | None = None,
+        wrong_output: bool = False,
+        wrong_file: str = "",
     ) -> Self:
         error = self.outcome.result.error if self.outcome else None
         expected, actual = differences.excerpts(expected, actual)
@@ -102,7 +108,9 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
             diff=diff,
             transcript=differences.both_ends(transcript, _MAX_TRANSCRIPT) if transcript else None,
         )
-        return replace(self, state="failed", failure=failure)
+        return replace(
+            self, state="failed", failure=failure, wrong_output=wrong_output, wrong_file=wrong_file
+        )
 
 
 def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
@@ -110,8 +118,11 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
     when = " while it was being imported" if importing else ""
     if not error or error.type == "SystemExit":
         return f"Your code ended the program{when or ' before the test was over'}."
-    if outcome.limit or error.type == "Crash":
-        return f"Your code was stopped{when}: {error.message.replace('the program', 'it')}."
+    if outcome.limit:
+        amount = next(event.detail for event in outcome.result.safety_events if event.type == outcome.limit)
+        return f"Your code was stopped{when}: it reached its limit of {amount}."
+    if error.type == "Crash":
+        return f"Your code was stopped{when}: {error.message}."
     return f"Your code raised {error.type}{when}" + (f": {error.message}" if error.message else ".")
 
 

@@ -206,6 +206,7 @@ class SuiteRun:
             import_failed=report.import_failed,
             suspects_exercise=report.suspects_exercise,
             mistake=report.mistake,
+            missing_name=report.missing_name,
             suspects_bridge=report.suspects_bridge,
             needs_second_opinion=self._may_be_the_bridge(relay) if limit else not report.is_final,
         )

@@ -70,6 +70,10 @@ def _failing_test(check: CheckOutcome, test: TestOutcome, failure: Failure, prin
         runs_program=case.call is None if case else bool(failure.transcript),
         in_file=not case,
         none_is_an_answer="None" in answers or "None" in exercise.task,
+        should_raise=case.raises or "" if case and not (test.wrong_output or test.wrong_file) else "",
+        wrong_output=test.wrong_output,
+        wrong_file=test.wrong_file,
+        missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
     )
 
 

@@ -59,6 +59,10 @@ class FailingTest(Record, frozen=True):
     runs_program: bool
     in_file: bool
     none_is_an_answer: bool
+    should_raise: str = ""  # The exception that the call should have raised, if that is why it failed.
+    wrong_output: bool = False  # It failed on the printed text.
+    wrong_file: str = ""  # It failed on this file, which the program should have written.
+    missing_name: str = ""  # A test file could not import this name from the learner's module.
 
 
 class Repair(Record, frozen=True):

@@ -34,8 +34,8 @@ def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
     def listed(names: list[str]) -> dict[str, bytes]:
         found = {}
         for name in (Path(name).as_posix() for name in names):
-            if fault := name_fault(name):
-                raise FormatError(f"the file name {name!r} {fault.replace('submission', 'folder')}. Move it.")
+            if fault := name_fault(name, inside="folder"):
+                raise FormatError(f"the file name {name!r} {fault}. Move it.")
             for one in [one for one in present if one.startswith(f"{name}/")] or [name]:
                 found[one] = read_beside(folder, one)
         return found

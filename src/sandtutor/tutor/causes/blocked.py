@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from sandtutor.result import Record
+from sandtutor.tutor.causes import audiences
+from sandtutor.tutor.causes.audiences import ByAudience, for_audience
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
@@ -12,7 +14,7 @@ class Advice(Record, frozen=True):
     """`what` it does, and what to use `instead`. The hints and the question may name it as `{it}`."""
 
     what: str
-    instead: str
+    instead: str | ByAudience
     nudge: str
     closer: str
     question: str
@@ -35,7 +37,7 @@ _ADVICE = {
     ),
     "network": Advice(
         "uses the network, and a program here has none",
-        "Save the data that you need in a file, add it with --include, and read it with `open()`.",
+        audiences.ADD_IT.within("Save the data that you need in a file, {}, and read it with `open()`."),
         "Fetching data and working with it are two separate jobs.",
         "Keep the part that works with the data, and give it a saved copy to work on.",
         "What data does your program need from the network?",
@@ -49,7 +51,7 @@ _ADVICE = {
     ),
     "path": Advice(
         "lies outside your program's own folder",
-        "Put the file beside your program, open it by its name alone, and add it with --include.",
+        audiences.ADD_IT.within("Put the file beside your program, open it by its name alone, and {}."),
         "A path that names folders on your computer works on nobody else's.",
         "The file's own name is the part of {it} after the last slash.",
         "Where would this file be if somebody else ran your program?",
@@ -109,84 +111,54 @@ _NO_DELETING = (
     "Nothing needs deleting: your program gets a fresh folder for each run. To empty a file in that folder, "
     "`open()` it for writing."
 )
-# A topic, words in the learner's code that show what they were after, and the way to that.
-_BETTER = (
-    (
-        "process",
-        ("'pause",),
-        "To wait for the user, call `input()` instead: it waits until Enter is pressed.",
-    ),
-    (
-        "process",
-        ("pip install", "'pip'"),
-        "Install packages from a terminal instead, where sandtutor is installed.",
-    ),
-    (
-        "process",
-        ("'cls'", "'clear'"),
-        "To set one screen apart from the next, print a few blank lines instead.",
-    ),
-    ("process", ("'sleep", "'timeout "), "To wait for a while, use `time.sleep()` instead."),
-    (
-        "process",
-        ("'python", "sys.executable"),
-        "To run your other code, `import` it and call its functions instead.",
-    ),
-    (
-        "process",
-        ("'ls'", "'ls ", "'dir'"),
-        "To see the files in your program's folder, use `os.listdir()` instead.",
-    ),
-    ("process", ("'rm ", "'del "), _NO_DELETING),
-    (
-        "process",
-        ("'color ", "'title "),
-        "The look of the window is not part of your answer, so leave that out.",
-    ),
-    ("process", ("webbrowser",), "To send the user to a page, print its address instead."),
-    (
-        "network",
-        (".json()",),
-        "Save the reply once as a .json file, add it with --include, and read it with `open()` and "
-        "`json.load()`.",
-    ),
-    (
-        "network",
-        ("requests", "httpx", "urlopen"),
-        "Save the page once from your browser, add that file with --include, and read it with `open()`.",
-    ),
-    ("network", ("smtplib",), "To check the message, print it or write it to a file instead of sending it."),
-    ("files", ("os.remove(", ".unlink(", ".rmtree("), _NO_DELETING),
-    ("path", (".remove(", ".unlink(", ".rmtree(", ".rmdir("), _NO_DELETING),
-    (
-        "files",
-        (".exists(", ".isfile("),
-        "To learn whether a file is there, `open()` it and catch FileNotFoundError.",
-    ),
-    ("path", ("chdir(",), "Your program already starts in its own folder. Add its files with --include."),
-    (
-        "path",
-        ("'w'", "'a'", "'wb'", "savefig(", "write_text("),
-        "Write the file by its name alone, into your program's folder. To keep it afterwards, add --out "
-        "FOLDER.",
-    ),
-    (
-        "dynamic",
-        ("eval(input(",),
-        "Whoever types could make it run anything. For a number, hand what was typed to `int()` or `float()` "
-        "instead. For words, `input()` is enough.",
-    ),
-    (
-        "dynamic",
-        ("exec(",),
-        "To keep values under names that you make up as you go, use a dictionary instead.",
-    ),
-)
+# Closer alternatives for each topic. A key has pieces of code, any of which shows what the learner was after.
+_ALTERNATIVES: dict[str, dict[tuple[str, ...], str | ByAudience]] = {
+    "process": {
+        ("'pause",): "To wait for the user, call `input()` instead: it waits until Enter is pressed.",
+        ("pip install", "'pip'"): audiences.INSTALL_PACKAGES,
+        ("'cls'", "'clear'"): "To set one screen apart from the next, print a few blank lines instead.",
+        ("'sleep", "'timeout "): "To wait for a while, use `time.sleep()` instead.",
+        ("'python", "sys.executable"): "To run your other code, `import` it and call its functions instead.",
+        ("'ls'", "'ls ", "'dir'"): "To see the files in your program's folder, use `os.listdir()` instead.",
+        ("'rm ", "'del "): _NO_DELETING,
+        ("'color ", "'title "): "The look of the window is not part of your answer, so leave that out.",
+        ("webbrowser",): "To send the user to a page, print its address instead.",
+    },
+    "network": {
+        (".json()",): audiences.ADD_IT.within(
+            "Save the reply once as a .json file, {}, and read it with `open()` and `json.load()`."
+        ),
+        ("requests", "httpx", "urlopen"): audiences.ADD_THAT_FILE.within(
+            "Save the page once from your browser, {}, and read it with `open()`."
+        ),
+        ("smtplib",): "To check the message, print it or write it to a file instead of sending it.",
+    },
+    "files": {
+        ("os.remove(", ".unlink(", ".rmtree("): _NO_DELETING,
+        (
+            ".exists(",
+            ".isfile(",
+        ): "To learn whether a file is there, `open()` it and catch FileNotFoundError.",
+    },
+    "path": {
+        (".remove(", ".unlink(", ".rmtree(", ".rmdir("): _NO_DELETING,
+        ("chdir(",): audiences.ADD_ITS_FILES.within("Your program already starts in its own folder. {}"),
+        ("'w'", "'a'", "'wb'", "savefig(", "write_text("): audiences.KEEP_WRITTEN_FILE.within(
+            "Write the file by its name alone, into your program's folder.{}"
+        ),
+    },
+    "dynamic": {
+        ("eval(input(",): "Whoever types could make it run anything. For a number, hand what was typed to "
+        "`int()` or `float()` instead. For words, `input()` is enough.",
+        ("exec(",): "To keep values under names that you make up as you go, use a dictionary instead.",
+    },
+}
 
 
 def advice(topic: str, code: str) -> Advice:
-    code = code.replace('"', "'")
-    fitting = (way for kind, signs, way in _BETTER if kind == topic and any(sign in code for sign in signs))
+    """The advice on a topic, with the closest alternative for what `code` seems meant to do."""
+    code, alternatives = code.replace('"', "'"), _ALTERNATIVES.get(topic, {})
+    fitting = (words for pieces, words in alternatives.items() if any(piece in code for piece in pieces))
     return replace(_ADVICE[topic], instead=next(fitting, _ADVICE[topic].instead))
 
 
@@ -203,7 +175,7 @@ def blocked(evidence: Evidence) -> Feedback | None:
     explanation = f"{name} {way.what}."
     if first.severity == "risky":
         explanation += " The strict checks that are on here do not allow that."
-    explanation += f" {way.instead}"
+    explanation += f" {for_audience(evidence, way.instead)}"
     if more := sorted({other.line for other in others if other.file == first.file} - {first.line})[:5]:
         explanation += f" The checks also stop at line{'s' * (len(more) > 1)} {', '.join(map(str, more))}."
     exact = f"Start at {name} on {where(evidence, place)}"

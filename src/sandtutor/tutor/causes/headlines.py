@@ -6,9 +6,7 @@ from sandtutor.tutor.causes import limits, surroundings
 from sandtutor.tutor.causes.wording import quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest
 
-_MISSING = re.compile(
-    r"name '(\w+)' is not defined|The test needs `(\w+)`|module '[\w.]+' has no attribute '(\w+)'"
-)
+_MISSING = re.compile(r"name '(\w+)' is not defined|module '[\w.]+' has no attribute '(\w+)'")
 _NO_ATTRIBUTE = re.compile(r"'(\w+)' (?:object )?has no attribute '(\w+)'")
 # What pytest and unittest say by themselves. A message that the teacher wrote is kept as it is.
 _ONLY_COMPARES = re.compile(r"assert |\w+s differ|[^\n]* (!=|is not) ")
@@ -54,6 +52,8 @@ def missing_name(evidence: Evidence, test: FailingTest) -> str:
     """What the test itself asked for in vain."""
     if evidence.frames or evidence.import_failed:
         return ""
+    if test.missing_name:
+        return test.missing_name
     if found := _MISSING.search(test.failure.message or ""):
         return "".join(found.groups(""))
     found = _NO_ATTRIBUTE.search(test.failure.message or "")
@@ -68,9 +68,7 @@ def _of_test(evidence: Evidence, test: FailingTest) -> str:
         name = quote(failure.name, 100)
         return f'The test "{name}" could not be tried.' if _has_title(test) else f"{name} could not be tried."
     if failure.expected and failure.call and not evidence.limit:
-        wanted = f"give {quote(failure.expected, 60)}"
-        if failure.expected.startswith("raises "):
-            wanted = failure.expected.replace("raises", "raise", 1)
+        wanted = f"raise {test.should_raise}" if test.should_raise else f"give {quote(failure.expected, 60)}"
         sentence = _stopped(evidence, f"{subject} should {wanted}, but your code")
     else:
         sentence = _stopped(evidence, subject)

@@ -1,6 +1,8 @@
 """A program that was stopped at a limit."""
 
 from sandtutor.execution.traces import OpenLoop
+from sandtutor.tutor.causes import audiences
+from sandtutor.tutor.causes.audiences import for_audience
 from sandtutor.tutor.causes.wording import Diagnosis, listed, quote, where
 from sandtutor.tutor.evidence import Evidence, Recursion, StuckLoop
 from sandtutor.tutor.feedback import Feedback
@@ -8,13 +10,6 @@ from sandtutor.tutor.feedback import Feedback
 _RUNAWAY_DEPTH = 30  # Of the innermost hundred frames, which several functions may share.
 _CALLS_SHOWN = 4
 
-_FLAGS = {
-    "cpu_limit": "--cpu-seconds",
-    "wall_limit": "--wall-seconds",
-    "memory_limit": "--memory-mb",
-    "output_limit": "--output-kb",
-    "disk_limit": "--disk-mb",
-}
 # For each limit: what happened, what a loop has to do with it, what to try otherwise, and a question.
 _LIMITS = {
     "cpu_limit": (
@@ -70,7 +65,10 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
     found = _at_limit(evidence, evidence.limit)
     if found.cause != evidence.limit or evidence.is_check:
         return found
-    return found._replace(why=f"{found.why} If it is meant to need more, raise {_FLAGS[evidence.limit]}.")
+    raise_it = for_audience(evidence, audiences.RAISE_LIMIT).format(
+        flag=audiences.LIMIT_FLAGS[evidence.limit]
+    )
+    return found._replace(why=f"{found.why} If it is meant to need more, {raise_it}.")
 
 
 def _runaway(evidence: Evidence) -> Recursion | None:
@@ -115,11 +113,8 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     seen, why = f"It was{at} at that moment." if at else "", otherwise
     nudges = "Find out how far it gets.", "Print a line before each step that might be the costly one."
     if limit == "wall_limit" and evidence.wanted_input:
-        cause, seen, why = (
-            "waiting_for_input",
-            f"It was waiting for input{at}, and none came.",
-            "Type some, or use --stdin.",
-        )
+        cause, seen = "waiting_for_input", f"It was waiting for input{at}, and none came."
+        why = for_audience(evidence, audiences.TYPE_INPUT)
         nudges = "A program stands still while it waits for a line.", "Count the questions that it asks."
         question = "What should be typed in at that point?"
     elif evidence.loop and (evidence.loop.endless or evidence.loop.turns or not evidence.recursion):

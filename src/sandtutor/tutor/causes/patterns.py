@@ -18,7 +18,6 @@ _PLAIN = {
     "overwritten_parameter": "overwritten_parameter",
 }
 _NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
-_EMPTY_FILE = re.compile(r"The file (.+?) is empty, ")
 # What two texts may differ in, and a text without that.
 _LEFT_OUT: dict[str, Callable[[str], object]] = {
     "spaces and line breaks": lambda text: (_NUMBER.findall(text), "".join(text.split())),
@@ -43,9 +42,9 @@ class Patterns:
 
     def certain(self) -> Diagnosis | None:
         """These need no experiment, and beat any that falls short of a proof."""
-        gave_nothing = (
-            self._test.failure.actual == "None" or self._test.failure.actual == "raises NotImplementedError"
-        )
+        actual, raised = self._test.failure.actual, self._evidence.raised
+        gave_up = actual and not self._test.in_file and raised and raised.type == "NotImplementedError"
+        gave_nothing = actual == "None" or gave_up
         called = {(step.file, step.function) for step in self._steps if gave_nothing or not step.depth}
         stubs = (sign for sign in self._all("unwritten") if (sign.file, sign.function) in called)
         found = (self._say("unfinished_function", sign) for sign in stubs if sign.function != "__init__")
@@ -66,7 +65,7 @@ class Patterns:
         answer = next(self._all("answered"), None)
         if not answer or self._test.failure.actual != "None" or self._test.runs_program:
             return
-        if (self._test.failure.expected or "").startswith("raises "):
+        if self._test.should_raise:
             return
         last = next((step for step in reversed(self._steps) if not step.depth), None)
         if last and last.event == "return" and last.value != "None":
@@ -152,12 +151,11 @@ class Patterns:
                 yield self._say("unused_parameter", sign)
 
     def _silence(self) -> _Found:
-        actual, message = self._actual, self._test.failure.message or ""
-        if self._test.in_file or not actual or actual.kind != "text" or actual.bare.strip():
+        if not _is_blank(self._actual) or _is_blank(self._expected):
             return
-        if found := _EMPTY_FILE.match(message):
-            yield silence.empty_file(self._evidence, found[1])
-        elif message.startswith("The output ") and "spaces or line breaks" not in message:
+        if self._test.wrong_file:
+            yield silence.empty_file(self._evidence, self._test.wrong_file)
+        elif self._test.wrong_output:
             yield silence.no_output(self._evidence, self._test)
 
     def _output(self) -> _Found:
@@ -214,6 +212,10 @@ def has_other_order(expected: values.Written, actual: values.Written) -> bool:
 
 def is_backwards(expected: values.Written | None, actual: values.Written | None) -> bool:
     return bool(expected and actual and len(expected.items) > 2 and expected.items == actual.items[::-1])
+
+
+def _is_blank(value: values.Written | None) -> bool:
+    return bool(value and value.kind == "text" and not value.bare.strip())
 
 
 def _place(at: CodeFinding | Step) -> Place:

@@ -4,6 +4,8 @@ import re
 
 from sandtutor.guest.stdlib_patches import WINDOW_MODULES
 from sandtutor.text import command
+from sandtutor.tutor.causes import audiences
+from sandtutor.tutor.causes.audiences import for_audience
 from sandtutor.tutor.causes.blocked import advice
 from sandtutor.tutor.causes.wording import quote, tell, where
 from sandtutor.tutor.evidence import Evidence, Place
@@ -43,7 +45,7 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
     elif evidence.is_check:
         explanation += " The test types only the lines that the task describes."
     else:
-        explanation += " Give it a line for each question: run it at a terminal, or use --stdin."
+        explanation += f" Give it a line for each question{for_audience(evidence, audiences.GIVE_INPUT)}."
     return tell(
         evidence,
         "no_input_left",
@@ -122,7 +124,7 @@ def denied(evidence: Evidence) -> Feedback | None:
                 event.type,
                 place,
                 headline,
-                f"That {way.what}. {way.instead}",
+                f"That {way.what}. {for_audience(evidence, way.instead)}",
                 question=way.question.format(it=it),
                 hints=(
                     way.nudge.format(it=it),
@@ -137,14 +139,14 @@ def missing_file(evidence: Evidence) -> Feedback | None:
     raised = evidence.raised
     if not raised or raised.type != "FileNotFoundError":
         return None
-    name = quote(raised.subject)
+    name, visible = quote(raised.subject), for_audience(evidence, audiences.VISIBLE_FILES)
     return tell(
         evidence,
         "missing_file",
         evidence.place,
         f"Your program could not find {f'the file `{name}`' if name else 'a file'}.",
-        "It sees only the files that were handed in with it, and those that it wrote. Check the spelling, "
-        "and if the file is one of yours, add it with --include."
+        f"It sees only the files that {visible}, and those that it wrote. Check the spelling, and if the "
+        f"file is one of yours, {for_audience(evidence, audiences.ADD_IT)}."
         + " To write a file into a folder, make that folder first."
         * ("/" in name),
         question=f"Should {f'`{name}`' if name else 'the file'} be there before your program starts, or does "
@@ -167,8 +169,7 @@ def missing_module(evidence: Evidence) -> Feedback | None:
         "missing_module",
         evidence.place,
         f"Python could not find a module called `{name}`.",
-        "Check the spelling. If it is a file of yours, add it with --include. If it is a package, it has "
-        "to be installed where sandtutor is.",
+        f"Check the spelling. If it is a file of yours, {for_audience(evidence, audiences.ADD_MODULE)}.",
         question=f"Is `{name}` a file of yours, a part of Python, or a package that has to be installed?",
         hints=(
             "Python looks for a module among your files, then among its own, then in installed packages.",
@@ -187,12 +188,11 @@ def left_out(evidence: Evidence) -> Feedback | None:
         "file_left_out",
         evidence.place,
         f"Your program needs `{name}`, which was not handed in with it.",
-        f"It lies beside your program, but only what you select enters the sandbox. Run it again with "
-        f"`--include {command(name)}`.",
+        for_audience(evidence, audiences.ADD_LEFT_OUT).format(name=command(name)),
         question="Which other files does your program need when it runs?",
         hints=(
-            "Your code may well be right. Look at how you ran it.",
-            "Naming one file hands in that file alone. Each other file needs its own --include.",
+            f"Your code may well be right. Look at {for_audience(evidence, audiences.HOW_IT_WAS_RUN)}.",
+            for_audience(evidence, audiences.OTHER_FILES_HINT),
             f"`{name}` is asked for by {_call_at(evidence)}.",
         ),
     )

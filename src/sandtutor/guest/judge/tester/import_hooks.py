@@ -71,13 +71,16 @@ class LearnerModuleFinder:
     def is_learners(self, module: str | None) -> bool:
         return (module or "").partition(".")[0] in self.modules
 
-    def missing_name(self, error: BaseException) -> str | None:
-        """What to say if `error` means that the learner's module lacks a name that the test uses."""
+    def missing_name(self, error: BaseException) -> dict[str, str] | None:
+        """What to report if `error` means that the learner's module lacks a name that the test uses."""
         for link in (error, error.__cause__, error.__context__):
             if isinstance(link, ImportError) and link.name in self.modules and not errors.is_foreign(link):
                 name = str(link).partition("cannot import name '")[2].partition("'")[0]
                 if name:
-                    return f"The test needs `{name}` from {link.name}.py, and there is nothing of that name."
+                    message = (
+                        f"The test needs `{name}` from {link.name}.py, and there is nothing of that name."
+                    )
+                    return {"message": message, "missing_name": name[:200]}
         return None
 
     def find_spec(

@@ -384,7 +384,7 @@ class Plugin:
         if isinstance(error, ExampleError):
             found |= error.details
         if missing := self._finder.missing_name(error):
-            found["message"] = missing
+            found |= missing
         local = self._learners_traceback(error)
         import_failed = self._finder.import_failed or bool(
             local and local.tb_frame.f_code.co_name == "<module>"

@@ -13,7 +13,7 @@ def none_used(scene: Scene) -> Diagnosis | None:
         return None
     seen, origin = f"`{none.source}` is None on {scene.where()}", none.none_from
     if origin and origin.kind == "method":
-        return _from_method(scene, seen, origin)
+        return _from_method(scene, none, seen, origin)
     if origin and origin.kind in ("no_return", "prints", "some_paths"):
         return _from_function(scene, seen, origin)
     line = scene.where(scene.at(origin.line, origin.file)) if origin else ""
@@ -42,13 +42,13 @@ def _the_none(scene: Scene) -> Operand | None:
     return known[0] if known else likely[0] if len(likely) == 1 and not scene.moment.in_library else None
 
 
-def _from_method(scene: Scene, seen: str, origin: Origin) -> Diagnosis:
+def _from_method(scene: Scene, none: Operand, seen: str, origin: Origin) -> Diagnosis:
     name, place = origin.name, scene.at(origin.line, origin.file)
     does = "only shows things on the screen" if name == "print" else "changes the collection itself"
     return scene.say(
         "none_from_method",
         f"{seen}, because the result of `{name}()` is used on {scene.where(place)}."
-        if place != scene.place or f"{name}(" not in seen
+        if place != scene.place or f"{name}(" not in none.source
         else f"{seen}, because that is what `{name}()` gives back.",
         f"`{name}()` {does}, and always gives back None.",
         nudge="Find where the None comes from.",

@@ -5,12 +5,14 @@ text itself, with a scanner of our own: Python's parser can spend gigabytes on a
 """
 
 from sandtutor.submission import Unreadable
+from sandtutor.tutor.causes import audiences
+from sandtutor.tutor.causes.audiences import ByAudience, for_audience
 from sandtutor.tutor.causes.wording import tell
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
 # The headline, the explanation, the hints and the question.
-_UNREADABLE: dict[Unreadable, tuple[str, str, tuple[str, str, str], str]] = {
+_UNREADABLE: dict[Unreadable, tuple[str, str | ByAudience, tuple[str, str, str], str]] = {
     "binary": (
         "{file} is not a text file.",
         "A Python program is plain text. This looks like something else, such as a Word document, a picture "
@@ -36,8 +38,10 @@ _UNREADABLE: dict[Unreadable, tuple[str, str, tuple[str, str, str], str]] = {
     ),
     "too_large": (
         "{file} is too large to be a program.",
-        "A source file may be 1 MB at most. If most of it is data, move the data to a file of its own, and "
-        "add that with --include.",
+        audiences.ADD_THAT.within(
+            "A source file may be 1 MB at most. If most of it is data, move the data to a file of its own, "
+            "and {}."
+        ),
         (
             "Code that is typed by hand hardly ever grows this large.",
             "Look for something that was pasted in, or pasted many times over.",
@@ -70,7 +74,7 @@ def unreadable(evidence: Evidence) -> Feedback | None:
         f"source_{evidence.unreadable}",
         evidence.place,
         headline.format(file=file),
-        explanation,
+        for_audience(evidence, explanation),
         question=question.format(file=file),
         hints=(nudge, closer, exact),
     )
