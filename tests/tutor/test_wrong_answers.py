@@ -463,6 +463,8 @@ def test_the_headline_names_the_exception_that_a_case_asks_for(tutor):
 
 def test_an_exception_that_a_case_asks_for_is_not_blamed_for_a_wrong_file(tutor):
     exercise = with_cases({"call": "f()", "raises": "KeyError", "outputs": {"log": "Sorry"}})
-    feedback = tutor.review("def f():\n    open('log', 'w')\n    raise KeyError(1)", exercise=exercise).feedback
+    feedback = tutor.review(
+        "def f():\n    open('log', 'w')\n    raise KeyError(1)", exercise=exercise
+    ).feedback
     assert feedback.headline == "The file log is empty, and should be 'Sorry'."
     assert feedback.cause == "empty_file"

@@ -32,15 +32,17 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
     trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
     test, outcome = None, check.outcome
     if shown and shown.failure:
-        outcome = shown.outcome or replace(
-            outcome, result=replace(result, error=None, stdout=""), raised=None, frames=(), limit=None
+        outcome = shown.outcome or _without_error(
+            replace(outcome, result=replace(result, stdout=""), limit=None)
         )
         outcome = replace(outcome, import_failed=shown.import_failed)
+        if shown.wrong_file:  # Any exception was the one that the case asked for.
+            outcome = _without_error(outcome)
         test = _failing_test(check, shown, shown.failure, outcome.result.stdout)
         if outcome.failed_cells and (cell := _failed_cell_behind(outcome, test)):
             return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
     elif not outcome.import_failed:
-        outcome = replace(outcome, result=replace(result, error=None), raised=None, frames=())
+        outcome = _without_error(outcome)
     found = None
     if search and any(test.state == "failed" for test in check.tests):
         failing = trace if shown else None
@@ -51,6 +53,10 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
     return replace(
         evidence, ran_out_of_time=any(test.is_out_of_time and not test.hidden for test in check.tests)
     )
+
+
+def _without_error(outcome: Outcome) -> Outcome:
+    return replace(outcome, result=replace(outcome.result, error=None), raised=None, frames=())
 
 
 def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
@@ -70,7 +76,7 @@ def _failing_test(check: CheckOutcome, test: TestOutcome, failure: Failure, prin
         runs_program=case.call is None if case else bool(failure.transcript),
         in_file=not case,
         none_is_an_answer="None" in answers or "None" in exercise.task,
-        should_raise=case.raises or "" if case and not (test.wrong_output or test.wrong_file) else "",
+        should_raise=(case.raises or "") if case and not test.wrong_file else "",
         wrong_output=test.wrong_output,
         wrong_file=test.wrong_file,
         missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
