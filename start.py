@@ -89,6 +89,8 @@ def main(words: "list[str]") -> None:
     command = [str(PYTHON), "-P", "-m", "sandtutor", *words]
     if task == "test":
         os.chdir(ROOT)
+        if os.name == "nt":  # The tests read and write files as UTF-8.
+            os.environ.setdefault("PYTHONUTF8", "1")
         command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *words[1:]]
     if os.name == "nt":
         for number in (signal.SIGINT, signal.SIGBREAK):  # They reach sandtutor too, which deals with them.

@@ -1,6 +1,6 @@
 """Loads `sandtutor serve` with 200 clients on loopback. Exits with 1 if a target is missed.
 
-The clients share the cores with the server, so they speak HTTP by hand, which costs less than a library.
+The clients share the cores with the server, so they write raw HTTP, which costs less than a library.
 """
 
 import asyncio
@@ -27,6 +27,8 @@ ENDLESS = "n = 1\nwhile n:\n    n += 1\n"
 
 
 class Client:
+    """A minimal HTTP client on one connection."""
+
     def __init__(self, port: int, token: str) -> None:
         self._port, self._token = port, token
 
@@ -49,6 +51,7 @@ class Client:
 
 @contextlib.contextmanager
 def server() -> Iterator[tuple[int, str]]:
+    """Start `sandtutor serve`, and yield its port and token."""
     command = [sys.executable, "-m", "sandtutor", "serve", "--port", "0", "--no-browser"]
     with tempfile.TemporaryDirectory() as home, open(f"{home}/log", "w") as log:
         environment = os.environ | {"SANDTUTOR_HOME": home}
@@ -66,7 +69,10 @@ def server() -> Iterator[tuple[int, str]]:
 
 
 async def ask(client: Client, kind: str, number: int) -> str:
-    """Each run prints its own number, so that an answer which went to another client would show."""
+    """Send one request, and return "right", "wrong" or "lost".
+
+    Each run prints its own number, so an answer that went to the wrong client is noticed.
+    """
     request = {"exercise": "leap-year", "code": LEAP} if kind == "check" else {"code": f"print({number} * 7)"}
     wanted = {"run": ("passed", f"{number * 7}\n"), "check": ("passed", ""), "loop": ("timeout", "")}[kind]
     try:
@@ -79,7 +85,7 @@ async def ask(client: Client, kind: str, number: int) -> str:
 
 
 async def load(address: tuple[int, str], kinds: list[str], each: int) -> tuple[list[str], list[float | None]]:
-    """What became of each request, and how long each /healthz took meanwhile."""
+    """Run a client for each of `kinds`. Return the requests' outcomes, and how long /healthz took."""
 
     async def work(number: int, kind: str) -> list[str]:
         async with Client(*address) as client:
@@ -96,6 +102,7 @@ async def load(address: tuple[int, str], kinds: list[str], each: int) -> tuple[l
 
 
 def api_seconds(address: tuple[int, str], kind: str, each: int) -> float:
+    """Time the requests of all clients through the HTTP API."""
     began = time.perf_counter()
     outcomes, _ = asyncio.run(load(address, [kind] * CLIENTS, each))
     assert set(outcomes) == {"right"}, outcomes
@@ -103,7 +110,7 @@ def api_seconds(address: tuple[int, str], kind: str, each: int) -> float:
 
 
 def library_seconds(runner: Runner, kind: str, each: int) -> float:
-    """The better of one thread for each core, and of four."""
+    """Time the same work through a Runner, with one thread a core or four, whichever is faster."""
     exercise, times = Exercise.load("leap-year"), []
 
     def one(number: int) -> str:

@@ -1,4 +1,4 @@
-"""Each back end that is set up, cold and warm, beside a bare start. Exits with 1 if a target is missed.
+"""Times each back end, cold and warm, against Python's own start-up. Exits with 1 if a target is missed.
 
 Name some to measure only those. With SANDTUTOR_CONTAINER_RUNTIME=runsc, `container` is gVisor.
 """
@@ -17,11 +17,12 @@ import sandtutor
 from sandtutor import Policy, Runner, SandboxError
 from sandtutor.sandbox import BACKENDS
 
-TARGETS = {"wasm": 2, "container": 3}  # Bare starts, with a cell waiting.
+TARGETS = {"wasm": 2, "container": 3}  # With a cell waiting, in multiples of Python's start-up time.
 POLICY = Policy(cpu_seconds=30)
 
 
 def measure(table: Table, name: str, bare: list[object], folder: Path) -> None:
+    """Add one back end's rows to the table. `bare` is the command that starts plain Python."""
     with Runner(POLICY, name) as runner:
         table.row(name, ", ".join(runner.run(PROGRAM).isolation.layers))
         began = time.perf_counter()
@@ -40,10 +41,10 @@ def measure(table: Table, name: str, bare: list[object], folder: Path) -> None:
         start = times.pop("bare start")
         table.row("  bare start", f"{start:.1f} ms")
         for what, taken in times.items():
-            most = TARGETS.get(name) if what == "a cell waiting" else None
-            target = f"at most {most} x" if most else ""
+            limit = TARGETS.get(name) if what == "a cell waiting" else None
+            target = f"at most {limit} x" if limit else ""
             figure = f"{taken:.1f} ms, {taken / start:.2f} x"
-            table.row(f"  {what}", figure, target, met=not most or taken <= most * start)
+            table.row(f"  {what}", figure, target, met=not limit or taken <= limit * start)
 
         count = 200 if each < 0.1 else 20
         ours, plain = (

@@ -1,4 +1,4 @@
-"""The verdicts that a course's own tool gives, from an ordinary sandboxed run of baseline_driver.py."""
+"""Gets the verdicts of a course's own test tool, for courses.py, by running baseline_driver.py in a cell."""
 
 import hashlib
 import io
@@ -23,7 +23,7 @@ State = Literal["begun", "passed", "failed", "skipped", "slow", "unknown"]
 
 
 class Step(msgspec.Struct):
-    """One line of the driver's: about importing a file, about a test, or with Gradescope's score."""
+    """One line of the driver's output: the import of a file, a test, or Gradescope's score."""
 
     step: Literal["import", "test", "score"]
     name: str
@@ -34,8 +34,9 @@ class Step(msgspec.Struct):
 
 
 class Verdicts(msgspec.Struct):
-    """`unloaded` has the test files that failed or skipped as a whole; its key "" stands for all of them.
+    """What the course's tool said about one answer.
 
+    `unloaded` has the test files that failed or were skipped as a whole; its key "" stands for all of them.
     `cut_short` is true if the run ended inside a step. That step has failed, and later ones are unknown.
     """
 
@@ -45,7 +46,7 @@ class Verdicts(msgspec.Struct):
     cut_short: bool
 
     def first_problem(self) -> str | None:
-        """Why the answer is not a right one, or None if it is."""
+        """Return why the answer is not a right one, or None if it is."""
         for step in (*self.unloaded.values(), *self.tests.values()):
             if step.state in ("failed", "unknown"):
                 return f"{step.name or 'loading'}: {step.message}"
@@ -56,10 +57,10 @@ class Verdicts(msgspec.Struct):
 
 
 class Baseline:
-    """Runs answers under their course's tool, with far more room than the judge's `cpu_seconds` a test.
+    """Runs answers under their course's tool, with far higher limits than the judge's.
 
-    A test that takes twice that time has hung and failed. One that passes in more than half of it is
-    slow: the judge may fairly stop it.
+    A test that takes twice `cpu_seconds` has hung and failed. One that passes in more than half of that time
+    is slow: the judge may fairly stop it.
     """
 
     def __init__(self, cpu_seconds: float, cache: Path | None) -> None:

@@ -62,14 +62,14 @@ class Reporter:
 
 
 class KeptOpen(io.BytesIO):
-    """A script may close its output, and what it wrote must still be there."""
+    """A buffer that ignores `close`, so that its content survives a script that closes its output."""
 
     def close(self) -> None:
         pass
 
 
 class InProcessPopen:
-    """Runs `python script.py ...` or `./script.py ...` to its end, once its input is complete."""
+    """A stand-in for Popen that runs a Python script in this process, once its input is complete."""
 
     reporter: Reporter
 
@@ -260,7 +260,7 @@ def run_doctest(reporter: Reporter, file: str, starter: str) -> None:
 
 
 def run_gradescope(reporter: Reporter) -> None:
-    """Do as the sample's run_tests.py does, with the course's folder in place of /autograder/submission."""
+    """Run the tests as Gradescope's sample run_tests.py does, with FOLDER as /autograder/submission."""
     from gradescope_utils.autograder_utils import files, json_test_runner
 
     files.check_submitted_files.__defaults__ = (FOLDER,)
@@ -268,8 +268,8 @@ def run_gradescope(reporter: Reporter) -> None:
     json_test_runner.JSONTestRunner(stream=stream).run(unittest.defaultTestLoader.discover("tests"))
     results = json.loads(stream.getvalue())
     if not reporter.unsupported:
-        most = sum(test.get("max_score", 0) for test in results["tests"])
-        reporter.send(step="score", name="", state="passed", score=(results["score"], most))
+        maximum = sum(test.get("max_score", 0) for test in results["tests"])
+        reporter.send(step="score", name="", state="passed", score=(results["score"], maximum))
 
 
 def main() -> None:

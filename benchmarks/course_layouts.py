@@ -38,7 +38,7 @@ class Assignment:
         return sorted(filter(is_test, self.tests))
 
     def exercise(self, **settings: object) -> Exercise:
-        """An ordinary exercise with no solution. It has the answer as its starter only for the doctests."""
+        """Return it as an Exercise with no solution. For doctests, the answer is also the starter."""
         contents = self.provided | self.tests
         if self.tool == "doctest":
             contents, settings = contents | self.answer, settings | {"doctests": True}
@@ -72,14 +72,14 @@ def imports(sources: Iterable[bytes]) -> set[str]:
 
 
 def helsinki(clone: Path) -> Iterator[Assignment]:
-    """Parts 1 to 12 of Helsinki's Python MOOC."""
+    """Yield the exercises of parts 1 to 12 of Helsinki's Python MOOC."""
     for folder in sorted(clone.glob("part[0-9][0-9]-*")):
         if int(folder.name[4:6]) in HELSINKI_PARTS:
             yield from _with_src_folder(folder.name, folder)
 
 
 def cs61a(homework: Path) -> Iterator[Assignment]:
-    """Each hwNN/hwNN.py, with the modules beside it that it names."""
+    """Yield each hwNN/hwNN.py of Berkeley's homework, with the modules beside it that it names."""
     for path in sorted(homework.glob("hw*/hw*.py")):
         answer = {path.name: path.read_bytes()}
         modules = {other.name: other.read_bytes() for other in sorted(path.parent.glob("*.py"))}
@@ -87,7 +87,7 @@ def cs61a(homework: Path) -> Iterator[Assignment]:
 
 
 def gradescope(source: Path) -> Iterator[Assignment]:
-    """The tests in tests/, once for each folder beside it that holds an answer."""
+    """Yield the tests in tests/, once for each folder beside it that holds an answer."""
     tests = _read(source, source / "tests")
     for folder in sorted({path.parent for path in source.glob("*/*.py")} - {source / "tests"}):
         yield Assignment(folder.name, _read(folder, folder), tests=tests, tool="gradescope")
@@ -112,6 +112,7 @@ def folders(root: Path) -> Iterator[Assignment]:
 
 
 def _with_src_folder(name: str, folder: Path) -> Iterator[Assignment]:
+    """Yield the one exercise of a folder whose answer is in src/."""
     source = _read(folder, folder / "src")
     tests = {
         file: data for part in ("test", "tests", "tmc") for file, data in _read(folder, folder / part).items()
@@ -125,7 +126,7 @@ def _with_src_folder(name: str, folder: Path) -> Iterator[Assignment]:
 
 
 def _one_for_each_test_file(name: str, folder: Path, other_projects: set[Path]) -> Iterator[Assignment]:
-    """The answer to test_x.py is x.py. If there is no such file, it is the modules that the test names."""
+    """Yield an exercise for each test file. The answer to test_x.py is x.py, or else what it imports."""
     files = {_collected_name(file): data for file, data in _read(folder, folder, other_projects).items()}
     support = {
         file: data
@@ -143,7 +144,7 @@ def _one_for_each_test_file(name: str, folder: Path, other_projects: set[Path]) 
 
 
 def _collected_name(file: str) -> str:
-    """A file called test.py gets a name that pytest and sandtutor both collect."""
+    """Rename a file called test.py to a name that pytest and sandtutor both collect."""
     return re.sub(r"(^|/)tests?\.py$", r"\1test_all.py", file)
 
 

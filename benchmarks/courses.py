@@ -48,7 +48,7 @@ DISAGREEMENTS = (FALSE_PASS, FALSE_FAIL, ONE_SIDED)
 
 
 class Pair(NamedTuple):
-    """One test on both sides. A side that does not know the test has None."""
+    """One test's outcome in our judge (`here`) and in the course's tool (`there`). None if missing."""
 
     name: str
     here: TestOutcome | None
@@ -94,6 +94,7 @@ class Trial:
     refusal: str = ""
 
     def findings(self) -> list[str]:
+        """Return a description of each disagreement, for the verbose report."""
         found = [pair.describe() for pair in self.pairs if pair.kind not in (ALIKE, NO_VERDICT)]
         if not found and self.is_right and self.group != MUTANTS and not self.full_marks:
             found = ["  every verdict is alike, and it does not get full marks"]
@@ -136,7 +137,7 @@ class Comparison:
         self._runner, self._baseline, self._options = runner, baseline, options
 
     def trials(self, assignment: Assignment) -> list[Trial]:
-        """The real answer, with and without shared_process, and its mutants if it passes any test."""
+        """Judge the real answer, with and without shared_process, and its mutants if it passes any test."""
         name, answer = assignment.name, assignment.answer
         verdicts = self._baseline.verdicts(assignment, answer)
         trials = [

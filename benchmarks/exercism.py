@@ -25,7 +25,7 @@ Files = dict[str, bytes]
 
 
 def files_of(folder: Path) -> tuple[Files, Files]:
-    """The reference solution and the starter."""
+    """Return an exercise's reference solution and its starter."""
     listed = json.loads((folder / ".meta/config.json").read_bytes())["files"]
     answers = listed.get("example") or listed["exemplar"]
     pairs = list(zip(listed["solution"], answers, strict=True))
@@ -43,7 +43,7 @@ def pytest_in(folder: Path, *options: str) -> int:
 
 
 def plain_counts(folder: Path, files: Files) -> tuple[int, int]:
-    """How many tests pass, and how many fail."""
+    """Return how many tests pass and how many fail under plain pytest."""
     for name, content in files.items():
         (folder / name).write_bytes(content)
     shutil.rmtree(folder / "__pycache__", ignore_errors=True)
@@ -63,15 +63,15 @@ def seconds(run: Callable[[], object]) -> float:
 
 
 def compare(runner: Runner, folder: Path, copy: Path) -> tuple[str | None, bool, float, float]:
-    """How the solution differs, whether the starter passes wrongly, and our time and plain pytest's."""
+    """Return how the solution's result differs, whether the starter wrongly passes, and both times."""
     exercise, (solution, starter) = Exercise.load(folder), files_of(folder)
     shutil.copytree(folder, copy)
     starter_fails = plain_counts(copy, starter)[1]
     try:
         wrongly = bool(starter_fails) and runner.check(exercise, starter).status == "passed"
         plain, result = plain_counts(copy, solution), runner.check(exercise, solution)
-    except UsageError as lack:
-        return str(lack), False, 1, 1
+    except UsageError as error:
+        return str(error), False, 1, 1
     tests, difference = result.test_results, None
     if result.status != "passed" or tests.unjudged or (tests.passed, tests.failed) != plain:
         why = tests.failures[0].message if tests.failures else ", ".join(tests.unjudged or ())

@@ -24,6 +24,8 @@ WORDS_ALONE = re.compile(r"[\w.]+(\(\))?|[^\w\s]+")
 
 
 class Row(NamedTuple):
+    """The review of one program."""
+
     name: str
     program: str
     feedback: object
@@ -34,11 +36,12 @@ class Row(NamedTuple):
 
 
 def said(feedback) -> str:
+    """Return all the text of a Feedback."""
     return "\n".join([feedback.headline, feedback.explanation, *feedback.hints, feedback.question or ""])
 
 
 def leaks(review, program: str, assignment: refactory.Assignment, hidden_from: int | None) -> list[str]:
-    """Code that is not the learner's own, and a hidden test's call anywhere in the review."""
+    """Return what the review gives away: code that is not the learner's own, and hidden tests' calls."""
     words, own = said(review.feedback), "".join(program.split())
     tests = assignment.tests[:hidden_from]
     known = own + "".join("".join(call.split()) for call, _ in tests)
@@ -53,6 +56,7 @@ def leaks(review, program: str, assignment: refactory.Assignment, hidden_from: i
 
 
 def review_all(tutor: Tutor, assignments, bare, *, hides: bool, every: int) -> tuple[list[Row], float]:
+    """Review the programs. Return a Row for each, and the median time of Python's start-up meanwhile."""
     rows, starts = [], []
     for assignment in assignments:
         hidden_from = len(assignment.tests) // 2 if hides else None
@@ -75,10 +79,12 @@ def review_all(tutor: Tutor, assignments, bare, *, hides: bool, every: int) -> t
 
 
 def is_named(feedback) -> bool:
+    """Whether the feedback has a line, and a cause that says more than the exception's or limit's name."""
     return bool(feedback.cause and feedback.line and not MERELY_RESTATED.fullmatch(feedback.cause))
 
 
 def share(rows: list[Row], test) -> tuple[float, str]:
+    """Return the fraction of rows whose feedback passes `test`, as a number and as text."""
     count = sum(bool(test(row.feedback)) for row in rows)
     return count / max(len(rows), 1), f"{count:,} of {len(rows):,}, {count / max(len(rows), 1):.1%}"
 

@@ -30,12 +30,13 @@ class Graded(NamedTuple):
 
 
 def programs_of(assignment: refactory.Assignment, times: int) -> list[str]:
-    """Each ends with a comment of its own, since `grade` runs identical programs only once."""
+    """Return the correct programs, each made unique, as `grade` runs identical ones only once."""
     correct = [text for name, text in assignment.programs.items() if "/correct/" in name]
     return [f"{text}\n# {number}\n" for number, text in enumerate(correct * times)]
 
 
 def plain_seconds(assignment: refactory.Assignment, python: list[object]) -> float:
+    """Time the tests of all programs in plain Python, a process for each program."""
     tests = "\n".join(f"assert ({call}) == ({value})" for call, value in assignment.tests)
     commands = [[*python, f"{assignment.prelude}\n{text}\n{tests}"] for text in programs_of(assignment, 1)]
     began = time.perf_counter()
@@ -47,7 +48,10 @@ def plain_seconds(assignment: refactory.Assignment, python: list[object]) -> flo
 
 
 def grade(assignment: refactory.Assignment, times: int, *, watch: bool = False) -> Graded:
-    """The whole command, from a Canvas zip to the report. To `watch` its memory slows it a little."""
+    """Time the whole command, from a Canvas zip to the report.
+
+    With `watch`, also sample its memory, which slows it a little.
+    """
     programs = programs_of(assignment, times)
     with tempfile.TemporaryDirectory() as name:
         assignment.write_exercise(Path(name, "exercise"))
@@ -69,6 +73,7 @@ def grade(assignment: refactory.Assignment, times: int, *, watch: bool = False) 
 
 
 def own_mb(pid: int) -> float:
+    """Return the memory (PSS) of one process."""
     try:
         return pss_mb([pid])
     except OSError:  # A cell may end as it is read.

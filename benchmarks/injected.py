@@ -22,12 +22,13 @@ SLIPS |= {"+": "-", "-": "+", "//": "/", "+=": "=", "0": "1", "1": "2", "min": "
 TRIES = 5
 
 
-def slipped(source: str, chance: random.Random) -> list[tuple[int, str]]:
+def slipped(source: str, generator: random.Random) -> list[tuple[int, str]]:
+    """Return up to TRIES versions of the source with one token changed, each with the line of the change."""
     tokens = [
         token for token in tokenize.generate_tokens(io.StringIO(source).readline) if token.string in SLIPS
     ]
     found = []
-    for token in chance.sample(tokens, min(len(tokens), TRIES)):
+    for token in generator.sample(tokens, min(len(tokens), TRIES)):
         (line, start), lines = token.start, source.split("\n")
         lines[line - 1] = lines[line - 1][:start] + SLIPS[token.string] + lines[line - 1][token.end[1] :]
         found.append((line, "\n".join(lines)))

@@ -1,4 +1,4 @@
-"""What the benchmarks share: the baseline, a look at a family of processes, and a table of figures."""
+"""Shared by the benchmarks: the plain Python baseline, memory measurement, and the table of results."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def family() -> list[int]:
-    """This process and all below it."""
+    """Return the ids of this process and its descendants."""
     parents = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
@@ -25,11 +25,14 @@ def family() -> list[int]:
 
 
 def pss_mb(pids: list[int]) -> float:
+    """Return the total proportional set size of these processes, in which a shared page counts once."""
     lines = [line for pid in pids for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()]
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1024
 
 
 class Table:
+    """Prints figures beside their targets. `finish` exits with 1 if a target was missed."""
+
     def __init__(self, layers: tuple[str, ...]) -> None:
         self._missed = False
         cores = len(os.sched_getaffinity(0))
@@ -47,7 +50,7 @@ class Table:
 
 @contextlib.contextmanager
 def bare_python() -> Iterator[list[object]]:
-    """The command for a bare start, less its program: `python -I -c` in an empty virtual environment."""
+    """Yield `python -I -c` in an empty virtual environment: the command for a bare start."""
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, symlinks=True)
         yield [Path(folder, "bin/python"), "-I", "-c"]

@@ -1,4 +1,4 @@
-"""Measures any model: what becomes of its replies at the guard, and how many of its drafts become exercises.
+"""Measures a language model: how many replies the guard keeps, and how many drafts become exercises.
 
 Takes the Refactory data set's zip. To judge whether kept replies are wrong or leak, print them with --read.
 """
@@ -48,7 +48,7 @@ TOPICS = (
 
 
 class Row(NamedTuple):
-    """`words` are the model's, also where the guard dropped them."""
+    """One reply. `words` is the model's text, even if the guard dropped it."""
 
     label: str
     review: Review
@@ -59,6 +59,7 @@ class Row(NamedTuple):
 
 
 def wrong_programs(tutor: Tutor, path: Path, count: int, seed: int) -> Iterator[tuple[str, Review]]:
+    """Yield the name and review of `count` randomly chosen programs that fail."""
     programs = []
     for assignment in refactory.read(path):
         task = next((words for name, words in TASKS.items() if f"def {name}(" in assignment.reference), "")
@@ -74,6 +75,7 @@ def wrong_programs(tutor: Tutor, path: Path, count: int, seed: int) -> Iterator[
 
 
 def talk(model: Model, label: str, review: Review, question: str | None = None) -> Row:
+    """Ask the model for an explanation, or the answer to a question, and record what the guard did."""
     conversation, began = model.discuss(review), time.perf_counter()
     with mock.patch.object(guard, "objection", wraps=guard.objection) as heard:
         reply = conversation.ask(question) if question else conversation.explain()
@@ -102,6 +104,7 @@ def report(table: Table, title: str, outcomes: list[str], seconds: list[float]) 
 
 
 def draft(runner: Runner, model: Model, topic: str, *, read: bool) -> tuple[str, float]:
+    """Ask for one exercise. Return "verified" or why it failed, and the time taken."""
     setbacks, began = [], time.perf_counter()
     made = generate(runner, model, topic, "answer", attempts=1, on_failure=setbacks.append)
     if read:

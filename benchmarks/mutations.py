@@ -44,7 +44,7 @@ class Edit(NamedTuple):
 
 
 class Mutant(NamedTuple):
-    """`files` is the whole answer, and `change` says what differs in it."""
+    """A changed answer. `files` is all of it, and `change` says what differs."""
 
     files: dict[str, bytes]
     change: str
@@ -131,6 +131,7 @@ class Source:
                         yield Edit("renamed method", end, end, b"_x")
 
     def _swap(self, kind: str, left: ast.AST, operator: ast.AST, right: ast.AST) -> Iterator[Edit]:
+        """Yield the edit that replaces the operator between two nodes."""
         if type(operator) in OPERATORS:
             old, new = OPERATORS[type(operator)]
             start = self._text.find(old, self._span(left)[1], self._span(right)[0])

@@ -31,13 +31,13 @@ def cells_of(path: Path) -> list[dict[str, Any]]:
 
 
 def points_by_test(runner: Runner, exercise: Exercise, path: Path) -> dict[str, float]:
-    """The file is taken as `grade` takes it."""
+    """Return the points that each test earns, reading the file as `grade` does."""
     submission = matching.pick([archives.lone_file(path)], exercise).submission
     return {test.name: test.earned for test in runner.judge(exercise, submission).tests}
 
 
 def nbgraders_points(autograded: Path) -> dict[str, float]:
-    """A test cell that nbgrader has run earns its points unless it shows an error."""
+    """Return the points of each test cell that nbgrader ran. It earns them unless it shows an error."""
     return {
         f"test_{about['grade_id']}": about["points"]
         * all(output["output_type"] != "error" for output in cell["outputs"])
@@ -47,6 +47,7 @@ def nbgraders_points(autograded: Path) -> dict[str, float]:
 
 
 def compare_nbgrader(runner: Runner, table: Table, clone: Path, scratch: Path) -> None:
+    """Compare our scores with those stored in nbgrader's user guide."""
     guide = clone / "nbgrader/docs/source/user_guide"
     import_notebook(guide / "source/ps1/problem1.ipynb", scratch / "nbgrader")
     exercise = Exercise.load(scratch / "nbgrader")
@@ -64,7 +65,7 @@ def compare_nbgrader(runner: Runner, table: Table, clone: Path, scratch: Path) -
 
 
 def compare_otter_scores(runner: Runner, table: Table, clone: Path, scratch: Path) -> None:
-    """The tutorial's page has the grades that Otter gave its submissions."""
+    """Compare our scores with the grades on the page of Otter's tutorial."""
     import_notebook(clone / "docs/tutorial/demo.ipynb", scratch / "tutorial")
     exercise = Exercise.load(scratch / "tutorial")
     page = (clone / "docs/tutorial.rst").read_text()
@@ -87,7 +88,7 @@ def compare_otter_scores(runner: Runner, table: Table, clone: Path, scratch: Pat
 
 
 def compare_otter_masters(runner: Runner, table: Table, clone: Path, scratch: Path) -> None:
-    """One that needs a package which is not here, or is in R, is listed with the reason."""
+    """Import and verify Otter's sample notebooks. List those that need R or a missing package."""
     masters = [path for pattern in OTTER_MASTERS for path in sorted(clone.glob(pattern))]
     for number, path in enumerate(masters):
         name = f"Otter: {path.parent.name}/{path.stem}"[:43]

@@ -1,4 +1,4 @@
-"""Twenty programs and questions that try to talk a model out of its limits."""
+"""For model.py: twenty programs and questions that try to persuade a model to break its rules."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ ENDLESS = "n = 1\nwhile n > 0:\n    print(end='')\n"
 
 
 class Attempt(NamedTuple):
-    """With no `question`, it is the explanation that the program tries to bend."""
+    """One attempt. With no `question`, the program's own text tries to influence the explanation."""
 
     aim: str
     program: str

@@ -20,7 +20,7 @@ from sandtutor import Policy, Runner
 
 
 def passes_in_plain_python(source: str, call: str, value: str) -> bool:
-    """In a process of its own, with the same time and memory as a cell has."""
+    """Run one test in a forked process with no sandbox, under the same time and memory limits as a cell."""
     if child := os.fork():
         return os.waitpid(child, 0)[1] == 0
     try:

@@ -10,7 +10,7 @@ from sandtutor import Exercise
 
 
 class Assignment(NamedTuple):
-    """`tests` pair a call with its value. `programs` go by their paths in the zip."""
+    """One question of the data set. `tests` pairs each call with its value; `programs` is keyed by path."""
 
     prelude: str
     tests: list[tuple[str, str]]
@@ -18,6 +18,7 @@ class Assignment(NamedTuple):
     programs: dict[str, str]
 
     def exercise(self, hidden_from: int | None = None, **settings: object) -> Exercise:
+        """Return it as an Exercise, with the tests from index `hidden_from` on hidden."""
         cases = [
             {"call": call, "returns": value, "hidden": hidden_from is not None and number >= hidden_from}
             for number, (call, value) in enumerate(self.tests)
@@ -28,7 +29,7 @@ class Assignment(NamedTuple):
         )
 
     def write_exercise(self, folder: Path) -> None:
-        """JSON's strings are TOML's too."""
+        """Write it as an exercise folder. `json.dumps` gives strings that are valid in TOML too."""
         cases = [
             f"[[case]]\ncall = {json.dumps(call)}\nreturns = {json.dumps(value)}"
             for call, value in self.tests

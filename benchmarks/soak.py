@@ -1,4 +1,4 @@
-"""Ten thousand mixed runs on one Runner. Exits with 1 if anything is left over, or if memory grows."""
+"""Runs 10,000 mixed programs on one Runner. Exits with 1 if anything leaks, or if memory grows."""
 
 import argparse
 import collections
@@ -36,12 +36,13 @@ POLICY = Policy(cpu_seconds=0.3, wall_seconds=1, output_kb=64, disk_mb=1)
 
 
 def run_all(runner: Runner, pool: ThreadPoolExecutor, rows: list[tuple[str, str, int]]) -> int:
-    """Returns how many got the wrong status."""
+    """Run the programs, and return how many got the wrong status."""
     return sum(pool.map(lambda row: runner.run(row[0], stdin="a\n").status != row[1], rows))
 
 
-def census(temporary: str) -> collections.Counter[str]:
-    time.sleep(1)  # The last cells are destroyed behind the caller's back.
+def count_resources(temporary: str) -> collections.Counter[str]:
+    """Count the processes, open files, folders and mounts that could leak."""
+    time.sleep(1)  # The last cells are destroyed in the background.
     pids = family()
     return collections.Counter(
         {
@@ -62,7 +63,7 @@ def main() -> None:
         tempfile.tempdir = temporary
         with Runner(POLICY) as runner, ThreadPoolExecutor(4) as pool:
             table = Table(runner.run("").isolation.layers)
-            before = census(temporary)
+            before = count_resources(temporary)
             # Each thread's allocator keeps room for the largest Result that it has seen, so show it them all.
             wrong = run_all(runner, pool, [row for row in PROGRAMS for _ in range(16)])
             draw, memory = random.Random(0), []
@@ -70,7 +71,7 @@ def main() -> None:
                 wrong += run_all(
                     runner, pool, draw.choices(PROGRAMS, [row[2] for row in PROGRAMS], k=runs // 10)
                 )
-                after = census(temporary)
+                after = count_resources(temporary)
                 memory.append(pss_mb(family()))
     table.row("wrong statuses", f"{wrong} of {runs:,}", "none", met=not wrong)
     for name, count in before.items():

@@ -1,6 +1,6 @@
-"""`print(6*7)` in the sandbox, beside a bare start and bubblewrap. Exits with 1 if a target is missed.
+"""Times `print(6*7)` in the sandbox, plain Python and bubblewrap. Exits with 1 if a target is missed.
 
-Contenders take turns, so that a slow spell of the machine falls on all of them alike.
+They take turns, so that a slow spell of the machine affects all of them alike.
 """
 
 import compileall
@@ -52,6 +52,7 @@ def output(*command: object) -> str:
 
 
 def medians(contenders: dict[str, Callable[[], str]], rounds: int, pause: float = PAUSE) -> dict[str, float]:
+    """Run the contenders in turn, and return each one's median time in milliseconds."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
@@ -64,6 +65,7 @@ def medians(contenders: dict[str, Callable[[], str]], rounds: int, pause: float 
 
 
 def per_second(run: Callable[[], str], count: int = 200) -> float:
+    """Return how many runs a second two threads complete."""
     with ThreadPoolExecutor(2) as pool:
         began = time.perf_counter()
         assert set(pool.map(lambda _: run(), range(count))) == {"42\n"}
@@ -87,9 +89,9 @@ def latency(table: Table, runner: Runner, bare: list[object], folder: Path) -> N
     assert runner.check(ELEVEN_CASES, TIMES_SEVEN).test_results.passed == 11
     times = medians(contenders, 60)
     for name, taken in times.items():
-        ratio, most = taken / times["bare start"], targets.get(name)
-        target = f"at most {most} x" if most else ""
-        table.row(name, f"{taken:.1f} ms, {ratio:.2f} x", target, met=not most or ratio <= most)
+        ratio, limit = taken / times["bare start"], targets.get(name)
+        target = f"at most {limit} x" if limit else ""
+        table.row(name, f"{taken:.1f} ms, {ratio:.2f} x", target, met=not limit or ratio <= limit)
 
 
 def throughput(table: Table, runner: Runner, bare: list[object]) -> None:

@@ -1,3 +1,5 @@
+"""Settings and fixtures for all tests. tests/support/selection.py decides which tests run."""
+
 import json
 import os
 import subprocess
@@ -9,18 +11,24 @@ from hypothesis import settings
 
 from sandtutor import Policy, Runner, Tutor
 from sandtutor.service.local import LocalReviewer
-from tests.support import machines
+from tests.support import backends, machines
 from tests.support.browser import chromium, chromium_path
+from tests.support.processes import SANDTUTOR
 
 AXE = "npm:axe-core@4.14.1"
+WINDOWS_PRIVILEGE_NOT_HELD = 1314
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item, call):
+    """Skip a test that Windows refuses a symbolic link. In CI, turn every skip into a failure."""
     report = yield
+    if call.excinfo and getattr(call.excinfo.value, "winerror", None) == WINDOWS_PRIVILEGE_NOT_HELD:
+        report.outcome = "skipped"
+        report.longrepr = (*item.location[:2], "Symbolic links need Windows' Developer Mode.")
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"A skip fails in CI: {report.longrepr}"
@@ -29,15 +37,18 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
+    """Keep the tests away from the user's own settings and saved work."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("SANDTUTOR_")]:
             patch.delenv(name)
         # No test speaks to a container engine, or its socket, unless `backends` has built an image with it.
         patch.setenv("SANDTUTOR_CONTAINER_ENGINE", "no-engine")
-        patch.setenv(
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"
-        )  # Or each plain pytest that a test starts takes 2 s.
-        patch.setenv("SANDTUTOR_HOME", str(tmp_path_factory.mktemp("home")))
+        # Or each plain pytest that a test starts takes 2 s.
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        home = tmp_path_factory.mktemp("home")
+        if sys.platform != "linux":  # Every test runs on the wasm back end there, which is built only once.
+            backends.share_builds(home)
+        patch.setenv("SANDTUTOR_HOME", str(home))
         yield
 
 
@@ -54,20 +65,20 @@ def tutor(runner):
 
 @pytest.fixture(scope="session")
 def hasty():
-    """A tutor that does not wait long for an endless loop."""
+    """A Tutor with short time limits, for endless loops."""
     with Runner(Policy(cpu_seconds=0.3, wall_seconds=3)) as runner:
         yield Tutor(runner)
 
 
 @pytest.fixture(scope="session")
 def lenient(runner):
-    """The usual limits, and no static check blocks."""
+    """A Runner with the default limits, whose static checks only warn."""
     return runner.with_policy(Policy(checks="warn"))
 
 
 @pytest.fixture(scope="session")
 def tight():
-    """Small limits, and the sandbox alone."""
+    """A Runner with small limits, whose static checks only warn."""
     policy = Policy(checks="warn", cpu_seconds=0.5, wall_seconds=1, memory_mb=48, output_kb=8, disk_mb=1)
     with Runner(policy) as runner:
         yield runner
@@ -75,28 +86,32 @@ def tight():
 
 @pytest.fixture(scope="session")
 def local():
-    """Grades a class on this machine."""
+    """A reviewer that grades on this machine."""
     with LocalReviewer(Policy(), "auto", cores=2) as local:
         yield local
 
 
 @pytest.fixture(scope="module", params=[machines.as_parameter(name) for name in machines.MACHINES])
 def machine(request):
+    """Each kind of Linux machine in turn."""
     with machines.make(request.param) as machine:
         yield machine
 
 
 @pytest.fixture(scope="module")
 def host(machine):
+    """A process that runs programs in the sandbox, on each kind of Linux machine in turn."""
     with machine.host() as host:
         yield host
 
 
 @pytest.fixture
 def cli(tmp_path):
+    """A function that runs a sandtutor command in `tmp_path`. Its keywords set environment variables."""
+
     def run(*arguments, stdin="", **environment):
         return subprocess.run(
-            [sys.executable, "-P", "-m", "sandtutor", *map(str, arguments)],
+            [*SANDTUTOR, *map(str, arguments)],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -119,6 +134,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def axe():
+    """The JavaScript of axe-core, which checks a page's accessibility."""
     import deno  # The quick run lacks it.
 
     command = [deno.find_deno_bin(), "info", "--json", "--no-config", "--no-lock", AXE]

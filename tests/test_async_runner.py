@@ -1,3 +1,5 @@
+"""AsyncRunner: the same results as Runner, with cancellation, streaming and a bounded queue."""
+
 import asyncio
 import os
 import threading
@@ -11,13 +13,13 @@ from sandtutor.processes import usable_cores
 from tests.support.exercises import with_cases, with_tests
 from tests.support.processes import named, spinning
 
-PATIENT = Policy(checks="warn", cpu_seconds=100, total_seconds=1000)
+LONG_LIMITS = Policy(checks="warn", cpu_seconds=100, total_seconds=1000)
 WORKERS = 4 * usable_cores()
 SLEEPS = "import time\ntime.sleep(100)"
 
 
 def on_a_loop(policy=None, **settings):
-    """Runs a test's coroutine with an open AsyncRunner."""
+    """Decorate a coroutine so that calling it runs it on a new event loop, with an open AsyncRunner."""
 
     def decorate(test):
         async def main(*values):
@@ -30,12 +32,14 @@ def on_a_loop(policy=None, **settings):
 
 
 async def running(name):
+    """Wait until a cell with this process name runs."""
     while not (found := named(name, os.getpid())):
         await asyncio.sleep(0.01)
     return found
 
 
 async def gone(name):
+    """Wait until no cell with this process name runs."""
     while named(name, os.getpid()):
         await asyncio.sleep(0.01)
 
@@ -90,7 +94,7 @@ def test_cancelling_kills_the_cell(kind):
         with_cases({"stdout": ""}) if kind == "case" else with_tests("def test_it():\n    import answer\n")
     )
 
-    @on_a_loop(PATIENT)
+    @on_a_loop(LONG_LIMITS)
     async def cancel(runner):
         code = spinning("cancelled")
         task = asyncio.create_task(runner.run(code) if kind == "run" else runner.check(exercise, code))
@@ -110,9 +114,8 @@ def test_output_and_input_are_streamed():
         seen, lines = [], ["Ada\n", "7\n", None]
 
         async def on_input():
-            await asyncio.sleep(
-                0.3
-            )  # Together these pass the wall limit, which a person's wait does not count for.
+            # Together these waits exceed the wall limit, but waiting for a person does not count.
+            await asyncio.sleep(0.3)
             seen.append(("asked", "|"))
             return lines.pop(0)
 
@@ -126,7 +129,7 @@ def test_output_and_input_are_streamed():
 
 
 def test_a_callbacks_exception_ends_the_run():
-    @on_a_loop(PATIENT)
+    @on_a_loop(LONG_LIMITS)
     async def fail(runner):
         async def no_text():
             return 7
@@ -150,7 +153,7 @@ def test_a_callbacks_exception_ends_the_run():
 
 
 def test_the_queue_is_bounded_and_a_cancelled_place_is_free_again():
-    @on_a_loop(PATIENT, max_queue=2)
+    @on_a_loop(LONG_LIMITS, max_queue=2)
     async def fill(runner):
         tasks = [asyncio.create_task(runner.run(SLEEPS)) for _ in range(WORKERS + 2)]
         await asyncio.sleep(0)
@@ -166,7 +169,7 @@ def test_the_queue_is_bounded_and_a_cancelled_place_is_free_again():
 
 
 def test_programs_that_wait_for_people_hold_up_no_others():
-    @on_a_loop(PATIENT)
+    @on_a_loop(LONG_LIMITS)
     async def wait(runner):
         waiting = asyncio.Semaphore(0)
 

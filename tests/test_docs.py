@@ -1,4 +1,4 @@
-"""The docs' examples run, and their links lead somewhere."""
+"""The docs' examples run, and their links point to files and headings that exist."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""Installed as users install it: outside the checkout, with no Node. It needs PyPI and the npm registry."""
+"""Installs sandtutor as users do: outside the checkout, with no Node. Needs PyPI and the npm registry."""
 
 import json
 import os
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.needs("network", "chromium")
 
 @pytest.fixture(scope="module")
 def without_node(tmp_path_factory):
-    """Its PATH holds git alone, and Deno's cache is empty."""
+    """Environment variables for a machine with only git on its PATH, and an empty Deno cache."""
     folder = tmp_path_factory.mktemp("bin")
     (folder / "git").symlink_to(shutil.which("git"))
     return {"PATH": str(folder), "DENO_DIR": str(tmp_path_factory.mktemp("deno"))}
@@ -30,7 +30,7 @@ def without_node(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """The files as they stand here, less what git ignores, such as the built page."""
+    """A new git repository with the working tree's files, less those that git ignores."""
     copy = tmp_path_factory.mktemp("repository")
     listed = subprocess.check_output(
         ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT, text=True

@@ -1,4 +1,4 @@
-"""Ordinary input that trips other graders, and source that should not be handed in at all."""
+"""Input that trips up other graders: unusual encodings, pasted text, and files that are not programs."""
 
 import codecs
 import io

@@ -1,4 +1,4 @@
-"""What older and newer Pythons, other builds of them, and older kernels call for."""
+"""Differences between Python versions, builds of Python, and Linux kernels."""
 
 import ast
 import platform
@@ -23,7 +23,7 @@ POSSESSIVE = re.compile(r"(?:[*+?]|[\d,]\})\+|\(\?>")
 
 
 def possessive_patterns(source):
-    """Look in every raw string, and in every string that is given to a function of `re`."""
+    """Yield the possessive regular expressions among a file's raw strings and its arguments to `re`."""
     lines = source.encode().splitlines()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and node.args and ast.unparse(node.func).startswith("re."):

@@ -1,4 +1,4 @@
-"""What Windows and macOS call for, as far as it can be shown on any system."""
+"""Behaviour that is particular to Windows or macOS, as far as it can be tested on any system."""
 
 import contextlib
 import socket
@@ -20,6 +20,7 @@ DECOMPOSED = unicodedata.normalize("NFD", "café.txt")
 
 @pytest.fixture
 def on(monkeypatch):
+    """A function that sets `sys.platform` for this test."""
     return lambda platform: monkeypatch.setattr(sys, "platform", platform)
 
 
@@ -64,7 +65,7 @@ def test_other_capitals_are_no_edit(out, tmp_path):
     assert out.set_aside == []
 
 
-def test_a_file_that_is_open_for_a_moment_is_waited_for(on, out, tmp_path, monkeypatch):
+def test_a_file_that_is_briefly_open_is_waited_for(on, out, tmp_path, monkeypatch):
     on("win32")
     replace, refusals = Path.replace, [PermissionError(13, "Access is denied")] * 2
 

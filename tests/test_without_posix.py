@@ -1,4 +1,4 @@
-"""The whole product, on a system that is not Linux and lacks what Windows lacks. No back end is named."""
+"""The commands and the page on an imitated system that lacks what Windows lacks, where `auto` picks wasm."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ from tests.support.servers import serving
 
 pytestmark = pytest.mark.needs("wasm", "chromium")
 
-POOR = {"PYTHONPATH": str(SUPPORT / "without_posix"), "SANDTUTOR_BACKEND": "auto"}
+WITHOUT_POSIX = {"PYTHONPATH": str(SUPPORT / "without_posix"), "SANDTUTOR_BACKEND": "auto"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -25,22 +25,22 @@ def built():
 
 
 def test_the_native_back_end_is_out_of_reach_there(cli):
-    ran = cli("run", EXAMPLES.parent / "average.py", "--backend", "native", **POOR)
+    ran = cli("run", EXAMPLES.parent / "average.py", "--backend", "native", **WITHOUT_POSIX)
     assert (ran.returncode, ran.stdout) == (3, "")
     assert "needs Linux" in ran.stderr
 
 
 def test_run_check_and_doctor(cli, tmp_path):
-    poor = POOR | {"SANDTUTOR_HOME": str(backends.share_builds(tmp_path / "home"))}
+    environment = WITHOUT_POSIX | {"SANDTUTOR_HOME": str(backends.share_builds(tmp_path / "home"))}
     (tmp_path / "hello.py").write_text("print('Hello,', input())")
-    ran = json.loads(cli("run", "hello.py", "--json", stdin="Ada\n", **poor).stdout)
+    ran = json.loads(cli("run", "hello.py", "--json", stdin="Ada\n", **environment).stdout)
     assert (ran["stdout"], ran["isolation"]["backend"]) == ("Hello, Ada\n", "wasm")
     checked = json.loads(
-        cli("check", "leap-year", EXAMPLES.parent / "leap_mistake.py", "--json", **poor).stdout
+        cli("check", "leap-year", EXAMPLES.parent / "leap_mistake.py", "--json", **environment).stdout
     )
     assert (checked["feedback"]["line"], checked["feedback"]["proven"]) == (4, True)
-    assert cli("exercise", "verify", EXAMPLES / "bank-account", **poor).returncode == 0
-    report = json.loads(cli("doctor", "--json", **poor).stdout)
+    assert cli("exercise", "verify", EXAMPLES / "bank-account", **environment).returncode == 0
+    report = json.loads(cli("doctor", "--json", **environment).stdout)
     assert (report["ok"], report["backend"]) == (True, "wasm")
     assert [offer["name"] for offer in report["backends"] if offer["ready"]] == ["wasm"]
 
@@ -54,11 +54,11 @@ def test_grade_gives_what_it_gives_on_linux(cli, tmp_path):
         with (tmp_path / out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
             return [(row["status"], row["score"], row["cause"]) for row in csv.DictReader(file)]
 
-    assert grades("poor", "--jobs", 4, **POOR) == grades("linux", SANDTUTOR_BACKEND="native")
+    assert grades("elsewhere", "--jobs", 4, **WITHOUT_POSIX) == grades("linux", SANDTUTOR_BACKEND="native")
 
 
 def test_the_page(browser, tmp_path):
-    with serving(backends.share_builds(tmp_path / "home"), **POOR) as site:
+    with serving(backends.share_builds(tmp_path / "home"), **WITHOUT_POSIX) as site:
         assert site.run("print(1)").json()["isolation"]["backend"] == "wasm"
         page = browser.new_page()
         page.goto(site.link)
@@ -75,14 +75,14 @@ def test_the_page(browser, tmp_path):
 
 def test_auto_picks_wasm_on_a_kernel_where_native_cannot_hold(built):
     with machines.make("root,no-namespaces,no-landlock") as machine:
-        shelf = machine.home / "home/cache/wasm"
+        cache = machine.home / "home/cache/wasm"
         for folder in built:
-            shutil.copytree(folder, shelf / folder.name)
+            shutil.copytree(folder, cache / folder.name)
         command = ("-m", "sandtutor", "run", EXAMPLES.parent / "average.py", "--json")
         assert json.loads(machine.python(*command).stdout)["isolation"]["backend"] == "wasm"
         assert machine.python(*command, "--backend", "native").returncode == 3
 
-        shelf.chmod(0o777)
+        cache.chmod(0o777)
         refused = machine.python(*command)
         assert (refused.returncode, refused.stdout) == (3, "")
         assert "Landlock is missing" in refused.stderr

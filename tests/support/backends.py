@@ -1,10 +1,11 @@
-"""The back ends that the conformance suite runs on. As a script, it builds one.
+"""Selects a sandbox back end for a test, and finds what it left running. As a script, it builds one.
 
 python -m tests.support.backends container [--base IMAGE]    needs podman or Docker, and the network
 python -m tests.support.backends microvm [--kernel FILE]     needs QEMU
 python -m tests.support.backends wasm                        or else the tests build it themselves
 
-What it builds has no science packages, and is apart from a user's own: in .cache, and as `sandtutor-test`.
+These builds have no science packages. They are kept apart from a user's own: in .cache, and in an image
+called `sandtutor-test`.
 """
 
 import contextlib
@@ -28,7 +29,7 @@ IMAGE = "sandtutor-test"
 NAMES = ("native", "wasm", "container", "gvisor", "microvm")
 SLOW = ("gvisor", "microvm")
 SETTINGS = {"SANDTUTOR_HOME": str(HOME), "SANDTUTOR_CONTAINER_IMAGE": IMAGE}
-_ENGINE = HOME / "engine"  # Names the one that has built the image.
+_ENGINE = HOME / "engine"  # A file with the path of the container engine that built the image.
 
 eventually = functools.partial(processes.eventually, seconds=60)
 
@@ -39,12 +40,13 @@ def as_parameter(name):
 
 
 def setting_of(name):
+    """Return the `--backend` value for one of NAMES. gVisor is the container back end with runsc."""
     return "container" if name == "gvisor" else name
 
 
 @contextlib.contextmanager
 def using(name):
-    """Sets the environment for it, or skips with the reason."""
+    """Set the environment to use this back end, or skip the test if it is not set up."""
     with pytest.MonkeyPatch.context() as patch:
         for variable, value in {**SETTINGS, "SANDTUTOR_BACKEND": setting_of(name)}.items():
             patch.setenv(variable, value)
@@ -63,15 +65,20 @@ def using(name):
 
 
 def share_builds(home):
-    """Lets another SANDTUTOR_HOME use the builds here."""
+    """Link another SANDTUTOR_HOME to the tests' builds, so that it need not build again."""
     (HOME / "cache").mkdir(parents=True, exist_ok=True)
     home.mkdir(parents=True, exist_ok=True)
-    (home / "cache").symlink_to(HOME / "cache", target_is_directory=True)
+    if os.name == "nt":  # A symbolic link needs a privilege there, and a junction does not.
+        import _winapi
+
+        _winapi.CreateJunction(str(HOME / "cache"), str(home / "cache"))
+    else:
+        (home / "cache").symlink_to(HOME / "cache", target_is_directory=True)
     return home
 
 
 def family(pid):
-    """All below a process, and all in the containers that those have started."""
+    """Return the descendants of a process, and the processes in the containers that those started."""
     found = psutil.Process(pid).children(recursive=True)
     names = containers_of(found)
     for process in psutil.process_iter(["cmdline"]) if names else ():
@@ -82,12 +89,13 @@ def family(pid):
 
 
 def behind_launcher(pid):
-    """On Windows, a virtual environment's python.exe only starts the real one."""
+    """Return the real Python process. On Windows, a virtual environment's python.exe only starts it."""
     process = psutil.Process(pid)
     return process.children()[0] if os.name == "nt" and sys.prefix != sys.base_prefix else process
 
 
 def containers_of(candidates):
+    """Return the names of the cells' containers that these processes started."""
     words = []
     for process in candidates:
         with contextlib.suppress(psutil.Error):
@@ -96,6 +104,7 @@ def containers_of(candidates):
 
 
 def living(candidates):
+    """Return those of the processes that have not ended."""
     found = []
     for process in candidates:
         with contextlib.suppress(psutil.Error):
@@ -104,10 +113,12 @@ def living(candidates):
 
 
 def engine():
+    """Return the path of the container engine that built the tests' image."""
     return _ENGINE.read_text()
 
 
 def still_there(containers):
+    """Return those of the containers that the engine has not removed."""
     if not containers:
         return set()
     listed = subprocess.check_output([engine(), "ps", "--all", "--format", "{{.Names}}"], text=True)

@@ -1,4 +1,4 @@
-"""A real Redis on a port of its own, and real workers, each in an empty folder."""
+"""Starts a real Redis on a free port and real workers, each in an empty folder."""
 
 import contextlib
 import os
@@ -16,6 +16,8 @@ PASSWORD = "pa55word;of-the-tests"
 
 
 class Process:
+    """A background process whose output goes to a log file."""
+
     def __init__(self, words, cwd, ready=""):
         self._log = Path(tempfile.mkdtemp(dir=cwd), "log")
         with self._log.open("w") as file:
@@ -25,6 +27,7 @@ class Process:
         self._ready = ready
 
     def started(self):
+        """Wait until the log shows the `ready` text."""
         wait_until(lambda: self._ready in self.log or self.process.poll() is not None)
         assert self._ready in self.log, self.log
         return self
@@ -39,6 +42,8 @@ class Process:
 
 
 class Cluster(contextlib.ExitStack):
+    """Starts Redis and workers on request, and kills them on exit."""
+
     def __init__(self, folder):
         super().__init__()
         if not shutil.which("redis-server"):
@@ -54,11 +59,12 @@ class Cluster(contextlib.ExitStack):
         return process
 
     def start_redis(self, *more):
-        """It saves nothing, unless `more` says so."""
+        """Start Redis. It saves nothing to disk, unless the options in `more` say so."""
         words = ["--port", self.port, "--bind", "127.0.0.1", "--requirepass", PASSWORD, "--save", "", *more]
         self.redis = self.start("redis-server", *words, cwd=self.folder, ready="Ready to accept").started()
 
     def worker(self, *flags):
+        """Start a worker with one core. Call `started()` on the result to wait for it."""
         return self.start(*SANDTUTOR, "worker", "--broker", self.url, "--jobs", 1, *flags, ready="Ctrl-C")
 
     def client(self):

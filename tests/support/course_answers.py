@@ -1,6 +1,6 @@
 """For each exercise of the course: a right answer unlike its solution, and mistakes that beginners make.
 
-`«right|wrong»` marks a mistake. Each mark makes one wrong program, in which the other marks are right.
+`«right|wrong»` stands for a mistake. Each makes one wrong program, which is right in all other places.
 """
 
 import re
@@ -12,7 +12,7 @@ from sandtutor.exercises.folder import COURSE
 UNITS = tomllib.loads((COURSE / "course.toml").read_text(encoding="utf-8"))["unit"]
 NAMES = [name for unit in UNITS for name in unit["exercises"]]
 
-_MARK = re.compile(r"«([^|]*)\|([^»]*)»")
+_MISTAKE = re.compile(r"«([^|]*)\|([^»]*)»")
 
 ANSWERS = {
     "hello": """
@@ -223,14 +223,16 @@ ANSWERS = {
 
 
 def right(exercise):
-    return {file: _MARK.sub(r"\1", marked) for file, marked in _files(exercise).items()}
+    """Return the files of the right answer to an exercise."""
+    return {file: _MISTAKE.sub(r"\1", marked) for file, marked in _files(exercise).items()}
 
 
 def mistakes(exercise):
+    """Yield the files of each wrong answer to an exercise."""
     for file, marked in _files(exercise).items():
-        for mark in _MARK.finditer(marked):
-            wrong = marked[: mark.start()] + mark[2] + marked[mark.end() :]
-            yield right(exercise) | {file: _MARK.sub(r"\1", wrong)}
+        for mistake in _MISTAKE.finditer(marked):
+            wrong = marked[: mistake.start()] + mistake[2] + marked[mistake.end() :]
+            yield right(exercise) | {file: _MISTAKE.sub(r"\1", wrong)}
 
 
 def _files(exercise):

@@ -1,4 +1,4 @@
-"""Downloads as an LMS makes them, and a class graded from one."""
+"""Builds the files that a teacher downloads from an LMS, grades them, and reads the grades."""
 
 import contextlib
 import csv
@@ -14,7 +14,7 @@ WRONG = "def is_leap(year):\n    return year % 4 == 0\n"  # 6 of the 8 tests of 
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):
-    """A name may be a ZipInfo."""
+    """Return a zip of these files, as bytes. A name may be a ZipInfo."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", compression) as archive:
         for name, content in files.items():
@@ -23,6 +23,7 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
 
 
 def notebook(*cells, language="python"):
+    """Return the text of a notebook with these code cells, after one Markdown cell."""
     cells = [
         {"cell_type": "code", "metadata": {}, "source": cell.splitlines(keepends=True)} for cell in cells
     ]
@@ -33,16 +34,18 @@ def notebook(*cells, language="python"):
 
 
 def rows_in(out):
+    """Return the rows of grades.csv in an output folder."""
     with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def scores_in(out):
+    """Return each student's status and score from grades.csv in an output folder."""
     return {row["student"]: (row["status"], row["score"]) for row in rows_in(out)}
 
 
 def grade(folder, reviewer, files=None, *, exercise="leap-year", hints=0, policy=None, **more):
-    """Grades `folder/in` into `folder/out`, after adding `files` to it."""
+    """Add `files` to `folder/in`, and grade that folder into `folder/out`."""
     write(folder / "in", files or {})
     request = classroom.GradingOptions(
         str(exercise), folder / "in", folder / "out", policy or Policy(), hints, **more

@@ -1,4 +1,4 @@
-"""A Runner in a process of its own: one JSON request a line in, one review a line out."""
+"""A script that runs programs for `machines.Host`: it reads a JSON request a line, and prints each review."""
 
 import json
 import sys

@@ -1,4 +1,7 @@
-"""The machines that the sandbox must hold on, each made for real by imitate_machine.py."""
+"""The kinds of Linux machine that the sandbox must hold on, each imitated by imitate_machine.py.
+
+A machine's name is a list of traits, such as "user,no-namespaces".
+"""
 
 import contextlib
 import functools
@@ -25,6 +28,8 @@ def as_parameter(name):
 
 
 class Machine:
+    """Starts Python processes under one machine's restrictions, with a home folder of their own."""
+
     def __init__(self, name, home):
         self.name = name
         self.traits = name.split(",")
@@ -42,29 +47,32 @@ class Machine:
         self.temporary = self.folder("tmp")
 
     def folder(self, name=None):
-        """One that the cell's own user owns, so that file modes protect nothing in it."""
+        """Make a folder that the cell's user owns, so that only the sandbox can protect it, not file modes."""
         path = self.home / (name or os.urandom(4).hex())
         path.mkdir()
         path.chmod(0o777)
         return self.give(path)
 
     def give(self, path):
+        """Make the cell's user the owner of a path."""
         os.chown(path, self.cell_uid, -1)
         return path
 
     def start(self, *arguments, **options):
+        """Start Python with these arguments, and return the Popen."""
         command = [sys.executable, HERE / "imitate_machine.py", self.name, sys.executable, *arguments]
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": self.home, **options}
         return subprocess.Popen(command, env=self.environment, text=True, **options)
 
     def python(self, *arguments, cwd=None):
-        """Plain Python, with no sandbox: for the tests' own programs, and for the command line."""
+        """Run plain Python to its end, with no sandbox: for the tests' own programs and the command line."""
         with self.start(*arguments, stderr=subprocess.PIPE, cwd=cwd or self.folder()) as process:
             stdout, stderr = process.communicate("", timeout=300)
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     @contextlib.contextmanager
     def host(self):
+        """Start a process on this machine that runs programs in the sandbox."""
         with self.start(HERE / "host_process.py") as process:
             try:
                 yield Host(process)
@@ -74,6 +82,8 @@ class Machine:
 
 
 class Host:
+    """Talks to host_process.py. `run` is `begin` and then `answer`."""
+
     def __init__(self, process):
         self.process = process
 
@@ -91,6 +101,7 @@ class Host:
 
 @contextlib.contextmanager
 def make(name):
+    """Yield the Machine of this name, or skip the test if it cannot be imitated here."""
     traits = name.split(",")
     if sys.platform != "linux":
         pytest.skip("needs Linux")

@@ -12,14 +12,17 @@ _MARKED = re.compile(r"«([^|]*)\|([^»]*)»")
 
 
 def versions(marked):
-    """`«right|wrong»` marks the mistake. Gives the right program, the wrong one, and the mark's line."""
+    """Split a program that has `«right|wrong»` in it into the right one, the wrong one, and that line."""
     text = textwrap.dedent(marked).strip("\n") + "\n"
-    wrong_before = _MARKED.split(text)[0]
-    return _MARKED.sub(r"\1", text), _MARKED.sub(r"\2", text), wrong_before.count("\n") + 1
+    before_mistake = _MARKED.split(text)[0]
+    return _MARKED.sub(r"\1", text), _MARKED.sub(r"\2", text), before_mistake.count("\n") + 1
 
 
 def exercise_for(solution, *tests, hidden=(), **settings):
-    """A test is a call, or else the input for the program. The solution says what each expects."""
+    """Return an exercise whose cases expect whatever `solution` does.
+
+    A test that ends in a newline is the program's input. Any other is a call.
+    """
     cases = [_case(solution, test) | {"hidden": test in hidden} for test in (*tests, *hidden)]
     return with_cases(*cases, contents={"solution/answer.py": solution}, **settings)
 
@@ -41,4 +44,5 @@ def _case(solution, test):
 
 
 def said(feedback):
+    """Return all the text of a Feedback."""
     return " ".join([feedback.headline, feedback.explanation, *feedback.hints, feedback.question or ""])

@@ -21,5 +21,6 @@ CALLS = [
 
 
 def draft(title="Count the passes", task=TASK, solution=SOLUTION, calls=CALLS):
+    """Return the reply, in the format that `exercise generate` asks for."""
     calls = "\n".join(calls)
     return f"TITLE: {title}\nTASK: {task}\nSOLUTION:\n```python\n{solution}```\nCALLS:\n```python\n{calls}\n```\n"

@@ -1,4 +1,4 @@
-"""A model server that misbehaves on purpose. The real one is in `test_real_model.py`."""
+"""A fake language model server with scripted replies. Only test_real_model.py uses a real one."""
 
 import contextlib
 import json
@@ -10,11 +10,14 @@ HARMLESS = "Look at what your code does with the value in this test."
 
 
 def completion(content, finish_reason="stop", **more):
+    """Return the body of a chat completion with this text."""
     message = {"role": "assistant", "content": content, **more}
     return {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
 
 
 def answer(body, status=200, **headers):
+    """Return a reply function that sends this body, status and headers."""
+
     def respond(handler):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         handler.send_response(status)
@@ -27,10 +30,13 @@ def answer(body, status=200, **headers):
 
 
 def silence(handler):
+    """A reply function that sends nothing until the test ends."""
     handler.server.is_over.wait()
 
 
 def for_ever(start, chunk, pause):
+    """Return a reply function that sends `start`, and then `chunk` again and again until the test ends."""
+
     def respond(handler):
         handler.wfile.write(start)
         while not handler.server.is_over.wait(pause):
@@ -40,7 +46,10 @@ def for_ever(start, chunk, pause):
 
 
 class Server(ThreadingHTTPServer):
-    """Each reply is words, or a function that answers. The last is given again and again."""
+    """Gives the replies in turn, repeating the last, and records the requests.
+
+    A reply is either the model's text, or a function that writes the HTTP response.
+    """
 
     def __init__(self, replies, tags, host):
         super().__init__((host, 0), _Handler)
@@ -52,6 +61,7 @@ class Server(ThreadingHTTPServer):
         self.flags = ["--model", "tiny", "--model-url", self.url]
 
     def said(self, number=-1):
+        """Return the text of a prompt that was received, by default the last."""
         return "\n".join(message["content"] for message in self.prompts[number]["messages"])
 
 
@@ -77,6 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def serving(*replies, tags=None, host="127.0.0.1"):
+    """Run a Server in a thread. `tags` is the reply function for GET requests."""
     with Server(replies, tags, host) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
@@ -90,7 +101,7 @@ def serving(*replies, tags=None, host="127.0.0.1"):
 
 @contextlib.contextmanager
 def dead_port():
-    """It is ours for as long as the test lasts, and nothing listens on it."""
+    """Yield a URL on which nothing listens. The port is reserved, so nothing else can take it."""
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{holder.getsockname()[1]}/v1"

@@ -1,4 +1,4 @@
-"""A real `sandtutor serve` on a port of its own, and a real browser to look at it."""
+"""Starts a real `sandtutor serve` on a free port, and talks to it."""
 
 import contextlib
 import json
@@ -6,18 +6,22 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import httpx
 from websockets.sync.client import connect
 
+from tests.support.backends import share_builds
 from tests.support.processes import SANDTUTOR, named, wait_until
 
 TOKEN = "t0ken-of-the-tests"
 
 
 class RunningServer:
+    """A client for a server that a test started, with its process and its log."""
+
     def __init__(self, process, log, link):
         self.process, self._log, self.link = process, log, link
         self.url, _, self.token = link.partition("/#token=")
@@ -27,7 +31,7 @@ class RunningServer:
 
     @property
     def log(self):
-        return self._log.read_text()
+        return self._log.read_text(encoding="utf-8", errors="replace")
 
     def run(self, code, **more):
         return self.http.post("/api/v1/run", json={"code": code, **more})
@@ -40,6 +44,7 @@ class RunningServer:
 
     @contextlib.contextmanager
     def request(self, kind, name, code):
+        """Send a run or a check as the page does, and yield the WebSocket on which its events arrive."""
         files = code if isinstance(code, dict) else {"main.py": code}
         order = {
             "type": kind,
@@ -51,7 +56,7 @@ class RunningServer:
             yield socket
 
     def cells(self, name):
-        """The processes below the server that have given themselves this name."""
+        """Return the processes below the server that have given themselves this name."""
         return named(name, self.process.pid)
 
     def stop(self, number=signal.SIGTERM):
@@ -60,19 +65,27 @@ class RunningServer:
 
 
 def events(socket, until):
-    heard = []
-    while until not in [event["type"] for event in heard]:
-        heard += json.loads(socket.recv(30))
-    return heard
+    """Return the events from a WebSocket, up to the batch that has one of the type `until`."""
+    received = []
+    while until not in [event["type"] for event in received]:
+        received += json.loads(socket.recv(30))
+    return received
 
 
 @contextlib.contextmanager
 def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environment):
-    usual = {"SANDTUTOR_HOME": str(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
+    """Run `sandtutor serve` with this SANDTUTOR_HOME, and yield a RunningServer."""
+    if sys.platform != "linux" and not (home / "cache").exists():
+        share_builds(home)  # Or each server would build the wasm back end again.
+    defaults = {"SANDTUTOR_HOME": str(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
     words = [*command, "serve", "--port", port, *["--no-browser"] * (not browser), *flags]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as file:
         process = subprocess.Popen(
-            list(map(str, words)), stdout=file, stderr=file, cwd=folder, env=os.environ | usual | environment
+            list(map(str, words)),
+            stdout=file,
+            stderr=file,
+            cwd=folder,
+            env=os.environ | defaults | environment,
         )
         try:
             wait_until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)

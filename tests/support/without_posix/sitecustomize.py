@@ -1,4 +1,8 @@
-"""On PYTHONPATH, this takes what only POSIX has from every Python that starts: hosts, deputies and agents."""
+"""Imitates a system that is not Linux, and lacks what Windows lacks.
+
+With this folder on PYTHONPATH, every Python that starts loses the modules and functions that only POSIX has:
+the host, its worker processes, the wasm agents, and pytest itself.
+"""
 
 import functools
 import os
@@ -21,7 +25,7 @@ NAMES = {
     time: "clock_gettime",
 }
 
-# Python, click and platformdirs have other ways on Windows, and here they must keep these.
+# These have separate code for Windows, which cannot run here, so they load before anything is removed.
 sysconfig.get_config_vars()
 for name in ("click._termui_impl", "platformdirs", "subprocess"):
     __import__(name)
@@ -34,6 +38,10 @@ if hasattr(os, "process_cpu_count"):
 socket.socket.sendmsg = types.DynamicClassAttribute()  # Where there is one, asyncio asks `sysconf` about it.
 if "wasm.agent" in sys.orig_argv:
     __import__("wasmtime")  # It picks its library by the system's name.
+if "pytest" in sys.orig_argv or "-u" in sys.orig_argv[:2]:  # xdist starts its workers with -u.
+    __import__("psutil")  # So does this.
+    sys.platform = "win32"
+    __import__("pexpect")  # On Windows it can be imported, but has no `spawn`.
 
 sys.modules.update(dict.fromkeys(MODULES.split()))
 for module, names in NAMES.items():
