@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -45,10 +44,7 @@ def own_home(tmp_path_factory):
         patch.setenv("SANDTUTOR_CONTAINER_ENGINE", "no-engine")
         # Or each plain pytest that a test starts takes 2 s.
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-        home = tmp_path_factory.mktemp("home")
-        if sys.platform != "linux":  # Every test runs on the wasm back end there, which is built only once.
-            backends.share_builds(home)
-        patch.setenv("SANDTUTOR_HOME", str(home))
+        patch.setenv("SANDTUTOR_HOME", backends.prepare_home(tmp_path_factory.mktemp("home")))
         yield
 
 
@@ -110,6 +106,7 @@ def cli(tmp_path):
     """A function that runs a sandtutor command in `tmp_path`. Its keywords set environment variables."""
 
     def run(*arguments, stdin="", **environment):
+        backends.prepare_home((os.environ | environment)["SANDTUTOR_HOME"])
         return subprocess.run(
             [*SANDTUTOR, *map(str, arguments)],
             input=stdin,

@@ -83,6 +83,7 @@ print(*(open(name).read() for name in ("d", "f/e", "f/b/c")))
 """
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("name", ["user", "user,no-namespaces"])
 def test_copying_works_with_each_pythons_short_cuts(name):
     with machines.make(name) as machine, machine.host() as host:
@@ -108,6 +109,7 @@ for name in sorted(glob.glob("**", recursive=True, include_hidden=True)):
 """
 
 
+@pytest.mark.needs("linux")
 def test_a_rename_between_folders_works_under_the_first_landlock(tmp_path):
     write(tmp_path, {"main.py": MOVES})
     plain = subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, text=True)

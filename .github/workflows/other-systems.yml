@@ -17,7 +17,7 @@ jobs:
         system: [macos-latest, windows-latest]
         python: ["3.11", "3.13"]
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -29,7 +29,7 @@ jobs:
         run: python start.py doctor
       - name: Grade a class
         run: python start.py grade leap-year examples/class/submissions --out graded --jobs 4
-      - name: Test it
-        run: python start.py test tests/sandbox/test_conformance.py tests/sandbox/wasm/test_wasm.py -k wasm
-      - name: Compare its scores with this Python's
-        run: python start.py test tests/sandbox/wasm/test_wasm_parity.py -k "not feedback"
+      - name: Run the quick tests, in the light installation
+        run: python start.py test
+      - name: Run the other tests of the wasm back end, and compare its scores with this Python's
+        run: python start.py test --rest tests/sandbox -k wasm

@@ -18,6 +18,8 @@ from tests.support.cluster import Cluster
 from tests.support.exercises import EXAMPLES, with_cases
 from tests.support.servers import TOKEN
 
+pytestmark = pytest.mark.needs("linux")
+
 SMALL = ["--memory=512m", "--pids-limit=256", "--ulimit=nofile=1024:1024", "--ulimit=nproc=8192:8192"]
 UNPRIVILEGED = ["--rm", "--cap-drop=ALL", "--security-opt=no-new-privileges", *SMALL]
 PROBE = """
@@ -100,6 +102,7 @@ def test_an_engine_that_leaves_a_wall_out_runs_nothing(engine, tmp_path, monkeyp
         Runner(backend="container")
 
 
+@pytest.mark.needs("container")
 def test_without_landlock_a_cell_cannot_reach_its_agent():
     code = (
         "import os\nfor path in ('/proc/self/fd/1', '/proc/1/mem', '/proc/1/fd/10', '/proc/1/fd/11'):\n"

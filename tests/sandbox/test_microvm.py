@@ -25,6 +25,7 @@ def digest_of(snapshots):
     return digests
 
 
+@pytest.mark.needs("microvm")
 def test_it_has_its_own_kernel_no_way_out_and_leaves_its_snapshot_as_it_was():
     with backends.using("microvm"), Runner(Policy(checks="warn", cpu_seconds=20), "microvm") as runner:
         before = digest_of(backends.HOME / "cache/microvm")
@@ -42,6 +43,7 @@ def test_it_has_its_own_kernel_no_way_out_and_leaves_its_snapshot_as_it_was():
     assert digest_of(backends.HOME / "cache/microvm") == before != []
 
 
+@pytest.mark.needs("microvm")
 def test_it_can_be_told_never_to_emulate(monkeypatch):
     with backends.using("microvm"), Runner(backend="microvm") as runner:
         layers = runner.run("").isolation.layers
@@ -54,6 +56,7 @@ def test_it_can_be_told_never_to_emulate(monkeypatch):
             Runner(backend="microvm").close()
 
 
+@pytest.mark.needs("microvm")
 def test_emulation_does_not_use_up_a_programs_time():
     code = "import time\nend = time.process_time() + 1\nwhile time.process_time() < end: pass"
     with backends.using("microvm"), Runner(Policy(cpu_seconds=0.2, wall_seconds=0.5), "microvm") as runner:

@@ -14,6 +14,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -75,6 +76,13 @@ def share_builds(home):
     else:
         (home / "cache").symlink_to(HOME / "cache", target_is_directory=True)
     return home
+
+
+def prepare_home(home):
+    """Return a folder for SANDTUTOR_HOME. Where wasm is the default back end, it gets the shared build."""
+    if sys.platform != "linux" and not Path(home, "cache").exists():
+        share_builds(Path(home))
+    return str(home)
 
 
 def family(pid):

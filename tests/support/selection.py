@@ -21,8 +21,6 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.paths import ROOT
-
 IS_LINUX = sys.platform == "linux"
 
 
@@ -57,8 +55,8 @@ SCIENCE_PACKAGE = re.compile(r"\b(?:numpy|pandas|matplotlib)\b")
 # A file's own mark is read from its text, because the file may not be importable without what it needs.
 FILE_MARK = re.compile(r"^pytestmark = .*?\bneeds\((.*?)\)", re.MULTILINE)
 
-SLOW = "are marked slow"
-EXTRA_CASE = "are further cases of tables whose first, middle and last case ran"
+SLOW = "Marked slow"
+EXTRA_CASE = "Further cases of tables (the first, middle and last are run)"
 
 
 def pytest_addoption(parser):
@@ -109,12 +107,12 @@ def unmet_need(names, mode):
     """Return why a test with these needs is left out in this mode, or None if it is not."""
     needs = [NEEDS[name] for name in names]
     if not IS_LINUX and any(need.linux_only for need in needs):
-        return "need Linux"
+        return "Needs Linux"
     for need in needs:
         if mode == "quick" and not need.in_quick_run:
-            return f"need {need.description}"
+            return f"Needs {need.description}"
         if mode == "named" and need.package and not find_spec(need.package):
-            return f"need {need.description}, which `--all` installs"
+            return f"Needs {need.description}, which --all installs"
     return None
 
 
@@ -143,7 +141,7 @@ class Selection:
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector):
         if isinstance(collector, pytest.Module) and (reason := self._reason_for_file(collector.path)):
-            self.files_left_out[collector.path.relative_to(ROOT).as_posix()] = reason
+            self.files_left_out[collector.nodeid] = reason
             collector.collect = list  # Collects nothing, so the file is never imported.
         return (yield)
 
@@ -185,6 +183,6 @@ class Selection:
         if parts:
             terminalreporter.section("left out")
         for reason, what in parts.items():
-            terminalreporter.line(f"Those that {reason}: {', '.join(what)}")
+            terminalreporter.line(f"{reason}: {', '.join(what)}")
         if self.mode == "quick":
-            terminalreporter.line("To run them: python3 start.py test --rest. To run everything: --all.")
+            terminalreporter.line("To run these too: python3 start.py test --all. To run only these: --rest.")

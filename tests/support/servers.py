@@ -6,14 +6,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import httpx
 from websockets.sync.client import connect
 
-from tests.support.backends import share_builds
+from tests.support.backends import prepare_home
 from tests.support.processes import SANDTUTOR, named, wait_until
 
 TOKEN = "t0ken-of-the-tests"
@@ -75,9 +74,7 @@ def events(socket, until):
 @contextlib.contextmanager
 def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environment):
     """Run `sandtutor serve` with this SANDTUTOR_HOME, and yield a RunningServer."""
-    if sys.platform != "linux" and not (home / "cache").exists():
-        share_builds(home)  # Or each server would build the wasm back end again.
-    defaults = {"SANDTUTOR_HOME": str(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
+    defaults = {"SANDTUTOR_HOME": prepare_home(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
     words = [*command, "serve", "--port", port, *["--no-browser"] * (not browser), *flags]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as file:
         process = subprocess.Popen(

@@ -17,8 +17,6 @@ from sandtutor.sandbox.wasm.kernel.process import Process
 from sandtutor.sandbox.wasm.kernel.tree import Tree, folder_of
 from tests.support import backends
 
-pytestmark = pytest.mark.needs("wasm")
-
 QUOTA, ENTRIES = 8 * 4096, 5
 TEXTS = [
     b"a",
@@ -137,6 +135,7 @@ def runner():
         yield runner
 
 
+@pytest.mark.needs("wasm", "linux")
 @settings(max_examples=15)
 @given(st.lists(st.lists(STEPS, min_size=15, max_size=30), min_size=10, max_size=10))
 def test_its_files_behave_as_those_of_linux(runner, tmp_path_factory, scripts):

@@ -38,10 +38,11 @@ if hasattr(os, "process_cpu_count"):
 socket.socket.sendmsg = types.DynamicClassAttribute()  # Where there is one, asyncio asks `sysconf` about it.
 if "wasm.agent" in sys.orig_argv:
     __import__("wasmtime")  # It picks its library by the system's name.
-if "pytest" in sys.orig_argv or "-u" in sys.orig_argv[:2]:  # xdist starts its workers with -u.
+if "pytest" in " ".join(sys.orig_argv[1:3]) or "-u" in sys.orig_argv[:2]:  # xdist starts its workers with -u.
     __import__("psutil")  # So does this.
     sys.platform = "win32"
     __import__("pexpect")  # On Windows it can be imported, but has no `spawn`.
+    NAMES[os] = NAMES[os].replace("WNOHANG", "")  # subprocess needs it here, to wait with a timeout.
 
 sys.modules.update(dict.fromkeys(MODULES.split()))
 for module, names in NAMES.items():
