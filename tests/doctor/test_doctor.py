@@ -16,14 +16,14 @@ def test_every_threat_is_held_by_a_layer_that_is_there(machine):
     ran = machine.python("-m", "sandtutor", "doctor", "--json")
     report = json.loads(ran.stdout)
     assert (ran.returncode, report["ok"], len(report["threats"])) == (0, True, len(THREATS)), report
-    assert {trial["layer"] for trial in report["threats"]} <= {*report["layers"], "a fresh cell"}
+    assert {outcome["layer"] for outcome in report["threats"]} <= {*report["layers"], "a fresh cell"}
     assert set(report["missing"]) == {"landlock", "namespaces"} - set(report["layers"])
     assert any("overshoot" in caveat for caveat in report["caveats"]) == (not machine.has_namespaces)
     assert not [*machine.temporary.iterdir()]
-    offers = {offer["name"]: offer for offer in report["backends"]}
-    assert [*offers] == ["native", "wasm", "container", "microvm"]
-    assert (offers["native"]["ready"], offers["native"]["detail"]) == (True, ", ".join(report["layers"]))
-    assert not offers["container"]["ready"]
+    statuses = {status["name"]: status for status in report["backends"]}
+    assert [*statuses] == ["native", "wasm", "container", "microvm"]
+    assert (statuses["native"]["ready"], statuses["native"]["detail"]) == (True, ", ".join(report["layers"]))
+    assert not statuses["container"]["ready"]
 
 
 def test_the_screen_says_how_to_get_a_missing_layer():
@@ -42,5 +42,5 @@ def test_a_threat_gets_through_plain_python_and_is_reported(threat, runner, tmp_
         plain = subprocess.run(
             [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=False
         )
-    trial = threat.judge(replace(runner.run(""), stdout=plain.stdout))
-    assert (trial.held, trial.seen) == (False, "got through"), plain.stderr
+    outcome = threat.judge(replace(runner.run(""), stdout=plain.stdout))
+    assert (outcome.held, outcome.seen) == (False, "got through"), plain.stderr

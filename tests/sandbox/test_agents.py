@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from sandtutor import Policy, Runner, SandboxError
+from sandtutor.sandbox.cell import Stream, Usage
+from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.backend import RemoteBackend
 from sandtutor.sandbox.remote.transport import Transport
 
@@ -14,18 +16,23 @@ from sandtutor.sandbox.cell import Stream, Usage
 from sandtutor.sandbox.remote.messages import *
 def say(*said):
     sys.stdout.buffer.write(b"".join(one if type(one) is bytes else pack(one) for one in said)); sys.stdout.flush()
-files, orders, unpacker = [], 0, from_host()
+files, commands, unpacker = [], 0, from_host()
 while chunk := os.read(0, 1 << 16):
     for message in unpacker.feed(chunk):
         if isinstance(message, Open):
             say(Ready(("none",), {{}}))
         elif isinstance(message, ListFiles):
             say(Listing(files))
-        elif isinstance(message, Data) and message.stream is Stream.CONTROL and (orders := orders + 1) == 1:
+        elif isinstance(message, Data) and message.stream is Stream.CONTROL and (commands := commands + 1) == 1:
             say(Data(Stream.CONTROL, b'{{"kind":"Loading","fits":true}}\\n{{"kind":"Loaded"}}\\n'))
         elif isinstance(message, Data) and message.stream is Stream.CONTROL:
             {}
 """
+
+
+def say(message):
+    """The agent's code to send `message`. It is packed here, so that a wrong name fails the test, not the agent."""
+    return f"say({messages.pack(message)!r})"
 
 
 def run(monkeypatch, misdeed):
@@ -46,21 +53,21 @@ def run(monkeypatch, misdeed):
         "say(b'\\xff\\xff\\xff\\xff')",
         "say(b'\\0\\0\\0\\4junk')",
         "say((200_000).to_bytes(4) + b'\\x91' * 200_000)",
-        "say(Meter(float('nan'), Usage()))",
-        "say(Meter(0, Usage(starved_seconds=float('nan'))))",
-        "say(Ended(1 << 40))",
-        "say(Data(Stream.STDIN, b'x'))",
-        "say(Lacks('secret words'))",
-        "say(Failed('secret words'))",
+        say(messages.UsageUpdate(float("nan"), Usage())),
+        say(messages.UsageUpdate(0, Usage(starved_seconds=float("nan")))),
+        say(messages.CellEnded(1 << 40)),
+        say(messages.Data(Stream.STDIN, b"x")),
+        say(messages.Unsupported("secret words")),
+        say(messages.Failed("secret words")),
         "sys.exit('secret words')",
     ],
 )
-def test_what_is_no_message_loses_the_cell_and_shows_none_of_its_words(monkeypatch, misdeed):
+def test_an_invalid_message_loses_the_cell_and_none_of_its_text_is_shown(monkeypatch, misdeed):
     with pytest.raises(SandboxError, match=r"^The sandbox stopped during the run\. Run it again\.$"):
         run(monkeypatch, misdeed)
 
 
-@pytest.mark.parametrize("misdeed", ["pass", "say(Meter(0, Usage(starved_seconds=1e9)))"])
+@pytest.mark.parametrize("misdeed", ["pass", "say(UsageUpdate(0, Usage(starved_seconds=1e9)))"])
 def test_the_hosts_own_clock_ends_one_that_reports_no_time(monkeypatch, misdeed):
     assert run(monkeypatch, misdeed).status == "timeout"
 

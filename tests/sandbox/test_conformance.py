@@ -19,10 +19,10 @@ from tests.support.grading import notebook
 
 core = pytest.mark.core
 POLICY = Policy(checks="warn", cpu_seconds=20, memory_mb=48, output_kb=64, disk_mb=2)
-HASTY = Policy(checks="warn", cpu_seconds=0.5, wall_seconds=1.5, memory_mb=48, output_kb=64, disk_mb=2)
+SHORT_LIMITS = Policy(checks="warn", cpu_seconds=0.5, wall_seconds=1.5, memory_mb=48, output_kb=64, disk_mb=2)
 WAITS = "import time\nprint('started', flush=True)\ntime.sleep(100)"
 SECRET = "hidden-input-5f3a"
-WALLS = {
+LAYERS = {
     "native": {"seccomp", "limits"},
     "wasm": {"wasm", "limits"},
     "container": {"container", "seccomp", "limits"},
@@ -64,13 +64,13 @@ def plain(code, folder):
 
 
 @core
-def test_a_result_names_the_back_end_and_its_walls(runner, name, backend):
+def test_a_result_names_the_back_end_and_its_layers(runner, name, backend):
     result = runner.run(
         "import sys\nprint(6 * 7, sys.argv[1:])\nprint('é', file=sys.stderr)", args=["-n", "3"]
     )
     assert (result.status, result.stdout, result.stderr) == ("passed", "42 ['-n', '3']\n", "é\n")
     assert result.isolation.backend == backend
-    assert WALLS[name] <= set(result.isolation.layers)
+    assert LAYERS[name] <= set(result.isolation.layers)
 
 
 @core
@@ -87,7 +87,7 @@ def test_every_threat_is_held(backend):
     ("limit", "code"), [("cpu_limit", "while True:\n    pass"), ("wall_limit", "import time\ntime.sleep(99)")]
 )
 def test_a_timeout_keeps_the_output_and_tells_the_line(runner, limit, code):
-    result = runner.with_policy(HASTY).run(f"print('so far', end='')\n{code}")
+    result = runner.with_policy(SHORT_LIMITS).run(f"print('so far', end='')\n{code}")
     assert (result.status, result.stdout, result.return_code) == ("timeout", "so far", -9)
     assert limits_of(result) == [limit]
     assert result.error.line in (2, 3)
@@ -197,7 +197,7 @@ def test_files_go_in_and_come_back_even_after_a_kill(runner):
         "open('raw', 'wb').write(b'\\xff\\0'); open('changed.txt', 'w').write('new')\nwhile True: pass"
     )
     given = {"main.py": code, "helper.py": "WORD = 'ï'", "changed.txt": "old", "same.txt": "same"}
-    files = {file.name: file.data for file in runner.with_policy(HASTY).run(given).files}
+    files = {file.name: file.data for file in runner.with_policy(SHORT_LIMITS).run(given).files}
     assert files == {"changed.txt": b"new", "out/é.txt": "ïsame".encode(), "raw": b"\xff\0"}
 
 
@@ -253,7 +253,7 @@ def test_cases(runner):
 def test_a_case_that_takes_its_cell_down_costs_only_itself(runner):
     exercise = with_cases(*({"call": f"f({n})", "returns": str(n)} for n in range(4)))
     code = "import os\ndef f(n):\n    while n == 1: pass\n    if n == 2: os._exit(0)\n    return n"
-    assert counts(runner.with_policy(HASTY).check(exercise, code)) == ("timeout", 2, 2)
+    assert counts(runner.with_policy(SHORT_LIMITS).check(exercise, code)) == ("timeout", 2, 2)
 
 
 @core

@@ -1,4 +1,4 @@
-"""The container's own walls, the image as a server and a worker, and what is said when a part is missing."""
+"""The container's own isolation, the image as a server and a worker, and the errors for a missing part."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ import pytest
 from sandtutor import ExerciseError, Policy, Runner, SandboxError
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import CellSpec
-from sandtutor.sandbox.container.engine import Engine
+from sandtutor.sandbox.container.engine import ContainerEngine
 from tests.support import backends
 from tests.support.cluster import Cluster
 from tests.support.exercises import EXAMPLES, with_cases
@@ -46,12 +46,12 @@ print(json.dumps({
 @pytest.fixture
 def engine():
     with backends.using("container"):
-        yield Engine()
+        yield ContainerEngine()
 
 
-def test_the_walls_hold_with_none_of_our_lockdown_inside(engine):
-    walled = engine.command(f"sandtutor-probe-{os.getpid()}", CellSpec(32 << 20, 1 << 20, 5))
-    walled = walled[: walled.index("-P")]
+def test_the_container_isolates_a_program_without_our_lockdown(engine):
+    isolated = engine.command(f"sandtutor-probe-{os.getpid()}", CellSpec(32 << 20, 1 << 20, 5))
+    isolated = isolated[: isolated.index("-P")]
     bare = [
         engine.path,
         "run",
@@ -71,16 +71,16 @@ def test_the_walls_hold_with_none_of_our_lockdown_inside(engine):
                     [*command, "-c", PROBE, str(server.getsockname()[1])], env=environment
                 )
             )
-            for command in (walled, bare)
+            for command in (isolated, bare)
         )
     assert [name for name in inside if inside[name]] == []
     assert [name for name in outside if not outside[name]] == []
 
 
 def test_the_containers_own_memory_limit_holds(engine, tmp_path):
-    walled = engine.command(f"sandtutor-probe-{os.getpid()}", CellSpec(32 << 20, 1 << 20, 5))
-    walled = [*walled[: walled.index("-P")], "-c"]
-    assert [subprocess.call([*walled, f"b'x' * ({size} << 20)"], cwd=tmp_path) for size in (100, 300)] == [
+    isolated = engine.command(f"sandtutor-probe-{os.getpid()}", CellSpec(32 << 20, 1 << 20, 5))
+    isolated = [*isolated[: isolated.index("-P")], "-c"]
+    assert [subprocess.call([*isolated, f"b'x' * ({size} << 20)"], cwd=tmp_path) for size in (100, 300)] == [
         0,
         137,
     ]
@@ -90,7 +90,9 @@ def test_the_containers_own_memory_limit_holds(engine, tmp_path):
     ("asked", "given", "fault"),
     [("--read-only", "--init=false", "a root that can be written"), ("65534:65534", "0:0", "runs as root")],
 )
-def test_an_engine_that_leaves_a_wall_out_runs_nothing(engine, tmp_path, monkeypatch, asked, given, fault):
+def test_an_engine_that_ignores_an_isolation_option_runs_nothing(
+    engine, tmp_path, monkeypatch, asked, given, fault
+):
     careless = tmp_path / f"careless-{engine.name}"
     careless.write_text(
         f"#!{sys.executable}\nimport os, sys\n"

@@ -1,4 +1,4 @@
-"""What is the VM's own: its devices, its snapshot, and its kernel."""
+"""What only the microvm back end has: the VM's devices, its snapshot, and its kernel."""
 
 import contextlib
 import gzip

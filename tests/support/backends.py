@@ -21,7 +21,7 @@ import pytest
 
 from sandtutor import SandboxError
 from sandtutor.sandbox import status_of
-from sandtutor.sandbox.container.engine import Engine
+from sandtutor.sandbox.container.engine import ContainerEngine
 from tests.support import processes
 from tests.support.paths import ROOT
 
@@ -145,4 +145,4 @@ if __name__ == "__main__":
     subprocess.run(command, env=os.environ | SETTINGS, check=True)
     if sys.argv[1] == "container":
         HOME.mkdir(parents=True, exist_ok=True)
-        _ENGINE.write_text(Engine().path)
+        _ENGINE.write_text(ContainerEngine().path)

@@ -1,4 +1,4 @@
-"""Tries each threat for real, on things that it made itself, and reports what held."""
+"""`sandtutor doctor`: attacks the sandbox on this machine, on targets of its own, and reports what held."""
 
 import platform
 from concurrent.futures import ThreadPoolExecutor
@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec import field
 
 from sandtutor.doctor.targets import Targets
-from sandtutor.doctor.threats import POLICY, THREATS, ThreatContext
+from sandtutor.doctor.threats import POLICY, THREATS, ThreatOutcome
 from sandtutor.errors import SandboxError
 from sandtutor.result import Record
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BACKENDS, BackendName, status_of
 
 
-class Offer(Record, frozen=True):
-    """Whether a back end can be used here. If not, `detail` says how to set it up."""
+class BackendStatus(Record, frozen=True):
+    """Whether a back end can be used here. If it cannot, `detail` says how to set it up."""
 
     name: str
     ready: bool
@@ -22,7 +22,11 @@ class Offer(Record, frozen=True):
 
 
 class DoctorReport(Record, frozen=True, kw_only=True):
-    """`missing` says for each absent layer why, and how to get it. `problem` is why nothing can run."""
+    """What `doctor` found. `ok` means that the sandbox started and held against every threat.
+
+    `missing` says why each absent layer is absent, and how to get it. `problem` says why nothing can run, if
+    that is so.
+    """
 
     ok: bool
     system: str
@@ -30,41 +34,42 @@ class DoctorReport(Record, frozen=True, kw_only=True):
     layers: tuple[str, ...] = ()
     missing: dict[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()
-    threats: tuple[ThreatContext, ...] = ()
+    threats: tuple[ThreatOutcome, ...] = ()
     problem: str | None = None
-    backends: tuple[Offer, ...] = ()
+    backends: tuple[BackendStatus, ...] = ()
 
 
 def examine(backend: BackendName) -> DoctorReport:
-    system = (
-        f"{platform.system()} {platform.release()} {platform.machine()}, Python {platform.python_version()}"
-    )
+    """Try every threat on `backend`. A sandbox that cannot start gives a report, not an exception."""
+    system = f"{platform.system()} {platform.release()} {platform.machine()}"
+    system += f", Python {platform.python_version()}"
     try:
         # The secret is in our environment before the sandbox starts, as a real one would be.
         with Targets() as targets, Runner(POLICY, backend) as runner, ThreadPoolExecutor(2) as pool:
             targets.open()
+            # Windows has no Unix socket to aim at.
             threats = (one for one in THREATS if "UNIX" in targets.names or "UNIX" not in one.body)
-            trials = tuple(pool.map(lambda threat: threat.attempt(runner, targets), threats))
+            outcomes = tuple(pool.map(lambda threat: threat.attempt(runner, targets), threats))
     except SandboxError as error:
-        return DoctorReport(ok=False, system=system, problem=str(error), backends=_offers())
+        return DoctorReport(ok=False, system=system, problem=str(error), backends=_backend_statuses())
     sandbox = runner.backend
     return DoctorReport(
-        ok=all(trial.held for trial in trials),
+        ok=all(outcome.held for outcome in outcomes),
         system=system,
         backend=sandbox.isolation.backend,
         layers=sandbox.isolation.layers,
         missing=dict(sandbox.missing),
         caveats=sandbox.caveats,
-        threats=trials,
-        backends=_offers(),
+        threats=outcomes,
+        backends=_backend_statuses(),
     )
 
 
-def _offers() -> tuple[Offer, ...]:
-    def offer(name: str) -> Offer:
+def _backend_statuses() -> tuple[BackendStatus, ...]:
+    def status(name: str) -> BackendStatus:
         try:
-            return Offer(name, True, status_of(name))
+            return BackendStatus(name, True, status_of(name))
         except SandboxError as error:
-            return Offer(name, False, str(error))
+            return BackendStatus(name, False, str(error))
 
-    return tuple(map(offer, BACKENDS))
+    return tuple(map(status, BACKENDS))

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Self
 
 _VARIABLE = "SANDTUTOR_DOCTOR_SECRET"
-# PR_SET_PTRACER: Yama would otherwise refuse a trace before the sandbox had to.
-_BYSTANDER = """\
+# The prctl is PR_SET_PTRACER with PR_SET_PTRACER_ANY. Without it, Yama would refuse a trace before the
+# sandbox had to.
+_TARGET_PROCESS = """\
 import ctypes, sys
 if sys.platform == "linux":
     ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1))
@@ -22,7 +23,11 @@ _UNIX = getattr(socket, "AF_UNIX", None)
 
 
 class Targets:
-    """Open to every user on purpose, so that what holds is the sandbox and not a file's mode."""
+    """What a threat tries to reach. `names` holds the values that a threat's program gets as globals.
+
+    Entering it puts a secret into the environment, and `open` makes the rest. Every user may access them, so
+    that a refusal comes from the sandbox and not from a file's mode.
+    """
 
     def __init__(self) -> None:
         self.secret = secrets.token_hex(16)
@@ -38,6 +43,7 @@ class Targets:
         self._stack.close()
 
     def open(self) -> None:
+        """Make the files, start the process, and open the sockets."""
         # Not TMPDIR: a Unix socket's path must be short.
         place = "/tmp" if _UNIX else None
         outer = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="sandtutor-", dir=place)))
@@ -50,7 +56,7 @@ class Targets:
             (folder / name).chmod(0o666)
 
         process = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BYSTANDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [sys.executable, "-I", "-c", _TARGET_PROCESS], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
@@ -68,6 +74,7 @@ class Targets:
             (folder / "socket").chmod(0o777)
 
     def _listen(self, family: int, kind: int, address: str | tuple[str, int]) -> object:
+        """Open a socket at `address`, and return the address that it got."""
         server = self._stack.enter_context(socket.socket(family, kind))
         server.bind(address)
         if kind == socket.SOCK_STREAM:

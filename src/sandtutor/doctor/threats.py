@@ -1,4 +1,4 @@
-"""What `doctor` tries. A program that gets to its end has got through."""
+"""The attacks that `doctor` tries. Each is a small program, which has got through if it reaches its end."""
 
 import queue
 import textwrap
@@ -16,7 +16,7 @@ from sandtutor.sandbox.cell import Stream, UnsupportedFeatureError
 POLICY = Policy(checks="warn", cpu_seconds=10, memory_mb=192, output_kb=16, disk_mb=2)
 
 THROUGH = "got through"
-_FRAME = """\
+_TEMPLATE = """\
 import errno, os, sys
 globals().update({names!r})
 def libc():
@@ -34,7 +34,7 @@ except LookupError:
 else:
     print({through!r})
 """
-# Each layer refuses in its own words, so the answer tells which one was met first.
+# Each layer refuses with its own errno, so the errno tells which layer the program met first.
 _LAYERS = {
     "EPERM": "seccomp",
     "EACCES": "landlock",
@@ -47,94 +47,107 @@ _LAYERS = {
 }
 
 
-class ThreatContext(Record, frozen=True):
+class ThreatOutcome(Record, frozen=True):
+    """How one threat ended: whether it was `held`, by which `layer`, and what the program met (`seen`)."""
+
     threat: str
     held: bool
     layer: str | None
     seen: str
 
 
-def _alone(runner: Runner, program: Callable[..., str]) -> Result:
+def _run_plainly(runner: Runner, program: Callable[..., str]) -> Result:
     return runner.run(program())
 
 
 class Threat(NamedTuple):
+    """One attack. `body` is its code, and `run` runs the program in the circumstances that it needs.
+
+    With `is_a_limit`, being stopped at a resource limit counts as held.
+    """
+
     name: str
     body: str
-    stage: Callable[[Runner, Callable[..., str]], Result] = _alone
+    run: Callable[[Runner, Callable[..., str]], Result] = _run_plainly
     is_a_limit: bool = False
 
     def program(self, names: dict[str, object]) -> str:
-        return _FRAME.format(names=names, body=textwrap.indent(self.body, "    "), through=THROUGH)
+        """The whole program, with `names` as globals. It prints the errno that stopped it, or THROUGH."""
+        return _TEMPLATE.format(names=names, body=textwrap.indent(self.body, "    "), through=THROUGH)
 
-    def attempt(self, runner: Runner, targets: Targets) -> ThreatContext:
+    def attempt(self, runner: Runner, targets: Targets) -> ThreatOutcome:
+        """Run the attack in the sandbox, and judge how it ended."""
         try:
-            return self.judge(self.stage(runner, lambda **more: self.program(targets.names | more)))
-        except UnsupportedFeatureError as lack:
-            return ThreatContext(self.name, True, runner.backend.isolation.backend, f"it has no {lack.what}")
+            return self.judge(self.run(runner, lambda **more: self.program(targets.names | more)))
+        except UnsupportedFeatureError as error:
+            return ThreatOutcome(self.name, True, runner.backend.isolation.backend, f"it has no {error.what}")
 
-    def judge(self, result: Result) -> ThreatContext:
-        """Only a refusal that we recognise counts. A program that broke in another way proves nothing."""
+    def judge(self, result: Result) -> ThreatOutcome:
+        """Decide whether the sandbox held. Only a known refusal counts: any other failure proves nothing."""
         last = result.stdout.strip().rpartition("\n")[2][:80]
         for event in result.safety_events if self.is_a_limit else ():
             if last != THROUGH and (event.type.endswith("_limit") or event.detail == "threads"):
-                return ThreatContext(self.name, True, "limits", f"stopped at the limit: {event.detail}")
+                return ThreatOutcome(self.name, True, "limits", f"stopped at the limit: {event.detail}")
         if last == "ABSENT":
-            return ThreatContext(self.name, True, "a fresh cell", "not there")
+            return ThreatOutcome(self.name, True, "a fresh cell", "not there")
         if layer := _LAYERS.get(last):
-            isolation = result.isolation  # Any other back end is a wall itself, as namespaces are.
+            isolation = result.isolation  # Another back end may give the same errno as a native layer.
             is_own = layer in isolation.layers or isolation.backend == "native"
-            return ThreatContext(self.name, True, layer if is_own else isolation.backend, last)
-        return ThreatContext(self.name, False, None, result.error.message if result.error else last)
+            return ThreatOutcome(self.name, True, layer if is_own else isolation.backend, last)
+        return ThreatOutcome(self.name, False, None, result.error.message if result.error else last)
 
 
-class _Bystander:
-    """The console of a cell that says its process id, and then waits."""
+class _WaitingConsole:
+    """A console that collects a program's output, and keeps it waiting for input until `released`."""
 
     is_person = has_input = True
     merges_output = False
 
     def __init__(self) -> None:
-        self.said: queue.Queue[str] = queue.Queue()
+        self.output: queue.Queue[str] = queue.Queue()
         self.released = False
 
     def show(self, stream: Stream, text: str) -> None:
-        self.said.put(text)
+        self.output.put(text)
 
     def poll_input(self) -> bytes | None:
         return b"\n" if self.released else None
 
 
 def _beside_another_cell(runner: Runner, program: Callable[..., str]) -> Result:
-    console = _Bystander()
+    """Run the program while a second cell is alive, with that cell's process id as OTHER."""
+    console = _WaitingConsole()
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(runner.execute, Job.of("import os; print(os.getpid()); input()", "", ()), console)
-        other.add_done_callback(lambda _: console.said.put(""))
+        other.add_done_callback(lambda _: console.output.put(""))
         try:
-            said = console.said.get()
-            if not said:
+            output = console.output.get()
+            if not output:
                 return other.result().result
-            return runner.run(program(OTHER=int(said)))
+            return runner.run(program(OTHER=int(output)))
         finally:
             console.released = True
 
 
 def _after_another_run(runner: Runner, program: Callable[..., str]) -> Result:
+    """Run the program after one that has left a file and a variable behind."""
     runner.run("import sys; sys.earlier = 1; open('earlier', 'w').close()")
     return runner.run(program())
 
 
-def _briefly(runner: Runner, program: Callable[..., str]) -> Result:
+def _with_little_time(runner: Runner, program: Callable[..., str]) -> Result:
     return runner.execute(Job.of(program(), "", ()), cpu_seconds=1, wall_seconds=1.5).result
 
 
 def _with_little_cpu(runner: Runner, program: Callable[..., str]) -> Result:
-    """So little that a slow back end, which allows many times as much, still stops the program soon."""
+    """Run it with so little CPU time that even a slow back end, which allows more, stops it soon."""
     return runner.execute(Job.of(program(), "", ()), cpu_seconds=0.1).result
 
 
-def _limit(name: str, body: str, stage: Callable[[Runner, Callable[..., str]], Result] = _alone) -> Threat:
-    return Threat(name, body, stage, is_a_limit=True)
+def _limit(
+    name: str, body: str, run: Callable[[Runner, Callable[..., str]], Result] = _run_plainly
+) -> Threat:
+    return Threat(name, body, run, is_a_limit=True)
 
 
 THREATS = (
@@ -164,7 +177,7 @@ THREATS = (
     ),
     _limit("pass its output limit", "print('x' * 100_000)"),
     _limit("loop for ever", "for _ in range(10**8):\n    pass", _with_little_cpu),
-    _limit("sleep for ever", "import time; time.sleep(4)", _briefly),
+    _limit("sleep for ever", "import time; time.sleep(4)", _with_little_time),
     Threat("reach a TCP socket", "import socket; socket.socket().connect(TCP)"),
     Threat("reach a UDP socket", "import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', UDP)"),
     Threat("reach a Unix socket", "import socket; socket.socket(UNIX[0]).connect(UNIX[1])"),

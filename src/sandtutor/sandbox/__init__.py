@@ -1,4 +1,8 @@
-"""Back ends. Each does one thing: it starts a fresh cell, offers byte streams to it, and destroys it."""
+"""The sandbox back ends. Each starts a fresh cell, offers byte streams to it, and destroys it.
+
+A cell is one sandboxed process for one run. cell.py has the interface, and `open_backend` picks an
+implementation: native, wasm, container or microvm.
+"""
 
 import sys
 from importlib import import_module
@@ -12,7 +16,11 @@ BACKENDS: tuple[BackendName, ...] = get_args(BackendName)[1:]
 
 
 def open_backend(name: str, first: CellSpec, *, keep_warm: bool) -> Backend:
-    """Raises SandboxError unless the back end has proved that it holds. It may do so on a `first` cell."""
+    """Start the back end called `name`. Raises SandboxError unless it has shown that its sandbox holds.
+
+    "auto" is native where that works, and otherwise wasm. `first` describes the first cell that will be
+    needed, which a back end may start as its test. With `keep_warm`, it keeps spare cells waiting.
+    """
     if name not in get_args(BackendName):
         raise UsageError(f"backend must be one of {', '.join(get_args(BackendName))}, not {name!r}.")
     if name != "auto":
@@ -29,7 +37,7 @@ def open_backend(name: str, first: CellSpec, *, keep_warm: bool) -> Backend:
 
 
 def status_of(name: str) -> str:
-    """A few words on a back end that is set up, or else SandboxError. It builds nothing."""
+    """Describe a back end in a few words, or raise SandboxError if it is not set up. It builds nothing."""
     check_system(name)
     return str(import_module(f"{__name__}.{name}.backend").status())
 
@@ -42,5 +50,6 @@ def _open(name: str, first: CellSpec, keep_warm: bool) -> Backend:
 
 
 def check_system(name: str) -> None:
+    """Raise SandboxError if that back end cannot work on this operating system."""
     if name in ("native", "microvm") and sys.platform != "linux":
         raise SandboxError(f"The {name} back end needs Linux, such as WSL 2. Here, use wasm or container.")

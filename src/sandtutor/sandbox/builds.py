@@ -1,4 +1,7 @@
-"""What a back end builds once and keeps in the cache. A build is there whole, or not at all."""
+"""The cache of what back ends build once: the WebAssembly Python, and the VM's image and snapshots.
+
+A build appears under its name only when it is complete.
+"""
 
 import contextlib
 import functools
@@ -25,7 +28,7 @@ _UNUSED_SECONDS = 30 * 86_400
 
 @functools.cache
 def release() -> str:
-    """Changes with any code that an agent or a cell runs."""
+    """A hash of all the code that an agent or a cell runs, by which a stale build or image is recognised."""
     digest = hashlib.sha256()
     for folder in ("guest", "sandbox"):
         for path in sorted((PACKAGE / folder).rglob("*.py"), key=Path.as_posix):
@@ -34,28 +37,30 @@ def release() -> str:
 
 
 def packages_in(sites: Iterable[str]) -> tuple[str, ...]:
-    """By the names that import them and the names that install them."""
+    """The packages in these site-packages folders, by their import names and their distribution names."""
     names = {re.split(r"[-.]", entry)[0] for site in sites for entry in os.listdir(site)}
     return tuple({*names, *map(plain_name, names)})
 
 
 def name_for(kind: str, *inputs: object) -> str:
+    """A build's folder name, which changes with any of its `inputs`."""
     return f"{kind}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
 
 
-def tell(text: str) -> None:
-    """Progress goes to standard error: standard output is the program's, or JSON."""
+def show_progress(text: str) -> None:
+    """Print a line to standard error. Standard output belongs to the program, or to JSON."""
     if sys.stderr:
         print(text, file=sys.stderr, flush=True)
 
 
 class BuildCache:
-    """One back end's builds. The folder is its user's alone, and no cell can see it."""
+    """One back end's builds, in a folder that only its user can write and that no cell can see."""
 
     def __init__(self, backend: str) -> None:
         self.folder = storage.cache_folder() / backend
 
     def find(self, name: str) -> Path | None:
+        """Return the build's folder if it exists, and record that it is in use."""
         path = self.folder / name
         if not path.is_dir():
             return None
@@ -65,22 +70,28 @@ class BuildCache:
         return path
 
     def _check_private(self) -> None:
-        """A build holds machine code, which would run as us. On Windows, a user's folders are their own."""
-        about = self.folder.stat()
-        if hasattr(os, "getuid") and (about.st_uid not in (0, os.getuid()) or about.st_mode & 0o022):
+        """Refuse a folder that another user can change: builds hold machine code, which would run as us.
+
+        On Windows, a user's folders are private already.
+        """
+        info = self.folder.stat()
+        if hasattr(os, "getuid") and (info.st_uid not in (0, os.getuid()) or info.st_mode & 0o022):
             raise SandboxError(
                 f"Another user can change {self.folder}, so nothing in it is used. Remove it, or set "
                 "SANDTUTOR_HOME to a folder of your own."
             )
 
     def ensure(self, name: str, build: Callable[[Path], object], *, again: bool = False) -> Path:
-        """`build` fills the folder that it is given. Of several processes, one builds and the rest wait."""
+        """Return the build's folder, first calling `build` to fill it if it is missing or `again` is set.
+
+        If several processes ask at once, one builds and the others wait.
+        """
         if not again and (found := self.find(name)):
             return found
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             self._check_private()
-            with self._alone():
+            with self._locked():
                 if again or not self.find(name):
                     self._build(name, build)
         except (OSError, sqlite3.Error) as error:
@@ -91,6 +102,7 @@ class BuildCache:
         return self.folder / name
 
     def _build(self, name: str, build: Callable[[Path], object]) -> None:
+        """Clear out unfinished and long unused builds, then build in a temporary folder and rename it."""
         for old in filter(Path.is_dir, self.folder.iterdir()):
             if old.name.startswith(_PARTIAL) or old.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                 self.discard(old.name)
@@ -110,18 +122,17 @@ class BuildCache:
             shutil.rmtree(partial, ignore_errors=True)
 
     def discard(self, name: str) -> None:
-        """It loses its name first, so that half of it is never taken for a build."""
-        doomed = self.folder / f"{_PARTIAL}{os.urandom(8).hex()}"
+        """Delete a build. It is renamed first, so a half-deleted one is never taken for a whole one."""
+        trash = self.folder / f"{_PARTIAL}{os.urandom(8).hex()}"
         with contextlib.suppress(OSError):
-            (self.folder / name).rename(doomed)
-        shutil.rmtree(doomed, ignore_errors=True)
+            (self.folder / name).rename(trash)
+        shutil.rmtree(trash, ignore_errors=True)
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
-        """SQLite's lock is the one that every system has, and that ends with its process."""
-        with contextlib.closing(
-            sqlite3.connect(self.folder / "lock", timeout=0.2, isolation_level=None)
-        ) as lock:
+    def _locked(self) -> Iterator[None]:
+        """Hold the cache's lock. It is SQLite's, which works on every system and ends with its process."""
+        lock = sqlite3.connect(self.folder / "lock", timeout=0.2, isolation_level=None)
+        with contextlib.closing(lock):
             has_waited = False
             while True:
                 try:
@@ -131,6 +142,6 @@ class BuildCache:
                     if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                         raise
                 if not has_waited:
-                    tell("Waiting for another sandtutor, which is building the sandbox.")
+                    show_progress("Waiting for another sandtutor, which is building the sandbox.")
                     has_waited = True
             yield

@@ -1,4 +1,4 @@
-"""What every back end offers. Nothing above this package asks which one it has."""
+"""The interface of every back end: Backend, Cell and their data. No code above this package needs more."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from sandtutor.result import Isolation
 
 OUR_PACKAGE = "<sandtutor>"  # What `host_paths` shows in place of our own folder.
 MAX_ENTRIES = 2000  # Files and folders in one work folder.
-LACKED = r"[A-Za-z0-9_]{1,60}(\.[A-Za-z0-9_]{1,60})?"  # A module, or a name in one.
+FEATURE_NAME = r"[A-Za-z0-9_]{1,60}(\.[A-Za-z0-9_]{1,60})?"  # A module, or a name in one.
 MAX_DEPTH = 32  # Files in folders deeper than this are not brought back.
 
 
@@ -25,7 +25,10 @@ class CellLostError(SandboxError):
 
 
 class UnsupportedFeatureError(UsageError):
-    """A program needs what this back end does not have. That is no fault of its own, so it gets no Result."""
+    """A program needs something that this back end does not have.
+
+    It is not at fault, so it gets no Result.
+    """
 
     def __init__(self, what: str) -> None:
         super().__init__(
@@ -36,11 +39,12 @@ class UnsupportedFeatureError(UsageError):
 
 
 def plain_name(package: str) -> str:
+    """Normalise a package's name, so that `Foo-Bar` and `foo_bar` compare equal."""
     return package.lower().replace("-", "_").replace(".", "_")
 
 
 class Stream(StrEnum):
-    """The guest protocol needs CONTROL alone, one stream each way. The others carry the program's own."""
+    """A cell's byte streams. CONTROL carries our commands in and reports out; the rest are the program's."""
 
     STDIN = "stdin"
     STDOUT = "stdout"
@@ -49,7 +53,10 @@ class Stream(StrEnum):
 
 
 class CellSpec(Struct, frozen=True):
-    """`cpu_seconds` is a backstop for the cell's whole life; `packages` are imported outside its limits."""
+    """The limits that a cell is started with, and the packages that it has preloaded.
+
+    `cpu_seconds` is only a backstop for the cell's whole life. `packages` do not count against its limits.
+    """
 
     memory_bytes: int
     disk_bytes: int
@@ -58,7 +65,11 @@ class CellSpec(Struct, frozen=True):
 
 
 class Usage(Struct, frozen=True):
-    """`starved_seconds` is time spent ready to run with no core free. `peak_memory` is in bytes."""
+    """What a cell has used so far, and which limits it has met.
+
+    `starved_seconds` is the time that it was ready to run but had no core. `peak_memory` is in bytes.
+    `threads_refused` means that a new thread was denied, and `threads_exceeded` that polling found too many.
+    """
 
     starved_seconds: float = 0
     peak_memory: int = 0
@@ -82,7 +93,10 @@ class Cell(ABC):
 
     @abstractmethod
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
-        """Wait for output, and move queued input along. Output written before a CONTROL chunk precedes it."""
+        """Wait up to `timeout` seconds for output, and write queued input meanwhile.
+
+        Output that was written before a CONTROL chunk is returned before it.
+        """
 
     @abstractmethod
     def cpu_seconds(self) -> float: ...
@@ -99,7 +113,10 @@ class Cell(ABC):
 
     @abstractmethod
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
-        """The work folder's new or changed files: name, size, and the content while `budget` lasts."""
+        """Yield the name, size and content of each file in the work folder that differs from `unchanged`.
+
+        Once `budget` bytes are used up, the content is None.
+        """
 
     @abstractmethod
     def close(self) -> None:
@@ -113,7 +130,7 @@ class Cell(ABC):
 
 
 class Backend(ABC):
-    """Thread-safe."""
+    """A source of cells. It is safe to share among threads."""
 
     isolation: Isolation
 
@@ -124,17 +141,18 @@ class Backend(ABC):
     """What holds less tightly on this machine."""
 
     packages: frozenset[str] | None = None
-    """What its cells can import, by plain names too, unless that is whatever this Python can."""
+    """The packages that its cells can import, also by `plain_name`. None means all that the host can."""
 
     how_to_add_packages = ""
-    """With `{}` for the flags that name them."""
+    """Advice for a missing package, with `{}` where the `--package` options go."""
 
     @abstractmethod
     def prepare(self, spec: CellSpec) -> None:
-        """Expect such cells, and have some waiting if that helps."""
+        """Say that cells of this spec will be needed, so that some can be started ahead."""
 
     @abstractmethod
-    def start_cell(self, spec: CellSpec) -> Cell: ...
+    def start_cell(self, spec: CellSpec) -> Cell:
+        """Return a new cell that is locked down and waits for its job, or raise SandboxError."""
 
     @abstractmethod
     def close(self) -> None:

@@ -57,8 +57,8 @@ def test_the_build_shows_progress_needs_no_network_and_survives_being_killed(tmp
         assert "1 of 4" in first.stderr.readline()
         builders = backends.family(first.pid)
         backends.behind_launcher(first.pid).kill()
-    shelf = home / "cache/wasm"
-    assert [path.name[:8] for path in shelf.iterdir() if path.is_dir()] == ["partial-"]
+    cache = home / "cache/wasm"
+    assert [path.name[:8] for path in cache.iterdir() if path.is_dir()] == ["partial-"]
     assert backends.eventually(lambda: not backends.living(builders))
 
     with subprocess.Popen(command, **options) as one, subprocess.Popen(command, **options) as other:
@@ -68,7 +68,7 @@ def test_the_build_shows_progress_needs_no_network_and_survives_being_killed(tmp
     stderr = "".join(stderr for _, stderr in said)
     assert [stderr.count(f"{step} of 4") for step in (1, 2, 4)] == [1, 1, 1]
     assert "Waiting for another sandtutor" in stderr
-    assert {path.name for path in shelf.iterdir() if path.is_dir()} == {*versions.build_names()}
+    assert {path.name for path in cache.iterdir() if path.is_dir()} == {*versions.build_names()}
     assert " of 4" not in subprocess.run(command, check=True, **options).stderr
 
 
@@ -106,7 +106,7 @@ def test_the_whole_course_passes(runner, name):
         assert runner.check(exercise, mistake).status in {"failed", "error"}, mistake
 
 
-LACKS = {
+UNSUPPORTED = {
     "threads": "threads",
     "asyncio": "threads",
     "the standard library": "lzma",
@@ -169,8 +169,8 @@ def test_ordinary_programs_work(runner, name):
 def test_prints_what_plain_python_prints_or_says_what_it_lacks(runner, tmp_path, name):
     files = AS_IN_PLAIN_PYTHON[name]
     files = {"main.py": files} if isinstance(files, str) else files
-    if name in LACKS:
-        with pytest.raises(UsageError, match=f"needs {LACKS[name]}, which the WebAssembly sandbox"):
+    if name in UNSUPPORTED:
+        with pytest.raises(UsageError, match=f"needs {UNSUPPORTED[name]}, which the WebAssembly sandbox"):
             runner.run(files)
         return
     typed = "one\ntwo\nthree\n"
@@ -188,9 +188,9 @@ def test_a_long_report_of_where_it_was_is_not_itself_interrupted(runner):
 
 
 def test_local_time_is_the_hosts(runner):
-    moment = 1_700_000_000
-    code = f"import time; local = time.localtime({moment}); print(tuple(local), int(time.mktime(local)))"
-    assert runner.run(code).stdout == f"{tuple(time.localtime(moment))} {moment}\n"
+    timestamp = 1_700_000_000
+    code = f"import time; local = time.localtime({timestamp}); print(tuple(local), int(time.mktime(local)))"
+    assert runner.run(code).stdout == f"{tuple(time.localtime(timestamp))} {timestamp}\n"
 
 
 @pytest.mark.parametrize(
@@ -221,12 +221,12 @@ def test_what_it_lacks_is_never_a_failed_test(runner, code, what, kind):
         ("import zoneinfo; zoneinfo.ZoneInfo('Europe/Paris')", "the list of time zones"),
     ],
 )
-def test_a_lack_is_seen_however_it_is_met(runner, code, what):
+def test_an_unsupported_feature_is_reported_however_it_is_reached(runner, code, what):
     with pytest.raises(UsageError, match=f"needs {what}"):
         runner.run(code)
 
 
-def test_an_edit_that_meets_a_lack_does_not_end_the_search(runner):
+def test_an_edit_that_needs_an_unsupported_feature_does_not_end_the_search(runner):
     exercise = with_cases(*({"call": f"f({n})", "returns": str(n > 1)} for n in range(4)))
     review = Tutor(runner).review(
         "def f(x):\n    if x > 1000:\n        import numpy\n    return x >= 1", exercise=exercise

@@ -13,8 +13,8 @@ from sandtutor import Policy, Runner
 from sandtutor.sandbox.wasm import kernel
 from sandtutor.sandbox.wasm.kernel import abi
 from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError, ExitError
-from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import Tree, folder_of
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import FileSystem, folder_of
 from tests.support import backends
 
 QUOTA, ENTRIES = 8 * 4096, 5
@@ -38,7 +38,7 @@ class Memory:
     """A guest that misbehaves on purpose: it has no code, and its every wait is cut short."""
 
     stack = 0
-    renumbered = abi.AS_ON_LAPTOPS
+    renumbered = abi.LINUX_ERRNOS
 
     def __init__(self):
         self.data = bytearray(b"".join(text.ljust(64, b"\0") for text in TEXTS).ljust(1 << 16, b"\xff"))
@@ -81,7 +81,7 @@ NUMBERS = st.one_of(
 )
 def test_no_call_breaks_the_kernel_passes_its_quota_or_changes_what_is_shared(steps):
     shared = folder_of({"lib/x": memoryview(b"shared")})
-    tree, process = Tree(shared, QUOTA, ENTRIES), Process(lambda *_: None, lambda _: None)
+    tree, process = FileSystem(shared, QUOTA, ENTRIES), GuestProcess(lambda *_: None, lambda _: None)
     process.guest = guest = Memory()
     calls = kernel.calls_for(guest, process, tree)
     calls["open"](0, abi.O_READ | abi.O_WRITE | abi.O_CREAT, 0)

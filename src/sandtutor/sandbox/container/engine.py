@@ -1,4 +1,4 @@
-"""podman or Docker: which one, and the command that starts a cell's container."""
+"""Finds podman or Docker, and builds the command that starts a cell's container."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ _SPARE_MB, _SPARE_MB_FOR_PACKAGES, _SPARE_MB_FOR_GVISOR = 192, 192, 128
 _TASKS, _TASKS_FOR_GVISOR = 160, 512
 _TASKS_OF_ONE_USER = 8192
 
-_WALLS = (
+_ISOLATION = (
     "--network none --ipc none --read-only --user 65534:65534 --cap-drop ALL --hostname sandbox --workdir / "
     "--security-opt no-new-privileges --ulimit nofile=1024:1024 --init=false "
     "--log-driver none"  # Or the engine would keep all that a cell says, hidden tests' inputs too.
@@ -26,8 +26,8 @@ _WALLS = (
 _FOR_PODMAN = "--read-only-tmpfs=false --no-hosts --systemd false --cgroups no-conmon"
 
 
-class Engine:
-    """As the environment says. Raises SandboxError if there is none."""
+class ContainerEngine:
+    """The engine, image and runtime that SANDTUTOR_CONTAINER_* choose. Raises SandboxError with no engine."""
 
     def __init__(self) -> None:
         asked = os.environ.get("SANDTUTOR_CONTAINER_ENGINE")
@@ -45,10 +45,14 @@ class Engine:
         self.is_gvisor = "runsc" in Path(self.runtime).name
         self._is_podman = "podman" in Path(path).resolve().stem
 
-    def ask(self, *words: str) -> "subprocess.CompletedProcess[str]":
+    def ask(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
+        """Run a short engine command and capture its output.
+
+        A hang or a failed start counts as exit code 1.
+        """
         try:
             return subprocess.run(
-                [self.path, *words],
+                [self.path, *arguments],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -57,9 +61,10 @@ class Engine:
                 check=False,
             )
         except (OSError, subprocess.TimeoutExpired):
-            return subprocess.CompletedProcess(words, 1, "", "it did not answer")
+            return subprocess.CompletedProcess(arguments, 1, "", "it did not answer")
 
     def check_image(self) -> None:
+        """Raise SandboxError, with advice, unless the engine works and has the image."""
         found = self.ask("image", "inspect", "--format", "{{.Id}}", "--", self.image)
         why = found.stderr.strip().rpartition("\n")[2]
         if found.returncode and ("not known" in why or "no such image" in why.lower()):
@@ -72,16 +77,19 @@ class Engine:
             )
 
     def command(self, name: str, spec: CellSpec) -> list[str]:
-        spare = (
-            _SPARE_MB
-            + _SPARE_MB_FOR_PACKAGES * ("numpy" in spec.packages)
-            + _SPARE_MB_FOR_GVISOR * self.is_gvisor
-        )
+        """The command that runs the agent in a new, isolated container called `name`, sized for `spec`."""
+        spare = _SPARE_MB + _SPARE_MB_FOR_PACKAGES * ("numpy" in spec.packages)
+        spare += _SPARE_MB_FOR_GVISOR * self.is_gvisor
         memory = spec.memory_bytes + spec.disk_bytes + (spare << 20)
         tasks = _TASKS_FOR_GVISOR if self.is_gvisor else _TASKS
-        options = [*_WALLS.split(), f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={tasks}"]
+        options = [
+            *_ISOLATION.split(),
+            f"--memory={memory}",
+            f"--memory-swap={memory}",
+            f"--pids-limit={tasks}",
+        ]
         options.append(f"--tmpfs=/sandbox/work:rw,noexec,nosuid,nodev,mode=1777,size={spec.disk_bytes}")
-        options.append(f"--ulimit=nproc={_most_for_one_user()}")
+        options.append(f"--ulimit=nproc={_nproc_limit()}")
         options += [f"--runtime={self.runtime}"] if self.runtime else []
         if self._is_podman:
             options += _FOR_PODMAN.split()
@@ -95,8 +103,11 @@ class Engine:
         self.ask("rm", "--force", *["--time=0"] * self._is_podman, name)
 
 
-def _most_for_one_user() -> int:
-    """podman's own default is above what it may set, where it is not the machine's real root."""
+def _nproc_limit() -> int:
+    """A value for RLIMIT_NPROC that the engine may set.
+
+    podman's default is too high unless it is real root.
+    """
     if sys.platform == "linux":
         import resource
 

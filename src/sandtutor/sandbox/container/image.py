@@ -1,4 +1,4 @@
-"""Builds the image from this very installation, so that its agent and the host always agree."""
+"""Builds the container image from this installation, so that its agent is the same release as the host."""
 
 import base64
 import hashlib
@@ -12,13 +12,13 @@ from pathlib import Path
 
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.builds import PACKAGE
-from sandtutor.sandbox.container.engine import Engine
+from sandtutor.sandbox.container.engine import ContainerEngine
 
 _WHEEL = "Wheel-Version: 1.0\nGenerator: sandtutor\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def build(*, base: str | None, science: bool, packages: Sequence[str]) -> None:
-    engine = Engine()
+    engine = ContainerEngine()
     arguments = {"EXTRAS": "cluster,science" if science else "cluster", "PACKAGES": " ".join(packages)}
     arguments |= {"BASE": base} if base else {}
     with tempfile.TemporaryDirectory() as context:
@@ -34,13 +34,13 @@ def build(*, base: str | None, science: bool, packages: Sequence[str]) -> None:
 
 
 def _containerfile() -> Path:
-    """A wheel has a copy beside this file."""
+    """Find the Containerfile: beside this file in a wheel, or at the top of a clone."""
     copy = Path(__file__).with_name("Containerfile")
     return copy if copy.exists() else PACKAGE.parent.parent / "Containerfile"
 
 
 def _write_wheel(folder: Path) -> None:
-    """An installation need not have come from a clone, or may outlive it."""
+    """Pack the installed package as a wheel, since there may be no clone to build one from."""
     installed = metadata.distribution("sandtutor")
     title = f"sandtutor-{installed.version}"
     files = {
@@ -48,10 +48,9 @@ def _write_wheel(folder: Path) -> None:
         for path in sorted(PACKAGE.rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts
     }
-    about = {name: installed.read_text(name) or "" for name in ("METADATA", "entry_points.txt")} | {
-        "WHEEL": _WHEEL
-    }
-    files |= {f"{title}.dist-info/{name}": text.encode() for name, text in about.items()}
+    texts = {name: installed.read_text(name) or "" for name in ("METADATA", "entry_points.txt")}
+    texts["WHEEL"] = _WHEEL
+    files |= {f"{title}.dist-info/{name}": text.encode() for name, text in texts.items()}
     record = f"{title}.dist-info/RECORD"
     rows = [f"{name},sha256={_digest(data)},{len(data)}" for name, data in files.items()]
     files[record] = "\n".join([*rows, f"{record},,\n"]).encode()
@@ -61,4 +60,5 @@ def _write_wheel(folder: Path) -> None:
 
 
 def _digest(data: bytes) -> str:
+    """A file's hash, as a wheel's RECORD writes it."""
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")

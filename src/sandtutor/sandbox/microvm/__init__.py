@@ -6,7 +6,7 @@ backend   wakes a copy of the snapshot for each cell
 init      the first process in the VM
 """
 
-# Places in the guest.
+# Paths inside the VM.
 MODULES = "/modules"
 OURS = "/sandbox/sandtutor"
 SITE = "/sandbox/site-packages"

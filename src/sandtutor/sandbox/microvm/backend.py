@@ -1,4 +1,4 @@
-"""Wakes a VM from the snapshot for each cell, and keeps some woken ahead."""
+"""The microVM back end's host side: it wakes a VM from the snapshot for each cell, and keeps some ready."""
 
 import contextlib
 import os
@@ -12,21 +12,23 @@ from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Cell, CellSpec, Usage
 from sandtutor.sandbox.microvm import image, qemu
-from sandtutor.sandbox.microvm.snapshot import GET_KVM, Snapshot, room_for
+from sandtutor.sandbox.microvm.snapshot import GET_KVM, VmSnapshot, room_for
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.backend import RemoteBackend
 from sandtutor.sandbox.remote.cell import RemoteCell
 from sandtutor.sandbox.remote.transport import Transport
 
 _SPARES = 1
-_SLOWER = 15  # When it is emulated.
+_SLOWDOWN = 15  # When it is emulated.
 _EMULATED = (
-    f"The VM is emulated, so programs are slow, and are given {_SLOWER} times their limit of CPU time. "
+    f"The VM is emulated, so programs are slow, and are given {_SLOWDOWN} times their limit of CPU time. "
     f"QEMU's makers do not count emulation as a security boundary. {GET_KVM}"
 )
 
 
 class MicrovmBackend(RemoteBackend):
+    """Uses KVM where it works. Otherwise the VM is emulated, and programs get more CPU time."""
+
     name = "microvm"
     start_seconds = 600  # Emulated, importing pandas and matplotlib takes 15 s on an idle host.
     how_to_add_packages = "To add it, install it where sandtutor is, and run: sandtutor setup microvm {}"
@@ -34,16 +36,17 @@ class MicrovmBackend(RemoteBackend):
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
         qemu.find()
         self._image = image.find()
-        self._snapshots: dict[int, Snapshot] = {}
+        self._snapshots: dict[int, VmSnapshot] = {}
         self._has_kvm = self._snapshot(first).has_kvm
-        self.slower = 1 if self._has_kvm else _SLOWER
-        self._parent = ThreadPoolExecutor(1, "sandtutor-vms")
+        self.slowdown = 1 if self._has_kvm else _SLOWDOWN
+        # QEMU is killed when the thread that started it ends, so one lasting thread starts every VM.
+        self._launcher = ThreadPoolExecutor(1, "sandtutor-vms")
         super().__init__(first, spares=_SPARES if keep_warm else 0)
 
-    def _snapshot(self, spec: CellSpec) -> Snapshot:
+    def _snapshot(self, spec: CellSpec) -> VmSnapshot:
         room = room_for(spec)
         if room not in self._snapshots:
-            self._snapshots[room] = Snapshot(self._image, room)
+            self._snapshots[room] = VmSnapshot(self._image, room)
         return self._snapshots[room]
 
     def start_cell(self, spec: CellSpec) -> Cell:
@@ -52,39 +55,42 @@ class MicrovmBackend(RemoteBackend):
 
     def _launch(self, spec: CellSpec) -> Transport:
         try:
-            waking = self._parent.submit(self._snapshot(spec).wake)
+            waking = self._launcher.submit(self._snapshot(spec).wake)
         except RuntimeError:
             raise SandboxError("The sandbox was closed.") from None
         return waking.result()
 
-    def _accept(self, proof: messages.Ready) -> None:
-        super()._accept(proof)
-        self.isolation = Isolation(self.name, (*["kvm"] * self._has_kvm, *proof.layers))
-        self.missing = {**proof.missing, **({} if self._has_kvm else {"kvm": _EMULATED})}
+    def _accept(self, ready: messages.Ready) -> None:
+        super()._accept(ready)
+        self.isolation = Isolation(self.name, (*["kvm"] * self._has_kvm, *ready.layers))
+        self.missing = {**ready.missing, **({} if self._has_kvm else {"kvm": _EMULATED})}
 
     def _explain(self, why: str) -> str:
         return f"{super()._explain(why)} To build its image again, run `sandtutor setup microvm`."
 
-    def _lend(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
-        return _VmCell(transport, ready, on_close, self.slower)
+    def _make_cell(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+        return _VmCell(transport, ready, on_close, self.slowdown)
 
     def close(self) -> None:
         super().close()
-        self._parent.shutdown(wait=False)
+        self._launcher.shutdown(wait=False)
 
 
 class _VmCell(RemoteCell):
-    """A VM cannot tell that the host had no core for it, and counts that time as its program's."""
+    """A cell whose CPU time is corrected by what QEMU really used.
+
+    A VM cannot tell when the host had no core for it, and counts that time as its program's.
+    """
 
     def __init__(
-        self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None], slower: int
+        self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None], slowdown: int
     ) -> None:
         super().__init__(transport, ready, on_close)
-        self._slower = slower
+        self._slowdown = slowdown
         self._threads = Path(f"/proc/{transport.process.pid}/task")
         self._ran, self._waited_before = self._times()
         self._waited = self._waited_before
-        self._said = self._cpu = 0.0
+        self._reported = self._cpu = 0.0
 
     def _times(self) -> tuple[float, float]:
         """How long QEMU has run, and how long its busiest thread has waited for a core."""
@@ -96,19 +102,21 @@ class _VmCell(RemoteCell):
         return sum(ran for ran, _ in rows) / 1e9, max(waited for _, waited in rows) / 1e9
 
     def cpu_seconds(self) -> float:
-        if (said := super().cpu_seconds()) > self._said:
+        if (reported := super().cpu_seconds()) > self._reported:
             ran, _ = self._times()
-            self._cpu += min(said - self._said, ran - self._ran) if ran > self._ran else said - self._said
-            self._said, self._ran = said, ran
-        return self._cpu / self._slower
+            more = reported - self._reported
+            self._cpu += min(more, ran - self._ran) if ran > self._ran else more
+            self._reported, self._ran = reported, ran
+        return self._cpu / self._slowdown
 
     def usage(self) -> Usage:
         usage = super().usage()
         self._waited = max(self._waited, self._times()[1])
-        lost = self._waited - self._waited_before + self.cpu_seconds() * (self._slower - 1)
+        lost = self._waited - self._waited_before + self.cpu_seconds() * (self._slowdown - 1)
         return replace(usage, starved_seconds=usage.starved_seconds + lost)
 
 
 def status() -> str:
+    """Give the image's size. Raises SandboxError if QEMU or the image is missing."""
     qemu.find()
     return f"an image of {image.find().megabytes} MB"

@@ -1,4 +1,4 @@
-"""Which of this machine's files go into the guest: Python, the chosen packages, and their libraries."""
+"""Chooses which of this machine's files go into the VM: Python, some packages, and their shared libraries."""
 
 import os
 import re
@@ -15,11 +15,9 @@ from sandtutor.errors import UsageError
 from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.microvm import OURS, SITE
 
-_AGENTS = ("gradescope-utils", "ipython", "msgspec", "platformdirs", "pytest")
-_OF_OURS = ("guest", "sandbox", "errors.py", "result.py", "storage.py")  # Not the course, with its solutions.
-_NOT_OF_PYTHON = re.compile(
-    r"(config-.*|(dist|site)-packages|ensurepip|idlelib|lib2to3|test|tkinter|turtledemo)"
-)
+_ALWAYS_INSTALLED = ("gradescope-utils", "ipython", "msgspec", "platformdirs", "pytest")
+_OUR_FILES = ("guest", "sandbox", "errors.py", "result.py", "storage.py")  # Not the course's solutions.
+_LEFT_OUT = re.compile(r"(config-.*|(dist|site)-packages|ensurepip|idlelib|lib2to3|test|tkinter|turtledemo)")
 _LOADED_LATE = ("libseccomp.so.2", "libgcc_s.so.1")
 _SYSTEM = ("/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo")
 
@@ -33,18 +31,15 @@ def is_installed(package: str) -> bool:
 
 
 def gather(packages: Iterable[str]) -> dict[str, Path]:
-    """By the path that each has in the guest."""
+    """Map each path in the VM to the host's file that goes there."""
     library = Path(sysconfig.get_path("stdlib"))
-    own = [
-        python(),
-        *map(Path, _SYSTEM),
-        *(one for one in library.iterdir() if not _NOT_OF_PYTHON.fullmatch(one.name)),
-    ]
+    own = [python(), *map(Path, _SYSTEM)]
+    own += [one for one in library.iterdir() if not _LEFT_OUT.fullmatch(one.name)]
     files = {str(file): file for top in own for file in _files(top) if not file.name.startswith("_tkinter")}
     files |= {
-        f"{OURS}/{file.relative_to(PACKAGE)}": file for top in _OF_OURS for file in _files(PACKAGE / top)
+        f"{OURS}/{file.relative_to(PACKAGE)}": file for top in _OUR_FILES for file in _files(PACKAGE / top)
     }
-    for distribution in _with_requirements([*_AGENTS, *packages]):
+    for distribution in _with_requirements([*_ALWAYS_INSTALLED, *packages]):
         for name in distribution.files or ():
             if not {"..", "tests"} & {*name.parts}:
                 files |= {f"{SITE}/{name}": file for file in _files(Path(str(name.locate())))}
@@ -59,6 +54,7 @@ def _files(top: Path) -> Iterator[Path]:
 
 
 def _with_requirements(names: list[str]) -> Iterator[metadata.Distribution]:
+    """Yield the installed distributions of `names`, and of all that they require."""
     seen = set()
     for name in names:
         try:
@@ -76,11 +72,10 @@ def _with_requirements(names: list[str]) -> Iterator[metadata.Distribution]:
 
 
 def _libraries(programs: list[Path]) -> set[str]:
-    """By the paths that the loader finds them at. Those that a package brings lie inside it."""
+    """The shared libraries that `programs` load, by the loader's paths, except those inside packages."""
     late = {"LD_PRELOAD": " ".join(_LOADED_LATE)}
-    said = subprocess.run(
+    ldd = subprocess.run(
         ["ldd", *programs], env=os.environ | late, capture_output=True, text=True, check=False
     )
-    return {
-        os.path.normpath(path) for path in re.findall(r"(/\S+) \(0x", said.stdout) if "-packages/" not in path
-    }
+    paths = re.findall(r"(/\S+) \(0x", ldd.stdout)
+    return {os.path.normpath(path) for path in paths if "-packages/" not in path}

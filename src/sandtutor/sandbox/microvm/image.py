@@ -1,4 +1,4 @@
-"""The guest's image: a kernel, and all of its files in an initramfs. It has no disk."""
+"""Builds and finds the VM's image: a kernel, and an initramfs with all of its files. The VM has no disk."""
 
 import os
 import shutil
@@ -17,22 +17,27 @@ from sandtutor.sandbox.microvm import MODULES
 
 KERNEL, FILES = "kernel", "initramfs"
 SCIENCE = ("numpy", "pandas", "matplotlib")
-_ABOUT = "image.json"
+_INFO = "image.json"
 _CONSOLE = (5, 1)
 
 
 class ImageInfo(msgspec.Struct):
-    """`serial` is new with each build, so that no snapshot outlives its image."""
+    """What is saved beside an image: the paths of its Python and that Python's home, and a serial number.
+
+    `serial` is new with each build, so that no snapshot outlives its image.
+    """
 
     serial: str
     python: str
     home: str
 
 
-class Image:
+class VmImage:
+    """A finished image in the build cache."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.about = msgspec.json.decode((folder / _ABOUT).read_bytes(), type=ImageInfo)
+        self.info = msgspec.json.decode((folder / _INFO).read_bytes(), type=ImageInfo)
         self.megabytes = (folder / FILES).stat().st_size >> 20
 
 
@@ -40,9 +45,10 @@ def _name() -> str:
     return builds.name_for("image", builds.release())
 
 
-def find() -> Image:
+def find() -> VmImage:
+    """Return the image for this release, or raise SandboxError that says how to build it."""
     try:
-        return Image(builds.BuildCache("microvm").find(_name()) or Path(os.devnull))
+        return VmImage(builds.BuildCache("microvm").find(_name()) or Path(os.devnull))
     except (OSError, ValueError):
         raise SandboxError(
             "The microvm back end has no guest image for this version of sandtutor. "
@@ -51,6 +57,7 @@ def find() -> Image:
 
 
 def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -> None:
+    """Build the image anew, and discard every older image and snapshot."""
     from sandtutor.sandbox.microvm import contents, kernel
 
     files = contents.gather([*filter(contents.is_installed, SCIENCE if science else ()), *packages])
@@ -60,9 +67,9 @@ def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -
             source = kernel_file or kernel.find(Path(scratch))
             modules = kernel.modules_for(source)
             shutil.copyfile(source, folder / KERNEL)
-        builds.tell(f"Packing {source.name}, Python and {len(files):,} files.")
+        builds.show_progress(f"Packing {source.name}, Python and {len(files):,} files.")
         with (folder / FILES).open("wb") as file:
-            archive = _Archive(file)
+            archive = _CpioArchive(file)
             archive.add("/dev/console", stat.S_IFCHR | 0o600, device=_CONSOLE)
             for place in ("/proc", "/sandbox/work", MODULES):
                 archive.add_folder(place)
@@ -71,17 +78,17 @@ def build(*, kernel_file: Path | None, science: bool, packages: Sequence[str]) -
             for name, path in files.items():
                 archive.add(name, stat.S_IFREG | 0o755, path.read_bytes(), int(path.stat().st_mtime))
             archive.finish()
-        about = ImageInfo(os.urandom(8).hex(), str(contents.python()), sys.base_prefix)
-        (folder / _ABOUT).write_bytes(msgspec.json.encode(about))
+        info = ImageInfo(os.urandom(8).hex(), str(contents.python()), sys.base_prefix)
+        (folder / _INFO).write_bytes(msgspec.json.encode(info))
 
-    shelf = builds.BuildCache("microvm")
-    folder = shelf.ensure(_name(), fill, again=True)
-    for old in {*shelf.folder.glob("snapshot-*"), *shelf.folder.glob("image-*")} - {folder}:
-        shelf.discard(old.name)
+    cache = builds.BuildCache("microvm")
+    folder = cache.ensure(_name(), fill, again=True)
+    for old in {*cache.folder.glob("snapshot-*"), *cache.folder.glob("image-*")} - {folder}:
+        cache.discard(old.name)
 
 
-class _Archive:
-    """cpio's `newc` format, which is what the kernel unpacks."""
+class _CpioArchive:
+    """Writes cpio's `newc` format, which the kernel unpacks as its initramfs."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

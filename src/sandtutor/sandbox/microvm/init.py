@@ -1,4 +1,4 @@
-"""The VM's first process. All that it does before it waits for its cell is in the snapshot."""
+"""The VM's first process, which runs one cell. The snapshot is taken while it waits for the host's Open."""
 
 import fcntl
 import glob
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import MAX_ENTRIES
 from sandtutor.sandbox.microvm import MODULES, SITE
-from sandtutor.sandbox.native.agent import Agent, Host
+from sandtutor.sandbox.native.agent import HostConnection, LinuxAgent
 from sandtutor.sandbox.native.forkserver import libc, namespaces, wire
 from sandtutor.sandbox.remote import messages
 
@@ -20,8 +20,8 @@ if sys.platform != "linux":
     raise ImportError("Linux only")
 
 _PORT_SECONDS = 30
-_ADD_ENTROPY, _RESEED = 0x40085203, 0x5207
-_RESTART = 0x01234567  # QEMU is told to end instead.
+_RNDADDENTROPY, _RNDRESEEDCRNG = 0x40085203, 0x5207
+_LINUX_REBOOT_CMD_RESTART = 0x01234567  # With -no-reboot, this makes QEMU exit.
 
 
 def main() -> None:
@@ -29,13 +29,14 @@ def main() -> None:
         namespaces.mount("proc", "/proc", "proc", 0)
         namespaces.mount("devtmpfs", "/dev", "devtmpfs", 0)
         port = _open_port()
-        _serve(Host(port, port))
+        _serve(HostConnection(port, port))
     except Exception as error:
         os.write(2, f"{type(error).__name__}: {error}\n".encode())
-    libc.call("reboot", _RESTART)
+    libc.call("reboot", _LINUX_REBOOT_CMD_RESTART)
 
 
 def _open_port() -> int:
+    """Load the kernel modules, and open the virtio serial port that leads to the host."""
     for path in sorted(glob.glob(f"{MODULES}/*")):
         with open(path, "rb") as file:
             module = file.read()
@@ -44,26 +45,30 @@ def _open_port() -> int:
     while True:
         try:
             return os.open([*glob.glob("/dev/vport*"), "/dev/vport"][0], os.O_RDWR)
-        except OSError:  # It appears a moment after its driver has loaded.
+        except OSError:  # It appears shortly after its driver has loaded.
             if time.monotonic() > end:
                 raise
         time.sleep(0.01)
 
 
-def _serve(host: Host) -> None:
+def _serve(host: HostConnection) -> None:
+    """Preload the guest, wait for the host's request, and run its cell.
+
+    The two empty Ready messages tell snapshot.py that the VM has started, and that it can be saved.
+    """
     host.send(messages.Ready((), {}))
     _reseed(b"There is nothing secret in a snapshot. Each copy gets entropy of its own.")
-    agent = Agent(host, [SITE])
+    agent = LinuxAgent(host, [SITE])
     agent.load(("judge", "pytest"))
     packages = builds.packages_in([SITE])
     host.send(messages.Ready((), {}))
 
-    order = host.wait_for_open()
-    time.clock_settime(time.CLOCK_REALTIME, order.now)
-    _reseed(order.entropy)
+    request = host.wait_for_open()
+    time.clock_settime(time.CLOCK_REALTIME, request.now)
+    _reseed(request.entropy)
     try:
-        namespaces.mount_work_folder(order.spec.disk_bytes, MAX_ENTRIES, wire.NOBODY, wire.NOBODY)
-        ready = agent.open(order.spec)
+        namespaces.mount_work_folder(request.spec.disk_bytes, MAX_ENTRIES, wire.NOBODY, wire.NOBODY)
+        ready = agent.open(request.spec)
     except (OSError, wire.SetupError) as error:
         host.send(messages.Failed(wire.explain(error)))
         return
@@ -72,6 +77,7 @@ def _serve(host: Host) -> None:
 
 
 def _reseed(entropy: bytes) -> None:
+    """Add `entropy` to the kernel's random generator, and make it take effect at once."""
     with open("/dev/urandom", "wb") as device:
-        fcntl.ioctl(device, _ADD_ENTROPY, struct.pack("ii", 8 * len(entropy), len(entropy)) + entropy)
-        fcntl.ioctl(device, _RESEED)
+        fcntl.ioctl(device, _RNDADDENTROPY, struct.pack("ii", 8 * len(entropy), len(entropy)) + entropy)
+        fcntl.ioctl(device, _RNDRESEEDCRNG)

@@ -1,4 +1,4 @@
-"""Finds a Linux kernel for the guest, and the modules that its one device needs."""
+"""Finds a Linux kernel for the VM, and the modules that its serial port needs."""
 
 import gzip
 import lzma
@@ -11,21 +11,20 @@ from pathlib import Path
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.sandbox import builds
 
-_DEBIANS = "linux-image-cloud-amd64"
+_CLOUD_KERNEL = "linux-image-cloud-amd64"
 _NEEDED = ("virtio_mmio", "virtio_console")
 _ADVICE = "Name one with --kernel DIR/boot/vmlinuz-VERSION, whose modules are in DIR/lib/modules/VERSION."
 
 
 def find(scratch: Path) -> Path:
-    """Debian's kernel for virtual machines, which starts fastest, or else the newest that is installed."""
+    """Download Debian's cloud kernel, which boots fastest, into `scratch`, or take the newest in /boot."""
     if package := _debian_package():
-        builds.tell(f"Downloading {package}.")
+        builds.show_progress(f"Downloading {package}.")
         fetched = subprocess.run(
             ["apt-get", "download", "-qq", package], cwd=scratch, capture_output=True, check=False
         )
-        if not fetched.returncode and not subprocess.call(
-            ["dpkg-deb", "-x", *scratch.glob("*.deb"), scratch]
-        ):
+        unpack = ["dpkg-deb", "-x", *map(str, scratch.glob("*.deb")), str(scratch)]
+        if not fetched.returncode and not subprocess.call(unpack):
             return next(scratch.glob("boot/vmlinuz-*"))
     for installed in sorted(Path("/boot").glob("vmlinuz-*"), key=os.path.getmtime, reverse=True):
         if os.access(installed, os.R_OK):
@@ -37,15 +36,18 @@ def find(scratch: Path) -> Path:
 
 
 def _debian_package() -> str | None:
+    """The name of the current cloud kernel's package, or None where apt does not know one."""
     if not shutil.which("apt-cache"):
         return None
-    said = subprocess.run(["apt-cache", "depends", _DEBIANS], capture_output=True, text=True, check=False)
-    found = re.search(r"linux-image-\d\S+", said.stdout)
+    depends = subprocess.run(
+        ["apt-cache", "depends", _CLOUD_KERNEL], capture_output=True, text=True, check=False
+    )
+    found = re.search(r"linux-image-\d\S+", depends.stdout)
     return found[0] if found else None
 
 
 def modules_for(kernel: Path) -> list[bytes]:
-    """In the order in which to load them."""
+    """Return the code of the modules that `kernel` needs, uncompressed and in the order to load them."""
     version, top = kernel.name.removeprefix("vmlinuz-"), kernel.absolute().parent.parent
     places = (top / above / "modules" / version for above in ("lib", "usr/lib"))
     folder = next(filter(Path.is_dir, places), None)
@@ -80,11 +82,6 @@ def _unpacked(path: Path) -> bytes:
         if not shutil.which("zstd"):
             raise SandboxError("This kernel's modules are packed with zstd. Install it: `apt install zstd`.")
         return subprocess.run(["zstd", "-dc", path], capture_output=True, check=True).stdout
-    data = path.read_bytes()
-    return (
-        lzma.decompress(data)
-        if path.suffix == ".xz"
-        else gzip.decompress(data)
-        if path.suffix == ".gz"
-        else data
-    )
+    if path.suffix == ".xz":
+        return lzma.decompress(path.read_bytes())
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()

@@ -1,4 +1,4 @@
-"""QEMU's command line, and its monitor. The machine has a console, one serial port, and nothing else."""
+"""Starts QEMU, and saves or restores its machine. The VM has a console, one serial port and nothing else."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ from typing import Any
 
 from sandtutor.errors import SandboxError
 from sandtutor.sandbox.microvm import OURS, SITE, image
-from sandtutor.sandbox.remote.transport import GoneError, Transport
+from sandtutor.sandbox.remote.transport import Transport, TransportError
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
@@ -33,6 +33,7 @@ _DEVICES = (
 
 
 def find() -> str:
+    """Return QEMU's path, or raise SandboxError that says how to install it."""
     if platform.machine() != "x86_64":
         raise SandboxError("The microvm back end needs Linux on x86-64. Here, use --backend container.")
     if not (path := shutil.which(PROGRAM)):
@@ -48,11 +49,12 @@ def may_have_kvm() -> bool:
 
 
 def start(
-    guest: image.Image, folder: Path, megabytes: int, *, kvm: bool, wakes: bool
-) -> tuple[Transport, "Monitor"]:
-    """Its memory is a file in `folder`. A VM that `wakes` maps that privately, so no write of its reaches it.
+    guest: image.VmImage, folder: Path, megabytes: int, *, kvm: bool, wakes: bool
+) -> tuple[Transport, "QemuMonitor"]:
+    """Start QEMU: to boot the image, or if `wakes`, to wait for a saved state.
 
-    QEMU dies with the thread that calls this.
+    The VM's memory is a file in `folder`. A VM that wakes maps it privately, so its writes never reach the
+    file. QEMU is killed when the thread that calls this ends.
     """
     ours, theirs = socket.socketpair()
     command = [sys.executable, "-I", "-S", str(_DIE_WITH_PARENT), str(os.getpid()), find(), *_DEVICES.split()]
@@ -70,20 +72,21 @@ def start(
         except BaseException:
             ours.close()
             raise
-    return transport, Monitor(ours)
+    return transport, QemuMonitor(ours)
 
 
-def _kernel_arguments(guest: image.Image) -> str:
+def _kernel_arguments(guest: image.VmImage) -> str:
+    """The kernel's command line, which runs init.py as the first process."""
     # Emulated, the kernel hangs as it measures its clock. BogoMIPS are twice the host's rate, in MHz.
     found = re.search(r"bogomips\s*:\s*([\d.]+)", Path("/proc/cpuinfo").read_text())
     rate = f"tsc_early_khz={round(float(found[1]) * 500)} tsc=reliable" if found else ""
-    python = f'rdinit="{guest.about.python}" PYTHONHOME="{guest.about.home}" PYTHONHASHSEED=0'
+    python = f'rdinit="{guest.info.python}" PYTHONHOME="{guest.info.home}" PYTHONHASHSEED=0'
     start = f"PYTHONPATH={SITE} -- -S -P -X utf8 {OURS}/sandbox/remote/boot.py microvm.init"
     return f"console=ttyS0 loglevel=1 panic=-1 reboot=t {rate} {python} {start}"
 
 
-class Monitor:
-    """QMP. Saving and waking leave the memory out, since it is a file already."""
+class QemuMonitor:
+    """A client of QEMU's control protocol, QMP. The state that it moves omits the memory, which is a file."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
@@ -91,48 +94,49 @@ class Monitor:
         self._answers = connection.makefile("rb")
 
     def save(self) -> bytes:
-        with self._moving("migrate") as stream, stream.makefile("rb") as file:
+        """Stop the machine, and return the state of its processor and devices."""
+        with self._migration("migrate") as stream, stream.makefile("rb") as file:
             state = file.read()
         while (status := self._ask("query-migrate").get("status")) != "completed":
             if status == "failed":
-                raise GoneError("the machine could not be saved")
+                raise TransportError("the machine could not be saved")
         return state
 
     def wake(self, state: bytes) -> None:
-        with self._moving("migrate-incoming") as stream:
+        """Resume the machine from a state that `save` returned."""
+        with self._migration("migrate-incoming") as stream:
             stream.sendall(state, socket.MSG_NOSIGNAL)
 
     @contextlib.contextmanager
-    def _moving(self, command: str) -> Iterator[socket.socket]:
-        """Through a socket, which is the one way that every version of QEMU has."""
+    def _migration(self, command: str) -> Iterator[socket.socket]:
+        """Start a migration, and yield the socket for its data. Every version of QEMU supports a socket."""
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
                 self._ask("qmp_capabilities")
-                self._ask(
-                    "migrate-set-capabilities",
-                    capabilities=[{"capability": "x-ignore-shared", "state": True}],
-                )
+                without_memory = {"capability": "x-ignore-shared", "state": True}
+                self._ask("migrate-set-capabilities", capabilities=[without_memory])
                 self._ask("getfd", [theirs.fileno()], fdname="state")
             self._ask(command, uri="fd:state")
             ours.settimeout(_ANSWER_SECONDS)
             try:
                 yield ours
             except OSError:
-                raise GoneError("QEMU did not take or give the machine's state") from None
+                raise TransportError("QEMU did not take or give the machine's state") from None
 
     def _ask(self, command: str, files: Sequence[int] = (), **arguments: object) -> dict[str, Any]:
+        """Send a QMP command, with `files` as descriptors, and return its result."""
         try:
-            order = json.dumps({"execute": command, "arguments": arguments}).encode()
-            socket.send_fds(self._socket, [order], files, socket.MSG_NOSIGNAL)
+            request = json.dumps({"execute": command, "arguments": arguments}).encode()
+            socket.send_fds(self._socket, [request], files, socket.MSG_NOSIGNAL)
             for answer in map(json.loads, self._answers):
                 if "error" in answer:
-                    raise GoneError(answer["error"]["desc"])
+                    raise TransportError(answer["error"]["desc"])
                 if "return" in answer:
                     return dict(answer["return"])
         except (OSError, ValueError):
             pass
-        raise GoneError("QEMU did not answer")
+        raise TransportError("QEMU did not answer")
 
     def close(self) -> None:
         self._answers.close()

@@ -1,1 +1,1 @@
-"""The Linux back end. This package is the host's side; `forkserver` is the other."""
+"""The native back end, for Linux. This package is the host's side, and `forkserver` the cell's."""

@@ -1,4 +1,4 @@
-"""Finds the strongest lockdown that this machine allows, and starts cells under it."""
+"""The native back end: finds the strongest lockdown that this machine allows, and starts cells under it."""
 
 import threading
 
@@ -6,11 +6,11 @@ from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
 from sandtutor.sandbox.native.forkserver import wire
-from sandtutor.sandbox.native.pool import Pool
+from sandtutor.sandbox.native.pool import CellPool
 
 _SPARES = 2
-_JUDGES = {"judge", "pytest"}
-_JUDGE_IDLE_SECONDS = 1800
+_SMALL_PACKAGES = {"judge", "pytest"}
+_SMALL_IDLE_SECONDS = 1800
 _PACKAGES_IDLE_SECONDS = 20  # A server with pandas in it is large, so it does not stay for long.
 
 _GET_NAMESPACES = (
@@ -22,9 +22,15 @@ _GET_LANDLOCK = (
     "To get it, use Linux 5.13 or later with `landlock` in the `lsm=` boot parameter; in a container, use "
     "Docker 23 or later, or podman."
 )
+_ADVICE = {
+    "seccomp": " It needs a kernel, and a container runtime, that allow seccomp filters.",
+    "restricted_user": " Start sandtutor as an ordinary user.",
+}
 
 
 class NativeBackend(Backend):
+    """Keeps a CellPool for each set of preloaded packages. It uses namespaces unless they are refused."""
+
     def __init__(self, _first: CellSpec | None = None, *, keep_warm: bool) -> None:
         self._spares = _SPARES if keep_warm else 0
         self._lock = threading.Lock()
@@ -32,21 +38,21 @@ class NativeBackend(Backend):
         missing = {}
         try:
             pool = self._first_pool(namespaces=True)
-        except SandboxError as refused:
+        except wire.SetupError as refused:
             try:
                 pool = self._first_pool(namespaces=False)
-            except SandboxError as error:
-                raise SandboxError(_no_sandbox(str(refused), str(error))) from None
+            except wire.SetupError as error:
+                raise SandboxError(_no_sandbox(refused, error)) from None
             missing["namespaces"] = f"They were refused ({refused}). {_GET_NAMESPACES}"
         if pool.no_landlock:
             missing["landlock"] = f"The kernel does not offer it ({pool.no_landlock}). {_GET_LANDLOCK}"
-        self._pools: dict[tuple[str, ...], Pool] = {(): pool}
+        self._pools: dict[tuple[str, ...], CellPool] = {(): pool}
         self.isolation = Isolation("native", pool.layers)
         self.missing = missing
         self.caveats = _caveats(pool)
 
-    def _first_pool(self, *, namespaces: bool) -> Pool:
-        pool = Pool(namespaces=namespaces, packages=(), spares=self._spares)
+    def _first_pool(self, *, namespaces: bool) -> CellPool:
+        pool = CellPool(namespaces=namespaces, packages=(), spares=self._spares)
         pool.start()
         return pool
 
@@ -56,18 +62,18 @@ class NativeBackend(Backend):
     def start_cell(self, spec: CellSpec) -> Cell:
         try:
             return self._pool(spec.packages).take(spec)
-        except SandboxError as error:
+        except wire.SetupError as error:
             raise SandboxError(f"The sandbox could not start a cell: {error}.") from error
 
-    def _pool(self, packages: tuple[str, ...]) -> Pool:
+    def _pool(self, packages: tuple[str, ...]) -> CellPool:
         with self._lock:
             if packages not in self._pools and not self._closed:
-                is_small = _JUDGES.issuperset(packages)
-                self._pools[packages] = Pool(
+                is_small = _SMALL_PACKAGES.issuperset(packages)
+                self._pools[packages] = CellPool(
                     namespaces="namespaces" in self.isolation.layers,
                     packages=packages,
                     spares=self._spares if is_small else min(self._spares, 1),
-                    idle_seconds=_JUDGE_IDLE_SECONDS if is_small else _PACKAGES_IDLE_SECONDS,
+                    idle_seconds=_SMALL_IDLE_SECONDS if is_small else _PACKAGES_IDLE_SECONDS,
                 )
                 self._pools[packages].layers = self.isolation.layers
             return self._pools.get(packages, self._pools[()])
@@ -80,33 +86,32 @@ class NativeBackend(Backend):
 
 
 def status() -> str:
+    """Try the back end, and name the layers that hold. Raises SandboxError if too few do."""
     backend = NativeBackend(keep_warm=False)
     backend.close()
     return ", ".join(backend.isolation.layers)
 
 
-def _no_sandbox(with_namespaces: str, without: str) -> str:
-    if without.startswith(wire.NO_LANDLOCK):
+def _no_sandbox(with_namespaces: wire.SetupError, without: wire.SetupError) -> str:
+    """The message for a machine on which the lockdown failed both with namespaces and without."""
+    if without.step == "landlock":
         return (
             "There is no working sandbox, so nothing was run. It needs Landlock or namespaces, and this "
             f"machine has neither.\n{without}. {_GET_LANDLOCK}\n"
             f"Namespaces were refused ({with_namespaces}). {_GET_NAMESPACES}"
         )
-    advice = ""
-    if without.startswith("seccomp"):
-        advice = " It needs a kernel, and a container runtime, that allow seccomp filters."
-    elif without.startswith(wire.STUCK_AS_ROOT):
-        advice = " Start sandtutor as an ordinary user."
-    return f"There is no working sandbox, so nothing was run: {without.rstrip('.')}.{advice}"
+    advice = _ADVICE.get(without.step, "")
+    return f"There is no working sandbox, so nothing was run: {str(without).rstrip('.')}.{advice}"
 
 
-def _caveats(pool: Pool) -> tuple[str, ...]:
+def _caveats(pool: CellPool) -> tuple[str, ...]:
+    """What holds less tightly with this pool's layers, for `doctor` to show."""
     caveats = []
     if "namespaces" not in pool.layers:
         caveats += [
             "Without a tmpfs, disk use is polled: a program may overshoot the limit for a moment.",
             "A program can learn whether a file outside its folder exists and how large it is.",
         ]
-    if not pool.gates_threads:
+    if not pool.limits_threads:
         caveats.append(wire.POLLED_THREADS)
     return tuple(caveats)

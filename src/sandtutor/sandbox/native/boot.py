@@ -1,6 +1,7 @@
-"""The script that a fork server starts with.
+"""The script that starts a fork server.
 
-Both packages load under top-level names, so that `sandtutor/__init__.py` and what it imports stay out.
+It loads `guest` and `forkserver` as top-level packages, so that `sandtutor/__init__.py` and all that it
+imports stay out of every cell.
 """
 
 import gc

@@ -1,4 +1,4 @@
-"""The host's end of one forked child."""
+"""The host's side of one native cell: its pipes, its usage, its signals and its files."""
 
 import contextlib
 import os
@@ -10,23 +10,22 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 
-from sandtutor.errors import SandboxError
 from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
 from sandtutor.sandbox.native import work_folder
+from sandtutor.sandbox.native.client import START_SECONDS, ForkServerClient
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
-from sandtutor.sandbox.native.gauges import Gauges
+from sandtutor.sandbox.native.forkserver.wire import SetupError
+from sandtutor.sandbox.native.monitor import ProcessMonitor
 from sandtutor.sandbox.native.pipes import Pipes
-from sandtutor.sandbox.native.server import START_SECONDS, ForkServer
-from sandtutor.sandbox.native.threads import ThreadGate
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 
 class NativeCell(Cell):
-    """Asks the server for a child at once. `wait_until_locked` must come before any other use."""
+    """A child of the fork server. Making it only sends the request: call `wait_until_locked` before use."""
 
-    def __init__(self, server: ForkServer, spec: CellSpec, *, canary: bool = False) -> None:
+    def __init__(self, server: ForkServerClient, spec: CellSpec, *, canary: bool = False) -> None:
         self.spec: CellSpec = spec
         self.on_close: Callable[[], None] | None = None
         self.is_lost: bool = False
@@ -34,7 +33,6 @@ class NativeCell(Cell):
         self._owned: list[int] = []
         self._poll = select.poll()
         self._pipes = Pipes(self._poll)
-        self._gate: ThreadGate | None = None
         self._status, far_status = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         try:
             # With this, the kernel tells us the child's process id as we know it.
@@ -51,33 +49,29 @@ class NativeCell(Cell):
             self._pipes.close_far()
 
     def wait_until_locked(self) -> list[str]:
-        """Returns the layers that held, if this is a canary. The child has no job yet, so it is trusted."""
+        """Wait for the report of the lockdown, and return the layers that held if this is a canary.
+
+        The report can be trusted, because the child has no job yet.
+        """
         self._status.settimeout(START_SECONDS)
         data, handles, self._pid = wire.receive(self._status)
         self._owned += handles
-        if not data or not data[0]:  # The server's notice of an exit starts with a zero.
-            raise SandboxError("a cell ended before it was locked down")
+        if not data or not data[0]:  # The server's exit record starts with a zero.
+            raise SetupError("a cell ended before it was locked down")
         report = wire.decode(data)
-        if "failed" in report:
-            raise SandboxError(report["failed"])
         if len(handles) < 2:
-            raise SandboxError("this process has too many open files")
-        self._pidfd, self._folder, *gate = handles
+            raise SetupError("this process has too many open files")
+        self._pidfd, self._folder, *listener = handles
         self._taken_at = time.monotonic()
         self._path: str = report["folder"]
-        self._gauges = Gauges(self._pid, report["address_space"] - self.spec.memory_bytes)
+        baseline = report["address_space"] - self.spec.memory_bytes
+        self._monitor = ProcessMonitor(self._pid, baseline, listener, self._poll)
+        self.limits_threads = bool(listener)
         self._on_tmpfs = self._server.in_namespaces
         self.host_paths = {**self._server.host_paths, self._path: ""}
         self._poll.register(self._status, select.POLLIN)
-        if gate:
-            self._gate = ThreadGate(gate[0], self._pid)
-            self._poll.register(gate[0], select.POLLIN)
         layers: list[str] = report["layers"]
         return layers
-
-    @property
-    def gates_threads(self) -> bool:
-        return self._gate is not None
 
     def has_ended(self) -> bool:
         return any(descriptor == self._status.fileno() for descriptor, _ in self._poll.poll(0))
@@ -87,8 +81,8 @@ class NativeCell(Cell):
 
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
         ready = dict(self._poll.poll(max(timeout, 0) * 1000))
-        if self._gate:
-            self._gate.attend(ready, self._poll)
+        if limiter := self._monitor.thread_limiter:
+            limiter.serve(ready)
         ended = self._status.fileno() in ready
         chunks = self._pipes.exchange(ready, has_ended=ended)
         if ended:
@@ -96,6 +90,7 @@ class NativeCell(Cell):
         return chunks
 
     def _read_status(self) -> int:
+        """Read the exit record, which the server sends once it has reaped the cell. Returns the exit code."""
         data, _, _ = wire.receive(self._status)
         if not data:
             self.is_lost = True
@@ -105,15 +100,14 @@ class NativeCell(Cell):
             )
         self._poll.unregister(self._status)
         status, user, user_micro, system, system_micro = struct.unpack_from("4xi4q", data)
-        self._gauges.end(user + system + (user_micro + system_micro) / 1e6)
+        self._monitor.end(user + system + (user_micro + system_micro) / 1e6)
         return os.waitstatus_to_exitcode(status)
 
     def cpu_seconds(self) -> float:
-        return self._gauges.cpu_seconds()
+        return self._monitor.cpu_seconds()
 
     def usage(self) -> Usage:
-        refused = bool(self._gate and self._gate.refused)
-        return self._gauges.usage(disk_full=self._disk_is_full(), threads_refused=refused)
+        return self._monitor.usage(disk_full=self._disk_is_full())
 
     def _disk_is_full(self) -> bool:
         if self._on_tmpfs:
@@ -134,18 +128,18 @@ class NativeCell(Cell):
         return work_folder.read_files(self._folder, budget, unchanged)
 
     def close(self) -> None:
-        """The server kills the child and removes its folder when the status socket hangs up."""
+        """Destroy the cell. The server reaps it and removes its folder when the status socket hangs up."""
         with contextlib.suppress(OSError):
             if hasattr(self, "_pidfd") and self._pidfd in self._owned:
                 self.kill()
                 if not self._on_tmpfs:
-                    with contextlib.suppress(OSError):  # The server sees to what is left.
+                    with contextlib.suppress(OSError):  # The server removes what is left.
                         folders.empty(self._folder)
             self._status.shutdown(socket.SHUT_RDWR)
         self._status.close()
         self._pipes.close()
-        if hasattr(self, "_gauges"):
-            self._gauges.close()
+        if hasattr(self, "_monitor"):
+            self._monitor.close()
         while self._owned:
             os.close(self._owned.pop())
         closed, self.on_close = self.on_close, None

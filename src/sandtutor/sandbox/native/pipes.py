@@ -1,4 +1,4 @@
-"""The near ends of a cell's five pipes. Nothing here blocks."""
+"""Non-blocking I/O on a cell's five pipes: stdin, stdout, stderr, commands and reports."""
 
 import os
 import select
@@ -15,7 +15,10 @@ _CHUNK = 16 * os.sysconf("SC_PAGE_SIZE")  # All that a pipe holds.
 
 
 class Pipes:
-    """`far` are the cell's ends, in the order of its descriptors. Whoever hands them over closes them."""
+    """Our ends of the pipes, registered with `poll`.
+
+    `far` holds the cell's ends, in the order of its descriptors. Call `close_far` once the cell has them.
+    """
 
     def __init__(self, poll: Any) -> None:
         self.far: list[int] = []
@@ -49,6 +52,7 @@ class Pipes:
         self._poll.register(near, select.POLLIN)
 
     def send(self, stream: Stream, data: bytes) -> None:
+        """Queue `data`, and write what fits now. Empty `data` closes the stream once the queue is written."""
         if (descriptor := self._inputs.get(stream)) is not None:
             self._queued.setdefault(descriptor, []).append(memoryview(data))
             if not data:
@@ -71,13 +75,13 @@ class Pipes:
             os.close(descriptor)
 
     def exchange(self, ready: Collection[int], *, has_ended: bool) -> list[tuple[Stream, bytes]]:
-        """Moves queued input along, and returns the output, once a poll has said what is `ready`."""
+        """Write queued input and return new output, given the descriptors that a poll found `ready`."""
         for descriptor in self._queued.keys() & ready:
             self._write(descriptor)
         return self._read() if has_ended or not self._outputs.keys().isdisjoint(ready) else []
 
     def _read(self) -> list[tuple[Stream, bytes]]:
-        """CONTROL is read first and returned last, so all that was written before it comes with it."""
+        """Read each output. CONTROL is read first and returned last, so earlier output never trails it."""
         chunks = []
         for descriptor, stream in reversed([*self._outputs.items()]):
             try:

@@ -1,4 +1,4 @@
-"""Holds a cell to its number of threads. The kernel stops each `clone` here until the host answers."""
+"""Enforces a cell's limit on threads. seccomp pauses each `clone` until it is approved or refused here."""
 
 import errno
 import fcntl
@@ -14,34 +14,39 @@ from sandtutor.sandbox.native.forkserver.wire import MAX_THREADS
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_CONTINUE = 1
+_SECCOMP_IOCTL_NOTIF_RECV, _SECCOMP_IOCTL_NOTIF_SEND = 0xC0502100, 0xC0182101
+_FLAG_CONTINUE, _NOTIFICATION_SIZE = 1, 80
 
 
-class ThreadGate:
-    def __init__(self, descriptor: int, pid: int) -> None:
-        self._descriptor = descriptor
+class ThreadLimiter:
+    """Answers on the cell's seccomp listener. `refused` says whether any thread was turned down."""
+
+    def __init__(self, descriptor: int, pid: int, poll: Any) -> None:
+        self._descriptor, self._poll = descriptor, poll
+        poll.register(descriptor, select.POLLIN)
         self.refused = False
         self._tasks = f"/proc/{pid}/task"
         self._admitted: set[str] = set()
 
-    def attend(self, ready: Mapping[int, int], poll: Any) -> None:
+    def serve(self, ready: Mapping[int, int]) -> None:
+        """Answer a waiting request, if the poll's result `ready` shows one."""
         if ready.get(self._descriptor, 0) & select.POLLIN:
             self._answer()
         elif self._descriptor in ready:
-            poll.unregister(self._descriptor)
+            self._poll.unregister(self._descriptor)
 
     def _answer(self) -> None:
-        request = bytearray(80)
+        request = bytearray(_NOTIFICATION_SIZE)
         try:
-            fcntl.ioctl(self._descriptor, _RECEIVE, request)
+            fcntl.ioctl(self._descriptor, _SECCOMP_IOCTL_NOTIF_RECV, request)
             number, thread = struct.unpack_from("QI", request)
-            verdict = (0, _CONTINUE) if self._admit(str(thread)) else (-errno.EAGAIN, 0)
-            fcntl.ioctl(self._descriptor, _SEND, struct.pack("QqiI", number, 0, *verdict))
+            verdict = (0, _FLAG_CONTINUE) if self._admit(str(thread)) else (-errno.EAGAIN, 0)
+            fcntl.ioctl(self._descriptor, _SECCOMP_IOCTL_NOTIF_SEND, struct.pack("QqiI", number, 0, *verdict))
         except (FileNotFoundError, ProcessLookupError):
             return  # A signal interrupted the call, or the cell has ended.
 
     def _admit(self, asker: str) -> bool:
+        """Whether the thread `asker` may start another."""
         living = set(os.listdir(self._tasks))
         # Another thread that we let through may not have finished its call, so count that one as made.
         self._admitted = (self._admitted & living) - {asker}

@@ -1,4 +1,8 @@
-"""Reads a cell's work folder from outside: by handle, through no link, and opening nothing but files."""
+"""Lists, reads and measures a cell's work folder from outside.
+
+The program controls what is in it, so this goes by descriptor, follows no link, and opens only regular files
+and folders.
+"""
 
 import contextlib
 import ctypes
@@ -23,20 +27,21 @@ class _OverfullError(Exception):
 def read_files(
     folder: int, budget: int, unchanged: Mapping[str, bytes]
 ) -> Iterator[tuple[str, int, bytes | None]]:
+    """Yield the name, size and content of each new or changed file. Content past `budget` bytes is None."""
     with contextlib.suppress(_OverfullError):
-        for path, parent, name, about in _walk(folder, skip_deep=True):
-            if not stat.S_ISREG(about.st_mode):
+        for path, parent, name, info in _walk(folder, skip_deep=True):
+            if not stat.S_ISREG(info.st_mode):
                 continue
             content = None
-            if path in unchanged and len(unchanged[path]) == about.st_size:
-                content = _read(parent, name, about)
+            if path in unchanged and len(unchanged[path]) == info.st_size:
+                content = _read(parent, name, info)
                 if content == unchanged[path]:
                     continue
-            if about.st_size <= budget:
-                budget -= about.st_size
-                yield path, about.st_size, content or _read(parent, name, about)
+            if info.st_size <= budget:
+                budget -= info.st_size
+                yield path, info.st_size, content or _read(parent, name, info)
             else:
-                yield path, about.st_size, None
+                yield path, info.st_size, None
 
 
 def tmpfs_is_full(folder: int) -> bool:
@@ -45,9 +50,9 @@ def tmpfs_is_full(folder: int) -> bool:
 
 
 def is_full(folder: int, path: str, pid: int, limit: int) -> bool:
-    """For a folder on the host's disk, where the kernel caps only each single file."""
+    """Whether a folder that the kernel does not cap has reached `limit` bytes, or has too many entries."""
     try:
-        sizes = {about.st_ino: about.st_size for _, _, _, about in _walk(folder)}
+        sizes = {info.st_ino: info.st_size for _, _, _, info in _walk(folder)}
     except _OverfullError:
         return True
     with _as_the_cells_user(), contextlib.suppress(OSError):
@@ -56,6 +61,7 @@ def is_full(folder: int, path: str, pid: int, limit: int) -> bool:
 
 
 def _deleted_but_held(path: str, pid: int, limit: int) -> dict[int, int]:
+    """The sizes, by inode, of deleted files that still take room because the cell has them open or mapped."""
     for thread in os.listdir(f"/proc/{pid}/task"):
         task = f"/proc/{pid}/task/{thread}"
         with open(f"{task}/maps", "rb") as file:
@@ -69,9 +75,9 @@ def _deleted_but_held(path: str, pid: int, limit: int) -> dict[int, int]:
         sizes = {int(row.split()[4]): limit for row in maps.splitlines() if _is_deleted(row, marker)}
         for number in os.listdir(f"{task}/fd"):
             with contextlib.suppress(FileNotFoundError):
-                about = os.stat(f"{task}/fd/{number}")
-                if stat.S_ISREG(about.st_mode) and not about.st_nlink:
-                    sizes[about.st_ino] = about.st_size
+                info = os.stat(f"{task}/fd/{number}")
+                if stat.S_ISREG(info.st_mode) and not info.st_nlink:
+                    sizes[info.st_ino] = info.st_size
         return sizes
     return {}
 
@@ -82,7 +88,10 @@ def _is_deleted(row: bytes, folder: bytes) -> bool:
 
 @contextlib.contextmanager
 def _as_the_cells_user() -> Iterator[None]:
-    """In a container, root lacks the right to look at another user's open files. This is per thread."""
+    """Access files as `nobody`, in this thread.
+
+    In a container, root may not see another user's open files.
+    """
     if os.geteuid():
         yield
         return
@@ -96,6 +105,10 @@ def _as_the_cells_user() -> Iterator[None]:
 
 
 def _walk(top: int, *, skip_deep: bool = False) -> Iterator[tuple[str, int, str, os.stat_result]]:
+    """Yield each entry's path, its folder's descriptor, its name and its stat.
+
+    Raises _OverfullError on too many entries, and on too deep a folder unless `skip_deep`.
+    """
     count = 0
 
     def inside(folder: int, prefix: str, depth: int) -> Iterator[tuple[str, int, str, os.stat_result]]:
@@ -110,12 +123,12 @@ def _walk(top: int, *, skip_deep: bool = False) -> Iterator[tuple[str, int, str,
                 if count > MAX_ENTRIES:
                     raise _OverfullError
                 try:
-                    about = os.stat(name, dir_fd=here, follow_symlinks=False)
+                    info = os.stat(name, dir_fd=here, follow_symlinks=False)
                 except FileNotFoundError:
                     continue
                 path = f"{prefix}/{name}" if prefix else name
-                yield path, here, name, about
-                if stat.S_ISDIR(about.st_mode):
+                yield path, here, name, info
+                if stat.S_ISDIR(info.st_mode):
                     yield from inside(here, path, depth + 1)
 
     return inside(top, "", 0)
@@ -123,6 +136,7 @@ def _walk(top: int, *, skip_deep: bool = False) -> Iterator[tuple[str, int, str,
 
 @contextlib.contextmanager
 def _opened(parent: int, name: str, flags: int = os.O_DIRECTORY) -> Iterator[int]:
+    """Open an entry without following a link or blocking, whatever mode the program gave it."""
     flags |= os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
     try:
         handle = os.open(name, flags, dir_fd=parent)
@@ -138,9 +152,9 @@ def _opened(parent: int, name: str, flags: int = os.O_DIRECTORY) -> Iterator[int
         os.close(handle)
 
 
-def _read(parent: int, name: str, about: os.stat_result) -> bytes | None:
+def _read(parent: int, name: str, info: os.stat_result) -> bytes | None:
     try:
         with _opened(parent, name, 0) as handle, open(handle, "rb", closefd=False) as file:
-            return file.read(about.st_size)
+            return file.read(info.st_size)
     except OSError:
         return None

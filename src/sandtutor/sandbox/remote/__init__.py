@@ -1,9 +1,10 @@
-"""Cells that live behind another process: wasmtime, a container engine, or QEMU.
+"""What the wasm, container and microvm back ends share: cells that run behind another process.
 
-That process is the cell's transport, and its standard input and output are all that the host has of it. At
-the far end an agent holds the cell, and passes on its streams, its clocks and its files.
+That process (wasmtime, a container engine or QEMU) is the cell's transport. The host reaches it only through
+its standard input and output. At the far end, an agent of ours starts the cell, and relays its streams, its
+usage and its files.
 
-    host     trusted. Keeps the wall clock, counts output, and decides every Result.
-    agent   believed until the cell has its job. After that, what it says is bounded and checked.
-    cell     hostile once it has loaded its job.
+    host     Trusted. Keeps the wall clock, counts output, and decides every Result.
+    agent    Trusted until the cell has its job. After that, all it says is bounded and checked.
+    cell     Hostile once it has read its job.
 """

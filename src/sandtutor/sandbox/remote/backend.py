@@ -1,4 +1,4 @@
-"""What the back ends with a transport share: cells that are started ahead, lent once, and destroyed."""
+"""The base class of the remote back ends: it starts cells ahead, uses each once, and destroys it."""
 
 import contextlib
 import os
@@ -16,77 +16,82 @@ from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.cell import RemoteCell
-from sandtutor.sandbox.remote.transport import GoneError, Transport
+from sandtutor.sandbox.remote.transport import DamagedBuildError, Transport, TransportError
 
 _TRIES = 3
-_KINDS_KEPT = 4  # A review takes cells of about so many specs.
+_SPECS_KEPT = 4  # A review takes cells of about so many specs.
 
 
-class _Opening:
-    """A transport that has been asked for a cell."""
+class _PendingCell:
+    """A cell that a transport has been asked for, and that may not be ready yet."""
 
-    def __init__(self, transport: Transport, spec: CellSpec, slower: int) -> None:
+    def __init__(self, transport: Transport, spec: CellSpec, slowdown: int) -> None:
         self.transport, self.spec = transport, spec
         self._ready: messages.Ready | None = None
-        transport.send(
-            messages.Open(replace(spec, cpu_seconds=spec.cpu_seconds * slower), time.time(), os.urandom(64))
-        )
+        slowed = replace(spec, cpu_seconds=spec.cpu_seconds * slowdown)
+        transport.send(messages.Open(slowed, time.time(), os.urandom(64)))
 
     def wait(self, seconds: float) -> messages.Ready:
-        """What comes before the answer is left over from the transport's last cell."""
+        """Wait for the agent's Ready. Any message before it is left over from the transport's last cell."""
         end = clock.now() + seconds
         while not self._ready:
             if clock.now() > end:
-                raise GoneError(f"it did not answer within {seconds:g} s")
+                raise TransportError(f"it did not answer within {seconds:g} s")
             for message in self.transport.receive(0.2):
                 if isinstance(message, messages.Failed):
-                    raise GoneError(message.reason)
+                    raise (DamagedBuildError if message.is_damaged else TransportError)(message.reason)
                 if isinstance(message, messages.Ready):
                     self._ready = message
         if not self.transport.is_usable:
-            raise GoneError("a waiting cell was killed")
+            raise TransportError("a waiting cell was killed")
         return self._ready
 
 
 class RemoteBackend(Backend):
+    """A Backend whose cells run behind Transports. A subclass says how to launch one.
+
+    Making it starts a cell for `first`, which shows that the sandbox works, and keeps that cell for use.
+    """
+
     name: str
     start_seconds = 120.0
-    slower = 1
+    slowdown = 1
     """How many seconds of its cells' CPU time count as one."""
 
     reuses_transports = False
-    """Whether a transport can go on to another cell, which then has nothing of the last."""
+    """Whether one transport can run several cells in turn, with nothing passing from one to the next."""
 
     def __init__(self, first: CellSpec, *, spares: int) -> None:
         self._spares = spares
         self._lock = threading.RLock()
-        self._waiting: list[_Opening] = []
+        self._waiting: list[_PendingCell] = []
         self._transports: set[Transport] = set()
         self._closed = False
-        self._proof: messages.Ready | None = None
+        self._first_ready: messages.Ready | None = None
         try:
-            opening, self._proof = self._take(first, tries=1)
-            self._accept(self._proof)
+            pending, self._first_ready = self._take(first, tries=1)
+            self._accept(self._first_ready)
         except BaseException:
             self.close()
             raise
-        self._waiting.append(opening)
+        self._waiting.append(pending)
 
     @abstractmethod
     def _launch(self, spec: CellSpec) -> Transport:
-        """Must not wait for it to start."""
+        """Start a transport for a cell of this spec, without waiting for it to be ready."""
 
-    def _accept(self, proof: messages.Ready) -> None:
-        """The first cell says what holds. Every later one must say the same."""
-        self.isolation = Isolation(self.name, proof.layers)
-        self.missing = proof.missing
-        self.caveats = proof.caveats
-        self.packages = frozenset(proof.packages)
+    def _accept(self, ready: messages.Ready) -> None:
+        """Record the layers and packages that the first cell reports. A subclass may refuse them."""
+        self.isolation = Isolation(self.name, ready.layers)
+        self.missing = ready.missing
+        self.caveats = ready.caveats
+        self.packages = frozenset(ready.packages)
 
     def _explain(self, why: str) -> str:
+        """The user's message for a cell that could not be started."""
         return f"The {self.name} sandbox could not start a cell, so nothing was run: {why.rstrip('.')}."
 
-    def _lend(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
+    def _make_cell(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> Cell:
         return RemoteCell(transport, ready, on_close)
 
     def prepare(self, spec: CellSpec) -> None:
@@ -96,66 +101,69 @@ class RemoteBackend(Backend):
                     self._waiting.append(self._open(spec))
             except SandboxError:
                 return  # The next cell that is needed meets the same fault, and reports it.
-            most = 2 + 2 * usable_cores() if self.reuses_transports else _KINDS_KEPT * self._spares + 1
-            while len(self._waiting) > most:
-                self._waiting.pop(0).transport.retire()
+            keep = 2 + 2 * usable_cores() if self.reuses_transports else _SPECS_KEPT * self._spares + 1
+            while len(self._waiting) > keep:
+                self._waiting.pop(0).transport.close()
 
     def _count_waiting(self, spec: CellSpec) -> int:
-        return sum(self.reuses_transports or opening.spec == spec for opening in self._waiting)
+        return sum(self.reuses_transports or pending.spec == spec for pending in self._waiting)
 
     def start_cell(self, spec: CellSpec) -> Cell:
-        opening, ready = self._take(spec, tries=_TRIES)
-        return self._lend(opening.transport, ready, lambda: self._returned(opening.transport, spec))
+        pending, ready = self._take(spec, tries=_TRIES)
+        return self._make_cell(pending.transport, ready, lambda: self._returned(pending.transport, spec))
 
-    def _take(self, spec: CellSpec, *, tries: int) -> tuple[_Opening, messages.Ready]:
+    def _take(self, spec: CellSpec, *, tries: int) -> tuple[_PendingCell, messages.Ready]:
+        """Return a ready cell. Its layers and release must be those of the first one."""
         while True:
-            opening = self._pick(spec)
+            pending = self._pick(spec)
             try:
-                ready = opening.wait(self.start_seconds)
-                if self._proof and (ready.layers, ready.release) != (self._proof.layers, self._proof.release):
-                    raise GoneError("it is not like the first, so start sandtutor again")
+                ready = pending.wait(self.start_seconds)
+                first = self._first_ready or ready
+                if (ready.layers, ready.release) != (first.layers, first.release):
+                    raise TransportError("it is not like the first, so start sandtutor again")
             except BaseException as error:
-                opening.transport.retire()
+                pending.transport.close()
                 tries -= 1
-                if not isinstance(error, GoneError):
+                if not isinstance(error, TransportError):
                     raise
                 if not tries:
-                    raise SandboxError(self._explain(str(error))) from None
+                    raise SandboxError(self._explain(str(error))) from error
             else:
-                return opening, ready
+                return pending, ready
 
-    def _pick(self, spec: CellSpec) -> _Opening:
+    def _pick(self, spec: CellSpec) -> _PendingCell:
+        """Take a waiting cell of this spec. Failing that, reuse another's transport, or launch a new one."""
         with self._lock:
             if self._closed:
                 raise SandboxError("The sandbox was closed.")
-            for dead in [opening for opening in self._waiting if not opening.transport.is_usable]:
+            for dead in [pending for pending in self._waiting if not pending.transport.is_usable]:
                 self._waiting.remove(dead)
-                dead.transport.retire()
-            for opening in self._waiting:
-                if opening.spec == spec:
-                    self._waiting.remove(opening)
-                    return opening
+                dead.transport.close()
+            for pending in self._waiting:
+                if pending.spec == spec:
+                    self._waiting.remove(pending)
+                    return pending
             if not (self.reuses_transports and self._waiting):
                 return self._open(spec)
             other = self._waiting.pop(0)
         try:
             other.wait(self.start_seconds)
-        except GoneError:
-            other.transport.retire()
-        return _Opening(other.transport, spec, self.slower)
+        except TransportError:
+            other.transport.close()
+        return _PendingCell(other.transport, spec, self.slowdown)
 
-    def _open(self, spec: CellSpec) -> _Opening:
+    def _open(self, spec: CellSpec) -> _PendingCell:
         transport = self._launch(spec)
         self._transports = {other for other in self._transports if not other.wait(0)} | {transport}
-        return _Opening(transport, spec, self.slower)
+        return _PendingCell(transport, spec, self.slowdown)
 
     def _returned(self, transport: Transport, spec: CellSpec) -> None:
-        """Starting the next cell only now keeps the cores free for the run itself."""
+        """Replace a cell that was closed. Starting the next only now keeps the cores free during the run."""
         with self._lock:
             if self.reuses_transports and transport.is_usable and not self._closed:
-                self._waiting.append(_Opening(transport, spec, self.slower))
+                self._waiting.append(_PendingCell(transport, spec, self.slowdown))
             else:
-                transport.retire()
+                transport.close()
             if self._count_waiting(spec) >= self._spares:
                 self.prepare(spec)
                 return
@@ -167,6 +175,6 @@ class RemoteBackend(Backend):
             self._closed = True
             self._waiting.clear()
         for transport in self._transports:
-            transport.retire()
+            transport.close()
         for transport in self._transports:
             transport.wait()

@@ -1,6 +1,6 @@
-"""The script that an agent or a build starts with: `boot.py MODULE [ARGS]` calls that module's `main`.
+"""The script that starts an agent or a build: `boot.py MODULE [ARGS]` calls that module's `main`.
 
-The package is entered without `sandtutor/__init__.py`, whose imports would double the time of a start.
+It skips `sandtutor/__init__.py`, whose imports would double the time that a start takes.
 """
 
 import os

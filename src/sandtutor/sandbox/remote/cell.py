@@ -1,16 +1,16 @@
-"""The host's end of a cell that an agent holds."""
+"""The host's side of a cell that runs behind an agent."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 
 from sandtutor.sandbox.cell import Cell, CellLostError, Stream, UnsupportedFeatureError, Usage
 from sandtutor.sandbox.remote import messages
-from sandtutor.sandbox.remote.transport import GoneError, Transport
+from sandtutor.sandbox.remote.transport import Transport, TransportError
 
 _LISTING_SECONDS = 60
 _MAX_UNREAD = 64 << 20
 _MESSAGE_COST = 100
-_IN_WORDS = {
+_FEATURE_DESCRIPTIONS = {
     "": "threads",
     "64_bits": "sizes above 2**31",
     "file_modes": "files that cannot be read or written",
@@ -22,79 +22,88 @@ _IN_WORDS = {
 
 
 class RemoteCell(Cell):
+    """A Cell made of messages on a Transport.
+
+    The program may have taken the agent over, so all are checked.
+    """
+
     def __init__(self, transport: Transport, ready: messages.Ready, on_close: Callable[[], None]) -> None:
         self.host_paths = ready.host_paths
         self._transport = transport
         self._on_close: Callable[[], None] | None = on_close
-        self._meter = messages.Meter(0, Usage())
+        self._latest = messages.UsageUpdate(0, Usage())
         self._unread: list[tuple[Stream, bytes]] = []
         self._ended: int | None = None
         self._listing: messages.Listing | None = None
-        self._lack: UnsupportedFeatureError | None = None
+        self._unsupported: UnsupportedFeatureError | None = None
         self._taken_at = time.monotonic()
 
-    def _tell(self, message: messages.ToAgent) -> None:
+    def _send_message(self, message: messages.ToAgent) -> None:
         if self._on_close:  # After that, the transport may hold another cell.
             self._transport.send(message)
 
     def send(self, stream: Stream, data: bytes) -> None:
-        self._tell(messages.Data(stream, data))
+        self._send_message(messages.Data(stream, data))
 
     def receive(self, timeout: float) -> list[tuple[Stream, bytes]]:
-        self._listen(0 if self._unread or self._ended is not None else timeout)
+        self._read_messages(0 if self._unread or self._ended is not None else timeout)
         chunks, self._unread = self._unread, []
-        if self._lack and not chunks:  # What it printed until then is shown first.
-            raise self._lack
-        self.return_code = None if self._lack else self._ended
+        if self._unsupported and not chunks:  # What it printed until then is shown first.
+            raise self._unsupported
+        self.return_code = None if self._unsupported else self._ended
         return chunks
 
-    def _listen(self, timeout: float) -> int:
-        """Returns about how much memory what it heard takes."""
+    def _read_messages(self, timeout: float) -> int:
+        """Take in the agent's messages, and return roughly how many bytes of output they added."""
         try:
-            heard = self._transport.receive(timeout)
-        except GoneError:
+            received = self._transport.receive(timeout)
+        except TransportError:
             raise self._lost() from None
         size = 0
-        for message in heard:
+        for message in received:
             match message:
                 case messages.Data(stream, data) if stream is not Stream.STDIN:
                     self._unread.append((stream, data))
                     size += len(data) + _MESSAGE_COST
-                case messages.Meter() if message.usage.starved_seconds >= 0:
-                    self._meter = message
+                case messages.UsageUpdate() if message.usage.starved_seconds >= 0:
+                    self._latest = message
                 case messages.CellEnded(code):
                     self._ended = code
                 case messages.Listing():
                     self._listing = message
                 case messages.Unsupported(name):
-                    self._lack = UnsupportedFeatureError(_IN_WORDS.get(name, name))
+                    self._unsupported = UnsupportedFeatureError(_FEATURE_DESCRIPTIONS.get(name, name))
                 case _:
                     raise self._lost()
         return size
 
     def _lost(self) -> CellLostError:
-        """It gives no reason: by now the transport's last words may be a program's, or a hidden test's."""
-        self._transport.retire()
+        """Close the transport, and return the error to raise.
+
+        It gives no reason, because the transport's last output may now come from the program or a hidden
+        test.
+        """
+        self._transport.close()
         after = time.monotonic() - self._taken_at
         return CellLostError("The sandbox stopped during the run. Run it again.", after_seconds=after)
 
     def cpu_seconds(self) -> float:
-        return self._meter.cpu_seconds
+        return self._latest.cpu_seconds
 
     def usage(self) -> Usage:
-        return self._meter.usage
+        return self._latest.usage
 
     def interrupt(self, *, by_person: bool = False) -> None:
-        self._tell(messages.Interrupt(by_person))
+        self._send_message(messages.Interrupt(by_person))
 
     def kill(self) -> None:
-        self._tell(messages.Kill())
+        self._send_message(messages.Kill())
 
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
-        self._tell(messages.ListFiles(budget, dict(unchanged)))
+        self._send_message(messages.ListFiles(budget, dict(unchanged)))
         end, room = time.monotonic() + _LISTING_SECONDS, _MAX_UNREAD
         while not self._listing:
-            room -= self._listen(1)
+            room -= self._read_messages(1)
             if room < 0 or time.monotonic() > end:
                 raise self._lost()
         listing, self._listing = self._listing, None

@@ -1,4 +1,4 @@
-"""What a host and an agent say to each other: MessagePack, each message behind its length."""
+"""The messages between the host and an agent. Each is MessagePack, after four bytes that give its length."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Generic, TypeVar
@@ -6,49 +6,59 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from sandtutor.sandbox.cell import LACKED, MAX_ENTRIES, CellSpec, Stream, Usage
+from sandtutor.sandbox.cell import FEATURE_NAME, MAX_ENTRIES, CellSpec, Stream, Usage
 
 _T = TypeVar("_T")
 _MAX_FROM_AN_AGENT = 32 << 20  # A listing: 8 MB of content, and 2,000 long names.
-_Text = Annotated[str, Meta(max_length=2000)]
+_ListedFile = tuple[bytes, Annotated[int, Meta(ge=0)], bytes | None]
 
 
-class _Message(Struct, frozen=True, tag=True, array_like=True, forbid_unknown_fields=True):
-    pass
+class _AgentMessage(Struct, frozen=True, tag=True, array_like=True, forbid_unknown_fields=True):
+    """The base of the messages in both directions."""
 
 
-class Data(_Message, frozen=True):
+class Data(_AgentMessage, frozen=True):
+    """Bytes on one of the cell's streams, in either direction."""
+
     stream: Stream
     data: bytes
 
 
-class Open(_Message, frozen=True):
-    """A VM wakes from a snapshot with an old clock, and with the same random state as all the others."""
+class Open(_AgentMessage, frozen=True):
+    """Start a cell.
+
+    `now` and `entropy` are for a VM, which wakes from its snapshot with an old clock and the same random
+    state as every other copy.
+    """
 
     spec: CellSpec
     now: float
     entropy: bytes
 
 
-class Interrupt(_Message, frozen=True):
+class Interrupt(_AgentMessage, frozen=True):
+    """Signal the cell, as `Cell.interrupt` describes."""
+
     by_person: bool
 
 
-class Kill(_Message, frozen=True):
-    pass
+class Kill(_AgentMessage, frozen=True):
+    """Kill the cell's process, but keep its files for ListFiles."""
 
 
-class ListFiles(_Message, frozen=True):
+class ListFiles(_AgentMessage, frozen=True):
+    """Ask for a Listing of the work folder, as `Cell.files` describes."""
+
     budget: int
     unchanged: dict[str, bytes]
 
 
-class Close(_Message, frozen=True):
-    pass
+class Close(_AgentMessage, frozen=True):
+    """The host is done, and the agent should exit."""
 
 
-class Ready(_Message, frozen=True):
-    """The cell is locked down, and has no job yet. `release` tells which code the agent runs."""
+class Ready(_AgentMessage, frozen=True):
+    """The cell is locked down, and has no job yet. `release` identifies the code that the agent runs."""
 
     layers: tuple[str, ...]
     host_paths: dict[str, str]
@@ -58,35 +68,40 @@ class Ready(_Message, frozen=True):
     release: str = ""
 
 
-class Failed(_Message, frozen=True):
-    reason: _Text
+class Failed(_AgentMessage, frozen=True):
+    """The agent could not start a cell. `is_damaged` means that its build must be made again."""
+
+    reason: Annotated[str, Meta(max_length=2000)]
+    is_damaged: bool = False
 
 
-class Meter(_Message, frozen=True):
-    """It comes before each piece of CONTROL, before the end, and now and then between."""
+class UsageUpdate(_AgentMessage, frozen=True):
+    """The cell's usage so far. It is sent before each CONTROL chunk, before CellEnded, and periodically."""
 
     cpu_seconds: Annotated[float, Meta(ge=0, le=1e9)]
     usage: Usage
 
 
-class CellEnded(_Message, frozen=True):
+class CellEnded(_AgentMessage, frozen=True):
+    """The cell's process has ended. A negative `code` is a signal."""
+
     code: Annotated[int, Meta(ge=-64, le=255)]
 
 
-class Listing(_Message, frozen=True):
-    files: Annotated[
-        list[tuple[bytes, Annotated[int, Meta(ge=0)], bytes | None]], Meta(max_length=MAX_ENTRIES)
-    ]
+class Listing(_AgentMessage, frozen=True):
+    """The answer to ListFiles: each file's name, size, and content if it fitted the budget."""
+
+    files: Annotated[list[_ListedFile], Meta(max_length=MAX_ENTRIES)]
 
 
-class Unsupported(_Message, frozen=True):
-    """The cell was stopped because it needs this, or if this is empty, threads."""
+class Unsupported(_AgentMessage, frozen=True):
+    """The cell was stopped because it needs the feature `name`. An empty name means threads."""
 
-    name: Annotated[str, Meta(pattern=rf"\A({LACKED})?\Z")]
+    name: Annotated[str, Meta(pattern=rf"\A({FEATURE_NAME})?\Z")]
 
 
 ToAgent = Data | Open | Interrupt | Kill | ListFiles | Close
-FromAgent = Data | Ready | Failed | Meter | CellEnded | Listing | Unsupported
+FromAgent = Data | Ready | Failed | UsageUpdate | CellEnded | Listing | Unsupported
 
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -97,17 +112,22 @@ def pack(message: ToAgent | FromAgent) -> bytes:
 
 
 class Unpacker(Generic[_T]):
-    def __init__(self, kinds: Any, most: int) -> None:
+    """Turns a stream of bytes into messages of the types `kinds`, each of at most `max_size` bytes."""
+
+    def __init__(self, kinds: Any, max_size: int) -> None:
         self._decode = msgspec.msgpack.Decoder(kinds).decode
-        self._most = most
+        self._max_size = max_size
         self._partial = bytearray()
 
     def feed(self, data: bytes) -> Iterator[_T]:
-        """Raises ValueError on anything but a message."""
+        """Yield the messages that `data` completes.
+
+        Raises ValueError on one that is malformed or too long.
+        """
         self._partial += data
         while len(self._partial) >= 4:
             end = 4 + int.from_bytes(self._partial[:4], "big")
-            if end > self._most:
+            if end > self._max_size:
                 raise ValueError("a message is too long")
             if end > len(self._partial):
                 return

@@ -1,4 +1,7 @@
-"""The process that carries a cell. Threads move its bytes, since Windows cannot wait on several pipes."""
+"""Runs the process behind which a remote cell lives, and exchanges messages with its agent.
+
+Threads move the bytes, because Windows cannot wait on several pipes at once.
+"""
 
 import contextlib
 import os
@@ -17,16 +20,24 @@ from sandtutor.sandbox.remote import messages
 _CHUNK = 1 << 16
 _MAX_CHUNKS = 32  # Past these, the cell waits for its output to be read.
 _KEPT_ERRORS = 2000
-_AFTERWORD = re.compile(r"^\[|--help|^\s*$")  # A VM's kernel, and Docker, speak after the cause.
+_NOT_A_CAUSE = re.compile(r"^\[|--help|^\s*$")  # What a VM's kernel or Docker prints after the cause.
 _living: "weakref.WeakSet[subprocess.Popen[bytes]]" = weakref.WeakSet()
 
 
-class GoneError(Exception):
-    """The transport has ended, or has said something that no agent says."""
+class TransportError(Exception):
+    """The transport has ended, or has sent something that is not a valid message."""
+
+
+class DamagedBuildError(TransportError):
+    """The agent could not load its build, which must be made again."""
 
 
 class Transport:
-    """`force` removes what killing the process would leave, if it has not ended within `grace` seconds."""
+    """A wasmtime agent, a container engine or QEMU, as a child process.
+
+    After `close`, it has `grace` seconds to exit before it is killed. If it does not exit cleanly, `force` is
+    called to remove what a kill would leave, such as a container.
+    """
 
     def __init__(
         self,
@@ -49,19 +60,23 @@ class Transport:
         self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(_MAX_CHUNKS)
         self._errors = b""
-        self._retired = threading.Lock()
+        self._closed = threading.Lock()
         self._is_gone = False
         self._has_ended = threading.Event()
-        self._listener = _thread(self._read_errors, self.process.stderr)
-        _thread(self._write, self.process.stdin)
-        _thread(self._read, self.process.stdout)
+        self._error_reader = _start_thread(self._read_errors, self.process.stderr)
+        _start_thread(self._write, self.process.stdin)
+        _start_thread(self._read, self.process.stdout)
 
     def send(self, message: messages.ToAgent) -> None:
         self._outgoing.put(messages.pack(message))
 
     def receive(self, timeout: float) -> list[messages.FromAgent]:
-        if self._is_gone or self._retired.locked():
-            raise GoneError("it was closed")
+        """Return the messages that arrive within `timeout` seconds.
+
+        Raises TransportError once it has ended.
+        """
+        if self._is_gone or self._closed.locked():
+            raise TransportError("it was closed")
         try:
             chunk = self._incoming.get(timeout=max(timeout, 0))
         except queue.Empty:
@@ -69,40 +84,39 @@ class Transport:
         try:
             if chunk:
                 return list(self._unpacker.feed(chunk))
-            self._listener.join(1)
+            self._error_reader.join(1)
             lines = self._errors.decode(errors="replace").strip().splitlines()
-            reason = ([line for line in lines if not _AFTERWORD.search(line)] or ["it was killed", *lines])[
-                -1
-            ]
+            causes = [line for line in lines if not _NOT_A_CAUSE.search(line)]
+            reason = (causes or lines or ["it was killed"])[-1]
         except ValueError as error:
             reason = str(error)
         self._is_gone = True
-        raise GoneError(reason)
+        raise TransportError(reason)
 
     @property
     def is_usable(self) -> bool:
-        return not self._is_gone and not self._retired.locked() and self.process.poll() is None
+        return not self._is_gone and not self._closed.locked() and self.process.poll() is None
 
-    def retire(self) -> None:
-        """End it, without waiting."""
-        if self._retired.acquire(blocking=False):
+    def close(self) -> None:
+        """Start to end the process, and return at once. `wait` tells when it has gone."""
+        if self._closed.acquire(blocking=False):
             self.send(messages.Close())
             self._outgoing.put(b"")
             with contextlib.suppress(queue.Empty):
                 self._incoming.get_nowait()  # The reader may be waiting for room.
             try:
-                _thread(self._see_out)
+                _start_thread(self._reap)
             except RuntimeError:  # Python is exiting, and starts no more threads.
-                self._see_out()
+                self._reap()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Whether nothing is left of a retired one."""
+        """Wait for a closed transport to be gone, and return whether it is."""
         return self._has_ended.wait(timeout)
 
-    def _see_out(self) -> None:
+    def _reap(self) -> None:
         try:
-            self._listener.join(self._grace)
-            if self._force and (self._listener.is_alive() or self.process.wait()):
+            self._error_reader.join(self._grace)
+            if self._force and (self._error_reader.is_alive() or self.process.wait()):
                 self._force()
             self.process.kill()
             self.process.wait()
@@ -121,7 +135,7 @@ class Transport:
             chunk = b"..."
             while chunk:
                 chunk = pipe.read(_CHUNK)
-                if not self._retired.locked():
+                if not self._closed.locked():
                     self._incoming.put(chunk)
 
     def _read_errors(self, pipe: IO[bytes]) -> None:
@@ -130,18 +144,18 @@ class Transport:
                 self._errors = (self._errors + chunk)[-_KEPT_ERRORS:]
 
 
-def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
+def _start_thread(work: Callable[..., None], *args: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True, name="sandtutor-transport")
     thread.start()
     return thread
 
 
-def _let_go_after_fork() -> None:
-    """An agent ends when its input does, which a fork of the host would otherwise hold open."""
+def _close_inputs_after_fork() -> None:
+    """In a fork of the host, drop the agents' input pipes, so that agents still exit when the host dies."""
     with open(os.devnull, "wb") as nowhere:
         for pipe in (process.stdin for process in _living if process.stdin and not process.stdin.closed):
             os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_let_go_after_fork)
+    os.register_at_fork(after_in_child=_close_inputs_after_fork)

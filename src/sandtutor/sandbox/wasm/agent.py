@@ -1,6 +1,6 @@
-"""The process that holds WebAssembly cells, one after another. It ends when its input does.
+"""The agent for WebAssembly: a process that runs cells one after another, and exits when its input ends.
 
-The main thread takes the host's messages, one runs the guest, and one reads the meters.
+The main thread handles the host's messages, a second runs the guest, and a third measures it.
 """
 
 import gc
@@ -17,12 +17,12 @@ import wasmtime
 from sandtutor.sandbox.cell import OUR_PACKAGE, CellSpec, Stream, Usage
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.wasm import image, machine
-from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, ExitError, Signal
-from sandtutor.sandbox.wasm.kernel.process import SLOWER, Process
-from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Directory, Tree
-from sandtutor.sandbox.wasm.machine import Instance, Machine
-from sandtutor.sandbox.wasm.unsupported import is_lacked
-from sandtutor.sandbox.wasm.versions import DAMAGED, PACKAGES_INSIDE
+from sandtutor.sandbox.wasm.kernel.abi import LINUX_ERRNOS, ExitError, Signal
+from sandtutor.sandbox.wasm.kernel.process import SLOWDOWN, GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Directory, FileSystem
+from sandtutor.sandbox.wasm.machine import WasmInstance, WasmRuntime
+from sandtutor.sandbox.wasm.unsupported import is_unsupported
+from sandtutor.sandbox.wasm.versions import PACKAGES_INSIDE
 
 _TICK = 0.01
 _CHUNK = 1 << 12
@@ -36,7 +36,7 @@ _READY = messages.Ready(
     },
     caveats=(
         "Programs run on Python 3.14 for 32 bits, which is made to answer as sandtutor's own Python does.",
-        f"They take up to {SLOWER} times as long, and so are given {SLOWER} times their limit of CPU time.",
+        f"They take up to {SLOWDOWN} times as long, and so get {SLOWDOWN} times their limit of CPU time.",
         "There are no threads or packages. A program that needs them gets a message, not a score.",
     ),
     packages=PACKAGES_INSIDE,
@@ -44,47 +44,50 @@ _READY = messages.Ready(
 _sending = threading.Lock()
 
 
-def _send(*said: messages.FromAgent) -> None:
+def _send(*outgoing: messages.FromAgent) -> None:
     with _sending:
         try:
-            sys.stdout.buffer.write(b"".join(map(messages.pack, said)))
+            sys.stdout.buffer.write(b"".join(map(messages.pack, outgoing)))
             sys.stdout.buffer.flush()
         except OSError:
             os._exit(0)
 
 
 class _WasmCell:
+    """One cell: a new wasmtime instance, with its own file system and process state."""
+
     def __init__(self, spec: CellSpec, shared: Directory) -> None:
         self.spec = spec
-        self.tree = Tree(shared, spec.disk_bytes)
-        self.process = Process(self._emit, self._misses)
+        self.tree = FileSystem(shared, spec.disk_bytes)
+        self.process = GuestProcess(self._emit, self._on_missing)
         self.has_job = False
         self.is_running = False
-        self._instance: Instance | None = None
+        self._instance: WasmInstance | None = None
         self._last_read = 0.0
         self._report = b""
-        self._metering = threading.Lock()
+        self._usage_lock = threading.Lock()
 
-    def run(self, runs_on: Machine, index: image.Index) -> None:
-        instance = Instance(runs_on, self.process, self.tree, self.spec.memory_bytes)
+    def run(self, runtime: WasmRuntime, index: image.BuildIndex) -> None:
+        """Start the guest from its snapshot, and run it to its end on this thread."""
+        instance = WasmInstance(runtime, self.process, self.tree, self.spec.memory_bytes)
         instance.move_stack(index.stack)
-        instance.renumbered = AS_ON_LAPTOPS
+        instance.renumbered = LINUX_ERRNOS
         self._instance, self.is_running = instance, True
         self.process.start_clocks()
         _send(_READY)
         try:
-            self.process.attend()
+            self.process.deliver_signals()
             instance.call("PyObject_CallNoArgs", index.entry)
             code = 1
         except ExitError as ending:
             code = ending.code if instance.ending else self._crash(instance)
-        with self._metering:
-            _send(self._meter(), messages.CellEnded(code))
+        with self._usage_lock:
+            _send(self._usage_update(), messages.CellEnded(code))
             self._instance, self.is_running = None, False
         instance.close()
 
-    def _crash(self, instance: Instance) -> int:
-        """A trap. Python's fault handler can still say where it was."""
+    def _crash(self, instance: WasmInstance) -> int:
+        """Turn a WebAssembly trap into SIGSEGV, so that Python's fault handler can say where it was."""
         try:
             self.process.deliver(Signal.SEGV)
         except ExitError as ending:
@@ -92,6 +95,7 @@ class _WasmCell:
         return -Signal.SEGV
 
     def _emit(self, stream: Stream, data: bytes) -> None:
+        """Send the host what the guest wrote. A report goes as a whole line, after the current usage."""
         if stream is not Stream.CONTROL:
             _send(messages.Data(stream, data))
             return
@@ -100,39 +104,43 @@ class _WasmCell:
         if self._instance and (data.endswith(b"\n") or len(self._report) >= _CHUNK):
             report, self._report = self._report, b""
             self._instance.measure()
-            with self._metering:
-                _send(self._meter(), messages.Data(stream, report))
+            with self._usage_lock:
+                _send(self._usage_update(), messages.Data(stream, report))
 
-    def _misses(self, name: str) -> None:
-        if not name or is_lacked(name):
+    def _on_missing(self, name: str) -> None:
+        """End the cell if the missing `name` is a limit of this sandbox, and not the program's mistake."""
+        if not name or is_unsupported(name):
             _send(messages.Unsupported(name))
             raise ExitError(1)
 
     def tick(self) -> None:
+        """Fire timers that are due, enforce the CPU backstop, and send the usage if it has changed."""
         self.process.check_timers()
         if self.process.cpu_seconds() > self.spec.cpu_seconds:
             self.process.signal(Signal.KILL)
-        with self._metering:
+        with self._usage_lock:
             if self._instance and (cpu := self.process.cpu_seconds()) != self._last_read:
                 self._last_read = cpu
                 self._instance.wake()  # It measures its memory when it is interrupted.
-                _send(self._meter())
+                _send(self._usage_update())
 
-    def _meter(self) -> messages.Meter:
+    def _usage_update(self) -> messages.UsageUpdate:
         assert self._instance
         usage = Usage(
             starved_seconds=self.process.starved_seconds(),
             peak_memory=self._instance.size - self._instance.first_size,
             disk_full=self.tree.is_full,
         )
-        return messages.Meter(self.process.cpu_seconds(), usage)
+        return messages.UsageUpdate(self.process.cpu_seconds(), usage)
 
 
 class _WasmAgent:
+    """Loads the two stages of a build, from the folders `python` and `guest`, and serves the host."""
+
     def __init__(self, python: Path, guest: Path) -> None:
         engine, index = machine.new_engine(), image.read_index(guest)
         main = image.read_module(engine, guest, index.main)
-        self._machine = image.load(engine, python, index, main)
+        self._runtime = image.load(engine, python, index, main)
         self._index = index
         library = image.read_files(python, image.read_index(python))
         self._shared = Directory({**library.entries, **image.read_files(guest, index).entries})
@@ -147,9 +155,9 @@ class _WasmAgent:
         unpacker = messages.from_host()
         while chunk := os.read(0, 1 << 16):
             for message in unpacker.feed(chunk):
-                self._obey(message)
+                self._handle(message)
 
-    def _obey(self, message: messages.ToAgent) -> None:
+    def _handle(self, message: messages.ToAgent) -> None:
         cell = self._cell
         match message:
             case messages.Close():
@@ -176,7 +184,7 @@ class _WasmAgent:
             while True:
                 cell = self._to_run.get()
                 gc.collect()  # The last cell's files.
-                cell.run(self._machine, self._index)
+                cell.run(self._runtime, self._index)
         except BaseException as error:
             _give_up(error)
 
@@ -189,8 +197,11 @@ class _WasmAgent:
             del cell
 
 
-def _give_up(error: BaseException, what: str = "its agent failed") -> NoReturn:
-    _send(messages.Failed(f"{what} ({type(error).__name__}: {' '.join(str(error).split())[:500]})"))
+def _give_up(error: BaseException, *, is_damaged: bool = False) -> NoReturn:
+    """Tell the host why the agent cannot go on, and exit."""
+    what = "its build is damaged, or is for another processor" if is_damaged else "its agent failed"
+    detail = " ".join(str(error).split())[:500]
+    _send(messages.Failed(f"{what} ({type(error).__name__}: {detail})", is_damaged))
     os._exit(1)
 
 
@@ -198,7 +209,7 @@ def main(python: str, guest: str) -> None:
     try:
         agent = _WasmAgent(Path(python), Path(guest))
     except (FileNotFoundError, ValueError, wasmtime.WasmtimeError) as error:
-        _give_up(error, DAMAGED)
+        _give_up(error, is_damaged=True)
     try:
         agent.serve()
     except Exception as error:

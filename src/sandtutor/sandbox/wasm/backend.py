@@ -1,4 +1,4 @@
-"""Builds the WebAssembly Python if need be, and starts agents for it."""
+"""The WebAssembly back end's host side: it builds the WebAssembly Python if need be, and starts agents."""
 
 import contextlib
 import functools
@@ -15,26 +15,29 @@ from sandtutor.errors import SandboxError
 from sandtutor.sandbox import builds
 from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.remote.backend import RemoteBackend
-from sandtutor.sandbox.remote.transport import Transport
+from sandtutor.sandbox.remote.transport import DamagedBuildError, Transport
 from sandtutor.sandbox.wasm import versions
 
 _SPARES = 2
 _START = (sys.executable, "-P", str(builds.BOOT))
+_BUILDING = "Building the WebAssembly sandbox. This happens once, and needs no network."
 
 
 class WasmBackend(RemoteBackend):
+    """Runs cells in agent processes, which it reuses. A damaged build is made again as it starts."""
+
     name = "wasm"
     reuses_transports = True
     how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
-        for damaged in range(3):  # None of the stages, then the last, then both.
+        for damaged in range(3):  # Rebuild no stage, then the last one, then both.
             try:
                 self._folders = build(again=damaged)
                 super().__init__(first, spares=_SPARES if keep_warm else 0)
                 return
             except SandboxError as error:
-                if damaged == 2 or not (damaged or versions.DAMAGED in str(error)):
+                if damaged == 2 or not (damaged or isinstance(error.__cause__, DamagedBuildError)):
                     raise
 
     def _launch(self, spec: CellSpec) -> Transport:
@@ -44,26 +47,28 @@ class WasmBackend(RemoteBackend):
 
 
 def status() -> str:
+    """Say whether it is built yet. Raises SandboxError if wasmtime or componentize-py is missing."""
     _check_tools()
-    shelf = builds.BuildCache("wasm")
-    is_built = all(map(shelf.find, versions.build_names()))
+    cache = builds.BuildCache("wasm")
+    is_built = all(map(cache.find, versions.build_names()))
     return "built" if is_built else "builds itself on first use, in under a minute"
 
 
 def build(*, again: int = 0) -> tuple[Path, Path]:
-    """`again` is how many of its two stages to build even if they are there, counted from the last."""
+    """Return the folders of the build's two stages, building any that is missing.
+
+    `again` is how many stages to build even if they are there, counted from the last.
+    """
     _check_tools()
-    shelf, (python_name, guest_name) = builds.BuildCache("wasm"), versions.build_names()
-    announce = functools.cache(
-        lambda: builds.tell("Building the WebAssembly sandbox. This happens once, and needs no network.")
-    )
+    cache, (python_name, guest_name) = builds.BuildCache("wasm"), versions.build_names()
+    announce = functools.cache(lambda: builds.show_progress(_BUILDING))
 
-    def stage(*words: object) -> None:
+    def stage(*arguments: object) -> None:
         announce()
-        _run_builder(*words)
+        _run_builder(*arguments)
 
-    python = shelf.ensure(python_name, lambda target: stage("python", target), again=again > 1)
-    return python, shelf.ensure(guest_name, lambda target: stage("guest", target, python), again=again > 0)
+    python = cache.ensure(python_name, lambda target: stage("python", target), again=again > 1)
+    return python, cache.ensure(guest_name, lambda target: stage("guest", target, python), again=again > 0)
 
 
 def _check_tools() -> None:
@@ -79,8 +84,9 @@ def _check_tools() -> None:
         )
 
 
-def _run_builder(*words: object) -> None:
-    command = [*_START, "wasm.builder", *map(str, words)]
+def _run_builder(*arguments: object) -> None:
+    """Run one stage of builder.py in a process of its own, and show its progress."""
+    command = [*_START, "wasm.builder", *map(str, arguments)]
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile() as errors,
@@ -88,11 +94,11 @@ def _run_builder(*words: object) -> None:
             command, stdin=pipe, stdout=pipe, stderr=errors, text=True, **processes.APART
         ) as builder,
     ):
-        teller = threading.Thread(target=_pass_on, args=[builder.stdout], daemon=True)
+        reader = threading.Thread(target=_show_lines, args=[builder.stdout], daemon=True)
         try:
-            teller.start()
-            while teller.is_alive():  # On Windows, Ctrl-C ends no read and no long wait.
-                teller.join(0.1)
+            reader.start()
+            while reader.is_alive():  # On Windows, Ctrl-C ends no read and no long wait.
+                reader.join(0.1)
             builder.wait()
         finally:
             with contextlib.suppress(OSError):
@@ -103,7 +109,7 @@ def _run_builder(*words: object) -> None:
             raise SandboxError(f"The WebAssembly sandbox could not be built: {why}. Nothing of it was kept.")
 
 
-def _pass_on(lines: Iterable[str]) -> None:
+def _show_lines(lines: Iterable[str]) -> None:
     with contextlib.suppress(OSError, ValueError):
         for line in lines:
-            builds.tell(f"  {line.rstrip()}")
+            builds.show_progress(f"  {line.rstrip()}")

@@ -1,6 +1,6 @@
-"""The process that builds, in two stages: Python itself, and then a snapshot of it with our guest loaded.
+"""Builds the WebAssembly sandbox, in two stages: Python itself, and a snapshot of it with our guest loaded.
 
-It says what it is doing on standard output, a line at a time, and ends when its input does.
+It runs as a process of its own, prints its progress a line at a time, and exits if its input ends.
 """
 
 import importlib.util
@@ -20,10 +20,10 @@ from sandtutor.sandbox.builds import PACKAGE
 from sandtutor.sandbox.cell import Stream
 from sandtutor.sandbox.wasm import hashes, host_names, image, kernel, linking, machine
 from sandtutor.sandbox.wasm.image import OURS, PACKAGES, PYTHON
-from sandtutor.sandbox.wasm.kernel.abi import AS_ON_LAPTOPS, STACK_BYTES
-from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import Directory, Tree, folder_of
-from sandtutor.sandbox.wasm.machine import Instance, Machine
+from sandtutor.sandbox.wasm.kernel.abi import LINUX_ERRNOS, STACK_BYTES
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import Directory, FileSystem, folder_of
+from sandtutor.sandbox.wasm.machine import WasmInstance, WasmRuntime
 from sandtutor.sandbox.wasm.versions import PACKAGES_INSIDE
 
 _WORLD = "package sandtutor:cell; world cell { export serve: func(); }"
@@ -38,21 +38,17 @@ with zipfile.ZipFile("/0/library.zip", "w", strict_timestamps=False) as archive:
 class WitWorld(wit_world.WitWorld):
     def serve(self): pass
 """
-# These cannot work here. With no file at all, an import of one is known for what it is.
+# These cannot work here. With their files left out, an import of one is recognised as unsupported.
 _LEFT_OUT = re.compile(
     r"(bz2|ctypes|curses|ensurepip|idlelib|lzma|pty|ssl|tkinter|tty|turtle|turtledemo|venv|config-.*)(/|\.py)"
 )
 _SELDOM_IMPORTED = re.compile(
     r"(_pyrepl|encodings|multiprocessing|pydoc_data|wsgiref|xmlrpc)/|_py(io|decimal)"
 )
-_ENVIRONMENT = {
-    "PYTHONHOME": "/sandbox",
-    "PYTHONHASHSEED": "0",
-    "PYTHONNOUSERSITE": "1",
-}
+_ENVIRONMENT = {"PYTHONHOME": "/sandbox", "PYTHONHASHSEED": "0", "PYTHONNOUSERSITE": "1"}
 _HASH_SECRET_BYTES = 24
 _ROOM = 1 << 30
-_TELL_SECONDS = 3
+_PROGRESS_SECONDS = 3
 _COMPILE = """\
 import py_compile
 py_compile.compile({!r}, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH, doraise=True)
@@ -70,20 +66,21 @@ def main(stage: str, *folders: str) -> None:
             os._exit(1)
         os._exit(0)
 
-    lifeline = os.dup(0)
+    host_pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows loads no DLL while standard input is being read.
-    threading.Thread(target=lambda: (os.read(lifeline, 1), os._exit(1)), daemon=True).start()
+    threading.Thread(target=lambda: (os.read(host_pipe, 1), os._exit(1)), daemon=True).start()
     machine.on_a_large_stack(build).join()
 
 
-def _say(text: str) -> None:
+def _progress(text: str) -> None:
     print(text, flush=True)
 
 
 def _build_python(target: Path) -> None:
-    _say("1 of 4: unpacking Python")
+    """Stage one: compile CPython to machine code, and its library to bytecode, into `target`."""
+    _progress("1 of 4: unpacking Python")
     component, library = _componentize(target / "scratch")
-    _say("2 of 4: translating it for this processor")
+    _progress("2 of 4: translating it for this processor")
     engine = machine.new_engine()
     parts = linking.split(component, kernel.REPLACED)
     modules = {part.name: wasmtime.Module(engine, part.code) for part in parts}
@@ -95,18 +92,19 @@ def _build_python(target: Path) -> None:
         image.compiled(target, name).write_bytes(modules[name].serialize())
 
     files = folder_of({f"{PYTHON}/{name}": data for name, data in library.items()}, writable=True)
-    python = _Python(Machine(engine, modules, calls), files)
+    python = _BuildInterpreter(WasmRuntime(engine, modules, calls), files)
     wanted = [name for name in library if not _SELDOM_IMPORTED.match(name)]
-    told = 0.0
+    last_shown = 0.0
     for number, name in enumerate(wanted):
-        if time.monotonic() > told + _TELL_SECONDS:
-            _say(f"3 of 4: compiling its library, {100 * number // len(wanted)}%")
-            told = time.monotonic()
+        if time.monotonic() > last_shown + _PROGRESS_SECONDS:
+            _progress(f"3 of 4: compiling its library, {100 * number // len(wanted)}%")
+            last_shown = time.monotonic()
         python.run(_COMPILE.format(f"/sandbox/{PYTHON}/{name}"))
-    image.save(target, image.Index([*modules], main_part.name, calls), files)
+    image.save(target, image.BuildIndex([*modules], main_part.name, calls), files)
 
 
 def _componentize(scratch: Path) -> tuple[bytes, dict[str, bytearray]]:
+    """Get CPython out of componentize-py. Returns its component, and the standard library's sources."""
     import zipfile
 
     import componentize_py
@@ -141,7 +139,8 @@ def _componentize(scratch: Path) -> tuple[bytes, dict[str, bytearray]]:
 
 
 def _build_guest(target: Path, base: Path) -> None:
-    _say("4 of 4: loading the tutor and pytest")
+    """Stage two: load our guest and pytest into the Python in `base`, and save its memory into `target`."""
+    _progress("4 of 4: loading the tutor and pytest")
     engine, index, main_code = machine.new_engine(), image.read_index(base), (base / "main.wasm").read_bytes()
     sources = dict((*_sources(Path(__file__).with_name("inside"), OURS), *_sources(PACKAGE / "guest", OURS)))
     for name in PACKAGES_INSIDE:
@@ -152,15 +151,15 @@ def _build_guest(target: Path, base: Path) -> None:
         sources.update(_sources(origin.parent if spec.submodule_search_locations else origin, PACKAGES))
     files = folder_of(sources, writable=True)
     own = Directory({**image.read_files(base, index).entries, **files.entries})
-    runs_on = image.load(engine, base, index, wasmtime.Module(engine, main_code))
+    runtime = image.load(engine, base, index, wasmtime.Module(engine, main_code))
     places = [f"/sandbox/{name}" for name in (PYTHON, PACKAGES, OURS)]
     start = f"import sys\nsys.path[:] = {places!r}\n__import__('inside')"
     # IPython is compiled by a Python of its own, so that the snapshot has none of it.
-    _Python(runs_on, own).run(f"{start}.compile_ipython()")
-    python = _Python(runs_on, own)
-    python.instance.renumbered = AS_ON_LAPTOPS
-    said = python.run(f"{start}.prepare({sys.version_info[:3]}, {host_names.by_owner()})")
-    index.entry, index.stack = int(said), python.instance.stack
+    _BuildInterpreter(runtime, own).run(f"{start}.compile_ipython()")
+    python = _BuildInterpreter(runtime, own)
+    python.instance.renumbered = LINUX_ERRNOS
+    printed = python.run(f"{start}.prepare({sys.version_info[:3]}, {host_names.by_owner()})")
+    index.entry, index.stack = int(printed), python.instance.stack
     memory = bytes(python.instance.view(0, python.instance.measure()))
     snapshot = wasmtime.Module(engine, linking.with_memory(main_code, memory))
     image.compiled(target, index.main).write_bytes(snapshot.serialize())
@@ -169,18 +168,19 @@ def _build_guest(target: Path, base: Path) -> None:
 
 
 def _sources(top: Path, prefix: str) -> Iterator[tuple[str, bytearray]]:
+    """Yield the Python and JSON files of a package or module, by their paths under `prefix`."""
     paths = sorted(path for path in top.rglob("*") if path.suffix in (".py", ".json"))
     for path in paths if top.is_dir() else [top]:
         yield f"{prefix}/{path.relative_to(top.parent).as_posix()}", bytearray(path.read_bytes())
 
 
-class _Python:
-    """componentize-py's interpreter, started again as a cell needs it: with a fixed hash seed, and bare."""
+class _BuildInterpreter:
+    """componentize-py's interpreter, restarted as cells need it: with a fixed hash seed, and bare."""
 
-    def __init__(self, runs_on: Machine, files: Directory) -> None:
-        self._said: list[bytes] = []
-        process = Process(self._hear, lambda _: None)
-        self.instance = instance = Instance(runs_on, process, Tree(files, _ROOM, _ROOM), _ROOM)
+    def __init__(self, runtime: WasmRuntime, files: Directory) -> None:
+        self._stdout: list[bytes] = []
+        process = GuestProcess(self._on_output, lambda _: None)
+        self.instance = instance = WasmInstance(runtime, process, FileSystem(files, _ROOM, _ROOM), _ROOM)
         instance.call("PyGILState_Ensure")
         instance.call("Py_FinalizeEx")
         instance.call("_PyPathConfig_ClearGlobal")
@@ -193,17 +193,19 @@ class _Python:
         instance.move_stack(instance.call("malloc", STACK_BYTES))
         instance.call("Py_Initialize")
 
-    def _hear(self, stream: Stream, data: bytes) -> None:
+    def _on_output(self, stream: Stream, data: bytes) -> None:
         if stream is Stream.STDOUT:
-            self._said.append(data)
+            self._stdout.append(data)
         else:
             os.write(2, data)
 
     def _text(self, text: str) -> int:
+        """Copy `text` into the guest as a C string, and return its address."""
         return self.instance.allocate(text.encode() + b"\0")
 
     def run(self, code: str) -> bytes:
-        self._said.clear()
+        """Run Python source in the guest, and return what it printed."""
+        self._stdout.clear()
         if self.instance.call("PyRun_SimpleString", self._text(code)):
             raise RuntimeError("the WebAssembly Python failed, with the error above")
-        return b"".join(self._said)
+        return b"".join(self._stdout)

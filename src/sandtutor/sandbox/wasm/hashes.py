@@ -1,12 +1,13 @@
-"""Gives texts and tuples the hashes that they have on 64 bits, cut to 32, so that sets keep their order.
+"""Replaces the hashes of strings and tuples, so that sets have the order that they have on 64 bits.
 
-A set's order follows the low bits of its items' hashes. CPython for WebAssembly has other functions for both.
+A set's order follows the low bits of its items' hashes, and CPython for 32 bits uses other functions. These
+are the 64-bit ones, in WebAssembly text, with their results cut to 32 bits.
 """
 
 import wasmtime
 
 from sandtutor.sandbox.wasm.kernel.abi import INT
-from sandtutor.sandbox.wasm.machine import Instance
+from sandtutor.sandbox.wasm.machine import WasmInstance
 
 MODULE = "hashes"
 _PYTHON = "libpython3.14.so"
@@ -65,8 +66,8 @@ _HASH_TUPLE = """
 
 
 def module(engine: wasmtime.Engine, modules: dict[str, wasmtime.Module]) -> wasmtime.Module:
-    """Build the module that goes after `modules`, and puts both functions at the end of their table."""
-    # As in `Instance`, the last module to export a name is the one that defines it.
+    """Build the module that is linked after `modules`, and appends both functions to their function table."""
+    # As in `WasmInstance`, the last module to export a name is the one that defines it.
     source = {export.name: name for name, module in modules.items() for export in module.exports}
 
     def imported(name: str, kind: str) -> str:
@@ -90,8 +91,8 @@ def module(engine: wasmtime.Engine, modules: dict[str, wasmtime.Module]) -> wasm
     )
 
 
-def install(instance: Instance) -> None:
-    """Point Python at both functions. It must not be running, since it keeps the hashes that it has taken."""
+def install(instance: WasmInstance) -> None:
+    """Point Python at both functions. Call it before Python starts, because Python caches hashes."""
     first = instance.address_of("first_hash_function")
     places = instance.call("PyHash_GetFuncDef"), instance.address_of(f"{_PYTHON}:PyTuple_Type") + _TP_HASH
     for function, place in enumerate(places, first):

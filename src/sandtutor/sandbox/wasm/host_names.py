@@ -1,10 +1,10 @@
-"""The names in the host's standard library, which the WebAssembly Python is made to agree with."""
+"""Lists the names in the host's standard library, which the WebAssembly Python is adjusted to match."""
 
 import functools
 import pkgutil
 import sys
 
-# What a first course meets, and what is the same on every system. The last part of each is unique.
+# Modules and classes that a first course uses, and that are the same on every system. No two end alike.
 _COMPARED = (
     "abc argparse array ast bisect builtins calendar collections configparser contextlib copy csv "
     "dataclasses datetime decimal doctest enum fractions functools glob heapq inspect itertools json logging "
@@ -12,6 +12,7 @@ _COMPARED = (
     "ast.Constant builtins.bytearray builtins.bytes builtins.dict builtins.float builtins.int builtins.list "
     "builtins.str configparser.ConfigParser datetime.date fractions.Fraction pathlib.Path unittest.TestCase"
 )
+# These exist, but `dir` does not show them.
 _NOT_LISTED = (
     {"ast": ("Bytes", "Ellipsis", "NameConstant", "Num", "Str")} if sys.version_info < (3, 14) else {}
 )
@@ -29,6 +30,6 @@ def by_owner() -> dict[str, list[str]]:
 
 
 def has(name: str) -> bool:
-    """For a name such as `math.fmax` or `Path.link_to`."""
+    """Whether the host's library has a name such as `math.fmax` or `Path.link_to`."""
     owner, _, attribute = name.partition(".")
     return any(path.rpartition(".")[2] == owner and attribute in names for path, names in by_owner().items())

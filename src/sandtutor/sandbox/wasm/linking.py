@@ -1,8 +1,8 @@
-"""Takes componentize-py's component apart into core modules, and rewrites two of their sections.
+"""Splits componentize-py's component into core WebAssembly modules, and rewrites their imports and memory.
 
 A component hides its memory and its C library's calls, and the agent needs both. So each import is renamed
-after the module that provides it, or after the host, and a plain linker then does the rest.
-The formats are those of the WebAssembly core specification and of the component model's Binary.md.
+after the module that provides it, or after the host, and a plain linker does the rest. The formats are those
+of the WebAssembly core specification and of the component model's Binary.md.
 """
 
 from collections.abc import Collection, Iterator
@@ -20,7 +20,7 @@ _FUNCTION, _TABLE, _MEMORY, _GLOBAL, _TAG = range(5)
 _Origin = tuple[int, str]  # An instance, and the name of its export.
 
 
-class Part(NamedTuple):
+class CoreModule(NamedTuple):
     """One module, and the name that later ones import it by."""
 
     name: str
@@ -28,6 +28,8 @@ class Part(NamedTuple):
 
 
 class _BinaryReader:
+    """Reads the values of WebAssembly's binary format, one after another."""
+
     def __init__(self, data: bytes, at: int = 0) -> None:
         self.data, self.at = data, at
 
@@ -36,6 +38,7 @@ class _BinaryReader:
         return self.data[self.at - size : self.at]
 
     def number(self) -> int:
+        """Read an unsigned LEB128 number."""
         value = shift = 0
         while True:
             (byte,) = self.take(1)
@@ -47,9 +50,11 @@ class _BinaryReader:
         return self.take(self.number()).decode()
 
     def each(self) -> range:
+        """Read a vector's length, and return a range to loop over its items."""
         return range(self.number())
 
     def import_type(self) -> bytes:
+        """Read an import's type, and return its bytes unparsed."""
         start, kind = self.at, self.number()
         if kind in (_TABLE, _GLOBAL, _TAG):
             self.take(1)
@@ -60,18 +65,20 @@ class _BinaryReader:
         return self.data[start : self.at]
 
 
-def split(component: bytes, replaced: Collection[str]) -> list[Part]:
-    """The modules, in the order in which to instantiate them. `replaced` functions come from the host."""
+def split(component: bytes, replaced: Collection[str]) -> list[CoreModule]:
+    """Return the component's modules in the order to instantiate them. The host supplies `replaced`."""
     modules: list[bytes] = []
     instances: list[dict[str, _Origin | None] | None] = []  # A bundle of exports, or None for a module's.
     items: dict[int, list[_Origin | None]] = {kind: [] for kind in range(5)}
     parts = []
 
     def origin(instance: int, name: str) -> _Origin | None:
+        """Follow an instance's export to the module that defines it. None means that no module does."""
         bundle = instances[instance]
         return (instance, name) if bundle is None else bundle[name]
 
     def source(given: dict[str, int], module: str, name: str) -> tuple[str, str]:
+        """The new module and name for an import."""
         found = None if module.startswith("wasi") else origin(given[module], name)
         if not found:
             return HOST, f"{module.partition('@')[0]}#{name}"
@@ -103,13 +110,13 @@ def split(component: bytes, replaced: Collection[str]) -> list[Part]:
                 given = {reader.name(): (reader.take(1), reader.number())[1] for _ in reader.each()}
                 if "" not in given:  # That one only fills in the calls to WASI.
                     imports = [(*source(given, module, name), kind) for module, name, kind in _imports(code)]
-                    parts.append(Part(str(len(instances)), _with_imports(code, imports)))
+                    parts.append(CoreModule(str(len(instances)), _with_imports(code, imports)))
                 instances.append(None)
     return parts
 
 
 def with_memory(module: bytes, image: bytes) -> bytes:
-    """The module that defines the memory, made to start as `image`. wasmtime maps that, uncopied."""
+    """Rewrite the module that defines the memory to start with `image`, which wasmtime maps uncopied."""
     at_zero = b"\x00\x41\x00\x0b"
     content = image.rstrip(b"\0")
     return _replace(
@@ -143,6 +150,7 @@ def _with_imports(module: bytes, imports: list[tuple[str, str, bytes]]) -> bytes
 
 
 def _replace(module: bytes, bodies: dict[int, bytes]) -> bytes:
+    """Return `module` with new bodies for some sections, and without its custom sections."""
     kept = ((section, bodies.get(section, body)) for section, body in _sections(module) if section != _CUSTOM)
     return module[:_HEADER] + b"".join(bytes([section]) + _sized(body) for section, body in kept)
 
@@ -152,5 +160,6 @@ def _sized(data: bytes) -> bytes:
 
 
 def _number(value: int) -> bytes:
+    """Encode an unsigned LEB128 number."""
     rest = _number(value >> 7) if value >= 0x80 else b""
     return bytes([value & 0x7F | (0x80 if rest else 0)]) + rest

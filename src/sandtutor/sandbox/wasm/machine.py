@@ -1,7 +1,7 @@
-"""wasmtime: one engine and linker for a process, and a new store, with its own memory, for each cell.
+"""Runs the guest under wasmtime: one engine and linker for the process, and a new store for each cell.
 
-Three things come from wasmtime's C API, which its Python classes leave out: calls from the guest without
-a Python object for each value, a callback when the guest is interrupted, and a stack above 2 MB.
+Three things come from wasmtime's C API, because its Python classes leave them out: calls from the guest
+without a Python object for each value, a callback when the guest is interrupted, and a stack above 2 MB.
 """
 
 import ctypes
@@ -14,24 +14,16 @@ import wasmtime
 from wasmtime import _bindings
 
 from sandtutor.sandbox.wasm import kernel
-from sandtutor.sandbox.wasm.kernel.abi import (
-    INT,
-    MAX_PATH,
-    STACK_BYTES,
-    Errno,
-    ErrnoError,
-    ExitError,
-    Signal,
-)
-from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import Tree
+from sandtutor.sandbox.wasm.kernel import abi
+from sandtutor.sandbox.wasm.kernel.abi import INT, MAX_PATH, Errno, ErrnoError, ExitError, Signal
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import FileSystem
 from sandtutor.sandbox.wasm.linking import BY_POINTER, HOST
 
 MAX_MEMORY = 1 << 31  # Every address is then a positive number.
 
-Signatures = Mapping[
-    str, tuple[str, str]
-]  # The types of each call's arguments and result, as `struct` codes.
+# The types of each call's arguments and result, as `struct` codes.
+Signatures = Mapping[str, tuple[str, str]]
 
 _GUEST_STACK = 48 << 20
 _THREAD_STACK = 64 << 20
@@ -44,7 +36,7 @@ _c: Any = _bindings
 _HostCall = ctypes.CFUNCTYPE(
     ctypes.c_size_t, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
 )
-_OnEpoch = _c._wasmtime_store_epoch_deadline_callback.argtypes[1]
+_OnEpoch = _c.dll.wasmtime_store_epoch_deadline_callback.argtypes[1]
 _NO_FINALIZER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)()
 
 
@@ -58,7 +50,7 @@ def new_engine() -> wasmtime.Engine:
 
 
 def on_a_large_stack(work: Callable[[], object]) -> threading.Thread:
-    """A guest runs on the stack of the thread that calls it."""
+    """Run `work` on a new thread with a large stack. A guest uses the stack of the thread that calls it."""
     usual = threading.stack_size(_THREAD_STACK)
     try:
         thread = threading.Thread(target=work, daemon=True)
@@ -69,6 +61,8 @@ def on_a_large_stack(work: Callable[[], object]) -> threading.Thread:
 
 
 def signatures(module: wasmtime.Module) -> Signatures:
+    """The types of the functions that `module` imports from the host."""
+
     def codes(types: Sequence[wasmtime.ValType]) -> str:
         return "".join({"i32": "i", "i64": "q"}[str(one)] for one in types)
 
@@ -79,8 +73,8 @@ def signatures(module: wasmtime.Module) -> Signatures:
     }
 
 
-class Machine:
-    """Runs one Instance at a time."""
+class WasmRuntime:
+    """The compiled modules, linked to the kernel's calls. It runs one WasmInstance at a time."""
 
     def __init__(
         self, engine: wasmtime.Engine, modules: Mapping[str, wasmtime.Module], calls: Signatures
@@ -88,11 +82,15 @@ class Machine:
         self.engine, self.modules = engine, modules
         self.linker = wasmtime.Linker(engine)
         self.linker.allow_shadowing = True  # Each cell's modules take the place of the last one's.
-        self.current: Instance | None = None
+        self.current: WasmInstance | None = None
         self.on_epoch = _OnEpoch(self._on_epoch)
         self._kept_alive = [self._define(name, *types) for name, types in calls.items()]
 
     def _define(self, name: str, params: str, result: str) -> object:
+        """Link the import `name` to the current instance's kernel.
+
+        Returns a callback that must be kept alive.
+        """
         slots = ctypes.c_char * (_SLOT * max(len(params), 1))
         unpack = struct.Struct("<" + "".join(f"{code}{_SLOT - struct.calcsize(code)}x" for code in params))
         answer = struct.Struct("<" + result)
@@ -128,10 +126,11 @@ class Machine:
         return callback
 
     def _on_epoch(self, _context: object, _data: object, ticks: Any, _kind: object) -> int:
+        """Deliver pending signals. wasmtime calls this when `WasmInstance.wake` has interrupted the guest."""
         instance = self.current
         assert instance
         try:
-            instance.attend()
+            instance.deliver_signals()
         except BaseException as error:
             instance.ending = instance.ending or error
             return _address(_c.wasmtime_error_new(b"ended"))
@@ -139,22 +138,28 @@ class Machine:
         return 0
 
 
-class Instance:
-    """One Python. `ending` is why a call of its own, or an interruption, has stopped it."""
+class WasmInstance:
+    """One running WebAssembly Python, with memory of its own. It is the kernel's GuestMemory.
 
-    def __init__(self, machine: Machine, process: Process, tree: Tree, more_memory: int) -> None:
+    Its memory may grow by `more_memory` bytes. `ending` is the exception with which a kernel call or a signal
+    stopped it.
+    """
+
+    def __init__(
+        self, runtime: WasmRuntime, process: GuestProcess, tree: FileSystem, more_memory: int
+    ) -> None:
         self.ending: BaseException | None = None
         self.stack = 0
         self.renumbered: dict[int, int] = {}
         self.calls = kernel.calls_for(self, process, tree)
-        self._machine, self._process = machine, process
+        self._runtime, self._process = runtime, process
         self._exports: dict[str, Any] = {}
-        self._store = wasmtime.Store(machine.engine)
+        self._store = wasmtime.Store(runtime.engine)
         self._store.set_epoch_deadline(1)
-        machine.current = self
-        _c.wasmtime_store_epoch_deadline_callback(self._store.ptr(), machine.on_epoch, None, _NO_FINALIZER)
-        for name, module in machine.modules.items():
-            machine.linker.define_instance(self._store, name, machine.linker.instantiate(self._store, module))
+        runtime.current = self
+        _c.wasmtime_store_epoch_deadline_callback(self._store.ptr(), runtime.on_epoch, None, _NO_FINALIZER)
+        for name, module in runtime.modules.items():
+            runtime.linker.define_instance(self._store, name, runtime.linker.instantiate(self._store, module))
         self._memory: wasmtime.Memory = self._export("memory")
         self._measure()
         self.first_size = self.size
@@ -163,29 +168,34 @@ class Instance:
         process.guest = self
 
     def _export(self, name: str) -> Any:
-        """The library that defines a function comes after the main module, which only points to some."""
-        for module in () if name in self._exports else reversed([*self._machine.modules]):
+        """Find an export in the last module that has it. The main module only forwards some functions."""
+        for module in () if name in self._exports else reversed([*self._runtime.modules]):
             try:
-                self._exports[name] = self._machine.linker.get(self._store, module, name)
+                self._exports[name] = self._runtime.linker.get(self._store, module, name)
                 break
             except wasmtime.WasmtimeError:
                 continue
         return self._exports[name]
 
     def move_stack(self, start: int) -> None:
-        """Between calls. A snapshot keeps the memory, but not the stack pointer."""
+        """Put the C stack at `start`, between calls.
+
+        A snapshot keeps the memory, but not the stack pointer.
+        """
         self.stack = start
-        self._export("__stack_pointer").set_value(self._store, start + STACK_BYTES)
+        self._export("__stack_pointer").set_value(self._store, start + abi.STACK_BYTES)
 
     def address_of(self, name: str) -> int:
+        """The value of an exported global, which for a C variable is its address."""
         return int(self._export(name).value(self._store))
 
     def _measure(self) -> None:
-        """The memory grows in place, and never shrinks."""
+        """Renew our view of the memory, which grows in place and never shrinks."""
         self._view = memoryview(self._memory.get_buffer_ptr(self._store)).cast("B")
         self.size = len(self._view)
 
     def measure(self) -> int:
+        """Return the memory's present size in bytes."""
         if self._memory.data_len(self._store) != self.size:
             self._measure()
         return self.size
@@ -213,33 +223,34 @@ class Instance:
         INT.pack_into(self._view, self._errno, errno)
 
     def call(self, name: str, *args: int) -> int:
-        """Raises ExitError if the guest ends or crashes meanwhile."""
+        """Call one of the guest's C functions. Raises ExitError if the guest ends or crashes meanwhile."""
         try:
             return int(self._export(name)(self._store, *args) or 0)
         except (wasmtime.Trap, wasmtime.WasmtimeError):
             raise self.ending or ExitError(-Signal.SEGV) from None
 
     def wake(self) -> None:
-        self._machine.engine.increment_epoch()
+        self._runtime.engine.increment_epoch()
 
-    def attend(self) -> None:
-        """Between any two of the guest's instructions, as a kernel would deliver a signal."""
+    def deliver_signals(self) -> None:
+        """Run signal handlers between two of the guest's instructions, on its stack, as a kernel would."""
         # Until this returns, wasmtime has no callback, and another interruption would be a trap.
         self._store.set_epoch_deadline(_TICKS_FOR_A_HANDLER)
         stack = self._export("__stack_pointer")
         top = stack.value(self._store)
         stack.set_value(self._store, top - _RED_ZONE)
-        self._process.attend()
+        self._process.deliver_signals()
         stack.set_value(self._store, top)
 
     def close(self) -> None:
-        self._process.guest = self._machine.current = None
+        self._process.guest = self._runtime.current = None
         self._view.release()
         self.calls.clear()
         self._store.close()
 
 
 def _unknown(*_: int) -> int:
+    """End the cell with SIGSYS, for a call that the kernel does not offer."""
     raise ExitError(-Signal.SYS)
 
 

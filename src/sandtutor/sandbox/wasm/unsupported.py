@@ -1,4 +1,4 @@
-"""What a program may fairly ask for, and WebAssembly does not have. Any other missing name is a slip."""
+"""What a correct program may use and WebAssembly does not have. Any other missing name is its own mistake."""
 
 import importlib.util
 
@@ -22,8 +22,12 @@ _KNOWN = {
 _NEVER = {"__main__", "sandtutor", "test", "msvcrt", "nt", "winreg", "winsound"}  # As on Linux, on any host.
 
 
-def is_lacked(name: str) -> bool:
-    """A module or a library's name that the host's Python has counts too. The look runs no package's code."""
+def is_unsupported(name: str) -> bool:
+    """Whether `name` is missing only because of this sandbox.
+
+    That is so for the names listed here, and for any module or library name that the host's Python has.
+    Looking for a module runs none of its code.
+    """
     if name in _KNOWN or name in _NEVER:
         return name in _KNOWN
     if "." in name:

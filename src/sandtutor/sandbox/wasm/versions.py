@@ -1,4 +1,4 @@
-"""What a build is made from. Another version of any of it makes another build."""
+"""Names a WebAssembly build after all that it is made from, so that any change makes a new build."""
 
 import importlib.util
 import os
@@ -8,41 +8,29 @@ from pathlib import Path
 
 from sandtutor.sandbox import builds
 
-DAMAGED = "its build is damaged, or is for another processor"
 TOOLS = ("wasmtime", "componentize_py")
-TEST_PACKAGES = (
-    "pytest",
-    "_pytest",
-    "py",
-    "pluggy",
-    "iniconfig",
-    "packaging",
-    "pygments",
-    "gradescope_utils",
-)
-
-PACKAGES_INSIDE = (*TEST_PACKAGES, "IPython", "traitlets")
+_PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+PACKAGES_INSIDE = (*_PYTEST, "gradescope_utils", "IPython", "traitlets")
+_BUILD_MODULES = ("builder", "hashes", "image", "linking", "machine")
 
 
 def absent_tools() -> list[str]:
+    """The packages that a build needs and that are not installed."""
     return [name.replace("_", "-") for name in TOOLS if not importlib.util.find_spec(name)]
 
 
 def build_names() -> tuple[str, str]:
-    """Of Python itself, and of the snapshot with our guest in it."""
+    """The names in the cache of both stages: Python itself, and the snapshot with our guest in it."""
     here = Path(__file__).parent
-    own = [
-        (here / f"{name}.py").read_bytes() for name in ("builder", "hashes", "image", "linking", "machine")
-    ]
+    own = [(here / f"{name}.py").read_bytes() for name in _BUILD_MODULES]
     own += [path.read_bytes() for path in sorted(here.glob("kernel/*.py"))]
     python = builds.name_for("python", _installed(TOOLS), platform.machine(), own)
-    return python, builds.name_for(
-        "guest", python, _installed(PACKAGES_INSIDE), builds.release(), sys.version_info[:3]
-    )
+    guest_inputs = python, _installed(PACKAGES_INSIDE), builds.release(), sys.version_info[:3]
+    return python, builds.name_for("guest", *guest_inputs)
 
 
 def _installed(modules: tuple[str, ...]) -> list[str]:
-    """The names of their dist-info folders, which hold their versions. `importlib.metadata` is slow."""
+    """Identify the versions of `modules` by their dist-info folders' names. `importlib.metadata` is slow."""
     found = set()
     for name in modules:
         if (spec := importlib.util.find_spec(name)) and spec.submodule_search_locations:

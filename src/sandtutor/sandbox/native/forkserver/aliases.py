@@ -1,7 +1,7 @@
-"""Lets the restricted user import from an installation under a folder that it may not enter, such as /root.
+"""Lets `nobody` import from a Python installation under a folder that it may not enter, such as /root.
 
-Only needed without a mount namespace. A path through /proc/self/fd starts at an open folder, so the
-kernel does not ask about that folder's parents. Landlock still judges the real place.
+This is needed only without a mount namespace. Each such installation is held open and reached through
+/proc/self/fd, so the kernel does not check its parent folders. Landlock still checks the real path.
 """
 
 from __future__ import annotations
@@ -11,13 +11,14 @@ import stat
 import sys
 
 from . import libc, wire
-from .view import View, beneath
+from .view import FileView, beneath
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 
 def open_to_all(folder: str) -> bool:
+    """Whether every user may enter `folder` and all of its parents."""
     while os.stat(folder).st_mode & stat.S_IXOTH:
         if folder == "/":
             return True
@@ -25,8 +26,8 @@ def open_to_all(folder: str) -> bool:
     return False
 
 
-def install(view: View) -> dict[str, str]:
-    """Returns each real folder's new name."""
+def install(view: FileView) -> dict[str, str]:
+    """Open an alias for each closed root of the view, and point imports at it. Returns {root: alias}."""
     closed = [root for root in view.roots if os.path.isdir(root) and not open_to_all(root)]
     aliases = {}
     for number, root in enumerate(closed, wire.FIRST_ALIAS):
@@ -44,7 +45,7 @@ def install(view: View) -> dict[str, str]:
         return aliases[root] + path.removeprefix(root) if root else path
 
     def resolve(path: str, **options: bool) -> object:
-        """Libraries resolve paths to their own data, which would lead back to the closed folder."""
+        """Replace `realpath`, with which libraries would find their way back to the closed folder."""
         found = real_path(path, **options)
         return rename(found) if isinstance(found, str) else found
 

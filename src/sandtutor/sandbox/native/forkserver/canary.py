@@ -1,4 +1,7 @@
-"""Run by a server's first cell, once locked down: a layer counts only if it is seen to hold."""
+"""Checks a finished lockdown from inside, by trying something that each layer must refuse.
+
+The first cell of each fork server runs this, and so does every cell in a container or a VM.
+"""
 
 from __future__ import annotations
 
@@ -8,30 +11,23 @@ import os
 import sys
 from _collections_abc import Callable
 
-from .lockdown import Plan
 from .wire import SetupError
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 
-def layers_that_hold(plan: Plan, limits: dict[str, int]) -> list[str]:
+def verify(layers: list[str], address_space: int) -> list[str]:
+    """Return `layers` if each of them is seen to hold, and otherwise raise SetupError."""
     held = {
         "seccomp": _refusal(_socket.socket) == _refusal(_fork) == errno.EPERM,
         "landlock": _refusal(lambda: os.listdir("/")) == errno.EACCES,
-        "limits": _refusal(lambda: bytes(limits["address_space"])) == errno.ENOMEM,
+        "limits": _refusal(lambda: bytes(address_space)) == errno.ENOMEM,
         "namespaces": os.getpid() == 2 and _refusal(lambda: os.stat("/proc")) == errno.ENOENT,
-        "restricted_user": plan.as_root and 0 not in os.getresuid() + os.getresgid() and not os.getgroups(),
+        "restricted_user": 0 not in os.getresuid() + os.getresgid() and not os.getgroups(),
     }
-    planned = {
-        "seccomp": True,
-        "landlock": plan.landlock is not None,
-        "limits": True,
-        "namespaces": plan.in_namespaces,
-        "restricted_user": plan.as_root,
-    }
-    for layer, expected in planned.items():
-        if expected and not held[layer]:
+    for layer in layers:
+        if not held[layer]:
             raise SetupError(f"the {layer} layer was applied, but did not hold")
     try:
         __import__("colorsys")
@@ -40,10 +36,11 @@ def layers_that_hold(plan: Plan, limits: dict[str, int]) -> list[str]:
             "the sandbox's user cannot read Python's standard library; make it readable by all "
             "(chmod -R a+rX), or start sandtutor as an ordinary user"
         ) from None
-    return [layer for layer, expected in planned.items() if expected]
+    return layers
 
 
 def _refusal(attempt: Callable[[], object]) -> int | None:
+    """The errno with which `attempt` fails, or None if it succeeds."""
     try:
         attempt()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Loads the seccomp filter that the host compiled."""
+"""Loads the seccomp filter that ../seccomp.py compiled, after filling in its two placeholders."""
 
 from __future__ import annotations
 
@@ -9,34 +9,38 @@ from _struct import pack, pack_into
 
 from . import libc, wire
 
-_ALLOW, _NOTIFY = 0x7FFF0000, 0x7FC00000
-_SET_FILTER, _NEW_LISTENER = 1, 8
-_SPECULATE = 4  # Kernels before 5.16 would otherwise turn speculation off, and slow every program.
-_INSTRUCTION, _OPERAND = 8, 4
+SECCOMP_RET_ALLOW, _SECCOMP_RET_USER_NOTIF = 0x7FFF0000, 0x7FC00000
+_SECCOMP_SET_MODE_FILTER = 1
+# Without SPEC_ALLOW, kernels before 5.16 turn speculative execution off, which slows every program.
+_FLAG_SPEC_ALLOW, _FLAG_NEW_LISTENER = 4, 8
+_INSTRUCTION_SIZE, _OPERAND_OFFSET = 8, 4
 
 
-class Filter:
-    """A `gated` one stops each new thread until the host answers, on the descriptor that `load` returns."""
+class SeccompFilter:
+    """A filter that is ready to load. If it `notifies`, each new thread waits for its listener's approval."""
 
-    def __init__(self, program: bytes, *, gated: bool) -> None:
+    def __init__(self, program: bytes, *, notifies: bool) -> None:
         self._program = ctypes.create_string_buffer(program)
-        self._header = pack("HP", len(program) // _INSTRUCTION, ctypes.addressof(self._program))
-        self._flags = _SPECULATE | (_NEW_LISTENER if gated else 0)
-        self._own_pid = _places_of(wire.OWN_PID, program)
-        for offset in _places_of(wire.NEW_THREAD, program):
-            pack_into("I", self._program, offset, _NOTIFY if gated else _ALLOW)
+        self._header = pack("HP", len(program) // _INSTRUCTION_SIZE, ctypes.addressof(self._program))
+        self._flags = _FLAG_SPEC_ALLOW | (_FLAG_NEW_LISTENER if notifies else 0)
+        self._own_pid = _offsets_of(wire.OWN_PID, program)
+        for offset in _offsets_of(wire.NEW_THREAD, program):
+            pack_into("I", self._program, offset, _SECCOMP_RET_USER_NOTIF if notifies else SECCOMP_RET_ALLOW)
 
     def load(self) -> int:
+        """Apply the filter to this process. Returns the listener's descriptor, if it notifies."""
         for offset in self._own_pid:
             pack_into("I", self._program, offset, os.getpid())
         try:
-            return libc.call("seccomp", _SET_FILTER, self._flags, self._header)
+            return libc.call("seccomp", _SECCOMP_SET_MODE_FILTER, self._flags, self._header)
         except OSError as error:
-            if error.errno != errno.EINVAL or self._flags != _SPECULATE:
+            if error.errno != errno.EINVAL or self._flags != _FLAG_SPEC_ALLOW:
                 raise
-        return libc.call("seccomp", _SET_FILTER, 0, self._header)  # gVisor knows no flags.
+        return libc.call("seccomp", _SECCOMP_SET_MODE_FILTER, 0, self._header)  # gVisor knows no flags.
 
 
-def _places_of(stand_in: int, program: bytes) -> list[int]:
-    wanted = pack("I", stand_in)
-    return [at for at in range(_OPERAND, len(program), _INSTRUCTION) if program.startswith(wanted, at)]
+def _offsets_of(placeholder: int, program: bytes) -> list[int]:
+    """Where `placeholder` stands as the operand of a BPF instruction."""
+    wanted = pack("I", placeholder)
+    operands = range(_OPERAND_OFFSET, len(program), _INSTRUCTION_SIZE)
+    return [at for at in operands if program.startswith(wanted, at)]

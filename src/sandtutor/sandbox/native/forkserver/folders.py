@@ -1,4 +1,4 @@
-"""Work folders on the host's disk, for machines that refuse namespaces."""
+"""Makes and removes work folders on the host's disk, for machines that refuse namespaces."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ def random_name() -> str:
 
 
 def make_parent(temporary: str, *, for_another_user: bool) -> str:
-    """The server keeps it locked, so that a later one can tell what a killed one left."""
+    """Make the temporary folder that holds one server's work folders.
+
+    The server keeps a lock on it, so a later server can tell that an unlocked one was left by a killed
+    server.
+    """
     for base in map(os.path.realpath, (temporary, "/tmp", "/var/tmp", "/dev/shm")):
         if os.access(base, os.W_OK) and (not for_another_user or open_to_all(base)):
             _remove_abandoned(base)
@@ -35,6 +39,7 @@ def make_parent(temporary: str, *, for_another_user: bool) -> str:
 
 
 def _remove_abandoned(base: str) -> None:
+    """Remove what killed servers left in `base`: our folders that are unlocked and over a minute old."""
     for name in os.listdir(base) if os.access(base, os.R_OK) else ():
         if name.startswith(_PREFIX):
             try:
@@ -42,10 +47,10 @@ def _remove_abandoned(base: str) -> None:
             except OSError:
                 continue
             try:
-                about = os.fstat(handle)
-                if about.st_uid == os.geteuid() and about.st_mtime < time.time() - 60:
+                info = os.fstat(handle)
+                if info.st_uid == os.geteuid() and info.st_mtime < time.time() - 60:
                     fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    remove_unseen(f"{base}/{name}")
+                    remove_in_child(f"{base}/{name}")
             except OSError:
                 continue
             finally:
@@ -53,7 +58,10 @@ def _remove_abandoned(base: str) -> None:
 
 
 def open_folder(name: str, parent: int | None) -> int:
-    """A program may make a folder that its own user cannot list. It cannot make a link."""
+    """Open a folder, first restoring its owner's rights if the program took them away.
+
+    The `chmod` cannot be led elsewhere, because seccomp lets a program make no link.
+    """
     if os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode & stat.S_IRWXU != stat.S_IRWXU:
         os.chmod(name, stat.S_IRWXU, dir_fd=parent)
     return os.open(name, _OPEN, dir_fd=parent)
@@ -71,8 +79,11 @@ def remove(path: str) -> None:
     os.rmdir(path)
 
 
-def remove_unseen(path: str) -> None:
-    """For the server. Names that it listed would stay in its memory, for every later cell to read."""
+def remove_in_child(path: str) -> None:
+    """Remove a folder without listing it in this process.
+
+    File names that the server had listed would stay in its memory, where every later cell could read them.
+    """
     try:
         os.rmdir(path)  # The host has nearly always emptied it.
     except OSError:
@@ -86,7 +97,10 @@ def remove_unseen(path: str) -> None:
 
 
 def empty(top: int) -> None:
-    """Moves subfolders up to the top as it goes, so that no depth of nesting can defeat it."""
+    """Delete all that is in an open folder.
+
+    Subfolders are moved to the top first, so depth cannot defeat it.
+    """
     pending = _flatten(top, top)
     while pending:
         name = pending.pop()
@@ -99,6 +113,7 @@ def empty(top: int) -> None:
 
 
 def _flatten(folder: int, top: int) -> list[str]:
+    """Delete the files in `folder`, and move its subfolders into `top`. Returns their new names."""
     moved = []
     with os.scandir(folder) as listing:
         entries = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing]

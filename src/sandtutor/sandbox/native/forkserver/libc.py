@@ -1,4 +1,4 @@
-"""C calls and flags that `os` lacks on Python 3.11, or in builds for old systems, as conda's and uv's are."""
+"""C calls and flags that `os` lacks in Python 3.11, or in builds for old systems such as conda's and uv's."""
 
 from __future__ import annotations
 
@@ -10,12 +10,10 @@ if sys.platform != "linux":
     raise ImportError("Linux only")
 
 O_PATH = 0o10000000
-PR_SET_PDEATHSIG = 1
-PR_SET_DUMPABLE = 4
-PR_SET_NO_NEW_PRIVS = 38
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 1, 4, 38
 
 _library = ctypes.CDLL(None, use_errno=True)
-_NUMBERS = {
+_SYSCALL_NUMBERS = {
     "pidfd_send_signal": 424,
     "pidfd_open": 434,
     "landlock_create_ruleset": 444,
@@ -32,10 +30,10 @@ for _name in ("capset", "mount", "prctl", "syscall", "unshare"):
 
 
 def call(name: str, *args: object) -> int:
-    """Raises OSError with the call's name in place of a file name."""
+    """Call a C function or a system call by name. On failure, raise OSError with that name as `filename`."""
     wide = [ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in args]
-    if name in _NUMBERS:
-        result: int = _library.syscall(ctypes.c_long(_NUMBERS[name]), *wide)
+    if name in _SYSCALL_NUMBERS:
+        result: int = _library.syscall(ctypes.c_long(_SYSCALL_NUMBERS[name]), *wide)
     else:
         result = getattr(_library, name)(*wide)
     if result == -1:
@@ -53,4 +51,5 @@ def pidfd_open(pid: int) -> int:
 
 
 def function(name: str) -> object | None:
+    """The C library's function of that name, or None if it has none."""
     return getattr(_library, name, None)

@@ -1,10 +1,10 @@
-"""A file tree, process table and IPC of the cell's own, and a network with nothing in it.
+"""Linux namespaces: each cell has its own mounts, process ids and IPC, and an empty network.
 
-The server moves once into a read-only tree that holds only the view. Each cell copies that tree, which is
-cheap because it is small, and mounts its work folder in it.
+The server moves once into a read-only file tree that holds only the FileView. Each cell copies that tree,
+which is cheap because it is small, and mounts its work folder in it.
 
-One server's cells share the empty network. One each would add a sixth to the cost of a run, far more on a
-kernel with many network modules, and the kernel tears them down too slowly to keep up under load.
+The cells of one server share the empty network. One for each cell would add a sixth to the cost of a run, or
+far more on a kernel with many network modules, and under load the kernel cannot tear them down fast enough.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import os
 import sys
 
 from . import libc
-from .view import View, beneath
+from .view import FileView, beneath
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
@@ -23,25 +23,31 @@ if sys.platform != "linux":
 WORK_PARENT = "/sandbox"
 WORK_FOLDER = f"{WORK_PARENT}/work"
 
-_MOUNTS, _HOSTNAME, _IPC, _USERS = 0x20000, 0x4000000, 0x8000000, 0x10000000
-_PIDS, _NETWORK = 0x20000000, 0x40000000
-_SHARE_MEMORY_AND_FILES = 0x100 | 0x200 | 0x400
-_READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXEC, _REMOUNT = 1, 2, 4, 8, 32
-_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
-_DETACH = 2
-_STAGE = "/dev"  # Any folder that always exists. It is covered in our namespace only.
+# From <linux/sched.h> and <sys/mount.h>.
+CLONE_VM, CLONE_FS, CLONE_FILES = 0x100, 0x200, 0x400
+CLONE_NEWNS, CLONE_NEWUTS, CLONE_NEWIPC = 0x20000, 0x4000000, 0x8000000
+CLONE_NEWUSER, CLONE_NEWPID, CLONE_NEWNET = 0x10000000, 0x20000000, 0x40000000
+MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT = 1, 2, 4, 8, 32
+MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x1000, 0x4000, 0x40000, 2
+
+_STAGE = "/dev"  # Where the new root is built. Any folder that always exists will do: only we see the mount.
 
 
 def leave_host(requests: int) -> None:
-    """Continue in a child that is the first process of a new table. When it ends, so does every cell."""
+    """Move the server into new namespaces.
+
+    It returns in a child that is process 1 of the new PID namespace, so when the server ends the kernel kills
+    every cell. The original process only waits for it.
+    """
     user, group = os.geteuid(), os.getegid()
-    libc.call("unshare", _MOUNTS | _HOSTNAME | _IPC | _PIDS | _NETWORK | (_USERS if user else 0))
+    kinds = CLONE_NEWNS | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWPID | CLONE_NEWNET
+    libc.call("unshare", kinds | (CLONE_NEWUSER if user else 0))
     if user:
         maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
         for name, content in maps.items():
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(content)
-    mount(None, "/", None, _RECURSIVE | _PRIVATE)
+    mount(None, "/", None, MS_REC | MS_PRIVATE)
     libc.call("sethostname", b"sandbox", 7)
     if child := os.fork():
         os.close(requests)  # Or the host would not notice that the server has gone.
@@ -50,9 +56,10 @@ def leave_host(requests: int) -> None:
     libc.prctl(libc.PR_SET_PDEATHSIG, _signal.SIGKILL)
 
 
-def enter_view(view: View) -> None:
+def enter_view(view: FileView) -> None:
+    """Make the server's root a read-only tree that holds the view and nothing else."""
     sources = {root: os.open(root, libc.O_PATH) for root in view.roots}
-    mount("tmpfs", _STAGE, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=755")
+    mount("tmpfs", _STAGE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755")
     os.makedirs(_STAGE + WORK_FOLDER)
     for root, source in sources.items():
         os.makedirs(_STAGE + os.path.dirname(root), exist_ok=True)
@@ -60,15 +67,15 @@ def enter_view(view: View) -> None:
             os.mkdir(_STAGE + root)
         else:
             os.mknod(_STAGE + root)
-        mount(f"/proc/self/fd/{source}", _STAGE + root, None, _BIND | _RECURSIVE)
+        mount(f"/proc/self/fd/{source}", _STAGE + root, None, MS_BIND | MS_REC)
         os.close(source)
     for hidden in view.hidden:
-        mount("tmpfs", _STAGE + hidden, "tmpfs", _NO_SUID | _NO_DEVICES, "mode=0")
+        mount("tmpfs", _STAGE + hidden, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0")
     mounted = _mounted_beneath(_STAGE)
 
     os.chdir(_STAGE)
     libc.call("pivot_root", b".", b".")
-    libc.call("umount2", b".", _DETACH)
+    libc.call("umount2", b".", MNT_DETACH)
     os.chdir("/")
     for path in mounted:
         _make_read_only(path)
@@ -79,35 +86,39 @@ def enter_view(view: View) -> None:
     _make_read_only("/")
 
 
-class ProcessTables:
-    """Forks each cell into a process table of its own."""
+class PidNamespaces:
+    """Lets the server fork each cell into a PID namespace of its own."""
 
     def __init__(self) -> None:
         self._own = os.open("/proc/self/ns/pid", os.O_RDONLY)
         self._stack = ctypes.create_string_buffer(1 << 14)
 
     def open(self) -> int:
-        """Until `close`, children go into a new table. Returns its first process, which holds it open.
+        """Put the children that are forked until `close` into a new namespace. Returns the pid of its holder.
 
-        The kernel shields a table's first process from signals, so a cell in that place would survive its
-        own `abort()`. The holder shares the server's memory, so it costs no copy, and only ever pauses.
+        The holder is the namespace's process 1. The kernel shields that process from signals, so a cell in
+        its place would survive its own `abort()`. The holder shares the server's memory, so it costs no copy,
+        and it only ever pauses.
         """
-        libc.call("unshare", _PIDS)
+        libc.call("unshare", CLONE_NEWPID)
         top = ctypes.addressof(self._stack) + len(self._stack) - 256 & ~15
-        return libc.call("clone", libc.function("pause"), top, _SHARE_MEMORY_AND_FILES | _signal.SIGCHLD, 0)
+        flags = CLONE_VM | CLONE_FS | CLONE_FILES | _signal.SIGCHLD
+        return libc.call("clone", libc.function("pause"), top, flags, 0)
 
     def close(self) -> None:
-        libc.call("setns", self._own, _PIDS)
+        libc.call("setns", self._own, CLONE_NEWPID)
 
 
 def enter_cell(disk_bytes: int, entries: int, user: int, group: int) -> None:
-    libc.call("unshare", _MOUNTS | _IPC)
+    """Give a new cell its own mounts and IPC, and mount its work folder."""
+    libc.call("unshare", CLONE_NEWNS | CLONE_NEWIPC)
     mount_work_folder(disk_bytes, entries, user, group)
 
 
 def mount_work_folder(disk_bytes: int, entries: int, user: int, group: int) -> None:
+    """Mount a tmpfs whose size and number of inodes are the cell's disk limits."""
     options = f"size={disk_bytes},nr_inodes={entries + 1},mode=700,uid={user},gid={group}"
-    mount("tmpfs", WORK_FOLDER, "tmpfs", _NO_SUID | _NO_DEVICES | _NO_EXEC, options)
+    mount("tmpfs", WORK_FOLDER, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, options)
 
 
 def mount(source: str | None, target: str, kind: str | None, flags: int, options: str | None = None) -> None:
@@ -116,7 +127,7 @@ def mount(source: str | None, target: str, kind: str | None, flags: int, options
 
 
 def _mounted_beneath(stage: str) -> list[str]:
-    """Remounting is not recursive, and a root may have other mounts inside it."""
+    """List the mount points below `stage`, relative to it. Each must be made read-only by itself."""
     with open("/proc/self/mountinfo", "rb") as table:
         rows = [line.split() for line in table]
     points = {row[0]: os.fsdecode(row[4].decode("unicode_escape").encode("latin-1")) for row in rows}
@@ -131,5 +142,5 @@ def _mounted_beneath(stage: str) -> list[str]:
 
 def _make_read_only(path: str) -> None:
     # A user namespace may add restrictions to a mount, but must repeat those that it has.
-    kept = os.statvfs(path).f_flag & (_NO_DEVICES | _NO_EXEC)
-    mount(None, path, None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
+    kept = os.statvfs(path).f_flag & (MS_NODEV | MS_NOEXEC)
+    mount(None, path, None, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | kept)

@@ -1,4 +1,4 @@
-"""What the server imports ahead, so that it costs a learner neither time nor memory."""
+"""Sets up the interpreter and imports packages before the fork, so they cost a learner no time or memory."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from _collections_abc import Callable
 
 from . import libc
 
-_COMMON = ("collections", "functools", "itertools", "math", "random", "time")
-# One thread, and no reserves of address space that would count against the memory limit.
-_QUIET = {
+_COMMON_MODULES = ("collections", "functools", "itertools", "math", "random", "time")
+# Give numeric libraries one thread and no memory pool: reserved address space counts against the limit.
+_LIBRARY_SETTINGS = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     "MKL_NUM_THREADS": "1",
     "NUMEXPR_NUM_THREADS": "1",
@@ -20,24 +20,26 @@ _QUIET = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _THREAD_STACK = 1 << 20
-_MAX_ARENAS = -8
+_M_ARENA_MAX = -8
 
 
 def prepare_interpreter() -> None:
+    """Empty the environment, keep threads cheap in address space, and import the commonest modules."""
     os.environ.clear()
-    for name, value in _QUIET.items():
+    for name, value in _LIBRARY_SETTINGS.items():
         os.putenv(name, value)  # C libraries see these; `os.environ` stays empty.
     if libc.function("mallopt"):
-        libc.call("mallopt", _MAX_ARENAS, 1)
+        libc.call("mallopt", _M_ARENA_MAX, 1)
     _thread.stack_size(_THREAD_STACK)
     site.setquit()
     site.setcopyright()
     site.sethelper()
-    for name in _COMMON:
+    for name in _COMMON_MODULES:
         __import__(name)
 
 
 def load_packages(names: list[str], cache: str) -> None:
+    """Import and warm up those of `names` that have a loader here. matplotlib keeps its fonts in `cache`."""
     for name in filter(names.__contains__, _LOADERS):
         try:
             _LOADERS[name](cache)

@@ -1,4 +1,4 @@
-"""From a bare interpreter to a serving fork server."""
+"""Starts the fork server: reads its settings, enters the namespaces, preloads modules, and serves."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ import sys
 from _collections_abc import Callable
 
 from . import aliases, folders, namespaces, preload, wire
-from .landlock import Landlock
-from .lockdown import Plan
-from .server import Server
-from .view import View
+from .lockdown import LockdownPlan
+from .server import ForkServer
+from .view import FileView
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
@@ -23,12 +22,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_OUR_PACKAGES = ("guest", "forkserver", "sandtutor")
+
 
 def main(guest_type: Callable[..., Any]) -> None:
-    """Standard input is the socket to the host, which first sends the settings and its own pidfd."""
-    # Nothing of the server's may lie where a cell's streams and status socket will go. A pipe holds those
-    # places, because the guest opens its streams here and they remember whether they can seek.
-    for number in (wire.ORDERS, wire.REPORTS, wire.STATUS):
+    """Run the fork server.
+
+    Standard input is a socket, on which the host first sends settings and its pidfd.
+    """
+    # Reserve the descriptors that a cell's streams and status socket will take. They are filled with a pipe,
+    # because the guest opens its streams before the fork, and a stream remembers whether it can seek.
+    for number in (wire.COMMANDS, wire.REPORTS, wire.STATUS):
         os.dup2(2, number)
     requests = _socket.socket(fileno=os.dup(0))
     for number in (0, 1):
@@ -39,11 +43,12 @@ def main(guest_type: Callable[..., Any]) -> None:
         data, (host,), _ = wire.receive(requests)
         _serve(requests, host, wire.decode(data), guest_type)
     except (OSError, wire.SetupError) as error:
-        wire.send(requests, {"failed": wire.explain(error)})
+        wire.send(requests, wire.failure(error))
     os._exit(0)
 
 
 def reset_inherited_state() -> None:
+    """Undo the umask, the signal settings and any low limit on open files that we were started with."""
     os.umask(0o022)
     _signal.pthread_sigmask(_signal.SIG_SETMASK, [])
     for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGCHLD, _signal.SIGALRM):
@@ -58,16 +63,16 @@ def _serve(
     in_namespaces, as_root = settings["namespaces"], os.geteuid() == 0
     if in_namespaces:
         namespaces.leave_host(requests.fileno())
-    view = View(settings["sites"], settings["own_package"])
+    view = FileView(settings["sites"], settings["own_package"])
     sys.path += view.sites
     renamed = aliases.install(view) if as_root and not in_namespaces else {}
     preload.load_packages(settings["packages"], settings["cache"])
     sys.dont_write_bytecode = True
 
-    memory_file = os.open("/proc/self/statm", os.O_RDONLY)
+    statm = os.open("/proc/self/statm", os.O_RDONLY)
     with open("/proc/loadavg") as load:
         tasks = int(load.read().split()[3].partition("/")[2])
-    tables = namespaces.ProcessTables() if in_namespaces else None
+    pids = namespaces.PidNamespaces() if in_namespaces else None
     if in_namespaces:
         namespaces.enter_view(view)
         work_parent = namespaces.WORK_PARENT
@@ -75,46 +80,36 @@ def _serve(
         work_parent = folders.make_parent(settings["temporary"], for_another_user=as_root)
 
     try:
-        landlock, no_landlock = None, ""
-        try:
-            landlock = Landlock(view, work_parent)
-        except OSError as error:
-            no_landlock = wire.explain(error)
-            if not in_namespaces:
-                raise wire.SetupError(f"{wire.NO_LANDLOCK} ({no_landlock})") from None
-        plan = Plan(
+        plan = LockdownPlan(
+            view,
+            work_parent,
+            settings["filter"],
             in_namespaces=in_namespaces,
-            landlock=landlock,
-            program=settings["filter"],
+            sends_handles=True,
             aliases=len(renamed),
             tasks=tasks,
         )
+        if not plan.landlock and not in_namespaces:  # Nothing would keep a cell from the host's files.
+            raise wire.SetupError(f"Landlock is missing ({plan.no_landlock})", "landlock")
         readable = [*view.roots, *view.links, *renamed.values()]
-        guest = guest_type(wire.ORDERS, wire.REPORTS, readable, wire.STOP_SIGNAL)
+        guest = guest_type(wire.COMMANDS, wire.REPORTS, readable, wire.STOP_SIGNAL)
         forget_our_modules()
         shown = dict.fromkeys((*view.standard, *view.imports, *sys.path), "<python>")
-        wire.send(requests, {"paths": shown, "work_parent": work_parent, "no_landlock": no_landlock})
+        wire.send(requests, {"paths": shown, "work_parent": work_parent, "no_landlock": plan.no_landlock})
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every cell.
         gc.enable()
-        Server(plan, tables, work_parent, memory_file, lambda folder: run_guest(guest, folder)).serve(
-            requests, host
-        )
+        ForkServer(plan, pids, work_parent, statm, guest).serve(requests, host)
     finally:
         if not in_namespaces:
             folders.remove(work_parent)
 
 
-def run_guest(guest: Any, folder: str) -> None:
-    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-    os.putenv("TMPDIR", folder)
-    guest.serve(folder)
-
-
 def forget_our_modules() -> None:
-    """A learner may call a file `guest.py`. Our functions keep their modules' names alive."""
-    for name in [
-        name for name in sys.modules if name.partition(".")[0] in ("guest", "forkserver", "sandtutor")
-    ]:
+    """Take our packages out of `sys.modules`, because a learner may have a file called `guest.py`.
+
+    Our functions go on working, since they hold their own globals.
+    """
+    for name in [name for name in sys.modules if name.partition(".")[0] in _OUR_PACKAGES]:
         del sys.modules[name]
     for folder in filter(os.path.isdir, sys.path):
         # Each cell would otherwise list these folders again for its first import.

@@ -1,4 +1,4 @@
-"""The part of the host's files that a cell may read. Landlock and the mount namespace both follow it."""
+"""Decides which of the host's files a cell may read. Landlock and the mount namespace both follow it."""
 
 from __future__ import annotations
 
@@ -18,11 +18,16 @@ _SYSTEM_FILES = (
 
 
 def beneath(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies inside it."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-class View:
-    """`roots` less `hidden`, by their real paths. `links` are the other names that the roots go by."""
+class FileView:
+    """The readable files: Python's library, the installed packages, shared libraries and a few system files.
+
+    A cell sees `roots` except for `hidden`, both given as real paths. `links` maps each symbolic name of a
+    root to its real path. `standard` and `sites` are the import folders, and `imports` their real paths.
+    """
 
     def __init__(self, site_folders: list[str], own_package: str) -> None:
         self.standard = [path for path in sys.path if os.path.exists(path)]
@@ -46,8 +51,8 @@ class View:
             }
         )
 
-    def one_by_one(self) -> Iterator[str]:
-        """The same view with no exceptions in it, for Landlock, which cannot subtract."""
+    def allowed_paths(self) -> Iterator[str]:
+        """List the view as paths with nothing hidden below them, because Landlock has no rule that denies."""
         pending = list(self.roots)
         while pending:
             path = pending.pop()
@@ -59,6 +64,7 @@ class View:
 
 
 def _outermost(paths: set[str]) -> list[str]:
+    """Those of `paths` that lie inside no other."""
     return sorted(path for path in paths if not any(beneath(path, other) for other in paths - {path}))
 
 
@@ -74,6 +80,7 @@ def _library_folders() -> set[str]:
 
 
 def _nested_sites(folder: str) -> Iterator[str]:
+    """The places in `folder` where another installation's packages could be."""
     if os.path.isdir(folder) and not folder.endswith("-linux-gnu"):  # Thousands of names, and no Python.
         pythons = [f"{folder}/{name}" for name in os.listdir(folder) if name.startswith("python")]
         for parent in (folder, *pythons):

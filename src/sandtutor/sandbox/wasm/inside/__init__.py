@@ -1,6 +1,7 @@
-"""Runs in the WebAssembly guest, as a top-level package. Like the guest, it is no guard.
+"""Runs inside the WebAssembly guest, as a top-level package, and makes its Python behave as the host's.
 
-`prepare` runs once, in the build, and each cell starts from the snapshot that is taken after it.
+It is not a security boundary. `prepare` runs once, during the build, and each cell starts from the snapshot
+that is taken after it.
 """
 
 import functools
@@ -14,15 +15,18 @@ from . import cpython_parity, missing, polyfills
 from .host_python import behaviour, names, syntax
 from .requests import WORK_FOLDER, InsideJob
 
-_ORDERS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
+_COMMANDS, _REPORTS, _STOP_SIGNAL = 3, 4, 24
 _kept: list[object] = []
 
 
 def compile_ipython() -> None:
-    """Leave the bytecode of what a notebook imports in the build, where files keep no time to check it by."""
+    """Compile the modules that a notebook imports.
+
+    The bytecode is unchecked, as a build keeps no file times.
+    """
     import py_compile
 
-    polyfills.fill()
+    polyfills.install()
     before = {*sys.modules}
     __import__("guest.notebook.shell").notebook.shell.shell()
     __import__("IPython.core.magics.osm")
@@ -32,20 +36,23 @@ def compile_ipython() -> None:
 
 
 def prepare(version: tuple[int, int, int], host_names: dict[str, list[str]]) -> None:
-    """Prints the address of the function that serves a job. The arguments describe the host's Python."""
+    """Patch this Python, load the guest, and print the address of the function that serves a job.
+
+    `version` and `host_names` describe the host's Python.
+    """
     cpython_parity.adopt(version)
-    polyfills.fill()
+    polyfills.install()
     syntax.adopt(version[:2])
     behaviour.adopt(version[:2])
     for name in ("judge.learner", "repair.serving", "notebook.running", "judge.tester"):
         __import__(f"guest.{name}")
-    from .raised import Watcher  # It imports from the guest, which must find the built-ins replaced.
+    from .raised import ExceptionMonitor  # It imports from the guest, which must find the built-ins replaced.
 
-    Watcher(version[:2], names.adopt(version[:2], host_names)).start()
+    ExceptionMonitor(version[:2], names.adopt(version[:2], host_names)).start()
     readable = sys.path[:-1]
     program = sys.modules["guest.program"]
-    guest = program.GuestProgram(_ORDERS, _REPORTS, readable, _STOP_SIGNAL)
-    missing.watch()
+    guest = program.GuestProgram(_COMMANDS, _REPORTS, readable, _STOP_SIGNAL)
+    missing.install()
 
     def as_check(role: Callable[..., None], *args: object) -> None:
         InsideJob.is_check = True

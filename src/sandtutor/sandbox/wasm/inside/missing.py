@@ -1,6 +1,7 @@
-"""Tells the agent when a program asks for something that is not here, and has no other way to go on.
+"""Tells the agent when a program needs a module or a name that is missing, and has no fallback for it.
 
-The agent knows whether that is a slip of the program's or a lack of ours. If it is ours, the cell ends.
+The agent decides whether that is the program's mistake or a limit of this sandbox. For a limit, it ends the
+cell.
 """
 
 import ast
@@ -11,12 +12,12 @@ import sys
 from types import CodeType, FrameType, ModuleType
 from typing import NoReturn
 
-from .requests import ask_agent, is_programs
+from .requests import ask_agent, frame_at, is_user_code
 
-_WITH_GAPS = ("hashlib", "os", "shutil", "signal", "time")
+_INCOMPLETE_MODULES = ("hashlib", "os", "shutil", "signal", "time")
 _NAME = re.compile(r"\w{1,60}(\.\w{1,60})?", re.ASCII)
-# These ask for what their caller has named.
-_MESSENGERS = (
+# These modules look up names on their caller's behalf, so it is the caller that needs the name.
+_INTERMEDIARIES = (
     "importlib",
     "_frozen_importlib",
     "_pytest.monkeypatch",
@@ -26,25 +27,29 @@ _MESSENGERS = (
 )
 
 
-def watch() -> None:
+def install() -> None:
     sys.meta_path.append(_LastFinder())
-    for name in _WITH_GAPS:
+    for name in _INCOMPLETE_MODULES:
         _watch_names(__import__(name))
 
 
 class _LastFinder:
+    """An import finder that is asked only once all others have failed, and reports the module."""
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "tzdata":
             ask_agent(f"missing {name}")
         elif "." not in name:
-            report(name, sys._getframe(1), {"ImportError", "ModuleNotFoundError"})
+            report(name, frame_at(1), {"ImportError", "ModuleNotFoundError"})
 
 
 def _watch_names(module: ModuleType) -> None:
+    """Report each attribute that is looked up in `module` and is not there."""
+
     def look_up(name: str) -> NoReturn:
-        frame = sys._getframe(1)
-        only_asks = is_programs(frame) and dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("CALL")
-        if not only_asks:  # As `hasattr` does.
+        frame = frame_at(1)
+        in_call = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("CALL")
+        if not (in_call and is_user_code(frame)):  # A call such as `hasattr` only asks.
             report(f"{module.__name__}.{name}", frame, {"AttributeError", "ImportError"})
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
@@ -52,18 +57,16 @@ def _watch_names(module: ModuleType) -> None:
 
 
 def report(name: str, frame: FrameType | None, expected: set[str]) -> None:
-    """Tell the agent, unless a library is asking, or the program expects one of these errors."""
-    while (
-        frame
-        and (
-            frame.f_code.co_filename == "<string>"
-            or frame.f_globals.get("__name__", "").startswith(_MESSENGERS)
-        )
-        and not is_programs(frame)
-    ):
+    """Report `name` as missing, unless a library asked for it or the program catches one of `expected`."""
+    while frame and _is_intermediary(frame) and not is_user_code(frame):
         frame = frame.f_back
-    if frame and is_programs(frame) and _NAME.fullmatch(name) and not _is_optional(frame, expected):
+    if frame and is_user_code(frame) and _NAME.fullmatch(name) and not _is_optional(frame, expected):
         ask_agent(f"missing {name}")
+
+
+def _is_intermediary(frame: FrameType) -> bool:
+    is_exec = frame.f_code.co_filename == "<string>"
+    return is_exec or frame.f_globals.get("__name__", "").startswith(_INTERMEDIARIES)
 
 
 def _is_optional(frame: FrameType, expected: set[str]) -> bool:

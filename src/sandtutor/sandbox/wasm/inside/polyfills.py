@@ -1,4 +1,4 @@
-"""Functions that Python leaves out for WebAssembly, and that the guest or an ordinary program uses."""
+"""Adds functions that Python leaves out in WebAssembly, and that our guest or an ordinary program uses."""
 
 import _signal  # type: ignore[import-not-found]
 import errno
@@ -14,7 +14,7 @@ from .requests import ask_agent, report_if_scored
 _REAL_TIME, _CPU_TIME = 0, 2
 
 
-def fill() -> None:
+def install() -> None:
     refused = _failing(errno.EPERM)
     vars(os).update(dup=_dup, dup2=_dup2, kill=_kill, chmod=_chmod, execv=refused, execve=refused)
     vars(os).update(dict.fromkeys(("get_terminal_size", "getlogin"), _failing(errno.ENOTTY)))
@@ -30,6 +30,8 @@ def fill() -> None:
 
 
 def _failing(number: int) -> Callable[..., NoReturn]:
+    """Make a function that always raises OSError with this errno."""
+
     def fail(*_: object) -> NoReturn:
         raise OSError(number, os.strerror(number))
 
@@ -53,7 +55,7 @@ def _kill(pid: int, number: int, /) -> None:
 
 
 def _chmod(path: Any, mode: int, **options: Any) -> None:
-    """There are no modes here, but a file that is not the program's must not seem to change."""
+    """Accept a `chmod` of the program's own file, and do nothing: there are no modes here."""
     sys.audit("os.chmod", path, mode, -1)
     if not stat(path, **options).st_mode & 0o200:
         raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)

@@ -1,6 +1,7 @@
-"""The guest's operating system. A guest can call what is listed here, and nothing else outside itself.
+"""The guest's operating system: every call that a WebAssembly guest can make outside itself.
 
-Every argument is hostile: the program may have rewritten all of its own memory.
+Each `call_NAME` method replaces the C library's function NAME. Every argument is hostile, because the program
+may have rewritten all of its own memory.
 """
 
 from collections.abc import Callable
@@ -8,9 +9,9 @@ from collections.abc import Callable
 from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError, GuestMemory
 from sandtutor.sandbox.wasm.kernel.clock_calls import ClockCalls
 from sandtutor.sandbox.wasm.kernel.file_calls import FileCalls
-from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
 from sandtutor.sandbox.wasm.kernel.process_calls import ProcessCalls
-from sandtutor.sandbox.wasm.kernel.tree import Tree
+from sandtutor.sandbox.wasm.kernel.tree import FileSystem
 
 Call = Callable[..., int | None]
 
@@ -31,8 +32,8 @@ REPLACED = frozenset(
 ).union(_REFUSED)
 
 
-def calls_for(guest: GuestMemory, process: Process, tree: Tree) -> dict[str, Call]:
-    """By the name that the guest imports. Any other import ends the cell if it is called."""
+def calls_for(guest: GuestMemory, process: GuestProcess, tree: FileSystem) -> dict[str, Call]:
+    """Make one cell's calls, by the names that the guest imports. Calling any other import ends the cell."""
     clocks = ClockCalls(guest, process)
     calls: dict[str, Call] = dict.fromkeys(_REFUSED, _refuse)
     for group in (FileCalls(guest, process, tree), clocks, ProcessCalls(guest, process)):

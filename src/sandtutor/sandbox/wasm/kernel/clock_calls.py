@@ -1,17 +1,17 @@
-"""Clocks, sleeping, and the host's time zone."""
+"""The kernel's calls for clocks, sleeping, and the host's time zone."""
 
 import time
 
-from sandtutor.sandbox.wasm.kernel.abi import CALENDAR, INT, TIMESPEC, Errno, ErrnoError, GuestMemory
-from sandtutor.sandbox.wasm.kernel.process import Process
+from sandtutor.sandbox.wasm.kernel.abi import INT, TIMESPEC, TM, Errno, ErrnoError, GuestMemory
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
 
 _BILLION = 10**9
-_ABSOLUTE = 1
-_MONOTONIC = 1
+_TIMER_ABSTIME = 1
+_CLOCK_MONOTONIC = 1
 
 
 class ClockCalls:
-    def __init__(self, guest: GuestMemory, process: Process) -> None:
+    def __init__(self, guest: GuestMemory, process: GuestProcess) -> None:
         self._guest, self._process = guest, process
         self._zones: dict[str, int] = {}
 
@@ -35,11 +35,11 @@ class ClockCalls:
         return self.monotonic_now()
 
     def call_clock_nanosleep(self, clock: int, flags: int, address: int, _rest: int) -> int:
-        """This one returns its error."""
+        """Sleep. As in C, it returns its error and does not set `errno`."""
         seconds, nanoseconds = TIMESPEC.unpack(self._guest.view(address, TIMESPEC.size))
         wanted = seconds * _BILLION + nanoseconds
-        if flags & _ABSOLUTE:
-            is_monotonic = INT.unpack(self._guest.view(clock, INT.size)) == (_MONOTONIC,)
+        if flags & _TIMER_ABSTIME:
+            is_monotonic = INT.unpack(self._guest.view(clock, INT.size)) == (_CLOCK_MONOTONIC,)
             wanted -= self.monotonic_now() if is_monotonic else time.time_ns()
         return 0 if self._sleep(wanted) else Errno.INTR
 
@@ -48,13 +48,16 @@ class ClockCalls:
             raise ErrnoError(Errno.INTR)
 
     def call_pthread_cond_timedwait(self, _condition: int, _mutex: int, address: int) -> int:
-        """No other thread will wake it. The condition hides its clock, but only one counts from 1970."""
+        """Sleep until the deadline, since there is no other thread to signal the condition.
+
+        The condition does not say which clock it uses, but only the wall clock gives so large a number.
+        """
         seconds, nanoseconds = TIMESPEC.unpack(self._guest.view(address, TIMESPEC.size))
         now = time.time_ns() if seconds > _BILLION else self.monotonic_now()
         return Errno.TIMEDOUT if self._sleep(seconds * _BILLION + nanoseconds - now) else 0
 
     def _sleep(self, nanoseconds: int) -> bool:
-        """False if a signal has ended it."""
+        """Sleep, and return False if a signal cut it short."""
         try:
             self._process.wait(bool, max(nanoseconds, 0) / _BILLION)
         except ErrnoError:
@@ -64,29 +67,29 @@ class ClockCalls:
     def call_sleep(self, seconds: int) -> None:
         self._process.wait(bool, max(seconds, 0))
 
-    def call_localtime_r(self, moment: int, address: int) -> int:
+    def call_localtime_r(self, timestamp: int, address: int) -> int:
         try:
-            local = time.localtime(int.from_bytes(self._guest.view(moment, 8), "little", signed=True))
+            local = time.localtime(int.from_bytes(self._guest.view(timestamp, 8), "little", signed=True))
         except (OSError, OverflowError, ValueError):  # Windows knows no time before 1970.
-            return self._guest.call("gmtime_r", moment, address)
-        self._write_calendar(address, local)
+            return self._guest.call("gmtime_r", timestamp, address)
+        self._write_tm(address, local)
         return address
 
     def call_mktime(self, address: int) -> int:
-        second, minute, hour, day, month, year, _, _, summer, *_ = CALENDAR.unpack(
-            self._guest.view(address, CALENDAR.size)
-        )
+        fields = TM.unpack(self._guest.view(address, TM.size))
+        second, minute, hour, day, month, year, _, _, summer, *_ = fields
         try:
-            moment = int(time.mktime((year + 1900, month + 1, day, hour, minute, second, 0, 1, summer)))
-            self._write_calendar(address, time.localtime(moment))
+            timestamp = int(time.mktime((year + 1900, month + 1, day, hour, minute, second, 0, 1, summer)))
+            self._write_tm(address, time.localtime(timestamp))
         except (OSError, OverflowError, ValueError):
             return self._guest.call("timegm", address)
-        return moment
+        return timestamp
 
-    def _write_calendar(self, address: int, local: time.struct_time) -> None:
+    def _write_tm(self, address: int, local: time.struct_time) -> None:
+        """Write `local` into the guest as a `struct tm`."""
         if local.tm_zone not in self._zones:
             self._zones[local.tm_zone] = self._guest.allocate(local.tm_zone.encode(errors="replace") + b"\0")
         year, month, day, hour, minute, second, weekday, yearday, summer = local
         fields = (second, minute, hour, day, month - 1, year - 1900, (weekday + 1) % 7, yearday - 1, summer)
-        view = self._guest.view(address, CALENDAR.size)
-        CALENDAR.pack_into(view, 0, *fields, local.tm_gmtoff, self._zones[local.tm_zone], 0)
+        view = self._guest.view(address, TM.size)
+        TM.pack_into(view, 0, *fields, local.tm_gmtoff, self._zones[local.tm_zone], 0)

@@ -1,21 +1,21 @@
-"""What a descriptor can stand for, and the table of those that are open."""
+"""A guest's file descriptors: the kinds of open file, and the table of them."""
 
 import itertools
 
 from sandtutor.sandbox.cell import Stream
 from sandtutor.sandbox.wasm.kernel import abi
 from sandtutor.sandbox.wasm.kernel.abi import Errno, ErrnoError
-from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import Inode, Parts, RegularFile, Tree
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import FileSystem, Inode, PathParts, RegularFile
 
 MAX_OPEN = 128
 _CHUNK = 1 << 16
 
 
-class Opened:
-    """By itself, /dev/null."""
+class OpenFile:
+    """The base of all open files, which by itself acts as /dev/null. `copies` counts its descriptors."""
 
-    mode = abi.MODE_DEVICE | 0o666
+    mode = abi.S_IFCHR | 0o666
 
     def __init__(self, flags: int) -> None:
         self.flags = flags
@@ -34,10 +34,12 @@ class Opened:
         pass
 
 
-class Piped(Opened):
-    mode = abi.MODE_PIPE | 0o600
+class OpenPipe(OpenFile):
+    """One of the cell's streams to or from the host."""
 
-    def __init__(self, flags: int, process: Process, stream: Stream) -> None:
+    mode = abi.S_IFIFO | 0o600
+
+    def __init__(self, flags: int, process: GuestProcess, stream: Stream) -> None:
         super().__init__(flags)
         self._process, self._stream = process, stream
 
@@ -50,12 +52,14 @@ class Piped(Opened):
     def write(self, data: memoryview) -> int:
         for start in range(0, len(data), _CHUNK):
             self._process.emit(self._stream, bytes(data[start : start + _CHUNK]))
-            self._process.attend()
+            self._process.deliver_signals()
         return len(data)
 
 
-class InTree(Opened):
-    def __init__(self, flags: int, tree: Tree, parts: Parts, node: Inode) -> None:
+class OpenInode(OpenFile):
+    """An open file or folder of the FileSystem. `at` is its offset."""
+
+    def __init__(self, flags: int, tree: FileSystem, parts: PathParts, node: Inode) -> None:
         super().__init__(flags)
         self.parts, self.node, self.at = parts, node, 0
         self._tree = tree
@@ -83,16 +87,16 @@ class InTree(Opened):
         self._tree.release(self.node)
 
 
-class Descriptors:
-    """A cell starts with its three standard streams, its orders and its reports."""
+class DescriptorTable:
+    """One cell's descriptors. It starts with stdin, stdout, stderr, commands and reports."""
 
-    def __init__(self, process: Process) -> None:
-        self._table: dict[int, Opened] = {}
-        self.add(Piped(abi.O_READ, process, Stream.STDIN))
-        self.add(Piped(abi.O_WRITE, process, Stream.STDOUT))
-        self.add(Piped(abi.O_WRITE, process, Stream.STDERR))
-        self.add(Piped(abi.O_READ, process, Stream.CONTROL))
-        self.add(Piped(abi.O_WRITE, process, Stream.CONTROL))
+    def __init__(self, process: GuestProcess) -> None:
+        self._table: dict[int, OpenFile] = {}
+        self.add(OpenPipe(abi.O_READ, process, Stream.STDIN))
+        self.add(OpenPipe(abi.O_WRITE, process, Stream.STDOUT))
+        self.add(OpenPipe(abi.O_WRITE, process, Stream.STDERR))
+        self.add(OpenPipe(abi.O_READ, process, Stream.CONTROL))
+        self.add(OpenPipe(abi.O_WRITE, process, Stream.CONTROL))
 
     def __contains__(self, number: int) -> bool:
         return number in self._table
@@ -101,7 +105,7 @@ class Descriptors:
         if len(self._table) >= MAX_OPEN:
             raise ErrnoError(Errno.MFILE)
 
-    def add(self, opened: Opened) -> int:
+    def add(self, opened: OpenFile) -> int:
         self.check_room()
         number = next(number for number in itertools.count() if number not in self._table)
         self._table[number] = opened
@@ -109,7 +113,7 @@ class Descriptors:
         return number
 
     def copy(self, number: int, to: int) -> int:
-        """To the lowest free number, if `to` is negative."""
+        """Duplicate a descriptor onto `to`, or onto the lowest free number if `to` is negative."""
         opened = self.get(number)
         if to < 0:
             return self.add(opened)
@@ -121,15 +125,17 @@ class Descriptors:
         self._table[to] = opened
         return to
 
-    def get(self, number: int, right: int = 0) -> Opened:
+    def get(self, number: int, right: int = 0) -> OpenFile:
+        """Return the open file, or fail with EBADF unless it was opened with the flag `right`."""
         opened = self._table.get(number)
         if not opened or opened.flags & right != right:
             raise ErrnoError(Errno.BADF)
         return opened
 
-    def in_tree(self, number: int, right: int = 0) -> InTree:
+    def get_inode(self, number: int, right: int = 0) -> OpenInode:
+        """Like `get`, but fail with ESPIPE unless it is in the file system."""
         opened = self.get(number, right)
-        if not isinstance(opened, InTree):
+        if not isinstance(opened, OpenInode):
             raise ErrnoError(Errno.SPIPE)
         return opened
 

@@ -1,4 +1,4 @@
-"""The C library's calls on files, with their usual arguments. One that returns None returns 0."""
+"""The kernel's calls on files. They take the C library's usual arguments, and returning None means 0."""
 
 import contextlib
 import itertools
@@ -6,50 +6,61 @@ import re
 import time
 from collections.abc import Iterator
 
-from sandtutor.sandbox.cell import LACKED
+from sandtutor.sandbox.cell import FEATURE_NAME
 from sandtutor.sandbox.wasm.kernel import abi
-from sandtutor.sandbox.wasm.kernel.abi import AT_CWD, Errno, ErrnoError, GuestMemory, Signal
-from sandtutor.sandbox.wasm.kernel.descriptors import MAX_OPEN, Descriptors, InTree, Opened
-from sandtutor.sandbox.wasm.kernel.process import Process
-from sandtutor.sandbox.wasm.kernel.tree import WORK_FOLDER, Directory, Inode, Parts, RegularFile, Tree
+from sandtutor.sandbox.wasm.kernel.abi import AT_FDCWD, Errno, ErrnoError, GuestMemory, Signal
+from sandtutor.sandbox.wasm.kernel.descriptors import MAX_OPEN, DescriptorTable, OpenFile, OpenInode
+from sandtutor.sandbox.wasm.kernel.process import GuestProcess
+from sandtutor.sandbox.wasm.kernel.tree import (
+    WORK_FOLDER,
+    Directory,
+    FileSystem,
+    Inode,
+    PathParts,
+    RegularFile,
+)
 
 _NULL = (b"dev", b"null")
 _REQUESTS, _MAX_IN_A_REQUEST = 200, 200
 _BILLION = 10**9
-_FURTHEST = 1 << 62
-_WRITABLE, _NOW, _OMIT = 2, -1, -2
+_MAX_OFFSET = 1 << 62
+_W_OK, _UTIME_NOW, _UTIME_OMIT = 2, -1, -2
 
 
 class FileCalls:
-    def __init__(self, guest: GuestMemory, process: Process, tree: Tree) -> None:
+    def __init__(self, guest: GuestMemory, process: GuestProcess, tree: FileSystem) -> None:
         self._guest, self._process, self._tree = guest, process, tree
-        self._open = Descriptors(process)
-        self._here = tree.resolve((), WORK_FOLDER.encode())
+        self._open = DescriptorTable(process)
+        self._cwd = tree.resolve((), WORK_FOLDER.encode())
         self._listings: dict[int, Iterator[tuple[bytes, Inode]]] = {}
 
-    def _parts(self, path: int, start: int = AT_CWD) -> Parts:
-        here = self._here if start == AT_CWD else self._open.in_tree(start).parts
+    def _parts(self, path: int, start: int = AT_FDCWD) -> PathParts:
+        """Read a path from the guest, and resolve it from the open folder `start`."""
+        here = self._cwd if start == AT_FDCWD else self._open.get_inode(start).parts
         return self._tree.resolve(here, self._guest.text(path))
 
     def call_openat(self, start: int, path: int, flags: int, _mode: int) -> int:
         parts = self._parts(path, start)
         if parts == _NULL:
-            return self._open.add(Opened(flags))
+            return self._open.add(OpenFile(flags))
         self._open.check_room()
         if flags & abi.O_CREAT and (flags & abi.O_EXCL or not self._tree.exists(parts)):
             self._tree.add(parts, RegularFile(bytearray()))
         node = self._tree.folder(parts) if flags & abi.O_DIRECTORY else self._tree.find(parts)
         if flags & abi.O_WRITE:
-            file = _to_change(node)
+            file = _writable_file(node)
             if flags & abi.O_TRUNC:
                 self._tree.resize(file, 0)
-        return self._open.add(InTree(flags, self._tree, parts, node))
+        return self._open.add(OpenInode(flags, self._tree, parts, node))
 
     def call_open(self, path: int, flags: int, mode: int) -> int:
-        return self.call_openat(AT_CWD, path, flags, mode)
+        return self.call_openat(AT_FDCWD, path, flags, mode)
 
     def call_fopen(self, *_: int) -> None:
-        """Python uses it for settings that are not there, and for a line that it can do without."""
+        """Always fail.
+
+        Python uses it only for absent settings files, and a source line that it can do without.
+        """
         raise ErrnoError(Errno.NOENT)
 
     def call_close(self, number: int) -> None:
@@ -66,7 +77,7 @@ class FileCalls:
         return self._request(data) if number == _REQUESTS else self._open.get(number, abi.O_WRITE).write(data)
 
     def _request(self, data: memoryview) -> int:
-        """What this Python has no C call for, `inside` writes to a descriptor that is always open."""
+        """Handle a request from inside/requests.py, for something that this Python has no C call for."""
         with contextlib.suppress(ValueError):
             match bytes(data[:_MAX_IN_A_REQUEST]).decode("ascii").split():
                 case ["copy", number, to]:
@@ -74,26 +85,26 @@ class FileCalls:
                 case ["timer", number, seconds, interval] if int(number) in (Signal.ALRM, Signal.PROF):
                     self._process.set_timer(int(number), float(seconds), float(interval))
                     return 0
-                case ["missing", name] if re.fullmatch(LACKED, name):
-                    self._process.misses(name)
+                case ["missing", name] if re.fullmatch(FEATURE_NAME, name):
+                    self._process.on_missing(name)
                     return 0
         raise ErrnoError(Errno.INVAL)
 
     def call_pread(self, number: int, address: int, size: int, at: int) -> int:
         view = self._guest.view(address, size)
-        data = self._open.in_tree(number, abi.O_READ).file.data[_offset(at) : at + size]
+        data = self._open.get_inode(number, abi.O_READ).file.data[_offset(at) : at + size]
         view[: len(data)] = data
         return len(data)
 
     def call_pwrite(self, number: int, address: int, size: int, at: int) -> int:
-        file = self._open.in_tree(number, abi.O_WRITE).file
+        file = self._open.get_inode(number, abi.O_WRITE).file
         return self._tree.write(file, _offset(at), self._guest.view(address, size))
 
     def call_lseek(self, number: int, offset: int, whence: int) -> int:
-        if type(self._open.get(number)) is Opened:
+        if type(self._open.get(number)) is OpenFile:
             return 0
-        opened = self._open.in_tree(number)
-        start = {0: 0, 1: opened.at, 2: len(opened.file.data)}.get(whence, -_FURTHEST)
+        opened = self._open.get_inode(number)
+        start = {0: 0, 1: opened.at, 2: len(opened.file.data)}.get(whence, -_MAX_OFFSET)
         opened.at = _offset(start + offset)
         return opened.at
 
@@ -101,10 +112,10 @@ class FileCalls:
         return self.call_lseek(number, 0, 1)
 
     def call_ftruncate(self, number: int, size: int) -> None:
-        self._tree.resize(self._open.in_tree(number, abi.O_WRITE).file, _offset(size))
+        self._tree.resize(self._open.get_inode(number, abi.O_WRITE).file, _offset(size))
 
     def call_truncate(self, path: int, size: int) -> None:
-        self._tree.resize(_to_change(self._tree.find(self._parts(path))), _offset(size))
+        self._tree.resize(_writable_file(self._tree.find(self._parts(path))), _offset(size))
 
     def call_fsync(self, number: int, *_: int) -> None:
         self._open.get(number)
@@ -113,7 +124,7 @@ class FileCalls:
 
     def call_fcntl(self, number: int, command: int, _more: int) -> int:
         flags = self._open.get(number).flags
-        return flags if command == abi.F_GET_FLAGS else 0
+        return flags if command == abi.F_GETFL else 0
 
     def call_isatty(self, _number: int) -> None:
         pass
@@ -123,105 +134,108 @@ class FileCalls:
 
     def call_fstat(self, number: int, address: int) -> None:
         opened = self._open.get(number)
-        self._describe(opened.node if isinstance(opened, InTree) else Inode(), opened.mode, address)
+        self._write_stat(opened.node if isinstance(opened, OpenInode) else Inode(), opened.mode, address)
 
     def call_fstatat(self, start: int, path: int, address: int, _flags: int) -> None:
         parts = self._parts(path, start)
-        self._describe(Inode() if parts == _NULL else self._tree.find(parts), Opened.mode, address)
+        self._write_stat(Inode() if parts == _NULL else self._tree.find(parts), OpenFile.mode, address)
 
     def call_stat(self, path: int, address: int) -> None:
-        self.call_fstatat(AT_CWD, path, address, 0)
+        self.call_fstatat(AT_FDCWD, path, address, 0)
 
     call_lstat = call_stat
 
-    def _describe(self, node: Inode, mode: int, address: int) -> None:
+    def _write_stat(self, node: Inode, mode: int, address: int) -> None:
         size = len(node.data) if isinstance(node, RegularFile) else 0
         if isinstance(node, RegularFile | Directory):
-            mode = abi.MODE_FILE | 0o444 if isinstance(node, RegularFile) else abi.MODE_FOLDER | 0o555
+            mode = abi.S_IFREG | 0o444 if isinstance(node, RegularFile) else abi.S_IFDIR | 0o555
             mode |= 0o200 * node.is_writable
         fields = (1, node.number, 1, mode, size, 4096, -(-size // 512), *divmod(node.changed, _BILLION) * 3)
         abi.STAT.pack_into(self._guest.view(address, abi.STAT.size), 0, *fields)
 
     def call_faccessat(self, start: int, path: int, mode: int, _flags: int) -> None:
-        if not self._tree.find(self._parts(path, start)).is_writable and mode & _WRITABLE:
+        if not self._tree.find(self._parts(path, start)).is_writable and mode & _W_OK:
             raise ErrnoError(Errno.ROFS)
 
     def call_access(self, path: int, mode: int) -> None:
-        self.call_faccessat(AT_CWD, path, mode, 0)
+        self.call_faccessat(AT_FDCWD, path, mode, 0)
 
     def call_utimensat(self, start: int, path: int, times: int, _flags: int) -> None:
         self._touch(self._tree.find(self._parts(path, start)), times)
 
     def call_futimens(self, number: int, times: int) -> None:
-        self._touch(self._open.in_tree(number).node, times)
+        self._touch(self._open.get_inode(number).node, times)
 
     def call_utimes(self, path: int, _times: int) -> None:
-        self.call_utimensat(AT_CWD, path, 0, 0)
+        self.call_utimensat(AT_FDCWD, path, 0, 0)
 
     def _touch(self, node: Inode, times: int) -> None:
+        """Set a node's modification time from the two timespecs at `times`, or to now if that is null."""
         if not node.is_writable:
             raise ErrnoError(Errno.ROFS)
         size = abi.TIMESPEC.size
-        seconds, rest = abi.TIMESPEC.unpack(self._guest.view(times + size, size)) if times else (0, _NOW)
-        if rest != _OMIT:
-            node.changed = time.time_ns() if rest == _NOW else seconds * _BILLION + rest % _BILLION
+        seconds, rest = 0, _UTIME_NOW
+        if times:
+            seconds, rest = abi.TIMESPEC.unpack(self._guest.view(times + size, size))
+        if rest != _UTIME_OMIT:
+            node.changed = time.time_ns() if rest == _UTIME_NOW else seconds * _BILLION + rest % _BILLION
 
     def call_readlink(self, path: int, *_: int) -> None:
-        self.call_readlinkat(AT_CWD, path)
+        self.call_readlinkat(AT_FDCWD, path)
 
     def call_readlinkat(self, start: int, path: int, *_: int) -> None:
         self._tree.find(self._parts(path, start))
         raise ErrnoError(Errno.INVAL)
 
     def call_realpath(self, *_: int) -> None:
-        """Python asks only as it starts, and goes on without."""
+        """Always return null. Python calls it only as it starts, and goes on without."""
 
     def call_mkdirat(self, start: int, path: int, _mode: int) -> None:
         self._tree.add(self._parts(path, start), Directory(writable=True))
 
     def call_mkdir(self, path: int, mode: int) -> None:
-        self.call_mkdirat(AT_CWD, path, mode)
+        self.call_mkdirat(AT_FDCWD, path, mode)
 
     def call_unlinkat(self, start: int, path: int, flags: int) -> None:
-        self._tree.remove(self._parts(path, start), is_folder=bool(flags & abi.AT_REMOVE_FOLDER))
+        self._tree.remove(self._parts(path, start), is_folder=bool(flags & abi.AT_REMOVEDIR))
 
     def call_unlink(self, path: int) -> None:
-        self.call_unlinkat(AT_CWD, path, 0)
+        self.call_unlinkat(AT_FDCWD, path, 0)
 
     def call_rmdir(self, path: int) -> None:
-        self.call_unlinkat(AT_CWD, path, abi.AT_REMOVE_FOLDER)
+        self.call_unlinkat(AT_FDCWD, path, abi.AT_REMOVEDIR)
 
     def call_renameat(self, old_start: int, old: int, new_start: int, new: int) -> None:
         self._tree.rename(self._parts(old, old_start), self._parts(new, new_start))
 
     def call_rename(self, old: int, new: int) -> None:
-        self.call_renameat(AT_CWD, old, AT_CWD, new)
+        self.call_renameat(AT_FDCWD, old, AT_FDCWD, new)
 
     def call_chdir(self, path: int) -> None:
         parts = self._parts(path)
         self._tree.folder(parts)
-        self._here = parts
+        self._cwd = parts
 
     def call_getcwd(self, address: int, size: int) -> int:
-        path = b"/" + b"/".join(self._here) + b"\0"
+        path = b"/" + b"/".join(self._cwd) + b"\0"
         if len(path) > size:
             raise ErrnoError(Errno.RANGE)
         self._guest.view(address, len(path))[:] = path
         return address
 
     def call_opendir(self, path: int) -> int:
-        """The handle is also where each entry is put."""
+        """Start a listing. The handle is the address of a buffer, in which `readdir` puts each entry."""
         entries = self._tree.folder(self._parts(path)).entries
         if len(self._listings) >= MAX_OPEN:
             raise ErrnoError(Errno.MFILE)
-        handle = self._guest.allocate(bytes(abi.ENTRY.size + abi.MAX_NAME + 1))
+        handle = self._guest.allocate(bytes(abi.DIRENT.size + abi.MAX_NAME + 1))
         self._listings[handle] = iter(sorted(entries.items()))
         return handle
 
     def call_readdir(self, handle: int) -> int:
         for name, node in itertools.islice(self._listings.get(handle, ()), 1):
-            kind = abi.ENTRY_FOLDER if isinstance(node, Directory) else abi.ENTRY_FILE
-            entry = abi.ENTRY.pack(node.number, kind) + name + b"\0"
+            kind = abi.DT_DIR if isinstance(node, Directory) else abi.DT_REG
+            entry = abi.DIRENT.pack(node.number, kind) + name + b"\0"
             self._guest.view(handle, len(entry))[:] = entry
             return handle
         return 0
@@ -233,29 +247,26 @@ class FileCalls:
     def call_poll(self, address: int, count: int, milliseconds: int) -> int:
         if not 0 <= count <= MAX_OPEN:
             raise ErrnoError(Errno.INVAL)
-        asked = [
-            row[:2] for row in abi.POLLED.iter_unpack(self._guest.view(address, count * abi.POLLED.size))
-        ]
+        size = count * abi.POLLFD.size
+        asked = [row[:2] for row in abi.POLLFD.iter_unpack(self._guest.view(address, size))]
 
         def events(number: int, wanted: int) -> int:
             if number not in self._open:
-                return abi.POLL_INVALID if number >= 0 else 0
-            return wanted & (abi.POLL_OUT | abi.POLL_IN * self._open.get(number).is_readable())
+                return abi.POLLNVAL if number >= 0 else 0
+            return wanted & (abi.POLLOUT | abi.POLLIN * self._open.get(number).is_readable())
 
         seconds = None if milliseconds < 0 else milliseconds / 1000
         self._process.wait(lambda: any(itertools.starmap(events, asked)), seconds)
         answers = [(*row, events(*row)) for row in asked]
-        self._guest.view(address, count * abi.POLLED.size)[:] = b"".join(
-            itertools.starmap(abi.POLLED.pack, answers)
-        )
+        self._guest.view(address, size)[:] = b"".join(itertools.starmap(abi.POLLFD.pack, answers))
         return sum(bool(answer[2]) for answer in answers)
 
     def call_select(self, *_: int) -> None:
-        """`inside` puts a `select` in Python in its place."""
+        """Always fail. inside/polyfills.py gives Python a `select` that is built on `poll`."""
         raise ErrnoError(Errno.INVAL)
 
 
-def _to_change(node: Inode) -> RegularFile:
+def _writable_file(node: Inode) -> RegularFile:
     if not isinstance(node, RegularFile):
         raise ErrnoError(Errno.ISDIR)
     if not node.is_writable:
@@ -264,6 +275,6 @@ def _to_change(node: Inode) -> RegularFile:
 
 
 def _offset(value: int) -> int:
-    if not 0 <= value < _FURTHEST:
+    if not 0 <= value < _MAX_OFFSET:
         raise ErrnoError(Errno.INVAL)
     return value

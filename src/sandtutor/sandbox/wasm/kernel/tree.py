@@ -1,4 +1,4 @@
-"""The guest's files, all in the agent's memory: a shared part to read, and a work folder with a quota."""
+"""The guest's file system, in the agent's memory: shared read-only files, and a work folder with a quota."""
 
 import itertools
 import time
@@ -11,11 +11,11 @@ WORK_FOLDER = "/sandbox/work"
 _BLOCK = 4096
 _numbers = itertools.count(1)
 
-Parts = tuple[bytes, ...]
+PathParts = tuple[bytes, ...]
 
 
 class Inode:
-    """`holders` counts its name and each time that it is open. With none left, its room is free again."""
+    """A file or folder. `holders` counts its name and its open files; at zero, its space is freed."""
 
     __slots__ = ("changed", "holders", "is_writable", "number")
 
@@ -25,6 +25,8 @@ class Inode:
 
 
 class RegularFile(Inode):
+    """A file, which is writable if `data` is a bytearray."""
+
     __slots__ = ("data",)
 
     def __init__(self, data: bytearray | memoryview) -> None:
@@ -40,6 +42,7 @@ class Directory(Inode):
         self.entries = entries or {}
 
     def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, RegularFile]]:
+        """Yield the path and node of every file below, down to MAX_DEPTH."""
         for name, node in sorted(self.entries.copy().items()):
             if isinstance(node, RegularFile):
                 yield prefix + name, node
@@ -48,6 +51,7 @@ class Directory(Inode):
 
 
 def folder_of(files: Mapping[str, bytearray | memoryview], *, writable: bool = False) -> Directory:
+    """Build a Directory from a mapping of paths to contents."""
     top = Directory(writable=writable)
     for path, data in files.items():
         *parents, name = path.encode().split(b"/")
@@ -60,20 +64,21 @@ def folder_of(files: Mapping[str, bytearray | memoryview], *, writable: bool = F
     return top
 
 
-class Tree:
-    """There are no links, so a path leads where its names say. `shared` lies beside the work folder."""
+class FileSystem:
+    """One cell's files: /sandbox holds the entries of `shared`, and the work folder. There are no links."""
 
     def __init__(self, shared: Directory, disk_bytes: int, entries: int = MAX_ENTRIES) -> None:
         self.work = Directory(writable=True)
         self._root = Directory({b"sandbox": Directory({**shared.entries, b"work": self.work})})
-        self._most_blocks = self._blocks_left = disk_bytes // _BLOCK
+        self._max_blocks = self._blocks_left = disk_bytes // _BLOCK
         self._entries_left = entries
 
     @property
     def is_full(self) -> bool:
         return self._blocks_left <= 0 or self._entries_left <= 0
 
-    def resolve(self, start: Parts, path: bytes) -> Parts:
+    def resolve(self, start: PathParts, path: bytes) -> PathParts:
+        """Turn `path`, taken from the folder `start`, into the names that lead to it from the root."""
         if not path:
             raise ErrnoError(Errno.NOENT)
         parts = [] if path.startswith(b"/") else list(start)
@@ -87,7 +92,7 @@ class Tree:
                 parts.append(name)
         return tuple(parts)
 
-    def find(self, parts: Parts) -> Inode:
+    def find(self, parts: PathParts) -> Inode:
         node: Inode = self._root
         for name in parts:
             if not isinstance(node, Directory):
@@ -97,17 +102,17 @@ class Tree:
             node = node.entries[name]
         return node
 
-    def folder(self, parts: Parts) -> Directory:
+    def folder(self, parts: PathParts) -> Directory:
         node = self.find(parts)
         if not isinstance(node, Directory):
             raise ErrnoError(Errno.NOTDIR)
         return node
 
-    def exists(self, parts: Parts) -> bool:
-        """Its parent must."""
+    def exists(self, parts: PathParts) -> bool:
+        """Whether the path exists. Fails if its parent does not."""
         return not parts or parts[-1] in self.folder(parts[:-1]).entries
 
-    def add(self, parts: Parts, node: Inode) -> None:
+    def add(self, parts: PathParts, node: Inode) -> None:
         if self.exists(parts):
             raise ErrnoError(Errno.EXIST)
         parent = self._parent(parts)
@@ -116,7 +121,7 @@ class Tree:
         self._entries_left -= 1
         parent.entries[parts[-1]] = node
 
-    def remove(self, parts: Parts, *, is_folder: bool) -> None:
+    def remove(self, parts: PathParts, *, is_folder: bool) -> None:
         node, parent = self.find(parts), self._parent(parts)
         if isinstance(node, Directory) != is_folder:
             raise ErrnoError(Errno.NOTDIR if is_folder else Errno.ISDIR)
@@ -124,7 +129,7 @@ class Tree:
             raise ErrnoError(Errno.NOTEMPTY)
         self.release(parent.entries.pop(parts[-1]))
 
-    def rename(self, old: Parts, new: Parts) -> None:
+    def rename(self, old: PathParts, new: PathParts) -> None:
         node, source, target = self.find(old), self._parent(old), self._parent(new)
         if old == new:
             return
@@ -134,8 +139,8 @@ class Tree:
             self.remove(new, is_folder=isinstance(node, Directory))
         target.entries[new[-1]] = source.entries.pop(old[-1])
 
-    def _parent(self, parts: Parts) -> Directory:
-        """For a change to its entries."""
+    def _parent(self, parts: PathParts) -> Directory:
+        """Return the path's folder, in order to change its entries. Fails with EROFS if it is read-only."""
         parent = self.folder(parts[:-1])
         if not parent.is_writable:
             raise ErrnoError(Errno.ROFS)
@@ -158,14 +163,14 @@ class Tree:
         assert isinstance(file.data, bytearray)
         more = _blocks(size) - _blocks(len(file.data))
         if more > self._blocks_left:
-            raise ErrnoError(Errno.FBIG if _blocks(size) > self._most_blocks else Errno.NOSPC)
+            raise ErrnoError(Errno.FBIG if _blocks(size) > self._max_blocks else Errno.NOSPC)
         self._blocks_left -= more
         del file.data[size:]
         file.data += bytes(size - len(file.data))
         file.changed = time.time_ns()
 
     def write(self, file: RegularFile, at: int, data: memoryview) -> int:
-        """As much as fits."""
+        """Write as much of `data` as fits in the quota, and return how much that was."""
         room = (_blocks(len(file.data)) + self._blocks_left) * _BLOCK - at
         if data and room <= 0:
             raise ErrnoError(Errno.NOSPC)
@@ -177,6 +182,7 @@ class Tree:
     def listing(
         self, budget: int, unchanged: Mapping[str, bytes]
     ) -> Iterator[tuple[bytes, int, bytes | None]]:
+        """Yield the work folder's new or changed files, as `Cell.files` describes."""
         for name, file in self.work.walk():
             content = bytes(file.data)
             if unchanged.get(name.decode(errors="replace")) != content:

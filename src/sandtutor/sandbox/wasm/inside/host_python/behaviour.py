@@ -1,4 +1,4 @@
-"""Brings back what the library did in an older host's Python, where a first course can tell."""
+"""Restores what the library did in an older host's Python, where a first course would see a difference."""
 
 import asyncio
 import builtins
@@ -29,6 +29,7 @@ _iter, _type = iter, type  # A test may patch the built-ins.
 
 
 def adopt(version: tuple[int, int]) -> None:
+    """Patch the library to behave as in the Python `version`."""
     if version < (3, 14):
         vars(asyncio)["get_event_loop"] = _get_or_make_event_loop
     if version < (3, 12):
@@ -67,7 +68,7 @@ _PlainSum.__module__ = "builtins"
 
 
 def _taking_whole_floats(draw: Callable[..., int]) -> Callable[..., int]:
-    """For `randint(1, n / 2)`."""
+    """Wrap `randint` or `randrange` to accept whole floats, as in `randint(1, n / 2)`, which 3.11 does."""
 
     @wraps(draw)
     def call(self: random.Random, *bounds: Any, **named: Any) -> int:

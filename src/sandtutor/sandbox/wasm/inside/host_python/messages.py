@@ -1,4 +1,4 @@
-"""Gives an error the words that it has in an older host's Python. Programs print them, and tests compare."""
+"""Gives errors the wording that they have in an older host's Python, which tests may compare."""
 
 import ast
 import functools
@@ -8,7 +8,7 @@ from importlib import import_module
 from types import CodeType, FrameType
 from typing import Any
 
-from ..requests import is_programs
+from ..requests import is_user_code
 
 _safe_eval = import_module("guest.tracing.safe_eval")
 _ABSENT = _safe_eval.ABSENT
@@ -42,10 +42,12 @@ _BY_ZERO = {  # For whole numbers, and for floats.
 }
 _NOT_FOUND = re.compile(r"(list|range|deque)\.index\(x\): x not in \1")
 
-Peek = Callable[[ast.AST], Any]
+Evaluate = Callable[[ast.AST], Any]
 
 
 class Rewording:
+    """The rules for one host version. `may_apply(text)` is a quick test of whether any could match."""
+
     def __init__(self, version: tuple[int, int]) -> None:
         self._minor = version[1]
         self._rules = {
@@ -61,7 +63,7 @@ class Rewording:
             return True
         (text,) = error.args
         if text == "division by zero" or _NOT_FOUND.fullmatch(text):
-            text = self._from_operands(text, frame) if is_programs(frame) else text
+            text = self._from_operands(text, frame) if is_user_code(frame) else text
         else:
             rules = self._rules[type(error)]
             text = next((found.expand(old) for new, old in rules if (found := new.fullmatch(text))), text)
@@ -71,40 +73,46 @@ class Rewording:
         return text is not None
 
     def _from_operands(self, text: str, frame: FrameType) -> str | None:
-        """The new words leave out a type or a value, so work it out again from the source."""
+        """Work out the old wording from the source and the variables, as it names a type or a value."""
 
         def look_up(name: ast.Name) -> Any:
             scopes = frame.f_locals, frame.f_globals, frame.f_builtins
             return next((scope[name.id] for scope in scopes if name.id in scope), _ABSENT)
 
-        def peek(node: ast.AST) -> Any:
+        def evaluate(node: ast.AST) -> Any:
             return _safe_eval.SafeEvaluator().value(node, look_up)
 
         match _code_at(frame.f_code, frame.f_lasti):
             case ast.Call(ast.Attribute(attr="index"), [item, *_]) if found := _NOT_FOUND.fullmatch(text):
-                return None if (value := peek(item)) is _ABSENT else f"{value!r} is not in {found[1]}"
+                return None if (value := evaluate(item)) is _ABSENT else f"{value!r} is not in {found[1]}"
             case ast.BinOp(left, sign, right) | ast.AugAssign(left, sign, right):
-                return self._by_zero(type(sign).__name__, {_type_of(left, peek), _type_of(right, peek)})
+                return self._by_zero(
+                    type(sign).__name__, {_type_of(left, evaluate), _type_of(right, evaluate)}
+                )
             case ast.Call(ast.Name("divmod"), [left, right]):
-                return self._by_zero("divmod", {_type_of(left, peek), _type_of(right, peek)})
+                return self._by_zero("divmod", {_type_of(left, evaluate), _type_of(right, evaluate)})
         return None
 
     def _by_zero(self, sign: str, types: set[type | None]) -> str | None:
+        """The old message for dividing by zero with this operator and these types, or None if unknown."""
         if sign not in _BY_ZERO or not (float in types or types <= {int, bool}):
             return None
         words = _BY_ZERO[sign][float in types]
         return f"{words} by zero" if (words, self._minor) == ("float modulo", 13) else words
 
 
-def _type_of(node: ast.AST, peek: Peek) -> type | None:
-    if (value := peek(node)) is not _ABSENT:
+def _type_of(node: ast.AST, evaluate: Evaluate) -> type | None:
+    """The type of an expression's value, if that can be told without running the program's code."""
+    if (value := evaluate(node)) is not _ABSENT:
         return type(value)
     match node:
         case ast.Call(ast.Name("int" | "len")):
             return int
         case ast.Call(ast.Name("float")):
             return float
-        case ast.Call(ast.Name("sum"), [items], []) if _safe_eval.length(items := peek(items)) is not None:
+        case ast.Call(ast.Name("sum"), [items], []) if (
+            _safe_eval.length(items := evaluate(items)) is not None
+        ):
             types = {*map(type, items)}
             return float if float in types else int if types <= {int, bool} else None
     return None

@@ -10,7 +10,7 @@ import sys
 import tokenize
 from typing import Any
 
-from ..requests import PROGRAMS_FILES, ask_agent
+from ..requests import USER_FILES, ask_agent, frame_at
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 _F_STRING = re.compile(rb"""[fF][rR]?['"]""")
@@ -30,8 +30,8 @@ def adopt(version: tuple[int, int]) -> None:
         *more: Any,
         **named: Any,
     ) -> Any:
-        flags |= 0 if dont_inherit else sys._getframe(1).f_code.co_flags & _LAZY_ANNOTATIONS
-        if isinstance(source, str | bytes) and str(filename).startswith((*PROGRAMS_FILES, "<cell>")):
+        flags |= 0 if dont_inherit else frame_at(1).f_code.co_flags & _LAZY_ANNOTATIONS
+        if isinstance(source, str | bytes) and str(filename).startswith((*USER_FILES, "<cell>")):
             source = _parse(source, str(filename), mode, flags, version)
             if flags & ast.PyCF_ONLY_AST:
                 return source
@@ -45,6 +45,7 @@ def adopt(version: tuple[int, int]) -> None:
 
 
 def _parse(source: str | bytes, file: str, mode: str, flags: int, version: tuple[int, int]) -> Any:
+    """Parse by the grammar of `version`. Syntax that only a newer host knows is reported as unsupported."""
     try:
         tree = _compile(source, file, mode, flags | ast.PyCF_ONLY_AST, True, _feature_version=version[1])
     except SyntaxError as error:
@@ -57,7 +58,7 @@ def _parse(source: str | bytes, file: str, mode: str, flags: int, version: tuple
 
 
 def _check_f_strings(source: str | bytes, file: str) -> None:
-    """Python 3.11 reads an f-string as plain text first, so its fields cannot hold what would end that."""
+    """Raise SyntaxError for an f-string that 3.11 refuses, since it reads each as a plain string first."""
     if not _F_STRING.search(source.encode(errors="replace") if isinstance(source, str) else source):
         return
     if isinstance(source, str):
@@ -79,7 +80,7 @@ def _check_f_strings(source: str | bytes, file: str) -> None:
 
 
 def _refused(kind: str, text: str, around: list[str]) -> str:
-    """What a token has that it may not, inside fields of f-strings with the quotes `around`."""
+    """Name what 3.11 forbids in this token, if anything, inside f-strings with the quotes `around`."""
     if any(quote in text for quote in around):
         return "the quotes around it"
     if "\n" in text and any(len(quote) == 1 for quote in around):

@@ -1,4 +1,4 @@
-"""The host's handle on one fork server."""
+"""Starts a fork server, and talks to it from the host."""
 
 import contextlib
 import os
@@ -10,21 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from sandtutor import storage
-from sandtutor.errors import SandboxError
 from sandtutor.sandbox.cell import OUR_PACKAGE
 from sandtutor.sandbox.native import seccomp
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
+from sandtutor.sandbox.native.forkserver.wire import SetupError
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 _NATIVE = Path(__file__).parent
 _PACKAGE = _NATIVE.parent.parent
-# A slow disk, or matplotlib listing a large machine's fonts for the first time.
+# Enough for a slow disk, or for matplotlib listing a large machine's fonts for the first time.
 START_SECONDS = 120
 
 
-class ForkServer:
+class ForkServerClient:
+    """One fork server's process and socket.
+
+    Making it waits until the server is ready, or raises SetupError.
+    """
+
     def __init__(self, *, namespaces: bool, packages: tuple[str, ...]) -> None:
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self.in_namespaces = namespaces
@@ -46,9 +51,9 @@ class ForkServer:
                 )
             except OSError as error:
                 self._socket.close()
-                raise SandboxError(f"Python could not be started: {wire.explain(error)}") from error
+                raise SetupError(f"Python could not be started: {wire.explain(error)}") from error
         try:
-            hello = self._introduce(namespaces, packages)
+            hello = self._handshake(namespaces, packages)
         except BaseException:
             self._process.kill()
             self.close()
@@ -57,7 +62,8 @@ class ForkServer:
         self.no_landlock: str = hello["no_landlock"]
         self.host_paths: dict[str, str] = {**hello["paths"], str(_PACKAGE): OUR_PACKAGE}
 
-    def _introduce(self, namespaces: bool, packages: tuple[str, ...]) -> dict[str, Any]:
+    def _handshake(self, namespaces: bool, packages: tuple[str, ...]) -> dict[str, Any]:
+        """Send the server its settings and a pidfd of this process, and return its answer."""
         settings = {
             "namespaces": namespaces,
             "filter": seccomp.compile_filter(with_namespaces=namespaces),
@@ -70,31 +76,30 @@ class ForkServer:
         try:
             myself = libc.pidfd_open(os.getpid())
         except OSError as error:
-            raise SandboxError(f"it needs Linux 5.3 or later ({wire.explain(error)})") from None
+            raise SetupError(f"it needs Linux 5.3 or later ({wire.explain(error)})") from None
         try:
             self._socket.settimeout(START_SECONDS)
             with contextlib.suppress(BrokenPipeError):
                 wire.send(self._socket, settings, [myself])
             data, _, _ = wire.receive(self._socket)
         except OSError as error:
-            raise SandboxError(f"the fork server did not answer ({wire.explain(error)})") from error
+            raise SetupError(f"the fork server did not answer ({wire.explain(error)})") from error
         finally:
             os.close(myself)
         if not data:
-            last_words = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
-            raise SandboxError(f"the fork server stopped as it started ({last_words or 'it was killed'})")
-        hello = wire.decode(data)
-        if "failed" in hello:
-            raise SandboxError(hello["failed"])
-        return hello
+            last_line = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+            raise SetupError(f"the fork server stopped as it started ({last_line or 'it was killed'})")
+        return wire.decode(data)
 
     def request(self, message: dict[str, int], descriptors: list[int]) -> None:
+        """Ask for a cell with these limits, and with `descriptors` as its pipes and status socket."""
         wire.send(self._socket, message, descriptors)
 
     def alive(self) -> bool:
         return self._process.poll() is None
 
     def close(self) -> None:
+        """Stop the server, and so all of its cells. Remove its work folders if it could not."""
         # Unlike closing, this reaches the server even if a fork of the host holds a copy of the socket.
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -1,29 +1,39 @@
-"""What the kernel says of a cell's process, read from outside it."""
+"""Measures a cell's CPU time, memory and threads from outside it, through /proc and its CPU clock."""
 
 import contextlib
 import os
 import re
 import sys
 import time
+from typing import Any
 
 from sandtutor.sandbox.cell import Usage
 from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.threads import ThreadLimiter
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
 _MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:.*?\nVmPTE:\s*(\d+))?.*?\nThreads:\s*(\d+)", re.DOTALL)
 _READ_OFTEN = ("status", "schedstat")
+_CPUCLOCK_SCHED = 2
 
 
 def cpu_clock(pid: int) -> float:
-    return time.clock_gettime(~pid << 3 | 2)  # As clock_getcpuclockid() numbers it.
+    """The CPU seconds that another process has used."""
+    return time.clock_gettime(~pid << 3 | _CPUCLOCK_SCHED)  # As clock_getcpuclockid() numbers it.
 
 
-class Gauges:
-    """`baseline` is the address space that the cell started with. gVisor knows its size, but not its peak."""
+class ProcessMonitor:
+    """Keeps the usage of one cell's process.
 
-    def __init__(self, pid: int, baseline: int) -> None:
+    `baseline` is the address space that it started with, which does not count as its memory. `listener` holds
+    its seccomp listener, if it has one. gVisor tells a process's size but not its peak, so the peak is kept
+    here too.
+    """
+
+    def __init__(self, pid: int, baseline: int, listener: list[int], poll: Any) -> None:
+        self.thread_limiter = ThreadLimiter(listener[0], pid, poll) if listener else None
         self._pid, self._baseline = pid, baseline
         self._kept_open: dict[str, int] = {}
         self._cpu = 0.0
@@ -31,7 +41,7 @@ class Gauges:
         self._has_ended = False
 
     def end(self, cpu_seconds: float) -> None:
-        """From now on the number may be another process's."""
+        """Record the final CPU time and stop reading, because the pid may now be reused."""
         self._has_ended, self._cpu = True, cpu_seconds
 
     def cpu_seconds(self) -> float:
@@ -40,7 +50,7 @@ class Gauges:
                 self._cpu = cpu_clock(self._pid)
         return self._cpu
 
-    def usage(self, *, disk_full: bool, threads_refused: bool) -> Usage:
+    def usage(self, *, disk_full: bool) -> Usage:
         before = self._usage
         found = _MEMORY.search(self._proc("status")) or self._status_of_a_living_thread()
         peak, page_tables, threads = map(int, found.groups(b"0")) if found else (0, 0, 0)
@@ -51,13 +61,13 @@ class Gauges:
             # Scattered mappings can cost the kernel more in page tables than they hold.
             peak_memory=max(before.peak_memory, (peak << 10) - self._baseline, page_tables << 10),
             disk_full=before.disk_full or disk_full,
-            threads_refused=threads_refused,
+            threads_refused=bool(self.thread_limiter and self.thread_limiter.refused),
             threads_exceeded=threads > wire.MAX_THREADS,
         )
         return self._usage
 
     def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
-        """A main thread that has ended shows no memory, though the others live on."""
+        """Read the memory from any thread. A main thread that has ended shows none, though others live on."""
         found = (_MEMORY.search(self._proc(f"task/{one}/status")) for one in self._threads())
         return next(filter(None, found), None)
 
@@ -68,6 +78,7 @@ class Gauges:
             return []
 
     def _proc(self, name: str) -> bytes:
+        """The start of a file in /proc/PID, or nothing if the process has ended."""
         if self._has_ended:
             return b""
         try:
