@@ -346,14 +346,17 @@ with sandtutor.Runner(sandtutor.Policy(checks="warn", cpu_seconds=20), sys.argv[
         with Terminal(shows_output=True, has_input=False) as terminal:
             runner.execute(Job.of({WAITS!r}, "", ()), terminal)
     except sandtutor.SandboxError:
-        print("our fault", runner._close.alive and runner.run("print(6 * 7)").stdout, flush=True)
+        try:
+            print("our fault", runner.run("print(6 * 7)").stdout, flush=True)
+        except sandtutor.UsageError:
+            print("our fault closed", flush=True)
 """
 
 
 @core
 @pytest.mark.parametrize(
     ("how", "words"),
-    [("killed host", ""), ("closed runner", "our fault False"), ("killed sandbox", "our fault 42")],
+    [("killed host", ""), ("closed runner", "our fault closed"), ("killed sandbox", "our fault 42")],
 )
 def test_nothing_is_left_of_a_cell_at_work_or_of_those_waiting(backend, tmp_path, how, words):
     environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(tmp_path))

@@ -18,6 +18,7 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: sandtutor\nRoot-Is-Purelib: true\nTag: 
 
 
 def build(*, base: str | None, science: bool, packages: Sequence[str]) -> None:
+    """Run the engine's build on the Containerfile. `science` adds numpy, pandas and matplotlib."""
     engine = ContainerEngine()
     arguments = {"EXTRAS": "cluster,science" if science else "cluster", "PACKAGES": " ".join(packages)}
     arguments |= {"BASE": base} if base else {}

@@ -75,6 +75,7 @@ class VmSnapshot:
             ) from None
 
     def _boot(self, folder: Path, *, kvm: bool) -> None:
+        """Boot the image until it waits for its cell, and save its memory and state in `folder`."""
         with (folder / qemu.MEMORY).open("wb") as memory:
             memory.truncate(self._megabytes << 20)
         transport, monitor = qemu.start(self._guest, folder, self._megabytes, kvm=kvm, wakes=False)

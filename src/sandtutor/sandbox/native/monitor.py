@@ -51,6 +51,7 @@ class ProcessMonitor:
         return self._cpu
 
     def usage(self, *, disk_full: bool) -> Usage:
+        """Take a new reading. Peaks, and a disk that was once full, carry over from earlier ones."""
         before = self._usage
         found = _MEMORY.search(self._proc("status")) or self._status_of_a_living_thread()
         peak, page_tables, threads = map(int, found.groups(b"0")) if found else (0, 0, 0)

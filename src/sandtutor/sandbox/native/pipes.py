@@ -60,6 +60,7 @@ class Pipes:
             self._write(descriptor)
 
     def _write(self, descriptor: int) -> None:
+        """Write from the queue until the pipe is full. An empty item in the queue closes the pipe."""
         queue = self._queued[descriptor]
         self._poll.register(descriptor, select.POLLOUT)
         while queue and queue[0]:

@@ -100,6 +100,7 @@ class RemoteCell(Cell):
         self._send_message(messages.Kill())
 
     def files(self, budget: int, unchanged: Mapping[str, bytes]) -> Iterator[tuple[str, int, bytes | None]]:
+        """Ask the agent for the files, enforce `budget`, and drop any name that could leave the folder."""
         self._send_message(messages.ListFiles(budget, dict(unchanged)))
         end, room = time.monotonic() + _LISTING_SECONDS, _MAX_UNREAD
         while not self._listing:

@@ -72,6 +72,7 @@ def build(*, again: int = 0) -> tuple[Path, Path]:
 
 
 def _check_tools() -> None:
+    """Raise SandboxError, with advice, unless wasmtime and componentize-py are installed."""
     if absent := versions.absent_tools():
         if sysconfig.get_platform() == "win-arm64":
             raise SandboxError(

@@ -56,6 +56,7 @@ py_compile.compile({!r}, invalidation_mode=py_compile.PycInvalidationMode.UNCHEC
 
 
 def main(stage: str, *folders: str) -> None:
+    """Build the stage "python" or "guest" into the first of `folders`. The second holds the stage before."""
     stages: dict[str, Callable[..., None]] = {"python": _build_python, "guest": _build_guest}
 
     def build() -> None:

@@ -67,6 +67,7 @@ class ForkServer:
         self._serving = False
 
     def _take_request(self, requests: _socket.socket) -> None:
+        """Read one request, which brings a cell's five pipes and its status socket, and start that cell."""
         data, descriptors, _ = wire.receive(requests)
         if not data:
             self._stop()
@@ -83,6 +84,7 @@ class ForkServer:
             os.close(stream)
 
     def _start_cell(self, request: dict[str, Any], streams: list[int], status: int) -> None:
+        """Fork a cell, in a new PID namespace or else with a new work folder, and watch for its end."""
         folder, holder = WORK_FOLDER, None
         if not self._pid_namespaces:
             folder = f"{self._work_parent}/{folders.random_name()}"

@@ -60,6 +60,7 @@ def reset_inherited_state() -> None:
 def _serve(
     requests: _socket.socket, host: int, settings: dict[str, Any], guest_type: Callable[..., Any]
 ) -> None:
+    """Do all that the cells will share, tell the host that the server is ready, and serve its requests."""
     in_namespaces, as_root = settings["namespaces"], os.geteuid() == 0
     if in_namespaces:
         namespaces.leave_host(requests.fileno())

@@ -15,6 +15,7 @@ _REAL_TIME, _CPU_TIME = 0, 2
 
 
 def install() -> None:
+    """Add them to `os`, `signal` and `select`, and let asyncio start without sockets."""
     refused = _failing(errno.EPERM)
     vars(os).update(dup=_dup, dup2=_dup2, kill=_kill, chmod=_chmod, execv=refused, execve=refused)
     vars(os).update(dict.fromkeys(("get_terminal_size", "getlogin"), _failing(errno.ENOTTY)))
@@ -76,6 +77,7 @@ def _alarm(seconds: int, /) -> int:
 def _select(
     readers: Sequence[Any], writers: Sequence[Any], _others: Sequence[Any], timeout: float | None = None, /
 ) -> tuple[list[Any], list[Any], list[Any]]:
+    """`select.select`, built on `poll`. Every file counts as ready for writing."""
     poll = vars(select)["poll"]()
     for file in readers:
         poll.register(file, vars(select)["POLLIN"])

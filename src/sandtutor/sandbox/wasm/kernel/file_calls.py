@@ -28,6 +28,8 @@ _W_OK, _UTIME_NOW, _UTIME_OMIT = 2, -1, -2
 
 
 class FileCalls:
+    """One cell's file calls, with its descriptors, its current folder and its open listings."""
+
     def __init__(self, guest: GuestMemory, process: GuestProcess, tree: FileSystem) -> None:
         self._guest, self._process, self._tree = guest, process, tree
         self._open = DescriptorTable(process)
