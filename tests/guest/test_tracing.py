@@ -1,4 +1,4 @@
-"""Looking at a program's values runs none of its code, changes no Result, and always fits in a report."""
+"""A snapshot of an exception runs none of the program's code, changes no Result, and always fits in a report."""
 
 import datetime
 import json
@@ -18,7 +18,7 @@ from sandtutor.guest.tracing.exception_snapshot import capture
 from sandtutor.guest.tracing.safe_repr import show, without_folder
 from sandtutor.guest.tracing.spelling import nearest
 
-# Whatever of these runs leaves a mark in stdout.
+# Each of these methods prints if it runs, which would change the Result.
 LOUD = """
 def loud(result):
     def method(*args):
@@ -83,10 +83,10 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
-def test_looking_does_not_change_the_result(tutor, runner, name):
+def test_a_snapshot_does_not_change_the_result(tutor, runner, name):
     review = tutor.review(HOSTILE[name])
-    watched, plain = review.result.to_dict(), runner.run(HOSTILE[name]).to_dict()
-    assert watched | {"duration_ms": 0} == plain | {"duration_ms": 0}
+    traced, plain = review.result.to_dict(), runner.run(HOSTILE[name]).to_dict()
+    assert traced | {"duration_ms": 0} == plain | {"duration_ms": 0}
     assert review.evidence.raised.moment
     assert review.result.error.type != "SyntaxError"
 
@@ -94,32 +94,43 @@ def test_looking_does_not_change_the_result(tutor, runner, name):
 @pytest.mark.parametrize("limit", range(4, 40, 2))
 def test_a_low_recursion_limit_does_not_change_the_result(tutor, runner, limit):
     code = f"import sys\nx = [].sort()\nsys.setrecursionlimit({limit})\nx[0]"
-    watched, plain = tutor.review(code).result, runner.run(code)
-    assert (watched.error, watched.stderr) == (plain.error, plain.stderr)
+    traced, plain = tutor.review(code).result, runner.run(code)
+    assert (traced.error, traced.stderr) == (plain.error, plain.stderr)
 
 
 def test_the_failing_expression_of_a_long_file_is_found(tutor):
-    moment = tutor.review(HOSTILE["a long file"]).evidence.raised.moment
-    assert (moment.source, moment.values) == ("1 / x", {"x": "0"})
+    snapshot = tutor.review(HOSTILE["a long file"]).evidence.raised.moment
+    assert (snapshot.source, snapshot.values) == ("1 / x", {"x": "0"})
 
 
 def test_columns_are_counted_in_bytes(tutor):
-    moment = tutor.review("größe = [1]\nprint('€😀', größe[0], größe[1 + 1])").evidence.raised.moment
-    assert [(part.source, part.shown) for part in moment.operands] == [("größe", "[1]"), ("1 + 1", "2")]
+    snapshot = tutor.review("größe = [1]\nprint('€😀', größe[0], größe[1 + 1])").evidence.raised.moment
+    assert [(part.source, part.shown) for part in snapshot.operands] == [("größe", "[1]"), ("1 + 1", "2")]
 
 
 def test_a_comprehension_s_name_is_not_mistaken_for_another(tutor):
-    moment = tutor.review("n = 7\n[1 / n for n in [0]]").evidence.raised.moment
-    assert moment.operands[1].shown in ("0", "")
+    snapshot = tutor.review("n = 7\n[1 / n for n in [0]]").evidence.raised.moment
+    assert snapshot.operands[1].shown in ("0", "")
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("total: int\ntotal += 1", "no_starting_value"),
+        ("def area(width, height=width): ...", "name_out_of_scope"),
+    ],
+)
+def test_a_line_that_gives_a_name_no_value_is_not_said_to(tutor, code, cause):
+    assert tutor.review(code).feedback.cause == cause
 
 
 def test_the_work_folder_is_not_sent(tutor):
     review = tutor.review(
         "print(__file__)\npath = __file__\npaths = ['x' * 50, path, path]\n{path: 1}[paths]"
     )
-    moment = json.dumps(review.evidence.to_dict()["raised"]["moment"])
-    assert "'main.py'" in moment
-    assert review.result.stdout[:4] not in moment
+    snapshot = json.dumps(review.evidence.to_dict()["raised"]["moment"])
+    assert "'main.py'" in snapshot
+    assert review.result.stdout[:4] not in snapshot
 
 
 @given(st.integers(0, 90))
@@ -161,7 +172,7 @@ def test_an_object_is_shown_by_what_it_has_stored():
         ("minimum", "maximum", False),
     ],
 )
-def test_only_a_slip_counts_as_near(word, candidate, is_near):
+def test_only_a_typo_counts_as_near(word, candidate, is_near):
     assert nearest(word, [candidate]) == (candidate if is_near else "")
 
 
@@ -198,7 +209,7 @@ def places(tmp_path_factory):
 
 
 @given(VALUES, VALUES, st.sampled_from(FAILURES), st.sampled_from([1, 120]))
-def test_a_moment_always_fits_in_a_report(places, first, second, failure, name_length):
+def test_a_snapshot_always_fits_in_a_report(places, first, second, failure, name_length):
     parameters = ", ".join(f"p{number}=0" for number in range(30))
     code = f"def f(A, B, n, {parameters}):\n    if n: f(A, B, n - 1)\n    {failure}\n    raise ValueError(A)"
     code = code.replace("A", "ä" * name_length).replace("B", "b" * name_length)

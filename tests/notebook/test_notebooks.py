@@ -50,10 +50,10 @@ NOTEBOOKS = {
     "run": ["%%writefile helper.py\n" + TWICE, "%run helper.py"],
     "reset": ["x = 1", f"%reset -f\n{TWICE}"],
     "an indented cell": ["  def twice(n):\n      return 2 * n"],
-    "signs that are Python": [
+    "% and ! that are Python": [
         's = """\n%s\n!hi\n"""\nn = (7\n% 5)\nassert s.count("\\n") == 3\ntwice = lambda m: n * m'
     ],
-    "a pasted mark": ['s = """\n# %% [code cell 9]\n# %%\n"""\n' + TWICE],
+    "a pasted marker": ['s = """\n# %% [code cell 9]\n# %%\n"""\n' + TWICE],
 }
 EXPORTS = {
     "nbconvert": "#!/usr/bin/env python\n# coding: utf-8\n\n# In[1]:\n\n\nget_ipython().system('pip install x')\n"
@@ -216,7 +216,7 @@ def test_a_cell_that_never_ends_costs_only_itself(hasty, exercise):
         "from google.colab import files\nfiles.upload()['data.csv']",
     ],
 )
-def test_a_failure_for_want_of_a_command_is_no_lost_mark(runner, cell):
+def test_a_failure_caused_by_a_skipped_command_is_unjudged(runner, cell):
     tests = runner.check(BY_CASE, notebook(f"{cell}\n{TWICE}")).test_results
     assert (tests.failed, tests.points, tests.unjudged) == (0, 0, ("twice(4)", "hidden 1"))
     assert runner.check(BY_CASE, notebook(cell, TWICE)).status == "passed"

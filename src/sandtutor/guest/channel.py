@@ -1,7 +1,7 @@
-"""The guest's end of the control stream.
+"""The cell's end of the control stream to the host.
 
-Orders come from the host, which is trusted, as marshalled data behind a length. Reports go back as one
-line of JSON each, so that the host can skip whatever else lands in the stream.
+Commands come from the host, which is trusted, as marshalled data with a length in front. Reports go back as
+one line of JSON each, so that the host can skip whatever else lands in the stream.
 """
 
 from __future__ import annotations
@@ -21,12 +21,15 @@ if TYPE_CHECKING:
 MAX_ACROSS = 8 << 20  # Bytes in one message over the bridge.
 
 
-def pack(order: dict[str, Any]) -> bytes:
-    body = marshal.dumps(order, 4)
+def pack(command: dict[str, Any]) -> bytes:
+    """Encode a command for `Channel.receive`. The host calls this."""
+    body = marshal.dumps(command, 4)
     return len(body).to_bytes(4, "big") + body
 
 
 class Channel:
+    """Receives commands on one file descriptor, and sends reports on another."""
+
     def __init__(self, commands: int, reports: int) -> None:
         self.commands = commands
         self.reports = reports
@@ -35,10 +38,11 @@ class Channel:
         return marshal.loads(self._read(int.from_bytes(self._read(4), "big")))
 
     def send(self, kind: str, **fields: object) -> None:
+        """Send a report. `kind` is the name of its class in `execution.reports`."""
         self._write(f"\n{to_json({'kind': kind, **fields})}\n".encode())
 
     def send_across(self, message: bytes) -> None:
-        """For the cell at the other end of the bridge. The host passes it on unread."""
+        """Send a message to the cell at the other end of the bridge. The host relays it unread."""
         self._write(b"\n@" + message + b"\n")
 
     def _write(self, data: bytes) -> None:
@@ -60,12 +64,11 @@ class Channel:
 
 
 def to_json(value: object) -> str:
-    """The `json` package needs `re`, and the learner's code may have patched or shadowed either."""
+    """Encode a report. The `json` package needs `re`, and the learner's code may have replaced either."""
     if isinstance(value, str):
         text = encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
-        return text.replace("[", "\\u005b").replace(
-            "{", "\\u007b"
-        )  # The host bounds depth by counting these.
+        # The host limits a report's depth by counting its brackets, so those in strings are escaped.
+        return text.replace("[", "\\u005b").replace("{", "\\u007b")
     if isinstance(value, dict):
         return "{" + ",".join(f"{to_json(key)}:{to_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):

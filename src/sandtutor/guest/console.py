@@ -1,4 +1,4 @@
-"""The program's standard streams, and its `input()`."""
+"""Sets up the program's standard streams and its `input()`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 # A program may catch EOFError and go on. One that keeps asking is in a retry loop that cannot end.
-_RETRIES = 10
+_MAX_RETRIES = 10
 _SLOW_RETRIES = 3
 _SLOW_SECONDS = 1.0
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__")
@@ -26,7 +26,7 @@ REAL_INPUT = builtins.input
 
 
 class _LiveInput(io.RawIOBase):
-    """Tells the host when the program waits for input, so that it fetches some and stops the clock."""
+    """Standard input that tells the host when the program waits, so it fetches a line and stops the clock."""
 
     def __init__(self, file: io.FileIO, channel: Channel) -> None:
         self._file = file
@@ -47,7 +47,7 @@ class _LiveInput(io.RawIOBase):
 
 
 def open_streams() -> None:
-    """Output goes line by line, as at a terminal: what was printed must survive a kill."""
+    """Open the standard streams. Output is line buffered, so that what was printed survives a kill."""
     for name, number, errors in (("stdout", 1, "strict"), ("stderr", 2, "backslashreplace")):
         raw = io.FileIO(number, "w", closefd=False)
         _install(name, raw, io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", errors, line_buffering=True))
@@ -74,7 +74,7 @@ def streams() -> list[Any]:
 
 
 def streams_are_intact(before: list[Any]) -> bool:
-    """Whether the program has left those streams in place, and open."""
+    """Whether the standard streams are still those in `before`, and still open."""
     try:
         os.fstat(0)
         return all(now is then and not now.closed for now, then in zip(streams(), before, strict=True))
@@ -83,10 +83,12 @@ def streams_are_intact(before: list[Any]) -> bool:
 
 
 def announce_waits(channel: Channel) -> None:
+    """Read standard input from a person, telling the host whenever the program waits for it."""
     read_from(_LiveInput(io.FileIO(0, closefd=False), channel))
 
 
 def read_from(raw: io.RawIOBase) -> None:
+    """Make `raw` the source of `sys.stdin`."""
     _install("stdin", raw, io.TextIOWrapper(io.BufferedReader(raw), "utf-8", "replace"))
 
 
@@ -106,20 +108,21 @@ def flush() -> None:
 
 
 def end_retry_loops(give_up: Callable[[EOFError], object]) -> None:
+    """Wrap `input`, to call `give_up` when a program keeps asking after its input has run out."""
     real_input = builtins.input
-    misses: list[tuple[list[int], float]] = []
+    failures: list[tuple[list[int], float]] = []
 
     def ask(*args: object, **options: object) -> str:
         try:
             answer = real_input(*args, **options)
         except BaseException as error:
             if isinstance(error, EOFError):
-                misses.append((_call_path(), monotonic()))
-                if _is_retrying(misses):
+                failures.append((_call_path(), monotonic()))
+                if _is_retrying(failures):
                     give_up(error)
             error.__traceback__ = None  # A bare `raise` adds no entry, so this frame stays out of sight.
             raise
-        misses.clear()
+        failures.clear()
         return answer
 
     ask.__name__ = ask.__qualname__ = "input"
@@ -129,7 +132,7 @@ def end_retry_loops(give_up: Callable[[EOFError], object]) -> None:
 
 
 def _call_path() -> list[int]:
-    """The innermost calls: enough to tell two uses of one helper apart, and to see through a recursion."""
+    """The lines of the innermost calls: enough to tell two uses of a function apart, even in a recursion."""
     frame = sys._getframe(2)
     path: list[int] = []
     while frame.f_back and len(path) < 3:
@@ -138,7 +141,8 @@ def _call_path() -> list[int]:
     return path
 
 
-def _is_retrying(misses: list[tuple[list[int], float]]) -> bool:
-    times = [when for path, when in misses if path == misses[-1][0]]
+def _is_retrying(failures: list[tuple[list[int], float]]) -> bool:
+    """Whether the latest call of `input` has failed often, or for long, from the same place."""
+    times = [when for path, when in failures if path == failures[-1][0]]
     slow = len(times) >= _SLOW_RETRIES and times[-1] - times[0] > _SLOW_SECONDS
-    return slow or len(times) >= _RETRIES
+    return slow or len(times) >= _MAX_RETRIES

@@ -1,4 +1,4 @@
-"""What makes a run repeat exactly."""
+"""Seeds the random number generators, so that a run can be repeated exactly."""
 
 from __future__ import annotations
 

@@ -19,21 +19,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-# Never touched, so it costs only address space. Freeing it leaves room to report a MemoryError.
+# Memory that is freed to make room for reporting a MemoryError. Nothing writes to it, so it costs only
+# address space.
 _RESERVE_BYTES = 6 << 20
 _reserve = [bytes(_RESERVE_BYTES)]
 
 
 class Ending:
+    """Reports a program's uncaught exception, runs what Python runs at exit, and ends the cell."""
+
     def __init__(self, channel: Channel, places: Places) -> None:
         self._channel = channel
         self._places = places
         self.own_modules: list[str] = []
-        self.is_watched = False
-        self.is_spent = False  # It has run out of memory, and so is not fit for another test.
+        self.takes_snapshots = False
+        self.is_spent = False  # The cell has run out of memory, so it cannot be reused for another test.
 
     def exit_code(self, error: BaseException) -> int:
-        """Deal with an exception that the program did not catch."""
+        """Report an exception that the program did not catch, and return the exit code for it."""
         if not isinstance(error, SystemExit):
             self.report(error)
             return 1
@@ -47,9 +50,11 @@ class Ending:
         return 1
 
     def describe(self, error: BaseException, *, retried: bool = False) -> None:
+        """Tell the host about an exception, without printing it."""
         self._channel.send("Raised", **self.description(error), retried=retried)
 
     def description(self, error: BaseException) -> dict[str, object]:
+        """The fields of an `execution.reports.Raised` for `error`."""
         frames = self._places.of(error.__traceback__)
         syntax = error if isinstance(error, SyntaxError) else None
         file = syntax and self._places.relative(syntax.filename)
@@ -57,16 +62,16 @@ class Ending:
             frames.insert(0, (file, syntax.lineno, "<module>"))
         return {
             "type": type(error).__name__[:100],
-            "message": _describe(syntax.msg if syntax else error)[:2000],
+            "message": _safe_str(syntax.msg if syntax else error)[:2000],
             "frames": frames,
             "subject": _subject(error)[:250],
             "errno": _errno(error),
             "in_source": bool(file),
-            "moment": None if file else self._moment(error),
+            "moment": None if file else self._snapshot(error),
         }
 
-    def _moment(self, error: BaseException) -> dict[str, object] | None:
-        if not self.is_watched or isinstance(error, MemoryError):
+    def _snapshot(self, error: BaseException) -> dict[str, object] | None:
+        if not self.takes_snapshots or isinstance(error, MemoryError):
             return None
         try:
             return exception_snapshot.capture(error, self._places)
@@ -74,7 +79,7 @@ class Ending:
             return None
 
     def report(self, error: BaseException, *, retried: bool = False) -> None:
-        """Tell the host, and print the traceback."""
+        """Tell the host about an exception, and print its traceback."""
         _reserve.clear()
         self.is_spent |= isinstance(error, MemoryError)
         self.describe(error, retried=retried)
@@ -91,7 +96,7 @@ class Ending:
             sys.__excepthook__(type(error), error, error.__traceback__)
 
     def give_up(self, error: EOFError) -> NoReturn:
-        """End with `error` here and now, where no `except` can catch it again."""
+        """End the program with `error` at once, without raising it, so that no `except` can catch it."""
         frame, traceback = sys._getframe().f_back, None
         while frame:
             traceback = TracebackType(traceback, frame, frame.f_lasti, frame.f_lineno)
@@ -101,7 +106,7 @@ class Ending:
         self.leave(1)
 
     def wind_down(self) -> None:
-        """What a program may count on at exit: threads finish, `atexit` runs, open files reach the disk."""
+        """Do what Python does at exit: wait for threads, run `atexit` functions, and flush open files."""
         if threading := sys.modules.get("threading"):
             getattr(threading, "_shutdown", lambda: None)()
         atexit._run_exitfuncs()
@@ -110,14 +115,14 @@ class Ending:
             self._release_globals()
 
     def _release_globals(self) -> None:
-        """Dropping the learner's modules runs `__del__` while their names can still be looked up."""
+        """Drop the learner's modules, so that `__del__` methods run while globals still exist."""
         sys.modules.pop("__main__", None)
         for name in self.own_modules:
             sys.modules.pop(name, None)
         gc.collect()
 
     def leave(self, code: int) -> NoReturn:
-        """Wait to be killed, so that the host can take a last look at a living process."""
+        """Send the exit code, then wait to be killed, so that the host can still inspect the process."""
         try:
             console.flush()
             self._channel.send("Finished", code=code)
@@ -127,6 +132,7 @@ class Ending:
 
 
 def renew_reserve() -> None:
+    """Set aside the memory for reporting a MemoryError again, if a report has freed it."""
     if not _reserve:
         _reserve.append(bytes(_RESERVE_BYTES))
 
@@ -142,7 +148,7 @@ def flush_open_files() -> None:
 
 
 def _line_of(error: SyntaxError) -> str | None:
-    """In WebAssembly, the compiler cannot look it up."""
+    """Read the line of a syntax error from its file. In WebAssembly, the compiler cannot do that."""
     try:
         with open(error.filename or "", encoding="utf-8") as file:
             return file.readlines()[(error.lineno or 0) - 1]
@@ -150,7 +156,7 @@ def _line_of(error: SyntaxError) -> str | None:
         return None
 
 
-def _describe(value: object) -> str:
+def _safe_str(value: object) -> str:
     try:
         return str(value)
     except Exception:
@@ -158,14 +164,14 @@ def _describe(value: object) -> str:
 
 
 def _errno(error: BaseException) -> str | None:
-    """By name, since WebAssembly numbers them in its own way."""
+    """The name of an OSError's number, such as ENOENT. WebAssembly's numbers differ from the host's."""
     return errorcode.get(error.errno) if isinstance(error, OSError) and type(error.errno) is int else None
 
 
 def _subject(error: BaseException) -> str:
     """The file, module or name that the exception is about."""
     if isinstance(error, OSError):
-        return "" if error.filename is None else _describe(error.filename)
+        return "" if error.filename is None else _safe_str(error.filename)
     if isinstance(error, ImportError | NameError | AttributeError):
-        return _describe(error.name or "")
+        return _safe_str(error.name or "")
     return ""

@@ -1,4 +1,4 @@
-"""Puts a job's files in place, and compiles and screens its sources. None of them runs here."""
+"""Writes a job's files to the work folder, and compiles and screens its sources without running them."""
 
 from __future__ import annotations
 
@@ -31,10 +31,13 @@ def write_files(folder: str, files: dict[str, bytes]) -> None:
 
 
 def module_name(source: str) -> str:
+    """The name under which a file is imported: `a.b` for `a/b.py` or `a/b/__init__.py`."""
     return source.removesuffix("/__init__.py").removesuffix(".py").replace("/", ".")
 
 
 def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:
+    """Compile and screen every source, and return the entry point's code. Ends the cell on failure."""
+
     def load(name: str) -> CodeType:
         if name in job["notebooks"]:  # It has been screened, and is compiled a cell at a time.
             return compile("", f"{folder}/{name}", "exec")
@@ -44,7 +47,7 @@ def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict
         try:
             screening.add(name, source)
         except (MemoryError, RecursionError):
-            ending.leave(1)  # What could run and was not screened must not run.
+            ending.leave(1)  # Code that could not be screened must not run.
         return code
 
     try:
@@ -56,7 +59,7 @@ def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict
         ending.leave(1)
     for name in job["sources"]:
         if name != job["entry"]:
-            # As in plain Python, a broken neighbour matters only once it is imported.
+            # As in plain Python, a syntax error in another file matters only once it is imported.
             try:
                 with warnings.catch_warnings(action="ignore"):
                     load(name)
@@ -70,7 +73,10 @@ def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict
 
 
 def own_modules(sources: list[str]) -> list[str]:
-    """A learner's `random.py` wins in plain Python, so it must win over a module that we loaded ahead."""
+    """List the learner's modules, and unload any preloaded module that one of them should hide.
+
+    In plain Python a learner's `random.py` wins over the standard one, so it must win here too.
+    """
     own = []
     for source in sources:
         module = module_name(source)

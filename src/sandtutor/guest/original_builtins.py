@@ -1,6 +1,6 @@
-"""The built-ins as they were before any program ran, since a learner may replace them.
+"""A copy of the built-ins from before any program ran, since a learner's code may replace them.
 
-A module that binds `__builtins__` to these ahead of its functions has those functions use them.
+A module that sets `__builtins__ = BUILTINS` above its functions makes those functions use the originals.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A matplotlib back end whose windows are PNG files in the work folder."""
+"""A matplotlib back end that saves each shown figure as a PNG file in the work folder."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ def keep_figures_open() -> None:
 
 
 def fill_backend(module: ModuleType, folder: str) -> None:
+    """Give the empty `module` the names that matplotlib expects of a back end."""
     canvas = __import__("matplotlib.backends.backend_agg", fromlist=["_"]).FigureCanvasAgg
     saved: list[str] = []
     on_screen: dict[Any, None] = {}  # Shown without blocking, so the program may go on drawing in them.

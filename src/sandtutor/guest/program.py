@@ -1,4 +1,4 @@
-"""Runs one program: load it, wait for the host's verdict on its source, start it, end it."""
+"""The entry point of a cell: receives a job, loads and screens its source, and runs it if the host agrees."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 
 
 class GuestProgram:
-    """Made once, before any fork: what a cell need not do for itself costs it no time and no copied page."""
+    """Serves one job in a cell, and holds the state that the job's role needs.
+
+    It is created once, before any fork, so that this set-up costs a cell no time and no copied memory page.
+    """
 
     def __init__(self, commands: int, reports: int, readable: Sequence[str], stop_signal: int) -> None:
         self.channel = Channel(commands, reports)
@@ -35,18 +38,19 @@ class GuestProgram:
         self.ending = Ending(self.channel, self.places)
         self.notebooks: Notebooks | None = None
         self._tracer: Tracer | None = None
-        self._follow = ""
-        self._watch = denials.hook(self.channel, self.places, readable)
+        self._traced = ""
+        self._audit_hook = denials.hook(self.channel, self.places, readable)
         console.open_streams()
         console.end_retry_loops(self.ending.give_up)
         stdlib_patches.adapt(self.places)
         rename_fallback.allow_between_folders(self.places)
         _report_last_position(self.channel, stop_signal)
-        for _ in range(10):  # Python builds caches and rewrites bytecode as code first runs.
+        for _ in range(10):  # Warm up: Python builds caches and rewrites bytecode as code first runs.
             rules = {"checks": "standard", "allow_imports": (), "deny_imports": ()}
             Screening(["main.py"], rules).add("main.py", b"import os\nfor n in (x := a.b): print(n * 2)")
 
     def serve(self, folder: str) -> NoReturn:
+        """Receive a job, write its files to `folder`, run its role, and end the cell."""
         self.places.folder = folder
         stdlib_patches.start_afresh(folder)
         try:
@@ -68,27 +72,30 @@ class GuestProgram:
             self.ending.leave(1)
 
     def load(self, job: dict[str, Any]) -> CodeType:
-        """Returns the entry point's code, and does not return at all if that is not valid."""
+        """Compile and screen the sources, and send the findings. Returns the entry point's code.
+
+        If the entry point is not valid Python, this ends the cell.
+        """
         screening = Screening(job["sources"], job["rules"])
-        self.ending.is_watched = job["watched"]
+        self.ending.takes_snapshots = job["watched"]
         if self.notebooks:
             self.notebooks.screen(screening)
         code = loading.compile_sources(screening, self.ending, self.places.folder, job)
         self.channel.send("Loaded", **screening.report)
         self.ending.own_modules = loading.own_modules([name for name in job["files"] if name.endswith(".py")])
         sys.path.insert(0, self.places.folder)
-        # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Mere notes are not worth
-        # that in a program that shows no sign of needing them.
-        if screening.report["warnings"] or not screening.leans_on_id:
-            sys.addaudithook(self._watch)
+        # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Reports of denials are not
+        # worth that in a program that the static checks found nothing in.
+        if screening.report["warnings"] or not screening.relies_on_id:
+            sys.addaudithook(self._audit_hook)
         if job["follow"] in ("all", "calls"):
-            self._follow = job["follow"]
+            self._traced = job["follow"]
             self._tracer = Tracer(self.channel, self.places, job, self.ending.leave)
         return code
 
     def start_tracing(self, what: str) -> None:
-        """If the host asked for `what`: all of the program, or the calls that a test makes."""
-        if self._tracer and what == self._follow:
+        """Start the tracer if the host asked to trace `what`: "all", or a test's "calls"."""
+        if self._tracer and what == self._traced:
             self._tracer.start()
 
     def finish_tracing(self) -> None:
@@ -97,6 +104,7 @@ class GuestProgram:
 
 
 def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
+    """The role that runs a program as `python main.py` would."""
     if job["merge_output"]:
         os.dup2(1, 2)
     code = guest.load(job)
@@ -109,7 +117,7 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     if job["follow"]:
         skip_sleeps()
 
-    guest.channel.receive()  # The static checks let it through.
+    guest.channel.receive()  # The host sends this only if the static checks let the program run.
     status = 1
     try:
         guest.start_tracing("all")
@@ -120,15 +128,14 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
         guest.ending.leave(status)
 
 
-# What a cell can be asked to be. A server for checks imports modules that add to this.
+# The function that serves each role of a job. The judge's and repair's modules add theirs when imported.
 ROLES: dict[str, Callable[[GuestProgram, dict[str, Any]], None]] = {"program": _run_once}
-EXTENSIONS: dict[
-    str, Callable[[GuestProgram, dict[str, Any]], Notebooks]
-] = {}  # Filled by a server for notebooks.
+# `notebook.running` adds itself here when imported, so that only a sandbox for notebooks loads IPython.
+EXTENSIONS: dict[str, Callable[[GuestProgram, dict[str, Any]], Notebooks]] = {}
 
 
 def _report_last_position(channel: Channel, stop_signal: int) -> None:
-    """faulthandler writes the stack even from a crash, or from deep inside a built-in."""
+    """Make a crash or the stop signal send the stack to the host, even from inside a built-in."""
 
     def stop(_number: int, _frame: object) -> None:
         console.flush()
@@ -141,12 +148,14 @@ def _report_last_position(channel: Channel, stop_signal: int) -> None:
 
 
 def new_module(name: str, file: str) -> ModuleType:
+    """Create and register an empty module in which a learner's file can run."""
     module = sys.modules[name] = ModuleType(name)
     vars(module).update(__file__=file, __builtins__=builtins, __annotations__={}, __cached__=None)
     return module
 
 
 def _run_as_main(code: CodeType, guest: GuestProgram, job: dict[str, Any]) -> int:
+    """Run the prelude and the program as `__main__`, and return the exit code."""
     main = new_module("__main__", code.co_filename)
     stdlib_patches.bound_recursion(job["max_depth"])
     try:

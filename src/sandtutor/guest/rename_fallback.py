@@ -1,4 +1,4 @@
-"""Renames between folders where the kernel will not: the Landlock of Linux 5.13 to 5.18 refuses every one."""
+"""Emulates renaming between folders, which Landlock always refuses in Linux 5.13 to 5.18."""
 
 from __future__ import annotations
 
@@ -50,8 +50,9 @@ def _with_fallback(real: Callable[..., None], places: Places) -> Callable[..., N
 
 
 def _move(source: str, target: str) -> None:
-    about = os.stat(source)
-    is_folder = stat.S_ISDIR(about.st_mode)
+    """Move a file or folder by copying it, and keep its times and mode."""
+    status = os.stat(source)
+    is_folder = stat.S_ISDIR(status.st_mode)
     _make_empty(target, is_folder)
     if is_folder:
         for name in os.listdir(source):
@@ -64,13 +65,13 @@ def _move(source: str, target: str) -> None:
             content = file.readall()
         os.remove(source)  # First, so that the disk need not hold it twice.
         write_file(target, content)
-        _reopen(about, target)
-    os.utime(target, ns=(about.st_atime_ns, about.st_mtime_ns))
-    os.chmod(target, stat.S_IMODE(about.st_mode))
+        _reopen(status, target)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.chmod(target, stat.S_IMODE(status.st_mode))
 
 
 def _make_empty(target: str, is_folder: bool) -> None:
-    """Replace `target` by a rename within its folder, so that the kernel says whether it may be replaced."""
+    """Replace `target` with an empty file or folder. It uses a rename, so that the kernel's rules apply."""
     empty = f"{os.path.dirname(target)}/.{os.urandom(8).hex()}"
     if is_folder:
         os.mkdir(empty)

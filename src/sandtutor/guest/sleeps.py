@@ -1,4 +1,4 @@
-"""Makes sleeping take no time in a test. Every clock jumps ahead as if it had."""
+"""Makes `sleep` return at once in tests, while every clock jumps ahead as if the time had passed."""
 
 from __future__ import annotations
 
@@ -19,18 +19,20 @@ _WALL_CLOCKS = {_REAL.get(f"CLOCK_{name}") for name in ("REALTIME", "MONOTONIC",
 _POLL_SECONDS = 0.002
 _skipped = SimpleNamespace(seconds=0.0)
 _alarms: dict[int, float] = {}  # When each sleeping thread is to wake.
-_replaced: list[object] = []  # The interpreter's caches may still point to these.
+_replaced: list[
+    object
+] = []  # datetime's own methods, kept because the interpreter's caches may point to them.
 
 
 def skip_sleeps() -> None:
-    """Start from the real time."""
+    """Replace `time.sleep`, and reset the clocks to the real time."""
     move_clocks()
     _skipped.seconds = 0.0
     vars(time)["sleep"] = staticmethod(_sleep)
 
 
 def move_clocks() -> None:
-    """Make every clock include the skipped time. Like built-ins, they turn into no methods inside a class."""
+    """Make every clock in `time` and `datetime` include the skipped time."""
     vars(time).update(_REPLACEMENTS)
     if not _replaced:
         _move_datetime()
@@ -45,7 +47,7 @@ def skip(seconds: float) -> None:
 
 
 def skip_event_loop_waits() -> None:
-    """asyncio sleeps by waiting for its sockets. With no other thread, nothing can arrive on those."""
+    """Skip asyncio's sleeps, which are waits for sockets. With one thread, nothing can arrive."""
     selector = __import__("selectors").DefaultSelector
     usual = selector.select
 
@@ -60,12 +62,12 @@ def skip_event_loop_waits() -> None:
 
 
 def now() -> float:
-    """The monotonic clock with the skipped time, whatever a test has put in its place."""
+    """The monotonic clock plus the skipped time, even if a test has patched `time`."""
     return float(_REAL["monotonic"]() + _skipped.seconds)
 
 
 def _sleep(seconds: float, /) -> None:
-    """Threads sleep side by side: time jumps only when all of them wait, and only to the next alarm."""
+    """Replaces `time.sleep`. With threads, time jumps only when all wait, and only to the next alarm."""
     if not isinstance(seconds, float):
         seconds = operator.index(seconds)
     if not seconds >= 0:
@@ -93,7 +95,7 @@ def _all_threads_wait() -> bool:
 
 
 def _waits_for_a_thread(frame: FrameType, running: dict[int, FrameType]) -> bool:
-    """Whether only another thread can wake it. If that cannot be told, as with a timeout, sleeps are real."""
+    """Whether only another thread can wake this one. When in doubt it is false, and sleeps are real."""
     module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
     if module not in ("threading", "concurrent.futures.thread"):
         return False
@@ -107,8 +109,8 @@ def _waits_for_a_thread(frame: FrameType, running: dict[int, FrameType]) -> bool
     return function in ("join", "_wait_for_tstate_lock") and names["self"].ident in running
 
 
-def _moved(name: str) -> Callable[..., Any]:
-    """The function of `time` that reads a clock, with the skipped time added."""
+def _shifted_clock(name: str) -> Callable[..., Any]:
+    """Wrap a function of `time` that reads a clock, to add the skipped time."""
     real = _REAL[name]
 
     def read(*clock: int) -> Any:
@@ -118,26 +120,30 @@ def _moved(name: str) -> Callable[..., Any]:
     return read
 
 
-def _of_now(name: str) -> Callable[..., Any]:
-    """The function of `time` that takes a timestamp, and reads the clock if it gets none."""
+def _defaulting_to_now(name: str) -> Callable[..., Any]:
+    """Wrap a function of `time` that takes a timestamp, so that its default includes the skipped time."""
     return lambda when=None, /: _REAL[name](_REAL["time"]() + _skipped.seconds if when is None else when)
 
 
-_localtime = _of_now("localtime")
+_localtime = _defaulting_to_now("localtime")
 _CLOCKS = [
     name + unit for name in ("time", "monotonic", "perf_counter", "clock_gettime") for unit in ("", "_ns")
 ]
 _REPLACEMENTS: dict[str, Callable[..., Any]] = {
-    **{name: _moved(name) for name in _CLOCKS if name in _REAL},
-    **{name: _of_now(name) for name in ("localtime", "gmtime", "ctime")},
+    **{name: _shifted_clock(name) for name in _CLOCKS if name in _REAL},
+    **{name: _defaulting_to_now(name) for name in ("localtime", "gmtime", "ctime")},
     "asctime": lambda *when: _REAL["asctime"](*when or [_localtime()]),
     "strftime": lambda form, *when: _REAL["strftime"](form, *when or [_localtime()]),
 }
+# Like built-in functions, these must not turn into methods when a class stores them.
 _REPLACEMENTS = {name: staticmethod(function) for name, function in _REPLACEMENTS.items()}
 
 
 def _move_datetime() -> None:
-    """Its classes read the clock in C. A subclass would show in `type` and `repr`, so they are changed."""
+    """Make `now`, `utcnow` and `today`, which read the clock in C, include the skipped time.
+
+    The classes are changed in place, because a subclass would show in `type` and `repr`.
+    """
     datetime = __import__("datetime")
 
     def current(kind: Any, tz: Any = None) -> Any:

@@ -1,4 +1,4 @@
-"""Gives beginners' usual habits a sensible meaning where there is no shell, screen or temporary folder."""
+"""Patches the standard library, so that beginners' code works with no shell, screen or temporary folder."""
 
 from __future__ import annotations
 
@@ -25,15 +25,17 @@ _USUAL_LIMIT, _set_limit = sys.getrecursionlimit(), sys.setrecursionlimit
 
 
 def adapt(places: Places) -> None:
+    """Install the patches. This is done once, before any fork."""
     os.system = _system  # type: ignore[assignment]
     for name in ("chmod", "utime"):
-        _tolerate_refusal(name, places)
-    sys.meta_path.insert(0, _Finder(places))
+        _ignore_refusal(name, places)
+    sys.meta_path.insert(0, _PatchingFinder(places))
     if "matplotlib" in sys.modules:
         _plot_to_files(sys.modules["matplotlib"])
 
 
 def start_afresh(folder: str) -> None:
+    """Reset what a new cell must not inherit: the temporary folder, and numpy's random state."""
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = folder
     # A forked cell would repeat its siblings' numbers. `random` sees to this itself; numpy does not.
@@ -41,8 +43,8 @@ def start_afresh(folder: str) -> None:
         sys.modules["numpy.random"].seed()
 
 
-def bound_recursion(most: int) -> None:
-    """Give the program its whole recursion limit on top of our own frames, up to `most`.
+def bound_recursion(ceiling: int) -> None:
+    """Give the program its whole recursion limit on top of our own frames, up to `ceiling`.
 
     Beginners answer a RecursionError with a limit of a million. Unwinding that many frames takes more time
     and memory than a run has, and they would be told of a timeout rather than of their base case.
@@ -55,7 +57,7 @@ def bound_recursion(most: int) -> None:
 
     def setrecursionlimit(limit: int, /) -> None:
         nonlocal asked
-        _set_limit(min(limit, most) + ours if isinstance(limit, int) and limit > 0 else limit)
+        _set_limit(min(limit, ceiling) + ours if isinstance(limit, int) and limit > 0 else limit)
         asked = limit
         if limit > _DEEP and gc.get_threshold()[0]:
             gc.set_threshold(_DEEP)  # Or the collector walks the growing traceback over and over.
@@ -65,20 +67,23 @@ def bound_recursion(most: int) -> None:
 
 
 def only_clears_screen(command: str) -> bool:
-    """An empty command counts: on Windows it is how people turn colours on."""
+    """Whether a shell command is just `cls` or `clear`, or empty, which turns on colours on Windows."""
     return set(command.lower().replace("|", " ").replace(";", " ").split()) <= {"cls", "clear"}
 
 
 def _system(command: str | bytes) -> int:
-    """The C library would answer a refused shell with a mere exit status, which nobody looks at."""
+    """Replaces `os.system`, to raise an error. The real one would only return a status that nobody checks."""
     if only_clears_screen(os.fsdecode(command)):
         return 0
     sys.audit("os.system", command)
     raise PermissionError(errno.EPERM, "The sandbox starts no other programs")
 
 
-def _tolerate_refusal(name: str, places: Places) -> None:
-    """Some sandboxes must refuse these calls everywhere, and `shutil.copy` makes them unasked."""
+def _ignore_refusal(name: str, places: Places) -> None:
+    """Make the function `name` of `os` ignore a PermissionError for files in the work folder.
+
+    Some sandboxes must refuse `chmod` and `utime` everywhere, and `shutil.copy` calls them unasked.
+    """
     real = getattr(os, name)
 
     def call(path: Any, *args: Any, **options: Any) -> None:
@@ -96,13 +101,13 @@ def _tolerate_refusal(name: str, places: Places) -> None:
 
 
 def _plot_to_files(matplotlib: ModuleType) -> None:
-    """Whichever back end the program asks for: none with a window could work, and Agg would show nothing."""
+    """Force our matplotlib back end. One with a window could not work, and Agg would show nothing."""
     matplotlib.use(f"module://{PLOT_BACKEND}")
     vars(matplotlib)["use"] = lambda *_args, **_options: None
 
 
-class _Finder:
-    """Refuses modules that need a window, and adjusts two others as they load."""
+class _PatchingFinder:
+    """An import hook that refuses modules that need a window, and patches tempfile and matplotlib."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -127,12 +132,12 @@ class _Finder:
     def _spec(self, name: str, spec: ModuleSpec | None, then: Callable[[ModuleType], None]) -> ModuleSpec:
         spec = spec or type(sys.__spec__)(name, None)
         assert spec is not None
-        spec.loader = _Then(spec.loader, then)  # type: ignore[assignment]
+        spec.loader = _LoaderWithHook(spec.loader, then)  # type: ignore[assignment]
         return spec
 
 
-class _Then:
-    """A loader that does what another does, and then one thing more."""
+class _LoaderWithHook:
+    """Wraps a module loader, and calls `then` with the module once it has loaded."""
 
     def __init__(self, loader: Any, then: Callable[[ModuleType], None]) -> None:
         self._loader = loader

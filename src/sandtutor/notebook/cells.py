@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _OUR_START = "# %% [code cell "
-_OUR_MARK = re.compile(r"# %% \[code cell \d{1,9}\]((?: \S+)*)")
-_EXPORT_MARK = re.compile(r"# In\[[ \d*]{0,9}\]:? *|# ?%%(?: .*)?")
+_OUR_MARKER = re.compile(r"# %% \[code cell \d{1,9}\]((?: \S+)*)")
+_EXPORT_MARKER = re.compile(r"# In\[[ \d*]{0,9}\]:? *|# ?%%(?: .*)?")
 _EXPORT = re.compile(
     r"""
     \A\s{0,99}\#\ ?%%(?:\ .*)?$                      # ours, VS Code, and jupytext's percent format
@@ -18,7 +18,7 @@ _EXPORT = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_SIGNS_OF_EXPORT = ("%%", "# jupyter:", "# In[", "by Colab", "get_ipython")
+_EXPORT_KEYWORDS = ("%%", "# jupyter:", "# In[", "by Colab", "get_ipython")
 _COLAB_COMMENT = "# Commented out IPython magic to ensure Python compatibility."
 _COMMENTED_CELL_MAGIC = re.compile(r"# %%[a-z]")
 _COMMENTED_TIME = re.compile(r"(\s*)# ((?:[\w, ]{1,99}= *)?%time .*)")
@@ -26,7 +26,7 @@ _WRITES = re.compile(r"%%(?:writefile|file) +(-a +|--append +)?(.*)\n?")
 
 
 class CodeCell(NamedTuple):
-    """`line` is where `text` starts in the script. `ids` are the names that a grading tool gave the cell."""
+    """One code cell. `line` is where `text` starts in the script, and `ids` are from a grading tool."""
 
     line: int
     text: str
@@ -38,17 +38,18 @@ class CodeCell(NamedTuple):
 
 
 def is_notebook(source: str) -> bool:
-    return any(sign in source for sign in _SIGNS_OF_EXPORT) and bool(_EXPORT.search(source))
+    """Whether a Python file is a notebook's script: one of ours, or an export from another tool."""
+    return any(sign in source for sign in _EXPORT_KEYWORDS) and bool(_EXPORT.search(source))
 
 
 def is_from_ipynb(source: str) -> bool:
-    """Whether it was made from an .ipynb file, whose owner knows its cells and not the script's lines."""
+    """Whether we made the script from an .ipynb file, whose author sees cells and not our line numbers."""
     return source.startswith(_OUR_START)
 
 
 def has_marks(source: str) -> bool:
-    """Colab's export and jupytext's light format do not show where a cell ends."""
-    return any(map(_EXPORT_MARK.fullmatch, source.split("\n")))
+    """Whether comments show where each cell starts. Colab's export and jupytext's light format have none."""
+    return any(map(_EXPORT_MARKER.fullmatch, source.split("\n")))
 
 
 def join(cells: Iterable[tuple[str, list[str]]]) -> str:
@@ -56,8 +57,8 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
     kept = [(text, ids) for text, ids in cells if text.strip() or ids]
     parts = []
     for number, (text, ids) in enumerate(kept, 1):
-        # A space at the end keeps a pasted mark from starting a cell.
-        lines = (line + " " * bool(_OUR_MARK.fullmatch(line)) for line in text.rstrip("\n").split("\n"))
+        # A space at the end keeps a pasted marker from starting a cell.
+        lines = (line + " " * bool(_OUR_MARKER.fullmatch(line)) for line in text.rstrip("\n").split("\n"))
         parts.append("\n".join([" ".join([f"{_OUR_START}{number}]", *ids]), *lines, ""]))
     return "\n".join(parts)
 
@@ -66,15 +67,15 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
 def split(source: str) -> tuple[CodeCell, ...]:
     lines = source.split("\n")
     if is_from_ipynb(source):
-        marks = {
-            at: found[1].split() for at, line in enumerate(lines) if (found := _OUR_MARK.fullmatch(line))
+        markers = {
+            at: found[1].split() for at, line in enumerate(lines) if (found := _OUR_MARKER.fullmatch(line))
         }
     else:
-        marks = {at: [] for at, line in enumerate(lines) if _EXPORT_MARK.fullmatch(line)}
-        marks |= {at: [] for at in _restore_magics(lines)}
-    starts = sorted({-1, *marks})
+        markers = {at: [] for at, line in enumerate(lines) if _EXPORT_MARKER.fullmatch(line)}
+        markers |= {at: [] for at in _restore_magics(lines)}
+    starts = sorted({-1, *markers})
     cells = (
-        CodeCell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(marks.get(start, ())))
+        CodeCell(start + 2, "\n".join(lines[start + 1 : end]).rstrip("\n"), tuple(markers.get(start, ())))
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
     )
     return tuple(cell for cell in cells if cell.text.strip() or cell.ids)
@@ -96,7 +97,7 @@ def _restore_magics(lines: list[str]) -> list[int]:
         elif _COMMENTED_CELL_MAGIC.match(line) and before == _COLAB_COMMENT:
             lines[at], in_colab_cell = line[2:], True
             ends.append(at - 1)
-        elif _COMMENTED_CELL_MAGIC.match(line) and _EXPORT_MARK.fullmatch(before):
+        elif _COMMENTED_CELL_MAGIC.match(line) and _EXPORT_MARKER.fullmatch(before):
             lines[at] = line[2:]
         elif timed := _COMMENTED_TIME.fullmatch(line):
             lines[at] = timed[1] + timed[2]

@@ -25,14 +25,14 @@ class NotebookError(UsageError):
 
 
 def looks_like_notebook(content: str | bytes) -> bool:
-    """For a notebook that was renamed, or that came without a name."""
+    """Whether the content is .ipynb JSON, for a notebook that was renamed or has no name."""
     whole = content if isinstance(content, str) else content.decode(errors="replace")
     is_json = text.normalise(whole[:64]).lstrip().startswith("{")
     return is_json and '"cell_type"' in whole and '"nbformat"' in whole
 
 
 def read(name: str, content: str | bytes) -> Any:
-    """The notebook in format 4, with the source of each cell as one text."""
+    """Parse a notebook into format 4, with each cell's source as one string. Raises NotebookError."""
     import nbformat  # It is slow to import.
 
     if len(content) > MAX_NOTEBOOK_BYTES:
@@ -44,10 +44,8 @@ def read(name: str, content: str | bytes) -> Any:
         # Jupyter opens a notebook that breaks the schema, so this does not validate either.
         with warnings.catch_warnings(action="ignore"):
             notebook = nbformat.convert(nbformat.reader.reads(source), 4)  # type: ignore[no-untyped-call]
-        about = notebook.metadata
-        language = (about.get("language_info") or {}).get("name") or (about.get("kernelspec") or {}).get(
-            "language"
-        )
+        info, kernel = (notebook.metadata.get(key) or {} for key in ("language_info", "kernelspec"))
+        language = info.get("name") or kernel.get("language")
         for cell in notebook.cells:
             cell.source = text.normalise(cell.source).encode(errors="replace").decode()
             cell.cell_type = str(cell.cell_type)
@@ -61,6 +59,7 @@ def read(name: str, content: str | bytes) -> Any:
 
 
 def as_script(name: str, content: str | bytes) -> str:
+    """Convert an .ipynb file to the script that stands for it in a submission."""
     code: list[tuple[str, list[str]]] = []
     for cell in read(name, content).cells:
         if _is_ignored(cell):
@@ -81,7 +80,7 @@ def as_id(name: str) -> str:
 
 
 def _otter_questions(cell: Any) -> Iterator[str]:
-    """Those that are checked once this cell has run."""
+    """The names of the Otter questions that are checked once this cell has run."""
     tests = metadata_of(cell, "otter").get("tests")
     yield from map(str, tests[:100] if isinstance(tests, list) else ())
     yield from _OTTER_CHECK.findall(cell.source)[:100] if cell.cell_type == "code" else ()
@@ -89,9 +88,8 @@ def _otter_questions(cell: Any) -> Iterator[str]:
 
 def _is_ignored(cell: Any) -> bool:
     tags = cell.metadata.get("tags")
-    return bool(metadata_of(cell, "otter").get("ignore")) or (
-        isinstance(tags, list) and "otter_ignore" in tags
-    )
+    is_tagged = isinstance(tags, list) and "otter_ignore" in tags
+    return is_tagged or bool(metadata_of(cell, "otter").get("ignore"))
 
 
 def metadata_of(cell: Any, tool: str) -> dict[str, Any]:

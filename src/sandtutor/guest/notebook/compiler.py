@@ -1,4 +1,4 @@
-"""Makes IPython compile each cell as a part of the notebook's file, so that every line number is true."""
+"""Makes IPython compile each cell as a part of the notebook's file, so that line numbers match that file."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 
 class CellOrigin(NamedTuple):
-    """Where a piece of code starts. Code that is `pinned` stands on that one line, as a magic's argument."""
+    """Where a piece of code starts. All of `pinned` code, such as a magic's argument, is on that one line."""
 
     path: str
     line: int
@@ -45,7 +45,7 @@ def _pin(tree: Any, line: int) -> Any:
 
 
 class Compiler:
-    """Takes the place of the shell's compiler. Its user sets `origin` before each piece of code."""
+    """Replaces the IPython shell's compiler. Set `origin` before compiling each piece of code."""
 
     def __init__(self, usual: Any) -> None:
         self.origin = CellOrigin("", 1)
@@ -74,7 +74,7 @@ class Compiler:
 
 
 def keep_line_count(transformer: Any) -> None:
-    """IPython joins a magic that is continued with a backslash, which would move the lines below it."""
+    """Pad a magic that IPython joins from several lines, so that the lines below keep their numbers."""
     usual = transformer.do_one_token_transform
 
     def transform(lines: list[str]) -> tuple[bool, list[str]]:

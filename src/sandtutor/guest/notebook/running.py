@@ -20,13 +20,16 @@ from .source import PlainSource, SourceCell
 from .stepping import Stepper
 
 _MAX_REPORTED = 10
-# What a cell raises for want of a package or file that a skipped command would have fetched.
-_FOR_WANT_OF_A_COMMAND = (ImportError, OSError)
-_OWN_DOING = (AssertionError, NotImplementedError, SyntaxError)
+# What a cell raises when it lacks a package or file that a skipped shell command would have fetched.
+_MISSING_DOWNLOAD_ERRORS = (ImportError, OSError)
+_LEARNER_ERRORS = (AssertionError, NotImplementedError, SyntaxError)  # A stubbed service cannot cause these.
 
 
 class Notebooks:
-    """`scripts` are the notebooks as the host has them. In the work folder, each is plain Python."""
+    """Screens, runs and imports the notebooks of one job.
+
+    `scripts` holds each notebook as the host has it. The file in the work folder is its plain Python.
+    """
 
     def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self.scripts = {file: job["files"][file].decode() for file in job["notebooks"]}
@@ -35,7 +38,7 @@ class Notebooks:
         self._cells = {
             file: [SourceCell(*cell) for cell in job["notebooks"][file]["cells"]] for file in self.scripts
         }
-        self._handed_in = set(job["files"])
+        self._submitted = set(job["files"])
         self._is_check = job["role"] != "program"
         self._failures = 0
         self._first_error: dict[str, object] = {}
@@ -85,14 +88,10 @@ class Notebooks:
     def _start_afresh(self) -> None:
         self._shell.start_afresh()
         self._failures, self._has_used_a_service = 0, False
-        # A helper that a cell writes must be imported again, like the learner's other modules.
+        # A module that a cell writes must be imported again, like the learner's other modules.
         for name, module in list(sys.modules.items()):
-            file = (
-                self._guest.places.relative(vars(module).get("__file__"))
-                if type(module) is ModuleType
-                else None
-            )
-            if file and file not in self._handed_in:
+            file = type(module) is ModuleType and self._guest.places.relative(vars(module).get("__file__"))
+            if file and file not in self._submitted:
                 del sys.modules[name]
 
     def _run_cells(
@@ -114,6 +113,7 @@ class Notebooks:
                     sys.modules["matplotlib.pyplot"].show(block=True)  # As the inline back end does.
 
     def _report(self, error: BaseException) -> None:
+        """Handle a cell's error: print it in a run, or tell the host in a check."""
         if isinstance(error, MemoryError) and not self._is_check:
             raise error  # A limit ends a run.
         ending = self._guest.ending
@@ -122,8 +122,10 @@ class Notebooks:
             self._first_error = self._first_error or ending.description(error)
             ending.print_traceback(error)
         elif self._failures <= _MAX_REPORTED:
-            lacks_a_command = self._shell.has_skipped and isinstance(error, _FOR_WANT_OF_A_COMMAND)
-            is_excused = lacks_a_command or (self._has_used_a_service and not isinstance(error, _OWN_DOING))
+            lacks_a_command = self._shell.has_skipped and isinstance(error, _MISSING_DOWNLOAD_ERRORS)
+            is_excused = lacks_a_command or (
+                self._has_used_a_service and not isinstance(error, _LEARNER_ERRORS)
+            )
             self._guest.channel.send("CellFailed", **ending.description(error), is_excused=is_excused)
 
     def _refuse_if_stopped(self, code: CodeType) -> None:
@@ -145,7 +147,7 @@ class Notebooks:
 
     def _written(self, file: str) -> tuple[str, CellOrigin] | None:
         """The file's text and its place in a notebook, if it is as a cell wrote it."""
-        if file in self._handed_in or not os.path.isfile(self._path(file)):
+        if file in self._submitted or not os.path.isfile(self._path(file)):
             return None
         with open(self._path(file), encoding="utf-8", errors="replace") as opened:
             text = opened.read().rstrip()

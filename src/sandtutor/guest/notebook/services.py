@@ -1,4 +1,4 @@
-"""Modules that only talk to a notebook's web page or to its host. Here they do nothing."""
+"""Stubs for modules that only talk to a notebook's web page or host, such as `google.colab`."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ _WITHOUT_EFFECT = ("otter",)
 _SERVICES = ("google.colab", "ipywidgets", *_WITHOUT_EFFECT)
 
 
-class _Nothing:
-    """Takes any call or attribute. As a decorator, it leaves the function as it is."""
+class _Stub:
+    """Accepts any call or attribute, and does nothing. As a decorator, it leaves the function as it is."""
 
     def __call__(self, *args: Any, **_options: object) -> Any:
         return args[0] if len(args) == 1 and callable(args[0]) else self
@@ -37,7 +37,7 @@ class _Nothing:
 
 
 class ServiceFinder:
-    """Calls `on_use` when the notebook imports a service whose answers it may miss."""
+    """Imports the stubs. It calls `on_use` when the notebook uses one whose real result it may need."""
 
     def __init__(self, on_use: Callable[[], None]) -> None:
         self._on_use = on_use
@@ -54,7 +54,7 @@ class ServiceFinder:
 
     def exec_module(self, module: ModuleType) -> None:
         def look_up(name: str) -> Any:
-            found = getattr(_Nothing(), name)
+            found = getattr(_Stub(), name)
             if not module.__name__.startswith(_WITHOUT_EFFECT):
                 self._on_use()
             return found

@@ -1,4 +1,4 @@
-"""An IPython shell that is fit for the sandbox, where there is no profile folder, process or window."""
+"""An IPython shell adapted to the sandbox, which has no profile folder, other processes or windows."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _NEED_A_PROCESS = (
     *("conda", "mamba", "micromamba", "pip", "uv"),
     *("bash", "perl", "pypy", "python", "python2", "python3", "ruby", "script", "sh"),
 )
-_OF_NO_USE = ("debug", "gui", "load_ext", "matplotlib", "pdb", "reload_ext", "unload_ext")
+_IGNORED = ("debug", "gui", "load_ext", "matplotlib", "pdb", "reload_ext", "unload_ext")
 _REPEATS = re.compile(r"(?<!\S)-[nr] *\d+ *")
 _OPTIONS = re.compile(r"\s*(?:-[nrp] *\d+\s*|-[a-z]+\s+)*")
 
@@ -51,12 +51,12 @@ class Shell:
         )
         del sys.modules["_notebook"]
         atexit.unregister(ipython.atexit_operations)
-        vars(execution)["print"] = _print_aside
+        vars(execution)["print"] = _print_to_stderr
         keep_line_count(ipython.input_transformer_manager)
         self._compiler = Compiler(ipython.compile)
         self._line_magic, self._cell_magic = ipython.run_line_magic, ipython.run_cell_magic
         self._shows_values = False
-        self._quieten(ipython.displayhook)
+        self._control_display(ipython.displayhook)
         ipython.display_pub.clear_output = lambda wait=False: None
         self._display = vars(builtins)["display"]
         ipython.builtin_trap.auto_builtins.clear()  # It would hide `exit`.
@@ -71,14 +71,14 @@ class Shell:
             system=self._run_command,
             getoutput=self._read_command,
             enable_matplotlib=lambda gui=None: (gui, gui),
-            showtraceback=self._keep_error,
-            showsyntaxerror=self._keep_error,
-            showindentationerror=self._keep_error,
+            showtraceback=self._record_error,
+            showsyntaxerror=self._record_error,
+            showindentationerror=self._record_error,
             _format_exception_for_storage=lambda _: {},
             _tee=lambda channel: contextlib.nullcontext(),
         )
 
-    def _quieten(self, hook: Any) -> None:
+    def _control_display(self, hook: Any) -> None:
         """Print a cell's last value only where values are shown, and its prompt only with a value."""
         prompt, formats = hook.write_output_prompt, hook.compute_format_data
 
@@ -91,12 +91,13 @@ class Shell:
         vars(hook).update(write_output_prompt=lambda: None, compute_format_data=format_data)
 
     def to_python(self, cell: str, *, bare_magics: bool = False) -> str:
-        """With `bare_magics`, a line such as `cd data` counts as the magic of that name."""
+        """Convert a cell to plain Python. With `bare_magics`, a line such as `cd data` counts as a magic."""
         ipython = self._ipython
         python: str = (ipython if bare_magics else ipython.input_transformer_manager).transform_cell(cell)
         return python
 
     def start_afresh(self) -> None:
+        """Forget the history and the `__future__` imports of earlier runs."""
         ipython, history = self._ipython, self._ipython.history_manager
         self.has_skipped, ipython.execution_count = False, 1
         self._compiler.reset_compiler_flags()
@@ -159,7 +160,7 @@ class Shell:
     def before_statement(self, code: CodeType) -> None:
         """A hook for the shell's user, which may raise in place of a top-level statement."""
 
-    def _keep_error(self, exc_tuple: Any = None, *_args: object, **_options: object) -> None:
+    def _record_error(self, exc_tuple: Any = None, *_args: object, **_options: object) -> None:
         if error := (exc_tuple if isinstance(exc_tuple, tuple) else sys.exc_info())[1]:
             self._errors.append(error.with_traceback(None))
 
@@ -167,7 +168,7 @@ class Shell:
         if not self._can_run(name, self._ipython.find_line_magic(name)):
             return None
         with self._for_magic(name, self._caller()._replace(pinned=True)):
-            return self._line_magic(name, _once(line) if name == "timeit" else line, _stack_depth + 1)
+            return self._line_magic(name, _timeit_once(line) if name == "timeit" else line, _stack_depth + 1)
 
     def _run_cell_magic(self, name: str, line: str, cell: str) -> Any:
         if not self._can_run(name, self._ipython.find_cell_magic(name)):
@@ -177,14 +178,15 @@ class Shell:
         is_typed = self._ipython.history_manager.input_hist_raw[-1].lstrip().startswith("%%")
         origin = caller._replace(pinned=caller.pinned or name == "timeit" or not is_typed)
         with self._for_magic(name, origin.below(1).of_code(cell)):
-            return self._cell_magic(name, _once(line) if name == "timeit" else line, cell)
+            return self._cell_magic(name, _timeit_once(line) if name == "timeit" else line, cell)
 
     def _run_old_magic(self, call: str) -> Any:
-        """nbconvert wrote `get_ipython().magic(...)` for IPython before version 6."""
+        """Run `get_ipython().magic(...)`, which nbconvert wrote for IPython before version 6."""
         name, _, line = call.lstrip("%").partition(" ")
         return self._run_line_magic(name, line, 2)
 
     def _caller(self) -> CellOrigin:
+        """The place in the notebook from which the current magic was called."""
         frame = sys._getframe(1)
         while frame.f_back and frame.f_code.co_filename == __file__:
             frame = frame.f_back
@@ -194,15 +196,17 @@ class Shell:
         )
 
     def _can_run(self, name: str, magic: object) -> bool:
+        """Whether a magic exists and works here. Tells the learner if one that matters is skipped."""
         if name in _NEED_A_PROCESS:
             self._run_command(f"%{name}")
         elif not magic and name not in ("aimport", "autoreload"):
             self.has_skipped = True
-            _print_aside(f"Skipped %{name}: the sandbox's IPython has no such magic.")
-        return bool(magic) and name not in (*_NEED_A_PROCESS, *_OF_NO_USE)
+            _print_to_stderr(f"Skipped %{name}: the sandbox's IPython has no such magic.")
+        return bool(magic) and name not in (*_NEED_A_PROCESS, *_IGNORED)
 
     @contextlib.contextmanager
     def _for_magic(self, name: str, origin: CellOrigin) -> Iterator[None]:
+        """Compile a magic's code at `origin`, and send its own messages to standard error."""
         with self._compiling_at(origin):
             if name in (*RUN_CODE, "run"):
                 yield
@@ -212,7 +216,7 @@ class Shell:
 
     def _run_command(self, command: str) -> None:
         self.has_skipped = True
-        _print_aside(f"Skipped `{command.strip()[:80]}`: the sandbox starts no other programs.")
+        _print_to_stderr(f"Skipped `{command.strip()[:80]}`: the sandbox starts no other programs.")
 
     def _read_command(self, command: str, split: bool = True, depth: int = 0) -> Any:
         from IPython.utils.text import LSString, SList
@@ -223,26 +227,27 @@ class Shell:
 
 @functools.cache
 def shell() -> Shell:
-    """IPython allows one shell in a process. A fork server makes it ahead, outside the learner's limits."""
+    """The one shell that IPython allows in a process. A fork server makes it before any limit applies."""
     return Shell()
 
 
 def _module_of(names: dict[str, Any]) -> Any:
+    """A stand-in for a module, whose `__dict__` is `names`."""
     module = type("Module", (SimpleNamespace,), {"__dict__": property(lambda _: names)})()
     module.__name__ = names.get("__name__")
     return module
 
 
-def _once(line: str) -> str:
+def _timeit_once(line: str) -> str:
     """Options that make %timeit run its code once. Its usual seven rounds would use up the time limit."""
     options = _OPTIONS.match(line)
     end = options.end() if options else 0
     return f"-n1 -r1 {_REPEATS.sub('', line[:end])}{line[end:]}"
 
 
-def _print_aside(*values: object, **options: Any) -> None:
+def _print_to_stderr(*values: object, **options: Any) -> None:
     print(*values, **{**options, "file": sys.stderr})
 
 
 def _page(data: Any) -> None:
-    _print_aside(data.get("text/plain", "") if isinstance(data, dict) else data)
+    _print_to_stderr(data.get("text/plain", "") if isinstance(data, dict) else data)

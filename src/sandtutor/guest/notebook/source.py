@@ -1,4 +1,4 @@
-"""A notebook's code as plain Python, for all that reads it without running it."""
+"""Converts a notebook's code to plain Python, for everything that reads it without running it."""
 
 from __future__ import annotations
 
@@ -18,17 +18,20 @@ _MAX_NESTING = 20
 
 
 class SourceCell(NamedTuple):
+    """A code cell as the host sends it: its first line in the script, its text, and its grading ids."""
+
     line: int
     text: str
     ids: tuple[str, ...]
 
 
 class PlainSource:
-    """`text` has each line where it is in the script: magics as calls, and a broken cell as comments.
+    """One notebook as plain Python.
 
-    `tree` also has the code inside magics, for the static checks. `written` has that of each Python file
-    that a cell writes, and `origins` its place, by its text. It `is_whole` if `text` has all the code that
-    the notebook runs.
+    In `text`, each line is where it is in the script, with magics as calls and a cell that does not parse as
+    comments. `is_whole` says that `text` has all the code that the notebook runs. `tree` also has the code
+    inside magics, for the static checks. `written` has the tree of each Python file that a cell writes, and
+    `origins` maps such a file's text to its place in the notebook.
     """
 
     def __init__(self, shell: Shell, path: str, script: str, cells: list[SourceCell]) -> None:
@@ -64,7 +67,11 @@ class PlainSource:
         return (lines[:blank] + python.split("\n") + [""] * len(lines))[: len(lines)]
 
     def _parse(self, cell: str, origin: CellOrigin) -> tuple[str, ast.Module | None]:
-        """What is valid Python is taken as that, since a name of the learner's may hide a bare magic."""
+        """A cell's plain Python and its tree, which is None if it does not parse.
+
+        It is first read without bare magics such as `ls`, since a variable of the learner's may have that
+        name.
+        """
         for bare_magics in (False, True):
             try:
                 python = self._shell.to_python(cell, bare_magics=bare_magics)
@@ -76,7 +83,7 @@ class PlainSource:
         return "", None
 
     def _add_magic(self, name: str, argument: str, body: str, origin: CellOrigin, depth: int) -> list[str]:
-        """Returns the body's lines, if they are Python."""
+        """Add the code inside a magic to the trees. Returns the body's lines, if they are Python."""
         if name in ("writefile", "file") and ".py" in argument:
             self.origins[body.rstrip()] = origin.below(1)
             with contextlib.suppress(SyntaxError, ValueError):

@@ -24,10 +24,11 @@ class _Discard(io.TextIOBase):
 
 
 class Stepper:
-    """It is on the learner's side of the bridge, so it is told no test and decides nothing.
+    """Runs a notebook's cells on demand. An imported exercise's tests know it as `sandtutor_cells`.
 
-    Tests use it by setting its attributes. Feedback would take a call for one to the learner's own code.
-    Exercises on disk depend on the names of those attributes.
+    It is on the learner's side of the bridge, so it is told no test and decides nothing. Tests drive it by
+    setting `before_each`, `given`, `place` and `is_replaying`, because feedback would take a method call for
+    a call of the learner's own code. Exercises on disk depend on the names of those attributes.
     """
 
     def __init__(
@@ -45,12 +46,13 @@ class Stepper:
         self._is_traced = job["follow"] == "calls"
         self._replay_seconds: float = job["cpu_seconds"] / 2
         self._was_cut = False
-        self._screen = sys.stdout
+        self._stdout = sys.stdout
 
     def _give(self, texts: dict[str, str]) -> None:
         """Put the teacher's text in the last cell of each id.
 
-        If the learner had changed it, the cell loses its line, since that text is not in their file.
+        If the learner had changed that cell, it loses its line number, since the teacher's text is not in
+        their file.
         """
         last = {name: at for at, cell in enumerate(self._cells) for name in cell.ids if name in texts}
         for name, at in last.items():
@@ -82,22 +84,22 @@ class Stepper:
             self._names["__name__"] = module
 
     def _replay(self, is_on: bool) -> None:
-        """Bound the learner's code while an earlier test runs again, only for what it leaves behind.
+        """Limit the learner's time while an earlier test runs again only for its side effects.
 
-        Code that never ends would otherwise fail every later test too. All that is cut short takes about
-        half of one test's time.
+        Code that never ends would otherwise fail every later test too. Together, the replays that are cut
+        short take about half of one test's time.
         """
         if self._is_traced:  # With a trace function in place, the tracer does not start.
             sys.settrace((lambda *_: None) if is_on else None)
         if is_on:
-            self._screen, sys.stdout, self._was_cut = sys.stdout, _Discard(sys.stdout), False
+            self._stdout, sys.stdout, self._was_cut = sys.stdout, _Discard(sys.stdout), False
             _signal.signal(_signal.SIGPROF, self._interrupt)
             _signal.setitimer(
                 _signal.ITIMER_PROF, max(self._replay_seconds / 2, _TICK_SECONDS), _TICK_SECONDS
             )
         else:
             _signal.setitimer(_signal.ITIMER_PROF, 0)
-            sys.stdout = self._screen
+            sys.stdout = self._stdout
             self._replay_seconds /= 2 if self._was_cut else 1
 
     def _interrupt(self, _number: int, frame: FrameType | None) -> None:

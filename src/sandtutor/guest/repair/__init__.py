@@ -1,1 +1,4 @@
-"""The cell for experiments. It proposes small edits and tries them, and is never told what is expected."""
+"""Proposes small edits to a wrong program, and runs the edited copies, in a cell of its own.
+
+The host judges what each copy did: this cell is never told what a test expects. Start at `serving`.
+"""

@@ -1,4 +1,4 @@
-"""One of the learner's files as a tree, and edits to it as patches of its text."""
+"""Edits to a learner's file, and the methods that build them as patches of its text."""
 
 from __future__ import annotations
 
@@ -7,21 +7,26 @@ import itertools
 import re
 from typing import NamedTuple
 
-Patch = tuple[int, int, str]
+from ..syntax_tree.nodes import DEFS, walk
+from ..syntax_tree.tree import SyntaxTree
+
+Patch = tuple[int, int, str]  # The start and end offsets of some text, and what replaces it.
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+Code = ast.expr | ast.stmt
+FunctionOrModule = Function | ast.Module
 Loop = ast.For | ast.While
 ANYWHERE = -1
 
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.Dict, ast.ListComp)
-_BLOCKS = ("body", "orelse", "finalbody")
 
 
 class Edit(NamedTuple):
-    """`part` and `name` are the learner's own words at `line`, never the new ones.
+    """One candidate fix: its patches, and what the tutor needs in order to rank and describe it.
 
-    A low `cost` marks a mistake that people often make. The edit can matter only to a test that runs the line
-    `needs`; 0 stands for any line of the function, and ANYWHERE for any test. `also` are the lines of the
-    same mistake made again.
+    `kind` names the mistake. `part` and `name` quote the learner's own code at `line`, never the fix. `cost`
+    is low for a mistake that people often make. The edit can affect only a test that runs the line `needs`,
+    where 0 stands for any line of the function and ANYWHERE for any test. `also` lists other lines with the
+    same mistake.
     """
 
     kind: str
@@ -36,124 +41,104 @@ class Edit(NamedTuple):
     patches: tuple[Patch, ...]
 
 
-class EditableSource:
+class EditableSource(SyntaxTree):
+    """A learner's file, with the methods that the rules in `edits` use to make patches and edits.
+
+    `editable` holds the nodes that the rules look at, breadth first. `functions` are the top-level `def`s.
+    """
+
     def __init__(self, file: str, text: str) -> None:
-        self.file = file
-        self.text = text
-        self.tree = ast.parse(text)
-        self.lines = text.split("\n")
-        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
-        self.nodes: list[ast.AST] = [self.tree]
-        self.parent: dict[ast.AST, ast.AST] = {}
-        for node in self.nodes:
-            if isinstance(node, ast.JoinedStr):
-                continue  # Before Python 3.12, what is inside an f-string has no exact place.
-            for child in ast.iter_child_nodes(node):
-                if child._fields or isinstance(child, ast.stmt):
-                    self.parent[child] = node
-                    self.nodes.append(child)
+        super().__init__(file, ast.parse(text), text)
+        # Before Python 3.12, what is inside an f-string has no exact position.
+        self.editable = dict.fromkeys(walk(self.root, opaque=(ast.JoinedStr,)))
+        self.functions = [node for node in self.root.body if isinstance(node, Function)]
 
-    def _offset(self, line: int, column: int) -> int:
-        text = self.lines[line - 1]
-        return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
+    def as_operand(self, node: ast.expr) -> str:
+        """The node's text, in brackets if it needs them next to an operator."""
+        return self.text_of(node) if isinstance(node, _ATOMS) else f"({self.text_of(node)})"
 
-    def start(self, node: ast.expr | ast.stmt) -> int:
-        return self._offset(node.lineno, node.col_offset)
+    def outer_nodes(self, node: ast.AST) -> list[ast.AST]:
+        """The nodes that contain `node`, innermost first, but only those inside its function."""
+        return [*itertools.takewhile(lambda outer: not isinstance(outer, Function), self.ancestors(node))]
 
-    def end(self, node: ast.expr | ast.stmt) -> int:
-        return self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-
-    def line_start(self, line: int) -> int:
-        return self._starts[line - 1]
-
-    def of(self, node: ast.expr | ast.stmt) -> str:
-        return self.text[self.start(node) : self.end(node)]
-
-    def atom(self, node: ast.expr) -> str:
-        """Its text, fit to stand beside any operator."""
-        return self.of(node) if isinstance(node, _ATOMS) else f"({self.of(node)})"
-
-    def around(self, node: ast.AST) -> list[ast.AST]:
-        """What it lies in, innermost first, as far out as its function."""
-        found = []
-        while node in self.parent:
-            node = self.parent[node]
-            found.append(node)
-            if isinstance(node, Function):
-                break
+    def function_around(self, node: ast.AST) -> FunctionOrModule:
+        """The `def` that `node` is written in, or else the module."""
+        found: FunctionOrModule = self.enclosing(node, DEFS)
         return found
 
-    def scope(self, node: ast.AST) -> Function | ast.Module:
-        outermost = [self.tree, *self.around(node)][-1]
-        return outermost if isinstance(outermost, Function) else self.tree
+    def for_loops_around(self, node: ast.AST) -> list[ast.For | ast.comprehension]:
+        """The `for` statements and the clauses of comprehensions that `node` is part of."""
+        loops = (loop for outer in self.outer_nodes(node) for loop in getattr(outer, "generators", [outer]))
+        return [loop for loop in loops if isinstance(loop, ast.For | ast.comprehension)]
 
     def loop_around(self, node: ast.AST) -> Loop | None:
-        """A loop's `else` is not in it."""
-        for inner, outer in itertools.pairwise([node, *self.around(node)]):
+        """The innermost loop that has `node` in its body. A loop's `else` does not count."""
+        for inner, outer in itertools.pairwise([node, *self.outer_nodes(node)]):
             if isinstance(outer, Loop) and inner in outer.body:
                 return outer
         return None
-
-    def statement(self, node: ast.AST) -> ast.stmt:
-        return next(one for one in (node, *self.around(node)) if isinstance(one, ast.stmt))
-
-    def block(self, statement: ast.stmt) -> list[ast.stmt]:
-        blocks = (getattr(self.parent[statement], field, ()) for field in _BLOCKS)
-        return next(block for block in blocks if isinstance(block, list) and statement in block)
 
     def is_elif(self, node: ast.AST) -> bool:
         return isinstance(node, ast.If) and self.text.startswith("elif", self.start(node))
 
     def indent(self, statement: ast.stmt) -> str:
-        """One that shares its line with another gets nonsense, and its edits then fail to compile."""
+        """The text in front of a statement.
+
+        If the statement shares its line with another, that is not just spaces, and an edit that uses it fails
+        to compile.
+        """
         return self.text[self.line_start(statement.lineno) : self.start(statement)]
 
-    def swap(self, node: ast.expr | ast.stmt, new: str) -> Patch:
+    def replace(self, node: Code, new: str) -> Patch:
         return self.start(node), self.end(node), new
 
-    def swap_sign(self, left: ast.expr, right: ast.expr, new: str) -> Patch:
-        """The operator between two operands, whatever brackets stand around them."""
+    def exchange(self, first: ast.expr, second: ast.expr) -> tuple[Patch, Patch]:
+        return self.replace(first, self.text_of(second)), self.replace(second, self.text_of(first))
+
+    def replace_operator(self, left: ast.expr, right: ast.expr, new: str) -> Patch:
+        """Replace the operator between two operands, whatever brackets surround them."""
         start = self.end(left)
         gap = self.text[start : self.start(right)]
         found = re.search(r"[^\s()\\](?:[^()\n]*[^\s()\\])?", gap)
         return (start + found.start(), start + found.end(), f" {new} ") if found else (start, start, "?")
 
-    def before(self, statement: ast.stmt, *lines: str) -> Patch:
+    def insert_before(self, statement: ast.stmt, *lines: str) -> Patch:
         at, indent = self.line_start(statement.lineno), self.indent(statement)
         return at, at, "".join(f"{indent}{line}\n" for line in lines)
 
-    def after(self, statement: ast.stmt, *lines: str) -> Patch:
-        at, indent = self._starts[statement.end_lineno or statement.lineno] - 1, self.indent(statement)
+    def insert_after(self, statement: ast.stmt, *lines: str) -> Patch:
+        at, indent = self.line_start((statement.end_lineno or 0) + 1) - 1, self.indent(statement)
         return at, at, "".join(f"\n{indent}{line}" for line in lines)
 
-    def flush_left(self, statements: list[ast.stmt]) -> list[str]:
-        """Their lines without their indentation, to be put somewhere else."""
+    def dedented(self, statements: list[ast.stmt]) -> list[str]:
+        """The lines of these statements without their indentation, to be inserted elsewhere."""
         first, last = statements[0], statements[-1]
         lines = self.text[self.start(first) : self.end(last)].split("\n")
         return [line.removeprefix(self.indent(first)) for line in lines]
 
     def remove(self, statements: list[ast.stmt]) -> Patch:
+        """Replace statements with `pass`, so that later lines keep their numbers."""
         start, end = self.start(statements[0]), self.end(statements[-1])
         return start, end, "pass" + "\n" * self.text.count("\n", start, end)
 
     def edit(
-        self,
-        kind: str,
-        node: ast.expr | ast.stmt,
-        cost: int,
-        *patches: Patch,
-        name: str = "",
-        runs: bool = True,
+        self, kind: str, node: Code, cost: int, *patches: Patch, name: str = "", runs: bool = True
     ) -> Edit:
-        """`node` is what the learner is pointed to. Unless it `runs`, it can fail a test that skips it."""
-        scope = node if isinstance(node, Function) else self.scope(node)
+        """Make an Edit that points the learner to `node`.
+
+        Pass `runs=False` if the mistake can fail a test that never runs the line of `node`.
+        """
+        scope = node if isinstance(node, Function) else self.function_around(node)
         function = scope.name if isinstance(scope, Function) else "<module>"
         statement = self.statement(node)
         needs = statement.lineno if runs and not isinstance(statement, Function) else 0
-        part = self.of(node).partition("\n")[0][:100]
+        part = self.text_of(node).partition("\n")[0][:100]
         return Edit(
             kind, self.file, node.lineno, function, part, name, cost, needs, (), tuple(sorted(patches))
         )
 
-    def rewrite(self, kind: str, node: ast.expr | ast.stmt, cost: int, new: str, name: str = "") -> Edit:
-        return self.edit(kind, node, cost, self.swap(node, new), name=name)
+    def rewrite(
+        self, kind: str, node: Code, cost: int, new: str, name: str = "", *, only: Code | None = None
+    ) -> Edit:
+        """Make an Edit that points to `node`, and replaces it, or `only` that part of it, with `new`."""
+        return self.edit(kind, node, cost, self.replace(only or node, new), name=name)

@@ -1,4 +1,4 @@
-"""Takes the host's orders: first perhaps to propose edits, and then to try candidates."""
+"""The repair cell's main loop: on the host's commands, it proposes edits and runs edited programs."""
 
 from __future__ import annotations
 
@@ -14,43 +14,41 @@ from .candidates import PieceCompiler
 from .editing import EditableSource
 
 _MAX_EDITS = 4000
-_MAX_SIGNS = 200
-_MAX_BRACKETS = 600
+_MAX_FINDINGS = 200
+_MAX_BRACKETS = 600  # In one report. The host drops a report that has many more.
 
 
 class RepairServer:
+    """Holds the learner's parsed files, and answers the host's two commands."""
+
     def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self._channel: Channel = guest.channel
         workspace = Workspace(guest, job)
         warnings.simplefilter("ignore")
         self._sources: list[EditableSource] = []
+        self._pieces: dict[str, PieceCompiler] = {}
         self._masked: dict[str, set[int]] = {}
         notebooks = guest.notebooks
-        # What the text seems to lack may be in a magic, or in a cell that Python cannot read.
-        self._sees_all = not notebooks or all(plain.is_whole for plain in notebooks.plain.values())
+        # In a notebook, what the source seems to lack may be in a magic or in a cell that does not parse.
+        self._sees_all_code = not notebooks or all(plain.is_whole for plain in notebooks.plain.values())
         for name in job["sources"]:
             text = job["files"][name].decode()
             if notebooks and name in notebooks.scripts:
                 text, self._masked[name] = _masked(notebooks.scripts[name], text)
             try:
-                self._sources.append(EditableSource(name, text))
+                self._sources.append(source := EditableSource(name, text))
             except SyntaxError:
                 continue  # It matters only if it is imported.
-        self._pieces = {
-            source.file: PieceCompiler(
-                source,
-                f"{workspace.folder}/{source.file}",
-                apart=job["keep_going"] or source.file in self._masked,
-            )
-            for source in self._sources
-        }
+            apart = job["keep_going"] or name in self._masked
+            self._pieces[name] = PieceCompiler(source, f"{workspace.folder}/{name}", apart=apart)
         self._trials = trials.TrialRunner(workspace, job)
         self._numbers: dict[bytes, int] = {}
 
     def propose(self, wanted: list[str]) -> None:
-        found = [sign for source in self._sources for sign in findings.find(source) if self._sees_all]
-        found.sort(key=lambda sign: sign[0] == "prints")  # They are many, and must not crowd out the rest.
-        self._channel.send("Proposed", signs=found[:_MAX_SIGNS])
+        """Send the findings, then the edits, likeliest first. `wanted` are names that tests call."""
+        found = [row for source in self._sources for row in findings.find(source) if self._sees_all_code]
+        found.sort(key=lambda row: row[0] == "prints")  # They are many, and must not crowd out the rest.
+        self._channel.send("Proposed", signs=found[:_MAX_FINDINGS])
         proposed = [edit for source in self._sources for edit in edits.propose(source, wanted)]
         proposed = [edit for edit in proposed if edit.line not in self._masked.get(edit.file, ())]
         batch: list[object] = []
@@ -66,17 +64,17 @@ class RepairServer:
     def attempt(
         self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, seconds: float
     ) -> None:
-        rig = self._trials
+        """Run each candidate, given as patches by file, on each probe, and send how it behaved."""
+        runner = self._trials
         for patches in candidates:
-            codes = {
-                file: pieces.with_patches(patches.get(file, ())) for file, pieces in self._pieces.items()
-            }
-            rig.covered, before = set() if cover else None, rig.steps
-            numbers = [self._number(rig.run(codes, probe, seconds)) for probe in probes]
-            covered = [place[:300] for place in rig.covered or ()]
-            self._channel.send("Tried", behaviours=numbers, steps=rig.steps - before, covered=covered)
+            codes = {file: one.with_patches(patches.get(file, ())) for file, one in self._pieces.items()}
+            runner.covered, before = set() if cover else None, runner.steps
+            numbers = [self._number(runner.run(codes, probe, seconds)) for probe in probes]
+            covered = [place[:300] for place in runner.covered or ()]
+            self._channel.send("Tried", behaviours=numbers, steps=runner.steps - before, covered=covered)
 
     def _number(self, behaviour: trials.Behaviour) -> int:
+        """The number that stands for this behaviour. A new behaviour is sent to the host first."""
         key = marshal.dumps(behaviour, 2)
         if key not in self._numbers:
             self._numbers[key] = len(self._numbers)
@@ -85,7 +83,7 @@ class RepairServer:
 
 
 def _masked(script: str, plain: str) -> tuple[str, set[int]]:
-    """A notebook with filler for each line that is not plain Python, and those lines' numbers.
+    """Replace each line of a notebook that is not Python with filler, and list those lines.
 
     Every character keeps its offset, so that a patch fits the script that the host has.
     """
@@ -100,10 +98,10 @@ def _masked(script: str, plain: str) -> tuple[str, set[int]]:
 
 
 def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
-    lab = RepairServer(guest, job)
+    server = RepairServer(guest, job)
     while True:
-        order = guest.channel.receive()
-        (lab.propose if "wanted" in order else lab.attempt)(**order)
+        command = guest.channel.receive()
+        (server.propose if "wanted" in command else server.attempt)(**command)
         guest.channel.send("Finished", code=0, reusable=True)
 
 

@@ -1,4 +1,7 @@
-"""Runs a candidate on a probe, many thousand times a second. It is quick, not strict: the judge confirms."""
+"""Runs edited programs (candidates) on test inputs (probes), many thousands of times a second.
+
+It favours speed over isolation, so the real judge confirms any repair that passes here.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ Behaviour = dict[str, Any]
 
 _MAX_TEXT = 50_000
 _MAX_RETRIES = 10
-_LOOSE_WORDS = ("other", "")
+_OPAQUE_WORDS = ("other", "")
 
 
 class OverrunError(BaseException):
@@ -38,6 +41,12 @@ def _overrun(*_: object) -> None:
 
 
 class TrialRunner:
+    """Runs candidates in this process. It is also the importer of the learner's edited modules.
+
+    `steps` counts the lines run so far. While `covered` is a set, it collects the lines and functions that
+    run.
+    """
+
     def __init__(self, workspace: Workspace, job: dict[str, Any]) -> None:
         self.steps = 0
         self.covered: set[str] | None = None
@@ -47,22 +56,23 @@ class TrialRunner:
         self._modules = {module_name(name): name for name in job["sources"]}
         self._prelude = compile(job["prelude"] or "", "<prelude>", "exec", dont_inherit=True)
         text = b"".join(job["files"][name] for name in job["sources"]) + (job["prelude"] or "").encode()
-        self._draws, self._opens = b"random" in text, b"open" in text or b"Path" in text
+        self._uses_random, self._uses_files = b"random" in text, b"open" in text or b"Path" in text
         self._codes: Codes = {}
-        self._allowed = self._retries = 0
+        self._step_limit = self._retries = 0
         self._words: dict[str, Sequence[str]] = {}
         self._compiled: dict[str, CodeType] = {}
         sys.meta_path.insert(0, self)
         _signal.signal(_signal.SIGPROF, _overrun)
 
     def run(self, codes: Codes, probe: dict[str, Any], seconds: float) -> Behaviour:
+        """Run one candidate on one probe. Returns the fields of an `execution.reports.Behaved`."""
         self._prepare(codes, probe)
         behaviour: Behaviour = {"loaded": False}
         try:
             try:
                 _signal.setitimer(_signal.ITIMER_PROF, seconds, 0.01)
-                sys.settrace(self._enter)
-                self._play(probe, behaviour)
+                sys.settrace(self._on_call)
+                self._run_probe(probe, behaviour)
             finally:
                 sys.settrace(None)
                 _signal.setitimer(_signal.ITIMER_PROF, 0)
@@ -74,31 +84,32 @@ class TrialRunner:
             else:
                 behaviour["raised"] = [kind.__name__[:100] for kind in type(error).__mro__[:20]]
                 behaviour["line"] = self._line_of(error)
-        if probe["shows_output"] and not self._screen.closed:
-            behaviour["stdout"] = self._screen.getvalue()[:_MAX_TEXT]
+        if probe["shows_output"] and not self._stdout.closed:
+            behaviour["stdout"] = self._stdout.getvalue()[:_MAX_TEXT]
         if probe["outputs"]:
             flush_open_files()
             behaviour["files"] = {name: _read(name) for name in probe["outputs"] if os.path.isfile(name)}
         return behaviour
 
     def _prepare(self, codes: Codes, probe: dict[str, Any]) -> None:
-        if self._opens or probe["inputs"]:
+        if self._uses_files or probe["inputs"]:
             self._workspace.reset(probe["inputs"], probe["seed"])
-        elif self._draws:
+        elif self._uses_random:
             seed_random(probe["seed"])
-        if self._opens or probe["inputs"] or not self._codes:
-            builtins.input = self._ask
+        if self._uses_files or probe["inputs"] or not self._codes:
+            builtins.input = self._input
             skip_sleeps()
         for name in self._modules:
             sys.modules.pop(name, None)
-        self._codes, self._allowed, self._retries = codes, self.steps + probe["steps"], 0
-        self._screen = sys.stdout = io.StringIO()
+        self._codes, self._step_limit, self._retries = codes, self.steps + probe["steps"], 0
+        self._stdout = sys.stdout = io.StringIO()
         sys.stdin, sys.stderr = io.StringIO(), io.StringIO()
         sys.argv = [self._job["entry"], *probe["args"]]
 
-    def _play(self, probe: dict[str, Any], behaviour: Behaviour) -> None:
+    def _run_probe(self, probe: dict[str, Any], behaviour: Behaviour) -> None:
+        """Run the probe's script, its call, or else the whole program, and fill in `behaviour`."""
         if probe["script"]:
-            behaviour.update(self._follow(probe["script"]), loaded=True)
+            behaviour.update(self._run_script(probe["script"]), loaded=True)
             return
         entry = self._job["entry"]
         if probe["call"] is None:
@@ -107,7 +118,7 @@ class TrialRunner:
             return
         names = vars(self._execute(entry, new_module(module_name(entry), entry)))
         behaviour["loaded"] = True
-        self._screen.write(output_markers.CALL)
+        self._stdout.write(output_markers.CALL)
         if probe["stdin"]:
             sys.stdin = io.StringIO(probe["stdin"])
         if probe["setup"]:
@@ -115,18 +126,19 @@ class TrialRunner:
         behaviour["words"] = self._words_of(eval(self._compile(probe["call"], "eval"), names))
 
     def _words_of(self, value: Any) -> Sequence[str]:
-        """Most values were seen before. `repr` tells quickly, and unlike `marshal` it can be interrupted."""
+        """Flatten a value, cached by its `repr`, which unlike `marshal` can be interrupted."""
         try:
             key = repr(value)
         except ValueError:  # A number with thousands of digits.
             return answer.flatten(value)
         if key not in self._words:
             self._words[key[:_MAX_TEXT]] = (
-                _LOOSE_WORDS if len(key) > _MAX_TEXT or "[...]" in key else answer.flatten(value)
+                _OPAQUE_WORDS if len(key) > _MAX_TEXT or "[...]" in key else answer.flatten(value)
             )
         return self._words[key[:_MAX_TEXT]]
 
-    def _follow(self, script: list[str]) -> Behaviour:
+    def _run_script(self, script: list[str]) -> Behaviour:
+        """Evaluate the expressions that were recorded from a test file's calls of the solution."""
         values: list[Any] = []
         given: list[Any] = []
 
@@ -139,7 +151,7 @@ class TrialRunner:
         for step in script:
             try:
                 values.append(eval(self._compile(step, "eval"), names))
-                words += _loosely(values[-1])
+                words += _flatten_loosely(values[-1])
             except (MemoryError, RecursionError):
                 raise
             except Exception as error:
@@ -147,7 +159,7 @@ class TrialRunner:
                 words += ["raises", f"{type(error).__name__}: {error}"[:300]]
         return {
             "words": words[:_MAX_TEXT],
-            "effects": [*_loosely(given), self._screen.getvalue()][:_MAX_TEXT],
+            "effects": [*_flatten_loosely(given), self._stdout.getvalue()][:_MAX_TEXT],
         }
 
     def _execute(self, file: str, module: ModuleType) -> ModuleType:
@@ -156,7 +168,7 @@ class TrialRunner:
         is_entry = file == self._job["entry"]
         if is_entry:
             exec(self._prelude, names)
-            if STEPPER in names:  # A lab runs the whole notebook at once.
+            if STEPPER in names:  # A trial runs the whole notebook at once.
                 names[STEPPER] = SimpleNamespace()
         for code in self._codes[file]:
             try:
@@ -189,16 +201,17 @@ class TrialRunner:
             self._compiled[mode + text] = compile(text, "<probe>", mode, dont_inherit=True)
         return self._compiled[mode + text]
 
-    def _ask(self, prompt: object = "", /) -> str:
+    def _input(self, prompt: object = "", /) -> str:
+        """Replaces `input`. A candidate that keeps asking after the input has run out is stopped."""
         line = sys.stdin.readline()
         typed = line.removesuffix("\n")
         sys.stdout.write(f"{output_markers.PROMPT}{prompt}{output_markers.TYPED}{typed}{output_markers.END}")
         if line:
             return typed
         self._retries += 1
-        raise OverrunError if self._retries >= _MAX_RETRIES else EOFError("EOF when reading a line")
+        raise OverrunError if self._retries >= _MAX_RETRIES else EOFError("EOF when queries a line")
 
-    def _enter(self, frame: FrameType, _event: str, _value: object) -> Any:
+    def _on_call(self, frame: FrameType, _event: str, _value: object) -> Any:
         file = self._files.get(frame.f_code.co_filename)
         if file and self.covered is not None:
             self.covered.add(f"{file}:{frame.f_code.co_name}")
@@ -207,7 +220,7 @@ class TrialRunner:
 
     def _count(self, _frame: FrameType, _event: str, _value: object) -> Any:
         self.steps += 1
-        if self.steps > self._allowed:
+        if self.steps > self._step_limit:
             raise OverrunError
         return self._count
 
@@ -225,10 +238,10 @@ class TrialRunner:
         return line
 
 
-def _loosely(value: Any) -> list[str]:
-    """No two programs' objects are alike, and nor are the last digits of their floats."""
+def _flatten_loosely(value: Any) -> list[str]:
+    """Flatten a value without what may differ between right answers, such as a float's last digits."""
     if isinstance(value, GeneratorType):
-        return list(_LOOSE_WORDS)
+        return list(_OPAQUE_WORDS)
     if isinstance(value, dict):
         value = sorted(value.items(), key=lambda pair: repr(pair[0]))
     elif isinstance(value, set | frozenset):

@@ -1,7 +1,7 @@
-"""Static checks. They warn early and explain; they are not the sandbox.
+"""Static checks of the learner's source. They warn early and explain; the sandbox is what enforces.
 
-They run in the cell, before the learner's code and under limits, because a few kilobytes of source can
-cost a parser or a checker gigabytes. So the host never parses a submission.
+They run in the cell, before the learner's code and under its limits, because a few kilobytes of source can
+cost a parser or a checker gigabytes. That is why the host never parses a submission.
 """
 
 from __future__ import annotations
@@ -10,9 +10,10 @@ import _ast as ast
 import sys
 import warnings
 
+from ..syntax_tree.tree import SyntaxTree
 from . import forbidden, loops, uses
+from .aliases import AliasResolver
 from .catalogue import DANGEROUS, DENIED, RISKY
-from .names import Names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,65 +21,67 @@ if TYPE_CHECKING:
 
 _MAX_FINDINGS = 50
 _MAX_LOOPS = 200
+_ENDLESS_LOOP = ("endless_loop", "while True", RISKY, "loop")
 _PACKAGES = ("matplotlib", "numpy", "pandas")
 _CATCH_MEMORY_ERROR = ("MemoryError", "Exception", "BaseException")
 
 
 def is_hidden_by_a_file(module: str) -> bool:
-    """Python finds built-in and frozen modules before it looks in the program's folder."""
-    ahead = (
-        finder for finder in sys.meta_path if isinstance(finder, type) and finder.__name__ != "PathFinder"
-    )
-    return module not in ("encodings", "importlib") and not any(
-        finder.find_spec(module, None) for finder in ahead
-    )
+    """Whether a learner's file of this name would be imported in place of the standard module.
+
+    Python finds built-in and frozen modules before it looks in the program's folder.
+    """
+    finders = (one for one in sys.meta_path if isinstance(one, type) and one.__name__ != "PathFinder")
+    is_built_in = module in ("encodings", "importlib") or any(one.find_spec(module, None) for one in finders)
+    return not is_built_in
 
 
 class Screening:
-    """Collects what the report of a loaded submission holds. `rules` are the policy's static settings."""
+    """Runs the static checks on a submission's files, and collects the findings in `report`.
+
+    Call `add` for each file and then `finish`. `rules` are the policy's settings for static checks.
+    `relies_on_id` says that the program calls `id` or imports `copy`, both of which an audit hook slows down.
+    """
 
     def __init__(self, sources: list[str], rules: dict[str, Any]) -> None:
-        self.leans_on_id = False
+        self.relies_on_id = False
         self._rules = rules
-        self._files: list[tuple[str, Names]] = []
+        self._files: list[AliasResolver] = []
         # A folder with no `__init__.py` does not hide the standard module of its name.
         tops = {name.removesuffix("/__init__.py").removesuffix(".py") for name in sources}
-        self._own = set(filter(is_hidden_by_a_file, tops - {"main"}))
+        self._own_modules = set(filter(is_hidden_by_a_file, tops - {"main"}))
         self.report: dict[str, Any] = {"blocking": [], "warnings": [], "loops": [], "clashes": []}
 
     def add(self, file: str, source: bytes | ast.Module) -> None:
-        with warnings.catch_warnings(action="ignore"):  # The real compile shows them.
-            names = Names(compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+        """Check one file, given as source or as a tree."""
+        with warnings.catch_warnings(action="ignore"):  # They are shown when the file is compiled to run.
+            tree = SyntaxTree(file, compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+        aliases = AliasResolver(tree)
         if self._rules.get("forbid"):
-            self._files.append((file, names))
-        found = uses.UseFinder(names, self._own, self._rules)
-        all_loops = loops.find(names)
-        endless = [
-            (loop[1], "endless_loop", "while True", RISKY, "loop")
-            for loop in all_loops
-            if loop[3] == "endless"
-        ]
-        for line, kind, detail, severity, topic in sorted({*found.all(), *endless}):
+            self._files.append(aliases)
+        found = uses.UseFinder(aliases, self._own_modules, self._rules)
+        all_loops = loops.find(aliases)
+        endless = [(line, *_ENDLESS_LOOP) for _, line, _, kind in all_loops if kind == "endless"]
+        for line, kind, detail, severity, topic in sorted({*found.find(), *endless}):
             blocks = self._blocks(severity)
             findings = self.report["blocking" if blocks else "warnings"]
             if len(findings) < _MAX_FINDINGS:
                 event = "risky_import" if kind == "blocked_import" and not blocks else kind
                 findings.append((event, detail[:200], file, line, severity, topic))
-        self.report["loops"] += [
-            (file, *loop) for loop in all_loops[: _MAX_LOOPS - len(self.report["loops"])]
-        ]
-        self.leans_on_id |= "copy" in found.imported or found.calls_id
+        room = _MAX_LOOPS - len(self.report["loops"])
+        self.report["loops"] += [(file, *loop) for loop in all_loops[:room]]
+        self.relies_on_id |= "copy" in found.imported or found.calls_id
         module = file.removesuffix(".py")
-        if module in self._own and (module in sys.stdlib_module_names or module in _PACKAGES):
+        if module in self._own_modules and (module in sys.stdlib_module_names or module in _PACKAGES):
             self.report["clashes"].append((module, module in found.imported))
-        if any(_catches_memory_error(node) for node, _ in names.nodes if isinstance(node, ast.ExceptHandler)):
+        if any(_catches_memory_error(node) for node in tree.nodes if isinstance(node, ast.ExceptHandler)):
             self.report["catches_memory_error"] = True
 
     def finish(self) -> None:
-        """Look for what the exercise forbids. It needs all files: one may define what another uses."""
+        """Look for what the exercise forbids. This needs all files: one may define what another uses."""
         blocking = self.report["blocking"]
         files, self._files = self._files, []
-        order = {file: at for at, (file, _) in enumerate(files)}
+        order = {aliases.tree.file: at for at, aliases in enumerate(files)}
         for file, line, name in sorted({*forbidden.find(files, set(self._rules.get("forbid", ())))}):
             blocking.append(("blocked_call", name[:200], file, line, DENIED, "forbidden"))
         if files:

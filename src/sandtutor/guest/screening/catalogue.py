@@ -1,6 +1,7 @@
 """Which modules, calls and paths the static checks look for, by topic."""
 
-# How bad a finding is: it blocks under strict alone, under standard too, or (the operator named it) always.
+# Severities. RISKY blocks a program only under strict checks, and DANGEROUS under standard ones too.
+# DENIED always blocks: the operator or the exercise named it.
 RISKY, DANGEROUS, DENIED = "risky", "dangerous", "denied"
 
 
@@ -69,7 +70,8 @@ PATH_CALLS = {
 }
 PATH_KEYWORDS = _words("file filename filepath_or_buffer fname path src dst database top")
 PATH_CLASSES = _words("pathlib.Path pathlib.PosixPath pathlib.WindowsPath")
-# Making a Path touches nothing, and courses teach `.suffix` and `.parent` on made-up ones. These touch.
+# The methods that reach the file system. Merely making a Path is fine: courses teach `.suffix` and `.parent`
+# on made-up ones.
 PATH_METHODS = _words(
     "open read_text read_bytes write_text write_bytes unlink rmdir mkdir touch chmod rename replace "
     "iterdir glob rglob walk"
@@ -85,7 +87,7 @@ def lookup(table: dict[str, str] | set[str], dotted: str) -> str | None:
 
 
 def is_rooted(path: str) -> bool:
-    """In any system's spelling, whatever system this is."""
+    """Whether the path is absolute or in a home folder, as Linux, macOS or Windows would write it."""
     first, slash, _ = path.replace("\\", "/").partition("/")
     if slash and (first in ("", "file:") or first[0] == "~" or first[0] == first[-1] == "%"):
         return path != "/dev/null"
@@ -93,6 +95,7 @@ def is_rooted(path: str) -> bool:
 
 
 def climbs_out(path: str) -> bool:
+    """Whether the `..` parts of a relative path lead above its starting folder."""
     depth = 0
     for part in path.replace("\\", "/").split("/"):
         depth += -1 if part == ".." else part not in ("", ".")

@@ -1,28 +1,28 @@
-"""Lists the loops, and finds `while True` with no way out."""
+"""Lists a file's loops, and finds each `while True` that has no way out."""
 
 from __future__ import annotations
 
 import _ast as ast
 
-from .names import Names, Scope, children
+from ..syntax_tree.nodes import FUNCTIONS, LOOPS, children, last_name
+from .aliases import AliasResolver
 
-# Its function, first and last line, and kind: for, while, menu (`while True` with a way out) or endless.
+# A loop's function, first and last line, and kind: for, while, menu (`while True` with a way out) or endless.
 Loop = tuple[str, int, int, str]
 
 _EXITS = {"builtins.exit", "builtins.quit", "sys.exit", "os._exit", "os.abort"}
-_LOOPS = (ast.While, ast.For, ast.AsyncFor)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
-def find(names: Names) -> list[Loop]:
-    loops = [(node, scope) for node, scope in names.nodes if isinstance(node, _LOOPS)]
-    exits = _Exits(names) if any(_is_while_true(loop) for loop, _ in loops) else None
+def find(aliases: AliasResolver) -> list[Loop]:
+    loops = [node for node in aliases.tree.nodes if isinstance(node, LOOPS)]
+    exits = _LoopExits(aliases) if any(map(_is_while_true, loops)) else None
     found = []
-    for loop, scope in loops:
+    for loop in loops:
+        function = aliases.tree.scopes.of[loop].function_name
         kind = "while" if isinstance(loop, ast.While) else "for"
         if exits and _is_while_true(loop):
-            kind = "menu" if exits.can_end(loop, scope) else "endless"
-        found.append((scope.function[:100], loop.lineno, loop.end_lineno or loop.lineno, kind))
+            kind = "menu" if exits.can_end(loop, function) else "endless"
+        found.append((function[:100], loop.lineno, loop.end_lineno or loop.lineno, kind))
     return found
 
 
@@ -30,53 +30,55 @@ def _is_while_true(loop: ast.AST) -> bool:
     return isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant) and bool(loop.test.value)
 
 
-class _Exits:
-    def __init__(self, names: Names) -> None:
-        self._names = names
-        self._guarded: set[ast.AST] = set()
-        self._leaving: set[str] = set()
+class _LoopExits:
+    """Decides whether a `while True` can end: by `break`, `return`, `yield`, an exception or an exit."""
+
+    def __init__(self, aliases: AliasResolver) -> None:
+        self._aliases = aliases
+        self._in_try: set[ast.AST] = set()
+        self._exiting_functions: set[str] = set()
         callers: dict[str, set[str]] = {}
         pending = []
-        for node, scope in names.nodes:
-            # An exception ends a loop on purpose when something around it catches one, as with EOFError.
-            if node in self._guarded and not isinstance(node, _DEFINITIONS):
-                self._guarded.update(children(node))
+        for node in aliases.tree.nodes:
+            function = aliases.tree.scopes.of[node].function_name
+            # Inside a `try`, any call may end the loop on purpose, as `input()` does with EOFError.
+            if node in self._in_try and not isinstance(node, FUNCTIONS):
+                self._in_try.update(children(node))
             if isinstance(node, ast.Try | ast.With) and _catches(node):
-                self._guarded.update(node.body)
-            if self._leaves(node, scope):
-                pending.append(scope.function)
+                self._in_try.update(node.body)
+            if self._exits_or_raises(node):
+                pending.append(function)
             elif isinstance(node, ast.Call):
-                callers.setdefault(_called_name(node), set()).add(scope.function)
-        self._called_guarded = {_called_name(node) for node in self._guarded if isinstance(node, ast.Call)}
-        while pending:  # The learner's own functions that exit or raise, themselves or through each other.
+                callers.setdefault(last_name(node.func), set()).add(function)
+        self._called_in_try = {last_name(node.func) for node in self._in_try if isinstance(node, ast.Call)}
+        while pending:  # A function that calls one that exits or raises does so too.
             if name := pending.pop():
-                self._leaving.add(name)
+                self._exiting_functions.add(name)
                 pending += callers.pop(name, ())
-        if self._leaving:
-            self._leaving.add("")  # A call such as `menu[choice]()` may be any of them.
+        if self._exiting_functions:
+            self._exiting_functions.add("")  # A call such as `menu[choice]()` may be any of them.
 
-    def can_end(self, loop: ast.While | ast.For | ast.AsyncFor, scope: Scope) -> bool:
-        guarded = loop in self._guarded or (scope.function and scope.function in self._called_guarded)
+    def can_end(self, loop: ast.While | ast.For | ast.AsyncFor, function: str) -> bool:
+        is_in_try = loop in self._in_try or (function and function in self._called_in_try)
         pending: list[tuple[ast.AST, bool]] = [(statement, True) for statement in loop.body]
         while pending:
-            node, is_ours = pending.pop()
-            if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) or self._leaves(node, scope):
+            node, breaks_out = pending.pop()
+            if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) or self._exits_or_raises(node):
                 return True
-            if (isinstance(node, ast.Break) and is_ours) or (guarded and isinstance(node, ast.Call)):
+            if (isinstance(node, ast.Break) and breaks_out) or (is_in_try and isinstance(node, ast.Call)):
                 return True
-            if isinstance(node, _LOOPS):
-                # A `break` in an inner loop ends that loop; one in its `else` ends ours.
+            if isinstance(node, LOOPS):
+                # A `break` in an inner loop ends that loop; one in its `else` ends this one.
                 otherwise = set(node.orelse)
-                pending += [(child, is_ours and child in otherwise) for child in children(node)]
-            elif not isinstance(node, _DEFINITIONS):
-                pending += [(child, is_ours) for child in children(node)]
+                pending += [(child, breaks_out and child in otherwise) for child in children(node)]
+            elif not isinstance(node, FUNCTIONS):
+                pending += [(child, breaks_out) for child in children(node)]
         return False
 
-    def _leaves(self, node: ast.AST, scope: Scope) -> bool:
+    def _exits_or_raises(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
-            return _called_name(node) in self._leaving or bool(
-                self._names.meanings(node.func, scope) & _EXITS
-            )
+            is_own = last_name(node.func) in self._exiting_functions
+            return is_own or bool(self._aliases.meanings(node.func) & _EXITS)
         return isinstance(node, ast.Raise)
 
 
@@ -84,8 +86,4 @@ def _catches(node: ast.Try | ast.With) -> bool:
     if isinstance(node, ast.Try):
         return bool(node.handlers)
     contexts = (item.context_expr for item in node.items)
-    return any(isinstance(context, ast.Call) and _called_name(context) == "suppress" for context in contexts)
-
-
-def _called_name(call: ast.Call) -> str:
-    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
+    return any(isinstance(call, ast.Call) and last_name(call.func) == "suppress" for call in contexts)

@@ -1,4 +1,7 @@
-"""Takes the failing expression apart. `execution.snapshots` on the host says what each field means."""
+"""Describes the expression that raised an exception: its form, its operands and their values.
+
+The result has the fields of `execution.snapshots.ExceptionSnapshot`, which says what each one means.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,13 @@ from itertools import islice
 from types import MethodType
 
 from ..original_builtins import BUILTINS
-from . import bindings, clues
-from .classes import ABSENT, is_fixed, is_one_of, type_name
-from .origins import Trail
+from ..syntax_tree.nodes import COMPREHENSIONS, children, kind, last_name, positional_parameters, walk
+from . import assignments, clues
+from .classes import ABSENT, is_c_class, is_one_of, type_name
+from .crash_frame import CrashFrame
+from .origins import OriginFinder
 from .safe_eval import is_small_number, length
 from .safe_repr import show
-from .sites import CrashSite
-from .source import COMPREHENSIONS, children, kind, last_name, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ _MAX_OPERANDS = 5
 _MAX_VALUES = 4
 _MAX_KEYS = 6
 _DEFINITIONS = ("<function", "<class", "<module")
-_SIGNS = {
+_OPERATORS = {
     "Add": "+",
     "Sub": "-",
     "Mult": "*",
@@ -48,118 +51,123 @@ _SIGNS = {
 }
 
 
-def describe(site: CrashSite) -> Fields:
-    fields = _by_instruction(site) or _by_node(site, site.node)
-    node = fields.pop("node", site.node)
+def describe(crash: CrashFrame) -> Fields:
+    fields = _by_instruction(crash) or _by_node(crash, crash.node)
+    node = fields.pop("node", crash.node)
     parts = fields.pop("parts", [])[:_MAX_OPERANDS]
     return {
         **fields,
-        "source": site.source.text(node),
-        "operands": [_operand(site, part) for part in parts],
-        "values": _values(site, node),
+        "source": crash.tree.excerpt(node),
+        "operands": [_operand(crash, part) for part in parts],
+        "values": _values(crash, node),
     }
 
 
-def _by_instruction(site: CrashSite) -> Fields | None:
-    """Which node these instructions are put down to differs from one version of Python to the next."""
-    source, node, instruction = site.source, site.node, site.instruction
+def _by_instruction(crash: CrashFrame) -> Fields | None:
+    """Recognise a `raise`, loop, unpacking or format by its bytecode instruction.
+
+    The node that Python gives as the position of these instructions differs from one version to the next.
+    """
+    tree, node, instruction = crash.tree, crash.node, crash.instruction
     if instruction in ("RAISE_VARARGS", "RERAISE"):
-        statement = source.statement(node)
+        statement = tree.statement(node)
         if kind(statement) == "Assert":
             return {"form": "assert", "node": statement.test}
         return {"form": "raise", "node": statement}
     if instruction in ("GET_ITER", "FOR_ITER"):
-        return _loop(site, node)
+        return _loop(crash, node)
     if instruction.startswith("UNPACK_") and kind(node) in ("Tuple", "List"):
-        holder = source.parent(node)
+        parent = tree.parent(node)
         fields = {"form": "unpack", "word": str(len(node.elts)) if instruction != "UNPACK_EX" else ""}
-        if kind(holder) == "Assign":
-            return {**fields, "parts": [holder.value], "node": holder.value}
-        return {**fields, "owner": _operand(site, holder.iter)} if hasattr(holder, "iter") else fields
+        if kind(parent) == "Assign":
+            return {**fields, "parts": [parent.value], "node": parent.value}
+        return {**fields, "owner": _operand(crash, parent.iter)} if hasattr(parent, "iter") else fields
     if instruction.startswith("FORMAT_"):
-        *_, whole = node, *(outer for outer in source.around(node) if kind(outer) == "JoinedStr")
-        parts = [part.value for part in within(whole) if getattr(part, "format_spec", None)]
+        *_, whole = node, *(outer for outer in tree.ancestors(node) if kind(outer) == "JoinedStr")
+        parts = [part.value for part in walk(whole) if getattr(part, "format_spec", None)]
         return {"form": "format", "parts": parts, "node": whole}
     return None
 
 
-def _loop(site: CrashSite, node: Any) -> Fields:
-    loop = site.source.parent(node)
+def _loop(crash: CrashFrame, node: Any) -> Fields:
+    loop = crash.tree.parent(node)
     if getattr(loop, "iter", None) is not node:
-        loop = node.generators[0] if kind(node) in COMPREHENSIONS and len(node.generators) == 1 else node
+        loop = node.generators[0] if isinstance(node, COMPREHENSIONS) and len(node.generators) == 1 else node
     if not hasattr(loop, "iter"):
         return {}
     container = loop.iter
     if kind(container) == "Call" and last_name(container.func) in ("keys", "values", "items"):
         container = getattr(container.func, "value", container)
-    changes = list(clues.of_change(site, container, loop))
+    changes = list(clues.of_change(crash, container, loop))
     return {"form": "loop", "node": loop.iter, "parts": [loop.iter], "leads": changes}
 
 
-def _by_node(site: CrashSite, node: Any) -> Fields:
+def _by_node(crash: CrashFrame, node: Any) -> Fields:
     what = kind(node)
     if what == "Name":
-        return {"form": "name", "word": node.id, "leads": list(clues.of_name(site, node))}
+        return {"form": "name", "word": node.id, "leads": list(clues.of_name(crash, node))}
     if what == "Attribute":
-        found = list(clues.of_attribute(site, node))
+        found = list(clues.of_attribute(crash, node))
         return {"form": "attribute", "word": node.attr, "parts": [node.value], "leads": found}
     if what == "Subscript":
-        return _subscript(site, node)
+        return _subscript(crash, node)
     if what == "Call":
-        return _call(site, node)
+        return _call(crash, node)
     if what in ("BinOp", "AugAssign", "UnaryOp"):
-        return {"form": "operator", "word": _SIGNS.get(kind(node.op), ""), "parts": list(children(node))}
+        return {"form": "operator", "word": _OPERATORS.get(kind(node.op), ""), "parts": children(node)}
     if what == "Compare":
-        sign = _SIGNS.get(kind(node.ops[0]), "")
-        return {"form": "operator", "word": sign, "parts": [node.left, *node.comparators]}
+        operator = _OPERATORS.get(kind(node.ops[0]), "")
+        return {"form": "operator", "word": operator, "parts": [node.left, *node.comparators]}
     return {}
 
 
-def _subscript(site: CrashSite, node: Any) -> Fields:
-    container = site.peek(node.value)
+def _subscript(crash: CrashFrame, node: Any) -> Fields:
+    container = crash.evaluate(node.value)
     found: list[Fields] = []
     if type(container) is dict:
-        found += clues.of_key(container, site.peek(node.slice))
-    elif loops := site.source.loops(node):
-        found += clues.of_change(site, node.value, bindings.loop_behind(site.source, node.slice) or loops[0])
-    index = list(children(node.slice)) if kind(node.slice) == "Slice" else [node.slice]
+        found += clues.of_key(container, crash.evaluate(node.slice))
+    elif loops := assignments.loops_around(crash.tree, node):
+        loop = assignments.controlling_loop(crash.tree, node.slice) or loops[0]
+        found += clues.of_change(crash, node.value, loop)
+    index = children(node.slice) if kind(node.slice) == "Slice" else [node.slice]
     word = "slice" if kind(node.slice) == "Slice" else "load" if kind(node.ctx) == "Load" else "store"
     return {"form": "subscript", "word": word, "parts": [node.value, *index], "leads": found}
 
 
-def _call(site: CrashSite, node: Any) -> Fields:
+def _call(crash: CrashFrame, node: Any) -> Fields:
     fields: Fields = {"form": "call", "word": last_name(node.func), "parts": [node.func, *node.args]}
-    called = site.peek(node.func)
-    if type(called) is type and not is_fixed(called):
-        fields["leads"] = list(clues.of_class(site, called))
+    called = crash.evaluate(node.func)
+    if type(called) is type and not is_c_class(called):
+        fields["leads"] = list(clues.of_class(crash, called))
     elif type(called) is MethodType:
         fields["leads"] = [{"kind": "bound"}]
     if kind(node.func) == "Attribute":
-        fields["owner"] = _operand(site, node.func.value)
-        if node.args and is_one_of(type(owner := site.peek(node.func.value)), list, tuple, dict, set):
-            fields["leads"] = list(clues.of_key(owner, site.peek(node.args[0])))
+        fields["owner"] = _operand(crash, node.func.value)
+        if node.args and is_one_of(type(owner := crash.evaluate(node.func.value)), list, tuple, dict, set):
+            fields["leads"] = list(clues.of_key(owner, crash.evaluate(node.args[0])))
     return fields
 
 
-def _operand(site: CrashSite, node: Any) -> Fields:
-    source, value = site.source, site.peek(node)
-    fields: Fields = {"source": source.text(node), "is_literal": kind(node) == "Constant"}
+def _operand(crash: CrashFrame, node: Any) -> Fields:
+    """The fields of an `execution.snapshots.Operand`."""
+    tree, value = crash.tree, crash.evaluate(node)
+    fields: Fields = {"source": tree.excerpt(node), "is_literal": kind(node) == "Constant"}
     if value is not ABSENT:
         fields.update(_value(value))
     elif kind(node) == "JoinedStr":
         fields["type"] = "str"
-    if definition := site.files.definition(value):
+    if definition := crash.files.definition(value):
         file, function = definition
-        names = [item.arg for item in (*function.args.posonlyargs, *function.args.args)]
+        names = positional_parameters(function)
         fields.update(parameters=names, defined_in=file.file, defined_on=function.lineno)
-    if kind(node) == "Name" and source.is_whole and len(found := bindings.reaching(source, node)) == 1:
+    if kind(node) == "Name" and tree.is_whole and len(found := assignments.reaching(tree, node)) == 1:
         fields["set_on"] = found[0].lineno
-    if loop := bindings.loop_behind(source, node):
-        fields.update(loop=source.text(loop.iter), loop_line=loop.iter.lineno)
+    if loop := assignments.controlling_loop(tree, node):
+        fields.update(loop=tree.excerpt(loop.iter), loop_line=loop.iter.lineno)
     if value is None or value is ABSENT:
-        fields["none_from"] = Trail(of_none=True).follow(site, node)
+        fields["none_from"] = OriginFinder(of_none=True).follow(crash, node)
     if value is ABSENT or is_one_of(type(value), str, list):
-        fields["text_from"] = Trail(of_none=False).follow(site, node)
+        fields["text_from"] = OriginFinder(of_none=False).follow(crash, node)
     return fields
 
 
@@ -174,15 +182,15 @@ def _value(value: Any) -> Fields:
     return fields
 
 
-def _values(site: CrashSite, node: Any) -> dict[str, str]:
+def _values(crash: CrashFrame, node: Any) -> dict[str, str]:
     """The outermost names, attributes and items that can be read, from left to right."""
     found: dict[str, str] = {}
     pending = [node]
     while pending and len(found) < _MAX_VALUES:
         part = pending.pop()
-        value = site.peek(part) if kind(part) in ("Name", "Attribute", "Subscript") else ABSENT
+        value = crash.evaluate(part) if kind(part) in ("Name", "Attribute", "Subscript") else ABSENT
         if value is not ABSENT and not (shown := show(value, 60)).startswith(_DEFINITIONS):
-            found[site.source.text(part)] = shown
+            found[crash.tree.excerpt(part)] = shown
         elif not hasattr(part, "body") or kind(part) == "IfExp":
-            pending += list(children(part))[::-1]
+            pending += children(part)[::-1]
     return found

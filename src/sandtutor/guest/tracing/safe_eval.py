@@ -1,4 +1,7 @@
-"""Works an expression out again, where that is cheap, changes nothing and runs no code of the learner's."""
+"""Evaluates part of a failed expression again, to show its value.
+
+It does so only where that is cheap, has no side effect and runs none of the learner's code.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +11,8 @@ from itertools import islice
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, WrapperDescriptorType
 
 from ..original_builtins import BUILTINS
+from ..syntax_tree.nodes import kind
 from .classes import ABSENT, attributes, in_slot, inherited, is_one_of
-from .source import kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +24,7 @@ __builtins__ = BUILTINS
 _MAX_ITEMS = 1000
 _MAX_STEPS = 600
 _MAX_DEPTH = 12
-_LARGEST = 10**15
+_MAX_NUMBER = 10**15
 _SEQUENCES = (list, tuple, str, bytes, range)
 _BUILT_IN = (*_SEQUENCES, dict, set, int, float, bool)
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
@@ -43,16 +46,18 @@ class _UnknownError(Exception):
 
 
 def length(value: Any) -> int | None:
+    """`len` of a built-in collection, and None for any other value."""
     if is_one_of(type(value), *_SIZED) and (type(value) is not range or _is_small_range(value)):
         return len(value)
     return None
 
 
 def is_small_number(value: Any) -> bool:
-    return is_one_of(type(value), int, float, bool) and -_LARGEST < value < _LARGEST
+    return is_one_of(type(value), int, float, bool) and -_MAX_NUMBER < value < _MAX_NUMBER
 
 
 def is_plain(value: Any) -> bool:
+    """Whether the value is None, a small number or a short string, and so safe to compare and convert."""
     return value is None or is_small_number(value) or (type(value) is str and len(value) <= _MAX_ITEMS)
 
 
@@ -61,24 +66,24 @@ def _is_small_range(value: range) -> bool:
 
 
 class SafeEvaluator:
-    """`look_up` gives the value of a Name node, or ABSENT."""
+    """Evaluates expression nodes. All of its evaluations share one budget of steps."""
 
     def __init__(self) -> None:
         self._steps = _MAX_STEPS
 
     def value(self, node: Any, look_up: Callable[[Any], Any]) -> Any:
-        """ABSENT if it cannot be told."""
+        """The value of `node`, or ABSENT. `look_up` gives the value of a Name node, or ABSENT."""
         try:
-            return self._work_out(node, look_up, 0)
+            return self._evaluate(node, look_up, 0)
         except (_UnknownError, ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
             return ABSENT
 
-    def _work_out(self, node: Any, look_up: Callable[[Any], Any], depth: int) -> Any:
+    def _evaluate(self, node: Any, look_up: Callable[[Any], Any], depth: int) -> Any:
         self._steps -= 1
         if self._steps < 0 or depth > _MAX_DEPTH:
             raise _UnknownError
         if rule := _RULES.get(kind(node)):
-            found = rule(node, lambda part: self._work_out(part, look_up, depth + 1))
+            found = rule(node, lambda part: self._evaluate(part, look_up, depth + 1))
         else:
             found = look_up(node) if kind(node) == "Name" else ABSENT
         if found is ABSENT:
@@ -87,6 +92,7 @@ class SafeEvaluator:
 
 
 def attribute(owner: Any, name: str) -> Any:
+    """Like `getattr`, but ABSENT where a property or another hook of the learner's would run."""
     if is_one_of(type(owner), *_BUILT_IN):
         return getattr(owner, name, ABSENT)
     if type(owner) is ModuleType:
@@ -112,22 +118,22 @@ def _has(value: object, name: str) -> bool:
     return inherited(type(value), name) is not ABSENT
 
 
-def _subscript(node: Any, of: Callable[[Any], Any]) -> Any:
-    container = of(node.value)
+def _subscript(node: Any, evaluate: Callable[[Any], Any]) -> Any:
+    container = evaluate(node.value)
     if type(container) is dict:
-        return _entry(container, of(node.slice))
+        return _entry(container, evaluate(node.slice))
     if not is_one_of(type(container), *_SEQUENCES) or (size := length(container)) is None:
         return ABSENT
     if kind(node.slice) != "Slice":
-        return container[index] if type(index := of(node.slice)) is int else ABSENT
-    ends = [part and of(part) for part in (node.slice.lower, node.slice.upper, node.slice.step)]
+        return container[index] if type(index := evaluate(node.slice)) is int else ABSENT
+    ends = [part and evaluate(part) for part in (node.slice.lower, node.slice.upper, node.slice.step)]
     if all(map(is_plain, ends)) and len(range(size)[slice(*ends)]) <= _MAX_ITEMS:
         return container[slice(*ends)]
     return ABSENT
 
 
 def _entry(table: dict[Any, Any], wanted: Any) -> Any:
-    """A search, because a look-up would compare `wanted` with any key of the learner's that hashes alike."""
+    """`table[wanted]` by a linear search. Hashing could call `__eq__` on a key of the learner's own class."""
     if is_plain(wanted):
         for key, item in islice(table.items(), _MAX_ITEMS):
             if type(key) is type(wanted) and key == wanted:
@@ -135,41 +141,41 @@ def _entry(table: dict[Any, Any], wanted: Any) -> Any:
     return ABSENT
 
 
-def _binary(node: Any, of: Callable[[Any], Any]) -> Any:
-    left, right, sign = of(node.left), of(node.right), kind(node.op)
+def _binary(node: Any, evaluate: Callable[[Any], Any]) -> Any:
+    left, right, operator = evaluate(node.left), evaluate(node.right), kind(node.op)
     if is_small_number(left) and is_small_number(right):
-        return _ARITHMETIC[sign](left, right)
-    is_alike = type(left) is type(right) and is_one_of(type(left), str, list, tuple)
-    return left + right if sign == "Add" and is_alike and len(left) + len(right) <= _MAX_ITEMS else ABSENT
+        return _ARITHMETIC[operator](left, right)
+    is_join = operator == "Add" and type(left) is type(right) and is_one_of(type(left), str, list, tuple)
+    return left + right if is_join and len(left) + len(right) <= _MAX_ITEMS else ABSENT
 
 
-def _unary(node: Any, of: Callable[[Any], Any]) -> Any:
-    return -value if kind(node.op) == "USub" and is_small_number(value := of(node.operand)) else ABSENT
+def _unary(node: Any, evaluate: Callable[[Any], Any]) -> Any:
+    return -value if kind(node.op) == "USub" and is_small_number(value := evaluate(node.operand)) else ABSENT
 
 
-def _call(node: Any, of: Callable[[Any], Any]) -> Any:
+def _call(node: Any, evaluate: Callable[[Any], Any]) -> Any:
     if node.keywords:
         return ABSENT
-    arguments = [of(argument) for argument in node.args]
+    arguments = [evaluate(argument) for argument in node.args]
     are_plain = all(map(is_plain, arguments))
     if kind(node.func) == "Attribute":
-        owner, name = of(node.func.value), node.func.attr
+        owner, name = evaluate(node.func.value), node.func.attr
         is_text = type(owner) is str and is_plain(owner) and name in _TEXT_METHODS
         is_view = type(owner) is dict and name in ("keys", "values", "items")
         return getattr(owner, name)(*arguments) if are_plain and (is_text or is_view) else ABSENT
-    function = of(node.func)
+    function = evaluate(node.func)
     if function is len and len(arguments) == 1:
         return ABSENT if (size := length(arguments[0])) is None else size
     return function(*arguments) if are_plain and is_one_of(function, *_CONVERSIONS) else ABSENT
 
 
 _RULES: dict[str, Callable[[Any, Callable[[Any], Any]], Any]] = {
-    "Attribute": lambda node, of: attribute(of(node.value), node.attr),
+    "Attribute": lambda node, evaluate: attribute(evaluate(node.value), node.attr),
     "BinOp": _binary,
     "Call": _call,
     "Constant": lambda node, _: node.value,
-    "List": lambda node, of: [of(item) for item in node.elts],
+    "List": lambda node, evaluate: [evaluate(item) for item in node.elts],
     "Subscript": _subscript,
-    "Tuple": lambda node, of: tuple(of(item) for item in node.elts),
+    "Tuple": lambda node, evaluate: tuple(evaluate(item) for item in node.elts),
     "UnaryOp": _unary,
 }

@@ -1,4 +1,4 @@
-"""A learner's values as short text. No code of theirs runs for it, so looking changes nothing."""
+"""Shows a learner's values as short text, without running their `__repr__` or any other code of theirs."""
 
 from __future__ import annotations
 
@@ -7,16 +7,15 @@ from itertools import islice
 from types import BuiltinFunctionType, FrameType, FunctionType, GeneratorType, MethodType, ModuleType
 
 from ..original_builtins import BUILTINS
-from .classes import attributes, class_name, in_slot, is_fixed, is_one_of, module_of, names_in, type_name
+from .classes import attributes, class_name, in_slot, is_c_class, is_one_of, module_of, names_in, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["WIDTH", "attributes", "show", "type_name", "variables", "without_folder"]
 __builtins__ = BUILTINS
 
-WIDTH = 80
+_WIDTH = 80
 _MAX_VARIABLES = 12
 _MAX_DEPTH = 4
 _HUGE = 10**40
@@ -26,8 +25,8 @@ _NAMED = (frozenset, deque, Counter, OrderedDict, defaultdict, *_VIEWS)
 _DEFINITIONS = (FunctionType, BuiltinFunctionType, ModuleType, type)
 
 
-def show(value: object, width: int = WIDTH) -> str:
-    """Much as `repr` would. An object of the learner's own class shows its attributes."""
+def show(value: object, width: int = _WIDTH) -> str:
+    """Like `repr`, cut to `width`. An object of the learner's own class is shown by its attributes."""
     try:
         text = _show(value, width, 0)
     except Exception:
@@ -36,13 +35,13 @@ def show(value: object, width: int = WIDTH) -> str:
 
 
 def variables(frame: FrameType) -> dict[str, str]:
-    """The data among a frame's names, without its functions, classes and modules."""
+    """A frame's variables as text. At the top level, functions, classes and modules are left out."""
     names = frame.f_locals
     at_top = names is frame.f_globals
     data = (
-        (name[:WIDTH], show(value))
+        (name[:_WIDTH], show(value))
         for name, value in names_in(names, 500).items()
-        if name[:WIDTH].isidentifier()
+        if name[:_WIDTH].isidentifier()
         and not name.startswith("_" if at_top and "_oh" in names else "__")  # IPython's history.
         and not (at_top and issubclass(type(value), _DEFINITIONS))
     )
@@ -50,7 +49,7 @@ def variables(frame: FrameType) -> dict[str, str]:
 
 
 def without_folder(text: str, folder: str) -> str:
-    """Shown text without the work folder's path, even where `show` has cut that short."""
+    """Remove the work folder's path from shown text, even where `show` has cut the path short."""
     if not folder:
         return text
     *cut, rest = text.replace(folder + "/", "").replace(folder, ".").split("…")
@@ -106,16 +105,20 @@ def _definition(value: Any) -> str:
         what, name = "generator" if type(value) is GeneratorType else "function", value.__name__
     else:
         return ""
-    return f"<{what} {name[:WIDTH]}>" if type(name) is str else f"<{what}>"
+    return f"<{what} {name[:_WIDTH]}>" if type(name) is str else f"<{what}>"
 
 
 def _from_library(value: Any, room: int, depth: int) -> str:
-    """Only classes written in C are asked anything. A name proves nothing: a learner's class can take any."""
+    """Show a Fraction, a Decimal, a date or time, or a numpy value. Gives "" for anything else.
+
+    Methods are called only on classes written in C. The name alone proves nothing: a learner's class can have
+    any.
+    """
     kind, name = type(value), type_name(value)
     if name == "Fraction":
         parts = in_slot(value, "_numerator"), in_slot(value, "_denominator")
         return name + _show(parts, room, depth) if type(parts[0]) is int else ""
-    module = module_of(kind) if is_fixed(kind) else ""
+    module = module_of(kind) if is_c_class(kind) else ""
     if module == "decimal" and name == "Decimal" and value.__sizeof__() < 200:
         return repr(value)
     if module == "datetime" and name != "timezone" and getattr(value, "tzinfo", None) is None:
@@ -133,7 +136,7 @@ def _object(value: Any, room: int, depth: int) -> str:
     if issubclass(kind, BaseException):
         stored = [("", part) for part in vars(BaseException)["args"].__get__(value)[:3]]
     else:
-        stored = [(f"{key[:WIDTH]}=", item) for key, item in attributes(value).items() if key[-1:] != "_"]
+        stored = [(f"{key[:_WIDTH]}=", item) for key, item in attributes(value).items() if key[-1:] != "_"]
         if not stored or module_of(kind).partition(".")[0] in ("_io", "guest", "pandas"):
             return f"<{name}>"
     each = room // max(min(len(stored), 3), 1)

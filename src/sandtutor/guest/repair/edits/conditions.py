@@ -1,28 +1,22 @@
-"""Comparisons, `and` and `or`, and which branch is taken."""
+"""Edits to conditions: comparisons, `and` and `or`, and which branch is taken."""
 
 from __future__ import annotations
 
 import ast
 
+from .. import queries
 from ..editing import EditableSource
-from ..reading import collections, is_constant, is_empty
 from .rules import Edits, on
 
 _BOUNDARY, _FLIPPED, _OTHER = ("boundary", 1), ("flipped_condition", 2), ("wrong_comparison", 3)
-_INSTEAD: dict[type, dict[str, tuple[str, int]]] = {
+_MEMBERSHIP = ("item_or_whole", 2)
+_REPLACEMENTS: dict[type, dict[str, tuple[str, int]]] = {
     ast.Lt: {"<=": _BOUNDARY, ">": _FLIPPED, ">=": _FLIPPED, "==": _OTHER, "!=": _OTHER},
     ast.LtE: {"<": _BOUNDARY, ">=": _FLIPPED, ">": _FLIPPED, "==": _OTHER},
     ast.Gt: {">=": _BOUNDARY, "<": _FLIPPED, "<=": _FLIPPED, "==": _OTHER, "!=": _OTHER},
     ast.GtE: {">": _BOUNDARY, "<=": _FLIPPED, "<": _FLIPPED, "==": _OTHER},
-    ast.Eq: {
-        "!=": _FLIPPED,
-        "<=": _OTHER,
-        ">=": _OTHER,
-        "<": _OTHER,
-        ">": _OTHER,
-        "in": ("item_or_whole", 2),
-    },
-    ast.NotEq: {"==": _FLIPPED, "<": _OTHER, ">": _OTHER, "not in": ("item_or_whole", 2)},
+    ast.Eq: {"!=": _FLIPPED, "<=": _OTHER, ">=": _OTHER, "<": _OTHER, ">": _OTHER, "in": _MEMBERSHIP},
+    ast.NotEq: {"==": _FLIPPED, "<": _OTHER, ">": _OTHER, "not in": _MEMBERSHIP},
     ast.In: {"not in": _FLIPPED, "==": _OTHER},
     ast.NotIn: {"in": _FLIPPED, "!=": _OTHER},
     ast.Is: {"==": ("identity_comparison", 1), "is not": _FLIPPED},
@@ -33,28 +27,28 @@ _INSTEAD: dict[type, dict[str, tuple[str, int]]] = {
 @on(ast.Compare)
 def other_comparison(source: EditableSource, node: ast.Compare) -> Edits:
     operands = [node.left, *node.comparators]
-    for left, sign, right in zip(operands, node.ops, node.comparators, strict=False):
-        for new, (kind, cost) in _INSTEAD[type(sign)].items():
-            if kind != "item_or_whole" or source.of(left) not in collections(source.scope(node)):
-                yield source.edit(kind, node, cost, source.swap_sign(left, right, new))
+    for left, operator, right in zip(operands, node.ops, node.comparators, strict=False):
+        for new, (kind, cost) in _REPLACEMENTS[type(operator)].items():
+            if kind != "item_or_whole" or source.text_of(left) not in queries.collections_at(source, node):
+                yield source.edit(kind, node, cost, source.replace_operator(left, right, new))
     if len(node.ops) == 2:
         for first, last in ((operands[0], operands[1]), (operands[1], operands[2])):
-            yield source.rewrite(
-                "extra_condition", node, 4, source.text[source.start(first) : source.end(last)]
-            )
+            half = source.text[source.start(first) : source.end(last)]
+            yield source.rewrite("extra_condition", node, 4, half)
     match node:
         case ast.Compare(left, [ast.Lt() | ast.Gt() | ast.LtE() | ast.GtE()], [ast.Constant(int(number))]):
             for near in (number - 1, number + 1):
-                yield source.rewrite("wrong_comparison", node, 3, f"{source.atom(left)} == {near}")
-                yield source.rewrite("wrong_comparison", node, 3, f"{source.atom(left)} != {near}")
+                yield source.rewrite("wrong_comparison", node, 3, f"{source.as_operand(left)} == {near}")
+                yield source.rewrite("wrong_comparison", node, 3, f"{source.as_operand(left)} != {near}")
 
 
 @on(ast.Compare)
 def test_for_empty(source: EditableSource, node: ast.Compare) -> Edits:
+    """Replace a comparison with an empty or false value by a test of the length."""
     match node:
-        case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as sign], [other]):
-            new = f"(len({name}) {'==' if isinstance(sign, ast.Eq | ast.Is) else '!='} 0)"
-            if is_empty(other):
+        case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as op], [other]):
+            new = f"(len({name}) {'==' if isinstance(op, ast.Eq | ast.Is) else '!='} 0)"
+            if queries.is_empty(other):
                 yield source.rewrite("one_kind_of_empty", node, 1, new, name)
             elif isinstance(other, ast.Constant) and not other.value:
                 yield source.rewrite("wrong_test_for_empty", node, 2, new, name)
@@ -62,27 +56,28 @@ def test_for_empty(source: EditableSource, node: ast.Compare) -> Edits:
 
 @on(ast.BoolOp)
 def joined_conditions(source: EditableSource, node: ast.BoolOp) -> Edits:
+    """Swap `and` with `or`, drop one part, or change the order of the parts."""
     word, other = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
-    parts = [source.atom(value) for value in node.values]
+    parts = [source.as_operand(value) for value in node.values]
     for left, right in zip(node.values, node.values[1:], strict=False):
-        yield source.edit("and_or", node, 2, source.swap_sign(left, right, other))
+        yield source.edit("and_or", node, 2, source.replace_operator(left, right, other))
     for number, value in enumerate(node.values):
         rest = f" {word} ".join(parts[:number] + parts[number + 1 :])
-        yield source.edit("extra_condition", value, 3, source.swap(node, rest))
+        yield source.rewrite("extra_condition", value, 3, rest, only=node)
     if len(parts) == 2:
         yield source.rewrite("late_check", node, 2, f"{parts[1]} {word} {parts[0]}")
     yield from _incomplete(source, node, word, other)
 
 
 def _incomplete(source: EditableSource, node: ast.BoolOp, word: str, other: str) -> Edits:
-    """`x == a or b`, and `a and b in x`."""
+    """Spell out a shortened condition, such as `x == a or b` or `a and b in x`."""
     first, *others = node.values
     if isinstance(first, ast.Compare) and not any(isinstance(one, ast.Compare) for one in others):
         opening = source.text[source.start(first) : source.start(first.comparators[-1])]
-        parts = [source.of(first), *(opening + source.atom(one) for one in others)]
+        parts = [source.text_of(first), *(opening + source.as_operand(one) for one in others)]
     elif isinstance(last := others[-1], ast.Compare) and not isinstance(first, ast.Compare):
         closing = source.text[source.end(last.left) : source.end(last)]
-        parts = [*(source.atom(one) + closing for one in node.values[:-1]), source.of(last)]
+        parts = [*(source.as_operand(one) + closing for one in node.values[:-1]), source.text_of(last)]
     else:
         return
     for cost, joint in enumerate((word, other)):
@@ -92,24 +87,25 @@ def _incomplete(source: EditableSource, node: ast.BoolOp, word: str, other: str)
 @on(ast.If, ast.While, ast.IfExp)
 def negation(source: EditableSource, node: ast.If | ast.While | ast.IfExp) -> Edits:
     if not isinstance(node.test, ast.Compare | ast.UnaryOp | ast.Constant):
-        yield source.rewrite("flipped_condition", node.test, 3, f" not {source.atom(node.test)}")
+        yield source.rewrite("flipped_condition", node.test, 3, f" not {source.as_operand(node.test)}")
 
 
 @on(ast.UnaryOp)
-def without_sign(source: EditableSource, node: ast.UnaryOp) -> Edits:
+def without_unary_operator(source: EditableSource, node: ast.UnaryOp) -> Edits:
     if isinstance(node.op, ast.Not):
-        yield source.rewrite("flipped_condition", node, 3, source.atom(node.operand))
+        yield source.rewrite("flipped_condition", node, 3, source.as_operand(node.operand))
     elif not isinstance(node.operand, ast.Constant):
-        yield source.rewrite("wrong_operator", node, 3, source.atom(node.operand))
+        yield source.rewrite("wrong_operator", node, 3, source.as_operand(node.operand))
 
 
 @on(ast.If)
 def branches(source: EditableSource, node: ast.If) -> Edits:
+    """Change `elif` to `if` or `else`, or `if` to `elif` or `while`."""
     start, block = source.start(node), source.block(node)
     if source.is_elif(node):
         yield source.edit("skipped_branch", node, 3, (start, start + 2, ""), runs=False)
         if not node.orelse:
-            yield source.edit("missing_branch", node, 3, source.swap(node.test, " True"))
+            yield source.rewrite("missing_branch", node, 3, " True", only=node.test)
         yield from _tested_earlier(source, node)
         return
     earlier = block[: block.index(node)][-1:]
@@ -120,10 +116,10 @@ def branches(source: EditableSource, node: ast.If) -> Edits:
 
 
 def _tested_earlier(source: EditableSource, node: ast.If) -> Edits:
-    """A copy of the branch goes in front of those that were keeping it from its turn."""
+    """Copy an `elif` branch in front of the earlier branches that may keep it from running."""
     top: ast.AST = node
     while source.is_elif(top):
-        top = source.parent[top]
+        top = source.parent(top)
         if isinstance(top, ast.If):
             branch = source.text[source.start(node) + 2 : source.end(node.body[-1])]
             at = source.start(top) + 2 * source.is_elif(top)
@@ -133,17 +129,19 @@ def _tested_earlier(source: EditableSource, node: ast.If) -> Edits:
 
 @on(ast.Expr)
 def comparison_alone(source: EditableSource, node: ast.Expr) -> Edits:
+    """Change `==` to `=` in a comparison that is a whole statement."""
     match node.value:
         case ast.Compare(left, [ast.Eq()], [right]):
-            yield source.edit("comparison_for_assignment", node, 0, source.swap_sign(left, right, "="))
+            yield source.edit("comparison_for_assignment", node, 0, source.replace_operator(left, right, "="))
 
 
 @on(ast.Constant)
 def quoted_value(source: EditableSource, node: ast.Constant) -> Edits:
-    if is_constant(node, str) and isinstance(text := node.value, str):
+    """Remove the quotes around a number or a truth value, add them, or add a missing `f` prefix."""
+    if queries.is_constant(node, str) and isinstance(text := node.value, str):
         if text.capitalize() in ("True", "False", "None") or text.lstrip("-").isdigit():
             yield source.rewrite("quoted_value", node, 1, text.capitalize())
-        if "{" in text and "}" in text and not isinstance(source.parent[node], ast.Attribute | ast.Expr):
-            yield source.rewrite("missing_f_prefix", node, 0, "f" + source.of(node))
-    elif is_constant(node, int) and isinstance(source.parent[node], ast.Compare):
+        if "{" in text and "}" in text and not isinstance(source.parent(node), ast.Attribute | ast.Expr):
+            yield source.rewrite("missing_f_prefix", node, 0, "f" + source.text_of(node))
+    elif queries.is_constant(node, int) and isinstance(source.parent(node), ast.Compare):
         yield source.rewrite("text_for_number", node, 3, repr(str(node.value)))

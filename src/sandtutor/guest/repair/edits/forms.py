@@ -1,11 +1,12 @@
-"""Values that are nearly right: of another type, in another order, or in other letters."""
+"""Edits for values that are nearly right: of the wrong type, in the wrong order, or in the wrong case."""
 
 from __future__ import annotations
 
 import ast
 import itertools
 
-from .. import reading
+from ...syntax_tree.nodes import children, last_name
+from .. import queries
 from ..editing import EditableSource
 from .rules import Edits, on
 
@@ -17,62 +18,68 @@ _ORDERING = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 @on(ast.Return)
 def kind_of_answer(source: EditableSource, node: ast.Return) -> Edits:
+    """Convert, reverse, sort or cut the returned value."""
     if not (value := node.value) or isinstance(value, ast.Constant | ast.Compare):
         return
-    text = source.atom(value)
+    text = source.as_operand(value)
     for name in (*_CONVERSIONS, "''.join"):
         yield source.rewrite("wrong_type", value, 2, f"{name}({text})")
     yield source.rewrite("reversed_order", value, 3, f"{text}[::-1]")
     yield source.rewrite("missing_sort", value, 4, f"sorted({text})")
     yield source.rewrite("part_of_answer", value, 4, f"{text}[0]")
-    function = source.scope(node)
-    for name in reading.parameters(function):
-        if name not in (*reading.read(function), "self"):
-            patch = source.swap(value, f"{text}[:{name}]")
+    function = source.function_around(node)
+    for name in queries.parameters(function):
+        if name not in (*queries.names_read(function), "self"):
+            patch = source.replace(value, f"{text}[:{name}]")
             yield source.edit("unused_parameter", value, 2, patch, name=name)
 
 
 @on(ast.Call)
 def conversion(source: EditableSource, node: ast.Call) -> Edits:
-    text = source.of(node)
+    """Add a missing conversion of a call's result, or remove one too many."""
+    text = source.text_of(node)
     if _is_bare_input(source, node):
         yield source.rewrite("letter_case", node, 3, f"{text}.lower()")
-    is_kept = isinstance(source.parent[node], ast.Compare | ast.Assign | ast.Call)
-    if is_kept and reading.is_call_of(node, "reversed", "map", "filter", "zip", "range"):
-        for new in [f"list({text})", *[f"''.join({text})"] * reading.is_call_of(node, "reversed")]:
-            yield source.rewrite("not_a_list_yet", node, 2, new, source.of(node.func))
-    if reading.is_call_of(node, *_CONVERSIONS, "sorted", "abs", "round") and len(node.args) == 1:
-        yield source.rewrite("extra_call", node, 2, source.atom(node.args[0]), source.of(node.func))
-        if reading.is_call_of(node, "set"):
-            yield source.rewrite("set_order", node, 1, f"dict.fromkeys({source.of(node.args[0])})")
+    is_kept = isinstance(source.parent(node), ast.Compare | ast.Assign | ast.Call)
+    if is_kept and queries.is_call_of(node, "reversed", "map", "filter", "zip", "range"):
+        for new in [f"list({text})", *[f"''.join({text})"] * queries.is_call_of(node, "reversed")]:
+            yield source.rewrite("not_a_list_yet", node, 2, new, source.text_of(node.func))
+    if queries.is_call_of(node, *_CONVERSIONS, "sorted", "abs", "round") and len(node.args) == 1:
+        yield source.rewrite("extra_call", node, 2, source.as_operand(node.args[0]), last_name(node.func))
+        if queries.is_call_of(node, "set"):
+            yield source.rewrite("set_order", node, 1, f"dict.fromkeys({source.text_of(node.args[0])})")
 
 
 def _is_bare_input(source: EditableSource, node: ast.AST) -> bool:
-    return reading.is_call_of(node, "input") and not reading.is_call_of(source.parent[node], "int", "float")
+    return queries.is_call_of(node, "input") and not queries.is_call_of(source.parent(node), "int", "float")
 
 
 @on(ast.Module)
 def typed_numbers(source: EditableSource, _: ast.Module) -> Edits:
-    """Two texts add up without an error, so one of them alone may not be enough to convert."""
-    calls = [node for node in source.nodes if isinstance(node, ast.Call) and _is_bare_input(source, node)]
+    """Convert the results of `input` to numbers, one at a time and several together.
+
+    Two strings add up without an error, so converting just one of them may not be enough.
+    """
+    calls = [node for node in source.editable if isinstance(node, ast.Call) and _is_bare_input(source, node)]
     calls.sort(key=source.start)
     for first, last in itertools.combinations(range(min(len(calls), _MAX_INPUTS) + 1), 2):
         group = calls[first:last]
         for number in ("int", "float"):
-            patches = (source.swap(call, f"{number}({source.of(call)})") for call in group)
+            patches = (source.replace(call, f"{number}({source.text_of(call)})") for call in group)
             edit = source.edit("text_not_number", group[0], 0, *patches)
             yield edit._replace(also=tuple(sorted({call.lineno for call in group} - {edit.line})))
 
 
 @on(ast.Call)
 def printing(source: EditableSource, node: ast.Call) -> Edits:
-    if not reading.is_call_of(node, "print") or not node.args:
+    """Unpack what `print` is given, or change its `end` or `sep`."""
+    if not queries.is_call_of(node, "print") or not node.args:
         return
-    if len(node.args) == 1 and not reading.is_constant(node.args[0], str):
-        yield source.rewrite("printed_whole", node.args[0], 3, f"*{source.atom(node.args[0])}")
-    options, at = {word.arg: word.value for word in node.keywords}, source.end(node) - 1
+    if len(node.args) == 1 and not queries.is_constant(node.args[0], str):
+        yield source.rewrite("printed_whole", node.args[0], 3, f"*{source.as_operand(node.args[0])}")
+    options, at = {keyword.arg: keyword.value for keyword in node.keywords}, source.end(node) - 1
     for new in ("''", "' '", "'\\n'"):
-        patch = source.swap(options["end"], new) if "end" in options else (at, at, f", end={new}")
+        patch = source.replace(options["end"], new) if "end" in options else (at, at, f", end={new}")
         yield source.edit("line_ending", node, 3, patch)
     if len(node.args) > 1 and "sep" not in options:
         yield source.edit("printed_spaces", node, 3, (at, at, ", sep=''"))
@@ -80,25 +87,26 @@ def printing(source: EditableSource, node: ast.Call) -> Edits:
 
 @on(ast.BinOp, ast.Compare, ast.AugAssign)
 def text_or_number(source: EditableSource, node: ast.BinOp | ast.Compare | ast.AugAssign) -> Edits:
+    """Wrap an operand in `int` or `str`."""
     is_sum = not isinstance(node, ast.Compare) and isinstance(node.op, ast.Add)
-    operands = [node.value] if isinstance(node, ast.AugAssign) else ast.iter_child_nodes(node)
+    operands = [node.value] if isinstance(node, ast.AugAssign) else children(node)
     for operand in operands:
         if isinstance(operand, ast.Name | ast.Subscript) or (is_sum and isinstance(operand, ast.Call)):
+            cost, text = 2 if is_sum else 4, source.text_of(operand)
             for name in ("int", "str") if is_sum else ("int",):
-                yield source.rewrite(
-                    "text_for_number", operand, 2 if is_sum else 4, f"{name}({source.of(operand)})"
-                )
+                yield source.rewrite("text_for_number", operand, cost, f"{name}({text})")
 
 
 @on(ast.Call)
 def ordering(source: EditableSource, node: ast.Call) -> Edits:
-    name = node.func.attr if isinstance(node.func, ast.Attribute) else source.of(node.func)
+    """Reverse a sort, or give `sort`, `sorted`, `min` or `max` a key."""
+    name = node.func.attr if isinstance(node.func, ast.Attribute) else source.text_of(node.func)
     if name not in ("sort", "sorted", "min", "max"):
         return
-    options = {word.arg: word.value for word in node.keywords}
+    options = {keyword.arg: keyword.value for keyword in node.keywords}
     end, comma = source.end(node) - 1, ", " * bool(node.args or node.keywords)
     if turned := options.get("reverse"):
-        yield source.edit("reversed_order", node, 2, source.swap(turned, f"not {source.of(turned)}"))
+        yield source.rewrite("reversed_order", node, 2, f"not {source.text_of(turned)}", only=turned)
     elif name.startswith("sort"):
         yield source.edit("reversed_order", node, 2, (end, end, f"{comma}reverse=True"))
     looked_up = [f"{argument.id}.get" for argument in node.args[:1] if isinstance(argument, ast.Name)]
@@ -108,21 +116,23 @@ def ordering(source: EditableSource, node: ast.Call) -> Edits:
 
 @on(ast.Compare)
 def compared_whole(source: EditableSource, node: ast.Compare) -> Edits:
+    """Compare two values by their second item or their length, or a string in lower case."""
     sides = node.left, node.comparators[0]
     if len(node.ops) > 1 or not isinstance(node.left, ast.Name | ast.Subscript):
         return
     if isinstance(node.ops[0], _ORDERING) and isinstance(sides[1], ast.Name | ast.Subscript):
         for measure in ("{}[1]", "len({})"):
-            patches = (source.swap(side, measure.format(source.of(side))) for side in sides)
+            patches = (source.replace(side, measure.format(source.text_of(side))) for side in sides)
             yield source.edit("wrong_measure", node, 3, *patches)
-    elif reading.is_constant(sides[1], str):
-        yield source.edit("letter_case", node, 3, source.swap(node.left, f"{source.of(node.left)}.lower()"))
+    elif queries.is_constant(sides[1], str):
+        yield source.rewrite("letter_case", node, 3, f"{source.text_of(node.left)}.lower()", only=node.left)
 
 
 @on(ast.FunctionDef)
 def prepared_input(source: EditableSource, function: ast.FunctionDef) -> Edits:
-    for name in reading.parameters(function):
-        first = next((one for one in function.body if name in reading.read(one)), None)
-        if first and name in reading.collections(function):
+    """Sort an argument, or put it in lower case, before its first use."""
+    for name in queries.parameters(function):
+        first = next((one for one in function.body if name in queries.names_read(one)), None)
+        if first and name in queries.collections(source, function):
             for kind, new in (("letter_case", f"{name}.lower()"), ("missing_sort", f"sorted({name})")):
-                yield source.edit(kind, first, 5, source.before(first, f"{name} = {new}"), name=name)
+                yield source.edit(kind, first, 5, source.insert_before(first, f"{name} = {new}"), name=name)
