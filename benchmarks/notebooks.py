@@ -19,7 +19,7 @@ from measure import Table
 from sandtutor import Exercise, Policy, Runner, UsageError
 from sandtutor.authoring.importing import import_notebook
 from sandtutor.authoring.verify import verify
-from sandtutor.classroom import archives, matching
+from sandtutor.classroom import archives, file_selection
 
 OTTER_MASTERS = ("docs/tutorial/demo.ipynb", "examples/*/*.ipynb", "test/test_assign/files/*example.ipynb")
 # Its stored grade is from pandas 1, whose mean() passed over a column of text. Since pandas 2 that raises.
@@ -32,7 +32,7 @@ def cells_of(path: Path) -> list[dict[str, Any]]:
 
 def points_by_test(runner: Runner, exercise: Exercise, path: Path) -> dict[str, float]:
     """Return the points that each test earns, reading the file as `grade` does."""
-    submission = matching.pick([archives.lone_file(path)], exercise).submission
+    submission = file_selection.select_files([archives.single_file(path)], exercise).submission
     return {test.name: test.earned for test in runner.judge(exercise, submission).tests}
 
 

@@ -1,4 +1,4 @@
-"""Who handed in what, from a download as it really comes. No program is run."""
+"""Finding each learner's files in realistic and hostile downloads. No program is run."""
 
 import collections
 import contextlib
@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandtutor import Exercise, UsageError
-from sandtutor.classroom import archives, matching, roster
+from sandtutor.classroom import archives, file_selection, roster
 from tests.support.exercises import with_cases, write
 from tests.support.grading import RIGHT, WRONG, notebook, zipped
 
@@ -34,11 +34,11 @@ def read(tmp_path):
         yield read
 
 
-def picked(learner, exercise=LEAP):
-    """The sources and the notes, or else the reason."""
+def selected(learner, exercise=LEAP):
+    """The learner's selected sources and the notes, or else the reason why nothing was selected."""
     try:
-        submission, notes = matching.pick(learner.members, exercise, learner.name)
-    except matching.UnclearError as error:
+        submission, notes = file_selection.select_files(learner.members, exercise, learner.name)
+    except file_selection.SelectionError as error:
         return str(error)
     return submission.sources, " ".join(notes)
 
@@ -86,10 +86,10 @@ PACKINGS = {
     [("Canvas", CANVAS, IN_CANVAS), ("Moodle", MOODLE, IN_MOODLE), ("plain", PLAIN, IN_PLAIN)],
     ids=["Canvas", "Moodle", "plain"],
 )
-def test_the_layout_is_told_by_itself(read, packing, layout, files, expected):
+def test_the_layout_is_detected(read, packing, layout, files, expected):
     found = read(PACKINGS[packing](files))
     assert (found.layout, people(found), found.skipped) == (layout, expected, [])
-    assert [picked(one)[0] for one in found.learners] == [{"leap.py": RIGHT}] * len(expected)
+    assert [selected(one)[0] for one in found.learners] == [{"leap.py": RIGHT}] * len(expected)
 
 
 @pytest.mark.parametrize("count", [1, 4, 40])
@@ -113,12 +113,16 @@ def test_files_named_as_canvas_would_stay_their_moodle_uploaders(read):
 )
 def test_numbers_in_a_file_s_name_are_not_canvas_s(read, file):
     (ada,) = read({f"ada_101_9001_{file}": RIGHT}).learners
-    assert (ada.id, ada.doubt, ada.members[0].name) == ("101", "", file)
+    assert (ada.id, ada.review_reason, ada.members[0].name) == ("101", "", file)
 
 
 def test_with_no_sheet_a_name_that_reads_two_ways_is_nobody_s(read):
     (team,) = read({"team_12_345_9001_leap.py": RIGHT}).learners
-    assert (team.id, "user 12 or 345" in team.doubt, "Add --gradebook" in team.doubt) == ("", True, True)
+    assert (team.id, "user 12 or 345" in team.review_reason, "Add --gradebook" in team.review_reason) == (
+        "",
+        True,
+        True,
+    )
     assert "_" not in team.prefix
 
 
@@ -166,7 +170,7 @@ def test_a_loose_file_beside_the_class_does_not_make_it_one_learner(read, files,
 @pytest.mark.parametrize("name", ["alan.pdf", "alan.pyc"])
 def test_someone_with_no_source_does_not_vanish(read, name):
     ada, alan = read({"ada/mine.py": RIGHT, name: "x"}).learners
-    assert (ada.name, picked(alan)) == ("ada", f"There is no leap.py, only {name}.")
+    assert (ada.name, selected(alan)) == ("ada", f"There is no leap.py, only {name}.")
 
 
 @pytest.mark.parametrize("spelled", ["Gödel".encode(), "Go\u0308del".encode(), "Gödel".encode("cp437")])
@@ -176,9 +180,9 @@ def test_an_accent_is_read_without_the_utf8_flag(read, spelled):
     assert [one.name for one in read(data).learners] == ["Gödel", "ada"]
 
 
-def test_someone_with_nothing_but_litter_does_not_vanish(read):
+def test_someone_with_only_system_files_does_not_vanish(read):
     found = read(zipped({"ada/.DS_Store": "x", "alan/": "", "kurt.py": RIGHT}))
-    assert [picked(one) for one in found.learners[:2]] == ["No file was handed in."] * 2
+    assert [selected(one) for one in found.learners[:2]] == ["No file was handed in."] * 2
 
 
 @pytest.mark.parametrize(
@@ -208,10 +212,10 @@ def test_someone_with_nothing_but_litter_does_not_vanish(read):
         ({"leap.py": b"\xef\xbb\xbf" + RIGHT.replace("\n", "\r\n").encode()}, ""),
     ],
 )
-def test_one_reading_is_matched(read, files, note):
+def test_an_unambiguous_file_is_selected(read, files, note):
     found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
     is_notebook = "nbformat" in next(iter(map(str, files.values())))
-    assert picked(found.learners[0]) == ({"leap.py": "# %% [code cell 1]\n" * is_notebook + RIGHT}, note)
+    assert selected(found.learners[0]) == ({"leap.py": "# %% [code cell 1]\n" * is_notebook + RIGHT}, note)
 
 
 @pytest.mark.parametrize(
@@ -247,20 +251,20 @@ def test_one_reading_is_matched(read, files, note):
         ({"work.rar": "Rar!"}, "There is no leap.py, only work.rar."),
     ],
 )
-def test_anything_else_has_its_reason(read, files, reason):
+def test_an_unclear_submission_gets_a_reason(read, files, reason):
     found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    assert reason in picked(found.learners[0])
+    assert reason in selected(found.learners[0])
 
 
 def test_the_untouched_starter_is_graded_under_any_name(read):
     ada, _ = read({"ada.py": STARTER, "zed.py": ""}).learners
-    assert picked(ada) == ({"leap.py": STARTER}, "ada.py is the starter, unchanged.")
+    assert selected(ada) == ({"leap.py": STARTER}, "ada.py is the starter, unchanged.")
 
 
 def test_a_suffix_stays_if_the_exercise_wants_it(read):
     exercise = with_cases({"stdout": "1"}, files=["part.py", "part-1.py"])
     found = read({"ada_1_7_part-1.py": "one = 1\n", "ada_1_8_part-2.py": "zero = 0\n"}, exercise)
-    assert picked(found.learners[0], exercise)[0] == {"part.py": "zero = 0\n", "part-1.py": "one = 1\n"}
+    assert selected(found.learners[0], exercise)[0] == {"part.py": "zero = 0\n", "part-1.py": "one = 1\n"}
 
 
 @pytest.mark.parametrize(
@@ -273,7 +277,7 @@ def test_a_module_that_the_program_imports_comes_along(read, module, handed_in):
     if "." not in module:  # A package comes along whole.
         files["diary.py"] = "secret = 1\n"
     found = read({f"ada/src/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    sources, notes = picked(found.learners[0])
+    sources, notes = selected(found.learners[0])
     assert sources == {"leap.py": program, module.replace(".", "/") + ".py": RIGHT}
     assert notes.startswith(f"Also used src/{handed_in}, which the program imports. Left out ")
 
@@ -281,7 +285,7 @@ def test_a_module_that_the_program_imports_comes_along(read, module, handed_in):
 def test_a_module_named_after_the_program_is_no_version_of_it(read):
     files = {"leap.py": "from leap_rules import is_leap\n", "leap_rules.py": RIGHT}
     found = read({f"ada/{name}": content for name, content in files.items()} | {"zed.py": ""})
-    assert picked(found.learners[0])[0] == files
+    assert selected(found.learners[0])[0] == files
 
 
 @pytest.mark.parametrize(
@@ -298,7 +302,7 @@ def test_a_module_named_after_the_program_is_no_version_of_it(read):
 )
 def test_canvas_s_last_upload_is_taken_if_its_name_agrees(read, first, second, is_taken):
     files = {f"ada_101_999_{first}": WRONG, f"ada_101_1000_{second}": RIGHT, "zed_102_5_leap.py": ""}
-    found = picked(read(files).learners[0])
+    found = selected(read(files).learners[0])
     if is_taken:
         assert found[0] == {"leap.py": RIGHT}
         assert f"{second} was uploaded after {first}." in found[1]
@@ -308,7 +312,7 @@ def test_canvas_s_last_upload_is_taken_if_its_name_agrees(read, first, second, i
 
 def test_canvas_s_last_upload_of_a_module_is_taken(read):
     files = {"ada_1_7_leap.py": "import my\n", "ada_1_8_my.py": WRONG, "ada_1_9_my-1.py": RIGHT}
-    assert picked(read(files).learners[0])[0] == {"leap.py": "import my\n", "my.py": RIGHT}
+    assert selected(read(files).learners[0])[0] == {"leap.py": "import my\n", "my.py": RIGHT}
 
 
 def link(name):
@@ -327,14 +331,14 @@ def test_a_path_out_of_the_zip_is_skipped_by_name(read, name):
 def test_nobody_can_write_into_a_classmate_s_folder(read):
     inner = zipped({"../ada/leap.py": WRONG, "/leap.py": WRONG})
     found = read(zipped({"ada/leap.py": RIGHT, "eve/../ada/leap.py": WRONG, "mal.zip": inner}))
-    ada, *others = map(picked, found.learners)
+    ada, *others = map(selected, found.learners)
     assert ada == ({"leap.py": RIGHT}, "")
     assert ["/leap.py has a path that leads out of its folder" in one for one in others] == [True, True]
 
 
 def test_a_link_in_a_zip_is_skipped_by_name(read):
     found = read(zipped({link("ada/leap.py"): "../alan/leap.py", "alan/leap.py": RIGHT}))
-    assert [picked(one) for one in found.learners] == ["leap.py is a link.", ({"leap.py": RIGHT}, "")]
+    assert [selected(one) for one in found.learners] == ["leap.py is a link.", ({"leap.py": RIGHT}, "")]
 
 
 def test_links_and_pipes_in_a_folder_are_skipped_by_name(read, tmp_path):
@@ -343,7 +347,7 @@ def test_links_and_pipes_in_a_folder_are_skipped_by_name(read, tmp_path):
     (folder / "alan").symlink_to(folder / "zed")
     os.mkfifo(folder / "kurt.py")
     assert (folder / "ada.py").read_text() == RIGHT
-    assert [picked(one) for one in read({}).learners] == [
+    assert [selected(one) for one in read({}).learners] == [
         "ada.py is a link.",
         "alan is a link.",
         "kurt.py is not an ordinary file.",
@@ -354,12 +358,12 @@ def test_links_and_pipes_in_a_folder_are_skipped_by_name(read, tmp_path):
 def test_what_is_past_a_limit_is_never_unpacked(read, monkeypatch):
     files = {
         "ada/leap.py": b"#" * 5_000_000,
-        "alan/leap.ipynb": b" " * (matching.MAX_FILE_BYTES + 1),
+        "alan/leap.ipynb": b" " * (file_selection.MAX_FILE_BYTES + 1),
         "kurt/" + "deep/" * archives.MAX_DEPTH + "leap.py": RIGHT,
     }
     found = read(zipped(files))
     monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_: pytest.fail("It was unpacked."))
-    ada, alan, kurt = map(picked, found.learners)
+    ada, alan, kurt = map(selected, found.learners)
     assert (ada, alan) == ("leap.py is larger than 1 MB.", "leap.ipynb is larger than 50 MB.")
     assert kurt.endswith("lies more than 32 folders deep.")
 
@@ -367,19 +371,19 @@ def test_what_is_past_a_limit_is_never_unpacked(read, monkeypatch):
 def test_a_file_that_lies_about_its_size_is_damaged(read):
     data = zipped({"ada.py": b"#" * 5_000_000, "zed.py": RIGHT})
     found = read(data.replace(struct.pack("<I", 5_000_000), struct.pack("<I", 50)))
-    assert picked(found.learners[0]) == "ada.py is damaged."
+    assert selected(found.learners[0]) == "ada.py is damaged."
 
 
-def test_zips_in_zips_end(read):
+def test_nested_zips_have_a_limit(read):
     inner = zipped({"leap.py": RIGHT})
-    for _ in range(matching.MAX_ZIPS):
+    for _ in range(file_selection.MAX_ZIPS):
         inner = zipped({"more.zip": inner})
     found = read({"ada.zip": inner, "zed.py": RIGHT})
-    assert picked(found.learners[0]) == "There are more than 10 zips to look through."
+    assert selected(found.learners[0]) == "There are more than 10 zips to look through."
 
 
 class Counted(str):
-    """A name whose comparisons are calls, so that `calls_to_pick` sees a search through a list."""
+    """A name whose comparisons are calls, so that `calls_to_select` sees a search through a list."""
 
     __hash__ = str.__hash__
 
@@ -387,7 +391,7 @@ class Counted(str):
         return str.__eq__(self, other)
 
 
-def calls_to_pick(files):
+def calls_to_select(files):
     """How many calls it takes, and how often the most-read file is read."""
     calls, reads = collections.Counter(), collections.Counter()
     members = [
@@ -400,7 +404,7 @@ def calls_to_pick(files):
     ]
     sys.setprofile(lambda _, event, __: calls.update([event]))
     try:
-        picked(roster.Learner("ada", "ada", "plain", members=members))
+        selected(roster.Learner("ada", "ada", "plain", members=members))
     finally:
         sys.setprofile(None)
     return calls["call"] + calls["c_call"], max(reads.values(), default=0)
@@ -417,9 +421,9 @@ def calls_to_pick(files):
     ],
     ids=["versions", "programs", "data", "modules", "package"],
 )
-def test_the_work_grows_in_step_with_the_files(files):
-    calls_to_pick(files(1))  # Caches fill.
-    (few, _), (many, reads) = calls_to_pick(files(50)), calls_to_pick(files(200))
+def test_the_work_is_linear_in_the_number_of_files(files):
+    calls_to_select(files(1))  # Caches fill.
+    (few, _), (many, reads) = calls_to_select(files(50)), calls_to_select(files(200))
     assert many < 4.4 * few
     assert reads <= 1
 
@@ -429,7 +433,7 @@ def test_a_learner_s_zips_share_one_limit(read, monkeypatch):
     litter, opened = zipped({f"__MACOSX/{at}": "" for at in range(60)}), []
     found = read({"ada.zip": zipped({f"{at}.zip": litter for at in range(9)}), "zed.py": ""})
     monkeypatch.setattr(zipfile, "ZipFile", lambda file, real=zipfile.ZipFile: opened.append(1) or real(file))
-    assert (picked(found.learners[0]), len(opened)) == ("There are more than 100 files to look through.", 3)
+    assert (selected(found.learners[0]), len(opened)) == ("There are more than 100 files to look through.", 3)
 
 
 @pytest.mark.parametrize(
@@ -441,11 +445,11 @@ def test_a_learner_s_zips_share_one_limit(read, monkeypatch):
     ],
 )
 def test_a_learner_s_files_share_one_budget(read, monkeypatch, limit, files, reason):
-    monkeypatch.setattr(matching, limit, 100)
-    assert reason in picked(read({"ada.zip": zipped(files), "zed.py": ""}).learners[0])
+    monkeypatch.setattr(file_selection, limit, 100)
+    assert reason in selected(read({"ada.zip": zipped(files), "zed.py": ""}).learners[0])
 
 
-def test_a_very_long_name_is_cut_before_it_is_tidied(read):
+def test_a_very_long_name_is_cut_before_it_is_normalised(read):
     ada, _ = read(zipped({"ada/" + "\u0301\u0316" * 15_000: "", "zed.py": ""})).learners
     assert (len(ada.members[0].parts[0]) < 1024, ada.members[0].problem) == (True, "has too long a name")
 
@@ -454,7 +458,7 @@ def test_a_password_and_a_rare_compression_are_named(read):
     locked = bytearray(zipped({"leap.py": RIGHT}))
     locked[locked.index(b"PK\x01\x02") + 8] |= 1
     found = read({"ada.zip": bytes(locked), "alan.zip": zipped({"leap.py": RIGHT}, zipfile.ZIP_BZIP2)})
-    assert [picked(one) for one in found.learners] == [
+    assert [selected(one) for one in found.learners] == [
         "ada.zip/leap.py needs a password.",
         "alan.zip/leap.py is compressed in an unusual way (not Deflate).",
     ]
@@ -497,5 +501,5 @@ def test_a_learner_s_damaged_zip_gives_the_code_or_a_reason(changes):
     for place, value in changes:
         data[place % len(data)] = value
     member = archives.Member(("ada.zip",), len(data), lambda _: bytes(data))
-    found = picked(roster.Learner("ada", "ada", "plain", members=[member]))
+    found = selected(roster.Learner("ada", "ada", "plain", members=[member]))
     assert isinstance(found, str) or found[0] == {"leap.py": RIGHT}

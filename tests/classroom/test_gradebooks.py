@@ -8,7 +8,7 @@ import pytest
 from sandtutor import UsageError
 from sandtutor.classroom import gradebook, roster
 from sandtutor.classroom.archives import Member
-from sandtutor.classroom.rows import Row
+from sandtutor.classroom.rows import GradeRow
 from sandtutor.classroom.sheet_layouts import ColumnChoice
 from tests.support.grading import RIGHT
 
@@ -68,8 +68,8 @@ IN_MOODLE = ("Ada Lovelace_101_assignsubmission_file_leap.py", "Kurt Gödel_102_
 NO_ROW = "No one row of the gradebook is theirs."
 
 
-class Filled:
-    """A download with these file names, whose learners get `scores` out of 3, in that order."""
+class FilledGradebook:
+    """The sheet to upload for a download with these file names, whose learners get `scores` out of 3."""
 
     def __init__(self, path, names, scores, column, grade_as):
         sheet = gradebook.read(path, ColumnChoice(column, ["Leap years"], grade_as))
@@ -80,7 +80,9 @@ class Filled:
         self.learners, self.notes = [learners[name][1] for name in names], []
         for name, score in zip(names, scores, strict=False):
             number, learner = learners[name]
-            row = Row(learner.name, learner.id, "failed", None if learner.doubt else score, 3, None, "")
+            row = GradeRow(
+                learner.name, learner.id, "failed", None if learner.review_reason else score, 3, None, ""
+            )
             self.notes.append(book.fill(number, row))
         self.rows = list(csv.reader(io.StringIO(book.as_bytes().decode("utf-8-sig"), newline="")))
         self.warnings, self.absent = list(book.warnings()), [one.id for one in book.absent]
@@ -94,7 +96,7 @@ class Filled:
 def fill(tmp_path):
     def fill(sheet, names=IN_CANVAS, scores=(3, 2), *, column=None, grade_as=None):
         (tmp_path / "book.csv").write_bytes(sheet if isinstance(sheet, bytes) else saved(sheet))
-        return Filled(tmp_path / "book.csv", names, scores, column, grade_as)
+        return FilledGradebook(tmp_path / "book.csv", names, scores, column, grade_as)
 
     return fill
 
@@ -209,7 +211,7 @@ def test_extra_credit_is_kept_where_it_can_be(fill):
 def test_the_sheet_settles_a_canvas_name_that_reads_two_ways_or_nobody_gets_it(fill, name, owner):
     found = fill(CANVAS, [name])
     assert found.grades == ({owner: "10.00"} if owner else {})
-    assert bool(found.learners[0].doubt) == (not owner)
+    assert bool(found.learners[0].review_reason) == (not owner)
 
 
 def test_a_canvas_group_has_one_row_and_its_other_members_none(fill):
@@ -304,7 +306,7 @@ def test_a_locked_row_is_left_out_and_named(fill, rows, no):
 )
 def test_a_draft_is_the_teacher_s_to_decide(fill, rows, status, is_draft):
     found = fill(changed(rows, 2, c3=status), IN_MOODLE)
-    assert (bool(found.learners[1].doubt), "102" not in found.grades) == (is_draft, is_draft)
+    assert (bool(found.learners[1].review_reason), "102" not in found.grades) == (is_draft, is_draft)
 
 
 @EITHER_LANGUAGE

@@ -1,4 +1,4 @@
-"""`grade` on one machine."""
+"""`grade` on one machine: its rows, feedback files and report, reruns, and faults."""
 
 import contextlib
 import csv
@@ -24,8 +24,11 @@ CLASS = EXAMPLES.parent / "class"
 MARKUP = "`<img src=x onerror=alert(1)>`</pre><script>alert(1)</script>"
 
 
-class Watched:
-    """The real reviewer. It notes each program, and fails on purpose as `faults` says."""
+class RecordingReviewer:
+    """Wraps the real reviewer, and records each program.
+
+    `faults` maps a program's last word to the number of times that assessing it should fail.
+    """
 
     def __init__(self, real, **faults):
         self._real, self._faults, self.programs = real, faults, []
@@ -42,8 +45,8 @@ class Watched:
 
 
 def regraded(tmp_path, local, files=None, **more):
-    grade(tmp_path, watched := Watched(local), files, **more)
-    return set(watched.programs) & {path.read_text() for path in (tmp_path / "in").iterdir()}
+    grade(tmp_path, recording := RecordingReviewer(local), files, **more)
+    return set(recording.programs) & {path.read_text() for path in (tmp_path / "in").iterdir()}
 
 
 @pytest.fixture
@@ -120,7 +123,7 @@ def test_every_kind_of_ending_has_a_row_with_its_reason(tmp_path, local):
         "socket": ("blocked", ""),
         "syntax": ("error", "0"),
     }
-    assert summary.is_whole
+    assert summary.is_complete
     for row in rows_in(tmp_path / "out"):
         assert (bool(row["note"]), row["max_score"]) == (True, "8")
         assert ("no score yet" in (tmp_path / "out" / row["feedback"]).read_text()) == (not row["score"])
@@ -269,7 +272,7 @@ def test_what_the_teacher_edited_is_kept(tmp_path, local):
 
 def test_a_fault_of_ours_is_retried_and_then_reported_as_ours(tmp_path, local):
     files = {"ada.py": f"{RIGHT}# twice", "alan.py": f"{RIGHT}# always", "kurt.py": WRONG}
-    assert not grade(tmp_path, Watched(local, twice=2, always=99), files).is_whole
+    assert not grade(tmp_path, RecordingReviewer(local, twice=2, always=99), files).is_complete
     assert scores_in(tmp_path / "out") == {
         "ada": ("passed", "8"),
         "alan": ("our_fault", ""),
@@ -296,13 +299,13 @@ def test_a_mistake_in_the_exercise_is_nobody_s_zero(tmp_path, local, exercise):
 @pytest.mark.parametrize("forgets", [False, True])
 def test_a_failing_solution_leaves_no_sheet_to_upload(tmp_path, local, exercise, forgets):
     more = {"exercise": exercise, "gradebook": CLASS / "gradebook.csv"}
-    assert grade(tmp_path, local, {"s101.py": RIGHT}, **more).is_whole
+    assert grade(tmp_path, local, {"s101.py": RIGHT}, **more).is_complete
     assert (tmp_path / "out/gradebook.csv").exists()
     if forgets:
         (tmp_path / "out/run.sqlite").unlink()
     write(exercise, {"solution/leap.py": WRONG})
     summary = grade(tmp_path, local, **more)
-    assert (summary.is_whole, summary.gradebook, (tmp_path / "out/gradebook.csv").exists()) == (
+    assert (summary.is_complete, summary.gradebook, (tmp_path / "out/gradebook.csv").exists()) == (
         False,
         None,
         False,
@@ -392,7 +395,7 @@ def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, loc
     files = {f"{number:02}.py": f"{WRONG if number % 3 else RIGHT}# {number}\n" for number in range(16)}
     grade(tmp_path / "two", local, files)
 
-    class Killing(Watched):
+    class Killing(RecordingReviewer):
         def assess(self, request):
             if "# 8" in request.job.submission.sources["leap.py"] and not killed:
                 killed.append(wait_until(lambda: many.processes[0].process).pid)
@@ -401,7 +404,7 @@ def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, loc
 
     killed = []
     with LocalReviewer(Policy(), "auto", cores=4) as many:
-        assert grade(tmp_path / "four", Killing(many), files).is_whole
+        assert grade(tmp_path / "four", Killing(many), files).is_complete
         others = [one.process.pid for one in many.processes if one.process]
     assert killed
     assert others

@@ -39,7 +39,7 @@ def exercise(tmp_path):
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
+def site_packages(tmp_path, monkeypatch):
     """A folder of packages on this process's path."""
     (tmp_path / "site-packages").mkdir()
     os.utime(tmp_path / "site-packages", (0, 0))
@@ -57,28 +57,28 @@ def test_the_environment_is_the_cell_s_and_the_report_names_it(tmp_path, local):
     assert said in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_new_package_has_everything_graded_again(tmp_path, site):
+def test_a_new_package_has_everything_graded_again(tmp_path, site_packages):
     with LocalReviewer(Policy(), "auto", cores=1) as first:
         assert [grade(tmp_path, first, CLASS).reused for _ in range(2)] == [0, 2]
-        write(site, {"shapes-1.0.dist-info/RECORD": ""})
+        write(site_packages, {"shapes-1.0.dist-info/RECORD": ""})
         assert grade(tmp_path, first).reused == 0
     for reused in (0, 2):
         with LocalReviewer(Policy(), "auto", cores=1) as later:
             assert grade(tmp_path, later).reused == reused
 
 
-def test_each_kind_of_change_to_a_package_shows(site):
+def test_each_kind_of_change_to_a_package_shows(site_packages):
     seen = [installed.packages()]
     for files in ({"a-1.dist-info/RECORD": "1"}, {"a-1.dist-info/RECORD": "2"}, {"b.py": "1"}, {"b.py": "2"}):
-        write(site, files)
+        write(site_packages, files)
         seen.append(installed.packages())
     assert len(set(seen)) == 5
-    write(site, {"__pycache__/b.pyc": ""})
+    write(site_packages, {"__pycache__/b.pyc": ""})
     assert installed.packages() == seen[-1]
 
 
 @pytest.mark.parametrize("part", ["python", "backend", "sandtutor"])
-def test_so_has_any_other_change_of_the_environment(tmp_path, local, monkeypatch, part):
+def test_any_other_change_of_the_environment_has_everything_graded_again(tmp_path, local, monkeypatch, part):
     grade(tmp_path, local, CLASS)
     other = msgspec.structs.replace(local.environment, **{part: "other"})
     monkeypatch.setattr(LocalReviewer, "environment", other)
@@ -122,7 +122,7 @@ def test_a_corrected_or_renamed_exercise_is_graded_in_place(tmp_path, local, exe
     assert not (tmp_path / "out/earlier").exists()
 
 
-def test_format_1_opens_whole(tmp_path, local):
+def test_a_run_in_format_1_opens_with_nothing_lost(tmp_path, local):
     """It does not say what graded it, so its programs are graded again, and nothing of it is removed."""
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
     write(tmp_path / "out", {"grades.csv": (FORMAT_1 / "grades.csv").read_bytes()})
@@ -133,9 +133,9 @@ def test_format_1_opens_whole(tmp_path, local):
     assert grade(tmp_path, local, files, exercise=tmp_path / "exercise", hints=3).reused == 0
     assert scores_in(tmp_path / "out") == scores_in(FORMAT_1)
     assert rows_in(tmp_path / "out/earlier/results") == rows_in(FORMAT_1)
-    with contextlib.closing(ResultCache(tmp_path / "out/run.sqlite")) as ledger:
-        assert {ledger.assessment(key).result.status for key, _ in stored} == {"passed", "failed", "blocked"}
-        assert [ledger.sources(key) for key, _ in stored] == [msgspec.json.decode(one) for _, one in stored]
+    with contextlib.closing(ResultCache(tmp_path / "out/run.sqlite")) as cache:
+        assert {cache.assessment(key).result.status for key, _ in stored} == {"passed", "failed", "blocked"}
+        assert [cache.sources(key) for key, _ in stored] == [msgspec.json.decode(one) for _, one in stored]
 
 
 @pytest.mark.parametrize(
@@ -163,19 +163,21 @@ def test_a_score_that_was_damaged_is_graded_again(tmp_path, local):
 def test_no_damaged_byte_gives_a_traceback_or_another_result(tmp_path, local):
     grade(tmp_path, local, CLASS)
     path = tmp_path / "out/run.sqlite"
-    with contextlib.closing(ResultCache(path)) as ledger:
-        right = {key: ledger.assessment(key) for (key,) in ledger._run("SELECT key FROM assessments")}
-        run = msgspec.json.decode(ledger.last_run(), type=GradingRun)
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        keys = db.execute("SELECT key FROM assessments").fetchall()
+    with contextlib.closing(ResultCache(path)) as cache:
+        right = {key: cache.assessment(key) for (key,) in keys}
+        run = msgspec.json.decode(cache.last_run(), type=GradingRun)
     whole, outcomes = path.read_bytes(), set()
     for at in [*range(100), *[at for at, byte in enumerate(whole) if byte][100::41]]:
         path.write_bytes(whole[:at] + bytes([whole[at] ^ (0x80, 1, 0xFF)[at % 3]]) + whole[at + 1 :])
         try:
             with contextlib.closing(OutFolder(path.parent)) as out:
                 for key, assessment in right.items():
-                    outcomes.add(is_saved := bool(out.ledger.saved(key, searched=False)))
+                    outcomes.add(is_saved := bool(out.cache.saved_environment(key, searched=False)))
                     if not is_saved:
-                        out.ledger.save(key, assessment, {})
-                    assert out.ledger.assessment(key) == assessment
+                        out.cache.save(key, assessment, {})
+                    assert out.cache.assessment(key) == assessment
                 out.begin(run)
                 out.write("grades.csv", [b""])
                 out.remove_outdated()

@@ -100,7 +100,7 @@ def test_grade_leaves_the_row_and_the_gradebook_open(local, folder, tmp_path):
     assert ada["note"].startswith("Could not judge <b>four</b>. One test expects a prompt")
     assert ("2 earned and 2 open, of 4" in ada["note"], ada["cause"]) == (True, "")
     assert (tmp_path / "out/gradebook.csv").read_text().splitlines()[2:] == ["cy,3,,,,1.00"]
-    assert (summary.tally.shares, summary.is_whole) == ([0.25], True)
+    assert (summary.stats.shares, summary.is_complete) == ([0.25], True)
     assert summary.warnings[0].startswith("2 submissions have a test that could not be judged")
     handout = (tmp_path / "out" / ada["feedback"]).read_text()
     assert "no score yet" in handout
@@ -155,7 +155,7 @@ def test_verify_and_the_report_say_what_one_cell_gives_up(runner, local, tmp_pat
     folder = in_a_folder(tmp_path, files, "shared_process = true")
     found = verify(runner, Exercise.load(folder))
     assert (found.ok, found.warnings) == (True, (SHARED_PROCESS_COST,))
-    assert grade(tmp_path, local, {"ada.py": MONEY}, exercise=folder).tally.shares == [1]
+    assert grade(tmp_path, local, {"ada.py": MONEY}, exercise=folder).stats.shares == [1]
     assert "hidden ones too, and forge a pass" in (tmp_path / "out/report.html").read_text()
 
     in_a_folder(tmp_path, {})

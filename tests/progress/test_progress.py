@@ -41,7 +41,7 @@ def code(text):
     return [File("a.py", text)]
 
 
-def test_format_1_opens_whole(tmp_path):
+def test_a_file_in_format_1_opens_with_nothing_lost(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "old")) as db:
         db.executescript(FORMAT_1)
     with contextlib.closing(Progress(tmp_path / "old")) as progress:
@@ -166,7 +166,14 @@ def test_a_check_works_where_nothing_can_be_saved(cli, tmp_path):
     assert (tmp_path / "home/progress.sqlite").read_text() == "damaged" * 100
 
 
-def test_a_damaged_byte_gives_a_message_or_loses_no_new_attempt(tmp_path, runner):
+def test_a_damaged_byte_gives_a_message_or_loses_no_new_attempt(tmp_path, runner, monkeypatch):
+    def connect_without_syncing(*args, connect=sqlite3.connect, **options):
+        """Hundreds of commits would otherwise each wait for the disk."""
+        db = connect(*args, **options)
+        db.execute("PRAGMA synchronous = OFF")
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", connect_without_syncing)
     path, key, result = tmp_path / "progress.sqlite", Key("course", "one"), runner.run("")
     with contextlib.closing(Progress(path)) as progress:
         progress.save(key, DraftEdit([File("a.py", "draft")], 0))
@@ -176,7 +183,6 @@ def test_a_damaged_byte_gives_a_message_or_loses_no_new_attempt(tmp_path, runner
         path.write_bytes(whole[:at] + bytes([whole[at] ^ (0x80, 1)[at % 2]]) + whole[at + 1 :])
         try:
             with contextlib.closing(Progress(path)) as progress:
-                progress._rows("PRAGMA synchronous = OFF")
                 progress.record(key, {"a.py": "second"}, result)
                 progress.draft(key)
                 kept = [progress.files_of(key, one.id) for one in progress.versions(key)]

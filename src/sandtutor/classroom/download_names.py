@@ -1,7 +1,8 @@
-"""Reads whose work a file is from the name that an LMS gave it in a download.
+"""Works out whose file it is from the name that Canvas or Moodle gave it in a download.
 
-Such a name holds the LMS's ids between two parts that a learner may choose: their own or their group's name,
-and the file's. Neither may decide the owner. Another LMS needs a function here, and an entry in `kinds`.
+Such a name has the LMS's ids between two parts that a learner may choose: their own or their group's name,
+and the file's name. Neither part may decide the owner. To support another LMS, add a parser here and list it
+in `schemes`.
 """
 
 import functools
@@ -26,9 +27,11 @@ _MIN_ATTACHMENT = 100
 
 
 class Owner(NamedTuple):
-    """Who handed in `file`. `upload` grows with each upload, if the LMS says.
+    """The parts of a file's name in a download: who handed it in, and what they called the `file`.
 
-    `is_plain` is false if the name could be read in another way, and `doubt` is set if it still can.
+    `prefix` is the part that the LMS wrote, and starts the name of their feedback file. `upload` grows with
+    each upload, if the LMS numbers them. `is_unambiguous` is false if the name can be parsed in more than one
+    way, and `review_reason` is set if the gradebook did not settle which.
     """
 
     name: str
@@ -37,38 +40,38 @@ class Owner(NamedTuple):
     file: str
     late: bool | None = None
     upload: int | None = None
-    is_plain: bool = True
-    doubt: str = ""
+    is_unambiguous: bool = True
+    review_reason: str = ""
 
 
 class ClassList(Protocol):
-    """What the teacher's sheet knows of the class."""
+    """What the teacher's gradebook knows about the class."""
 
-    def name_of(self, user: str) -> str | None:
+    def name_of(self, user_id: str) -> str | None:
         """The name that goes with this id, or None if the sheet lacks it."""
 
     def rows_named(self, name: str) -> list[int]:
         """The rows that a file or folder with this name could belong to."""
 
 
-class Kind(NamedTuple):
-    """A way to name the files of a download. `owner` gives None for a name that does not follow it."""
+class NamingScheme(NamedTuple):
+    """How one LMS names the files of a download. `owner` parses a name, or gives None if it does not fit."""
 
     system: System
     owner: Callable[[str], Owner | None]
     has_folders: bool = False
 
 
-def kinds(class_list: ClassList | None) -> list[Kind]:
+def schemes(class_list: ClassList | None) -> list[NamingScheme]:
     return [
-        Kind("Moodle", _in_moodle, has_folders=True),
-        Kind("Canvas", _in_anonymous_canvas),
-        Kind("Canvas", functools.partial(_in_canvas, class_list)),
+        NamingScheme("Moodle", _parse_moodle, has_folders=True),
+        NamingScheme("Canvas", _parse_anonymous_canvas),
+        NamingScheme("Canvas", functools.partial(_parse_canvas, class_list)),
     ]
 
 
 def is_canvas_name(in_download: str, in_sheet: str | None) -> bool:
-    """Whether Canvas would make `in_download` of the name in its gradebook."""
+    """Whether `in_download` is how Canvas writes the gradebook's name `in_sheet` in a file name."""
     return in_sheet is not None and _letters(in_download) == _letters(in_sheet)
 
 
@@ -76,21 +79,24 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _in_moodle(name: str) -> Owner | None:
-    """Moodle allows no underscore in a learner's or group's name, so the first marker is its own."""
+def _parse_moodle(name: str) -> Owner | None:
+    """Parse `Name_12_assignsubmission_file_FILE`. A name has no underscore, so the first marker counts."""
     if not (found := _MOODLE.fullmatch(name)):
         return None
     prefix = name.partition("_assignsubmission_")[0] + "_assignsubmission_file_"
     return Owner(found["name"], found["id"] or "", prefix, found["file"] or "")
 
 
-def _in_anonymous_canvas(name: str) -> Owner | None:
+def _parse_anonymous_canvas(name: str) -> Owner | None:
     found = _ANONYMOUS_CANVAS.match(name)
     return _canvas_owner(found, found["id"]) if found else None
 
 
-def _in_canvas(class_list: ClassList | None, name: str) -> Owner | None:
-    """`team_12_345_9001_leap.py` is user 345's for "Team_12", or user 12's `9001_leap.py`."""
+def _parse_canvas(class_list: ClassList | None, name: str) -> Owner | None:
+    """Parse `name[_LATE]_USER_ATTACHMENT_FILE`, which may be ambiguous.
+
+    `team_12_345_9001_leap.py` is user 345's for the group "Team_12", or user 12's `9001_leap.py`.
+    """
     readings: dict[str, Owner] = {}
     first = None
     for found in _CANVAS_IDS.finditer(name):
@@ -105,25 +111,30 @@ def _in_canvas(class_list: ClassList | None, name: str) -> Owner | None:
     if len(readings) <= 1:
         return next(iter(readings.values()), None)
     owners = list(readings.values())
-    if class_list and (settled := _settled(owners, class_list)):
-        return settled._replace(is_plain=False)
-    doubt = (
+    if class_list and (confirmed := _confirmed_owner(owners, class_list)):
+        return confirmed._replace(is_unambiguous=False)
+    review_reason = (
         f"The name of this file does not say whether Canvas's user {' or '.join(list(readings)[:3])} handed "
         f"it in. {'Look it up in Canvas' if class_list else 'Add --gradebook, which can tell'}."
     )
-    # No id, and a prefix that Canvas would not deliver to anybody.
+    # Give it no id, and a prefix with which Canvas would not deliver the feedback to anybody.
     prefix = name.replace("_", " ") + " "
-    return owners[0]._replace(name=name, id="", prefix=prefix, is_plain=False, doubt=doubt)
+    return owners[0]._replace(
+        name=name, id="", prefix=prefix, is_unambiguous=False, review_reason=review_reason
+    )
 
 
-def _settled(owners: list[Owner], class_list: ClassList) -> Owner | None:
-    """The one reading that the sheet bears out. That its id is listed is too little: anyone can type one."""
+def _confirmed_owner(owners: list[Owner], class_list: ClassList) -> Owner | None:
+    """The one reading of an ambiguous name that the gradebook confirms, if any.
+
+    It is not enough that the id is in the gradebook, since a learner can put any id into a file's name.
+    """
     listed = [one for one in owners if class_list.name_of(one.id) is not None]
     named = [one for one in listed if is_canvas_name(one.name, class_list.name_of(one.id))]
     first, second, *more = owners
     if named:
         return named[0] if len(listed) == 1 else None
-    # Were the first reading right, this id would be an attachment's, which no learner chooses.
+    # In the first reading this id would be the attachment's, which a learner cannot choose, so it is no fake.
     return second if not more and second in listed and second.id == str(first.upload) else None
 
 

@@ -1,4 +1,7 @@
-"""Feedback as plain text. It is made from the Result and the Feedback, which hold nothing hidden."""
+"""Writes the text of a learner's feedback file, as a list of blocks.
+
+It uses only an assessment's Result, Feedback and source line, which hold no details of hidden tests.
+"""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,63 +10,75 @@ from sandtutor import text
 from sandtutor.classroom.grading import GradingFailure
 from sandtutor.classroom.rows import number
 from sandtutor.result import Failure, Result
-from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.assessment import Assessment
 
 _WIDTH = 88
 _MAX_DETAILED = 5
-_NOT_YOURS = (
+_NOT_YOUR_FAULT = (
     "Your code could not be graded by machine. That is not your fault, and your teacher has been told."
 )
 _UNSCORED = "There is no score yet: your teacher will look at this."
 
 
-def of_a_result(result: Result, feedback: Feedback, line: str, notes: Sequence[str], hints: int) -> list[str]:
-    return [*summary(result, feedback, line, notes, hints), *_tests(result)]
+def for_assessment(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:
+    """The feedback on a submission that was tested. `notes` say how its files were selected."""
+    result = assessment.result
+    return [score(result), *explanation(assessment, notes, hints), *_list_tests(result)]
 
 
-def summary(result: Result, feedback: Feedback, line: str, notes: Sequence[str], hints: int) -> list[str]:
+def score(result: Result) -> str:
+    """The opening line: the score, or that there is none yet."""
     tests = result.test_results
     counted = f"{tests.passed} of {tests.total} tests passed"
-    score = f"Score: {number(tests.points)} of {number(tests.max_points)}. {counted}."
     if result.status == "blocked" or not tests.max_points:
-        score = _UNSCORED
-    elif tests.unjudged:
-        score = f"{_UNSCORED}\n{counted}, and {len(tests.unjudged)} could not be judged."
-    blocks = [score, *map(_wrapped, (*notes, *(tests.notes or ())))]
-    if result.status == "passed":
+        return _UNSCORED
+    if tests.unjudged:
+        return f"{_UNSCORED}\n{counted}, and {len(tests.unjudged)} could not be judged."
+    return f"Score: {number(tests.points)} of {number(tests.max_points)}. {counted}."
+
+
+def explanation(assessment: Assessment, notes: Sequence[str], hints: int, *, cause: bool = True) -> list[str]:
+    """The notes, and then, after a failure and if `cause` is true, what went wrong and the hints."""
+    result, feedback, line = assessment.result, assessment.feedback, assessment.line
+    blocks = [_wrapped(note) for note in (*notes, *(result.test_results.notes or ()))]
+    if result.status == "passed" or not cause:
         return blocks
     blocks += [_wrapped(feedback.headline), *[f"  {feedback.line} | {line.rstrip()}"] * bool(line.strip())]
     blocks += [_wrapped(words) for words in (feedback.explanation, feedback.question) if words]
     return blocks + [_wrapped(f"Hint {at}: {hint}") for at, hint in enumerate(feedback.hints[:hints], 1)]
 
 
-def of_a_setback(setback: GradingFailure) -> list[str]:
-    if setback.kind == "files":
-        return [_UNSCORED, _wrapped(setback.reason)]
-    return [setback.reason if setback.kind == "missing" else _wrapped(_NOT_YOURS)]
+def for_failure(failure: GradingFailure) -> list[str]:
+    """The feedback on a submission that was not tested."""
+    if failure.kind == "files":
+        return [_UNSCORED, _wrapped(failure.reason)]
+    return [failure.reason if failure.kind == "missing" else _wrapped(_NOT_YOUR_FAULT)]
 
 
 def joined(blocks: Sequence[str]) -> str:
+    """The blocks as one text, with control characters escaped."""
     return text.printable("\n\n".join(blocks)) + "\n"
 
 
 def details(failure: Failure) -> str:
+    """A failed test's message, followed by the values that the message does not already show."""
     message = (failure.message or "").partition("\nassert ")[0].rstrip()
-    is_all_said = all(value and value in message for value in (failure.expected, failure.actual))
-    told = {
+    is_in_message = all(value and value in message for value in (failure.expected, failure.actual))
+    fields = {
         "call": failure.call if failure.call != failure.name else None,
-        "expected": None if failure.diff or is_all_said else failure.expected,
-        "yours": None if failure.diff or is_all_said else failure.actual,
+        "expected": None if failure.diff or is_in_message else failure.expected,
+        "yours": None if failure.diff or is_in_message else failure.actual,
         "diff": failure.diff and f"- is what was expected, and + is yours\n{failure.diff}",
         "screen": failure.transcript,
     }
     values = [
-        f"{label:10}" + value.rstrip().replace("\n", f"\n{'':10}") for label, value in told.items() if value
+        f"{label:10}" + value.rstrip().replace("\n", f"\n{'':10}") for label, value in fields.items() if value
     ]
     return "\n".join([message, *values])
 
 
-def _tests(result: Result) -> list[str]:
+def _list_tests(result: Result) -> list[str]:
+    """A block that lists the tests, or no block if the program never got as far as them."""
     tests = result.test_results
     if result.status == "blocked" or (result.status == "error" and not tests.passed):
         return []

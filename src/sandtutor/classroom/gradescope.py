@@ -1,4 +1,8 @@
-"""One submission as Gradescope's results.json. A learner may read all that has no visibility of its own."""
+"""Writes Gradescope's results.json for one submission.
+
+The learner can read everything in that file that has no `visibility` of its own, so hidden tests must not
+show in it.
+"""
 
 import collections
 import json
@@ -6,10 +10,8 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from sandtutor import text
-from sandtutor.classroom import archives, feedback_files, matching
+from sandtutor.classroom import archives, feedback_files, file_selection
 from sandtutor.errors import UsageError
 from sandtutor.execution.reports import GradescopeInfo
 from sandtutor.exercises import Exercise
@@ -25,7 +27,8 @@ _NEEDS_THE_TEACHER = (
 )
 _NOT_JUDGED = "This test could not be judged, so its 0 is not final. It needs your teacher."
 _HIDDEN = "The hidden tests count too. Their results are not shown yet."
-# Gradescope shows the total unless a test is waiting to be shown, and one that is `hidden` for good is not.
+# Gradescope hides the total only while a test is waiting to be shown. A `hidden` test never is, so its points
+# would show in the total. This dummy test prevents that.
 _HOLDS_BACK_THE_TOTAL: dict[str, object] = {
     "name": "The total includes tests that stay hidden",
     "score": 0,
@@ -34,21 +37,21 @@ _HOLDS_BACK_THE_TOTAL: dict[str, object] = {
 }
 
 
-def pick(path: Path, exercise: Exercise) -> matching.Handed:
+def select_files(path: Path, exercise: Exercise) -> file_selection.SelectedFiles:
+    """Select the answer from an upload, which is a file or a folder, as `grade` would."""
     if path.is_file():
-        return matching.pick([archives.lone_file(path)], exercise)
+        return file_selection.select_files([archives.single_file(path)], exercise)
     with archives.opened(path) as members:
-        return matching.pick(members, exercise)
+        return file_selection.select_files(members, exercise)
 
 
 def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) -> None:
+    """Write the results of a check. `notes` say how the files were selected."""
     result = assessment.result
     if result.status == "blocked":
-        write_refusal(
-            path, *feedback_files.summary(result, assessment.feedback, assessment.line, notes, hints)[1:]
-        )
+        write_refusal(path, *feedback_files.explanation(assessment, notes, hints))
         return
-    tests, entries = result.test_results, [*_entries(assessment.tests)]
+    tests, entries = result.test_results, [*_test_entries(assessment.tests)]
     if any(entry["visibility"] == "hidden" and (entry["max_score"] or entry["score"]) for entry in entries):
         entries.append(_HOLDS_BACK_THE_TOTAL)
     more: dict[str, object] = {"extra_data": {"needs_review": True}} if tests.unjudged else {}
@@ -58,46 +61,50 @@ def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) 
 
 
 def _output(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:
-    """What a learner reads at once. It is the same whether the hidden tests pass or fail."""
+    """The text that the learner sees at once. It is the same whether the hidden tests pass or fail."""
     result, visible = assessment.result, [test for test in assessment.tests if not test.hidden]
     states = collections.Counter(test.state for test in visible)
     has_hidden = len(visible) < len(assessment.tests)
-    if has_hidden and not states["failed"] and result.status not in ("error", "timeout"):
-        result = replace(result, status="passed")  # Any feedback would be about a hidden test.
-    blocks = feedback_files.summary(result, assessment.feedback, assessment.line, notes, hints)
+    is_cause_hidden = has_hidden and not states["failed"] and result.status not in ("error", "timeout")
+    opening = feedback_files.score(result)
     if states["unjudged"]:
-        blocks[0] = _NEEDS_THE_TEACHER
+        opening = _NEEDS_THE_TEACHER
     elif has_hidden:
         counted = f"{states['passed']} of {len(visible) - states['skipped']} visible tests passed. "
-        blocks[0] = counted * bool(visible) + _HIDDEN
-    return blocks
+        opening = counted * bool(visible) + _HIDDEN
+    return [opening, *feedback_files.explanation(assessment, notes, hints, cause=not is_cause_hidden)]
 
 
-def _shown(test: GradedTest) -> GradescopeInfo | None:
-    """What may be told of a test: nothing of a hidden one, unless its own visibility keeps it hidden."""
+def _public_info(test: GradedTest) -> GradescopeInfo | None:
+    """The test's decorator values, or None if its name and details must stay out of the file.
+
+    Those of a hidden test go in only if its own `@visibility` makes Gradescope hide them.
+    """
     info = test.gradescope or GradescopeInfo()
     return None if test.hidden and info.visibility in (None, "visible") else info
 
 
-def _entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
+def _test_entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
     hidden = 0
     for test in tests:
         hidden += test.hidden
-        is_only_a_rank = test.gradescope and test.gradescope.leaderboard and not (test.points or test.earned)
-        if test.state == "skipped" or (is_only_a_rank and test.state == "passed"):
+        is_leaderboard_only = (
+            test.gradescope and test.gradescope.leaderboard and not (test.points or test.earned)
+        )
+        if test.state == "skipped" or (is_leaderboard_only and test.state == "passed"):
             continue
-        info, is_unjudged = _shown(test), test.state == "unjudged"
+        info, is_unjudged = _public_info(test), test.state == "unjudged"
         name = (info.title or test.name) if info else f"hidden {hidden}"
-        said = [_NOT_JUDGED] * is_unjudged
+        output = [_NOT_JUDGED] * is_unjudged
         if info:
-            said.append(feedback_files.details(test.failure) if test.failure else test.reason)
+            output.append(feedback_files.details(test.failure) if test.failure else test.reason)
         yield {
             "name": text.printable(name) + " (not judged)" * is_unjudged,
             "name_format": "text",
             "score": test.earned,
             "max_score": test.points,
             **({} if is_unjudged else {"status": test.state}),
-            "output": text.printable("\n".join(said)),
+            "output": text.printable("\n".join(output)),
             "output_format": "text",
             "visibility": (info.visibility or "visible") if info else "after_published",
             **({"number": info.number} if info and info.number else {}),
@@ -107,7 +114,7 @@ def _entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
 
 def _leaderboard(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
     for test in tests:
-        info = _shown(test) if test.state in ("passed", "failed") else None
+        info = _public_info(test) if test.state in ("passed", "failed") else None
         if info and (entry := info.leaderboard):
             value = entry.value
             if isinstance(value, str):
@@ -120,6 +127,7 @@ def _leaderboard(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
 
 
 def write_refusal(path: Path, *why: str) -> None:
+    """Write results with 0 points and the reason, for an upload that was not tested."""
     _save(path, 0, [_NOT_GRADED, *why], [])
 
 

@@ -1,15 +1,18 @@
-"""Gets an assessment for each learner into the ledger, with only a few submissions in memory at a time."""
+"""Has each learner's submission assessed, and saves the results in the cache.
 
-import functools
+Only a few submissions are in memory at a time, and identical ones are assessed once.
+"""
+
 import queue
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import Literal, Self
+from typing import Literal
 
 from msgspec import Struct
 
-from sandtutor.classroom import matching, result_cache
+from sandtutor.classroom import file_selection, result_cache
+from sandtutor.classroom.result_cache import ResultCache
 from sandtutor.classroom.roster import Learner
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.execution import stopping
@@ -28,118 +31,121 @@ _MAX_THREADS = 512
 
 
 class GradingFailure(Struct, frozen=True):
-    """Why there is no assessment. Only a reason about the learner's own `files` is theirs to read."""
+    """Why a learner has no assessment.
 
-    kind: Literal["files", "exercise", "ours", "missing"]
+    The cause is their `files`, a mistake in the `exercise`, an `internal` fault of sandtutor, or a `missing`
+    submission. The learner is not shown the `reason` for `exercise` or `internal`.
+    """
+
+    kind: Literal["files", "exercise", "internal", "missing"]
     reason: str
 
 
 class LearnerEntry(Struct):
-    """It has a `key` into the ledger, or a `setback`. `submission` is a digest of what was handed in."""
+    """The outcome of grading one learner: the `key` of their assessment in the cache, or a `failure`.
+
+    `notes` say how their files were selected, and `submission` is a digest of those files. `is_new` is false
+    if the assessment comes from an earlier run.
+    """
 
     learner: Learner
     key: str = ""
     notes: tuple[str, ...] = ()
-    setback: GradingFailure | None = None
+    failure: GradingFailure | None = None
     is_new: bool = False
     submission: str = ""
 
 
-class Grading:
+class Grader:
+    """Sends submissions to a Reviewer, several at a time. `search` asks for the cause of each failure too."""
+
     def __init__(
-        self,
-        exercise: Exercise,
-        policy: Policy,
-        reviewer: Reviewer,
-        saved: result_cache.ResultCache,
-        *,
-        search: bool,
+        self, exercise: Exercise, policy: Policy, reviewer: Reviewer, cache: ResultCache, *, search: bool
     ) -> None:
         self._exercise, self._policy, self._search = exercise, policy, search
-        self._reviewer, self._ledger = reviewer, saved
-        self._terms = result_cache.terms(exercise, policy)
+        self._reviewer, self._cache = reviewer, cache
+        self._conditions = result_cache.digest_of_conditions(exercise, policy)
         self._executor = BoundedExecutor("assessments", _MAX_THREADS)
         self._waiting: dict[str, list[LearnerEntry]] = {}
         self._new: set[str] = set()
         self._done: queue.SimpleQueue[tuple[str, Submission, Future[Assessment]]] = queue.SimpleQueue()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._executor.close()
 
-    def try_the_exercise(self) -> Assessment:
-        """With its solution, or else its starter. A mistake in it then stops the run before any learner."""
+    def trial_run(self) -> Assessment:
+        """Assess the exercise's solution, or else its starter, so a broken exercise fails early."""
         content = self._exercise.content
         submission = submit(content.starter | content.solution, wanted=content.files)
-        key = result_cache.key_of(f"trial {self._terms}", result_cache.digest_of_submission(submission))
+        key = result_cache.cache_key(
+            f"trial {self._conditions}", result_cache.digest_of_submission(submission)
+        )
         self._reviewer.open()
         if not self._is_saved(key, submission, search=False):
-            self._ledger.save(key, self._assess(submission, search=False), {})
-        return self._ledger.assessment(key)
+            self._cache.save(key, self._assess(submission, search=False), {})
+        return self._cache.assessment(key)
 
     def grade(self, learners: Iterable[Learner], advance: Callable[[int], object]) -> list[LearnerEntry]:
+        """Grade all the learners. `advance` is called with how many more are done."""
         entries = []
         for learner in learners:
             entries.append(LearnerEntry(learner))
-            if not self._begin(entries[-1]):
+            if not self._start(entries[-1]):
                 advance(1)
-            while (
-                len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS) or not self._done.empty()
-            ):
+            # The concurrency is read each time, since workers may join or leave.
+            while self._done.qsize() or len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS):
                 advance(self._finish_one())
         while self._waiting:
             advance(self._finish_one())
         return entries
 
-    def _begin(self, entry: LearnerEntry) -> bool:
-        """False if there is nothing to wait for."""
+    def _start(self, entry: LearnerEntry) -> bool:
+        """Select a learner's files and start their assessment. Returns whether there is one to wait for."""
         learner = entry.learner
         try:
             own_name = learner.name if learner.layout == "plain" else None
-            submission, entry.notes = matching.pick(learner.members, self._exercise, own_name)
+            submission, entry.notes = file_selection.select_files(learner.members, self._exercise, own_name)
         except Exception as error:
-            entry.setback = _setback(error)
+            entry.failure = _as_failure(error)
             return False
         entry.submission = result_cache.digest_of_submission(submission)
-        key = entry.key = result_cache.key_of(self._terms, entry.submission)
+        key = entry.key = result_cache.cache_key(self._conditions, entry.submission)
         if key not in self._waiting:
             if key in self._new or self._is_saved(key, submission, search=self._search):
                 entry.is_new = key in self._new
                 return False
-            work = functools.partial(self._assess, submission, search=self._search)
-            doing = self._executor.submit(work)
-            doing.add_done_callback(lambda done: self._done.put((key, submission, done)))
+            future = self._executor.submit(lambda: self._assess(submission, search=self._search))
+            future.add_done_callback(lambda done: self._done.put((key, submission, done)))
         self._waiting.setdefault(key, []).append(entry)
         return True
 
     def _is_saved(self, key: str, submission: Submission, *, search: bool) -> bool:
-        """Whether an earlier run graded this as it would be graded now."""
-        if not (made_in := self._ledger.saved(key, searched=search)):
+        """Whether the cache has an assessment from an environment that could make this one now."""
+        if not (environment := self._cache.saved_environment(key, searched=search)):
             return False
         try:
-            return made_in in self._reviewer.environments(self._request(submission, search=search))
+            return environment in self._reviewer.environments(self._request(submission, search=search))
         except UsageError:  # No worker can take it. Assessing it gives the row that reason.
             return False
 
     def _finish_one(self) -> int:
-        """Returns how many learners that was for."""
+        """Wait up to a second for an assessment, and save it. Returns how many learners share it."""
         try:
-            key, submission, done = self._done.get(timeout=1)  # Meanwhile, more workers may have come.
+            key, submission, done = self._done.get(timeout=1)  # Then see whether more workers have joined.
         except queue.Empty:
             return 0
         entries, error = self._waiting.pop(key), done.exception()
         if isinstance(error, UnavailableError):
             raise error
         if not error:
-            self._ledger.save(key, done.result(), submission.sources)
+            self._cache.save(key, done.result(), submission.sources)
             self._new.add(key)
         for entry in entries:
-            entry.is_new, entry.setback = True, _setback(error) if isinstance(error, Exception) else None
+            entry.is_new, entry.failure = True, _as_failure(error) if isinstance(error, Exception) else None
         return len(entries)
 
     def _assess(self, submission: Submission, *, search: bool) -> Assessment:
+        """Assess a submission, and retry after an internal fault."""
         request = self._request(submission, search=search)
         for number in range(1, TRIES):
             try:
@@ -155,7 +161,7 @@ class Grading:
         return ReviewRequest(self._policy, Job(submission), self._exercise, "file", search=search)
 
 
-def _setback(error: Exception) -> GradingFailure:
+def _as_failure(error: Exception) -> GradingFailure:
     if isinstance(error, UsageError):
         return GradingFailure("exercise" if isinstance(error, ExerciseError) else "files", str(error))
-    return GradingFailure("ours", wire.RemoteFailure.of(error).message)
+    return GradingFailure("internal", wire.RemoteFailure.of(error).message)

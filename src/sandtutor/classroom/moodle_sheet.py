@@ -1,6 +1,7 @@
-"""Moodle's grading worksheet, and the sheet that its import takes.
+"""Reads Moodle's grading worksheet, and makes the sheet for its import.
 
-Its headings are translated, so outside English a column is known by its cells and its place:
+The headings are translated, so in other languages than English a column is recognised by its cells and its
+position. The order, with optional columns in brackets, is:
 
     Participant 12, [name, addresses], status, [group], [marker], grade, maximum or scale, [workflow],
     whether it can be changed, time submitted, [online text], time graded, [comments]
@@ -14,7 +15,7 @@ from decimal import Decimal
 from sandtutor import text
 from sandtutor.classroom import sheets
 from sandtutor.classroom.roster import Learner
-from sandtutor.classroom.sheet_layouts import ColumnChoice, Grade, SheetLayout, rows_by, words_of
+from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeCell, SheetLayout, group_rows, name_words
 from sandtutor.classroom.sheets import Sheet
 from sandtutor.errors import UsageError
 
@@ -32,16 +33,18 @@ _MIN_COLUMNS = 5
 
 
 class MoodleSheet(SheetLayout):
+    """The grading worksheet of one Moodle assignment."""
+
     system = "Moodle"
     has_fixed_logins = False
 
-    def __init__(self, sheet: Sheet, top: int, choice: ColumnChoice) -> None:
-        super().__init__(sheet, top, choice)
+    def __init__(self, sheet: Sheet, header_row: int, choice: ColumnChoice) -> None:
+        super().__init__(sheet, header_row, choice)
         self._is_english = "identifier" in self.header
         self._ids = self.header.index("identifier" if self._is_english else next(filter(None, self.header)))
-        starts = rows_by(
-            (sheets.plain(found[1]), row)
-            for row in range(top + 1, len(sheet.rows))
+        starts = group_rows(
+            (sheets.normalised(found[1]), row)
+            for row in range(header_row + 1, len(sheet.rows))
             if (found := _PARTICIPANT.fullmatch(sheet.cell(row, self._ids)))
         )
         if not starts:
@@ -68,11 +71,12 @@ class MoodleSheet(SheetLayout):
     @staticmethod
     def is_header(row: list[str], below: list[str]) -> bool:
         cells, learner = [*filter(None, row)], next(filter(None, below), "")
-        if "identifier" in map(sheets.plain, cells):
+        if "identifier" in map(sheets.normalised, cells):
             return len(cells) > 1
         return len(cells) >= _MIN_COLUMNS and bool(_PARTICIPANT.fullmatch(learner))
 
     def _columns(self, heading: str) -> list[int]:
+        """The first column with this heading, as a list that is empty if there is none."""
         return [at for at, word in enumerate(self.header) if word == heading][:1]
 
     def _cells(self, column: int) -> set[str]:
@@ -83,15 +87,15 @@ class MoodleSheet(SheetLayout):
 
     def _grade_column(self) -> int:
         others = [at for at, word in enumerate(self.header) if word and at != self._ids]
-        choices = [at for at in others if self.header[at] == sheets.plain(self.choice.name or "grade")]
+        choices = [at for at in others if self.header[at] == sheets.normalised(self.choice.name or "grade")]
         if not choices and not self.choice.name:
             choices = [at for at in others if self._has_maximum_beside(at)]
         if len(choices) != 1:
-            raise self.which_column(others)
+            raise self.unclear_column_error(others)
         return choices[0]
 
     def _has_maximum_beside(self, column: int) -> bool:
-        """The maximum, or the steps of a scale, come after the grade, and are the same in every row."""
+        """Whether the next column holds the same maximum or scale in every row, as after the grade."""
         maximum, *others = self._cells(column + 1)
         grades = self._cells(column) - {"", "-"}
         if "\n" in maximum:
@@ -99,7 +103,7 @@ class MoodleSheet(SheetLayout):
         return not others and all(sheets.number(cell) is not None for cell in {maximum, *grades})
 
     def _maximum(self, row: int, column: int) -> Decimal:
-        """Moodle writes no thousands' separator, so `100.000` is a hundred."""
+        """The row's maximum grade. Moodle writes no thousands separator, so `100.000` is a hundred."""
         written = self.sheet.cell(row, column)
         is_scale = "\n" in written or column == self.column("scale")
         if is_scale or not (points := self.points_in(row, column)):
@@ -115,9 +119,10 @@ class MoodleSheet(SheetLayout):
         return _PARTICIPANT.sub(r"\2", self.sheet.cell(row, self._ids)).lstrip("0")
 
     def match(self, learners: Sequence[Learner]) -> list[list[int]]:
-        """A group's folder has the group's number, which may be a participant's too.
+        """Find each submission's rows, and flag drafts for review.
 
-        An assignment is for groups or for individuals, so all folders are read in the way that fits most.
+        A group's folder has the group's number, which may also be a participant's. An assignment is either
+        for groups or for individuals, so all folders are read in whichever way matches most of them.
         """
         ways = [self._as_groups(learners, column) for column in self._groups]
         ways.append([[row for row in self.rows_with_id(one.id) if self._fits(one, row)] for one in learners])
@@ -125,11 +130,12 @@ class MoodleSheet(SheetLayout):
         for learner, rows in zip(learners, found, strict=True):
             cells = (self.sheet.cell(row, column) for row in rows for column in self._statuses)
             if status := next(filter(_NOT_SUBMITTED.search, (cell.split(" - ")[0] for cell in cells)), ""):
-                learner.doubt = f'This was not handed in for grading: Moodle says "{status[:60]}".'
+                learner.review_reason = f'This was not handed in for grading: Moodle says "{status[:60]}".'
         return found
 
     def _as_groups(self, learners: Sequence[Learner], column: int) -> list[list[int]]:
-        groups = rows_by((self.sheet.cell(row, column), row) for row in self.rows)
+        """Each submission's rows, if its folder is named after a group in this column."""
+        groups = group_rows((self.sheet.cell(row, column), row) for row in self.rows)
         folders = collections.Counter(map(_as_folder, groups))
         members = {_as_folder(name): rows for name, rows in groups.items() if folders[_as_folder(name)] == 1}
         return [members.get(_as_folder(learner.name), []) for learner in learners]
@@ -138,21 +144,23 @@ class MoodleSheet(SheetLayout):
         """Whether the folder has this row's whole name. An older Moodle puts their group's before it."""
         groups = ["", *(f"{self.sheet.cell(row, column)}-" for column in self._groups)]
         names = [group + name for group in groups for name in (self.name(row), self._participant)]
-        folder, *fitting = (sorted(words_of(_as_folder(name))) for name in (learner.name, *names))
+        folder, *fitting = (sorted(name_words(_as_folder(name))) for name in (learner.name, *names))
         return folder in fitting or not (self.names or self._groups)
 
-    def grade_for(self, row: int, score: Decimal, most: Decimal) -> Grade:
+    def grade_for(self, row: int, score: Decimal, max_score: Decimal) -> GradeCell:
         if any(self.sheet.cell(row, column).casefold() in _NO for column in self._locks):
             whose = f" for {self.name(row) or self.id(row)}" * bool(self._groups)
-            return Grade("", f"The grade is locked or overridden in Moodle{whose}, so the import skips it.")
-        grade = self.scaled(score, most, points := self._points[row])
+            return GradeCell(
+                "", f"The grade is locked or overridden in Moodle{whose}, so the import skips it."
+            )
+        grade = self.scaled(score, max_score, points := self._points[row])
         note = "Moodle takes no grade outside 0 to the maximum, so this one was cut to fit."
-        return Grade(str(min(max(grade, Decimal(0)), points)), note * (not 0 <= score <= most))
+        return GradeCell(str(min(max(grade, Decimal(0)), points)), note * (not 0 <= score <= max_score))
 
     def upload(self, grades: Mapping[int, str]) -> Iterator[list[str]]:
         columns = [self._ids, *self.names, self.grade, *self._times]
-        headings = (self.sheet.cell(self.top, at) for at in columns)
-        yield [_ENGLISH.get(sheets.plain(heading), heading) for heading in headings]
+        headings = (self.sheet.cell(self.header_row, at) for at in columns)
+        yield [_ENGLISH.get(sheets.normalised(heading), heading) for heading in headings]
         for row, grade in grades.items():
             yield [grade if at == self.grade else self.sheet.cell(row, at) for at in columns]
 
@@ -172,4 +180,5 @@ class MoodleSheet(SheetLayout):
 
 
 def _as_folder(name: str) -> str:
+    """The name as Moodle writes it in a folder's name."""
     return " ".join(_NOT_IN_A_FOLDER.sub("", name).replace("_", " ").split())

@@ -1,4 +1,8 @@
-"""The folder that a run writes. Each file appears whole, and no edit or other exercise's result is lost."""
+"""The output folder of `grade`.
+
+Each file is written atomically. A file that the teacher has edited is moved to `edited/` before it is
+replaced, and the results of another exercise or class are moved to `earlier/`.
+"""
 
 import contextlib
 import hashlib
@@ -18,15 +22,15 @@ from sandtutor.classroom.runs import GradingRun
 from sandtutor.errors import UsageError
 from sandtutor.submission import is_same, name_fault
 
-GRADES, GRADEBOOK, REPORT, LEDGER = "grades.csv", "gradebook.csv", "report.html", "run.sqlite"
+GRADES, GRADEBOOK, REPORT, CACHE = "grades.csv", "gradebook.csv", "report.html", "run.sqlite"
 FEEDBACK, EDITED, EARLIER = "feedback", "edited", "earlier"
 _UNFINISHED = ".unfinished"
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]|^[ .=+@-]""")
-_PAUSES = (0.02, 0.1, 0.3, 0.6)
+_RETRY_SECONDS = (0.02, 0.1, 0.3, 0.6)
 
 
 class OutFolder:
-    """`set_aside` are the new names of files that were in the way."""
+    """An open output folder and its cache. `set_aside` lists the new names of the edited files."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -37,69 +41,73 @@ class OutFolder:
             (path / FEEDBACK).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(f"--out {path}: {error.strerror}.") from None
-        self.ledger = ResultCache(path / LEDGER)
+        self.cache = ResultCache(path / CACHE)
 
     def close(self) -> None:
-        self.ledger.close()
+        self.cache.close()
 
     def begin(self, run: GradingRun) -> Path | None:
-        """Move the last run's files away, unless this run continues it. Returns where they went."""
+        """Record this run. Unless it continues the last one, move that run's files and return where."""
         try:
-            last = msgspec.json.decode(self.ledger.last_run(), type=GradingRun)
-        except ValueError:  # The folder is new, or from a release that did not note its runs.
+            last = msgspec.json.decode(self.cache.last_run(), type=GradingRun)
+        except ValueError:  # The folder is new, or from a release that did not record its runs.
             last = None
-        kept = None if last and run.continues(last) else self._keep_all(last.name if last else "results")
-        self.ledger.note_run(msgspec.json.encode(run))
+        kept = (
+            None if last and run.continues(last) else self._archive_last_run(last.name if last else "results")
+        )
+        self.cache.record_run(msgspec.json.encode(run))
         return kept
 
-    def _keep_all(self, wanted: str) -> Path | None:
-        names = [name for name in self.ledger.names_written() if not name_fault(name)]
-        places = (self.path / EARLIER / name for name in _numbered(_safe(wanted).rstrip(". "), ""))
+    def _archive_last_run(self, wanted: str) -> Path | None:
+        names = [name for name in self.cache.names_written() if not name_fault(name)]
+        places = (self.path / EARLIER / name for name in _numbered(_safe_name(wanted).rstrip(". "), ""))
         place = next(one for one in places if not os.path.lexists(one))
         for name in sorted(names):
-            with _explained(self.path / name, "moved"):
+            with _as_usage_error(self.path / name, "moved"):
                 if (self.path / name).is_file():
                     (place / name).parent.mkdir(parents=True, exist_ok=True)
                     _move(self.path / name, place / name)
         return place if place.exists() else None
 
     def feedback_name(self, wanted: str) -> str:
-        """One that every system accepts, and that no other learner has, even if capitals are ignored."""
-        stem = _safe(wanted)
+        """Reserve a name for a feedback file that is valid on every system, and unique in any case."""
+        stem = _safe_name(wanted)
         name = next(name for name in _numbered(stem, ".txt") if text.folded(name) not in self._taken)
         self._taken.add(text.folded(name))
         return f"{FEEDBACK}/{name}"
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
+        """Write a file atomically, and record its digest so that a later edit can be detected."""
         digest, unfinished = hashlib.sha256(), self.path / _UNFINISHED
-        with _explained(self.path / name, "written"):
+        with _as_usage_error(self.path / name, "written"):
             unfinished.unlink(missing_ok=True)
             with unfinished.open("xb") as file:
                 for chunk in chunks:
                     digest.update(chunk)
                     file.write(chunk)
-            self.ledger.note_written(name, digest.hexdigest())
+            self.cache.record_written(name, digest.hexdigest())
             self._keep_if_edited(name)
             _move(unfinished, self.path / name)
         self._current.add(name)
 
     def remove_outdated(self) -> None:
-        """What an earlier run wrote and this one did not, such as feedback for someone who has gone."""
+        """Remove what only an earlier run wrote, such as feedback for a learner who has left."""
         current = {text.folded(name): name for name in self._current}
-        for name in sorted(self.ledger.names_written() - self._current):
-            twin = current.get(text.folded(name))  # The same file, on a disk that ignores capitals.
+        for name in sorted(self.cache.names_written() - self._current):
+            same_file = current.get(text.folded(name))  # The same file, on a disk that ignores capitals.
             path = self.path / name
-            if name_fault(name) or not path.exists() or (twin and is_same(path, self.path / twin)):
+            if name_fault(name) or not path.exists() or (same_file and is_same(path, self.path / same_file)):
                 continue
-            with _explained(path, "removed"):
+            with _as_usage_error(path, "removed"):
                 self._keep_if_edited(name)
                 path.unlink(missing_ok=True)
 
     def _keep_if_edited(self, name: str) -> None:
+        """Move the file to `edited/`, unless its content is something that sandtutor wrote."""
         path = self.path / name
         try:
             with path.open("rb") as file:
-                if self.ledger.was_written(name, hashlib.file_digest(file, "sha256").hexdigest()):
+                if self.cache.was_written(name, hashlib.file_digest(file, "sha256").hexdigest()):
                     return
         except FileNotFoundError:
             return
@@ -110,19 +118,19 @@ class OutFolder:
 
 
 @contextlib.contextmanager
-def _explained(path: Path, done: str) -> Iterator[None]:
+def _as_usage_error(path: Path, action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise UsageError(
-            f"{path} cannot be {done}: {error.strerror}. If it is open in another program, close it. "
+            f"{path} cannot be {action}: {error.strerror}. If it is open in another program, close it. "
             "Then run the same command again: the grades are saved."
         ) from None
 
 
 def _move(source: Path, target: Path) -> None:
-    """Windows moves no file that is open, and its virus scanner opens each new one for a moment."""
-    for pause in _PAUSES if sys.platform == "win32" else ():
+    """Rename a file. On Windows, retry: a virus scanner briefly opens each new file, which blocks that."""
+    for pause in _RETRY_SECONDS if sys.platform == "win32" else ():
         try:
             source.replace(target)
             return
@@ -131,10 +139,11 @@ def _move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-def _safe(wanted: str) -> str:
+def _safe_name(wanted: str) -> str:
     stem = _UNSAFE.sub("_", wanted).encode()[:180].decode(errors="ignore")
     return f"_{stem}" if text.is_device(stem) else stem
 
 
 def _numbered(stem: str, ending: str) -> Iterator[str]:
+    """Yield `a.txt`, `a-2.txt`, `a-3.txt` and so on."""
     return (f"{stem}{f'-{number}' * (number > 1)}{ending}" for number in itertools.count(1))

@@ -1,4 +1,7 @@
-"""The teacher's report: one HTML file, with no script and nothing to load. Every value in it is escaped."""
+"""Renders the teacher's report from report.html: one file, with no scripts or links to load.
+
+Every value is escaped, since much of it comes from learners.
+"""
 
 import math
 import re
@@ -16,8 +19,8 @@ _MAX_LINES = 500
 _MAX_CHARACTERS = 50_000
 
 
-def render(**facts: object) -> Iterator[bytes]:
-    """In pieces, so that only one submission is in memory at a time."""
+def render(**values: object) -> Iterator[bytes]:
+    """Render the template in chunks, so that only one submission is in memory at a time."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
@@ -28,29 +31,31 @@ def render(**facts: object) -> Iterator[bytes]:
     )
     environment.filters.update(number=number, percent=percent, words=_words, prose=_prose, listing=_listing)
     style = Markup((_HERE / "report.css").read_text(encoding="utf-8"))
-    pieces = environment.get_template("report.html").stream(style=style, **facts)
+    pieces = environment.get_template("report.html").stream(style=style, **values)
     pieces.enable_buffering(500)
     return (piece.encode() for piece in pieces)
 
 
 def percent(share: float) -> str:
-    """Only all is 100%."""
+    """A share from 0 to 1 as a whole percentage. Anything short of 1 shows as 99% at most."""
     return f"{min(math.floor(100 * share + 0.5), 99 + (share >= 1))}%"
 
 
 def _words(slug: str) -> str:
+    """An identifier such as `cpu_limit` as words: "CPU limit"."""
     return slug.replace("_", " ").capitalize().replace("Cpu", "CPU")
 
 
 def _prose(words: str) -> Markup:
-    """What stands between backticks is code."""
+    """Escape the text, and show what is between backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(Markup.escape(text.printable(words)))))
 
 
-def _listing(source: str, marked: int | None) -> Markup:
+def _listing(source: str, highlighted: int | None) -> Markup:
+    """Source code as HTML, with line numbers and one highlighted line."""
     lines = text.printable(source[:_MAX_CHARACTERS].rstrip()).split("\n")
     shown = [str(Markup.escape(f"{at:3}  {line}")) for at, line in enumerate(lines[:_MAX_LINES], 1)]
-    if marked and marked <= len(shown):
-        shown[marked - 1] = f"<mark>{shown[marked - 1]}</mark>"
+    if highlighted and highlighted <= len(shown):
+        shown[highlighted - 1] = f"<mark>{shown[highlighted - 1]}</mark>"
     is_cut = len(lines) > _MAX_LINES or len(source) > _MAX_CHARACTERS
     return Markup("\n".join([*shown, *["     (the rest is left out)"] * is_cut]))

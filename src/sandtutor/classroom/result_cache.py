@@ -1,8 +1,8 @@
-"""What a grading run has done so far, in SQLite. Each assessment is saved as it arrives.
+"""run.sqlite: the assessments of a grading run, each saved as it arrives, and the files that it wrote.
 
-One is filed under a digest of the exercise, the limits and the submission, and is used again only in the
-environment that made it. So a killed run goes on, a second run regrades only what changed, and two identical
-submissions get the same grade.
+An assessment's key is a digest of the tests, the limits and the submission, and it is reused only in the
+environment that made it. So an interrupted run resumes, a second run regrades only what changed, and
+identical submissions get the same grade.
 """
 
 import contextlib
@@ -23,7 +23,8 @@ from sandtutor.submission import Submission
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
 
-_STEPS = (
+# To change the tables, add a step. Never edit one that has been released.
+_MIGRATIONS = (
     (
         """CREATE TABLE assessments (
             key TEXT PRIMARY KEY,
@@ -38,13 +39,13 @@ _STEPS = (
         "CREATE TABLE last_run (id INTEGER PRIMARY KEY, about TEXT NOT NULL)",
     ),
 )
-_NOT_TERMS = ("name", "origin", "title", "task", "generated_by")
+_NOT_GRADE_RELEVANT = ("name", "origin", "title", "task", "generated_by")
 
 
 def digest_of_tests(exercise: Exercise) -> str:
-    """A digest of all in an exercise that can affect a grade."""
+    """A digest of everything in an exercise that can affect a grade."""
     content = exercise.content
-    fields = {name: value for name, value in asdict(content).items() if name not in _NOT_TERMS}
+    fields = {name: value for name, value in asdict(content).items() if name not in _NOT_GRADE_RELEVANT}
     for name, suite in (("visible", content.visible), ("hidden", content.hidden)):
         fields[name] = suite.tests and (suite.tests, suite.files | {TASK: b""})
     return _digest(fields)
@@ -54,40 +55,41 @@ def digest_of_submission(submission: Submission) -> str:
     return _digest(submission.sources, submission.data)
 
 
-def terms(exercise: Exercise, policy: Policy) -> str:
-    """A digest of the tests and the limits. 2 seconds and 2.0 are the same limit."""
+def digest_of_conditions(exercise: Exercise, policy: Policy) -> str:
+    """A digest of the tests and the limits. The limits are normalised, so 2 seconds equals 2.0."""
     return _digest(digest_of_tests(exercise), msgspec.convert(asdict(policy), Policy))
 
 
-def key_of(terms: str, submission: str) -> str:
-    return _digest(terms, submission)
+def cache_key(conditions: str, submission: str) -> str:
+    return _digest(conditions, submission)
 
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
-class _Brief(msgspec.Struct):
-    """The fields of an assessment that say whether it can be used again. Every release can read these."""
+class _ReuseInfo(msgspec.Struct):
+    """The fields of a stored assessment that say whether it can be reused. Every release can read these."""
 
     may_improve: bool = False
     environment: Environment | None = None
 
 
 class ResultCache:
-    """For one thread. While it is open, no other process can use the file."""
+    """An open run.sqlite. It is for one thread, and locks out other processes until it is closed."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._explained():
+        with self._as_storage_error():
             self._db = sqlite3.connect(path, timeout=0.5, isolation_level=None)
         try:
-            with self._explained():
+            with self._as_storage_error():
                 self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
-                with self.in_one_step():
+                with self._db:
+                    self._db.execute("BEGIN EXCLUSIVE")
                     if self._db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
-                        raise sqlite3.DatabaseError("its tables do not hold together")
-                    storage.migrate(self._db, path, _STEPS)
+                        raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+                    storage.migrate(self._db, path, _MIGRATIONS)
                 # A power cut can then lose the last few assessments, and never damages the rest.
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.execute("PRAGMA synchronous = NORMAL")
@@ -99,68 +101,67 @@ class ResultCache:
         self._db.close()
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_storage_error(self) -> Iterator[None]:
         try:
             yield
         except storage.StorageError:
             raise
-        except (sqlite3.Error, ValueError, MemoryError) as error:  # The last two come of damage.
+        except (sqlite3.Error, ValueError, MemoryError) as error:  # A damaged file can raise any of these.
             advice = storage.advice(error, "Move it away, to grade everything afresh. No other file is lost.")
             if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
                 advice = "Another `sandtutor grade` is using this folder."
             raise storage.StorageError(f"{self._path} cannot be used: {error}. {advice}") from None
 
-    @contextlib.contextmanager
-    def in_one_step(self) -> Iterator[None]:
-        with self._explained(), self._db:
-            self._db.execute("BEGIN EXCLUSIVE")
-            yield
-
-    def _run(self, query: str, *values: object) -> list[tuple[Any, ...]]:
-        with self._explained():
+    def _query(self, query: str, *values: object) -> list[tuple[Any, ...]]:
+        with self._as_storage_error():
             return self._db.execute(query, values).fetchall()
 
-    def saved(self, key: str, *, searched: bool) -> Environment | None:
-        """The environment that made the assessment under `key`, if there is one that is whole and will do."""
+    def saved_environment(self, key: str, *, searched: bool) -> Environment | None:
+        """The environment that made the assessment under `key`, or None if there is none to reuse.
+
+        One cannot be reused if its checksum is wrong, or if it lacks a search for the cause and `searched`
+        asks for one.
+        """
         query = (
             "SELECT CAST(assessment AS BLOB), CAST(sources AS BLOB), CAST(checksum AS BLOB) "
             "FROM assessments WHERE key = ?"
         )
-        for *stored, checksum in self._run(query, key):
+        for *stored, checksum in self._query(query, key):
             if checksum == _digest(key, *stored).encode():
-                brief = msgspec.json.decode(stored[0], type=_Brief)
-                return None if brief.may_improve and searched else brief.environment
+                info = msgspec.json.decode(stored[0], type=_ReuseInfo)
+                return None if info.may_improve and searched else info.environment
         return None
 
     def save(self, key: str, assessment: Assessment, sources: dict[str, str]) -> None:
         stored = [msgspec.json.encode(one) for one in (assessment, sources)]
         row = (key, assessment.may_improve, *(one.decode() for one in stored), _digest(key, *stored))
-        self._run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?)", *row)
+        self._query("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?)", *row)
 
     def assessment(self, key: str) -> Assessment:
-        ((stored,),) = self._run("SELECT assessment FROM assessments WHERE key = ?", key)
+        ((stored,),) = self._query("SELECT assessment FROM assessments WHERE key = ?", key)
         return msgspec.json.decode(stored, type=Assessment)
 
     def sources(self, key: str) -> dict[str, str]:
-        ((stored,),) = self._run("SELECT sources FROM assessments WHERE key = ?", key)
+        ((stored,),) = self._query("SELECT sources FROM assessments WHERE key = ?", key)
         return msgspec.json.decode(stored, type=dict[str, str])
 
-    def note_written(self, name: str, digest: str) -> None:
-        self._run("INSERT OR IGNORE INTO written VALUES (?, ?)", name, digest)
+    def record_written(self, name: str, digest: str) -> None:
+        """Record that sandtutor wrote an output file with this name and digest."""
+        self._query("INSERT OR IGNORE INTO written VALUES (?, ?)", name, digest)
 
     def was_written(self, name: str, digest: str) -> bool:
-        """Under other capitals too, since on some disks that is the same file."""
-        if self._run("SELECT 1 FROM written WHERE name = ? AND digest = ?", name, digest):
+        """Whether sandtutor wrote this content under this name, in any case, since some disks ignore case."""
+        if self._query("SELECT 1 FROM written WHERE name = ? AND digest = ?", name, digest):
             return True
-        others = self._run("SELECT name FROM written WHERE digest = ?", digest)
+        others = self._query("SELECT name FROM written WHERE digest = ?", digest)
         return any(text.folded(str(other)) == text.folded(name) for (other,) in others)
 
     def names_written(self) -> set[str]:
-        return {str(name) for (name,) in self._run("SELECT DISTINCT name FROM written")}
+        return {str(name) for (name,) in self._query("SELECT DISTINCT name FROM written")}
 
     def last_run(self) -> bytes:
-        """What `note_run` was last given."""
-        return b"".join(about or b"" for (about,) in self._run("SELECT CAST(about AS BLOB) FROM last_run"))
+        """The JSON that `record_run` was last given, or nothing."""
+        return b"".join(about or b"" for (about,) in self._query("SELECT CAST(about AS BLOB) FROM last_run"))
 
-    def note_run(self, about: bytes) -> None:
-        self._run("REPLACE INTO last_run VALUES (1, ?)", about.decode())
+    def record_run(self, about: bytes) -> None:
+        self._query("REPLACE INTO last_run VALUES (1, ?)", about.decode())

@@ -1,4 +1,4 @@
-"""Tells whether a run of `grade` carries on from the last one in its folder, and so may replace its files."""
+"""Decides whether a run of `grade` continues the last one in its folder, and so may replace its files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,10 @@ from sandtutor.exercises import Exercise
 
 
 class GradingRun(Struct, frozen=True):
-    """What was graded. `tests` and the values of `submissions` are digests."""
+    """What one run graded. It is stored as JSON in run.sqlite, so its fields cannot be renamed.
+
+    `place` is the exercise's path. `tests` is a digest, and `submissions` has a digest for each learner.
+    """
 
     name: str
     title: str
@@ -29,9 +32,11 @@ class GradingRun(Struct, frozen=True):
         return cls(name, title, place, result_cache.digest_of_tests(exercise), submissions)
 
     def continues(self, last: "GradingRun") -> bool:
-        """The same tests for much the same class, or a corrected exercise for much the same submissions.
+        """Whether this is a rerun of `last`.
 
-        A wrong no costs little, since the run goes on and only keeps the last one's files.
+        It is if the tests and at least half of the learners are the same, or if the exercise was corrected
+        and at least half of the submissions are the same. A wrong "no" only moves the old files to
+        `earlier/`.
         """
         if self.tests == last.tests:
             kept = len(last.submissions.keys() & self.submissions.keys())

@@ -1,8 +1,9 @@
-"""What the sheets of all systems share: a row for each learner, with an id, a name and a grade."""
+"""The base class of Canvas's and Moodle's sheets: a row for each learner, with an id, a name and a grade."""
 
 import abc
 import collections
 import functools
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,22 +22,28 @@ _MAX_LISTED = 12
 
 
 class ColumnChoice(NamedTuple):
-    """The teacher's `--column` and `--grade-as`. With no `name`, one of the exercise's `titles` may do."""
+    """Which column to fill in, and how: `--column` and `--grade-as`.
+
+    Without a `name`, a column that has one of the exercise's `titles` is taken.
+    """
 
     name: str | None
     titles: Sequence[str]
     grade_as: GradeAs | None = None
 
 
-class Grade(NamedTuple):
-    """The `cell` to upload, which is empty if there is none, and a `note` for the teacher."""
+class GradeCell(NamedTuple):
+    """The text of the `cell` to upload, which is empty to leave the row out, and a `note` for the teacher."""
 
     cell: str
     note: str = ""
 
 
 class SheetLayout(abc.ABC):
-    """One LMS's sheet. `rows` are the learners'; `grade`, `names` and `logins` are columns."""
+    """Where one LMS's sheet keeps things, and what its import needs.
+
+    `rows` are the indexes of the learners' rows. `grade`, `names` and `logins` are indexes of columns.
+    """
 
     system: ClassVar[System]
     has_fixed_logins: ClassVar[bool]  # Whether only the school can change them.
@@ -45,26 +52,26 @@ class SheetLayout(abc.ABC):
     names: list[int]
     logins: list[int]
 
-    def __init__(self, sheet: Sheet, top: int, choice: ColumnChoice) -> None:
-        self.sheet, self.top, self.choice = sheet, top, choice
-        self.header = [sheets.plain(cell) for cell in sheet.rows[top]]
+    def __init__(self, sheet: Sheet, header_row: int, choice: ColumnChoice) -> None:
+        self.sheet, self.header_row, self.choice = sheet, header_row, choice
+        self.header = [sheets.normalised(cell) for cell in sheet.rows[header_row]]
 
     @staticmethod
     @abc.abstractmethod
     def is_header(row: list[str], below: list[str]) -> bool:
-        """Whether `row` heads a sheet of this LMS."""
+        """Whether `row` is the header of this LMS's sheet. `below` is the next row that is not empty."""
 
     @abc.abstractmethod
     def id(self, row: int) -> str:
-        """The id that the LMS also puts into its downloads."""
+        """The learner's id, as the LMS also writes it in the names of a download."""
 
     @abc.abstractmethod
     def match(self, learners: Sequence[Learner]) -> list[list[int]]:
-        """The rows of each learner in a download from this LMS. It may add a name or a doubt to them."""
+        """Find each learner's rows, for a download from this LMS. It may set a name or review reason."""
 
     @abc.abstractmethod
-    def grade_for(self, row: int, score: Decimal, most: Decimal) -> Grade:
-        """What the import needs to give this row `score` out of `most`."""
+    def grade_for(self, row: int, score: Decimal, max_score: Decimal) -> GradeCell:
+        """The cell that gives this row `score` out of `max_score` when it is imported."""
 
     @abc.abstractmethod
     def upload(self, grades: Mapping[int, str]) -> Iterator[list[str]]:
@@ -76,49 +83,58 @@ class SheetLayout(abc.ABC):
 
     @property
     def title(self) -> str:
-        return self.sheet.cell(self.top, self.grade)
+        """The heading of the grade's column."""
+        return self.sheet.cell(self.header_row, self.grade)
 
     def column(self, *headings: str) -> int | None:
+        """The first column with any of these headings."""
         return next((at for at, heading in enumerate(self.header) if heading in headings), None)
 
     def name(self, row: int) -> str:
         return ", ".join(filter(None, (self.sheet.cell(row, column) for column in self.names)))
 
-    def rows_with_id(self, user: str) -> list[int]:
-        return self._by_id.get(user.lstrip("0"), []) if user else []
+    def rows_with_id(self, user_id: str) -> list[int]:
+        return self._by_id.get(user_id.lstrip("0"), []) if user_id else []
 
-    def name_of(self, user: str) -> str | None:
-        return next(map(self.name, self.rows_with_id(user)), None)
+    def name_of(self, user_id: str) -> str | None:
+        return next(map(self.name, self.rows_with_id(user_id)), None)
 
     def rows_named(self, name: str) -> list[int]:
-        """What no learner can choose comes first: an id, a whole address or a fixed login."""
+        """The rows that a file or folder with this name could belong to.
+
+        A match on something that a learner cannot choose (an id, a whole address, a fixed login) wins over
+        others.
+        """
         exact, loose = self._by_alias
-        words = words_of(name)
+        words = name_words(name)
         near = {*loose.get((True, *words), ()), *loose.get((False, *sorted(words)), ())}
         return sorted(exact.get(name.casefold()) or near)
 
     @functools.cached_property
     def _by_id(self) -> dict[str, list[int]]:
-        return rows_by((self.id(row), row) for row in self.rows)
+        return group_rows((self.id(row), row) for row in self.rows)
 
     @functools.cached_property
     def _by_alias(self) -> tuple[dict[str, set[int]], dict[tuple[object, ...], set[int]]]:
-        """Rows by exact login, and by words, which start with whether their order counts."""
+        """Two indexes of the rows: by exact login, and by the words of a login or a name.
+
+        A key of the second starts with whether the order of the words matters, as it does in a login.
+        """
         exact = collections.defaultdict[str, set[int]](set)
         loose = collections.defaultdict[tuple[object, ...], set[int]](set)
         for row in self.rows:
             cells = [self.id(row), *(self.sheet.cell(row, column) for column in self.logins)]
             for login in {*cells, *(cell.partition("@")[0] for cell in cells)}:
-                if words := words_of(login):
+                if words := name_words(login):
                     loose[True, *words].add(row)
                     if self.has_fixed_logins or login == cells[0] or "@" in login:
                         exact[login.casefold()].add(row)
-            if words := words_of(self.name(row)):
+            if words := name_words(self.name(row)):
                 loose[False, *sorted(words)].add(row)
         return exact, loose
 
-    def which_column(self, choices: Sequence[int]) -> UsageError:
-        names = [repr(text.shorten(self.sheet.cell(self.top, at), 60)) for at in choices]
+    def unclear_column_error(self, choices: Sequence[int]) -> UsageError:
+        names = [repr(text.shorten(self.sheet.cell(self.header_row, at), 60)) for at in choices]
         more = len(names) - _MAX_LISTED
         listed = ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
         name = self.choice.name
@@ -126,6 +142,7 @@ class SheetLayout(abc.ABC):
         return UsageError(f"{self.sheet.origin}: {problem}. Name one of these with --column: {listed}.")
 
     def points_in(self, row: int, column: int | None) -> Decimal:
+        """The maximum points in a cell. An empty cell is 0."""
         written = self.sheet.cell(row, column)
         if (points := sheets.number(written or "0")) is None:
             raise UsageError(
@@ -134,21 +151,22 @@ class SheetLayout(abc.ABC):
             )
         return points
 
-    def scaled(self, score: Decimal, most: Decimal, points: Decimal) -> Decimal:
+    def scaled(self, score: Decimal, max_score: Decimal, points: Decimal) -> Decimal:
+        """Scale a score to a column that is worth `points`, and round it to two decimals."""
         if self.choice.grade_as == "complete":
-            score = most * (score >= most)
-        return (score * points / most).quantize(Decimal("0.01"), ROUND_HALF_UP)
+            score = max_score * (score >= max_score)
+        return (score * points / max_score).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
-def rows_by(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
+def group_rows(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for key, row in pairs:
         found.setdefault(key, []).append(row)
     return found
 
 
-def words_of(name: str) -> list[str]:
-    """Without capitals and accents. 007 is the 7 that a spreadsheet made of it."""
-    signs = unicodedata.normalize("NFKD", name[:300])
-    bare = "".join(sign for sign in signs if not unicodedata.combining(sign)).casefold()
+def name_words(name: str) -> list[str]:
+    """The words of a name, without case, accents or leading zeros, which a spreadsheet may have dropped."""
+    characters = unicodedata.normalize("NFKD", name[:300])
+    bare = "".join(itertools.filterfalse(unicodedata.combining, characters)).casefold()
     return [word.lstrip("0") or "0" for word in re.findall(r"[^\W_]+", bare)]

@@ -1,4 +1,4 @@
-"""Reads a CSV file as an LMS or a spreadsheet saved it."""
+"""Reads a CSV file that an LMS or a spreadsheet saved, with any usual delimiter and decimal mark."""
 
 import csv
 import io
@@ -23,10 +23,10 @@ _NOT_CSV = {
 
 
 class Sheet:
-    """`rows` hold the cells with no padding, and may differ in length. `top` is the header's row, if any.
+    """The cells of a CSV file, stripped of spaces. Rows may differ in length.
 
-    `is_header` is given a row and the next that is not empty. The delimiter is the one that gives the first
-    header, so that nothing which a learner typed further down has a say in it.
+    `is_header` is given a row and the next one that is not empty. `header_row` is the first that it accepts,
+    if any, and that row decides the delimiter, so nothing that a learner typed further down can affect it.
     """
 
     def __init__(self, path: Path, is_header: Callable[[list[str], list[str]], bool]) -> None:
@@ -34,13 +34,15 @@ class Sheet:
         content = _read(path)
         csv.field_size_limit(MAX_BYTES)
         headers = (
-            (number, sign)
-            for sign in _DELIMITERS
-            for (number, row), (_, below) in itertools.pairwise([*_first_rows(content, sign), (0, [])])
+            (index, candidate)
+            for candidate in _DELIMITERS
+            for (index, row), (_, below) in itertools.pairwise([*_first_rows(content, candidate), (0, [])])
             if is_header(row, below)
         )
         first = min(headers, key=lambda pair: pair[0], default=None)
-        self.top, delimiter = first[0] if first else None, first[1] if first else ","
+        self.header_row: int | None
+        self.header_row, delimiter = first or (None, ",")
+        # If the sentinel does not come back as a row of its own, an open quotation mark swallowed it.
         *self.rows, last = _rows(f"{content}\n{_END}", delimiter)
         if last != [_END]:
             raise UsageError(
@@ -52,19 +54,21 @@ class Sheet:
 
 
 def number(cell: str) -> Decimal | None:
-    """The number in a cell, in any country's spelling. A lone point or comma starts the decimals."""
+    """Parse a number in any country's style, or return None. A single point or comma starts decimals."""
     cell = cell.lstrip("'")
     if len(cell) > 20 or not _NUMBER.fullmatch(cell):
         return None
-    marks = [sign for sign in cell if sign in ".,"]
+    separators = [sign for sign in cell if sign in ".,"]
     whole, _, fraction = (
-        cell.partition(marks[-1]) if marks and marks.count(marks[-1]) == 1 else (cell, "", "")
+        cell.partition(separators[-1])
+        if separators and separators.count(separators[-1]) == 1
+        else (cell, "", "")
     )
     return Decimal(f"{''.join(filter(str.isdecimal, whole))}.{fraction}")
 
 
-def plain(cell: str) -> str:
-    """A heading without its capitals and odd spacing."""
+def normalised(cell: str) -> str:
+    """A heading in lower case with single spaces, for comparing."""
     return " ".join(cell.casefold().replace("_", " ").split())
 
 

@@ -97,11 +97,11 @@ def _read_upload(path: Path, exercise: Exercise, results: Path) -> tuple[Submiss
     If no file is clearly the answer, write the reason to `results` and exit: Gradescope always needs that
     file.
     """
-    from sandtutor.classroom import gradescope, matching
+    from sandtutor.classroom import file_selection, gradescope
 
     try:
-        return gradescope.pick(path, exercise)
-    except matching.UnclearError as error:
+        return gradescope.select_files(path, exercise)
+    except file_selection.SelectionError as error:
         gradescope.write_refusal(results, str(error))
         click.echo(verdict(str(error), good=False), err=True)
         sys.exit(1)

@@ -12,7 +12,7 @@ import click
 
 from sandtutor import classroom, text
 from sandtutor.classroom import out_folder
-from sandtutor.classroom.publishing import Summary
+from sandtutor.classroom.publishing import GradingSummary
 from sandtutor.classroom.report import percent
 from sandtutor.classroom.roster import Layout
 from sandtutor.classroom.sheet_layouts import GradeAs
@@ -83,7 +83,7 @@ def grade(
     blocks = [*_counts(layout, summary, time.monotonic() - began), *_to_review(summary)]
     blocks += [styled(paragraph(warning, first="! "), "yellow") for warning in summary.warnings]
     click.echo("\n\n".join([*blocks, _list_files(out, summary)]))
-    sys.exit(0 if summary.is_whole else 1)
+    sys.exit(0 if summary.is_complete else 1)
 
 
 def _use_batch_scheduling() -> None:
@@ -107,9 +107,9 @@ def _progress_bar(total: int) -> Iterator[Callable[[int], object]]:
         raise
 
 
-def _counts(layout: Layout, summary: Summary, seconds: float) -> list[str]:
+def _counts(layout: Layout, summary: GradingSummary, seconds: float) -> list[str]:
     """The headline and the class's statistics."""
-    shares, total = summary.tally.shares, len(summary.rows)
+    shares, total = summary.stats.shares, len(summary.rows)
     source = "" if layout == "plain" else f" from {layout}"
     headline = f"Graded {len(shares):,} of {total:,} learner{'s' * (total != 1)}{source}, in {seconds:.1f} s."
     full, none = sum(share >= 1 for share in shares), shares.count(0)
@@ -117,19 +117,19 @@ def _counts(layout: Layout, summary: Summary, seconds: float) -> list[str]:
     if shares:
         sentences = [
             f"Full marks: {full:,}. Some points: {len(shares) - full - none:,}. Zero: {none:,}.",
-            f"The median is {percent(summary.tally.median)}, and the mean {percent(summary.tally.mean)}.",
+            f"The median is {percent(summary.stats.median)}, and the mean {percent(summary.stats.mean)}.",
         ]
     if late := sum(bool(row.late) for row in summary.rows):
         sentences.append(f"Late: {late:,}, with no points taken off.")
     if summary.reused:
         sentences.append(f"Unchanged, and not graded again: {summary.reused:,}.")
     return [
-        verdict(headline, good=summary.is_whole),
+        verdict(headline, good=summary.is_complete),
         *["\n".join(map(paragraph, sentences))] * bool(sentences),
     ]
 
 
-def _to_review(summary: Summary) -> list[str]:
+def _to_review(summary: GradingSummary) -> list[str]:
     """List the first few rows that have no score. Missing submissions come last."""
     rows = sorted((row for row in summary.rows if row.score is None), key=lambda row: row.status == "missing")
     if not rows:
@@ -143,7 +143,7 @@ def _to_review(summary: Summary) -> list[str]:
     return ["\n".join(lines)]
 
 
-def _list_files(out: Path, summary: Summary) -> str:
+def _list_files(out: Path, summary: GradingSummary) -> str:
     files = {
         out_folder.GRADES: "a row for each learner",
         out_folder.REPORT: "for you alone: it shows the hidden tests",

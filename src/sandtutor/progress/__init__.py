@@ -1,4 +1,8 @@
-"""A learner's saved work: drafts, attempts, and how far they have come. Nothing is ever deleted."""
+"""Saves a learner's work in progress.sqlite: drafts, attempts, and which exercises are solved.
+
+The page and the command line share the file, and nothing in it is ever deleted. `Progress` below reads and
+writes it, and schema.py has its tables.
+"""
 
 import contextlib
 import sqlite3
@@ -17,17 +21,19 @@ from sandtutor.storage import StorageError, advice, migrate
 __all__ = ["Draft", "DraftEdit", "File", "Key", "Progress", "Standing", "StorageError", "Version"]
 
 Standing = Literal["new", "started", "solved"]
-_LATEST = 30
+_MAX_VERSIONS_LISTED = 30
 _BUSY_SECONDS = 10
 
 
 class Key(NamedTuple):
+    """Identifies an exercise within a course."""
+
     course: str
     exercise: str
 
 
 class File(Record, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Text is in `text`, and anything else in `base64`."""
+    """One file of a draft or an attempt. Text is in `text`, and anything else in `base64`."""
 
     name: str
     text: str | None = None
@@ -35,14 +41,17 @@ class File(Record, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class Draft(Record, frozen=True):
+    """The current content of an exercise's editor. `revision` goes up with each save."""
+
     revision: int
     files: list[File]
 
 
 class DraftEdit(Record, frozen=True, forbid_unknown_fields=True):
-    """It grew from revision `base`, and was made `at` that time. With `keep_last`, what it replaces is kept.
+    """A request to save a draft, which was edited from revision `base` at the time `at`.
 
-    One that `is_left_over` from a tab that has gone does not replace a later one.
+    With `keep_last`, the draft that it replaces is kept as a version. `is_left_over` marks an unsaved edit
+    from a tab that has been closed, which never replaces a later edit.
     """
 
     files: list[File]
@@ -53,7 +62,7 @@ class DraftEdit(Record, frozen=True, forbid_unknown_fields=True):
 
 
 class Version(Record, frozen=True):
-    """An attempt, or with no `status` a draft that was set aside.
+    """An entry in an exercise's history: an attempt, or a replaced draft, which has no `status`.
 
     `status` is the Result's, or `unjudged` if no test failed and some could not be judged.
     """
@@ -66,11 +75,11 @@ class Version(Record, frozen=True):
 
 
 class Progress:
-    """Thread-safe, and any number of processes may have the same file open."""
+    """An open progress file. It is thread-safe, and several processes may have the same file open."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.RLock()
-        with self._explained():
+        with self._as_storage_error():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)
@@ -78,8 +87,8 @@ class Progress:
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
-            with self._writing():
-                migrate(self._db, path, schema.STEPS)
+            with self._transaction():
+                migrate(self._db, path, schema.MIGRATIONS)
         except BaseException:
             self.close()
             raise
@@ -89,13 +98,14 @@ class Progress:
             self._db.close()
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_storage_error(self) -> Iterator[None]:
+        """Hold the lock, and turn any failure into a StorageError that says what to do."""
         try:
             with self._lock:
                 yield
         except StorageError:
             raise
-        except (sqlite3.Error, OSError, ValueError, MemoryError) as error:  # The last two come of damage.
+        except (sqlite3.Error, OSError, ValueError, MemoryError) as error:  # Damage can raise any of these.
             why = getattr(error, "strerror", None) or error
             raise StorageError(
                 f"The saved work in {self._path} cannot be used: {why}. "
@@ -103,54 +113,52 @@ class Progress:
             ) from None
 
     @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        with self._explained(), self._db:
+    def _transaction(self) -> Iterator[None]:
+        with self._as_storage_error(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def _rows(self, query: str, *values: object) -> list[tuple[object, ...]]:
-        with self._explained():
+    def _query(self, query: str, *values: object) -> list[tuple[object, ...]]:
+        with self._as_storage_error():
             return self._db.execute(query, values).fetchall()
 
     def draft(self, key: Key) -> Draft | None:
         query = "SELECT revision, files FROM drafts WHERE course = ? AND exercise = ?"
-        with self._explained():
-            for revision, files in msgspec.convert(self._rows(query, *key), list[tuple[int, str]]):
+        with self._as_storage_error():
+            for revision, files in msgspec.convert(self._query(query, *key), list[tuple[int, str]]):
                 return Draft(revision, _files(files))
         return None
 
     def save(self, key: Key, edit: DraftEdit) -> tuple[int, bool]:
-        """Returns the draft's revision, and whether another tab had saved since. The loser is set aside."""
-        with self._writing():
+        """Save a draft. Returns its revision, and whether another tab had saved since `edit.base`.
+
+        In such a conflict, the draft that loses is kept as a version.
+        """
+        with self._transaction():
             last = self.draft(key)
             if last and last.files == edit.files:
                 return last.revision, False
-            has_clashed = bool(last and last.revision != edit.base)
-            if last and has_clashed and edit.is_left_over and self._was_edited_after(key, edit.at):
+            has_conflict = bool(last and last.revision != edit.base)
+            newer = "SELECT 1 FROM drafts WHERE course = ? AND exercise = ? AND edited_at > ?"
+            if last and has_conflict and edit.is_left_over and self._query(newer, *key, edit.at):
                 self._add_version(key, edit.files)
                 return last.revision, True
-            if last and (has_clashed or edit.keep_last):
+            if last and (has_conflict or edit.keep_last):
                 self._add_version(key, last.files)
             revision = last.revision + 1 if last else 1
             self._db.execute(
                 "REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)", (*key, revision, _json(edit.files), edit.at)
             )
-        return revision, has_clashed
-
-    def _was_edited_after(self, key: Key, moment: float) -> bool:
-        return bool(
-            self._rows(
-                "SELECT 1 FROM drafts WHERE course = ? AND exercise = ? AND edited_at > ?", *key, moment
-            )
-        )
+        return revision, has_conflict
 
     def record(self, key: Key, sources: dict[str, str], result: Result) -> None:
+        """Add an attempt and its score to the exercise's history."""
         tests = result.test_results
         status = "unjudged" if tests.is_undecided else result.status
-        with self._writing():
+        with self._transaction():
             files = [File(name, source) for name, source in sources.items()]
             self._add_version(key, files, (status, tests.passed, tests.total))
-        self.standings()  # A damaged file may take a row, and give none back.
+        self.standings()  # A damaged file may accept a row and then fail to read it. Report that now.
 
     def _add_version(self, key: Key, files: Sequence[File], score: tuple[object, ...] = (None,) * 3) -> None:
         self._db.execute(
@@ -159,27 +167,28 @@ class Progress:
         )
 
     def versions(self, key: Key) -> list[Version]:
-        """The latest, newest first."""
-        rows = self._rows(
+        """The most recent versions, newest first."""
+        rows = self._query(
             "SELECT id, saved_at, status, passed, total FROM versions WHERE course = ? AND exercise = ? "
             "ORDER BY id DESC LIMIT ?",
             *key,
-            _LATEST,
+            _MAX_VERSIONS_LISTED,
         )
         fields = Version.__struct_fields__
-        with self._explained():
+        with self._as_storage_error():
             return [msgspec.convert(dict(zip(fields, row, strict=True)), Version) for row in rows]
 
     def files_of(self, key: Key, version: int) -> list[File] | None:
-        rows = self._rows(
+        """The files of one version, or None if there is no such version."""
+        rows = self._query(
             "SELECT files FROM versions WHERE course = ? AND exercise = ? AND id = ?", *key, version
         )
-        with self._explained():
+        with self._as_storage_error():
             return _files(str(rows[0][0])) if rows else None
 
     def standings(self) -> dict[Key, Standing]:
-        """An exercise stays solved, whatever is done to its draft afterwards."""
-        rows = self._rows(
+        """Whether each exercise with saved work is started or solved. Later edits do not undo a solve."""
+        rows = self._query(
             "SELECT course, exercise, max(solved) FROM (SELECT course, exercise, 0 AS solved FROM drafts "
             "UNION SELECT course, exercise, status IS 'passed' FROM versions) GROUP BY course, exercise"
         )

@@ -1,6 +1,6 @@
-"""The tables. To alter them, add a step."""
+"""The tables of progress.sqlite. To change them, add a step: never edit one that has been released."""
 
-STEPS = (
+MIGRATIONS = (
     (
         """CREATE TABLE drafts (
             course TEXT NOT NULL, exercise TEXT NOT NULL, revision INTEGER NOT NULL,

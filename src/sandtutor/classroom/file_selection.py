@@ -1,10 +1,14 @@
-"""Picks from what a learner handed in the files that an exercise asks for, or says why it cannot."""
+"""Selects the files that an exercise asks for from what a learner handed in, or says why it cannot.
+
+Learners rename files, hand in several versions and nest zips. Each guess is recorded in a note. If the answer
+is not clear, nothing is selected and the teacher decides.
+"""
 
 import itertools
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from os.path import splitext
 from typing import NamedTuple
 
 from sandtutor import file_names, text
@@ -25,11 +29,16 @@ MAX_PROGRAMS = 2000
 MAX_ZIPS = 10
 _MAX_CANDIDATES = 20
 _MAX_NAMED = 4
-_NO_ANSWER = re.compile(r"(test_.*|.*_test|conftest|setup|__init__)\.py", re.IGNORECASE)
-_DISGUISES = {"%PDF": "a PDF", "{\\rtf": "rich text", "<!doctype html": "a web page", "<html": "a web page"}
-_OF_AN_EXERCISE = ("README.md", "exercise.toml")
+_SUPPORT_FILE = re.compile(r"(test_.*|.*_test|conftest|setup|__init__)\.py", re.IGNORECASE)
+_OTHER_FORMATS = {
+    "%PDF": "a PDF",
+    "{\\rtf": "rich text",
+    "<!doctype html": "a web page",
+    "<html": "a web page",
+}
+_EXERCISE_FILES = ("README.md", "exercise.toml")
 _TOO_LARGE = "is larger than 1 MB"
-_TOO_MUCH = {
+_OVER_BUDGET = {
     "files": f"There is more than {MAX_READ_BYTES // 1_000_000} MB to look through.",
     "code": f"There is more than {MAX_CODE_BYTES // 1_000_000} MB of code to look through.",
     "notebooks": "There is too much saved output to read. Clear each notebook's outputs, and save it again.",
@@ -37,157 +46,165 @@ _TOO_MUCH = {
 _IN_A_VENV = {"bin", "scripts", "lib", "lib64", "include", "share"}
 
 
-class UnclearError(UsageError):
-    """The teacher must look. Its message holds only the learner's own file names."""
+class SelectionError(UsageError):
+    """No file is clearly the answer. The message names only the learner's own files, so they may read it."""
 
 
-class Handed(NamedTuple):
-    """`notes` say what was taken for what, and what was left out."""
+class SelectedFiles(NamedTuple):
+    """A learner's submission, with `notes` on which file was taken for which, and what was left out."""
 
     submission: Submission
     notes: tuple[str, ...]
 
 
-def pick(members: Iterable[Member], exercise: Exercise, own_name: str | None = None) -> Handed:
-    """A file may be named `own_name`, after its learner."""
+def select_files(members: Iterable[Member], exercise: Exercise, own_name: str | None = None) -> SelectedFiles:
+    """Build a submission from one learner's files, or raise SelectionError.
+
+    `own_name` is the learner's name, if their file may be named after them.
+    """
     try:
-        return _Picker(members, exercise, own_name).pick()
-    except UnclearError:
+        return _FileSelector(members, exercise, own_name).select()
+    except SelectionError:
         raise
     except UsageError as error:
-        raise UnclearError(str(error)) from None
+        raise SelectionError(str(error)) from None
 
 
-class _Picker:
-    """Its work grows in step with a learner's files: each is read at most once, and against one budget."""
+class _FileSelector:
+    """The state of one selection. Each file is read at most once, and all reads count against budgets."""
 
     def __init__(self, members: Iterable[Member], exercise: Exercise, own_name: str | None) -> None:
         self._exercise, self._own_name = exercise.content, own_name
-        self._room = {"files": MAX_READ_BYTES, "code": MAX_CODE_BYTES, "notebooks": MAX_NOTEBOOK_PARTS}
+        self._budgets = {"files": MAX_READ_BYTES, "code": MAX_CODE_BYTES, "notebooks": MAX_NOTEBOOK_PARTS}
         self._contents: dict[tuple[Member, bool], str | bytes] = {}
         self._files: dict[str, str | bytes] = {}
         self._origins: dict[str, Member] = {}
         self._used: set[Member] = set()
         self._notes: list[str] = []
-        self._wanted = {_last(name) for name in exercise.files}
-        self._ours = self._wanted | {
-            _last(name) for name in (*self._exercise.visible.files, *self._exercise.provided)
-        }
-        self._members = self._with_zips_open(_worth_a_look(members))
+        self._wanted = {_base_name(name) for name in exercise.files}
+        given = (*self._exercise.visible.files, *self._exercise.provided)
+        self._exercise_names = self._wanted | {_base_name(name) for name in given}
+        self._members = self._with_zips_open(_relevant_files(members))
         self._programs = [one for one in self._members if PROGRAM.search(one.parts[-1])]
         if len(self._programs) > MAX_PROGRAMS:
-            raise UnclearError(f"There are more than {MAX_PROGRAMS:,} programs to look through.")
-        # Only a file with the right ending can stand for one of the exercise's.
-        endings = tuple(os.path.splitext(name)[1].lower() for name in (*self._ours, *_OF_AN_EXERCISE))
+            raise SelectionError(f"There are more than {MAX_PROGRAMS:,} programs to look through.")
+        # For each file name, the names that it may stand for. Only one with the right ending has any.
+        endings = tuple(splitext(name)[1].lower() for name in (*self._exercise_names, *_EXERCISE_FILES))
         self._readings = {
             name: readings(name) if name.lower().endswith(endings) or PROGRAM.search(name) else set()
             for name in {one.parts[-1] for one in self._members}
         }
 
-    def pick(self) -> Handed:
+    def select(self) -> SelectedFiles:
         wanted = self._exercise.files
         for name in wanted:
-            self._by_name(name)
-        self._by_elimination()
+            self._select_by_name(name)
+        self._select_by_elimination()
         entry = self._files.get(wanted[0])
         if entry is None:
-            raise UnclearError(self._nothing_found())
+            raise SelectionError(self._nothing_found())
         self._check_is_an_answer(entry)
-        self._add_what_it_imports()
+        self._add_imported_modules()
         submission = submit(self._files, wanted=wanted)
         self._notes += [
             f"There is no {name}." for name in wanted if name not in self._files | submission.sources
         ]
         if rest := [one for one in self._programs if one not in self._used and self._is_own_work(one)]:
             self._notes.append(f"Left out {_listed(rest)}.")
-        self._notes += [f"Skipped {one.name}, which {one.problem}." for one in self._members if one.problem][
-            :_MAX_NAMED
-        ]
-        return Handed(submission, tuple(self._notes))
+        skipped = [f"Skipped {one.name}, which {one.problem}." for one in self._members if one.problem]
+        return SelectedFiles(submission, (*self._notes, *skipped[:_MAX_NAMED]))
 
     def _with_zips_open(self, members: list[Member]) -> list[Member]:
-        """A zip may hold a later version of a file beside it, so all are opened."""
-        allowance, found, zips = archives.Allowance(archives.MAX_INNER_MEMBERS), [], 0
-        for one in members:  # It grows meanwhile.
-            if not one.is_zip or one.parts[-1] in self._ours:
+        """Replace each zip with its files. Even one beside the answer may hold a later version of it."""
+        budget, found, zips = archives.FileBudget(archives.MAX_INNER_MEMBERS), [], 0
+        for one in members:  # The list grows during the loop.
+            if not one.is_zip or one.parts[-1] in self._exercise_names:
                 found.append(one)
                 continue
             if (zips := zips + 1) > MAX_ZIPS:
-                raise UnclearError(f"There are more than {MAX_ZIPS} zips to look through.")
+                raise SelectionError(f"There are more than {MAX_ZIPS} zips to look through.")
             try:
                 self._spend("files", one.size * (one.size <= archives.MAX_INNER_ZIP_BYTES))
-                inside = one.unzipped(allowance)
-                members += _worth_a_look(file.at(*one.parts, *filter(None, file.parts)) for file in inside)
-            except archives.TooManyError:
-                raise UnclearError(f"There are more than {allowance.most:,} files to look through.") from None
+                inside = one.unzipped(budget)
+                members += _relevant_files(file.at(*one.parts, *filter(None, file.parts)) for file in inside)
+            except archives.TooManyFilesError:
+                raise SelectionError(f"There are more than {budget.limit:,} files to look through.") from None
             except UnreadableError as error:
                 found.append(Member(one.parts, problem=str(error)))
         return found
 
-    def _by_name(self, name: str) -> None:
-        path, key = tuple(name.split("/")), bare(_last(name))
-        like = [
+    def _select_by_name(self, name: str) -> None:
+        """Select the exercise's file `name` from the files whose names are like it, if there are any."""
+        path, key = tuple(name.split("/")), bare(_base_name(name))
+        matches = [
             one
             for one in self._members
             if key in self._readings[last := one.parts[-1]]
             and (last == path[-1] or last not in self._wanted)
             and one not in self._used
         ]
-        if sum(_last(one) == path[-1] for one in self._exercise.files) > 1:
-            like = [one for one in like if one.parts[-len(path) :] == path]
-        elif like and name.endswith(".py"):
-            like += self._variants(name, like)
-        if like:
-            self._take(name, like)
+        if sum(_base_name(one) == path[-1] for one in self._exercise.files) > 1:
+            matches = [one for one in matches if one.parts[-len(path) :] == path]
+        elif matches and name.endswith(".py"):
+            matches += self._variants(name, matches)
+        if matches:
+            self._select(name, matches)
 
-    def _variants(self, name: str, like: list[Member]) -> list[Member]:
-        """Such as `leap_final.py`, unless it imports the program or the program imports it."""
-        others = [one for one in self._other_programs() if file_names.is_variant(one.parts[-1], _last(name))]
+    def _variants(self, name: str, matches: list[Member]) -> list[Member]:
+        """Other versions of `name`, such as `leap_final.py`.
+
+        A file that imports the program, or that the program imports, is a module and not a version.
+        """
+        others = [
+            one for one in self._other_programs() if file_names.is_variant(one.parts[-1], _base_name(name))
+        ]
         if not others or len(others) > _MAX_CANDIDATES:
             return others
-        modules = {bare(f"{module}.py") for one in self._current(name, like) for module in self._imports(one)}
-        return [
-            one
-            for one in others
-            if modules.isdisjoint(self._readings[one.parts[-1]])
-            and (
-                file_names.says_old(one.name, name)
-                or _last(name).removesuffix(".py") not in self._imports(one)
-            )
-        ]
+        modules = {
+            bare(f"{module}.py")
+            for one in self._current_versions(name, matches)
+            for module in self._imports(one)
+        }
+        others = [one for one in others if modules.isdisjoint(self._readings[one.parts[-1]])]
+        own = _base_name(name).removesuffix(".py")
+        return [one for one in others if file_names.says_old(one.name, name) or own not in self._imports(one)]
 
     def _imports(self, member: Member) -> set[str]:
         return set(imported(str(self._content(member, ".py"))))
 
-    def _by_elimination(self) -> None:
+    def _select_by_elimination(self) -> None:
+        """If exactly one source file is still missing, select it from the remaining programs."""
         missing = [name for name in self._exercise.files if name not in self._files and name.endswith(".py")]
         programs = self._other_programs()
         if len(missing) == 1 and programs:
-            self._take(missing[0], programs)
+            self._select(missing[0], programs)
         elif missing and programs:
-            raise UnclearError(
+            raise SelectionError(
                 f"It is unclear which of {', '.join(missing)} is meant by {_listed(programs)}."
             )
 
-    def _current(self, name: str, versions: list[Member]) -> list[Member]:
-        """Without a notebook beside its export, and without what its learner calls old."""
-        exact = [
-            one
-            for one in versions
-            if one.parts[-1] == _last(name) and not file_names.says_old(one.name, name)
-        ]
+    def _current_versions(self, name: str, versions: list[Member]) -> list[Member]:
+        """Drop the versions that are named as old, and a notebook that lies beside its export.
+
+        That is done only if a file with exactly the right name has an answer in it.
+        """
         if len(versions) > _MAX_CANDIDATES:
             raise _more_than_one(name, versions)
-        if not any(not self._is_unwritten(name, self._content(one, name)) for one in exact):
+        recent = [one for one in versions if not file_names.says_old(one.name, name)]
+        exact = [one for one in recent if one.parts[-1] == _base_name(name)]
+        if all(self._is_unwritten(name, self._content(one, name)) for one in exact):
             return versions
         exports = {(*one.parts[:-1], one.parts[-1].removesuffix(".py") + ".ipynb") for one in exact}
-        return [
-            one for one in versions if one.parts not in exports and not file_names.says_old(one.name, name)
-        ]
+        return [one for one in recent if one.parts not in exports]
 
     def _choose(self, name: str, versions: list[Member]) -> Member:
-        """Copies of one another are one version, and an untouched starter beside an answer is none."""
-        versions = sorted(self._current(name, versions), key=lambda one: one.parts[-1] != _last(name))
+        """Choose among the versions of `name`, or raise SelectionError.
+
+        Identical copies count as one, and an untouched starter beside an answer does not count.
+        """
+        versions = sorted(
+            self._current_versions(name, versions), key=lambda one: one.parts[-1] != _base_name(name)
+        )
         written = [one for one in versions if not self._is_unwritten(name, self._content(one, name))]
         self._used.update(versions)
         if len({self._content(one, name) for one in written}) <= 1:
@@ -198,15 +215,16 @@ class _Picker:
         self._notes.append(f"{latest.name} was uploaded after {_listed(earlier)}.")
         return latest
 
-    def _take(self, name: str, versions: list[Member]) -> None:
+    def _select(self, name: str, versions: list[Member]) -> None:
         member = self._origins[name] = self._choose(name, versions)
         self._files[name] = self._content(member, name)
         if ".ipynb" in member.parts[-1].lower():
             self._notes.append(f"Read the code cells of {member.name} as {name}.")
-        elif member.parts[-1] != _last(name) and not self._is_named_for_learner(member):
+        elif member.parts[-1] != _base_name(name) and not self._is_named_for_learner(member):
             self._notes.append(f"Read {member.name} as {name}.")
 
     def _content(self, member: Member, name: str) -> str | bytes:
+        """The member's content, as source text if it stands for a .py file `name`, and else as bytes."""
         key = member, name.endswith(".py")
         if key not in self._contents:
             content = self._contents[key] = self._read(member, name)
@@ -224,42 +242,44 @@ class _Picker:
                 return data
             if is_notebook or notebooks.looks_like_notebook(data):
                 self._spend("notebooks", data.count(b"{") + data.count(b"[") + data.count(b",") // 10)
-                return _checked(notebooks.as_script(member.name, data))
-            return _checked(data)
+                return _source_text(notebooks.as_script(member.name, data))
+            return _source_text(data)
         except UnreadableError as error:
-            raise UnclearError(f"{member.name} {error}.") from None
+            raise SelectionError(f"{member.name} {error}.") from None
 
     def _spend(self, budget: str, amount: int) -> None:
-        self._room[budget] -= amount
-        if self._room[budget] < 0:
-            raise UnclearError(_TOO_MUCH[budget])
+        self._budgets[budget] -= amount
+        if self._budgets[budget] < 0:
+            raise SelectionError(_OVER_BUDGET[budget])
 
     def _is_unwritten(self, name: str, content: str | bytes) -> bool:
+        """Whether the content is empty, or the unchanged starter."""
         return content.strip() in ("", b"", self._exercise.starter.get(name, "").strip())
 
     def _check_is_an_answer(self, entry: str | bytes) -> None:
+        """Raise SelectionError if the selected files are empty, or unchanged while other files exist."""
         name = self._exercise.files[0]
         if not all(self._is_unwritten(one, self._files[one]) for one in self._files):
             return
         what = "is the starter, unchanged" if entry.strip() else "has no code in it"
-        said = f"{self._origins[name].name} {what}"
-        known = {bare(one) for one in (*self._ours, *_OF_AN_EXERCISE)}
+        finding = f"{self._origins[name].name} {what}"
+        known = {bare(one) for one in (*self._exercise_names, *_EXERCISE_FILES)}
         unused = (one for one in self._members if one not in self._used)
         if others := [one for one in unused if known.isdisjoint(self._readings[one.parts[-1]])]:
-            raise UnclearError(f"{said}, and the answer may be in {_listed(others)}.")
+            raise SelectionError(f"{finding}, and the answer may be in {_listed(others)}.")
         if not entry.strip():
-            raise UnclearError(f"{said}.")
-        self._notes.append(f"{said}.")
+            raise SelectionError(f"{finding}.")
+        self._notes.append(f"{finding}.")
 
-    def _add_what_it_imports(self) -> None:
-        """They were handed in, so a learner who split the program up does not lose by it."""
+    def _add_imported_modules(self) -> None:
+        """Add the learner's own modules that the program imports, so that splitting it up is safe."""
         modules, beside = self._modules()
         if not modules and not beside:
             return
         sources = [source for source in self._files.values() if isinstance(source, str)]
         added = []
         seen = {*self._files, *self._exercise.provided}
-        for source in sources:  # It grows meanwhile.
+        for source in sources:  # The list grows during the loop.
             for module in dict.fromkeys(imported(source)):
                 if (file := f"{module}.py") in seen:
                     continue
@@ -278,7 +298,7 @@ class _Picker:
             self._notes.append(f"Also used {_listed(added)}, which the program imports.")
 
     def _modules(self) -> tuple[dict[str, dict[str, Member]], dict[str, list[Member]]]:
-        """The files that each import would bring in, and those beside the program by their bare names."""
+        """The files that each top-level import would need, and the program's neighbours by bare name."""
         entry = self._exercise.files[0]
         base = self._origins[entry].parts[: -1 - entry.count("/")]
         modules: dict[str, dict[str, Member]] = {}
@@ -296,21 +316,19 @@ class _Picker:
         return modules, beside
 
     def _other_programs(self) -> list[Member]:
-        """Those that are named like none of the exercise's own files, which learners often hand back."""
-        known = {bare(name) for name in self._ours}
-        return [
-            one
-            for one in self._programs
-            if one not in self._used
-            and (
-                self._is_named_for_learner(one)
-                or (self._is_own_work(one) and known.isdisjoint(self._readings[one.parts[-1]]))
-            )
-        ]
+        """The unused programs, without copies of the exercise's own files, which are often handed back."""
+        known = {bare(name) for name in self._exercise_names}
+
+        def is_candidate(program: Member) -> bool:
+            is_unknown = known.isdisjoint(self._readings[program.parts[-1]])
+            return self._is_named_for_learner(program) or (is_unknown and self._is_own_work(program))
+
+        return [program for program in self._programs if program not in self._used and is_candidate(program)]
 
     def _is_own_work(self, program: Member) -> bool:
+        """Whether the learner wrote this file, as opposed to a test or a file given by the exercise."""
         last = program.parts[-1]
-        return last in self._wanted or not (last in self._ours or _NO_ANSWER.fullmatch(last))
+        return last in self._wanted or not (last in self._exercise_names or _SUPPORT_FILE.fullmatch(last))
 
     def _is_named_for_learner(self, member: Member) -> bool:
         return len(member.parts) == 1 and PROGRAM.sub("", member.parts[0]) == self._own_name
@@ -323,27 +341,23 @@ class _Picker:
         return f"There is no {self._exercise.files[0]}, only {_listed(self._members)}."
 
 
-def _worth_a_look(members: Iterable[Member]) -> list[Member]:
+def _relevant_files(members: Iterable[Member]) -> list[Member]:
+    """The files without folders, clutter and virtual environments."""
     files = [one for one in members if not one.is_folder and (one.problem or not is_clutter(one.parts[-1]))]
     venvs = {one.parts[:-1] for one in files if one.parts[-1] == "pyvenv.cfg"}
-    return [
-        one
-        for one in files
-        if not (
-            venvs
-            and any(
-                one.parts[:at] in venvs and part.lower() in _IN_A_VENV for at, part in enumerate(one.parts)
-            )
-        )
-    ]
+
+    def is_in_venv(path: tuple[str, ...]) -> bool:
+        return any(path[:depth] in venvs and part.lower() in _IN_A_VENV for depth, part in enumerate(path))
+
+    return [file for file in files if not (venvs and is_in_venv(file.parts))]
 
 
-def _last(name: str) -> str:
+def _base_name(name: str) -> str:
     return name.rpartition("/")[2]
 
 
 def _latest(versions: list[Member]) -> Member | None:
-    """The last to be uploaded, if the LMS says which that is and its name has the highest number too.
+    """The version that was uploaded last, if the LMS says so and its name also has the highest copy number.
 
     Files that are uploaded together arrive in any order, so neither sign is enough alone.
     """
@@ -361,13 +375,14 @@ def _latest(versions: list[Member]) -> Member | None:
     return None
 
 
-def _more_than_one(name: str, versions: list[Member]) -> UnclearError:
-    return UnclearError(f"More than one file could be {name}: {_listed(versions)}.")
+def _more_than_one(name: str, versions: list[Member]) -> SelectionError:
+    return SelectionError(f"More than one file could be {name}: {_listed(versions)}.")
 
 
-def _checked(content: str | bytes) -> str:
+def _source_text(content: str | bytes) -> str:
+    """Decode a source file. Raises UnreadableError if it is something else, such as a renamed PDF."""
     head = content[:100] if isinstance(content, str) else content[:100].decode("utf-8-sig", "replace")
-    for start, kind in _DISGUISES.items():
+    for start, kind in _OTHER_FORMATS.items():
         if head.lstrip().lower().startswith(start.lower()):
             raise UnreadableError(f"is {kind}, not Python source text")
     read = submit({MAIN: content})

@@ -1,11 +1,11 @@
-"""What the class as a whole did, gathered one learner at a time."""
+"""Statistics about the whole class for the report, collected one learner at a time."""
 
 import collections
 import statistics
 
 from msgspec import Struct
 
-from sandtutor.classroom.rows import Row
+from sandtutor.classroom.rows import GradeRow
 from sandtutor.tutor.assessment import Assessment
 
 _BANDS = 10
@@ -14,53 +14,63 @@ _MAX_NAMED = 30
 
 
 class TestRate(Struct):
+    """How many learners passed one test, of those who ran it."""
+
     name: str
     hidden: bool
     passed: int = 0
     tried: int = 0
 
 
-class Example(Struct):
-    number: int
+class MistakeExample(Struct):
+    """One learner's instance of a common mistake."""
+
+    row_number: int
     line_number: int | None
     line: str
     explanation: str
 
 
-class Group(Struct):
-    """Those who share a mistake or a safety event. `learners` are places in the roster, and the first few."""
+class LearnerGroup(Struct):
+    """The learners who share a mistake or a safety event. `row_numbers` has only the first few."""
 
     name: str
     detail: str = ""
     count: int = 0
-    learners: list[int] = []
-    examples: list[Example] = []
+    row_numbers: list[int] = []
+    examples: list[MistakeExample] = []
 
-    def add(self, number: int) -> None:
+    def add(self, row_number: int) -> None:
         self.count += 1
-        self.learners += [number][: _MAX_NAMED - len(self.learners)]
+        self.row_numbers += [row_number][: _MAX_NAMED - len(self.row_numbers)]
 
 
-class Tally:
+class ClassStats:
+    """Scores, pass rates, common mistakes and safety events.
+
+    `shares` are the scores as fractions. `unexplained` counts the failures with no known cause, and
+    `unjudged` the submissions with an unjudged test.
+    """
+
     def __init__(self) -> None:
         self.shares: list[float] = []
         self.unexplained = 0
         self.unjudged = 0
         self.environments: set[str] = set()
         self._tests: dict[tuple[bool, str, int], TestRate] = {}
-        self._mistakes: dict[str, Group] = {}
-        self._events: dict[tuple[str, str], Group] = {}
+        self._mistakes: dict[str, LearnerGroup] = {}
+        self._events: dict[tuple[str, str], LearnerGroup] = {}
 
-    def add(self, number: int, row: Row, assessment: Assessment) -> None:
+    def add(self, row_number: int, row: GradeRow, assessment: Assessment) -> None:
         for kind in dict.fromkeys((event.type, event.detail) for event in assessment.events):
-            self._events.setdefault(kind, Group(*kind)).add(number)
+            self._events.setdefault(kind, LearnerGroup(*kind)).add(row_number)
         if assessment.environment:
             self.environments.add(assessment.environment.label)
         self.unjudged += bool(assessment.unjudged)
         if row.share is None:
             return
         self.shares.append(row.share)
-        seen: dict[tuple[bool, str], int] = collections.defaultdict(int)
+        seen = collections.Counter[tuple[bool, str]]()  # Several tests may have the same name.
         for test in assessment.tests:
             seen[test.hidden, test.name] += 1
             key = test.hidden, test.name, seen[test.hidden, test.name]
@@ -68,19 +78,18 @@ class Tally:
             rate.passed += test.state == "passed"
             rate.tried += test.state != "skipped"
         if row.status != "passed":
-            self._add_mistake(number, assessment)
+            self._add_mistake(row_number, assessment)
 
-    def _add_mistake(self, number: int, assessment: Assessment) -> None:
+    def _add_mistake(self, row_number: int, assessment: Assessment) -> None:
         feedback, line = assessment.feedback, assessment.line.strip()
         if not feedback.cause:
             self.unexplained += 1
             return
-        group = self._mistakes.setdefault(feedback.cause, Group(feedback.cause))
-        group.add(number)
+        group = self._mistakes.setdefault(feedback.cause, LearnerGroup(feedback.cause))
+        group.add(row_number)
         if len(group.examples) < _MAX_EXAMPLES and line not in (one.line for one in group.examples):
-            group.examples.append(
-                Example(number, feedback.line, line, feedback.explanation or feedback.headline)
-            )
+            explanation = feedback.explanation or feedback.headline
+            group.examples.append(MistakeExample(row_number, feedback.line, line, explanation))
 
     @property
     def mean(self) -> float:
@@ -91,8 +100,8 @@ class Tally:
         return statistics.median(self.shares)
 
     @property
-    def spread(self) -> list[tuple[str, int]]:
-        """Full marks have a band of their own, with any score above them."""
+    def histogram(self) -> list[tuple[str, int]]:
+        """A label and a count for each band of 10%. Full marks or more have a band of their own."""
         counts = collections.Counter(int(min(max(share, 0), 1) * _BANDS + 1e-9) for share in self.shares)
         labels = [*(f"{10 * band}\u2013{10 * band + 9}" for band in range(_BANDS)), "100"]
         return [(label, counts[band]) for band, label in enumerate(labels)]
@@ -102,9 +111,9 @@ class Tally:
         return [rate for rate in self._tests.values() if rate.tried]
 
     @property
-    def mistakes(self) -> list[Group]:
+    def mistakes(self) -> list[LearnerGroup]:
         return sorted(self._mistakes.values(), key=lambda group: -group.count)
 
     @property
-    def events(self) -> list[Group]:
+    def events(self) -> list[LearnerGroup]:
         return sorted(self._events.values(), key=lambda group: -group.count)
