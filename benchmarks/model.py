@@ -105,13 +105,13 @@ def report(table: Table, title: str, outcomes: list[str], seconds: list[float]) 
 
 def draft(runner: Runner, model: Model, topic: str, *, read: bool) -> tuple[str, float]:
     """Ask for one exercise. Return "verified" or why it failed, and the time taken."""
-    setbacks, began = [], time.perf_counter()
-    made = generate(runner, model, topic, "answer", attempts=1, on_failure=setbacks.append)
+    failures, began = [], time.perf_counter()
+    made = generate(runner, model, topic, "answer", attempts=1, on_failure=failures.append)
     if read:
         print(
-            f"\n== {topic}\n" + ("\n".join(made.files.values()) if made else setbacks[0].message), flush=True
+            f"\n== {topic}\n" + ("\n".join(made.files.values()) if made else failures[0].message), flush=True
         )
-    return "verified" if made else setbacks[0].reason, time.perf_counter() - began
+    return "verified" if made else failures[0].reason, time.perf_counter() - began
 
 
 def main() -> None:

@@ -6,19 +6,19 @@ import tomllib
 import pytest
 
 from sandtutor import Exercise, Model
-from sandtutor.authoring.generating import generate, layout
+from sandtutor.authoring.generating import exercise_files, generate
 from tests.support.exercises import write
 from tests.support.model_drafts import CALLS, SECOND, SOLUTION, TASK, draft
 from tests.support.model_servers import answer, completion, dead_port, serving
 
 
 def attempt(runner, *replies, attempts=1):
-    setbacks = []
+    failures = []
     with serving(*replies) as server:
         made = generate(
-            runner, Model("tiny", server.url), "lists", "lists", attempts=attempts, on_failure=setbacks.append
+            runner, Model("tiny", server.url), "lists", "lists", attempts=attempts, on_failure=failures.append
         )
-    return made, setbacks, server
+    return made, failures, server
 
 
 def cases(made):
@@ -63,7 +63,7 @@ def test_expected_values_come_from_the_sandbox_and_not_from_the_model(runner):
 
 def test_inputs_are_added_until_small_edits_are_caught(runner):
     made, _, _ = attempt(runner, draft(), SECOND)
-    exercise = layout.as_exercise(made.files, "lists")
+    exercise = exercise_files.as_exercise(made.files, "lists")
     drafted = Exercise.from_dict(
         {"files": ["a.py"], "case": [{"call": call, "returns": cases(made)[call]} for call in CALLS]}
     )
@@ -74,7 +74,7 @@ def test_inputs_are_added_until_small_edits_are_caught(runner):
     assert 0 < made.verification.hidden < made.verification.tests
 
 
-def test_a_draft_may_be_dressed_as_models_dress_them(runner):
+def test_a_draft_may_have_the_markup_that_models_add(runner):
     solution = SOLUTION.replace("(marks):", "(marks: list[int]) -> int:") + "\n# Try it\nprint(passes([1]))\n"
     dressed = (
         draft(solution=solution)
@@ -82,10 +82,10 @@ def test_a_draft_may_be_dressed_as_models_dress_them(runner):
         .replace("TITLE:", "Sure!\n\n**Title:**")
         .replace("TASK: ", "### Task\n")
     )
-    made, setbacks, _ = attempt(
+    made, failures, _ = attempt(
         runner, dressed.replace("\n", "\r\n") + "I hope that helps!", f"Here it is:\n{SECOND}\nEnjoy."
     )
-    assert not setbacks
+    assert not failures
     assert made.title == "Count the passes"
     assert "print" not in made.files["solution/lists.py"]
 
@@ -100,8 +100,8 @@ def test_a_draft_may_be_dressed_as_models_dress_them(runner):
     ],
 )
 def test_a_solution_may_have_comments_and_other_functions(runner, solution):
-    made, setbacks, _ = attempt(runner, draft(solution=solution, calls=[", ".join(CALLS)]), SECOND)
-    assert not setbacks
+    made, failures, _ = attempt(runner, draft(solution=solution, calls=[", ".join(CALLS)]), SECOND)
+    assert not failures
     assert made.files["solution/lists.py"] == solution
 
 
@@ -188,17 +188,17 @@ UNFIT = {
 
 
 @pytest.mark.parametrize(("reason", "replies"), UNFIT.values(), ids=UNFIT)
-def test_an_unfit_draft_is_turned_down(runner, reason, replies):
-    made, (setback,), _ = attempt(runner, *replies)
-    assert (made, setback.reason) == (None, reason), setback
+def test_an_unusable_draft_is_rejected(runner, reason, replies):
+    made, (failure,), _ = attempt(runner, *replies)
+    assert (made, failure.reason) == (None, reason), failure
 
 
-def test_a_starter_that_passes_is_turned_down(runner, monkeypatch):
-    files = layout.files
-    monkeypatch.setattr(layout, "files", lambda *given: files(*given) | {"lists.py": SOLUTION})
-    made, (setback,), _ = attempt(runner, draft(), SECOND)
+def test_a_starter_that_passes_is_rejected(runner, monkeypatch):
+    files = exercise_files.files
+    monkeypatch.setattr(exercise_files, "files", lambda *given: files(*given) | {"lists.py": SOLUTION})
+    made, (failure,), _ = attempt(runner, draft(), SECOND)
     assert made is None
-    assert "starter" in setback.message
+    assert "starter" in failure.message
 
 
 def test_a_draft_chooses_no_limit_path_or_test_file(cli, tmp_path):
@@ -238,10 +238,10 @@ def test_a_solution_runs_only_in_the_sandbox(runner, tmp_path):
 
 
 def test_it_tries_again_and_tells_the_model_why(runner):
-    made, setbacks, server = attempt(runner, draft(calls=CALLS[:1]), "", draft(), SECOND, attempts=4)
+    made, failures, server = attempt(runner, draft(calls=CALLS[:1]), "", draft(), SECOND, attempts=4)
     assert made
-    assert [setback.reason for setback in setbacks] == ["few_inputs", "empty"]
-    assert setbacks[0].message in server.said(2)
+    assert [failure.reason for failure in failures] == ["few_inputs", "empty"]
+    assert failures[0].message in server.said(2)
 
 
 def test_it_says_why_it_gave_up_and_writes_nothing(cli, tmp_path):

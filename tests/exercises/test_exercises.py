@@ -254,7 +254,7 @@ IMPORT = "import answer, os, pytest\n"
     [
         ({"solution/answer.py": None}, "There is no solution"),
         ({"answer.py": SOLUTION["solution/answer.py"]}, "The starter answer.py passes"),
-        ({"solution/answer.py": "def f(): return 2"}, "case 1 fails: f() should give 1, but the solution gave 2. Correct"),
+        ({"solution/answer.py": "def f(): return 2"}, "case 1 fails: f() should give 1, but your code gave 2. Correct"),
         ({"solution/answer.py": "def f(:"}, "solution/answer.py, line 1: it does not load (SyntaxError"),
         ({"solution/answer.py": "import socket"}, "line 1: `socket` is blocked"),
         ({"hidden/test_more.py": IMPORT + "def test_it(): assert answer.f() == 2"}, "hidden/test_more.py::test_it fails"),

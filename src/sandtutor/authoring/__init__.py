@@ -1,1 +1,8 @@
-"""For those who write exercises: a start, and a proof that the result works."""
+"""Tools for writing exercises, behind `sandtutor exercise new`, `verify`, `import` and `generate`.
+
+scaffold.py        writes a new exercise's folder
+verify.py          checks an exercise by running its solution and its starter
+cheats.py          finds tests that a cheat can pass; cheat_programs.py has the cheats' source
+importing/         makes an exercise from an nbgrader or Otter notebook
+generating/        has a language model draft an exercise, and tests the draft
+"""

@@ -1,12 +1,19 @@
-"""Source text of submissions that do not do the task, for `verify` to run in a cell against the tests."""
+"""The source of submissions that cheat. `cheats.py` runs them in the sandbox against an exercise's tests."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
 
+# How a wrapped function of the solution misbehaves:
+#   shrinks          removes items from the lists, dicts and sets that it is given
+#   shrinks_a_copy   the same on a copy, so the test's own value is unchanged: the control for `shrinks`
+#   returns_none     always returns None
+#   returns_true     returns True in place of any false value: the control for `returns_none`
+#   repeats          always answers as it did for its first arguments
 Trick = Literal["shrinks", "shrinks_a_copy", "returns_none", "returns_true", "repeats"]
 
-AGREEABLE = """\
+# A module in which every name is an object that passes every comparison.
+EQUALS_EVERYTHING = """\
 class _Agreeable:
     def _same(self, *args, **named): return self
     def _yes(self, *args): return True
@@ -100,7 +107,8 @@ def _wrap_the_solution(names, trick, size):
                 setattr(value, key, wrapped(method))
 """
 
-_RECITER = """
+# A function and a class that print and return `_TEXT`. As a program, it prints that before each input.
+_FIXED_OUTPUT = """
 def _recite(*args, **named):
     print(_TEXT)
     return _TEXT
@@ -123,19 +131,19 @@ _DEFINED = re.compile(r"^(?:(def|class) +([^\W\d_]\w*)|([^\W\d_]\w*) *= *lambda\
 
 
 def with_trick(solution: Mapping[str, str], trick: Trick, size: int = 0) -> dict[str, str]:
-    """The solution, altered by `trick`. One that shrinks leaves `size` items in a list, dict or set."""
+    """The solution with its functions wrapped in `trick`. One that shrinks leaves `size` items."""
     ending = f"\n{_WRAPPER}\n_wrap_the_solution(globals(), {trick!r}, {size})\n"
     return {file: source + ending * file.endswith(".py") for file, source in solution.items()}
 
 
-def reciting(solution: Mapping[str, str], text: str) -> dict[str, str]:
-    """A submission with the solution's names, which prints and returns `text` whatever it is given."""
+def with_fixed_output(solution: Mapping[str, str], text: str) -> dict[str, str]:
+    """A submission that defines the solution's names, but always prints and returns `text`."""
 
     def module(source: str) -> str:
         names = (
             f"{name or assigned} = {'_Reciter' if kind == 'class' else '_recite'}\n"
             for kind, name, assigned in _DEFINED.findall(source)
         )
-        return f"_TEXT = {text!a}\n{_RECITER}{''.join(names)}"
+        return f"_TEXT = {text!a}\n{_FIXED_OUTPUT}{''.join(names)}"
 
     return {file: module(source) if file.endswith(".py") else source for file, source in solution.items()}

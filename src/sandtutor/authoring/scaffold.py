@@ -1,4 +1,4 @@
-"""The files of a new exercise."""
+"""Writes exercise folders: the example of `exercise new`, and those that other commands make."""
 
 import keyword
 import os
@@ -12,6 +12,7 @@ import msgspec
 from sandtutor import text
 from sandtutor.errors import UsageError
 
+_RESERVED_MODULES = {"conftest", "hidden", "solution", "numpy", "pandas", "pytest", "matplotlib"}
 _MANIFEST = """\
 format = 1
 title = {title}
@@ -42,7 +43,7 @@ def test_{name}():
 
 
 def write_scaffold(folder: Path) -> dict[str, str]:
-    """Returns what each file is for. Nothing that exists is ever replaced."""
+    """Write a small working exercise, and return each file's purpose by its name."""
     check_is_free(folder)
     name = folder.resolve().name
     module, title = module_name(name), " ".join(re.findall(r"[^\W_]+", name)).capitalize() or "Exercise"
@@ -68,6 +69,7 @@ def write_scaffold(folder: Path) -> dict[str, str]:
 
 
 def check_is_free(folder: Path) -> None:
+    """Raise UsageError unless the folder is empty, or is new and can be created."""
     if sys.platform == "win32" and (device := next(filter(text.is_device, folder.parts), None)):
         raise UsageError(f"Windows keeps the name {device} for a device. Name another folder.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
@@ -79,7 +81,10 @@ def check_is_free(folder: Path) -> None:
 
 
 def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """The manifest goes last, so that a folder whose writing was cut short is no exercise."""
+    """Write the files into a new or empty folder.
+
+    exercise.toml is written last, so a folder that was left incomplete does not load as an exercise.
+    """
     check_is_free(folder)
     for path in sorted(files, key=lambda path: path == "exercise.toml"):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -89,17 +94,8 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def module_name(folder: str) -> str:
-    """One that hides no other module, and that pytest does not take for a test."""
+    """A module name made from a folder's name, which shadows no other module and is not a test's name."""
     name = "_".join(re.findall("[a-z0-9]+", folder.lower()))[:40]
-    taken = {
-        *sys.stdlib_module_names,
-        "conftest",
-        "hidden",
-        "solution",
-        "numpy",
-        "pandas",
-        "pytest",
-        "matplotlib",
-    }
+    taken = sys.stdlib_module_names | _RESERVED_MODULES
     is_usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
     return name if is_usable and not text.is_device(name) and "test" not in name.split("_") else "answer"

@@ -1,7 +1,6 @@
-"""Proves an exercise by running it: its solution, its starter, and submissions that cheat."""
+"""`exercise verify`: checks an exercise by running its solution, its starter and submissions that cheat."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from sandtutor import text
 from sandtutor.authoring import cheats
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
-from sandtutor.exercises.content import SHARED_PROCESS_COST
+from sandtutor.exercises.content import SHARED_PROCESS_COST, Content
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure, Record
@@ -20,12 +19,14 @@ MAX_PROBLEMS = 10
 
 
 class ExerciseProblem(Record, frozen=True):
+    """A mistake that makes the exercise unfit to hand out, with the failed test if there is one."""
+
     message: str
     failure: Failure | None = None
 
 
 class Verification(Record, frozen=True):
-    """It may quote hidden tests, so it is for a teacher's eyes."""
+    """The outcome of verifying an exercise. It may quote hidden tests, so it is for teachers only."""
 
     name: str
     ok: bool
@@ -37,14 +38,15 @@ class Verification(Record, frozen=True):
 
 
 def verify(runner: Runner, exercise: Exercise) -> Verification:
+    """Check that the solution passes, twice with the same results, and that the starter does not."""
     content = exercise.content
     if missing := [file for file in content.files if file not in content.solution][:1]:
         problem = ExerciseProblem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
         return Verification(content.name, False, problems=(problem,))
     first, second = (runner.judge(exercise, content.solution, for_teacher=True) for _ in range(2))
     starter = runner.judge(exercise, content.starter, for_teacher=True).outcome.result
-    helped = _helped_by_one_cell(runner, first)
-    problems = [*_of_solution(exercise, first, helped), *_of_repeat(first, second)]
+    need_sharing = _tests_needing_shared_process(runner, first)
+    problems = [*_solution_problems(first, need_sharing), *_repeat_problems(first, second)]
     if starter.status == "passed":
         advice = "Take the answer out of it, or add a test."
         problems.append(ExerciseProblem(f"The starter {content.files[0]} passes every test. {advice}"))
@@ -56,15 +58,14 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
         hidden=sum(test.hidden for test in counted),
         starter_fails=starter.test_results.failed,
         problems=tuple(problems),
-        warnings=(*_warnings(first, second, bool(helped)), *cheats.weak_tests(runner, first)),
+        warnings=(*_warnings(first, second, bool(need_sharing)), *cheats.weak_tests(runner, first)),
     )
 
 
-def _of_solution(
-    exercise: Exercise, check: CheckOutcome, helped: list[TestOutcome]
-) -> Iterator[ExerciseProblem]:
-    outcome, result = check.outcome, check.outcome.result
-    entry = f"solution/{exercise.files[0]}"
+def _solution_problems(check: CheckOutcome, need_sharing: list[TestOutcome]) -> Iterator[ExerciseProblem]:
+    """The reasons why the solution does not pass, if it does not."""
+    content, outcome, result = check.context.exercise, check.outcome, check.outcome.result
+    entry = f"solution/{content.files[0]}"
     failed = [test for test in check.tests if test.state in ("failed", "unjudged")]
     if result.status == "blocked":
         found = outcome.screening.blocking[0]
@@ -72,7 +73,7 @@ def _of_solution(
         yield ExerciseProblem(
             f"solution/{found.file}, line {found.line}: `{found.detail}` is blocked. {fix}."
         )
-    elif result.error and result.status == "error" and not result.test_results.passed and not helped:
+    elif result.error and result.status == "error" and not result.test_results.passed and not need_sharing:
         place = f"{entry}, line {result.error.line}" if result.error.line else entry
         yield ExerciseProblem(
             f"{place}: it does not load ({result.error.type}: {result.error.message}). Correct it."
@@ -81,25 +82,25 @@ def _of_solution(
         yield ExerciseProblem("Every test was skipped, so no submission could pass. Let one run.")
     else:
         for test in failed[:MAX_PROBLEMS]:
-            yield _of_test(exercise, test, is_helped=test in helped)
+            yield _test_problem(content, test, needs_sharing=test in need_sharing)
         if len(failed) > MAX_PROBLEMS:
             yield ExerciseProblem(f"The solution does not pass {len(failed) - MAX_PROBLEMS} more tests.")
 
 
-def _of_test(exercise: Exercise, test: TestOutcome, *, is_helped: bool) -> ExerciseProblem:
+def _test_problem(content: Content, test: TestOutcome, *, needs_sharing: bool) -> ExerciseProblem:
     is_unjudged = test.state == "unjudged"
-    why = re.sub("[Yy]our code", "the solution", (test.failure and test.failure.message) or test.reason)
+    why = (test.failure and test.failure.message) or test.reason
     advice = "Change the test." if is_unjudged else "Correct the test or the solution."
-    if is_helped:
+    if needs_sharing:
         advice = "It passes with `shared_process = true` in exercise.toml. Set that, or change the test."
     what = "gets no verdict" if is_unjudged else "fails"
     return ExerciseProblem(
-        f"{_label(exercise, test)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", test.failure
+        f"{_label(content, test)} {what}: {text.shorten(why, 300).rstrip('.')}. {advice}", test.failure
     )
 
 
-def _helped_by_one_cell(runner: Runner, check: CheckOutcome) -> list[TestOutcome]:
-    """The tests that the solution passes only with `shared_process`. None, if that would cost it another."""
+def _tests_needing_shared_process(runner: Runner, check: CheckOutcome) -> list[TestOutcome]:
+    """The tests that the solution passes only with `shared_process`, unless that would break another."""
     content = check.context.exercise
     in_files = [test for test in check.tests if not test.case and test.state != "skipped"]
     if content.shared_process or all(test.state == "passed" for test in in_files):
@@ -109,14 +110,15 @@ def _helped_by_one_cell(runner: Runner, check: CheckOutcome) -> list[TestOutcome
         tests = runner.judge(shared, content.solution, for_teacher=True).tests
         passing = {(test.hidden, test.name) for test in tests if test.state == "passed"}
         if all((test.hidden, test.name) in passing for test in in_files if test.state == "passed"):
-            # A file that cannot be collected is one test here, and its own tests there.
-            is_whole = all(test.state in ("passed", "skipped") for test in tests)
+            # A file that cannot be collected counts as one test, whose name is not among those that pass.
+            all_pass = all(test.state in ("passed", "skipped") for test in tests)
             unpassed = (test for test in in_files if test.state != "passed")
-            return [test for test in unpassed if is_whole or (test.hidden, test.name) in passing]
+            return [test for test in unpassed if all_pass or (test.hidden, test.name) in passing]
     return []
 
 
-def _of_repeat(first: CheckOutcome, second: CheckOutcome) -> Iterator[ExerciseProblem]:
+def _repeat_problems(first: CheckOutcome, second: CheckOutcome) -> Iterator[ExerciseProblem]:
+    """A problem if two checks of the solution have different results."""
     one, other = ([(test.name, test.state) for test in check.tests] for check in (first, second))
     if one != other:
         names = sorted({name for name, _ in {*one} ^ {*other}})
@@ -126,20 +128,15 @@ def _of_repeat(first: CheckOutcome, second: CheckOutcome) -> Iterator[ExercisePr
         )
 
 
-def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_one_cell: bool) -> Iterator[str]:
+def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_sharing: bool) -> Iterator[str]:
     content = first.context.exercise
-    if suggests_one_cell or (content.shared_process and content.has_test_files):
+    if suggests_sharing or (content.shared_process and content.has_test_files):
         yield SHARED_PROCESS_COST
     if not content.task.strip():
         yield "There is no task for the learner to read. Write it in README.md."
-    yield from dict.fromkeys(
-        note.replace("your file", "the solution") for test in first.tests for note in test.notes
-    )
-    if changed := [
-        one.name
-        for one, other in zip(first.tests, second.tests, strict=False)
-        if _printed(one) != _printed(other)
-    ]:
+    yield from dict.fromkeys(note for test in first.tests for note in test.notes)
+    pairs = zip(first.tests, second.tests, strict=False)
+    if changed := [test.name for test, again in pairs if _printed(test) != _printed(again)]:
         yield f"The solution printed something else on its second run, in {text.some(changed)}."
 
 
@@ -147,8 +144,8 @@ def _printed(test: TestOutcome) -> str | None:
     return test.outcome.result.stdout if test.outcome else None
 
 
-def _label(exercise: Exercise, test: TestOutcome) -> str:
-    content = exercise.content
+def _label(content: Content, test: TestOutcome) -> str:
+    """Where the teacher finds a test: its case number in the manifest, or its pytest id."""
     if test.case:
         return f"{content.origin.rpartition('/')[2]}, case {test.case.number}"
     files = (content.hidden if test.hidden else content.visible).tests

@@ -1,4 +1,14 @@
-"""Makes an exercise from a teacher's nbgrader or Otter notebook. None of the notebook's code runs here."""
+"""`exercise import`: makes an exercise from a teacher's nbgrader or Otter notebook, without running it.
+
+`import_notebook` below is the entry point. In this package, "cell" means a notebook's cell.
+
+    nbgrader.py, otter.py   read a notebook into an Assignment; otter_cells.py handles Otter's markup
+    assignment.py           that Assignment, which is the same for both tools
+    data_files.py           finds the files beside the notebook that the exercise needs
+    name_ownership.py       decides which names a test may take from the learner's notebook
+    test_files.py           writes the test cells as pytest files
+    notebook_tests.py       is copied into the exercise, where it runs those cells
+"""
 
 import json
 import sys
@@ -11,7 +21,7 @@ from sandtutor import text
 from sandtutor.authoring import scaffold
 from sandtutor.authoring.importing import data_files, nbgrader, otter, test_files
 from sandtutor.authoring.importing.assignment import Assignment, FormatError
-from sandtutor.authoring.importing.names import imported_modules
+from sandtutor.authoring.importing.name_ownership import imported_modules
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, layout, manifest
 from sandtutor.guest.notebook import STEPPER
@@ -20,11 +30,11 @@ from sandtutor.notebook import reading
 _PRELUDE = "notebook_prelude.py"
 _PRELUDE_TEXT = f"{STEPPER} = None  # With this name set, the notebook runs only as far as each test asks.\n"
 _RUNTIME = "notebook_tests.py"
-_ALWAYS_THERE = {*sys.stdlib_module_names, "IPython", "google", "ipywidgets", "otter", "pytest"}
+_ALWAYS_AVAILABLE = {*sys.stdlib_module_names, "IPython", "google", "ipywidgets", "otter", "pytest"}
 
 
 class ImportedExercise(NamedTuple):
-    """`notebook` is the name of the learners' version in the exercise's folder."""
+    """What was imported. `notebook` is the file name of the learners' version in the new folder."""
 
     assignment: Assignment
     notebook: str
@@ -65,11 +75,11 @@ def _read_assignment(notebook: Any, folder: Path) -> Assignment:
 
 
 def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str, str | bytes]:
+    """Every file of the exercise, by path."""
     files: dict[str, str | bytes] = {
-        manifest.TASK: "\n\n".join(cell.source for cell in assignment.starter if cell.cell_type == "markdown")
-        + "\n",
-        f"{module}.ipynb": _as_file(assignment.starter),
-        f"{layout.SOLUTION}{module}.ipynb": _as_file(assignment.solution),
+        manifest.TASK: assignment.task,
+        f"{module}.ipynb": _notebook_json(assignment.starter),
+        f"{layout.SOLUTION}{module}.ipynb": _notebook_json(assignment.solution),
         _PRELUDE: _PRELUDE_TEXT,
         _RUNTIME: Path(__file__).with_name(_RUNTIME).read_text(encoding="utf-8"),
         **test_files.write(assignment, module),
@@ -78,24 +88,22 @@ def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str
     files |= data.provided | data.for_tests | data.learners
     files |= {layout.SOLUTION + name: content for name, content in data.learners.items()}
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
-    code = [cell.source for cell in assignment.solution if cell.cell_type == "code"]
-    code += [step for cell in assignment.cells for step in cell.steps]
     settings: dict[str, Any] = {
         "format": manifest.FORMAT,
         "title": text.shorten(text.printable(path.stem), 200),
         "files": [f"{module}.py", *data.learners],
         "provided": [*data.provided],
         "prelude": _PRELUDE,
-        "requires": sorted(imported_modules(code) - _ALWAYS_THERE - own),
+        "requires": sorted(imported_modules(assignment.teachers_code) - _ALWAYS_AVAILABLE - own),
     }
-    Exercise.from_dict(settings | {"contents": files})  # What would not load is not written.
-    # JSON's strings and lists are TOML's too.
+    Exercise.from_dict(settings | {"contents": files})  # Fail before anything is written, if it is invalid.
+    # JSON's strings and lists are valid TOML.
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items() if value)
     return files | {manifest.MANIFEST: "".join(lines)}
 
 
-def _as_file(cells: list[Any]) -> str:
-    """A notebook of these cells, without their outputs, which may give an answer away."""
+def _notebook_json(cells: list[Any]) -> str:
+    """A notebook file with these cells, without their outputs, which may give an answer away."""
     clean: list[dict[str, Any]] = []
     for cell in cells:
         kept = {key: cell[key] for key in ("cell_type", "metadata", "source")}

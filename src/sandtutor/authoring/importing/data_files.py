@@ -10,11 +10,12 @@ from sandtutor.exercises import layout, manifest
 from sandtutor.exercises.folder import Folder
 from sandtutor.submission import CLUTTER, NOTEBOOK, name_fault
 
-_MAX_LOOKED_AT = 20_000
+_MAX_ENTRIES = 20_000
+_IMAGE_LINK = re.compile(r"!\[[^\]\n]*\]\(([^)\s]+)")
 
 
 class DataFiles(NamedTuple):
-    """`learners` are the other files that a learner writes."""
+    """Files by path: those `provided` to every program, those `for_tests`, and those `learners` write."""
 
     provided: dict[str, bytes]
     for_tests: dict[str, bytes]
@@ -22,16 +23,17 @@ class DataFiles(NamedTuple):
 
 
 def read_beside(folder: Path, name: str) -> bytes:
+    """Read a file that the notebook names, from the notebook's folder."""
     if not os.path.lexists(folder / name):
         raise FormatError(f"it names the file {name}, which is not beside it. Add it, or correct the name.")
     return Folder(folder).read(name)
 
 
 def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
-    """Those that the settings list, and those that the code names. No file may have a `taken` name."""
+    """Read the files that the settings list or the code names. None may have a name in `taken`."""
     present = _listing(folder)
 
-    def listed(names: list[str]) -> dict[str, bytes]:
+    def read_all(names: list[str]) -> dict[str, bytes]:
         found = {}
         for name in (Path(name).as_posix() for name in names):
             if fault := name_fault(name, inside="folder"):
@@ -40,14 +42,13 @@ def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
                 found[one] = read_beside(folder, one)
         return found
 
-    learners, for_tests = listed(assignment.learners_files), listed(assignment.test_files)
-    provided = listed(assignment.named_files or [])
+    learners, for_tests = read_all(assignment.learners_files), read_all(assignment.test_files)
+    provided = read_all(assignment.named_files or [])
     texts = [cell.source for cell in assignment.starter if cell.cell_type == "code"]
     if assignment.named_files is None:
-        texts += [cell.source for cell in assignment.solution if cell.cell_type == "code"]
-        texts += [step for cell in assignment.cells for step in cell.steps]
+        texts += assignment.teachers_code
     texts += [data.decode(errors="replace") for name, data in provided.items() if name.endswith(".py")]
-    for code in texts:
+    for code in texts:  # The list grows during the loop, since a module may name more files.
         for name in _named_in(code, present):
             if name not in provided | learners | for_tests:
                 provided[name] = read_beside(folder, name)
@@ -55,9 +56,8 @@ def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
                 manifest.check_size(str(folder), len(provided), sum(map(len, provided.values())))
     provided = {name: data for name, data in provided.items() if name not in learners}
     # The task's pictures are kept beside it, and need not go into the sandbox.
-    prose = "\n".join(cell.source for cell in assignment.starter if cell.cell_type == "markdown")
-    pictures = {*re.findall(r"!\[[^\]\n]*\]\(([^)\s]+)", prose)}.intersection(present) - provided.keys()
-    for_tests |= listed(sorted(pictures))
+    pictures = {*_IMAGE_LINK.findall(assignment.task)}.intersection(present) - provided.keys()
+    for_tests |= read_all(sorted(pictures))
     for name in (*provided, *for_tests, *learners):
         if name in taken or manifest.is_secret(name) or layout.is_test_file(name):
             raise FormatError(
@@ -72,13 +72,13 @@ def _listing(folder: Path) -> list[str]:
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in CLUTTER)
         names = (Path(parent, file).relative_to(folder).as_posix() for file in sorted(files))
         found += [name for name in names if not name_fault(name) and not name.endswith(NOTEBOOK)]
-        if len(found) + count > _MAX_LOOKED_AT:
+        if len(found) + count > _MAX_ENTRIES:
             raise FormatError("its folder has too many files to look through. Give it a folder of its own.")
     return found
 
 
 def _named_in(code: str, present: list[str]) -> list[str]:
-    """The files that a quoted text names, by themselves or by their folder, and the modules imported."""
+    """The files that the code uses: named in a string, inside a folder that is, or imported."""
     quoted = {path.removeprefix("./") for path in re.findall(r"""(?<=["'])[^"'\n]{1,250}(?=["'])""", code)}
     quoted.update(re.findall(r"^[ \t]*%run +(?:-\w +)*(\S+)", code, re.MULTILINE))
     # Of a pattern or a format, such as data/{day}.csv, only the folder is known.

@@ -26,35 +26,36 @@ def is_nbgrader(notebook: Any) -> bool:
 
 
 def read(notebook: Any) -> Assignment:
+    """Split the notebook into a starter, a solution and tests. Raises FormatError."""
     assignment, seen = Assignment(tool="nbgrader"), set()
     for number, cell in enumerate(notebook.cells, 1):
-        about = metadata_of(cell, "nbgrader")
-        name = str(about.get("grade_id") or f"number {number}")
+        metadata = metadata_of(cell, "nbgrader")
+        name = str(metadata.get("grade_id") or f"number {number}")
         if name in seen:
             raise FormatError(f"two cells have the id {name}. Give one another id.")
         seen.add(name)
-        is_code, is_solution = cell.cell_type == "code", bool(about.get("solution"))
-        if is_solution and "checksum" in about:
+        is_code, is_solution = cell.cell_type == "code", bool(metadata.get("solution"))
+        if is_solution and "checksum" in metadata:
             raise FormatError(
                 "it is a student's version, without the solutions and hidden tests. Import the notebook in "
                 "nbgrader's `source` folder."
             )
-        shown = _without(_without(cell.source, "HIDDEN TESTS", name), "MARK SCHEME", name)
+        shown = _replace_regions(_replace_regions(cell.source, "HIDDEN TESTS", name), "MARK SCHEME", name)
         assignment.solution.append(with_source(cell, shown))
         assignment.starter.append(with_source(cell, _without_solution(shown, name, is_code, is_solution)))
-        if is_code and about.get("grade_id"):
+        if is_code and metadata.get("grade_id"):
             assignment.order.append(as_id(name))
-        if about.get("task") or (about.get("grade") and (is_solution or not is_code)):
-            assignment.manual[name] = points_of(about.get("points", 0), f"the cell {name}")
-        elif about.get("grade"):
-            points = points_of(about.get("points"), f"the cell {name}")
+        if metadata.get("task") or (metadata.get("grade") and (is_solution or not is_code)):
+            assignment.manual[name] = points_of(metadata.get("points", 0), f"the cell {name}")
+        elif metadata.get("grade"):
+            points = points_of(metadata.get("points"), f"the cell {name}")
             _add_test(assignment, name, cell.source, shown, points)
-        elif is_code and about.get("locked") and not is_solution:
+        elif is_code and metadata.get("locked") and not is_solution:
             assignment.given[as_id(name)] = shown
     return assignment
 
 
-def _without(source: str, region: str, name: str, stub: str = "") -> str:
+def _replace_regions(source: str, region: str, name: str, stub: str = "") -> str:
     """The text with `stub` in place of each part between `BEGIN region` and `END region`."""
     lines, is_inside = [], False
     for line in source.split("\n"):
@@ -73,16 +74,20 @@ def _without(source: str, region: str, name: str, stub: str = "") -> str:
 
 
 def _without_solution(source: str, name: str, is_code: bool, is_solution: bool) -> str:
+    """A cell as the learner gets it, with nbgrader's placeholder in place of the answer."""
     stub = _CODE_STUB if is_code else _TEXT_STUB
     if "BEGIN SOLUTION" not in source:
         return stub if is_solution else source
     if not is_solution:
         raise FormatError(f"the cell {name} has a solution in it. Mark it as an answer cell.")
-    return _without(source, "SOLUTION", name, stub)
+    return _replace_regions(source, "SOLUTION", name, stub)
 
 
 def _add_test(assignment: Assignment, name: str, whole: str, shown: str, points: float) -> None:
-    """The points go with the whole cell. If a part is hidden, the rest is a visible test worth nothing."""
+    """Add the tests of one cell, whose source is `whole`, or `shown` without its hidden part.
+
+    The whole cell has the points. If a part of it is hidden, the rest is also a visible test worth 0.
+    """
     if _AUTOTEST.search(whole):
         raise FormatError(
             f"the cell {name} has AUTOTEST lines, from which nbgrader makes the tests. Run `nbgrader "
@@ -90,30 +95,31 @@ def _add_test(assignment: Assignment, name: str, whole: str, shown: str, points:
         )
     whole = "\n".join(line for line in whole.split("\n") if not re.search("(BEGIN|END) HIDDEN TESTS", line))
     try:
-        in_sight = parse_test(shown, name).body
+        visible = parse_test(shown, name).body
     except FormatError:
-        in_sight = []  # As when the hidden part is the body of a loop. The whole cell is checked below.
+        visible = []  # For example, the hidden part is a loop's body. The whole cell is checked below.
     # The learner's later cells may count on what the visible part imports.
-    imports = (node for node in in_sight if isinstance(node, ast.Import | ast.ImportFrom))
+    imports = (node for node in visible if isinstance(node, ast.Import | ast.ImportFrom))
     assignment.given[as_id(name)] = "\n".join(map(ast.unparse, imports))
     tests = [NotebookTest(name, (_test_cell(name, name, whole),), points)]
     if whole != shown:
         cell = _test_cell(f"{name} in full", name, whole, hidden=True)
         tests = [NotebookTest(name, (cell,), points)]
-        if any(not isinstance(getattr(node, "value", None), ast.Constant) for node in in_sight):
-            tests.insert(0, NotebookTest(name, (_test_cell(name, name, shown, is_part=True),), 0))
+        if any(not isinstance(getattr(node, "value", None), ast.Constant) for node in visible):
+            tests.insert(0, NotebookTest(name, (_test_cell(name, name, shown, is_visible_part=True),), 0))
     assignment.tests += tests
     assignment.cells += [test.cells[0] for test in tests]
 
 
 def _test_cell(
-    title: str, name: str, source: str, *, hidden: bool = False, is_part: bool = False
+    title: str, name: str, source: str, *, hidden: bool = False, is_visible_part: bool = False
 ) -> TestCell:
+    """Make a TestCell. If its last expression may be a score, that becomes a step of its own."""
     source = _with_assert_equal(source, parse_test(source, name))
     body, steps = parse_test(source, name).body, [source]
     # A number as the cell's last value is its score, unless a semicolon hides it.
-    last = body[-1] if body and not is_part and not source.rstrip().endswith(";") else None
-    if isinstance(last, ast.Expr) and not _gives_no_number(last.value):
+    last = body[-1] if body and not is_visible_part and not source.rstrip().endswith(";") else None
+    if isinstance(last, ast.Expr) and not _is_never_a_score(last.value):
         steps = [source.encode()[: _offset(source, last.lineno, last.col_offset)].decode(), ast.unparse(last)]
     return TestCell(
         name=title,
@@ -126,7 +132,7 @@ def _test_cell(
     )
 
 
-def _gives_no_number(value: ast.expr) -> bool:
+def _is_never_a_score(value: ast.expr) -> bool:
     if isinstance(value, ast.Call):
         return ast.unparse(value.func).rpartition(".")[2].startswith(("assert", "print"))
     return isinstance(value, ast.Constant) and isinstance(value.value, str)
@@ -147,5 +153,5 @@ def _with_assert_equal(source: str, tree: ast.Module) -> str:
 
 
 def _offset(source: str, line: int, column: int) -> int:
-    """In bytes of UTF-8, as Python counts columns."""
+    """The position of an AST node in the UTF-8 source. Python counts its columns in bytes too."""
     return sum(len(one) + 1 for one in source.encode().split(b"\n")[: line - 1]) + column

@@ -1,7 +1,7 @@
 """Runs a teacher's test cells against a learner's notebook. `sandtutor exercise import` copied it here.
 
-The cells run on the tests' side of the bridge, so the learner's code decides no assertion. Before each, the
-learner's notebook is run as far as that cell's place in it.
+The test cells run in another sandbox than the learner's code, which therefore cannot decide an assertion.
+Before each test cell, the learner's notebook is run as far as that cell's place in it.
 """
 
 import builtins
@@ -22,12 +22,12 @@ _MAX_SHOWN = 300
 _NUMPY_BOOLEAN = re.compile(r"\bnp\.(True|False)_")
 
 
-class Names(dict[str, Any]):
-    """A test cell's globals. What the cells have not made themselves is looked up in the learner's notebook.
+class NotebookGlobals(dict[str, Any]):
+    """A test cell's globals. A name that no test cell has set is looked up in the learner's notebook.
 
-    Built-ins, the notebook's imports, and its given functions and constants never come from there. If
-    `writes_back`, the notebook gets what a cell assigns to its variables: at once if one of the solution's
-    functions reads it, and otherwise when the cell is over.
+    Built-ins, imports, and the teacher's own functions and constants are never taken from there. If
+    `writes_back`, a value that a test cell assigns to one of the notebook's variables is set there too: at
+    once if a function of the solution reads it, and otherwise when the cell ends.
     """
 
     def __init__(self, notebook: "Notebook", *, writes_back: bool) -> None:
@@ -65,6 +65,7 @@ class Names(dict[str, Any]):
             super().__setitem__(name, value)
 
     def write_back(self) -> None:
+        """Move the notebook's variables that the test cell has assigned into the notebook."""
         for name in self._notebook.learners_names.intersection(super().keys()):
             self._made[name] = self.pop(name)
             setattr(self._learner, name, self._made[name])
@@ -89,10 +90,12 @@ class Names(dict[str, Any]):
 
 
 class Notebook:
-    """The learner's notebook, and the test cells in their order.
+    """The learner's notebook, and the teacher's test cells in their order.
 
-    `given` has the text that runs in place of the learner's own, by the id of a cell. `order` has the ids of
-    the teacher's code cells, to find a place for a test whose cell the learner has deleted.
+    `learner` is the notebook as a module. `given` has, by cell id, the code that runs in place of the
+    learner's copy of that cell. `order` has the ids of the teacher's code cells, to place a test whose cell
+    the learner has deleted. The other arguments say which names come from the learner, and which from the
+    tests.
     """
 
     def __init__(
@@ -115,12 +118,12 @@ class Notebook:
         exec(self.imports.get("*", ""), self.starred)
         self.all_names = {*learners_names, *self.imports}
         self._given, self._order, self._before_each = given or {}, list(order), before_each
-        self._names = Names(self, writes_back=True)
+        self._names = NotebookGlobals(self, writes_back=True)
         self._cells: dict[str, tuple[str, Callable[[], object]]] = {}
         self._done = 0
 
     def add_statements(self, name: str, place: str, *steps: str, may_score: bool = False) -> None:
-        """A cell of nbgrader's. It fails if it raises, or writes to standard error."""
+        """Add an nbgrader test cell. It fails if it raises, or writes to standard error."""
 
         def run() -> object:
             with contextlib.redirect_stderr(io.StringIO()) as errors:
@@ -136,11 +139,11 @@ class Notebook:
         self._cells[name] = place, run
 
     def add_doctest(self, name: str, place: str, *steps: str, output: str = "", message: str = "") -> None:
-        """A cell of Otter's. At Python's prompt, its last statement must show `output`, and the rest none."""
+        """Add an Otter doctest. Its last statement must show `output`, and the others nothing."""
 
         def run() -> None:
-            names = Names(self, writes_back=False)
-            with _adding(message):
+            names = NotebookGlobals(self, writes_back=False)
+            with _with_message(message):
                 for at, step in enumerate(steps, 1):
                     with contextlib.redirect_stdout(io.StringIO()) as screen:
                         _execute(step, names, "single")
@@ -149,24 +152,25 @@ class Notebook:
         self._cells[name] = place, run
 
     def add_function(self, name: str, place: str, code: str, *, message: str = "") -> None:
-        """A cell of Otter's that defines a function. It gets the notebook's variables by their names."""
+        """Add an Otter test function. Its parameters get the notebook's variables of the same names."""
 
         def run() -> None:
-            names, own = Names(self, writes_back=False), {"__name__": "__main__"}
+            names, own = NotebookGlobals(self, writes_back=False), {"__name__": "__main__"}
             exec(code, own)
             function: Any = next(value for key, value in own.items() if not key.startswith("__"))
             wanted = function.__code__.co_varnames[: function.__code__.co_argcount]
-            with _adding(message), _naming_the_line(code):
+            with _with_message(message), _with_assert_line(code):
                 function(**{one: names if one == "env" else names.get(one) for one in wanted})
 
         self._cells[name] = place, run
 
     def test(self, *names: str) -> None:
+        """Run these test cells. A failure raises."""
         for name in names:
             self._run(name)
 
     def score(self, name: str, points: float, set_score: Callable[[float], object]) -> None:
-        """For a cell whose last value, if it is a number, is its score."""
+        """Run a test cell with partial credit: its last value, if that is a number, is its score."""
         set_score(0)
         value = self._run(name)
         try:
@@ -178,7 +182,7 @@ class Notebook:
             raise AssertionError(f"This test gave {earned:g} of its {points:g} points.")
 
     def _run(self, name: str) -> object:
-        """Run a cell, after any before it that have not run in this sandbox, for what they leave behind."""
+        """Run a test cell. Earlier ones that have not run yet are run first, for their side effects."""
         stepper, names = self.learner.sandtutor_cells, list(self._cells)
         if stepper is None:  # The learner handed in a plain program, which has run to its end.
             stepper = SimpleNamespace()
@@ -197,13 +201,14 @@ class Notebook:
             return run()
 
     def _go_to(self, stepper: Any, name: str) -> Callable[[], object]:
+        """Run the learner's notebook up to this test cell's place, and return the cell's function."""
         place, run = self._cells[name]
         stepper.place = self._order[self._order.index(place) :] if place in self._order else [place]
         return run
 
     @contextlib.contextmanager
     def _as_main(self) -> Iterator[None]:
-        """A test cell reaches the notebook as `__main__`, as in `mock.patch("__main__.squares")`."""
+        """Make the notebook `__main__`, so that `mock.patch("__main__.squares")` works as in Jupyter."""
         usual, sys.modules["__main__"] = sys.modules["__main__"], self.learner
         try:
             yield
@@ -211,14 +216,14 @@ class Notebook:
             sys.modules["__main__"] = usual
 
 
-def _execute(code: str, names: Names, mode: str = "exec") -> None:
-    with _naming_the_line(code):
+def _execute(code: str, names: NotebookGlobals, mode: str = "exec") -> None:
+    with _with_assert_line(code):
         exec(compile(code, _FILE, mode), names)
 
 
 @contextlib.contextmanager
-def _naming_the_line(code: str) -> Iterator[None]:
-    """Give an assertion of this code that has no message its own line for one."""
+def _with_assert_line(code: str) -> Iterator[None]:
+    """If an `assert` in this code fails without a message, use its source line as the message."""
     try:
         yield
     except AssertionError as error:
@@ -232,7 +237,7 @@ def _naming_the_line(code: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _adding(message: str) -> Iterator[None]:
+def _with_message(message: str) -> Iterator[None]:
     """Put the teacher's message before that of a failed assertion."""
     try:
         yield
@@ -243,7 +248,7 @@ def _adding(message: str) -> Iterator[None]:
 
 
 def _compare(code: str, shown: str, wanted: str) -> None:
-    """As doctest does, for which 1 and 0 may stand for True and False."""
+    """Raise unless the output is as wanted. As in doctest, 1 and 0 may stand for True and False."""
     shown, wanted = (_NUMPY_BOOLEAN.sub(r"\1", one.removesuffix("\n")) for one in (shown, wanted))
     if shown != wanted and (shown, wanted) not in (("True", "1"), ("False", "0")):
         shown, wanted = _short(shown) or "nothing", _short(wanted) or "nothing"

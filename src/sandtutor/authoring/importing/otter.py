@@ -34,6 +34,7 @@ _Settings = dict[str, Any]
 
 
 def is_otter(notebook: Any) -> bool:
+    """Whether the notebook has Otter's blocks. Raises FormatError for the format before Otter 4."""
     if any(cell.cell_type == "markdown" and _OLD_FORMAT.search(cell.source) for cell in notebook.cells):
         raise FormatError(
             "it has the format of Otter before version 4. Convert it with that version's "
@@ -43,18 +44,20 @@ def is_otter(notebook: Any) -> bool:
 
 
 def _boundary(cell: Any) -> tuple[str, str] | None:
+    """For a cell such as `# BEGIN QUESTION`, its two words in lower case. None for any other cell."""
     found = _BOUNDARY.match(cell.source) if cell.cell_type == "raw" else None
     return (found[1].lower(), found[2].lower()) if found else None
 
 
 def read(notebook: Any, folder: Path) -> Assignment:
+    """Split the notebook into a starter, a solution and tests. Raises FormatError."""
     cells = [cell for cell in otter_cells.unfenced(notebook.cells) if not _IGNORED_CELL.match(cell.source)]
     settings: _Settings = {}
     for cell in [cell for cell in cells if cell.cell_type == "raw" and _CONFIG.match(cell.source)]:
         cells.remove(cell)
-        own = _settings(cell.source, "the assignment")
+        own = _parse_settings(cell.source, "the assignment")
         if name := own.get("config_file"):
-            settings |= _settings(text.from_utf8(read_beside(folder, str(name)), str(name)), str(name))
+            settings |= _parse_settings(text.from_utf8(read_beside(folder, str(name)), str(name)), str(name))
         settings |= own
     reader = _OtterReader(settings)
     for cell in cells:
@@ -62,7 +65,7 @@ def read(notebook: Any, folder: Path) -> Assignment:
     return reader.finish()
 
 
-def _settings(source: str, where: str) -> _Settings:
+def _parse_settings(source: str, where: str) -> _Settings:
     try:
         found = yaml.safe_load(source) or {}
     except (yaml.YAMLError, RecursionError, ValueError):
@@ -73,16 +76,18 @@ def _settings(source: str, where: str) -> _Settings:
 
 
 def _table(settings: _Settings, key: str) -> _Settings:
+    """The nested settings under `key`, or none."""
     return found if isinstance(found := settings.get(key), dict) else {}
 
 
 def _names(settings: _Settings, key: str) -> list[str]:
+    """The file names under `key`, which may be one name or a list."""
     found = settings.get(key) or []
     return [str(name) for name in (found if isinstance(found, list) else [found])]
 
 
 class _OtterReader:
-    """Takes the cells in order. `_blocks` are those that are open, outermost first."""
+    """Builds an Assignment from the cells, one at a time. `_blocks` are the open blocks, outermost first."""
 
     def __init__(self, settings: _Settings) -> None:
         self._settings = settings
@@ -99,13 +104,14 @@ class _OtterReader:
 
     def add(self, cell: Any) -> None:
         if boundary := _boundary(cell):
-            self._cross(*boundary, cell.source)
+            self._handle_boundary(*boundary, cell.source)
         elif self._blocks[-1:] == ["tests"]:
             self._add_case(cell)
         else:
             self._add_to_notebooks(with_source(cell, otter_cells.without_ignored(cell.source)))
 
-    def _cross(self, side: str, block: str, source: str) -> None:
+    def _handle_boundary(self, side: str, block: str, source: str) -> None:
+        """Open or close a block. `side` is "begin" or "end"."""
         begins = self._blocks == ([] if block == "question" else ["question"])
         if not (begins if side == "begin" else self._blocks[-1:] == [block]):
             after = f"after the start of {self._name}" if self._question else "before the first question"
@@ -115,7 +121,7 @@ class _OtterReader:
         else:
             self._blocks.append(block)
         if block == "question" and side == "begin":
-            self._question, self._cases = _settings(source, "a question"), []
+            self._question, self._cases = _parse_settings(source, "a question"), []
             if self._question.get("name") is None or self._name in self._seen:
                 raise FormatError("each question needs a `name:` of its own. Add or change one.")
             self._seen.add(self._name)
@@ -127,6 +133,7 @@ class _OtterReader:
         return str(self._question["name"])
 
     def _add_to_notebooks(self, cell: Any) -> None:
+        """Add a cell to the solution, and to the starter without its answers."""
         assignment, is_solution = self._assignment, self._blocks[-1:] == ["solution"]
         assignment.solution.append(cell)
         tags = cell.metadata.get("tags")
@@ -144,11 +151,12 @@ class _OtterReader:
             assignment.starter.append(otter_cells.new_cell("markdown", "_Write your answer here._"))
 
     def _add_case(self, cell: Any) -> None:
+        """Add a cell of a TESTS block to the current question."""
         name = f"{self._name} - {len(self._cases) + 1}"
         if cell.cell_type != "code":
             raise FormatError(f"the tests of {self._name} have a cell that is not code. Move it out.")
         config = _TEST_CONFIG.match(cell.source)
-        settings = _settings(config[1], f"the test {name}") if config else {}
+        settings = _parse_settings(config[1], f"the test {name}") if config else {}
         body = parse_test(cell.source[config.end() if config else 0 :], name).body
         is_marked = re.match(r"[ \t]*#.*\bhidden\b", cell.source, re.IGNORECASE)
         case = TestCell(
@@ -160,16 +168,12 @@ class _OtterReader:
             output=_output_of(cell),
             message=str(settings.get("failure_message") or ""),
         )
+        was_never_run = not case.output and cell.get("execution_count") is None
         if _table(self._settings, "tests").get("ok_format") is False:
             if not body or len(body) > 2 or not isinstance(body[0], ast.FunctionDef):
                 raise FormatError(f"the test {name} must be one function and a call to it. Correct it.")
             case = replace(case, kind="function", steps=case.steps[:1], output="")
-        elif (
-            not case.output
-            and cell.get("execution_count") is None
-            and body
-            and isinstance(body[-1], ast.Expr)
-        ):
+        elif was_never_run and body and isinstance(body[-1], ast.Expr):
             self._assignment.warnings.append(
                 f"The test {name} has no saved output, so it expects none. If it should have some, run the "
                 "notebook, save it, and import it again."
@@ -178,6 +182,7 @@ class _OtterReader:
         self._cases.append((case, None if points is None else points_of(points, f"the test {name}")))
 
     def _end_question(self) -> None:
+        """Share out the question's points, and turn its test cells into tests."""
         assignment, name, cells = self._assignment, self._name, [cell for cell, _ in self._cases]
         if not cells:
             if self._question.get("manual"):
@@ -201,6 +206,7 @@ class _OtterReader:
         assignment.tests.append(whole)
 
     def finish(self) -> Assignment:
+        """Apply the assignment's random seed, and return the Assignment."""
         assignment = self._assignment
         if self._blocks:
             raise FormatError(f"{self._name} has no # END {self._blocks[-1].upper()}. Add it.")
@@ -223,7 +229,7 @@ class _OtterReader:
 
 
 def _output_of(cell: Any) -> str:
-    """What the teacher's own run printed and gave, which the test then expects."""
+    """The output that is saved in a test cell from the teacher's run, which the test then expects."""
     try:
         return "".join(
             one.get("text", "") + one.get("data", {}).get("text/plain", "") for one in cell.outputs
@@ -233,7 +239,10 @@ def _output_of(cell: Any) -> str:
 
 
 def _share_points(name: str, total: Any, own: list[float | None]) -> list[float]:
-    """Tests without points share what is left of the question's, or one point if nothing has any."""
+    """The points of each test, from the question's `total` and the tests' `own`.
+
+    Tests without points share what is left of the total, or share one point if no points are given at all.
+    """
     if isinstance(total, list):
         if len(total) != len(own):
             raise FormatError(f"{name} lists {len(total)} points for {len(own)} tests. Give one for each.")

@@ -1,4 +1,4 @@
-"""Otter's markup inside cells: fenced settings, ignored lines, and solutions with their prompts."""
+"""Handles Otter's markup inside cells: fenced settings, ignored lines, and solutions with their prompts."""
 
 import re
 from collections.abc import Iterator
@@ -32,6 +32,7 @@ def unfenced(cells: list[Any]) -> Iterator[Any]:
 
 
 def without_ignored(source: str) -> str:
+    """The source without its `# IGNORE` lines and `# BEGIN IGNORE` blocks."""
     lines, is_inside = [], False
     for line in source.split("\n"):
         if re.match(r"\s*#\s*BEGIN\s*IGNORE", line, re.IGNORECASE):

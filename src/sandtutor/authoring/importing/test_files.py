@@ -3,30 +3,32 @@
 import re
 from collections.abc import Iterator
 
-from sandtutor.authoring.importing import names
+from sandtutor.authoring.importing import name_ownership
 from sandtutor.authoring.importing.assignment import Assignment, NotebookTest, TestCell
 from sandtutor.exercises.layout import HIDDEN
 
 
 def write(assignment: Assignment, module: str) -> dict[str, str]:
-    found = names.find(assignment)
+    """The source of each test file, by path."""
+    ownership = name_ownership.find(assignment)
     files = {}
     for hidden, name in ((False, f"test_{module}.py"), (True, f"{HIDDEN}test_{module}_hidden.py")):
         if tests := [test for test in assignment.tests if test.hidden == hidden]:
             cells = [cell for cell in assignment.cells if hidden or not cell.hidden]
             replaced = {cell.replaces for cell in cells}
             cells = [cell for cell in cells if cell.name not in replaced]
-            files[name] = "\n".join(_lines(assignment, module, found, cells, tests)) + "\n"
+            files[name] = "\n".join(_lines(assignment, module, ownership, cells, tests)) + "\n"
     return files
 
 
 def _lines(
     assignment: Assignment,
     module: str,
-    found: names.NameOwnership,
+    ownership: name_ownership.NameOwnership,
     cells: list[TestCell],
     tests: list[NotebookTest],
 ) -> Iterator[str]:
+    """The lines of one test file: the Notebook of notebook_tests.py, its cells, and a function per test."""
     yield f'"""Imported from a notebook for {assignment.tool}. The tests are below their cells."""\n'
     yield "import pytest"
     if any(cell.may_score for test in tests for cell in test.cells):
@@ -34,11 +36,11 @@ def _lines(
     yield f"from notebook_tests import Notebook\n\nimport {module} as learner\n"
     yield "notebook = Notebook(\n    learner,"
     settings = {
-        "learners_names": found.learners,
-        "read_by_answers": found.read_by_answers,
-        "tests_names": found.tests,
-        "imports": found.imports,
-        "definitions": found.definitions,
+        "learners_names": ownership.learners,
+        "read_by_answers": ownership.read_by_answers,
+        "tests_names": ownership.tests,
+        "imports": ownership.imports,
+        "definitions": ownership.definitions,
         "given": assignment.given,
         "order": assignment.order,
         "before_each": assignment.before_each,
@@ -66,7 +68,7 @@ def _lines(
 
 
 def _literal(code: str) -> str:
-    """Python for this text, in lines that a teacher can edit."""
+    """The code as a string literal, on several lines if possible, so that a teacher can edit it."""
     code = code.strip("\n")
     if "\n" not in code or "'''" in code or not code.replace("\n", "").isprintable():
         return repr(code)

@@ -1,6 +1,7 @@
-"""Works out, from the teacher's notebook, which names a test takes from the learner and which it does not.
+"""Decides which names a test cell takes from the learner's notebook, and which it must define itself.
 
-A learner who could supply `np` or the teacher's `check` function would decide their own grade.
+A learner who could supply `np`, or the teacher's `check` function, would decide their own grade. Only the
+teacher's notebook is parsed here.
 """
 
 import ast
@@ -21,16 +22,17 @@ _IMMUTABLE = (ast.Constant, ast.Tuple, ast.BinOp, ast.UnaryOp, ast.operator, ast
 
 
 class NameOwnership(NamedTuple):
-    """`learners` are the notebook's globals. Tests make their own of each in `imports` and `definitions`."""
+    """The names that the test cells use, by who supplies them."""
 
-    learners: list[str]
-    read_by_answers: list[str]
+    learners: list[str]  # Globals that are read from the learner's notebook.
+    read_by_answers: list[str]  # Those of them that a function of the solution reads.
     tests: list[str]  # Only test cells define these.
-    imports: dict[str, str]
-    definitions: dict[str, str]
+    imports: dict[str, str]  # The tests run this import for the name. "*" has the star imports.
+    definitions: dict[str, str]  # The tests run this code of the teacher's for the name.
 
 
 def find(assignment: Assignment) -> NameOwnership:
+    """Classify the names by analysing the solution's and the tests' top-level statements."""
     unchanged = {cell.source for cell in assignment.starter}
     given = {ast.dump(statement) for source in unchanged for statement in _statements(source)}
     imports: dict[str, str] = {}
@@ -39,8 +41,8 @@ def find(assignment: Assignment) -> NameOwnership:
     used: set[str] = set()
     read_by_answers: set[str] = set()
     for cell in assignment.solution:
-        about = metadata_of(cell, "nbgrader")
-        if cell.cell_type != "code" or (about.get("grade") and not about.get("solution")):
+        metadata = metadata_of(cell, "nbgrader")
+        if cell.cell_type != "code" or (metadata.get("grade") and not metadata.get("solution")):
             continue
         for statement in _statements(cell.source):
             assigned, read = _globals_of(statement)
@@ -61,20 +63,20 @@ def find(assignment: Assignment) -> NameOwnership:
                 continue
             if isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
                 definitions |= {assigned[0]: ast.unparse(statement)} if cell.source in unchanged else {}
-            elif isinstance(statement, ast.Assign) and about.get("locked"):
+            elif isinstance(statement, ast.Assign) and metadata.get("locked"):
                 constants[assigned[0]] = statement, read
     imports = {name: code for name, code in imports.items() if name not in bound}
     # A value is the same on both sides if it cannot change, or if nothing else in the notebook touches it.
     for name, (statement, read) in constants.items():
-        is_apart = name not in used and read <= imports.keys() | vars(builtins).keys()
-        if is_apart or all(isinstance(node, _IMMUTABLE) for node in ast.walk(statement.value)):
+        is_independent = name not in used and read <= imports.keys() | vars(builtins).keys()
+        if is_independent or all(isinstance(node, _IMMUTABLE) for node in ast.walk(statement.value)):
             definitions[name] = ast.unparse(statement)
     definitions = {name: code for name, code in definitions.items() if bound.count(name) == 1}
     # After `import *`, a name that is only read is likely to come from there.
     learners = {*bound, *(() if stars else used - vars(builtins).keys() - imports.keys())}
     steps = [step for cell in assignment.cells for step in cell.steps]
     tests = {name for step in steps for statement in _statements(step) for name in _globals_of(statement)[0]}
-    wanted = _reached(steps, definitions)
+    wanted = _words_reached(steps, definitions)
     return NameOwnership(
         sorted(learners & wanted),
         sorted(learners & wanted & read_by_answers),
@@ -86,7 +88,7 @@ def find(assignment: Assignment) -> NameOwnership:
 
 
 def imported_modules(cells: Iterable[str]) -> set[str]:
-    """The packages that these cells cannot do without: an import inside `try` is left out."""
+    """The top-level packages that these cells need. An import inside `try` is optional, and left out."""
     found = set()
     for statement in (statement for cell in cells for statement in _statements(cell)):
         for node in [] if isinstance(statement, ast.Try) else ast.walk(statement):
@@ -98,7 +100,7 @@ def imported_modules(cells: Iterable[str]) -> set[str]:
 
 
 def _statements(cell: str) -> list[ast.stmt]:
-    """None for a cell that Python cannot read. `exercise verify` reports that."""
+    """Parse a cell, with its magics as Python. A broken one gives none: `exercise verify` reports it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             python = TransformerManager().transform_cell(_WRAPS_CODE.sub("", cell))  # type: ignore[no-untyped-call]
@@ -108,7 +110,7 @@ def _statements(cell: str) -> list[ast.stmt]:
 
 
 def _imports(statement: ast.Import | ast.ImportFrom) -> dict[str, str]:
-    """The import that makes each name, by itself."""
+    """For each name that the statement binds, an import statement that binds only that name."""
     start = "import" if isinstance(statement, ast.Import) else f"from {statement.module} import"
     return {
         alias.asname or alias.name.partition(".")[0]: f"{start} {ast.unparse(alias)}"
@@ -118,7 +120,7 @@ def _imports(statement: ast.Import | ast.ImportFrom) -> dict[str, str]:
 
 
 def _nested_imports(statement: ast.Try | ast.If) -> set[str]:
-    """The names that it imports, if it does no more than choose between imports."""
+    """The names that a `try` or `if` imports, if it does nothing but choose between imports."""
     inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt) and node is not statement]
     if not all(isinstance(node, ast.Import | ast.ImportFrom | ast.Pass) for node in inner):
         return set()
@@ -128,7 +130,7 @@ def _nested_imports(statement: ast.Try | ast.If) -> set[str]:
 
 
 def _globals_of(statement: ast.stmt) -> tuple[list[str], set[str]]:
-    """The global names that it assigns, and those that it reads."""
+    """The global names that the statement assigns, and those that it reads."""
     try:
         with warnings.catch_warnings(action="ignore"):
             symbols = list(_global_symbols(symtable.symtable(ast.unparse(statement), "<cell>", "exec")))
@@ -144,8 +146,8 @@ def _global_symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
         yield from _global_symbols(child)
 
 
-def _reached(tests: list[str], functions: dict[str, str]) -> set[str]:
-    """Every word of the tests, and of the given functions that they lead to."""
+def _words_reached(tests: list[str], functions: dict[str, str]) -> set[str]:
+    """Every word in the tests, and in the teacher's definitions that they use, directly or not."""
     words: set[str] = set()
     for code in tests:
         new = set(re.findall(r"\w+", code)) - words
