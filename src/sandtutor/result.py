@@ -11,6 +11,7 @@ StaticEvent = Literal[
 ]
 Denial = Literal["file_denied", "network_denied", "process_denied"]
 Limit = Literal["cpu_limit", "wall_limit", "memory_limit", "output_limit", "disk_limit"]
+RAISES_PREFIX = "raises "  # Starts a Failure's `expected` or `actual` when that is an exception's name.
 
 
 class Record(msgspec.Struct, frozen=True):

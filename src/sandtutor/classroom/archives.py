@@ -142,6 +142,7 @@ def is_clutter(name: str) -> bool:
 
 
 def _folder_members(top: Path, leave_out: list[Path]) -> list[Member]:
+    """List a folder and its subfolders, without following links."""
     names = {text.folded(one.name) for one in leave_out}
 
     def is_left_out(entry: os.DirEntry[str]) -> bool:
@@ -208,6 +209,7 @@ class _BudgetedFile:
 
 
 def _zip_members(file: IO[bytes], budget: FileBudget) -> list[Member]:
+    """List a zip without unpacking it. Raises UnreadableError if it is damaged or a zip bomb."""
     size, budgeted, before = file.seek(0, os.SEEK_END), _BudgetedFile(file, budget), budget.left
     try:
         archive = zipfile.ZipFile(budgeted)

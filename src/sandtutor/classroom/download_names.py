@@ -63,6 +63,7 @@ class NamingScheme(NamedTuple):
 
 
 def schemes(class_list: ClassList | None) -> list[NamingScheme]:
+    """The naming scheme of each supported LMS."""
     return [
         NamingScheme("Moodle", _parse_moodle, has_folders=True),
         NamingScheme("Canvas", _parse_anonymous_canvas),
@@ -139,6 +140,7 @@ def _confirmed_owner(owners: list[Owner], class_list: ClassList) -> Owner | None
 
 
 def _canvas_owner(found: re.Match[str], name: str) -> Owner:
+    """Build an Owner from a match of the ids, and the learner's `name` that came before them."""
     file = found["file"] or found["entry"]
     upload = int(found["attachment"]) if found["attachment"] else None
     prefix = found.string.removesuffix(file)

@@ -216,6 +216,7 @@ class _FileSelector:
         return latest
 
     def _select(self, name: str, versions: list[Member]) -> None:
+        """Choose one of the versions to be the exercise's file `name`, and note any renaming."""
         member = self._origins[name] = self._choose(name, versions)
         self._files[name] = self._content(member, name)
         if ".ipynb" in member.parts[-1].lower():
@@ -248,6 +249,7 @@ class _FileSelector:
             raise SelectionError(f"{member.name} {error}.") from None
 
     def _spend(self, budget: str, amount: int) -> None:
+        """Charge one of the budgets, and raise SelectionError once it is used up."""
         self._budgets[budget] -= amount
         if self._budgets[budget] < 0:
             raise SelectionError(_OVER_BUDGET[budget])
@@ -334,6 +336,7 @@ class _FileSelector:
         return len(member.parts) == 1 and PROGRAM.sub("", member.parts[0]) == self._own_name
 
     def _nothing_found(self) -> str:
+        """The message for when no file can be the entry point."""
         if skipped := [f"{one.name} {one.problem}." for one in self._members if one.problem]:
             return " ".join(skipped[:_MAX_NAMED])
         if not self._members:
@@ -393,6 +396,7 @@ def _source_text(content: str | bytes) -> str:
 
 
 def _listed(members: Sequence[Member]) -> str:
+    """The first few names, as in "a.py, b.py and 3 more"."""
     names = [text.shorten(one.name, 100) for one in members[:_MAX_NAMED]]
     names += [f"{len(members) - _MAX_NAMED} more"] * (len(members) > _MAX_NAMED)
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

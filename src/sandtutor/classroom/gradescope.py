@@ -85,6 +85,7 @@ def _public_info(test: GradedTest) -> GradescopeInfo | None:
 
 
 def _test_entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
+    """The `tests` of results.json."""
     hidden = 0
     for test in tests:
         hidden += test.hidden
@@ -113,6 +114,7 @@ def _test_entries(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
 
 
 def _leaderboard(tests: Sequence[GradedTest]) -> Iterator[dict[str, object]]:
+    """The `leaderboard` of results.json."""
     for test in tests:
         info = _public_info(test) if test.state in ("passed", "failed") else None
         if info and (entry := info.leaderboard):

@@ -162,6 +162,7 @@ class Grader:
 
 
 def _as_failure(error: Exception) -> GradingFailure:
+    """Classify an error by who is to blame: the exercise, the learner's files, or sandtutor."""
     if isinstance(error, UsageError):
         return GradingFailure("exercise" if isinstance(error, ExerciseError) else "files", str(error))
     return GradingFailure("internal", wire.RemoteFailure.of(error).message)

@@ -86,6 +86,7 @@ class MoodleSheet(SheetLayout):
         return all(map(_TIME.fullmatch, self._cells(column)))
 
     def _grade_column(self) -> int:
+        """The column to fill in: by its heading, or in other languages by the maximum beside it."""
         others = [at for at, word in enumerate(self.header) if word and at != self._ids]
         choices = [at for at in others if self.header[at] == sheets.normalised(self.choice.name or "grade")]
         if not choices and not self.choice.name:

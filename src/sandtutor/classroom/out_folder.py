@@ -59,6 +59,7 @@ class OutFolder:
         return kept
 
     def _archive_last_run(self, wanted: str) -> Path | None:
+        """Move every file that sandtutor wrote to a new folder in `earlier/`. Returns it, if any moved."""
         names = [name for name in self.cache.names_written() if not name_fault(name)]
         places = (self.path / EARLIER / name for name in _numbered(_safe_name(wanted).rstrip(". "), ""))
         place = next(one for one in places if not os.path.lexists(one))
@@ -140,6 +141,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _safe_name(wanted: str) -> str:
+    """A file name without characters that a system refuses, or that a shell or spreadsheet acts on."""
     stem = _UNSAFE.sub("_", wanted).encode()[:180].decode(errors="ignore")
     return f"_{stem}" if text.is_device(stem) else stem
 

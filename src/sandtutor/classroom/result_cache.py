@@ -142,6 +142,7 @@ class ResultCache:
         return msgspec.json.decode(stored, type=Assessment)
 
     def sources(self, key: str) -> dict[str, str]:
+        """The source files of the submission that was assessed under `key`."""
         ((stored,),) = self._query("SELECT sources FROM assessments WHERE key = ?", key)
         return msgspec.json.decode(stored, type=dict[str, str])
 

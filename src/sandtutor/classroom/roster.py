@@ -169,7 +169,7 @@ def _is_code(member: Member) -> bool:
 
 
 def _imported_by(programs: list[Member]) -> set[str]:
-    """The files and folders that these may import."""
+    """The names of the files and folders that these programs may import."""
     modules: set[str] = set()
     for one in programs[:_MAX_PROGRAMS_READ]:
         with contextlib.suppress(UnreadableError):

@@ -95,6 +95,7 @@ def _blocked_note(assessment: Assessment) -> str:
 
 
 def _unjudged_note(assessment: Assessment) -> str:
+    """Name the unjudged tests, with the reasons and the points that are still open."""
     unjudged, tests = assessment.unjudged, assessment.result.test_results
     reasons = list(dict.fromkeys(text.shorten(test.reason, 400) for test in unjudged))[:MAX_REASONS]
     earned = math.fsum(test.earned for test in assessment.tests)

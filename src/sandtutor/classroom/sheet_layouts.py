@@ -159,6 +159,7 @@ class SheetLayout(abc.ABC):
 
 
 def group_rows(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
+    """Group (key, row) pairs by their key."""
     found: dict[str, list[int]] = {}
     for key, row in pairs:
         found.setdefault(key, []).append(row)

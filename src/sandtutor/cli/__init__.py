@@ -80,6 +80,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    """The entry point of the `sandtutor` command."""
     if sys.platform == "win32":
         windows.set_up()
     for stream in (sys.stdout, sys.stderr):

@@ -20,7 +20,7 @@ from sandtutor.exercises import Exercise, course
 from sandtutor.exercises.folder import COURSE
 from sandtutor.judge import CheckOutcome
 from sandtutor.progress import Key, Progress
-from sandtutor.result import Failure, Result, TestResults
+from sandtutor.result import RAISES_PREFIX, Failure, Result, TestResults
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import NOTEBOOK, Submission, submit
@@ -94,8 +94,7 @@ def _find_submission(named: str, exercise: Exercise) -> Path:
 def _read_upload(path: Path, exercise: Exercise, results: Path) -> tuple[Submission, tuple[str, ...]]:
     """Select the files of a Gradescope upload as `grade` would, with notes on the choices made.
 
-    If no file is clearly the answer, write the reason to `results` and exit: Gradescope always needs that
-    file.
+    If no file is clearly the answer, write the reason to `results`, which Gradescope needs, and exit.
     """
     from sandtutor.classroom import file_selection, gradescope
 
@@ -142,6 +141,7 @@ def _show_score(result: Result) -> None:
 
 
 def _show_feedback(review: Review, hints: int, *, trace: bool) -> None:
+    """Print what went wrong in the first failed test, with the trace and hints that were asked for."""
     headline, test = review.feedback.headline, review.evidence.test
     blocks, after_score = [], _has_score(review.result)
     if not after_score:
@@ -167,14 +167,12 @@ def _notes(tests: TestResults) -> list[str]:
 
 
 def _score_line(tests: TestResults) -> str:
+    """Such as "6 of 8 tests passed". Points are added only if they differ from those counts."""
     total, unjudged = tests.total, len(tests.unjudged or ())
-    points = (
-        ""
-        if (tests.points, tests.max_points) == (tests.passed, total)
-        else f", for {tests.points:g} of {tests.max_points:g} points{' so far' * bool(unjudged)}"
-    )
-    rest = f", and {unjudged} could not be judged" * bool(unjudged)
-    return f"{tests.passed} of {total} test{'s' * (total != 1)} passed{points}{rest}"
+    line = f"{tests.passed} of {total} test{'s' * (total != 1)} passed"
+    if (tests.points, tests.max_points) != (tests.passed, total):
+        line += f", for {tests.points:g} of {tests.max_points:g} points{' so far' if unjudged else ''}"
+    return f"{line}, and {unjudged} could not be judged" if unjudged else line
 
 
 def _list_tests(tests: TestResults) -> str:
@@ -183,19 +181,21 @@ def _list_tests(tests: TestResults) -> str:
     rows = [_test_line(name, good=True) for name in passes]
     if len(passes) + len(failures) > _MAX_LISTED and len(passes) > 1:
         rows = [_test_line(f"{len(passes)} tests", good=True)] if failures else []
-    rows += [_test_line(name, good=False) for name in failures[:_MAX_LISTED]]
-    if len(failures) > _MAX_LISTED:
-        rows.append(_test_line(f"and {len(failures) - _MAX_LISTED} more", good=False))
+    rows += _first_tests(failures, good=False)
     for count, good in ((tests.passed - len(passes), True), (tests.failed - len(failures), False)):
         if count:
             rows.append(_test_line(f"{count} hidden test{'s' * (count > 1)}", good=good))
-    unjudged = tests.unjudged or ()
-    rows += [_test_line(f"not judged: {name}", good=None) for name in unjudged[:_MAX_LISTED]]
-    if len(unjudged) > _MAX_LISTED:
-        rows.append(_test_line(f"and {len(unjudged) - _MAX_LISTED} more", good=None))
+    rows += _first_tests([f"not judged: {name}" for name in tests.unjudged or ()], good=None)
     if tests.skipped:
         rows.append(f"  - {tests.skipped} skipped by the exercise")
     return "\n".join(rows)
+
+
+def _first_tests(names: list[str], *, good: bool | None) -> list[str]:
+    """A line for each of the first few tests, and one that counts the rest."""
+    if len(names) > _MAX_LISTED:
+        names = [*names[:_MAX_LISTED], f"and {len(names) - _MAX_LISTED} more"]
+    return [_test_line(name, good=good) for name in names]
 
 
 def _test_line(name: str, *, good: bool | None) -> str:
@@ -207,9 +207,9 @@ def details(failure: Failure, *, headline: str) -> list[str]:
     """Blocks of text with the parts of a failure that `headline` does not already show."""
     compared = {"expected": failure.expected, "yours": failure.actual} if not failure.diff else {}
     values = {label: value for label, value in {"call": failure.call, **compared}.items() if value}
-    is_in_headline = all(
-        value.removeprefix("raises ").replace("\\n'", "'") in headline for value in values.values()
-    )
+    # A headline names an exception without the prefix, and quotes a text without its last newline.
+    quoted = (value.removeprefix(RAISES_PREFIX).replace("\\n'", "'") for value in values.values())
+    is_in_headline = all(value in headline for value in quoted)
     blocks = [] if is_in_headline else ["\n".join(_labelled(*pair) for pair in values.items())]
     # From a line that starts with `assert`, the message is pytest's breakdown, in the test's own variables.
     first, _, rest = (failure.message or "").partition("\nassert ")[0].partition("\n")
@@ -227,6 +227,7 @@ def details(failure: Failure, *, headline: str) -> list[str]:
 
 
 def _labelled(label: str, value: str) -> str:
+    """A value beside its label, with further lines aligned below the first."""
     margin = " " * 14
     if "\n" not in value:
         return paragraph(value, margin, f"    {label:10}")

@@ -44,27 +44,29 @@ def exercise() -> None:
 @settings.json_option
 def list_(exercises: Path | None, as_json: bool) -> None:
     """List the course's exercises, and your progress."""
-    taught, standings = course.load(exercises) if exercises else course.built_in(), _standings()
+    loaded, standings = course.load(exercises) if exercises else course.built_in(), _standings()
     rows = [
-        (unit.title, one, standings.get(Key(taught.key, one.name), "new"))
-        for unit in taught.units
-        for one in unit.exercises
+        (unit.title, entry, standings.get(Key(loaded.key, entry.name), "new"))
+        for unit in loaded.units
+        for entry in unit.exercises
     ]
-    for problem in taught.problems:
+    for problem in loaded.problems:
         click.echo(paragraph(f"Left out: {problem}", first="! "), err=True)
     if as_json:
         print_json(
-            [{"name": one.name, "title": one.title, "unit": unit, "standing": how} for unit, one, how in rows]
+            [
+                {"name": entry.name, "title": entry.title, "unit": unit, "standing": standing}
+                for unit, entry, standing in rows
+            ]
         )
         return
-    widest, lines = max((len(one.name) for _, one, _ in rows), default=0), [text.printable(taught.title)]
-    for number, (unit, one, standing) in enumerate(rows):
+    widest, lines = max((len(entry.name) for _, entry, _ in rows), default=0), [text.printable(loaded.title)]
+    for number, (unit, entry, standing) in enumerate(rows):
         if not number or unit != rows[number - 1][0]:
             lines += ["", styled(text.printable(unit), None, bold=True)]
-        lines.append(
-            f"  {styled(*_STANDING_SIGNS[standing])} {one.name:{widest}}  {text.printable(one.title)}"
-        )
-    todo = [one.name for _, one, standing in rows if standing != "solved"]
+        sign = styled(*_STANDING_SIGNS[standing])
+        lines.append(f"  {sign} {entry.name:{widest}}  {text.printable(entry.title)}")
+    todo = [entry.name for _, entry, standing in rows if standing != "solved"]
     lines += ["", f"{len(rows) - len(todo)} of {len(rows)} solved."]
     if todo and not exercises:
         lines[-1] += f" To go on: sandtutor exercise start {todo[0]}"
@@ -112,7 +114,7 @@ def start(name: str, folder: Path | None) -> None:
 @exercise.command()
 @click.argument("folder", type=settings.PATH)
 def new(folder: Path) -> None:
-    """Create a small working exercise in FOLDER, to edit into your own."""
+    """Create a small example exercise in FOLDER, to edit."""
     written = scaffold.write_scaffold(folder)
     longest = max(map(len, written))
     rows = [f"  {name:{longest}}  {purpose}" for name, purpose in written.items()]
@@ -134,11 +136,8 @@ def import_(notebook: Path, out: Path) -> None:
     tests, warnings = assignment.tests, [*assignment.warnings]
     if assignment.manual:
         parts = ", ".join(f"{name} ({worth:g})" for name, worth in assignment.manual.items())
-        warnings.insert(
-            0,
-            f"Not in the score, because they are graded by hand: {parts}. Add those "
-            f"{sum(assignment.manual.values()):g} points yourself.",
-        )
+        advice = f"Add those {sum(assignment.manual.values()):g} points yourself."
+        warnings.insert(0, f"Not in the score, because they are graded by hand: {parts}. {advice}")
     points = sum(test.points for test in tests)
     blocks = [
         paragraph(
@@ -163,13 +162,13 @@ def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **li
     The solution must pass every test, with the same results in two runs, and the starter must not. Tests that
     a cheat can pass get a warning.
     """
-    from sandtutor.authoring import verify as verifying
+    from sandtutor.authoring.verify import verify as verify_exercise
 
     loaded = [Exercise.load(one) for one in exercises]
     found = []
     with Runner(settings.policy(limits), backend) as runner:
         for one in loaded:
-            found.append(verifying.verify(runner, one))
+            found.append(verify_exercise(runner, one))
             if not as_json:
                 click.echo("\n" * (len(found) > 1) + _describe_verification(found[-1]))
     if as_json:

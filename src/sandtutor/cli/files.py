@@ -58,6 +58,7 @@ def save(files: Iterable[OutputFile], folder: Path) -> dict[str, str]:
 
 
 def _is_unsafe(part: str) -> bool:
+    """Whether this part of a path is hidden, unprintable, or has a special meaning on some system."""
     if sys.platform == "win32" and (text.is_device(part) or _NOT_ON_WINDOWS.search(part)):
         return True
     return part.startswith(".") or not part.isprintable() or "\\" in part or ":" in part

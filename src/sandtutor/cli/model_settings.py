@@ -78,6 +78,7 @@ class AskCommand(settings.ConfigurableCommand):
 
 
 def _is_a_question(word: str) -> bool:
+    """Whether the word after --ask is its question, and not a path, an option or a built-in exercise."""
     from sandtutor.exercises.folder import built_in_names
 
     is_a_path = os.path.lexists(word) or (" " not in word and (word.endswith(".py") or os.sep in word))

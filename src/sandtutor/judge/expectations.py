@@ -13,6 +13,7 @@ from sandtutor.exercises.content import Case
 from sandtutor.judge import differences, output, prompts, values
 from sandtutor.judge.outcomes import GARBLED, how_it_ended
 from sandtutor.judge.output import UNPROMPTED, CaseOutput, PromptMode
+from sandtutor.result import RAISES_PREFIX
 
 _TRACEBACK = "Traceback (most recent call last):"
 _PROMPTS_COUNT_ALIKE = " A prompt of `input()` cannot count as output in one test and not in another."
@@ -159,7 +160,7 @@ def _expected_answer(
     """As a cell would send it, as a value, and as it is shown."""
     words = None if returns is None else literals.words_of(returns)
     value = values.build(words) if words else None
-    return words, value, values.show(value) if value else raises and f"raises {raises}"
+    return words, value, values.show(value) if value else raises and RAISES_PREFIX + raises
 
 
 def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
@@ -173,10 +174,10 @@ def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
     call = text.shorten(" ".join((case.call or "").split()), 100)
     if answer.raised:
         if not case.raises:
-            yield Mismatch(how_it_ended(outcome), expected, f"raises {answer.raised[0]}")
+            yield Mismatch(how_it_ended(outcome), expected, RAISES_PREFIX + answer.raised[0])
         elif case.raises.rpartition(".")[2] not in answer.raised:
             message = f"{call} should raise {case.raises}, but your code raised {answer.raised[0]}."
-            yield Mismatch(message, expected, f"raises {answer.raised[0]}")
+            yield Mismatch(message, expected, RAISES_PREFIX + answer.raised[0])
         return
     given = values.build(answer.words)
     if not given:
