@@ -86,6 +86,7 @@ class Ending:
         self.print_traceback(error)
 
     def print_traceback(self, error: BaseException) -> None:
+        """Print the traceback as Python would, without our own frames."""
         console.flush()
         hide_our_frames(error)
         if isinstance(error, SyntaxError) and error.text is None and self._places.relative(error.filename):

@@ -31,6 +31,8 @@ def allow_between_folders(places: Places) -> None:
 
 
 def _with_fallback(real: Callable[..., None], places: Places) -> Callable[..., None]:
+    """Wrap `os.rename` or `os.replace`, to copy when it fails with EXDEV inside the work folder."""
+
     def rename(src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> None:
         try:
             return real(src, dst, src_dir_fd=src_dir_fd, dst_dir_fd=dst_dir_fd)

@@ -39,7 +39,7 @@ class CodeCell(NamedTuple):
 
 def is_notebook(source: str) -> bool:
     """Whether a Python file is a notebook's script: one of ours, or an export from another tool."""
-    return any(sign in source for sign in _EXPORT_KEYWORDS) and bool(_EXPORT.search(source))
+    return any(word in source for word in _EXPORT_KEYWORDS) and bool(_EXPORT.search(source))
 
 
 def is_from_ipynb(source: str) -> bool:
@@ -65,6 +65,7 @@ def join(cells: Iterable[tuple[str, list[str]]]) -> str:
 
 @functools.lru_cache(4)  # A check asks again for each of its tests.
 def split(source: str) -> tuple[CodeCell, ...]:
+    """The code cells of a script, without empty ones that have no id."""
     lines = source.split("\n")
     if is_from_ipynb(source):
         markers = {

@@ -86,6 +86,7 @@ class Notebooks:
         return self._failures
 
     def _start_afresh(self) -> None:
+        """Forget what an earlier run of the notebook did, so that each case starts alike."""
         self._shell.start_afresh()
         self._failures, self._has_used_a_service = 0, False
         # A module that a cell writes must be imported again, like the learner's other modules.

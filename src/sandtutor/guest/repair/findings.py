@@ -17,6 +17,7 @@ _Found = Iterator[tuple[str, ast.stmt | ast.expr, str]]
 
 
 def find(source: EditableSource) -> Iterator[FindingRow]:
+    """Yield the findings of the module and of each function."""
     for scope in source.editable:
         if isinstance(scope, Function | ast.Module):
             name = scope.name if isinstance(scope, Function) else "<module>"
@@ -26,6 +27,7 @@ def find(source: EditableSource) -> Iterator[FindingRow]:
 
 
 def _of_function(function: Function) -> _Found:
+    """Findings about a function as a whole."""
     yield "defined", function, ""
     if queries.is_unwritten(function):
         yield "unwritten", function, ""
@@ -39,6 +41,7 @@ def _of_function(function: Function) -> _Found:
 
 
 def _within(source: EditableSource, scope: FunctionOrModule) -> _Found:
+    """Findings about single statements and expressions."""
     for node in queries.own_nodes(scope):
         if node not in source.editable:
             continue

@@ -92,6 +92,7 @@ class TrialRunner:
         return behaviour
 
     def _prepare(self, codes: Codes, probe: dict[str, Any]) -> None:
+        """Undo what the last candidate did to files, modules and streams, as far as is needed."""
         if self._uses_files or probe["inputs"]:
             self._workspace.reset(probe["inputs"], probe["seed"])
         elif self._uses_random:
@@ -163,6 +164,7 @@ class TrialRunner:
         }
 
     def _execute(self, file: str, module: ModuleType) -> ModuleType:
+        """Run the candidate's code for `file` in `module`, piece by piece."""
         names = vars(module)
         names["__file__"] = f"{self._workspace.folder}/{file}"
         is_entry = file == self._job["entry"]

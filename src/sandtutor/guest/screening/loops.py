@@ -14,6 +14,7 @@ _EXITS = {"builtins.exit", "builtins.quit", "sys.exit", "os._exit", "os.abort"}
 
 
 def find(aliases: AliasResolver) -> list[Loop]:
+    """Describe each loop of the file, in source order."""
     loops = [node for node in aliases.tree.nodes if isinstance(node, LOOPS)]
     exits = _LoopExits(aliases) if any(map(_is_while_true, loops)) else None
     found = []

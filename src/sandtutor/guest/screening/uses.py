@@ -83,6 +83,7 @@ class UseFinder:
                 yield from _risky_function(meaning)
 
     def _call(self, call: ast.Call) -> Iterator[_Use]:
+        """Check a call: the function itself, a module that it imports, and the paths that it is given."""
         for meaning in self._aliases.meanings(call.func):
             self.calls_id |= meaning == "builtins.id"
             if meaning in catalogue.IMPORT_CALLS:

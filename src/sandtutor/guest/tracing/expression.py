@@ -52,6 +52,7 @@ _OPERATORS = {
 
 
 def describe(crash: CrashFrame) -> Fields:
+    """The snapshot's fields for the expression that was running in this frame."""
     fields = _by_instruction(crash) or _by_node(crash, crash.node)
     node = fields.pop("node", crash.node)
     parts = fields.pop("parts", [])[:_MAX_OPERANDS]
@@ -90,6 +91,7 @@ def _by_instruction(crash: CrashFrame) -> Fields | None:
 
 
 def _loop(crash: CrashFrame, node: Any) -> Fields:
+    """The fields for an error in fetching a loop's items."""
     loop = crash.tree.parent(node)
     if getattr(loop, "iter", None) is not node:
         loop = node.generators[0] if isinstance(node, COMPREHENSIONS) and len(node.generators) == 1 else node
@@ -103,6 +105,7 @@ def _loop(crash: CrashFrame, node: Any) -> Fields:
 
 
 def _by_node(crash: CrashFrame, node: Any) -> Fields:
+    """The fields that depend on the kind of node. `parts` are the nodes of its operands."""
     what = kind(node)
     if what == "Name":
         return {"form": "name", "word": node.id, "leads": list(clues.of_name(crash, node))}

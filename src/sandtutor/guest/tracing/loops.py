@@ -112,6 +112,7 @@ def _iterated(node: ast.expr) -> list[ast.expr]:
 
 
 def _outermost_names(root: ast.AST) -> list[ast.AST]:
+    """The variables that an expression reads, with `a.b` as one, and without called functions."""
     found, pending = [], [root]
     while pending:
         node = pending.pop()

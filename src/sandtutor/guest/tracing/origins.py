@@ -89,6 +89,7 @@ class OriginFinder:
         return self._of_none and kind(value) in _NEVER_NONE
 
     def _assigned(self, crash: CrashFrame, binding: Any) -> Origin | None:
+        """Follow an assignment's target, a loop variable or a parameter to its value."""
         if kind(binding) == "arg":
             return self._passed(crash, binding)
         parent = crash.tree.parent(binding)
@@ -118,6 +119,7 @@ class OriginFinder:
         return self.follow(caller, given[parameter.arg]) if parameter.arg in given else None
 
     def _none_call(self, crash: CrashFrame, call: Any) -> Origin | None:
+        """The origin of a None that this call returned."""
         called, name = crash.evaluate(call.func), last_name(call.func)
         if type(called) is not type and (definition := crash.files.definition(called)):
             return _why_returns_none(*definition)
@@ -128,6 +130,7 @@ class OriginFinder:
         return _origin("lookup", crash.tree, call, name) if name in _MAY_RETURN_NONE else None
 
     def _text_call(self, crash: CrashFrame, call: Any) -> Origin | None:
+        """The origin of a string that this call returned."""
         name, tree = last_name(call.func), crash.tree
         if definition := crash.files.definition(crash.evaluate(call.func)):
             returns = _returns(*definition)

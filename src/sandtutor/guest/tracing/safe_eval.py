@@ -154,6 +154,7 @@ def _unary(node: Any, evaluate: Callable[[Any], Any]) -> Any:
 
 
 def _call(node: Any, evaluate: Callable[[Any], Any]) -> Any:
+    """Evaluate a call of `len`, of a conversion such as `int`, or of a harmless method of a str or dict."""
     if node.keywords:
         return ABSENT
     arguments = [evaluate(argument) for argument in node.args]

@@ -60,6 +60,7 @@ def without_folder(text: str, folder: str) -> str:
 
 
 def _show(value: Any, room: int, depth: int) -> str:
+    """Show a value in about `room` characters. `depth` counts the collections that it is nested in."""
     kind = type(value)
     if kind is int:
         return repr(value) if -_HUGE < value < _HUGE else f"<about {value.bit_length() * 3 // 10} digits>"
@@ -95,6 +96,7 @@ def _collection(value: Any, base: Any, room: int, depth: int) -> str:
 
 
 def _definition(value: Any) -> str:
+    """Show a class, function, generator or module by its name. Gives "" for anything else."""
     if issubclass(type(value), type):
         return f"<class {class_name(value)}>"
     if type(value) is MethodType or type(value) is staticmethod:
@@ -132,6 +134,7 @@ def _from_library(value: Any, room: int, depth: int) -> str:
 
 
 def _object(value: Any, room: int, depth: int) -> str:
+    """Show an object by its stored attributes, and an exception by its arguments."""
     kind, name = type(value), type_name(value)
     if issubclass(kind, BaseException):
         stored = [("", part) for part in vars(BaseException)["args"].__get__(value)[:3]]

@@ -73,6 +73,7 @@ class Tracer:
         self._is_resumed = False
 
     def start(self) -> None:
+        """Start tracing, and record what the program prints so that each step can show its output."""
         write = sys.stdout.write
 
         def write_and_record(text: str) -> int:
@@ -100,6 +101,7 @@ class Tracer:
         )
 
     def _on_call(self, frame: FrameType, _event: str, _value: Any) -> Any:
+        """The global trace function: start to follow a new frame, if it is the learner's."""
         file, name = self._files.get(frame.f_code.co_filename), frame.f_code.co_name
         # From Python 3.12 on a comprehension has no frame, so none is shown on any version.
         if not file or not (name.isidentifier() or name == "<module>"):
@@ -128,6 +130,7 @@ class Tracer:
         return self._on_event
 
     def _on_line(self, call: _TracedCall, line: int) -> None:
+        """Send the step for the line that has just finished, and keep track of the loops around `line`."""
         self._lines += 1
         if self._lines > _MAX_LINES:
             self.finish(ended=False)
@@ -152,6 +155,7 @@ class Tracer:
             runs.append(loops.LoopRun(loop, call.file, call.frame))
 
     def _on_return(self, call: _TracedCall, value: object) -> None:
+        """Send a frame's last step. Python also calls this a return when a frame raises or yields."""
         frame = call.frame
         returns = frame.f_code.co_code[frame.f_lasti] in _RETURNS
         if not returns and (call.error or not frame.f_code.co_flags & _SUSPENDS):
