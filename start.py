@@ -21,7 +21,8 @@ PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 TYPE_CHECKS = [
     ["mypy", "--platform", name, f"--cache-dir=.mypy_cache/{name}"] for name in ("linux", "darwin", "win32")
 ]
-LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], *TYPE_CHECKS, ["lint-imports"])
+PAGE_TYPES = ["python", "web/types/generate.py"]  # Writes the server's types for the page's type check.
+LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], *TYPE_CHECKS, ["lint-imports"], PAGE_TYPES)
 PAGE_LINTERS = (["fmt", "--check"], ["lint"], ["check", "--frozen-lockfile", "src/main.ts"])
 
 
@@ -82,8 +83,8 @@ def main(words: "list[str]") -> None:
     task = words[0] if words else ""
     set_up(extras_for(words))
     if task == "lint":
-        failed = [subprocess.call([BIN / name, *rest], cwd=ROOT) for name, *rest in LINTERS]
         os.environ.setdefault("DENO_TLS_CA_STORE", "system,mozilla")
+        failed = [subprocess.call([BIN / name, *rest], cwd=ROOT) for name, *rest in LINTERS]
         failed += [subprocess.call([BIN / "deno", *words], cwd=ROOT / "web") for words in PAGE_LINTERS]
         sys.exit(any(failed))
     command = [str(PYTHON), "-P", "-m", "sandtutor", *words]

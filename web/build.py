@@ -22,7 +22,8 @@ SETTINGS = {"DENO_TLS_CA_STORE": "system,mozilla", "DENO_NO_UPDATE_CHECK": "1"}
 
 
 def run_deno(*arguments: str) -> str:
-    # The package's own finder does not look in pip's build environment.
+    """Run deno in web/, and return its output."""
+    # `deno.find_deno_bin` does not look in pip's build environment.
     program = next(
         file.locate() for file in metadata.files("deno") or () if file.name in ("deno", "deno.exe")
     )
@@ -51,7 +52,7 @@ def build() -> None:
 
 
 def licences() -> str:
-    """The bundle holds others' code, whose notices must go with it."""
+    """Collect the licences of the npm packages in the bundle, which must be shipped with it."""
     packages = json.loads(run_deno("info", "--json", "--frozen-lockfile", "src/main.ts"))["npmPackages"]
     return "\n\n".join(
         f"{name}\n\n{notice.read_text(encoding='utf-8')}"
@@ -61,6 +62,8 @@ def licences() -> str:
 
 
 class Hook(BuildHookInterface):
+    """Hatch calls this before it builds a wheel."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build()
         # On an Arm machine, no dependency marker can tell an x64 Python from Arm's own.

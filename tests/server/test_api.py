@@ -15,14 +15,16 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from sandtutor.processes import usable_cores
-from sandtutor.server import api, page
+from sandtutor.server.api import PublicApi
+from sandtutor.server.openapi import describe
+from sandtutor.server.page import PageApi
 from tests.support.exercises import write
 from tests.support.paths import ROOT
 from tests.support.processes import spinning, wait_until
 from tests.support.servers import TOKEN, events, serving
 
 MISTAKE = ROOT / "examples" / "leap_mistake.py"
-PATIENT = ["--checks", "warn", "--cpu-seconds", 100]
+LONG_LIMITS = ["--checks", "warn", "--cpu-seconds", 100]
 SECRETS = ("73519", "147038", "the_secret_way", "test_in_the_dark")
 CASES = '[[case]]\ncall = "twice(4)"\nreturns = "8"\n[[case]]\ncall = "twice(73519)"\nreturns = "147038"\nhidden = true\n'
 TWICE = {
@@ -37,9 +39,9 @@ TWICE = {
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("home")) as site:
-        yield site
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("home")) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
@@ -54,30 +56,30 @@ def own(tmp_path_factory):
         TWICE | {"exercise.toml": TWICE["exercise.toml"] + "[limits]\ncpu_seconds = 50"},
     )
     write(top / "unlisted", TWICE)
-    with serving(top / "home", "--exercises", top / "my_course", "--cpu-seconds", 0.5) as site:
-        site.top = top
-        yield site
+    with serving(top / "home", "--exercises", top / "my_course", "--cpu-seconds", 0.5) as server:
+        server.top = top
+        yield server
 
 
 # The contract
 
 
-def test_it_answers_as_json_does(site, cli, tmp_path):
+def test_it_answers_as_json_does(server, cli, tmp_path):
     code = "import sys\nprint(input(), sys.argv[1:])\n1 / 0\n"
     write(tmp_path, {"main.py": code})
     for served, printed in (
         (
-            site.run(code, stdin="Ada\n", args=["-n"]),
+            server.run(code, stdin="Ada\n", args=["-n"]),
             cli("run", "main.py", "--json", "--", "-n", stdin="Ada\n"),
         ),
-        (site.check("leap-year", MISTAKE.read_text()), cli("check", "leap-year", MISTAKE, "--json")),
+        (server.check("leap-year", MISTAKE.read_text()), cli("check", "leap-year", MISTAKE, "--json")),
     ):
         assert served.json() | {"duration_ms": 0} == json.loads(printed.stdout) | {"duration_ms": 0}
         assert served.json()["feedback"]["cause"]
 
 
-def test_it_lists_the_course(site):
-    listed = site.http.get("/api/v1/exercises").json()
+def test_it_lists_the_course(server):
+    listed = server.http.get("/api/v1/exercises").json()
     assert listed[0] == {
         "name": "hello",
         "title": "Hello, world",
@@ -85,7 +87,7 @@ def test_it_lists_the_course(site):
         "files": ["hello.py"],
     }
     assert len(listed) == 24
-    assert "leap year" in site.http.get("/api/v1/exercises/leap-year").json()["task"]
+    assert "leap year" in server.http.get("/api/v1/exercises/leap-year").json()["task"]
 
 
 def test_it_serves_a_teachers_folder_and_says_what_it_left_out(own):
@@ -98,14 +100,16 @@ def test_it_serves_a_teachers_folder_and_says_what_it_left_out(own):
 
 
 def test_a_run_on_the_page_has_the_prelude_and_the_provided_files(own):
-    with own.request("run", "twice", {"twice.py": "print(GIVEN, open('data.txt').read())"}) as line:
-        assert "".join(event.get("text", "") for event in events(line, "feedback")) == "2 provided\n"
+    with own.request("run", "twice", {"twice.py": "print(GIVEN, open('data.txt').read())"}) as websocket:
+        assert "".join(event.get("text", "") for event in events(websocket, "feedback")) == "2 provided\n"
 
 
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (b"", "truncated"),
+        (b"", "empty"),
+        (b'{"code": ', "truncated"),
+        (b"null", "got `null`"),
         (b"print(1)", "malformed"),
         (b'{"code": 7}', "$.code"),
         (b'{"stdin": ""}', "`code`"),
@@ -114,28 +118,62 @@ def test_a_run_on_the_page_has_the_prelude_and_the_provided_files(own):
         (b'{"code": {}}', "no .py file"),
         (b'{"code": "\xff"}', "UTF-8"),
         (b'{"code": "\\ud800"}', "JSON"),
-        (b'{"code": ' + b"[" * 100_000, "$.code"),
+        (b'{"code": ' + b"[" * 100_000, "deeply nested"),
     ],
     ids=lambda value: repr(value[:30]),
 )
-def test_a_bad_body_gets_400_with_the_cause(site, body, words):
-    response = site.http.post("/api/v1/run", content=body)
+def test_a_bad_body_gets_400_with_the_cause(server, body, words):
+    response = server.http.post("/api/v1/run", content=body)
     assert response.status_code == 400
     assert words in response.json()["error"]["message"]
 
 
-def test_a_body_may_have_a_byte_order_mark(site):
+def test_an_unknown_route_or_method_gets_our_error_body_and_headers(server):
+    for method, path, status in (("GET", "/schema", 404), ("GET", "/api/v1/run", 405), ("PUT", "/", 405)):
+        response = server.http.request(method, path)
+        assert (response.status_code, response.json()["error"]["type"]) == (status, "no_route")
+        assert response.headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_a_health_check_may_use_head(server):
+    response = server.http.head("/healthz", headers={"Authorization": ""})
+    assert (response.status_code, response.content) == (200, b"")
+
+
+def test_a_client_that_hangs_up_within_its_body_is_not_logged_as_a_bug(server):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as raw:
+        head = f"POST /api/v1/check HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+        raw.sendall(f"{head}Content-Length: 100\r\n\r\n{{".encode())
+    assert wait_until(lambda: "POST /api/v1/check 499" in server.log)
+    assert "Exception" not in server.log
+
+
+def test_a_draft_whose_time_is_not_a_number_gets_400(server):
+    """Litestar reads "nan" as a float, which SQLite would refuse as if the file were damaged."""
+    for at, status in ((1.5, 200), ("nan", 400)):
+        edit = {"files": [{"name": "hello.py", "text": f"# {at}"}], "base": 0, "at": at}
+        assert server.http.put("/page/lessons/hello/draft", json=edit).status_code == status
+
+
+def test_a_plain_run_does_not_import_the_web_framework(cli, tmp_path):
+    write(tmp_path, {"main.py": "print(1)"})
+    imported = cli("run", "main.py", PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "msgspec" in imported
+    assert "litestar" not in imported
+
+
+def test_a_body_may_have_a_byte_order_mark(server):
     assert (
-        site.http.post("/api/v1/run", content=b'\xef\xbb\xbf{"code": "print(1)"}').json()["stdout"] == "1\n"
+        server.http.post("/api/v1/run", content=b'\xef\xbb\xbf{"code": "print(1)"}').json()["stdout"] == "1\n"
     )
 
 
-def test_a_body_over_the_limit_gets_413(site):
+def test_a_body_over_the_limit_gets_413(server):
     fits = json.dumps({"code": "print(len(input()))", "stdin": "x" * 4_000_000}).encode()
-    assert site.http.post("/api/v1/run", content=fits).json()["stdout"] == "4000000\n"
-    assert site.http.post("/api/v1/run", content=fits + b" " * 200_000).status_code == 413
-    assert site.http.post("/api/v1/run", content=iter([fits, b" " * 200_000])).status_code == 413
-    with socket.create_connection(("127.0.0.1", site.port), 30) as raw:  # It does not wait for the body.
+    assert server.http.post("/api/v1/run", content=fits).json()["stdout"] == "4000000\n"
+    assert server.http.post("/api/v1/run", content=fits + b" " * 200_000).status_code == 413
+    assert server.http.post("/api/v1/run", content=iter([fits, b" " * 200_000])).status_code == 413
+    with socket.create_connection(("127.0.0.1", server.port), 30) as raw:  # It does not wait for the body.
         head = f"POST /api/v1/run HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
         raw.sendall(f"{head}Content-Length: {10**12}\r\n\r\n".encode())
         assert raw.recv(100).startswith(b"HTTP/1.1 413")
@@ -147,35 +185,45 @@ def test_a_full_queue_gets_429_and_a_client_that_hangs_up_frees_its_place(tmp_pa
         json.dumps({"code": spinning("queued").replace("pass", "__import__('time').sleep(1)")}),
     )
     request = f"POST /api/v1/run HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
-    with serving(tmp_path, *PATIENT, "--max-queue", 0) as site:
-        clients = [socket.create_connection(("127.0.0.1", site.port)) for _ in range(workers)]
+    with serving(tmp_path, *LONG_LIMITS, "--max-queue", 0) as server:
+        clients = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(workers)]
         for client in clients:
             client.sendall(request.encode())
-        wait_until(lambda: len(site.cells("queued")) == workers)
-        refused = site.run("print(1)")
+        wait_until(lambda: len(server.cells("queued")) == workers)
+        refused = server.run("print(1)")
         assert (refused.status_code, refused.json()["error"]["type"]) == (429, "busy")
         assert int(refused.headers["Retry-After"]) >= 1
-        assert site.http.get("/healthz").json()["status"] == "ok"
+        assert server.http.get("/healthz").json()["status"] == "ok"
         for client in clients:
             client.close()
-        wait_until(lambda: not site.cells("queued") and site.run("print(1)").status_code == 200)
+        wait_until(lambda: not server.cells("queued") and server.run("print(1)").status_code == 200)
 
 
 # Other sites and other users
 
-GUARDED = [
-    (route.method, route.path.format(name="hello", number=1)) for route in (*api.ROUTES[:-1], *page.ROUTES)
+ROUTES = [
+    (method.upper(), path)
+    for path, methods in describe(PublicApi, PageApi)["paths"].items()
+    for method in methods
 ]
+GUARDED = [(method, path.format(name="hello", number=1)) for method, path in ROUTES if path != "/healthz"]
 
 
 @pytest.mark.parametrize(("method", "path"), GUARDED)
-def test_a_route_needs_the_token(site, method, path):
+def test_a_route_needs_the_token(server, method, path):
     for given_as in ("", "Bearer", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "Bearer é".encode()):
-        response = site.http.request(
+        response = server.http.request(
             method, path, headers={"Authorization": given_as}, params={"token": TOKEN}
         )
         assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
-    assert site.http.request(method, path).status_code not in (401, 403)
+    assert server.http.request(method, path).status_code not in (401, 403)
+
+
+def test_extra_slashes_do_not_get_round_the_token(server):
+    """Litestar ignores them, so a check on the start of the path would not be enough."""
+    for path in ("//api/v1/exercises", "/api//v1/exercises/"):
+        assert server.http.get(server.url + path).status_code == 200
+        assert server.http.get(server.url + path, headers={"Authorization": ""}).status_code == 401
 
 
 @pytest.mark.parametrize(
@@ -190,62 +238,65 @@ def test_a_route_needs_the_token(site, method, path):
     ],
     ids=str,
 )
-def test_another_site_is_refused_even_with_the_token(site, headers):
+def test_another_site_is_refused_even_with_the_token(server, headers):
     for method, path in (
         ("POST", "/api/v1/run"),
         ("OPTIONS", "/api/v1/run"),
         ("GET", "/"),
         ("GET", "/healthz"),
     ):
-        response = site.http.request(method, path, json={"code": "print(1)"}, headers=headers)
+        response = server.http.request(method, path, json={"code": "print(1)"}, headers=headers)
         assert response.status_code == 403
         assert not any(name.startswith("access-control") for name in response.headers)
     ours = {"Host": "localhost:9", "Origin": "http://localhost:9"}
-    assert site.http.post("/api/v1/run", json={"code": "print(1)"}, headers=ours).json()["stdout"] == "1\n"
+    assert server.http.post("/api/v1/run", json={"code": "print(1)"}, headers=ours).json()["stdout"] == "1\n"
 
 
-def test_the_websocket_checks_host_origin_and_token(site):
+def test_the_websocket_checks_host_origin_and_token(server):
     from websockets.sync.client import connect
 
-    order = {"type": "run", "name": ".playground", "files": [{"name": "main.py", "text": "print(6 * 7)"}]}
+    request = {"type": "run", "name": ".playground", "files": [{"name": "main.py", "text": "print(6 * 7)"}]}
     with pytest.raises(InvalidStatus, match="403"):
-        site.socket(origin="http://site.invalid")
-    with socket.create_connection(("127.0.0.1", site.port)) as raw, pytest.raises(InvalidStatus, match="403"):
+        server.socket(origin="http://site.invalid")
+    with (
+        socket.create_connection(("127.0.0.1", server.port)) as raw,
+        pytest.raises(InvalidStatus, match="403"),
+    ):
         connect("ws://site.invalid/live", sock=raw, origin="http://site.invalid")
-    for first in (json.dumps({"token": "wrong", "order": order}), json.dumps(order), "[", b"\xff"):
-        with site.socket(origin=site.url) as line:
-            line.send(first)
-            assert [event["error"]["type"] for event in events(line, "fault")] == ["no_token"]
+    for first in (json.dumps({"token": "wrong", "request": request}), json.dumps(request), "[", b"\xff"):
+        with server.socket(origin=server.url) as websocket:
+            websocket.send(first)
+            assert [event["error"]["type"] for event in events(websocket, "error")] == ["no_token"]
             with pytest.raises(ConnectionClosed):
-                line.recv(30)
-    with site.socket(origin=site.url) as line:
-        line.send(json.dumps({"token": TOKEN, "order": order}))
-        assert events(line, "result")[0]["text"].startswith("42")
+                websocket.recv(30)
+    with server.socket(origin=server.url) as websocket:
+        websocket.send(json.dumps({"token": TOKEN, "request": request}))
+        assert events(websocket, "result")[0]["text"].startswith("42")
 
 
 @pytest.mark.parametrize(
     "more", [{"policy": {"checks": "warn"}}, {"type": "generate", "topic": "lists"}, {"name": "../x"}]
 )
-def test_the_page_cannot_change_the_policy_or_bring_a_model(site, more):
-    with site.socket() as line:
-        order = {"type": "run", "name": ".playground", "files": [{"name": "main.py", "text": ""}]}
-        line.send(json.dumps({"token": TOKEN, "order": more if "topic" in more else order | more}))
-        assert [event["type"] for event in events(line, "fault")] == ["fault"]
+def test_the_page_cannot_change_the_policy_or_bring_a_model(server, more):
+    with server.socket() as websocket:
+        request = {"type": "run", "name": ".playground", "files": [{"name": "main.py", "text": ""}]}
+        websocket.send(json.dumps({"token": TOKEN, "request": more if "topic" in more else request | more}))
+        assert [event["type"] for event in events(websocket, "error")] == ["error"]
 
 
-def test_it_listens_on_loopback_alone(site):
+def test_it_listens_on_loopback_alone(server):
     rows = [
         line.split()
         for name in ("tcp", "tcp6")
         for line in Path(f"/proc/net/{name}").read_text().splitlines()
     ]
-    assert [row[1] for row in rows if row[1].endswith(f":{site.port:04X}") and row[3] == "0A"] == [
-        f"0100007F:{site.port:04X}"
+    assert [row[1] for row in rows if row[1].endswith(f":{server.port:04X}") and row[3] == "0A"] == [
+        f"0100007F:{server.port:04X}"
     ]
 
 
-def test_the_content_security_policy_is_strict(site):
-    first, second = (site.http.get("/").headers["Content-Security-Policy"] for _ in range(2))
+def test_the_content_security_policy_is_strict(server):
+    first, second = (server.http.get("/").headers["Content-Security-Policy"] for _ in range(2))
     assert first != second
     for part in (
         "default-src 'none'",
@@ -255,29 +306,29 @@ def test_the_content_security_policy_is_strict(site):
     ):
         assert part in first
     assert "unsafe" not in first
-    assert "sandbox" in site.http.get("/api/v1/exercises").headers["Content-Security-Policy"]
+    assert "sandbox" in server.http.get("/api/v1/exercises").headers["Content-Security-Policy"]
 
 
 @contextlib.contextmanager
-def opening(home):
+def serving_with_browser(home):
     """A server, and the link that it passed to its browser."""
     opened = home / "opened"
     write(home, {"open.py": f"import sys\nopen({str(opened)!r}, 'w').write(sys.argv[1])", "opened": ""})
     with serving(
         home, browser=True, BROWSER=f"{sys.executable} {home}/open.py %s", SANDTUTOR_TOKEN=""
-    ) as site:
-        yield site, wait_until(opened.read_text)
+    ) as server:
+        yield server, wait_until(opened.read_text)
 
 
 def test_the_browser_gets_a_fresh_token_by_a_link_that_works_once(tmp_path):
     tokens = []
     for _ in range(2):
-        with opening(tmp_path) as (site, link):
-            assert site.token not in link
-            places = [site.http.get(one).headers["Location"] for one in (f"{link}x", link, link)]
-            assert places == ["/", f"/#token={site.token}", "/"]
-            assert site.run("").status_code == 200
-            tokens.append(site.token)
+        with serving_with_browser(tmp_path) as (server, link):
+            assert server.token not in link
+            places = [server.http.get(one).headers["Location"] for one in (f"{link}x", link, link)]
+            assert places == ["/", f"/#token={server.token}", "/"]
+            assert server.run("").status_code == 200
+            tokens.append(server.token)
     assert len(set(tokens)) == 2
     assert min(map(len, tokens)) >= 32
 
@@ -293,26 +344,28 @@ print(connection.getresponse().headers["Location"])
 
 @pytest.mark.needs("root")
 def test_another_user_cannot_follow_that_link(tmp_path):
-    with opening(tmp_path) as (site, link):
-        path = link.removeprefix(site.url)
+    with serving_with_browser(tmp_path) as (server, link):
+        path = link.removeprefix(server.url)
         places = [
-            subprocess.check_output([sys.executable, "-c", AS_USER, user, "127.0.0.1", str(site.port), path])
+            subprocess.check_output(
+                [sys.executable, "-c", AS_USER, user, "127.0.0.1", str(server.port), path]
+            )
             for user in ("65534", "0")
         ]
-        assert b"".join(places).decode().split() == ["/", f"/#token={site.token}"]
+        assert b"".join(places).decode().split() == ["/", f"/#token={server.token}"]
 
 
 def test_that_link_opens_the_page(tmp_path, browser):
-    with opening(tmp_path) as (site, link), browser.new_context() as context:
+    with serving_with_browser(tmp_path) as (server, link), browser.new_context() as context:
         page = context.new_page()
         with page.expect_response("**/page/overview") as overview:
             page.goto(link)
-        assert (overview.value.status, site.token in page.url) == (200, False)
+        assert (overview.value.status, server.token in page.url) == (200, False)
 
 
-def test_a_picked_file_keeps_its_bytes_unless_it_is_source(site):
+def test_a_picked_file_keeps_its_bytes_unless_it_is_source(server):
     def picked(name, data):
-        return site.http.post(
+        return server.http.post(
             "/page/read-file", json={"name": name, "base64": base64.b64encode(data).decode()}
         )
 
@@ -329,22 +382,22 @@ def test_a_picked_file_keeps_its_bytes_unless_it_is_source(site):
 
 def test_no_route_returns_a_hidden_test_or_a_solution(own):
     spy = "import glob\nprint([open(one).read() for one in glob.glob('**', recursive=True)])\ndef twice(n):\n    print(n)\n    assert n < 9, n\n    return 8\n"
-    heard = [own.check("twice", spy).text, own.check("broken", "def twice(n): return 2 * n").text]
-    assert json.loads(heard[0])["test_results"]["failed"] == 2
-    assert json.loads(heard[1])["error"]["type"] == "broken_exercise"
+    responses = [own.check("twice", spy).text, own.check("broken", "def twice(n): return 2 * n").text]
+    assert json.loads(responses[0])["test_results"]["failed"] == 2
+    assert json.loads(responses[1])["error"]["type"] == "broken_exercise"
     for kind, name, until in (
         ("run", "twice", "feedback"),
         ("check", "twice", "feedback"),
-        ("check", "broken", "fault"),
+        ("check", "broken", "error"),
     ):
-        with own.request(kind, name, {"twice.py": spy}) as line:
-            heard.append(json.dumps(events(line, until)))
+        with own.request(kind, name, {"twice.py": spy}) as websocket:
+            responses.append(json.dumps(events(websocket, until)))
     names = ("twice", "twice/solution/twice.py", "twice%2Fexercise.toml", "..%2F..%2Fcourse%2Fhello")
-    paths = [
-        route.path.format(name=name, number=1) for route in (*api.ROUTES, *page.ROUTES) for name in names
+    paths = [path.format(name=name, number=1) for _, path in ROUTES for name in names]
+    responses += [
+        own.http.get(path).text for path in (*paths, "/", "/app.js", "/openapi.json", "/..%2Fapp.py")
     ]
-    heard += [own.http.get(path).text for path in (*paths, "/", "/app.js", "/openapi.json", "/..%2Fapp.py")]
-    everything = "".join(heard) + own.log
+    everything = "".join(responses) + own.log
     assert "Double it." in everything
     assert [secret for secret in SECRETS if secret in everything] == []
     assert all(secret in "".join(TWICE.values()) for secret in SECRETS)
@@ -359,24 +412,24 @@ def test_a_request_cannot_name_a_path(own, cli):
 
 
 def test_the_log_holds_nothing_that_a_learner_sent(tmp_path):
-    with serving(tmp_path) as site:
-        site.run("print('MINE')\nraise ValueError('MINE')", stdin="MINE", args=["MINE"])
-        site.check("MINE", "MINE")
-        site.run({"../MINE": ""})
-        site.http.get("/MINE?MINE", headers={"Origin": "MINE"})
-        site.http.put("/page/lessons/hello/draft", json={"MINE": 1})
-        with site.request("check", "MINE", "MINE") as line:
-            events(line, "fault")
-        with socket.create_connection(("127.0.0.1", site.port)) as raw:
+    with serving(tmp_path) as server:
+        server.run("print('MINE')\nraise ValueError('MINE')", stdin="MINE", args=["MINE"])
+        server.check("MINE", "MINE")
+        server.run({"../MINE": ""})
+        server.http.get("/MINE?MINE", headers={"Origin": "MINE"})
+        server.http.put("/page/lessons/hello/draft", json={"MINE": 1})
+        with server.request("check", "MINE", "MINE") as websocket:
+            events(websocket, "error")
+        with socket.create_connection(("127.0.0.1", server.port)) as raw:
             raw.sendall(b"MINE \xff\r\n\r\n")
             raw.recv(100)
-        site.stop()
-        assert [line.split()[2:5] for line in site.log.splitlines() if "POST" in line] == [
+        server.stop()
+        assert [line.split()[2:5] for line in server.log.splitlines() if "POST" in line] == [
             ["POST", "/api/v1/run", "200"],
             ["POST", "/api/v1/check", "404"],
             ["POST", "/api/v1/run", "400"],
         ]
-        assert "MINE" not in site.log
+        assert "MINE" not in server.log
 
 
 # Starting and stopping
@@ -386,37 +439,37 @@ def test_the_log_holds_nothing_that_a_learner_sent(tmp_path):
 def test_it_stops_cleanly(tmp_path, number):
     brief = spinning("brief").replace("while True:\n    pass", "import time\ntime.sleep(1)")
     with (
-        serving(tmp_path, *PATIENT) as site,
+        serving(tmp_path, *LONG_LIMITS) as server,
         ThreadPoolExecutor() as pool,
-        site.request("run", ".playground", spinning("endless")),
+        server.request("run", ".playground", spinning("endless")),
     ):
-        answers = [pool.submit(site.run, spinning("endless"))]
-        wait_until(lambda: len(site.cells("endless")) == 2)
-        cells = site.cells("endless")
-        answers.append(pool.submit(site.run, brief))
-        wait_until(lambda: site.cells("brief") or answers[1].done())
-        assert site.stop(number) == 0
+        answers = [pool.submit(server.run, spinning("endless"))]
+        wait_until(lambda: len(server.cells("endless")) == 2)
+        cells = server.cells("endless")
+        answers.append(pool.submit(server.run, brief))
+        wait_until(lambda: server.cells("brief") or answers[1].done())
+        assert server.stop(number) == 0
         assert [answer.result().status_code for answer in answers] == [503, 200]
         assert not any(Path(f"/proc/{pid}").exists() for pid in cells)
-        assert "Traceback" not in site.log
+        assert "Traceback" not in server.log
 
 
 def test_closing_the_websocket_kills_the_program(tmp_path):
-    with serving(tmp_path, *PATIENT) as site:
-        with site.request("run", ".playground", spinning("watched")):
-            wait_until(lambda: site.cells("watched"))
-        assert wait_until(lambda: not site.cells("watched"))
+    with serving(tmp_path, *LONG_LIMITS) as server:
+        with server.request("run", ".playground", spinning("watched")):
+            wait_until(lambda: server.cells("watched"))
+        assert wait_until(lambda: not server.cells("watched"))
 
 
 def test_with_no_sandbox_it_says_why_and_runs_nothing(tmp_path):
-    with serving(tmp_path, "--backend", "microvm") as site:
-        assert (site.run("print(1)").status_code, site.http.get("/healthz").status_code) == (503, 503)
-        assert "microvm" in site.http.get("/page/overview").json()["problem"]
-        with site.request("run", ".playground", "print(1)") as line:
-            assert events(line, "fault")[0]["error"]["type"] == "no_sandbox"
+    with serving(tmp_path, "--backend", "microvm") as server:
+        assert (server.run("print(1)").status_code, server.http.get("/healthz").status_code) == (503, 503)
+        assert "microvm" in server.http.get("/page/overview").json()["problem"]
+        with server.request("run", ".playground", "print(1)") as websocket:
+            assert events(websocket, "error")[0]["error"]["type"] == "no_sandbox"
 
 
-def test_what_keeps_it_from_starting_is_named(site, cli, tmp_path):
+def test_what_keeps_it_from_starting_is_named(server, cli, tmp_path):
     write(
         tmp_path,
         {"empty/notes.txt": "", "damaged/progress.sqlite": "not a database" * 100, "newer/.keep": ""},
@@ -425,7 +478,7 @@ def test_what_keeps_it_from_starting_is_named(site, cli, tmp_path):
     db.execute("PRAGMA user_version = 99")
     db.close()
     for flags, environment, words in (
-        (["--port", site.port], {}, "is in use"),
+        (["--port", server.port], {}, "is in use"),
         (["--exercises", "absent"], {}, "absent: No such file"),
         (["--exercises", "empty"], {}, "holds no exercise"),
         ([], {"SANDTUTOR_TOKEN": "two words"}, "SANDTUTOR_TOKEN"),

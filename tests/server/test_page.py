@@ -21,21 +21,21 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
-def site(tmp_path):
-    with serving(tmp_path / "home") as site:
-        yield site
+def server(tmp_path):
+    with serving(tmp_path / "home") as server:
+        yield server
 
 
 @pytest.fixture
 def visit(browser):
     """Opens a tab. Afterwards, no tab may have thrown, opened a box, broken the policy or gone elsewhere."""
-    context, faults = browser.new_context(viewport={"width": 1360, "height": 820}), []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    context, problems = browser.new_context(viewport={"width": 1360, "height": 820}), []
+    context.on("weberror", lambda error: problems.append(error.error))
+    context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
     context.on(
         "request",
         lambda request: (
-            re.match(r"http://127\.0\.0\.1:|data:|blob:", request.url) or faults.append(request.url)
+            re.match(r"http://127\.0\.0\.1:|data:|blob:", request.url) or problems.append(request.url)
         ),
     )
     # Chromium itself tries to style what is typed over coloured text, and the policy rightly stops it.
@@ -44,13 +44,13 @@ def visit(browser):
         lambda line: (
             re.search("Security Policy|Trusted", line.text)
             and "Applying inline style" not in line.text
-            and faults.append(line.text)
+            and problems.append(line.text)
         ),
     )
 
-    def open_(site, name=None):
+    def open_(server, name=None):
         page = context.new_page()
-        page.goto(site.link)
+        page.goto(server.link)
         expect(page.locator("#work")).to_be_visible()
         if name:
             go(page, name)
@@ -59,7 +59,7 @@ def visit(browser):
     open_.context = context
     yield open_
     context.close()
-    assert faults == []
+    assert problems == []
 
 
 def go(page, name):
@@ -87,8 +87,8 @@ def saved(page):
     expect(page.locator("#saved")).to_have_text("Saved")
 
 
-def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(site, visit):
-    page = visit(site)
+def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(server, visit):
+    page = visit(server)
     expect(page.get_by_role("heading", level=1)).to_have_text("Hello, world")
     assert "token" not in page.url
     page.get_by_role("link", name="Leap years").click()
@@ -130,8 +130,8 @@ def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(site, visit):
     expect(page.get_by_role("navigation")).to_contain_text("1 of 24 solved")
 
 
-def test_input_is_typed_where_the_program_asks(site, visit):
-    page = visit(site, ".playground")
+def test_input_is_typed_where_the_program_asks(server, visit):
+    page = visit(server, ".playground")
     results = run(page, 'print("Hi,", input("Name? "))\nprint(repr(input("Again? ")))\ninput("Last? ")')
     for prompt, keys in (("Name?", ["é", "Enter"]), ("Again?", ["Enter"]), ("Last?", ["Control+d"])):
         expect(results.get_by_role("textbox", name=prompt)).to_be_focused()
@@ -142,20 +142,20 @@ def test_input_is_typed_where_the_program_asks(site, visit):
 
 
 def test_stop_ends_an_endless_loop_whose_output_is_live(tmp_path, visit):
-    with serving(tmp_path, "--checks", "warn", "--cpu-seconds", 100) as site:
-        page = visit(site, ".playground")
+    with serving(tmp_path, "--checks", "warn", "--cpu-seconds", 100) as server:
+        page = visit(server, ".playground")
         results = run(page, "print('started')\n" + spinning("looping"))
         expect(results).to_contain_text("started")
-        wait_until(lambda: site.cells("looping"))
+        wait_until(lambda: server.cells("looping"))
         press(page, "Stop")
         expect(results).to_contain_text("You stopped it.")
-        wait_until(lambda: not site.cells("looping"))
+        wait_until(lambda: not server.cells("looping"))
         expect(page.get_by_role("button", name="Stop")).to_be_disabled()
         expect(run(page, "while True: print('x' * 20)").get_by_role("heading")).to_contain_text("print")
 
 
-def test_a_blocked_import_is_explained_and_the_sandbox_is_named(site, visit):
-    page = visit(site, ".playground")
+def test_a_blocked_import_is_explained_and_the_sandbox_is_named(server, visit):
+    page = visit(server, ".playground")
     results = run(page, "print('ran')\nimport socket\n")
     expect(results).to_contain_text("uses the network")
     expect(results).to_contain_text("add it to your program's files")
@@ -167,18 +167,18 @@ def test_a_blocked_import_is_explained_and_the_sandbox_is_named(site, visit):
 
 
 def test_it_says_why_there_is_no_sandbox_or_no_token(tmp_path, visit):
-    with serving(tmp_path, "--backend", "microvm") as site:
+    with serving(tmp_path, "--backend", "microvm") as server:
         stranger = visit.context.new_page()
-        stranger.goto(site.url)
+        stranger.goto(server.url)
         expect(stranger.get_by_role("alert")).to_contain_text("Open the link")
-        page = visit(site)
+        page = visit(server)
         expect(page.get_by_role("alert")).to_contain_text("microvm")
         expect(page.get_by_role("button", name="No sandbox")).to_be_visible()
         expect(run(page, "print(1)")).to_contain_text("microvm")
 
 
-def test_pictures_and_written_files_are_shown(site, visit):
-    page = visit(site, ".playground")
+def test_pictures_and_written_files_are_shown(server, visit):
+    page = visit(server, ".playground")
     run(
         page,
         "import matplotlib.pyplot as plt\nplt.plot([1, 3])\nplt.show()\nopen('a.txt', 'w').write('kept')",
@@ -197,25 +197,25 @@ def test_markup_stays_text(tmp_path, visit):
     program = f"text = '{MARKUP}'\nprint(text)\nopen('<b>.svg', 'w').write(text)\nraise ValueError(text)\n"
     with (
         model_servers.serving(words) as model,
-        serving(tmp_path, "--exercises", tmp_path / "course", *model.flags) as site,
+        serving(tmp_path, "--exercises", tmp_path / "course", *model.flags) as server,
     ):
-        page = visit(site)
+        page = visit(server)
         for button, places in (("Run", [".output", ".stepper"]), ("Check", [".tests", ".stepper"])):
             run(page, program, button)
             press(page, "Step through it")
-            for place in ("h1", "nav", "#lesson", ".talk .model", ".prompt", *places):
+            for place in ("h1", "nav", "#lesson", ".chat .model", ".prompt", *places):
                 expect(page.locator(place)).to_contain_text(MARKUP)
             assert page.locator("body :is(b, script, img[src=x], img[src^=http], a[href^=java])").count() == 0
         # Were any text ever parsed as HTML, the page's policy would refuse it. A page without one does not.
         parses = "() => { try { document.createElement('p').innerHTML = '<b>'; return true } catch { return false } }"
         other = visit.context.browser.new_page()
         assert other.evaluate(parses)
-        other.goto(site.url)
+        other.goto(server.url)
         assert not other.evaluate(parses)
         other.close()
 
 
-def test_another_site_cannot_run_code_even_with_the_token(site, browser):
+def test_another_site_cannot_run_code_even_with_the_token(server, browser):
     attack = """async ([url, token]) => {
         const body = JSON.stringify({code: "print(1)"});
         const fetched = await fetch(`${url}/api/v1/run`, {method: "POST", body, headers: {Authorization: `Bearer ${token}`}})
@@ -227,17 +227,17 @@ def test_another_site_cannot_run_code_even_with_the_token(site, browser):
         model_servers.serving(tags=model_servers.answer(b"<p>", Content_Type="text/html")) as elsewhere,
         browser.new_page() as page,
     ):
-        for url, gets_through in ((elsewhere.address, False), (site.url, True)):
+        for url, gets_through in ((elsewhere.address, False), (server.url, True)):
             page.goto(url)
-            assert page.evaluate(attack, [site.url, site.token]) == [gets_through] * 2
+            assert page.evaluate(attack, [server.url, server.token]) == [gets_through] * 2
 
 
-def test_a_file_reaches_the_sandbox_only_when_it_is_picked(site, visit, tmp_path):
+def test_a_file_reaches_the_sandbox_only_when_it_is_picked(server, visit, tmp_path):
     write(
         tmp_path,
         {"marks.txt": "é\r\n7".encode("utf-8-sig"), "huge.txt": "x" * 1_000_001, "a.bin": b"\0\1\2\xff\0"},
     )
-    page = visit(site, ".playground")
+    page = visit(server, ".playground")
     results = run(page, "print(open('marks.txt', 'rb').read(), open('a.bin', 'rb').read())")
     expect(results).to_contain_text("FileNotFoundError")
     press(page, "Add a file")
@@ -253,8 +253,8 @@ def test_a_file_reaches_the_sandbox_only_when_it_is_picked(site, visit, tmp_path
     expect(results).to_contain_text("FileNotFoundError")
 
 
-def test_a_mistake_in_another_file_opens_its_tab(site, visit):
-    page = visit(site, ".playground")
+def test_a_mistake_in_another_file_opens_its_tab(server, visit):
+    page = visit(server, ".playground")
     enter(page, "import shapes")
     press(page, "Add a file")
     for name, words in (("../a.py", "inside the submission"), ("main.py", "already"), ("shapes.py", None)):
@@ -274,8 +274,8 @@ def test_a_mistake_in_another_file_opens_its_tab(site, visit):
     expect(page.locator(".cm-content")).not_to_contain_text("changed")
 
 
-def test_history_brings_back_an_attempt_and_keeps_what_it_replaces(site, visit):
-    page = visit(site)
+def test_history_brings_back_an_attempt_and_keeps_what_it_replaces(server, visit):
+    page = visit(server)
     expect(run(page, "print('first')", "Check")).to_contain_text("tests passed")
     enter(page, "print('second')")
     for row, code in ((None, "# Write"), ("0 of 2", "first"), ("Set aside", "second")):
@@ -288,8 +288,8 @@ def test_history_brings_back_an_attempt_and_keeps_what_it_replaces(site, visit):
         saved(page)
 
 
-def test_a_second_tab_follows_and_a_clash_loses_neither(site, visit):
-    one, other = visit(site), visit(site)
+def test_a_second_tab_follows_and_a_clash_loses_neither(server, visit):
+    one, other = visit(server), visit(server)
     enter(one, "print('shared')")
     expect(other.locator(".cm-content")).to_have_text("print('shared')")
     other.route("**/draft", lambda route: route.abort())
@@ -306,26 +306,26 @@ def test_a_second_tab_follows_and_a_clash_loses_neither(site, visit):
 
 
 def test_neither_a_quick_reload_nor_a_killed_server_loses_an_edit(tmp_path, visit):
-    with serving(tmp_path) as site:
-        page = visit(site)
+    with serving(tmp_path) as server:
+        page = visit(server)
         page.route("**/draft", lambda route: route.abort(), times=1)
         enter(page, "print('quick')")
         page.reload()
         page.unroute("**/draft")
         page.reload()
         expect(page.locator(".cm-content")).to_have_text("print('quick')")
-        site.stop(signal.SIGKILL)
+        server.stop(signal.SIGKILL)
         expect(run(page, "print('offline')")).to_contain_text("does not answer")
         expect(page.locator("#saved")).to_have_text("Not saved yet")
-    with serving(tmp_path, port=site.port, SANDTUTOR_TOKEN="a-new-token") as site:
-        expect(visit(site).locator(".cm-content")).to_have_text("print('offline')")
+    with serving(tmp_path, port=server.port, SANDTUTOR_TOKEN="a-new-token") as server:
+        expect(visit(server).locator(".cm-content")).to_have_text("print('offline')")
         saved(page)
         press(page, "Run")
         expect(page.locator(".output")).to_have_text("offline")
 
 
-def test_an_edit_that_cannot_be_saved_is_still_shown_after_a_reload(site, visit):
-    page = visit(site)
+def test_an_edit_that_cannot_be_saved_is_still_shown_after_a_reload(server, visit):
+    page = visit(server)
     page.route("**/draft", lambda route: route.abort())
     enter(page, "# second")
     page.reload()
@@ -338,24 +338,24 @@ def test_an_edit_that_cannot_be_saved_is_still_shown_after_a_reload(site, visit)
     expect(page.locator(".cm-content")).to_have_text("# third")
 
 
-def test_going_back_closes_the_history_of_the_lesson_that_was_left(site, visit):
-    page = visit(site, "picnic")
+def test_going_back_closes_the_history_of_the_lesson_that_was_left(server, visit):
+    page = visit(server, "picnic")
     press(page, "History")
     page.go_back()
     expect(page.get_by_role("heading", level=1)).to_have_text("Hello, world")
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
-def test_a_check_names_a_syntax_error_in_the_second_file(site, visit):
-    page = visit(site, "kitchen-scales")
+def test_a_check_names_a_syntax_error_in_the_second_file(server, visit):
+    page = visit(server, "kitchen-scales")
     page.get_by_role("tab", name="kitchen.py").click()
     expect(run(page, "def to_grams(a, b)\n    pass", "Check")).to_contain_text("colon")
     expect(page.locator(".line-mistake")).to_have_text("def to_grams(a, b)")
 
 
 @pytest.mark.parametrize("size", [(375, 667), (683, 384), (1024, 600)])
-def test_what_matters_is_in_view_in_a_small_window(site, visit, size):
-    page = visit(site, "picnic")
+def test_what_matters_is_in_view_in_a_small_window(server, visit, size):
+    page = visit(server, "picnic")
     page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
     enter(page, "for row in range(60): print(row)\n" + "\n" * 30 + "input('Go? ')\n1 / 0")
     page.keyboard.press("Control+Enter")
@@ -367,22 +367,22 @@ def test_what_matters_is_in_view_in_a_small_window(site, visit, size):
     expect(page.get_by_role("table", name="Variables")).to_be_in_viewport()
 
 
-def test_a_model_explains_answers_and_shows_what_it_was_sent(tmp_path, site, visit):
-    page = visit(site, "leap-year")
+def test_a_model_explains_answers_and_shows_what_it_was_sent(tmp_path, server, visit):
+    page = visit(server, "leap-year")
     expect(run(page, MISTAKE, "Check")).to_contain_text("wrong word")
     assert page.get_by_text(re.compile("model|Make me")).count() == 0
     replies = [model_servers.HARMLESS, "Use `and` instead of `or`.", "What is each part for 2023?"]
-    with model_servers.serving(*replies) as model, serving(tmp_path / "other", *model.flags) as site:
-        page = visit(site, "leap-year")
+    with model_servers.serving(*replies) as model, serving(tmp_path / "other", *model.flags) as server:
+        page = visit(server, "leap-year")
         run(page, MISTAKE, "Check")
-        talk = page.get_by_role("region", name="The model")
-        expect(talk).to_contain_text(replies[0])
+        chat = page.get_by_role("region", name="The model")
+        expect(chat).to_contain_text(replies[0])
         page.get_by_label("Ask about this attempt").fill("What is the fix?")
         page.keyboard.press("Enter")
-        expect(talk).to_contain_text("held back")
+        expect(chat).to_contain_text("held back")
         press(page, "Ask me a question")
-        expect(talk.locator(".model")).to_have_text([replies[0], replies[2]])
-        for shown, sent in zip(talk.locator(".prompt").all_text_contents(), model.prompts, strict=True):
+        expect(chat.locator(".model")).to_have_text([replies[0], replies[2]])
+        for shown, sent in zip(chat.locator(".prompt").all_text_contents(), model.prompts, strict=True):
             assert shown.endswith(
                 "\n".join(f"── {turn['role']}\n{turn['content']}" for turn in sent["messages"])
             )
@@ -391,23 +391,23 @@ def test_a_model_explains_answers_and_shows_what_it_was_sent(tmp_path, site, vis
 def test_a_model_makes_an_exercise_that_is_there_after_a_restart(tmp_path, visit):
     with (
         model_servers.serving("No.", model_drafts.draft(), model_drafts.SECOND) as model,
-        serving(tmp_path, *model.flags) as site,
+        serving(tmp_path, *model.flags) as server,
     ):
-        page = visit(site)
+        page = visit(server)
         press(page, "Make me an exercise")
         page.get_by_label("A topic").fill("hello")
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text("Count the passes")
         expect(page.locator("#lesson")).to_contain_text("Generated by a language model")
         expect(run(page, model_drafts.SOLUTION, "Check")).to_contain_text("Well done")
-    with serving(tmp_path) as site:
-        expect(visit(site).get_by_role("link", name="Solved: Count the passes")).to_have_attribute(
+    with serving(tmp_path) as server:
+        expect(visit(server).get_by_role("link", name="Solved: Count the passes")).to_have_attribute(
             "href", "#/hello-2"
         )
 
 
-def test_an_exercise_can_be_done_by_keyboard_and_ear(site, visit):
-    page = visit(site)
+def test_an_exercise_can_be_done_by_keyboard_and_ear(server, visit):
+    page = visit(server)
     spoken, keys = page.locator("#announcer"), page.keyboard
     for key in ("Tab", "Enter"):
         keys.press(key)
@@ -432,41 +432,41 @@ def test_an_exercise_can_be_done_by_keyboard_and_ear(site, visit):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1360), ("dark", 1000), ("light", 320)])
 def test_axe_finds_nothing_and_nothing_overflows(tmp_path, visit, axe, scheme, width):
-    def faults():
+    def problems():
         found = page.evaluate(
             "async () => (await axe.run()).violations.map((one) => [one.id, one.nodes[0].html])"
         )
         return found + ["overflows"] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
-    with model_servers.serving() as model, serving(tmp_path, *model.flags) as site:
-        page = visit(site, "leap-year")
+    with model_servers.serving() as model, serving(tmp_path, *model.flags) as server:
+        page = visit(server, "leap-year")
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
         page.evaluate(axe)
         run(page, MISTAKE + "# 'comment' " + "long " * 40, "Check")
         press(page, "Give me a hint")
-        expect(page.locator(".talk .model")).to_be_visible()
-        assert faults() == []
+        expect(page.locator(".chat .model")).to_be_visible()
+        assert problems() == []
         press(page, "Step through it")
         page.get_by_text("Exactly what the model was sent").click()
         if width < 1300:
             press(page, "Exercises")
-        assert faults() == []
+        assert problems() == []
         for dialog in ("History", "Add a file", "Sandbox: native", "Make me an exercise"):
             press(page, dialog)
-            assert faults() == []
+            assert problems() == []
             page.keyboard.press("Escape")
         run(page, "import sys\nprint('x' * 500, file=sys.stderr)\ninput('Name? ')")
         expect(page.get_by_role("textbox", name="Name?")).to_be_focused()
-        assert faults() == []
+        assert problems() == []
         page.evaluate("document.querySelector('main').append(document.createElement('button'))")
-        assert [name for name, _ in faults()] == ["button-name"]
+        assert [name for name, _ in problems()] == ["button-name"]
 
 
 def test_a_test_that_could_not_be_judged_is_not_shown_as_a_failure(tmp_path, visit):
     folder = unjudgeable(tmp_path / "course/parity")
-    with serving(tmp_path / "home", "--exercises", folder.parent) as site:
-        page = visit(site, "parity")
+    with serving(tmp_path / "home", "--exercises", folder.parent) as server:
+        page = visit(server, "parity")
         results = run(page, EVEN, "Check")
         expect(results).to_contain_text("does not mean that your code is wrong")
         expect(results.get_by_role("heading")).to_have_text(

@@ -45,13 +45,13 @@ class RunningServer:
     def request(self, kind, name, code):
         """Send a run or a check as the page does, and yield the WebSocket on which its events arrive."""
         files = code if isinstance(code, dict) else {"main.py": code}
-        order = {
+        request = {
             "type": kind,
             "name": name,
             "files": [{"name": one, "text": text} for one, text in files.items()],
         }
         with self.socket() as socket:
-            socket.send(json.dumps({"token": self.token, "order": order}))
+            socket.send(json.dumps({"token": self.token, "request": request}))
             yield socket
 
     def cells(self, name):

@@ -1,22 +1,23 @@
-// One run or check, from the order to the last word of feedback.
+// Shows one run or check in the results panel, as its events come from the server.
 
 import { linkTo, nextAfter } from "./course.ts";
-import type { Desk } from "./desk.ts";
+import type { Workspace } from "./workspace.ts";
 import { add, announce, byId, type Child, el, enable, fill, notice, prose } from "./dom.ts";
 import type { Draft } from "./draft.ts";
-import { Screen, writtenFiles } from "./output.ts";
-import { advice, heading, isUndecided, scoreOf, testList } from "./report.ts";
+import { OutputPane, writtenFiles } from "./output.ts";
+import { feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
 import { Connection, UNREACHABLE } from "./server.ts";
-import { Talk } from "./talk.ts";
-import type { LiveEvent, Overview, Result, Review } from "./types.ts";
+import { ModelChat } from "./chat.ts";
+import type { FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
 
+/** One press of Run or Check, from the request until the feedback is shown. */
 export class Attempt {
   private readonly panel = byId("results");
-  private readonly screen = new Screen();
+  private readonly output = new OutputPane();
   private readonly status = el("p", { class: "soft" });
   private readonly connection: Connection;
   private result: Result | null = null;
-  private talk: Talk | null = null;
+  private chat: ModelChat | null = null;
   private isOver = false;
   private isStale = false;
   private isScrollDue = false;
@@ -24,24 +25,24 @@ export class Attempt {
   constructor(
     private readonly kind: "run" | "check",
     private readonly draft: Draft,
-    private readonly desk: Desk,
+    private readonly workspace: Workspace,
     private readonly overview: Overview,
     private readonly onChecked: () => void,
   ) {
-    const order = { type: kind, name: draft.name, files: draft.files };
-    this.connection = new Connection(order, (event) => this.hear(event), () => this.lose());
+    const request = { type: kind, name: draft.name, files: draft.files };
+    this.connection = new Connection(request, (event) => this.handle(event), () => this.onLost());
     fill(this.status, kind === "run" ? "Running…" : "Checking…");
-    fill(this.panel, kind === "run" && this.screen.element, this.status);
-    desk.mark(null, null);
+    fill(this.panel, kind === "run" && this.output.element, this.status);
+    workspace.highlight(null, null);
     this.setBusy(true);
     this.panel.scrollIntoView({ block: "nearest" });
   }
 
   stop(): void {
     this.close();
-    this.say(el("p", { class: "soft" }, "You stopped it."));
+    this.append(el("p", { class: "soft" }, "You stopped it."));
     announce("Stopped.");
-    this.keepUp();
+    this.scrollToEnd();
   }
 
   close(): void {
@@ -49,6 +50,7 @@ export class Attempt {
     this.finish();
   }
 
+  /** Marks the results as out of date, because the learner has edited the code since. */
   codeChanged(): void {
     if (!this.isStale && this.result) this.panel.classList.add("stale");
     this.isStale = true;
@@ -62,34 +64,35 @@ export class Attempt {
 
   private finish(): void {
     this.isOver = true;
-    this.screen.stopAsking();
+    this.output.stopAsking();
     this.status.remove();
     this.setBusy(false);
   }
 
-  private say(...children: Child[]): void {
+  /** Adds to the panel, and keeps the status line last. */
+  private append(...children: Child[]): void {
     add(this.panel, ...children, !this.isOver && this.status);
   }
 
   private fail(why: string): void {
     this.finish();
-    this.say(notice(why));
+    this.append(notice(why));
     announce(why);
   }
 
-  private lose(): void {
-    this.talk?.end();
+  private onLost(): void {
+    this.chat?.end();
     if (!this.isOver) this.fail(UNREACHABLE);
   }
 
-  private hear(event: LiveEvent): void {
+  private handle(event: LiveEvent): void {
     switch (event.type) {
       case "output":
-        this.screen.write(event.text, event.stream === "stderr" ? "bad" : "");
-        return this.keepUp();
+        this.output.write(event.text, event.stream === "stderr" ? "bad" : "");
+        return this.scrollToEnd();
       case "input":
         fill(this.status, "Your program is waiting for you.");
-        return this.screen.ask((text) => {
+        return this.output.ask((text) => {
           fill(this.status, "Running…");
           this.connection.send({ type: "line", text });
         }, !this.isStale || !byId("editor").contains(document.activeElement));
@@ -98,18 +101,18 @@ export class Attempt {
       case "feedback":
         return this.showFeedback(event);
       case "prompt":
-        return this.talk?.prompts.add(event);
+        return this.chat?.prompts.add(event);
       case "reply":
-        return this.talk?.hear(event.reply);
+        return this.chat?.showReply(event.reply);
       case "warning":
-        return this.say(notice(event.message));
-      case "fault":
+        return this.append(notice(event.message));
+      case "error":
         return this.fail(event.error.message);
     }
   }
 
-  /** Once a frame at most, since to scroll makes the browser lay out all of the output. */
-  private keepUp(): void {
+  /** Follows the output, once a frame at most: scrolling makes the browser lay out all of it. */
+  private scrollToEnd(): void {
     if (this.isScrollDue) return;
     this.isScrollDue = true;
     requestAnimationFrame(() => {
@@ -120,21 +123,21 @@ export class Attempt {
 
   private showResult(result: Result): void {
     this.result = result;
-    this.screen.stopAsking();
+    this.output.stopAsking();
     const isGood = isUndecided(result) ? null : result.status === "passed";
     fill(this.status, isGood === false ? "Looking for the cause…" : "");
     if (this.kind === "run") {
-      if (!this.screen.element.firstChild) this.screen.write(result.stderr, "bad");
-      return this.say(...writtenFiles(result.files));
+      if (!this.output.element.firstChild) this.output.write(result.stderr, "bad");
+      return this.append(...writtenFiles(result.files));
     }
     const score = scoreOf(result);
-    if (score) this.say(heading(score, isGood), ...testList(result));
+    if (score) this.append(heading(score, isGood), ...testList(result));
     this.onChecked();
   }
 
-  private showFeedback(review: Review): void {
+  private showFeedback(event: FeedbackEvent): void {
     const { result, overview } = this;
-    const { feedback, test } = review;
+    const { feedback, test } = event;
     if (!result) return;
     const hasPassed = result.status === "passed";
     const score = this.kind === "check" ? scoreOf(result) : null;
@@ -146,27 +149,33 @@ export class Attempt {
       ? traced
       : `${traced}, which passed`;
     this.finish();
-    this.say(opening, ...advice(review, this.desk, subject, hasPassed && score ? this.wayOn() : null));
-    if (!this.isStale) this.desk.mark(feedback.file, feedback.line);
+    this.append(
+      opening,
+      ...feedbackDetails(event, this.workspace, subject, hasPassed && score ? this.nextLink() : null),
+    );
+    if (!this.isStale) this.workspace.highlight(feedback.file, feedback.line);
     const spoken = [
-      this.screen.takeUnread(),
+      this.output.takeUnread(),
       score,
       !(hasPassed && score) && feedback.headline,
       feedback.explanation,
     ];
     announce(spoken.filter(Boolean).join(". "));
     if (overview.model) {
-      this.talk = new Talk(overview.model, (message) => this.connection.send(message));
-      this.say(this.talk.element);
-      if (!hasPassed && !isUndecided(result)) this.talk.say("explain");
+      this.chat = new ModelChat(overview.model, (message) => this.connection.send(message));
+      this.append(this.chat.element);
+      if (!hasPassed && !isUndecided(result)) this.chat.request("explain");
     }
     this.bringIntoView(opening, hasPassed);
   }
 
-  private opening(headline: string, isFine: boolean, score: string | null): HTMLElement {
-    if (score) return isFine ? el("p", {}, "Well done.") : el("p", { class: "headline" }, ...prose(headline));
-    if (!isFine) return heading(headline, false);
-    const isSilent = !this.screen.element.textContent && !this.result?.files.length;
+  /** The first line of the feedback. `isClean` means that it passed, with nothing to point out. */
+  private opening(headline: string, isClean: boolean, score: string | null): HTMLElement {
+    if (score) {
+      return isClean ? el("p", {}, "Well done.") : el("p", { class: "headline" }, ...prose(headline));
+    }
+    if (!isClean) return heading(headline, false);
+    const isSilent = !this.output.element.textContent && !this.result?.files.length;
     return el(
       "p",
       { class: "soft" },
@@ -174,12 +183,13 @@ export class Attempt {
     );
   }
 
-  private wayOn(): HTMLElement {
+  private nextLink(): HTMLElement {
     const next = nextAfter(this.overview, this.draft.name);
     if (!next) return el("strong", {}, "You have solved every exercise.");
     return el("a", { class: "button primary", href: linkTo(next.name) }, `Next: ${next.title}`);
   }
 
+  /** Scrolls to a check's score, or to a run's feedback with the end of the output above it. */
   private bringIntoView(opening: HTMLElement, hasPassed: boolean): void {
     const { panel } = this;
     const below = opening.offsetTop - panel.clientHeight / (hasPassed ? 1.5 : 3);

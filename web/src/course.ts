@@ -1,7 +1,7 @@
 // The list of exercises, with how far the learner has come.
 
-import { button, byId, el, fill, mark } from "./dom.ts";
-import type { Item, Overview } from "./types.ts";
+import { button, byId, el, fill, icon } from "./dom.ts";
+import type { CourseItem, Overview } from "./types.ts";
 
 export const PLAYGROUND = ".playground";
 
@@ -9,12 +9,13 @@ export function linkTo(name: string): string {
   return `#/${encodeURIComponent(name)}`;
 }
 
-export function showCourse(overview: Overview, current: string, makeOne: () => void): void {
+/** Redraws the list, and keeps the keyboard's focus where it was. */
+export function showCourse(overview: Overview, current: string, makeExercise: () => void): void {
   const { exercises } = overview;
   const nav = byId("course");
   const solved = exercises.filter((item) => item.standing === "solved").length;
   const score = `${solved} of ${exercises.length} solved`;
-  const arrow = el("span", { class: "mark soft", "aria-hidden": "true" }, "›");
+  const arrow = el("span", { class: "icon soft", "aria-hidden": "true" }, "›");
   const focused = [...nav.querySelectorAll("a, button")].findIndex((one) => one === document.activeElement);
   fill(
     nav,
@@ -22,11 +23,11 @@ export function showCourse(overview: Overview, current: string, makeOne: () => v
     el("p", { class: "soft" }, score),
     el("progress", { value: String(solved), max: String(exercises.length), "aria-label": score }),
     ...list("On your own", [row({ name: PLAYGROUND, title: "Playground" }, arrow, current)]),
-    overview.model && button("Make me an exercise", makeOne, "quiet"),
+    overview.model && button("Make me an exercise", makeExercise, "quiet"),
     ...[...new Set(exercises.map((item) => item.unit))].flatMap((unit) =>
       list(
         unit,
-        exercises.filter((item) => item.unit === unit).map((item) => row(item, standing(item), current)),
+        exercises.filter((item) => item.unit === unit).map((item) => row(item, standingIcon(item), current)),
       )
     ),
   );
@@ -40,9 +41,9 @@ function list(unit: string, rows: HTMLElement[]): HTMLElement[] {
   ];
 }
 
-function standing(item: Item): HTMLElement {
-  if (item.standing === "solved") return mark("✓", "Solved:", "good");
-  return item.standing === "started" ? mark("◐", "Started:", "soft") : mark("○", "Not started:", "soft");
+function standingIcon(item: CourseItem): HTMLElement {
+  if (item.standing === "solved") return icon("✓", "Solved:", "good");
+  return item.standing === "started" ? icon("◐", "Started:", "soft") : icon("○", "Not started:", "soft");
 }
 
 function row(item: { name: string; title: string }, sign: HTMLElement, current: string): HTMLElement {
@@ -51,8 +52,8 @@ function row(item: { name: string; title: string }, sign: HTMLElement, current: 
   return el("li", {}, link);
 }
 
-/** The first that is unsolved, looking on from `name` and then from the start. */
-export function nextAfter({ exercises }: Overview, name: string): Item | undefined {
+/** The next unsolved exercise after `name`, wrapping round to the start of the course. */
+export function nextAfter({ exercises }: Overview, name: string): CourseItem | undefined {
   const at = exercises.findIndex((item) => item.name === name);
   const inTurn = [...exercises.slice(at + 1), ...exercises.slice(0, Math.max(at, 0))];
   return inTurn.find((item) => item.standing !== "solved");

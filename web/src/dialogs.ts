@@ -1,7 +1,7 @@
-// The things that open over the page.
+// The page's dialogs: Sandbox, Add a file, History, and Make me an exercise.
 
 import { linkTo } from "./course.ts";
-import type { Desk } from "./desk.ts";
+import type { Workspace } from "./workspace.ts";
 import {
   add,
   button,
@@ -17,11 +17,11 @@ import {
   prose,
 } from "./dom.ts";
 import { Connection, request, UNREACHABLE } from "./server.ts";
-import { PromptLog } from "./talk.ts";
+import { PromptLog } from "./chat.ts";
 import type { CodeFile, Overview, Version } from "./types.ts";
 
-const MAX_BYTES = 1_000_000;
-const MAX_IN_ALL = 3_000_000;
+const MAX_FILE_BYTES = 1_000_000;
+const MAX_TOTAL_BYTES = 3_000_000;
 const MAX_FILES = 30;
 const LAYERS: Record<string, string> = {
   seccomp: "no other programs, and no network",
@@ -37,7 +37,7 @@ export function closeDialog(): void {
   dialog.close();
 }
 
-/** Returns the place for its messages. */
+/** Opens the dialog with this content, and returns the element in which to show its messages. */
 function open(title: string, ...children: Child[]): HTMLElement {
   const messages = el("div", { role: "status" });
   const closing = el("div", { class: "row closing" }, button("Close", () => dialog.close()));
@@ -46,21 +46,25 @@ function open(title: string, ...children: Child[]): HTMLElement {
   return messages;
 }
 
-/** Closes the dialog if the change goes through, and otherwise says why not. */
-async function change(messages: HTMLElement, desk: Desk, files: () => Promise<CodeFile[]> | CodeFile[]) {
+/** Puts files into the workspace and closes the dialog, or shows why that failed. */
+async function putFiles(
+  messages: HTMLElement,
+  workspace: Workspace,
+  files: () => Promise<CodeFile[]> | CodeFile[],
+) {
   try {
-    const { draft } = desk;
+    const { draft } = workspace;
     const found = await files();
-    if (desk.draft !== draft) return; // Another lesson was opened meanwhile.
-    await desk.put(found);
+    if (workspace.draft !== draft) return; // Another lesson was opened meanwhile.
+    await workspace.put(found);
     dialog.close();
-    desk.focus();
+    workspace.focus();
   } catch (error) {
     fill(messages, notice(messageOf(error)));
   }
 }
 
-export function aboutTheSandbox({ isolation, missing_layers, problem, policy }: Overview): void {
+export function showSandbox({ isolation, missing_layers, problem, policy }: Overview): void {
   if (!isolation) {
     open("There is no sandbox", el("p", {}, "sandtutor runs no code without one."), notice(problem ?? ""));
     return;
@@ -88,16 +92,16 @@ export function aboutTheSandbox({ isolation, missing_layers, problem, policy }: 
   );
 }
 
-export function addFile(desk: Desk): void {
+export function addFile(workspace: Workspace): void {
   const picker = el("input", { type: "file", multiple: "", id: "picker" });
   const named = lineForm(
     "Name of a new file, such as shapes.py",
     "Make it",
     100,
     (name) =>
-      change(messages, desk, async () => {
-        if (desk.has(name)) throw new Error(`There is a ${name} already.`);
-        return fitting(desk, [await request<CodeFile>("POST", ["read-file"], { name, text: "" })]);
+      putFiles(messages, workspace, async () => {
+        if (workspace.has(name)) throw new Error(`There is a ${name} already.`);
+        return checkedToFit(workspace, [await request("post", "/page/read-file", {}, { name, text: "" })]);
       }),
   );
   const messages = open(
@@ -109,38 +113,44 @@ export function addFile(desk: Desk): void {
   picker.addEventListener(
     "change",
     () =>
-      change(messages, desk, async () => fitting(desk, await Promise.all([...picker.files ?? []].map(read)))),
+      putFiles(
+        messages,
+        workspace,
+        async () => checkedToFit(workspace, await Promise.all([...picker.files ?? []].map(upload))),
+      ),
   );
 }
 
-async function read(file: File): Promise<CodeFile> {
-  if (file.size > MAX_BYTES) {
+/** Reads a picked file, and has the server check and decode it. */
+async function upload(file: File): Promise<CodeFile> {
+  if (file.size > MAX_FILE_BYTES) {
     throw new Error(`${file.name} is over 1 MB, which is the most that a file here can be.`);
   }
   const letters = Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte));
-  return request("POST", ["read-file"], { name: file.name, base64: btoa(letters.join("")) });
+  return request("post", "/page/read-file", {}, { name: file.name, base64: btoa(letters.join("")) });
 }
 
-function fitting(desk: Desk, files: CodeFile[]): CodeFile[] {
-  const all = [...desk.draft?.files ?? [], ...files];
-  const given = files.find((file) => desk.isProvided(file.name));
+/** Returns the files, or throws if one has a provided file's name or they would go over the limits. */
+function checkedToFit(workspace: Workspace, files: CodeFile[]): CodeFile[] {
+  const all = [...workspace.draft?.files ?? [], ...files];
+  const given = files.find((file) => workspace.isProvided(file.name));
   if (given) throw new Error(`${given.name} belongs to the exercise. Give your file another name.`);
-  if (all.length > MAX_FILES || new Blob([JSON.stringify(all)]).size > MAX_IN_ALL) {
+  if (all.length > MAX_FILES || new Blob([JSON.stringify(all)]).size > MAX_TOTAL_BYTES) {
     throw new Error(`There may be ${MAX_FILES} files, and 3 MB in all. Remove one first.`);
   }
   return files;
 }
 
-export async function showHistory(desk: Desk): Promise<void> {
-  const { draft } = desk;
+export async function showHistory(workspace: Workspace): Promise<void> {
+  const { draft } = workspace;
   if (!draft) return;
-  const path = ["lessons", draft.name, "versions"];
+  const { name } = draft;
   const table = el("div");
   const messages = open(
     "History",
     el("p", {}, "Each check is kept. If you go back to one, the code that you have now is kept here too."),
     table,
-    button("Start again from the starter", () => change(messages, desk, () => draft.lesson.starter)),
+    button("Start again from the starter", () => putFiles(messages, workspace, () => draft.lesson.starter)),
   );
   const row = ({ id, saved_at, status, passed, total }: Version) => {
     const when = new Date(saved_at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
@@ -148,12 +158,17 @@ export async function showHistory(desk: Desk): Promise<void> {
     const what = status ? `${passed} of ${count(total ?? 0, "test")} passed${rest}` : "Set aside";
     const back = button(
       "Go back to this",
-      () => change(messages, desk, () => request("GET", [...path, String(id)])),
+      () =>
+        putFiles(
+          messages,
+          workspace,
+          () => request("get", "/page/lessons/{name}/versions/{number}", { name, number: id }),
+        ),
       "quiet",
     );
     return el("tr", {}, el("th", { scope: "row" }, when), el("td", {}, what), el("td", {}, back));
   };
-  await request<Version[]>("GET", path).then(
+  await request("get", "/page/lessons/{name}/versions", { name }).then(
     (versions) => fill(table, versions.length > 0 && el("table", {}, el("tbody", {}, ...versions.map(row)))),
     (error) => fill(messages, notice(messageOf(error))),
   );
@@ -178,9 +193,9 @@ export function makeExercise(): void {
     fill(messages, working);
     const connection = new Connection({ type: "generate", topic: words }, (event) => {
       if (event.type === "prompt") prompts.add(event);
-      else if (event.type === "setback") {
+      else if (event.type === "draft_dropped") {
         working.before(el("p", {}, ...prose(`A draft was dropped. ${event.message}`)));
-      } else if (event.type === "fault") end(event.error.message);
+      } else if (event.type === "error") end(event.error.message);
       else if (event.type === "generated" && !event.name) {
         end("No draft was good enough. Try again, or try a narrower topic.");
       } else if (event.type === "generated" && event.name) {

@@ -1,7 +1,9 @@
-// Elements are built, and text is only ever appended as text. The page's policy forbids parsing HTML.
+// Small functions for building elements. Text is only ever added as text: the page may not parse HTML.
 
+/** What an element can be given. False, null and undefined are skipped, so `condition && child` works. */
 export type Child = Node | string | false | null | undefined;
 
+/** Creates an element. */
 export function el<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Record<string, string> = {},
@@ -13,10 +15,12 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** Appends the children. */
 export function add(parent: Element, ...children: Child[]): void {
   for (const child of children) if (child) parent.append(child);
 }
 
+/** Replaces all that is in `parent` with the children. */
 export function fill(parent: Element, ...children: Child[]): void {
   parent.replaceChildren();
   add(parent, ...children);
@@ -34,20 +38,21 @@ export function button(label: string, action: () => unknown, style = ""): HTMLBu
   return element;
 }
 
+/** Calls `action` on a click, unless `enable` has turned the element off. */
 export function onPress(element: HTMLElement, action: () => unknown): void {
   element.addEventListener("click", () => element.getAttribute("aria-disabled") === "true" || action());
 }
 
-/** Unlike `disabled`, this lets a button keep the keyboard's focus. */
+/** Turns a button on or off. Unlike `disabled`, this lets it keep the keyboard's focus. */
 export function enable(element: HTMLElement, isEnabled: boolean): void {
   element.setAttribute("aria-disabled", String(!isEnabled));
 }
 
-/** One line to type, with its label and button. */
-export function lineForm(label: string, action: string, longest: number, send: (words: string) => unknown) {
+/** A form with one text box and a button. */
+export function lineForm(label: string, action: string, maxLength: number, send: (words: string) => unknown) {
   const input = el("input", {
     type: "text",
-    maxlength: String(longest),
+    maxlength: String(maxLength),
     "aria-label": label,
     placeholder: label,
   });
@@ -69,19 +74,22 @@ export function notice(words: string): HTMLElement {
   return el("p", { class: "notice" }, ...prose(words));
 }
 
-/** A sign for the eye, with its meaning for a screen reader. */
-export function mark(sign: string, meaning: string, style = ""): HTMLElement {
-  return el("span", { class: `mark ${style}`, role: "img", "aria-label": meaning }, sign);
+/** A symbol such as ✓, with its meaning for a screen reader. */
+export function icon(sign: string, meaning: string, style = ""): HTMLElement {
+  return el("span", { class: `icon ${style}`, role: "img", "aria-label": meaning }, sign);
 }
 
+/** Has a screen reader speak these words. */
 export function announce(words: string): void {
   fill(byId("announcer"), el("p", {}, words.replaceAll("`", "")));
 }
 
+/** Shows a message at the top of the page, or with null clears it. */
 export function showBanner(words: string | null): void {
   fill(byId("banner"), words && notice(words));
 }
 
+/** A number with its noun, such as "1 test" or "3 tests". */
 export function count(number: number, thing: string): string {
   return `${number} ${thing}${number === 1 ? "" : "s"}`;
 }

@@ -3,38 +3,34 @@
 import { messageOf } from "./dom.ts";
 import { request } from "./server.ts";
 import * as storage from "./storage.ts";
-import type { CodeFile, Lesson } from "./types.ts";
+import type { CodeFile, DraftEdit, Lesson } from "./types.ts";
 
 const PAUSE_MS = 400;
 const RETRY_MS = 2000;
+/** Tells the browser's other tabs that something was saved or checked, so that they reload it. */
 export const otherTabs = new BroadcastChannel("sandtutor");
-
-interface Save {
-  files: CodeFile[];
-  base: number;
-  at: number;
-  keep_last: boolean;
-  is_left_over?: boolean;
-}
 
 export type SaveState = { kind: "saving" | "saved" | "clashed" } | { kind: "failed"; why: string };
 
-function put(name: string, save: Save): Promise<{ revision: number; has_clashed: boolean }> {
-  return request("PUT", ["lessons", name, "draft"], save);
+function put(name: string, edit: DraftEdit) {
+  return request("put", "/page/lessons/{name}/draft", { name }, edit);
 }
 
 export function fetchLesson(name: string): Promise<Lesson> {
-  return request("GET", ["lessons", name]);
+  return request("get", "/page/lessons/{name}", { name });
 }
 
-/** First hands over the edits that a closed tab or a stopped server left behind. One that fails is `unsaved`. */
+/**
+ * Fetches a lesson, after sending the server any edits that a closed tab or a stopped server left in storage.
+ * If the newest of those cannot be saved, it is returned as `unsaved`.
+ */
 export async function openLesson(
   name: string,
-): Promise<{ lesson: Lesson; hasClashed: boolean; unsaved?: Save }> {
+): Promise<{ lesson: Lesson; hasClashed: boolean; unsaved?: DraftEdit }> {
   const lesson = await fetchLesson(name);
   const leftOver = storage.keysUnder(`unsaved:${lesson.key}:`)
     .map((key) => ({ key, text: storage.read(key) }))
-    .flatMap(({ key, text }) => (text ? { key, text, save: JSON.parse(text) as Save } : []))
+    .flatMap(({ key, text }) => (text ? { key, text, save: JSON.parse(text) as DraftEdit } : []))
     .sort((one, other) => one.save.at - other.save.at);
   let hasClashed = false;
   let unsaved;
@@ -47,6 +43,7 @@ export async function openLesson(
   return { lesson: leftOver.length ? await fetchLesson(name) : lesson, hasClashed, unsaved };
 }
 
+/** The learner's files for one lesson. It saves each change after a pause, and retries if that fails. */
 export class Draft {
   files: CodeFile[] = [];
   revision = 0;
@@ -64,21 +61,23 @@ export class Draft {
     this.adopt(lesson);
   }
 
-  /** A teacher may have given the exercise a new file since the draft was saved. */
+  /** Takes the server's draft, over the starter: a teacher may have added a file since it was saved. */
   adopt({ draft, starter }: Lesson): void {
     this.files = merged(starter, draft?.files ?? []);
     this.revision = draft?.revision ?? 0;
   }
 
-  resume({ files, base }: Save): void {
+  /** Continues from an edit that could not be saved before the page was reloaded. */
+  resume({ files, base }: DraftEdit): void {
     this.revision = base;
     this.change(merged(this.lesson.starter, files));
   }
 
-  get isSettled(): boolean {
+  get isSaved(): boolean {
     return !this.isDirty;
   }
 
+  /** Whether there is an edit that neither the server nor the browser's storage has. */
   get couldBeLost(): boolean {
     return this.isDirty && !this.isCopied;
   }
@@ -92,7 +91,7 @@ export class Draft {
     this.saveIn(PAUSE_MS);
   }
 
-  /** What was there is saved first, and then goes into the history. It fails if it cannot be. */
+  /** Overwrites files, and keeps the present version in the history. Throws if that cannot be saved first. */
   async replace(files: CodeFile[]): Promise<void> {
     while (this.isSaving) await new Promise((resume) => setTimeout(resume, 20));
     await this.save();
@@ -101,10 +100,17 @@ export class Draft {
     this.change(merged(this.files, files));
   }
 
-  private get pending(): Save {
-    return { files: this.files, base: this.revision, at: this.editedAt, keep_last: this.keepsLast };
+  private get pending(): DraftEdit {
+    return {
+      files: this.files,
+      base: this.revision,
+      at: this.editedAt,
+      keep_last: this.keepsLast,
+      is_left_over: false,
+    };
   }
 
+  /** Keeps the unsaved edit in the browser's storage. */
   private copy(): void {
     this.isCopied = storage.write(this.copyKey, JSON.stringify(this.pending));
     if (!this.isCopied) storage.remove(this.copyKey); // An older copy must not pass for the newest.
@@ -118,7 +124,7 @@ export class Draft {
   async save(): Promise<void> {
     if (!this.isDirty || this.isSaving) return;
     if (this.isCopied && storage.read(this.copyKey) === null) {
-      this.isDirty = false; // Whoever opened this lesson since has handed the copy over.
+      this.isDirty = false; // Another tab has opened this lesson since, and sent our copy to the server.
       return this.onState({ kind: "saved" });
     }
     const sent = this.pending;
@@ -141,6 +147,7 @@ export class Draft {
   }
 }
 
+/** Both lists of files as one. Where a name is in both, the newer file wins. */
 export function merged(files: CodeFile[], newer: CodeFile[]): CodeFile[] {
   return [...new Map([...files, ...newer].map((file) => [file.name, file])).values()];
 }

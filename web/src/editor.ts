@@ -1,4 +1,4 @@
-// CodeMirror, with nothing that pops up or types for the learner but indentation.
+// The code editor, on CodeMirror. It indents for the learner, but has no completion or pop-ups.
 
 import { defaultKeymap, history, historyKeymap, indentLess, indentMore } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
@@ -15,15 +15,16 @@ import {
 import { classHighlighter, highlightCode } from "@lezer/highlight";
 import { type Child, el } from "./dom.ts";
 
-export type MarkKind = "mistake" | "step";
+export type HighlightKind = "mistake" | "step";
 
-const setMark = StateEffect.define<DecorationSet>();
-const marks = StateField.define<DecorationSet>({
+const setHighlight = StateEffect.define<DecorationSet>();
+const highlights = StateField.define<DecorationSet>({
   create: () => Decoration.none,
-  update: (old, change) => change.effects.find((one) => one.is(setMark))?.value ?? old.map(change.changes),
+  update: (old, change) =>
+    change.effects.find((one) => one.is(setHighlight))?.value ?? old.map(change.changes),
   provide: (field) => EditorView.decorations.from(field),
 });
-// Ctrl+Enter runs the program.
+// Ctrl+Enter is left out, because it runs the program.
 const usualKeys = defaultKeymap.filter((binding) => binding.key !== "Mod-Enter");
 
 export class Editor {
@@ -37,6 +38,7 @@ export class Editor {
     this.view = new EditorView({ parent, state: this.newState("", "", true) });
   }
 
+  /** Drops every file's cursor and undo history, for when another lesson opens. */
   forget(): void {
     this.states.clear();
     this.shown = "";
@@ -52,16 +54,16 @@ export class Editor {
     }
   }
 
-  /** With no line, it clears the mark. */
-  mark(line: number | null, kind: MarkKind = "mistake"): void {
+  /** Highlights one line and scrolls to it. With null, it clears the highlight. */
+  highlight(line: number | null, kind: HighlightKind = "mistake"): void {
     for (const [name, state] of this.states) {
-      this.states.set(name, state.update({ effects: setMark.of(Decoration.none) }).state);
+      this.states.set(name, state.update({ effects: setHighlight.of(Decoration.none) }).state);
     }
     const { doc } = this.view.state;
-    if (!line || line > doc.lines) return this.view.dispatch({ effects: setMark.of(Decoration.none) });
+    if (!line || line > doc.lines) return this.view.dispatch({ effects: setHighlight.of(Decoration.none) });
     const { from } = doc.line(line);
     this.view.dispatch({
-      effects: setMark.of(Decoration.set(Decoration.line({ class: `line-${kind}` }).range(from))),
+      effects: setHighlight.of(Decoration.set(Decoration.line({ class: `line-${kind}` }).range(from))),
     });
     // Only the editor scrolls: in a narrow window, the page must stay on the words that are being read.
     const { top, bottom } = this.view.lineBlockAt(from);
@@ -95,7 +97,7 @@ export class Editor {
         highlightSpecialChars(),
         history(),
         keymap.of([...usualKeys, ...historyKeymap, { key: "Tab", run: indentMore, shift: indentLess }]),
-        marks,
+        highlights,
         EditorView.updateListener.of((update) =>
           update.docChanged && this.onEdit(name, update.state.doc.toString())
         ),
@@ -104,6 +106,7 @@ export class Editor {
   }
 }
 
+/** Python code as elements with syntax colouring, for use outside the editor. */
 export function coloured(code: string): Child[] {
   const pieces: Child[] = [];
   highlightCode(
@@ -116,6 +119,7 @@ export function coloured(code: string): Child[] {
   return pieces;
 }
 
+/** One line of the learner's code, with its number. */
 export function sourceLine(code: Record<string, string>, file: string, line: number): HTMLElement {
   const text = (code[file]?.split("\n")[line - 1] ?? "").slice(0, 500).trim();
   const place = Object.keys(code).length > 1 ? `${file}, line ${line}` : `line ${line}`;

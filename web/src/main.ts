@@ -1,9 +1,9 @@
-// Opens the lesson that the address names, and wires up the buttons.
+// The page's entry point: opens the lesson that the address names, and wires up the buttons and keys.
 
 import { Attempt } from "./attempt.ts";
 import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
-import { CLASHED, Desk } from "./desk.ts";
-import { aboutTheSandbox, addFile, closeDialog, makeExercise, showHistory } from "./dialogs.ts";
+import { CLASHED, Workspace } from "./workspace.ts";
+import { addFile, closeDialog, makeExercise, showHistory, showSandbox } from "./dialogs.ts";
 import { byId, el, fill, messageOf, onPress, showBanner } from "./dom.ts";
 import { Draft, openLesson, otherTabs } from "./draft.ts";
 import { request, takeToken } from "./server.ts";
@@ -11,40 +11,42 @@ import * as storage from "./storage.ts";
 import { render } from "./task.ts";
 import type { Overview } from "./types.ts";
 
-const desk = new Desk();
+const workspace = new Workspace();
 let overview: Overview | null = null;
 let attempt: Attempt | null = null;
 let visits = 0;
 
+/** Fetches the course and the learner's progress, and redraws the list and the sandbox badge. */
 async function refresh(): Promise<Overview> {
-  overview = await request<Overview>("GET", ["overview"]);
+  overview = await request("get", "/page/overview", {});
   const badge = byId("sandbox");
   fill(badge, overview.isolation ? `Sandbox: ${overview.isolation.backend}` : "No sandbox");
   badge.classList.toggle("bad", !overview.isolation);
   badge.hidden = false;
-  showCourse(overview, desk.draft?.name ?? "", makeExercise);
+  showCourse(overview, workspace.draft?.name ?? "", makeExercise);
   return overview;
 }
 
-/** The next thing that the learner does will say so, if the server is gone. */
-function catchUp(): void {
-  if (overview) Promise.all([refresh(), desk.catchUp()]).catch(() => {});
+/** Loads changes made elsewhere. Errors are ignored: the learner's next action will report a lost server. */
+function sync(): void {
+  if (overview) Promise.all([refresh(), workspace.sync()]).catch(() => {});
 }
 
-/** The one in the address, or else the last one that was open, or else the first to do. */
-function wanted(course: Overview): string {
+/** The lesson in the address, or else the last one that was open, or else the first unsolved one. */
+function lessonToOpen(course: Overview): string {
   const known = [PLAYGROUND, ...course.exercises.map((item) => item.name)];
   return known.find((name) => linkTo(name) === location.hash) ??
     known.find((name) => name === storage.read("last")) ?? nextAfter(course, "")?.name ?? PLAYGROUND;
 }
 
+/** Opens a lesson, at the start and whenever the address changes. Of overlapping calls, the last wins. */
 async function visit(): Promise<void> {
   const number = ++visits;
   takeToken();
   try {
-    await desk.draft?.save();
+    await workspace.draft?.save();
     const course = await refresh();
-    const name = wanted(course);
+    const name = lessonToOpen(course);
     const { lesson, hasClashed, unsaved } = await openLesson(name);
     if (number !== visits) return;
     const draft = new Draft(name, lesson);
@@ -53,13 +55,13 @@ async function visit(): Promise<void> {
     showBanner(course.problem ?? (hasClashed ? CLASHED : null));
   } catch (error) {
     showBanner(messageOf(error));
-    if (desk.draft) history.replaceState(null, "", linkTo(desk.draft.name));
+    if (workspace.draft) history.replaceState(null, "", linkTo(workspace.draft.name));
   }
 }
 
 function show(draft: Draft, course: Overview): void {
   const { name, lesson } = draft;
-  const isFirst = !desk.draft;
+  const isFirst = !workspace.draft;
   const doing = name === PLAYGROUND
     ? "Run shows what your program does."
     : "Run shows what your program does. Check tests it against the task.";
@@ -77,7 +79,7 @@ function show(draft: Draft, course: Overview): void {
   byId("check").hidden = name === PLAYGROUND;
   byId("run").classList.toggle("primary", name === PLAYGROUND);
   byId("task").scrollTop = 0;
-  desk.open(draft);
+  workspace.open(draft);
   showCourse(course, name, makeExercise);
   showMenu(false);
   document.querySelector("a[aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -90,27 +92,27 @@ function showMenu(isOpen: boolean): void {
 }
 
 function start(kind: "run" | "check"): void {
-  const { draft } = desk;
+  const { draft } = workspace;
   if (!draft || !overview) return;
   attempt?.close();
   draft.save();
-  attempt = new Attempt(draft.name === PLAYGROUND ? "run" : kind, draft, desk, overview, () => {
-    catchUp();
+  attempt = new Attempt(draft.name === PLAYGROUND ? "run" : kind, draft, workspace, overview, () => {
+    sync();
     otherTabs.postMessage("checked");
   });
 }
 
-desk.onChange = () => attempt?.codeChanged();
-desk.onFirstSave = catchUp;
-otherTabs.onmessage = catchUp;
+workspace.onChange = () => attempt?.codeChanged();
+workspace.onFirstSave = sync;
+otherTabs.onmessage = sync;
 onPress(byId("run"), () => start("run"));
 onPress(byId("check"), () => start("check"));
 onPress(byId("stop"), () => attempt?.stop());
-onPress(byId("skip"), () => desk.focus());
+onPress(byId("skip"), () => workspace.focus());
 onPress(byId("menu"), () => showMenu(!byId("course").classList.contains("open")));
-onPress(byId("sandbox"), () => overview && aboutTheSandbox(overview));
-onPress(byId("add-file"), () => addFile(desk));
-onPress(byId("versions"), () => showHistory(desk));
+onPress(byId("sandbox"), () => overview && showSandbox(overview));
+onPress(byId("add-file"), () => addFile(workspace));
+onPress(byId("versions"), () => showHistory(workspace));
 byId("course").addEventListener("click", (event) => {
   if (!(event.target as Element).closest("a[aria-current]")) return;
   showMenu(false);
@@ -124,7 +126,7 @@ addEventListener("keydown", (event) => {
   if (byId("course").contains(document.activeElement)) byId("menu").focus();
   showMenu(false);
 });
-addEventListener("focus", catchUp);
+addEventListener("focus", sync);
 addEventListener("hashchange", visit);
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) {

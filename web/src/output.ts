@@ -1,4 +1,4 @@
-// A running program's screen, with the line that `input()` waits for, and the files that it leaves.
+// Shows a running program's output, the box in which to answer `input()`, and the files that it wrote.
 
 import { add, announce, button, type Child, el } from "./dom.ts";
 import type { OutputFile } from "./types.ts";
@@ -7,12 +7,13 @@ import type { OutputFile } from "./types.ts";
 const COLOURS = /\x1b\[[0-9;]{0,40}m/g;
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/svg+xml"];
 
-export class Screen {
+/** The program's output and the learner's typed lines, in order, as a terminal would show them. */
+export class OutputPane {
   readonly element = el("pre", { class: "output" });
   private asking: HTMLElement | null = null;
   private unread = "";
 
-  /** What was printed since the last time that a screen reader was told. */
+  /** Returns what was printed since the last call, for a screen reader to speak. */
   takeUnread(): string {
     const words = this.unread.trim();
     this.unread = "";
@@ -27,7 +28,7 @@ export class Screen {
     if (style === "") this.unread = (this.unread + shown).slice(-500);
   }
 
-  /** `send` gets the line, or null for the end of the input. */
+  /** Shows the input box. `send` gets the typed line, or null for the end of the input. */
   ask(send: (line: string | null) => void, takesFocus: boolean): void {
     const label = this.takeUnread() || "Your program is waiting for input";
     const input = el("input", {
@@ -64,14 +65,15 @@ export class Screen {
   }
 }
 
+/** A figure for each file: a picture or the start of its text, with a download button. */
 export function writtenFiles(files: OutputFile[]): Child[] {
   return files.map((file) => {
-    const encoded = file.base64 === null
+    const encoded = file.base64 == null
       ? `,${encodeURIComponent(file.text ?? "")}`
       : `;base64,${file.base64}`;
-    const isHere = file.text !== null || file.base64 !== null;
+    const hasContent = file.text != null || file.base64 != null;
     const figure = el("figure");
-    if (isHere && PICTURES.includes(file.media_type)) {
+    if (hasContent && PICTURES.includes(file.media_type)) {
       add(
         figure,
         el("img", { src: `data:${file.media_type}${encoded}`, alt: `Your program's picture, ${file.name}` }),
@@ -85,7 +87,7 @@ export function writtenFiles(files: OutputFile[]): Child[] {
         "figcaption",
         { class: "soft" },
         `It wrote ${file.name}`,
-        isHere ? save : ", which is too large to show.",
+        hasContent ? save : ", which is too large to show.",
       ),
     );
     return figure;

@@ -1,42 +1,44 @@
-// A check's score, and the feedback on a check or a run.
+// Builds the elements for a check's score and tests, and for the feedback on a check or a run.
 
-import type { Desk } from "./desk.ts";
-import { add, announce, button, type Child, count, el, enable, mark, notice, prose } from "./dom.ts";
+import type { Workspace } from "./workspace.ts";
+import { add, announce, button, type Child, count, el, enable, icon, notice, prose } from "./dom.ts";
 import { sourceLine } from "./editor.ts";
 import { stepper } from "./stepper.ts";
-import type { Result, Review } from "./types.ts";
+import type { FeedbackEvent, Result } from "./types.ts";
 
 const MAX_LISTED = 12;
 
-/** `isGood` is null for what could not be judged. */
+/** A heading with ✓ or ✗, or with ? if `isGood` is null because the code could not be judged. */
 export function heading(words: string, isGood: boolean | null): HTMLElement {
   const [sign, style] = isGood === null ? ["? ", "unsure"] : isGood ? ["✓ ", "good"] : ["✗ ", "bad"];
   return el("h2", { class: style }, el("span", { "aria-hidden": "true" }, sign), ...prose(words));
 }
 
 /** Whether some tests could not be judged and none failed, so that the code may be right or wrong. */
-export function isUndecided({ test_results: { failed, unjudged = [] } }: Result): boolean {
-  return !failed && unjudged.length > 0;
+export function isUndecided({ test_results: { failed, unjudged } }: Result): boolean {
+  return !failed && !!unjudged?.length;
 }
 
-/** Null if the code did not get as far as a test. */
+/** The score in words, or null if the code did not get as far as a test. */
 export function scoreOf({ status, error, test_results: tests }: Result): string | null {
-  const { passed, failed, unjudged = [] } = tests;
+  const { passed, failed } = tests;
+  const unjudged = tests.unjudged?.length ?? 0;
   if (status === "blocked" || (status === "error" && !passed && error)) return null;
   if (status === "passed") return passed === 1 ? "The test passed" : `All ${passed} tests passed`;
-  const rest = unjudged.length ? `, and ${unjudged.length} could not be judged` : "";
-  return `${passed} of ${count(passed + failed + unjudged.length, "test")} passed${rest}`;
+  const rest = unjudged ? `, and ${unjudged} could not be judged` : "";
+  return `${passed} of ${count(passed + failed + unjudged, "test")} passed${rest}`;
 }
 
+/** The visible tests by name, failures first, and then counts of the hidden ones. */
 export function testList({ test_results: tests }: Result): Child[] {
   const passes = tests.passes ?? [];
   const failures = tests.failures.filter((one) => !one.hidden).map((one) => one.name);
   const row = (name: string, isGood: boolean) =>
-    el("li", {}, isGood ? mark("✓", "Passed:", "good") : mark("✗", "Failed:", "bad"), name);
+    el("li", {}, isGood ? icon("✓", "Passed:", "good") : icon("✗", "Failed:", "bad"), name);
   const hidden = (number: number, isGood: boolean) => number > 0 && row(count(number, "hidden test"), isGood);
   const visible = [
     ...failures.map((name) => row(name, false)),
-    ...(tests.unjudged ?? []).map((name) => el("li", {}, mark("?", "Not judged:", "unsure"), name)),
+    ...(tests.unjudged ?? []).map((name) => el("li", {}, icon("?", "Not judged:", "unsure"), name)),
     ...passes.map((name) => row(name, true)),
   ];
   const rest = visible.splice(MAX_LISTED);
@@ -59,9 +61,17 @@ export function testList({ test_results: tests }: Result): Child[] {
   ];
 }
 
-/** All that follows the headline. `more` are further buttons, and `steps` is what the trace is of. */
-export function advice(review: Review, desk: Desk, steps: string, ...more: Child[]): Child[] {
-  const { file, line, explanation, question, hints } = review.feedback;
+/**
+ * The feedback below the headline: values, the line, the explanation, and the buttons for hints and steps.
+ * `subject` names what the trace is of, and `more` are further buttons.
+ */
+export function feedbackDetails(
+  event: FeedbackEvent,
+  workspace: Workspace,
+  subject: string,
+  ...more: Child[]
+): Child[] {
+  const { file, line, explanation, question, hints } = event.feedback;
   const list = el("ol", { class: "hints", "aria-label": "Hints" });
   const below = el("div");
   const hint = button("Give me a hint", () => {
@@ -75,16 +85,16 @@ export function advice(review: Review, desk: Desk, steps: string, ...more: Child
   const step = button("Step through it", () => {
     const opens = !below.firstChild;
     step.setAttribute("aria-expanded", String(opens));
-    if (opens) stepper(below, review, steps, desk);
+    if (opens) stepper(below, event, subject, workspace);
     else {
       below.replaceChildren();
-      desk.mark(file, line);
+      workspace.highlight(file, line);
     }
   });
   step.setAttribute("aria-expanded", "false");
   return [
-    ...comparison(review),
-    file && line ? sourceLine(review.code, file, line) : null,
+    ...comparison(event),
+    file && line ? sourceLine(event.code, file, line) : null,
     explanation && el("p", {}, ...prose(explanation)),
     question && el("p", {}, el("em", {}, ...prose(question))),
     list,
@@ -93,15 +103,15 @@ export function advice(review: Review, desk: Desk, steps: string, ...more: Child
       { class: "row" },
       ...more,
       hints.length > 0 && hint,
-      review.trace && step,
-      file && line ? button(`Go to line ${line}`, () => desk.focus(file, line), "quiet") : null,
+      event.trace && step,
+      file && line ? button(`Go to line ${line}`, () => workspace.focus(file, line), "quiet") : null,
     ),
     below,
   ];
 }
 
-/** What the headline has not already said of the failing test. */
-function comparison({ test, feedback }: Review): Child[] {
+/** A table of the failing test's expected and actual values, without what the headline has already said. */
+function comparison({ test, feedback }: FeedbackEvent): Child[] {
   if (!test) return [];
   const { expected, actual, diff, transcript } = test.failure;
   const isTold = (value: string | null) =>
@@ -121,14 +131,15 @@ function comparison({ test, feedback }: Review): Child[] {
         "tr",
         {},
         el("th", { scope: "row" }, label),
-        el("td", {}, el("pre", {}, bothEnds(value.trimEnd()))),
+        el("td", {}, el("pre", {}, shortened(value.trimEnd()))),
       )
       : []
   );
   return shown.length ? [el("table", { class: "compared" }, el("tbody", {}, ...shown))] : [];
 }
 
-function bothEnds(text: string): string {
+/** Cuts long lines, and leaves out the middle of a long text. */
+function shortened(text: string): string {
   const lines = text.split("\n").map((line) => (line.length > 500 ? `${line.slice(0, 500)}…` : line));
   return (lines.length > 16 ? [...lines.slice(0, 8), "…", ...lines.slice(-8)] : lines).join("\n");
 }

@@ -1,11 +1,17 @@
-// Walks through a trace, one step at a time, with the variables as each step left them.
+// "Step through it": shows a trace one step at a time, with the variables as each step left them.
 
-import type { Desk } from "./desk.ts";
+import type { Workspace } from "./workspace.ts";
 import { announce, button, el, enable, fill, prose } from "./dom.ts";
 import { sourceLine } from "./editor.ts";
-import type { Review, Step } from "./types.ts";
+import type { FeedbackEvent, Step } from "./types.ts";
 
-export function stepper(parent: HTMLElement, { trace, code }: Review, subject: string, desk: Desk): void {
+/** Fills `parent` with the stepper. `subject` names what the trace is of, for the heading. */
+export function stepper(
+  parent: HTMLElement,
+  { trace, code }: FeedbackEvent,
+  subject: string,
+  workspace: Workspace,
+): void {
   const steps = trace?.steps ?? [];
   const slider = el("input", { type: "range", min: "1", max: String(steps.length), "aria-label": "Step" });
   const back = button("Back", () => move(-1));
@@ -18,6 +24,7 @@ export function stepper(parent: HTMLElement, { trace, code }: Review, subject: s
     announce(show());
   }
 
+  /** Draws the step that the slider is on, and returns its description for a screen reader. */
   function show(): string {
     const at = slider.valueAsNumber - 1;
     const step = steps[at];
@@ -46,7 +53,7 @@ export function stepper(parent: HTMLElement, { trace, code }: Review, subject: s
     );
     enable(back, at > 0);
     enable(next, !isLast);
-    desk.mark(step.file, step.line, "step");
+    workspace.highlight(step.file, step.line, "step");
     const values = changed.map((name) => `${name} is ${step.variables[name]}.`);
     const spoken = [`Step ${at + 1} of ${steps.length}.`, describe(step), ...values].join(" ").replaceAll(
       "`",

@@ -1,6 +1,6 @@
-// The browser's own storage, which may be full or turned off.
+// Reads and writes localStorage without ever throwing, since it may be full or turned off.
 
-function attempt<Value>(action: () => Value, otherwise: Value): Value {
+function orElse<Value>(action: () => Value, otherwise: Value): Value {
   try {
     return action();
   } catch {
@@ -9,19 +9,20 @@ function attempt<Value>(action: () => Value, otherwise: Value): Value {
 }
 
 export function read(key: string): string | null {
-  return attempt(() => localStorage.getItem(`sandtutor:${key}`), null);
+  return orElse(() => localStorage.getItem(`sandtutor:${key}`), null);
 }
 
+/** Returns whether the value was stored. */
 export function write(key: string, value: string): boolean {
-  return attempt(() => (localStorage.setItem(`sandtutor:${key}`, value), true), false);
+  return orElse(() => (localStorage.setItem(`sandtutor:${key}`, value), true), false);
 }
 
 export function remove(key: string): void {
-  attempt(() => localStorage.removeItem(`sandtutor:${key}`), undefined);
+  orElse(() => localStorage.removeItem(`sandtutor:${key}`), undefined);
 }
 
 export function keysUnder(prefix: string): string[] {
-  const keys = attempt(() => Object.keys(localStorage), []);
+  const keys = orElse(() => Object.keys(localStorage), []);
   return keys.filter((key) => key.startsWith(`sandtutor:${prefix}`)).map((key) =>
     key.replace("sandtutor:", "")
   );

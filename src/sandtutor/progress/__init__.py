@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
@@ -56,7 +56,7 @@ class DraftEdit(Record, frozen=True, forbid_unknown_fields=True):
 
     files: list[File]
     base: int
-    at: float = 0
+    at: Annotated[float, msgspec.Meta(ge=0)] = 0  # The bound also keeps out NaN, which SQLite cannot store.
     keep_last: bool = False
     is_left_over: bool = False
 

@@ -1,6 +1,8 @@
-"""The learner's page and the HTTP API.
+"""The web server: the learner's page and the HTTP API, as a Litestar application run by uvicorn.
 
-request -> gate (Host, Origin, token) -> api or page (HTTP), live (WebSocket) -> site
+A request passes the checks in auth.py, and then reaches a route in one of three files: api.py (the public
+API), page.py (the page's own routes) or live.py (the page's WebSocket). app.py puts those together, and
+state.py holds what they share. This module opens the port, and starts and stops uvicorn.
 """
 
 import asyncio
@@ -16,18 +18,20 @@ import uvicorn
 
 from sandtutor.errors import UsageError
 from sandtutor.server.app import make_app
-from sandtutor.server.opening import OneTimeLink
-from sandtutor.server.routing import MAX_BODY
+from sandtutor.server.errors import MAX_BODY_BYTES
 from sandtutor.server.state import AppState
 
 PORT = 8642
 _GRACE_SECONDS = 3
 _BACKLOG = 2048
-_MAX_ON_WINDOWS = 500  # Its `select` fails on more than 512 sockets, which would end the event loop.
+_MAX_WINDOWS_CONNECTIONS = 500  # Its `select` fails on over 512 sockets, which would end the event loop.
 
 
 def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
-    """With no port asked for, the first that is free. A browser keeps its unsaved edits by port."""
+    """Open the listening socket, on `port` or else on the first free one from PORT.
+
+    The same port is preferred each time, because a browser stores unsaved edits by port.
+    """
     *others, last = [*range(PORT, PORT + 10), 0] if port is None else [port]
     for one in others:
         with contextlib.suppress(UsageError):
@@ -40,12 +44,12 @@ def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
     # Connections inherit this. asyncio would set it only on a socket that was made with IPPROTO_TCP.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if sys.platform == "win32":
-        return _Capped(listener)
+        return _CappedListener(listener)
     return listener
 
 
-class _Capped(socket.socket):
-    """Hangs up on connections past the most."""
+class _CappedListener(socket.socket):
+    """A listening socket that closes each new connection while too many are open."""
 
     def __init__(self, listener: socket.socket) -> None:
         super().__init__(listener.family, listener.type, listener.proto, listener.detach())
@@ -55,28 +59,22 @@ class _Capped(socket.socket):
         try:
             connection, address = super().accept()
         except OSError as error:
-            # The client has gone. asyncio passes over that in silence only by this name.
+            # The client has gone. asyncio ignores that only if it is a ConnectionAbortedError.
             if error.errno in (errno.ECONNRESET, errno.ENOTCONN):
                 raise ConnectionAbortedError from None
             raise
         self._open = [one for one in self._open if one.fileno() >= 0]
-        if len(self._open) >= _MAX_ON_WINDOWS:
+        if len(self._open) >= _MAX_WINDOWS_CONNECTIONS:
             connection.close()
             raise ConnectionAbortedError
         self._open.append(connection)
         return connection, address
 
 
-async def serve(
-    site: AppState,
-    listener: socket.socket,
-    token: str,
-    link: OneTimeLink | None,
-    on_ready: Callable[[], object],
-) -> None:
-    """Until SIGINT or SIGTERM. Runs under way get a moment to end, and are then killed and answered."""
+async def serve(state: AppState, listener: socket.socket, on_ready: Callable[[], object]) -> None:
+    """Serve until a signal stops it. Runs under way get a few seconds, and are then killed with a 503."""
     config = uvicorn.Config(
-        make_app(site, token, link),
+        make_app(state),
         lifespan="off",
         log_config=None,
         log_level="critical",  # Its messages quote requests, and so learners' code.
@@ -85,19 +83,21 @@ async def serve(
         proxy_headers=False,
         backlog=_BACKLOG,
         ws="websockets-sansio",
-        ws_max_size=MAX_BODY,
+        ws_max_size=MAX_BODY_BYTES,
         ws_per_message_deflate=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_GRACE_SECONDS + 2,
     )
-    async with site:
-        await _Server(config, site, on_ready).serve([listener])
+    async with state:
+        await _UvicornServer(config, state, on_ready).serve([listener])
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, site: AppState, on_ready: Callable[[], object]) -> None:
+class _UvicornServer(uvicorn.Server):
+    """uvicorn's server, changed to report when it is ready and to kill running programs when it stops."""
+
+    def __init__(self, config: uvicorn.Config, state: AppState, on_ready: Callable[[], object]) -> None:
         super().__init__(config)
-        self._site, self._on_ready = site, on_ready
+        self._state, self._on_ready = state, on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -106,12 +106,12 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         draining = asyncio.create_task(super().shutdown(sockets))
         await asyncio.wait([draining], timeout=_GRACE_SECONDS)
-        await self._site.stop_work()
+        await self._state.stop_work()
         await draining
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own raises the signal again afterwards, before the sandbox has been closed."""
+        """Stop on a signal. uvicorn's version raises it again afterwards, before the sandbox is closed."""
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # As under nohup.

@@ -1,7 +1,13 @@
-"""The public API. The first line of each handler's docstring is its summary in the OpenAPI document."""
+"""The public HTTP API, which docs/api.md describes. To add a route, add a decorated method to `PublicApi`.
 
-from typing import Annotated, Literal
+Litestar validates `data` against its type, passes the server's state as `app`, and encodes the return value.
+The route needs the token, and is listed in /openapi.json with the first line of its docstring.
+"""
 
+from typing import Annotated, Any, Literal
+
+from litestar import Controller, get, post
+from litestar.params import FromPath, JSONBody
 from msgspec import Meta
 from msgspec.structs import asdict
 
@@ -9,12 +15,13 @@ from sandtutor.errors import SandboxError
 from sandtutor.execution.job import Job
 from sandtutor.result import Isolation, Record, Result
 from sandtutor.server.catalog import CatalogEntry
-from sandtutor.server.routing import Route
-from sandtutor.server.state import AppState
+from sandtutor.server.openapi import describe, error_responses
+from sandtutor.server.requests import HttpRequest, log_request
+from sandtutor.server.state import App
 from sandtutor.tutor.feedback import Feedback, Review
-from sandtutor.tutor.request import ReviewRequest
 
 _Code = Annotated[str | dict[str, str], Meta(description="Source text, or file names with their contents.")]
+_RUN_ERRORS = (400, 409, 413, 429, 503)
 
 
 class RunRequest(Record, frozen=True, forbid_unknown_fields=True):
@@ -28,8 +35,8 @@ class CheckRequest(Record, frozen=True, forbid_unknown_fields=True):
     code: _Code
 
 
-class Answer(Result, frozen=True, kw_only=True):
-    """The Result with its feedback, as `--json` prints them."""
+class ResultWithFeedback(Result, frozen=True, kw_only=True):
+    """The response to a run or a check. It is what `--json` prints."""
 
     feedback: Feedback
 
@@ -42,9 +49,7 @@ class ExerciseSummary(Record, frozen=True):
 
 
 class ExerciseDetails(ExerciseSummary, frozen=True):
-    """`task` is in Markdown."""
-
-    task: str
+    task: Annotated[str, Meta(description="In Markdown.")]
     starter: dict[str, str]
 
 
@@ -53,54 +58,61 @@ class Health(Record, frozen=True):
     isolation: Isolation
 
 
-def answer(review: Review) -> Answer:
-    return Answer(**asdict(review.result), feedback=review.feedback)
+class PublicApi(Controller):
+    """The routes that other programs may rely on."""
+
+    @post("/api/v1/run", status_code=200, middleware=[log_request], responses=error_responses(*_RUN_ERRORS))
+    async def run(self, app: App, request: HttpRequest, data: JSONBody[RunRequest]) -> ResultWithFeedback:
+        """Run a program in the sandbox."""
+
+        def work() -> Review:
+            return app.reviewer.review(app.run_request(Job.of(data.code, data.stdin, data.args)))
+
+        return _with_feedback(await request.while_connected(app.programs.run(work)))
+
+    @post(
+        "/api/v1/check",
+        status_code=200,
+        middleware=[log_request],
+        responses=error_responses(404, *_RUN_ERRORS),
+    )
+    async def check(self, app: App, request: HttpRequest, data: JSONBody[CheckRequest]) -> ResultWithFeedback:
+        """Test a submission against an exercise."""
+        exercise = app.catalog[data.exercise].exercise
+
+        def work() -> Review:
+            return app.reviewer.review(app.check_request(exercise, data.code))
+
+        return _with_feedback(await request.while_connected(app.programs.run(work)))
+
+    @get("/api/v1/exercises", responses=error_responses())
+    async def list_exercises(self, app: App) -> list[ExerciseSummary]:
+        """List the exercises, in the order of the course."""
+        return [_summary(entry) for entry in app.catalog]
+
+    @get("/api/v1/exercises/{name:str}", responses=error_responses(400, 404))
+    async def get_exercise(self, app: App, name: FromPath[str]) -> ExerciseDetails:
+        """Get an exercise's task and starter."""
+        entry = app.catalog[name]
+        task, starter = entry.exercise.task, entry.exercise.starter
+        return ExerciseDetails(**asdict(_summary(entry)), task=task, starter=starter)
+
+    @get("/healthz", needs_token=False, security=[{}], responses=error_responses(503))
+    async def health(self, app: App) -> Health:
+        """Tell whether the server is up, and has a sandbox. It never waits in the queue."""
+        try:
+            return Health("ok", app.reviewer.sandbox().isolation)
+        except SandboxError:  # The reason describes the machine, so it is only for those with the token.
+            raise SandboxError("There is no working sandbox. The page says why.") from None
+
+    @get("/openapi.json", needs_token=False, include_in_schema=False)
+    async def openapi_document(self) -> dict[str, Any]:
+        return describe(PublicApi)
 
 
-def listed(entry: CatalogEntry) -> ExerciseSummary:
+def _with_feedback(review: Review) -> ResultWithFeedback:
+    return ResultWithFeedback(**asdict(review.result), feedback=review.feedback)
+
+
+def _summary(entry: CatalogEntry) -> ExerciseSummary:
     return ExerciseSummary(entry.exercise.name, entry.exercise.title, entry.unit, entry.exercise.files)
-
-
-async def run(site: AppState, body: RunRequest) -> Answer:
-    """Run a program in the sandbox."""
-
-    def work() -> Review:
-        return site.reviewer.review(
-            ReviewRequest(site.policy, Job.of(body.code, body.stdin, body.args), audience="page")
-        )
-
-    return answer(await site.programs.run(work))
-
-
-async def check(site: AppState, body: CheckRequest) -> Answer:
-    """Test a submission against an exercise."""
-    task = site.shelf[body.exercise].exercise
-    return answer(await site.programs.run(lambda: site.reviewer.review(site.check_request(task, body.code))))
-
-
-async def list_exercises(site: AppState) -> list[ExerciseSummary]:
-    """List the exercises, in the order of the course."""
-    return [listed(entry) for entry in site.shelf]
-
-
-async def get_exercise(site: AppState, name: str) -> ExerciseDetails:
-    """Get an exercise's task and starter."""
-    entry = site.shelf[name]
-    return ExerciseDetails(**asdict(listed(entry)), task=entry.exercise.task, starter=entry.exercise.starter)
-
-
-async def health(site: AppState) -> Health:
-    """Tell whether the server is up, and has a sandbox. It never waits in the queue."""
-    try:
-        return Health("ok", site.reviewer.sandbox().isolation)
-    except SandboxError:  # Its reason is not for those without the token.
-        raise SandboxError("There is no working sandbox. The page says why.") from None
-
-
-ROUTES = (
-    Route("POST", "/api/v1/run", run, runs_code=True),
-    Route("POST", "/api/v1/check", check, runs_code=True),
-    Route("GET", "/api/v1/exercises", list_exercises),
-    Route("GET", "/api/v1/exercises/{name}", get_exercise),
-    Route("GET", "/healthz", health),
-)

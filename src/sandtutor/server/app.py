@@ -1,70 +1,85 @@
-"""Puts the routes together, with the page's own files."""
+"""Builds the Litestar application from the controllers, and serves the page's own files."""
 
 import functools
 import secrets
 from pathlib import Path
 
-import msgspec
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
-from starlette.routing import BaseRoute, Route, WebSocketRoute
-from starlette.types import ASGIApp
+from litestar import Controller, Litestar, Response, get
+from litestar.di import Provide
+from litestar.enums import ScopeType
+from litestar.params import FromPath
+from litestar.response import Redirect
+from litestar.types import ASGIApp, Receive, Scope, Send
 
 from sandtutor.errors import UsageError
-from sandtutor.server import api, faults, live, openapi, opening, page
-from sandtutor.server.auth import AuthMiddleware
-from sandtutor.server.state import AppState
+from sandtutor.server import auth, errors
+from sandtutor.server.api import PublicApi
+from sandtutor.server.live import live
+from sandtutor.server.page import PageApi
+from sandtutor.server.requests import HttpRequest
+from sandtutor.server.state import App, AppState
 
 STATIC = Path(__file__).parent / "static"
-_ASSETS = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml"}
-# The editor writes one style sheet of its own, which takes the nonce. Pictures come as data.
-_POLICY = (
+_MEDIA_TYPES = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml"}
+# The nonce is for the one style sheet that the editor writes. A program's pictures come as data: URLs.
+_CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; "
     "connect-src 'self' ws://{host}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
 
-def make_app(site: AppState, token: str, link: opening.OneTimeLink | None = None) -> ASGIApp:
-    routes: list[BaseRoute] = [
-        Route(one.path, functools.partial(one.answer, site), methods=[one.method])
-        for one in (*api.ROUTES, *page.ROUTES)
-    ]
-    routes += [
-        _fixed("/openapi.json", msgspec.json.encode(openapi.describe(api.ROUTES)), "application/json"),
-        *(_fixed(f"/{name}", _built(name), kind) for name, kind in _ASSETS.items()),
-        Route("/", functools.partial(_index, _built("index.html").decode())),
-        WebSocketRoute("/live", functools.partial(live.connect, site, token)),
-    ]
-    routes += [Route(opening.ROUTE, link.answer)] if link else []
-    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
-    app.router.redirect_slashes = False
-    return AuthMiddleware(app, token)
+def make_app(state: AppState) -> ASGIApp:
+    """Return the ASGI application, with every route and every check of who may reach it."""
+    for name in ("index.html", *_MEDIA_TYPES):
+        _static_file(name)  # If one is missing, say so at the start.
+    app = Litestar(
+        [PublicApi, PageApi, PageFiles, live],
+        dependencies={"app": Provide(lambda: state, sync_to_thread=False)},
+        guards=[auth.token_guard(state.token)],
+        request_class=HttpRequest,
+        request_max_body_size=errors.MAX_BODY_BYTES,
+        exception_handlers={Exception: errors.error_response},
+        openapi_config=None,  # See `openapi.describe`.
+        logging_config=None,  # Litestar's log would quote requests, and so learners' code.
+        debug=False,  # Left unset, these two are read from the environment.
+        pdb_on_exception=False,
+    )
+
+    async def answer_head_as_get(scope: Scope, receive: Receive, send: Send) -> None:
+        # Health checks often send HEAD, which Litestar does not derive from GET. uvicorn drops the body.
+        if scope["type"] == ScopeType.HTTP and scope["method"] == "HEAD":
+            scope = scope.copy()
+            scope["method"] = "GET"
+        await app(scope, receive, send)
+
+    return auth.SameOriginMiddleware(answer_head_as_get)
 
 
-def _built(name: str) -> bytes:
+class PageFiles(Controller):
+    """What a browser fetches before it has the token: the page, its files, and the link to the token."""
+
+    @get("/", needs_token=False)
+    async def index(self, request: HttpRequest) -> Response[str]:
+        nonce = secrets.token_urlsafe(16)
+        html = _static_file("index.html").decode().replace("{nonce}", nonce)
+        policy = _CONTENT_POLICY.format(nonce=nonce, host=request.headers["host"])
+        return Response(html, media_type="text/html", headers={"Content-Security-Policy": policy})
+
+    @get([f"/{name}" for name in _MEDIA_TYPES], needs_token=False)
+    async def asset(self, request: HttpRequest) -> Response[bytes]:
+        name = request.scope["path"].lstrip("/")
+        return Response(_static_file(name), media_type=_MEDIA_TYPES[name])
+
+    @get("/open/{ticket:str}", needs_token=False)
+    async def follow_link(self, app: App, request: HttpRequest, ticket: FromPath[str]) -> Redirect:
+        is_valid = app.link.redeem(ticket, request.scope)
+        return Redirect(f"/#token={app.token}" if is_valid else "/", status_code=303)
+
+
+@functools.cache
+def _static_file(name: str) -> bytes:
     try:
         return (STATIC / name).read_bytes()
     except FileNotFoundError:
         raise UsageError("The page has not been built. Install sandtutor again, which builds it.") from None
-
-
-def _fixed(path: str, content: bytes, media_type: str) -> Route:
-    async def answer(_: Request) -> Response:
-        return Response(content, media_type=media_type)
-
-    return Route(path, answer)
-
-
-async def _index(html: str, request: Request) -> Response:
-    nonce = secrets.token_urlsafe(16)
-    policy = _POLICY.format(nonce=nonce, host=request.headers["host"])
-    return HTMLResponse(html.replace("{nonce}", nonce), headers={"Content-Security-Policy": policy})
-
-
-async def _no_route(_: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    message = "There is no such route. /openapi.json lists them."
-    return faults.RefusedError(error.status_code, "no_route", message, error.headers).response()

@@ -12,40 +12,45 @@ from sandtutor.progress import Key
 from sandtutor.sandbox.cell import Backend
 
 PLAYGROUND = Key(":own", ".playground")  # No exercise's name starts with a dot.
-_OWN_UNIT = "Made for you"
+_GENERATED_UNIT = "Made for you"
 
 
 class NotFoundError(UsageError):
-    pass
+    """A request named an exercise or a version that does not exist."""
 
 
 class CatalogEntry(NamedTuple):
+    """An exercise, with the title of its unit and the key under which its progress is saved."""
+
     key: Key
     unit: str
     exercise: Exercise
 
 
 class ExerciseCatalog:
-    """`generated` is the folder of those that a model has made for this learner."""
+    """The course's exercises by name, followed by those that a model has written into `generated_folder`.
+
+    An exercise that cannot run under this policy and back end is left out, with the reason in `problems`.
+    """
 
     def __init__(
-        self, taught: course.Course, generated: Path, policy: Policy, backend: Backend | None = None
+        self, taught: course.Course, generated_folder: Path, policy: Policy, backend: Backend | None = None
     ) -> None:
         self.title, self.problems = taught.title, list(taught.problems)
-        self.generated, self._policy, self._backend = generated, policy, backend
+        self.generated_folder, self._policy, self._backend = generated_folder, policy, backend
         self._entries: dict[str, CatalogEntry] = {}
         for unit in taught.units:
             for exercise in unit.exercises:
                 self._add(CatalogEntry(Key(taught.key, exercise.name), unit.title, exercise))
         self.is_empty = not self._entries
-        if generated.is_dir():
-            own = course.load(generated)
-            self.problems += own.problems
-            for exercise in (one for unit in own.units for one in unit.exercises):
+        if generated_folder.is_dir():
+            generated = course.load(generated_folder)
+            self.problems += generated.problems
+            for exercise in (one for unit in generated.units for one in unit.exercises):
                 self.add_generated(exercise)
 
     def add_generated(self, exercise: Exercise) -> None:
-        self._add(CatalogEntry(Key(PLAYGROUND.course, exercise.name), _OWN_UNIT, exercise))
+        self._add(CatalogEntry(Key(PLAYGROUND.course, exercise.name), _GENERATED_UNIT, exercise))
 
     def _add(self, entry: CatalogEntry) -> None:
         try:
@@ -57,7 +62,7 @@ class ExerciseCatalog:
             self._entries.setdefault(entry.key.exercise, entry)
 
     def __iter__(self) -> Iterator[CatalogEntry]:
-        return iter(list(self._entries.values()))
+        return iter(list(self._entries.values()))  # A copy, since another thread may add an exercise.
 
     def __contains__(self, name: object) -> bool:
         return name in self._entries
@@ -68,4 +73,5 @@ class ExerciseCatalog:
         return self._entries[name]
 
     def key_of(self, name: str) -> Key:
+        """The key under which progress is saved, for an exercise or the playground."""
         return PLAYGROUND if name == PLAYGROUND.exercise else self[name].key

@@ -1,4 +1,4 @@
-"""Files as the page holds them, and as a cell takes them."""
+"""Converts and checks the files that the page sends, which hold either text or base64."""
 
 import binascii
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ MAX_FILES = 30
 
 
 def as_text(data: bytes) -> str | None:
-    """The text that encodes to these very bytes, if there is one that an editor can show."""
+    """Decode the bytes as UTF-8, or return None if they are not text that an editor can show."""
     try:
         return None if b"\0" in data else data.decode()
     except UnicodeDecodeError:
@@ -20,19 +20,19 @@ def as_text(data: bytes) -> str | None:
 
 
 def contents(files: Sequence[File]) -> dict[str, str | bytes]:
-    """It refuses what could not be run, so that nothing is saved which could not be either."""
+    """Map each name to its content. Raises UsageError for a bad or repeated name, or too many files."""
     found: dict[str, str | bytes] = {}
     if len(files) > MAX_FILES:
         raise UsageError(f"There may be {MAX_FILES} files at most. Remove one.")
     for file in files:
         if fault := name_fault(file.name) or (file.name in found and "is used twice"):
             raise UsageError(f"The file name {text.shorten(file.name, 80)!r} {fault}.")
-        found[file.name] = file.text or "" if file.base64 is None else _bytes(file)
+        found[file.name] = file.text or "" if file.base64 is None else _from_base64(file)
     return found
 
 
-def picked(file: File) -> File:
-    """Source is decoded as Python decodes it. Any other file keeps its bytes."""
+def decode_upload(file: File) -> File:
+    """Prepare a picked file for the editor. Source is decoded as Python would; data keeps its bytes."""
     (content,) = contents([file]).values()
     data = content.encode() if isinstance(content, str) else content
     if len(data) > MAX_SOURCE_BYTES:
@@ -41,12 +41,12 @@ def picked(file: File) -> File:
         if (source := clean_source(data)) is None:
             raise UsageError(f"{file.name} {UNDECODABLE}.")
         return File(file.name, source)
-    if (words := as_text(data)) is None:
+    if (decoded := as_text(data)) is None:
         return File(file.name, base64=binascii.b2a_base64(data, newline=False).decode())
-    return File(file.name, words)
+    return File(file.name, decoded)
 
 
-def _bytes(file: File) -> bytes:
+def _from_base64(file: File) -> bytes:
     try:
         return binascii.a2b_base64(file.base64 or "", strict_mode=True)
     except ValueError:

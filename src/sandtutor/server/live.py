@@ -1,95 +1,177 @@
-"""The page's WebSocket. One connection is one run, check or new exercise, and to close it is to stop that.
+"""The page's WebSocket. One connection serves one run, check or new exercise, and closing it stops that.
 
-The page sends an order, then typed lines or things to say to the model. It gets `{type, ...}` events.
+After a run or a check, the connection stays open for the conversation with the model, if there is one.
 """
 
 import asyncio
-import contextlib
+import functools
 import time
 from typing import Any
 
 import msgspec
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from litestar import WebSocket, websocket
+from msgspec.structs import replace
 
-from sandtutor.errors import UsageError
-from sandtutor.server import auth, faults, messages
-from sandtutor.server.routing import decode
-from sandtutor.server.state import AppState
+from sandtutor.authoring import scaffold
+from sandtutor.authoring.generating import ATTEMPTS, FailedAttempt, clean_topic, free_name, generate
+from sandtutor.errors import BusyError, UsageError
+from sandtutor.execution.async_console import run_with_console
+from sandtutor.execution.console import Console
+from sandtutor.execution.job import Job
+from sandtutor.exercises import Exercise
+from sandtutor.progress import StorageError
+from sandtutor.result import Result
+from sandtutor.server import auth, errors, files, messages
+from sandtutor.server.catalog import PLAYGROUND
+from sandtutor.server.connection import Connection
+from sandtutor.server.requests import decode_json
+from sandtutor.server.state import App, AppState
+from sandtutor.submission import submit
+from sandtutor.tutor import Review
+from sandtutor.tutor.model import Model
+from sandtutor.tutor.model.conversation import Conversation, Reply
 
-_TOKEN_SECONDS = 10
-_MAX_UNREAD = 100
-
-
-class _Hello(msgspec.Struct):
-    token: str
-    order: msgspec.Raw
-
-
-class Connection:
-    """What an order's work holds of its connection. `tell` may be called from any thread."""
-
-    def __init__(self) -> None:
-        self.said: asyncio.Queue[messages.Said] = asyncio.Queue(_MAX_UNREAD)
-        self.unsent: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
-        self._loop = asyncio.get_running_loop()
-
-    def tell(self, kind: str, **fields: object) -> None:
-        self._loop.call_soon_threadsafe(self.unsent.put_nowait, {"type": kind, **fields})
-
-    async def hear(self) -> messages.Said:
-        return await self.said.get()
-
-    def end(self) -> None:
-        self._loop.call_soon(self.unsent.put_nowait, None)
+_HELLO_TIMEOUT_SECONDS = 10
 
 
-async def connect(site: AppState, token: str, socket: WebSocket) -> None:
+@websocket("/live", needs_token=False)  # The token comes in the first message. See `_authenticate`.
+async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
     await socket.accept()
-    line, first = Connection(), asyncio.get_running_loop().create_future()
-    working = asyncio.create_task(_work(site, token, first, line))
-    ends = [asyncio.create_task(one) for one in (_listen(socket, first, line), _send(socket, line))]
-    try:
-        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in (working, *ends):
-            task.cancel()
-        await asyncio.gather(working, *ends, return_exceptions=True)
-    with contextlib.suppress(RuntimeError, WebSocketDisconnect):  # The page may have closed it first.
-        await socket.close()
+    connection = Connection(socket)
+    await connection.serve(_handle(app, connection))
 
 
-async def _work(site: AppState, token: str, first: "asyncio.Future[str | bytes]", line: Connection) -> None:
+async def _handle(app: AppState, connection: Connection) -> None:
+    """Serve the connection's request. Any exception reaches the page as an event."""
     began = time.monotonic()
     try:
-        hello = None
-        with contextlib.suppress(TimeoutError, UsageError):
-            hello = decode(await asyncio.wait_for(first, _TOKEN_SECONDS), _Hello)
-        if not hello or not auth.is_token(hello.token, token):
-            raise faults.no_token()
-        await decode(bytes(hello.order), messages.Order).carry_out(site, line)
+        match await _authenticate(app, connection):
+            case messages.RunMessage() as message:
+                await _discuss(app, connection, await _run(app, connection, message))
+            case messages.CheckMessage() as message:
+                await _discuss(app, connection, await _check(app, connection, message))
+            case messages.GenerateMessage(topic):
+                await _generate(app, connection, clean_topic(topic))
     except Exception as error:
-        refusal = faults.explain(error)
-        faults.log.warning("page: %s after %.0f ms", refusal.type, 1000 * (time.monotonic() - began))
-        line.tell("fault", error=refusal.fault.error)
-    line.end()
+        detail = errors.as_http_error(error).detail
+        errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
+        connection.send(messages.FailedEvent(detail))
 
 
-async def _listen(socket: WebSocket, first: "asyncio.Future[str | bytes]", line: Connection) -> None:
-    """It ends, and so ends everything, on a message that our page would never send."""
-    while (message := await socket.receive())["type"] == "websocket.receive":
-        data = message.get("text") or message.get("bytes") or ""
-        if first.done():
-            line.said.put_nowait(decode(data, messages.Said))
-        else:
-            first.set_result(data)
+class _TokenOnly(msgspec.Struct):
+    """The part of a `Hello` that is read first, so that a client without the token learns nothing more."""
+
+    token: str
 
 
-async def _send(socket: WebSocket, line: Connection) -> None:
-    """All that has gathered goes as one list, so that a flood of prints makes few messages."""
+async def _authenticate(app: AppState, connection: Connection) -> messages.LiveRequest:
+    """Wait for the first message, check its token, and return its request."""
+    try:
+        data = await asyncio.wait_for(connection.receive(), _HELLO_TIMEOUT_SECONDS)
+        token = decode_json(data, _TokenOnly).token
+    except (TimeoutError, UsageError):
+        raise auth.no_token() from None
+    if not auth.is_token(token, app.token):
+        raise auth.no_token()
+    return decode_json(data, messages.Hello).request
+
+
+async def _run(app: AppState, connection: Connection, message: messages.RunMessage) -> Review:
+    """Run the program, with its output sent as it is printed and its input typed on the page."""
+    exercise = None if message.name == PLAYGROUND.exercise else app.catalog[message.name].exercise
+
+    def work(console: Console) -> Review:
+        request = app.run_request(_job(files.contents(message.files), exercise), always_trace=True)
+        return app.reviewer.review(
+            request, lambda result: connection.send(messages.ResultEvent(result)), console
+        )
+
+    async def read_line() -> str | None:
+        connection.send(messages.InputEvent())
+        text = (await _next_input(connection)).text
+        return None if text is None else f"{text}\n"
+
+    return await run_with_console(
+        app.interactive, work, lambda *output: connection.send(messages.OutputEvent(*output)), read_line
+    )
+
+
+def _job(code: dict[str, str | bytes], exercise: Exercise | None) -> Job:
+    """The job for a run. Within an exercise, the program also gets its provided files and its prelude."""
+    if not exercise:
+        return Job.of(code)
+    job = Job.of(submit(code, wanted=exercise.files).beside(exercise.content.provided))
+    return replace(job, prelude=exercise.content.prelude)
+
+
+async def _check(app: AppState, connection: Connection, message: messages.CheckMessage) -> Review:
+    """Check the submission, and record the attempt in the learner's progress."""
+    key, _, exercise = app.catalog[message.name]
+
+    def work() -> Review:
+        request = app.check_request(exercise, files.contents(message.files), always_trace=True)
+        sources = request.job.submission.beside(exercise.content.provided).sources
+        return app.reviewer.review(request, functools.partial(save_and_send, sources))
+
+    def save_and_send(sources: dict[str, str], result: Result) -> None:
+        try:  # It is saved first, so that a pass that the learner has seen is never lost.
+            app.progress.record(key, sources, result)
+        except StorageError as error:
+            connection.send(messages.WarningEvent(str(error)))
+        connection.send(messages.ResultEvent(result))
+
+    return await app.programs.run(work)
+
+
+async def _discuss(app: AppState, connection: Connection, review: Review) -> None:
+    """Send the feedback. With a model, then answer the learner's turns until the page closes."""
+    evidence = review.evidence
+    connection.send(messages.FeedbackEvent(review.feedback, evidence.test, evidence.trace, evidence.code))
+    if not app.model:
+        return
+    conversation = _model(app, connection).discuss(review)
     while True:
-        events = [await line.unsent.get()]
-        while not line.unsent.empty():
-            events.append(line.unsent.get_nowait())
-        await socket.send_text(msgspec.json.encode([event for event in events if event]).decode())
-        if None in events:
-            return
+        turn = await _next_input(connection)
+        if turn.type == "line":  # It was typed just as the program ended, and is not a question.
+            continue
+        try:
+            reply = await app.model_requests.run(functools.partial(_reply, conversation, turn))
+        except (UsageError, BusyError) as error:
+            reply = Reply(reason="refused", notice=str(error))
+        connection.send(messages.ReplyEvent(reply))
+
+
+def _reply(conversation: Conversation, turn: messages.LearnerInput) -> Reply:
+    if turn.type == "ask":
+        return conversation.ask(turn.text or "")
+    return conversation.explain() if turn.type == "explain" else conversation.probe()
+
+
+async def _generate(app: AppState, connection: Connection, topic: str) -> None:
+    """Have the model write an exercise, and add it to the catalog if it passes verification."""
+    model, folder = _model(app, connection), app.catalog.generated_folder
+
+    def report(attempt: FailedAttempt) -> None:
+        connection.send(messages.DraftDroppedEvent(attempt.message))
+
+    def work() -> str | None:
+        name = free_name(topic, folder, app.catalog)
+        made = generate(app.local.runner, model, topic, name, attempts=ATTEMPTS, on_failure=report)
+        if not made:
+            return None
+        scaffold.write_folder(folder / name, made.files)
+        app.catalog.add_generated(exercise := Exercise.load(folder / name))
+        return exercise.name
+
+    connection.send(messages.GeneratedEvent(await app.model_requests.run(work)))
+
+
+def _model(app: AppState, connection: Connection) -> Model:
+    """The server's model, set to show the page each request that it is sent."""
+    if not app.model:
+        raise UsageError("No model is set. Start the server with --model NAME.")
+    return app.model.with_prompt_listener(lambda url, body: connection.send(messages.PromptEvent(url, body)))
+
+
+async def _next_input(connection: Connection) -> messages.LearnerInput:
+    return decode_json(await connection.receive(), messages.LearnerInput)

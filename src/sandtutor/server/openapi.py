@@ -1,68 +1,72 @@
-"""The OpenAPI document, made from the types of the routes."""
+"""The OpenAPI document. Litestar makes it from the routes' types, and this adds what Litestar leaves out."""
 
-import re
-from collections.abc import Sequence
+import functools
 from typing import Any
 
 import msgspec
+from litestar import Controller, Litestar
+from litestar.di import Provide
+from litestar.openapi import OpenAPIConfig, ResponseSpec
+from litestar.openapi.spec import Components, SecurityScheme
 
-from sandtutor.server.faults import Fault
-from sandtutor.server.routing import MAX_BODY, Route
+from sandtutor.server.errors import MAX_BODY_BYTES, ErrorResponse
+from sandtutor.server.requests import HttpRequest
 
-_FAULTS = {
-    "400": "The request is not valid.",
-    "401": "The token is missing or wrong.",
-    "403": "The Host or Origin header is not this server's.",
-    "404": "There is no such exercise.",
-    "409": "The exercise has a mistake in it.",
-    "413": f"The body is over {MAX_BODY >> 20} MB.",
-    "429": "The queue is full.",
-    "503": "There is no working sandbox, or the server is stopping.",
+_MEANINGS = {
+    400: "The request is not valid.",
+    401: "The token is missing or wrong.",
+    403: "The Host or Origin header is not this server's.",
+    404: "There is no such exercise.",
+    409: "The exercise has a mistake in it.",
+    413: f"The body is over {MAX_BODY_BYTES >> 20} MB.",
+    429: "The queue is full.",
+    503: "There is no working sandbox, or the server is stopping.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 
 
-def describe(routes: Sequence[Route]) -> dict[str, Any]:
-    types = [Fault, *(kind for route in routes for kind in (route.takes, route.gives) if kind)]
-    found, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
-    content = {
-        kind: {"application/json": {"schema": schema}} for kind, schema in zip(types, found, strict=True)
-    }
-    paths: dict[str, dict[str, Any]] = {}
-    for route in routes:
-        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, content)
+def error_responses(*statuses: int) -> dict[int, ResponseSpec]:
+    """Describe the errors that a route can give, for its `responses`. Any route can give 401 and 403."""
     return {
-        "openapi": "3.1.0",
-        "info": {"title": "sandtutor", "version": "1", "description": "Runs and tests learners' Python."},
-        "paths": paths,
-        "components": {
-            "schemas": components,
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
+        status: ResponseSpec(ErrorResponse, generate_examples=False, description=_MEANINGS[status])
+        for status in sorted({401, 403, *statuses})
     }
 
 
-def _operation(route: Route, content: dict[Any, Any]) -> dict[str, Any]:
-    is_open, names = route.path == "/healthz", re.findall(r"\{(\w+)\}", route.path)
-    applies = {
-        **dict.fromkeys(("400", "413"), bool(route.takes)),
-        **dict.fromkeys(("409", "429"), route.runs_code),
-        "401": not is_open,
-        "404": bool(names) or "exercise" in getattr(route.takes, "__struct_fields__", ()),
-        "503": route.runs_code or is_open,
-    }
-    responses: dict[str, dict[str, Any]] = {"200": {"description": "Done.", "content": content[route.gives]}}
-    for status, meaning in _FAULTS.items():
-        if applies.get(status, True):
-            headers = {"headers": _RETRY_AFTER} if status == "429" else {}
-            responses[status] = {"description": meaning, "content": content[Fault], **headers}
-    return {
-        "operationId": route.handler.__name__,
-        "summary": (route.handler.__doc__ or "").partition("\n")[0],
-        "security": [] if is_open else [{"token": []}],
-        "parameters": [
-            {"name": one, "in": "path", "required": True, "schema": {"type": "string"}} for one in names
-        ],
-        **({"requestBody": {"required": True, "content": content[route.takes]}} if route.takes else {}),
-        "responses": responses,
-    }
+@functools.cache
+def describe(*controllers: type[Controller]) -> dict[str, Any]:
+    """Return the OpenAPI document for these controllers' routes.
+
+    They get an application of their own, which is never served. With an OpenAPIConfig, the real one would
+    also serve Litestar's documentation pages, which load scripts from a CDN.
+    """
+    config = OpenAPIConfig(
+        title="sandtutor",
+        version="1",
+        description="Runs and tests learners' Python.",
+        components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
+        security=[{"token": []}],
+        use_handler_docstrings=True,
+        operation_id_creator=lambda route, *_: route.handler_name,
+    )
+    unused = {"app": Provide(lambda: None, sync_to_thread=False)}
+    app = Litestar(
+        controllers,
+        openapi_config=config,
+        dependencies=unused,
+        request_class=HttpRequest,
+        logging_config=None,
+    )
+    document: dict[str, Any] = msgspec.to_builtins(
+        app.openapi_schema.to_schema()
+    )  # Some defaults are Structs.
+    for operation in (operation for path in document["paths"].values() for operation in path.values()):
+        operation["summary"] = operation.pop("description", "").partition("\n")[0]
+        if operation.get("security") == [{}]:  # OpenAPI's way to say that no token is needed.
+            del operation["responses"]["401"]
+        if "429" in operation["responses"]:
+            operation["responses"]["429"]["headers"] = _RETRY_AFTER
+        if "requestBody" in operation:  # Each body's type forbids unknown keys, which Litestar does not say.
+            reference = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+            document["components"]["schemas"][reference.rpartition("/")[2]]["additionalProperties"] = False
+    return document

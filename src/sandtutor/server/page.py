@@ -1,18 +1,26 @@
-"""The routes that our own page uses. They are private, and may change with it."""
+"""The HTTP routes that our own page uses. They are private, and may change with it.
+
+Runs and checks from the page go over the WebSocket in live.py.
+"""
 
 import asyncio
+from typing import Annotated
+
+from litestar import Controller, get, post, put
+from litestar.params import FromPath, JSONBody, PathParameter
 
 from sandtutor.errors import SandboxError
 from sandtutor.policy import Policy
 from sandtutor.progress import Draft, DraftEdit, File, Standing, Version
 from sandtutor.result import Isolation, Record
-from sandtutor.server import files, markup
+from sandtutor.server import files, markdown
 from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, NotFoundError
-from sandtutor.server.routing import Route
-from sandtutor.server.state import AppState
+from sandtutor.server.openapi import error_responses
+from sandtutor.server.state import App
 from sandtutor.submission import MAIN
 
-_MAX_SHOWN = 200_000
+_RowId = Annotated[int, PathParameter(ge=0, lt=10**17)]  # SQLite refuses an integer over 64 bits.
+_MAX_SHOWN_BYTES = 200_000
 _PLAYGROUND_TASK = """\
 Nothing is tested here. Write any Python that you like, and run it.
 
@@ -21,7 +29,9 @@ pictures that it draws with matplotlib, appear below its output.
 """
 
 
-class Item(Record, frozen=True):
+class CourseItem(Record, frozen=True):
+    """One exercise in the page's list, with how far the learner has come."""
+
     name: str
     title: str
     unit: str
@@ -34,10 +44,10 @@ class ModelInUse(Record, frozen=True):
 
 
 class Overview(Record, frozen=True):
-    """`problem` is why there is no sandbox."""
+    """The course, and how the server is set up. If there is no sandbox, `problem` says why."""
 
     title: str
-    exercises: list[Item]
+    exercises: list[CourseItem]
     isolation: Isolation | None
     missing_layers: dict[str, str]
     problem: str | None
@@ -46,101 +56,102 @@ class Overview(Record, frozen=True):
 
 
 class Lesson(Record, frozen=True):
-    """`provided` are the exercise's own files. Of a large or binary one there is only the name."""
+    """All that the page needs to open an exercise or the playground.
+
+    `provided` are the exercise's read-only files. For a large or binary one, only the name is provided.
+    """
 
     key: str
     title: str
-    task: list[markup.Node | str]
+    task: list[markdown.MarkdownNode | str]
     starter: list[File]
     provided: list[File]
     draft: Draft | None
 
 
-class Saved(Record, frozen=True):
+class SavedDraft(Record, frozen=True):
+    """The draft's new revision, and whether another tab had saved a different edit in the meantime."""
+
     revision: int
     has_clashed: bool
 
 
-async def overview(site: AppState) -> Overview:
-    """The course with the learner's progress, and what the server has."""
-    standings = await site.with_progress(lambda progress: progress.standings())
-    sandbox, problem = None, None
-    try:
-        sandbox = site.reviewer.sandbox()
-    except SandboxError as error:
-        problem = str(error)
-    return Overview(
-        title=site.shelf.title,
-        exercises=[
-            Item(one.exercise.name, one.exercise.title, one.unit, standings.get(one.key, "new"))
-            for one in site.shelf
-        ],
-        isolation=sandbox.isolation if sandbox else None,
-        missing_layers=dict(sandbox.missing) if sandbox else {},
-        problem=problem,
-        policy=site.policy,
-        model=ModelInUse(site.model.name, site.model.endpoint.allow_remote) if site.model else None,
-    )
+class PageApi(Controller):
+    """The routes under /page, for the course and the learner's saved work."""
 
+    path = "/page"
 
-async def lesson(site: AppState, name: str) -> Lesson:
-    """One exercise, or the playground, with its draft."""
-    key = site.shelf.key_of(name)
-    draft = await site.with_progress(lambda progress: progress.draft(key))
-    if key == PLAYGROUND:
-        starter = [File(MAIN, 'print("Hello!")\n')]
-        return Lesson("/".join(key), "Playground", markup.tree(_PLAYGROUND_TASK), starter, [], draft)
-    return await asyncio.to_thread(_lesson, site.shelf[name], draft)
+    @get("/overview", responses=error_responses())
+    async def overview(self, app: App) -> Overview:
+        """Get the course with the learner's progress, and the server's sandbox, limits and model."""
+        standings = await app.disk.run(app.progress.standings)
+        sandbox, problem = None, None
+        try:
+            sandbox = app.reviewer.sandbox()
+        except SandboxError as error:
+            problem = str(error)
+        return Overview(
+            title=app.catalog.title,
+            exercises=[
+                CourseItem(exercise.name, exercise.title, unit, standings.get(key, "new"))
+                for key, unit, exercise in app.catalog
+            ],
+            isolation=sandbox.isolation if sandbox else None,
+            missing_layers=dict(sandbox.missing) if sandbox else {},
+            problem=problem,
+            policy=app.policy,
+            model=ModelInUse(app.model.name, app.model.endpoint.allow_remote) if app.model else None,
+        )
+
+    @get("/lessons/{name:str}", responses=error_responses(400, 404))
+    async def lesson(self, app: App, name: FromPath[str]) -> Lesson:
+        """Get one exercise, or the playground, with its draft."""
+        key = app.catalog.key_of(name)
+        draft = await app.disk.run(lambda: app.progress.draft(key))
+        if key == PLAYGROUND:
+            starter = [File(MAIN, 'print("Hello!")\n')]
+            return Lesson("/".join(key), "Playground", markdown.parse(_PLAYGROUND_TASK), starter, [], draft)
+        return await asyncio.to_thread(_lesson, app.catalog[name], draft)
+
+    @put("/lessons/{name:str}/draft", responses=error_responses(400, 404, 413))
+    async def save(self, app: App, name: FromPath[str], data: JSONBody[DraftEdit]) -> SavedDraft:
+        """Save a draft. It is on the disk by the time of the response."""
+        key = app.catalog.key_of(name)
+        files.contents(data.files)  # Nothing is saved that could not be run.
+        return SavedDraft(*await app.disk.run(lambda: app.progress.save(key, data)))
+
+    @get("/lessons/{name:str}/versions", responses=error_responses(400, 404))
+    async def versions(self, app: App, name: FromPath[str]) -> list[Version]:
+        """List the latest attempts, and the drafts that were set aside."""
+        key = app.catalog.key_of(name)
+        return await app.disk.run(lambda: app.progress.versions(key))
+
+    @get("/lessons/{name:str}/versions/{number:int}", responses=error_responses(400, 404))
+    async def version(self, app: App, name: FromPath[str], number: _RowId) -> list[File]:
+        """Get the files of one earlier version."""
+        key = app.catalog.key_of(name)
+        found = await app.disk.run(lambda: app.progress.files_of(key, number))
+        if found is None:
+            raise NotFoundError("There is no such version.")
+        return found
+
+    @post("/read-file", status_code=200, responses=error_responses(400, 413))
+    async def read_file(self, data: JSONBody[File]) -> File:
+        """Check and decode a file that the learner picked. The server does not keep it."""
+        return await asyncio.to_thread(files.decode_upload, data)
 
 
 def _lesson(entry: CatalogEntry, draft: Draft | None) -> Lesson:
     exercise = entry.exercise
-    given = list(exercise.content.provided.items())[: files.MAX_FILES]
+    provided = list(exercise.content.provided.items())[: files.MAX_FILES]
     return Lesson(
         key="/".join(entry.key),
         title=exercise.title,
-        task=markup.tree(exercise.task),
+        task=markdown.parse(exercise.task),
         starter=[File(*one) for one in exercise.starter.items()],
         provided=[
-            File(name, files.as_text(data) if len(data) <= _MAX_SHOWN else None) for name, data in given
+            File(name, files.as_text(data) if len(data) <= _MAX_SHOWN_BYTES else None)
+            for name, data in provided
         ],
         draft=draft,
     )
-
-
-async def save(site: AppState, name: str, body: DraftEdit) -> Saved:
-    """Save a draft. It is on the disk when this answers."""
-    key = site.shelf.key_of(name)
-    files.contents(body.files)
-    return Saved(*await site.with_progress(lambda progress: progress.save(key, body)))
-
-
-async def versions(site: AppState, name: str) -> list[Version]:
-    """The latest attempts, and the drafts that were set aside."""
-    key = site.shelf.key_of(name)
-    return await site.with_progress(lambda progress: progress.versions(key))
-
-
-async def version(site: AppState, name: str, number: str) -> list[File]:
-    """The files of one of those."""
-    key, found = site.shelf.key_of(name), None
-    if number.isdecimal() and len(number) < 18:
-        found = await site.with_progress(lambda progress: progress.files_of(key, int(number)))
-    if found is None:
-        raise NotFoundError("There is no such version.")
-    return found
-
-
-async def read_file(site: AppState, body: File) -> File:
-    """Read a file that the learner picked, as the command line would. It is not kept."""
-    return await asyncio.to_thread(files.picked, body)
-
-
-ROUTES = (
-    Route("GET", "/page/overview", overview),
-    Route("GET", "/page/lessons/{name}", lesson),
-    Route("PUT", "/page/lessons/{name}/draft", save),
-    Route("GET", "/page/lessons/{name}/versions", versions),
-    Route("GET", "/page/lessons/{name}/versions/{number}", version),
-    Route("POST", "/page/read-file", read_file),
-)

@@ -1,9 +1,11 @@
-"""All that the routes share. The policy and the model are fixed here, and no request can change them."""
+"""The state that all routes share. The policy and the model are fixed here: no request can change them."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import Self
+
+from litestar.di import NamedDependency
+from litestar.params import SkipValidation
 
 from sandtutor.errors import SandboxError
 from sandtutor.execution.executor import BoundedExecutor, interactive_executor
@@ -12,49 +14,52 @@ from sandtutor.exercises import Exercise, needs, submission_for
 from sandtutor.policy import Policy
 from sandtutor.progress import Progress
 from sandtutor.server.catalog import ExerciseCatalog
+from sandtutor.server.one_time_link import OneTimeLink
 from sandtutor.service import Reviewer
 from sandtutor.service.local import LocalReviewer
 from sandtutor.submission import Code
 from sandtutor.tutor.model import Model
 from sandtutor.tutor.request import ReviewRequest
 
-_T = TypeVar("_T")
-
 
 class AppState:
-    """It opens without a sandbox too, so that the page can say why there is none.
+    """The reviewer, exercises, saved work and model, with an executor for each kind of blocking work.
 
-    Learners' code goes to `reviewer`, which is `local` or has workers. A model's drafts stay with `local`.
+    Learners' code goes to `reviewer`, which is either `local` or a cluster. Exercises that a model drafts are
+    always verified by `local`. It opens even without a sandbox, so that the page can say why there is none.
     """
 
     def __init__(
         self,
         reviewer: Reviewer,
         local: LocalReviewer,
-        shelf: ExerciseCatalog,
+        catalog: ExerciseCatalog,
         progress: Progress,
         model: Model | None,
+        token: str,
         slots: int | None,
         max_queue: int,
     ) -> None:
         self.reviewer, self.local = reviewer, local
+        self.catalog, self.progress, self.model = catalog, progress, model
+        self.token, self.link = token, OneTimeLink()
         self.programs = BoundedExecutor("programs", slots, max_queue)
         self.interactive = interactive_executor(slots)
-        self.shelf, self.model = shelf, model
-        self.talks = BoundedExecutor("requests to the model", slots=2, max_queue=4)
-        self.progress = progress
-        self._disk = BoundedExecutor("saves", slots=1, max_queue=1000)
+        self.model_requests = BoundedExecutor("requests to the model", slots=2, max_queue=4)
+        self.disk = BoundedExecutor("saves", slots=1, max_queue=1000)
 
     @property
     def policy(self) -> Policy:
         return self.local.ceiling
 
+    def run_request(self, job: Job, *, always_trace: bool = False) -> ReviewRequest:
+        """The request to run a program, under the server's policy."""
+        return ReviewRequest(self.policy, job, None, "page", always_trace)
+
     def check_request(self, exercise: Exercise, code: Code, *, always_trace: bool = False) -> ReviewRequest:
+        """The request to check code, under the server's policy with the exercise's own limits."""
         policy = needs.policy_for(exercise.content, self.policy)
         return ReviewRequest(policy, Job(submission_for(exercise, code)), exercise, "page", always_trace)
-
-    async def with_progress(self, work: Callable[[Progress], _T]) -> _T:
-        return await self._disk.run(lambda: work(self.progress))
 
     async def __aenter__(self) -> Self:
         with contextlib.suppress(SandboxError):
@@ -62,10 +67,15 @@ class AppState:
         return self
 
     async def stop_work(self) -> None:
-        await asyncio.gather(self.talks.aclose(), self.programs.aclose(), self.interactive.aclose())
+        """Kill every program and end every request to the model. Saves can still finish."""
+        await asyncio.gather(self.model_requests.aclose(), self.programs.aclose(), self.interactive.aclose())
         for reviewer in {self.reviewer, self.local}:
             await asyncio.to_thread(reviewer.close)
 
     async def __aexit__(self, *_: object) -> None:
         await self.stop_work()
-        await self._disk.aclose()
+        await self.disk.aclose()
+
+
+# The annotation by which a route asks Litestar for the state. The parameter must be called `app`.
+App = NamedDependency[SkipValidation[AppState]]

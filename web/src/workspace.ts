@@ -1,14 +1,15 @@
-// The open lesson's files: their tabs, the editor, and whether they are saved.
+// The learner's working area: the file tabs, the editor, and the label that says whether the code is saved.
 
 import { byId, el, fill, onPress, showBanner } from "./dom.ts";
 import { Draft, fetchLesson, merged, type SaveState } from "./draft.ts";
-import { Editor, type MarkKind } from "./editor.ts";
+import { Editor, type HighlightKind } from "./editor.ts";
 import type { CodeFile } from "./types.ts";
 
 export const CLASHED = "This code was also changed in another tab. That version is kept under History.";
 const NOT_TEXT = "This file is large, or is not UTF-8 text, so it is not shown. Your program can open it.";
 
-export class Desk {
+/** Shows one lesson's Draft at a time, and passes the learner's edits on to it. */
+export class Workspace {
   draft: Draft | null = null;
   onChange: () => void = () => {};
   onFirstSave: () => void = () => {};
@@ -33,16 +34,17 @@ export class Desk {
     this.select(draft.files[0]?.name ?? "");
   }
 
-  /** Takes up what another tab has saved, unless this one has edits of its own. */
-  async catchUp(): Promise<void> {
+  /** Loads what another browser tab has saved, unless this one has unsaved edits. */
+  async sync(): Promise<void> {
     const { draft } = this;
-    if (!draft?.isSettled) return;
+    if (!draft?.isSaved) return;
     const lesson = await fetchLesson(draft.name);
-    if (this.draft !== draft || !draft.isSettled || (lesson.draft?.revision ?? 0) <= draft.revision) return;
+    if (this.draft !== draft || !draft.isSaved || (lesson.draft?.revision ?? 0) <= draft.revision) return;
     draft.adopt(lesson);
     this.changed();
   }
 
+  /** Whether this is one of the exercise's read-only files. */
   isProvided(name: string): boolean {
     return this.draft?.lesson.provided.some((file) => file.name === name) ?? false;
   }
@@ -51,7 +53,7 @@ export class Desk {
     return this.tabs.some((file) => file.name === name);
   }
 
-  /** Any file that this replaces stays in the history. */
+  /** Adds these files. Any file that they replace is kept in the history. */
   async put(files: CodeFile[]): Promise<void> {
     const { draft } = this;
     if (files.some((file) => this.has(file.name))) await draft?.replace(files);
@@ -60,11 +62,12 @@ export class Desk {
     this.changed();
   }
 
-  mark(file: string | null, line: number | null, kind?: MarkKind): void {
-    this.editor.mark(null);
+  /** Opens the file and highlights the line. With no file or line, it only clears the highlight. */
+  highlight(file: string | null | undefined, line: number | null | undefined, kind?: HighlightKind): void {
+    this.editor.highlight(null);
     if (!file || !line || !this.has(file)) return;
     if (file !== this.current) this.select(file);
-    this.editor.mark(line, kind);
+    this.editor.highlight(line, kind);
   }
 
   focus(file?: string, line?: number): void {
@@ -102,7 +105,7 @@ export class Desk {
     if (!file) return;
     this.current = file.name;
     const isProvided = this.isProvided(file.name);
-    this.editor.show(file.name, file.text ?? NOT_TEXT, isProvided || file.text === undefined);
+    this.editor.show(file.name, file.text ?? NOT_TEXT, isProvided || file.text == null);
     fill(byId("tabs"), ...tabs.map((one) => this.tab(one.name)));
     byId("editor").setAttribute("aria-label", file.name);
     byId("remove-file").hidden = isProvided ||

@@ -1,4 +1,4 @@
-"""Hands the token to the browser that `serve` starts, without putting it on a command line.
+"""Passes the token to the browser that `serve` starts, without putting it on a command line.
 
 Other users of a machine can read command lines. So the browser gets a link that works once, and on Linux only
 for a connection that this user made. A private file that redirects, as Jupyter has, cannot be opened by a
@@ -12,40 +12,42 @@ import secrets
 import socket
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
-
-from sandtutor.server import faults
 from sandtutor.server.auth import is_token
+from sandtutor.server.errors import log
 
-ROUTE = "/open/{ticket}"
 _VALID_SECONDS = 300
-_ESTABLISHED = "01"
+_ESTABLISHED = "01"  # The state of an open connection in /proc/net/tcp.
 
 _Address = tuple[str, int]
 
 
 class OneTimeLink:
-    """`path` redirects to the page with its token, once. After that it leads to the page without it."""
+    """A secret `path` that redirects to the page with its token, once. Later it leads to the bare page."""
 
-    def __init__(self, token: str) -> None:
-        self._token, self._ticket = token, secrets.token_urlsafe(24)
+    def __init__(self) -> None:
+        self._ticket = secrets.token_urlsafe(24)
         self._valid_until = time.monotonic() + _VALID_SECONDS
-        self.path = ROUTE.format(ticket=self._ticket)
+        self.path = f"/open/{self._ticket}"
 
-    async def answer(self, request: Request) -> Response:
-        if is_token(request.path_params["ticket"], self._ticket) and time.monotonic() < self._valid_until:
-            if _may_be_this_user(request.scope["client"], request.scope["server"]):
+    def redeem(self, ticket: str, scope: Mapping[str, Any]) -> bool:
+        """Whether the request with this ticket and ASGI scope may have the token. It is True once at most."""
+        if is_token(ticket, self._ticket) and time.monotonic() < self._valid_until:
+            if _may_be_this_user(scope["client"], scope["server"]):
                 self._valid_until = 0
-                return RedirectResponse(f"/#token={self._token}", 303)
-            faults.log.warning("refused the browser's link to another user")
-        return RedirectResponse("/", 303)
+                return True
+            log.warning("refused the browser's link to another user")
+        return False
 
 
 def _may_be_this_user(client: _Address, server: _Address) -> bool:
-    """Windows shows no other user's command line, and macOS opens a link without one."""
+    """Whether this user or root made the connection.
+
+    Only Linux needs the check: Windows hides other users' command lines, and macOS opens links without one.
+    """
     if sys.platform != "linux":
         return True
     if owners := _owners(client, server):
@@ -64,5 +66,6 @@ def _owners(client: _Address, server: _Address) -> set[int]:
 
 
 def _as_listed(prefix: bytes, address: _Address) -> str:
+    """Write an address as /proc/net/tcp does. The `prefix` maps it into IPv6, for /proc/net/tcp6."""
     words = memoryview(prefix + socket.inet_aton(address[0])).cast("I")
     return "".join(f"{word:08X}" for word in words) + f":{address[1]:04X}"

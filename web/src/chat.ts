@@ -1,14 +1,14 @@
-// The conversation with the model about one attempt. Its words are always shown as its own.
+// The conversation with the model about one attempt. The model's words are always labelled as such.
 
 import { add, announce, button, el, enable, fill, lineForm, prose } from "./dom.ts";
-import type { Overview, Prompt, Reply } from "./types.ts";
+import type { LearnerInput, ModelInUse, PromptEvent, Reply } from "./types.ts";
 
-/** Every request, exactly as it was sent. */
+/** A collapsed list of every request to the model, exactly as it was sent. */
 export class PromptLog {
   readonly element = el("details", { hidden: "" }, el("summary", {}, "Exactly what the model was sent"));
 
-  add({ url, body: { messages, ...fields } }: Prompt): void {
-    const turns = messages.map(({ role, content }) => `── ${role}\n${content}`);
+  add({ url, body: { messages, ...fields } }: PromptEvent): void {
+    const turns = (messages as Record<string, string>[]).map(({ role, content }) => `── ${role}\n${content}`);
     add(
       this.element,
       el("pre", { class: "prompt" }, [`POST ${url}`, JSON.stringify(fields), ...turns].join("\n")),
@@ -17,19 +17,20 @@ export class PromptLog {
   }
 }
 
-export class Talk {
-  readonly element = el("section", { class: "card talk", "aria-label": "The model" });
+/** The card with the model's replies and the question box. */
+export class ModelChat {
+  readonly element = el("section", { class: "card chat", "aria-label": "The model" });
   readonly prompts = new PromptLog();
   private readonly turns = el("div");
   private readonly waiting = el("p", { class: "soft" }, "The model is thinking…");
-  private readonly probe = button("Ask me a question", () => this.say("probe"), "quiet");
+  private readonly probe = button("Ask me a question", () => this.request("probe"), "quiet");
   private readonly box = lineForm("Ask about this attempt", "Ask", 1000, (words) => {
     add(this.turns, el("p", {}, el("strong", {}, "You: "), words));
     this.box.input.value = "";
-    this.say("ask", words);
+    this.request("ask", words);
   });
 
-  constructor(model: NonNullable<Overview["model"]>, private readonly send: (message: object) => void) {
+  constructor(model: ModelInUse, private readonly send: (message: LearnerInput) => void) {
     const where = model.may_be_remote ? "It may run on another machine." : "It runs on this machine.";
     this.box.form.append(this.probe);
     fill(
@@ -42,21 +43,22 @@ export class Talk {
     );
   }
 
-  say(type: "explain" | "probe" | "ask", text?: string): void {
+  request(type: "explain" | "probe" | "ask", text?: string): void {
     this.setBusy(true);
     this.send({ type, text });
   }
 
-  hear({ text, notice }: Reply): void {
+  showReply({ text, notice }: Reply): void {
     this.setBusy(false);
     add(this.turns, el("p", { class: text ? "model" : "soft" }, ...prose(text ?? notice ?? "")));
     announce(text ? `The model says: ${text}` : notice ?? "");
   }
 
+  /** Replaces the question box with a note, once the connection is gone. */
   end(): void {
     this.waiting.remove();
     this.box.form.replaceWith(
-      el("p", { class: "soft" }, "This talk is over. Run or check your code to start another."),
+      el("p", { class: "soft" }, "This conversation is over. Run or check your code to start another."),
     );
   }
 

@@ -1,0 +1,57 @@
+"""Passes messages between a WebSocket and its coroutine, and stops either when the other ends."""
+
+import asyncio
+import contextlib
+from collections.abc import Coroutine
+from typing import Any
+
+import msgspec
+from litestar import WebSocket
+from litestar.exceptions import WebSocketDisconnect
+
+from sandtutor.server.messages import LiveEvent
+
+_MAX_UNREAD = 100
+
+
+class Connection:
+    """One WebSocket of the page, with a queue in each direction."""
+
+    def __init__(self, socket: WebSocket[Any, Any, Any]) -> None:
+        self._socket, self._loop = socket, asyncio.get_running_loop()
+        self._unread: asyncio.Queue[str | bytes] = asyncio.Queue(_MAX_UNREAD)
+        self._unsent: asyncio.Queue[LiveEvent | None] = asyncio.Queue()  # None follows the last event.
+
+    def send(self, event: LiveEvent) -> None:
+        """Queue an event for the page. Any thread may call this, and it never waits."""
+        self._loop.call_soon_threadsafe(self._unsent.put_nowait, event)
+
+    async def receive(self) -> str | bytes:
+        return await self._unread.get()
+
+    async def serve(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work`, send the last of its events, and close. If the page closes first, cancel `work`."""
+        working, *pumps = tasks = [asyncio.create_task(one) for one in (work, self._read(), self._write())]
+        working.add_done_callback(lambda _: self._unsent.put_nowait(None))
+        try:
+            await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        with contextlib.suppress(RuntimeError, OSError, WebSocketDisconnect):  # The page may have closed it.
+            await self._socket.close()
+
+    async def _read(self) -> None:
+        """Queue the page's messages until it closes. If they fill the queue, the connection ends too."""
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            self._unread.put_nowait(message.get("text") or message.get("bytes") or "")
+
+    async def _write(self) -> None:
+        """Send all waiting events as one list, so that a flood of prints makes few messages."""
+        events: list[LiveEvent | None] = []
+        while None not in events:
+            events = [await self._unsent.get()]
+            while not self._unsent.empty():
+                events.append(self._unsent.get_nowait())
+            await self._socket.send_text(msgspec.json.encode([event for event in events if event]).decode())
