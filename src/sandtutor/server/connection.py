@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import threading
 from collections.abc import Coroutine
 from typing import Any
 
@@ -19,12 +20,16 @@ class Connection:
 
     def __init__(self, socket: WebSocket[Any, Any, Any]) -> None:
         self._socket, self._loop = socket, asyncio.get_running_loop()
+        self._loop_thread = threading.current_thread()
         self._unread: asyncio.Queue[str | bytes] = asyncio.Queue(_MAX_UNREAD)
         self._unsent: asyncio.Queue[LiveEvent | None] = asyncio.Queue()  # None follows the last event.
 
     def send(self, event: LiveEvent) -> None:
         """Queue an event for the page. Any thread may call this, and it never waits."""
-        self._loop.call_soon_threadsafe(self._unsent.put_nowait, event)
+        if threading.current_thread() is self._loop_thread:
+            self._unsent.put_nowait(event)  # If this were deferred, a result could overtake the last output.
+        else:
+            self._loop.call_soon_threadsafe(self._unsent.put_nowait, event)
 
     async def receive(self) -> str | bytes:
         return await self._unread.get()
