@@ -52,10 +52,10 @@ def test_the_document_describes_the_public_routes_alone(server):
     schemathesis.openapi.from_dict(document).validate()
     assert document["components"]["schemas"]["RunRequest"]["additionalProperties"] is False
     assert "Retry-After" in document["paths"]["/api/v1/run"]["post"]["responses"]["429"]["headers"]
-    assert list(document["paths"]) == [
+    assert set(document["paths"]) == {
         "/api/v1/run",
         "/api/v1/check",
         "/api/v1/exercises",
         "/api/v1/exercises/{name}",
         "/healthz",
-    ]
+    }

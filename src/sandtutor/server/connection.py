@@ -59,4 +59,5 @@ class Connection:
             events = [await self._unsent.get()]
             while not self._unsent.empty():
                 events.append(self._unsent.get_nowait())
-            await self._socket.send_text(msgspec.json.encode([event for event in events if event]).decode())
+            if batch := [event for event in events if event]:
+                await self._socket.send_text(msgspec.json.encode(batch).decode())
