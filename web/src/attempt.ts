@@ -2,7 +2,7 @@
 
 import { linkTo, nextAfter } from "./course.ts";
 import type { Workspace } from "./workspace.ts";
-import { add, announce, byId, type Child, el, enable, fill, notice, prose } from "./dom.ts";
+import { add, announce, byId, type Child, el, enable, fill, notice, paragraph, prose, soft } from "./dom.ts";
 import type { Draft } from "./draft.ts";
 import { OutputPane, writtenFiles } from "./output.ts";
 import { feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
@@ -14,7 +14,7 @@ import type { FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
 export class Attempt {
   private readonly panel = byId("results");
   private readonly output = new OutputPane();
-  private readonly status = el("p", { class: "soft" });
+  private readonly status = soft();
   private readonly connection: Connection;
   private result: Result | null = null;
   private chat: ModelChat | null = null;
@@ -40,7 +40,7 @@ export class Attempt {
 
   stop(): void {
     this.close();
-    this.append(el("p", { class: "soft" }, "You stopped it."));
+    this.append(soft("You stopped it."));
     announce("Stopped.");
     this.scrollToEnd();
   }
@@ -172,15 +172,11 @@ export class Attempt {
   /** The first line of the feedback. `isClean` means that it passed, with nothing to point out. */
   private opening(headline: string, isClean: boolean, score: string | null): HTMLElement {
     if (score) {
-      return isClean ? el("p", {}, "Well done.") : el("p", { class: "headline" }, ...prose(headline));
+      return isClean ? paragraph("Well done.") : el("p", { class: "headline" }, ...prose(headline));
     }
     if (!isClean) return heading(headline, false);
     const isSilent = !this.output.element.textContent && !this.result?.files.length;
-    return el(
-      "p",
-      { class: "soft" },
-      isSilent ? "Your program ran to the end, and printed nothing." : headline,
-    );
+    return soft(isSilent ? "Your program ran to the end, and printed nothing." : headline);
   }
 
   private nextLink(): HTMLElement {

@@ -1,6 +1,6 @@
 // The conversation with the model about one attempt. The model's words are always labelled as such.
 
-import { add, announce, button, el, enable, fill, lineForm, prose } from "./dom.ts";
+import { add, announce, button, el, enable, fill, lineForm, paragraph, prose, soft } from "./dom.ts";
 import type { LearnerInput, ModelInUse, PromptEvent, Reply } from "./types.ts";
 
 /** A collapsed list of every request to the model, exactly as it was sent. */
@@ -22,10 +22,10 @@ export class ModelChat {
   readonly element = el("section", { class: "card chat", "aria-label": "The model" });
   readonly prompts = new PromptLog();
   private readonly turns = el("div");
-  private readonly waiting = el("p", { class: "soft" }, "The model is thinking…");
+  private readonly waiting = soft("The model is thinking…");
   private readonly probe = button("Ask me a question", () => this.request("probe"), "quiet");
   private readonly box = lineForm("Ask about this attempt", "Ask", 1000, (words) => {
-    add(this.turns, el("p", {}, el("strong", {}, "You: "), words));
+    add(this.turns, paragraph(el("strong", {}, "You: "), words));
     this.box.input.value = "";
     this.request("ask", words);
   });
@@ -36,7 +36,7 @@ export class ModelChat {
     fill(
       this.element,
       el("h3", {}, `The model, ${model.name}`),
-      el("p", { class: "soft" }, `It can be wrong. ${where}`),
+      soft(`It can be wrong. ${where}`),
       this.turns,
       this.box.form,
       this.prompts.element,
@@ -58,7 +58,7 @@ export class ModelChat {
   end(): void {
     this.waiting.remove();
     this.box.form.replaceWith(
-      el("p", { class: "soft" }, "This conversation is over. Run or check your code to start another."),
+      soft("This conversation is over. Run or check your code to start another."),
     );
   }
 

@@ -1,6 +1,6 @@
 // The list of exercises, with how far the learner has come.
 
-import { button, byId, el, fill, icon } from "./dom.ts";
+import { button, byId, el, fill, icon, paragraph, soft } from "./dom.ts";
 import type { CourseItem, Overview } from "./types.ts";
 
 export const PLAYGROUND = ".playground";
@@ -19,8 +19,8 @@ export function showCourse(overview: Overview, current: string, makeExercise: ()
   const focused = [...nav.querySelectorAll("a, button")].findIndex((one) => one === document.activeElement);
   fill(
     nav,
-    el("p", {}, el("strong", {}, overview.title)),
-    el("p", { class: "soft" }, score),
+    paragraph(el("strong", {}, overview.title)),
+    soft(score),
     el("progress", { value: String(solved), max: String(exercises.length), "aria-label": score }),
     ...list("On your own", [row({ name: PLAYGROUND, title: "Playground" }, arrow, current)]),
     overview.model && button("Make me an exercise", makeExercise, "quiet"),

@@ -14,7 +14,11 @@ import {
   lineForm,
   messageOf,
   notice,
+  paragraph,
   prose,
+  soft,
+  table,
+  tableRow,
 } from "./dom.ts";
 import { Connection, request, UNREACHABLE } from "./server.ts";
 import { PromptLog } from "./chat.ts";
@@ -66,7 +70,7 @@ async function putFiles(
 
 export function showSandbox({ isolation, missing_layers, problem, policy }: Overview): void {
   if (!isolation) {
-    open("There is no sandbox", el("p", {}, "sandtutor runs no code without one."), notice(problem ?? ""));
+    open("There is no sandbox", paragraph("sandtutor runs no code without one."), notice(problem ?? ""));
     return;
   }
   const layers = isolation.layers.map((name) =>
@@ -74,18 +78,12 @@ export function showSandbox({ isolation, missing_layers, problem, policy }: Over
   );
   open(
     "Your code runs in a sandbox",
-    el(
-      "p",
-      {},
+    paragraph(
       `It cannot harm this machine, so try anything. The ${isolation.backend} back end holds it with:`,
     ),
     el("ul", {}, ...layers),
-    ...Object.entries(missing_layers).map(([name, why]) =>
-      el("p", { class: "soft" }, ...prose(`Not in force: ${name}. ${why}`))
-    ),
-    el(
-      "p",
-      {},
+    ...Object.entries(missing_layers).map(([name, why]) => soft(...prose(`Not in force: ${name}. ${why}`))),
+    paragraph(
       `A run may use ${policy.cpu_seconds} s of processor time, ${policy.memory_mb} MB of memory, `,
       `${policy.output_kb} KB of output and ${policy.disk_mb} MB of files. Whoever starts sandtutor sets these.`,
     ),
@@ -106,8 +104,8 @@ export function addFile(workspace: Workspace): void {
   );
   const messages = open(
     "Add a file",
-    el("p", {}, "Your program can open only the files in its tabs. It gets a copy, so the original is safe."),
-    el("p", {}, el("label", { for: "picker" }, "From this computer: "), picker),
+    paragraph("Your program can open only the files in its tabs. It gets a copy, so the original is safe."),
+    paragraph(el("label", { for: "picker" }, "From this computer: "), picker),
     named.form,
   );
   picker.addEventListener(
@@ -145,11 +143,11 @@ export async function showHistory(workspace: Workspace): Promise<void> {
   const { draft } = workspace;
   if (!draft) return;
   const { name } = draft;
-  const table = el("div");
+  const list = el("div");
   const messages = open(
     "History",
-    el("p", {}, "Each check is kept. If you go back to one, the code that you have now is kept here too."),
-    table,
+    paragraph("Each check is kept. If you go back to one, the code that you have now is kept here too."),
+    list,
     button("Start again from the starter", () => putFiles(messages, workspace, () => draft.lesson.starter)),
   );
   const row = ({ id, saved_at, status, passed, total }: Version) => {
@@ -166,21 +164,17 @@ export async function showHistory(workspace: Workspace): Promise<void> {
         ),
       "quiet",
     );
-    return el("tr", {}, el("th", { scope: "row" }, when), el("td", {}, what), el("td", {}, back));
+    return tableRow(when, what, back);
   };
   await request("get", "/page/lessons/{name}/versions", { name }).then(
-    (versions) => fill(table, versions.length > 0 && el("table", {}, el("tbody", {}, ...versions.map(row)))),
+    (versions) => fill(list, versions.length > 0 && table({}, versions.map(row))),
     (error) => fill(messages, notice(messageOf(error))),
   );
 }
 
 export function makeExercise(): void {
   const prompts = new PromptLog();
-  const working = el(
-    "p",
-    { class: "soft" },
-    "The model is writing. This can take a few minutes; Close stops it.",
-  );
+  const working = soft("The model is writing. This can take a few minutes; Close stops it.");
   const topic = lineForm("A topic, such as while loops", "Make it", 200, (words) => {
     let isAnswered = false;
     const end = (why: string) => {
@@ -194,7 +188,7 @@ export function makeExercise(): void {
     const connection = new Connection({ type: "generate", topic: words }, (event) => {
       if (event.type === "prompt") prompts.add(event);
       else if (event.type === "draft_dropped") {
-        working.before(el("p", {}, ...prose(`A draft was dropped. ${event.message}`)));
+        working.before(paragraph(...prose(`A draft was dropped. ${event.message}`)));
       } else if (event.type === "error") end(event.error.message);
       else if (event.type === "generated" && !event.name) {
         end("No draft was good enough. Try again, or try a narrower topic.");
@@ -207,9 +201,7 @@ export function makeExercise(): void {
   });
   const messages = open(
     "Make me an exercise",
-    el(
-      "p",
-      {},
+    paragraph(
       "The model writes one, and it is tested in the sandbox before you see it. It can still have mistakes.",
     ),
     topic.form,

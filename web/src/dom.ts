@@ -70,6 +70,25 @@ export function prose(words: string): Child[] {
   return words.split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code", {}, part) : part));
 }
 
+export function paragraph(...children: Child[]): HTMLElement {
+  return el("p", {}, ...children);
+}
+
+/** A paragraph in muted text. */
+export function soft(...children: Child[]): HTMLElement {
+  return el("p", { class: "soft" }, ...children);
+}
+
+export function table(attributes: Record<string, string>, rows: HTMLElement[]): HTMLElement {
+  return el("table", attributes, el("tbody", {}, ...rows));
+}
+
+/** A row with a heading, and a cell for each of the other children. */
+export function tableRow(heading: Child, ...cells: Child[]): HTMLElement {
+  return el("tr", {}, el("th", { scope: "row" }, heading), ...cells.map((cell) => el("td", {}, cell)));
+}
+
+/** A warning in a box. */
 export function notice(words: string): HTMLElement {
   return el("p", { class: "notice" }, ...prose(words));
 }
@@ -81,7 +100,7 @@ export function icon(sign: string, meaning: string, style = ""): HTMLElement {
 
 /** Has a screen reader speak these words. */
 export function announce(words: string): void {
-  fill(byId("announcer"), el("p", {}, words.replaceAll("`", "")));
+  fill(byId("announcer"), paragraph(words.replaceAll("`", "")));
 }
 
 /** Shows a message at the top of the page, or with null clears it. */

@@ -4,7 +4,7 @@ import { Attempt } from "./attempt.ts";
 import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
 import { CLASHED, Workspace } from "./workspace.ts";
 import { addFile, closeDialog, makeExercise, showHistory, showSandbox } from "./dialogs.ts";
-import { byId, el, fill, messageOf, onPress, showBanner } from "./dom.ts";
+import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
 import { Draft, openLesson, otherTabs } from "./draft.ts";
 import { request, takeToken } from "./server.ts";
 import * as storage from "./storage.ts";
@@ -73,7 +73,7 @@ function show(draft: Draft, course: Overview): void {
   document.title = `${lesson.title} · sandtutor`;
   fill(byId("title"), lesson.title);
   fill(byId("lesson"), ...lesson.task.map(render));
-  fill(byId("results"), el("p", { class: "soft" }, doing));
+  fill(byId("results"), soft(doing));
   byId("results").classList.remove("stale");
   byId("work").hidden = false;
   byId("check").hidden = name === PLAYGROUND;
@@ -118,21 +118,16 @@ byId("course").addEventListener("click", (event) => {
   showMenu(false);
   byId("title").focus();
 });
-addEventListener("keydown", (event) => {
-  if (
-    event.key !== "Escape" || document.querySelector("dialog[open]") ||
-    !byId("course").classList.contains("open")
-  ) return;
-  if (byId("course").contains(document.activeElement)) byId("menu").focus();
-  showMenu(false);
-});
 addEventListener("focus", sync);
 addEventListener("hashchange", visit);
 addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) {
-    return;
+  if (document.querySelector("dialog[open]")) return;
+  if (event.key === "Escape" && byId("course").classList.contains("open")) {
+    if (byId("course").contains(document.activeElement)) byId("menu").focus();
+    showMenu(false);
+  } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    start(event.shiftKey ? "check" : "run");
   }
-  event.preventDefault();
-  start(event.shiftKey ? "check" : "run");
 });
 visit();

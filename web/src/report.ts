@@ -1,7 +1,21 @@
 // Builds the elements for a check's score and tests, and for the feedback on a check or a run.
 
 import type { Workspace } from "./workspace.ts";
-import { add, announce, button, type Child, count, el, enable, icon, notice, prose } from "./dom.ts";
+import {
+  add,
+  announce,
+  button,
+  type Child,
+  count,
+  el,
+  enable,
+  icon,
+  notice,
+  paragraph,
+  prose,
+  table,
+  tableRow,
+} from "./dom.ts";
 import { sourceLine } from "./editor.ts";
 import { stepper } from "./stepper.ts";
 import type { FeedbackEvent, Result } from "./types.ts";
@@ -95,8 +109,8 @@ export function feedbackDetails(
   return [
     ...comparison(event),
     file && line ? sourceLine(event.code, file, line) : null,
-    explanation && el("p", {}, ...prose(explanation)),
-    question && el("p", {}, el("em", {}, ...prose(question))),
+    explanation && paragraph(...prose(explanation)),
+    question && paragraph(el("em", {}, ...prose(question))),
     list,
     el(
       "div",
@@ -126,16 +140,9 @@ function comparison({ test, feedback }: FeedbackEvent): Child[] {
     ["It printed", !transcript && test.printed],
   ];
   const shown = rows.flatMap(([label, value]) =>
-    value && value.trim()
-      ? el(
-        "tr",
-        {},
-        el("th", { scope: "row" }, label),
-        el("td", {}, el("pre", {}, shortened(value.trimEnd()))),
-      )
-      : []
+    value && value.trim() ? tableRow(label, el("pre", {}, shortened(value.trimEnd()))) : []
   );
-  return shown.length ? [el("table", { class: "compared" }, el("tbody", {}, ...shown))] : [];
+  return shown.length ? [table({ class: "compared" }, shown)] : [];
 }
 
 /** Cuts long lines, and leaves out the middle of a long text. */

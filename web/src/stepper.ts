@@ -1,7 +1,7 @@
 // "Step through it": shows a trace one step at a time, with the variables as each step left them.
 
 import type { Workspace } from "./workspace.ts";
-import { announce, button, el, enable, fill, prose } from "./dom.ts";
+import { announce, button, el, enable, fill, paragraph, prose, soft, table, tableRow } from "./dom.ts";
 import { sourceLine } from "./editor.ts";
 import type { FeedbackEvent, Step } from "./types.ts";
 
@@ -41,14 +41,12 @@ export function stepper(
     fill(
       body,
       sourceLine(code, step.file, step.line),
-      el(
-        "p",
-        {},
+      paragraph(
         ...prose(describe(step)),
         isLast && trace?.cut && " The program went on, but these are all the steps kept.",
       ),
       variables(step, changed),
-      printed && el("p", { class: "soft" }, "Printed so far:"),
+      printed && soft("Printed so far:"),
       printed && el("pre", {}, printed.split("\n").slice(-8).join("\n")),
     );
     enable(back, at > 0);
@@ -90,19 +88,14 @@ function describe(step: Step): string {
 
 function variables(step: Step, changed: string[]): HTMLElement {
   const names = [...new Set([...changed, ...Object.keys(step.variables)])];
-  const rows = names.map((name) => [name, step.variables[name]] as const).map(([name, value]) =>
-    el(
-      "tr",
-      changed.includes(name) ? { class: "changed" } : {},
-      el("th", { scope: "row" }, el("code", {}, name)),
-      el(
-        "td",
-        {},
-        el("code", {}, value),
-        changed.includes(name) && el("span", { class: "unseen" }, ", changed"),
-      ),
-    )
-  );
-  if (!rows.length) return el("p", { class: "soft" }, "There are no variables yet.");
-  return el("table", { "aria-label": "Variables" }, el("tbody", {}, ...rows));
+  const rows = names.map((name) => {
+    const row = tableRow(el("code", {}, name), el("code", {}, step.variables[name]));
+    if (changed.includes(name)) {
+      row.className = "changed";
+      row.lastElementChild?.append(el("span", { class: "unseen" }, ", changed"));
+    }
+    return row;
+  });
+  if (!rows.length) return soft("There are no variables yet.");
+  return table({ "aria-label": "Variables" }, rows);
 }

@@ -3,7 +3,9 @@
 The file is not committed, so it cannot go stale. Only the type check needs it, not the bundle.
 """
 
+import functools
 import json
+import operator
 import subprocess
 from pathlib import Path
 
@@ -16,13 +18,14 @@ from sandtutor.server.openapi import describe
 from sandtutor.server.page import PageApi
 
 HERE = Path(__file__).resolve().parent
+AnyEvent = functools.reduce(operator.or_, LiveEvent.__subclasses__())
 
 
 class WebSocketMessages(Controller):
     """OpenAPI cannot describe a WebSocket, so these routes name its message types. They are never served."""
 
     @post("/live", status_code=200)
-    async def hello(self, data: JSONBody[Hello]) -> LiveEvent:
+    async def hello(self, data: JSONBody[Hello]) -> AnyEvent:
         raise NotImplementedError
 
     @post("/live/input")

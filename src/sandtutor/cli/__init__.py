@@ -8,7 +8,7 @@ The other files support them:
     review.py                        what `run` and `check` share: options, hints and `--json`
     trace_table.py, model_chat.py    the output of `--trace`, and of `--model`
     terminal.py, files.py            the input, output and files of the program that `run` runs
-    serving.py, clusters.py          start the server, and connect to a broker
+    clusters.py                      connects to a broker
     windows.py                       console and pipe support on Windows
 
 Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working sandbox, 130 Ctrl-C.

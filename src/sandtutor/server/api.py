@@ -4,6 +4,7 @@ Litestar validates `data` against its type, passes the server's state as `app`, 
 The route needs the token, and is listed in /openapi.json with the first line of its docstring.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from litestar import Controller, get, post
@@ -17,11 +18,13 @@ from sandtutor.result import Isolation, Record, Result
 from sandtutor.server.catalog import CatalogEntry
 from sandtutor.server.openapi import describe, error_responses
 from sandtutor.server.requests import HttpRequest, log_request
-from sandtutor.server.state import App
-from sandtutor.tutor.feedback import Feedback, Review
+from sandtutor.server.state import App, AppState
+from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.request import ReviewRequest
 
 _Code = Annotated[str | dict[str, str], Meta(description="Source text, or file names with their contents.")]
-_RUN_ERRORS = (400, 409, 413, 429, 503)
+_RUN_ERRORS = error_responses(400, 409, 413, 429, 503)
+_CHECK_ERRORS = _RUN_ERRORS | error_responses(404)
 
 
 class RunRequest(Record, frozen=True, forbid_unknown_fields=True):
@@ -61,29 +64,16 @@ class Health(Record, frozen=True):
 class PublicApi(Controller):
     """The routes that other programs may rely on."""
 
-    @post("/api/v1/run", status_code=200, middleware=[log_request], responses=error_responses(*_RUN_ERRORS))
+    @post("/api/v1/run", status_code=200, middleware=[log_request], responses=_RUN_ERRORS)
     async def run(self, app: App, request: HttpRequest, data: JSONBody[RunRequest]) -> ResultWithFeedback:
         """Run a program in the sandbox."""
+        return await _review(app, request, lambda: app.run_request(Job.of(data.code, data.stdin, data.args)))
 
-        def work() -> Review:
-            return app.reviewer.review(app.run_request(Job.of(data.code, data.stdin, data.args)))
-
-        return _with_feedback(await request.while_connected(app.programs.run(work)))
-
-    @post(
-        "/api/v1/check",
-        status_code=200,
-        middleware=[log_request],
-        responses=error_responses(404, *_RUN_ERRORS),
-    )
+    @post("/api/v1/check", status_code=200, middleware=[log_request], responses=_CHECK_ERRORS)
     async def check(self, app: App, request: HttpRequest, data: JSONBody[CheckRequest]) -> ResultWithFeedback:
         """Test a submission against an exercise."""
         exercise = app.catalog[data.exercise].exercise
-
-        def work() -> Review:
-            return app.reviewer.review(app.check_request(exercise, data.code))
-
-        return _with_feedback(await request.while_connected(app.programs.run(work)))
+        return await _review(app, request, lambda: app.check_request(exercise, data.code))
 
     @get("/api/v1/exercises", responses=error_responses())
     async def list_exercises(self, app: App) -> list[ExerciseSummary]:
@@ -110,7 +100,9 @@ class PublicApi(Controller):
         return describe(PublicApi)
 
 
-def _with_feedback(review: Review) -> ResultWithFeedback:
+async def _review(app: AppState, http: HttpRequest, build: Callable[[], ReviewRequest]) -> ResultWithFeedback:
+    """Build a request and review it, both off the event loop. A client that hangs up stops its program."""
+    review = await http.while_connected(app.programs.run(lambda: app.reviewer.review(build())))
     return ResultWithFeedback(**asdict(review.result), feedback=review.feedback)
 
 

@@ -3,7 +3,6 @@
 import logging
 import traceback
 from collections.abc import Mapping
-from typing import Any, cast
 
 from litestar import Response, exceptions
 
@@ -57,8 +56,9 @@ def as_http_error(error: Exception) -> HttpError:
             return HttpError(error.status_code, "no_route", message, error.headers)
         case exceptions.http_exceptions.RequestEntityTooLarge():
             return HttpError(413, "too_large", f"A request may be {MAX_BODY_BYTES >> 20} MB at most.")
-        case exceptions.ValidationException(extra=[first, *_]):
-            return HttpError(400, "bad_request", _validation_message(cast("dict[str, Any]", first)))
+        case exceptions.ValidationException(extra=[{"key": key, "message": why}, *_]):
+            place = "" if key == "data" else f" - at `$.{key}`"  # `data` is the whole body.
+            return HttpError(400, "bad_request", f"The request does not fit this route: {why}{place}.")
         case BusyError():
             return HttpError(429, "busy", message, {"Retry-After": str(error.retry_after)})
         case NotFoundError():
@@ -75,8 +75,3 @@ def as_http_error(error: Exception) -> HttpError:
     # The message could quote a learner's code, so only the type and the traceback are logged.
     log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
     return HttpError(500, "our_fault", "sandtutor failed, and your code is not to blame. Try again.")
-
-
-def _validation_message(problem: dict[str, Any]) -> str:
-    place = "" if problem["key"] == "data" else f" - at `$.{problem['key']}`"  # `data` is the whole body.
-    return f"The request does not fit this route: {problem['message']}{place}."

@@ -8,7 +8,6 @@ import functools
 import time
 from typing import Any
 
-import msgspec
 from litestar import WebSocket, websocket
 from msgspec.structs import replace
 
@@ -58,17 +57,11 @@ async def _handle(app: AppState, connection: Connection) -> None:
         connection.send(messages.FailedEvent(detail))
 
 
-class _TokenOnly(msgspec.Struct):
-    """The part of a `Hello` that is read first, so that a client without the token learns nothing more."""
-
-    token: str
-
-
 async def _authenticate(app: AppState, connection: Connection) -> messages.LiveRequest:
     """Wait for the first message, check its token, and return its request."""
     try:
         data = await asyncio.wait_for(connection.receive(), _HELLO_TIMEOUT_SECONDS)
-        token = decode_json(data, _TokenOnly).token
+        token = decode_json(data, messages.Credentials).token
     except (TimeoutError, UsageError):
         raise auth.no_token() from None
     if not auth.is_token(token, app.token):

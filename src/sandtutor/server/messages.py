@@ -40,10 +40,15 @@ class GenerateMessage(Struct, tag="generate", forbid_unknown_fields=True):
 LiveRequest = RunMessage | CheckMessage | GenerateMessage
 
 
-class Hello(Struct):
-    """The first message. It carries the token, because a browser cannot set a header on a WebSocket."""
+class Credentials(Struct):
+    """The part of the first message that is checked before the rest is decoded."""
 
     token: str
+
+
+class Hello(Credentials):
+    """The first message. It carries the token, because a browser cannot set a header on a WebSocket."""
+
     request: LiveRequest
 
 
@@ -54,24 +59,28 @@ class LearnerInput(Struct, forbid_unknown_fields=True):
     text: str | None = None
 
 
-class OutputEvent(Struct, tag="output"):
+class LiveEvent(Struct):
+    """The base of all that the server sends. A subclass's tag is its `type` in the JSON."""
+
+
+class OutputEvent(LiveEvent, tag="output"):
     """The program printed something."""
 
     stream: Literal["stdout", "stderr"]
     text: str
 
 
-class InputEvent(Struct, tag="input"):
+class InputEvent(LiveEvent, tag="input"):
     """The program is waiting for a line."""
 
 
-class ResultEvent(Struct, tag="result"):
+class ResultEvent(LiveEvent, tag="result"):
     """The result is final. The feedback follows, and can take longer."""
 
     result: Result
 
 
-class FeedbackEvent(Struct, tag="feedback"):
+class FeedbackEvent(LiveEvent, tag="feedback"):
     """The feedback, with the parts of the evidence that the page shows beside it."""
 
     feedback: Feedback
@@ -80,52 +89,38 @@ class FeedbackEvent(Struct, tag="feedback"):
     code: dict[str, str]
 
 
-class PromptEvent(Struct, tag="prompt"):
+class PromptEvent(LiveEvent, tag="prompt"):
     """A request is about to go to the model. The page shows it in full."""
 
     url: str
     body: dict[str, Any]
 
 
-class ReplyEvent(Struct, tag="reply"):
+class ReplyEvent(LiveEvent, tag="reply"):
     """The model's reply, or the reason why there is none."""
 
     reply: Reply
 
 
-class WarningEvent(Struct, tag="warning"):
+class WarningEvent(LiveEvent, tag="warning"):
     """Something went wrong that does not end the request, such as an attempt that could not be saved."""
 
     message: str
 
 
-class DraftDroppedEvent(Struct, tag="draft_dropped"):
+class DraftDroppedEvent(LiveEvent, tag="draft_dropped"):
     """One of the model's drafts of an exercise was not good enough."""
 
     message: str
 
 
-class GeneratedEvent(Struct, tag="generated"):
+class GeneratedEvent(LiveEvent, tag="generated"):
     """The model has finished. `name` is the new exercise's, or None if every draft was dropped."""
 
     name: str | None
 
 
-class FailedEvent(Struct, tag="error"):
+class FailedEvent(LiveEvent, tag="error"):
     """The request could not be served. The connection then closes."""
 
     error: ErrorDetail
-
-
-LiveEvent = (
-    OutputEvent
-    | InputEvent
-    | ResultEvent
-    | FeedbackEvent
-    | PromptEvent
-    | ReplyEvent
-    | WarningEvent
-    | DraftDroppedEvent
-    | GeneratedEvent
-    | FailedEvent
-)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from typing import Self
 
 from litestar.di import NamedDependency
 from litestar.params import SkipValidation
@@ -61,10 +60,9 @@ class AppState:
         policy = needs.policy_for(exercise.content, self.policy)
         return ReviewRequest(policy, Job(submission_for(exercise, code)), exercise, "page", always_trace)
 
-    async def __aenter__(self) -> Self:
+    async def __aenter__(self) -> None:
         with contextlib.suppress(SandboxError):
             await self.programs.run(self.reviewer.open)
-        return self
 
     async def stop_work(self) -> None:
         """Kill every program and end every request to the model. Saves can still finish."""
