@@ -1,4 +1,4 @@
-"""What `--broker` sets up, and what `worker` prints."""
+"""The command line's side of a cluster: the Reviewer for `--broker`, and the `worker` command."""
 
 import importlib.util
 import signal
@@ -11,32 +11,34 @@ from sandtutor.errors import UsageError
 from sandtutor.service import Reviewer
 from sandtutor.service.local import LocalReviewer
 
-_QUIET_SECONDS = 20
+_SECONDS_BETWEEN_MESSAGES = 20
 
 
-def sender(url: str, patience: float, *, says_why: bool = False) -> Reviewer:
+def reviewer(url: str, timeout: float, *, says_why: bool = False) -> Reviewer:
+    """Return a ClusterReviewer. With `says_why`, it prints the reason whenever it has to wait."""
     _check_installed()
     from sandtutor.service.cluster.reviewer import ClusterReviewer
 
     next_time = 0.0
 
-    def say(why: str) -> None:
+    def print_reason(why: str) -> None:
         nonlocal next_time
         if says_why and time.monotonic() > next_time:
-            next_time = time.monotonic() + _QUIET_SECONDS
-            click.echo("\r" + display.paragraph(f"Waiting up to {patience:g} s. {why}", first="! "), err=True)
+            next_time = time.monotonic() + _SECONDS_BETWEEN_MESSAGES
+            click.echo("\r" + display.paragraph(f"Waiting up to {timeout:g} s. {why}", first="! "), err=True)
 
-    return ClusterReviewer(url, patience, say)
+    return ClusterReviewer(url, timeout, print_reason)
 
 
 def work(url: str, local: LocalReviewer) -> None:
+    """Run a worker until Ctrl-C or SIGTERM."""
     _check_installed()
     from sandtutor.service.cluster.worker import Worker
 
-    def announce(place: str) -> None:
-        layers = ", ".join(worker.notice.isolation.layers)
-        ready = f"Working for Redis at {place}, on {local.cores} core{'s' * (local.cores != 1)}."
-        about = f"Sandbox: {worker.notice.isolation.backend} ({layers}). Ctrl-C stops it."
+    def announce(address: str) -> None:
+        layers = ", ".join(worker.info.isolation.layers)
+        ready = f"Working for Redis at {address}, on {local.cores} core{'s' * (local.cores != 1)}."
+        about = f"Sandbox: {worker.info.isolation.backend} ({layers}). Ctrl-C stops it."
         click.echo(f"{display.verdict(ready, good=True)}\n{display.paragraph(about)}\n")
 
     display.start_log()

@@ -74,7 +74,7 @@ def grade(
     began = time.monotonic()
     _use_batch_scheduling()
     reviewer = (
-        clusters.sender(broker, _TIMEOUT_SECONDS, says_why=True)
+        clusters.reviewer(broker, _TIMEOUT_SECONDS, says_why=True)
         if broker
         else LocalReviewer(policy, backend, jobs)
     )

@@ -60,7 +60,7 @@ def serve(
     """Open the course in your browser, and serve the HTTP API."""
     model = model_settings.pop_model(values)
     local = LocalReviewer(settings.policy(values), backend)
-    reviewer = clusters.sender(broker, _BROKER_TIMEOUT_SECONDS) if broker else local
+    reviewer = clusters.reviewer(broker, _BROKER_TIMEOUT_SECONDS) if broker else local
     slots, max_queue = _CLUSTER_SLOTS if broker else None, MAX_QUEUE if max_queue is None else max_queue
     token = _token()
     catalog = _load_catalog(exercises, local.ceiling, None if broker else _backend(local))

@@ -1,4 +1,4 @@
-"""Which modules a program may import, by a look at its text. Source is parsed only in a cell."""
+"""Finds a program's imports with a regular expression, because the host never parses a learner's source."""
 
 import re
 
@@ -6,6 +6,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+\.?(\w+)|import[ \t]+([\w., \t]{1,300
 
 
 def imported(source: str) -> list[str]:
+    """Return the top-level names in import statements. It may include extra words, such as an alias."""
     return [
         name for found in _IMPORT.findall(source) for name in re.findall(r"(?<![.\w])\w+", " ".join(found))
     ]

@@ -1,4 +1,7 @@
-"""Another process that assesses for this one, a request to a line. It ends when its input does."""
+"""Runs assessments in a child process, so that `grade` can use more cores than one interpreter can.
+
+Each request and each answer is one line of JSON. worker_process_main.py is the child's side.
+"""
 
 import contextlib
 import subprocess
@@ -15,22 +18,23 @@ from sandtutor.tutor.request import ReviewRequest
 
 
 class WorkerProcess:
-    """For one thread at a time. It starts on first use, and again after it was lost."""
+    """One child process, for one thread at a time. It starts on first use, and again if it was killed."""
 
     def __init__(self, backend: BackendName) -> None:
         self._command = [sys.executable, "-P", "-m", "sandtutor.service.worker_process_main", backend]
         self.process: subprocess.Popen[bytes] | None = None
-        self._talker = futures.ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
+        # Pipes block, so another thread waits on them while the caller's checks for a stop.
+        self._pipe_thread = futures.ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
 
     def assess(self, request: ReviewRequest) -> Assessment:
         self.process = self.process or subprocess.Popen(
             self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **processes.APART
         )
-        asking = self._talker.submit(_ask, self.process, wire.encode(request))
+        exchange = self._pipe_thread.submit(_exchange, self.process, wire.encode(request))
         try:
-            while not futures.wait([asking], timeout=0.1).done:
+            while not futures.wait([exchange], timeout=0.1).done:
                 stopping.check()
-            if not (line := asking.result()).endswith(b"\n"):
+            if not (line := exchange.result()).endswith(b"\n"):
                 raise SandboxError("One of the processes that grade was killed.")
         except BaseException:
             self.close()
@@ -44,10 +48,11 @@ class WorkerProcess:
         process, self.process = self.process, None
         if process:
             with contextlib.suppress(OSError), process:
-                process.kill()  # Its cells go with it.
+                process.kill()  # Its cells die with it.
 
 
-def _ask(process: "subprocess.Popen[bytes]", request: bytes) -> bytes:
+def _exchange(process: "subprocess.Popen[bytes]", request: bytes) -> bytes:
+    """Write one line and read one. The line is incomplete if the process has died."""
     assert process.stdin
     assert process.stdout
     try:

@@ -1,4 +1,4 @@
-"""What a deputy runs. The process that started it has already held each request to its ceiling."""
+"""The main program of a WorkerProcess: reads requests from stdin, and writes assessments to stdout."""
 
 import os
 import queue
@@ -13,12 +13,13 @@ from sandtutor.tutor.request import ReviewRequest
 
 
 def serve(backend: BackendName, lines: queue.SimpleQueue[bytes]) -> None:
+    """Answer each request, for ever."""
     local: LocalReviewer | None = None
     while True:
         request = wire.decode(lines.get(), ReviewRequest)
         try:
             local = local or LocalReviewer(request.policy, backend, cores=1)
-            local.ceiling = request.policy
+            local.ceiling = request.policy  # The parent has already checked it against the real ceiling.
             answer = wire.encode(wire.Assessed(local.assess(request)))
         except Exception as error:
             answer = wire.encode(wire.RemoteFailure.of(error))
@@ -26,8 +27,8 @@ def serve(backend: BackendName, lines: queue.SimpleQueue[bytes]) -> None:
         sys.stdout.buffer.flush()
 
 
-def listen(lines: queue.SimpleQueue[bytes]) -> None:
-    """On a thread of its own, so that it leaves at once, even in the middle of a check."""
+def read_requests(lines: queue.SimpleQueue[bytes]) -> None:
+    """Queue the lines of stdin, and exit as soon as the parent closes it, even in the middle of a check."""
     for line in sys.stdin.buffer:
         lines.put(line)
     os._exit(0)
@@ -35,7 +36,7 @@ def listen(lines: queue.SimpleQueue[bytes]) -> None:
 
 if __name__ == "__main__":
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=listen, args=[requests], daemon=True).start()
+    threading.Thread(target=read_requests, args=[requests], daemon=True).start()
     try:
         serve(cast(BackendName, sys.argv[1]), requests)
     finally:

@@ -1,4 +1,4 @@
-"""What senders and workers say to each other."""
+"""The messages that reviewers and workers exchange, and the timings that they agree on."""
 
 import hashlib
 from importlib import metadata
@@ -14,17 +14,18 @@ from sandtutor.tutor import Review
 from sandtutor.tutor.environment import Environment, own_code
 
 RELEASE = f"{metadata.version('sandtutor')}+{own_code()[:8]}"
-TASK = "sandtutor.carry_out"
-BEAT_SECONDS = 1
-LEASE_SECONDS = 5
-WANTED_SECONDS = 15
-PEOPLE_PER_CORE = 4  # Programs that may wait for typed input. A worker has as many threads again.
+TASK = "sandtutor.handle_request"
+HEARTBEAT_SECONDS = 1
+LEASE_SECONDS = 5  # How long a worker's keys outlive it.
+WANTED_SECONDS = 15  # How long a reviewer's keys, and answers that it has not collected, outlive it.
+INTERACTIVE_PER_CORE = 4  # Programs that may wait for typed input. A worker has twice as many threads.
+WORKER_LOST = "The worker that had this program was lost. Try again."
 
 Mode = Literal["review", "interactive", "assess"]
 
 
 class WorkerInfo(Struct, frozen=True):
-    """What a worker says of itself. An order waits in a queue without limit only while a worker `is_busy`."""
+    """What a worker announces about itself, so that reviewers can choose where to send a request."""
 
     name: str
     release: str
@@ -33,49 +34,57 @@ class WorkerInfo(Struct, frozen=True):
     isolation: Isolation
     missing: dict[str, str]
     packages: tuple[str, ...]
-    is_busy: bool = False
+    is_busy: bool = False  # A task waits in a queue without limit only while a worker of that queue is busy.
     environment: Environment | None = None
 
     @property
     def queue(self) -> str:
-        """Workers share a queue if they would take the same orders."""
-        as_received = wire.decode(wire.encode(self.ceiling), Policy)  # On the way, 2 seconds become 2.0.
+        """The Celery queue that it reads. Workers that would accept the same requests share one."""
+        as_received = wire.decode(wire.encode(self.ceiling), Policy)  # Decoding turns 2 seconds into 2.0.
         terms = wire.encode([self.release, as_received, self.packages])
         return "sandtutor." + hashlib.sha256(terms).hexdigest()[:12]
 
 
-class _Event(Struct, tag=True):
-    pass
+class OutputChunk(Struct, tag=True):
+    """Output of an interactive program."""
 
-
-class OutputChunk(_Event):
     stream: Stream
     text: str
 
 
-class WantsInput(_Event):
-    mailbox: str
+class WantsInput(Struct, tag=True):
+    """An interactive program is waiting for input, which should be sent to this worker."""
+
+    worker: str
 
 
-class Typed(_Event):
-    data: bytes
+class Judged(Struct, tag=True):
+    """The Result is final. The feedback is still to come."""
 
-
-class Judged(_Event):
     result: Result
 
 
-class Reviewed(_Event):
+class Reviewed(Struct, tag=True):
+    """The answer to a request in the mode "review" or "interactive"."""
+
     review: Review
 
 
-class HandedBack(_Event):
-    """The worker is stopping."""
-
-
-Event = OutputChunk | WantsInput | Typed | Judged | Reviewed | HandedBack | wire.Assessed | wire.RemoteFailure
+Answer = Reviewed | wire.Assessed | wire.RemoteFailure
+Event = OutputChunk | WantsInput | Judged | Answer
 
 
 class Envelope(Struct):
-    job: str
+    """One event of a task, from its worker. They are numbered from 1, and the last is the answer."""
+
+    # Celery publishes a task's states, so those sent while the reviewer reconnects vanish without an error.
+    # The number reveals the gap. See test_progress_is_lost_while_its_receiver_reconnects.
+    number: int
     event: Event
+
+
+class TypedInput(Struct):
+    """What a learner typed, for the program of this task."""
+
+    task_id: str
+    data: bytes

@@ -1,4 +1,4 @@
-"""Sends orders to workers, and sends each again until it has been answered."""
+"""The Reviewer behind `--broker`: sends each request to a worker, and again if it is lost on the way."""
 
 import contextlib
 import queue
@@ -7,9 +7,9 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import redis
-from kombu.exceptions import KombuError
 
 from sandtutor.errors import BusyError, SandboxError
 from sandtutor.execution import stopping
@@ -19,63 +19,80 @@ from sandtutor.policy import Policy, excess
 from sandtutor.result import Result
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError, wire
 from sandtutor.service.cluster import packages, protocol
-from sandtutor.service.cluster.broker import Broker, key
-from sandtutor.service.cluster.protocol import BEAT_SECONDS, WANTED_SECONDS, Envelope, Event, WorkerInfo
+from sandtutor.service.cluster.broker import CONNECTION_ERRORS, Broker, key
+from sandtutor.service.cluster.protocol import (
+    HEARTBEAT_SECONDS,
+    WANTED_SECONDS,
+    Answer,
+    Envelope,
+    Mode,
+    WorkerInfo,
+)
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
 from sandtutor.tutor.pipeline import OnResult
 from sandtutor.tutor.request import ReviewRequest
 
-_MAX_LOSSES = 4
-_SILENT_BEATS = 4
-_OUTAGES = (redis.RedisError, KombuError, OSError)
+_MAX_LOST_WORKERS = 4  # For one request. After that, the request itself is the likely cause.
+_MAX_SILENT_HEARTBEATS = 4
+_RETRY_SECONDS = 0.2
+_QUEUE_SECONDS = 60  # How long a queue outlives the last reviewer that waits for it.
 
 
-class _LostError(Exception):
-    pass
+class _TaskLostError(Exception):
+    """No answer will come for this task."""
 
 
 class ClusterReviewer(Reviewer):
-    """An order waits `patience` seconds for Redis or a worker to appear. `on_wait` is told why."""
+    """Handles requests on the workers of the Redis at `url`.
 
-    def __init__(self, url: str, patience: float, on_wait: Callable[[str], object] = lambda _: None) -> None:
-        self._broker, self._patience, self._on_wait = Broker(url), patience, on_wait
+    A request waits up to `timeout` seconds for Redis or a worker to appear. Meanwhile `on_wait` is told why.
+    """
+
+    def __init__(self, url: str, timeout: float, on_wait: Callable[[str], object] = lambda _: None) -> None:
+        self._broker, self._timeout, self._on_wait = Broker(url), timeout, on_wait
+        self._results = self._broker.app.backend.result_consumer
+        self._results.on_message = self._on_task_state
         self._workers: list[WorkerInfo] = []
-        self._inboxes: dict[str, queue.SimpleQueue[Event]] = {}
-        self._people: set[Console] = set()
-        self._was_served: set[Policy] = set()
+        self._tasks: dict[str, _SentTask] = {}
+        self._consoles: set[Console] = set()
+        self._accepted_policies: set[Policy] = set()
         self._sending = threading.Lock()
 
     def open(self) -> None:
         try:
-            self._look_for_workers()
-        except redis.RedisError as error:
+            self._heartbeat()
+        except CONNECTION_ERRORS as error:
             self._broker.problem = self._broker.explain(error)
             raise UnavailableError(self._broker.problem) from None
         finally:
-            self._broker.listen(self._deliver, self._look_for_workers)
+            self._broker.listen(self._results.drain_events, self._heartbeat)
 
-    def _look_for_workers(self) -> None:
+    def _heartbeat(self) -> None:
         self._workers = self._broker.workers()
+        # Until it has a subscription, Celery's consumer sleeps, which would delay the first answer.
+        self._results.consume_from(self._broker.name)
 
-    def _deliver(self, letter: Envelope) -> None:
-        if inbox := self._inboxes.get(letter.job):
-            inbox.put(letter.event)
+    def _on_task_state(self, state: dict[str, Any]) -> None:
+        """Pass progress or an answer from Celery to the thread that waits for it."""
+        if task := self._tasks.get(state["task_id"]):
+            task.inbox.put(wire.decode(state["result"], Envelope))
 
-    def sandbox(self) -> SandboxInfo:
-        weakest = min(self._present(), key=lambda worker: len(worker.isolation.layers))
-        return SandboxInfo(weakest.isolation, weakest.missing)
-
-    def _present(self) -> list[WorkerInfo]:
+    def workers(self) -> list[WorkerInfo]:
+        """Return the workers seen at the last heartbeat. Raise UnavailableError if there are none."""
         if problem := self._broker.problem:
             raise UnavailableError(problem)
         if not (workers := self._workers):
             raise UnavailableError(
-                f"No worker is connected to Redis at {self._broker.place}. "
+                f"No worker is connected to Redis at {self._broker.address}. "
                 "Start one with: sandtutor worker --broker URL"
             )
         return workers
+
+    def sandbox(self) -> SandboxInfo:
+        weakest = min(self.workers(), key=lambda worker: len(worker.isolation.layers))
+        return SandboxInfo(weakest.isolation, weakest.missing)
 
     @property
     def concurrency(self) -> int:
@@ -84,161 +101,190 @@ class ClusterReviewer(Reviewer):
     def review(
         self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
     ) -> Review:
-        told: list[Result] = []
+        def report_once(result: Result) -> None:
+            nonlocal on_result
+            report, on_result = on_result, None  # A second worker would report the Result again.
+            if report:
+                report(result)
 
-        def tell_once(result: Result) -> None:
-            if on_result and not told:
-                told.append(result)
-                on_result(result)
-
-        with self._seat_for(console):
-            answer = self._carry(request, "interactive" if console else "review", tell_once, console)
+        with self._interactive_slot(console) if console else contextlib.nullcontext():
+            answer = self._handle(request, "interactive" if console else "review", report_once, console)
         assert isinstance(answer, protocol.Reviewed)
         return answer.review
 
     def environments(self, request: ReviewRequest) -> set[Environment]:
-        return {
-            one.environment
-            for one in self._wait_for_able(request, "assess", time.monotonic())
-            if one.environment
-        }
+        workers = self._wait_for_workers(request, "assess", time.monotonic())
+        return {worker.environment for worker in workers if worker.environment}
 
     def assess(self, request: ReviewRequest) -> Assessment:
-        answer = self._carry(request, "assess", lambda _: None, None)
+        answer = self._handle(request, "assess", lambda _: None, None)
         assert isinstance(answer, wire.Assessed)
         return answer.assessment
 
     @contextlib.contextmanager
-    def _seat_for(self, console: Console | None) -> Iterator[None]:
-        """People who take their time to type must not fill every thread of every worker."""
-        if not console:
-            yield
-            return
-        self._people.add(console)
+    def _interactive_slot(self, console: Console) -> Iterator[None]:
+        """Limit interactive programs, so that those waiting for input cannot fill every worker's threads."""
+        self._consoles.add(console)
         try:
-            if len(self._people) > protocol.PEOPLE_PER_CORE * (sum(one.cores for one in self._workers) or 1):
+            cores = sum(worker.cores for worker in self._workers) or 1
+            if len(self._consoles) > protocol.INTERACTIVE_PER_CORE * cores:
                 raise BusyError("Too many interactive programs are under way. Try again in 5 s.", 5)
             yield
         finally:
-            self._people.discard(console)
+            self._consoles.discard(console)
 
-    def _carry(
-        self, request: ReviewRequest, mode: protocol.Mode, on_result: OnResult, console: Console | None
-    ) -> Event:
-        packed, losses, since = wire.encode(request).decode(), 0, time.monotonic()
+    def _handle(
+        self, request: ReviewRequest, mode: Mode, on_result: OnResult, console: Console | None
+    ) -> Answer:
+        """Send the request as a task, and as a new task whenever one is lost, until there is an answer."""
+        # Celery never sends a task a second time, so one that Redis has lost stays pending for ever.
+        # See test_a_task_that_redis_lost_stays_pending.
+        encoded, lost_workers, since = wire.encode(request).decode(), 0, time.monotonic()
         while True:
-            job = _SentJob(self._broker, self._choose_queue(request, mode, since), on_result, console)
-            self._inboxes[job.name] = job.inbox
+            task = _SentTask(self._broker, self.choose_queue(request, mode, since), on_result, console)
+            self._tasks[task.id] = task
             try:
-                with self._sending:  # Celery sets its connections up as it goes, with no lock.
-                    job.send(packed, mode)
-                return job.follow(lambda: {worker.queue for worker in self._workers if worker.is_busy})
-            except (_LostError, *_OUTAGES) as error:
-                losses += job.has_started
-                since = time.monotonic() if job.has_started else max(since, job.last_waiting)
-                if losses >= _MAX_LOSSES or (console and job.has_started):
-                    raise SandboxError("The worker that had this program was lost. Try again.") from None
-                if time.monotonic() - since > self._patience + BEAT_SECONDS * _SILENT_BEATS:
-                    why = self._broker.explain(error) if str(error) else "The workers take no orders."
+                with self._sending:  # Celery creates its connections on first use, without a lock.
+                    task.send(encoded, mode)
+                return task.wait(lambda: {worker.queue for worker in self._workers if worker.is_busy})
+            except (_TaskLostError, *CONNECTION_ERRORS) as error:
+                lost_workers += task.has_started
+                since = time.monotonic() if task.has_started else max(since, task.last_seen_queued)
+                if lost_workers >= _MAX_LOST_WORKERS or (console and task.has_started):
+                    raise SandboxError(protocol.WORKER_LOST) from None
+                if time.monotonic() - since > self._timeout + HEARTBEAT_SECONDS * _MAX_SILENT_HEARTBEATS:
+                    is_outage = not isinstance(error, _TaskLostError)
+                    why = self._broker.explain(error) if is_outage else "The workers take no requests."
                     raise UnavailableError(why) from None
             finally:
-                del self._inboxes[job.name]
-                job.withdraw()
-            time.sleep(10 * TICK)
+                del self._tasks[task.id]
+                task.withdraw()
+            time.sleep(_RETRY_SECONDS)
 
-    def _choose_queue(self, request: ReviewRequest, mode: protocol.Mode, since: float) -> str:
-        able = self._wait_for_able(request, mode, since)
-        return random.choices(able, [worker.cores for worker in able])[0].queue
+    def choose_queue(self, request: ReviewRequest, mode: Mode, since: float) -> str:
+        """Pick a queue whose workers accept the request, at random, weighted by their cores."""
+        workers = self._wait_for_workers(request, mode, since)
+        return random.choices(workers, [worker.cores for worker in workers])[0].queue
 
-    def _wait_for_able(self, request: ReviewRequest, mode: protocol.Mode, since: float) -> list[WorkerInfo]:
-        """The workers that would take this request."""
+    def _wait_for_workers(self, request: ReviewRequest, mode: Mode, since: float) -> list[WorkerInfo]:
+        """Return the workers that accept the request. Wait for one until `timeout` after `since`."""
         policy, names = request.policy, packages.named_by(request)
         while True:
             stopping.check()
             is_hopeless = False
             try:
-                workers = self._present()
-                if able := [worker for worker in workers if not _refusal(worker, policy)]:
-                    self._was_served.add(policy)
-                    return packages.equipped(able, names, to_grade=mode == "assess")
-                is_hopeless = policy not in self._was_served
+                workers = self.workers()
+                if willing := [worker for worker in workers if not _refusal(worker, policy)]:
+                    self._accepted_policies.add(policy)
+                    return packages.workers_with(names, willing, to_grade=mode == "assess")
+                # If a worker accepted this policy earlier, it may only be restarting.
+                is_hopeless = policy not in self._accepted_policies
                 raise UnavailableError(f"No worker will take this. {_refusal(workers[0], policy)}")
             except UnavailableError as error:
-                if is_hopeless or time.monotonic() - since > self._patience:
+                if is_hopeless or time.monotonic() - since > self._timeout:
                     raise
                 self._on_wait(str(error))
-            time.sleep(10 * TICK)
+            time.sleep(_RETRY_SECONDS)
 
     def close(self) -> None:
         self._broker.close()
 
 
 def _refusal(worker: WorkerInfo, policy: Policy) -> str | None:
+    """Return why the worker would refuse a request with this policy, or None if it would accept it."""
     if worker.release != protocol.RELEASE:
         return f"{worker.name} has sandtutor {worker.release}, not {protocol.RELEASE}. Make them the same."
     too_much = excess(policy, worker.ceiling)
     return too_much and f"The policy of {worker.name} does not allow {too_much}. Change that there, or here."
 
 
-class _SentJob:
-    """One sending of an request. `last_waiting` is when it was last seen in a queue that moves."""
+class _SentTask:
+    """The reviewer's side of one Celery task, which is one attempt at a request."""
 
-    def __init__(self, broker: Broker, line: str, on_result: OnResult, console: Console | None) -> None:
-        self.name, self.has_started, self.last_waiting = secrets.token_hex(16), False, 0.0
-        self.inbox: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        self._broker, self._queue, self._on_result, self._console = broker, line, on_result, console
-        self._asker: str | None = None
-        self._silent_beats = 0
+    def __init__(self, broker: Broker, queue_name: str, on_result: OnResult, console: Console | None) -> None:
+        self.id, self.has_started = secrets.token_hex(16), False
+        self.last_seen_queued = 0.0  # When it was last known to be waiting for busy workers.
+        self.inbox: queue.SimpleQueue[Envelope] = queue.SimpleQueue()
+        self._broker, self._queue, self._on_result, self._console = broker, queue_name, on_result, console
+        self._result = broker.app.AsyncResult(self.id)
+        self._wants_input: protocol.WantsInput | None = None
+        self._last_number = self._silent_heartbeats = 0
 
-    def send(self, request: str, mode: protocol.Mode) -> None:
-        self._broker.redis.set(key("wanted", self.name), 1, ex=WANTED_SECONDS)
-        given = [self.name, self._broker.name, request, mode]
-        self._broker.app.send_task(protocol.TASK, given, queue=self._queue, argsrepr="()", ignore_result=True)
+    def send(self, request: str, mode: Mode) -> None:
+        # Celery's `revoke` cannot stop a task on a thread, and a reviewer that is killed revokes nothing.
+        # So a task runs only while this key is renewed. See test_revoke_does_not_stop_a_running_task.
+        self._broker.redis.set(key("wanted", self.id), 1, ex=WANTED_SECONDS)
+        self._broker.app.backend.add_pending_result(self._result)
+        self._broker.app.send_task(
+            protocol.TASK, [request, mode], task_id=self.id, queue=self._queue, argsrepr="()"
+        )
 
-    def follow(self, served_queues: Callable[[], set[str]]) -> Event:
-        next_beat = time.monotonic() + BEAT_SECONDS
+    def wait(self, busy_queues: Callable[[], set[str]]) -> Answer:
+        """Relay progress and input until the answer comes. Raise _TaskLostError if it never will."""
+        next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
         while True:
             stopping.check()
-            if self._console and self._asker and (data := self._console.poll_input()) is not None:
-                self._broker.post(self._asker, self.name, protocol.Typed(data))
-                self._asker = None
+            if self._console and self._wants_input and (data := self._console.poll_input()) is not None:
+                self._send_input(self._wants_input.worker, data)
+                self._wants_input = None
             with contextlib.suppress(queue.Empty):
-                if answer := self._hear(self.inbox.get(timeout=TICK if self._console else 5 * TICK)):
+                if answer := self._receive(self.inbox.get(timeout=TICK if self._console else 5 * TICK)):
                     return answer
-            if time.monotonic() >= next_beat:
-                self._check_alive(is_served=self._queue in served_queues())
-                next_beat = time.monotonic() + BEAT_SECONDS
+            if time.monotonic() >= next_heartbeat:
+                self._heartbeat(is_queue_busy=self._queue in busy_queues())
+                next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
-    def _hear(self, event: Event) -> Event | None:
-        self.has_started, self._silent_beats = True, 0
-        match event:
-            case protocol.OutputChunk() if self._console:
+    def _send_input(self, worker: str, data: bytes) -> None:
+        # Celery's way to reach a running task is a control command. That is lost if the worker is
+        # reconnecting, and the program would wait in vain.
+        # See test_a_control_command_is_lost_while_a_worker_reconnects.
+        commands = self._broker.redis.pipeline()
+        commands.rpush(key("input", worker), wire.encode(protocol.TypedInput(self.id, data)))
+        commands.expire(key("input", worker), WANTED_SECONDS).execute()
+
+    def _receive(self, envelope: Envelope) -> Answer | None:
+        """Act on one event from the worker. Return it if it is the answer."""
+        self.has_started, self._silent_heartbeats = True, 0
+        if envelope.number > self._last_number + 1:
+            raise _TaskLostError
+        # After it reconnects, Celery repeats the latest state.
+        is_new, self._last_number = envelope.number > self._last_number, envelope.number
+        match event := envelope.event:
+            case protocol.OutputChunk() if self._console and is_new:
                 self._console.show(event.stream, event.text)
-            case protocol.WantsInput():
-                self._asker = event.mailbox
+            case protocol.WantsInput() if is_new:
+                self._wants_input = event
             case protocol.Judged():
                 self._on_result(event.result)
-            case protocol.HandedBack():
-                raise _LostError
             case wire.RemoteFailure():
                 raise event.error()
             case protocol.Reviewed() | wire.Assessed():
                 return event
         return None
 
-    def _check_alive(self, *, is_served: bool) -> None:
-        asking = self._broker.redis.pipeline()
-        asking.expire(key("wanted", self.name), WANTED_SECONDS)
-        asking.exists(key("lease", self.name))
-        asking.llen(self._queue)
-        is_known, is_leased, waiting = asking.execute()
+    def _heartbeat(self, *, is_queue_busy: bool) -> None:
+        """Renew the task's `wanted` key. Raise _TaskLostError unless it is running or still queued."""
+        # Celery redelivers a task a fixed time after it was taken, whether or not its worker is alive. A time
+        # short enough to replace a dead worker would run every long task twice, so workers renew a lease.
+        # See test_redelivery_repeats_a_task_that_is_still_running.
+        commands = self._broker.redis.pipeline()
+        commands.expire(key("wanted", self.id), WANTED_SECONDS)
+        commands.exists(key("lease", self.id))
+        commands.llen(self._queue)
+        # Learners' code must not stay in a queue that no worker reads, and Celery's own expiry of queues
+        # misses requeued tasks. See test_a_requeued_task_never_expires.
+        commands.expire(self._queue, _QUEUE_SECONDS)
+        is_wanted, is_leased, queue_length, _ = commands.execute()
         self.has_started |= bool(is_leased)
-        if may_be_queued := not self.has_started and is_served and waiting:
-            self.last_waiting = time.monotonic()
-        self._silent_beats = 0 if is_leased or may_be_queued else self._silent_beats + 1
-        if not is_known or self._silent_beats >= _SILENT_BEATS:
-            raise _LostError
+        if may_be_queued := not self.has_started and is_queue_busy and queue_length:
+            self.last_seen_queued = time.monotonic()
+        self._silent_heartbeats = 0 if is_leased or may_be_queued else self._silent_heartbeats + 1
+        if not is_wanted or self._silent_heartbeats >= _MAX_SILENT_HEARTBEATS:
+            raise _TaskLostError
 
     def withdraw(self) -> None:
-        with contextlib.suppress(redis.RedisError):  # Then it expires.
-            self._broker.redis.delete(key("wanted", self.name))
+        """Stop the task if it runs, and remove its answer from Redis. In an outage, the keys expire."""
+        with contextlib.suppress(redis.RedisError):
+            self._broker.redis.delete(key("wanted", self.id))
+        with contextlib.suppress(*CONNECTION_ERRORS):
+            self._result.forget()

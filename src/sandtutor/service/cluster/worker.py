@@ -1,4 +1,4 @@
-"""Takes orders from Celery, and carries them out in this machine's sandbox."""
+"""The `worker` command: takes requests from Celery, and handles them in this machine's sandbox."""
 
 import contextlib
 import logging
@@ -9,32 +9,36 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import celery
 import msgspec
 import redis
+from celery.exceptions import Ignore, Reject
 from celery.worker import state
 
 from sandtutor.execution import stopping
 from sandtutor.sandbox.cell import Stream
 from sandtutor.service import UnavailableError, wire
-from sandtutor.service.cluster import controllers, packages, protocol
+from sandtutor.service.cluster import celery_worker, packages, protocol
 from sandtutor.service.cluster.broker import Broker, key
-from sandtutor.service.cluster.protocol import LEASE_SECONDS, Envelope, Event, WorkerInfo
+from sandtutor.service.cluster.protocol import LEASE_SECONDS, Answer, Envelope, Event, Mode, WorkerInfo
 from sandtutor.service.local import LocalReviewer
 from sandtutor.tutor.request import ReviewRequest
 
 log = logging.getLogger("sandtutor.worker")
 
+_FAILURE_WORDS = {"exercise": "refused for its exercise", "caller": "refused", "ours": "failed"}
+
 
 class Worker:
-    """Its log never holds code, a test or a password."""
+    """Serves one Redis with a LocalReviewer. Its log never holds code, a test or a password."""
 
     def __init__(self, url: str, local: LocalReviewer) -> None:
         self._broker, self._local = Broker(url), local
-        self._jobs: dict[str, _ClaimedJob] = {}
-        self._is_stopping = self._took_an_order = False
+        self._running: dict[str, _RunningTask] = {}
+        self._is_stopping = self._has_taken_task = False
         local.open()
         isolation, missing = local.sandbox()
-        self.notice = WorkerInfo(
+        self.info = WorkerInfo(
             socket.gethostname(),
             protocol.RELEASE,
             local.cores,
@@ -42,28 +46,31 @@ class Worker:
             isolation,
             dict(missing),
             packages.offered(local.runner.backend),
-            environment=local.environment,
         )
 
     def serve(self, on_ready: Callable[[str], object]) -> None:
-        """Until `stop`. Redis must be there at the start, and may come and go after that."""
+        """Handle requests until `stop`. `on_ready` gets the address of Redis, once connected.
+
+        Redis must be up at the start, and may come and go after that.
+        """
         broker = self._broker
         if problem := broker.ping():
             raise UnavailableError(problem)
 
-        def carry_out(job: str, mailbox: str, order: str, mode: protocol.Mode) -> None:
-            self._carry_out(_ClaimedJob(broker, job, mailbox), order, mode)
+        def handle(task: celery.Task, request: str, mode: Mode) -> str:
+            with _RunningTask(broker, task) as running:
+                return running.envelope(self._handle(running, request, mode))
 
         def begin(_consumer: object) -> None:
-            broker.listen(self._deliver, self._beat)
-            on_ready(broker.place)
+            broker.listen(self._receive_input, self._heartbeat)
+            on_ready(broker.address)
 
-        controller = controllers.create(
+        controller = celery_worker.create(
             broker,
-            carry_out,
-            hostname=f"{broker.name}@{self.notice.name}",
-            queues=[self.notice.queue],
-            concurrency=2 * protocol.PEOPLE_PER_CORE * self._local.cores,
+            handle,
+            hostname=f"{broker.name}@{self.info.name}",
+            queues=[self.info.queue],
+            concurrency=2 * protocol.INTERACTIVE_PER_CORE * self._local.cores,
             ready_callback=begin,
         )
         try:
@@ -76,119 +83,133 @@ class Worker:
             self.stop()
             broker.close()
             with contextlib.suppress(redis.RedisError):
-                broker.withdraw()
+                broker.redis.delete(key("worker", broker.name))
 
     def stop(self) -> None:
-        """For a signal handler. The jobs under way go back to their senders."""
-        self._is_stopping, state.should_stop = True, 0
-        for job in list(self._jobs.values()):
-            job.stop.set()
+        """Make `serve` return, and requeue the tasks under way. It is safe in a signal handler."""
+        self._is_stopping, state.should_stop = True, 0  # The 0 is Celery's exit code.
+        for task in list(self._running.values()):
+            task.stop.set()
 
-    def _carry_out(self, job: "_ClaimedJob", order: str, mode: protocol.Mode) -> None:
-        self._took_an_order = True
-        with contextlib.suppress(redis.RedisError), job:  # Its sender sees no lease, and sends it again.
-            if not job.claim():
-                return
-            began, self._jobs[job.name] = time.monotonic(), job
-            try:
-                if self._is_stopping:
-                    job.stop.set()
-                answer = stopping.until(job.stop, lambda: self._answer(job, order, mode))
-            except stopping.StoppedError:
-                answer = protocol.HandedBack()
-            except Exception as error:
-                answer = wire.RemoteFailure.of(error)
-            finally:
-                del self._jobs[job.name]
-            job.post(answer)
-            what = answer.whose if isinstance(answer, wire.RemoteFailure) else None
-            log.info("%s %.0f ms", _ENDINGS[what or type(answer)], 1000 * (time.monotonic() - began))
-
-    def _answer(self, job: "_ClaimedJob", packed: str, mode: protocol.Mode) -> Event:
+    def _handle(self, task: "_RunningTask", request: str, mode: Mode) -> Answer:
+        """Answer one task. Raise Ignore for Celery to drop it, or Reject for Celery to requeue it."""
+        self._has_taken_task = True
+        if not task.claim():
+            raise Ignore
+        began, ending = time.monotonic(), "stopped"
+        self._running[task.id] = task
         try:
-            order: ReviewRequest = wire.decode(packed, ReviewRequest)
+            if self._is_stopping:
+                task.stop.set()
+            answer = stopping.until(task.stop, lambda: self._answer(task, request, mode))
+            ending = "graded" if mode == "assess" else "reviewed"
+        except stopping.StoppedError:
+            if (
+                not self._is_stopping
+            ):  # Nobody wants it, or Redis is down and the reviewer will send it again.
+                raise Ignore from None
+            if mode == "interactive":  # The learner has seen part of this run, so it must not start again.
+                return wire.RemoteFailure("ours", protocol.WORKER_LOST)
+            self._broker.redis.delete(key("lease", task.id))
+            raise Reject(requeue=True) from None
+        except Exception as error:
+            answer = wire.RemoteFailure.of(error)
+            ending = _FAILURE_WORDS[answer.whose]
+        finally:
+            del self._running[task.id]
+            log.info("%s %.0f ms", ending, 1000 * (time.monotonic() - began))
+        return answer
+
+    def _answer(self, task: "_RunningTask", encoded: str, mode: Mode) -> Answer:
+        try:
+            request: ReviewRequest = wire.decode(encoded, ReviewRequest)
         except msgspec.DecodeError:
-            return wire.RemoteFailure(
-                "ours", "A worker could not read the order. Install the same release on all."
-            )
+            raise UnavailableError(
+                "A worker could not read the request. Install the same release on all."
+            ) from None
         if mode == "assess":
-            return wire.Assessed(self._local.assess(order))
-        console = job if mode == "interactive" else None
+            return wire.Assessed(self._local.assess(request))
+        console = task if mode == "interactive" else None
         return protocol.Reviewed(
-            self._local.review(order, lambda result: job.post(protocol.Judged(result)), console)
+            self._local.review(request, lambda result: task.report(protocol.Judged(result)), console)
         )
 
-    def _deliver(self, letter: Envelope) -> None:
-        if isinstance(letter.event, protocol.Typed) and (job := self._jobs.get(letter.job)):
-            job.typed.put(letter.event.data)
+    def _receive_input(self, timeout: float) -> None:
+        """Wait for one piece of typed input, and pass it to its program."""
+        if found := self._broker.redis.blpop([key("input", self._broker.name)], timeout):
+            typed: protocol.TypedInput = wire.decode(found[1], protocol.TypedInput)
+            if task := self._running.get(typed.task_id):
+                task.input.put(typed.data)
 
-    def _beat(self) -> None:
-        is_busy, self._took_an_order = self._took_an_order or bool(self._jobs), False
+    def _heartbeat(self) -> None:
+        """Announce this worker, renew its leases, and stop the tasks that are no longer wanted."""
+        is_busy, self._has_taken_task = self._has_taken_task or bool(self._running), False
         if not self._is_stopping:
-            now = msgspec.structs.replace(self.notice, is_busy=is_busy, environment=self._local.environment)
-            self._broker.announce(now)
-        jobs, asking = list(self._jobs.values()), self._broker.redis.pipeline()
-        for job in jobs:
-            asking.exists(key("wanted", job.name))
-            asking.expire(key("lease", job.name), LEASE_SECONDS)
-        for job, is_wanted in zip(jobs, asking.execute()[::2], strict=True):
+            info = msgspec.structs.replace(self.info, is_busy=is_busy, environment=self._local.environment)
+            self._broker.announce(info)
+        tasks, commands = list(self._running.values()), self._broker.redis.pipeline()
+        for task in tasks:
+            commands.exists(key("wanted", task.id))
+            commands.expire(key("lease", task.id), LEASE_SECONDS)
+        for task, is_wanted in zip(tasks, commands.execute()[::2], strict=True):
             if not is_wanted:
-                job.stop.set()
+                task.stop.set()
 
 
-_ENDINGS: dict[object, str] = {
-    wire.Assessed: "graded",
-    protocol.Reviewed: "reviewed",
-    protocol.HandedBack: "stopped",
-    "exercise": "refused for its exercise",
-    "caller": "refused",
-    "ours": "failed",
-}
-
-
-class _ClaimedJob:
-    """The program's console too. Its mail goes out in order, on a thread, so no limit waits for Redis."""
+class _RunningTask:
+    """The worker's side of one task: it reports progress, and is the Console of an interactive program."""
 
     is_person = has_input = True
     merges_output = False
 
-    def __init__(self, broker: Broker, name: str, mailbox: str) -> None:
-        self.name, self.stop = name, threading.Event()
-        self.typed: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._broker, self._mailbox = broker, mailbox
-        self._poster = ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
+    def __init__(self, broker: Broker, task: celery.Task) -> None:
+        self.id: str = task.request.id
+        self.stop = threading.Event()
+        self.input: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._broker, self._task = broker, task
+        # One thread sends the progress, in order, so that checking a program's limits never waits for Redis.
+        self._reporter = ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
+        self._events = 0
         self._has_asked = self._is_cut_off = False
 
     def claim(self) -> bool:
-        """Celery delivers an order again if it was not acknowledged in time, even one that is under way."""
-        asking = self._broker.redis.pipeline()
-        asking.exists(key("wanted", self.name))
-        asking.set(key("lease", self.name), 1, nx=True, ex=LEASE_SECONDS)
-        return all(asking.execute())
+        """Take the task's lease. Return False if it is not wanted, or another delivery of it is running."""
+        commands = self._broker.redis.pipeline()
+        commands.exists(key("wanted", self.id))
+        commands.set(key("lease", self.id), 1, nx=True, ex=LEASE_SECONDS)
+        return all(commands.execute())
 
-    def post(self, event: Event) -> None:
-        self._poster.submit(self._post, event)
+    def envelope(self, event: Event) -> str:
+        """Number the next event, and encode it."""
+        self._events += 1
+        return wire.encode(Envelope(self._events, event)).decode()
 
-    def _post(self, event: Event) -> None:
+    def report(self, event: Event) -> None:
+        """Send progress to the reviewer, without waiting."""
+        self._reporter.submit(self._update_state, self.envelope(event))
+
+    def _update_state(self, envelope: str) -> None:
         try:
             if not self._is_cut_off:
-                self._broker.post(self._mailbox, self.name, event)
+                self._task.update_state(self.id, "PROGRESS", envelope)
         except redis.RedisError:
             self._is_cut_off = True
             self.stop.set()
 
     def show(self, stream: Stream, text: str) -> None:
         if text:
-            self.post(protocol.OutputChunk(stream, text))
+            self.report(protocol.OutputChunk(stream, text))
 
     def poll_input(self) -> bytes | None:
         if not self._has_asked:
-            self.post(protocol.WantsInput(self._broker.name))
-        self._has_asked = self.typed.empty()
-        return None if self._has_asked else self.typed.get()
+            self.report(protocol.WantsInput(self._broker.name))
+        self._has_asked = self.input.empty()
+        return None if self._has_asked else self.input.get()
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> "_RunningTask":
+        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._poster.shutdown()  # Celery acknowledges the order only after this.
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
+        self._reporter.shutdown()  # All progress goes out before Celery sends the answer.
+        if isinstance(error, redis.RedisError):
+            raise Ignore  # The reviewer will find no lease, and send the request again.
