@@ -7,6 +7,4 @@ _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+\.?(\w+)|import[ \t]+([\w., \t]{1,300
 
 def imported(source: str) -> list[str]:
     """Return the top-level names in import statements. It may include extra words, such as an alias."""
-    return [
-        name for found in _IMPORT.findall(source) for name in re.findall(r"(?<![.\w])\w+", " ".join(found))
-    ]
+    return re.findall(r"(?<![.\w])\w+", " ".join(map(" ".join, _IMPORT.findall(source))))

@@ -40,9 +40,8 @@ class RemoteFailure(msgspec.Struct, tag=True):
 
     def error(self) -> SandtutorError:
         """Return the exception to raise in this process."""
-        return {"exercise": ExerciseError, "caller": UsageError, "ours": SandboxError}[self.whose](
-            self.message
-        )
+        kinds = {"exercise": ExerciseError, "caller": UsageError, "ours": SandboxError}
+        return kinds[self.whose](self.message)
 
 
 def encode(value: object) -> bytes:

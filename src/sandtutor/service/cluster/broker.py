@@ -1,4 +1,4 @@
-"""One process's connections to Redis: the Celery app, and a plain client for our own keys."""
+"""One process's connections to Redis: the Celery app, whose Redis client we also use for our own keys."""
 
 import contextlib
 import logging
@@ -14,8 +14,6 @@ import celery
 import msgspec
 import redis
 from kombu.exceptions import KombuError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from sandtutor.errors import UsageError
 from sandtutor.service import wire
@@ -26,7 +24,6 @@ CONNECTION_ERRORS = (redis.RedisError, KombuError, OSError, RuntimeError)
 
 _TIMEOUT_SECONDS = 5
 _TIMEOUTS = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-_MAX_CONNECTIONS = 1000
 _WORKERS = "sandtutor:workers"
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 _EXAMPLE = "redis://:PASSWORD@HOST:6379/0"
@@ -45,10 +42,8 @@ class Broker:
         self.name = secrets.token_hex(8)  # Identifies this process in the cluster.
         self.problem: str | None = None  # Why the last heartbeat failed, if it did.
         _check_options(url)
-        self.redis = redis.Redis.from_url(
-            url, retry=Retry(NoBackoff(), 1), max_connections=_MAX_CONNECTIONS, **_TIMEOUTS
-        )
         self.app = _celery_app(url.replace(";", "%3B"))  # Celery takes ; to separate several brokers.
+        self.redis: redis.Redis = self.app.backend.client
         self._closed = threading.Event()
         self._listener: threading.Thread | None = None
 
@@ -114,9 +109,8 @@ class Broker:
         self._closed.set()
         if self._listener:
             self._listener.join()
-        self.app.backend.client.connection_pool.disconnect()
         self.app.close()
-        self.redis.close()
+        self.redis.connection_pool.disconnect()
 
 
 def _address(url: str) -> str:
@@ -133,7 +127,7 @@ def _address(url: str) -> str:
 
 
 def _check_options(url: str) -> None:
-    """Refuse query options other than TLS files: Celery and the Redis client read them differently."""
+    """Refuse query options other than TLS files: Celery's broker and backend read them differently."""
     parts = urllib.parse.urlsplit(url)
     given = urllib.parse.parse_qs(parts.query, keep_blank_values=True)
     if given and (parts.scheme != "rediss" or not set(given) <= set(_TLS_FILES)):
@@ -157,7 +151,6 @@ def _celery_app(url: str) -> celery.Celery:
         worker_enable_remote_control=False,
         worker_enable_prefetch_count_reduction=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,
-        broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         broker_use_ssl=tls,
@@ -174,7 +167,7 @@ def _celery_app(url: str) -> celery.Celery:
         result_expires=WANTED_SECONDS,
         result_backend_thread_safe=True,  # All threads share one subscription to results.
         redis_backend_use_ssl=tls,
-        redis_max_connections=_MAX_CONNECTIONS,
+        redis_max_connections=1000,
         redis_socket_keepalive=True,
         **{f"redis_{name}": seconds for name, seconds in _TIMEOUTS.items()},
     )

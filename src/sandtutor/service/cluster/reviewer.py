@@ -9,8 +9,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import redis
-
 from sandtutor.errors import BusyError, SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
@@ -20,14 +18,7 @@ from sandtutor.result import Result
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError, wire
 from sandtutor.service.cluster import packages, protocol
 from sandtutor.service.cluster.broker import CONNECTION_ERRORS, Broker, key
-from sandtutor.service.cluster.protocol import (
-    HEARTBEAT_SECONDS,
-    WANTED_SECONDS,
-    Answer,
-    Envelope,
-    Mode,
-    WorkerInfo,
-)
+from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, Answer, Envelope, Mode, WorkerInfo
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
@@ -213,7 +204,7 @@ class _SentTask:
     def send(self, request: str, mode: Mode) -> None:
         # Celery's `revoke` cannot stop a task on a thread, and a reviewer that is killed revokes nothing.
         # So a task runs only while this key is renewed. See test_revoke_does_not_stop_a_running_task.
-        self._broker.redis.set(key("wanted", self.id), 1, ex=WANTED_SECONDS)
+        self._broker.redis.set(key("wanted", self.id), 1, ex=protocol.WANTED_SECONDS)
         self._broker.app.backend.add_pending_result(self._result)
         self._broker.app.send_task(
             protocol.TASK, [request, mode], task_id=self.id, queue=self._queue, argsrepr="()"
@@ -240,7 +231,8 @@ class _SentTask:
         # See test_a_control_command_is_lost_while_a_worker_reconnects.
         commands = self._broker.redis.pipeline()
         commands.rpush(key("input", worker), wire.encode(protocol.TypedInput(self.id, data)))
-        commands.expire(key("input", worker), WANTED_SECONDS).execute()
+        commands.expire(key("input", worker), protocol.WANTED_SECONDS)
+        commands.execute()
 
     def _receive(self, envelope: Envelope) -> Answer | None:
         """Act on one event from the worker. Return it if it is the answer."""
@@ -268,7 +260,7 @@ class _SentTask:
         # short enough to replace a dead worker would run every long task twice, so workers renew a lease.
         # See test_redelivery_repeats_a_task_that_is_still_running.
         commands = self._broker.redis.pipeline()
-        commands.expire(key("wanted", self.id), WANTED_SECONDS)
+        commands.expire(key("wanted", self.id), protocol.WANTED_SECONDS)
         commands.exists(key("lease", self.id))
         commands.llen(self._queue)
         # Learners' code must not stay in a queue that no worker reads, and Celery's own expiry of queues
@@ -284,7 +276,6 @@ class _SentTask:
 
     def withdraw(self) -> None:
         """Stop the task if it runs, and remove its answer from Redis. In an outage, the keys expire."""
-        with contextlib.suppress(redis.RedisError):
-            self._broker.redis.delete(key("wanted", self.id))
         with contextlib.suppress(*CONNECTION_ERRORS):
             self._result.forget()
+            self._broker.redis.delete(key("wanted", self.id))

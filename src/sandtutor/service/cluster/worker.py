@@ -58,8 +58,11 @@ class Worker:
             raise UnavailableError(problem)
 
         def handle(task: celery.Task, request: str, mode: Mode) -> str:
-            with _RunningTask(broker, task) as running:
-                return running.envelope(self._handle(running, request, mode))
+            try:
+                with contextlib.closing(_RunningTask(broker, task)) as running:
+                    return running.envelope(self._handle(running, request, mode))
+            except redis.RedisError:
+                raise Ignore from None  # The reviewer will find no lease, and send the request again.
 
         def begin(_consumer: object) -> None:
             broker.listen(self._receive_input, self._heartbeat)
@@ -170,7 +173,7 @@ class _RunningTask:
         # One thread sends the progress, in order, so that checking a program's limits never waits for Redis.
         self._reporter = ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
         self._events = 0
-        self._has_asked = self._is_cut_off = False
+        self._has_asked = False
 
     def claim(self) -> bool:
         """Take the task's lease. Return False if it is not wanted, or another delivery of it is running."""
@@ -190,10 +193,9 @@ class _RunningTask:
 
     def _update_state(self, envelope: str) -> None:
         try:
-            if not self._is_cut_off:
+            if not self.stop.is_set():
                 self._task.update_state(self.id, "PROGRESS", envelope)
         except redis.RedisError:
-            self._is_cut_off = True
             self.stop.set()
 
     def show(self, stream: Stream, text: str) -> None:
@@ -206,10 +208,6 @@ class _RunningTask:
         self._has_asked = self.input.empty()
         return None if self._has_asked else self.input.get()
 
-    def __enter__(self) -> "_RunningTask":
-        return self
-
-    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
-        self._reporter.shutdown()  # All progress goes out before Celery sends the answer.
-        if isinstance(error, redis.RedisError):
-            raise Ignore  # The reviewer will find no lease, and send the request again.
+    def close(self) -> None:
+        """Wait until all progress has been sent, so that the answer comes last."""
+        self._reporter.shutdown()
