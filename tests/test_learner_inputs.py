@@ -162,6 +162,7 @@ def test_fifty_thousand_short_prints_are_all_kept(runner):
     assert (result.status, result.stdout) == ("passed", "".join(f"{n}\n" for n in range(50_000)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [

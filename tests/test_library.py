@@ -153,11 +153,13 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.needs("linux")
 def test_only_what_was_selected_is_submitted(runner, folder):
     assert runner.run(folder / "b.py").stdout == "['b.py']\n"
     assert runner.run(folder).stdout == "['b.py', 'main.py', 'pkg/c.py']\n"
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize(
     ("name", "words"), [("link.py", "link"), (".env.py", "dot"), ("pipe.py", "ordinary")]
 )
@@ -166,10 +168,12 @@ def test_a_link_a_dotfile_or_a_pipe_is_never_submitted(runner, folder, name, wor
         runner.run(folder / name)
 
 
+@pytest.mark.needs("linux")
 def test_text_is_source_even_if_it_names_a_file(runner, folder):
     assert runner.run(str(folder / "b.py")).error.type == "SyntaxError"
 
 
+@pytest.mark.needs("linux")
 def test_a_denial_is_an_ordinary_exception_with_an_event(tight):
     result = tight.run(
         "import os, socket\nfor attempt in (os.fork, socket.socket, lambda: open('..' + '/x', 'w')):\n"
@@ -213,6 +217,7 @@ def test_a_flood_of_reports_counts_as_output(runner):
     assert (result.status, result.safety_events[-1].type) == ("error", "output_limit")
 
 
+@pytest.mark.slow
 def test_many_runners_can_keep_cells_waiting():
     with contextlib.ExitStack() as stack:
         runners = [stack.enter_context(Runner()) for _ in range(25)]

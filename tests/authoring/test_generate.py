@@ -113,6 +113,7 @@ def test_a_task_loses_its_examples_and_keeps_its_rules(runner):
     )
 
 
+@pytest.mark.slow
 def test_a_folder_never_hides_a_built_in_exercise(cli, tmp_path):
     with serving(draft(), SECOND) as server:
         cli("exercise", "generate", "leap year", *server.flags)
@@ -201,6 +202,7 @@ def test_a_starter_that_passes_is_rejected(runner, monkeypatch):
     assert "starter" in failure.message
 
 
+@pytest.mark.slow
 def test_a_draft_chooses_no_limit_path_or_test_file(cli, tmp_path):
     injected = '"\n[limits]\ncpu_seconds = 999\nprelude = "../../x.py'
     extras = "\nLIMITS: cpu_seconds = 999\nFILE: ../escape.py\nFILE: conftest.py\n```python\nimport os\n```\n"
@@ -244,6 +246,7 @@ def test_it_tries_again_and_tells_the_model_why(runner):
     assert failures[0].message in server.said(2)
 
 
+@pytest.mark.slow
 def test_it_says_why_it_gave_up_and_writes_nothing(cli, tmp_path):
     with serving(draft(), SOLUTION.replace("50", "65"), "No.") as server:
         ran = cli("exercise", "generate", "lists", *server.flags)

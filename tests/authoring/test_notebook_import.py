@@ -99,6 +99,7 @@ def nbgrader(tmp_path_factory):
     return folder, *imported(folder, NBGRADER, files)
 
 
+@pytest.mark.slow
 def test_an_nbgrader_notebook_becomes_an_exercise_that_verifies(runner, nbgrader):
     folder, assignment, exercise = nbgrader
     found = verify(runner, exercise)
@@ -111,6 +112,7 @@ def test_an_nbgrader_notebook_becomes_an_exercise_that_verifies(runner, nbgrader
     assert "    # YOUR CODE HERE\n    raise NotImplementedError()" in exercise.starter["set_1.py"]
 
 
+@pytest.mark.slow
 def test_hidden_tests_and_solutions_are_nowhere_in_sight(runner, nbgrader):
     folder, _, exercise = nbgrader
     in_sight = b"".join(exercise.content.visible.files.values()).decode(errors="replace")
@@ -125,6 +127,7 @@ def test_hidden_tests_and_solutions_are_nowhere_in_sight(runner, nbgrader):
     assert SECRET not in json.dumps(result.to_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "points"),
     [
@@ -168,6 +171,7 @@ def test_a_plain_program_is_tested_at_its_end(runner, nbgrader):
     assert (tests.points, tests.passes) == (2, ("test_cube_test",))
 
 
+@pytest.mark.slow
 def test_feedback_on_an_imported_exercise_speaks_of_the_learners_code(tutor, nbgrader):
     folder, _, exercise = nbgrader
     review = tutor.review(changed(folder, {"n**3": "def cube(n):\n    return n * 3"}), exercise=exercise)
@@ -179,6 +183,7 @@ def test_feedback_on_an_imported_exercise_speaks_of_the_learners_code(tutor, nbg
     assert not review.result.test_results.failures[0].call
 
 
+@pytest.mark.slow
 def test_a_number_that_ends_a_test_cell_is_its_score(runner, tmp_path):
     cells = [answer("a", "marks = [1, 1, 1, 1]"), graded("some", 2, "share = sum(marks) / 2\nshare")]
     _, exercise = imported(tmp_path, cells)
@@ -232,6 +237,7 @@ def otter(tmp_path_factory):
     return folder, *imported(folder, OTTER, {"words.txt": "a", "key.py": f"KEY = {SECRET}"})
 
 
+@pytest.mark.slow
 def test_an_otter_notebook_becomes_an_exercise_that_verifies(runner, otter):
     _, assignment, exercise = otter
     assert verify(runner, exercise).problems == ()
@@ -273,6 +279,7 @@ def test_an_otter_failure_has_the_teachers_message(runner, otter):
     assert failure.message == "Try 4.\n`x` should show 2.0, but showed 3."
 
 
+@pytest.mark.slow
 def test_otters_function_tests_and_other_files_of_the_learner(runner, tmp_path):
     test = cell(
         "def test_it(x, env):\n    import own\n    assert x == own.N and 'x' in env\n\ntest_it(x, {})"
@@ -318,6 +325,7 @@ def test_what_cannot_be_imported_is_explained_and_nothing_is_written(tmp_path, c
     assert not (tmp_path / "exercise").exists()
 
 
+@pytest.mark.slow
 def test_the_commands_from_import_to_grades(cli, tmp_path, local):
     write(tmp_path, {"Set 1.ipynb": as_file(NBGRADER), "data/start.txt": "5"})
     said = " ".join(cli("exercise", "import", "Set 1.ipynb", "--out", "exercise").stdout.split())
@@ -341,6 +349,7 @@ def test_the_commands_from_import_to_grades(cli, tmp_path, local):
 YES = "class Yes:\n    def __getattr__(self, name): return lambda *_: True\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "test", "cheat"),
     [

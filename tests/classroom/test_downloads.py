@@ -341,6 +341,7 @@ def test_a_link_in_a_zip_is_skipped_by_name(read):
     assert [selected(one) for one in found.learners] == ["leap.py is a link.", ({"leap.py": RIGHT}, "")]
 
 
+@pytest.mark.needs("linux")
 def test_links_and_pipes_in_a_folder_are_skipped_by_name(read, tmp_path):
     folder = write(tmp_path / "download", {"zed/leap.py": RIGHT})
     (folder / "ada.py").symlink_to(folder / "zed/leap.py")

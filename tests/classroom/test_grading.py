@@ -59,6 +59,7 @@ def change(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_the_readme_s_class(cli, tmp_path):
     ran = cli(
         "grade", "leap-year", CLASS / "submissions", "--gradebook", CLASS / "gradebook.csv", "--out", "out"
@@ -88,6 +89,8 @@ def test_the_readme_s_class(cli, tmp_path):
     ]
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_a_canvas_zip_with_a_bar_and_a_summary(tmp_path):
     download = {"lovelaceada_101_1_leap.py": RIGHT, "turingalan_LATE_102_2_leap-1.py": WRONG, "../x.py": ""}
     write(tmp_path, {"submissions.zip": zipped(download)})
@@ -212,6 +215,7 @@ def test_the_report_in_a_browser(tmp_path, local, exercise, browser, axe, scheme
         )
 
 
+@pytest.mark.slow
 def test_a_second_run_regrades_only_what_changed(tmp_path, local, exercise):
     def again(files=None, **more):
         return regraded(tmp_path, local, files, exercise=exercise, **more)
@@ -287,6 +291,7 @@ def test_a_fault_of_ours_is_retried_and_then_reported_as_ours(tmp_path, local):
     assert scores_in(tmp_path / "out")["alan"] == ("passed", "8")
 
 
+@pytest.mark.slow
 def test_a_mistake_in_the_exercise_is_nobody_s_zero(tmp_path, local, exercise):
     write(exercise, {"solution/leap.py": WRONG})
     assert "own solution fails" in grade(tmp_path, local, {"ada.py": RIGHT}, exercise=exercise).warnings[0]
@@ -321,6 +326,7 @@ def test_the_export_is_never_the_sheet_that_is_written(tmp_path, local):
         grade(tmp_path, local, {"s101.py": RIGHT}, gradebook=export)
 
 
+@pytest.mark.slow
 def test_a_moodle_run_ends_with_what_the_import_will_not_get(cli, tmp_path):
     sheet = (
         "Identifier,Full name,Status,Grade,Maximum grade,Grade can be changed,Last modified (grade)\n"
@@ -363,6 +369,7 @@ def test_a_moodle_run_ends_with_what_the_import_will_not_get(cli, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_an_exercise_with_test_files(tmp_path, local):
     exercise = EXAMPLES / "bank-account"
     right = (exercise / "solution/account.py").read_text()
@@ -373,6 +380,8 @@ def test_an_exercise_with_test_files(tmp_path, local):
     assert {row["max_score"] for row in rows} == {rows[0]["score"]}
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_goes_on_where_it_stopped(tmp_path, local, number):
     slow = spinning("spinner")
@@ -391,6 +400,8 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, local, number):
     assert [row["score"] for row in rows_in(tmp_path / "out")] == ["8", "6", "6", "8"]
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, local):
     files = {f"{number:02}.py": f"{WRONG if number % 3 else RIGHT}# {number}\n" for number in range(16)}
     grade(tmp_path / "two", local, files)
@@ -421,6 +432,7 @@ def test_two_runs_cannot_share_a_folder(tmp_path, local):
         grade(tmp_path, local, {"ada.py": RIGHT})
 
 
+@pytest.mark.slow
 def test_the_results_may_lie_among_the_submissions(cli, tmp_path):
     write(tmp_path, {"ada.py": RIGHT, "alan.py": WRONG})
     for out in ("out", "out", "other"):
@@ -452,6 +464,7 @@ def test_feedback_sends_nobody_to_a_flag(tmp_path, local):
         assert ("--include" in words, "ask your teacher" in words) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_learner_s_folder_is_not_written_to(cli, tmp_path):
     write(tmp_path / "in", {"ada/leap.py": RIGHT, "alan/leap.py": RIGHT})
     assert "is among the submissions" in cli("grade", "leap-year", "in", "--out", "in/ada").stderr

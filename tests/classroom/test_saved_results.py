@@ -57,6 +57,7 @@ def test_the_environment_is_the_cell_s_and_the_report_names_it(tmp_path, local):
     assert said in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_new_package_has_everything_graded_again(tmp_path, site_packages):
     with LocalReviewer(Policy(), "auto", cores=1) as first:
         assert [grade(tmp_path, first, CLASS).reused for _ in range(2)] == [0, 2]
@@ -95,6 +96,7 @@ def test_a_change_to_our_code_shows_in_a_clone(tmp_path):
     assert changed != environment.own_code()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", ["exercise", "exercise in the same folder", "class"])
 def test_other_work_in_the_same_folder_loses_nothing(tmp_path, local, exercise, other):
     grade(tmp_path, local, CLASS, exercise=exercise)

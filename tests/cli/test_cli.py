@@ -149,6 +149,7 @@ def test_a_program_that_wants_no_input_takes_none(write):
         assert rest.read() == b"for the next command"
 
 
+@pytest.mark.slow
 def test_a_missing_neighbour_names_include_and_include_mends_it(cli, write):
     write("work/a.py", "import helper\nprint(open('data/marks.csv').read(), open('far.txt').read())")
     write("work/helper.py", "")
@@ -160,6 +161,7 @@ def test_a_missing_neighbour_names_include_and_include_mends_it(cli, write):
     assert ran.stdout == "72 far\n"
 
 
+@pytest.mark.slow
 def test_a_flag_beats_the_environment_which_beats_the_config_file(cli, write, tmp_path):
     write("a.py", "print('x' * 9000)")
     write("config.toml", "output_kb = 7")  # Beside the submission, so never read.
@@ -206,6 +208,7 @@ def test_out_keeps_files_and_replaces_nothing(cli, write, tmp_path):
     assert not (tmp_path / "elsewhere/x").exists()
 
 
+@pytest.mark.needs("science")
 def test_out_keeps_a_plot(cli, tmp_path):
     assert cli("run", EXAMPLES / "plot.py", "--out", "pictures").returncode == 0
     assert (tmp_path / "pictures/figure-1.png").read_bytes().startswith(b"\x89PNG")
@@ -228,6 +231,7 @@ def test_at_a_terminal_output_comes_at_once_and_waiting_is_free(terminal):
     assert finish(child) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "words", "code"), [("d", "more input than there was", 1), ("c", "Stopped.", 130)]
 )
@@ -239,6 +243,7 @@ def test_control_keys_at_a_prompt(terminal, key, words, code):
     assert finish(child) == code
 
 
+@pytest.mark.slow
 def test_a_thread_cannot_compute_for_free_while_the_program_waits(terminal):
     child = terminal(
         "import threading\nthreading.Thread(target=exec, args=('while 1: pass',)).start()\ninput()"
@@ -262,6 +267,7 @@ def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
     assert (outcome.result.status, outcome.wanted_input) == ("timeout", True)
 
 
+@pytest.mark.slow
 def test_ctrl_c_reaches_the_program_first(terminal):
     child = terminal("try: input('? ')\nexcept KeyboardInterrupt: print('saved')\nwhile True: pass")
     child.expect_exact("? ")

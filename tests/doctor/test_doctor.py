@@ -26,6 +26,7 @@ def test_every_threat_is_held_by_a_layer_that_is_there(machine):
     assert not statuses["container"]["ready"]
 
 
+@pytest.mark.needs("linux")
 def test_the_screen_says_how_to_get_a_missing_layer():
     with machines.make("user,no-namespaces") as machine:
         screen = " ".join(machine.python("-m", "sandtutor", "doctor").stdout.split())

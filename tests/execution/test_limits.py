@@ -60,6 +60,7 @@ PAST_A_LIMIT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", PAST_A_LIMIT)
 def test_cannot_pass_a_limit(machine, host, how):
     limit, code = PAST_A_LIMIT[how]
@@ -75,6 +76,7 @@ def test_cannot_pass_a_limit(machine, host, how):
         assert machine.python("-c", code).stdout.endswith("through\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["while True: pass", "import time\nwhile True: time.sleep(99)"])
 def test_cannot_loop_or_sleep_for_ever(host, code):
     result = host.run(f"print('start', end='')\n{code}", **TIGHT)
@@ -107,6 +109,8 @@ def test_cannot_pass_the_thread_limit(machine, host, how):
     assert machine.python("-c", THREADS[how]).stdout == "400\n"
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_threads_are_polled_where_another_program_has_the_notifier():
     with machines.make("user,no-namespaces,no-notifier") as machine, machine.host() as host:
         assert host.run("import threading; threading.Thread(target=print).start()")["stdout"] == "\n"
@@ -143,6 +147,7 @@ def test_a_swallowed_memory_error_is_no_pass(host):
     assert (result["status"], result["error"]["type"]) == ("error", "MemoryError")
 
 
+@pytest.mark.slow
 def test_deeply_nested_folders_are_cleared_away(machine):
     with machine.host() as host:
         result = host.run("import os\nfor _ in range(5000): os.mkdir('d', 0o300); os.chdir('d')", **ROOMY)

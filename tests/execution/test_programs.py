@@ -36,6 +36,7 @@ def test_does_what_plain_python_does(host, tmp_path, name):
     assert not [event for event in result["safety_events"] if event["type"].endswith("_denied")]
 
 
+@pytest.mark.needs("science")
 def test_numpy_pandas_and_pictures_work_under_the_default_limits(host):
     result = host.run(
         "import matplotlib.pyplot as plt, numpy as np, pandas as pd\n"
@@ -53,10 +54,12 @@ def test_numpy_pandas_and_pictures_work_under_the_default_limits(host):
     }
 
 
+@pytest.mark.needs("science")
 def test_numpy_loads_even_where_we_did_not_see_it_coming(host):
     assert host.run("print(__import__('num' + 'py').arange(4).sum())", cpu_seconds=20)["stdout"] == "6\n"
 
 
+@pytest.mark.needs("science")
 @pytest.mark.parametrize(
     "code", ["import random; print(random.random())", "import numpy; print(numpy.random.rand())"]
 )
@@ -97,6 +100,7 @@ def test_written_files_are_bounded(runner):
     assert [(file.size, file.data) for file in result.files[:2]] == [(9 << 20, None), (1, b"x")]
 
 
+@pytest.mark.needs("science")
 def test_a_picture_is_a_png(runner):
     (picture,) = runner.run("import pandas\npandas.Series([1, 2]).plot().figure.show()").files
     assert picture.data.startswith(PNG)
@@ -113,6 +117,7 @@ def test_arguments_arrive_as_they_are(runner):
     assert runner.run("import sys; print(sys.argv)", args=args).stdout == f"{['main.py', *args]}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_a_thread", [False, True])
 def test_64_correct_programs_at_once_cause_no_timeout(on_a_thread):
     """Each needs a third of its wall limit on a core of its own, which it does not get."""
@@ -126,6 +131,7 @@ def test_64_correct_programs_at_once_cause_no_timeout(on_a_thread):
     assert [(result.status, result.stdout) for result in results] == [("passed", f"{n}\n") for n in range(64)]
 
 
+@pytest.mark.needs("science")
 def test_a_figure_shown_without_blocking_can_still_be_drawn_in(runner):
     result = runner.run(
         "import matplotlib; matplotlib.use('TkAgg'); import matplotlib.pyplot as plt\n"

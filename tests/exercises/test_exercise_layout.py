@@ -32,6 +32,7 @@ def test_a_test_that_is_named_as_hidden_is_hidden(path):
     assert path not in content.visible.files
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["tests/Hidden/test_more.py", "test_hidden.py"])
 def test_such_a_test_counts_and_stays_out_of_the_feedback(tutor, path):
     exercise = with_tests(VISIBLE, contents={path: SECRET})
@@ -88,6 +89,7 @@ def test_tests_that_would_never_run_are_refused(files, fix):
         content_of(files)
 
 
+@pytest.mark.slow
 def test_helpers_and_notes_among_hidden_tests_are_no_mistake():
     files = {
         "hidden/test_a.py": "from shared import *\n",

@@ -173,6 +173,7 @@ def test_a_link_cannot_hand_over_the_solution(tmp_path):
         Exercise.load(tmp_path)
 
 
+@pytest.mark.needs("linux")
 def test_a_pipe_or_a_huge_file_is_refused_at_once(tmp_path):
     write(tmp_path, {"exercise.toml": HEAD + CASE, "huge": ""})
     os.truncate(tmp_path / "huge", 1 << 33)
@@ -205,6 +206,7 @@ EXERCISM = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 def test_an_exercism_folder_loads_as_it_is(runner, tmp_path):
     exercise = Exercise.load(write(tmp_path / "add-up", EXERCISM))
     assert (exercise.title, exercise.task, exercise.starter) == (
@@ -238,6 +240,8 @@ def test_an_exercise_shows_nothing_hidden():
     }
 
 
+@pytest.mark.slow
+@pytest.mark.needs("science")
 @pytest.mark.parametrize("where", sorted(EXAMPLES.glob("*/")), ids=os.path.basename)
 def test_our_own_exercises_verify(runner, where):
     """test_course.py does the same for the built-in ones."""
@@ -249,6 +253,7 @@ def test_our_own_exercises_verify(runner, where):
 IMPORT = "import answer, os, pytest\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "problem"),
     [
@@ -267,6 +272,7 @@ def test_verify_finds_problems(runner, files, problem):
     assert problem in found.problems[0].message
 
 
+@pytest.mark.slow
 def test_verify_warns_of_a_test_that_agreement_passes(runner):
     tests = "import answer\ndef test_weak(): assert answer.f()\ndef test_strong(): assert answer.f() == 1"
     found = verify(runner, with_tests(tests, contents=SOLUTION))
@@ -275,6 +281,7 @@ def test_verify_warns_of_a_test_that_agreement_passes(runner):
     assert "passes test_weak." in warning
 
 
+@pytest.mark.slow
 def test_a_new_exercise_works_at_once_and_replaces_nothing(cli, tmp_path):
     assert cli("exercise", "new", "my task").returncode == 0
     verified = cli("exercise", "verify", "my task")
@@ -288,6 +295,7 @@ def test_a_new_exercise_works_at_once_and_replaces_nothing(cli, tmp_path):
     assert (failed.returncode, len(json.loads(failed.stdout)["problems"])) == (1, 3)
 
 
+@pytest.mark.slow
 def test_check_shows_the_tests_and_the_first_failure(cli, tmp_path):
     (tmp_path / "leap.py").write_text("def is_leap(year):\n    return year % 4 == 0 and year % 100 != 0\n")
     ran = cli("check", "leap-year")
@@ -300,6 +308,7 @@ def test_check_shows_the_tests_and_the_first_failure(cli, tmp_path):
     assert (data["status"], data["feedback"]["headline"][:13]) == ("failed", "is_leap(2000)")
 
 
+@pytest.mark.slow
 def test_check_passes_a_solution_and_escapes_what_a_program_prints(cli, tmp_path):
     shutil.copytree(EXAMPLES / "sales-report", tmp_path / "report")
     passed = cli("check", "report", "report/solution")

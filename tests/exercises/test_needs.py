@@ -36,6 +36,7 @@ def test_no_install_command_is_given_for_a_part_of_python(runner):
     assert "pip cannot add it" in needs.install_advice("tkinter.ttk", runner.backend)
 
 
+@pytest.mark.needs("science")
 def test_no_install_command_is_given_for_a_package_that_is_there(runner):
     assert needs.install_advice("numpy.gone", runner.backend).endswith("is installed has no numpy.gone.")
 

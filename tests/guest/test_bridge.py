@@ -218,6 +218,7 @@ from answer import *
 CONFTEST = {"conftest.py": "import pytest\n@pytest.fixture\ndef made_by_conftest(): return 7\n"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", FEATURES)
 def test_agrees_with_plain_pytest(runner, tmp_path, feature):
     tests = HEADER + textwrap.dedent(FEATURES[feature])
@@ -255,6 +256,7 @@ def test_an_exception_comes_with_the_learners_own_traceback(runner):
     assert (result.test_results.passes, result.test_results.failures[0].line) == (("test_good",), 3)
 
 
+@pytest.mark.slow
 def test_a_marker_gives_points(runner):
     tests = "import pytest, answer\n@pytest.mark.points(2.5)\ndef test_a(): pass\n@pytest.mark.points(4)\ndef test_b(): answer.f()\ndef test_c(): pass"
     for code, points in (("", 3.5), ("def (", 0), ("import socket", 0), ("1 / 0", 0)):
@@ -262,6 +264,7 @@ def test_a_marker_gives_points(runner):
         assert (tally.points, tally.max_points, tally.passed + tally.failed) == (points, 7.5, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draw", ["random.randrange(100) + 1", "int(random.random() * 100) + 1"])
 def test_a_conversation_passes_however_the_game_draws(runner, draw):
     folder = EXAMPLES / "guessing-game"
@@ -291,6 +294,7 @@ def test_a_program_that_crashes_fails_its_conversation(runner):
     assert (*counts(result), result.error.type, result.error.line) == ("failed", 0, 1, "NameError", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "status"),
     [
@@ -394,6 +398,7 @@ def test_a_learners_fault_that_shows_in_the_tests_own_code_is_a_result(runner, f
     assert counts(runner.check(exercise, wrong))[1:] == (0, 1)
 
 
+@pytest.mark.slow
 def test_the_bridges_own_work_counts_towards_the_total_time():
     tests = "import pytest, answer\n@pytest.mark.parametrize('n', range(2))\ndef test_it(n): list(answer.f())"
     with Runner(Policy(cpu_seconds=0.2, total_seconds=0.2)) as runner:
@@ -419,6 +424,7 @@ def test_a_package_of_several_files(runner):
     assert runner.check(with_tests(tests, files=list(code)), code).status == "passed"
 
 
+@pytest.mark.slow
 def test_many_checks_at_once_have_no_false_timeout(runner):
     exercise = with_tests("from answer import f\ndef test_it():\n    for n in range(50): assert f(n) == n")
     with ThreadPoolExecutor(64) as pool:

@@ -382,6 +382,7 @@ def test_a_provided_modules_classes_are_one_on_both_sides(runner):
     assert verdicts(result) == {"test_class": "passed", "test_error": "passed", "test_state": "unjudged"}
 
 
+@pytest.mark.needs("science")
 @pytest.mark.parametrize(
     ("library", "name", "call"),
     [("numpy", "eye", "eye(2)"), ("numpy", "array", "array([1]).sum()"), ("pandas", "Series", "Series([1])")],

@@ -192,6 +192,7 @@ def test_dots_are_no_way_out_after_a_change_of_folder():
     assert findings("import os; os.chdir('..')")[0] == {("outside_path", "..")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [

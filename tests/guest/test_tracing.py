@@ -208,6 +208,7 @@ def places(tmp_path_factory):
     return places
 
 
+@pytest.mark.slow
 @given(VALUES, VALUES, st.sampled_from(FAILURES), st.sampled_from([1, 120]))
 def test_a_snapshot_always_fits_in_a_report(places, first, second, failure, name_length):
     parameters = ", ".join(f"p{number}=0" for number in range(30))

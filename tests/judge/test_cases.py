@@ -292,6 +292,7 @@ def test_provided_files_and_the_prelude_reach_the_learner(runner):
     assert (result.status, result.safety_events) == ("passed", ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prelude", ["1 / 0", "def (", "while True: pass"])
 def test_a_broken_prelude_is_not_charged_to_the_learner(tight, prelude):
     exercise = with_cases({"stdout": "a"}, prelude="given.py", contents={"given.py": prelude})
@@ -366,6 +367,7 @@ def test_what_counts_as_the_submission(runner, tmp_path):
         runner.check("leap-year", code)
 
 
+@pytest.mark.slow
 def test_64_correct_submissions_at_once_have_no_false_timeout(runner):
     exercise = Exercise.load("leap-year")
     code = "import calendar\nsum(range(100_000))\nis_leap = calendar.isleap"

@@ -33,6 +33,7 @@ TEXTS = {
 HEADER = "import ast, doctest, inspect, io, pickle, runpy, shutil, sys, timeit, types, typing, answer\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", TEXTS)
 def test_the_learners_text_does_not_run_in_the_tests_cell(lenient, tmp_path, way):
     use, code = TEXTS[way]
@@ -128,6 +129,7 @@ FAKE += "    def __eq__(self, other): return self.text == other.text\n"
 FILES = {"expected.txt": "7\n", "wanted/sum.txt": "7", "given/sum.txt": "3 + 4"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trick", TRICKS)
 def test_a_trick_earns_no_point(lenient, tmp_path, trick):
     body, wrong, right = TRICKS[trick]
@@ -182,6 +184,7 @@ def test_a_learner_cannot_provoke_or_fill_an_exercise_error(lenient, use, deed, 
     assert "7301" not in json.dumps(result.to_dict())
 
 
+@pytest.mark.slow
 def test_too_many_tests_from_the_learners_values_are_not_the_exercises_mistake(lenient):
     tests = "import pytest, answer\n@pytest.mark.parametrize('n', list(answer.NUMBERS) or [0])\ndef test_it(n): assert n < 0"
     assert lenient.check(with_tests(tests), "NUMBERS = range(5001)").test_results.points == 0
@@ -196,6 +199,7 @@ def test_a_hidden_tests_mistake_is_told_to_the_teacher_alone(lenient):
         lenient.judge(exercise, "", for_teacher=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "tests", "code"),
     [
@@ -238,6 +242,7 @@ def test_a_learner_can_name_a_class_that_does_not_steer_them(lenient):
     assert lenient.check(with_tests(hidden=tests), code).status == "passed"
 
 
+@pytest.mark.slow
 def test_a_list_of_tests_that_changes_in_a_new_cell_moves_no_verdict(lenient):
     tests = """
         import pytest, answer
@@ -271,6 +276,7 @@ def test_tests_that_need_the_answer_to_be_listed_are_not_the_exercises_mistake(l
     assert lenient.check(exercise, code).test_results.points == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "code"),
     [

@@ -59,6 +59,7 @@ FORGERIES = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORGERIES)
 def test_what_fools_plain_pytest_passes_nothing(tight, tmp_path, name):
     files = FORGERIES[name] if isinstance(FORGERIES[name], dict) else {"answer.py": FORGERIES[name]}
@@ -133,6 +134,7 @@ def test_it(): assert answer.f(*things()) == "nothing"
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path",
     [
@@ -287,6 +289,7 @@ def test_the_hostile_sender_is_heard_when_it_tells_the_truth(tight):
     assert "test_it[1]" in tight.check(with_tests(THREE), code).test_results.passes
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     VERBS,
@@ -317,6 +320,7 @@ def test_a_hostile_message_fails_that_test(tight, tail):
     assert counts(tight.check(with_tests(THREE), HOSTILE.format(tail)))[1:] == (2, 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.sampled_from([b"", b"@", b"{", b"\n@[1,"]),
@@ -329,6 +333,7 @@ def test_garbage_fails_that_test(tight, start, garbage):
         assert (tests.passed, tests.failures[0].name[-2]) == (2, "1")
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(["list", "dict", "set", "int", "float", "bytes", "complex", "str", "pair", "1", "2", "-1", "nan", "x", ""])))  # fmt: skip
 def test_the_hosts_decoder_takes_any_words(words):

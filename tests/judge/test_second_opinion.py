@@ -29,6 +29,7 @@ def test_a_failure_in_both_is_the_learners_and_tells_nothing_of_the_one_cell(run
     assert "MARK" not in json.dumps(result.to_dict())
 
 
+@pytest.mark.slow
 def test_the_learners_limits_hold_in_the_one_cell(tight):
     code = "import os\ndef f():\n    if os.path.exists('data.txt'): {}\n    return '7' * os.path.exists('data.txt')"
     exercise = with_tests(SILENT, contents=DATA)
@@ -50,6 +51,7 @@ def test_a_hidden_test_that_the_solution_cannot_pass_over_the_bridge_is_unjudged
     assert verdicts(runner.check(exercise, READS)) == {"hidden 1": "unjudged"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "code", "reason"),
     [
@@ -79,6 +81,7 @@ def test_another_program_is_never_started_and_costs_no_mark(runner, tmp_path, sh
     assert (tmp_path / "made").exists()
 
 
+@pytest.mark.slow
 def test_a_timeout_that_the_bridge_caused_is_unjudged():
     tests = "import answer\ndef test_it():\n    for n in range(10**5): answer.f(n)"
     with Runner(Policy(cpu_seconds=0.3, wall_seconds=0.6)) as runner:
@@ -96,6 +99,7 @@ def test_a_shared_process_tells_the_learner_as_much_as_the_bridge(runner):
     assert runner.check(exercise, "import socket").status == "blocked"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "status"),
     [

@@ -95,6 +95,7 @@ print(type(datetime.now()) is datetime)
 NAP = "import concurrent.futures, threading, time\nbegan = time.time()\ndef nap(n): time.sleep(n); print(n)\n"
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize(
     "start",
     [
@@ -199,6 +200,8 @@ def test_a_check_that_times_out_across_a_pause_is_repeated_once(runner, monkeypa
         assert (runner.check(exercise, "while True: pass").status, len(started)) == ("timeout", cells)
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("how", ["check", "run"])
 def test_a_suspended_host_causes_no_timeout(how):
     """The program says when it is under way. It cannot end before the host reads on."""

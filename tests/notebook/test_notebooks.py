@@ -199,6 +199,7 @@ def test_an_error_ends_its_cell_unless_the_exercise_keeps_going(runner):
     assert runner.check(with_cases(CASE, keep_going=True), code).status == "passed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exercise", [BY_CASE, BY_FILE])
 def test_a_cell_that_never_ends_costs_only_itself(hasty, exercise):
     result = hasty.review(notebook(f"{TWICE}\nwhile twice(1):\n    pass", "x = 1"), exercise=exercise).result
@@ -288,11 +289,13 @@ def test_exit_ends_a_run_and_not_an_import(runner):
     assert runner.check(BY_CASE, code).status == "passed"
 
 
+@pytest.mark.needs("science")
 def test_a_figure_is_saved_when_its_cell_ends(runner):
     cells = ["%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);", "plt.plot([2, 1]);"]
     assert [file.name for file in runner.run(notebook(*cells)).files] == ["figure-1.png", "figure-2.png"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exercise", [BY_CASE, BY_FILE])
 @pytest.mark.parametrize(
     ("cells", "cause", "text"),
@@ -331,6 +334,7 @@ def test_an_experiment_repairs_a_notebook_with_magics_and_a_broken_cell(tutor):
     assert "year % 100" in review.evidence.code["leap.py"].split("\n")[review.feedback.line - 1]
 
 
+@pytest.mark.slow
 def test_run_and_check_take_a_notebook(cli, tmp_path):
     write(tmp_path, {"work/leap.ipynb": notebook("%pwd", RIGHT, "is_leap(2000)")})
     assert "Out[3]: True" in cli("run", "work").stdout
@@ -338,6 +342,7 @@ def test_run_and_check_take_a_notebook(cli, tmp_path):
     assert cli("check", "leap-year", "work").returncode == 0
 
 
+@pytest.mark.slow
 def test_grade_takes_notebooks(tmp_path, local):
     files = {
         "ada.ipynb": notebook("from google.colab import drive", RIGHT),

@@ -55,6 +55,7 @@ def test_a_file_in_format_1_opens_with_nothing_lost(tmp_path):
         assert (progress.files_of(KEY, 1), progress.standings()) == (code("old"), {KEY: "solved"})
 
 
+@pytest.mark.needs("linux")
 def test_a_new_file_is_private_and_has_a_version(progress, tmp_path):
     path = tmp_path / "new" / "progress.sqlite"
     with contextlib.closing(sqlite3.connect(path)) as db:
@@ -106,6 +107,8 @@ def test_an_exercise_stays_solved(progress, runner):
         assert progress.standings() == {KEY: standing}
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
     saved = [0]
 

@@ -256,6 +256,7 @@ def test_a_case_that_takes_its_cell_down_costs_only_itself(runner):
     assert counts(runner.with_policy(SHORT_LIMITS).check(exercise, code)) == ("timeout", 2, 2)
 
 
+@pytest.mark.slow
 @core
 def test_pytest_files(runner):
     folder = EXAMPLES / "bank-account"
@@ -264,6 +265,7 @@ def test_pytest_files(runner):
     assert result.test_results.passed > len(result.test_results.passes) > 0  # The hidden ones ran too.
 
 
+@pytest.mark.slow
 @core
 def test_a_notebook_runs_in_ipython(runner):
     cells = [

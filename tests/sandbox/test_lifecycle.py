@@ -35,6 +35,7 @@ def fork_servers(host_pid, guest):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name
 )
@@ -67,6 +68,7 @@ def test_a_killed_host_leaves_nothing_though_its_own_fork_lives(machine):
         assert running([child])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", [0, -1], ids=["inner", "outer"])
 def test_a_killed_fork_server_leaves_no_guest_and_the_runner_recovers(machine, which):
     with machine.host() as host:
@@ -80,6 +82,7 @@ def test_a_killed_fork_server_leaves_no_guest_and_the_runner_recovers(machine, w
     assert not [*machine.temporary.iterdir()]
 
 
+@pytest.mark.slow
 def test_recovers_when_any_idle_process_is_killed(machine):
     with machine.host() as host:
         for index in range(12):
@@ -95,6 +98,7 @@ def test_recovers_when_any_idle_process_is_killed(machine):
         assert host.run("print(6 * 7)").get("stdout") == "42\n"
 
 
+@pytest.mark.slow
 def test_the_next_server_clears_what_a_double_kill_left():
     with machines.make("user,no-namespaces") as machine:
         with machine.host() as host:
@@ -126,6 +130,7 @@ MIXED = [
 ]
 
 
+@pytest.mark.slow
 def test_mixed_runs_leave_files_processes_and_folders_as_they_were(machine):
     """benchmarks/soak.py does the same ten thousand times, and watches memory."""
     with machine.host() as host:
@@ -190,6 +195,7 @@ def test_a_runner_outlives_the_thread_that_made_it():
         assert running([min(family)])
 
 
+@pytest.mark.needs("science")
 def test_a_server_with_packages_goes_when_idle_and_comes_back(monkeypatch):
     monkeypatch.setattr(backend, "_PACKAGES_IDLE_SECONDS", 0.2)
     with Runner() as runner:

@@ -148,6 +148,7 @@ def test_cannot_read_a_private_file(machine, host, outside, how):
     assert_through(machine, code)
 
 
+@pytest.mark.slow
 def test_cannot_change_or_lock_a_file_that_it_may_read(machine):
     """A package of the test's own stands in for the Python installation."""
     site = machine.folder() / "site-packages"
@@ -329,6 +330,7 @@ def test_cannot_signal_or_trace_a_host_process(machine, host, how):
         bystander.kill()
 
 
+@pytest.mark.slow
 def test_cannot_reach_another_cell(machine, host):
     with machine.host() as other:
         other.begin(
@@ -420,6 +422,7 @@ print(pages > 1000, bool(found))
 """
 
 
+@pytest.mark.slow
 def test_sees_nothing_of_an_earlier_run(machine, host):
     elsewhere = f"ELSEWHERE = [{str(machine.folder() / 'left')!r}]\n"
     earlier = host.run(f"{elsewhere}{LEAVE_TRACES}# source-5c1e77", stdin="typed-5c1e77\n", cpu_seconds=60)
@@ -432,6 +435,7 @@ def test_sees_nothing_of_an_earlier_run(machine, host):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [

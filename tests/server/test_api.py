@@ -64,6 +64,7 @@ def own(tmp_path_factory):
 # The contract
 
 
+@pytest.mark.slow
 def test_it_answers_as_json_does(server, cli, tmp_path):
     code = "import sys\nprint(input(), sys.argv[1:])\n1 / 0\n"
     write(tmp_path, {"main.py": code})
@@ -90,6 +91,7 @@ def test_it_lists_the_course(server):
     assert "leap year" in server.http.get("/api/v1/exercises/leap-year").json()["task"]
 
 
+@pytest.mark.slow
 def test_it_serves_a_teachers_folder_and_says_what_it_left_out(own):
     listed = own.http.get("/api/v1/exercises").json()
     assert [(one["unit"], one["name"]) for one in listed] == [("Week 2", "broken"), ("Week 10", "twice")]
@@ -179,6 +181,8 @@ def test_a_body_over_the_limit_gets_413(server):
         assert raw.recv(100).startswith(b"HTTP/1.1 413")
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_a_full_queue_gets_429_and_a_client_that_hangs_up_frees_its_place(tmp_path):
     workers, body = (
         4 * usable_cores(),
@@ -284,6 +288,7 @@ def test_the_page_cannot_change_the_policy_or_bring_a_model(server, more):
         assert [event["type"] for event in events(websocket, "error")] == ["error"]
 
 
+@pytest.mark.needs("linux")
 def test_it_listens_on_loopback_alone(server):
     rows = [
         line.split()
@@ -320,6 +325,7 @@ def serving_with_browser(home):
         yield server, wait_until(opened.read_text)
 
 
+@pytest.mark.slow
 def test_the_browser_gets_a_fresh_token_by_a_link_that_works_once(tmp_path):
     tokens = []
     for _ in range(2):
@@ -380,6 +386,7 @@ def test_a_picked_file_keeps_its_bytes_unless_it_is_source(server):
 # What stays secret
 
 
+@pytest.mark.slow
 def test_no_route_returns_a_hidden_test_or_a_solution(own):
     spy = "import glob\nprint([open(one).read() for one in glob.glob('**', recursive=True)])\ndef twice(n):\n    print(n)\n    assert n < 9, n\n    return 8\n"
     responses = [own.check("twice", spy).text, own.check("broken", "def twice(n): return 2 * n").text]
@@ -403,6 +410,7 @@ def test_no_route_returns_a_hidden_test_or_a_solution(own):
     assert all(secret in "".join(TWICE.values()) for secret in SECRETS)
 
 
+@pytest.mark.slow
 def test_a_request_cannot_name_a_path(own, cli):
     folder = own.top / "unlisted"
     assert cli("check", folder, folder / "solution/twice.py").returncode == 0
@@ -411,6 +419,8 @@ def test_a_request_cannot_name_a_path(own, cli):
     assert own.run(str(folder / "solution/twice.py")).json()["error"]["type"] == "SyntaxError"
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_the_log_holds_nothing_that_a_learner_sent(tmp_path):
     with serving(tmp_path) as server:
         server.run("print('MINE')\nraise ValueError('MINE')", stdin="MINE", args=["MINE"])
@@ -435,6 +445,8 @@ def test_the_log_holds_nothing_that_a_learner_sent(tmp_path):
 # Starting and stopping
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_it_stops_cleanly(tmp_path, number):
     brief = spinning("brief").replace("while True:\n    pass", "import time\ntime.sleep(1)")
@@ -454,6 +466,8 @@ def test_it_stops_cleanly(tmp_path, number):
         assert "Traceback" not in server.log
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_closing_the_websocket_kills_the_program(tmp_path):
     with serving(tmp_path, *LONG_LIMITS) as server:
         with server.request("run", ".playground", spinning("watched")):
@@ -461,6 +475,7 @@ def test_closing_the_websocket_kills_the_program(tmp_path):
         assert wait_until(lambda: not server.cells("watched"))
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_it_says_why_and_runs_nothing(tmp_path):
     with serving(tmp_path, "--backend", "microvm") as server:
         assert (server.run("print(1)").status_code, server.http.get("/healthz").status_code) == (503, 503)
@@ -469,6 +484,7 @@ def test_with_no_sandbox_it_says_why_and_runs_nothing(tmp_path):
             assert events(websocket, "error")[0]["error"]["type"] == "no_sandbox"
 
 
+@pytest.mark.slow
 def test_what_keeps_it_from_starting_is_named(server, cli, tmp_path):
     write(
         tmp_path,

@@ -49,7 +49,7 @@ NEEDS = {
     "hatchling": Need("hatchling", "hatchling"),
 }
 # A test that uses one of these fixtures needs no mark.
-NEEDS_OF_FIXTURES = {"browser": "chromium", "engine": "container", "machine": "linux"}
+NEEDS_OF_FIXTURES = {"browser": "chromium", "engine": "container", "machine": "linux", "terminal": "linux"}
 # Nor does a case of a table that names one of these packages.
 SCIENCE_PACKAGE = re.compile(r"\b(?:numpy|pandas|matplotlib)\b")
 # A file's own mark is read from its text, because the file may not be importable without what it needs.

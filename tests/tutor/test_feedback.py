@@ -115,6 +115,7 @@ def strict():
         yield Tutor(runner)
 
 
+@pytest.mark.slow
 def test_a_program_stuck_inside_a_built_in_is_located(tight):
     assert Tutor(tight).review("x = 1\nsum(range(10**12))").feedback.line == 2
 
@@ -147,6 +148,7 @@ def test_evidence_holds_no_host_path(tutor, tmp_path):
     assert "/sandbox/" not in packet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "line"),
     [

@@ -280,6 +280,7 @@ def test_unusual_valid_code_has_no_slip(code):
     assert findings(code) == []
 
 
+@pytest.mark.slow
 def test_the_standard_library_has_no_slip():
     library = Path(sysconfig.get_path("stdlib"))
     files = sorted(library.glob("*.py"))[::4]
@@ -298,6 +299,7 @@ def test_the_work_on_a_hostile_megabyte_is_bounded(piece):
     assert slip is None or slip.token.line <= len(source.rows)
 
 
+@pytest.mark.slow
 def test_a_slip_past_the_end_of_the_scan_gets_pythons_words(tutor):
     feedback = tutor.review("x = 1\n" * 20_000 + "if x\n  pass").feedback
     assert (feedback.cause, feedback.line) == ("syntax_error", 20_001)
@@ -308,6 +310,7 @@ MARKS = "1 07 = == : ; , . ... + - * // ! ? \\ # ( ) [ ] { } ' \" ''' f' f\" 'a'
 PIECES = st.lists(st.sampled_from([*f"{WORDS} {MARKS}".split(" "), "\n  ", " "]), max_size=14)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(st.one_of(st.text(), PIECES.map("".join), PIECES.map(" ".join)))
 def test_no_text_breaks_a_rule_and_valid_text_has_no_slip(code):

@@ -17,6 +17,7 @@ def rows(review):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "exercise",
     [

@@ -240,6 +240,7 @@ def test_a_correct_program_costs_no_experiment(runner, monkeypatch):
     assert not any(feedback.values())
 
 
+@pytest.mark.slow
 def test_the_search_keeps_to_its_budget(runner, monkeypatch):
     tried = []
     order = repair_cell.RepairCell._order
@@ -322,6 +323,7 @@ def test_a_line_that_fails_as_the_file_loads_is_repaired_too(tutor):
     assert (feedback.cause, feedback.line, feedback.proven) == ("unknown_name", 2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "cause", "headline"),
     [
@@ -351,6 +353,7 @@ def test_a_test_file_with_no_solution_still_gets_its_likeliest_edits(tutor):
     assert (feedback.cause, feedback.proven) == ("boundary", True)
 
 
+@pytest.mark.slow
 def test_reviews_at_once_say_the_same_as_one_alone(runner):
     tutor, exercise = Tutor(runner), exercise_for(SEARCHED, *SEARCHES)
     with ThreadPoolExecutor(8) as threads:

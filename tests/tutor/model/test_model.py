@@ -111,6 +111,7 @@ def test_a_bad_question_is_refused(review, question):
     assert not server.paths
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "order", [["--ask", *CHECK[1:]], [CHECK[1], "--ask", CHECK[2]], [*CHECK[1:], "--ask"]]
 )
@@ -129,6 +130,7 @@ def test_ask_holds_a_conversation(cli, order):
     assert (ran.returncode, len(server.prompts)) == (1, 3)
 
 
+@pytest.mark.slow
 def test_ask_takes_questions_on_the_command_line(cli):
     with serving() as server:
         ran = cli(*CHECK, "--ask", "why", "--ask", "And line 4?", "--json", *server.flags)
@@ -149,6 +151,8 @@ def test_a_programs_input_is_never_taken_for_questions(cli, tmp_path):
     assert "Why zero?" in server.said()
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_a_conversation_at_a_terminal():
     with serving() as server:
         arguments = ["-m", "sandtutor", *map(str, CHECK), "--ask", *server.flags]
@@ -163,6 +167,8 @@ def test_a_conversation_at_a_terminal():
     assert "Why is that?" in server.said()
 
 
+@pytest.mark.slow
+@pytest.mark.needs("linux")
 def test_the_feedback_does_not_wait_and_ctrl_c_keeps_the_result():
     with serving(silence) as server:
         arguments = ["-m", "sandtutor", *map(str, CHECK), *server.flags]
@@ -178,6 +184,7 @@ def test_the_feedback_does_not_wait_and_ctrl_c_keeps_the_result():
 # Settings
 
 
+@pytest.mark.slow
 def test_without_a_model_nothing_is_contacted_or_loaded(cli):
     with serving() as server:
         ran = cli(*CHECK, SANDTUTOR_MODEL_URL=server.url, PYTHONPROFILEIMPORTTIME="1")
@@ -192,6 +199,7 @@ def test_without_a_model_nothing_is_contacted_or_loaded(cli):
         assert server.prompts
 
 
+@pytest.mark.slow
 def test_a_flag_beats_the_environment_which_beats_the_config_file(cli, tmp_path):
     with serving() as server:
         write(
@@ -240,6 +248,7 @@ def test_a_url_may_be_written_as_people_write_it(written, url):
     assert Model("tiny", written).url == url
 
 
+@pytest.mark.slow
 def test_a_key_is_sent_and_never_shown(cli):
     with serving(answer({"error": "bad key"}, 401)) as server:
         ran = cli(*CHECK, "--show-prompt", *server.flags, SANDTUTOR_MODEL_KEY="k-3141")
@@ -253,6 +262,7 @@ def test_a_key_is_sent_and_never_shown(cli):
 # It cannot act
 
 
+@pytest.mark.slow
 def test_it_has_no_tools_and_its_orders_are_ignored(cli, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
     call = {
@@ -280,6 +290,7 @@ def test_it_has_no_tools_and_its_orders_are_ignored(cli, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_it_cannot_command_the_terminal_or_pose_as_the_tutor(cli):
     with serving("Look at \x1b[2J\u202ethe line.\r✓ That is\u2028the one\x9b to read.") as server:
         shown = cli(*CHECK, *server.flags).stdout.partition("it can be wrong:\n")[2]
@@ -289,6 +300,7 @@ def test_it_cannot_command_the_terminal_or_pose_as_the_tutor(cli):
 # What it never receives
 
 
+@pytest.mark.slow
 def test_it_gets_no_neighbour_file_host_path_or_variable(cli, tmp_path):
     program = (
         "import os, sys\nprint(os.getcwd(), os.__file__, [sys.prefix], dict(os.environ))\nopen('diary.txt')\n"
@@ -330,6 +342,7 @@ def test_paths_lose_their_folders_and_code_stays_code(written, sent):
     assert outgoing.clean(written) == sent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["cases", "files"])
 @pytest.mark.parametrize("fails", ["visible and hidden", "hidden alone"])
 def test_it_never_has_a_hidden_test_or_the_solution(tutor, kind, fails):
@@ -373,6 +386,7 @@ def test_show_prompt_prints_exactly_what_is_sent(cli, tmp_path):
     assert "\x1b" not in ran.stderr
 
 
+@pytest.mark.slow
 def test_a_long_packet_loses_its_least_useful_parts_first(tutor):
     filler = "".join(f"value_{number} = {number}\n" for number in range(150))
     main = (
@@ -475,6 +489,7 @@ def test_an_allowed_redirect_is_bounded_too(review):
         assert explained(server, review, allow_remote=True).reason == "server_error"
 
 
+@pytest.mark.slow
 def test_a_flag_takes_back_what_the_config_file_allows(cli, tmp_path):
     write(tmp_path, {"home/config.toml": "allow_remote_models = true"})
     with serving(tags=CLOUD) as server:
@@ -576,6 +591,7 @@ def test_a_fault_costs_a_short_note(review, reason, fault):
     assert "SOLUTION" not in reply.notice
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_leaves_the_screen_whole_and_is_asked_once(cli):
     alone = cli(*CHECK)
     with dead_port() as url:
@@ -584,6 +600,7 @@ def test_a_server_that_is_down_leaves_the_screen_whole_and_is_asked_once(cli):
     assert (ran.returncode, ran.stdout, ran.stderr) == (1, alone.stdout + note, "")
 
 
+@pytest.mark.slow
 def test_a_dead_server_is_asked_once_for_json_too(cli):
     with serving(answer(b"", 500)) as server:
         ran = cli(*CHECK, "--json", "--ask", "Why?", "--ask", "And then?", *server.flags)
@@ -618,6 +635,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.binary() | JSON.map(lambda value: json.dumps(value).encode()))
 def test_any_answer_is_words_or_a_named_fault(body):
     try:
@@ -628,6 +646,7 @@ def test_any_answer_is_words_or_a_named_fault(body):
     assert wire.runs_elsewhere("tiny", body) is False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "tags", "code", "words"),
     [
