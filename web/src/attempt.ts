@@ -103,7 +103,7 @@ export class Attempt {
       case "prompt":
         return this.chat?.prompts.add(event);
       case "reply":
-        return this.chat?.showReply(event.reply);
+        return this.chat?.showReply(event);
       case "warning":
         return this.append(notice(event.message));
       case "error":

@@ -1,7 +1,7 @@
 // The conversation with the model about one attempt. The model's words are always labelled as such.
 
 import { add, announce, button, el, enable, fill, lineForm, paragraph, prose, soft } from "./dom.ts";
-import type { LearnerInput, ModelInUse, PromptEvent, Reply } from "./types.ts";
+import type { LearnerInput, ModelInUse, PromptEvent, ReplyEvent } from "./types.ts";
 
 /** A collapsed list of every request to the model, exactly as it was sent. */
 export class PromptLog {
@@ -48,7 +48,7 @@ export class ModelChat {
     this.send({ type, text });
   }
 
-  showReply({ text, notice }: Reply): void {
+  showReply({ text, notice }: ReplyEvent): void {
     this.setBusy(false);
     add(this.turns, el("p", { class: text ? "model" : "soft" }, ...prose(text ?? notice ?? "")));
     announce(text ? `The model says: ${text}` : notice ?? "");

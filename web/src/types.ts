@@ -15,4 +15,4 @@ export type BodyOf<Route> = Route extends { requestBody: infer Body } ? [Json<Bo
 export type ResponseOf<Route> = Route extends { responses: { 200: infer Success } } ? Json<Success> : never;
 
 /** Any event that the server sends over the WebSocket. */
-export type LiveEvent = ResponseOf<paths["/live"]["post"]>;
+export type LiveEvent = ResponseOf<paths["/live"]["get"]>[0];

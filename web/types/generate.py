@@ -3,33 +3,27 @@
 The file is not committed, so it cannot go stale. Only the type check needs it, not the bundle.
 """
 
-import functools
 import json
-import operator
 import subprocess
 from pathlib import Path
+from typing import Union
 
 from deno import find_deno_bin
-from litestar import Controller, post
-from litestar.params import JSONBody
+from litestar import Controller, get
 
 from sandtutor.server.messages import Hello, LearnerInput, LiveEvent
 from sandtutor.server.openapi import describe
 from sandtutor.server.page import PageApi
 
 HERE = Path(__file__).resolve().parent
-AnyEvent = functools.reduce(operator.or_, LiveEvent.__subclasses__())
+AnyEvent = Union[*LiveEvent.__subclasses__()]
 
 
 class WebSocketMessages(Controller):
-    """OpenAPI cannot describe a WebSocket, so these routes name its message types. They are never served."""
+    """OpenAPI cannot describe a WebSocket, so this route names its message types. It is never served."""
 
-    @post("/live", status_code=200)
-    async def hello(self, data: JSONBody[Hello]) -> AnyEvent:
-        raise NotImplementedError
-
-    @post("/live/input")
-    async def learner_input(self, data: JSONBody[LearnerInput]) -> None:
+    @get("/live")
+    async def messages(self) -> tuple[AnyEvent, Hello, LearnerInput]:
         raise NotImplementedError
 
 

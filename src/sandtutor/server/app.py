@@ -53,7 +53,7 @@ def make_app(state: AppState) -> ASGIApp:
             scope["method"] = "GET"
         await app(scope, receive, send)
 
-    return auth.SameOriginMiddleware(answer_head_as_get)
+    return auth.same_origin_only(answer_head_as_get)
 
 
 class PageFiles(Controller):

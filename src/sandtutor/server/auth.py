@@ -55,16 +55,13 @@ def token_guard(token: str) -> Guard:
     return guard
 
 
-class SameOriginMiddleware:
-    """Refuses a request with another `Host` or `Origin`, and adds the security headers to every response.
+def same_origin_only(app: ASGIApp) -> ASGIApp:
+    """Middleware that refuses another `Host` or `Origin`, and adds the security headers to every response.
 
     It wraps the whole application, because Litestar runs its own middleware only after a route has matched.
     """
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = dict(message["headers"])
@@ -74,7 +71,7 @@ class SameOriginMiddleware:
 
         error = _check_host_and_origin(Headers.from_scope(scope))
         if not error:
-            await self._app(scope, receive, send_with_headers)
+            await app(scope, receive, send_with_headers)
             return
         log.warning("refused a request: %s", error.detail.type)
         if scope["type"] == ScopeType.WEBSOCKET:
@@ -82,6 +79,8 @@ class SameOriginMiddleware:
         else:
             body = msgspec.json.encode(ErrorResponse(error.detail))
             await ASGIResponse(body=body, status_code=error.status)(scope, receive, send_with_headers)
+
+    return checked
 
 
 def _check_host_and_origin(headers: Headers) -> HttpError | None:

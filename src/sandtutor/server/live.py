@@ -11,8 +11,6 @@ from typing import Any
 from litestar import WebSocket, websocket
 from msgspec.structs import replace
 
-from sandtutor.authoring import scaffold
-from sandtutor.authoring.generating import ATTEMPTS, FailedAttempt, clean_topic, free_name, generate
 from sandtutor.errors import BusyError, UsageError
 from sandtutor.execution.async_console import run_with_console
 from sandtutor.execution.console import Console
@@ -28,7 +26,6 @@ from sandtutor.server.state import App, AppState
 from sandtutor.submission import submit
 from sandtutor.tutor import Review
 from sandtutor.tutor.model import Model
-from sandtutor.tutor.model.conversation import Conversation, Reply
 
 _HELLO_TIMEOUT_SECONDS = 10
 
@@ -50,7 +47,7 @@ async def _handle(app: AppState, connection: Connection) -> None:
             case messages.CheckMessage() as message:
                 await _discuss(app, connection, await _check(app, connection, message))
             case messages.GenerateMessage(topic):
-                await _generate(app, connection, clean_topic(topic))
+                await _generate(app, connection, topic)
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
@@ -123,33 +120,35 @@ async def _discuss(app: AppState, connection: Connection, review: Review) -> Non
     if not app.model:
         return
     conversation = _model(app, connection).discuss(review)
-    while True:
-        turn = await _next_input(connection)
-        if turn.type == "line":  # It was typed just as the program ended, and is not a question.
-            continue
+
+    def answer(turn: messages.LearnerInput) -> None:
+        if turn.type == "ask":
+            reply = conversation.ask(turn.text or "")
+        else:
+            reply = conversation.explain() if turn.type == "explain" else conversation.probe()
+        connection.send(messages.ReplyEvent(reply.text, reply.notice))
+
+    while turn := await _next_input(connection):
         try:
-            reply = await app.model_requests.run(functools.partial(_reply, conversation, turn))
+            if turn.type != "line":  # A line that was typed just as the program ended is not a question.
+                await app.model_requests.run(functools.partial(answer, turn))
         except (UsageError, BusyError) as error:
-            reply = Reply(reason="refused", notice=str(error))
-        connection.send(messages.ReplyEvent(reply))
-
-
-def _reply(conversation: Conversation, turn: messages.LearnerInput) -> Reply:
-    if turn.type == "ask":
-        return conversation.ask(turn.text or "")
-    return conversation.explain() if turn.type == "explain" else conversation.probe()
+            connection.send(messages.ReplyEvent(None, str(error)))
 
 
 async def _generate(app: AppState, connection: Connection, topic: str) -> None:
     """Have the model write an exercise, and add it to the catalog if it passes verification."""
-    model, folder = _model(app, connection), app.catalog.generated_folder
+    from sandtutor.authoring import generating, scaffold  # Slow to import, and needed only with a model.
 
-    def report(attempt: FailedAttempt) -> None:
+    model, folder = _model(app, connection), app.catalog.generated_folder
+    topic = generating.clean_topic(topic)
+
+    def report(attempt: generating.FailedAttempt) -> None:
         connection.send(messages.DraftDroppedEvent(attempt.message))
 
     def work() -> str | None:
-        name = free_name(topic, folder, app.catalog)
-        made = generate(app.local.runner, model, topic, name, attempts=ATTEMPTS, on_failure=report)
+        name = generating.free_name(topic, folder, app.catalog)
+        made = generating.generate(app.local.runner, model, topic, name, on_failure=report)
         if not made:
             return None
         scaffold.write_folder(folder / name, made.files)

@@ -14,7 +14,6 @@ from sandtutor.result import Result
 from sandtutor.server.errors import ErrorDetail
 from sandtutor.tutor.evidence import FailingTest
 from sandtutor.tutor.feedback import Feedback
-from sandtutor.tutor.model.conversation import Reply
 
 
 class RunMessage(Struct, tag="run", forbid_unknown_fields=True):
@@ -97,9 +96,10 @@ class PromptEvent(LiveEvent, tag="prompt"):
 
 
 class ReplyEvent(LiveEvent, tag="reply"):
-    """The model's reply, or the reason why there is none."""
+    """The model's `text`, or else our `notice` that says why there is none."""
 
-    reply: Reply
+    text: str | None
+    notice: str | None
 
 
 class WarningEvent(LiveEvent, tag="warning"):

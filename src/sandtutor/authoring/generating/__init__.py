@@ -54,7 +54,7 @@ def generate(
     topic: str,
     name: str,
     *,
-    attempts: int,
+    attempts: int = ATTEMPTS,
     on_failure: Callable[[FailedAttempt], object],
 ) -> Generated | None:
     """Ask the model for drafts until one is accepted or the attempts run out. Nothing is written to disk.
