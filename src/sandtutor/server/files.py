@@ -25,8 +25,8 @@ def contents(files: Sequence[File]) -> dict[str, str | bytes]:
     if len(files) > MAX_FILES:
         raise UsageError(f"There may be {MAX_FILES} files at most. Remove one.")
     for file in files:
-        if fault := name_fault(file.name) or (file.name in found and "is used twice"):
-            raise UsageError(f"The file name {text.shorten(file.name, 80)!r} {fault}.")
+        if problem := name_fault(file.name) or (file.name in found and "is used twice"):
+            raise UsageError(f"The file name {text.shorten(file.name, 80)!r} {problem}.")
         found[file.name] = file.text or "" if file.base64 is None else _from_base64(file)
     return found
 
