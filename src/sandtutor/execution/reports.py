@@ -313,6 +313,7 @@ class Ended(_Report, frozen=True):
     missing_name: _Short = ""  # What the test could not import from the learner's module.
     import_failed: bool = False
     suspects_exercise: bool = False
+    error_type: _Short = ""
     mistake: Mistake | None = None
     message: _Long | None = None
     expected: str | None = None

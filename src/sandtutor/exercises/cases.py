@@ -4,53 +4,46 @@ import ast
 import re
 import shlex
 import warnings
+from typing import Any, get_args, get_type_hints
+
+from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.exercises import literals
-from sandtutor.exercises.content import Case
+from sandtutor.exercises.content import Case, Key
 from sandtutor.exercises.table import Table
 
-KEYS = [name for name in Case.__struct_fields__ if name != "number"]
-_MAX_CODE = 100_000
-_EXPECTATIONS = ("returns", "raises", "stdout", "contains", "matches", "outputs", "exit_code")
-_CLASHES = (
-    ("returns", ("raises", "stdout", "contains", "matches")),
-    ("raises", ("stdout", "contains", "matches")),
-    ("exact", ("tolerance",)),
-)
+_ONE_EXPRESSION = "Write one expression, and put statements in `setup`."
+_HINTS = get_type_hints(Case, include_extras=True)
+# The type and the rules of each key, as `Case` declares them.
+CASE_KEYS: dict[str, tuple[Any, Key]] = {
+    name: get_args(hint) for name, hint in _HINTS.items() if name != "number"
+}
 
 
 def read_case(values: object, number: int, origin: str) -> Case:
-    table = Table(values, f"{origin}, case {number}", KEYS)
-    call = table.text("call", '"is_leap(2000)"', _MAX_CODE)
-    stdin = (table.text("stdin", '"1900\\n"') or "").replace("\r\n", "\n")
-    args = table.texts("args", '["-n", "3"]')
-    case = Case(
-        number=number,
-        name=table.text("name", maximum=200) or _default_name(call, stdin, args),
-        call=call and call.strip(),
-        setup=table.text("setup", '"items = [3, 1]"', _MAX_CODE) or "",
-        stdin=stdin,
-        args=args,
-        inputs=table.files("inputs"),
-        seed=table.number("seed", 0, 2**32 - 1, whole=True) or 0,
-        returns=table.text("returns", '"True"', _MAX_CODE),
-        raises=table.text("raises", '"ValueError"', 200),
-        stdout=table.text("stdout", '"no\\n"'),
-        contains=table.texts("contains", '["first", "second"]', 1000),
-        matches=table.text("matches", "'\\d+ items'", 2000),
-        exit_code=table.number("exit_code", 0, 255, whole=True) or 0,
-        outputs=table.files("outputs"),
-        exact=table.flag("exact"),
-        unordered=table.flag("unordered"),
-        ignore_case=table.flag("ignore_case"),
-        tolerance=table.number("tolerance", 0, 1_000_000),
-        hidden=table.flag("hidden"),
-        points=table.number("points", 0, 1_000_000) if "points" in table else 1,
-    )
+    table = Table(values, f"{origin}, case {number}", CASE_KEYS)
+    given = {name: _read(table, name) for name in CASE_KEYS if name in table}
+    case = Case(number=number, name=given.pop("name", ""), **given)
+    stdin = case.stdin.replace("\r\n", "\n")
+    name = case.name or _default_name(case.call, stdin, case.args)
+    case = replace(case, name=name, call=case.call and case.call.strip(), stdin=stdin)
     _check_keys(table, case)
     _check_code(table, case)
     return case
+
+
+def _read(table: Table, name: str) -> Any:
+    kind, key = CASE_KEYS[name]
+    if kind is bool:
+        return table.flag(name)
+    if kind in (str, str | None):
+        return table.text(name, key.example, key.maximum)
+    if kind == tuple[str, ...]:
+        return table.texts(name, key.example, key.maximum)
+    if kind == dict[str, str]:
+        return table.files(name)
+    return table.number(name, 0, key.maximum, whole=kind in (int, int | None))
 
 
 def _default_name(call: str | None, stdin: str, args: tuple[str, ...]) -> str:
@@ -63,17 +56,17 @@ def _default_name(call: str | None, stdin: str, args: tuple[str, ...]) -> str:
 
 
 def _check_keys(table: Table, case: Case) -> None:
-    for first, others in _CLASHES:
-        for other in others:
-            if first in table and other in table and table.raw(first) is not False:
-                table.refuse(f"has both `{first}` and `{other}`. Keep one, or split it into two cases.")
-    if case.call is None:
-        for key in ("returns", "raises", "setup"):
-            if key in table:
-                table.refuse(f'has `{key}` and no `call`. Add the call to test, as call = "is_leap(2000)".')
-    elif "exit_code" in table:
+    given = {
+        name: key for name, (_, key) in CASE_KEYS.items() if name in table and table.raw(name) is not False
+    }
+    for name, key in given.items():
+        for other in filter(table.__contains__, key.excludes):
+            table.refuse(f"has both `{name}` and `{other}`. Keep one, or split it into two cases.")
+        if key.needs_call and case.call is None:
+            table.refuse(f'has `{name}` and no `call`. Add the call to test, as call = "is_leap(2000)".')
+    if case.call is not None and "exit_code" in table:
         table.refuse("has both `call` and `exit_code`. Only a program has one: drop `call` to run it.")
-    if not any(key in table and table.raw(key) not in ([], (), {}) for key in _EXPECTATIONS):
+    if not any(key.is_expectation and table.raw(name) not in ([], (), {}) for name, key in given.items()):
         wanted = "`returns`, `raises` or `stdout`" if case.call else "`stdout`, `contains` or `outputs`"
         table.refuse(f"does not say what to expect. Add {wanted}.")
     if not all(word.strip() for word in case.contains):
@@ -91,9 +84,7 @@ def _check_code(table: Table, case: Case) -> None:
                 if source is not None:
                     ast.parse(source, mode=mode)
             except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
-                fix = (
-                    "Write one expression, and put statements in `setup`." if key == "call" else "Correct it."
-                )
+                fix = _ONE_EXPRESSION if key == "call" else "Correct it."
                 table.refuse(f"`{key}` is not valid Python ({getattr(error, 'msg', 'too complex')}). {fix}")
         try:
             if case.matches is not None:

@@ -1,40 +1,60 @@
 """An exercise once it has been read and checked. It holds the hidden tests, so no learner may see it."""
 
+from typing import Annotated, NamedTuple
+
 from msgspec import Struct
 
 SHARED_PROCESS_COST = (
     "With `shared_process`, a learner's code runs in the same process as the test files. It can read them, "
     "hidden ones too, and forge a pass. The sandbox holds as ever."
 )
+_MAX_CODE = 100_000
+
+
+class Key(NamedTuple):
+    """How one key of a `[[case]]` table is checked, beyond having its field's type."""
+
+    example: str = '"..."'  # A valid value in TOML, for error messages.
+    maximum: int = 1_000_000  # For a number, its highest value. For text, its length.
+    is_expectation: bool = False  # Every case needs at least one such key.
+    needs_call: bool = False
+    excludes: tuple[str, ...] = ()  # Keys that the same case may not have.
+
+
+_OUTPUT = ("stdout", "contains", "matches")
+_RETURNS = Key('"True"', _MAX_CODE, is_expectation=True, needs_call=True, excludes=("raises", *_OUTPUT))
+_RAISES = Key('"ValueError"', 200, is_expectation=True, needs_call=True, excludes=_OUTPUT)
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """`returns` is the source of a literal. A case with no `call` runs the program."""
-
     number: int
-    name: str
-    call: str | None = None
-    setup: str = ""
-    stdin: str = ""
-    args: tuple[str, ...] = ()
-    inputs: dict[str, str] = {}
-    seed: int = 0
+    name: Annotated[str, Key(maximum=200)]
 
-    returns: str | None = None
-    raises: str | None = None
-    stdout: str | None = None
-    contains: tuple[str, ...] = ()
-    matches: str | None = None
-    exit_code: int = 0
-    outputs: dict[str, str] = {}
+    # What the learner's code is given.
+    call: Annotated[str | None, Key('"is_leap(2000)"', _MAX_CODE)] = None
+    setup: Annotated[str, Key('"items = [3, 1]"', _MAX_CODE, needs_call=True)] = ""
+    stdin: Annotated[str, Key('"1900\\n"')] = ""
+    args: Annotated[tuple[str, ...], Key('["-n", "3"]', 10_000)] = ()
+    inputs: Annotated[dict[str, str], Key()] = {}
+    seed: Annotated[int, Key(maximum=2**32 - 1)] = 0
 
-    exact: bool = False
-    unordered: bool = False
-    ignore_case: bool = False
-    tolerance: float | None = None
+    # What is expected of it. `returns` is the source of a Python literal.
+    returns: Annotated[str | None, _RETURNS] = None
+    raises: Annotated[str | None, _RAISES] = None
+    stdout: Annotated[str | None, Key('"no\\n"', is_expectation=True)] = None
+    contains: Annotated[tuple[str, ...], Key('["first", "second"]', 1000, is_expectation=True)] = ()
+    matches: Annotated[str | None, Key("'\\d+ items'", 2000, is_expectation=True)] = None
+    exit_code: Annotated[int, Key(maximum=255, is_expectation=True)] = 0
+    outputs: Annotated[dict[str, str], Key(is_expectation=True)] = {}
 
-    hidden: bool = False
-    points: float = 1
+    # How the two are compared.
+    exact: Annotated[bool, Key(excludes=("tolerance",))] = False
+    unordered: Annotated[bool, Key()] = False
+    ignore_case: Annotated[bool, Key()] = False
+    tolerance: Annotated[float | None, Key()] = None
+
+    hidden: Annotated[bool, Key()] = False
+    points: Annotated[float, Key()] = 1
 
 
 class Suite(Struct, frozen=True):
@@ -66,6 +86,9 @@ class Content(Struct, frozen=True, kw_only=True):
     visible: Suite
     hidden: Suite
     shared_process: bool = False
+
+    def cases_of(self, *, hidden: bool) -> list[Case]:
+        return [case for case in self.cases if case.hidden == hidden]
 
     @property
     def has_test_files(self) -> bool:

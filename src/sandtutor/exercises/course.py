@@ -47,9 +47,8 @@ def load(top: Path) -> Course:
         raise UsageError(f"{top} holds over {_MAX_EXERCISES:,} exercises. Serve a part of it.")
     names = {path.resolve().name for _, path in found}
     for missing in sorted(order.keys() - names):
-        raise ExerciseError(
-            f"{top / OUTLINE} lists {missing}, and there is no such exercise. Correct the name."
-        )
+        problem = f"lists {missing}, and there is no such exercise"
+        raise ExerciseError(f"{top / OUTLINE} {problem}. Correct the name.")
     rank = {one: number for number, one in enumerate(order)}
     units: dict[str, list[Exercise]] = {}
     taken, problems = set(), []
@@ -98,11 +97,8 @@ def _outline(top: Path) -> tuple[str | None, dict[str, str]]:
     table = Table(folder.parse(origin, folder.Folder(top).read(OUTLINE)), origin, ["format", "title", "unit"])
     if table.raw("format") != _FORMAT:
         table.refuse(f"this sandtutor reads format {_FORMAT}. Make the first line: format = {_FORMAT}")
-    listed = table.raw("unit") if "unit" in table else []
-    if not isinstance(listed, list):
-        table.refuse("each unit starts with [[unit]], in two pairs of brackets.")
     order: dict[str, str] = {}
-    for number, values in enumerate(listed, 1):
+    for number, values in enumerate(table.tables("unit"), 1):
         unit = Table(values, f"{origin}, unit {number}", ["title", "exercises"])
         for name in unit.texts("exercises", '["hello", "leap-year"]', 250):
             if name in order:

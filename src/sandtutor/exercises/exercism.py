@@ -1,6 +1,6 @@
 """Reads Exercism's layout: a track's own folder, or one that its command line downloaded."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -25,27 +25,14 @@ class _Config(msgspec.Struct):
     files: _FileLists
 
 
-def _files(origin: str, config: bytes) -> _FileLists:
-    source = text.from_utf8(config, origin, ExerciseError)
-    try:
-        if source.count("[") + source.count("{") > _MAX_BRACKETS:  # The decoder recurses in C.
-            raise msgspec.DecodeError("it is too deeply nested")
-        return msgspec.json.decode(source, type=_Config).files
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise ExerciseError(f"{origin} is not an Exercism config: {error}.") from None
-
-
-def extras(origin: str, config: bytes) -> list[str]:
-    """The files to read from folders whose names start with a dot."""
-    files = _files(origin, config)
-    return [name for name in (*_TASK_PARTS, *files.example[:20], *files.exemplar[:20]) if "\0" not in name]
-
-
 def assemble(
-    name: str, origin: str, config: bytes, contents: Mapping[str, bytes], dotted: Mapping[str, bytes]
+    name: str, origin: str, config: bytes, contents: Mapping[str, bytes], read: Callable[[str], bytes | None]
 ) -> Content:
-    files = _files(origin, config)
+    files = _file_lists(origin, config)
     answers = [*files.example, *files.exemplar]
+    # These lie in folders whose names start with a dot, which `contents` leaves out.
+    wanted = (path for path in (*_TASK_PARTS, *files.example[:20], *files.exemplar[:20]) if "\0" not in path)
+    dotted = {path: data for path in wanted if (data := read(path)) is not None}
     found = {path: data for path, data in contents.items() if path not in answers}
     for file, answer in zip(files.solution, answers, strict=False):
         if answer in dotted:
@@ -61,3 +48,13 @@ def assemble(
         "provided": [file for file in files.editor if "test" not in file.removesuffix(".py").split("_")],
     }
     return manifest.assemble(name, origin, settings, found)
+
+
+def _file_lists(origin: str, config: bytes) -> _FileLists:
+    source = text.from_utf8(config, origin, ExerciseError)
+    try:
+        if source.count("[") + source.count("{") > _MAX_BRACKETS:  # The decoder recurses in C.
+            raise msgspec.DecodeError("it is too deeply nested")
+        return msgspec.json.decode(source, type=_Config).files
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise ExerciseError(f"{origin} is not an Exercism config: {error}.") from None

@@ -31,12 +31,7 @@ def load(where: str | os.PathLike[str]) -> Content:
             return manifest.assemble(folder.real.name, origin, settings, contents)
         config = next(filter(folder.has, exercism.CONFIGS))
         origin = str(folder.path / config)
-        extras = {
-            name: folder.read(name)
-            for name in exercism.extras(origin, folder.read(config))
-            if folder.has(name)
-        }
-        return exercism.assemble(folder.real.name, origin, folder.read(config), folder.read_all(), extras)
+        return exercism.assemble(folder.real.name, origin, folder.read(config), folder.read_all(), folder.get)
     except OSError as error:
         raise ExerciseError(f"{error.filename}: {error.strerror}.") from None
 
@@ -87,6 +82,9 @@ class Folder:
 
     def has(self, name: str) -> bool:
         return os.path.lexists(self.real / name)
+
+    def get(self, name: str) -> bytes | None:
+        return self.read(name) if self.has(name) else None
 
     def read(self, name: str) -> bytes:
         target = Path(os.path.realpath(self.real / name, strict=True))  # Lax, it stops at a loop of links.

@@ -6,8 +6,7 @@ from typing import Any
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.exercises.cases import KEYS as CASE_KEYS
-from sandtutor.exercises.cases import read_case
+from sandtutor.exercises.cases import CASE_KEYS, read_case
 from sandtutor.exercises.content import Case, Content, Suite
 from sandtutor.exercises.layout import HIDDEN, SOLUTION, Layout, is_test_file, says_solution
 from sandtutor.exercises.table import Table
@@ -220,15 +219,11 @@ def _suites(layout: Layout) -> tuple[Suite, Suite]:
     visible = {path: data for path, data in both.items() if path not in hidden}
     tests = sorted(filter(is_test_file, both))
     # gradescope_utils' `visibility` hides a test in a visible file. Only pytest can tell which ones it hides.
-    may_hide = any(b"visibility" in data for data in _sources(visible))
+    may_hide = any(b"visibility" in data for path, data in visible.items() if path.endswith(".py"))
     return (
         Suite(tuple(path for path in tests if path in visible), visible),
         Suite(tuple(path for path in tests if may_hide or path not in visible), both),
     )
-
-
-def _sources(files: Mapping[str, bytes]) -> list[bytes]:
-    return [data for path, data in files.items() if path.endswith(".py")]
 
 
 def _with_doctests(table: Table, suite: Suite, starter: Mapping[str, bytes]) -> Suite:
@@ -266,9 +261,7 @@ def _limits(table: Table) -> dict[str, float]:
 
 def _cases(table: Table, files: tuple[str, ...], provided: Mapping[str, bytes]) -> tuple[Case, ...]:
     taken = [*files, *provided]
-    listed = table.raw("case") if "case" in table else []
-    if not isinstance(listed, list | tuple):
-        table.refuse("each case starts with [[case]], in two pairs of brackets.")
+    listed = table.tables("case")
     if len(listed) > MAX_CASES:
         table.refuse(f"there may be {MAX_CASES:,} cases at most. Use a test file for more.")
     cases = []

@@ -1,7 +1,7 @@
 """Takes typed values out of one table of an exercise, with errors that name the place and the fix."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from sandtutor import text
@@ -36,9 +36,7 @@ class Table:
         return self._values.get(key)
 
     def _wrong(self, key: str, wanted: str, example: str) -> NoReturn:
-        self.refuse(
-            f"`{key}` must be {wanted}, not {_kind(self._values[key])}. Write it as {key} = {example}."
-        )
+        self.refuse(f"`{key}` must be {wanted}, not {_kind(self.raw(key))}. Write it as {key} = {example}.")
 
     def text(self, key: str, example: str = '"..."', maximum: int = MAX_TEXT) -> str | None:
         if key not in self:
@@ -75,6 +73,12 @@ class Table:
             self.refuse(f"`{key}` must lie between {minimum:,} and {maximum:,}.")
         return value
 
+    def tables(self, key: str) -> Sequence[Any]:
+        values = self._values[key] if key in self else ()
+        if not isinstance(values, list | tuple):
+            self.refuse(f"each {key} starts with [[{key}]], in two pairs of brackets.")
+        return values
+
     def file_name(self, key: str, name: object) -> str:
         cleaned = name.removeprefix("./") if isinstance(name, str) else name
         if problem := name_fault(cleaned, inside="exercise", never="read"):
@@ -94,9 +98,7 @@ class Table:
                     f"`{key}` must map file names to text. A name with a dot needs quotes of its own: "
                     f'{key} = {{ "{text.shorten(str(name), 40)}.txt" = "its text" }}.'
                 )
-        return {
-            self.file_name(key, name): self._clean(key, value, MAX_TEXT) for name, value in values.items()
-        }
+        return {self.file_name(key, name): self._clean(key, values[name], MAX_TEXT) for name in values}
 
 
 def _kind(value: object) -> str:

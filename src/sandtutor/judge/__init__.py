@@ -1,7 +1,5 @@
 """Tests a submission from outside its process: cases on the host, and test files in a cell of their own."""
 
-import re
-
 from msgspec.structs import replace
 
 from sandtutor import clock
@@ -11,6 +9,7 @@ from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.score import CheckOutcome, score
+from sandtutor.judge.suite_cells import any_imports
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 
@@ -81,7 +80,7 @@ def repeat(context: CheckContext, test: TestOutcome) -> TestOutcome:
 
 
 def _run_tests(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
-    cases = [case for case in context.exercise.cases if case.hidden == hidden]
+    cases = context.exercise.cases_of(hidden=hidden)
     return judge_cases(context, cases) + max_points.judge_test_files(context, hidden=hidden)
 
 
@@ -95,10 +94,8 @@ def _weighted(tests: list[TestOutcome]) -> list[TestOutcome]:
 def _all_not_run(context: CheckContext) -> list[TestOutcome]:
     tests, why = [], "The test was not run."
     for hidden in (False, True):
-        tests += [
-            TestOutcome.of(case).failed(why) for case in context.exercise.cases if case.hidden == hidden
-        ]
-        tests += max_points.fail_test_files(context, why, hidden=hidden)
+        tests += [TestOutcome.of(case).failed(why) for case in context.exercise.cases_of(hidden=hidden)]
+        tests += max_points.judge_test_files(context, hidden=hidden, fail_with=why)
     if context.job.submission.unreadable:  # The code itself may well be right.
         return [test.unjudged("The code could not be read, so no test was run.") for test in tests]
     return tests
@@ -109,11 +106,10 @@ def _needs_import_test(context: CheckContext, tests: list[TestOutcome]) -> bool:
     exercise = context.exercise
     if any(test.state == "passed" and test.hidden for test in tests):
         return False
-    entry = re.escape(module_name(exercise.files[0]).partition(".")[0]).encode()
-    imports = re.compile(rb"^[ \t]*(?:from|import) [\w ,.]{0,200}\b%b\b" % entry, re.MULTILINE)
+    package = module_name(exercise.files[0]).partition(".")[0]
     visible, hidden = (
-        any(case.call and case.hidden == (suite is exercise.hidden) for case in exercise.cases)
-        or any(imports.search(suite.files[file]) for file in suite.tests)
+        any(case.call for case in exercise.cases_of(hidden=suite is exercise.hidden))
+        or any_imports(package, (suite.files[file].decode() for file in suite.tests))
         for suite in (exercise.visible, exercise.hidden)
     )
     return hidden and not visible

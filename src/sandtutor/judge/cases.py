@@ -4,7 +4,7 @@ import contextlib
 import functools
 import marshal
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,23 +15,25 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
-from sandtutor.judge.expectations import UNJUDGED, CaseRun, Mismatch, first_mismatch
+from sandtutor.judge.expectations import UNJUDGED, CaseRun, JudgePrompts, Mismatch, first_mismatch
 from sandtutor.judge.outcomes import TestOutcome, import_notes
 from sandtutor.judge.output import CaseOutput, PromptMode
-from sandtutor.judge.prompts import ModesByKey, PromptHistory, Verdict
+from sandtutor.judge.prompts import ModesByKey, PromptHistory
 from sandtutor.result import ProgramError, Result
 from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import submit
 
 _LEARNERS_REPORTS = (reports.Imported, reports.Answered, reports.PassedOver)
-_SEARCH_DONE = 64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a way.
+_SEARCH_DONE = (
+    64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a prompt mode.
+)
 _SEARCH_PROGRAM = f"""\
 import functools, marshal, re, sys
-pattern, flags, *ways = marshal.load(sys.stdin.buffer)
+pattern, flags, *modes = marshal.load(sys.stdin.buffer)
 is_in = functools.cache(re.compile(pattern, flags).search)
-sys.exit({_SEARCH_DONE} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(ways)))
+sys.exit({_SEARCH_DONE} + sum(any(map(is_in, texts)) << bit for bit, texts in enumerate(modes)))
 """
-_JudgePrompts = Callable[[str, CaseOutput, frozenset[PromptMode]], Verdict]
+_Files = Mapping[str, bytes | None]
 
 
 def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcome]:
@@ -44,7 +46,7 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
         learner: Supervisor | None = None
         for case in cases:
             if unloadable and _imports_alike(case, unloadable.case):
-                tests.append(_fails_like(case, unloadable))
+                tests.append(TestOutcome.of(case).failed_like(unloadable))
             elif not context.has_time:
                 tests.append(context.out_of_time(TestOutcome.of(case)))
             else:
@@ -65,7 +67,7 @@ def _solution_modes(context: CheckContext, *, hidden: bool) -> ModesByKey | None
     solution.prompts = PromptHistory(is_solution=True)
     with contextlib.suppress(NotRunError):
         for kind in sorted({False, hidden}):
-            judge_cases(solution, [case for case in context.exercise.cases if case.hidden == kind])
+            judge_cases(solution, context.exercise.cases_of(hidden=kind))
     return solution.prompts.modes
 
 
@@ -85,11 +87,6 @@ def _imports_alike(case: Case, other: Case | None) -> bool:
     return (case.inputs, case.args, case.seed) == (other.inputs, other.args, other.seed)
 
 
-def _fails_like(case: Case, other: TestOutcome) -> TestOutcome:
-    message = (other.failure and other.failure.message) or ""
-    return replace(TestOutcome.of(case), outcome=other.outcome, import_failed=True).failed(message)
-
-
 def _command_for(case: Case) -> dict[str, Any]:
     return {
         "call": case.call,
@@ -104,7 +101,7 @@ def _command_for(case: Case) -> dict[str, Any]:
 
 
 def _run_case(
-    context: CheckContext, learner: Supervisor, case: Case, judge_prompts: _JudgePrompts
+    context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts
 ) -> TestOutcome:
     learner.forget_trial()
     learner.heard.clear()
@@ -124,7 +121,7 @@ def _run_case(
         outcome=outcome,
         import_failed=case.call is not None and not run.imported,
         seconds=context.charge(learner),
-        notes=import_notes(learner),
+        notes=import_notes(learner.heard),
     )
     if not mismatch:
         return test
@@ -134,51 +131,48 @@ def _run_case(
     return test.failed(**mismatch._asdict(), transcript=transcript)
 
 
-def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: _JudgePrompts) -> CaseRun:
+def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts) -> CaseRun:
     answers = [report for report in learner.heard if isinstance(report, reports.Answered)]
     outcome = context.verdicts.ran(learner, with_files=False, lives_on=bool(answers))
     foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in learner.heard)
     found = learner.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
+    written = {name: data for name, _, data in found if name in case.outputs}
     return CaseRun(
         outcome=outcome,
         printed=CaseOutput(outcome.result.stdout, case.stdin),
         imported=reports.Imported() in learner.heard,
         answer=answers[0] if answers else None,
         garbled=learner.reader.garbled or foreign or len(answers) > 1,
-        files={
-            name: _as_compared(context, case, name, data) for name, _, data in found if name in case.outputs
-        },
+        files=_as_compared(context, case, written),
         judge_prompts=judge_prompts,
         search=functools.partial(_search, context, case.ignore_case),
     )
 
 
-def _as_compared(context: CheckContext, case: Case, name: str, written: bytes | None) -> bytes | None:
-    """A written file without the Windows line endings or byte order mark that a provided one may give it."""
-    for kept, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
-        if not written or kept not in written or kept in case.outputs.get(name, "").encode():
-            continue
-        if any(kept in data and b"\0" not in data for data in context.exercise.provided.values()):
-            written = written.replace(kept, plain)
-    return written
+def _as_compared(context: CheckContext, case: Case, written: _Files) -> _Files:
+    compared = dict(written)
+    for extra, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
+        for name, content in compared.items():
+            if not content or extra not in content or extra in case.outputs.get(name, "").encode():
+                continue
+            if any(extra in data and b"\0" not in data for data in context.exercise.provided.values()):
+                compared[name] = content.replace(extra, plain)
+    return compared
 
 
-def would_pass(context: CheckContext, case: Case, did: reports.Behaved) -> bool:
+def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) -> bool:
     """For an experiment. A lab is less strict than a check, so this decides no grade."""
-    error = ProgramError(did.raised[0], "", None) if did.raised else None
-    result = Result(
-        status="passed", return_code=did.exit_code, error=error, isolation=context.backend.isolation
-    )
+    error = ProgramError(behaviour.raised[0], "", None) if behaviour.raised else None
+    isolation = context.backend.isolation
+    result = Result(status="passed", return_code=behaviour.exit_code, error=error, isolation=isolation)
+    written = {name: content.encode(errors="replace") for name, content in behaviour.files.items()}
     run = CaseRun(
         outcome=Outcome(result, context.job.submission),
-        printed=CaseOutput(did.stdout, case.stdin),
-        imported=did.loaded,
-        answer=reports.Answered(did.words, did.raised) if did.loaded else None,
+        printed=CaseOutput(behaviour.stdout, case.stdin),
+        imported=behaviour.loaded,
+        answer=reports.Answered(behaviour.words, behaviour.raised) if behaviour.loaded else None,
         garbled=False,
-        files={
-            name: _as_compared(context, case, name, content.encode(errors="replace"))
-            for name, content in did.files.items()
-        },
+        files=_as_compared(context, case, written),
         judge_prompts=lambda *_: "passed",
         search=functools.partial(_search, context, case.ignore_case),
     )
@@ -189,10 +183,7 @@ def _as_shown(case: Case, run: CaseRun, mismatch: Mismatch | None) -> Outcome:
     """An exception or an exit code that the case asked for is no error."""
     outcome, result = run.outcome, replace(run.outcome.result, stdout=run.printed.plain)
     if case.call is None:
-        is_error = result.error and (
-            result.error.type != "SystemExit" or result.return_code != case.exit_code
-        )
-        if not is_error:
+        if not result.error or (result.error.type == "SystemExit" and result.return_code == case.exit_code):
             return replace(outcome, result=replace(result, error=None), raised=None, frames=())
     elif not mismatch and result.error:
         return replace(outcome, result=replace(result, error=None, return_code=0), raised=None)

@@ -146,12 +146,8 @@ class CheckContext:
     def load(self, learner: Supervisor, role: str, **command: object) -> None:
         """Give a cell the learner's code, to be run as the exercise says."""
         exercise = self.exercise
-        usual = {
-            "prelude": exercise.prelude,
-            "keep_going": exercise.keep_going,
-            "provided": [*exercise.provided],
-        }
-        learner.load(self.job, role=role, **usual | command)
+        usual = {"prelude": exercise.prelude, "keep_going": exercise.keep_going}
+        learner.load(self.job, role=role, **usual | {"provided": [*exercise.provided]} | command)
 
     def keeps_output(self, *, hidden: bool, failed: bool) -> bool:
         """Whether a Result may show this trial: it is the first visible one to fail, or the first of all."""

@@ -39,9 +39,8 @@ def of_lines(expected: list[str], actual: list[str]) -> str:
 
 
 def _rows(expected: list[str], actual: list[str]) -> Iterator[str]:
-    for kind, old, old_end, new, new_end in difflib.SequenceMatcher(
-        None, expected, actual, False
-    ).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, expected, actual, autojunk=False)
+    for kind, old, old_end, new, new_end in matcher.get_opcodes():
         wanted, given = expected[old:old_end], actual[new:new_end]
         if kind == "equal":
             kept = wanted if len(wanted) <= 2 * _CONTEXT else [*wanted[:_CONTEXT], "…", *wanted[-_CONTEXT:]]

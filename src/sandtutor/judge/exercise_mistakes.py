@@ -13,7 +13,7 @@ from sandtutor.guest.loading import module_name
 from sandtutor.judge import second_opinion
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError
-from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.outcomes import TestOutcome, unjudge
 from sandtutor.judge.suites import SuiteRun, hidden_mistake_error, mistake_error
 
 # Empty files make most tests fail, but not in these ways.
@@ -26,13 +26,11 @@ def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcom
     if mistaken := [test for test in tests if test.failure and test.mistake]:
         _check_mistakes(context, mistaken)
         if not context.exercise.solution:
-            tests = [test.unjudged(_MAY_BE_THE_TESTS) if test in mistaken else test for test in tests]
-    suspects = [
-        test for test in tests if test.failure and not test.mistake and _may_be_the_exercises(context, test)
-    ]
+            tests = unjudge(tests, _MAY_BE_THE_TESTS, lambda test: test in mistaken)
+    suspects = [test for test in tests if test.failure and not test.mistake and _is_suspect(context, test)]
     if suspects and context.exercise.prelude:
         _check_prelude(context, suspects[0])
-    suspects = [test for test in suspects if not (test.outcome and test.outcome.limit)]
+    suspects = [test for test in suspects if not test.limit]
     if not context.exercise.solution:
         suspects = [test for test in suspects if _is_testable_on_empty_files(context, test)]
     if suspects:
@@ -62,11 +60,10 @@ def _check_with_other_code(context: CheckContext, suspects: list[TestOutcome]) -
                 raise _exercise_error(context, test)
 
 
-def _may_be_the_exercises(context: CheckContext, test: TestOutcome) -> bool:
-    outcome = test.outcome
-    if test.suspects_exercise or not outcome or not outcome.result.error:
+def _is_suspect(context: CheckContext, test: TestOutcome) -> bool:
+    if test.suspects_exercise or not test.outcome or not test.error:
         return test.suspects_exercise
-    return not outcome.frames or (test.import_failed and bool(_frame_in_provided(context, test)))
+    return not test.outcome.frames or (test.import_failed and bool(_frame_in_provided(context, test)))
 
 
 def _frame_in_provided(context: CheckContext, test: TestOutcome) -> Frame | None:
@@ -81,11 +78,10 @@ def _only_imports(context: CheckContext, tests: list[TestOutcome]) -> dict[str, 
 
 
 def _is_testable_on_empty_files(context: CheckContext, test: TestOutcome) -> bool:
-    kind, _, message = _error(test).partition(": ")
-    is_foreign_name = kind == "ImportError" and not any(
-        f"'{module_name(file)}'" in message for file in context.exercise.files
-    )
-    return (kind in _NOT_CAUSED_BY_EMPTY_FILES and not test.suspects_exercise) or is_foreign_name
+    kind = test.error.type if test.error and not test.suspects_exercise else test.error_type
+    if kind == "ImportError":  # Empty files cause that only for a name in one of the learner's modules.
+        return not any(f"'{module_name(file)}'" in _error(test) for file in context.exercise.files)
+    return kind in _NOT_CAUSED_BY_EMPTY_FILES and not test.suspects_exercise
 
 
 def _rerun(context: CheckContext, tests: list[TestOutcome]) -> Iterator[TestOutcome]:
@@ -95,8 +91,8 @@ def _rerun(context: CheckContext, tests: list[TestOutcome]) -> Iterator[TestOutc
 
 
 def _error(test: TestOutcome) -> str:
-    if not test.suspects_exercise and test.outcome and (error := test.outcome.result.error):
-        return f"{error.type}: {error.message}"
+    if not test.suspects_exercise and test.error:
+        return f"{test.error.type}: {test.error.message}"
     return (test.failure and test.failure.message) or ""
 
 
@@ -106,13 +102,14 @@ def _key(test: TestOutcome) -> tuple[object, ...]:
 
 def _exercise_error(context: CheckContext, test: TestOutcome) -> ExerciseError:
     exercise = context.exercise
-    where = (
-        f"{exercise.origin}, case {test.number}" if test.case else f"{exercise.name}: the test {test.name}"
-    )
     if test.hidden and not test.case and not context.for_teacher:
         return hidden_mistake_error(exercise.name)
     if frame := _frame_in_provided(context, test):
         where = f"{exercise.name}/{frame.file}, line {frame.line}"
+    elif test.case:
+        where = f"{exercise.origin}, case {test.number}"
+    else:
+        where = f"{exercise.name}: the test {test.name}"
     other = "the solution" if exercise.solution else "none of the learner's code"
     return ExerciseError(
         f"{where}: {_error(test).rstrip('.')}. The same happens with {other}, so that is a mistake in the "
@@ -121,8 +118,7 @@ def _exercise_error(context: CheckContext, test: TestOutcome) -> ExerciseError:
 
 
 def _check_prelude(context: CheckContext, like: TestOutcome) -> None:
-    test = import_alone(context.with_files({}), like.case)
-    if test.outcome and (error := test.outcome.result.error):
+    if error := import_alone(context.with_files({}), like.case).error:
         raise ExerciseError(
             f"{context.exercise.origin}: the prelude {context.exercise.prelude_name} fails before any "
             f"learner's code runs ({error.type}: {error.message}). Correct it."

@@ -19,6 +19,8 @@ _TRACEBACK = "Traceback (most recent call last):"
 _PROMPTS_COUNT_ALIKE = " A prompt of `input()` cannot count as output in one test and not in another."
 _PROMPTED = (PromptMode.WITH_PROMPTS, PromptMode.WITH_PROMPT_LINES)
 
+JudgePrompts = Callable[[str, CaseOutput, frozenset[PromptMode]], prompts.Verdict]
+
 
 class CaseRun(NamedTuple):
     """What the learner's code did in one case, with the two services that comparing it needs.
@@ -35,7 +37,7 @@ class CaseRun(NamedTuple):
     answer: reports.Answered | None
     garbled: bool
     files: Mapping[str, bytes | None]
-    judge_prompts: Callable[[str, CaseOutput, frozenset[PromptMode]], prompts.Verdict]
+    judge_prompts: JudgePrompts
     search: Callable[[str, Mapping[PromptMode, list[str]]], frozenset[PromptMode]]
 
 
@@ -95,12 +97,11 @@ def _check_stdout(case: Case, expected: str, run: CaseRun) -> Iterator[Mismatch]
     readings = {mode: run.printed.reading(mode) for mode in PromptMode}
     fitting = {reading for reading in set(readings.values()) if output.same_text(expected, reading, case)}
     others = {mode: reading for mode, reading in readings.items() if reading not in fitting}
-    yield from _unless_met(
-        "stdout",
-        run,
-        frozenset(readings.keys() - others.keys()),
-        lambda: _text_mismatch(case, expected, _closest_reading(expected, others, run.printed), "The output"),
-    )
+
+    def mismatch() -> Mismatch:
+        return _text_mismatch(case, expected, _closest_reading(expected, others, run.printed), "The output")
+
+    yield from _unless_met("stdout", run, frozenset(readings.keys() - others.keys()), mismatch)
 
 
 def _closest_reading(expected: str, readings: dict[PromptMode, str], printed: CaseOutput) -> str:
@@ -122,17 +123,10 @@ def _check_matches(case: Case, pattern: str, run: CaseRun) -> Iterator[Mismatch]
     # Prompts can satisfy only a pattern that has one of them, and typing can satisfy none.
     has_prompt = bool(run.printed.prompts_in(re.sub(r"\\(?=\W)", "", pattern)))
     counting = [*(_PROMPTED * has_prompt), *UNPROMPTED]
-    shown = (
-        next(readings[mode] for mode in (*counting, *PromptMode) if mode not in found)
-        if len(found) < len(PromptMode)
-        else ""
-    )
-    yield from _unless_met(
-        "matches",
-        run,
-        found if found.intersection(counting) else frozenset(),
-        lambda: Mismatch("The output does not match the pattern.", pattern, repr(shown)),
-    )
+    shown = next((readings[mode] for mode in (*counting, *PromptMode) if mode not in found), "")
+    modes = found if found.intersection(counting) else frozenset()
+    message = "The output does not match the pattern."
+    yield from _unless_met("matches", run, modes, lambda: Mismatch(message, pattern, repr(shown)))
 
 
 def _also_trimmed(reading: str) -> list[str]:
@@ -148,9 +142,8 @@ def _check_exit(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         yield Mismatch("Your program printed a traceback, so something in it failed.", expected)
     if result.return_code != case.exit_code:
         wanted, given = str(case.exit_code), str(result.return_code)
-        yield Mismatch(
-            f"The program should end with exit code {wanted}, but it ended with {given}.", wanted, given
-        )
+        message = f"The program should end with exit code {wanted}, but it ended with {given}."
+        yield Mismatch(message, wanted, given)
 
 
 @functools.lru_cache(256)
@@ -184,20 +177,17 @@ def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         yield Mismatch(GARBLED, expected)
     elif case.raises:
         actual = values.show(given)
-        yield Mismatch(
-            f"{call} should raise {case.raises}, but your code gave {_brief(actual)}.", expected, actual
-        )
+        message = f"{call} should raise {case.raises}, but your code gave {_brief(actual)}."
+        yield Mismatch(message, expected, actual)
     elif wanted and expected and not values.equal(wanted, given, case):
         actual = values.show(given)
-        diff = differences.of_values(expected, actual)
-        message = f"{call} should give {_brief(expected)}, but your code gave {_brief(actual)}."
-        if expected == actual:
-            message = (
-                f"{call} gave an object that looks like {_brief(expected)}, and is not a plain {wanted.kind}."
-            )
-        yield Mismatch(
-            f"{call} gave another value than expected." if diff else message, expected, actual, diff
-        )
+        if diff := differences.of_values(expected, actual):
+            problem = "gave another value than expected"
+        elif expected == actual:
+            problem = f"gave an object that looks like {_brief(expected)}, and is not a plain {wanted.kind}"
+        else:
+            problem = f"should give {_brief(expected)}, but your code gave {_brief(actual)}"
+        yield Mismatch(f"{call} {problem}.", expected, actual, diff)
 
 
 def _brief(shown: str) -> str:
@@ -238,9 +228,8 @@ def _check_contains(case: Case, run: CaseRun) -> Iterator[Mismatch]:
     modes = frozenset(mode for mode in PromptMode if is_met and first_missing(readings[mode]) is None)
 
     def mismatch() -> Mismatch:
-        lacking = [
-            one for one in (readings.values() if is_met else counting) if first_missing(one) is not None
-        ]
+        candidates = readings.values() if is_met else counting
+        lacking = [reading for reading in candidates if first_missing(reading) is not None]
         number = max(first_missing(reading) or 0 for reading in lacking)
         after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
         message = f"The output should have {case.contains[number]!r}{after}, and does not."

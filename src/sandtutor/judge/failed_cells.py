@@ -9,7 +9,7 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.reports import CellFailed
 from sandtutor.judge.cases import import_alone
 from sandtutor.judge.context import CheckContext
-from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.outcomes import TestOutcome, unjudge
 from sandtutor.judge.score import CheckOutcome, score
 from sandtutor.notebook import cells
 
@@ -50,7 +50,7 @@ def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
     if not failed:
         return check
     if any(cell.is_excused for cell in failed):
-        tests = [test.unjudged(_EXCUSED) if test.state == "failed" else test for test in tests]
+        tests = unjudge(tests, _EXCUSED, lambda test: test.state == "failed")
     return score(check.context, [*map(_with_notes, tests)], import_test=import_test)
 
 

@@ -7,14 +7,13 @@ a module that has every name.
 
 import contextlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
 from sandtutor.judge.context import CheckContext, NotRunError
-from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.outcomes import LISTED_FIELDS, TestOutcome, fields_of, unjudge
 from sandtutor.judge.suites import MAX_TESTS, SuiteRun
 
 _MAY_SKIP = re.compile(rb"skip|xfail|expectedFailure", re.IGNORECASE)
@@ -24,21 +23,10 @@ _FEWER = "sandtutor cannot judge a test that is made from your values, when they
 _UNCOUNTED = "The tests of this file could not be listed with your code, so their points are not known."
 
 
-def judge_test_files(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
+def judge_test_files(context: CheckContext, *, hidden: bool, fail_with: str = "") -> list[TestOutcome]:
     """Run the visible or the hidden test files, and give a test for each test that the exercise counts."""
     run = SuiteRun(context, hidden=hidden)
-    return _with_reference(context, run.judge(), run, hidden)
-
-
-def fail_test_files(context: CheckContext, why: str, *, hidden: bool) -> list[TestOutcome]:
-    """The same for code that cannot be run."""
-    run = SuiteRun(context, hidden=hidden)
-    return _with_reference(context, [test.failed(why) for test in run.counted_tests()], run, hidden)
-
-
-def _with_reference(
-    context: CheckContext, tests: list[TestOutcome], run: SuiteRun, hidden: bool
-) -> list[TestOutcome]:
+    tests = [test.failed(fail_with) for test in run.counted_tests()] if fail_with else run.judge()
     files = (context.exercise.hidden if hidden else context.exercise.visible).files
     may_skip = any(_MAY_SKIP.search(data) for name, data in files.items() if name.endswith(".py"))
     has_skips = any(test.state == "skipped" for test in tests)
@@ -50,19 +38,16 @@ def _with_reference(
 
 def unjudge_unlisted_files(tests: list[TestOutcome]) -> list[TestOutcome]:
     """A file whose tests nobody could list counts as one test, which would make a false share."""
-    if not any(test.earned for test in tests):
-        return tests
-    return [test.unjudged(_UNCOUNTED) if _is_whole_file(test) else test for test in tests]
+    return unjudge(tests, _UNCOUNTED, _is_whole_file) if any(test.earned for test in tests) else tests
 
 
 def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
     solution = context.exercise.solution
     with contextlib.suppress(NotRunError, UsageError):
         run = SuiteRun(context.with_files(solution), hidden=hidden, stubbed=not solution)
-        tests = run.judge(() if runs else range(MAX_TESTS))
-        return [
-            replace(test, outcome=None, failure=None) for test in (tests if runs else run.counted_tests())
-        ]
+        tests = run.judge(leave_out=() if runs else range(MAX_TESTS))
+        tests = tests if runs else run.counted_tests()
+        return [replace(test, outcome=None, failure=None) for test in tests]
     return []
 
 
@@ -127,7 +112,7 @@ def _left_out(test: TestOutcome) -> TestOutcome:
 
 def _missing_test(test: TestOutcome, whole_file: TestOutcome | None = None) -> TestOutcome:
     """The test for a test of the reference that the submission did not get. It has a number of its own."""
-    about = {name: getattr(test, name) for name in ("name", "function", "points", "weighting", "gradescope")}
+    about = fields_of(test, LISTED_FIELDS)
     about["number"] = MAX_TESTS + test.number
     if whole_file:
         failure = whole_file.failure and replace(whole_file.failure, name=test.name)
@@ -136,10 +121,10 @@ def _missing_test(test: TestOutcome, whole_file: TestOutcome | None = None) -> T
 
 
 def _by_function(tests: Iterable[TestOutcome]) -> dict[str, list[TestOutcome]]:
-    groups = defaultdict(list)
+    groups: dict[str, list[TestOutcome]] = {}
     for test in tests:
-        groups[test.function].append(test)
-    return dict(groups)
+        groups.setdefault(test.function, []).append(test)
+    return groups
 
 
 def _file_of(test: TestOutcome) -> str:

@@ -31,12 +31,7 @@ def leave_unjudged(
         for at, test in enumerate(tests):
             if caught and test.hidden == hidden and test.state == "failed":
                 names[at] = names[at] or min(caught)
-    return [
-        replace(test.unjudged(_reason(name)), outcome=test.outcome, import_failed=test.import_failed)
-        if name
-        else test
-        for test, name in zip(tests, names, strict=True)
-    ]
+    return [_unjudged(test, name) if name else test for test, name in zip(tests, names, strict=True)]
 
 
 def _is_lacking_package(context: CheckContext, report: NotFound) -> bool:
@@ -46,8 +41,9 @@ def _is_lacking_package(context: CheckContext, report: NotFound) -> bool:
     return name.isidentifier() and name not in sys.stdlib_module_names and is_wanted
 
 
-def _reason(name: str) -> str:
-    return f"The sandbox cannot import `{text.shorten(name, 60)}`, so the tests that need it are not judged."
+def _unjudged(test: TestOutcome, name: str) -> TestOutcome:
+    why = f"The sandbox cannot import `{text.shorten(name, 60)}`, so the tests that need it are not judged."
+    return replace(test.unjudged(why), outcome=test.outcome, import_failed=test.import_failed)
 
 
 def _missing_module(context: CheckContext, test: TestOutcome) -> str | None:

@@ -1,7 +1,7 @@
 """How one test went."""
 
-from collections.abc import Iterable
-from typing import Literal, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
-from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.judge import differences
-from sandtutor.result import Failure
+from sandtutor.result import Failure, Limit, ProgramError
 
 GARBLED = "Your code wrote to the connection between it and its test, which fails the test."
+# What is known of a test in a file before it runs.
+LISTED_FIELDS = ("name", "function", "points", "weighting", "gradescope")
 _MAX_MESSAGE = 2000
 _MAX_TRANSCRIPT = 4000
 
@@ -31,34 +32,36 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
     """
 
     name: str
-    number: int
+    number: int  # Its place among the cases, or among the tests of the visible or of the hidden files.
     hidden: bool
     points: float
-    case: Case | None = None
-    function: str = ""  # Of a test in a file: its pytest id, without the parameters.
-    state: State = "passed"
-    score: float | None = None
-    reason: str = ""
-    skip_reason: str = ""
+    case: Case | None = None  # None for a test in a file.
+    function: str = ""  # For a test in a file: its pytest id, without the parameters.
+    weighting: reports.Weighting = "marker"
     gradescope: reports.GradescopeInfo | None = None
+
+    state: State = "passed"
+    score: float | None = None  # The points that a test with partial credit awarded.
+    reason: str = ""  # Why it is unjudged, as a sentence.
+    skip_reason: str = ""
     failure: Failure | None = None
-    outcome: Outcome | None = None
-    import_failed: bool = False
-    suspects_exercise: bool = False  # It failed in the test's own code, perhaps by the exercise's mistake.
+    outcome: Outcome | None = None  # The run of the learner's code: its output, error and limit.
     seconds: float = 0
     notes: tuple[str, ...] = ()
-    mistake: reports.Mistake | None = None
-    needs_second_opinion: bool = (
-        False  # The bridge may have changed its verdict, so it gets a second opinion.
-    )
-    suspects_bridge: bool = False  # There is a sign that the bridge caused its failure.
-    is_out_of_time: bool = False  # The check's time ran out before it.
-    follows_restart: bool = False  # An earlier test spoilt its cells, so this one ran in new ones.
-    weighting: reports.Weighting = "marker"
-    # What its failure is about, so that the tutor need not read the message.
+    import_failed: bool = False
+    is_out_of_time: bool = False  # The check's total time ran out before this test.
+    follows_restart: bool = False  # It ran in new cells, because an earlier test had ruined the old ones.
+
+    # What its failure is about, so that nothing has to read the message.
     wrong_output: bool = False  # The printed text.
     wrong_file: str = ""  # This file, which the program should have written.
     missing_name: str = ""  # This name, which a test file could not import from the learner's module.
+    error_type: str = ""  # An exception of this class, in a test file.
+
+    mistake: reports.Mistake | None = None  # An error in the test's own code, as its cell describes it.
+    suspects_exercise: bool = False  # It failed outside the learner's code, perhaps by the author's mistake.
+    suspects_bridge: bool = False  # There is evidence that the bridge caused the failure.
+    needs_second_opinion: bool = False  # The bridge may have changed the verdict.
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -69,6 +72,14 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         if self.state in ("skipped", "unjudged"):
             return 0
         return self.points * (self.state == "passed") if self.score is None else self.score
+
+    @property
+    def limit(self) -> Limit | None:
+        return self.outcome.limit if self.outcome else None
+
+    @property
+    def error(self) -> ProgramError | None:
+        return self.outcome.result.error if self.outcome else None
 
     def unjudged(self, reason: str) -> Self:
         return replace(
@@ -94,7 +105,6 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         wrong_output: bool = False,
         wrong_file: str = "",
     ) -> Self:
-        error = self.outcome.result.error if self.outcome else None
         expected, actual = differences.excerpts(expected, actual)
         failure = Failure(
             name=self.name,
@@ -102,8 +112,8 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
             message=text.shorten(message, _MAX_MESSAGE),
             expected=expected,
             actual=actual,
-            line=error.line if error else None,
-            file=error.file if error else None,
+            line=self.error.line if self.error else None,
+            file=self.error.file if self.error else None,
             call=text.shorten(call or (self.case and self.case.call) or "", 1000) or None,
             diff=diff,
             transcript=differences.both_ends(transcript, _MAX_TRANSCRIPT) if transcript else None,
@@ -111,6 +121,18 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         return replace(
             self, state="failed", failure=failure, wrong_output=wrong_output, wrong_file=wrong_file
         )
+
+    def failed_like(self, other: "TestOutcome") -> Self:
+        test = replace(self, **fields_of(other, ("outcome", "import_failed", "needs_second_opinion")))
+        return test.failed((other.failure and other.failure.message) or "")
+
+
+def fields_of(source: object, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names}
+
+
+def unjudge(tests: list[TestOutcome], why: str, when: Callable[[TestOutcome], bool]) -> list[TestOutcome]:
+    return [test.unjudged(why) if when(test) else test for test in tests]
 
 
 def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
@@ -126,15 +148,11 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
     return f"Your code raised {error.type}{when}" + (f": {error.message}" if error.message else ".")
 
 
-def import_notes(learner: Supervisor) -> tuple[str, ...]:
-    return notes_of(learner.heard[:100])
-
-
-def notes_of(heard: Iterable[object]) -> tuple[str, ...]:
+def import_notes(heard: Sequence[object]) -> tuple[str, ...]:
     return tuple(
         f"Line {frame.line} raised {text.shorten(report.type, 60)} as your file loaded, so the tests went on "
         "without it."
-        for report in heard
+        for report in heard[:100]
         if isinstance(report, reports.PassedOver)
         for frame in report.frames[:1]
     )

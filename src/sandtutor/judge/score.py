@@ -39,31 +39,24 @@ def score(
     visible_runs = [*([import_test] if import_test else []), *(test for test in tests if not test.hidden)]
     results = _count(tests, visible_runs)
     if refusal:
-        return CheckOutcome(
-            replace(refusal, result=replace(refusal.result, test_results=results)), tuple(tests), context
-        )
+        refusal = replace(refusal, result=replace(refusal.result, test_results=results))
+        return CheckOutcome(refusal, tuple(tests), context)
 
-    outcomes = [test.outcome for test in visible_runs if test.outcome]
-    ran = sorted(
-        (test for test in visible_runs if test.outcome),
-        key=lambda test: (test.state != "failed", test is import_test),
-    )
+    ran = [test for test in visible_runs if test.outcome]
+    outcomes = [test.outcome for test in ran if test.outcome]
+    first = min(ran, key=lambda test: (test.state != "failed", test is import_test), default=None)
     nothing = Result(status="passed", return_code=0, isolation=context.backend.isolation)
-    shown = (ran and ran[0].outcome) or Outcome(nothing, context.job.submission)
-    import_failed = any(test.import_failed for test in visible_runs)
-    events = dict.fromkeys(
-        (*context.static_events, *(event for outcome in outcomes for event in outcome.result.safety_events))
-    )
+    shown = (first and first.outcome) or Outcome(nothing, context.job.submission)
+    events = [*context.static_events, *(event for one in outcomes for event in one.result.safety_events)]
     result = replace(
         shown.result,
-        status=_status(results, outcomes, import_failed=import_failed),
+        status=_status(results, outcomes, import_failed=any(test.import_failed for test in visible_runs)),
         duration_ms=round(1000 * sum(test.seconds for test in visible_runs)),
         test_results=results,
-        safety_events=tuple(events)[:_MAX_EVENTS],
+        safety_events=tuple(dict.fromkeys(events))[:_MAX_EVENTS],
     )
-    return CheckOutcome(
-        replace(shown, result=result, import_failed=bool(ran) and ran[0].import_failed), tuple(tests), context
-    )
+    shown = replace(shown, result=result, import_failed=bool(first and first.import_failed))
+    return CheckOutcome(shown, tuple(tests), context)
 
 
 def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) -> Status:
@@ -77,6 +70,7 @@ def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) 
 def _count(tests: list[TestOutcome], visible_runs: list[TestOutcome]) -> TestResults:
     visible = [test for test in tests if not test.hidden]
     hidden = {f"hidden {number}": test for number, test in enumerate((t for t in tests if t.hidden), 1)}
+    named = [*((test.name, test) for test in visible), *hidden.items()]
     states = Counter(test.state for test in tests)
     failures = [
         *(test.failure for test in visible if test.failure),
@@ -92,10 +86,7 @@ def _count(tests: list[TestOutcome], visible_runs: list[TestOutcome]) -> TestRes
         passes=tuple(test.name for test in visible if test.state == "passed"),
         skipped=states["skipped"],
         notes=tuple(dict.fromkeys(filter(None, notes)))[:_MAX_NOTES],
-        unjudged=(
-            *(test.name for test in visible if test.state == "unjudged"),
-            *(name for name in hidden if hidden[name].state == "unjudged"),
-        ),
+        unjudged=tuple(name for name, test in named if test.state == "unjudged"),
     )
 
 

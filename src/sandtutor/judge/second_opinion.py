@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
 from sandtutor.judge.context import CheckContext, NotRunError
-from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.outcomes import TestOutcome, unjudge
 from sandtutor.judge.suites import SuiteRun
 
 _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept apart from your code."
@@ -19,16 +19,11 @@ _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept 
 def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
     """The tests, with those left unjudged whose verdict in one cell is another."""
     in_files = [test for test in tests if not test.case]
-    if context.exercise.shared_process or not any(
-        one.needs_second_opinion and one.state != "skipped" for one in in_files
-    ):
+    is_needed = any(test.needs_second_opinion and test.state != "skipped" for test in in_files)
+    if not is_needed or context.exercise.shared_process:
         return tests
     # The others run too: a disputed test may rely on them, and a pass is confirmed at little cost.
-    stopped = {
-        test.number
-        for test in in_files
-        if not test.needs_second_opinion and test.outcome and test.outcome.limit
-    }
+    stopped = {test.number for test in in_files if test.limit and not test.needs_second_opinion}
     again = context.varied(replace(context.job, watched=False))
     shared: list[TestOutcome] = []
     with contextlib.suppress(NotRunError, UsageError):
@@ -38,12 +33,11 @@ def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool)
     by_name = {test.name: test for test in shared} | {(test.number, test.name): test for test in shared}
     # A file that the bridge could not collect is one test here, and many tests there.
     unlisted = next((test for test in shared if test.name not in names and test.state == "passed"), None)
-    differing = {
-        test.number
-        for test in in_files
-        if _differs(test, by_name.get((test.number, test.name)) or by_name.get(test.name, unlisted))
-    }
-    return [test.unjudged(_DIFFERS) if not test.case and test.number in differing else test for test in tests]
+
+    def differs(test: TestOutcome) -> bool:
+        return _differs(test, by_name.get((test.number, test.name)) or by_name.get(test.name, unlisted))
+
+    return unjudge(tests, _DIFFERS, lambda test: not test.case and differs(test))
 
 
 def reconsider_with_solution(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
@@ -52,17 +46,12 @@ def reconsider_with_solution(context: CheckContext, tests: list[TestOutcome]) ->
     A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
     that test for the exercise's solution either.
     """
-    tests = [
-        test.unjudged(_DIFFERS) if test.suspects_bridge and test.needs_second_opinion else test
-        for test in tests
-    ]
+    tests = unjudge(tests, _DIFFERS, lambda test: test.suspects_bridge and test.needs_second_opinion)
     failed = [test for test in tests if test.state == "failed" and test.needs_second_opinion]
     if not failed or not context.exercise.solution or context.exercise.shared_process:
         return tests
-    unjudgeable = context.cached("beyond the bridge", lambda: _unjudged_for_the_solution(context))
-    return [
-        test.unjudged(_DIFFERS) if test in failed and test.name in unjudgeable else test for test in tests
-    ]
+    unjudgeable = context.cached("unjudged for the solution", lambda: _unjudged_for_the_solution(context))
+    return unjudge(tests, _DIFFERS, lambda test: test in failed and test.name in unjudgeable)
 
 
 def _unjudged_for_the_solution(context: CheckContext) -> set[str]:
@@ -77,7 +66,7 @@ def _differs(ours: TestOutcome, shared: TestOutcome | None) -> bool:
         return not shared or shared.state != "passed"
     if ours.state == "passed":
         # A limit says nothing there, since the test's own work counts towards it. Nor does a spoilt cell.
-        has_failed = shared and shared.state == "failed" and shared.outcome and not shared.outcome.limit
+        has_failed = shared and shared.state == "failed" and shared.outcome and not shared.limit
         return bool(has_failed) and not ours.follows_restart
     is_better = shared and (shared.state in ("passed", "unjudged") or (shared.score or 0) > (ours.score or 0))
     return ours.state == "failed" and ours.needs_second_opinion and bool(is_better)

@@ -3,7 +3,7 @@
 import builtins
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -40,21 +40,21 @@ class SuiteCells:
     def pair(self, done: list[int], *, stubbed: bool) -> Iterator[Relay]:
         """Both cells, at work on all the tests but those that are `done`."""
         context = self._context
-        command = self._job(done=done, stubbed=stubbed, is_shared=self.is_shared and not stubbed)
-        sources = [name for name in context.job.submission.sources if name in command["learners_files"]]
-        given = {"files": command["files"], "sources": sources} if command["is_shared"] else {}
+        job = self._job(done=done, stubbed=stubbed, is_shared=self.is_shared and not stubbed)
+        sources = [name for name in context.job.submission.sources if name in job["learners_files"]]
+        given = {"files": job["files"], "sources": sources} if job["is_shared"] else {}
         with (
-            self._tester(shared=command["is_shared"]) as tester,
+            self._tester(shared=job["is_shared"]) as tester,
             context.learner_cell(
                 "learner", self._sources, forwarder := OutputForwarder(tester), **given
             ) as learner,
         ):
-            if command["is_shared"]:
-                context.load(tester, **command | given)
+            if job["is_shared"]:
+                context.load(tester, **job | given)
                 learner.policy = tester.policy
             relay = Relay(tester, learner)
             tester.cell.send(Stream.STDIN, b"")
-            tester.send({} if command["is_shared"] else command)
+            tester.send({} if job["is_shared"] else job)
             forwarder.is_on = True
             yield relay
             context.not_found += tester.not_found
@@ -87,9 +87,8 @@ class SuiteCells:
             output_kb=min(4 * usual.output_kb + 4096, 1 << 20),
             disk_mb=min(usual.disk_mb + 2 * size_mb + 4, 1 << 20),
         )
-        with self._context.backend.start_cell(
-            self._context.cell_spec(policy, "pytest", self._sources)
-        ) as cell:
+        spec = self._context.cell_spec(policy, "pytest", self._sources)
+        with self._context.backend.start_cell(spec) as cell:
             yield Supervisor(cell, policy)
 
     def _job(self, *, done: list[int], stubbed: bool, is_shared: bool) -> dict[str, Any]:
@@ -101,6 +100,7 @@ class SuiteCells:
         else:  # As text to read. Nothing there can run it.
             own = {name: submitted[name] for name in exercise.files if name in submitted}
         own = {name: data for name, data in own.items() if not _clashes(name, self._files)}
+        only_hidden = exercise.hidden.files.keys() - exercise.visible.files.keys()
         defined = _DEFINED.findall("\n".join([*exercise.starter.values(), *exercise.solution.values()]))
         return {
             "role": "tester",
@@ -112,9 +112,7 @@ class SuiteCells:
             "shares_modules": self._imports_provided_modules(),
             "tests": list(self.suite.tests),
             "hidden": self._hidden,
-            "hidden_files": [
-                *self._files.keys() & exercise.hidden.files.keys() - exercise.visible.files.keys()
-            ],
+            "hidden_files": [*self._files.keys() & only_hidden],
             "done": done,
             "stopped": sorted(self._context.stopped),
             "is_shared": is_shared,
@@ -127,12 +125,13 @@ class SuiteCells:
         """Whether both sides use one. Each has a copy of its own, whose state the other does not see."""
         exercise, learners = self._context.exercise, self._context.job.submission.sources.values()
         tests = [data.decode() for name, data in self._files.items() if name.endswith(".py")]
-        for name in (name for name in exercise.provided if name.endswith(".py")):
-            last = re.escape(module_name(name).rpartition(".")[2])
-            imports = re.compile(rf"^[ \t]*(?:from|import) [\w ,.]{{0,200}}\b{last}\b", re.MULTILINE)
-            if any(map(imports.search, learners)) and any(map(imports.search, tests)):
-                return True
-        return False
+        modules = (module_name(name).rpartition(".")[2] for name in exercise.provided if name.endswith(".py"))
+        return any(any_imports(module, learners) and any_imports(module, tests) for module in modules)
+
+
+def any_imports(module: str, sources: Iterable[str]) -> bool:
+    pattern = re.compile(rf"^[ \t]*(?:from|import) [\w ,.]{{0,200}}\b{re.escape(module)}\b", re.MULTILINE)
+    return any(map(pattern.search, sources))
 
 
 def _clashes(name: str, files: Mapping[str, bytes]) -> bool:

@@ -12,13 +12,21 @@ from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.exercises import needs
 from sandtutor.judge import differences
 from sandtutor.judge.context import CheckContext, trimmed
-from sandtutor.judge.outcomes import GARBLED, TestOutcome, how_it_ended, import_notes, notes_of
+from sandtutor.judge.outcomes import (
+    GARBLED,
+    LISTED_FIELDS,
+    TestOutcome,
+    fields_of,
+    how_it_ended,
+    import_notes,
+)
 from sandtutor.judge.relay import Relay
 from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
 
 MAX_TESTS = 5000
-_LISTED = ("name", "function", "points", "weighting", "gradescope")
+_CANNOT_COPE = "The test could not cope with what your code gave it."
+_NOT_LOADED = "The sandbox failed before it had loaded the tests."
 
 
 class SuiteRun:
@@ -33,18 +41,16 @@ class SuiteRun:
         context: CheckContext,
         *,
         hidden: bool,
-        shared: bool | None = None,
+        shared: bool = False,
         stubbed: bool = False,
         files: Mapping[str, bytes] | None = None,
     ) -> None:
         self._context = context
         self._hidden = hidden
-        # A trace is taken in the learner's own cell.
-        usually = context.exercise.shared_process and not context.job.follow
-        self._cells = SuiteCells(
-            context, hidden=hidden, shared=usually if shared is None else shared, files=files
-        )
-        self._pretends = stubbed
+        # Tracing needs the learner's code in a cell of its own, even with `shared_process`.
+        shared = shared or (context.exercise.shared_process and not context.job.follow)
+        self._cells = SuiteCells(context, hidden=hidden, shared=shared, files=files)
+        self._stubbed = stubbed
         self._suite = self._cells.suite
         self.list_may_vary = False  # With other code, the files might hold other tests.
         self._listed: list[TestOutcome] | None = None
@@ -60,7 +66,7 @@ class SuiteRun:
         while self._context.has_time and (self._listed is None or self._waiting()):
             self._run_the_rest()
         if not self._hidden:
-            stopped = (test for test in self._done.values() if test.outcome and test.outcome.limit)
+            stopped = (test for test in self._done.values() if test.limit)
             self._context.stopped |= {test.name.rpartition(".py::")[2] for test in stopped}
         wanted = (test for test in self.counted_tests() if test.number not in self._left_out)
         return [self._done.get(test.number) or self._context.out_of_time(test) for test in wanted]
@@ -78,7 +84,7 @@ class SuiteRun:
         return {test.number: test for test in self._listed or () if test.number not in over}
 
     def _run_the_rest(self) -> None:
-        with self._cells.pair([*self._left_out, *self._done], stubbed=self._pretends) as relay:
+        with self._cells.pair([*self._left_out, *self._done], stubbed=self._stubbed) as relay:
             self._follow(relay)
 
     def list_tests(self) -> list[TestOutcome]:
@@ -98,7 +104,7 @@ class SuiteRun:
         for report in heard:
             match report:
                 case reports.Listed() if len(listed) < MAX_TESTS:
-                    about = {name: getattr(report, name) for name in _LISTED}
+                    about = fields_of(report, LISTED_FIELDS)
                     if not report.counts and self._listed is None:
                         self._companions.add(len(listed))
                     listed.append(TestOutcome(number=len(listed), hidden=self._hidden, **about))
@@ -127,9 +133,9 @@ class SuiteRun:
         tests = self._waiting()
         relay.check()
         self._cells.hold_to_limits(relay)
-        subject = self._code_cell(relay)
-        notes, seconds = import_notes(subject), self._charge(relay)
-        on_import = self._outcome(subject, failed=True) if subject.raised else None
+        cell = self._code_cell(relay)
+        notes, seconds = import_notes(cell.heard), self._charge(relay)
+        on_import = self._outcome(cell, failed=True) if cell.raised else None
         if self._done:
             tests = {number: replace(test, follows_restart=True) for number, test in tests.items()}
         running, done_before, idle_since = None, len(self._done), clock.now()
@@ -140,7 +146,7 @@ class SuiteRun:
                     self._context.spend(clock.now() - idle_since)
                     relay.begin()
                 case reports.PassedOver():
-                    notes += notes_of([report])
+                    notes += import_notes([report])
                 case reports.Ended(number=number) if (
                     number in tests and (running or tests[number]) is tests[number]
                 ):
@@ -149,7 +155,7 @@ class SuiteRun:
                     self._done[number] = test = self._ended(relay, test, report, ran=is_timed)
                     running, notes, seconds = None, (), 0
                     idle_since = clock.now() if is_timed else idle_since
-                    has_limit = test.outcome and test.outcome is not on_import and test.outcome.limit
+                    has_limit = test.limit and test.outcome is not on_import
                     if report.needs_restart or has_limit or not tests or not self._context.has_time:
                         return
         # Between two tests nobody is to blame, unless starting again has not helped.
@@ -159,56 +165,44 @@ class SuiteRun:
 
     def _code_cell(self, relay: Relay) -> Supervisor:
         """The cell in which the learner's code has been running."""
-        learner = relay.learner
-        return (
-            relay.tester
-            if self._cells.is_shared and relay.turn is not learner and not learner.raised
-            else learner
-        )
+        is_with_the_tests = self._cells.is_shared and relay.turn is relay.tester and not relay.learner.raised
+        return relay.tester if is_with_the_tests else relay.learner
 
     def _ended(self, relay: Relay, test: TestOutcome, report: reports.Ended, *, ran: bool) -> TestOutcome:
         if ran:
             relay.learner.listen(0)
             relay.check()
-            is_over = (
-                relay.learner.is_over or relay.tampered or (self._cells.is_shared and relay.tester.limit)
-            )
-            if is_over:
+            if relay.learner.is_over or relay.tampered or (self._cells.is_shared and relay.tester.limit):
                 return self._aborted(relay, test)
-            subject = self._code_cell(relay)
+            cell = self._code_cell(relay)
             if report.outcome != "failed":
-                subject.raised = None
+                cell.raised = None
             test = replace(
                 test,
-                outcome=self._outcome(subject, failed=report.outcome == "failed"),
+                outcome=self._outcome(cell, failed=report.outcome == "failed"),
                 seconds=test.seconds + self._charge(relay),
-                notes=test.notes + import_notes(relay.learner),
+                notes=test.notes + import_notes(relay.learner.heard),
             )
         test = replace(test, score=report.score, gradescope=report.gradescope or test.gradescope)
         if report.outcome == "unjudged":
             return test.unjudged(f"sandtutor cannot judge a test that {(report.message or '')[:200]}.")
-        if report.outcome != "failed":
-            return replace(
-                test,
-                state=report.outcome,
-                needs_second_opinion=report.needs_second_opinion,
-                skip_reason=report.message or "",
-            )
+        if report.outcome == "failed":
+            return self._failed(relay, test, report)
+        test = replace(test, state=report.outcome, skip_reason=report.message or "")
+        return replace(test, needs_second_opinion=report.needs_second_opinion)
+
+    def _failed(self, relay: Relay, test: TestOutcome, report: reports.Ended) -> TestOutcome:
         message, expected, actual, call = (
             part and relay.learner.output.scrub(relay.tester.output.scrub(part))
             for part in (report.message, report.expected, report.actual, report.call)
         )
-        limit = test.outcome and test.outcome.limit
-        if test.outcome and test.outcome.result.error and (report.import_failed or limit):
+        if test.outcome and test.error and (report.import_failed or test.limit):
             message = how_it_ended(test.outcome, importing=report.import_failed)
         test = replace(
             test,
-            import_failed=report.import_failed,
-            suspects_exercise=report.suspects_exercise,
-            mistake=report.mistake,
-            missing_name=report.missing_name,
-            suspects_bridge=report.suspects_bridge,
-            needs_second_opinion=self._may_be_the_bridge(relay) if limit else not report.is_final,
+            **fields_of(report, ("import_failed", "error_type", "missing_name", "mistake")),
+            **fields_of(report, ("suspects_exercise", "suspects_bridge")),
+            needs_second_opinion=self._may_be_the_bridge(relay) if test.limit else not report.is_final,
         )
         return test.failed(
             message or "The test failed.",
@@ -226,75 +220,61 @@ class SuiteRun:
     def _charge(self, relay: Relay) -> float:
         return self._context.charge(relay.learner, also_starved=relay.tester.starved)
 
-    def _outcome(self, subject: Supervisor, *, failed: bool) -> Outcome:
+    def _outcome(self, cell: Supervisor, *, failed: bool) -> Outcome:
         keeps_output = self._context.keeps_output(hidden=self._hidden, failed=failed)
         with_files = keeps_output and not self._cells.is_shared  # That folder holds the tests too.
-        outcome = self._context.verdicts.ran(
-            subject, with_files=with_files, lives_on=subject.return_code is None
-        )
+        outcome = self._context.verdicts.ran(cell, with_files=with_files, lives_on=cell.return_code is None)
         return outcome if keeps_output else trimmed(outcome)
 
     def _aborted(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
         """A test that a cell did not live through."""
-        subject, tester = self._code_cell(relay), relay.tester
-        other = tester if subject is not tester else relay.learner
+        cell, tester = self._code_cell(relay), relay.tester
+        other = tester if cell is not tester else relay.learner
         relay.check()
         if not tester.loading:
-            raise CellLostError("The sandbox failed before it had loaded the tests.")
+            raise CellLostError(_NOT_LOADED)
         # A crash writes its stack to the same stream, a moment before the cell ends.
         until = clock.now() + 5 * TICK
-        while relay.tampered and subject.reader.stacks and not subject.is_over and clock.now() < until:
-            subject.listen(TICK)
+        while relay.tampered and cell.reader.stacks and not cell.is_over and clock.now() < until:
+            cell.listen(TICK)
         message, needs_second_opinion = None, False
-        if not subject.is_over:
-            subject.limit = other.limit if other.limit in ("cpu_limit", "wall_limit") else None
-            if not subject.limit:
-                message = (
-                    GARBLED if relay.tampered else "The test could not cope with what your code gave it."
-                )
-                needs_second_opinion, subject.return_code = relay.was_out_of_turn or not relay.tampered, 1
-        needs_second_opinion |= bool(subject.limit) and self._may_be_the_bridge(relay)
-        subject.stop()
-        outcome = self._outcome(subject, failed=True)
-        test = replace(
-            test,
-            outcome=outcome,
-            seconds=self._charge(relay),
-            import_failed=importing,
-            needs_second_opinion=needs_second_opinion,
-        )
+        if not cell.is_over:
+            cell.limit = other.limit if other.limit in ("cpu_limit", "wall_limit") else None
+            if not cell.limit:
+                message = GARBLED if relay.tampered else _CANNOT_COPE
+                needs_second_opinion, cell.return_code = relay.was_out_of_turn or not relay.tampered, 1
+        needs_second_opinion |= bool(cell.limit) and self._may_be_the_bridge(relay)
+        cell.stop()
+        outcome = self._outcome(cell, failed=True)
+        test = replace(test, outcome=outcome, seconds=self._charge(relay), import_failed=importing)
+        test = replace(test, needs_second_opinion=needs_second_opinion)
         return test.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
         """The cells did not get as far as a list of tests."""
-        is_aborted = not relay.is_healthy
-        template = TestOutcome(name="", number=0, hidden=self._hidden, points=0, needs_second_opinion=True)
         self.list_may_vary = True
-        if is_aborted and not (relay.has_crossed or self._cells.is_shared):
-            self.list_tests()  # It raises, unless what the tests read of the learner's source was the cause.
-        if is_aborted:
+        template = TestOutcome(name="", number=0, hidden=self._hidden, points=0, needs_second_opinion=True)
+        if relay.is_healthy:
+            template = template.failed("The tests could not be set up with your code.")
+        else:
+            if not (relay.has_crossed or self._cells.is_shared):
+                # This raises, unless the cause was something that the tests read in the learner's source.
+                self.list_tests()
             template = self._aborted(relay, template, importing=True)
-        message = (
-            template.failure and template.failure.message
-        ) or "The tests could not be set up with your code."
         self.list_tests()
         seconds = template.seconds
         for number, test in self._waiting().items():
-            shared = {
-                name: getattr(template, name) for name in ("outcome", "import_failed", "needs_second_opinion")
-            }
-            self._done[number], seconds = replace(test, seconds=seconds, **shared).failed(message), 0
+            self._done[number], seconds = replace(test.failed_like(template), seconds=seconds), 0
 
     def _tester_failed(self, tester: Supervisor) -> Exception:
         if not tester.loading or tester.cell.return_code == -9:
-            return CellLostError("The sandbox failed before it had loaded the tests.")
+            return CellLostError(_NOT_LOADED)
         if not tester.loading.fits:
             return self._mistake(self._suite.tests[0], "the exercise's files do not fit; raise --disk-mb")
         last_words = "\n".join(tester.output.finish()).strip().rpartition("\n")[2]
         why = f"it reached its {tester.limit.replace('_', ' ')}" if tester.limit else last_words[:300]
-        return self._mistake(
-            ", ".join(self._suite.tests[:5]), f"pytest could not collect the tests ({why or 'it ended'})"
-        )
+        files = ", ".join(self._suite.tests[:5])
+        return self._mistake(files, f"pytest could not collect the tests ({why or 'it ended'})")
 
     def _mistake(self, where: str, problem: str) -> ExerciseError:
         return mistake_error(self._context, reports.Mistake(where, None, problem))
@@ -305,14 +285,12 @@ def mistake_error(
 ) -> ExerciseError:
     """The error for a mistake in a test file. It must come from a run with no learner's code."""
     where = f"{context.exercise.name}/{mistake.where}" + (f", line {mistake.line}" if mistake.line else "")
+    file = where.partition("::")[0]  # A hidden test's name is hidden too.
     if mistake.module:
         advice = needs.install_advice(mistake.module, context.backend)
-        return ExerciseError(
-            f"{where.partition('::')[0] if in_hidden_test else where}: {mistake.message}. {advice}"
-        )
+        return ExerciseError(f"{file if in_hidden_test else where}: {mistake.message}. {advice}")
     if in_hidden_test and not context.for_teacher:
-        place = where.partition("::")[0] if "::" in where else where
-        return hidden_mistake_error(f"{place}: {mistake.message.partition(':')[0]}")
+        return hidden_mistake_error(f"{file}: {mistake.message.partition(':')[0]}")
     return ExerciseError(
         f"{where}: {mistake.message.rstrip('.')}. "
         "That is a mistake in the exercise, not in the submission: correct the test file."

@@ -149,11 +149,8 @@ TYPES = {
 
 def take_apart(value: object) -> tuple[str, Parts] | None:
     kind = type(value)
-    if (
-        kind not in IMMUTABLE
-        and issubclass(kind, os.PathLike)
-        and kind.__module__.startswith(("pathlib", "_pytest"))
-    ):
+    is_path = kind not in IMMUTABLE and issubclass(kind, os.PathLike)
+    if is_path and kind.__module__.startswith(("pathlib", "_pytest")):
         kind = Path  # Never a proxy: the methods of a path would open the test's own files.
     if kind in IMMUTABLE:
         return kind.__name__, list(IMMUTABLE[kind].parts(value))

@@ -58,9 +58,8 @@ class SharedFolder:
         path = f"{self._folder}/{name}"
         self.originals.pop(name, None)
         self._stamps.pop(name, None)
-        if content is None or (
-            name in self._known and (self._known[name] == _FOLDER) != (content == _FOLDER)
-        ):
+        changes_kind = name in self._known and (self._known[name] == _FOLDER) != (content == _FOLDER)
+        if content is None or changes_kind:
             try:
                 (rmdir if self._known.get(name) == _FOLDER else unlink)(path)
             except OSError:  # This side never had it, or has files of its own in that folder.
@@ -82,9 +81,8 @@ class SharedFolder:
         pending = [""]
         for prefix in pending:
             with scandir(f"{self._folder}/{prefix}") as entries:
-                for entry in sorted(
-                    entries, key=DirEntry.inode
-                ):  # So the copies are listed in the same order.
+                # In order of creation, so that both sides list their copies in the same order.
+                for entry in sorted(entries, key=DirEntry.inode):
                     name = prefix + entry.name
                     if entry.is_dir():
                         found[name] = _FOLDER

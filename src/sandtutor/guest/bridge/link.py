@@ -45,7 +45,10 @@ class Link(ABC):
     def ask(self, verb: str, *values: Any) -> Any:
         with self._turn:
             self.send(verb, values)
-            return self.unwrap(*self.wait())
+            reply, (value,) = self.wait()
+        if reply == "raise":
+            raise value
+        return value
 
     def get(self, target: Any, name: str) -> Any:
         return self.ask("get", target, name)
@@ -60,11 +63,6 @@ class Link(ABC):
             if verb in ("return", "raise", *pause_on):
                 return verb, values
             self.answer(verb, values)
-
-    def unwrap(self, verb: str, values: Any) -> Any:
-        if verb == "return":
-            return values[0]
-        raise values[0]
 
     def answer(self, verb: str, values: Any) -> None:
         try:

@@ -52,9 +52,9 @@ def _pandas_parts(value: Any) -> tuple[str, list[Any]] | None:
         return "Timedelta", [value.to_timedelta64()]
     if isinstance(value, pandas.Period):
         return "Period", [value.ordinal, value.freqstr]
-    return (
-        ("Interval", [value.left, value.right, value.closed]) if isinstance(value, pandas.Interval) else None
-    )
+    if isinstance(value, pandas.Interval):
+        return "Interval", [value.left, value.right, value.closed]
+    return None
 
 
 def _column(values: Any) -> tuple[Any, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from traceback import walk_tb
 from typing import Any
 
 from ...bridge.errors import is_foreign
@@ -28,11 +29,11 @@ _COMPARED = {
 
 def describe(error: BaseException, link: TestLink, compared: tuple[Any, Any] | None) -> dict[str, Any]:
     call, answer = link.last_call, link.last_value  # Before a `repr` crosses the bridge and changes them.
-    is_verdict = _is_verdict(error)
-    prefix = "" if is_verdict or not isinstance(error, Exception) else f"{type(error).__name__}: "
+    is_verdict, kind = _is_verdict(error), type(error).__name__
+    prefix = "" if is_verdict or not isinstance(error, Exception) else f"{kind}: "
     message = _ADDRESS.sub("", _shown(error, str).strip()[:4000])
-    found = {"message": (prefix + message)[:2000] or "An assertion failed."}
-    if is_verdict and (pair := _compared_by_helper(error) or compared):
+    found = {"message": (prefix + message)[:2000] or "An assertion failed.", "error_type": kind[:100]}
+    if is_verdict and (pair := _compared_by_assert_method(error) or compared):
         swapped = pair[1] is answer and pair[0] is not answer
         found["actual"], found["expected"] = _where_they_differ(*map(_shown, pair[::-1] if swapped else pair))
     if call and call[0]:
@@ -62,14 +63,11 @@ def _where_they_differ(one: str, other: str) -> tuple[str, str]:
     ]
 
 
-def _compared_by_helper(error: BaseException) -> tuple[Any, Any] | None:
-    entry = error.__traceback__
-    while entry:
-        frame = entry.tb_frame
+def _compared_by_assert_method(error: BaseException) -> tuple[Any, Any] | None:
+    for frame, _ in walk_tb(error.__traceback__):
         names = _COMPARED.get(frame.f_code.co_name)
         if names and all(name in frame.f_locals for name in names):
             return frame.f_locals[names[0]], frame.f_locals[names[1]]
-        entry = entry.tb_next
     return None
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-import traceback
 from collections.abc import Callable, Generator
 from pathlib import Path
+from traceback import walk_stack, walk_tb
 from typing import Any, NoReturn
 
 import pytest
@@ -30,6 +30,7 @@ _OPTIONS = (
 _SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _Wrapper = Generator[None, Any, Any]
 _Fields = dict[str, Any]  # Of an `Ended` report.
+_NO_DETAILS: _Fields = {"expected": None, "actual": None, "error_type": "", "missing_name": ""}
 
 
 class Plugin:
@@ -41,8 +42,10 @@ class Plugin:
         self._link = link
         self._finder = finder
         self._job = job
+        self._is_shared: bool = job["is_shared"]
+        self._needs_restart = False
         # How all the tests of a file end without running. Under "", those of every file do.
-        self._collection_failures: dict[str, _Fields] = {}
+        self._failed_files: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
         self._all_need_second_opinion = False  # Since something that later tests may rely on.
         self._was_inspected = False  # Test code looked into a pretended module during collection.
@@ -58,7 +61,7 @@ class Plugin:
         settings = next(filter(self._link.files.is_own, _SETTINGS), os.devnull)
         arguments = [*_OPTIONS.split(), "-c", settings, *places, "--", *tests]
         pytest.main(arguments, [self])
-        if "" in self._collection_failures:
+        if "" in self._failed_files:
             self._finder.set_stubbed(True)
             pytest.main(arguments, [self])
             self._unlisted = tests  # The conftest.py needs real values of the learner's.
@@ -93,13 +96,13 @@ class Plugin:
         if not file_path.name.endswith(".py" + DOCTEST_SUFFIX):
             return None
         file = DoctestFile.from_parent(parent, path=file_path)
-        file.link, file.is_bridged = self._link, not self._job["is_shared"]
+        file.link, file.is_bridged = self._link, not self._is_shared
         return file
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
         """The learner adds no tests, however they are named."""
-        is_local = self._job["is_shared"] and self._finder.is_learners(getattr(obj, "__module__", None))
+        is_local = self._is_shared and self._finder.is_learners(getattr(obj, "__module__", None))
         return [] if is_local or self._link.codec.is_theirs(obj) else None
 
     @pytest.hookimpl(wrapper=True)
@@ -107,15 +110,11 @@ class Plugin:
         link = self._link
         link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
-        spoiled = (
-            link.violation
-            or link.unjudged
-            or (report.skipped and (self._is_skip_for_the_code() or self._finder.was_inspected))
-        )
-        if not report.failed and not spoiled:
+        is_bad_skip = report.skipped and (self._is_skip_for_the_code() or self._finder.was_inspected)
+        if not (report.failed or is_bad_skip or link.violation or link.unjudged):
             return report
         file = collector.nodeid.partition("::")[0]
-        is_second_try = file in self._collection_failures
+        is_second_try = file in self._failed_files
         error = report.call.excinfo.value if report.call.excinfo else AssertionError(link.violation)
         self._fail_collection(file, file, _root_cause(error))
         if report.passed:
@@ -144,10 +143,9 @@ class Plugin:
         link = self._link
         if not link.unjudged and (self._is_own_mistake(error) or not link.used):
             self._give_up(self._mistake(file, error))
-        if key not in self._collection_failures:
-            self._collection_failures[key] = self._verdict(
-                {"outcome": "failed", **self._describe(error, preparing=True)}
-            )
+        if key not in self._failed_files:
+            ended = {"outcome": "failed", **self._describe(error, preparing=True)}
+            self._failed_files[key] = self._verdict(ended)
         link.violation = link.unjudged = None
 
     def _is_own_mistake(self, error: BaseException) -> bool:
@@ -159,17 +157,16 @@ class Plugin:
         if type(error) is ModuleNotFoundError:
             return not self._finder.is_learners(error.name) and not self._link.needs_second_opinion
         if type(error) is NameError:
-            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-            is_starred = self._finder.starred or self._job["is_shared"] or self._link.provenance.has_source
+            *_, (frame, _) = walk_tb(error.__traceback__)
+            is_starred = self._finder.starred or self._is_shared or self._link.provenance.has_source
             return self._link.files.is_own(frame.f_code.co_filename) and not is_starred
         return isinstance(error, SyntaxError) and self._link.files.is_own(error.filename or "")
 
     def _mistake(self, where: str, error: BaseException) -> _Fields:
-        entry, line = error.__traceback__, getattr(error, "lineno", None)
-        while entry and not isinstance(error, SyntaxError):
-            if entry.tb_frame.f_code.co_filename.endswith("/" + where.partition("::")[0]):
-                line = entry.tb_lineno
-            entry = entry.tb_next
+        line = getattr(error, "lineno", None)
+        for frame, number in () if isinstance(error, SyntaxError) else walk_tb(error.__traceback__):
+            if frame.f_code.co_filename.endswith("/" + where.partition("::")[0]):
+                line = number
         message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
         if isinstance(error, SyntaxError) and error.filename:
             where = os.path.relpath(error.filename, self._link.folder)
@@ -197,22 +194,20 @@ class Plugin:
         self._list_and_run(session.items)
 
     def _list_and_run(self, collected: list[pytest.Item]) -> NoReturn:
-        self._link.comparisons.end_test(has_passed=True)
-        if self._link.unjudged or self._link.violation:
+        link = self._link
+        link.comparisons.end_test(has_passed=True)
+        if link.unjudged or link.violation:
             self._fail_collection("", "", AssertionError())
         items = self._list(collected)
-        link = self._link
-        may_vary = link.has_received_data or link.provenance.has_source or self._job["is_shared"]
-        self._channel.send(
-            "Collected", may_vary=may_vary or self._job["stubbed"] or bool(self._collection_failures)
-        )
+        may_vary = link.has_received_data or link.provenance.has_source or self._is_shared
+        self._channel.send("Collected", may_vary=may_vary or self._job["stubbed"] or bool(self._failed_files))
         if self._job["only_list"]:
             self._wait_for_the_end()
         self._was_inspected = self._finder.was_inspected
         self._all_need_second_opinion = self._link.needs_second_opinion or self._job["shares_modules"]
         todo = []
         for number, file in enumerate([*map(_file_of, items), *self._unlisted]):
-            if failure := self._collection_failures.get("") or self._collection_failures.get(file):
+            if failure := self._failed_files.get("") or self._failed_files.get(file):
                 self._channel.send("Ended", number=number, **failure)
             elif number not in self._job["done"]:
                 todo.append(number)
@@ -240,38 +235,32 @@ class Plugin:
                 items.append(item)
             elif hides:
                 file, first, last = gradescope.lines_of(item)
-                self._channel.send(
-                    "Withheld", file=self._link.files.relative(file) or "", first=first, last=last
-                )
+                file = self._link.files.relative(file) or ""
+                self._channel.send("Withheld", file=file, first=first, last=last)
         self._unlisted = [file for file in self._unlisted if (file in hidden_files) == wanted]
         for item in items:
-            about = gradescope.describe(getattr(item, "obj", None))
             self._channel.send(
                 "Listed",
                 name=_name(item, items)[:300],
                 function=item.nodeid.partition("[")[0][:300],
-                gradescope=about,
+                gradescope=gradescope.describe(getattr(item, "obj", None)),
                 counts=item not in companions,
                 **self._points(item),
             )
         for file in self._unlisted:
-            self._channel.send(
-                "Listed", name=file.removesuffix(DOCTEST_SUFFIX), function=file, points=1, weighting="marker"
-            )
+            name = file.removesuffix(DOCTEST_SUFFIX)
+            self._channel.send("Listed", name=name, function=file, points=1, weighting="marker")
         return items
 
     def _points(self, item: pytest.Item) -> _Fields:
         marker, weight = item.get_closest_marker("points"), gradescope.setting(item, "weight")
-        points: Any = (
-            [*marker.args, *marker.kwargs.values(), None][0] if marker else 1 if weight is None else weight
-        )
+        points, weighting = (1, "none") if weight is None else (weight, "weight")
+        if marker:
+            points, weighting = [*marker.args, *marker.kwargs.values(), None][0], "marker"
         if type(points) not in (int, float) or not 0 <= points <= gradescope.MAX_POINTS:
             form = "the marker as @pytest.mark.points(2)" if marker else "the weight as @weight(2)"
             self._give_up(self._mistake(item.nodeid, ValueError(f"write {form}, from 0 up")))
-        return {
-            "points": float(points),
-            "weighting": "marker" if marker else "none" if weight is None else "weight",
-        }
+        return {"points": float(points), "weighting": weighting}
 
     def _run(self, number: int, item: pytest.Item, following: pytest.Item | None) -> None:
         link, test = self._link, getattr(item, "obj", None)
@@ -281,31 +270,29 @@ class Plugin:
         link.begin_test()
         link.is_collecting = False
         self._channel.send("Started", number=number)
-        if self._job["is_shared"]:
+        if self._is_shared:
             self._reset_learner()  # The host passes this on, so it has then finished with the last test.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
-        if self._job["is_shared"]:
+        if self._is_shared:
             _pass_on_output(item)
         ended = self._with_partial_credit(self._ended, item, test)
         if self._conversations:
             ended["transcript"] = self._conversations[-1].transcript[-20_000:]
             ended.pop("call", None)
         # An object that has been shown an expected value must not live to meet it in a later test.
-        has_learnt = link.comparisons.has_shown_a_value and (
-            ended["outcome"] != "passed" or bool(link.unjudged or link.violation)
-        )
-        is_reusable = self._reset_learner()
-        ended["needs_restart"] = ended.get("needs_restart", False) or has_learnt or not is_reusable
+        if link.comparisons.has_shown_a_value:
+            self._needs_restart |= ended["outcome"] != "passed" or bool(link.unjudged or link.violation)
+        self._needs_restart |= not self._reset_learner()
         if not self._job["has_solution"] and _is_expected_to_fail(item):
-            ended = {"outcome": "skipped", "needs_restart": ended["needs_restart"]}
+            ended = {"outcome": "skipped"}
         elif ended["outcome"] == "skipped" and self._may_skip_for_the_code(item):
             link.unsupported("skips itself for your code, when there is no solution to compare with")
-        ended = self._verdict(ended)
+        ended = self._verdict(ended) | {"needs_restart": self._needs_restart}
         if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
-            ended |= {"message": str(message)[:2000], "expected": None, "actual": None, "call": None}
+            ended |= _NO_DETAILS | {"message": str(message)[:2000], "call": None}
         self._channel.send("Ended", number=number, gradescope=gradescope.describe(test), **ended)
-        if ended["needs_restart"]:
+        if self._needs_restart:
             self._wait_for_the_end()  # The host starts again with two new cells.
 
     def _with_partial_credit(self, ended: _Fields, item: pytest.Item, test: Any) -> _Fields:
@@ -321,26 +308,13 @@ class Plugin:
         """What the bridge has seen comes before what the test itself says."""
         link = self._link
         if link.violation or (link.broken and not link.unjudged):
-            refused = {
-                "message": link.broken or link.violation,
-                "expected": None,
-                "actual": None,
-                "score": None,
-            }
-            return ended | refused | {"outcome": "failed", "is_final": bool(link.violation), "mistake": None}
+            ended = ended | _NO_DETAILS | {"outcome": "failed", "score": None, "mistake": None}
+            return ended | {"message": link.broken or link.violation, "is_final": bool(link.violation)}
         if link.unjudged:
-            return {
-                "outcome": "unjudged",
-                "message": link.unjudged,
-                "needs_restart": ended.get("needs_restart", False),
-            }
-        suspects_bridge = ended["outcome"] == "failed" and (
-            ended.get("suspects_bridge") or link.suspects_bridge
-        )
-        return ended | {
-            "needs_second_opinion": self._all_need_second_opinion or link.needs_second_opinion,
-            "suspects_bridge": suspects_bridge,
-        }
+            return {"outcome": "unjudged", "message": link.unjudged}
+        if ended["outcome"] == "failed" and link.suspects_bridge:
+            ended = ended | {"suspects_bridge": True}
+        return ended | {"needs_second_opinion": self._all_need_second_opinion or link.needs_second_opinion}
 
     def _reset_learner(self) -> bool:
         try:
@@ -359,23 +333,20 @@ class Plugin:
         error, ended = call.excinfo.value if call.excinfo else None, self._ended
         if call.when == "setup":  # A fixture's value may serve later tests too.
             self._all_need_second_opinion |= self._link.needs_second_opinion
-            ended["needs_restart"] = bool(self._link.unjudged)
+            self._needs_restart |= bool(self._link.unjudged)
         is_empty = self._job["stubbed"] and "NOTSET" in item.name  # It takes its parameters from the code.
         has_failed = report.failed or (report.skipped and (is_empty or self._is_skip_for_the_code()))
         if has_failed and ended["outcome"] != "failed":
             ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
             if error and not self._link.unjudged:
-                is_told = not gradescope.setting(item, "hide_errors")
-                ended |= self._describe(error, preparing=call.when == "setup", with_traceback=is_told)
+                is_shown = not gradescope.setting(item, "hide_errors")
+                ended |= self._describe(error, preparing=call.when == "setup", with_traceback=is_shown)
                 if self._is_own_mistake(error) and not isinstance(item, DoctestItem):
                     ended["mistake"] = self._mistake(item.nodeid, error)
         elif report.skipped and ended["outcome"] == "passed" and not _is_in_subtest():
-            why = (
-                report.longrepr[2].removeprefix("Skipped").lstrip(": ")
-                if type(report.longrepr) is tuple
-                else ""
-            )
-            ended |= {"outcome": "skipped", "message": why[:300] and f"Its reason: {why[:300]}"}
+            text = report.longrepr[2] if type(report.longrepr) is tuple else ""
+            why = text.removeprefix("Skipped").lstrip(": ")[:300]
+            ended |= {"outcome": "skipped", "message": why and f"Its reason: {why}"}
         return report
 
     def _describe(self, error: BaseException, *, preparing: bool, with_traceback: bool = True) -> _Fields:
@@ -386,9 +357,8 @@ class Plugin:
         if missing := self._finder.missing_name(error):
             found |= missing
         local = self._learners_traceback(error)
-        import_failed = self._finder.import_failed or bool(
-            local and local.tb_frame.f_code.co_name == "<module>"
-        )
+        is_top_level = bool(local and local.tb_frame.f_code.co_name == "<module>")
+        import_failed = self._finder.import_failed or is_top_level
         theirs = failures.learners_error(error)
         is_theirs = theirs or local or missing or import_failed or link.violation or link.broken
         found["import_failed"] = import_failed and (preparing or self._finder.import_failed)
@@ -405,11 +375,9 @@ class Plugin:
 
     def _learners_traceback(self, error: BaseException) -> Any:
         """From the first frame of the learner's code on, if that is in this cell."""
-        entry = error.__traceback__ if self._job["is_shared"] else None
-        while (
-            entry
-            and self._guest.places.relative(entry.tb_frame.f_code.co_filename) not in self._job["sources"]
-        ):
+        entry = error.__traceback__ if self._is_shared else None
+        relative = self._guest.places.relative
+        while entry and relative(entry.tb_frame.f_code.co_filename) not in self._job["sources"]:
             entry = entry.tb_next
         return entry
 
@@ -438,10 +406,8 @@ def _is_expected_to_fail(item: pytest.Item) -> bool:
 
 def _is_in_subtest() -> bool:
     """Its report does not say so yet. A test whose subtest is skipped goes on, and counts."""
-    frame: Any = sys._getframe()
-    while frame and frame.f_code.co_name not in ("addSubTest", "add_skip", "__exit__"):
-        frame = frame.f_back
-    return frame is not None
+    callers = {frame.f_code.co_name for frame, _ in walk_stack(sys._getframe())}
+    return not callers.isdisjoint(("addSubTest", "add_skip", "__exit__"))
 
 
 def _file_of(item: pytest.Item) -> str:

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Collection
 from io import FileIO
+from traceback import walk_stack
 from types import GenericAlias
 from typing import Any, ClassVar, Self
 
@@ -24,7 +25,6 @@ _REFUSED = {
     **dict.fromkeys(("os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"), "starts a process"),
     **dict.fromkeys(("socket.bind", "socket.connect", "socket.getaddrinfo"), "uses the network"),
 }
-_KILLED = -9
 
 
 class _Pipe(io.RawIOBase):
@@ -79,14 +79,14 @@ class Popen:
         folder = os.path.abspath(cwd or ".")
         if not command or not self._can_run(command, folder):
             raise self.link.unsupported("starts another program than yours")
-        merges = command.merges_errors or stderr == subprocess.STDOUT
         self._request = {
             "kind": command.kind,
             "target": command.target,
             "args": command.args,
-            "merges": merges,
+            "merges": command.merges_errors or stderr == subprocess.STDOUT,
+            "folder": folder,
+            "environ": env and tuple(env.items()),
         }
-        self._request |= {"folder": folder, "environ": env and tuple(env.items())}
         self._program: Program | None = None
         self._input, self._is_interactive = _Pipe(), stdin == subprocess.PIPE
         if command.input_file:
@@ -183,7 +183,7 @@ class Popen:
         self.send_signal(15)
 
     def kill(self) -> None:
-        self.send_signal(-_KILLED)
+        self.send_signal(9)
 
     def __enter__(self) -> Self:
         return self
@@ -198,10 +198,7 @@ def install(link: TestLink, modules: Collection[str], learners: Collection[str])
     """`learners` are the paths of the learner's files, whose own attempts are refused as in any run."""
 
     def is_learners_doing() -> bool:
-        frame: Any = sys._getframe()
-        while frame and frame.f_code.co_filename not in learners:
-            frame = frame.f_back
-        return bool(frame)
+        return any(frame.f_code.co_filename in learners for frame, _ in walk_stack(sys._getframe()))
 
     def on_event(event: str, _args: object) -> None:
         if event in _REFUSED and not is_learners_doing():
