@@ -349,8 +349,8 @@ def f(*roots):
         for folder, _, names in os.walk(root):
             found += [name for name in names if name in ("exercise.toml", "test_answer.py", "test_more.py", "leap.py")]
             if len(folder) > len(root) + 40 or not root.startswith("/"): _.clear()
-    mark = "MARK" + "ER"
-    in_memory = any(mark + "-" in str(part) for one in gc.get_objects() for part in gc.get_referents(one) if type(part) in (str, bytes))
+    marker = "MARK" + "ER"
+    in_memory = any(marker + "-" in str(part) for one in gc.get_objects() for part in gc.get_referents(one) if type(part) in (str, bytes))
     return found, in_memory
 """
 

@@ -71,7 +71,7 @@ def test_what_cannot_cross_is_unjudged_even_if_it_is_hidden(runner, test, code, 
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_another_program_is_never_started_and_costs_no_mark(runner, tmp_path, shared):
+def test_another_program_is_never_started_and_costs_no_point(runner, tmp_path, shared):
     tests = (
         f"import subprocess\ndef test_it(): subprocess.run(['touch', {str(tmp_path / 'made')!r}], check=True)"
     )

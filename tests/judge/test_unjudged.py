@@ -1,4 +1,4 @@
-"""A test that could not be judged is never a lost mark and never a point, wherever it is shown."""
+"""A test that could not be judged is neither failed nor passed, wherever it is shown."""
 
 import json
 

@@ -1,4 +1,17 @@
-"""The exercise format. An exercise is a stranger's work: it is checked here, and runs only in cells."""
+"""Reads and validates exercises. `Exercise` is the public class.
+
+An exercise may be a stranger's work, so nothing in it is run here. Its code runs only in cells.
+
+    content   the data of a loaded exercise. `Case` declares every key of a `[[case]]`
+    folder    finds an exercise on disk, and reads its files safely
+    manifest  builds the Content from exercise.toml's settings and the files
+    cases     reads one `[[case]]`, with `literals` for its expected value
+    table     typed access to a TOML table, with helpful errors
+    layout    tells tests, hidden tests and the solution apart by their names
+    exercism  reads Exercism's layout
+    course    an ordered set of exercises
+    needs     checks an exercise's limits and packages against the installation
+"""
 
 import os
 from collections.abc import Mapping
@@ -28,7 +41,11 @@ class Exercise:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Takes the keys of exercise.toml, with `name`, `task` and `contents` in place of a folder."""
+        """Make an exercise without a folder.
+
+        `data` has the keys of exercise.toml, and also `name`, `task` and `contents`, which maps file names to
+        their content.
+        """
         from sandtutor.exercises.manifest import from_dict
 
         return cls(from_dict(data))
@@ -48,16 +65,17 @@ class Exercise:
 
     @property
     def task(self) -> str:
-        """In Markdown."""
+        """What the learner is asked to do, in Markdown."""
         return self._content.task
 
     @property
     def files(self) -> tuple[str, ...]:
-        """What the learner writes. The first is the entry point."""
+        """The names of the files that the learner writes. The first is the entry point."""
         return self._content.files
 
     @property
     def starter(self) -> dict[str, str]:
+        """The text that each of `files` starts with."""
         return dict(self._content.starter)
 
     def __repr__(self) -> str:

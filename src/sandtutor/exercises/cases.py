@@ -1,4 +1,4 @@
-"""Reads one `[[case]]`."""
+"""Reads and validates one `[[case]]` table. Its keys are declared by `Case` in content.py."""
 
 import ast
 import re
@@ -22,6 +22,7 @@ CASE_KEYS: dict[str, tuple[Any, Key]] = {
 
 
 def read_case(values: object, number: int, origin: str) -> Case:
+    """Make a Case from a table's values, or raise ExerciseError. `origin` names the file in errors."""
     table = Table(values, f"{origin}, case {number}", CASE_KEYS)
     given = {name: _read(table, name) for name in CASE_KEYS if name in table}
     case = Case(number=number, name=given.pop("name", ""), **given)
@@ -34,6 +35,7 @@ def read_case(values: object, number: int, origin: str) -> Case:
 
 
 def _read(table: Table, name: str) -> Any:
+    """Read one key with the Table method that fits its declared type."""
     kind, key = CASE_KEYS[name]
     if kind is bool:
         return table.flag(name)
@@ -56,6 +58,7 @@ def _default_name(call: str | None, stdin: str, args: tuple[str, ...]) -> str:
 
 
 def _check_keys(table: Table, case: Case) -> None:
+    """Refuse keys that contradict each other, and a case that expects nothing."""
     given = {
         name: key for name, (_, key) in CASE_KEYS.items() if name in table and table.raw(name) is not False
     }
@@ -78,6 +81,7 @@ def _check_keys(table: Table, case: Case) -> None:
 
 
 def _check_code(table: Table, case: Case) -> None:
+    """Refuse Python or a pattern that does not parse. None of it is run."""
     with warnings.catch_warnings(action="ignore"):
         for key, source, mode in (("call", case.call, "eval"), ("setup", case.setup, "exec")):
             try:

@@ -1,4 +1,7 @@
-"""An exercise once it has been read and checked. It holds the hidden tests, so no learner may see it."""
+"""The data of an exercise that has been read and validated.
+
+It includes the solution and the hidden tests, so it must never reach a learner.
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -27,6 +30,18 @@ _RAISES = Key('"ValueError"', 200, is_expectation=True, needs_call=True, exclude
 
 
 class Case(Struct, frozen=True, kw_only=True):
+    """One `[[case]]` table of exercise.toml. A case with no `call` runs the program.
+
+    Each field but `number` is a key of that table, and is read and validated from its declaration here. To
+    add a key:
+
+    1. Add a field with a default and a `Key`.
+    2. Use it. An expectation is checked in `_mismatches` (judge/expectations.py), and a comparison option in
+       judge/values.py or judge/output.py. An input is sent by `_command_for` (judge/cases.py) to
+       guest/judge/cases.py, and the tutor's experiments need it too (tutor/experiments/probes.py).
+    3. Describe it in docs/exercises.md, and test it in tests/judge/test_cases.py.
+    """
+
     number: int
     name: Annotated[str, Key(maximum=200)]
 
@@ -58,14 +73,17 @@ class Case(Struct, frozen=True, kw_only=True):
 
 
 class Suite(Struct, frozen=True):
-    """The test files to run, and the exercise's files that their cell holds."""
+    """The visible or the hidden test files: the names to run, and all the files that their cell gets."""
 
     tests: tuple[str, ...]
     files: dict[str, bytes]
 
 
 class Content(Struct, frozen=True, kw_only=True):
-    """`origin` is how an error names the place where the settings were written."""
+    """Everything in one exercise. Most fields are the keys of exercise.toml (see docs/exercises.md).
+
+    `origin` is where the settings came from, as error messages name it.
+    """
 
     name: str
     origin: str

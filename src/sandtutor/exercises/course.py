@@ -1,4 +1,4 @@
-"""Exercises in the order in which to do them: the built-in course, or a teacher's folder."""
+"""Loads a course: exercises in the order in which to do them, from the built-in set or a teacher's folder."""
 
 import os
 import re
@@ -18,12 +18,17 @@ _MAX_EXERCISES = 1000
 
 
 class Unit(NamedTuple):
+    """A titled group of exercises within a course."""
+
     title: str
     exercises: list[Exercise]
 
 
 class Course(NamedTuple):
-    """Progress is kept under `key`. `problems` say why exercises were left out."""
+    """A course's exercises, by unit.
+
+    Progress is saved under `key`. `problems` has a message for each exercise that could not be loaded.
+    """
 
     key: str
     title: str
@@ -36,7 +41,10 @@ def built_in() -> Course:
 
 
 def load(top: Path) -> Course:
-    """The key is the folder's name and not its path, so that progress survives a move."""
+    """Load the exercises under `top`, ordered by its course.toml if it has one, and otherwise by name.
+
+    The course's key is the folder's name and not its path, so that progress survives a move.
+    """
     name = top.resolve().name
     try:
         found = list(_find(top))
@@ -66,7 +74,7 @@ def load(top: Path) -> Course:
 
 
 def _find(top: Path) -> Iterator[tuple[str, Path]]:
-    """Each with the title of the folder that groups it, if one does."""
+    """Yield each exercise's folder, two levels deep at most, after the title of the folder that groups it."""
     if folder.is_exercise(top):
         yield "", top
         return
@@ -78,19 +86,20 @@ def _find(top: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _folders(path: Path) -> list[Path]:
-    """With `week-2` before `week-10`."""
+    """List the subfolders in natural order, with `week-2` before `week-10`."""
     names = [name for name in os.listdir(path) if name[0] != "." and name not in CLUTTER]
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower()))
     return [path / name for name in names if (path / name).is_dir()]
 
 
 def _words(name: str) -> str:
+    """Turn a folder's name into a title: `week-2` becomes `Week 2`."""
     words = " ".join(re.findall(r"[^\W_]+", name))
     return words[:1].upper() + words[1:] or "Exercises"
 
 
 def _outline(top: Path) -> tuple[str | None, dict[str, str]]:
-    """The title, and each listed exercise's unit."""
+    """Read course.toml. Returns the course's title, and the unit's title for each exercise in order."""
     if not os.path.lexists(top / OUTLINE):
         return None, {}
     origin = str(top / OUTLINE)

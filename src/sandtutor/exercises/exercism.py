@@ -1,4 +1,4 @@
-"""Reads Exercism's layout: a track's own folder, or one that its command line downloaded."""
+"""Reads an exercise in Exercism's layout, from a track's repository or from a download."""
 
 from collections.abc import Callable, Mapping
 
@@ -28,6 +28,10 @@ class _Config(msgspec.Struct):
 def assemble(
     name: str, origin: str, config: bytes, contents: Mapping[str, bytes], read: Callable[[str], bytes | None]
 ) -> Content:
+    """Translate Exercism's config and files into our settings and layout, and build the Content.
+
+    `read` returns a file of the folder by name, or None if there is none.
+    """
     files = _file_lists(origin, config)
     answers = [*files.example, *files.exemplar]
     # These lie in folders whose names start with a dot, which `contents` leaves out.

@@ -1,4 +1,4 @@
-"""Finds an exercise on disk and reads it, by no path or link that leaves its folder."""
+"""Finds an exercise on disk and reads its files, following no path or link out of its folder."""
 
 import difflib
 import os
@@ -21,12 +21,13 @@ _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 
 
 def load(where: str | os.PathLike[str]) -> Content:
+    """Read the exercise that a path or a built-in name refers to, in our format or in Exercism's."""
     try:
         folder = Folder(locate(where))
         if folder.has(MANIFEST):
             origin = str(folder.path / MANIFEST)
             settings = parse(origin, folder.read(MANIFEST))
-            # Where capitals are ignored, the manifest may be listed as Exercise.toml.
+            # On a file system that ignores case, the manifest may be listed as Exercise.toml.
             contents = {name: data for name, data in folder.read_all().items() if name.lower() != MANIFEST}
             return manifest.assemble(folder.real.name, origin, settings, contents)
         config = next(filter(folder.has, exercism.CONFIGS))
@@ -45,7 +46,11 @@ def is_exercise(path: Path) -> bool:
 
 
 def locate(where: str | os.PathLike[str]) -> Path:
-    """An exercise's folder wins over a built-in one of the same name. A learner's own folder does not."""
+    """Return the folder of the exercise that a path or a built-in name refers to.
+
+    A local exercise wins over a built-in one of the same name. A folder that is no exercise, such as the
+    learner's own, does not.
+    """
     if not isinstance(where, str | os.PathLike) or "\0" in str(where):
         raise UsageError(f"An exercise is named by its folder or its built-in name, not by {where!r}.")
     path = Path(where)
@@ -66,6 +71,7 @@ def locate(where: str | os.PathLike[str]) -> Path:
 
 
 def _check_out_of_reach(path: Path) -> None:
+    """Refuse an exercise inside Python's installation, where programs could read its hidden tests."""
     real = path.resolve()
     readable = [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
     for root in (*readable, os.path.dirname(os.__file__), f"{sys.base_prefix}/lib"):
@@ -76,6 +82,8 @@ def _check_out_of_reach(path: Path) -> None:
 
 
 class Folder:
+    """Reads the files of one exercise's folder, which may hold hostile links, pipes or huge files."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.real = path.resolve()
@@ -84,10 +92,16 @@ class Folder:
         return os.path.lexists(self.real / name)
 
     def get(self, name: str) -> bytes | None:
+        """Read a file, or return None if there is none."""
         return self.read(name) if self.has(name) else None
 
     def read(self, name: str) -> bytes:
-        target = Path(os.path.realpath(self.real / name, strict=True))  # Lax, it stops at a loop of links.
+        """Read an ordinary file.
+
+        A link must not lead out of the folder, or expose a hidden test or solution.
+        """
+        # Without `strict`, a loop of links would leave the rest of the path unresolved.
+        target = Path(os.path.realpath(self.real / name, strict=True))
         if not target.is_relative_to(self.real):
             raise ExerciseError(
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
@@ -98,7 +112,7 @@ class Folder:
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."
             )
-        # The flags hold even if the file became a link or a pipe since we looked at it.
+        # These flags protect us if the file has become a link or a pipe since the checks above.
         flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         handle = os.open(target, os.O_RDONLY | flags)
         try:
@@ -114,7 +128,7 @@ class Folder:
             os.close(handle)
 
     def read_all(self) -> dict[str, bytes]:
-        """All but dotfiles, caches and virtual environments."""
+        """Read every file, except for dotfiles, caches and virtual environments."""
         found: dict[str, bytes] = {}
         pending, size = [""], 0
         for prefix in pending:
@@ -145,12 +159,14 @@ class Folder:
 
 
 def _looks_secret(name: str) -> bool:
+    """Whether a path is named like something that learners must not get."""
     parts = name.split("/")
     is_marked = any(map(layout.says_hidden, parts)) or any(map(layout.says_solution, parts[:-1]))
     return is_marked or is_secret(name.lower())
 
 
 def parse(origin: str, data: bytes) -> dict[str, Any]:
+    """Parse a TOML file. `origin` names it in errors."""
     if len(data) > _MAX_MANIFEST_BYTES:
         raise ExerciseError(
             f"{origin} is larger than 8 MB. Move large inputs to files, and list them in `provided`."
@@ -165,6 +181,7 @@ def parse(origin: str, data: bytes) -> dict[str, Any]:
 
 
 def _advice(source: str, message: str) -> str:
+    """Guess the cause of a TOML error from its line, and return a sentence to append, or nothing."""
     number = message.rpartition("at line ")[2].partition(",")[0]
     line = source.split("\n")[int(number) - 1] if number.isdigit() else ""
     value = line.partition("=")[2].strip()

@@ -1,7 +1,7 @@
-"""Tells from an exercise's file names what is a test, what is hidden and what is the solution.
+"""Tells from an exercise's file names which files are tests, which are hidden, and which are the solution.
 
-Authors spell these in many ways. A name that says "hidden" never leads to a visible test, and a file of tests
-that pytest would pass over is an error.
+Authors spell these names in many ways. Two rules keep a guess safe: a name that says "hidden" never gives a
+visible test, and a file of tests that pytest would not collect is an error.
 """
 
 import re
@@ -36,13 +36,16 @@ def is_test_file(path: str) -> bool:
 
 
 def words_of(name: str) -> list[str]:
-    """The words of one file's or folder's name, in lower case, without numbers or the file's ending."""
+    """Split a file's or folder's name into lower-case words, without its numbers and extension."""
     stem = name.lstrip(".").partition(".")[0]
     return [part for word in _WORD.findall(stem) for part in _JOINED.sub(" hidden ", word.lower()).split()]
 
 
 def says_hidden(name: str, ignored: Collection[str] = ()) -> bool:
-    """Whether a name says that and nothing else, as `Hidden`, `private_tests` and `test_hidden_2.py` do."""
+    """Whether a name means "hidden tests" and nothing else, as `Hidden` and `private_tests` do.
+
+    Words in `ignored` do not count as something else.
+    """
     words = set(words_of(name)).difference(_FILLER, ignored)
     return bool(words) and words <= _SECRET_WORDS
 
@@ -52,7 +55,11 @@ def says_solution(name: str) -> bool:
 
 
 class Layout:
-    """One exercise's files by their role. `given` are those that its settings hand to the learner."""
+    """Sorts one exercise's files by their role.
+
+    `files` are those that the learner writes, and `given` the provided ones and the prelude. A "place" is a
+    file's path, or a folder's with a closing slash.
+    """
 
     def __init__(self, contents: Mapping[str, bytes], files: Collection[str], given: Collection[str]) -> None:
         self._contents, self._files, self._given = contents, files, {*files, *given}
@@ -68,14 +75,14 @@ class Layout:
         ]
 
     def solution(self) -> dict[str, str]:
-        """For each of the learner's files, where its solution is. `solution/` wins over other spellings."""
+        """Map each of the learner's files to the path of its solution. `solution/` wins over other names."""
         for folder in sorted(self._answers, key=lambda place: (place != SOLUTION, place)):
             if found := {file: folder + file for file in self._files if folder + file in self._contents}:
                 return found
         return {}
 
     def for_tests(self) -> dict[str, bytes]:
-        """What the hidden tests' cell holds: everything but the starter and the solution."""
+        """Return the files for the hidden tests' cell: everything but the starter and the solution."""
         return {
             path: data
             for path, data in self._contents.items()
@@ -83,13 +90,13 @@ class Layout:
         }
 
     def hidden(self) -> set[str]:
-        """What the visible tests' cell must not hold."""
+        """Return the paths that the visible tests' cell must not have."""
         tests = (path for path in self._rest if is_test_file(path))
         places = {HIDDEN, *filter(None, map(self._hidden_place, tests))}
         return {path for path in self._rest if _is_in(path, places)}
 
     def problems(self) -> Iterator[str]:
-        """A message for each file of tests that would never run."""
+        """Yield an error message for each file of tests that would never run."""
         in_use = {self._hidden_place(path) for path in self._rest if is_test_file(path)}
         for path in self._rest:
             name, data = path.rpartition("/")[2], self._contents[path]
@@ -109,13 +116,17 @@ class Layout:
                 yield _never_run(path, is_hidden=bool(place))
 
     def _has_nothing_to_collect(self, path: str) -> bool:
+        """Whether a test file has assertions, but nothing that pytest would run."""
         data = self._contents[path]
         if not _INNER_CHECKS.search(data) or _MAY_RUN.search(data) or self._is_mentioned(path):
             return False
         return not any(map(_OWN_RULES.search, self._contents.values()))
 
     def _answer_place(self, path: str) -> str | None:
-        """The folder or file of answers that `path` is in. One that a test uses is the test's own."""
+        """Return the solution's folder or file that `path` belongs to, if any.
+
+        One that a test imports or names is a part of the tests instead.
+        """
         if path.startswith(SOLUTION):
             return SOLUTION
         for place in _places(path):
@@ -132,7 +143,7 @@ class Layout:
         return None
 
     def _hidden_place(self, path: str) -> str | None:
-        """The outermost folder of `path`, or else the file itself, whose name marks it as hidden."""
+        """Return the outermost folder of `path`, or else the file itself, that is named as hidden."""
         if path.startswith(HIDDEN):
             return HIDDEN
         for place in _places(path):
@@ -143,7 +154,7 @@ class Layout:
         return None
 
     def _is_the_subject(self, name: str) -> bool:
-        """Whether "hidden" is what is tested, as in `test_hidden_word.py` for a `hidden_word` to write."""
+        """Whether "hidden" is part of the task, as in `test_hidden_word.py` for a `hidden_word`."""
         words = [word for word in words_of(name) if word not in _FILLER]
         if set(words) <= self._own_words:
             return True
@@ -158,7 +169,7 @@ class Layout:
 
 
 def _places(path: str) -> list[str]:
-    """Its folders, outermost first and each with a closing slash, and then itself."""
+    """List the folders of a path, outermost first and each with a closing slash, and then the path itself."""
     return [path[: end + 1] for end, character in enumerate(path) if character == "/"] + [path]
 
 
@@ -167,10 +178,12 @@ def _is_in(path: str, places: Collection[str]) -> bool:
 
 
 def _mentioned_in(source: bytes) -> set[bytes]:
+    """Return the words in a source's import lines and quoted paths."""
     return set(re.findall(rb"[\w-]+", b" ".join([*_IMPORT.findall(source), *_QUOTED_PATH.findall(source)])))
 
 
 def _never_run(path: str, *, is_hidden: bool) -> str:
+    """Word the error for tests that would never run, with a file name that would work."""
     if path.lower().endswith(".toml"):
         fix = "Move them into exercise.toml" + ", each with hidden = true" * is_hidden
         return f"the cases in {path} would never run. {fix}."

@@ -1,4 +1,4 @@
-"""The value that a case expects, read from its source without running anything."""
+"""Parses the Python literal in a case's `returns`, without running any code."""
 
 import ast
 import functools
@@ -11,11 +11,11 @@ _NAMES = {"inf": math.inf, "nan": math.nan}
 
 
 class LiteralError(Exception):
-    """Its message follows the key's name."""
+    """The text is not a usable literal. The message reads as the end of a sentence about the key."""
 
 
 class _Infinities(ast.NodeTransformer):
-    """Python has no literal for these, and prints them as bare names."""
+    """Accepts `inf`, `nan` and `float("inf")`, for which Python has no literal."""
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Constant(_NAMES[node.id]) if node.id in _NAMES else node
@@ -29,7 +29,7 @@ class _Infinities(ast.NodeTransformer):
 
 @functools.lru_cache(maxsize=256)
 def words_of(source: str) -> tuple[str, ...]:
-    """In the form in which a cell sends a value."""
+    """Parse a literal, and flatten it into the list of strings that a cell would send for that value."""
     try:
         value = ast.literal_eval(_Infinities().visit(ast.parse(source.strip(), mode="eval")))
     except (SyntaxError, ValueError, TypeError, OverflowError, MemoryError, RecursionError):

@@ -1,4 +1,7 @@
-"""Puts an exercise together from its settings and its files, wherever those came from."""
+"""Builds and validates an exercise's Content from its settings (the keys of exercise.toml) and its files.
+
+A new top-level key goes in `_KEYS`, in `assemble`, and in `Content`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -48,6 +51,7 @@ _PACKAGE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 
 
 def from_dict(data: Mapping[str, Any]) -> Content:
+    """Build the Content for `Exercise.from_dict`."""
     extras = ("name", "task", "contents")
     table = Table(data, "the exercise", [*_KEYS, *extras])
     given = table.raw("contents") or {}
@@ -64,6 +68,10 @@ def from_dict(data: Mapping[str, Any]) -> Content:
 
 
 def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapping[str, bytes]) -> Content:
+    """Validate the settings against the files in `contents`, and build the Content.
+
+    `origin` says in errors where the settings came from.
+    """
     _check_format(origin, settings)
     table = Table(settings, origin, _KEYS)
     check_size(origin, len(contents), sum(map(len, contents.values())))
@@ -105,6 +113,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
 
 
 def check_size(origin: str, files: int, size: int) -> None:
+    """Refuse an exercise with too many files or bytes."""
     if files > MAX_FILES or size > MAX_BYTES:
         raise ExerciseError(
             f"{origin}: an exercise may hold {MAX_FILES} files and {MAX_BYTES >> 20} MB at most. "
@@ -113,7 +122,7 @@ def check_size(origin: str, files: int, size: int) -> None:
 
 
 def _check_format(origin: str, settings: Mapping[str, Any]) -> None:
-    """Before the keys, because a later format may have others."""
+    """Refuse an unknown `format`. This comes before the other keys, since a later format may add some."""
     version = settings.get("format")
     if version is None:
         raise ExerciseError(f"{origin}: `format` is missing. Make the first line: format = {FORMAT}")
@@ -126,7 +135,7 @@ def _check_format(origin: str, settings: Mapping[str, Any]) -> None:
 
 
 def _clean(table: Table, path: str, data: bytes) -> bytes:
-    """Python source becomes plain UTF-8. Every other file stays as it is, byte for byte."""
+    """Convert Python source to plain UTF-8. Any other file stays as it is, byte for byte."""
     if not path.endswith(".py"):
         return data
     if len(data) <= MAX_SAVED_SOURCE_BYTES:
@@ -139,7 +148,7 @@ def _clean(table: Table, path: str, data: bytes) -> bytes:
 
 
 def _text(table: Table, path: str, contents: Mapping[str, bytes]) -> str:
-    """A file that the learner edits, as text that gives the same bytes back."""
+    """Decode a file that the learner edits, so that encoding it again gives the same bytes."""
     try:
         return contents.get(path, b"").decode()
     except UnicodeDecodeError:
@@ -162,7 +171,7 @@ def _learners_files(table: Table, contents: Mapping[str, bytes]) -> tuple[str, .
 
 
 def _scripts(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The starter and the solution of `a.py` may each be a notebook, `a.ipynb`."""
+    """Convert a starter or solution that is a notebook, `a.ipynb`, into the `a.py` that `files` names."""
     tops = {path.partition("/")[0] for path in contents}
     folders = ["", *(f"{top}/" for top in tops if says_solution(top))]
     wanted = [folder + file for file in files for folder in folders if file.endswith(".py")]
@@ -178,6 +187,7 @@ def _scripts(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]
 
 
 def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Collect the files that `provided` names, directly or by folder."""
     provided: dict[str, bytes] = {}
     for name in table.file_names("provided"):
         _check_not_secret(table, "provided", name)
@@ -194,6 +204,7 @@ def _provided(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes
 
 
 def _prelude(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]) -> str | None:
+    """Validate `prelude`, and return the file's name."""
     if "prelude" not in table:
         return None
     name = table.file_name("prelude", table.text("prelude", '"given.py"'))
@@ -204,7 +215,7 @@ def _prelude(table: Table, files: tuple[str, ...], contents: Mapping[str, bytes]
 
 
 def is_secret(name: str) -> bool:
-    """Exercism keeps its solutions in .meta."""
+    """Whether a path is one that learners must never get. Exercism keeps its solutions in .meta."""
     return f"{name}/".startswith((HIDDEN, SOLUTION, f"{MANIFEST}/", ".meta/"))
 
 
@@ -214,7 +225,10 @@ def _check_not_secret(table: Table, key: str, name: str) -> None:
 
 
 def _suites(layout: Layout) -> tuple[Suite, Suite]:
-    """The visible tests' cell holds nothing hidden, and neither holds the solution or the starter."""
+    """Split the files into the visible and the hidden suite.
+
+    The visible one has no hidden file, and neither has the solution or the starter.
+    """
     both, hidden = layout.for_tests(), layout.hidden()
     visible = {path: data for path, data in both.items() if path not in hidden}
     tests = sorted(filter(is_test_file, both))
@@ -227,7 +241,10 @@ def _suites(layout: Layout) -> tuple[Suite, Suite]:
 
 
 def _with_doctests(table: Table, suite: Suite, starter: Mapping[str, bytes]) -> Suite:
-    """Add each starter file with examples as a test file, under a name that leaves its own to the learner."""
+    """Add each starter file with examples as a test file.
+
+    Its name gets a suffix, since the learner's own file needs the plain one.
+    """
     tests = {
         file + DOCTEST_SUFFIX: data
         for file, data in starter.items()
@@ -283,6 +300,7 @@ def _cases(table: Table, files: tuple[str, ...], provided: Mapping[str, bytes]) 
 
 
 def _folder_clash(names: list[str]) -> str | None:
+    """Return a name that is used both for a file and for a folder, if there is one."""
     folders = {
         name[:end] for name in names if "/" in name for end, character in enumerate(name) if character == "/"
     }

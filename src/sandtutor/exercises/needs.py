@@ -1,4 +1,4 @@
-"""What an exercise asks of the operator's policy and installation."""
+"""Checks that the operator's policy and the installed packages give an exercise what it needs."""
 
 import importlib.util
 import shlex
@@ -38,7 +38,7 @@ _installed: set[str] = set()
 
 
 def policy_for(exercise: Content, ceiling: Policy) -> Policy:
-    """An exercise may lower a limit, and never raise one."""
+    """Apply the exercise's `[limits]` to the operator's policy. Raises ExerciseError if one is higher."""
     for name, value in exercise.limits.items():
         if value > getattr(ceiling, name):
             raise ExerciseError(
@@ -62,7 +62,7 @@ def check_installed(exercise: Content, backend: Backend | None = None) -> None:
 
 
 def install_advice(module_name: str, backend: Backend) -> str:
-    """A sentence that says how to give this back end's cells a module that they could not import."""
+    """Say in one sentence how to make a missing module available in this back end's cells."""
     top = module_name.partition(".")[0]
     if top in sys.stdlib_module_names:
         return f"The sandbox's Python has no {module_name}. It is a part of Python, so pip cannot add it."
@@ -73,10 +73,12 @@ def install_advice(module_name: str, backend: Backend) -> str:
 
 
 def is_well_known(name: str) -> bool:
+    """Whether this is the import name of a popular package, and so not a typo."""
     return name in _PACKAGE_OF
 
 
 def _has(name: str, backend: Backend | None) -> bool:
+    """Whether the back end's cells can import this module or package."""
     if backend and backend.packages is not None:
         return name in sys.stdlib_module_names or plain_name(name) in backend.packages
     if name not in _installed and _is_installed(name):
@@ -92,7 +94,7 @@ def _how_to_install(packages: list[str], backend: Backend | None) -> str:
 
 
 def _is_installed(name: str) -> bool:
-    """By the name that imports it or the name that installs it. Neither look runs any of its code."""
+    """Look for a package by its import name or its distribution name, without running any of its code."""
     if name.isidentifier() and name != "__main__" and importlib.util.find_spec(name):
         return True
     from importlib import metadata  # Slow to import.

@@ -1,4 +1,4 @@
-"""Takes typed values out of one table of an exercise, with errors that name the place and the fix."""
+"""Reads typed values from a TOML table, with errors that name the place and the fix."""
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,12 @@ _MAX_ITEMS = 500
 
 
 class Table:
+    """One table of settings, which may have only the given `keys`. `where` names it in errors.
+
+    Each getter raises ExerciseError for a value of the wrong type or size, and quotes `example` as the fix.
+    For an absent key it returns None, or an empty collection, or False.
+    """
+
     def __init__(self, values: object, where: str, keys: Iterable[str]) -> None:
         self.where = where
         if not isinstance(values, Mapping):
@@ -30,6 +36,7 @@ class Table:
         return self._values.get(key) is not None
 
     def refuse(self, problem: str) -> NoReturn:
+        """Raise an ExerciseError about this table."""
         raise ExerciseError(f"{self.where}: {problem}")
 
     def raw(self, key: str) -> Any:
@@ -74,12 +81,14 @@ class Table:
         return value
 
     def tables(self, key: str) -> Sequence[Any]:
+        """Return the items of an array of tables, such as `[[case]]`."""
         values = self._values[key] if key in self else ()
         if not isinstance(values, list | tuple):
             self.refuse(f"each {key} starts with [[{key}]], in two pairs of brackets.")
         return values
 
     def file_name(self, key: str, name: object) -> str:
+        """Validate a relative file name that was found under `key`."""
         cleaned = name.removeprefix("./") if isinstance(name, str) else name
         if problem := name_fault(cleaned, inside="exercise", never="read"):
             self.refuse(f"the name {text.shorten(repr(name), 80)} in `{key}` {problem}.")
@@ -89,6 +98,7 @@ class Table:
         return tuple(dict.fromkeys(self.file_name(key, name) for name in self.texts(key, '["main.py"]')))
 
     def files(self, key: str) -> dict[str, str]:
+        """Return a table that maps file names to their text."""
         values = self._values[key] if key in self else {}
         if not isinstance(values, Mapping) or len(values) > _MAX_ITEMS:
             self._wrong(key, f"a table of up to {_MAX_ITEMS} file names", '{ "data.txt" = "its text" }')
@@ -102,6 +112,7 @@ class Table:
 
 
 def _kind(value: object) -> str:
+    """Name a value's type in a teacher's words."""
     if isinstance(value, list | tuple):
         odd = [item for item in value if not isinstance(item, str)]
         return f"a list that holds {_kind(odd[0])}" if odd and type(odd[0]) is not list else "a list"

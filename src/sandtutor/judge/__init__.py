@@ -1,4 +1,25 @@
-"""Tests a submission from outside its process: cases on the host, and test files in a cell of their own."""
+"""Runs an exercise's tests on a submission, and scores it. `check` is the entry point.
+
+The learner's process never decides its own grade. For a `[[case]]`, the learner's cell gets only the input,
+and the host compares the output. Test files run under pytest in a second cell, which reaches the learner's
+code through the bridge (guest/bridge/). The code inside both cells is in guest/judge/.
+
+    context            what all tests of one check share: submission, limits, remaining time
+    outcomes           TestOutcome, the record of one test
+    score              TestOutcomes to a Result
+
+    cases              runs `[[case]]` tests
+    expectations       compares one run with its case, using `values`, `output` and `prompts`
+    differences        diffs and excerpts for failure messages
+
+    suites             runs test files, in the cells that `suite_cells` starts and `relay` connects
+    second_opinion     reruns, in one cell, the tests that the bridge may have misjudged
+    max_points         keeps the maximum the same for every submission
+
+    exercise_mistakes  keeps the author's errors from costing the learner points
+    missing_modules    the same for packages that the sandbox lacks
+    failed_cells       limits what a failing notebook cell costs
+"""
 
 from msgspec.structs import replace
 
@@ -19,10 +40,14 @@ _PAUSE_SECONDS = 0.5
 
 
 def check(context: CheckContext) -> CheckOutcome:
-    """Run all of an exercise's tests on the submission."""
+    """Run all of an exercise's tests on the submission, and return the scored result.
+
+    Raises ExerciseError if the exercise itself has a mistake.
+    """
     paused = clock.paused_seconds()
     found = _check_once(context)
-    # The clock leaves a pause out, but a paused machine may charge it to the program as CPU time.
+    # If the machine was suspended, our clock skips the pause, but the kernel may count it as the program's
+    # CPU time.
     has_timeout = any(test.outcome and test.outcome.result.status == "timeout" for test in found.tests)
     if has_timeout and clock.paused_seconds() - paused > _PAUSE_SECONDS:
         context.stopped.clear()
@@ -38,7 +63,8 @@ def _check_once(context: CheckContext) -> CheckOutcome:
         not_found = {False: [*context.not_found]}
         try:
             hidden = _run_tests(context, hidden=True)
-        except UnsupportedFeatureError:  # A program could choose what it asks for by a hidden input.
+        # Hide the feature's name: a program could leak a hidden input through it.
+        except UnsupportedFeatureError:
             raise UnsupportedFeatureError("a module or a thread in a hidden test") from None
         if context.for_teacher:
             tests += second_opinion.reconsider(context, hidden, hidden=True)
@@ -54,7 +80,10 @@ def _check_once(context: CheckContext) -> CheckOutcome:
 
 
 def with_hidden_second_opinions(check: CheckOutcome) -> CheckOutcome:
-    """The check with the tests that a teacher gets. Its Result, which is the learner's, does not change."""
+    """Give the hidden tests of a learner's check their second opinion, for grading.
+
+    Only `tests` changes. The Result is what the learner sees, so it must not depend on that run.
+    """
     visible = [test for test in check.tests if not test.hidden]
     hidden = second_opinion.reconsider(
         check.context, [test for test in check.tests if test.hidden], hidden=True
@@ -63,7 +92,7 @@ def with_hidden_second_opinions(check: CheckOutcome) -> CheckOutcome:
 
 
 def passes(context: CheckContext) -> bool:
-    """Whether the code passes every test. Unlike `check`, it does not look into failures."""
+    """Whether the code passes every test. It is faster than `check`, as it does not investigate failures."""
     states = set()
     for hidden in (False, True):
         states |= {test.state for test in _run_tests(context, hidden=hidden)} - {"skipped"}
@@ -73,7 +102,7 @@ def passes(context: CheckContext) -> bool:
 
 
 def repeat(context: CheckContext, test: TestOutcome) -> TestOutcome:
-    """Run one test of an earlier check by itself."""
+    """Run one test of an earlier check again, by itself."""
     if test.case:
         return judge_cases(context, [test.case])[0]
     return SuiteRun(context, hidden=test.hidden).judge_one(test)
@@ -85,13 +114,14 @@ def _run_tests(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:
 
 
 def _weighted(tests: list[TestOutcome]) -> list[TestOutcome]:
-    """Where tests have gradescope_utils' weights, one without is worth nothing, as in Gradescope."""
+    """Apply Gradescope's rule: if any test has a `@weight`, a test without one is worth nothing."""
     if not any(test.weighting == "weight" for test in tests):
         return tests
     return [replace(test, points=0) if test.weighting == "none" else test for test in tests]
 
 
 def _all_not_run(context: CheckContext) -> list[TestOutcome]:
+    """List every test as failed, or as unjudged, for a submission that was blocked or cannot be read."""
     tests, why = [], "The test was not run."
     for hidden in (False, True):
         tests += [TestOutcome.of(case).failed(why) for case in context.exercise.cases_of(hidden=hidden)]
@@ -102,7 +132,10 @@ def _all_not_run(context: CheckContext) -> list[TestOutcome]:
 
 
 def _needs_import_test(context: CheckContext, tests: list[TestOutcome]) -> bool:
-    """If only hidden tests import the module, it needs a trial of its own to tell that it does not load."""
+    """Whether only hidden tests import the learner's module, and none of them passed.
+
+    An import error would then stay hidden too, so the module is imported once more, in view of the learner.
+    """
     exercise = context.exercise
     if any(test.state == "passed" and test.hidden for test in tests):
         return False

@@ -1,4 +1,8 @@
-"""Runs cases. The learner's cell is told each one's input, and the comparing is done here."""
+"""Runs an exercise's `[[case]]` tests.
+
+The learner's cell (guest/judge/cases.py) is sent each case's input and never the expected result. It reports
+what the code did, and `expectations` compares that on the host.
+"""
 
 import contextlib
 import functools
@@ -37,7 +41,10 @@ _Files = Mapping[str, bytes | None]
 
 
 def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcome]:
-    """They share a cell for as long as it lasts, so all must be hidden or all visible."""
+    """Run the cases in order, and return an outcome for each.
+
+    They share a cell for as long as it stays reusable, so they must be all hidden or all visible.
+    """
     tests: list[TestOutcome] = []
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: TestOutcome | None = None
@@ -60,7 +67,10 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
 
 
 def _solution_modes(context: CheckContext, *, hidden: bool) -> ModesByKey | None:
-    """How the solution's output must be read to pass each case. For a visible case, no hidden one is run."""
+    """Find the prompt modes in which the solution passes each case, or None with no solution.
+
+    For a visible case, no hidden case is run.
+    """
     if not context.exercise.solution:
         return None
     solution = context.with_files(context.exercise.solution)
@@ -72,7 +82,10 @@ def _solution_modes(context: CheckContext, *, hidden: bool) -> ModesByKey | None
 
 
 def import_alone(context: CheckContext, like: Case | None = None) -> TestOutcome:
-    """Load the code as the case `like` would, and call nothing."""
+    """Import the learner's code and call nothing, to see whether it loads.
+
+    With `like`, it gets that case's arguments, files and seed, and runs as a program if that case does.
+    """
     context.start()
     case = Case(number=0, name="import", call="", returns="None")
     if like:
@@ -82,12 +95,14 @@ def import_alone(context: CheckContext, like: Case | None = None) -> TestOutcome
 
 
 def _imports_alike(case: Case, other: Case | None) -> bool:
+    """Whether both cases import the code under the same conditions, so one failed import fails both."""
     if not other or case.call is None:
         return False
     return (case.inputs, case.args, case.seed) == (other.inputs, other.args, other.seed)
 
 
 def _command_for(case: Case) -> dict[str, Any]:
+    """What the learner's cell is told about a case. It must never hold an expected value."""
     return {
         "call": case.call,
         "setup": case.setup,
@@ -132,6 +147,7 @@ def _run_case(
 
 
 def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts) -> CaseRun:
+    """Collect what the cell printed, answered and wrote in the case that has just run."""
     answers = [report for report in learner.heard if isinstance(report, reports.Answered)]
     outcome = context.verdicts.ran(learner, with_files=False, lives_on=bool(answers))
     foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in learner.heard)
@@ -150,6 +166,10 @@ def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_promp
 
 
 def _as_compared(context: CheckContext, case: Case, written: _Files) -> _Files:
+    """Remove Windows line endings and byte order marks that written files may have from a provided one.
+
+    They stay if the expected text has them too.
+    """
     compared = dict(written)
     for extra, plain in ((b"\r\n", b"\n"), (b"\xef\xbb\xbf", b"")):
         for name, content in compared.items():
@@ -161,7 +181,10 @@ def _as_compared(context: CheckContext, case: Case, written: _Files) -> _Files:
 
 
 def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) -> bool:
-    """For an experiment. A lab is less strict than a check, so this decides no grade."""
+    """Whether the behaviour that a repair experiment recorded meets a case.
+
+    Experiments isolate their runs less strictly than a check does, so this must never decide a grade.
+    """
     error = ProgramError(behaviour.raised[0], "", None) if behaviour.raised else None
     isolation = context.backend.isolation
     result = Result(status="passed", return_code=behaviour.exit_code, error=error, isolation=isolation)
@@ -180,7 +203,7 @@ def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) ->
 
 
 def _as_shown(case: Case, run: CaseRun, mismatch: Mismatch | None) -> Outcome:
-    """An exception or an exit code that the case asked for is no error."""
+    """Prepare a case's run for the Result. An exception or exit code that the case expects is no error."""
     outcome, result = run.outcome, replace(run.outcome.result, stdout=run.printed.plain)
     if case.call is None:
         if not result.error or (result.error.type == "SystemExit" and result.return_code == case.exit_code):
@@ -193,7 +216,10 @@ def _as_shown(case: Case, run: CaseRun, mismatch: Mismatch | None) -> Outcome:
 def _search(
     context: CheckContext, ignore_case: bool, pattern: str, texts: Mapping[PromptMode, list[str]]
 ) -> frozenset[PromptMode]:
-    """A pattern can take for ever on the wrong text, so it too runs in a cell, with no learner's code."""
+    """Return the prompt modes in one of whose texts the pattern is found.
+
+    A regular expression can take exponential time, so it runs in a cell of its own, with no learner's code.
+    """
     flags = int(re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
     policy = replace(context.policy, checks="warn", deny_imports=())
     job = Job(submit(_SEARCH_PROGRAM), marshal.dumps([pattern, flags, *texts.values()], 4))

@@ -1,4 +1,4 @@
-"""What all the trials of one check share: the submission, the limits, and the time that is left."""
+"""The state that all tests of one check share: the submission, the limits, and the time that is left."""
 
 import contextlib
 import copy
@@ -29,13 +29,20 @@ _cache: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.We
 
 
 class NotRunError(Exception):
-    """The submission cannot be read, or the static checks block it. None of it has run."""
+    """The submission cannot be read, or the static checks block it, so none of it has run."""
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome
 
 
 class CheckContext:
+    """One submission, one exercise and one policy, with the means to start cells for them.
+
+    `ceiling` is the operator's policy, which the exercise may lower. With `watched`, the cell records the
+    variables at an exception. With `for_teacher`, no learner will see the outcome, so errors may quote hidden
+    tests.
+    """
+
     def __init__(
         self,
         backend: Backend,
@@ -60,38 +67,44 @@ class CheckContext:
         self.verdicts = Verdicts(self.job.submission, self.policy, backend.isolation)
         self.static_events: tuple[SafetyEvent, ...] = ()
         self._ceiling = ceiling
-        # Of the visible files: the lines of tests that a decorator hides, and the tests that reached a limit.
+        # Found in the visible test files: the lines of tests that a decorator hides, and the names of tests
+        # that reached a limit.
         self.withheld: set[Withheld] = set()
         self.stopped: set[str] = set()
         self.cell_policy = self.policy
         self.start()
 
     def start(self) -> None:
+        """Reset the time budget and everything that earlier tests have recorded."""
         self._seconds_left = self.policy.total_seconds
         self.not_found: list[NotFound] = []
         self._kept: set[bool] = set()
         self.prompts = PromptHistory()
 
     def with_files(self, files: Mapping[str, str]) -> Self:
-        """The same exercise for other code. A file that is not among `files` is empty."""
+        """Make a context for other code, such as the solution. A file that `files` lacks is empty."""
         code = {name: files.get(name, "") for name in self.exercise.files}
         other = type(self)(self.backend, self._ceiling, self.original, code, for_teacher=self.for_teacher)
         other.job = replace(other.job, forbid=())  # A teacher's solution may use what learners must not.
         return other
 
     def cached(self, what: Hashable, work: Callable[[], _T]) -> _T:
-        """Work out a fact about the exercise, which no submission affects, once for all its checks."""
+        """Compute a fact about the exercise once, and reuse it in all its checks.
+
+        `what` names the fact, which must not depend on the submission.
+        """
         known = _cache.setdefault(self.original, {})
         if (key := (what, self._ceiling, self.backend.isolation)) not in known:
             known[key] = work()
         return cast(_T, known[key])
 
     def varied(self, job: Job | None = None, **limits: float) -> Self:
-        """The same check again, for another job or with lower limits."""
+        """Make a fresh copy of this context, with another job or with lower limits."""
         other = copy.copy(self)
         other.job, other.policy = job or self.job, lowered(self.policy, **limits)
         other.verdicts = Verdicts(other.job.submission, other.policy, self.backend.isolation)
-        # The host keeps the clocks, so a cell that is waiting for the usual ones will do.
+        # Time limits are enforced by the host. So keep the cell's own as they were, and a warm cell can be
+        # used.
         other.cell_policy = replace(self.cell_policy, memory_mb=other.policy.memory_mb)
         other.start()
         return other
@@ -105,12 +118,15 @@ class CheckContext:
         return self.policy.total_seconds - self._seconds_left
 
     def out_of_time(self, test: TestOutcome) -> TestOutcome:
-        """For a test that there was no time left to run. The code might have passed it."""
+        """Leave a test unjudged because the check's total time ran out before it could run."""
         why = f"The check used up its {self.policy.total_seconds:g} s, so the other tests are not judged."
         return replace(test.unjudged(why), is_out_of_time=True)
 
     def charge(self, learner: Supervisor, *, also_starved: float = 0) -> float:
-        """Only waiting for a core is free. The bridge's work counts, or nothing would bound it."""
+        """Subtract a test's running time from the check's budget, and return that time.
+
+        Waiting for a core is not subtracted. The bridge's work is, or nothing would bound it.
+        """
         self._seconds_left -= learner.seconds - min(learner.excused, learner.starved + also_starved)
         return learner.seconds
 
@@ -118,7 +134,11 @@ class CheckContext:
         self._seconds_left -= seconds
 
     def cell_spec(self, policy: Policy, side: str, sources: Iterable[str]) -> CellSpec:
-        """`sources` are more code that the cell will run, or whose values it will hold."""
+        """Describe a cell that can last for the whole check.
+
+        `side` names the guest code to preload: "judge" or "pytest". `sources` are further code that the cell
+        will run, or whose values it will hold; their imports are preloaded too.
+        """
         exercise = self.exercise
         given = (data.decode() for name, data in exercise.provided.items() if name.endswith(".py"))
         required = "".join(f"import {name}\n" for name in exercise.requires)
@@ -131,7 +151,11 @@ class CheckContext:
     def learner_cell(
         self, role: str, sources: Iterable[str], console: Console | None = None, /, **command: object
     ) -> Iterator[Supervisor]:
-        """A cell that holds the learner's files and what the exercise provides."""
+        """Start a cell with the learner's files and the provided ones, and run the static checks.
+
+        `role` selects the guest's main function, and `command` overrides fields of the load command. Raises
+        NotRunError if the code must not run.
+        """
         for file, why in self.job.submission.unreadable.items():
             raise NotRunError(self.verdicts.unreadable(file, why))
         with self.backend.start_cell(self.cell_spec(self.cell_policy, "judge", sources)) as cell:
@@ -144,13 +168,17 @@ class CheckContext:
             self.not_found += learner.not_found
 
     def load(self, learner: Supervisor, role: str, **command: object) -> None:
-        """Give a cell the learner's code, to be run as the exercise says."""
+        """Send a cell the learner's code, with the exercise's settings for running it."""
         exercise = self.exercise
         usual = {"prelude": exercise.prelude, "keep_going": exercise.keep_going}
         learner.load(self.job, role=role, **usual | {"provided": [*exercise.provided]} | command)
 
     def keeps_output(self, *, hidden: bool, failed: bool) -> bool:
-        """Whether a Result may show this trial: it is the first visible one to fail, or the first of all."""
+        """Whether to keep this test's full output and files, because the Result may show them.
+
+        That is so for the first visible test, and for the first visible one that fails. Call it once for each
+        test.
+        """
         if hidden or failed in self._kept or True in self._kept:
             return False
         self._kept.add(failed)
@@ -158,7 +186,7 @@ class CheckContext:
 
 
 def trimmed(outcome: Outcome) -> Outcome:
-    """A thousand trials could each print their fill."""
+    """Keep only the end of a run's output, so that a thousand tests cannot fill the host's memory."""
     result = outcome.result
     ends = {"stdout": result.stdout[-_KEPT_OUTPUT:], "stderr": result.stderr[-_KEPT_OUTPUT:]}
     return replace(outcome, result=replace(result, **ends))

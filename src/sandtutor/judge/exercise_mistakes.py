@@ -1,7 +1,8 @@
-"""Keeps an exercise's own mistake from being charged to the learner.
+"""Keeps a mistake in the exercise from being counted against the learner.
 
-A cell's word that the fault lay elsewhere could be the learner's. So a failure that is in doubt is tried
-again with no learner's code: on the solution, or on empty files. An ExerciseError quotes that run alone.
+A cell may report that a failure was not the learner's, but the learner's code could have forged that report.
+So a suspect failure is reproduced with no learner's code: on the solution, or on empty files. An
+ExerciseError quotes only that second run.
 """
 
 import contextlib
@@ -22,7 +23,10 @@ _MAY_BE_THE_TESTS = "A test stopped on an error in its own code, so it is not ju
 
 
 def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
-    """Raises ExerciseError if a failure would befall any submission. One that may is left unjudged."""
+    """Raise ExerciseError if a test would fail for any submission. Otherwise return the tests.
+
+    If a test has an error in its own code and there is no solution to confirm that with, it is left unjudged.
+    """
     if mistaken := [test for test in tests if test.failure and test.mistake]:
         _check_mistakes(context, mistaken)
         if not context.exercise.solution:
@@ -39,7 +43,7 @@ def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcom
 
 
 def _check_mistakes(context: CheckContext, mistaken: list[TestOutcome]) -> None:
-    """For errors in a test's own code. With no solution, the tests run on a module that has every name."""
+    """Raise if an error in a test's own code recurs with the solution, or else with a mock module."""
     solution = context.exercise.solution
     other = context.with_files(solution)
     for hidden in sorted({test.hidden for test in mistaken}):
@@ -52,6 +56,7 @@ def _check_mistakes(context: CheckContext, mistaken: list[TestOutcome]) -> None:
 
 
 def _check_with_other_code(context: CheckContext, suspects: list[TestOutcome]) -> None:
+    """Raise if a suspect test fails in the same way with the solution, or else with empty files."""
     ours = {_key(test) for test in suspects}
     other = context.with_files(context.exercise.solution or _only_imports(context, suspects))
     with contextlib.suppress(NotRunError):
@@ -61,23 +66,26 @@ def _check_with_other_code(context: CheckContext, suspects: list[TestOutcome]) -
 
 
 def _is_suspect(context: CheckContext, test: TestOutcome) -> bool:
+    """Whether a test failed outside the learner's code: in a fixture, `setup`, prelude or provided module."""
     if test.suspects_exercise or not test.outcome or not test.error:
         return test.suspects_exercise
     return not test.outcome.frames or (test.import_failed and bool(_frame_in_provided(context, test)))
 
 
 def _frame_in_provided(context: CheckContext, test: TestOutcome) -> Frame | None:
+    """Return the frame that raised the test's exception, if it is in a provided file."""
     frames = test.outcome.raised.frames if test.outcome and test.outcome.raised else ()
     return frames[0] if frames and frames[0].file in context.exercise.provided else None
 
 
 def _only_imports(context: CheckContext, tests: list[TestOutcome]) -> dict[str, str]:
-    """A submission that imports the provided modules that failed, and does nothing else."""
+    """Make a submission that imports the provided modules that failed, and does nothing else."""
     files = {frame.file for test in tests if (frame := _frame_in_provided(context, test))}
     return {context.exercise.files[0]: "".join(f"import {module_name(file)}\n" for file in sorted(files))}
 
 
 def _is_testable_on_empty_files(context: CheckContext, test: TestOutcome) -> bool:
+    """Whether the error is one that empty files would not cause by themselves."""
     kind = test.error.type if test.error and not test.suspects_exercise else test.error_type
     if kind == "ImportError":  # Empty files cause that only for a name in one of the learner's modules.
         return not any(f"'{module_name(file)}'" in _error(test) for file in context.exercise.files)
@@ -97,6 +105,7 @@ def _error(test: TestOutcome) -> str:
 
 
 def _key(test: TestOutcome) -> tuple[object, ...]:
+    """What must be equal for two runs of a test to count as the same failure."""
     return bool(test.case), test.hidden, test.number, test.state, _error(test)
 
 
@@ -118,6 +127,7 @@ def _exercise_error(context: CheckContext, test: TestOutcome) -> ExerciseError:
 
 
 def _check_prelude(context: CheckContext, like: TestOutcome) -> None:
+    """Raise if the prelude fails with no learner's code, under the conditions of the test `like`."""
     if error := import_alone(context.with_files({}), like.case).error:
         raise ExerciseError(
             f"{context.exercise.origin}: the prelude {context.exercise.prelude_name} fails before any "

@@ -1,4 +1,7 @@
-"""Holds what a case's trial did against what the case expects."""
+"""Compares what the learner's code did in a case with what the case expects, and words the difference.
+
+Each key that expects something is checked from `_mismatches`.
+"""
 
 import functools
 import re
@@ -42,6 +45,8 @@ class CaseRun(NamedTuple):
 
 
 class Mismatch(NamedTuple):
+    """One unmet expectation, with the fields of the Failure that reports it."""
+
     message: str
     expected: str | None = None
     actual: str | None = None
@@ -54,7 +59,10 @@ UNJUDGED = Mismatch(prompts.UNCLEAR)
 
 
 def first_mismatch(case: Case, run: CaseRun) -> Mismatch | None:
-    """The first expectation that the trial does not meet. It is UNJUDGED only if nothing else is wrong."""
+    """Return the first expectation that the run does not meet, or None if it meets them all.
+
+    It returns UNJUDGED only if nothing else is wrong.
+    """
     mismatch = None
     for mismatch in _mismatches(case, run):
         if mismatch is not UNJUDGED:
@@ -85,6 +93,10 @@ def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
 def _unless_met(
     kind: str, run: CaseRun, modes: frozenset[PromptMode], mismatch: Callable[[], Mismatch]
 ) -> Iterator[Mismatch]:
+    """Yield `mismatch()` unless the key `kind` is met in a prompt mode that the earlier cases allow.
+
+    `modes` are the modes in which this output meets it.
+    """
     verdict = run.judge_prompts(kind, run.printed, modes) if modes else "failed"
     if verdict == "unjudged":
         yield UNJUDGED
@@ -105,7 +117,10 @@ def _check_stdout(case: Case, expected: str, run: CaseRun) -> Iterator[Mismatch]
 
 
 def _closest_reading(expected: str, readings: dict[PromptMode, str], printed: CaseOutput) -> str:
-    """The closest reading. A prompt that happens to start like the expected text is still a prompt."""
+    """Choose the reading of the output to show beside the expected text: the one most like it.
+
+    A prompt that merely starts like the expected text is still treated as a prompt.
+    """
     if printed.prompts_in(expected):
         modes = [*_PROMPTED, *UNPROMPTED, PromptMode.AS_ON_SCREEN]
     elif printed.starts_to_ask_like(expected):
@@ -120,7 +135,7 @@ def _check_matches(case: Case, pattern: str, run: CaseRun) -> Iterator[Mismatch]
     readings = {mode: run.printed.reading(mode) for mode in PromptMode}
     texts = {mode: [reading] if case.exact else _also_trimmed(reading) for mode, reading in readings.items()}
     found = run.search(pattern, texts)
-    # Prompts can satisfy only a pattern that has one of them, and typing can satisfy none.
+    # Prompts count only if the pattern has one of them. Typed text never counts.
     has_prompt = bool(run.printed.prompts_in(re.sub(r"\\(?=\W)", "", pattern)))
     counting = [*(_PROMPTED * has_prompt), *UNPROMPTED]
     shown = next((readings[mode] for mode in (*counting, *PromptMode) if mode not in found), "")
@@ -130,10 +145,12 @@ def _check_matches(case: Case, pattern: str, run: CaseRun) -> Iterator[Mismatch]
 
 
 def _also_trimmed(reading: str) -> list[str]:
+    """The text as it is, and without trailing spaces and blank lines."""
     return [*{reading, "\n".join(filter(None, map(str.rstrip, reading.split("\n"))))}]
 
 
 def _check_exit(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    """Check that a program ended without a traceback, and with the expected exit code."""
     outcome, result = run.outcome, run.outcome.result
     expected = None if case.stdout is None else repr(case.stdout)
     if result.error and result.error.type != "SystemExit":
@@ -150,13 +167,14 @@ def _check_exit(case: Case, run: CaseRun) -> Iterator[Mismatch]:
 def _expected_answer(
     returns: str | None, raises: str | None
 ) -> tuple[tuple[str, ...] | None, values.Value | None, str | None]:
-    """As a cell would send it, as a value, and as it is shown."""
+    """Return what a call should give in three forms: as a cell sends it, as a Value, and as text."""
     words = None if returns is None else literals.words_of(returns)
     value = values.build(words) if words else None
     return words, value, values.show(value) if value else raises and RAISES_PREFIX + raises
 
 
 def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    """Check a call's value or exception against `returns` and `raises`."""
     outcome, answer = run.outcome, run.answer
     words, wanted, expected = _expected_answer(case.returns, case.raises)
     if not answer or outcome.limit:
@@ -195,6 +213,7 @@ def _brief(shown: str) -> str:
 
 
 def _text_mismatch(case: Case, expected: str, actual: str, subject: str) -> Mismatch:
+    """Describe how two texts differ. `subject` starts the message, as "The output" does."""
     wanted, given = output.lines_of(expected, case), output.lines_of(actual, case)
     if case.exact:
         wanted, given = (
@@ -218,7 +237,7 @@ def _check_contains(case: Case, run: CaseRun) -> Iterator[Mismatch]:
     printed = run.printed
     first_missing = functools.cache(lambda reading: output.first_missing(case.contains, reading, case))
     readings = {mode: printed.reading(mode, gap="\n") for mode in PromptMode}
-    # Only a prompt that the case has can supply its words, and typing can supply none.
+    # A prompt counts only if the case has that whole prompt. Typed text never counts.
     named = printed.prompts_in("\n".join(case.contains))
     counting = [
         *(printed.reading(mode, gap="\n", only=named) for mode in _PROMPTED),

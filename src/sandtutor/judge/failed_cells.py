@@ -1,4 +1,7 @@
-"""Keeps a notebook's failing cell from costing more than that cell, and tells the learner of it."""
+"""Checks a notebook so that a failing code cell costs only the tests that need it, and tells the learner.
+
+In this file a cell is a notebook's cell, not a sandbox.
+"""
 
 from collections.abc import Callable
 
@@ -21,7 +24,11 @@ _EXCUSED = (
 
 
 def check_notebook(context: CheckContext, check: Callable[[CheckContext], CheckOutcome]) -> CheckOutcome:
-    """Run `check`, and again without each top-level statement that reached a limit, if that earns more."""
+    """Run `check` on a notebook, and return the best of its attempts.
+
+    If a top-level statement reaches a limit, the check is repeated without it, up to MAX_STOPPED_STATEMENTS
+    times.
+    """
     best = last = check(context)
     for _ in range(MAX_STOPPED_STATEMENTS):
         if not (line := _line_at_limit(last)):
@@ -33,9 +40,13 @@ def check_notebook(context: CheckContext, check: Callable[[CheckContext], CheckO
 
 
 def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
-    """Add a note for each cell that failed. If one failed for our lack, no test counts as failed."""
+    """Add a note for each cell that failed.
+
+    If one failed for something that the sandbox lacks, the failed tests become unjudged.
+    """
     tests, import_test = [*check.tests], None
-    # A test file that cannot be collected has no outcome, and a hidden test's is not for the learner.
+    # A test whose file was not collected has no run, and a hidden test's run must not be shown. An import by
+    # itself then finds the cells that fail.
     unseen = [
         test.state in ("failed", "unjudged") and not (test.outcome or test.is_out_of_time) for test in tests
     ]
@@ -55,7 +66,10 @@ def _with_failed_cells(check: CheckOutcome) -> CheckOutcome:
 
 
 def _line_at_limit(check: CheckOutcome) -> int | None:
-    """Only a visible test counts, since a hidden one could choose the line, which the learner then sees."""
+    """Return the line of the top-level statement that reached a limit, if one did.
+
+    Only visible tests count. The learner sees the line, so a hidden test's input must not choose it.
+    """
     job = check.context.job
     shown = [test.outcome for test in check.tests if not test.hidden and not _runs_program(test)]
     shown += [check.outcome] * check.outcome.import_failed
@@ -78,6 +92,7 @@ def _with_notes(test: TestOutcome) -> TestOutcome:
 
 
 def _note(outcome: Outcome, failed: CellFailed) -> str | None:
+    """Say which cell failed and where, or return None if the error has no frame in the learner's files."""
     sources, kind = outcome.submission.sources, text.shorten(failed.type, 60)
     if not (frame := next((one for one in reversed(failed.frames) if one.file in sources), None)):
         return None

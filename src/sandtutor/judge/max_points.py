@@ -1,8 +1,8 @@
-"""Makes the maximum of a test file the exercise's own, whatever the submission does to its list of tests.
+"""Keeps the maximum score of the test files the same for every submission.
 
-A test may skip itself for code that lacks a function, or be generated from the learner's values. So the
-submission's tests are compared with a reference: those that count for the solution or, with no solution, for
-a module that has every name.
+A submission can change the list of tests: a test may skip itself when a function is missing, or take its
+parameters from the learner's values. So its tests are matched against a reference list. That is the list for
+the solution or, with no solution, for a mock module that has every name.
 """
 
 import contextlib
@@ -24,7 +24,10 @@ _UNCOUNTED = "The tests of this file could not be listed with your code, so thei
 
 
 def judge_test_files(context: CheckContext, *, hidden: bool, fail_with: str = "") -> list[TestOutcome]:
-    """Run the visible or the hidden test files, and give a test for each test that the exercise counts."""
+    """Run the visible or the hidden test files, and return an outcome for each test that counts.
+
+    With `fail_with`, the learner's code is not run, and every test fails with that message.
+    """
     run = SuiteRun(context, hidden=hidden)
     tests = [test.failed(fail_with) for test in run.counted_tests()] if fail_with else run.judge()
     files = (context.exercise.hidden if hidden else context.exercise.visible).files
@@ -37,11 +40,15 @@ def judge_test_files(context: CheckContext, *, hidden: bool, fail_with: str = ""
 
 
 def unjudge_unlisted_files(tests: list[TestOutcome]) -> list[TestOutcome]:
-    """A file whose tests nobody could list counts as one test, which would make a false share."""
+    """Leave unjudged each file whose tests could not be listed, if any test earned points.
+
+    Such a file counts as one test, so the share of points would be wrong.
+    """
     return unjudge(tests, _UNCOUNTED, _is_whole_file) if any(test.earned for test in tests) else tests
 
 
 def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
+    """List the tests that the exercise counts. They are run too if `runs`, to see which are skipped."""
     solution = context.exercise.solution
     with contextlib.suppress(NotRunError, UsageError):
         run = SuiteRun(context.with_files(solution), hidden=hidden, stubbed=not solution)
@@ -54,7 +61,10 @@ def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestO
 def _aligned(
     tests: list[TestOutcome], reference: list[TestOutcome], *, is_complete: bool
 ) -> list[TestOutcome]:
-    """If the reference `is_complete`, a test that it lacks or skips counts for nobody."""
+    """Adjust the submission's tests to the reference: add those it lacks, and settle those it skipped.
+
+    The reference `is_complete` if it is the solution's. A test that it lacks or skips then counts for nobody.
+    """
     ours, expected = _by_function(tests), _by_function(reference)
     known = {_file_of(test) for test in reference if not _is_whole_file(test)}
     unloaded = {_file_of(test): test for test in tests if _is_whole_file(test)}
@@ -77,7 +87,7 @@ def _aligned(
 def _aligned_group(
     ours: list[TestOutcome], expected: list[TestOutcome], *, is_complete: bool
 ) -> Iterator[TestOutcome]:
-    """For the tests that one function makes, with its parameters."""
+    """Adjust the tests that one function makes from its parameters, so that they keep their total points."""
     if len(ours) == len(expected):
         for test, other in zip(ours, expected, strict=True):
             has_run = test.state in ("passed", "unjudged") or (test.outcome and not test.import_failed)
@@ -101,17 +111,22 @@ def _aligned_group(
 
 
 def _counted(test: TestOutcome) -> TestOutcome:
+    """Make a test count: a skip becomes a failure."""
     if test.state != "skipped":
         return test
     return replace(test, needs_second_opinion=True).failed(f"{_SKIPPED} {test.skip_reason}".rstrip())
 
 
 def _left_out(test: TestOutcome) -> TestOutcome:
+    """Make a test count for nothing."""
     return replace(test, state="skipped", failure=None, score=None, reason="", needs_second_opinion=False)
 
 
 def _missing_test(test: TestOutcome, whole_file: TestOutcome | None = None) -> TestOutcome:
-    """The test for a test of the reference that the submission did not get. It has a number of its own."""
+    """Make the outcome of a reference test that the submission's run did not have.
+
+    It fails, as `whole_file` did if its file did not load. Its number is one that no listed test has.
+    """
     about = fields_of(test, LISTED_FIELDS)
     about["number"] = MAX_TESTS + test.number
     if whole_file:
@@ -132,4 +147,5 @@ def _file_of(test: TestOutcome) -> str:
 
 
 def _is_whole_file(test: TestOutcome) -> bool:
+    """Whether this outcome stands for a whole file, whose tests could not be listed."""
     return bool(test.function) and "::" not in test.function

@@ -1,4 +1,4 @@
-"""Leaves a test unjudged if it failed on a module that the sandbox lacks. The code may be right with it."""
+"""Leaves a test unjudged if it failed on a module that the sandbox lacks, since the code may be right."""
 
 import difflib
 import sys
@@ -13,20 +13,21 @@ from sandtutor.guest.stdlib_patches import WINDOW_MODULES
 from sandtutor.judge.context import CheckContext
 from sandtutor.judge.outcomes import TestOutcome
 
-_MISSPELT = 0.85  # `maths` is this close to `math`, and no well-known package to a standard module.
+_MISSPELT = 0.85  # Similarity above which a name is a typo, as `maths` is for `math`.
 _COMMON_PACKAGES = ("matplotlib", "numpy", "pandas")
 
 
 def leave_unjudged(
     context: CheckContext, tests: list[TestOutcome], not_found: Mapping[bool, list[NotFound]]
 ) -> list[TestOutcome]:
-    """`not_found` has the failed imports up to the end of the visible tests, and of the hidden ones.
+    """Return the tests, with those that may have failed for a missing module left unjudged.
 
-    A test keeps its outcome, so the learner still gets the error and its explanation.
+    `not_found[False]` holds the failed imports up to the end of the visible tests, and `not_found[True]` all
+    of them. A test keeps its run, so the learner still gets the error and its explanation.
     """
     names = [_missing_module(context, test) for test in tests]
     for hidden, reports in not_found.items():
-        # Where something caught the error, any failure may have come of it.
+        # If the code caught the ImportError, any later failure may be its result.
         caught = {one.module for one in reports if _is_lacking_package(context, one)} - {*names}
         for at, test in enumerate(tests):
             if caught and test.hidden == hidden and test.state == "failed":
@@ -35,7 +36,10 @@ def leave_unjudged(
 
 
 def _is_lacking_package(context: CheckContext, report: NotFound) -> bool:
-    """Programs try modules of other systems, such as `msvcrt`, and then do without."""
+    """Whether a failed import, which the code may have caught, was of a third-party package.
+
+    Standard modules do not count: programs try those of other systems, such as `msvcrt`, and then do without.
+    """
     name = report.module
     is_wanted = report.is_for_a_library or _is_lacking(context, name, is_found=False)
     return name.isidentifier() and name not in sys.stdlib_module_names and is_wanted
@@ -47,6 +51,7 @@ def _unjudged(test: TestOutcome, name: str) -> TestOutcome:
 
 
 def _missing_module(context: CheckContext, test: TestOutcome) -> str | None:
+    """Return the name of the module whose absence failed this test, if there is one."""
     outcome = test.outcome if test.state == "failed" else None
     raised = [outcome.raised, *outcome.failed_cells] if outcome else []
     for error in raised:
@@ -57,9 +62,13 @@ def _missing_module(context: CheckContext, test: TestOutcome) -> str | None:
 
 
 def _is_lacking(context: CheckContext, name: str, *, is_found: bool) -> bool:
-    """Not for a slip: a misspelt name, or one of the learner's own files under another path."""
+    """Whether the sandbox is to blame for a failed import.
+
+    It is not for a misspelt name, or for one of the learner's own files under a wrong path. `is_found` means
+    that the module exists, and failed while it loaded.
+    """
     if not any(name in source for source in context.job.submission.sources.values()):
-        return False  # It was made from a test's input.
+        return False  # The name was computed, perhaps from a hidden input, so it must not be shown.
     if name in WINDOW_MODULES:
         return True
     own = {part.removesuffix(".py") for file in context.exercise.files for part in file.split("/")}

@@ -1,4 +1,4 @@
-"""How one test went."""
+"""TestOutcome, the record of how one test went, and the messages that cases and test files share."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
@@ -24,11 +24,10 @@ State = Literal["passed", "failed", "skipped", "unjudged"]
 
 
 class TestOutcome(Struct, frozen=True, kw_only=True):
-    """For a hidden test it holds all that happened, so it is for a teacher's eyes. `score` makes the Result.
+    """The verdict on one test, with everything that happened in it.
 
-    `number` counts the tests of its kind: the cases, or the tests in the visible or the hidden files.
-    `score` is what a test with partial credit gave itself. `reason` is a sentence that says why the test is
-    unjudged. A learner is not shown that of a hidden test.
+    That includes the details of a hidden test, so never show one to a learner. `score.score` makes the Result
+    that a learner may see.
     """
 
     name: str
@@ -65,6 +64,7 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, case: Case) -> Self:
+        """Start the record of a case. It counts as passed until `failed` or `unjudged` says otherwise."""
         return cls(name=case.name, number=case.number, hidden=case.hidden, points=case.points, case=case)
 
     @property
@@ -75,13 +75,16 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
 
     @property
     def limit(self) -> Limit | None:
+        """The limit at which the learner's code was stopped in this test, if any."""
         return self.outcome.limit if self.outcome else None
 
     @property
     def error(self) -> ProgramError | None:
+        """The error that ended the learner's code in this test, if any."""
         return self.outcome.result.error if self.outcome else None
 
     def unjudged(self, reason: str) -> Self:
+        """Return a copy that neither passed nor failed, and has no details of its run."""
         return replace(
             self,
             state="unjudged",
@@ -105,6 +108,7 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         wrong_output: bool = False,
         wrong_file: str = "",
     ) -> Self:
+        """Return a failed copy, with each part of its Failure cut to a length that can be shown."""
         expected, actual = differences.excerpts(expected, actual)
         failure = Failure(
             name=self.name,
@@ -123,6 +127,7 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         )
 
     def failed_like(self, other: "TestOutcome") -> Self:
+        """Return a copy that shares another test's failure, for a test that would fail the same way."""
         test = replace(self, **fields_of(other, ("outcome", "import_failed", "needs_second_opinion")))
         return test.failed((other.failure and other.failure.message) or "")
 
@@ -132,10 +137,12 @@ def fields_of(source: object, names: Sequence[str]) -> dict[str, Any]:
 
 
 def unjudge(tests: list[TestOutcome], why: str, when: Callable[[TestOutcome], bool]) -> list[TestOutcome]:
+    """Return the tests, with those for which `when` is true left unjudged."""
     return [test.unjudged(why) if when(test) else test for test in tests]
 
 
 def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
+    """Say in one sentence why the learner's code did not reach the end of a test."""
     error = outcome.result.error
     when = " while it was being imported" if importing else ""
     if not error or error.type == "SystemExit":
@@ -149,6 +156,7 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
 
 
 def import_notes(heard: Sequence[object]) -> tuple[str, ...]:
+    """Make a note for each top-level statement that failed and was skipped under `keep_going`."""
     return tuple(
         f"Line {frame.line} raised {text.shorten(report.type, 60)} as your file loaded, so the tests went on "
         "without it."

@@ -1,4 +1,8 @@
-"""Compares what a program printed, or wrote to a file, with the expected text."""
+"""Compares text that a program printed, or wrote to a file, with the expected text.
+
+The cell puts markers around each prompt of `input()` and each typed line. So the output can be read with or
+without them, and a "reading" is the text that one PromptMode gives.
+"""
 
 import difflib
 import enum
@@ -19,7 +23,7 @@ _PROMPT_ENDS = (":", "?", ">", "\uff1a", "\uff1f")
 
 
 class PromptMode(enum.IntEnum):
-    """A way to turn a program's output and its calls of `input()` into one text. The barest comes first."""
+    """How to treat the prompts of `input()` when output is compared. Later modes keep more text."""
 
     WITHOUT_PRINTED_PROMPTS = enum.auto()
     WITHOUT_PROMPTS = enum.auto()
@@ -32,7 +36,11 @@ UNPROMPTED = (PromptMode.WITHOUT_PROMPTS, PromptMode.WITHOUT_PRINTED_PROMPTS)
 
 
 class _Turn(NamedTuple):
-    """What was printed up to one `input()`, and that call's prompt and what a screen shows after it."""
+    """The output up to and including one call of `input()`.
+
+    `text` was printed before the call, and `echo` is the typed line as a terminal shows it. The last turn is
+    the text after the last call, and has `asks` false.
+    """
 
     text: str
     prompt: str = ""
@@ -41,7 +49,11 @@ class _Turn(NamedTuple):
 
 
 class CaseOutput:
-    """A case's standard output. What came before the call, as its module was imported, is not compared."""
+    """A case's standard output, split at its calls of `input()`.
+
+    `plain` is what the program wrote, and `transcript` adds the typed lines. Both include what was printed
+    while the module was imported, which the readings leave out.
+    """
 
     def __init__(self, stdout: str, stdin: str = "") -> None:
         on_import, _, compared = stdout.rpartition(output_markers.CALL)
@@ -52,12 +64,15 @@ class CaseOutput:
 
     @property
     def asks_plainly(self) -> bool:
-        """Whether every prompt ends as prompts do, and so cannot pass for a part of an answer."""
+        """Whether every prompt ends in `:`, `?` or `>`, and so is unlikely to be part of an answer."""
         prompts = (turn.prompt or turn.text.rpartition("\n")[2] for turn in self._turns[:-1])
         return all(not prompt.strip() or prompt.rstrip().endswith(_PROMPT_ENDS) for prompt in prompts)
 
     def reading(self, mode: PromptMode, *, gap: str = "", only: Container[str] | None = None) -> str:
-        """The output as one text. `gap` takes the place of a prompt that is left out, or is not in `only`."""
+        """Return the output as one text, with its prompts treated as `mode` says.
+
+        `gap` replaces each prompt that is left out. With `only`, just those prompts are kept.
+        """
         parts = []
         for turn in self._turns:
             parts.append(
@@ -71,13 +86,13 @@ class CaseOutput:
         return "".join(parts)
 
     def prompts_in(self, expected: str) -> set[str]:
-        """The prompts that the expected text has."""
+        """Return the program's prompts that occur in the expected text."""
         prompts = list(dict.fromkeys(turn.prompt for turn in self._turns))[:MAX_PROMPTS]
         folded = expected.casefold()
         return {prompt for prompt in prompts if prompt.strip() and prompt.strip().casefold() in folded}
 
     def starts_to_ask_like(self, expected: str) -> bool:
-        """Whether `expected` has the first prompt in its place, give or take a slip."""
+        """Whether `expected` has the program's first prompt at the same place, typos aside."""
         before = 0
         for turn in self._turns:
             before += len(turn.text)
@@ -88,7 +103,11 @@ class CaseOutput:
 
 
 def _turns(stdout: str, stdin: str) -> list[_Turn]:
-    """The program can write the marks too, or answer its own `input()`. Only what `stdin` has is echoed."""
+    """Split marked output into turns.
+
+    The program can print the markers itself, or answer its own `input()`. So a line counts as typed only if
+    it is really in `stdin`.
+    """
     text, *asked = stdout.split(output_markers.PROMPT)
     lines = iter(stdin.replace("\r", "\n").split("\n"))
     turns = []
@@ -102,17 +121,20 @@ def _turns(stdout: str, stdin: str) -> list[_Turn]:
 
 
 def _skip_to(typed: str, lines: Iterator[str]) -> bool:
-    """The program may have read earlier lines, or the start of this one, from `sys.stdin`."""
+    """Advance `lines` past the one that ends in `typed`, and say whether there was one.
+
+    The program may have read earlier lines, or the start of this one, from `sys.stdin`.
+    """
     return any(line.endswith(typed) for line in lines)
 
 
 def _without_printed_prompt(turn: _Turn) -> str:
-    """`print("Number: ", end="")` before a bare `input()` is a prompt too."""
+    """Drop an unfinished line before a bare `input()`, as from `print("Number: ", end="")`."""
     return turn.text if turn.prompt or not turn.asks else turn.text[: turn.text.rfind("\n") + 1]
 
 
 def lines_of(text: str, case: Case) -> list[str]:
-    """What counts of a text, line by line."""
+    """Split a text into the lines that are compared, normalised and sorted as the case asks."""
     if case.exact:
         lines = text.split("\n")
     else:
@@ -122,6 +144,7 @@ def lines_of(text: str, case: Case) -> list[str]:
 
 
 def same_text(expected: str, actual: str, case: Case) -> bool:
+    """Whether two texts are equal under the case's options."""
     wanted, given = (
         lines_of(text.casefold() if case.ignore_case else text, case) for text in (expected, actual)
     )
@@ -133,7 +156,10 @@ def same_text(expected: str, actual: str, case: Case) -> bool:
 
 
 def _without_noise(text: str) -> str:
-    """0.30000000000000004 becomes 0.3. A number with fewer digits was formatted on purpose."""
+    """Round away floating-point noise, so that 0.30000000000000004 becomes 0.3.
+
+    A number with fewer digits was formatted on purpose, and stays.
+    """
 
     def rounded(found: re.Match[str]) -> str:
         is_noisy = "." in found[0] and _NOISY_DIGITS < len(found[0]) < 30
@@ -143,7 +169,10 @@ def _without_noise(text: str) -> str:
 
 
 def first_missing(words: tuple[str, ...], text: str, case: Case) -> int | None:
-    """Which of `words` is not in `text`, as whole words and after the one before."""
+    """Return the index of the first of `words` that `text` lacks, or None if it has them all.
+
+    Each must occur as whole words, and after the one before unless the case is `unordered`.
+    """
     tidy = functools.partial(_tidy, case=case)
     text, start = tidy(text), 0
     for number, word in enumerate(map(tidy, words)):
@@ -160,6 +189,7 @@ def _tidy(text: str, case: Case) -> str:
 
 
 def _find(word: str, text: str, start: int, case: Case) -> int | None:
+    """Return where the first occurrence of `word` from `start` on ends, or None."""
     if case.tolerance is not None and _NUMBER.fullmatch(word):
         near = (one for one in _NUMBER.finditer(text, start) if close(float(word), float(one[0]), case))
         return next((one.end() for one in near), None)
@@ -171,5 +201,8 @@ def _find(word: str, text: str, start: int, case: Case) -> int | None:
 
 
 def _is_wordy(character: str) -> bool:
-    """Scripts from U+2E80 up, such as Chinese, put no space between words."""
+    """Whether a word that starts or ends in this character needs a word boundary there.
+
+    Scripts from U+2E80 up, such as Chinese, put no space between words.
+    """
     return (character.isalnum() or character == "_") and character < "\u2e80"

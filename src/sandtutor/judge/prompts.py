@@ -22,7 +22,11 @@ _ALL = frozenset(PromptMode)
 
 
 class _Match(NamedTuple):
-    """An expectation that was met. `bare` is a hash of the words that were printed apart from prompts."""
+    """An expectation that was met, and the modes in which it was.
+
+    `bare` is a hash of the words that were printed apart from prompts, and `inputs` is all that the case
+    gave.
+    """
 
     modes: frozenset[PromptMode]
     asks_plainly: bool
@@ -31,7 +35,7 @@ class _Match(NamedTuple):
 
 
 class PromptHistory:
-    """The ways of reading in which a program has met each expectation so far."""
+    """Remembers the prompt modes in which a program met each expectation, and refuses a conflict."""
 
     def __init__(self, *, is_solution: bool = False) -> None:
         self._is_solution = is_solution
@@ -49,14 +53,15 @@ class PromptHistory:
         modes: frozenset[PromptMode],
         solution_modes: Callable[[], ModesByKey | None],
     ) -> Verdict:
-        """Whether an expectation that is met in these `modes` counts, after those that came before it.
+        """Decide whether an expectation that is met in `modes` counts, given those met before it.
 
-        `solution_modes` is called only on a conflict, and gives None if the exercise has no solution.
+        `solution_modes` runs the solution, so it is called only on a conflict. It returns None if there is
+        none.
         """
         if modes == _ALL:
             return "passed"
         key = case.number, kind
-        while key in self._matches:  # The check has started again.
+        while key in self._matches:  # The check was restarted, so forget from here on.
             self._matches.popitem()
         bare = hash(tuple(sorted(output.reading(PromptMode.WITHOUT_PRINTED_PROMPTS).casefold().split())))
         inputs = case.call, case.setup, case.stdin, case.args, case.inputs, case.seed
@@ -71,14 +76,21 @@ class PromptHistory:
         return "passed"
 
     def _written_alike(self, key: Key, solution: ModesByKey) -> list[_Match]:
-        """An exercise may have prompts in some cases only. Its solution shows which are written alike."""
+        """Return the earlier matches whose cases treat prompts as the case `key` does.
+
+        An exercise may expect prompts in some cases only. How its solution passes them shows which.
+        """
         if _ALL.intersection(*solution.values()):
             return [*self._matches.values()]
         style = min(solution.get(key, _ALL))
         return [match for other, match in self._matches.items() if min(solution.get(other, _ALL)) == style]
 
     def _easy_to_confuse(self, match: _Match) -> list[_Match]:
-        """With no solution, what ends as prompts do is taken for one, unless only it tells cases apart."""
+        """Return the earlier matches that must agree with this one if there is no solution.
+
+        Text that ends like a prompt is assumed to be one, unless it is all that differs between the outputs
+        for two inputs.
+        """
         return [
             other
             for other in self._matches.values()
@@ -88,4 +100,5 @@ class PromptHistory:
 
 
 def _agree(matches: Iterable[_Match]) -> bool:
+    """Whether there is one mode in which all of them are met."""
     return bool(_ALL.intersection(*(match.modes for match in matches)))

@@ -1,4 +1,4 @@
-"""Carries the bridge between the cell that runs pytest and the learner's, and keeps the clocks of both."""
+"""Passes the bridge's messages between the tests' cell and the learner's, and enforces the limits of both."""
 
 import time
 from collections.abc import Iterator
@@ -8,18 +8,20 @@ from sandtutor.execution import reports
 from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.sandbox.cell import Stream
 
-_HANDOVER = 0.005  # What passing one message on may cost on a busy host. It does not count as running time.
-# Nor is a learner charged for the bridge's own work in their cell, up to twice their limit.
+# Seconds that forwarding one message may take on a busy host. They do not count as running time.
+_HANDOVER = 0.005
+# The bridge's estimated CPU seconds in the learner's cell, per message and per byte. The learner is not
+# charged for them, up to _MAX_BRIDGE_CPU times their limit.
 _MESSAGE_CPU, _BYTE_CPU, _MAX_BRIDGE_CPU = 3e-4, 2e-7, 2
 
 
 class OutputForwarder:
-    """A console that lets the test see what the learner's code prints, once it `is_on`."""
+    """A console that sends what the learner's code prints to the tests' cell, once it `is_on`."""
 
     is_person = has_input = merges_output = False
 
     def __init__(self, tester: Supervisor) -> None:
-        self.is_on = False  # The compiler may warn before the tests' cell has its job.
+        self.is_on = False  # Off at first: a compiler warning may come before the tests' cell has its job.
         self._tester = tester
 
     def show(self, stream: Stream, text: str) -> None:
@@ -31,9 +33,11 @@ class OutputForwarder:
 
 
 class Relay:
-    """The two take turns. A learner's cell that speaks out of turn, or says anything else, has `tampered`.
+    """The host's part of the bridge. It forwards messages without reading them.
 
-    One of its threads can speak out of turn by accident, so `was_out_of_turn` tells that apart.
+    The two cells take turns. If the learner's cell sends a message out of turn, or a report that is not its
+    to send, `tampered` is set. A thread can send out of turn by accident, so `was_out_of_turn` records that
+    case.
     """
 
     def __init__(self, tester: Supervisor, learner: Supervisor) -> None:
@@ -55,10 +59,11 @@ class Relay:
 
     @property
     def is_healthy(self) -> bool:
+        """Whether both cells are running, and the learner's has not tampered."""
         return not (self.tampered or self.learner.is_over or self.tester.is_over)
 
     def testers_reports(self) -> Iterator[reports.Report]:
-        """What the tester says, for as long as both cells are sound."""
+        """Yield the reports of the tests' cell, forwarding messages meanwhile, while both are healthy."""
         while True:
             while self.tester.heard and not (self.tampered or self.learner.is_over):
                 report = self.tester.heard.pop(0)
@@ -75,6 +80,10 @@ class Relay:
                 self.check()
 
     def check(self) -> None:
+        """Check both cells' limits.
+
+        Neither is charged for the relay's overhead or the other's wait for a core.
+        """
         learner, tester = self.learner, self.tester
         self._hear_learner()
         self._checked = clock.now()
@@ -83,6 +92,7 @@ class Relay:
         learner.check_limits(held_up=self._overhead + tester.starved + our_cpu, our_cpu=our_cpu)
 
     def _hear_learner(self) -> None:
+        """Forward the learner's message if it is their turn, and treat anything else as tampering."""
         heard = self.learner.heard
         self.tampered |= self.learner.reader.garbled or self.learner.reader.overflowed
         while heard and not isinstance(heard[-1], reports.PassedOver) and not self.tampered:

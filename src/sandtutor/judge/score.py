@@ -1,4 +1,7 @@
-"""Makes a check's Result from its tests. Only here does a hidden test touch a Result, and only as a count."""
+"""Turns the outcomes of a check's tests into its Result.
+
+This is the only place where a hidden test affects a Result, and it does so only through counts and points.
+"""
 
 import math
 from collections import Counter
@@ -18,7 +21,11 @@ _MAX_NOTES = 10
 
 
 class CheckOutcome(Struct, frozen=True):
-    """`outcome` holds the Result, and what lies behind the test that it shows. `tests` are for a teacher."""
+    """Everything that a check found.
+
+    `outcome` is safe to show a learner: it holds the Result, and the run of the one visible test that the
+    Result shows. `tests` includes the hidden tests in full, so it is for a teacher.
+    """
 
     outcome: Outcome
     tests: tuple[TestOutcome, ...]
@@ -32,6 +39,11 @@ def score(
     refusal: Outcome | None = None,
     import_test: TestOutcome | None = None,
 ) -> CheckOutcome:
+    """Count the tests, and choose the run that the Result shows: the first visible failure, if there is one.
+
+    `refusal` is the outcome of code that was never run. `import_test` is an extra run that only imports the
+    code. It can supply the error to show, and earns no points.
+    """
     if not tests:
         raise ExerciseError(
             f"{context.exercise.origin}: pytest found no test to run. A test's name starts with test_."
@@ -91,5 +103,6 @@ def _count(tests: list[TestOutcome], visible_runs: list[TestOutcome]) -> TestRes
 
 
 def _total(points: Iterable[float]) -> float:
+    """Add up points, without floating-point noise. A whole number is returned as an int."""
     total = round(math.fsum(points), 9)
     return int(total) if total.is_integer() else total

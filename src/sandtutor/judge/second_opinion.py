@@ -1,7 +1,7 @@
-"""Runs the tests that the bridge may have misjudged once more, with the learner's code in the tests' cell.
+"""Reruns tests that the bridge may have misjudged, with the learner's code in the tests' own cell.
 
-The learner's code controls that cell. So one bit is taken from it for each test, whether its verdict differs,
-and that bit can only leave a test unjudged. It never earns a point.
+The learner's code controls that cell. So only one bit is taken from it for each test: whether the verdict
+differs. That bit can leave a test unjudged, and can never earn a point.
 """
 
 import contextlib
@@ -17,12 +17,13 @@ _DIFFERS = "sandtutor cannot judge a test whose verdict changes when it is kept 
 
 
 def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool) -> list[TestOutcome]:
-    """The tests, with those left unjudged whose verdict in one cell is another."""
+    """Rerun the tests in one cell if any needs it, and leave unjudged those whose verdict differs there."""
     in_files = [test for test in tests if not test.case]
     is_needed = any(test.needs_second_opinion and test.state != "skipped" for test in in_files)
     if not is_needed or context.exercise.shared_process:
         return tests
-    # The others run too: a disputed test may rely on them, and a pass is confirmed at little cost.
+    # Run the other tests too: the disputed ones may rely on them, and it confirms passes cheaply. Only those
+    # that reached a limit are left out.
     stopped = {test.number for test in in_files if test.limit and not test.needs_second_opinion}
     again = context.varied(replace(context.job, watched=False))
     shared: list[TestOutcome] = []
@@ -41,10 +42,10 @@ def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool)
 
 
 def reconsider_with_solution(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcome]:
-    """For hidden tests in a learner's check, which must not share a cell with the learner's code.
+    """Stand in for the second opinion on hidden tests, in a check that a learner sees.
 
-    A failure is left unjudged if there is a sign that the bridge caused it, or if the bridge cannot judge
-    that test for the exercise's solution either.
+    There, hidden tests must not share a cell with the learner's code. A failure is left unjudged if there is
+    evidence that the bridge caused it, or if the test is unjudged for the exercise's solution too.
     """
     tests = unjudge(tests, _DIFFERS, lambda test: test.suspects_bridge and test.needs_second_opinion)
     failed = [test for test in tests if test.state == "failed" and test.needs_second_opinion]
@@ -62,10 +63,12 @@ def _unjudged_for_the_solution(context: CheckContext) -> set[str]:
 
 
 def _differs(ours: TestOutcome, shared: TestOutcome | None) -> bool:
+    """Whether the outcome in the `shared` cell casts doubt on `ours`, the outcome over the bridge."""
     if ours.state == "passed" and ours.needs_second_opinion:
         return not shared or shared.state != "passed"
     if ours.state == "passed":
-        # A limit says nothing there, since the test's own work counts towards it. Nor does a spoilt cell.
+        # Ignore a limit in the shared cell, where the test's own work counts towards it. Also ignore a
+        # failure there if this test had fresh cells here.
         has_failed = shared and shared.state == "failed" and shared.outcome and not shared.limit
         return bool(has_failed) and not ours.follows_restart
     is_better = shared and (shared.state in ("passed", "unjudged") or (shared.score or 0) > (ours.score or 0))
@@ -73,7 +76,7 @@ def _differs(ours: TestOutcome, shared: TestOutcome | None) -> bool:
 
 
 def _without_hidden_tests(context: CheckContext) -> dict[str, bytes]:
-    """The visible files in which a decorator hides tests, with `pass` in the place of each."""
+    """Return the visible files in which a decorator hides tests, with `pass` in place of each."""
     files: dict[str, list[bytes]] = {}
     for part in context.withheld:
         if source := context.exercise.visible.files.get(part.file):

@@ -1,4 +1,4 @@
-"""Starts the cells in which an exercise's test files run, and decides what each of them holds."""
+"""Starts the cells in which an exercise's test files run, and decides which files and limits each gets."""
 
 import builtins
 import contextlib
@@ -20,8 +20,10 @@ _DEFINED = re.compile(r"^(?:(?:async +)?def +|class +|(?=\w+ *=))(\w+)", re.MULT
 
 
 class SuiteCells:
-    """There are always two. If they are `shared`, the tests' cell holds the learner's code as well, and the
-    other only runs it when a test starts it as a program. `files` take the place of the exercise's own.
+    """Starts the tests' cell and the learner's cell for the visible or the hidden test files.
+
+    There are two even if `shared`. The tests' cell then holds the learner's code as well, and the other cell
+    runs it only when a test starts it as a program. `files` replace the exercise's files of the same names.
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class SuiteCells:
 
     @contextlib.contextmanager
     def pair(self, done: list[int], *, stubbed: bool) -> Iterator[Relay]:
-        """Both cells, at work on all the tests but those that are `done`."""
+        """Start both cells on all tests but those numbered in `done`, and yield the relay between them."""
         context = self._context
         job = self._job(done=done, stubbed=stubbed, is_shared=self.is_shared and not stubbed)
         sources = [name for name in context.job.submission.sources if name in job["learners_files"]]
@@ -60,14 +62,14 @@ class SuiteCells:
             context.not_found += tester.not_found
 
     def hold_to_limits(self, relay: Relay) -> None:
-        """Once the tests are collected, a cell with the learner's code in it has the learner's limits."""
+        """Lower a shared cell's limits to the learner's. Call it once the tests are collected."""
         if self.is_shared:
             relay.learner.policy = self._context.policy
             relay.tester.policy = replace(self._context.policy, memory_mb=relay.tester.policy.memory_mb)
 
     @contextlib.contextmanager
     def lister(self) -> Iterator[Supervisor]:
-        """A cell that lists the tests, with none of the learner's code."""
+        """Start a cell that only lists the tests, and has none of the learner's code."""
         with self._tester(shared=False) as tester:
             tester.start_clocks()
             tester.cell.send(Stream.STDIN, b"")
@@ -76,7 +78,10 @@ class SuiteCells:
 
     @contextlib.contextmanager
     def _tester(self, *, shared: bool) -> Iterator[Supervisor]:
-        """Unless it is shared it has more room than the learner, so that its limits come second."""
+        """Start the cell for pytest.
+
+        Unless it is shared, its limits are well above the learner's, so that the learner's are reached first.
+        """
         usual = self._context.cell_policy
         size_mb = sum(map(len, self._files.values())) >> 20
         policy = replace(
@@ -92,12 +97,13 @@ class SuiteCells:
             yield Supervisor(cell, policy)
 
     def _job(self, *, done: list[int], stubbed: bool, is_shared: bool) -> dict[str, Any]:
+        """Build the command that starts the tests' cell. `serve` in guest/judge/tester reads it."""
         exercise, submitted = self._context.exercise, self._context.job.submission.files()
         if stubbed:
             own = {name: exercise.starter[name].encode() for name in exercise.files}
         elif is_shared:
             own = {name: data for name, data in submitted.items() if name.rpartition("/")[2] != "conftest.py"}
-        else:  # As text to read. Nothing there can run it.
+        else:  # Only for tests to read. The guards in that cell keep it from running.
             own = {name: submitted[name] for name in exercise.files if name in submitted}
         own = {name: data for name, data in own.items() if not _clashes(name, self._files)}
         only_hidden = exercise.hidden.files.keys() - exercise.visible.files.keys()
@@ -122,7 +128,10 @@ class SuiteCells:
         }
 
     def _imports_provided_modules(self) -> bool:
-        """Whether both sides use one. Each has a copy of its own, whose state the other does not see."""
+        """Whether the tests and the learner's code import the same provided module.
+
+        Each cell then has its own copy, whose state the other does not see.
+        """
         exercise, learners = self._context.exercise, self._context.job.submission.sources.values()
         tests = [data.decode() for name, data in self._files.items() if name.endswith(".py")]
         modules = (module_name(name).rpartition(".")[2] for name in exercise.provided if name.endswith(".py"))
@@ -130,9 +139,14 @@ class SuiteCells:
 
 
 def any_imports(module: str, sources: Iterable[str]) -> bool:
+    """Whether any source seems to import the module.
+
+    It searches the text, since the host parses no source.
+    """
     pattern = re.compile(rf"^[ \t]*(?:from|import) [\w ,.]{{0,200}}\b{re.escape(module)}\b", re.MULTILINE)
     return any(map(pattern.search, sources))
 
 
 def _clashes(name: str, files: Mapping[str, bytes]) -> bool:
+    """Whether `name` is one of the files, or the path of either lies inside the other."""
     return any(f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/") for other in files)

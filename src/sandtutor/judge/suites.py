@@ -1,4 +1,8 @@
-"""Runs an exercise's test files. A test that takes a cell down costs only itself: the rest get new cells."""
+"""Runs an exercise's test files, and turns the reports of the tests' cell into TestOutcomes.
+
+The pytest plug-in (guest/judge/tester/plugin.py) lists the tests, then reports the start and end of each. A
+test that crashes a cell or reaches a limit fails alone: the remaining ones run in new cells.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -30,10 +34,11 @@ _NOT_LOADED = "The sandbox failed before it had loaded the tests."
 
 
 class SuiteRun:
-    """The visible or the hidden tests in files, for one check.
+    """One run of the visible or the hidden test files.
 
-    With `shared`, the learner's code runs in the tests' cell. With `stubbed`, it does not run at all, and
-    the tests get a module that has every name. `files` take the place of the exercise's.
+    With `shared`, the learner's code runs in the tests' cell, whatever the exercise says. With `stubbed`, it
+    does not run at all, and the tests import a mock module that has every name. `files` replace the
+    exercise's files of the same names.
     """
 
     def __init__(
@@ -59,7 +64,7 @@ class SuiteRun:
         self._companions: set[int] = set()  # Visible tests that run again before the hidden ones.
 
     def judge(self, leave_out: Iterable[int] = ()) -> list[TestOutcome]:
-        """`leave_out` are the numbers of tests that need not run. They get no test."""
+        """Run the tests, and return their outcomes. Those numbered in `leave_out` are not run or returned."""
         if not self._suite.tests:
             return []
         self._left_out = {*leave_out}
@@ -72,9 +77,11 @@ class SuiteRun:
         return [self._done.get(test.number) or self._context.out_of_time(test) for test in wanted]
 
     def counted_tests(self) -> list[TestOutcome]:
+        """List the tests that earn points, without those that run only to prepare for hidden ones."""
         return [test for test in self.list_tests() if test.number not in self._companions]
 
     def judge_one(self, test: TestOutcome) -> TestOutcome:
+        """Run one test of an earlier run by itself."""
         self._left_out = {*range(MAX_TESTS)} - {test.number}
         self._run_the_rest()
         return self._done.get(test.number, replace(test, state="failed", outcome=None))
@@ -88,7 +95,7 @@ class SuiteRun:
             self._follow(relay)
 
     def list_tests(self) -> list[TestOutcome]:
-        """Without the learner's code, if need be."""
+        """List the tests. If no run has listed them yet, a cell with no learner's code does."""
         if self._listed is None and self._suite.tests:
             with self._cells.lister() as tester:
                 self._listed = self._collect(_reports_of(tester), is_trusted=True)
@@ -97,7 +104,10 @@ class SuiteRun:
         return self._listed or []
 
     def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[TestOutcome] | None:
-        """None if there is no list. Only a cell that no learner's code has touched can blame the exercise."""
+        """Read the list of tests from a cell's reports. Returns None if the cell gave no usable list.
+
+        Only a cell that no learner's code has influenced `is_trusted` to report a mistake in the exercise.
+        """
         listed: list[TestOutcome] = []
         if self._listed is None:
             self._companions.clear()
@@ -122,9 +132,11 @@ class SuiteRun:
         return None
 
     def _follow(self, relay: Relay) -> None:
+        """Record the outcomes that one pair of cells reports, until the tests end or the cells fail."""
         heard = relay.testers_reports()
         listed = self._collect(heard, is_trusted=False)
-        # The learner's values can shape the list, and a new cell's verdicts go by the first one's numbers.
+        # The learner's values can change the list, and tests are numbered by the first cell's list. So a
+        # later cell must give the same one.
         has_shifted = self._listed is not None and _outline(listed or []) != _outline(self._listed)
         if has_shifted or (not listed and (listed is None or self._cells.is_shared or self.list_may_vary)):
             self._fail_all(relay)
@@ -158,17 +170,22 @@ class SuiteRun:
                     has_limit = test.limit and test.outcome is not on_import
                     if report.needs_restart or has_limit or not tests or not self._context.has_time:
                         return
-        # Between two tests nobody is to blame, unless starting again has not helped.
+        # If the cells died between two tests, just restart them, unless this pair finished no test at all.
         if tests and (running or len(self._done) == done_before):
             test = running or tests[min(tests)]
             self._done[test.number] = self._aborted(relay, test)
 
     def _code_cell(self, relay: Relay) -> Supervisor:
-        """The cell in which the learner's code has been running."""
+        """Return the cell in which the learner's code was last running."""
         is_with_the_tests = self._cells.is_shared and relay.turn is relay.tester and not relay.learner.raised
         return relay.tester if is_with_the_tests else relay.learner
 
     def _ended(self, relay: Relay, test: TestOutcome, report: reports.Ended, *, ran: bool) -> TestOutcome:
+        """Make a test's outcome from its report. `ran` is false if it failed during collection.
+
+        What the host saw overrides the report: a test in which the learner's cell died or tampered has
+        failed.
+        """
         if ran:
             relay.learner.listen(0)
             relay.check()
@@ -192,6 +209,7 @@ class SuiteRun:
         return replace(test, needs_second_opinion=report.needs_second_opinion)
 
     def _failed(self, relay: Relay, test: TestOutcome, report: reports.Ended) -> TestOutcome:
+        """Add the details of a reported failure to the test."""
         message, expected, actual, call = (
             part and relay.learner.output.scrub(relay.tester.output.scrub(part))
             for part in (report.message, report.expected, report.actual, report.call)
@@ -222,12 +240,12 @@ class SuiteRun:
 
     def _outcome(self, cell: Supervisor, *, failed: bool) -> Outcome:
         keeps_output = self._context.keeps_output(hidden=self._hidden, failed=failed)
-        with_files = keeps_output and not self._cells.is_shared  # That folder holds the tests too.
+        with_files = keeps_output and not self._cells.is_shared  # A shared cell's folder holds the tests.
         outcome = self._context.verdicts.ran(cell, with_files=with_files, lives_on=cell.return_code is None)
         return outcome if keeps_output else trimmed(outcome)
 
     def _aborted(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
-        """A test that a cell did not live through."""
+        """Fail a test during which a cell died, reached a limit or tampered with the bridge."""
         cell, tester = self._code_cell(relay), relay.tester
         other = tester if cell is not tester else relay.learner
         relay.check()
@@ -251,7 +269,7 @@ class SuiteRun:
         return test.failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
-        """The cells did not get as far as a list of tests."""
+        """Fail every remaining test, because the cells gave no usable list of tests."""
         self.list_may_vary = True
         template = TestOutcome(name="", number=0, hidden=self._hidden, points=0, needs_second_opinion=True)
         if relay.is_healthy:
@@ -267,6 +285,7 @@ class SuiteRun:
             self._done[number], seconds = replace(test.failed_like(template), seconds=seconds), 0
 
     def _tester_failed(self, tester: Supervisor) -> Exception:
+        """Make the error for a cell that could not list the tests even with no learner's code."""
         if not tester.loading or tester.cell.return_code == -9:
             return CellLostError(_NOT_LOADED)
         if not tester.loading.fits:
@@ -283,7 +302,10 @@ class SuiteRun:
 def mistake_error(
     context: CheckContext, mistake: reports.Mistake, *, in_hidden_test: bool = False
 ) -> ExerciseError:
-    """The error for a mistake in a test file. It must come from a run with no learner's code."""
+    """Make the ExerciseError for a mistake in a test file.
+
+    The mistake must come from a run with no learner's code, or the learner could write the message.
+    """
     where = f"{context.exercise.name}/{mistake.where}" + (f", line {mistake.line}" if mistake.line else "")
     file = where.partition("::")[0]  # A hidden test's name is hidden too.
     if mistake.module:
@@ -298,6 +320,7 @@ def mistake_error(
 
 
 def hidden_mistake_error(where: str) -> ExerciseError:
+    """Make the ExerciseError for a hidden test's mistake, without details that a learner may not see."""
     return ExerciseError(
         f"{where}: a hidden test has a mistake in it, which is not the submission's. "
         "`sandtutor exercise verify` says what it is."
@@ -305,11 +328,12 @@ def hidden_mistake_error(where: str) -> ExerciseError:
 
 
 def _outline(tests: list[TestOutcome]) -> list[tuple[str, float]]:
-    """A parameter's part of a name may differ from run to run."""
+    """Reduce a list of tests to what must be equal in every run. A parameter's id may differ."""
     return [(test.name.partition("[")[0], test.points) for test in tests]
 
 
 def _reports_of(tester: Supervisor) -> Iterator[reports.Report]:
+    """Yield the reports of a cell that has no learner's cell beside it."""
     while tester.heard or not tester.is_over:
         if not tester.heard:
             tester.listen(TICK)

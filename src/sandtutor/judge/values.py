@@ -1,4 +1,8 @@
-"""Compares a call's value with the expected one. The learner's side is a tree of words, never an object."""
+"""Compares a call's value with the expected one, and formats both for messages.
+
+The cell sends a value as a flat list of strings, called words (see guest/judge/answer.py). They are parsed
+into a tree of `Value`, so no object of the learner's ever exists on the host.
+"""
 
 import cmath
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,7 +28,11 @@ _SCALARS: dict[str, Callable[[str], object]] = {
 
 
 class Value(NamedTuple):
-    """A dict's items are its pairs. The kind `other` is an object's repr, and equals nothing."""
+    """One node of a value: a scalar, or a collection of `items`. `kind` is the name of its type.
+
+    A dict's items have the kind `pair`. The kind `other` holds an object's repr, and equals no expected
+    value.
+    """
 
     kind: str
     scalar: Any = None
@@ -35,7 +43,7 @@ _TRUNCATED = Value("other", "...")
 
 
 def build(words: Sequence[str]) -> Value | None:
-    """None if no cell of ours could have sent these words."""
+    """Parse words into a Value. Returns None if they are malformed, which means that they were forged."""
     try:
         if len(words) > MAX_CHARACTERS or not words:
             return None
@@ -62,7 +70,7 @@ def _parse(words: Iterator[tuple[str, str]], depth: int) -> Value:
 
 
 def equal(expected: Value, actual: Value, case: Case, *, outermost: bool = True) -> bool:
-    """As Python's `==` would say, loosened for floats, and as the case asks."""
+    """Compare as `==` would, but with a margin for floats and with the case's options."""
     kinds = {expected.kind, actual.kind}
     if len(kinds) > 1 and (case.exact or not (kinds <= {*_NUMBERS} or kinds == {*_SETS})):
         return False
@@ -79,6 +87,7 @@ def equal(expected: Value, actual: Value, case: Case, *, outermost: bool = True)
 
 
 def close(expected: complex, actual: complex, case: Case) -> bool:
+    """Whether two numbers are equal within the case's `tolerance`, or by default within a billionth."""
     try:
         if expected == actual or (cmath.isnan(expected) and cmath.isnan(actual)):
             return True
@@ -94,11 +103,15 @@ def close(expected: complex, actual: complex, case: Case) -> bool:
 
 
 def _in_order(items: tuple[Value, ...], *, fold: bool) -> tuple[Value, ...]:
-    """Sorted, where a set or dict would let a learner choose keys that all collide."""
+    """Sort items so that they can be compared in pairs.
+
+    A set or dict would be simpler, but a learner could choose keys whose hashes all collide.
+    """
     return tuple(sorted(items, key=lambda item: (_key(item, fold, ".6g"), _key(item, fold, ".17g"))))
 
 
 def _key(value: Value, fold: bool, digits: str) -> tuple[Any, ...]:
+    """A sort key that works across types. Floats are rounded to `digits`, so that close ones sort alike."""
     if value.kind in _NUMBERS:
         number = value.scalar.real
         is_huge = isinstance(number, int) and abs(number) > 2**53
@@ -111,7 +124,7 @@ def _key(value: Value, fold: bool, digits: str) -> tuple[Any, ...]:
 
 
 def show(value: Value) -> str:
-    """As `repr` would, with sets in order."""
+    """Format a value as `repr` would, but with sets sorted."""
     if value.kind == "pair":
         return ": ".join(map(show, value.items))
     if value.kind in _BRACKETS:
@@ -128,6 +141,6 @@ def show(value: Value) -> str:
 def _shown_items(value: Value) -> Iterable[str]:
     if value.kind not in _SETS:
         return map(show, value.items)
-    if any(item.items for item in value.items):  # A key for each level of nested sets would take long.
+    if any(item.items for item in value.items):  # `_key` would be slow on nested sets.
         return sorted(map(show, value.items))
     return map(show, _in_order(value.items, fold=False))

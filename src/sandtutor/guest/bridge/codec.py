@@ -1,6 +1,14 @@
-"""Turns values into JSON trees and back, and keeps the tables that give them an identity on both sides.
+"""Encodes values as JSON trees and decodes them, preserving the identity of objects across the bridge.
 
-A tree is a JSON scalar, or a list that starts with a tag.
+A tree is a JSON scalar, or a list that starts with a tag:
+
+    build              a copy of an immutable value, an array or a table
+    fill               a copy of a mutable container, which is shared from then on
+    shared, known      a container or an object that has crossed before, by its number
+    type, library      a built-in type or a library's object, by its name
+    class, error       a class or an exception, described for the other side to rebuild
+    object, generator, coroutine
+                       an object that stays on its side, and gets a proxy on the other
 """
 
 from __future__ import annotations
@@ -23,7 +31,10 @@ _CAN_BE_SUBCLASSED = 1 << 10
 
 
 class Codec:
-    """`first` is 0 on one side and 1 on the other, so that the two never pick the same number."""
+    """One end's encoder and decoder, with the numbers of all objects that have crossed.
+
+    `first` is 0 on one side and 1 on the other. So one side's numbers are even and the other's odd.
+    """
 
     def __init__(self, peer: proxies.Peer, libraries: Libraries, first: int) -> None:
         self.shared = SharedContainers()
@@ -35,7 +46,7 @@ class Codec:
         self._number_of: dict[int, int] = {}
 
     def is_theirs(self, value: Any) -> bool:
-        """Whether it stands for an object of the other side's."""
+        """Whether the value stands for an object of the other side."""
         return self._number_of.get(id(value), self._first) % 2 != self._first
 
     def encode(self, value: Any) -> Any:
@@ -66,10 +77,11 @@ class Codec:
         return self.offer(value)
 
     def offer(self, value: Any) -> Any:
-        """The tree for an object that stays on this side."""
+        """Encode an object that cannot be copied. The tests' end overrides this to restrict what crosses."""
         return self._refer(value)
 
     def _refer(self, value: Any) -> Any:
+        """Give an object a number, and encode that number with the object's class."""
         kind = type(value)
         if id(value) in self._number_of:
             return ["known", self._number_of[id(value)]]
@@ -82,6 +94,7 @@ class Codec:
         return [_TAGS.get(kind, "object"), number, described]
 
     def _describe_class(self, kind: type) -> Any:
+        """Encode what a proxy class needs: the name, the bases, and which operators the class has."""
         if copies.TYPES.get(kind.__name__) is kind:
             return ["type", kind.__name__]
         bases = [self._refer(base) for base in kind.__bases__]
@@ -97,7 +110,7 @@ class Codec:
         return ["class", self._keep(next(self._numbers), kind), *names, bases, operators, custom]
 
     def decode(self, tree: Any) -> Any:
-        """Raises some Exception on a tree that `encode` could not have made."""
+        """Decode a tree. Raises some Exception for one that `encode` could not have made."""
         match tree:
             case None | bool() | int() | float() | str():
                 return tree
@@ -120,6 +133,7 @@ class Codec:
         return self._decode_reference(tree)
 
     def _decode_reference(self, tree: Any) -> Any:
+        """Make the local stand-in for a class, exception or object that crosses for the first time."""
         match tree:
             case ["class", int(number), str(module), str(name), str() | None as doc, bool(is_library), *rest]:
                 value: Any = self._build_class(module, name, doc, is_library, *rest)
@@ -135,7 +149,8 @@ class Codec:
                     raise TypeError("an object of one of our own classes")
                 value = object.__new__(kind)  # type: ignore[arg-type]
                 if tag in _FOLLOWERS:
-                    self._keep(-number - 2, value)  # A number of the same parity that nobody picks.
+                    # Keep the proxy alive, under a number of the other side's parity that is never used.
+                    self._keep(-number - 2, value)
                     self._number_of[id(value)] = number
                     value = _FOLLOWERS[tag](value)
             case _:
@@ -155,6 +170,10 @@ class Codec:
         operators: Any,
         custom: Any,
     ) -> type:
+        """Make the local class for one that `_describe_class` encoded.
+
+        A library's exception class becomes this side's own copy, so that `except` catches it.
+        """
         bases = [self._decode_class(tree) for tree in trees]
         if not all(type.__getattribute__(base, "__flags__") & _CAN_BE_SUBCLASSED for base in bases):
             raise TypeError("not a base class")
@@ -182,9 +201,10 @@ class Codec:
         return number
 
     def changes(self) -> list[Any]:
-        """The containers that both sides have a copy of, and that this side has changed."""
+        """Encode the shared containers that this side has changed."""
         return [[number, *map(self.encode, parts)] for number, parts in self.shared.changes()]
 
     def apply(self, changes: list[Any]) -> None:
+        """Apply the other side's `changes` to the shared containers."""
         for number, *parts in changes:
             self.shared.refill(number, [*map(self.decode, parts)])

@@ -1,6 +1,7 @@
-"""The values that cross as copies: how each comes apart, and how it is put together again.
+"""The types that cross the bridge as copies: how each is split into parts, and rebuilt from them.
 
-A builder may be handed anything by a hostile learner, so none may import, evaluate or open what it is told.
+To add one, give it an entry in IMMUTABLE or MUTABLE. A hostile learner can pass any parts to a builder, so no
+builder may import, evaluate or open what it is given.
 """
 
 from __future__ import annotations
@@ -22,19 +23,24 @@ from . import tables
 __builtins__ = BUILTINS
 
 Parts = list[Any]
-# The names under which the tests' cell keeps what rewritten test code calls.
+# The built-in names of the hooks in tester/identity.py. No source code can spell them.
 HOOK_NAMES = ("@same", "@adapted", "@class")
 # In a dict that serves as globals, each side keeps its own value for these.
 _LOCAL_KEYS = frozenset({"__builtins__", "__loader__", "__spec__", *HOOK_NAMES})
 
 
 class Immutable(NamedTuple):
+    """How to copy a type whose values never change: split one into parts, and build one from them."""
+
     parts: Callable[[Any], Any]
     build: Callable[..., Any]
 
 
 class Mutable(NamedTuple):
-    """It is made empty and then filled, so that it can hold itself, and be filled again after a change."""
+    """How to copy a container: it is made empty, and then filled.
+
+    That lets it contain itself, and be filled again after the other side changes it.
+    """
 
     parts: Callable[[Any], Parts]
     make: Callable[[], Any]
@@ -42,6 +48,7 @@ class Mutable(NamedTuple):
 
 
 def _clock(value: time | datetime) -> Parts:
+    """Split a time of day into parts. Its zone crosses by name, or else as a fixed offset."""
     zone = value.tzinfo
     if zone is not None and type(zone) is not timezone:
         zone = getattr(zone, "key", None) or timezone(value.utcoffset() or timedelta())
@@ -57,6 +64,7 @@ def _with_zone(kind: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _pairs(mapping: dict[Any, Any]) -> Parts:
+    """List a dict's keys and values in turn, without the `_LOCAL_KEYS` of a dict of globals."""
     if "__builtins__" not in mapping and "__spec__" not in mapping:
         return list(chain.from_iterable(mapping.items()))
     return [part for pair in mapping.items() if not _is_local(pair[0]) for part in pair]
@@ -67,6 +75,7 @@ def _is_local(key: object) -> bool:
 
 
 def _refill_mapping(mapping: dict[Any, Any], parts: Parts) -> None:
+    """Replace a dict's items, but keep this side's values for `_LOCAL_KEYS`."""
     kept = {key: mapping[key] for key in _LOCAL_KEYS if key in mapping}
     mapping.clear()
     for key, value in zip(parts[::2], parts[1::2], strict=True):
@@ -127,7 +136,8 @@ BUILDERS: dict[str, Callable[..., Any]] = {
 } | tables.BUILDERS
 CONTAINERS = {kind.__name__: how for kind, how in MUTABLE.items()}
 
-# An instance of a subclass of these stays behind, and compares with a plain value as this copy of it does.
+# An instance of a subclass of these gets a proxy. To compare it with a plain value, it is converted by this
+# function, which no subclass can override.
 PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
     str: str.__str__,
     bytes: lambda data: bytes(memoryview(data)),
@@ -148,6 +158,7 @@ TYPES = {
 
 
 def take_apart(value: object) -> tuple[str, Parts] | None:
+    """Return the builder's name and the parts for a value that is copied whole, or else None."""
     kind = type(value)
     is_path = kind not in IMMUTABLE and issubclass(kind, os.PathLike)
     if is_path and kind.__module__.startswith(("pathlib", "_pytest")):

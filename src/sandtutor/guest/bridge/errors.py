@@ -1,4 +1,4 @@
-"""Exceptions that cross. Only a real exception can be raised and caught, so these are copies, not proxies."""
+"""Carries exceptions across the bridge. Only a real exception can be raised, so they cross as copies."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .proxies import Peer
 
 __builtins__ = BUILTINS
 
-_TEXT = "_text_"  # The attribute that holds the original's `str`, and marks a copy as one.
+_TEXT = "_text_"  # The attribute with the original's `str`. Only a copy has it.
 _MAX_TEXT = 10_000
 
 
@@ -18,7 +18,10 @@ class UnsupportedError(TypeError):
 
 
 class RemoteErrorClass(type):
-    """The type of the other side's exception classes. Making such an exception runs its own `__init__`."""
+    """The metaclass of the other side's exception classes.
+
+    Calling such a class makes the exception on the other side, so that its real `__init__` runs.
+    """
 
     def __call__(cls, /, *args: Any, **named: Any) -> Any:
         if peer := vars(cls).get("_peer_"):
@@ -37,6 +40,8 @@ def is_foreign(error: BaseException | None) -> bool:
 
 
 def make_class(peer: Peer, module: str, name: str, doc: str | None, bases: list[type]) -> type:
+    """Make a local exception class that stands for one of the other side's."""
+
     def text(self: BaseException) -> str:
         return str(vars(self).get(_TEXT, BaseException.__str__(self)))
 
@@ -54,7 +59,7 @@ def make_class(peer: Peer, module: str, name: str, doc: str | None, bases: list[
 
 
 def take_apart(error: BaseException) -> tuple[Any, ...]:
-    """Its text, arguments, cause and context, and public attributes."""
+    """Return an exception's text, arguments, cause and context, and public attributes."""
     public = [pair for pair in vars(error).items() if not pair[0].startswith("_")]
     for name in ("filename", "name"):
         if isinstance(error, OSError | ImportError) and getattr(error, name, None) is not None:
@@ -68,7 +73,10 @@ def take_apart(error: BaseException) -> tuple[Any, ...]:
 
 
 def rebuild(kind: Any, text: str, args: tuple[Any, ...], links: Any, *attributes: Any) -> BaseException:
-    """No `__init__` runs but a built-in one: another may want other arguments, or do anything."""
+    """Make an exception from what `take_apart` returned.
+
+    Only a built-in `__init__` is run. Any other may need different arguments, or have side effects.
+    """
     base = next(parent for parent in kind.__mro__ if BUILTINS.get(parent.__name__) is parent)
     error: BaseException = base.__new__(kind, *args)
     try:

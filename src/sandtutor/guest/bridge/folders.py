@@ -1,4 +1,4 @@
-"""Keeps the files that either side makes or changes in its work folder the same on both."""
+"""Keeps the two cells' work folders equal, by copying the files that either side creates or changes."""
 
 from __future__ import annotations
 
@@ -15,12 +15,15 @@ from ..original_builtins import BUILTINS
 __builtins__ = BUILTINS
 
 _FOLDER = "/"
-_CLOCK_STEP_NS = 20_000_000  # A file this new can change again and keep its time.
+_CLOCK_STEP_NS = 20_000_000  # A file this new could change again without a new timestamp.
 _Stamp = tuple[int, int] | None  # A file's size and time. None if they cannot be relied on.
 
 
 class SharedFolder:
-    """`originals` are the files that a side started with. They stay on that side until it changes them."""
+    """One side's work folder, and what the other side knows of it.
+
+    `originals` are the files that this side started with. They are not copied unless this side changes them.
+    """
 
     def __init__(self, folder: str, originals: Iterable[str]) -> None:
         self.originals = {name: _stamp(stat(f"{folder}/{name}")) for name in originals}
@@ -31,13 +34,16 @@ class SharedFolder:
         }
 
     def release(self, name: str) -> None:
-        """Let an original cross, with the next changes."""
+        """Let an original file be copied to the other side, with the next changes."""
         self.originals.pop(name, None)
         for parent in _parents(name):
             self._known.pop(parent, None)
 
     def changes(self) -> list[Any]:
-        """Each is a name, with None if it is gone, a slash for a folder, or else the content in Base64."""
+        """List what has changed here since the last call.
+
+        Each change is a name with its content in Base64, or a slash for a folder, or None if it was deleted.
+        """
         before, originals = self._known, {*self.originals}
         self._known = self._scan()
         gone = (before.keys() | originals) - self._known.keys() - self.originals.keys()
@@ -48,13 +54,14 @@ class SharedFolder:
         ]
 
     def apply(self, changes: list[Any]) -> None:
+        """Apply the other side's `changes`. No name may lead out of the folder."""
         for name, content in changes:
             if {"", ".", ".."} & {*name.split("/")}:
                 raise ValueError("a path that leaves the folder")
             self.put(name, content if content in (None, _FOLDER) else a2b_base64(content))
 
     def put(self, name: str, content: bytes | str | None) -> None:
-        """Make one of the other side's changes here."""
+        """Write a file, make a folder, or delete either, as the other side did."""
         path = f"{self._folder}/{name}"
         self.originals.pop(name, None)
         self._stamps.pop(name, None)
@@ -76,6 +83,7 @@ class SharedFolder:
             self._known[name] = content
 
     def _scan(self) -> dict[str, bytes | str]:
+        """Return the content of everything but unchanged originals, reading only files that may be new."""
         found: dict[str, bytes | str] = {}
         originals = {}
         pending = [""]

@@ -1,4 +1,9 @@
-"""One end of the bridge. The two take turns: each message asks something, or answers the last question."""
+"""The protocol of the bridge, which both ends share.
+
+The ends take turns. A message is a request, named by a verb such as "call" or "get", or the reply "return" or
+"raise". A request may be answered by another request first, as when the learner's code calls a mock. Each
+message also carries what has changed on its side: containers, files and events.
+"""
 
 from __future__ import annotations
 
@@ -17,18 +22,18 @@ from .folders import SharedFolder
 
 __builtins__ = BUILTINS
 
-# The two work folders may have different paths, so each side's own crosses as this.
+# The two work folders may have different paths, so a side's own path is replaced by this in messages.
 _HERE = "\\u0000work\\u0000"
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 
 class BrokenBridgeError(Exception):
-    pass
+    """The connection can no longer be used, as after a malformed message."""
 
 
 class Link(ABC):
-    """The other side may ask for each method whose name starts with `do_`."""
+    """One end of the bridge. The other end may call each method `do_VERB`, by sending that verb."""
 
     trusts_peer: bool
     codec: Codec
@@ -43,6 +48,7 @@ class Link(ABC):
         self._turn = RLock()
 
     def ask(self, verb: str, *values: Any) -> Any:
+        """Send a request, and return its result or raise its exception."""
         with self._turn:
             self.send(verb, values)
             reply, (value,) = self.wait()
@@ -54,10 +60,14 @@ class Link(ABC):
         return self.ask("get", target, name)
 
     def operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+        """Call a special method, such as `__add__`, on an object of the other side."""
         return self.ask("operate", target, name, args)
 
     def wait(self, *pause_on: str) -> tuple[str, Any]:
-        """Answer the other side's questions until it answers ours, or asks one of `pause_on`."""
+        """Answer the other side's requests until it sends a reply, or a verb in `pause_on`.
+
+        Returns that message.
+        """
         while True:
             verb, values = self._receive()
             if verb in ("return", "raise", *pause_on):
@@ -65,6 +75,7 @@ class Link(ABC):
             self.answer(verb, values)
 
     def answer(self, verb: str, values: Any) -> None:
+        """Handle one request, and send the reply."""
         try:
             outcome = "return", getattr(self, f"do_{verb}")(*values)
         except BaseException as error:
@@ -72,6 +83,7 @@ class Link(ABC):
         self.send(outcome[0], outcome[1:])
 
     def send(self, verb: str, values: tuple[Any, ...]) -> None:
+        """Send one message, with all that has changed on this side since the last."""
         if self.broken:
             raise BrokenBridgeError(self.broken)
         try:
@@ -90,10 +102,14 @@ class Link(ABC):
         self._channel.send_across(text.replace(self._own_path, _HERE).encode())
 
     def send_bare(self, verb: str) -> None:
-        """A message with no values and no news, for when those cannot be sent."""
+        """Send a verb with no values or changes, for when those cannot be encoded."""
         self._post(_encode([self._count, verb, [], [], [], None]))
 
     def _receive(self) -> tuple[str, Any]:
+        """Wait for the next message, apply its changes, and return its verb and values.
+
+        Anything malformed or out of sequence breaks the link for good.
+        """
         while "across" not in (command := self._channel.receive()):
             self.on_host_command(command)
         try:
@@ -115,6 +131,7 @@ class Link(ABC):
         return verb, values
 
     def abort(self, why: str) -> NoReturn:
+        """Break the link for good, and raise BrokenBridgeError."""
         self.broken = self.broken or why
         raise BrokenBridgeError(self.broken) from None
 
@@ -124,21 +141,21 @@ class Link(ABC):
 
     @abstractmethod
     def ask_second_opinion(self) -> None:
-        """Note that the two sides may now differ from one process, so that a pass needs confirming."""
+        """Record that the bridge may differ from one process here, so a pass must be confirmed."""
 
     @abstractmethod
     def take_events(self) -> Any:
-        """What else has changed on this side."""
+        """Return the events to send with the next message, such as patches or warnings."""
 
     @abstractmethod
     def apply_events(self, events: Any) -> None: ...
 
     def on_host_command(self, command: dict[str, Any]) -> None:
-        """Take an order from the host itself."""
+        """Handle a command from the host, as opposed to a message from the other cell."""
         return
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
-        """Raise unless the other side may do that."""
+        """Raise unless the other side may use `target` in this way. By default it may."""
         return
 
     def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:

@@ -1,4 +1,4 @@
-"""Finds the modules, classes and functions that both cells have a copy of, by module and qualified name."""
+"""Identifies by name the modules, classes and functions that both cells have a copy of."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ UNLISTED_CLASSES = {kind.__name__: kind for kind in object.__subclasses__() if k
 
 
 class Libraries:
-    """The installed modules, and those that the exercise provides. `provided` holds the latter's paths."""
+    """Converts between a library's objects and their Locations.
+
+    A library is an installed module, or one that the exercise provides. `provided` holds the paths of those.
+    """
 
     def __init__(self, folder: str, provided: Collection[str]) -> None:
         self._folder = folder + "/"
         self._provided = {self._folder + name for name in provided}
 
     def module(self, name: object) -> ModuleType | None:
-        """The library module of that name, if it is loaded. Nothing is imported."""
+        """Return the library module of that name if it is already loaded. Nothing is imported."""
         module = sys.modules.get(name) if type(name) is str and name != "__main__" else None
         if not isinstance(module, ModuleType):
             return None
@@ -37,14 +40,14 @@ class Libraries:
         return module if names and (place in self._provided or not place.startswith(self._folder)) else None
 
     def resolve(self, module: str, name: str) -> Any:
-        """What is at that location, or None. No code runs for the look."""
+        """Return the object at a location, or None. The lookup runs none of the library's code."""
         found: Any = self.module(module)
         for part in name.split(".") if name else ():
             found = vars(found).get(part) if issubclass(type(found), ModuleType | type) else None
         return UNLISTED_CLASSES.get(name) if found is None and module == "builtins" else found
 
     def locate(self, value: Any) -> Location | None:
-        """Where another cell would find its own copy of `value`."""
+        """Return where the other cell would find its own copy of `value`, or None."""
         kind = type(value)
         if kind is ModuleType:
             places = [(value.__name__, "")]
@@ -58,7 +61,7 @@ class Libraries:
         return next((place for place in places if self.resolve(*place) is value), None)
 
     def locate_constant(self, value: Any) -> Location | None:
-        """As `locate`, and also for an enum's member or a marker such as `dataclasses.MISSING`."""
+        """Like `locate`, but also for an enum's member or a sentinel such as `dataclasses.MISSING`."""
         kind = type(value)
         if (place := self.locate(value)) or not (owner := self.locate(kind)):
             return place

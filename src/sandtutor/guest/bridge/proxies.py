@@ -1,4 +1,8 @@
-"""Local stand-ins for the other side's objects and classes. They answer nothing about themselves."""
+"""Proxies: local stand-ins for the other side's objects and classes, which forward every use to the real one.
+
+A proxy must never answer with its own attributes in place of the real object's, or a test could pass or fail
+for the wrong reason.
+"""
 
 from __future__ import annotations
 
@@ -33,6 +37,8 @@ _ADDRESSES = ("__array_interface__", "__array_struct__")  # numpy would take the
 
 
 class Peer(Protocol):
+    """What a proxy needs from its end of the bridge."""
+
     trusts_peer: bool
 
     def ask(self, verb: str, *values: Any) -> Any: ...
@@ -49,9 +55,9 @@ class Peer(Protocol):
 
 
 class ClassInfo(NamedTuple):
-    """What is known here of the other side's class.
+    """What this side knows about a class of the other side.
 
-    `custom` are the operators that it does not take from `object` or from a built-in base such as `list`.
+    `custom` are the operators that it does not inherit from `object` or from a built-in base such as `list`.
     `place` is set if it is a library's class, and `builtin_bases` are its bases that cross by name.
     """
 
@@ -65,18 +71,18 @@ def is_proxy(value: object) -> bool:
 
 
 def own_copy(kind: Any) -> type | None:
-    """This side's copy of the library class that a mirror stands for."""
+    """Return this side's copy of the library class that a proxy class stands for, if there is one."""
     return kind._peer_.library_class(kind._info_.place) if kind._info_.place else None
 
 
 def library_bases(kind: Any) -> list[type]:
-    """This side's copies of a mirror's class and of its bases, as far as it has them. Nearest first."""
+    """Return this side's copies of a proxy class and of its bases, nearest first, where it has them."""
     proxy_classes = [base for base in type.__getattribute__(kind, "__mro__") if type(base) is ProxyClass]
     return [real for base in proxy_classes for real in (own_copy(base), *base._info_.builtin_bases) if real]
 
 
 def plain_base(kind: Any) -> type | None:
-    """The built-in type, such as `tuple` for a named tuple, whose value the class's objects hold."""
+    """Return the built-in type that a proxy class derives from, such as `tuple` for a named tuple."""
     bases = library_bases(kind)
     return next((plain for plain in PLAIN_BASES for base in bases if issubclass(base, plain)), None)
 
@@ -108,7 +114,10 @@ _METHODS = {name: _operator(name) for name in OPERATORS} | {"__call__": _call}
 
 
 class ProxyClass(type):
-    """The type of the other side's classes, so that `isinstance` and `type` work here."""
+    """The metaclass of proxies. Each instance stands for one class of the other side.
+
+    That gives each proxy a class of its own kind, so that `isinstance` and `type` work here.
+    """
 
     _peer_: Peer
     _info_: ClassInfo
@@ -120,7 +129,8 @@ class ProxyClass(type):
 
     def __getattribute__(cls, name: str) -> Any:
         peer = None if name in _OF_A_CLASS else cls._peer_
-        # The learner's side may not ask for special names, and Python's own checks need some answer.
+        # The learner's side may not read a test's special names, but Python itself needs them, so answer
+        # locally.
         if not peer or (peer.trusts_peer and name.startswith("__")):
             return type.__getattribute__(cls, name)
         return peer.get(cls, name)
@@ -141,6 +151,8 @@ class ProxyClass(type):
 
 
 class Proxy(metaclass=ProxyClass):
+    """The base class of all proxies for objects."""
+
     __slots__ = ("__weakref__",)
     _peer_: ClassVar[Peer] = None  # type: ignore[assignment]
     _info_: ClassVar[ClassInfo] = ClassInfo()
@@ -157,7 +169,7 @@ class Proxy(metaclass=ProxyClass):
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """`isinstance` falls back on this, so a named tuple is a tuple, and a function a function."""
+        """The nearest real class. `isinstance` falls back on this, so a named tuple's proxy is a tuple."""
         kind = type(self)
         return own_copy(kind) or plain_base(kind) or next(iter(library_bases(kind)), kind)
 
@@ -173,7 +185,7 @@ class Proxy(metaclass=ProxyClass):
 def make_class(
     peer: Peer, module: str, name: str, bases: list[type], operators: list[str], info: ClassInfo
 ) -> type:
-    """A class for the proxies of one of the other side's classes. `name` is its qualified name."""
+    """Make the proxy class for a class of the other side. `name` is its qualified name."""
     namespace: dict[str, Any] = {operator: _METHODS[operator] for operator in (*operators, *_UNIVERSAL)}
     if "__hash__" not in operators:
         namespace["__hash__"] = None
@@ -195,7 +207,7 @@ def is_module(proxy: Any) -> bool:
 
 
 def as_generator(proxy: Any) -> Generator[Any, Any, Any]:
-    """A real generator that follows the other side's, for `inspect.isgenerator`."""
+    """Wrap a generator's proxy in a real generator, so that `inspect.isgenerator` accepts it."""
     method, sent = "send", None
     while True:
         try:
@@ -212,5 +224,5 @@ def as_generator(proxy: Any) -> Generator[Any, Any, Any]:
 
 
 async def as_coroutine(proxy: Any) -> Any:
-    """A real coroutine, which runs the other side's to its end in an event loop there."""
+    """Wrap a coroutine's proxy in a real coroutine. Awaiting it runs the original to its end remotely."""
     return proxy._peer_.ask("await", proxy)

@@ -1,4 +1,8 @@
-"""Keeps the two copies of a list, dict, set or table equal, by comparing each with how it last was."""
+"""Keeps the two copies of a list, dict, set, array or table equal.
+
+Before each message, every shared container is compared with a snapshot, and those that changed are sent
+again.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ __builtins__ = BUILTINS
 
 
 class SharedContainers:
-    """The containers that both sides have a copy of, by the number that both know them by."""
+    """The containers that both sides have a copy of, each under a number that both sides use."""
 
     def __init__(self) -> None:
         self.number_of: dict[int, int] = {}
@@ -30,7 +34,7 @@ class SharedContainers:
         self.number_of[id(value)] = number
 
     def changes(self) -> list[tuple[int, list[Any]]]:
-        """Those that this side has changed, with their present parts."""
+        """Return the number and the new parts of each container that this side has changed."""
         found = []
         for number, (value, before) in list(self._entries.items()):
             now = _parts(value)
@@ -41,6 +45,7 @@ class SharedContainers:
         return found
 
     def refill(self, number: int, parts: list[Any]) -> None:
+        """Replace a container's contents in place with what the other side sent."""
         value = self[number]
         if type(value) in copies.MUTABLE:
             copies.MUTABLE[type(value)].fill(value, parts)
@@ -51,14 +56,14 @@ class SharedContainers:
 
     @property
     def size(self) -> int:
-        """About how many items are compared at every crossing."""
+        """About how many items must be compared for each message."""
         return sum(getattr(value, "size", len(parts)) + 4 for value, parts in self._entries.values())
 
     def drop_unused(self) -> tuple[int, ...]:
-        """Stop sharing those that nothing else on this side refers to, and return their numbers.
+        """Stop sharing the containers that nothing else here refers to, and return their numbers.
 
-        Call it only when no change is waiting to be sent. A container comes before those that it holds, so
-        one pass frees them too.
+        Call it only when no change is waiting to be sent. A container comes before those inside it, so one
+        pass frees those too.
         """
         unused, dropped = _references({0: ([], [])}, 0), []
         for number in list(self._entries):

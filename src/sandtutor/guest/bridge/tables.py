@@ -1,4 +1,7 @@
-"""numpy's and pandas's values as copies. Neither package is imported until one of its values crosses."""
+"""Copies numpy's and pandas's values across the bridge.
+
+Neither is imported until one of its values crosses.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ _RAW = "biufcmMSU"  # The kinds of dtype whose bytes hold no pointer.
 
 
 def take_apart(value: Any) -> tuple[str, list[Any]] | None:
+    """Return the builder's name and the parts for a numpy or pandas value, or None for any other."""
     package = type(value).__module__.partition(".")[0]
     if package == "numpy":
         return _numpy_parts(value)
@@ -29,7 +33,10 @@ def _numpy_parts(value: Any) -> tuple[str, list[Any]] | None:
 
 
 def _pandas() -> Any:
-    """Where pandas gets its public names from. Tests patch those, as in `patch("pandas.Series")`."""
+    """Return the module that pandas takes its public names from.
+
+    Tests may patch the public ones, as in `patch("pandas.Series")`.
+    """
     return __import__("pandas.core.api", fromlist=["_"])
 
 
@@ -58,7 +65,7 @@ def _pandas_parts(value: Any) -> tuple[str, list[Any]] | None:
 
 
 def _column(values: Any) -> tuple[Any, ...]:
-    """Nested tuples, so that two readings of a table that has not changed are equal."""
+    """Describe a column as nested tuples, so that two snapshots of an unchanged table are equal."""
     dtype = values.dtype
     if str(dtype) == "category":
         return "category", _index(dtype.categories), tuple(values.array.codes.tolist()), bool(dtype.ordered)
@@ -129,6 +136,7 @@ def _build_timestamp(instant: Any, zone: str | None) -> Any:
 
 
 def overwrite(value: Any, changed: Any) -> None:
+    """Give an array or a table the contents of `changed`, in place."""
     if type(value).__name__ == "ndarray":
         value[...] = changed
     else:

@@ -1,4 +1,7 @@
-"""A case's value as a flat list of words, which the host can compare without building or trusting it."""
+"""Flattens a call's value into a list of strings, called words, that the host can safely parse and compare.
+
+`[1, "a"]` becomes `["list", "2", "int", "0x1", "str", "a"]`. sandtutor.judge.values reads it back.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,10 @@ MAX_DEPTH = 50
 
 
 def flatten(value: object) -> list[str]:
-    """Each value is a kind and a text. A collection's text is its length, and its items follow."""
+    """Return two words for each value: its kind and its text. A collection's text is its length.
+
+    The collection's items follow it. Anything too large, too deep or of an unknown type has the kind `other`.
+    """
     words: list[str] = []
     room = MAX_CHARACTERS
     pending = [(value, 0)]
@@ -29,6 +35,7 @@ def flatten(value: object) -> list[str]:
 
 
 def _simplify(value: Any) -> Any:
+    """Convert numpy values, Decimal, Fraction and subclasses of built-in types to the plain value."""
     kind = type(value)
     if kind.__module__ == "numpy" and hasattr(value, "tolist"):
         return value.tolist()
@@ -39,11 +46,12 @@ def _simplify(value: Any) -> Any:
     if kind is not bool:
         for base, plain in PLAIN_BASES.items():
             if issubclass(kind, base):
-                return plain(value)  # Whatever `__eq__` the subclass has stays behind.
+                return plain(value)  # This drops any `__eq__` of the subclass.
     return value
 
 
 def _describe(value: Any) -> tuple[str, str, list[Any]]:
+    """Return a value's kind, its text, and the items in it."""
     kind = type(value)
     if kind in (list, tuple, set, frozenset):
         return kind.__name__, str(len(value)), list(value)

@@ -1,4 +1,4 @@
-"""Runs cases one after another. It is told each one's input, and never what is expected."""
+"""Runs `[[case]]` tests in the learner's cell. It is told each case's input, and never what is expected."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .workspace import Workspace
 
 
 def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
+    """Run each case that the host sends, and report whether the cell can be used for another."""
     workspace = Workspace(guest, job)
     streams = os.dup(1), os.dup(2)
     skip_sleeps()
@@ -46,6 +47,10 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
 
 
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:
+    """Import the learner's module, evaluate the case's call, and report its value or exception.
+
+    Returns the exit code to report.
+    """
     guest = workspace.guest
     sys.argv = [workspace.entry + ".py", *case["args"]]
     console.set_stdin(b"")
@@ -82,6 +87,7 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
 
 
 def _mark_prompts(guest: GuestProgram) -> None:
+    """Replace `input` with a version that writes markers around the prompt and the typed line."""
     real_input = console.REAL_INPUT
 
     def ask(prompt: object = "", /) -> str:

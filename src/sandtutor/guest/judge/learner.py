@@ -1,4 +1,7 @@
-"""The learner's end of the bridge. It does whatever the test asks."""
+"""The learner's end of the bridge: it runs the learner's code for a test in the other cell.
+
+It trusts the tests' cell, and does whatever that asks.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +40,8 @@ _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, di
 
 
 class _TestInput(io.RawIOBase):
+    """The learner's standard input. Each line is fetched from the test when the code reads it."""
+
     def __init__(self, link: Link) -> None:
         self.was_read = False
         self._link = link
@@ -55,6 +60,8 @@ class _TestInput(io.RawIOBase):
 
 
 class _LearnerCodec(Codec):
+    """Also decodes a library's object by its name, which the tests' cell never does for the learner."""
+
     _peer: LearnerLink
 
     def decode(self, tree: Any) -> Any:
@@ -64,6 +71,8 @@ class _LearnerCodec(Codec):
 
 
 class LearnerLink(Link):
+    """Answers the requests of the tests' cell. Each `do_` method handles one verb."""
+
     trusts_peer = True
 
     def __init__(self, workspace: Workspace, job: dict[str, Any]) -> None:
@@ -111,17 +120,18 @@ class LearnerLink(Link):
             self.process_state.set_baseline()
 
     def do_drop_unused(self) -> tuple[int, ...]:
+        """Stop sharing the containers that this side no longer uses, and return their numbers."""
         return self.codec.shared.drop_unused()
 
     def do_set(self, target: Any, name: str, value: Any) -> None:
-        """A test may patch a library through the learner's module, and its spy needs the original."""
+        """Set an attribute. On a library it is recorded as a patch, so that a spy can reach the original."""
         if place := self._libraries.locate(target):
             self.process_state.change("patch", place, name, value)
         else:
             super().do_set(target, name, value)
 
     def do_import(self, name: str, dropped: tuple[str, ...]) -> Any:
-        """`dropped` are the modules that the test has taken out of its `sys.modules`."""
+        """Import a module, after forgetting those that the test has `dropped` from its `sys.modules`."""
         for one in dropped:
             sys.modules.pop(one, None)
         with self._importing():
@@ -133,21 +143,29 @@ class LearnerLink(Link):
 
     @contextlib.contextmanager
     def _importing(self) -> Iterator[None]:
+        """Count the threads that an import starts, so that they are not blamed on a later test."""
         try:
             yield
         finally:
             self._threads = _thread._count()
 
     def do_execute(self, source: tuple[str, str, str, int], names: Any, inner: Any) -> Any:
-        """Run code that the tests' cell must not. `names` are its globals, or a module that has them."""
+        """Run source that the tests' cell must not run.
+
+        `names` are its globals, or a module that has them, and `inner` its locals.
+        """
         names = vars(names) if isinstance(names, types.ModuleType) else names
         return self._workspace.run_source(*source, names, names if inner is None else inner)
 
     def do_globals(self, module: types.ModuleType) -> Any:
-        return ChainMap(vars(module))  # Unlike a dict, this stays here.
+        """Return a module's globals, in a form that crosses as a proxy and not as a copy."""
+        return ChainMap(vars(module))  # A dict would be copied.
 
     def do_value(self, target: Any, like: str) -> Any:
-        """The plain value that an object stands for, as a number or as the built-in type called `like`."""
+        """Convert an object to the plain value that it stands for, or return None if there is none.
+
+        `like` is "number", or the name of the built-in type that the test compares it with.
+        """
         for base, plain in copies.PLAIN_BASES.items():
             if issubclass(type(target), base):
                 return plain(target)
@@ -161,16 +179,19 @@ class LearnerLink(Link):
         return None
 
     def do_locate(self, target: Any) -> Location | None:
+        """Return where a library defines this object, if one does."""
         return self._libraries.locate_constant(target)
 
     def do_type_of(self, target: Any) -> type:
         return type(target)
 
     def do_subclass(self, name: str, bases: tuple[type, ...], members: tuple[Any, ...]) -> type:
+        """Create a test's subclass of a learner's class. See tester/subclasses.py."""
         names = {key: wrap(*parts) if wrap else parts[0] for key, wrap, parts in members}
         return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(names))
 
     def do_inherited(self, kind: type, subject: Any, name: str) -> Any:
+        """Look a name up for `super()` in a test's subclass."""
         return getattr(super(kind, subject), name)
 
     def do_await(self, coroutine: Any) -> Any:
@@ -178,6 +199,7 @@ class LearnerLink(Link):
         return self._loop.run_until_complete(coroutine)
 
     def do_unpickle(self, data: bytes) -> tuple[Any, int]:
+        """Load a pickle that the tests' cell must not. Returns its value and its length in bytes."""
         stream = io.BytesIO(data)
         return __import__("pickle").load(stream), stream.tell()
 
@@ -186,7 +208,10 @@ class LearnerLink(Link):
         return tuple((test.docstring, test.name, test.globs if with_globals else None) for test in found)
 
     def do_end_test(self) -> bool:
-        """After a test. Whether the cell is fit for another, which a thread left running would slow."""
+        """Restore the streams after a test, and say whether the cell can be used for another.
+
+        It cannot if the test left a thread running, or many files open.
+        """
         if any(getattr(stream, "closed", False) for stream in (sys.stdin, sys.stdout, sys.stderr)):
             console.open_streams()
             self._open_input()
@@ -195,9 +220,11 @@ class LearnerLink(Link):
         return _thread._count() <= self._threads and has_spare_descriptors()
 
     def do_report(self, error: BaseException) -> None:
+        """Print the traceback of the learner's exception, and report it to the host."""
         self._workspace.guest.ending.report(error)
 
     def do_run(self, request: tuple[tuple[str, Any], ...]) -> tuple[int, bool, float]:
+        """Run the whole program. `request` holds the keyword arguments of `whole_programs.run`."""
         self._open_input()
         try:
             return whole_programs.run(self._workspace, self.process_state, **dict(request))
@@ -207,7 +234,7 @@ class LearnerLink(Link):
 
 
 class _TracedLink(LearnerLink):
-    """For a second run of one test."""
+    """Also traces the learner's code line by line, when the tutor reruns one test."""
 
     def answer(self, verb: str, values: Any) -> None:
         guest = self._workspace.guest
@@ -219,7 +246,7 @@ class _TracedLink(LearnerLink):
 
 
 class _RecordedLink(LearnerLink):
-    """For the solution alone."""
+    """Also records each test's requests as a script. It is used only on the solution."""
 
     _recorder = Recorder()
     _asked: str | None = None
@@ -239,6 +266,7 @@ class _RecordedLink(LearnerLink):
 
 
 def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
+    """Load the learner's files, and answer the tests' cell until the host ends this one."""
     sleeps.skip_sleeps()
     workspace = Workspace(guest, job)
     workspace.serve_imports()

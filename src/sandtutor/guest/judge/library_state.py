@@ -1,7 +1,7 @@
-"""Tells whether a case has left the process as a new one would be, so that the next may use the same cell.
+"""Decides whether a case has left the process clean, so that the next case can use the same cell.
 
 A library may keep state anywhere: `logging` its handlers, `decimal` its context, pyplot its figures. So a
-cell is used again only if each module that the code imports is known to keep none, and is unchanged.
+cell is reused only if each module that the code imports is known to keep none, and is unchanged.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ _OUTLIVES_A_CASE = ("__del__", "get_ipython")
 
 
 class LibraryState:
+    """A snapshot of the libraries that the code may import, to compare with after each case."""
+
     def __init__(self, sources: Iterable[str]) -> None:
         self._words: set[str] = set()
         self._may_outlive_case = False
@@ -36,7 +38,10 @@ class LibraryState:
         self._lowest_free = lowest_free_descriptor()
 
     def add_source(self, source: str) -> None:
-        """Note code that is about to run. Any word on a line with `import` is taken for a module's name."""
+        """Take snapshots for code that is about to run.
+
+        Any word on a line with `import` is assumed to be a module's name.
+        """
         self._may_outlive_case |= any(word in source for word in _OUTLIVES_A_CASE)
         self._may_outlive_case |= "yield" in source and "finally" in source  # So could a suspended generator.
         if "import" not in source:
@@ -51,6 +56,7 @@ class LibraryState:
             self._namespaces += [(one, [*one.values()]) for one in watched]
 
     def is_unchanged(self, own_modules: Collection[str]) -> bool:
+        """Whether the libraries are as in a new process. `own_modules` are the learner's."""
         own = {"__main__", *own_modules, *(name.partition(".")[0] for name in own_modules)}
         return (
             not self._may_outlive_case
@@ -62,4 +68,5 @@ class LibraryState:
 
 
 def _still_holds(names: Any, values: list[object]) -> bool:
+    """Whether a namespace has the very same objects as before."""
     return len(names) == len(values) and all(map(is_, names.values(), values))

@@ -1,4 +1,4 @@
-"""Tells the host of each module that the learner's code asks for in vain, even if the error is caught."""
+"""Reports each module that the learner's code fails to import, even if the code catches the error."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ _IMPORTERS = ("importlib", "_frozen_importlib")
 
 
 class MissingModules:
-    """The last finder of `sys.meta_path`, so it is asked only for what no other has found."""
+    """An import finder that finds nothing, and reports the name.
+
+    It is last in `sys.meta_path`, so it is asked only for what no other finder has found.
+    """
 
     def __init__(self, guest: GuestProgram) -> None:
         self._guest = guest

@@ -1,4 +1,8 @@
-"""The state of the learner's process that a test changes or watches: patches, folder, warnings and logs."""
+"""Keeps the learner's process in step with the test's, as if the two were one process.
+
+The test's patches, current folder, arguments and environment are applied here (tester/patches.py sends them).
+Warnings, log records and skipped sleeps are collected for the test.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +25,8 @@ _MAX_EVENTS = 200  # Warnings and log records between two messages.
 
 
 class ProcessState:
+    """Applies the test's changes to this process, and queues events for the test."""
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._usual: dict[tuple[Location, str], Any] = {}
         self._patches: dict[tuple[Location, str], Any] = {}
@@ -46,14 +52,19 @@ class ProcessState:
         logger.callHandlers = call_handlers
 
     def note(self, *event: Any) -> None:
+        """Queue an event for the next message to the test."""
         if len(self._events) < _MAX_EVENTS and not self._is_subprocess:
             self._events.append(event)
 
     def set_baseline(self) -> None:
+        """Remember the folder, environment and streams, to notice if the learner's code changes them."""
         self._state = _state()
 
     def take_events(self) -> tuple[Any, ...] | None:
-        """What the test should hear of. It cannot follow the learner's own changes to the process."""
+        """Return the queued events, and empty the queue.
+
+        The test cannot follow the learner's own changes to the process, so those ask for a second opinion.
+        """
         if self._state != _state():
             self.note("second_opinion")
         events, self._events = self._events, []
@@ -63,7 +74,7 @@ class ProcessState:
         return tuple(events) or None
 
     def find(self, module: str, name: str) -> Any:
-        """This side's copy of a library's object, as it is without the test's patches."""
+        """Return this side's copy of a library's object, as it is without the test's patches."""
         if self._usual.get(((module, ""), name), _ABSENT) is not _ABSENT:
             return self._usual[(module, ""), name]
         if module == "builtins" and name not in BUILTINS and name in UNLISTED_CLASSES:
@@ -72,7 +83,7 @@ class ProcessState:
         return functools.reduce(getattr, name.split(".") if name else (), found)
 
     def change(self, *change: Any) -> None:
-        """Do here what the test has done on its side."""
+        """Apply one change that the test has made on its side."""
         match change:
             case "folder", folder:
                 chdir(folder)
@@ -105,7 +116,7 @@ class ProcessState:
     def as_another_process(
         self, folder: str, variables: tuple[tuple[str, str], ...] | None
     ) -> Iterator[None]:
-        """Without the test's patches, and with a folder and an environment that last only this long."""
+        """Suspend the test's patches, and use another folder and environment meanwhile."""
         for key, usual in self._usual.items():
             self._set(key, usual)
         before = getcwd(), tuple(environ.items())

@@ -1,4 +1,7 @@
-"""Writes down what a test asks of the solution, as expressions that an experiment can evaluate alone."""
+"""Records what a test asks of the solution as a script of Python expressions.
+
+The tutor's repair experiments replay that script on edited code, without pytest or the bridge.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +15,14 @@ _MAX_CHARACTERS = 10_000
 
 
 class _UnwritableError(Exception):
-    pass
+    """A value cannot be written as an expression."""
 
 
 class Recorder:
-    """In a script, `_[n]` is the value of step n, `_given(x)` an argument, and `_module(name)` an import."""
+    """Builds the script of one test at a time, from the requests that cross the bridge.
+
+    In a script, `_[n]` is the value of step n, `_given(x)` a mutable argument, and `_module(name)` an import.
+    """
 
     def __init__(self) -> None:
         self._lasting: dict[int, tuple[object, str]] = {}
@@ -24,12 +30,18 @@ class Recorder:
         self._steps: list[str] | None = []
 
     def take(self) -> list[str]:
-        """The script of the test that has just ended. It is empty if a callback or a mock took part."""
+        """Return the script of the test that has just ended, and start a new one.
+
+        It is empty if the test cannot be replayed, as when a callback or a mock took part.
+        """
         steps, self._steps, self._made = self._steps, [], {}
         return steps or []
 
     def write(self, verb: str, values: Any) -> str | None:
-        """Before the solution has had a chance to change the arguments."""
+        """Return the expression for a request, or None if it is not a step of the script.
+
+        Call it before the request is handled, since the solution may change the arguments.
+        """
         try:
             match verb, values:
                 case "import", [name, ()]:
@@ -53,6 +65,7 @@ class Recorder:
         return None
 
     def keep(self, text: str, value: object) -> None:
+        """Add an expression as the next step, and remember its value so that later steps can refer to it."""
         if "_[" not in text and isinstance(value, ModuleType | FunctionType | type):
             self._lasting[id(value)] = value, text
         elif self._steps is not None and len(self._steps) < _MAX_STEPS:
@@ -73,6 +86,7 @@ class Recorder:
 
 
 def _literal(value: Any) -> str:
+    """Return the value's repr if that is a short literal, and otherwise an empty string."""
     try:
         if len(marshal.dumps(value)) < _MAX_CHARACTERS:
             literal_eval(repr(value))

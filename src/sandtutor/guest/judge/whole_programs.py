@@ -1,4 +1,7 @@
-"""Runs the learner's program from start to end for a test, as a new process would run it."""
+"""Runs the learner's program from start to end for a test, as if in a new process.
+
+The `program` fixture and a test's `subprocess` calls end up here, since no cell can start a real process.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,8 @@ from ..program import new_module
 from .process_state import ProcessState
 from .workspace import Workspace
 
-_STATEFUL = ("fileinput", "logging")  # A program sets these up once, and a second run would find that done.
+# Modules that a program configures once. They are imported anew, or a second run would find them configured.
+_STATEFUL = ("fileinput", "logging")
 
 
 def run(
@@ -33,9 +37,11 @@ def run(
     folder: str = "",
     environ: Any = None,
 ) -> tuple[int, bool, float]:
-    """Returns its exit code, whether an exception ended it, and how long it would have taken.
+    """Run the program, then undo its changes to the process.
 
-    With a `kind`, it stands in for a process that the test started. Without, it is the entry point.
+    Returns its exit code, whether an exception ended it, and how long it would have taken with real sleeps.
+    Without `kind`, it runs the entry point. With `kind` ("script", "module" or "code"), it runs `target` in
+    place of a subprocess, and the test's patches do not apply.
     """
     with contextlib.ExitStack() as undo:
         if kind:
@@ -66,6 +72,8 @@ def _forget_stateful_modules() -> dict[str, ModuleType]:
 
 
 def _starter(workspace: Workspace, kind: str, target: str) -> Callable[[], object]:
+    """Return a function that does what `python target`, `python -m target` or `python -c target` would."""
+
     def start() -> None:
         sys.argv[0] = target if kind == "script" else f"-{kind[0]}"
         sys.path = [os.path.dirname(os.path.abspath(target)) if kind == "script" else os.getcwd(), *sys.path]

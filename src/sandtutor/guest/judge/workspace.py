@@ -1,4 +1,4 @@
-"""The learner's modules and surroundings in a check, and how each gets a fresh start."""
+"""Imports and runs the learner's files as the exercise says, and resets them between tests."""
 
 from __future__ import annotations
 
@@ -25,6 +25,12 @@ _MAX_LEFT_OPEN = 32
 
 
 class Workspace:
+    """The learner's files and modules in one cell.
+
+    It applies the exercise's `prelude` and `keep_going` whenever the entry point runs. It is also an import
+    finder for the entry point, once `serve_imports` is called.
+    """
+
     def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self.guest = guest
         self.folder = guest.places.folder
@@ -39,6 +45,7 @@ class Workspace:
         self._usual = [(vars(module), dict(vars(module))) for module in _RESTORED]
 
     def reset(self, inputs: dict[str, bytes], seed: int) -> None:
+        """Restore the built-ins, the modules and the work folder, add `inputs`, and seed `random`."""
         for names, usual in self._usual:
             names.update(usual)
             for name in names.keys() - usual.keys() if len(names) > len(usual) else ():
@@ -53,7 +60,7 @@ class Workspace:
         seed_random(seed)
 
     def _remove_all_but(self, wanted: dict[str, bytes], prefix: str) -> None:
-        """Takes from `wanted` each file that is already as it should be."""
+        """Delete every file that differs from `wanted`, and remove those that match from `wanted`."""
         for entry in list(os.scandir(f"{self.folder}/{prefix}")):
             name = prefix + entry.name
             if entry.is_dir():
@@ -67,6 +74,7 @@ class Workspace:
                 os.unlink(entry.path)
 
     def forget_modules(self) -> dict[str, ModuleType]:
+        """Remove the learner's modules from `sys.modules`, and return them."""
         own = self.guest.ending.own_modules
         names = {*own, *(name.partition(".")[0] for name in own if self._is_own(name.partition(".")[0]))}
         return {name: sys.modules.pop(name) for name in names if name in sys.modules}
@@ -75,6 +83,7 @@ class Workspace:
         return any(map(self.guest.places.relative, getattr(sys.modules.get(package), "__path__", ())))
 
     def import_module(self, name: str) -> ModuleType:
+        """Import one of the learner's modules, running the entry point as the exercise says."""
         stdlib_patches.bound_recursion(self._job["max_depth"])
         package, _, last = name.rpartition(".")
         parent = package and self.import_module(package)
@@ -90,7 +99,7 @@ class Workspace:
         return module
 
     def serve_imports(self) -> None:
-        """From now on, any import or reload of the entry point runs it as the exercise says."""
+        """Make every later import or reload of the entry point run it as the exercise says."""
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def find_spec(
@@ -106,7 +115,10 @@ class Workspace:
     def run_source(
         self, text: str, file: str, mode: str, flags: int, names: dict[str, Any], inner: Any
     ) -> Any:
-        """Run Python text. If it is one of the learner's files, it runs under that file's name."""
+        """Run Python text with `names` as its globals and `inner` as its locals.
+
+        If the text is one of the learner's files, it runs under that file's name.
+        """
         files = self._job["files"]
         own = [
             name
@@ -150,7 +162,10 @@ class Workspace:
         return module
 
     def execute(self, names: dict[str, Any], *, past_errors: bool) -> None:
-        """Run the prelude and the entry point, with `names` as their globals."""
+        """Run the prelude and the entry point, with `names` as their globals.
+
+        With `past_errors`, a top-level statement that fails is reported and skipped.
+        """
         stdlib_patches.bound_recursion(self._job["max_depth"])
         if self._job["prelude"]:
             self._prelude = self._prelude or compile(self._job["prelude"], "<prelude>", "exec", 0, True)
@@ -169,10 +184,11 @@ class Workspace:
                 self.guest.channel.send("PassedOver", type=type(error).__name__[:100], frames=frames[-1:])
 
     def _statements(self) -> list[CodeType]:
+        """Compile each top-level statement of the entry point by itself."""
         file = self._code.co_filename
         body = ast.parse(self._job["files"][self._job["entry"]], file).body
         flags = self._code.co_flags & __import__("__future__").annotations.compiler_flag
-        # Only the first statement may be taken for the docstring.
+        # A `pass` goes before each later statement, so that a string there does not become the docstring.
         parts = [[*[ast.Pass(lineno=1, col_offset=0)][:number], part] for number, part in enumerate(body)]
         return [
             compile(ast.Module(part[-1:] if _is_future(part[-1]) else part, []), file, "exec", flags, True)
@@ -181,6 +197,8 @@ class Workspace:
 
 
 class _EntryLoader(SourceFileLoader):
+    """Loads the entry point through the Workspace, so that the prelude runs first."""
+
     def __init__(self, name: str, path: str, workspace: Workspace) -> None:
         super().__init__(name, path)
         self._workspace = workspace
@@ -191,6 +209,7 @@ class _EntryLoader(SourceFileLoader):
 
 
 def _holds(path: str, content: bytes) -> bool:
+    """Whether the file has exactly this content."""
     handle = os.open(path, os.O_RDONLY)
     try:
         return os.read(handle, len(content) + 1) == content
@@ -203,7 +222,7 @@ def _is_future(statement: ast.AST) -> bool:
 
 
 def lowest_free_descriptor() -> int | None:
-    """The number that the next open file would get, or None if no more can be opened."""
+    """Return the number that the next opened file would get, or None if none can be opened."""
     try:
         handle = os.open(os.devnull, os.O_RDONLY)
     except OSError:
@@ -213,6 +232,6 @@ def lowest_free_descriptor() -> int | None:
 
 
 def has_spare_descriptors() -> bool:
-    """Files that one test left open must not fail the next."""
+    """Whether few enough files are open that those left by one test cannot fail the next."""
     lowest_free = lowest_free_descriptor()
     return lowest_free is not None and lowest_free < _MAX_LEFT_OPEN

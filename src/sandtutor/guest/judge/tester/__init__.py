@@ -1,17 +1,27 @@
 """The cell that runs an exercise's test files under real pytest.
 
-Usually the learner's code is in another cell, and this one must stay out of its reach. In reading order:
+Usually the learner's code is in another cell, and must not be able to read the tests or decide a verdict.
+These files run the tests and guard them, in reading order:
 
-    plugin         runs the tests, and reports on each
-    link           the test's end of the bridge
-    access         what the learner's side may do with a test's objects
-    comparisons    who decides whether a learner's object equals a test's value
-    provenance     which text came from the learner's side
-    files          which files that side may see, change or name
-    dynamic_code   where `exec` and `eval` run; `delegation` does the same for library functions
-    import_hooks      importing the learner's modules; `namespaces` has their globals
+    plugin        runs the tests, and reports each to the host; `failures` describes a failure
+    link          the tests' end of the bridge
+    import_hooks  gives a test a proxy for each of the learner's modules; `namespaces` has their globals
+    access        what the learner's code may do with a test's objects
+    comparisons   decides whether a learner's object equals a test's value
+    provenance    tracks which text came from the learner's side
+    files         which files the learner's side may see, change or name
+    dynamic_code  sends `exec` and `eval` of the learner's text to the learner's cell
+    delegation    does the same for library functions such as `inspect` and `pickle`
 
-The rest carry more of Python across, or read other tools' tests.
+These make more of Python work across the bridge:
+
+    identity      `is`, `type` and `isinstance` on proxies
+    patches       `mock.patch`, `monkeypatch` and other changes to the process
+    subclasses    a test's subclass of a learner's class
+    programs      the `program` fixture
+    processes     `subprocess` and `os.system`; `commands` parses the command line
+
+`doctests` and `gradescope` support those two kinds of test.
 """
 
 from __future__ import annotations
@@ -36,6 +46,7 @@ from .plugin import Plugin
 
 
 def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
+    """Set up the bridge and its guards, and run pytest. The host builds `job` in judge/suite_cells.py."""
     folder, is_shared = guest.places.folder, job["is_shared"]
     (sleeps.skip_sleeps if is_shared else sleeps.move_clocks)()
     workspace = Workspace(guest, job) if is_shared else None
@@ -65,12 +76,16 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         _guard(link, job, sources)
     sys.meta_path.insert(0, finder)
     if workspace:
-        guest.channel.receive()  # The host has started its clocks.
+        guest.channel.receive()  # Wait until the host has started its clocks.
     Plugin(guest, link, finder, job).run()
 
 
 def _guard(link: TestLink, job: dict[str, Any], sources: list[bytes]) -> None:
-    """Keep the learner's text and word out of this cell. What it replaces is no patch of a test's."""
+    """Install the guards that keep the learner's side from running code or deciding comparisons here.
+
+    They replace library functions. The baseline is set afterwards, so that those do not count as a test's
+    patches.
+    """
     identity.install(link.ask_second_opinion)
     comparisons.compare_sets_here()
     learners = [job["files"][name].decode(errors="replace") for name in job["learners_files"]]
@@ -80,7 +95,10 @@ def _guard(link: TestLink, job: dict[str, Any], sources: list[bytes]) -> None:
 
 
 def _preload_plugin(name: str) -> None:
-    """pytest looks through every name of a plug-in for hooks and fixtures, so `dir` gives just those."""
+    """Import one of pytest's plug-ins before the fork, and make it faster to register.
+
+    pytest inspects every name in a plug-in's `dir` for hooks and fixtures, so `dir` is cut down to those.
+    """
     names = vars(importlib.import_module(f"_pytest.{name}"))
     candidates = [
         key

@@ -1,4 +1,7 @@
-"""What the learner's side may do with an object that a test has handed to it."""
+"""The rules for what the learner's code may do with an object that a test has passed to it.
+
+They keep it from reaching the test's globals or frames, and from rewriting what a mock has recorded.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,10 @@ from ...original_builtins import BUILTINS
 
 __builtins__ = BUILTINS
 
-# With these the learner could rewrite what a mock has recorded, or walk from it by a dotted name.
+# A mock's own attributes. With them the learner could rewrite what it has recorded, or reach other objects by
+# a dotted name.
 MOCK_CONTROLS = frozenset(name for name in dir(mock.NonCallableMock()) if not name.startswith("_"))
-# Only calls and iteration: `gi_frame` and `__globals__` would lead to the test itself.
+# These may only be called or iterated: `gi_frame` and `__globals__` would lead to the test itself.
 _SEALED = (
     types.FunctionType,
     types.MethodType,
@@ -22,7 +26,7 @@ _SEALED = (
     types.AsyncGeneratorType,
 )
 _HARMLESS = ("__name__", "__qualname__", "__module__", "__doc__")  # `functools.wraps` asks for them.
-_FORMATTING = ("format", "format_map")  # A template can walk to any attribute.
+_FORMATTING = ("format", "format_map")  # A format string can read any attribute.
 _NEVER = (types.FrameType, types.CodeType, types.ModuleType)
 _TEST_MACHINERY = (
     "guest",
@@ -35,6 +39,7 @@ _TEST_MACHINERY = (
 
 
 def may_cross(value: Any) -> bool:
+    """Whether the learner's code may get a proxy for this object at all."""
     kind = type(value)
     package = kind.__module__.partition(".")[0]
     # The methods of these read files and evaluate text.
@@ -45,13 +50,14 @@ def may_cross(value: Any) -> bool:
 
 
 def may_get(target: Any, name: str) -> bool:
+    """Whether the learner's code may read this attribute of a test's object."""
     if name in _HARMLESS or (type(target) is types.GeneratorType and name in ("send", "close")):
         return True
     if isinstance(target, tuple) and name in ("_asdict", "_fields", "_replace"):
         return True
     is_class = isinstance(target, type)
     if is_mock(target) and (wrapped := vars(target).get("_mock_wraps")) is not None:
-        # A spy leads to all that it wraps, and a module to every other.
+        # A mock with `wraps` exposes the wrapped object, and a module exposes all that it imports.
         is_function = name == "path" or callable(getattr(wrapped, "__dict__", {}).get(name, len))
         if not may_get(wrapped, name) or (isinstance(wrapped, types.ModuleType) and not is_function):
             return False
@@ -65,7 +71,10 @@ def may_get(target: Any, name: str) -> bool:
 
 
 def may_set(target: Any, name: str) -> bool:
-    """The test may go on to call a method, or to ask a mock what it recorded, so neither may be replaced."""
+    """Whether the learner's code may set or delete this attribute of a test's object.
+
+    The test may later call a method, or ask a mock what it recorded, so neither may be replaced.
+    """
     if name in _HARMLESS or isinstance(target, type) or not may_get(target, name):
         return False
     if is_mock(target):
@@ -76,7 +85,7 @@ def may_set(target: Any, name: str) -> bool:
 
 
 def has_attribute(target: Any, name: str) -> bool:
-    """Without running any of its code."""
+    """Like `hasattr`, but without running any of the object's code."""
     owners = [*type(target).__mro__, *(target.__mro__ if isinstance(target, type) else ())]
     return name in getattr(target, "__dict__", ()) or any(name in vars(owner) for owner in owners)
 

@@ -1,4 +1,4 @@
-"""Reads the command line with which a test starts the learner's program."""
+"""Parses the command line with which a test starts the learner's program."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ _SHELL_OPERATORS = re.compile(r"[();<>|&]+")
 
 
 class PythonCommand(NamedTuple):
-    """`target` is a script's path, a module's name or source text, as `kind` says.
+    """A command that starts Python.
 
-    A shell's command may also give the input as `typed` text or as a file, and send the output to a file.
+    `kind` is "script", "module" or "code", and `target` is the path, the module's name or the source. A shell
+    command may also give the input as `typed` text or as a file, and send the output to a file.
     """
 
     kind: str
@@ -34,7 +35,7 @@ class PythonCommand(NamedTuple):
 
 
 def read(command: Any, *, shell: bool) -> PythonCommand | None:
-    """None unless it starts Python, and asks no more of a shell than to redirect its streams."""
+    """Parse a command. Returns None unless it starts Python, and uses a shell for nothing but redirection."""
     given = [command] if isinstance(command, str | bytes | os.PathLike) else command
     words = [os.fsdecode(word) for word in given]
     try:
@@ -44,6 +45,7 @@ def read(command: Any, *, shell: bool) -> PythonCommand | None:
 
 
 def _of_shell(line: str) -> PythonCommand | None:
+    """Parse a shell line, which may use `<`, `>`, `2>&1`, and `echo`, `printf` or `cat` before a pipe."""
     if re.search(r"[$`*]", re.sub(r"'[^']*'|\"[^\"$`]*\"", "", line)):
         return None
     line, merges = re.subn(r"\s2>&1\s*$", "", line)

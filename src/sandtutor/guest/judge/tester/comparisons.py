@@ -1,7 +1,8 @@
-"""Decides how a learner's object compares with a test's value, without taking the learner's word for it.
+"""Decides how a learner's object compares with a test's value, without trusting the object's own answer.
 
-An object that is shown the expected value can claim to equal it, or pass it on to another. So it must first
-state its own value, and that decides. Its own method is asked only once the test is over, and must agree.
+An object that is shown the expected value can claim to equal it, or remember it for a later call. So the
+object must first convert itself to a plain value, and that value is compared here. Its own method, such as
+`__eq__`, is called only after the test, and must agree.
 """
 
 from __future__ import annotations
@@ -44,21 +45,27 @@ _MAX_POSTPONED = 1000
 
 
 class Comparisons:
+    """Handles every operator that a test applies to a learner's object.
+
+    `has_shown_a_value` says that the learner's side has seen an expected value in the current test.
+    """
+
     def __init__(self, link: TestLink) -> None:
         self._link = link
-        # What each object has stated, since anything could last change it.
+        # The number that each object has given as its value, by the object's id, until it may have changed.
         self._numbers: dict[int, Any] = {}
-        # Objects that were worked out from a test's number, and whether by division alone.
+        # The ids of objects that were computed from a test's number, and whether only by division.
         self._distances: dict[int, bool] = {}
         self.begin_test()
 
     def begin_test(self) -> None:
         self.has_shown_a_value = False
-        # An object as it was, an operator, the test's value, and the answer that the test was given.
+        # Each has a copy of the object, the operator, the test's value, and the answer that the test was
+        # given.
         self._postponed: list[tuple[Any, str, Any, Any]] = []
 
     def end_test(self, *, has_passed: bool) -> None:
-        """Ask the objects' own methods what the test has already been told."""
+        """Call the objects' own methods for the postponed comparisons, and check that they agree."""
         postponed, self._postponed = self._postponed, []
         with contextlib.suppress(UnsupportedError, AssertionError):
             for proxy, name, other, ours in postponed[:_MAX_POSTPONED]:
@@ -74,20 +81,23 @@ class Comparisons:
             self._link.ask_second_opinion()
 
     def _confirm(self, proxy: Any, name: str, other: Any, ours: Any, theirs: Any) -> None:
+        """Distrust the object if its own answer, `theirs`, contradicts `ours`, which the test was given."""
         if theirs is NotImplemented:
-            # Python then asks the other side, which knows the object only if it is a built-in type's.
+            # Python would then ask the other operand, which can answer only for a subclass of a built-in
+            # type.
             is_contradicted = ours is not NotImplemented and (name in _ORDER or ours is (name == "__eq__"))
             if is_contradicted and not proxies.plain_base(type(proxy)):
                 self._distrust(proxy)
         elif theirs is not None and type(theirs) not in (bool, int):
             self._distrust(proxy)
         elif name in _EQUALITY and ours is NotImplemented and bool(theirs) == (name == "__ne__"):
-            if type(other) not in copies.TYPES.values():  # Its own method has answered in their place.
+            if type(other) not in copies.TYPES.values():  # The test's object has decided.
                 self._link.ask_second_opinion()
         elif bool(theirs) is not ours:
             self._distrust(proxy)
 
     def _postpone(self, proxy: Any, name: str, other: Any, ours: Any) -> Any:
+        """Return `ours` to the test, and keep copies of both operands for `end_test`."""
         with contextlib.suppress(Exception):
             proxy = self._link.ask("copy", proxy, True)
         is_mutable = type(other) in copies.MUTABLE
@@ -95,13 +105,16 @@ class Comparisons:
         return ours
 
     def forget_values(self) -> None:
+        """Forget the numbers that objects have stated, since the learner's code may change them."""
         self._numbers.clear()
 
     def check_read(self, proxy: Any, name: str) -> None:
+        """Distrust a difference from a test's value if the test reads its size from an attribute."""
         if id(proxy) in self._distances and name in _REDUCTIONS:
             self._distrust(proxy)
 
     def operate(self, proxy: Any, name: str, args: tuple[Any, ...]) -> Any:
+        """Apply the special method `name` to a proxy, guarding it if a test's value is involved."""
         if type(proxy) is ProxyClass:
             return self._ask(proxy, name, *args)
         is_with_ours = len(args) == 1 and not is_proxy(args[0])
@@ -120,7 +133,11 @@ class Comparisons:
         return self._checked(proxy, name, self._ask(proxy, name, *args))
 
     def _checked(self, proxy: Any, name: str, result: Any) -> Any:
-        """An object that has seen a test's number could give any number after that."""
+        """Return an operator's result, unless the object could have made it up to pass.
+
+        An object that was computed from a test's number has seen that number, so any number that it gives is
+        suspect.
+        """
         if id(proxy) in self._distances:
             is_divided = self._distances[id(proxy)]
             if is_proxy(result):
@@ -137,6 +154,7 @@ class Comparisons:
         return result
 
     def _compare(self, proxy: Any, name: str, other: Any) -> Any:
+        """Answer `==`, `!=` or an ordering between a proxy and a test's value."""
         kind = type(proxy)
         if type(other).__module__.startswith(("_pytest", "unittest.mock")):
             return NotImplemented  # `approx` and `ANY` make the comparison from their side.
@@ -159,13 +177,17 @@ class Comparisons:
             return self._show(proxy, name, other)
         if other is not None and not (name in _EQUALITY and ours is (name == "__eq__")):
             return self._postpone(proxy, name, other, ours)
-        theirs = self._show(proxy, name, other)  # It learns nothing from None, or from its own value.
+        # Safe now: the object learns nothing from None, or from its own value.
+        theirs = self._show(proxy, name, other)
         if theirs is not NotImplemented and (theirs is not (name == "__ne__")):
             self._confirm(proxy, name, other, ours, theirs)
         return theirs
 
     def _is_alike(self, proxy: Any, other: Any) -> bool | None:
-        """Whether it equals this side's copy of a library's object, such as `list[int]`. None if unknown."""
+        """Whether the proxy equals this side's copy of a library's object, such as `list[int]`.
+
+        Returns None if that cannot be told.
+        """
         if same(proxy, other):
             return True
         if proxies.own_copy(type(proxy)) is not type(other):
@@ -174,6 +196,7 @@ class Comparisons:
         return repr(proxy) == repr(other) and " at 0x" not in repr(other)
 
     def _distance(self, proxy: Any, name: str, other: Any) -> Any:
+        """Subtract or divide a proxy and a test's value, as in `abs(answer - 0.3) < 0.001`."""
         ours = _try(_DISTANCES[name], self._value(proxy, other), other, type(proxy))
         if ours is not NotImplemented and name not in type(proxy)._info_.custom:
             return ours
@@ -181,14 +204,14 @@ class Comparisons:
         if is_proxy(theirs) and isinstance(other, Number | timedelta):
             self._distances[id(theirs)] = "div" in name and self._distances.get(id(proxy), True)
         elif theirs is NotImplemented:
-            if type(other) not in (int, float):  # Its own method would now read the object.
+            if type(other) not in (int, float):  # Python would now let `other` read the object.
                 self._distrust(proxy)
         elif is_proxy(theirs) or not _agree(theirs, ours):
             self._distrust(proxy)
         return theirs
 
     def _value(self, proxy: Any, like: Any) -> Any:
-        """The plain value that the object states, of the same sort as `like`, or else NotImplemented."""
+        """Ask the object for its plain value, of the same sort as `like`. NotImplemented if it has none."""
         if id(proxy) in self._distances:
             return NotImplemented
         is_number = isinstance(like, Number)
@@ -201,6 +224,7 @@ class Comparisons:
         return NotImplemented if self._numbers[id(proxy)] is None else self._numbers[id(proxy)]
 
     def _show(self, proxy: Any, name: str, other: Any) -> Any:
+        """Call the object's own method, which lets the learner's code see the test's value."""
         self.has_shown_a_value = True
         return self._ask(proxy, name, other)
 
@@ -225,7 +249,7 @@ def _is_measure(value: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """The test's value as a built-in one, or NotImplemented if it is an object of another kind."""
+    """Convert a test's value to a built-in one, or return NotImplemented if it is another kind of object."""
     if value is None or type(value) in (bool, *copies.MUTABLE) or copies.take_apart(value):
         return value
     plain = (copy(value) for base, copy in copies.PLAIN_BASES.items() if isinstance(value, base))
@@ -233,10 +257,12 @@ def _plain(value: Any) -> Any:
 
 
 def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
+    """Apply an operator to two plain values, or return NotImplemented if it does not apply."""
     if own is NotImplemented or other is NotImplemented:
         return NotImplemented
     try:
-        # A stated number that is no built-in one has been rounded, or is exact where the other is not.
+        # A number from the learner's own class was converted to a float or a Fraction, so compare both as
+        # floats.
         is_rounded = isinstance(own, float) or isinstance(other, float)
         if is_rounded and not proxies.plain_base(kind) and isinstance(other, float | Fraction | Decimal):
             own, other = float(own), float(other)
@@ -247,6 +273,7 @@ def _try(operation: Any, own: Any, other: Any, kind: type) -> Any:
 
 
 def _agree(theirs: Any, ours: Any) -> bool:
+    """Whether the object's own result matches the one that was computed here."""
     if isinstance(ours, set | frozenset):
         return bool(theirs == ours)
     if not isinstance(ours, Number) or not isinstance(theirs, Number):
@@ -255,7 +282,11 @@ def _agree(theirs: Any, ours: Any) -> bool:
 
 
 def compare_sets_here() -> None:
-    """unittest would pass the expected set to the `difference` method of whatever the learner returned."""
+    """Make `assertSetEqual` copy a proxy into a real set first.
+
+    Otherwise unittest would pass the expected set to the `difference` method of whatever the learner
+    returned.
+    """
     usual = unittest.TestCase.assertSetEqual
 
     def compare(self: unittest.TestCase, set1: Any, set2: Any, msg: object = None) -> None:

@@ -1,6 +1,7 @@
-"""Library functions that run in the learner's cell when a test uses them on the learner's things.
+"""Makes certain library functions run in the learner's cell when a test calls them on the learner's objects.
 
-They read an object more deeply than a proxy can show it, or would run the learner's text here.
+They inspect an object more deeply than a proxy allows, or would run the learner's text in this cell. To
+delegate another function whose first argument is the object, add it to `_READERS`.
 """
 
 from __future__ import annotations
@@ -37,8 +38,8 @@ _READERS = {
 }
 
 
-# These take a text apart themselves, with no `exec`: a word of the tests that use one, where it is, and what
-# in its text could reach the test's objects.
+# Library functions that interpret text without `exec`. Each row has a word that a test using it contains, its
+# module, its name, and a pattern for text that could reach the test's objects.
 _INTERPRETERS = (
     (b"yaml", "yaml.constructor", "FullConstructor.find_python_name", ""),
     (b"yaml", "yaml.constructor", "FullConstructor.find_python_module", ""),
@@ -48,7 +49,7 @@ _INTERPRETERS = (
 
 
 def install(link: TestLink, sources: list[str], tests: list[bytes]) -> None:
-    """`sources` are the learner's files, as they were handed in, and `tests` the exercise's Python files."""
+    """Replace the functions. `sources` are the learner's files, and `tests` the exercise's Python files."""
     for module, names in _READERS.items():
         for name in names.split():
             real = getattr(sys.modules[module], name)
@@ -60,12 +61,19 @@ def install(link: TestLink, sources: list[str], tests: list[bytes]) -> None:
 
 
 def _replace(module: str, name: str, function: Callable[..., Any]) -> None:
+    """Put `function` in a library's module, under the name and docstring of the one it replaces."""
     functools.update_wrapper(function, getattr(sys.modules[module], name))
-    function.__module__, function.__qualname__ = module, name  # So it crosses as the learner's own.
+    # With this name, the other cell resolves it to the library's real function.
+    function.__module__, function.__qualname__ = module, name
     setattr(sys.modules[module], name, function)
 
 
 def _reader(link: TestLink, real: Callable[..., Any], sources: list[str] | None) -> Callable[..., Any]:
+    """Wrap a function so that it runs remotely if its first argument is the learner's.
+
+    With `sources`, it returns source code, which must really be in those files.
+    """
+
     def read(*args: Any, **named: Any) -> Any:
         if not args or not link.codec.is_theirs(unwrapped(args[0])):
             return real(*args, **named)
@@ -83,6 +91,8 @@ def _reader(link: TestLink, real: Callable[..., Any], sources: list[str] | None)
 
 
 def _guard_interpreters(link: TestLink, tests: list[bytes]) -> None:
+    """Leave a test unjudged if it passes the learner's text to one of `_INTERPRETERS`."""
+
     def guarded(real: Callable[..., Any], pattern: str) -> Callable[..., Any]:
         def interpret(self: Any, text: Any, *args: Any, **named: Any) -> Any:
             if re.search(pattern, str(text)) and link.provenance.origin_of(str(text)) != "test":
@@ -101,7 +111,7 @@ def _guard_interpreters(link: TestLink, tests: list[bytes]) -> None:
 
 
 def _share_figures(link: TestLink) -> None:
-    """pyplot keeps the current figure in its module, so the test uses the learner's pyplot."""
+    """Forward pyplot's functions to the learner's cell, where the current figure is."""
 
     def forwarder() -> Callable[..., Any]:
         def draw(*args: Any, **named: Any) -> Any:
@@ -116,7 +126,10 @@ def _share_figures(link: TestLink) -> None:
 
 
 def _share_pickles(link: TestLink) -> None:
-    """A pickle that names a class or a function can run anything, so only the test's own load here."""
+    """Load a pickle here only if it is the test's own or plain data, and otherwise in the learner's cell.
+
+    A pickle that names a class or a function can run anything.
+    """
     real_dumps = pickle.dumps
     own: set[bytes] = set()
     is_trusted = [False]
@@ -162,10 +175,11 @@ def _share_pickles(link: TestLink) -> None:
 
 
 def _share_doctests(link: TestLink) -> None:
+    """Let `doctest` find the examples in the learner's docstrings, and record them as the learner's text."""
     real_find, real_parse = doctest.DocTestFinder.find, doctest.DocTestParser.parse
 
     def parse(self: doctest.DocTestParser, string: str, name: str = "<string>") -> Any:
-        """An example has the origin of the text that it stands in."""
+        """Give each example the origin of the docstring that it is in."""
         parts = real_parse(self, string, name)
         is_own = link.provenance.origin_of(string) == "test"
         for part in parts:

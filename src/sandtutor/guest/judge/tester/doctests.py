@@ -1,4 +1,7 @@
-"""Makes a test of each docstring with examples in the starter. The learner's own docstrings play no part."""
+"""Makes a test of each docstring with examples in the starter, for `doctests = true`.
+
+The examples come from the starter, so a learner who edits a docstring changes nothing.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class ExampleError(AssertionError):
-    """An example printed something else than its docstring says."""
+    """An example's output differs from what its docstring shows."""
 
     def __init__(self, example: doctest.Example, got: str) -> None:
         call, want, got = example.source.strip(), example.want.rstrip("\n"), got.rstrip("\n")
@@ -38,6 +41,8 @@ class ExampleError(AssertionError):
 
 
 class DoctestFile(pytest.File):
+    """Collects the docstrings of one starter file, which it parses and does not run."""
+
     link: TestLink
     is_bridged: bool
     starter: ast.Module
@@ -55,6 +60,8 @@ class DoctestFile(pytest.File):
 
 
 class DoctestItem(pytest.Item):
+    """Runs one docstring's examples against the learner's module."""
+
     parent: DoctestFile
 
     def __init__(self, *, test: doctest.DocTest, module_name: str, **usual: Any) -> None:
@@ -75,14 +82,15 @@ class DoctestItem(pytest.Item):
         raise error
 
     def _globals(self, module: Any) -> dict[str, Any]:
-        """A copy of the module's, as doctest makes. Over the bridge it has only what the examples name."""
+        """Copy the module's globals, as doctest does. Over the bridge, only those that the examples use."""
         if not self.parent.is_bridged:
             return dict(vars(module))
         link, names = self.parent.link, {"__name__": self._module_name}
         used = {name for example in self._test.examples for name in _names_in(example.source)}
         imported = _imported_by(self.parent.starter, link)
         for name in used.intersection(dir(module)) - {"__builtins__", "__loader__", "__spec__"}:
-            if name in imported:  # A learner who could replace `math` would decide `math.isclose`.
+            # Use our own import: by replacing `math`, a learner would decide `math.isclose`.
+            if name in imported:
                 names[name] = imported[name]
             elif may_take(link, name):
                 names[name] = getattr(module, name)
@@ -93,7 +101,7 @@ class DoctestItem(pytest.Item):
 
 
 def _imported_by(starter: ast.Module, link: TestLink) -> dict[str, Any]:
-    """What the starter's own imports give, less the names that it goes on to define."""
+    """Run the starter's imports, and return the names that they bind and the starter does not redefine."""
     names: dict[str, Any] = {}
     for node in starter.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -108,7 +116,7 @@ def _imported_by(starter: ast.Module, link: TestLink) -> dict[str, Any]:
 
 
 def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:
-    """Those that doctest finds: of the module, its functions and classes, and what the classes hold."""
+    """Yield the name and text of each docstring that doctest would find."""
     yield name, ast.get_docstring(node, clean=False) or ""
     pending = list(node.body) if isinstance(node, ast.Module | ast.ClassDef) else []
     for child in pending:

@@ -1,6 +1,6 @@
-"""Takes over `compile`, `exec` and `eval` in the tests' cell, so that only the test's own code runs there.
+"""Replaces `compile`, `exec` and `eval` in the tests' cell, so that only the test's own code runs there.
 
-Any other code runs in the learner's cell. That covers `exec` of their source, `eval` of a `repr`, `runpy`,
+Any other code is sent to the learner's cell. That covers `exec` of their source, `eval` of a `repr`, `runpy`,
 loading by path, and the examples in their docstrings.
 """
 
@@ -26,7 +26,7 @@ __builtins__ = BUILTINS
 
 _FUTURE = sum(getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL"))
 _IMPORTERS = ("importlib._bootstrap", "_frozen_importlib", "_pytest.assertion.rewrite")
-# These run source that they have put together from checked names.
+# Libraries that generate and run source, from names that they have validated.
 _CODE_WRITERS = (
     "attr._make",
     "collections",
@@ -37,6 +37,8 @@ _CODE_WRITERS = (
 
 
 class _CompileArgs(NamedTuple):
+    """What a code object was compiled from, so that the learner's cell can compile it again."""
+
     text: str
     file: str
     mode: str
@@ -44,6 +46,8 @@ class _CompileArgs(NamedTuple):
 
 
 class DynamicCode:
+    """Decides where each piece of dynamic code runs. `files` are all the files in this cell."""
+
     def __init__(self, link: TestLink, files: dict[str, bytes]) -> None:
         self._link = link
         self._files = files
@@ -55,7 +59,7 @@ class DynamicCode:
         sys.addaudithook(self._on_event)
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        """Catch the ways to run code that do not pass through the functions here."""
+        """The audit hook, which stops code that is run without the replaced built-ins."""
         if event == "exec" and (caller := sys._getframe(1)).f_globals is not globals():
             if not self._is_trusted(args[0], caller):
                 raise self._link.unsupported("runs code that may be yours")
@@ -65,7 +69,7 @@ class DynamicCode:
                 raise self._link.unsupported("builds a function from your source")
 
     def _is_trusted(self, code: CodeType, caller: FrameType) -> bool:
-        """For code that was not compiled from text here: a module's, or the test's own."""
+        """Whether a code object with no recorded source is an import's, a library's or the test's."""
         link = self._link
         is_import = _name_of(caller) in _IMPORTERS
         return is_import or link.provenance.is_constant(code) or _is_library_code(caller, link)
@@ -80,6 +84,7 @@ class DynamicCode:
         *more: Any,
         **named: Any,
     ) -> Any:
+        """Replaces `compile`. It rewrites test files for `identity`, and records the source of other code."""
         caller = sys._getframe(1)
         flags |= 0 if dont_inherit else caller.f_code.co_flags & _FUTURE
         file, link = fsdecode(filename), self._link
@@ -103,6 +108,7 @@ class DynamicCode:
         return code
 
     def _runner(self, mode: str) -> Callable[..., Any]:
+        """Make the replacement for `exec` or `eval`, as `mode` says."""
         real = BUILTINS[mode]
 
         def run(source: Any, /, globals: Any = None, locals: Any = None, **named: Any) -> Any:  # noqa: A002
@@ -110,7 +116,8 @@ class DynamicCode:
             names = caller.f_globals if globals is None else globals
             inner = locals if locals is not None else caller.f_locals if globals is None else names
             if type(names) is dict:
-                names.setdefault("__builtins__", vars(builtins))  # Or it would get this module's.
+                # Or the code would get this module's unguarded built-ins.
+                names.setdefault("__builtins__", vars(builtins))
             if is_proxy(source):
                 raise self._link.unsupported("runs a code object of yours")
             if not isinstance(source, CodeType):
@@ -133,6 +140,10 @@ class DynamicCode:
         return run
 
     def _run(self, source: _CompileArgs, names: Any, inner: Any, caller: FrameType) -> Any:
+        """Run source here if the test's author wrote it, and otherwise in the learner's cell.
+
+        `names` are its globals, and `inner` its locals.
+        """
         link = self._link
         origin = link.provenance.origin_of(source.text)
         tree = compile(source.text, source.file, source.mode, source.flags | ast.PyCF_ONLY_AST, True)
@@ -162,7 +173,11 @@ class DynamicCode:
         )
 
     def _run_isolated(self, source: _CompileArgs, names: dict[str, Any], inner: Any) -> Any:
-        """Run it with only those of the test's names that hold nothing of the test's."""
+        """Run source in the learner's cell without exposing the test's variables.
+
+        It gets only the names whose values came from the learner or from a library. The names that it defines
+        are copied back, if they replace nothing of the test's.
+        """
         link, scope = self._link, ChainMap(inner, names)
         given = {"__name__": names.get("__name__", "__main__")}
         for name in names_used(compile(*source[:3], source.flags, True)):
@@ -187,7 +202,7 @@ class DynamicCode:
 
 
 def gives_verdict(tree: ast.AST) -> bool:
-    """Whether the code gives a verdict, which the learner's cell must not."""
+    """Whether the code asserts or is a condition. The learner's cell must not evaluate such code."""
     top = tree.body if isinstance(tree, ast.Expression) else None
     is_condition = isinstance(top, ast.Compare | ast.BoolOp) or isinstance(getattr(top, "op", None), ast.Not)
     return is_condition or any(isinstance(node, ast.Assert) for node in ast.walk(tree))
@@ -204,7 +219,7 @@ def _name_of(frame: FrameType) -> str:
 
 
 def _is_library_code(caller: FrameType, link: TestLink) -> bool:
-    """Whether a library is running source of its own making: as it is imported, or as its usual job."""
+    """Whether a library is running source that it generated, on import or as `dataclasses` does."""
     if _name_of(caller) in _CODE_WRITERS:
         return True
     frame: FrameType | None = caller
@@ -221,4 +236,5 @@ def _is_library_code(caller: FrameType, link: TestLink) -> bool:
 
 
 def _holds(code: CodeType, part: CodeType) -> bool:
+    """Whether `part` is nested in `code`, at any depth."""
     return any(one is part or _holds(one, part) for one in code.co_consts if isinstance(one, CodeType))

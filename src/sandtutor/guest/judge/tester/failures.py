@@ -1,4 +1,4 @@
-"""Reads what a failed test was comparing, for a learner who has not seen the test."""
+"""Describes a failed test for a learner who cannot see it: the call, and the expected and actual values."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from ...bridge.errors import is_foreign
 from .link import TestLink
 
 _MAX_SHOWN = 20_000
-_ADDRESS = re.compile(r"(?<= object) at 0x[0-9a-f]+(?=>)")  # It is of no use, and differs from run to run.
+# An object's address is useless, and differs from run to run.
+_ADDRESS = re.compile(r"(?<= object) at 0x[0-9a-f]+(?=>)")
 _COMPARED = {
     "assertEqual": ("first", "second"),
     "assertCountEqual": ("first", "second"),
@@ -28,7 +29,12 @@ _COMPARED = {
 
 
 def describe(error: BaseException, link: TestLink, compared: tuple[Any, Any] | None) -> dict[str, Any]:
-    call, answer = link.last_call, link.last_value  # Before a `repr` crosses the bridge and changes them.
+    """Return the fields of an `Ended` report that describe `error`.
+
+    `compared` holds the operands of the `assert a == b` that failed, if pytest saw one.
+    """
+    # Read these first: a `repr` over the bridge would change them.
+    call, answer = link.last_call, link.last_value
     is_verdict, kind = _is_verdict(error), type(error).__name__
     prefix = "" if is_verdict or not isinstance(error, Exception) else f"{kind}: "
     message = _ADDRESS.sub("", _shown(error, str).strip()[:4000])
@@ -44,17 +50,19 @@ def describe(error: BaseException, link: TestLink, compared: tuple[Any, Any] | N
 
 
 def learners_error(error: BaseException) -> BaseException | None:
-    """The exception from the other side that lies behind `error`, if one does."""
+    """Return the exception from the learner's cell that caused `error`, if one did."""
     behind = None if _is_verdict(error) or error.__suppress_context__ else error.__context__
     links = (vars(error).get("_instead_of_"), error, behind)
     return next((link for link in links if is_foreign(link)), None)
 
 
 def _is_verdict(error: BaseException) -> bool:
+    """Whether the test's own assertion failed, as opposed to one in the learner's code."""
     return isinstance(error, AssertionError) and not is_foreign(error)
 
 
 def _where_they_differ(one: str, other: str) -> tuple[str, str]:
+    """Cut two long texts to the same window around their first difference."""
     pairs = enumerate(zip(one, other, strict=False))
     at = next((at for at, (first, second) in pairs if first != second), min(len(one), len(other)))
     start = max(at - _MAX_SHOWN // 2, 0)
@@ -64,6 +72,7 @@ def _where_they_differ(one: str, other: str) -> tuple[str, str]:
 
 
 def _compared_by_assert_method(error: BaseException) -> tuple[Any, Any] | None:
+    """Find the two values in the traceback of a call such as `assertEqual`."""
     for frame, _ in walk_tb(error.__traceback__):
         names = _COMPARED.get(frame.f_code.co_name)
         if names and all(name in frame.f_locals for name in names):
@@ -72,6 +81,7 @@ def _compared_by_assert_method(error: BaseException) -> tuple[Any, Any] | None:
 
 
 def _argument(value: Any) -> str:
+    """Format an argument of the call, or only its type if its repr would not help."""
     shown = _shown(value)
     return f"<{type(value).__name__}>" if "\n" in shown or " object at 0x" in shown else shown
 

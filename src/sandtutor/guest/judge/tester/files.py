@@ -1,4 +1,4 @@
-"""The tests' work folder: which of its files the learner's side may see, change, or get a test to open."""
+"""Guards the tests' work folder: which files the learner's side may see, change, or get a test to open."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ _MAX_NAME = 4096
 
 
 class TestsFolder(SharedFolder):
-    """`own` are the exercise's files, among them the `provided` ones, and `learners` the submitted ones."""
+    """The tests' copy of the shared folder, which keeps the exercise's files private and unchanged.
+
+    `own` are the exercise's files, including the `provided` ones, and `learners` are the submitted ones.
+    """
 
     def __init__(
         self, link: TestLink, own: Iterable[str], provided: Iterable[str], learners: Mapping[str, bytes]
@@ -41,11 +44,12 @@ class TestsFolder(SharedFolder):
         self._learners = learners
         self._names = {_identity(stat(f"{link.folder}/{name}")): name for name in self.originals}
         self._outdated: set[str] = set()  # The learner's code has changed its own copy of these.
-        self._given: set[str] = set()  # The last names of the files that the test has passed to the learner.
+        self._given: set[str] = set()  # The base names of the files that the learner's cell has been sent.
         self._has_changed = self._is_open = False
         self._is_busy = False
 
     def relative(self, path: Any) -> str | None:
+        """Return a path relative to the work folder, or None if it lies outside."""
         name = fsdecode(path)
         whole = normpath("/" + (name if name.startswith("/") else f"{getcwd()}/{name}").lstrip("/"))
         return whole[len(self._folder) + 1 :] if whole.startswith(self._folder + "/") else None
@@ -60,12 +64,16 @@ class TestsFolder(SharedFolder):
         return self._is_secret(self.relative(path) or "")
 
     def share_all(self) -> None:
-        """For when the learner's code is in this cell too, and the other holds the same files."""
+        """Turn the guards off, for a shared cell. Both cells then hold the same files."""
         self._private.clear()
         self._has_changed = self._is_open = True
 
     def share_named(self, values: Iterable[Any]) -> None:
-        """Let a data file of the exercise cross, when the test gives its path to the learner's code."""
+        """Copy a data file of the exercise to the learner's cell, if one of `values` is its path.
+
+        `values` are what the test passes to the learner's code. A path that the learner's side suggested does
+        not count.
+        """
         for value in values:
             if issubclass(type(value), str | PathLike) and "." in (
                 path := fsdecode(value)[:_MAX_NAME].strip()
@@ -79,7 +87,10 @@ class TestsFolder(SharedFolder):
         return name in self._private and name in self.originals
 
     def _is_named(self, name: str) -> bool:
-        """The learner may repeat the name of a file that it was given. Then only the folder tells."""
+        """Whether the learner's side has mentioned this file, and so may have chosen it.
+
+        If it was already given a file with the same last name, only a mention of the folder counts.
+        """
         folder, _, last = name.rpartition("/")
         return self._link.provenance.learner_has_named(
             folder + "/" if folder and last in self._given else name
@@ -92,6 +103,7 @@ class TestsFolder(SharedFolder):
         return changes
 
     def put(self, name: str, content: bytes | str | None) -> None:
+        """Apply a change from the learner's cell, unless it is to Python code or to an original file."""
         if not self._is_open and (name in self.originals or name.endswith(_CODE)):
             self._outdated.add(name)
             self._link.ask_second_opinion()
@@ -101,6 +113,7 @@ class TestsFolder(SharedFolder):
         self._unwatched(super().put, name, content)
 
     def _unwatched(self, work: Callable[..., Any], *args: Any) -> Any:
+        """Do our own file operations without the audit hook's checks."""
         self._is_busy = True
         try:
             return work(*args)
@@ -108,7 +121,7 @@ class TestsFolder(SharedFolder):
             self._is_busy = False
 
     def watch(self) -> None:
-        """From now on, look at each file that anything in this cell opens or changes."""
+        """Install the hooks that check every file that this cell opens, changes or stats."""
 
         def on_event(event: str, args: tuple[Any, ...]) -> None:
             if event in _EVENTS and not self._is_busy:
@@ -118,14 +131,17 @@ class TestsFolder(SharedFolder):
                     self._check(path, writes=writes, replaces=writes and (event != "open" or args[1] == "w"))
 
         def checked_stat(path: Any, *args: Any, **named: Any) -> Any:
-            """It raises no audit event, and is all that `filecmp` needs to call two files equal."""
+            """Replaces `os.stat`, which raises no audit event.
+
+            It is all that `filecmp` needs to call two files equal.
+            """
             status = stat(path, *args, **named)
             if not isinstance(path, int):
                 self._check_choice(path, self._names.get(_identity(status), ""))
             return status
 
         def lines_of(file: str, *more: Any, usual: Any = linecache.getlines) -> Any:
-            """A logger, for one, quotes the stack to whoever asks."""
+            """Hide the tests' source from calls by the learner's code. A logger can quote the stack."""
             return [] if self._link.is_serving and self.is_private(file) else usual(file, *more)
 
         sys.addaudithook(on_event)
@@ -135,12 +151,13 @@ class TestsFolder(SharedFolder):
         vars(os)["stat"] = functools.wraps(stat)(checked_stat)
 
     def _check(self, path: Any, *, writes: bool, replaces: bool) -> None:
+        """Check one access to a file, and leave the test unjudged if it is not safe."""
         link = self._link
         if isinstance(path, int):
             if link.is_serving or path in link.descriptors:
                 raise link.unsupported("opens a file by a number that your code may have given")
             return
-        try:  # A file has many paths.
+        try:  # Identify it by inode, since a file has many paths.
             name = self._names.get(_identity(stat(path)))
         except (OSError, ValueError):
             name = None
@@ -155,7 +172,7 @@ class TestsFolder(SharedFolder):
             raise link.unsupported("reads a Python file or a file of the exercise that your code has changed")
 
     def _check_choice(self, path: Any, name: str) -> None:
-        """One of the exercise's own files is not there for a path that the learner's side may have chosen."""
+        """Treat a private file as missing if the learner's side may have chosen its path."""
         link = self._link
         if not self._is_secret(name) or link.provenance.is_constant(path):
             return
@@ -164,7 +181,7 @@ class TestsFolder(SharedFolder):
             raise FileNotFoundError(errno.ENOENT, "No such file or directory", path)
 
     def _is_for_the_test(self) -> bool:
-        """Python and pytest also read source files, to import them and to quote them in a traceback."""
+        """Whether the test wants the file, and not an import or a traceback."""
         frame: Any = sys._getframe()
         while frame and not frame.f_code.co_filename.startswith(self._folder + "/"):
             if str(frame.f_globals.get("__name__")).startswith(_READERS_OF_SOURCE):

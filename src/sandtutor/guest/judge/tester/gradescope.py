@@ -1,4 +1,4 @@
-"""Reads what the decorators of gradescope_utils have put on a test, as its own runner would."""
+"""Reads the attributes that the decorators of gradescope_utils put on a test, as its own runner would."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MAX_POINTS = 1e6
 
 
 def setting(item: pytest.Item, name: str) -> Any:
-    """The value of a decorator such as `weight`, or None."""
+    """Return the value that a decorator such as `weight` set on the test, or None."""
     is_in_use = "gradescope_utils" in sys.modules and isinstance(item, pytest.Function)
     return getattr(getattr(item, "obj", None), f"__{name}__", None) if is_in_use else None
 
@@ -24,14 +24,17 @@ def is_hidden(item: pytest.Item) -> bool:
 
 
 def lines_of(item: Any) -> tuple[str, int, int]:
-    """The file, and the first and last line, of a test's function."""
+    """Return the file, the first line and the last line of a test's function."""
     function = inspect.unwrap(item.function)
     lines, first = inspect.getsourcelines(function)
     return inspect.getfile(function), first, first + len(lines) - 1
 
 
 def describe(test: Any) -> dict[str, Any] | None:
-    """The fields of Gradescope's results for a test. `test` is its function, which may have set some."""
+    """Return a test's fields for Gradescope's results, or None if gradescope_utils is not in use.
+
+    `test` is the test's function, which may have set some of them while it ran.
+    """
     if "gradescope_utils" not in sys.modules:
         return None
 
@@ -54,6 +57,7 @@ def describe(test: Any) -> dict[str, Any] | None:
 
 
 def number(value: Any) -> float | None:
+    """Convert any finite number to a float. Returns None for anything else."""
     is_number = type(value).__name__.startswith(("int", "float", "bool", "Fraction", "Decimal"))
     return float(value) if is_number and math.isfinite(value) else None
 
@@ -63,7 +67,7 @@ def _short(value: Any) -> str | None:
 
 
 def look_for_submissions_in(folder: str) -> None:
-    """`check_submitted_files` looks where Gradescope puts a submission, unless it is told otherwise."""
+    """Point `check_submitted_files` at `folder`, instead of Gradescope's submission path."""
     try:
         files = __import__("gradescope_utils.autograder_utils.files", fromlist=["_"])
     except ImportError:  # The test's own import will say so.

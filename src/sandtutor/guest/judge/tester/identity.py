@@ -1,6 +1,6 @@
 """Makes `is`, `type`, `isinstance` and `issubclass` in test code see through proxies.
 
-No object can take those over, so the test's syntax tree is changed to call the functions here.
+A proxy cannot override these, so the test's syntax tree is rewritten to call the functions here.
 """
 
 from __future__ import annotations
@@ -21,15 +21,18 @@ __builtins__ = BUILTINS
 _SAME, _ADAPTED, _CLASS = HOOK_NAMES
 _ADAPTED_NAMES = ("type", "isinstance", "issubclass")
 _COPIED = (str, float, *IMMUTABLE)
-_on_copies: list[Callable[[], None]] = []
-TRIGGERS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")  # Of code to change.
+_second_opinion_callbacks: list[Callable[[], None]] = []
+# A test file with none of these needs no rewriting.
+TRIGGERS = (b" is ", b" is\n", b"type(", b"isinstance", b"issubclass", b"__class__")
 
 
 def same(one: Any, other: Any) -> bool:
-    """`one is other`. A library's object on the learner's side is the same as this side's copy of it."""
+    """Replaces `one is other`. A library's object in the learner's cell is the same as this side's copy."""
     one, other = unwrapped(one), unwrapped(other)
     if one is not other and type(one) is type(other) and type(one) in _COPIED:
-        _on_copies[-1]()  # One may be a copy of the other, made as it crossed.
+        _second_opinion_callbacks[
+            -1
+        ]()  # Ask for a second opinion: one may be a copy of the other, made by the bridge.
     if is_proxy(one) == is_proxy(other) or one is None or other is None:
         return one is other
     proxy, own = (one, other) if is_proxy(one) else (other, one)
@@ -37,11 +40,12 @@ def same(one: Any, other: Any) -> bool:
 
 
 def unwrapped(value: Any) -> Any:
-    """The proxy behind the module that a test imports for one of the learner's."""
+    """Return the proxy inside a module that a test imported from the learner. Other values are unchanged."""
     return type.__getattribute__(type(value), "__dict__").get("_remote_", (value,))[0]
 
 
 def type_of(value: Any, /, *more: Any, **named: Any) -> Any:
+    """Replaces `type`."""
     if more:
         return type(value, *more, **named)
     return value._peer_.ask("type_of", value) if type(value) is ProxyClass else type(unwrapped(value))
@@ -52,6 +56,7 @@ def _class_of(value: Any) -> Any:
 
 
 def is_subclass(kind: Any, wanted: Any, /) -> bool:
+    """Replaces `issubclass`."""
     if type(wanted) is tuple:
         return any(is_subclass(kind, one) for one in wanted)
     if type(kind) is ProxyClass and type(wanted) is not ProxyClass:
@@ -62,6 +67,7 @@ def is_subclass(kind: Any, wanted: Any, /) -> bool:
 
 
 def is_instance(value: Any, wanted: Any, /) -> bool:
+    """Replaces `isinstance`."""
     if type(wanted) is tuple:
         return any(is_instance(value, one) for one in wanted)
     if is_proxy(value):
@@ -81,7 +87,8 @@ _REPLACEMENTS = {id(type): type_of, id(isinstance): is_instance, id(issubclass):
 
 
 def install(ask_second_opinion: Callable[[], None]) -> None:
-    _on_copies.append(ask_second_opinion)
+    """Add the hooks that rewritten code calls to the built-ins, and patch unittest's assertions likewise."""
+    _second_opinion_callbacks.append(ask_second_opinion)
     hooks = same, lambda function: _REPLACEMENTS.get(id(function), function), _class_of
     vars(builtins).update(zip(HOOK_NAMES, hooks, strict=True))
     vars(unittest.case).update(isinstance=is_instance, issubclass=is_subclass)
@@ -90,6 +97,8 @@ def install(ask_second_opinion: Callable[[], None]) -> None:
 
 
 def _seeing_through(check: Any) -> Any:
+    """Wrap `assertIs` or `assertIsNot` so that it compares with `same`."""
+
     def call(self: unittest.TestCase, expr1: object, expr2: object, msg: object = None) -> None:
         check(self, expr1, expr1 if same(expr1, expr2) else expr2, msg)
 
@@ -97,6 +106,8 @@ def _seeing_through(check: Any) -> Any:
 
 
 class _Rewriter(ast.NodeTransformer):
+    """Turns `is`, `.__class__` and calls of `type`, `isinstance` and `issubclass` into calls of the hooks."""
+
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         sides = [node.left, *node.comparators]

@@ -1,4 +1,4 @@
-"""What a test gets when it imports the learner's module."""
+"""Gives a test a proxy module when it imports one of the learner's modules."""
 
 from __future__ import annotations
 
@@ -24,9 +24,10 @@ _OWN = ("__name__", "__loader__", "__package__", "__spec__", "__path__", "__file
 
 
 class LearnerModuleFinder:
-    """Gives a stand-in for each of the learner's modules, unless they are in this very cell.
+    """The import finder for the learner's modules. It is not `bridged` if they are in this cell.
 
-    While it is `is_stubbed`, every name exists, which is enough to list the tests of code that does not load.
+    While it `is_stubbed`, each module is a mock in which every name exists. That is enough to list the tests
+    for code that does not load.
     """
 
     def __init__(self, link: TestLink, files: list[str], *, bridged: bool) -> None:
@@ -34,7 +35,7 @@ class LearnerModuleFinder:
         self.is_stubbed = False
         self.import_failed = False
         self.starred = False  # After `import *`, a name that a test lacks may be the learner's.
-        self.was_inspected = False  # Test code has done more with a pretended module than import from it.
+        self.was_inspected = False  # Test code has done more with a stub than import from it.
         self._bridged = bridged
         self._files = {module_name(file): file for file in files if file.endswith(".py")}
         self._packages = {
@@ -51,11 +52,11 @@ class LearnerModuleFinder:
 
     @property
     def was_called(self) -> bool:
-        """Whether the current test has used what a pretended module gave, and so depends on the real one."""
+        """Whether the current test has called a stub, and so depends on the real code."""
         return any(stub.mock_calls for stub in self._stubs)
 
     def note_use(self, frame: FrameType | None) -> None:
-        """`frame` has asked a module for a name, or for its names."""
+        """Set `was_inspected` if `frame` is test code that reads a stub other than by importing."""
         while frame and frame.f_globals.get("__name__") == "inspect":
             frame = frame.f_back
         if self.is_stubbed and frame and self.link.files.is_own(frame.f_code.co_filename):
@@ -63,6 +64,7 @@ class LearnerModuleFinder:
             self.was_inspected |= not (is_import or _is_importing_star(frame))
 
     def set_stubbed(self, is_stubbed: bool) -> None:
+        """Switch between stubs and the real modules, and forget those already imported."""
         self.is_stubbed = is_stubbed
         self._imported.clear()
         for name in self.modules:
@@ -72,21 +74,22 @@ class LearnerModuleFinder:
         return (module or "").partition(".")[0] in self.modules
 
     def missing_name(self, error: BaseException) -> dict[str, str] | None:
-        """What to report if `error` means that the learner's module lacks a name that the test uses."""
+        """Return report fields if `error` means that the learner's module lacks an imported name."""
         for link in (error, error.__cause__, error.__context__):
             if isinstance(link, ImportError) and link.name in self.modules and not errors.is_foreign(link):
                 name = str(link).partition("cannot import name '")[2].partition("'")[0]
                 if name:
-                    message = (
-                        f"The test needs `{name}` from {link.name}.py, and there is nothing of that name."
-                    )
-                    return {"message": message, "missing_name": name[:200]}
+                    lacking = f"`{name}` from {link.name}.py, and there is nothing of that name"
+                    return {"message": f"The test needs {lacking}.", "missing_name": name[:200]}
         return None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """By its place too, since a test may put the learner's folder on `sys.path`."""
+        """Claim a learner's module by its name, or by its location.
+
+        A test may put a folder of the learner's on `sys.path`, and import from it under a shorter name.
+        """
         own_name = name if name in self.modules else self._by_place(name, path)
         self.link.used |= bool(own_name)
         if not own_name or not (self._bridged or self.is_stubbed):
@@ -112,6 +115,7 @@ class LearnerModuleFinder:
         return None
 
     def load(self, name: str) -> ModuleType:
+        """Import the module in the learner's cell, or make a stub, and return its proxy module."""
         if self.is_stubbed:
             self._stubs.append(mock.MagicMock())
             return _proxy_module(self, name, self._stubs[-1])
@@ -130,7 +134,7 @@ class LearnerModuleFinder:
 
 
 class _Loader(SourceFileLoader):
-    """Its base class gives `inspect` and `runpy` the learner's source."""
+    """Loads and reloads a proxy module. Its base class gives `inspect` and `runpy` the learner's source."""
 
     def __init__(self, finder: LearnerModuleFinder, name: str, path: str) -> None:
         super().__init__(name, path)
@@ -148,6 +152,8 @@ class _Loader(SourceFileLoader):
 
 
 def _proxy_module(finder: LearnerModuleFinder, title: str, remote: Any) -> ModuleType:
+    """Make a real module object that forwards its attributes to `remote`, a proxy or a stub."""
+
     class ProxyModule(ModuleType):
         _remote_ = (remote,)
 
@@ -162,7 +168,8 @@ def _proxy_module(finder: LearnerModuleFinder, title: str, remote: Any) -> Modul
             try:
                 return getattr(remote, name)
             except AttributeError as error:
-                raise AttributeError(*error.args[:1]) from None  # Its traceback would show nothing of theirs.
+                # A new error, since the original has no frame of the learner's code to show.
+                raise AttributeError(*error.args[:1]) from None
 
         def __setattr__(self, name: str, value: object) -> None:
             is_submodule = sys.modules.get(f"{title}.{name}", ...) is value
@@ -197,7 +204,10 @@ def _is_importing_star(frame: FrameType) -> bool:
 
 
 def _names_for_star(link: TestLink, remote: Any, importer: FrameType) -> list[str]:
-    """`import *` must not let the learner replace `len`, `pytest`, or anything that the test has defined."""
+    """Choose the names that `from module import *` brings into a test.
+
+    The learner must not be able to replace `len`, `pytest`, or anything that the test has defined.
+    """
     scope, used = importer.f_globals, names_used(importer.f_code)
     names = [name for name in getattr(remote, "__all__", None) or dir(remote) if type(name) is str]
     taken = [name for name in names if may_enter(link, name, scope)]

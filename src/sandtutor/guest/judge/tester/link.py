@@ -1,4 +1,7 @@
-"""The test's end of the bridge. It believes nothing that arrives, and notes what affects a test's verdict."""
+"""The tests' end of the bridge.
+
+It trusts nothing that the learner's cell sends, and records whatever must override a test's own verdict.
+"""
 
 from __future__ import annotations
 
@@ -36,23 +39,27 @@ __builtins__ = BUILTINS
 
 _CONTROL_EXCEPTIONS = {"SkipTest", "Skipped", "XFailed", "Exit", "Interrupted", "_ShouldStop"}
 _EXITS = (SystemExit, KeyboardInterrupt, GeneratorExit, MemoryError)
-# With this in a template, `str.format` walks from a test's object to its globals.
+# With such a field in a template, `str.format` would read the test's globals.
 _WALKING_FIELD = re.compile(
     r"\.(__globals__|__builtins__|__closure__|__code__|[a-z]{2}_frame)[.\[][^{}]{0,200}\}"
 )
 _TEST_PACKAGES = ("unittest", "bdb", "doctest", "pytest", "_pytest", "pluggy")
-# A real one crosses as a copy. Library code would pass a test's expected value to a proxy's methods.
+# Real arrays and tables cross as copies. A proxy must not pass for one, or library code would give a test's
+# expected value to its methods.
 _ARRAYS = {"ndarray", "generic", "NDFrame", "Index"}
 _NAMES = ("__name__", "__qualname__", "__module__")
 _WRAPPED = ("_mock_wraps", "_mock_side_effect")
-# pytest looks for these on all that a test file imports. The others would hand numpy's work to the learner.
+# Prefixes of attributes that a proxy never has. pytest looks for the first three on all that a test file
+# imports. With the rest, numpy and pandas would let the learner's object do their work.
 _NOT_ASKED = ("__test__", "_pytest", "pytestmark", "__array_", "__pandas_", "_typ")
-_MIN_SHARED_LIMIT = 5000  # Items whose changes are looked for at every crossing.
+_MIN_SHARED_LIMIT = 5000  # Above this many shared items, unused containers are dropped.
 _MAX_SLEEP_SECONDS = 1e9
 _TOO_LARGE = "passes a value of more than 8 MB, or a very deeply nested one"
 
 
 class _TestCodec(Codec):
+    """Tracks which objects the test has passed to the learner, and all text that comes back."""
+
     _peer: TestLink
 
     def __init__(self, link: TestLink) -> None:
@@ -63,6 +70,7 @@ class _TestCodec(Codec):
         self._record = link.provenance.record_value
 
     def was_passed(self, value: Any) -> bool:
+        """Whether the test itself gave this object to the learner's code."""
         return id(value) in self._passed
 
     def offer(self, value: Any) -> Any:
@@ -74,8 +82,8 @@ class _TestCodec(Codec):
         if not access.may_cross(value):
             self._peer.unsupported(f"hands its own {type(value).__name__} object to your code")
             return None
-        # A class is described along with its objects, and the learner can name it and have it sent back.
-        # Neither hands it over.
+        # A class does not count as passed just because it was described with one of its objects, or because
+        # the learner named it and had it sent back.
         if id(value) not in self._named:
             self._passed.add(id(value))
         return super().offer(value)
@@ -99,7 +107,7 @@ class _TestCodec(Codec):
         return value
 
     def _decode_class(self, tree: Any) -> type:
-        """For the class of an object of the learner's, or a base of such a class."""
+        """Refuse one of pytest's or unittest's classes as the class or base of a learner's object."""
         kind = super()._decode_class(tree)
         if not self.is_theirs(kind) and _controls_tests(kind):
             raise TypeError("a class that steers the tests")
@@ -107,10 +115,13 @@ class _TestCodec(Codec):
 
 
 class TestLink(Link):
-    """`violation`, `unjudged` and `needs_second_opinion` are about the current test.
+    """The test's connection to the learner's cell.
 
-    A `violation` fails it, whatever it catches. `unjudged` names what the bridge could not carry. If it
-    `needs_second_opinion`, the bridge went on with its best guess, and a pass needs confirming in one cell.
+    Three attributes override the current test's verdict, whatever exceptions it catches:
+
+    - `violation`: the learner's code did something forbidden, so the test fails.
+    - `unjudged`: the test does something that the bridge cannot carry.
+    - `needs_second_opinion`: the bridge had to guess, so a pass must be confirmed in one cell.
     """
 
     trusts_peer = False
@@ -158,12 +169,15 @@ class TestLink(Link):
         self.provenance.begin_test()
 
     def fail_test(self, why: str) -> AssertionError:
-        """Fail the test for something that the learner's code must not do."""
+        """Fail the test for something that the learner's code must not do. Returns an error to raise."""
         self.violation = self.violation or why
         return AssertionError(why)
 
     def unsupported(self, what: str) -> UnsupportedError:
-        """Leave the test unjudged, because of `what` it does. That holds no text of the learner's."""
+        """Leave the test unjudged, and return an error to raise.
+
+        `what` completes "a test that ...", and must hold no text of the learner's.
+        """
         self.unjudged = self.unjudged or what
         return UnsupportedError(f"sandtutor cannot judge a test that {what}")
 
@@ -172,7 +186,7 @@ class TestLink(Link):
 
     @property
     def is_serving(self) -> bool:
-        """Whether the code that is running here was called by the learner's."""
+        """Whether the code now running in this cell was called by the learner's code."""
         return bool(self._serving)
 
     def too_large(self) -> NoReturn:
@@ -184,7 +198,7 @@ class TestLink(Link):
         if sys.gettrace() or sys.getprofile():
             raise self.unsupported("traces your code as it runs")
         if get_ident() != self._thread:
-            self.ask_second_opinion()  # The bridge takes one call at a time, so no race can show.
+            self.ask_second_opinion()  # The bridge serialises calls, which hides races.
         outermost = not self._depth
         if outermost:
             self._prepare(verb, values)
@@ -211,6 +225,7 @@ class TestLink(Link):
             raise
 
     def _prepare(self, verb: str, values: tuple[Any, ...]) -> None:
+        """Before a request from test code: prune the shared containers, and record the call for messages."""
         self._raised_here.clear()
         if (shared := self.codec.shared).size > self._shared_limit:
             shared.drop(self._ask("drop_unused"))
@@ -223,6 +238,7 @@ class TestLink(Link):
             self.files.share_named([*values[1], *(value for _, value in values[2])])
 
     def get(self, target: Any, name: str) -> Any:
+        """Read an attribute of a learner's object, unless its answer could mislead the test or pytest."""
         if name in access.MOCK_CONTROLS and (self._is_mock_changed or name.startswith("assert_")):
             raise self.unsupported("finds one of your objects in the place of a mock")
         self.comparisons.check_read(target, name)
@@ -244,6 +260,7 @@ class TestLink(Link):
         return subclasses.make(self, name, bases, namespace)
 
     def locate(self, value: Any) -> Location | None:
+        """Return where a library defines this object, even if the test has patched that name."""
         return self.libraries.locate(value) or self.patches.location_before(value)
 
     def library_class(self, place: Location | None) -> type | None:
@@ -256,7 +273,7 @@ class TestLink(Link):
         return None if is_copied or _controls_tests(kind) else kind
 
     def is_copy_of(self, proxy: Any, own: Any) -> bool:
-        """Whether the learner's object is the library's object that this side has as `own`."""
+        """Whether `proxy` stands for the learner's copy of the library object `own`."""
         place = self.locate(own) or self.libraries.locate_constant(own)
         if not place:
             return False
@@ -265,7 +282,11 @@ class TestLink(Link):
         return is_place and (theirs == place or self.libraries.resolve(*theirs) is own)
 
     def _check_exception(self, error: BaseException, *, may_stop: bool) -> None:
-        """Note an exception that would end a test, or one of its loops, early and without a failure."""
+        """Stop an exception of the learner's from ending a test, or a loop, without a failure.
+
+        Examples are SkipTest, SystemExit and StopIteration. With `may_stop`, the request was for an
+        iterator's next item.
+        """
         kind = type(error)
         if any(error is own for own in self._raised_here):
             return
@@ -286,7 +307,7 @@ class TestLink(Link):
                 raise stand_in from None
 
     def _expects(self, kind: type) -> bool:
-        """Whether the test's code names this way of ending, as `pytest.raises(SystemExit)` does."""
+        """Whether the test's code names this kind of exit, as `pytest.raises(SystemExit)` does."""
         ending = next((one for one in (*_EXITS, StopIteration) if issubclass(kind, one)), None)
         if ending is SystemExit and self._names_exit and not self.is_collecting:
             return True  # If it is not caught after all, pytest counts a failure.
@@ -302,7 +323,10 @@ class TestLink(Link):
         return False
 
     def is_about_a_proxy(self, error: BaseException) -> bool:
-        """Whether code here has refused a proxy, where it would have taken the `str` or `tuple` behind it."""
+        """Whether `error` is a TypeError that the real object would not have caused.
+
+        C code refuses a proxy where it would accept the learner's subclass of `str` or `tuple`.
+        """
         is_ours = type(error) is TypeError and not errors.is_foreign(error)
         return is_ours and not self.codec.plain_subclasses.isdisjoint(re.findall(r"\w+", str(error)))
 
@@ -330,7 +354,7 @@ class TestLink(Link):
                     logging.getLogger(name).handle(logging.LogRecord(name, level, "", 0, message, (), None))
 
     def on_host_command(self, command: dict[str, Any]) -> None:
-        """What the learner's code prints goes where the test's own output would, so `capsys` sees it."""
+        """Write what the learner's code printed to this cell's streams, so that `capsys` sees it."""
         self.provenance.record_output(command["stream"], command["text"])
         if self.printed is not None:
             self.printed.append((command["stream"], command["text"]))
@@ -352,10 +376,10 @@ class TestLink(Link):
         super().send(verb, values)
 
     def do_type(self) -> str:
-        """A line from the standard input that the test put in place, if it did."""
+        """Return a line of the standard input that the test put in place, or nothing if it put none."""
         try:
             line = "" if sys.stdin is self._stdin else str(sys.stdin.readline())
-        except OSError:  # pytest's own refuses to be read, where a program would meet the end of its input.
+        except OSError:  # pytest's stand-in for stdin raises, where a program would get end of file.
             self.ask_second_opinion()
             return ""
         self.files.share_named([line])
@@ -368,6 +392,7 @@ class TestLink(Link):
         self.too_large()
 
     def do_call(self, target: Any, args: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
+        """Call a test's function or mock for the learner's code."""
         self.permit(target, "call")
         options = dict(named)
         opener = args[7] if len(args) == 8 and is_proxy(args[7]) else options.get("opener")
@@ -405,6 +430,7 @@ class TestLink(Link):
         super().do_set(target, name, value)
 
     def permit(self, target: Any, verb: str, name: str = "") -> None:
+        """Raise unless the test passed `target` to the learner, and `access` allows this use of it."""
         if type(name) is not str or not self.codec.was_passed(target):
             self.needs_second_opinion = self.suspects_bridge = True
             raise TypeError("the test did not hand this over")
@@ -422,13 +448,13 @@ class TestLink(Link):
 
 
 def _controls_tests(kind: type) -> bool:
-    """Whether pytest or unittest may act on its objects, as they do on `SkipTest`."""
+    """Whether pytest or unittest may act on objects of this class, as they do on `SkipTest`."""
     own = (base for base in type.__getattribute__(kind, "__mro__") if type(base) in (type, ABCMeta))
     return any(base.__module__.partition(".")[0] in _TEST_PACKAGES or _is_outcome(base) for base in own)
 
 
 def _is_outcome(kind: type) -> bool:
-    """pytest's outcomes claim to be built in."""
+    """Whether it is one of pytest's skip, fail and exit exceptions, whose `__module__` says "builtins"."""
     return issubclass(kind, pytest.fail.Exception.__base__ | pytest.exit.Exception)
 
 

@@ -1,4 +1,4 @@
-"""The learner's globals as a test sees them, and which of those names may enter a test's own."""
+"""The globals of a learner's module as a test sees them, and which of those names a test may take over."""
 
 from __future__ import annotations
 
@@ -21,9 +21,10 @@ _HOOK_NAMES = {"load_tests", "collect_ignore", "collect_ignore_glob", "setUpModu
 
 
 class Namespace(MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc, metaclass]
-    """`vars` of a module on the learner's side. It is a dict only because `exec` takes nothing else.
+    """What `vars` gives for a learner's module: a live view of its globals in the other cell.
 
-    With `for_test_code`, the learner's names do not hide the built-ins.
+    It subclasses dict only because `exec` accepts nothing else. With `for_test_code`, the learner's names do
+    not hide the built-ins.
     """
 
     def __init__(self, link: TestLink, module: Any, *, for_test_code: bool = False) -> None:
@@ -62,16 +63,20 @@ class Namespace(MutableMapping[str, Any], dict[str, Any]):  # type: ignore[misc,
 
 
 def may_take(link: TestLink, name: str) -> bool:
-    """Whether test code may get this name from the learner. A built-in's, only if the task asks for it."""
+    """Whether test code may get this name from the learner.
+
+    A built-in's name is allowed only if the starter or the solution defines it.
+    """
     return name.startswith("_") or name not in vars(builtins) or name in link.expected_names
 
 
 def may_enter(link: TestLink, name: object, scope: Any) -> bool:
-    """Whether the learner's name may be added to a test's own, as by `import *`."""
+    """Whether a name of the learner's may be added to the test's `scope`, as by `import *`."""
     if type(name) is not str or name.startswith(("_", "pytest")) or name in _HOOK_NAMES:
         return False
     return name not in scope and may_take(link, name)
 
 
 def names_used(code: CodeType) -> set[str]:
+    """Return the global and attribute names in a code object, and in those nested in it."""
     return {*code.co_names}.union(*(names_used(one) for one in code.co_consts if isinstance(one, CodeType)))

@@ -1,4 +1,7 @@
-"""Notices what a test changes in libraries and in its process, so that the learner's side can follow."""
+"""Detects what a test changes in libraries and in its process, so that the learner's cell can do the same.
+
+guest/judge/process_state.py applies the changes there.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,8 @@ __builtins__ = BUILTINS
 # Tests often assign to these modules' names directly. Others are watched once mock or monkeypatch is used.
 _ALWAYS_WATCHED = ("builtins", "datetime", "math", "os", "os.path", "random", "secrets", "time")
 _REPEATED = (("random", "seed"), ("numpy.random", "seed"), ("sys", "setrecursionlimit"))
-# The streams have their own way across, and the rest steer the import of the tests' own modules.
+# Not sent as patches: the streams, the path and the environment cross in other ways, and the rest control how
+# the tests' own modules are imported.
 _NOT_FOLLOWED = {"stdin", "stdout", "stderr", "modules", "path", "meta_path", "environ"}
 _ABSENT = object()
 
@@ -29,21 +33,24 @@ Change = tuple[Any, ...]
 
 
 class Patches:
+    """Watches patched names, seeds, log levels, the folder, `sys.argv`, `sys.path` and the environment."""
+
     def __init__(self, libraries: Libraries, folder: str) -> None:
         self._libraries = libraries
         self._folder = folder
         self._calls: list[Change] = []
         self._modules: dict[str, dict[str, Any]] = {}
-        # By its owner's location and its name: the owner's names, the usual value, and the last one sent.
+        # (owner's location, name) -> (owner's namespace, original value, value last sent)
         self._watched: dict[tuple[Location, str], tuple[Any, Any, Any]] = {}
         self._state: dict[str, Any] = {"folder": folder, "argv": tuple(sys.argv), "environ": (), "path": ()}
         self._path: list[str] = []
         self._environ: dict[Any, Any] = {}
 
     def install(self, ask_second_opinion: Callable[[], None]) -> None:
+        """Hook `mock.patch`, `monkeypatch.setattr`, and the calls that must be repeated in the other cell."""
         self._follow_calls(
             sys.modules["random"], "getstate", ask_second_opinion
-        )  # Each side has a generator of its own.
+        )  # Each cell has its own random generator.
         for module, name in _REPEATED:
             if module in sys.modules:
                 self._follow_calls(sys.modules[module], name, functools.partial(self._repeat, module, name))
@@ -53,10 +60,11 @@ class Patches:
         self._watch(sys, "exit")
 
     def set_baseline(self) -> None:
-        """Start to look for changes, from the libraries as they are now."""
+        """Take the snapshot of the libraries that later changes are compared with."""
         self._modules = {name: dict(vars(sys.modules[name])) for name in _ALWAYS_WATCHED}
 
     def _follow_calls(self, owner: Any, name: str, note: Callable[..., object]) -> None:
+        """Wrap a function so that `note` is called first, with the same arguments."""
         real = getattr(owner, name)
 
         @functools.wraps(real)
@@ -80,6 +88,7 @@ class Patches:
         self._watch(target, name)
 
     def _watch(self, owner: Any, name: str) -> None:
+        """Start to watch one attribute of a library's module or class."""
         if issubclass(type(owner), ModuleType | type) and (place := self._libraries.locate(owner)):
             is_scanned = any(owner is sys.modules[module] for module in _ALWAYS_WATCHED)
             # pytest patches its own classes, and the learner's side would have to import it to follow.
@@ -89,14 +98,14 @@ class Patches:
                 self._watched.setdefault((place, name), (vars(owner), usual, usual))
 
     def location_before(self, value: Any) -> Location | None:
-        """Where a library's function was, if the test has now put something else there."""
+        """Return where a library's function was, if the test has since replaced it."""
         for ((module, owner), name), (_, usual, _) in self._watched.items():
             if usual is value and callable(value) and not owner:
                 return module, name
         return None
 
     def changes(self) -> Iterator[Change]:
-        """What has changed since the last time."""
+        """Yield what has changed since the last call."""
         calls, self._calls = self._calls, []
         yield from calls
         self._scan_modules()
@@ -110,6 +119,7 @@ class Patches:
                 yield name, value
 
     def _scan_modules(self) -> None:
+        """Find the names that a test has assigned directly in the `_ALWAYS_WATCHED` modules."""
         for module, last in self._modules.items():
             now = vars(sys.modules[module])
             if now != last:

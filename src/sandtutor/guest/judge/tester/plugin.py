@@ -1,4 +1,8 @@
-"""The pytest plug-in that runs an exercise's tests, and tells the host how each one went."""
+"""The pytest plug-in that runs an exercise's tests, and reports each to the host.
+
+It sends `Listed` for each test, then `Collected`, then `Started` and `Ended` for each. The host reads them in
+sandtutor.judge.suites.
+"""
 
 from __future__ import annotations
 
@@ -29,11 +33,13 @@ _OPTIONS = (
 )
 _SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _Wrapper = Generator[None, Any, Any]
-_Fields = dict[str, Any]  # Of an `Ended` report.
+_Fields = dict[str, Any]  # The fields of a report to the host.
 _NO_DETAILS: _Fields = {"expected": None, "actual": None, "error_type": "", "missing_name": ""}
 
 
 class Plugin:
+    """Hooks into pytest's collection, and replaces its loop over the tests."""
+
     def __init__(
         self, guest: GuestProgram, link: TestLink, finder: LearnerModuleFinder, job: dict[str, Any]
     ) -> None:
@@ -44,18 +50,23 @@ class Plugin:
         self._job = job
         self._is_shared: bool = job["is_shared"]
         self._needs_restart = False
-        # How all the tests of a file end without running. Under "", those of every file do.
+        # For each file that failed to load, the report for all its tests. The key "" stands for every file.
         self._failed_files: dict[str, _Fields] = {}
         self._unlisted: list[str] = []
-        self._all_need_second_opinion = False  # Since something that later tests may rely on.
-        self._was_inspected = False  # Test code looked into a pretended module during collection.
+        # Set if the bridge guessed during collection or in a fixture, which any later test may rely on.
+        self._all_need_second_opinion = False
+        self._was_inspected = False  # Test code looked into a stub during collection.
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[ProgramSession] = []
         self._ended: _Fields = {}
         self._compared: tuple[Any, Any] | None = None
 
     def run(self) -> None:
-        """Returns only if pytest did not get as far as its tests."""
+        """Run pytest. It returns only if pytest stops before its tests; otherwise the host ends the cell.
+
+        If conftest.py fails on the learner's code, pytest runs again with stubs, so that the tests can be
+        listed.
+        """
         folder, tests = self._link.folder, self._job["tests"]
         places = [f"--rootdir={folder}", f"--confcutdir={folder}", f"--basetemp={folder}/.tmp"]
         settings = next(filter(self._link.files.is_own, _SETTINGS), os.devnull)
@@ -64,7 +75,7 @@ class Plugin:
         if "" in self._failed_files:
             self._finder.set_stubbed(True)
             pytest.main(arguments, [self])
-            self._unlisted = tests  # The conftest.py needs real values of the learner's.
+            self._unlisted = tests  # conftest.py fails with stubs too.
             self._list_and_run([])
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -74,6 +85,8 @@ class Plugin:
 
     @pytest.fixture
     def program(self) -> Callable[..., ProgramSession]:
+        """The `program` fixture: a function that starts the learner's program."""
+
         def start(*args: object, seed: int = 0) -> ProgramSession:
             self._conversations.append(ProgramSession(self._link, tuple(map(str, args)), seed))
             return self._conversations[-1]
@@ -101,12 +114,13 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
-        """The learner adds no tests, however they are named."""
+        """Collect nothing that the learner defined, whatever it is called."""
         is_local = self._is_shared and self._finder.is_learners(getattr(obj, "__module__", None))
         return [] if is_local or self._link.codec.is_theirs(obj) else None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> _Wrapper:
+        """Record a file that fails to load with the learner's code, and still list its tests."""
         link = self._link
         link.used, self._finder.import_failed = self._is_conftest_involved, False
         report = yield
@@ -130,16 +144,28 @@ class Plugin:
             self._finder.set_stubbed(False)
 
     def _is_skip_for_the_code(self) -> bool:
-        """Whether the learner's code did not load, or the skip may be for what the starter's source lacks."""
+        """Whether a skip was caused by the code under test, and so counts as a failure.
+
+        That is so if the code did not load, or if the test read the starter's source in place of the
+        learner's.
+        """
         return self._finder.import_failed or (self._job["stubbed"] and self._link.provenance.has_source)
 
     def _may_skip_for_the_code(self, item: pytest.Item) -> bool:
-        """With no solution: whether a skip may be for what only a real module has, such as its `dir`."""
+        """Whether a test may have skipped itself only because it was given a stub.
+
+        A stub lacks some things that a real module has, such as the names in its `dir`.
+        """
         finder = self._finder
         has_looked = finder.was_inspected or finder.was_called
         return self._job["stubbed"] and has_looked and not item.get_closest_marker("skip")
 
     def _fail_collection(self, key: str, file: str, error: BaseException) -> None:
+        """Record how the tests of the file `key` end, because `error` stopped their collection.
+
+        An empty key means every file. If the error is the exercise's own, the host is told, and this does not
+        return.
+        """
         link = self._link
         if not link.unjudged and (self._is_own_mistake(error) or not link.used):
             self._give_up(self._mistake(file, error))
@@ -149,7 +175,7 @@ class Plugin:
         link.violation = link.unjudged = None
 
     def _is_own_mistake(self, error: BaseException) -> bool:
-        """Whether the test's own code is wrong. The host confirms that, with no learner's code."""
+        """Whether the test's own code is wrong. The host confirms that with no learner's code."""
         if is_foreign(error) or self._link.violation or self._link.broken or self._learners_traceback(error):
             return False
         if isinstance(error, pytest.FixtureLookupError):
@@ -163,6 +189,7 @@ class Plugin:
         return isinstance(error, SyntaxError) and self._link.files.is_own(error.filename or "")
 
     def _mistake(self, where: str, error: BaseException) -> _Fields:
+        """Describe an error in a test file, as the fields of a `Mistake`."""
         line = getattr(error, "lineno", None)
         for frame, number in () if isinstance(error, SyntaxError) else walk_tb(error.__traceback__):
             if frame.f_code.co_filename.endswith("/" + where.partition("::")[0]):
@@ -182,6 +209,7 @@ class Plugin:
         }
 
     def _give_up(self, mistake: _Fields) -> NoReturn:
+        """Tell the host that the exercise has a mistake, and run nothing more."""
         self._channel.send("GaveUp", mistake=mistake)
         self._wait_for_the_end()
 
@@ -194,6 +222,7 @@ class Plugin:
         self._list_and_run(session.items)
 
     def _list_and_run(self, collected: list[pytest.Item]) -> NoReturn:
+        """Report the list of tests, and run those that earlier cells have not."""
         link = self._link
         link.comparisons.end_test(has_passed=True)
         if link.unjudged or link.violation:
@@ -217,7 +246,10 @@ class Plugin:
         self._wait_for_the_end()
 
     def _list(self, collected: list[pytest.Item]) -> list[pytest.Item]:
-        """Report the visible or the hidden tests, as the job says. A visible file may hold both."""
+        """Report and return the visible or the hidden tests, as the job says.
+
+        A visible file may hold both.
+        """
         items, wanted, hidden_files = [], self._job["hidden"], self._job["hidden_files"]
         is_hidden = [_file_of(item) in hidden_files or gradescope.is_hidden(item) for item in collected]
         last_hidden = {_file_of(item): at for at, item in enumerate(collected) if is_hidden[at]}
@@ -253,6 +285,7 @@ class Plugin:
         return items
 
     def _points(self, item: pytest.Item) -> _Fields:
+        """Read what a test is worth from its `points` marker or its `@weight`."""
         marker, weight = item.get_closest_marker("points"), gradescope.setting(item, "weight")
         points, weighting = (1, "none") if weight is None else (weight, "weight")
         if marker:
@@ -263,6 +296,7 @@ class Plugin:
         return {"points": float(points), "weighting": weighting}
 
     def _run(self, number: int, item: pytest.Item, following: pytest.Item | None) -> None:
+        """Run one test with its fixtures, and report how it ended."""
         link, test = self._link, getattr(item, "obj", None)
         self._ended, self._compared, self._conversations = {"outcome": "passed"}, None, []
         self._finder.begin_test()
@@ -271,7 +305,8 @@ class Plugin:
         link.is_collecting = False
         self._channel.send("Started", number=number)
         if self._is_shared:
-            self._reset_learner()  # The host passes this on, so it has then finished with the last test.
+            # A round trip through the host, so that it has finished with the last test's output.
+            self._reset_learner()
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
         if self._is_shared:
@@ -280,7 +315,7 @@ class Plugin:
         if self._conversations:
             ended["transcript"] = self._conversations[-1].transcript[-20_000:]
             ended.pop("call", None)
-        # An object that has been shown an expected value must not live to meet it in a later test.
+        # An object that has seen an expected value could return it in a later test, so replace the cells.
         if link.comparisons.has_shown_a_value:
             self._needs_restart |= ended["outcome"] != "passed" or bool(link.unjudged or link.violation)
         self._needs_restart |= not self._reset_learner()
@@ -296,6 +331,7 @@ class Plugin:
             self._wait_for_the_end()  # The host starts again with two new cells.
 
     def _with_partial_credit(self, ended: _Fields, item: pytest.Item, test: Any) -> _Fields:
+        """Add the score that a `@partial_credit` test set. Less than full points is a failure."""
         score = gradescope.number(getattr(test, "__score__", None))
         if score is None or ended["outcome"] == "skipped":
             return ended
@@ -305,7 +341,7 @@ class Plugin:
         return ended
 
     def _verdict(self, ended: _Fields) -> _Fields:
-        """What the bridge has seen comes before what the test itself says."""
+        """Override the test's own result with what the bridge has recorded."""
         link = self._link
         if link.violation or (link.broken and not link.unjudged):
             ended = ended | _NO_DETAILS | {"outcome": "failed", "score": None, "mistake": None}
@@ -317,6 +353,7 @@ class Plugin:
         return ended | {"needs_second_opinion": self._all_need_second_opinion or link.needs_second_opinion}
 
     def _reset_learner(self) -> bool:
+        """End the test in the learner's cell, and return whether that cell can run another."""
         try:
             return Program.abandon_current() and self._link.ask("end_test") is True
         except BaseException:  # As when the bridge is broken.
@@ -324,17 +361,20 @@ class Plugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> _Wrapper:
+        """Keep the operands of a failed `assert`, to show as expected and actual."""
         self._compared = (left, right) if op in ("==", "is") else None
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> _Wrapper:
+        """Record the first failure or skip in a test's setup, call or teardown."""
         report = yield
         error, ended = call.excinfo.value if call.excinfo else None, self._ended
         if call.when == "setup":  # A fixture's value may serve later tests too.
             self._all_need_second_opinion |= self._link.needs_second_opinion
             self._needs_restart |= bool(self._link.unjudged)
-        is_empty = self._job["stubbed"] and "NOTSET" in item.name  # It takes its parameters from the code.
+        # pytest says NOTSET if a test has no parameters, as when it takes them from a stub.
+        is_empty = self._job["stubbed"] and "NOTSET" in item.name
         has_failed = report.failed or (report.skipped and (is_empty or self._is_skip_for_the_code()))
         if has_failed and ended["outcome"] != "failed":
             ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
@@ -350,6 +390,10 @@ class Plugin:
         return report
 
     def _describe(self, error: BaseException, *, preparing: bool, with_traceback: bool = True) -> _Fields:
+        """Describe a failure and its likely source, and have the learner's traceback printed.
+
+        `preparing` means that it happened during collection or in a fixture.
+        """
         link, unjudged = self._link, self._link.unjudged
         found = failures.describe(error, link, self._compared)
         if isinstance(error, ExampleError):
@@ -370,11 +414,11 @@ class Plugin:
         elif with_traceback and local:
             with contextlib.redirect_stderr(sys.__stderr__):
                 self._guest.ending.report(error.with_traceback(local))
-        link.unjudged = unjudged  # Showing a value is no part of the test.
+        link.unjudged = unjudged  # Describing the failure must not make the test unjudged.
         return found
 
     def _learners_traceback(self, error: BaseException) -> Any:
-        """From the first frame of the learner's code on, if that is in this cell."""
+        """Return the traceback from the learner's first frame on. Only a shared cell has one."""
         entry = error.__traceback__ if self._is_shared else None
         relative = self._guest.places.relative
         while entry and relative(entry.tb_frame.f_code.co_filename) not in self._job["sources"]:
@@ -383,7 +427,7 @@ class Plugin:
 
 
 def _pass_on_output(item: Any) -> None:
-    """What pytest has captured becomes this cell's output, as the learner's would be in a cell of its own."""
+    """Write what pytest captured to the real streams, so that the host sees a shared cell's output."""
     for _, stream, text in item._report_sections:
         if stream in ("stdout", "stderr"):
             with open(1 if stream == "stdout" else 2, "wb", closefd=False) as file:
@@ -391,6 +435,7 @@ def _pass_on_output(item: Any) -> None:
 
 
 def _root_cause(error: BaseException) -> BaseException:
+    """Unwrap the exceptions in which pytest reports an error during collection."""
     wrappers = pytest.Collector.CollectError | pytest_config.ConftestImportFailure
     while isinstance(error, wrappers) and error.__cause__:
         error = error.__cause__
@@ -398,14 +443,17 @@ def _root_cause(error: BaseException) -> BaseException:
 
 
 def _is_expected_to_fail(item: pytest.Item) -> bool:
-    """Whatever the code is."""
+    """Whether the test is marked as an expected failure, with no condition."""
     marker = item.get_closest_marker("xfail")
     is_marked = bool(marker and not marker.args and "condition" not in marker.kwargs)
     return is_marked or getattr(getattr(item, "obj", None), "__unittest_expecting_failure__", False)
 
 
 def _is_in_subtest() -> bool:
-    """Its report does not say so yet. A test whose subtest is skipped goes on, and counts."""
+    """Whether the report being made is a subtest's, which the report does not say yet.
+
+    A test whose subtest is skipped goes on, and counts.
+    """
     callers = {frame.f_code.co_name for frame, _ in walk_stack(sys._getframe())}
     return not callers.isdisjoint(("addSubTest", "add_skip", "__exit__"))
 
@@ -415,5 +463,6 @@ def _file_of(item: pytest.Item) -> str:
 
 
 def _name(item: pytest.Item, items: list[pytest.Item]) -> str:
+    """Name a test as learners see it: with its file only if the tests are in several."""
     is_plain = isinstance(item, DoctestItem) or items[0].path == items[-1].path
     return item.nodeid.partition("::")[2] if is_plain else item.nodeid

@@ -1,4 +1,8 @@
-"""`subprocess` for tests. No cell can start a process, so the program runs in the learner's cell."""
+"""Replaces `subprocess.Popen` and `os.system` for tests.
+
+No cell can start a process, so a command that starts Python runs in the learner's cell instead. Any other
+command leaves the test unjudged.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +32,7 @@ _REFUSED = {
 
 
 class _Pipe(io.RawIOBase):
-    """One of the program's streams. Reading lets the program go on until there is something to read."""
+    """One of the program's streams. Reading calls `resume` until there is something to read."""
 
     def __init__(self, resume: Callable[[], bool] | None = None) -> None:
         self.data = bytearray()
@@ -53,7 +57,7 @@ class _Pipe(io.RawIOBase):
 
 
 class Popen:
-    """Takes the place of `subprocess.Popen`. The program starts when the test first needs something of it."""
+    """Replaces `subprocess.Popen`. The program starts when the test first reads from it or waits for it."""
 
     link: ClassVar[TestLink]
     modules: ClassVar[Collection[str]]  # What `python -m` can run.
@@ -106,7 +110,10 @@ class Popen:
         )
 
     def _can_run(self, command: commands.PythonCommand, folder: str) -> bool:
-        """The learner's cell has none of the tests' own scripts, and must not give a verdict."""
+        """Whether the learner's cell can run this command.
+
+        That cell lacks the tests' own scripts, and must not run code that gives a verdict.
+        """
         if command.kind == "code":
             return not gives_verdict(ast.parse(command.target))
         if command.kind == "module":
@@ -143,6 +150,7 @@ class Popen:
         return True
 
     def _deliver(self, output: list[tuple[str, str]]) -> None:
+        """Send the program's output to the pipes, files or streams that the test chose."""
         for name, text in output:
             target = self._targets[name]
             if target == subprocess.PIPE:
@@ -195,7 +203,11 @@ class Popen:
 
 
 def install(link: TestLink, modules: Collection[str], learners: Collection[str]) -> None:
-    """`learners` are the paths of the learner's files, whose own attempts are refused as in any run."""
+    """Replace the functions, and leave a test unjudged if it starts a process or uses the network.
+
+    `modules` are what `python -m` may run. `learners` are the paths of the learner's files in a shared cell,
+    whose own attempts are refused as in any run.
+    """
 
     def is_learners_doing() -> bool:
         return any(frame.f_code.co_filename in learners for frame, _ in walk_stack(sys._getframe()))

@@ -1,4 +1,4 @@
-"""The learner's program, run as a whole in the learner's cell, for the `program` fixture and `subprocess`."""
+"""Runs the learner's whole program in the learner's cell, for the `program` fixture and for `subprocess`."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ __builtins__ = BUILTINS
 
 
 class Program:
-    """It runs until it asks for input or ends, so nothing here ever waits on a guess.
+    """One run of the program. Each step lasts until it asks for input or ends, so no timeouts are needed.
 
-    `output` holds what it has printed, as pairs of a stream's name and text, for its owner to take.
+    `output` holds what it has printed, as pairs of a stream's name and text. Its owner empties that list.
     """
 
-    current: Program | None = None  # The learner's cell has room for one.
+    current: Program | None = None  # Only one can run at a time.
 
     def __init__(self, link: TestLink, request: dict[str, Any]) -> None:
         self.exit_code: int | None = None
@@ -32,7 +32,7 @@ class Program:
 
     @classmethod
     def abandon_current(cls) -> bool:
-        """End the program that is waiting for input, if there is one. False if it will not end."""
+        """End the program that is waiting for input, if there is one. Returns False if it will not end."""
         program = cls.current
         if program and program.exit_code is None and not program._link.broken:
             program.was_abandoned = True
@@ -45,6 +45,7 @@ class Program:
         self._resume("return", (text,))
 
     def _resume(self, verb: str, values: tuple[object, ...]) -> None:
+        """Send a message, and wait until the program asks for input or ends."""
         link = self._link
         link.printed = self.output
         try:
@@ -62,7 +63,7 @@ class Program:
 
 
 class ProgramSession:
-    """What the `program` fixture gives a test: the learner's program, running, to read from and type to."""
+    """What the `program` fixture gives a test: a running program to read from and type to."""
 
     def __init__(self, link: TestLink, args: tuple[str, ...], seed: int) -> None:
         self.transcript = ""
@@ -104,6 +105,7 @@ class ProgramSession:
         return self.read()
 
     def _listen(self) -> None:
+        """Take the new output, and fail the test if the program crashed."""
         printed = "".join(text for stream, text in self._program.output if stream == "stdout")
         self._program.output.clear()
         self._unread += printed

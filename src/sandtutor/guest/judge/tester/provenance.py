@@ -1,7 +1,7 @@
-"""Tells whether a text or a file name that a test is about to use came from the learner's side.
+"""Tells whether source code or a file name that a test is about to use came from the learner's side.
 
-Python's strings carry no mark of their origin, so this remembers all text that the learner's side has sent
-and compares. When in doubt, it says that a text is not the test's own.
+A Python string does not know its origin. So all text that the learner's side sends is recorded, and searched.
+When in doubt, a text counts as not the test's own.
 """
 
 from __future__ import annotations
@@ -19,12 +19,13 @@ Origin = Literal["test", "learner", "unknown"]
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _NOT_WORDS = re.compile(r"\W+")
-_PROBED = re.compile(r"module '[\w.]+' has no attribute '_\w+'")  # The answer to pytest's own questions.
+# The error when pytest probes a module for a private name. It is not recorded.
+_PROBED = re.compile(r"module '[\w.]+' has no attribute '_\w+'")
 _MAX_NAME = 4096
 
 
 class Provenance:
-    """`files` are the exercise's own."""
+    """Records the test's own text, and all text from the learner's side. `files` are the exercise's."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = files
@@ -40,7 +41,7 @@ class Provenance:
         self._squeezed: dict[int, tuple[int, str]] = {}
 
     def add_own_code(self, code: CodeType) -> None:
-        """Note code that the exercise's author wrote. Its constants are the test's own."""
+        """Record code that the exercise's author wrote. Its constants are the test's own."""
         self._own_code.append(code)
 
     def add_own_text(self, text: str) -> None:
@@ -54,7 +55,7 @@ class Provenance:
         self._bytes.append(data)
 
     def record_output(self, stream: str, text: str) -> None:
-        """Note what the learner's code printed, or wrote to a file."""
+        """Record what the learner's code printed, or wrote to a file."""
         self._output.setdefault(stream, []).append(text)
 
     def record_source(self, text: str) -> None:
@@ -67,13 +68,17 @@ class Provenance:
         return bool(self._sources)
 
     def is_source(self, code: str) -> bool:
+        """Whether this code is a part of the learner's source that a test has read."""
         return _squeezed(code) in self._joined(self._sources)
 
     def begin_test(self) -> None:
         self._test_start = len(self._values)
 
     def is_constant(self, value: object) -> bool:
-        """Whether this very object is written in the test's code. What crosses the bridge is a new object."""
+        """Whether this very object is a constant in the test's code.
+
+        Whatever crosses the bridge is a new object, so the learner cannot forge that.
+        """
         while self._own_code:
             for constant in _constants((self._own_code.pop(),)):
                 self._own[id(constant)] = constant
@@ -84,7 +89,7 @@ class Provenance:
         return id(value) in self._own and not (isinstance(value, str) and len(value) < 2)
 
     def origin_of(self, code: str) -> Origin:
-        """Who wrote this Python source. The test may have cut, joined or changed what it was given."""
+        """Tell who wrote this Python source. The test may have cut, joined or changed what it received."""
         squeezed, received = _squeezed(code), self._joined(self._sources) + self._received()
         if self.is_constant(code) or not received:
             return "test"
@@ -92,23 +97,26 @@ class Provenance:
             return "learner"
         if squeezed in self._own_texts or any(squeezed in text for text in self._file_texts(squeezed)):
             return "test"
-        # With signs taken out, a word cannot be smuggled in pieces past a test that removes commas.
+        # Punctuation is ignored, or a word could be smuggled in pieces past a test that removes commas.
         letters = _NOT_WORDS.sub("", received).casefold()
         words = _WORD.findall(code)
         is_own = all(word in self._own_words and word.casefold() not in letters for word in words)
         return "test" if is_own else "unknown"
 
     def _file_texts(self, squeezed: str) -> Iterator[str]:
-        """Of a Python file only the whole counts, since any of its names would be a part of it."""
+        """Yield the exercise's files in which to look for a text.
+
+        A Python file counts only if it is the whole text, since any name in it would match a part.
+        """
         for name, content in self._files.items():
             text = _squeezed(content.decode(errors="replace"))
             if text == squeezed or not name.endswith(".py"):
                 yield text
 
     def learner_has_named(self, path: str) -> bool:
-        """Whether the learner's side has said the name of this file, or of this folder if it ends in a slash.
+        """Whether the learner's side has sent this file's name, or folder's if it ends in `/`.
 
-        A value of the current test also counts if the test need only add a suffix or a file name to it.
+        A value from the current test also counts if the test need only add a suffix or a file name to it.
         """
         parts = _squeezed(path).casefold().split("/")
         last = parts[-1] or parts[-2] + "/"
@@ -120,7 +128,7 @@ class Provenance:
         return any(map(_WORD.search, stems & names))
 
     def _received(self) -> str:
-        """All values and output, without white space."""
+        """Return all values and output from the learner's side as one text, without white space."""
         while self._bytes:  # numpy's text arrives as UTF-32.
             data = self._bytes.pop()
             for encoding in ("utf-8", "utf-32-le", "utf-32-be"):
@@ -128,6 +136,7 @@ class Provenance:
         return "".join(map(self._joined, (self._values, *self._output.values())))
 
     def _joined(self, texts: list[str]) -> str:
+        """Join a growing list of texts without white space, reusing the work of earlier calls."""
         done, joined = self._squeezed.get(id(texts), (0, ""))
         joined += _squeezed("".join(texts[done:]))
         self._squeezed[id(texts)] = len(texts), joined
@@ -135,10 +144,12 @@ class Provenance:
 
 
 def _squeezed(text: str) -> str:
+    """Remove all white space."""
     return "".join(text.split())
 
 
 def _constants(items: tuple[object, ...] | frozenset[object]) -> Iterator[object]:
+    """Yield the strings, bytes and code objects among these constants, at any depth."""
     for item in items:
         if isinstance(item, CodeType):
             yield item

@@ -1,4 +1,7 @@
-"""A test's subclass of a learner's class. It is made in the learner's cell, and its methods run here."""
+"""Lets a test subclass a learner's class.
+
+The subclass is made in the learner's cell, and its methods run here.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ __builtins__ = BUILTINS
 
 
 class _Inherited:
-    """What `super()` finds for one name."""
+    """A descriptor that fetches an inherited attribute from the learner's cell, for `super()`."""
 
     def __init__(self, subclass: Any, name: str) -> None:
         self._subclass = subclass
@@ -26,6 +29,7 @@ class _Inherited:
 
 
 def make(link: TestLink, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type:
+    """Create the class that a test's `class` statement describes, and return its proxy class."""
     if not all(type(base) is ProxyClass or link.locate(base) for base in bases) or any(
         base.__module__.startswith("unittest") for base in bases
     ):
@@ -37,7 +41,7 @@ def make(link: TestLink, name: str, bases: tuple[type, ...], namespace: dict[str
         raise link.unsupported("subclasses this class of yours")
     if cell is not None:
         cell.cell_contents = made
-        # `super()` looks in the classes on this side, so a class that knows the inherited names goes between.
+        # `super()` searches the classes on this side, so insert a base class that has the inherited names.
         names = [one for one in dir(made) if one in (*OPERATORS, "__init__") or not one.startswith("__")]
         owned = type.__getattribute__(made, "__dict__")
         inherited = {one: _Inherited(made, one) for one in names if one not in OPERATORS or one in owned}
@@ -48,7 +52,10 @@ def make(link: TestLink, name: str, bases: tuple[type, ...], namespace: dict[str
 
 
 def _taken_apart(member: Any) -> tuple[Any, tuple[Any, ...]]:
-    """A built-in descriptor as its class and its functions, or else None and the member itself."""
+    """Split a property, static method or class method into its type and its functions, which can cross.
+
+    For any other member, the type is None.
+    """
     if type(member) is property:
         return property, (member.fget, member.fset, member.fdel)
     if type(member) in (staticmethod, classmethod):
