@@ -9,6 +9,7 @@ import pytest
 
 from sandtutor import Exercise, ExerciseError
 from sandtutor.authoring.verify import verify
+from sandtutor.exercises.cases import CASE_KEYS
 from tests.support.exercises import EXAMPLES, counts, with_cases, with_tests, write
 
 HEAD = 'format = 1\ntitle = "Café"\nfiles = ["answer.py"]\n'
@@ -333,3 +334,8 @@ def test_check_explains_bad_usage(cli, tmp_path, arguments, message):
     ran = cli("check", *arguments)
     assert (ran.returncode, ran.stdout) == (2, "")
     assert message in ran.stderr
+
+
+def test_every_key_of_a_case_is_documented():
+    page = (ROOT / "docs/exercises.md").read_text(encoding="utf-8")
+    assert [key for key in CASE_KEYS if f"`{key}`" not in page and f"`{key} = " not in page] == []

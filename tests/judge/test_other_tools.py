@@ -65,6 +65,14 @@ def test_nothing_shows_of_a_test_that_a_decorator_hides(runner):
     )
 
 
+def test_a_test_that_hides_its_errors_does_not_tell_which_name_it_lacks(tutor):
+    tests = WEIGHTED.replace("self.assertEqual(answer.double(55), 110)", "from answer import triple")
+    code = "def double(n): return 2 * n"
+    for hides in (True, False):
+        exercise = with_tests(tests if hides else tests.replace('@hide_errors("Try again.")', "@weight(2)"))
+        assert ("triple" in str(tutor.review(code, exercise=exercise).feedback)) != hides
+
+
 def test_a_second_opinion_on_a_visible_test_cannot_read_a_hidden_one_beside_it(runner):
     code = "import os\ndef double(n): return 2 * n * (os.path.exists('test_answer.py') and {!r} in open('test_answer.py').read())"
     exercise = with_tests(WEIGHTED)

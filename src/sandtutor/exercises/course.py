@@ -48,16 +48,16 @@ def load(top: Path) -> Course:
     name = top.resolve().name
     try:
         found = list(_find(top))
-        title, order = _outline(top)
+        title, unit_of = _outline(top)
     except OSError as error:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
     if len(found) > _MAX_EXERCISES:
         raise UsageError(f"{top} holds over {_MAX_EXERCISES:,} exercises. Serve a part of it.")
     names = {path.resolve().name for _, path in found}
-    for missing in sorted(order.keys() - names):
+    for missing in sorted(unit_of.keys() - names):
         problem = f"lists {missing}, and there is no such exercise"
         raise ExerciseError(f"{top / OUTLINE} {problem}. Correct the name.")
-    rank = {one: number for number, one in enumerate(order)}
+    rank = {one: number for number, one in enumerate(unit_of)}
     units: dict[str, list[Exercise]] = {}
     taken, problems = set(), []
     for group, path in sorted(found, key=lambda one: rank.get(one[1].name, len(rank))):
@@ -69,7 +69,7 @@ def load(top: Path) -> Course:
             problems.append(str(error))
             continue
         taken.add(exercise.name)
-        units.setdefault(order.get(exercise.name) or group or "Exercises", []).append(exercise)
+        units.setdefault(unit_of.get(exercise.name) or group or "Exercises", []).append(exercise)
     return Course(name, title or _words(name), [Unit(*unit) for unit in units.items()], problems)
 
 
@@ -106,11 +106,11 @@ def _outline(top: Path) -> tuple[str | None, dict[str, str]]:
     table = Table(folder.parse(origin, folder.Folder(top).read(OUTLINE)), origin, ["format", "title", "unit"])
     if table.raw("format") != _FORMAT:
         table.refuse(f"this sandtutor reads format {_FORMAT}. Make the first line: format = {_FORMAT}")
-    order: dict[str, str] = {}
+    unit_of: dict[str, str] = {}
     for number, values in enumerate(table.tables("unit"), 1):
         unit = Table(values, f"{origin}, unit {number}", ["title", "exercises"])
         for name in unit.texts("exercises", '["hello", "leap-year"]', 250):
-            if name in order:
+            if name in unit_of:
                 unit.refuse(f"{name} is listed twice. Keep one.")
-            order[name] = unit.text("title", '"Loops"', 200) or f"Unit {number}"
-    return table.text("title", '"First steps"', 200), order
+            unit_of[name] = unit.text("title", '"Loops"', 200) or f"Unit {number}"
+    return table.text("title", '"First steps"', 200), unit_of

@@ -15,6 +15,8 @@ _MAX_BRACKETS = 500
 
 
 class _FileLists(msgspec.Struct):
+    """The `files` object of Exercism's config.json. `solution` names what the learner writes."""
+
     solution: list[str]
     editor: list[str] = []
     example: list[str] = []

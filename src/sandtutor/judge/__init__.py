@@ -56,6 +56,7 @@ def check(context: CheckContext) -> CheckOutcome:
 
 
 def _check_once(context: CheckContext) -> CheckOutcome:
+    """Run the visible tests and then the hidden ones, rule out faults of ours, and score."""
     context.start()
     try:
         # The visible tests go first, so that nothing about them can depend on a hidden one.

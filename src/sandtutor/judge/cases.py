@@ -118,6 +118,7 @@ def _command_for(case: Case) -> dict[str, Any]:
 def _run_case(
     context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts
 ) -> TestOutcome:
+    """Run one case in the learner's cell, and compare what it did with what the case expects."""
     learner.forget_trial()
     learner.heard.clear()
     learner.failed_cells.clear()

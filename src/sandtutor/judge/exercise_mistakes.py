@@ -110,6 +110,7 @@ def _key(test: TestOutcome) -> tuple[object, ...]:
 
 
 def _exercise_error(context: CheckContext, test: TestOutcome) -> ExerciseError:
+    """Word the error for a test that failed with no learner's code."""
     exercise = context.exercise
     if test.hidden and not test.case and not context.for_teacher:
         return hidden_mistake_error(exercise.name)

@@ -71,6 +71,7 @@ def first_mismatch(case: Case, run: CaseRun) -> Mismatch | None:
 
 
 def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
+    """Yield each way in which the run differs from the case. A new kind of expectation is added here."""
     yield from _check_exit(case, run) if case.call is None else _check_answer(case, run)
     if run.garbled:
         yield Mismatch(GARBLED)

@@ -11,8 +11,8 @@ from sandtutor.exercises.content import Case
 from sandtutor.judge.output import CaseOutput, PromptMode
 
 Verdict = Literal["passed", "failed", "unjudged"]
-Key = tuple[int, str]  # A case's number, and which of its expectations: stdout, contains or matches.
-ModesByKey = Mapping[Key, frozenset[PromptMode]]
+_Expectation = tuple[int, str]  # A case's number, and which of its expectations: stdout, contains or matches.
+ModesByKey = Mapping[_Expectation, frozenset[PromptMode]]
 
 UNCLEAR = (
     "One test expects a prompt of `input()` in the output and another does not. The exercise has no solution "
@@ -39,7 +39,7 @@ class PromptHistory:
 
     def __init__(self, *, is_solution: bool = False) -> None:
         self._is_solution = is_solution
-        self._matches: dict[Key, _Match] = {}
+        self._matches: dict[_Expectation, _Match] = {}
 
     @property
     def modes(self) -> ModesByKey:
@@ -75,7 +75,7 @@ class PromptHistory:
         self._matches[key] = match
         return "passed"
 
-    def _written_alike(self, key: Key, solution: ModesByKey) -> list[_Match]:
+    def _written_alike(self, key: _Expectation, solution: ModesByKey) -> list[_Match]:
         """Return the earlier matches whose cases treat prompts as the case `key` does.
 
         An exercise may expect prompts in some cases only. How its solution passes them shows which.

@@ -103,6 +103,7 @@ class Relay:
                 self.tampered, self.was_out_of_turn = True, isinstance(report, reports.Across)
 
     def _pass_on(self, across: reports.Across, sender: Supervisor, receiver: Supervisor) -> None:
+        """Forward one message, pass the turn, and add its cost to the overhead."""
         now = time.perf_counter()  # On Windows, `monotonic` may move in steps longer than a handover.
         self._overhead += min(now - self._handed_over, _HANDOVER)
         self._handed_over, self.turn, self.has_crossed = now, receiver, True

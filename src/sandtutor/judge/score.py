@@ -80,6 +80,7 @@ def _status(tests: TestResults, visible: list[Outcome], *, import_failed: bool) 
 
 
 def _count(tests: list[TestOutcome], visible_runs: list[TestOutcome]) -> TestResults:
+    """Make the TestResults. Hidden tests appear only as `hidden 1`, `hidden 2` and so on."""
     visible = [test for test in tests if not test.hidden]
     hidden = {f"hidden {number}": test for number, test in enumerate((t for t in tests if t.hidden), 1)}
     named = [*((test.name, test) for test in visible), *hidden.items()]

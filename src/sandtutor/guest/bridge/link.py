@@ -183,6 +183,7 @@ class Link(ABC):
         return copy.deepcopy(target) if deep else copy.copy(target)
 
     def do_operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
+        """Call a special method as Python would: looked up on the class, and not on the object."""
         if type(name) is not str or name not in proxies.OPERATORS:
             raise TypeError("not an operator")
         if name == "__call__":

@@ -42,6 +42,7 @@ class ProcessState:
             self._follow_logs()
 
     def _follow_logs(self) -> None:
+        """Queue each log record as an event, so that the test's `caplog` can get it."""
         logger = __import__("logging").Logger
         usual = logger.callHandlers
 

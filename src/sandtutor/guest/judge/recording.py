@@ -76,6 +76,7 @@ class Recorder:
             self._steps = None
 
     def _text(self, value: Any) -> str:
+        """Write a value as an expression: a reference to an earlier step, or a literal."""
         if known := self._made.get(id(value)) or self._lasting.get(id(value)):
             return known[1]
         if text := _literal(value):

@@ -105,6 +105,7 @@ class LearnerModuleFinder:
         return spec
 
     def _by_place(self, name: str, path: Sequence[str] | None) -> str | None:
+        """Return the learner's module that `name` means, given the folders that are searched."""
         last = name.rpartition(".")[2]
         for own_name in self._files:
             if own_name.rpartition(".")[2] == last:

@@ -74,6 +74,7 @@ class _TestCodec(Codec):
         return id(value) in self._passed
 
     def offer(self, value: Any) -> Any:
+        """Encode a test's object for the learner: by name, or as a proxy if `access` allows."""
         if (remote := unwrapped(value)) is not value:
             return self.encode(remote)
         is_error = issubclass(type(value), type) and issubclass(value, BaseException)
@@ -89,6 +90,7 @@ class _TestCodec(Codec):
         return super().offer(value)
 
     def decode(self, tree: Any) -> Any:
+        """Decode a value from the learner's cell, and record its text for `provenance`."""
         value = super().decode(tree)
         kind = type(value)
         if kind is str:
@@ -194,6 +196,7 @@ class TestLink(Link):
         self.abort("A value was too large to pass between the code and its test.")
 
     def ask(self, verb: str, *values: Any) -> Any:
+        """Send a request to the learner's cell, and record what it means for the current test."""
         self.used = True
         if sys.gettrace() or sys.getprofile():
             raise self.unsupported("traces your code as it runs")
@@ -264,6 +267,7 @@ class TestLink(Link):
         return self.libraries.locate(value) or self.patches.location_before(value)
 
     def library_class(self, place: Location | None) -> type | None:
+        """Return this side's copy of a library's class, if a proxy may safely pass for an instance."""
         kind: Any = self.libraries.resolve(*place) if place else None
         if not issubclass(type(kind), type) or is_proxy(kind) or self.libraries.locate(kind) != place:
             return None

@@ -95,6 +95,7 @@ class Plugin:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> _Wrapper:
+        """Record a conftest.py that fails to load, which fails every test."""
         try:
             result = yield
         except pytest_config.ConftestImportFailure as failure:
