@@ -11,6 +11,7 @@ from sandtutor import Exercise, ExerciseError
 from sandtutor.authoring.verify import verify
 from sandtutor.exercises.cases import CASE_KEYS
 from tests.support.exercises import EXAMPLES, counts, with_cases, with_tests, write
+from tests.support.paths import ROOT
 
 HEAD = 'format = 1\ntitle = "Café"\nfiles = ["answer.py"]\n'
 CASE = '[[case]]\ncall = "f()"\nreturns = "1"\n'
