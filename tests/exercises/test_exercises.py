@@ -239,6 +239,7 @@ def test_an_exercise_shows_nothing_hidden():
         "task",
         "files",
         "starter",
+        "content",  # Internal: for the judge and the tutor, and in no documented output.
     }
 
 
