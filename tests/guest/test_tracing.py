@@ -87,7 +87,7 @@ def test_a_snapshot_does_not_change_the_result(tutor, runner, name):
     review = tutor.review(HOSTILE[name])
     traced, plain = review.result.to_dict(), runner.run(HOSTILE[name]).to_dict()
     assert traced | {"duration_ms": 0} == plain | {"duration_ms": 0}
-    assert review.evidence.raised.moment
+    assert review.evidence.raised.snapshot
     assert review.result.error.type != "SyntaxError"
 
 
@@ -99,17 +99,17 @@ def test_a_low_recursion_limit_does_not_change_the_result(tutor, runner, limit):
 
 
 def test_the_failing_expression_of_a_long_file_is_found(tutor):
-    snapshot = tutor.review(HOSTILE["a long file"]).evidence.raised.moment
+    snapshot = tutor.review(HOSTILE["a long file"]).evidence.raised.snapshot
     assert (snapshot.source, snapshot.values) == ("1 / x", {"x": "0"})
 
 
 def test_columns_are_counted_in_bytes(tutor):
-    snapshot = tutor.review("größe = [1]\nprint('€😀', größe[0], größe[1 + 1])").evidence.raised.moment
+    snapshot = tutor.review("größe = [1]\nprint('€😀', größe[0], größe[1 + 1])").evidence.raised.snapshot
     assert [(part.source, part.shown) for part in snapshot.operands] == [("größe", "[1]"), ("1 + 1", "2")]
 
 
 def test_a_comprehension_s_name_is_not_mistaken_for_another(tutor):
-    snapshot = tutor.review("n = 7\n[1 / n for n in [0]]").evidence.raised.moment
+    snapshot = tutor.review("n = 7\n[1 / n for n in [0]]").evidence.raised.snapshot
     assert snapshot.operands[1].shown in ("0", "")
 
 

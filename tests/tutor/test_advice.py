@@ -66,7 +66,7 @@ def test_a_block_gives_why_and_a_way_to_the_same_end(strict, code, why, instead)
         ("import helpr", "missing_module"),
     ],
 )
-def test_a_want_in_the_surroundings_has_hints_and_a_question(tight, code, cause):
+def test_a_missing_resource_has_hints_and_a_question(tight, code, cause):
     feedback = Tutor(tight).review(code).feedback
     assert feedback.cause == cause
     check_help(feedback)

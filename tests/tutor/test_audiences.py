@@ -3,10 +3,12 @@
 import ast
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from sandtutor import Policy, Runner, Tutor
+from sandtutor.result import Limit
 from sandtutor.tutor import causes
 from sandtutor.tutor.causes import audiences
 
@@ -68,9 +70,9 @@ def test_each_reader_is_told_what_to_do_about_a_file_left_out(tutor, tmp_path):
 def test_no_feedback_for_a_page_or_a_file_can_name_a_flag():
     """Flags are only in `audiences`, and there only in the versions for a terminal."""
     advice = [value for value in vars(audiences).values() if isinstance(value, audiences.ByAudience)]
-    assert advice
+    advice += map(audiences.raise_limit, get_args(Limit))
+    assert len(advice) > 10
     assert not [one for one in advice if FOR_A_TERMINAL.search(f"{one.page} {one.file}")]
-    assert not [one for one in advice if "{flag}" in one.page + one.file]
 
     folder = Path(causes.__file__).parent
     texts = [(path.name, path.read_text("utf-8")) for path in folder.rglob("*.toml")]

@@ -143,7 +143,7 @@ def test_an_exception_in_a_test_is_diagnosed(tutor, code, cause, words):
     exercise = Exercise.from_dict({"files": ["main.py"], "case": [{"call": "first([])", "returns": "0"}]})
     diagnosis = diagnose(tutor.review(code, exercise=exercise).evidence)
     assert diagnosis.cause == cause
-    assert words in diagnosis.seen
+    assert words in diagnosis.observed
     assert "our program" not in str(diagnosis)
 
 
@@ -161,7 +161,7 @@ def test_an_ending_without_an_exception_has_hints_and_a_question(tutor, code):
 def test_the_rules_are_not_imported_until_they_are_needed():
     code = "import sys, sandtutor.tutor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "sandtutor.tutor.causes.crashes.endings" in loaded
+    assert "sandtutor.tutor.causes.crashes.exits" in loaded
     assert "crashes.rules" not in loaded
 
 
@@ -189,20 +189,22 @@ ODD_OPERAND = st.fixed_dictionaries(
 
 
 @given(st.lists(ODD_OPERAND, max_size=3), st.none() | ODD_TEXT, ODD_TEXT, ODD_NUMBER, st.booleans())
-def test_a_false_moment_gives_short_and_printable_feedback(real_evidence, changes, word, name, line, is_lost):
+def test_a_false_snapshot_gives_short_and_printable_feedback(
+    real_evidence, changes, word, name, line, is_lost
+):
     for evidence in real_evidence:
-        moment = evidence.raised.moment or ExceptionSnapshot()
-        operands = (*moment.operands, Operand(), Operand(), Operand())
+        snapshot = evidence.raised.snapshot or ExceptionSnapshot()
+        operands = (*snapshot.operands, Operand(), Operand(), Operand())
         false = replace(
-            moment,
-            word=moment.word if word is None else word,
+            snapshot,
+            word=snapshot.word if word is None else word,
             operands=tuple(replace(old, **change) for old, change in zip(operands, changes, strict=False)),
-            leads=tuple(Clue(lead.kind, name, line) for lead in moment.leads),
+            leads=tuple(Clue(clue.kind, name, line) for clue in snapshot.leads),
         )
         found = diagnose(
-            replace(evidence, raised=replace(evidence.raised, moment=None if is_lost else false))
+            replace(evidence, raised=replace(evidence.raised, snapshot=None if is_lost else false))
         )
         assert evidence.text_at(found.place)
-        for words in (found.seen, found.why, found.question, *found.hints):
+        for words in (found.observed, found.why, found.question, *found.hints):
             assert len(words) < 1000
             assert words.isprintable()

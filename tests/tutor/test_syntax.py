@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandtutor.tutor.causes.syntax import search
+from sandtutor.tutor.causes.syntax import rules
 from sandtutor.tutor.causes.syntax.lines import MAX_TOKENS, TokenizedSource
-from sandtutor.tutor.causes.syntax.slips import SlipWording
+from sandtutor.tutor.causes.syntax.problems import Wording
 
 # cause: (a program, the line named, words that must be said, the program put right, a near miss)
 CAUSES = {
@@ -188,8 +188,12 @@ def refusal(code):
 
 def findings(code):
     """An unsure slip is told only on a line that Python has refused."""
-    slips = search.slips(TokenizedSource(code, most_tokens=10**7))
-    return [(slip.lesson.cause, slip.token.line) for _, slip in slips if slip.weight != "unsure"]
+    problems = rules.problems(TokenizedSource(code, most_tokens=10**7))
+    return [
+        (problem.wording.cause, problem.token.line)
+        for _, problem in problems
+        if problem.certainty != "unsure"
+    ]
 
 
 def said(feedback):
@@ -221,11 +225,9 @@ def test_feedback_never_holds_the_corrected_line(tutor, cause):
 
 
 def test_every_cause_has_a_program():
-    modules = [module for name, module in sys.modules.items() if name.startswith(search.__package__)]
-    lessons = [
-        value for module in modules for value in vars(module).values() if isinstance(value, SlipWording)
-    ]
-    assert {lesson.cause for lesson in lessons} | {"syntax_error"} == {*CAUSES, *ONCE_INVALID}
+    modules = [module for name, module in sys.modules.items() if name.startswith(rules.__package__)]
+    wordings = [value for module in modules for value in vars(module).values() if isinstance(value, Wording)]
+    assert {wording.cause for wording in wordings} | {"syntax_error"} == {*CAUSES, *ONCE_INVALID}
 
 
 @pytest.mark.parametrize(("cause", "code"), [(cause, code) for cause in VARIANTS for code in VARIANTS[cause]])
@@ -237,7 +239,7 @@ def test_a_variant_gets_its_cause_and_line(tutor, cause, code):
 
 
 @pytest.mark.parametrize("cause", ONCE_INVALID)
-def test_what_a_later_python_accepts_is_a_slip_only_before_it(tutor, cause):
+def test_what_a_later_python_accepts_is_a_problem_only_before_it(tutor, cause):
     since, code, line = ONCE_INVALID[cause]
     feedback = tutor.review(code).feedback
     assert (feedback.cause, feedback.line) == ((cause, line) if sys.version_info < since else (None, None))
@@ -256,7 +258,7 @@ def test_the_last_hint_gives_the_exact_place(tutor, code, hint):
     assert tutor.review(code).feedback.hints[2] == hint
 
 
-def test_a_slip_in_another_file_names_that_file(tutor):
+def test_a_problem_in_another_file_names_that_file(tutor):
     feedback = tutor.review({"main.py": "import shapes", "shapes.py": "x = 1\ny = (x\nz = 2"}).feedback
     assert (feedback.cause, feedback.file, feedback.line) == ("unbalanced_bracket", "shapes.py", 2)
     assert "line 2 of shapes.py" in feedback.hints[2]
@@ -275,13 +277,13 @@ def test_an_unreadable_file_gets_hints_and_a_question(tutor, content):
 
 
 @pytest.mark.parametrize("code", VALID)
-def test_unusual_valid_code_has_no_slip(code):
+def test_unusual_valid_code_has_no_problem(code):
     assert refusal(code) is None
     assert findings(code) == []
 
 
 @pytest.mark.slow
-def test_the_standard_library_has_no_slip():
+def test_the_standard_library_has_no_problem():
     library = Path(sysconfig.get_path("stdlib"))
     files = sorted(library.glob("*.py"))[::4]
     assert len(files) > 20
@@ -295,12 +297,12 @@ def test_the_standard_library_has_no_slip():
 def test_the_work_on_a_hostile_megabyte_is_bounded(piece):
     source = TokenizedSource(piece * (2**20 // len(piece)))
     assert sum(len(line.tokens) for line in source.lines) <= MAX_TOKENS
-    slip = search.first_slip(source, None)
-    assert slip is None or slip.token.line <= len(source.rows)
+    problem = rules.first_problem(source, None)
+    assert problem is None or problem.token.line <= len(source.rows)
 
 
 @pytest.mark.slow
-def test_a_slip_past_the_end_of_the_scan_gets_pythons_words(tutor):
+def test_a_problem_past_the_end_of_the_scan_gets_pythons_words(tutor):
     feedback = tutor.review("x = 1\n" * 20_000 + "if x\n  pass").feedback
     assert (feedback.cause, feedback.line) == ("syntax_error", 20_001)
 
@@ -313,15 +315,15 @@ PIECES = st.lists(st.sampled_from([*f"{WORDS} {MARKS}".split(" "), "\n  ", " "])
 @pytest.mark.slow
 @settings(max_examples=600)
 @given(st.one_of(st.text(), PIECES.map("".join), PIECES.map(" ".join)))
-def test_no_text_breaks_a_rule_and_valid_text_has_no_slip(code):
+def test_no_text_breaks_a_rule_and_valid_text_has_no_problem(code):
     code = code.replace("\r", "\n").lstrip("\ufeff")
     source = TokenizedSource(code)
-    slip = search.first_slip(source, None)
-    if slip:
-        assert 1 <= slip.token.line <= len(source.rows)
-        assert all(sentence.format(where="", file="", it="", **slip.words) for sentence in slip.lesson)
+    problem = rules.first_problem(source, None)
+    if problem:
+        assert 1 <= problem.token.line <= len(source.rows)
+        assert all(sentence.format(where="", file="", it="", **problem.words) for sentence in problem.wording)
     with contextlib.suppress(ValueError):  # Python refuses a zero byte with this.
-        assert slip is None or refusal(code) is not None
+        assert problem is None or refusal(code) is not None
 
 
 def test_the_rules_are_not_loaded_until_there_is_a_syntax_error():

@@ -93,7 +93,7 @@ def test_it_runs_no_repr_of_the_learners_and_holds_no_host_path(tutor):
     review = tutor.review(code)
     shown = {"p": "P(x=[1])", "here": "'.'", "lib": "'<python>/os.py'"}
     assert review.evidence.trace.steps[-1].variables == shown
-    assert review.evidence.raised.moment.variables == (shown,)
+    assert review.evidence.raised.snapshot.variables == (shown,)
 
 
 def test_the_table_shows_what_each_line_changed(cli, tmp_path):

@@ -82,7 +82,7 @@ def test_the_edit_that_agrees_with_the_solution_beats_one_that_passes_by_luck(tu
     assert (lucky.cause, guided.cause) == ("off_by_one", "wrong_operator")
 
 
-def test_an_edit_that_passes_in_the_lab_alone_is_no_proof(tutor):
+def test_an_edit_that_passes_in_the_repair_cell_alone_is_no_proof(tutor):
     """Only the lab gives a program a StringIO to print to."""
     exercise = with_cases({"call": "f(5)", "returns": "True"})
     code = "import sys\ndef f(n):\n    return n > 5 and {}"
@@ -170,7 +170,7 @@ def test_when_only_hidden_tests_fail_it_names_the_place_and_nothing_of_them(tuto
     assert not any(secret in packet for secret in ("918273", "564738", "return len"))
 
 
-def test_a_hidden_test_that_crashes_leaves_no_mark_on_the_review(tutor):
+def test_a_hidden_test_that_crashes_leaves_no_trace_in_the_review(tutor):
     reviews = [
         tutor.review(
             "def f(n):\n    if n == 8: raise KeyError(n)\n    if n == 9: n / 0\n    return n * 1.5",
@@ -222,19 +222,19 @@ def test_no_cell_holds_both_a_candidate_and_what_is_expected(runner, monkeypatch
 
 def test_the_result_is_handed_over_before_any_experiment(runner, monkeypatch):
     events = []
-    order = repair_cell.RepairCell._order
+    send = repair_cell.RepairCell.send
     monkeypatch.setattr(
-        repair_cell.RepairCell, "_order", lambda *args: (events.append("lab"), order(*args))[1]
+        repair_cell.RepairCell, "send", lambda *args: (events.append("experiment"), send(*args))[1]
     )
     review = Tutor(runner).review(SEARCH, exercise=exercise_for(SEARCHED, *SEARCHES), on_result=events.append)
-    assert events[:2] == [review.result, "lab"]
+    assert events[:2] == [review.result, "experiment"]
     assert Tutor(runner).review("1 / 0", on_result=events.append).result is events[-1]
     with pytest.raises(UsageError, match="on_result must be a function"):
         Tutor(runner).review("", on_result=3)
 
 
 def test_a_correct_program_costs_no_experiment(runner, monkeypatch):
-    monkeypatch.setattr(repair_cell.RepairCell, "_order", None)
+    monkeypatch.setattr(repair_cell.RepairCell, "send", None)
     feedback = Tutor(runner).review(SEARCHED, exercise=exercise_for(SEARCHED, *SEARCHES)).feedback.to_dict()
     assert feedback.pop("headline") == "All 3 tests passed."
     assert not any(feedback.values())
@@ -243,11 +243,11 @@ def test_a_correct_program_costs_no_experiment(runner, monkeypatch):
 @pytest.mark.slow
 def test_the_search_keeps_to_its_budget(runner, monkeypatch):
     tried = []
-    order = repair_cell.RepairCell._order
+    send = repair_cell.RepairCell.send
     monkeypatch.setattr(
         repair_cell.RepairCell,
-        "_order",
-        lambda self, sent: (tried.extend(sent.get("candidates", ())), order(self, sent))[1],
+        "send",
+        lambda self, sent: (tried.extend(sent.get("candidates", ())), send(self, sent))[1],
     )
     code = "def f(a, b, c):\n" + "    a, b, c = b + 1, c - a, a * 2 % (b + 977)\n" * 60 + "    return a"
     review = Tutor(runner).review(code, exercise=with_cases({"call": "f(1, 2, 3)", "returns": "'never'"}))
@@ -282,7 +282,7 @@ def test_a_candidate_that_runs_wild_does_not_end_the_search(tutor, trap):
         '{"kind":"Traced","ended":false,"cut":true,"signs":[["resized","answer.py",9999,"","{x}"]],"loops":[]}',
     ],
 )
-def test_a_program_that_forges_the_labs_reports_gets_no_proof(tutor, forgery):
+def test_a_program_that_forges_the_repair_cells_reports_gets_no_proof(tutor, forgery):
     code = (
         "import os, sys\ndef f(n):\n    if sys.gettrace():\n        for number in range(3, 9):\n"
         f"            try: os.write(number, b'\\n{forgery}\\n' * 20)\n            except OSError: pass\n    return n"

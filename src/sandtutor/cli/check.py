@@ -25,7 +25,7 @@ from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review, pipeline
-from sandtutor.tutor.causes.wording import clean_sweep
+from sandtutor.tutor.causes.wording import all_passed_headline
 from sandtutor.tutor.request import ReviewRequest
 
 _MAX_LISTED = 12
@@ -135,7 +135,7 @@ def _show_score(result: Result) -> None:
     tests, passed = result.test_results, result.status == "passed"
     if not _has_score(result):
         return
-    score = clean_sweep(tests.passed) if passed else _score_line(tests)
+    score = all_passed_headline(tests.passed) if passed else _score_line(tests)
     blocks = [verdict(score, good=None if tests.is_undecided else passed), _list_tests(tests), *_notes(tests)]
     click.echo("\n\n".join(filter(None, blocks)))
 

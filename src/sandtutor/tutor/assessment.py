@@ -66,7 +66,7 @@ def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assess
     outcomes = [check.outcome, *(test.outcome for test in check.tests if test.outcome)]
     events = dict.fromkeys(event for outcome in outcomes for event in outcome.result.safety_events)
     return Assessment(
-        result=replace(result, stdout=_ends(result.stdout), stderr=_ends(result.stderr), files=()),
+        result=replace(result, stdout=_shortened(result.stdout), stderr=_shortened(result.stderr), files=()),
         feedback=feedback,
         tests=tuple(map(_test, check.tests)),
         line=review.evidence.text_at(Place(feedback.file, feedback.line))[:300] if feedback.file else "",
@@ -76,7 +76,7 @@ def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assess
 
 
 def _test(test: TestOutcome) -> GradedTest:
-    printed = _ends(test.outcome.result.stdout) if test.failure and test.outcome else ""
+    printed = _shortened(test.outcome.result.stdout) if test.failure and test.outcome else ""
     score = None if test.score is None else test.earned
     return GradedTest(
         test.name,
@@ -91,5 +91,5 @@ def _test(test: TestOutcome) -> GradedTest:
     )
 
 
-def _ends(output: str) -> str:
+def _shortened(output: str) -> str:
     return differences.both_ends(output, _MAX_PRINTED)

@@ -12,13 +12,13 @@ from sandtutor.result import Failure
 from sandtutor.tutor import experiments, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
-from sandtutor.tutor.experiments import Findings, Reference
+from sandtutor.tutor.experiments import ExperimentOutcome, Reference
 from sandtutor.tutor.run_evidence import gather
 
-_TEXT = re.compile(r"""'[^']*'|"[^"]*\"""")
+_STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
-_UNSEEN = 40  # A name stands for data that the learner cannot see in the call.
-_NO_CALL = 500
+_SIZE_OF_A_NAME = 40  # A name stands for data that the learner cannot see in the call.
+_SIZE_WITHOUT_A_CALL = 500
 
 
 def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidence:
@@ -26,33 +26,32 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
     result, task = check.outcome.result, check.context.exercise.task
     visible = [test for test in check.tests if not test.hidden]
     if not check.outcome.has_run:
-        return gather(check.outcome, task=task)
+        return replace(gather(check.outcome), task=task)
     shown = min((test for test in visible if test.state == "failed"), key=_complexity, default=None)
     traced = shown or next((test for test in visible if always_trace and test.state == "passed"), None)
     trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
     test, outcome = None, check.outcome
     if shown and shown.failure:
-        outcome = shown.outcome or _without_error(
-            replace(outcome, result=replace(result, stdout=""), limit=None)
-        )
+        outcome = shown.outcome or replace(outcome, result=replace(result, stdout=""), limit=None)
         outcome = replace(outcome, import_failed=shown.import_failed)
-        if shown.wrong_file:  # Any exception was the one that the case asked for.
+        # A test that never ran has no error. If only a file is wrong, the case asked for the exception.
+        if not shown.outcome or shown.wrong_file:
             outcome = _without_error(outcome)
         test = _failing_test(check, shown, shown.failure, outcome.result.stdout)
         if outcome.failed_cells and (cell := _failed_cell_behind(outcome, test)):
-            return gather(replace(cell, import_failed=False), result=result, task=task, test=test)
+            return replace(gather(replace(cell, import_failed=False), result), task=task, test=test)
     elif not outcome.import_failed:
         outcome = _without_error(outcome)
     found = None
     if search and any(test.state == "failed" for test in check.tests):
         failing = trace if shown else None
         reference = check.context.cached(Reference, lambda: Reference(check.context))
-        findings = experiments.investigate(check, shown, failing, reference)
-        found = Experiments(_repair(check, shown, failing, findings), findings.signs, findings.suspect)
-    evidence = gather(outcome, result=result, task=task, test=test, trace=trace, experiments=found)
-    return replace(
-        evidence, ran_out_of_time=any(test.is_out_of_time and not test.hidden for test in check.tests)
-    )
+        experiment = experiments.investigate(check, shown, failing, reference)
+        repair = _repair(check, shown, failing, experiment)
+        found = Experiments(repair, experiment.findings, experiment.suspect)
+    is_late = any(test.is_out_of_time for test in visible)
+    evidence = gather(outcome, result, trace)
+    return replace(evidence, task=task, test=test, experiments=found, ran_out_of_time=is_late)
 
 
 def _without_error(outcome: Outcome) -> Outcome:
@@ -93,33 +92,36 @@ def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
         size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
     else:
         size = (
-            len(failure.transcript) if failure.transcript else _size_of_call(failure.call or "") or _NO_CALL
+            len(failure.transcript)
+            if failure.transcript
+            else _size_of_call(failure.call or "") or _SIZE_WITHOUT_A_CALL
         )
     return test.outcome.result.status != "timeout", not test.import_failed, size
 
 
 def _size_of_call(call: str) -> int:
-    return len(call) + _UNSEEN * len(_NAME.findall(_TEXT.sub("", call[:2000])))
+    return len(call) + _SIZE_OF_A_NAME * len(_NAME.findall(_STRING_LITERAL.sub("", call[:2000])))
 
 
 def _repair(
-    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, findings: Findings
+    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, experiment: ExperimentOutcome
 ) -> Repair | None:
-    if not findings.edits:
+    if not experiment.edits:
         return None
-    edit = findings.edits[0]
+    edit = experiment.edits[0]
     steps = trace.steps if trace else ()
     place = edit.file, edit.line
     visits = [number for number, step in enumerate(steps) if (step.file, step.line) == place]
     if len(visits) > 1:
-        # Which turn was it? The one after which the edited code goes another way, if its lines stay put.
+        # The line ran several times. The mistake took effect on the last visit before the edited code's trace
+        # differs, which can be told only if the edit keeps the line numbers.
         keeps_lines = all("\n" not in new for _, _, new in edit.patches)
         other = None
         if shown and shown.outcome and not shown.outcome.result.error and keeps_lines:
             other = tracing.of_test(experiments.edited(check.context, (edit,)), shown, as_before=False)
         pairs = enumerate(zip(steps, other.steps if other else (), strict=False))
-        parting = next((number for number, (own, theirs) in pairs if own != theirs), -1)
-        visits = [number for number in visits if number <= parting]
+        divergence = next((number for number, (own, theirs) in pairs if own != theirs), -1)
+        visits = [number for number in visits if number <= divergence]
     return Repair(
         kind=edit.kind,
         place=Place(edit.file, edit.line),
@@ -127,7 +129,7 @@ def _repair(
         part=edit.part,
         name=edit.name,
         also=edit.also,
-        proven=findings.proven,
-        is_enough=findings.proven and len(findings.edits) == 1,
+        proven=experiment.proven,
+        is_enough=experiment.proven and len(experiment.edits) == 1,
         step=visits[-1] if visits else None,
     )

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from sandtutor.execution.reports import Clash, Finding, Frame
 from sandtutor.execution.snapshots import ExceptionSnapshot
 from sandtutor.execution.traces import CodeFinding, OpenLoop, Trace
@@ -27,7 +29,7 @@ class RaisedException(Record, frozen=True):
     in_source: bool
     retried: bool
     left_out: bool
-    moment: ExceptionSnapshot | None
+    snapshot: ExceptionSnapshot | None = field(name="moment")
 
 
 class StuckLoop(Record, frozen=True):
@@ -87,22 +89,22 @@ class Experiments(Record, frozen=True):
     """`signs` are what the text of the code shows. The `suspect` is a plain mistake that the failure met."""
 
     repair: Repair | None
-    signs: tuple[CodeFinding, ...]
-    suspect: CodeFinding | None
+    findings: tuple[CodeFinding, ...] = field(name="signs")
+    suspect: CodeFinding | None = None
 
 
-class Evidence(Record, frozen=True):
+class Evidence(Record, frozen=True, kw_only=True):
     """In a check, `error` and all from `raised` on are about `test`.
 
     `frames` are the learner's own when the program ended, innermost first. If the error is `in_failed_cell`,
     it ended only one cell of a notebook.
     """
 
-    task: str
+    task: str = ""
     code: dict[str, str]
     entry: str
     result: Result
-    test: FailingTest | None
+    test: FailingTest | None = None
     error: ProgramError | None
     unreadable: Unreadable | None
     blocked_by: tuple[Finding, ...]
@@ -115,7 +117,7 @@ class Evidence(Record, frozen=True):
     recursion: Recursion | None
     clashes: tuple[Clash, ...]
     trace: Trace | None
-    experiments: Experiments | None
+    experiments: Experiments | None = None
     in_failed_cell: bool = False
     ran_out_of_time: bool = False  # Before every visible test of a check had run.
     audience: Audience = "terminal"

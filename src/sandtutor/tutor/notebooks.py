@@ -53,11 +53,8 @@ def code_of_cell(source: str, line: int | None) -> str:
 def with_cell_named(evidence: Evidence, feedback: Feedback) -> Feedback:
     """Say where the feedback's line is in the notebook, which has no such numbers of its own."""
     source = evidence.code.get(feedback.file or "", "")
-    if (
-        not feedback.line
-        or not cells.is_from_ipynb(source)
-        or not (found := cells.locate(source, feedback.line))
-    ):
+    found = feedback.line and cells.is_from_ipynb(source) and cells.locate(source, feedback.line)
+    if not feedback.line or not found:
         return feedback
     number, cell = found
     sentence = (

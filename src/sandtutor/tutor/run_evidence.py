@@ -7,35 +7,17 @@ from sandtutor.execution.reports import CellFailed, Frame
 from sandtutor.execution.traces import Trace
 from sandtutor.notebook.cells import is_notebook
 from sandtutor.result import Result
-from sandtutor.tutor.evidence import (
-    Evidence,
-    Experiments,
-    FailingTest,
-    Place,
-    RaisedException,
-    Recursion,
-    StuckLoop,
-)
+from sandtutor.tutor.evidence import Evidence, Place, RaisedException, Recursion, StuckLoop
 
 _MANY_TURNS = 10
 
 
-def gather(
-    outcome: Outcome,
-    *,
-    result: Result | None = None,
-    task: str = "",
-    test: FailingTest | None = None,
-    trace: Trace | None = None,
-    experiments: Experiments | None = None,
-) -> Evidence:
+def gather(outcome: Outcome, result: Result | None = None, trace: Trace | None = None) -> Evidence:
     """In a check, `outcome` is that of one test, and `result` that of them all."""
     return Evidence(
-        task=task,
         code=outcome.submission.sources,
         entry=outcome.submission.entry,
         result=result or outcome.result,
-        test=test,
         error=outcome.result.error,
         unreadable=outcome.unreadable,
         blocked_by=outcome.screening.blocking,
@@ -48,7 +30,6 @@ def gather(
         recursion=_recursion(outcome.frames),
         clashes=outcome.screening.clashes,
         trace=trace,
-        experiments=experiments,
         in_failed_cell=_is_in_failed_cell(outcome, is_check=result is not None),
     )
 
@@ -69,16 +50,9 @@ def _raised(outcome: Outcome) -> RaisedException | None:
         names = [subject.replace(".", "/") + ".py", subject.replace(".", "/")]
     elif raised.type == "ImportError" and raised.message.startswith("cannot import name '"):
         names = [f"{subject.replace('.', '/')}/{raised.message.split(chr(39))[1]}.py"]
-    left_out = [name for name in names if outcome.submission.left_out(name.removeprefix("./"))]
-    return RaisedException(
-        raised.type,
-        raised.message,
-        [*left_out, subject][0],
-        raised.in_source,
-        raised.retried,
-        bool(left_out),
-        raised.moment,
-    )
+    left_out = next((name for name in names if outcome.submission.left_out(name.removeprefix("./"))), "")
+    facts = raised.in_source, raised.retried, bool(left_out)
+    return RaisedException(raised.type, raised.message, left_out or subject, *facts, raised.moment)
 
 
 def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
@@ -92,23 +66,19 @@ def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
 
 def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
     """Of the loops that the program was in, the one most likely not to end. A menu is meant to go on."""
-    order = ("endless", "while", "for", "menu")
+    likelihood = ("endless", "while", "for", "menu")
     traced = {(loop.file, loop.line): loop for loop in trace.loops} if trace else {}
     if not (around := loops_around(outcome.frames, outcome.screening.loops)):
         return None
     # A loop that ends is begun again and again, so it has fewer turns to show than the one around it.
     busy = {
-        loop: seen
+        loop: trace_of_loop
         for loop in around
-        if (seen := traced.get((loop.file, loop.line)))
-        and seen.turns >= _MANY_TURNS
-        and (loop.kind != "for" or seen.grows)
+        if (trace_of_loop := traced.get((loop.file, loop.line)))
+        and trace_of_loop.turns >= _MANY_TURNS
+        and (loop.kind != "for" or trace_of_loop.grows)
     }
-    likeliest = min(around, key=lambda loop: order.index(loop.kind))
+    likeliest = min(around, key=lambda loop: likelihood.index(loop.kind))
     loop = max(busy, key=lambda loop: busy[loop].turns, default=likeliest)
-    return StuckLoop(
-        "for" if loop.kind == "for" else "while",
-        Place(loop.file, loop.line),
-        loop.kind == "endless",
-        busy.get(loop),
-    )
+    place, is_endless = Place(loop.file, loop.line), loop.kind == "endless"
+    return StuckLoop("for" if loop.kind == "for" else "while", place, is_endless, busy.get(loop))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sandtutor.judge.outcomes import TestOutcome
 
 _LIMITS = {"cpu_seconds": 0.6, "wall_seconds": 1.2}
-_UNMARK = {output_markers.PROMPT: "", output_markers.TYPED: "", output_markers.END: "\n"}
+_MARKER_TEXT = {output_markers.PROMPT: "", output_markers.TYPED: "", output_markers.END: "\n"}
 
 
 def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
@@ -28,10 +28,9 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, watched=False, follow="all")
-    with contextlib.suppress(
-        UnsupportedFeatureError
-    ):  # With its sleeps skipped, it may get further than it did.
-        return _read(runner.execute(again, None, **_LIMITS), outcome)
+    # With its sleeps skipped, it may get further than it did, to something that the back end lacks.
+    with contextlib.suppress(UnsupportedFeatureError):
+        return _trace_of(runner.execute(again, None, **_LIMITS), outcome)
     return None
 
 
@@ -43,14 +42,15 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
     job = replace(context.job, watched=False, follow="all" if is_whole and test.case else "calls")
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
         again = judge.repeat(context.varied(job, **_LIMITS), test).outcome
-        return _read(again, test.outcome if as_before else None) if again else None
+        return _trace_of(again, test.outcome if as_before else None) if again else None
     return None
 
 
-def _read(again: Outcome, first: Outcome | None) -> Trace | None:
+def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
     """None if the second run went another way than the first."""
     rows = [report.step for report in again.followed if isinstance(report, reports.Stepped)]
-    steps = tuple(_unmarked(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in again.submission.sources)
+    sources = again.submission.sources
+    steps = tuple(_without_markers(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in sources)
     end = next((report for report in again.followed if isinstance(report, reports.Traced)), None)
     if not steps:
         return None
@@ -58,8 +58,8 @@ def _read(again: Outcome, first: Outcome | None) -> Trace | None:
         return Trace(steps, cut=bool(again.limit) or len(steps) == MAX_STEPS)
     if first and end.ended and not first.limit and _ending(first) != _ending(again):
         return None
-    signs = tuple(CodeFinding(*row) for row in end.signs if row[1] in again.submission.sources)
-    return Trace(steps, end.cut, signs, end.loops)
+    findings = tuple(CodeFinding(*row) for row in end.signs if row[1] in sources)
+    return Trace(steps, end.cut, findings, end.loops)
 
 
 def _ending(outcome: Outcome) -> object:
@@ -67,8 +67,8 @@ def _ending(outcome: Outcome) -> object:
     return kind if kind == "RecursionError" else (kind, outcome.frames[:1])  # The tracer takes frames too.
 
 
-def _unmarked(step: Step) -> Step:
+def _without_markers(step: Step) -> Step:
     output = step.output
-    for marker, instead in _UNMARK.items():
+    for marker, instead in _MARKER_TEXT.items():
         output = output.replace(marker, instead)
     return replace(step, output=output)

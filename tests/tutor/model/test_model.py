@@ -263,7 +263,7 @@ def test_a_key_is_sent_and_never_shown(cli):
 
 
 @pytest.mark.slow
-def test_it_has_no_tools_and_its_orders_are_ignored(cli, tmp_path):
+def test_it_has_no_tools_and_its_tool_calls_are_ignored(cli, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
     call = {
         "id": "1",
@@ -639,7 +639,7 @@ JSON = st.recursive(
 @given(st.binary() | JSON.map(lambda value: json.dumps(value).encode()))
 def test_any_answer_is_words_or_a_named_fault(body):
     try:
-        outcome = wire.words_of(body) and "words"
+        outcome = wire.reply_in(body) and "words"
     except wire.NoReplyError as error:
         outcome = error.reason
     assert outcome in ("words", "malformed", "empty")

@@ -74,13 +74,15 @@ GIVE_INPUT = ByAudience(": run it at a terminal, or use --stdin", " before the i
 TYPE_INPUT = ByAudience(
     "Type some, or use --stdin.", "Give it a line for each question.", "It needs a line for each question."
 )
-RAISE_LIMIT = ByAudience(
-    "raise {flag}", "whoever started sandtutor can raise the limit", "ask your teacher about the limit"
-)
-LIMIT_FLAGS = {
+_LIMIT_FLAGS = {
     "cpu_limit": "--cpu-seconds",
     "wall_limit": "--wall-seconds",
     "memory_limit": "--memory-mb",
     "output_limit": "--output-kb",
     "disk_limit": "--disk-mb",
 }
+
+
+def raise_limit(limit: str) -> ByAudience:
+    on_a_page = "whoever started sandtutor can raise the limit"
+    return ByAudience(f"raise {_LIMIT_FLAGS[limit]}", on_a_page, "ask your teacher about the limit")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from sandtutor.result import Record
 from sandtutor.tutor.causes import audiences
 from sandtutor.tutor.causes.audiences import ByAudience, for_audience
-from sandtutor.tutor.causes.wording import quote, tell, where
+from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 
@@ -15,9 +15,13 @@ class Advice(Record, frozen=True):
 
     what: str
     instead: str | ByAudience
-    nudge: str
-    closer: str
+    hint1: str
+    hint2: str
     question: str
+
+    def diagnosis(self, cause: str, place: Place, why: str, it: str, last_hint: str) -> Diagnosis:
+        hints = self.hint1.format(it=it), self.hint2.format(it=it), last_hint
+        return Diagnosis(cause, place, "", why, hints, self.question.format(it=it))
 
 
 _ADVICE = {
@@ -170,25 +174,18 @@ def blocked(evidence: Evidence) -> Feedback | None:
     is_import = first.type == "blocked_import"
     # What a module is wanted for shows where it is used, and not where it is imported.
     code = _uses_of(first.detail, evidence.code.get(first.file, "")) if is_import else evidence.text_at(place)
-    way = advice(first.topic, code)
+    chosen = advice(first.topic, code)
     name = f"`{quote(first.detail)}`"
-    explanation = f"{name} {way.what}."
+    explanation = f"{name} {chosen.what}."
     if first.severity == "risky":
         explanation += " The strict checks that are on here do not allow that."
-    explanation += f" {for_audience(evidence, way.instead)}"
+    explanation += f" {for_audience(evidence, chosen.instead)}"
     if more := sorted({other.line for other in others if other.file == first.file} - {first.line})[:5]:
         explanation += f" The checks also stop at line{'s' * (len(more) > 1)} {', '.join(map(str, more))}."
-    exact = f"Start at {name} on {where(evidence, place)}"
-    exact += ": the import has to go, as well as its uses." if is_import else "."
-    return tell(
-        evidence,
-        first.type,
-        place,
-        f"Your program was not run, because of {name} on {where(evidence, place)}.",
-        explanation,
-        question=way.question.format(it=name),
-        hints=(way.nudge.format(it=name), way.closer.format(it=name), exact),
-    )
+    hint3 = f"Start at {name} on {where(evidence, place)}"
+    hint3 += ": the import has to go, as well as its uses." if is_import else "."
+    headline = f"Your program was not run, because of {name} on {where(evidence, place)}."
+    return chosen.diagnosis(first.type, place, explanation, name, hint3).with_headline(headline)
 
 
 def _uses_of(module: str, source: str) -> str:

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from sandtutor.tutor.causes import crashes, headlines, limits, patterns, repairs, surroundings, values
-from sandtutor.tutor.causes.wording import Diagnosis, clean_sweep, listed, quote, where
+from sandtutor.tutor.causes import crashes, headlines, limits, patterns, repairs, resources, values
+from sandtutor.tutor.causes.wording import Diagnosis, all_passed_headline, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
 from sandtutor.tutor.feedback import Feedback
 
@@ -15,7 +15,7 @@ _NOT_WRITTEN = ("unfinished_function", "missing_definition", "missing_attribute"
 def all_passed(evidence: Evidence) -> Feedback | None:
     if evidence.result.status != "passed":
         return None
-    return Feedback(headline=clean_sweep(evidence.result.test_results.passed))
+    return Feedback(headline=all_passed_headline(evidence.result.test_results.passed))
 
 
 def undecided(evidence: Evidence) -> Feedback | None:
@@ -50,30 +50,30 @@ def runs_on_import(evidence: Evidence) -> Feedback | None:
             f"Look at {where(evidence, place)}, and at the lines that use its result.",
         ),
         "Which lines should run only when you start the file yourself?",
-    ).under(f"Your file {does} on {where(evidence, place)}, before any test can start.")
+    ).with_headline(f"Your file {does} on {where(evidence, place)}, before any test can start.")
 
 
 def proven(evidence: Evidence) -> Feedback | None:
     repair = evidence.experiments and evidence.experiments.repair
     if not repair or not repair.proven:
         return None
-    seen = _plain_to_see(evidence)
-    if seen and surroundings.ran_out_of_input(evidence):
-        seen = seen._replace(seen=surroundings.waited_in_vain(evidence))
-    feedback = repairs.diagnose(evidence, repair, seen).under(headlines.of_failure(evidence))
+    found = _apparent_cause(evidence)
+    if found and resources.ran_out_of_input(evidence):
+        found = found._replace(observed=resources.unanswered_input(evidence))
+    feedback = repairs.diagnose(evidence, repair, found).with_headline(headlines.of_failure(evidence))
     return replace(feedback, proven=True)
 
 
 def failed(evidence: Evidence) -> Feedback:
     if not evidence.result.test_results.failures:
         return Feedback(headline="No test ran.", explanation="The exercise skipped every one of them.")
-    test, seen = evidence.test, _plain_to_see(evidence)
+    test, found = evidence.test, _apparent_cause(evidence)
     repair = evidence.experiments and evidence.experiments.repair
-    if repair and not (seen and seen.cause in _NOT_WRITTEN):
-        seen = repairs.diagnose(evidence, repair, seen)
-    if not seen:
-        seen = patterns.Patterns(evidence, test).likely() if test else patterns.without_a_test(evidence)
-    return (seen or _unknown(evidence)).under(headlines.of_failure(evidence))
+    if repair and not (found and found.cause in _NOT_WRITTEN):
+        found = repairs.diagnose(evidence, repair, found)
+    if not found:
+        found = patterns.Patterns(evidence, test).likely() if test else patterns.without_a_test(evidence)
+    return (found or _unknown(evidence)).with_headline(headlines.of_failure(evidence))
 
 
 def _too_slow(evidence: Evidence) -> Feedback:
@@ -88,10 +88,10 @@ def _too_slow(evidence: Evidence) -> Feedback:
             "Start with the lines inside your innermost loop.",
         ),
         "Which step is repeated most often?",
-    ).under("Your code is too slow for the whole check.")
+    ).with_headline("Your code is too slow for the whole check.")
 
 
-def _plain_to_see(evidence: Evidence) -> Diagnosis | None:
+def _apparent_cause(evidence: Evidence) -> Diagnosis | None:
     test = evidence.test
     certain = test and (_missing_definition(evidence, test) or patterns.Patterns(evidence, test).certain())
     return certain or limits.diagnose(evidence) or crashes.diagnose(evidence)
@@ -104,13 +104,17 @@ def _missing_definition(evidence: Evidence, test: FailingTest) -> Diagnosis | No
     if owner and _only_reads(test, attribute):
         return _missing_attribute(evidence, f"`{quote(owner, 40)}`", f"`{quote(attribute, 40)}`")
     name = f"`{quote(missing, 60)}`"
-    signs = evidence.experiments.signs if evidence.experiments else ()
-    own = [f"`{quote(sign.function, 40)}`" for sign in signs if sign.kind == "defined" and "." not in missing]
+    findings = evidence.experiments.findings if evidence.experiments else ()
+    own = [
+        f"`{quote(finding.function, 40)}`"
+        for finding in findings
+        if finding.kind == "defined" and "." not in missing
+    ]
     return Diagnosis(
         "missing_definition",
         Place(evidence.entry),
         f"The test uses {name}, but your file defines nothing of that name.",
-        f"It has {listed(own[:5])}." if own else "",
+        f"It has {join_words(own[:5])}." if own else "",
         (
             "Read the task again, and list the names that it asks for.",
             "Spelling and capitals count, and a definition inside another one is hidden.",
@@ -151,27 +155,30 @@ def _unknown(evidence: Evidence) -> Diagnosis:
             "Read the task again, and note each rule and each special case in it.",
             "Try the smallest input, one at the very edge of a rule, and one with repeats.",
         )
-        return Diagnosis(
-            None, place, "", "", hints, "Which kinds of input does the task allow that you have not tried?"
-        )
+        question = "Which kinds of input does the task allow that you have not tried?"
+        return Diagnosis(None, place, "", "", hints, question)
     expected, actual = map(values.read, (test.failure.expected, test.failure.actual))
-    seen = []
+    observed = []
     if expected and actual and patterns.has_other_order(expected, actual):
         order = "the opposite" if patterns.is_backwards(expected, actual) else "another"
-        seen.append(f"You have the right items, but in {order} order.")
+        observed.append(f"You have the right items, but in {order} order.")
     elif expected and actual and expected.kind != actual.kind and "value" not in (expected.kind, actual.kind):
-        seen.append(f"Yours is {values.named(actual)}, where the test expects {values.named(expected)}.")
-    signs = evidence.trace.signs if evidence.trace and not test.runs_program else ()
-    answers = [where(evidence, Place(sign.file, sign.line)) for sign in signs if sign.kind == "answered"]
-    if step := patterns.Patterns(evidence, test).first_odd_output():
+        observed.append(f"Yours is {values.named(actual)}, where the test expects {values.named(expected)}.")
+    findings = evidence.trace.signs if evidence.trace and not test.runs_program else ()
+    answers = [
+        where(evidence, Place(finding.file, finding.line))
+        for finding in findings
+        if finding.kind == "answered"
+    ]
+    if step := patterns.Patterns(evidence, test).first_wrong_output():
         answers = [where(evidence, Place(step.file, step.line))]
-        seen.append(f"The first line that differs was printed on {answers[0]}.")
+        observed.append(f"The first line that differs was printed on {answers[0]}.")
     elif answers:
-        seen.append(f"The call ended on {answers[0]}.")
+        observed.append(f"The call ended on {answers[0]}.")
     hints = (
         "Work this test out by hand, and write down each step.",
         "Go through your code with the same input, and write down each variable as it changes.",
         f"Go back from {answers[0] if answers else 'the end'} to the first step at which the two differ.",
     )
     question = "At which step does your code first differ from what you did by hand?"
-    return Diagnosis(None, place, " ".join(seen), "", hints, question)
+    return Diagnosis(None, place, " ".join(observed), "", hints, question)

@@ -2,7 +2,7 @@
 
 import re
 
-from sandtutor.tutor.causes import limits, surroundings
+from sandtutor.tutor.causes import limits, resources
 from sandtutor.tutor.causes.wording import quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest
 
@@ -25,11 +25,11 @@ def of_failure(evidence: Evidence) -> str:
         return "Your code passes the tests that you can see, but not all of the hidden ones."
     sentence = _of_test(evidence, test)
     if test.setup.strip() and test.failure.call and sentence.startswith(test.failure.call[:20]):
-        return f"{_lead_up(test)}: {sentence}"
+        return f"{_setup_clause(test)}: {sentence}"
     return sentence
 
 
-def _lead_up(test: FailingTest) -> str:
+def _setup_clause(test: FailingTest) -> str:
     """A block means nothing without its line breaks, so it is not squeezed into the sentence."""
     lines = [line for line in test.setup.strip().splitlines() if line.strip()]
     block = next((at for at, line in enumerate(lines[1:]) if line[0].isspace()), None)
@@ -78,7 +78,7 @@ def _of_test(evidence: Evidence, test: FailingTest) -> str:
 def _stopped(evidence: Evidence, subject: str, when: str = "") -> str | None:
     if evidence.limit:
         return limits.headline(evidence, subject)
-    if surroundings.ran_out_of_input(evidence):
+    if resources.ran_out_of_input(evidence):
         return f"{subject} asked for more input than the test types."
     if evidence.raised and evidence.place.line and evidence.raised.type != "SystemExit":
         return f"{subject} stopped on {where(evidence, evidence.place)}{when}: {quote(evidence.raised.type)}."

@@ -3,14 +3,14 @@
 from sandtutor.execution.traces import OpenLoop
 from sandtutor.tutor.causes import audiences
 from sandtutor.tutor.causes.audiences import for_audience
-from sandtutor.tutor.causes.wording import Diagnosis, listed, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Recursion, StuckLoop
 from sandtutor.tutor.feedback import Feedback
 
 _RUNAWAY_DEPTH = 30  # Of the innermost hundred frames, which several functions may share.
 _CALLS_SHOWN = 4
 
-# For each limit: what happened, what a loop has to do with it, what to try otherwise, and a question.
+# For each limit: the headline, the reason if it was in a loop, the reason if not, and the question.
 _LIMITS = {
     "cpu_limit": (
         "was still working after {amount}",
@@ -47,31 +47,29 @@ _LIMITS = {
 
 def limit_reached(evidence: Evidence) -> Feedback | None:
     diagnosis = diagnose(evidence)
-    return diagnosis.under(headline(evidence, "Your program")) if diagnosis else None
+    return diagnosis.with_headline(headline(evidence, "Your program")) if diagnosis else None
 
 
 def headline(evidence: Evidence, subject: str) -> str:
-    if recursion := _runaway(evidence):
+    if recursion := _runaway_recursion(evidence):
         return f"`{quote(recursion.function)}` kept calling itself until Python ran out of room."
     amount = next(event.detail for event in evidence.result.safety_events if event.type == evidence.limit)
     return f"{subject} {_LIMITS[evidence.limit or ''][0].format(amount=amount)}, and was stopped."
 
 
 def diagnose(evidence: Evidence) -> Diagnosis | None:
-    if recursion := _runaway(evidence):
+    if recursion := _runaway_recursion(evidence):
         return _endless_recursion(evidence, recursion)
     if not evidence.limit:
         return None
     found = _at_limit(evidence, evidence.limit)
     if found.cause != evidence.limit or evidence.is_check:
         return found
-    raise_it = for_audience(evidence, audiences.RAISE_LIMIT).format(
-        flag=audiences.LIMIT_FLAGS[evidence.limit]
-    )
-    return found._replace(why=f"{found.why} If it is meant to need more, {raise_it}.")
+    advice = for_audience(evidence, audiences.raise_limit(evidence.limit))
+    return found._replace(why=f"{found.why} If it is meant to need more, {advice}.")
 
 
-def _runaway(evidence: Evidence) -> Recursion | None:
+def _runaway_recursion(evidence: Evidence) -> Recursion | None:
     recursion, error = evidence.recursion, evidence.error
     if not recursion or not error:
         return None
@@ -86,15 +84,15 @@ def _endless_recursion(evidence: Evidence, recursion: Recursion) -> Diagnosis:
         step.depth: step for step in steps if (step.event, step.function) == ("call", recursion.function)
     }
     calls = [quote(f"{step.function}({', '.join(step.variables.values())})", 40) for step in latest.values()]
-    seen = ""
+    observed = ""
     if len(calls) > _CALLS_SHOWN:
-        seen = f"The calls went {', '.join(calls[:_CALLS_SHOWN])}, and later {calls[-1]}."
+        observed = f"The calls went {', '.join(calls[:_CALLS_SHOWN])}, and later {calls[-1]}."
         if len(set(calls[-_CALLS_SHOWN:])) == 1:
-            seen = f"It made the very same call, {calls[-1]}, again and again."
+            observed = f"It made the very same call, {calls[-1]}, again and again."
     return Diagnosis(
         "endless_recursion",
         recursion.place,
-        seen,
+        observed,
         "A function that calls itself needs a base case: an input for which it answers without another call. "
         "Either there is none, or the calls miss it, or it lies deeper than Python's recursion limit allows.",
         (
@@ -110,67 +108,58 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     _, about_loop, otherwise, question = _LIMITS[limit]
     place, cause = evidence.place, limit
     at = f" on {where(evidence, place)}" if place.line else ""
-    seen, why = f"It was{at} at that moment." if at else "", otherwise
-    nudges = "Find out how far it gets.", "Print a line before each step that might be the costly one."
+    observed, why = f"It was{at} at that moment." if at else "", otherwise
+    first_hints = "Find out how far it gets.", "Print a line before each step that might be the costly one."
     if limit == "wall_limit" and evidence.wanted_input:
-        cause, seen = "waiting_for_input", f"It was waiting for input{at}, and none came."
+        cause, observed = "waiting_for_input", f"It was waiting for input{at}, and none came."
         why = for_audience(evidence, audiences.TYPE_INPUT)
-        nudges = "A program stands still while it waits for a line.", "Count the questions that it asks."
+        first_hints = "A program stands still while it waits for a line.", "Count the questions that it asks."
         question = "What should be typed in at that point?"
     elif evidence.loop and (evidence.loop.endless or evidence.loop.turns or not evidence.recursion):
         return _in_loop(evidence, evidence.loop, about_loop, question)
     elif recursion := evidence.recursion:
-        place, seen = recursion.place, f"`{quote(recursion.function)}` was calling itself, many calls deep."
+        place, observed = (
+            recursion.place,
+            f"`{quote(recursion.function)}` was calling itself, many calls deep.",
+        )
         why = "Either the calls never reach a base case, or they work out the same answers over and over."
-        nudges = "Try a much smaller input.", "Print the arguments of each call, and look for repeats."
+        first_hints = "Try a much smaller input.", "Print the arguments of each call, and look for repeats."
         question = "How many calls does one answer take?"
-    return Diagnosis(cause, place, seen, why, (*nudges, f"Look at {where(evidence, place)}."), question)
+    hints = *first_hints, f"Look at {where(evidence, place)}."
+    return Diagnosis(cause, place, observed, why, hints, question)
 
 
 def _in_loop(evidence: Evidence, loop: StuckLoop, why: str, question: str) -> Diagnosis:
     at, turns, cause = where(evidence, loop.place), loop.turns, str(evidence.limit)
-    seen = f"It was in the `{loop.kind}` loop on {at}."
-    closer, exact = (
-        "Print the loop's variables on every turn.",
-        f"On {at}, look at how many turns the loop has.",
-    )
+    observed = f"It was in the `{loop.kind}` loop on {at}."
+    hint2 = "Print the loop's variables on every turn."
+    hint3 = f"On {at}, look at how many turns the loop has."
     if loop.kind == "while":
-        exact = (
+        hint3 = (
             f"On {at}, look at the condition, and then for the lines in the loop that could make it false."
         )
         question = question if evidence.limit == "wall_limit" else "What should make this loop stop?"
     if loop.endless:
         cause, why = "endless_loop", "That has no `break`, `return` or exit in it, so nothing ends it."
-        question, exact = "What should make this loop stop?", f"Look for a way out of the loop on {at}."
+        question, hint3 = "What should make this loop stop?", f"Look for a way out of the loop on {at}."
     elif turns and turns.grows:
         name = f"`{quote(turns.grows, 40)}`"
-        cause, why = (
-            "changed_while_looping",
-            f"{name} grows while the loop goes over it, so its end never comes.",
-        )
-        question, closer = (
-            f"Should the new items go into {name} itself?",
-            f"Print the length of {name} on every turn.",
-        )
+        cause = "changed_while_looping"
+        why = f"{name} grows while the loop goes over it, so its end never comes."
+        hint2 = f"Print the length of {name} on every turn."
+        question = f"Should the new items go into {name} itself?"
     elif turns:
-        seen += f" {_course_of(turns)}".rstrip()
+        observed += f" {_how_variables_changed(turns)}".rstrip()
         if turns.stuck:
-            cause, why = (
-                "unchanging_loop",
-                "A loop ends only when something in it changes what its ending depends on.",
-            )
-            closer = f"See whether a line that changes {listed(_names(turns.unchanged), 'or')} ever runs."
-    return Diagnosis(
-        cause,
-        loop.place,
-        seen,
-        why,
-        ("Follow the first few turns of the loop on paper.", closer, exact),
-        question,
-    )
+            cause = "unchanging_loop"
+            why = "A loop ends only when something in it changes what its ending depends on."
+            names = [f"`{quote(name, 40)}`" for name in list(turns.unchanged)[:3]]
+            hint2 = f"See whether a line that changes {join_words(names, 'or')} ever runs."
+    hints = "Follow the first few turns of the loop on paper.", hint2, hint3
+    return Diagnosis(cause, loop.place, observed, why, hints, question)
 
 
-def _course_of(turns: OpenLoop) -> str:
+def _how_variables_changed(turns: OpenLoop) -> str:
     moved = [
         f"`{quote(name, 40)}` went from {quote(first, 30)} to {quote(last, 30)}"
         for name, (first, last) in turns.changed.items()
@@ -180,23 +169,14 @@ def _course_of(turns: OpenLoop) -> str:
         f"`{quote(name, 40)}` {'from' if number else 'never changed from'} {quote(value, 30)}"
         for number, (name, value) in enumerate(turns.unchanged.items())
     ]
-    course = ", while ".join(filter(None, [listed(moved[:2]), ", nor ".join(same[:3])]))
+    course = ", while ".join(filter(None, [join_words(moved[:2]), ", nor ".join(same[:3])]))
     return course and f"In its first {turns.turns:,} turns, {course}."
 
 
-def _names(values: dict[str, str]) -> list[str]:
-    return [f"`{quote(name, 40)}`" for name in list(values)[:3]]
-
-
 def too_many_threads(evidence: Evidence) -> Feedback | None:
-    refused = any(
-        event.type == "process_denied" and event.detail == "threads"
-        for event in evidence.result.safety_events
-    )
-    raised = evidence.raised
-    if not (
-        "start new thread" in raised.message if raised else refused and evidence.result.status == "error"
-    ):
+    raised, result = evidence.raised, evidence.result
+    refused = ("process_denied", "threads") in {(event.type, event.detail) for event in result.safety_events}
+    if not ("start new thread" in raised.message if raised else refused and result.status == "error"):
         return None
     return Diagnosis(
         "too_many_threads",
@@ -209,4 +189,4 @@ def too_many_threads(evidence: Evidence) -> Feedback | None:
             f"Look at what starts them, near {where(evidence, evidence.place)}.",
         ),
         "How many of them need to run at the same time?",
-    ).under("Your program started more threads than there is room for.")
+    ).with_headline("Your program started more threads than there is room for.")

@@ -9,29 +9,27 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-class Written(NamedTuple):
+class ShownValue(NamedTuple):
     """`items` are those of a list, tuple or set. `bare` is the value without its quotes."""
 
     kind: str
     items: tuple[str, ...]
-    bare: str
+    text: str
 
 
-def read(shown: str | None) -> Written | None:
+def read(shown: str | None) -> ShownValue | None:
     if not shown or "…" in shown:
         return None
     if shown == "set()":
-        return Written("set", (), shown)
-    kind = _KINDS.get(shown[0], "")
+        return ShownValue("set", (), shown)
+    kind = "dictionary" if shown == "{}" else _KINDS.get(shown[0], "")
     if kind == "text":
-        return Written(
-            kind, (), re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), shown[1:-1])
-        )
+        unescaped = re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), shown[1:-1])
+        return ShownValue(kind, (), unescaped)
+    if shown in ("True", "False"):
+        return ShownValue("truth value", (), shown)
     if not kind:
-        kind = (
-            "number" if _NUMBER.fullmatch(shown) else "truth value" if shown in ("True", "False") else "value"
-        )
-        return Written(kind, (), shown)
+        return ShownValue("number" if _NUMBER.fullmatch(shown) else "value", (), shown)
     items, depth = [""], 0
     for piece in _PIECE.findall(shown[1:-1]):
         depth += (piece in ("[", "(", "{")) - (piece in ("]", ")", "}"))
@@ -40,8 +38,8 @@ def read(shown: str | None) -> Written | None:
         else:
             items[-1] += piece
             kind = "dictionary" if piece == ":" and not depth else kind
-    return Written(kind if shown != "{}" else "dictionary", tuple(filter(None, map(str.strip, items))), shown)
+    return ShownValue(kind, tuple(filter(None, map(str.strip, items))), shown)
 
 
-def named(value: Written) -> str:
+def named(value: ShownValue) -> str:
     return value.kind if value.kind == "text" else f"a {value.kind}"

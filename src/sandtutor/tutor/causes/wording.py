@@ -16,15 +16,15 @@ class Diagnosis(NamedTuple):
 
     cause: str | None
     place: Place
-    seen: str
+    observed: str
     why: str
     hints: tuple[str, str, str]
     question: str
 
-    def under(self, headline: str) -> Feedback:
+    def with_headline(self, headline: str) -> Feedback:
         return Feedback(
             headline=headline,
-            explanation=f"{self.seen} {self.why}".strip(),
+            explanation=f"{self.observed} {self.why}".strip(),
             cause=self.cause,
             file=self.place.file,
             line=self.place.line,
@@ -33,8 +33,7 @@ class Diagnosis(NamedTuple):
         )
 
 
-def tell(
-    evidence: Evidence,
+def make_feedback(
     cause: str | None,
     place: Place,
     headline: str,
@@ -43,10 +42,10 @@ def tell(
     hints: tuple[str, str, str],
     question: str,
 ) -> Feedback:
-    return Diagnosis(cause, place, "", explanation, hints, question).under(headline)
+    return Diagnosis(cause, place, "", explanation, hints, question).with_headline(headline)
 
 
-def clean_sweep(count: int) -> str:
+def all_passed_headline(count: int) -> str:
     return f"All {count} tests passed." if count > 1 else "The test passed."
 
 
@@ -56,15 +55,15 @@ def where(evidence: Evidence, place: Place) -> str:
     return f"line {place.line}" + ("" if place.file == evidence.entry else f" of {place.file}")
 
 
-def quote(words: str, most: int = 120) -> str:
+def quote(words: str, limit: int = 120) -> str:
     """Text that came from the program, cut to fit in a sentence."""
-    return text.shorten(" ".join(words.split()), most)
+    return text.shorten(" ".join(words.split()), limit)
 
 
-def listed(parts: Iterable[str], word: str = "and") -> str:
+def join_words(parts: Iterable[str], word: str = "and") -> str:
     *first, last = [*parts] or [""]
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
-def capital(words: str) -> str:
+def capitalise(words: str) -> str:
     return words[:1].upper() + words[1:]

@@ -20,13 +20,13 @@ class Probe:
     """`subject` is the function that it is about. `failed` is the judge's verdict on the code as it is."""
 
     def __init__(
-        self, order: dict[str, Any], verdict: Callable[[Behaved], bool], test: TestOutcome | None = None
+        self, trial: dict[str, Any], verdict: Callable[[Behaved], bool], test: TestOutcome | None = None
     ) -> None:
-        self.order = order
+        self.input = trial
         self.test = test
         self.hidden = bool(test and test.hidden)
         self.failed = bool(test and test.state == "failed")
-        self.subject = "".join(names_called(order["call"] or "".join(order["script"][-1:]))[-1:])
+        self.subject = "".join(names_called(trial["call"] or "".join(trial["script"][-1:]))[-1:])
         self._verdict = verdict
         self._verdicts: dict[int, tuple[Behaved, bool]] = {}
 
@@ -64,15 +64,14 @@ def of_case(context: CheckContext, test: TestOutcome, case: Case) -> Probe:
     return Probe(trial_input(case), functools.partial(would_pass, context, case), test)
 
 
-def of_script(test: TestOutcome, script: Sequence[str], solutions: Behaved, own: Behaved) -> Probe:
+def of_script(test: TestOutcome, script: Sequence[str], expected: Behaved, own: Behaved) -> Probe:
     """A test may ask for less than the solution's very values, so what has passed once passes again."""
 
     def verdict(behaviour: Behaved) -> bool:
         if test.state != "failed" and behaviour.words == own.words:
             return True
-        only_effects_differ = test.state == "failed" and own.words == solutions.words
-        return behaviour.words == solutions.words and (
-            not only_effects_differ or behaviour.effects == solutions.effects
-        )
+        only_effects_differ = test.state == "failed" and own.words == expected.words
+        effects_fit = not only_effects_differ or behaviour.effects == expected.effects
+        return behaviour.words == expected.words and effects_fit
 
     return Probe(trial_input(script=script), verdict, test)

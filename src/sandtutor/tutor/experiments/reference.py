@@ -16,9 +16,9 @@ from sandtutor.tutor.experiments import variations
 from sandtutor.tutor.experiments.probes import Probe, trial_input
 from sandtutor.tutor.experiments.repair_cell import Budget, RepairCell
 
-_MOST, _MAX_FOR_ONE = 60, 20
+_MAX_VARIATIONS, _MIN_PER_FUNCTION = 60, 20
 _VARIATION_STEPS = 5000
-_RECORDING_SECONDS, _LAB_SECONDS = 2, 1.5
+_RECORDING_SECONDS, _CELL_SECONDS = 2, 1.5
 
 
 class Reference:
@@ -38,63 +38,74 @@ class Reference:
             )
             with (
                 contextlib.suppress(NotRunError, UsageError),
-                RepairCell(solution, Budget(_LAB_SECONDS)) as lab,
+                RepairCell(solution, Budget(_CELL_SECONDS)) as cell,
             ):
-                self._vary(solution, lab)
-                self._record(solution, lab)
+                self._vary(solution, cell)
+                self._record(solution, cell)
 
-    def _vary(self, solution: CheckContext, lab: RepairCell) -> None:
+    def _vary(self, solution: CheckContext, cell: RepairCell) -> None:
         cases = variations.vary([case for case in solution.exercise.cases if not case.hidden])
         if cases:
-            (run,) = lab.attempt([()], [_order(case) for case in cases], cover=True)
+            (run,) = cell.attempt([()], [_variation_input(case) for case in cases], cover=True)
             pairs = zip(cases, run.behaviours, strict=True)
             self._varied = _balanced(
-                [(case, did) for case, did in pairs if not did.overran and not did.raised]
+                [
+                    (case, behaviour)
+                    for case, behaviour in pairs
+                    if not behaviour.overran and not behaviour.raised
+                ]
             )
 
-    def _record(self, solution: CheckContext, lab: RepairCell) -> None:
+    def _record(self, solution: CheckContext, cell: RepairCell) -> None:
         recording = solution.varied(replace(solution.job, follow="script"))
         for hidden in (False, True):
             for test in SuiteRun(recording, hidden=hidden).judge():
                 followed = test.outcome.followed if test.outcome and test.state == "passed" else ()
                 for script in (one.script for one in followed if isinstance(one, Recorded) and one.script):
-                    (run,) = lab.attempt([()], [trial_input(script=script)], cover=True)
+                    run = cell.run_once(trial_input(script=script))
                     if not run.behaviours[0].overran:
                         self.scripts[hidden, test.number] = script, run.behaviours[0]
 
     def variations(self) -> list[Probe]:
-        return [Probe(_order(case), functools.partial(_agrees, case, did)) for case, did in self._varied]
+        return [
+            Probe(_variation_input(case), functools.partial(_agrees, case, behaviour))
+            for case, behaviour in self._varied
+        ]
 
 
 def _balanced(varied: list[tuple[Case, Behaved]]) -> list[tuple[Case, Behaved]]:
     """Each answer in turn. Otherwise code that always says False could agree with most of them."""
     seen: Counter[tuple[str, int]] = Counter()
     turns = []
-    for case, did in varied:
-        key = variations.subject(case), id(did)
+    for case, behaviour in varied:
+        key = variations.subject(case), id(behaviour)
         seen[key] += 1
-        turns.append((seen[key], case, did))
+        turns.append((seen[key], case, behaviour))
     kept: dict[str, list[tuple[Case, Behaved]]] = {}
-    for _, case, did in sorted(turns, key=lambda turn: turn[0]):
-        kept.setdefault(variations.subject(case), []).append((case, did))
-    return [pair for group in kept.values() for pair in group[: max(_MOST // len(kept), _MAX_FOR_ONE)]]
+    for _, case, behaviour in sorted(turns, key=lambda turn: turn[0]):
+        kept.setdefault(variations.subject(case), []).append((case, behaviour))
+    return [
+        pair
+        for group in kept.values()
+        for pair in group[: max(_MAX_VARIATIONS // len(kept), _MIN_PER_FUNCTION)]
+    ]
 
 
-def _order(case: Case) -> dict[str, object]:
+def _variation_input(case: Case) -> dict[str, object]:
     return trial_input(case) | {"steps": _VARIATION_STEPS}
 
 
-def _agrees(case: Case, solutions: Behaved, other: Behaved) -> bool:
+def _agrees(case: Case, expected: Behaved, other: Behaved) -> bool:
     if other.raised:
         return False
     if case.stdout is not None:
         wanted_text, given_text = (
             output.CaseOutput(one.stdout).reading(output.PromptMode.WITHOUT_PROMPTS)
-            for one in (solutions, other)
+            for one in (expected, other)
         )
         if not output.same_text(wanted_text, given_text, case):
             return False
-    if case.returns is None or solutions.words == other.words:
+    if case.returns is None or expected.words == other.words:
         return True
-    wanted, given = values.build(solutions.words), values.build(other.words)
+    wanted, given = values.build(expected.words), values.build(other.words)
     return bool(wanted and given and values.equal(wanted, given, case))

@@ -19,10 +19,10 @@ Candidate = tuple[Edit, ...]
 OVERRAN = Behaved(overran=True)
 
 _MEMORY_MB = 32  # A list that doubles on every turn must fail quickly.
-_ORDER_SECONDS = 1.0
-_ORDER_STEPS = 600_000
-_ORDER_CANDIDATES = 200
-_DEADLY = 2  # A line whose edits have taken so many cells down is left alone.
+_COMMAND_SECONDS = 1.0
+_COMMAND_STEPS = 600_000
+_COMMAND_CANDIDATES = 200
+_MAX_CRASHES = 2  # Once edits of one line have killed this many cells, no more of them are tried.
 _FIRST_SECONDS, _USUAL_SECONDS = 0.5, 0.02  # For one trial. A first one may have modules to import.
 
 
@@ -51,14 +51,14 @@ class RepairCell:
 
     def __init__(self, context: CheckContext, budget: Budget, sources: Sequence[str] = ()) -> None:
         self._context = context.varied(
-            memory_mb=_MEMORY_MB, cpu_seconds=_ORDER_SECONDS, wall_seconds=2 * _ORDER_SECONDS
+            memory_mb=_MEMORY_MB, cpu_seconds=_COMMAND_SECONDS, wall_seconds=2 * _COMMAND_SECONDS
         )
         self._budget = budget
         self._sources = sources
         self._cells = contextlib.ExitStack()
-        self._seen: Supervisor | None = None
+        self._supervisor: Supervisor | None = None
         self._behaviours: list[Behaved] = []
-        self._deaths: Counter[object] = Counter()
+        self._crashes: Counter[object] = Counter()
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +68,8 @@ class RepairCell:
 
     def propose(self, wanted: Sequence[str]) -> tuple[list[Edit], tuple[CodeFinding, ...]]:
         """It must come first: until the learner's code has run, the cell can be believed."""
-        assert not self._seen
-        heard = [one for one in self._order({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
+        assert not self._supervisor
+        heard = [one for one in self.send({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
         edits = [Edit(*row) for report in heard for row in report.edits]
         return edits, tuple(CodeFinding(*row) for report in heard for row in report.signs)
 
@@ -78,42 +78,48 @@ class RepairCell:
     ) -> list[ProbeRun]:
         """A candidate that the budget does not reach counts as one that overran."""
         runs = [ProbeRun((OVERRAN,) * len(probes))] * len(candidates)
-        size = max(min(_ORDER_STEPS // sum(probe["steps"] for probe in probes), _ORDER_CANDIDATES), 1)
+        size = max(min(_COMMAND_STEPS // sum(probe["steps"] for probe in probes), _COMMAND_CANDIDATES), 1)
         seconds = _FIRST_SECONDS if cover else _USUAL_SECONDS + probes[0]["steps"] * 2e-6
-        todo = [number for number, one in enumerate(candidates) if self._deaths[_last_line(one)] < _DEADLY]
+        todo = [number for number, one in enumerate(candidates) if self._is_worth_trying(one)]
         while todo and self._budget:
             batch = [patches_of(candidates[number]) for number in todo[:size]]
-            order = {"candidates": batch, "probes": list(probes), "cover": cover, "seconds": seconds}
-            done = self._read(self._order(order), len(probes))[: len(batch)]
+            command = {"candidates": batch, "probes": list(probes), "cover": cover, "seconds": seconds}
+            done = self._read(self.send(command), len(probes))[: len(batch)]
             for number, run in zip(todo, done, strict=False):
                 runs[number] = run
             del todo[: len(done)]
             if len(done) < len(batch):
-                self._deaths[_last_line(candidates[todo.pop(0)])] += 1
-                todo = [number for number in todo if self._deaths[_last_line(candidates[number])] < _DEADLY]
+                self._crashes[_last_line(candidates[todo.pop(0)])] += 1
+                todo = [number for number in todo if self._is_worth_trying(candidates[number])]
             self._budget.candidates -= len(done)
             self._budget.steps -= sum(run.steps for run in done)
         return runs
 
-    def _order(self, order: dict[str, Any]) -> list[reports.Report | reports.Across]:
-        if not self._seen or not self._seen.reusable:
+    def _is_worth_trying(self, candidate: Candidate) -> bool:
+        return self._crashes[_last_line(candidate)] < _MAX_CRASHES
+
+    def run_once(self, probe: dict[str, Any], candidate: Candidate = ()) -> ProbeRun:
+        return self.attempt([candidate], [probe], cover=True)[0]
+
+    def send(self, command: dict[str, Any]) -> list[reports.Report | reports.Across]:
+        if not self._supervisor or not self._supervisor.reusable:
             self._cells.close()
             self._budget.cells -= 1
             if self._budget.cells < 0:
                 self._budget.seconds = 0
                 return []
-            self._seen = self._cells.enter_context(self._context.learner_cell("repair", self._sources))
+            self._supervisor = self._cells.enter_context(self._context.learner_cell("repair", self._sources))
             self._behaviours = []
-        seen = self._seen
-        seen.forget_trial()
-        seen.heard.clear()
+        supervisor = self._supervisor
+        supervisor.forget_trial()
+        supervisor.heard.clear()
         try:
-            seen.run(order)
+            supervisor.run(command)
         except UnsupportedFeatureError:  # An edit has led to code that cannot run here.
-            seen.reusable = False
-        self._budget.seconds -= seen.seconds - seen.excused
-        self._budget.received -= seen.reader.used
-        return seen.heard
+            supervisor.reusable = False
+        self._budget.seconds -= supervisor.seconds - supervisor.excused
+        self._budget.received -= supervisor.reader.used
+        return supervisor.heard
 
     def _read(self, heard: list[reports.Report | reports.Across], width: int) -> list[ProbeRun]:
         runs, known = [], self._behaviours
@@ -121,9 +127,7 @@ class RepairCell:
             if isinstance(report, Behaved):
                 known.append(report)
             elif isinstance(report, reports.Tried) and len(report.behaviours) == width:
-                found = (
-                    known[number] if 0 <= number < len(known) else OVERRAN for number in report.behaviours
-                )
+                found = (known[at] if 0 <= at < len(known) else OVERRAN for at in report.behaviours)
                 runs.append(ProbeRun(tuple(found), max(report.steps, 0), frozenset(report.covered)))
         return runs
 

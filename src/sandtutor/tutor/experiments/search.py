@@ -6,16 +6,17 @@ from typing import NamedTuple
 from sandtutor.guest.repair.editing import ANYWHERE, Edit
 from sandtutor.tutor.experiments.probes import Probe
 from sandtutor.tutor.experiments.repair_cell import Budget, Candidate
-from sandtutor.tutor.experiments.trials import Trials
+from sandtutor.tutor.experiments.trials import TrialCache
 
 _MAX_RANKED = 25
-_MAX_STONES = 40
-_MAX_FIRSTS = 8
-_LIKELY = 2  # An edit that costs less than this seldom helps by chance.
-_SOUND = 2
-_AGREES = 0.9
-_CLEAR_GAIN = 0.2
-_ROUNDABOUT = (
+_MAX_PARTIAL_FIXES = 40
+_MAX_FIRST_EDITS = 8
+_MAX_LIKELY_COST = 2  # An edit that costs less than this seldom helps by chance.
+_WORKING_FUNCTION_COST = 2  # Added to the cost of an edit in a function that passes its own tests.
+_MIN_AGREEMENT = 0.9  # With this agreement, the edited code counts as right.
+_MIN_GAIN = 0.2  # The agreement that an unlikely edit must add.
+# Kinds of edit that often get an empty input right by accident.
+_INDIRECT_KINDS = (
     "boundary",
     "early_return",
     "range_off_by_one",
@@ -25,7 +26,7 @@ _ROUNDABOUT = (
 )
 
 
-class Found(NamedTuple):
+class Fix(NamedTuple):
     """The first edit is the one to speak of. `fixes` are the failing probes that the edits put right.
 
     `agreement` is the share of those probes' variations on which the edited code gives the solution's answer.
@@ -36,50 +37,54 @@ class Found(NamedTuple):
     agreement: float | None
 
 
-class Search:
+class RepairSearch:
     """The first failing probe is the focus: the test that the learner is shown."""
 
     def __init__(
-        self, trials: Trials, budget: Budget, edits: list[Edit], probes: list[Probe], variations: list[Probe]
+        self,
+        trials: TrialCache,
+        budget: Budget,
+        edits: list[Edit],
+        probes: list[Probe],
+        variations: list[Probe],
     ) -> None:
         self._trials = trials
         self._budget = budget
         self._probes = probes
         self._failing = [probe for probe in probes if probe.failed]
         self._focus = self._failing[0]
-        self._alike = [probe for probe in probes if probe.subject == self._focus.subject]
+        self._same_subject = [probe for probe in probes if probe.subject == self._focus.subject]
         self._variations = variations
         self._partial: list[Candidate] = []
-        self._edits = self._doubting_what_works(edits)
+        self._edits = self._penalise_working_functions(edits)
 
-    def _doubting_what_works(self, edits: list[Edit]) -> list[Edit]:
+    def _penalise_working_functions(self, edits: list[Edit]) -> list[Edit]:
         """A function that passes all of its own tests is seldom at fault when its caller fails."""
         in_doubt = {probe.subject for probe in self._failing}
         tested = [self._trials.covered((), probe) for probe in self._probes if probe.subject not in in_doubt]
         sound = {place for covered in tested for place in covered if not place.endswith(("<module>", "__"))}
         return [
-            edit._replace(cost=edit.cost + _SOUND)
+            edit._replace(cost=edit.cost + _WORKING_FUNCTION_COST)
             if edit.cost and f"{edit.file}:{edit.function}" in sound
             else edit
             for edit in edits
         ]
 
-    def repairs(self, *, pairs: bool) -> Iterator[Found]:
+    def repairs(self, *, pairs: bool) -> Iterator[Fix]:
         """Those that pass every probe, the best first.
 
         Without `pairs`, no two edits could do that, and a second is sought only for the focus's function.
         """
         trials, focus = self._trials, self._focus
-        singles = [
-            (edit,) for edit in self._edits if _is_reached(edit, trials.covered((), focus), by_line=True)
-        ]
-        hopeful = self._without_roundabouts(trials.passing(singles, [focus]))
-        self._partial += hopeful
-        yield from self._not_luck(trials.passing(hopeful, self._probes))
+        reached = trials.covered((), focus)
+        singles = [(edit,) for edit in self._edits if _is_reached(edit, reached, by_line=True)]
+        fix_focus = self._without_indirect_fixes(trials.passing(singles, [focus]))
+        self._partial += fix_focus
+        yield from self._credible(trials.passing(fix_focus, self._probes))
         whole: list[Candidate] = []
-        for first in self._firsts(singles, hopeful):
-            goal = self._probes if pairs else self._alike
-            if not self._budget or not (left := self._left(first, goal)):
+        for first in self._first_edits(singles, fix_focus):
+            goal = self._probes if pairs else self._same_subject
+            if not self._budget or not (left := self._still_failing(first, goal)):
                 continue
             covered = trials.covered(first, left[0])
             seconds = [
@@ -92,87 +97,92 @@ class Search:
             self._partial += survivors
             if any(found.agreement in (1, None) for found in self._ranked(whole)):
                 break
-        yield from self._not_luck(whole)
+        yield from self._credible(whole)
 
-    def progress(self) -> Found | None:
+    def partial_repair(self) -> Fix | None:
         """Failing a repair: edits that put the shown test right, break no other, and are hardly luck."""
         trials = self._trials
         needed = {self._focus, *(probe for probe in self._probes if not probe.failed)}
         safe = self._ranked([one for one in self._partial if needed <= trials.passed(one, self._probes)])
-        alike = {probe for probe in self._alike if probe.failed}
+        alike = {probe for probe in self._same_subject if probe.failed}
         (before,) = self._agreement([()], [self._focus])
         for found in safe:
-            is_right = _is_likely(found.edits) if found.agreement is None else found.agreement >= _AGREES
+            share = found.agreement
+            is_right = _is_likely(found.edits) if share is None else share >= _MIN_AGREEMENT
             if is_right and alike <= found.fixes:
                 return found
         for found in safe:
             gain = (found.agreement or 0) - (before or 0)
-            helps = gain > 0 or (gain == 0 and bool(trials.did((), self._focus).raised))
+            helps = gain > 0 or (gain == 0 and bool(trials.behaviour((), self._focus).raised))
             if helps and not found.edits[1:] and _is_likely(found.edits):
                 return found
         return None
 
-    def _without_roundabouts(self, hopeful: list[Candidate]) -> list[Candidate]:
+    def _without_indirect_fixes(self, fix_focus: list[Candidate]) -> list[Candidate]:
         """Many edits happen to get an empty input right. One that does no more must be about that input."""
-        self._trials.run(hopeful, self._probes)
-        fixes = {one: self._trials.passed(one, self._failing) for one in hopeful}
+        self._trials.run(fix_focus, self._probes)
+        fixes = {one: self._trials.passed(one, self._failing) for one in fix_focus}
         guarded = [fixed for one, fixed in fixes.items() if one[0].kind == "empty_case"]
-        return [one for one in hopeful if one[0].kind not in _ROUNDABOUT or fixes[one] not in guarded]
+        return [one for one in fix_focus if one[0].kind not in _INDIRECT_KINDS or fixes[one] not in guarded]
 
-    def _not_luck(self, candidates: Sequence[Candidate]) -> Iterator[Found]:
+    def _credible(self, candidates: Sequence[Candidate]) -> Iterator[Fix]:
         """Weak tests pass some edits that make a program no better."""
         for found in self._ranked(candidates):
             (before,) = self._agreement([()], list(found.fixes))
             if found.agreement is None or before is None:
-                is_sound = not found.edits[1:] or self._is_a_step(found.edits[0])
+                is_sound = not found.edits[1:] or self._helps_alone(found.edits[0])
             else:
-                least_gain = 0 if _is_likely(found.edits) else _CLEAR_GAIN * len(found.edits)
-                is_sound = found.agreement >= _AGREES or found.agreement - before >= least_gain
+                least_gain = 0 if _is_likely(found.edits) else _MIN_GAIN * len(found.edits)
+                is_sound = found.agreement >= _MIN_AGREEMENT or found.agreement - before >= least_gain
             if is_sound:
                 yield found
 
-    def _is_a_step(self, edit: Edit) -> bool:
+    def _helps_alone(self, edit: Edit) -> bool:
         """With no solution to ask, one of two edits must be a likely one, or do only good by itself."""
         needed = [self._focus, *(probe for probe in self._probes if not probe.failed)]
         return _is_likely((edit,)) or bool(self._trials.passing([(edit,)], needed))
 
-    def _left(self, candidate: Candidate, goal: list[Probe]) -> list[Probe]:
+    def _still_failing(self, candidate: Candidate, goal: list[Probe]) -> list[Probe]:
         passed = self._trials.passed(candidate, goal)
         return [probe for probe in goal if probe not in passed]
 
-    def _firsts(self, singles: Sequence[Candidate], hopeful: list[Candidate]) -> list[Candidate]:
+    def _first_edits(self, singles: Sequence[Candidate], fix_focus: list[Candidate]) -> list[Candidate]:
         """Edits that seem a step on the way, and that each do something else."""
         trials, focus = self._trials, self._focus
-        before = trials.did((), focus)
+        before = trials.behaviour((), focus)
         moved = [
-            one for one in singles if trials.did(one, focus) is not before and not trials.passed(one, [focus])
+            one
+            for one in singles
+            if trials.behaviour(one, focus) is not before and not trials.passed(one, [focus])
         ]
-        stones = [one for one in moved if one[0].cost <= 2 and self._gets_further(one)][:_MAX_STONES]
-        trials.run(stones, self._probes)
+        further = [one for one in moved if one[0].cost <= 2 and self._gets_further(one)]
+        partial_fixes = further[:_MAX_PARTIAL_FIXES]
+        trials.run(partial_fixes, self._probes)
         distinct: dict[tuple[int, ...], Candidate] = {}
-        for one in sorted([*hopeful, *stones], key=self._promise):
-            distinct.setdefault(tuple(id(trials.did(one, probe)) for probe in self._probes), one)
-        return list(distinct.values())[:_MAX_FIRSTS]
+        for one in sorted([*fix_focus, *partial_fixes], key=self._rank_as_first):
+            distinct.setdefault(tuple(id(trials.behaviour(one, probe)) for probe in self._probes), one)
+        return list(distinct.values())[:_MAX_FIRST_EDITS]
 
     def _gets_further(self, candidate: Candidate) -> bool:
-        before, after = self._trials.did((), self._focus), self._trials.did(candidate, self._focus)
+        before, after = (
+            self._trials.behaviour((), self._focus),
+            self._trials.behaviour(candidate, self._focus),
+        )
         if after.overran or (after.raised and "SyntaxError" in after.raised):
             return False
         return not after.raised or (bool(before.raised or before.overran) and candidate[0].cost <= 1)
 
-    def _promise(self, candidate: Candidate) -> tuple[float, ...]:
+    def _rank_as_first(self, candidate: Candidate) -> tuple[float, ...]:
         passed = self._trials.passed(candidate, self._probes)
         broken = sum(not probe.failed and probe not in passed for probe in self._probes)
         return (broken + 2 * candidate[0].cost - len(passed), candidate[0].cost)
 
-    def _ranked(self, candidates: Sequence[Candidate]) -> list[Found]:
+    def _ranked(self, candidates: Sequence[Candidate]) -> list[Fix]:
         trials = self._trials
         fixes = {one: frozenset(trials.passed(one, self._failing)) for one in candidates}
         best = sorted(fixes, key=lambda one: (-len(fixes[one]), len(one), _cost(one)))[:_MAX_RANKED]
         shares = self._agreement(best, [probe for one in best for probe in fixes[one]])
-        found = [
-            Found(self._in_order(one), fixes[one], share) for one, share in zip(best, shares, strict=True)
-        ]
+        found = [Fix(self._in_order(one), fixes[one], share) for one, share in zip(best, shares, strict=True)]
         return sorted(
             found, key=lambda one: (-len(one.fixes), -(one.agreement or 0), len(one.edits), _cost(one.edits))
         )
@@ -201,7 +211,7 @@ def _cost(candidate: Candidate) -> float:
 
 
 def _is_likely(candidate: Candidate) -> bool:
-    return _cost(candidate) < _LIKELY * len(candidate)
+    return _cost(candidate) < _MAX_LIKELY_COST * len(candidate)
 
 
 def _is_reached(edit: Edit, covered: frozenset[str], *, by_line: bool) -> bool:

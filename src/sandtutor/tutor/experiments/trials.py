@@ -8,18 +8,19 @@ from sandtutor.execution.reports import Behaved
 from sandtutor.tutor.experiments.probes import MAX_STEPS, Probe
 from sandtutor.tutor.experiments.repair_cell import OVERRAN, Budget, Candidate, RepairCell
 
-_LEEWAY, _MIN_STEPS, _STEPS_IF_ENDLESS = 6, 600, 4000
-_LIGHT, _USUAL_AT_MOST = 20_000, 1500
+_STEP_FACTOR = 6  # An edited program may take this many times the steps of the original.
+_MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 600, 4000, 1500
+_MAX_PROBE_STEPS = 20_000  # A probe that takes more is too slow to try every candidate on.
 _MAX_PROBES = 60
 _Key = tuple[object, ...]
 
 
-class Trials:
+class TrialCache:
     """Hidden inputs have a cell of their own. All that is taken from it is which candidates pass."""
 
-    def __init__(self, visible: RepairCell, hidden: RepairCell, budget: Budget) -> None:
+    def __init__(self, cells: dict[bool, RepairCell], budget: Budget) -> None:
         self._budget = budget
-        self._labs = {False: visible, True: hidden}
+        self._cells = cells
         self._done: dict[_Key, dict[Probe, Behaved]] = {}
         self._covered: dict[tuple[_Key, Probe], frozenset[str]] = {}
 
@@ -30,46 +31,45 @@ class Trials:
         for probe in itertools.islice(probes, _MAX_PROBES):
             outcome = probe.test and probe.test.outcome
             if probe.failed and (is_endless or not outcome or outcome.limit):
-                probe.order["steps"] = _STEPS_IF_ENDLESS
-            (run,) = self._labs[probe.hidden].attempt([()], [probe.order], cover=True)
-            did = self._judged(probe, run.behaviours[0])
+                probe.input["steps"] = _STEPS_IF_ENDLESS
+            run = self._cells[probe.hidden].run_once(probe.input)
+            behaviour = self._charge_for_verdict(probe, run.behaviours[0])
             self._covered[(), probe] = run.covered
-            self._done.setdefault((), {})[probe] = did
-            is_endless |= did.overran and probe.failed
-            if probe.accepts(did) != probe.failed:
-                steps[probe] = 0 if did.overran else run.steps
+            self._done.setdefault((), {})[probe] = behaviour
+            is_endless |= behaviour.overran and probe.failed
+            if probe.accepts(behaviour) != probe.failed:
+                steps[probe] = 0 if behaviour.overran else run.steps
         # A test that failed at once says nothing of how long the right answer takes.
-        usual = min(max(steps.values(), default=0), _USUAL_AT_MOST)
+        usual = min(max(steps.values(), default=0), _MAX_USUAL_STEPS)
         for probe, taken in steps.items():
-            least = _MIN_STEPS if self.did((), probe).words else _STEPS_IF_ENDLESS
-            probe.order["steps"] = min(_LEEWAY * max(taken, usual * probe.failed) + least, MAX_STEPS)
+            least = _MIN_STEPS if self.behaviour((), probe).words else _STEPS_IF_ENDLESS
+            probe.input["steps"] = min(_STEP_FACTOR * max(taken, usual * probe.failed) + least, MAX_STEPS)
         first = next(iter(steps), None)
-        return [probe for probe, taken in steps.items() if taken < _LIGHT or probe is first]
+        return [probe for probe, taken in steps.items() if taken < _MAX_PROBE_STEPS or probe is first]
 
     def run(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> None:
-        for hidden, lab in self._labs.items():
+        for hidden, cell in self._cells.items():
             wanted = [probe for probe in probes if probe.hidden == hidden]
             todo: dict[tuple[Probe, ...], list[Candidate]] = {}
             for candidate in candidates if wanted else ():
                 done = self._done.setdefault(_key(candidate), {})
                 todo.setdefault(tuple(probe for probe in wanted if probe not in done), []).append(candidate)
             for missing, group in todo.items():
-                runs = lab.attempt(group, [probe.order for probe in missing]) if missing else ()
+                runs = cell.attempt(group, [probe.input for probe in missing]) if missing else ()
                 for candidate, run in zip(group, runs, strict=False):
-                    self._done[_key(candidate)].update(
-                        zip(missing, map(self._judged, missing, run.behaviours), strict=True)
-                    )
+                    behaviours = map(self._charge_for_verdict, missing, run.behaviours)
+                    self._done[_key(candidate)].update(zip(missing, behaviours, strict=True))
 
-    def _judged(self, probe: Probe, did: Behaved) -> Behaved:
+    def _charge_for_verdict(self, probe: Probe, behaviour: Behaved) -> Behaved:
         """Comparing takes time too, as with a pattern or a long output."""
         if self._budget.seconds <= 0:
             return OVERRAN
         began = clock.now()
-        probe.accepts(did)
+        probe.accepts(behaviour)
         self._budget.seconds -= clock.now() - began
-        return did
+        return behaviour
 
-    def did(self, candidate: Candidate, probe: Probe) -> Behaved:
+    def behaviour(self, candidate: Candidate, probe: Probe) -> Behaved:
         return self._done[_key(candidate)][probe]
 
     def passed(self, candidate: Candidate, probes: Sequence[Probe]) -> set[Probe]:
@@ -84,9 +84,7 @@ class Trials:
         """The lines and functions that it runs, each as `file:what`."""
         key = _key(candidate), probe
         if key not in self._covered:
-            self._covered[key] = (
-                self._labs[probe.hidden].attempt([candidate], [probe.order], cover=True)[0].covered
-            )
+            self._covered[key] = self._cells[probe.hidden].run_once(probe.input, candidate).covered
         return self._covered[key]
 
 

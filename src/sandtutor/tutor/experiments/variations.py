@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from sandtutor.exercises.content import Case
 
-_MOST = 200
-_LONGEST_CALL = 400
+_MAX_VARIATIONS = 200
+_MAX_CALL_LENGTH = 400
 _MAX_CASES = 40
 _MAX_LEAVES = 12
 _WHOLE_NUMBER = re.compile(r"^-?\d{1,6}$", re.MULTILINE)
@@ -23,11 +23,13 @@ _WHOLE_NUMBER = re.compile(r"^-?\d{1,6}$", re.MULTILINE)
 
 def vary(cases: Sequence[Case]) -> list[Case]:
     """Always the same ones."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     plain = [case for case in cases[:_MAX_CASES] if case.returns is not None or case.stdout is not None]
-    near = [other for case in plain for other in _near(case, chance, _MOST // len(plain))]
+    near = [other for case in plain for other in _nearby_cases(case, rng, _MAX_VARIATIONS // len(plain))]
     further = [
-        other for case in chance.sample(near, min(len(near), _MAX_CASES)) for other in _near(case, chance, 1)
+        other
+        for case in rng.sample(near, min(len(near), _MAX_CASES))
+        for other in _nearby_cases(case, rng, 1)
     ]
     known = {(case.call, case.stdin) for case in cases}
     distinct = {(case.call, case.stdin): case for case in (*further, *near)}
@@ -38,12 +40,12 @@ def subject(case: Case) -> str:
     return (case.call or "").partition("(")[0]
 
 
-def _near(case: Case, chance: random.Random, most: int) -> Iterator[Case]:
-    numbers = itertools.islice(_WHOLE_NUMBER.finditer(case.stdin[:_LONGEST_CALL]), 5)
-    typed = [(found, other) for found in numbers for other in _others(int(found[0]), [])]
-    for found, number in chance.sample(typed, min(len(typed), most)):
+def _nearby_cases(case: Case, rng: random.Random, count: int) -> Iterator[Case]:
+    numbers = itertools.islice(_WHOLE_NUMBER.finditer(case.stdin[:_MAX_CALL_LENGTH]), 5)
+    typed = [(found, other) for found in numbers for other in _nearby_values(int(found[0]), [])]
+    for found, number in rng.sample(typed, min(len(typed), count)):
         yield replace(case, stdin=f"{case.stdin[: found.start()]}{number}{case.stdin[found.end() :]}")
-    if not case.call or len(case.call) > _LONGEST_CALL:
+    if not case.call or len(case.call) > _MAX_CALL_LENGTH:
         return
     try:
         tree = ast.parse(case.call.strip(), mode="eval")
@@ -52,8 +54,8 @@ def _near(case: Case, chance: random.Random, most: int) -> Iterator[Case]:
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     literals = [(call, at, value) for call in calls for at, value in _literals(call)]
     leaves = list(_leaves([value for _, _, value in literals]))[:_MAX_LEAVES]
-    changes = [(call, at, other) for call, at, value in literals for other in _others(value, leaves)]
-    for call, at, other in chance.sample(changes, min(len(changes), most)):
+    changes = [(call, at, other) for call, at, value in literals for other in _nearby_values(value, leaves)]
+    for call, at, other in rng.sample(changes, min(len(changes), count)):
         usual, call.args[at] = call.args[at], ast.Name(repr(other))
         yield replace(case, call=ast.unparse(tree))
         call.args[at] = usual
@@ -75,7 +77,7 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _others(value: Any, leaves: list[Any]) -> Iterator[Any]:
+def _nearby_values(value: Any, leaves: list[Any]) -> Iterator[Any]:
     yield from (leaf for leaf in leaves if type(leaf) is type(value) and leaf != value)
     if type(value) is int:
         yield from (

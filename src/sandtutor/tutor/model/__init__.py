@@ -21,7 +21,7 @@ PromptListener = Callable[[str, dict[str, Any]], object]
 OLLAMA = "http://127.0.0.1:11434/v1"
 SECONDS = 60
 _MAX_SECONDS = 3600
-_LONGEST_NAME = 300
+_MAX_NAME_LENGTH = 300
 
 
 class Model:
@@ -44,7 +44,11 @@ class Model:
     ) -> None:
         from sandtutor.tutor.model import address
 
-        if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME or not name.isprintable():
+        if (
+            not isinstance(name, str)
+            or not 0 < len(name.strip()) <= _MAX_NAME_LENGTH
+            or not name.isprintable()
+        ):
             raise UsageError(
                 f"A model's name is one line of text, such as qwen2.5-coder:7b, not {name!r:.80}."
             )

@@ -14,7 +14,7 @@ _CLOUD_NAME = re.compile(r":\s*(cloud|[^:/]*-cloud)$", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
 # With one spelling for a path, Ollama's list of models is sure to be found beside it.
 _PATH = re.compile(r"(?:/\w[\w.~@+-]*)*/?", re.ASCII)
-_LONGEST = 2000
+_MAX_LENGTH = 2000
 
 
 class ModelEndpoint(NamedTuple):
@@ -62,7 +62,7 @@ def _read(url: object) -> tuple[str, str]:
     bad = UsageError(
         "A model's URL looks like http://127.0.0.1:11434/v1, with no password, `?` or `#` in it."
     )
-    if not isinstance(url, str) or len(url) > _LONGEST or not url.strip().isprintable():
+    if not isinstance(url, str) or len(url) > _MAX_LENGTH or not url.strip().isprintable():
         raise bad
     try:
         parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")

@@ -2,12 +2,14 @@
 
 import time
 
+from msgspec.structs import replace
+
 from sandtutor.result import Record
 from sandtutor.tutor.model import Model, client
-from sandtutor.tutor.model.client import Message
+from sandtutor.tutor.model.client import ChatMessage
 from sandtutor.tutor.model.wire import NoReplyError
 
-_GREETING = [Message("user", "Reply with the one word: ready")]
+_GREETING = [ChatMessage("user", "Reply with the one word: ready")]
 _TOKENS = 100
 
 
@@ -26,19 +28,11 @@ class Checkup(Record, frozen=True, kw_only=True):
 
 def check_up(model: Model) -> Checkup:
     """It goes the whole way of a real request, so it also loads the model."""
+    checkup = Checkup(name=model.name, ok=False, url=model.url)
     began = time.monotonic()
     try:
         client.chat(model.endpoint, _GREETING, tokens=_TOKENS, temperature=0)
     except NoReplyError as error:
-        return Checkup(
-            name=model.name,
-            ok=False,
-            url=model.url,
-            reason=error.reason,
-            problem=error.notice,
-            detail=error.detail or None,
-        )
+        return replace(checkup, reason=error.reason, problem=error.notice, detail=error.detail or None)
     seconds = round(time.monotonic() - began, 1)
-    return Checkup(
-        name=model.name, ok=True, url=model.url, local=not model.endpoint.allow_remote, seconds=seconds
-    )
+    return replace(checkup, ok=True, local=not model.endpoint.allow_remote, seconds=seconds)

@@ -25,12 +25,12 @@ _NO_SUCH_ROUTE = (400, 404, 405, 501)
 _NO_REASONING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 
 
-class Message(NamedTuple):
+class ChatMessage(NamedTuple):
     role: Literal["system", "user", "assistant"]
     content: str
 
 
-def chat(endpoint: ModelEndpoint, messages: Sequence[Message], *, tokens: int, temperature: float) -> str:
+def chat(endpoint: ModelEndpoint, messages: Sequence[ChatMessage], *, tokens: int, temperature: float) -> str:
     """The model's words, unguarded. Raises NoReplyError, and takes `endpoint.seconds` at most."""
     url, deadline = f"{endpoint.url}/chat/completions", time.monotonic() + endpoint.seconds
     body = {
@@ -45,7 +45,7 @@ def chat(endpoint: ModelEndpoint, messages: Sequence[Message], *, tokens: int, t
         content = json.dumps(fields).encode()
         for listener in endpoint.listeners:
             listener(url, json.loads(content))
-        return wire.words_of(_Exchange(endpoint, deadline).post(url, content))
+        return wire.reply_in(_ModelRequest(endpoint, deadline).post(url, content))
 
     try:
         return send(body | _NO_REASONING)
@@ -55,7 +55,7 @@ def chat(endpoint: ModelEndpoint, messages: Sequence[Message], *, tokens: int, t
     return send(body)  # A strict server refuses keys that it does not know.
 
 
-class _Exchange:
+class _ModelRequest:
     def __init__(self, endpoint: ModelEndpoint, deadline: float) -> None:
         self._endpoint, self._deadline = endpoint, deadline
         self._slow = NoReplyError(
@@ -81,7 +81,7 @@ class _Exchange:
             threading.Thread(target=work, daemon=True, name="sandtutor-model").start()
             answer = self._wait(done)
         if isinstance(answer, Exception):
-            raise self._explained(answer)
+            raise self._as_no_reply(answer)
         return answer
 
     def _wait(self, done: "queue.SimpleQueue[bytes | Exception]") -> bytes | Exception:
@@ -110,46 +110,46 @@ class _Exchange:
 
     def _post(self, client: httpx.Client, url: str, content: bytes) -> bytes:
         if not self._endpoint.allow_remote:
-            self._check_it_stays_here(client)
+            self._check_is_local(client)
         response, body = self._fetch(client, "POST", url, content)
         if not response.is_success:
-            raise self._refusal(response.status_code, body)
+            raise self._http_error(response.status_code, body)
         return body
 
-    def _check_it_stays_here(self, client: httpx.Client) -> None:
+    def _check_is_local(self, client: httpx.Client) -> None:
         """Before each prompt, because what a name stands for can change while a course site runs."""
         name, base = self._endpoint.name, httpx.URL(self._endpoint.url)
         if not all(is_loopback(str(found[4][0])) for found in socket.getaddrinfo(base.host, None)):
-            raise _remote(f"{base.host} is not this machine's own address")
+            raise _remote_error(f"{base.host} is not this machine's own address")
         tags = f"{self._endpoint.url.removesuffix('/v1')}/api/tags"
         response, body = self._fetch(client, "GET", tags)
         if "via" in response.headers:
-            raise _remote("The model's URL leads to a proxy")
+            raise _remote_error("The model's URL leads to a proxy")
         if not response.is_success and response.status_code not in _NO_SUCH_ROUTE:
-            raise self._refusal(response.status_code, body)
+            raise self._http_error(response.status_code, body)
         if wire.runs_elsewhere(name, body):
-            raise _remote(f"{name} is a cloud model, which runs elsewhere")
+            raise _remote_error(f"{name} is a cloud model, which runs elsewhere")
 
     def _fetch(
         self, client: httpx.Client, method: str, url: str, content: bytes | None = None
     ) -> tuple[httpx.Response, bytes]:
-        patience = time.monotonic() + min(_LOADING_SECONDS, self._left / 2)
+        retry_until = time.monotonic() + min(_LOADING_SECONDS, self._left / 2)
         request, redirects = client.build_request(method, url, content=content), 0
         while left := self._left:
             request.extensions["timeout"] = httpx.Timeout(left, connect=min(_CONNECT_SECONDS, left)).as_dict()
             with contextlib.closing(client.send(request, stream=True)) as response:
                 if response.is_redirect and not self._endpoint.allow_remote:
-                    raise _remote("The model server pointed to another address")
+                    raise _remote_error("The model server pointed to another address")
                 if response.next_request and (redirects := redirects + 1) <= _MAX_REDIRECTS:
                     request = response.next_request  # httpx would read the whole of a redirect's body.
                     continue
                 body = _read(response)
-            if response.status_code != 503 or time.monotonic() > patience:
+            if response.status_code != 503 or time.monotonic() > retry_until:
                 return response, body
             time.sleep(_PAUSE_SECONDS)
         raise self._slow
 
-    def _refusal(self, status: int, body: bytes) -> NoReplyError:
+    def _http_error(self, status: int, body: bytes) -> NoReplyError:
         name, url = self._endpoint.name, self._endpoint.url
         locked = "key", "The model server wants a key that it accepts. Put one in SANDTUTOR_MODEL_KEY."
         rejected = "rejected", f"The model server turned the request down (HTTP {status})."
@@ -163,9 +163,9 @@ class _Exchange:
             503: ("loading", "The model is still loading, or is busy. Try again in a moment."),
         }
         other = "server_error", f"The model server failed (HTTP {status})."
-        return NoReplyError(*known.get(status, other), wire.fault_in(body))
+        return NoReplyError(*known.get(status, other), wire.error_in(body))
 
-    def _explained(self, error: Exception) -> Exception:
+    def _as_no_reply(self, error: Exception) -> Exception:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError | OSError):
             notice = f"No model server answers at {self._endpoint.url}. Start it, or correct --model-url."
             return NoReplyError("down", notice, str(error))
@@ -185,5 +185,5 @@ def _read(response: httpx.Response) -> bytes:
     return bytes(body)
 
 
-def _remote(why: str) -> NoReplyError:
+def _remote_error(why: str) -> NoReplyError:
     return NoReplyError("remote", f"{why}, so the prompt went no further. {ALLOW_REMOTE}")

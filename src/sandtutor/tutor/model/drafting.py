@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sandtutor import text
 from sandtutor.tutor.model import Model, client, outgoing
-from sandtutor.tutor.model.client import Message
+from sandtutor.tutor.model.client import ChatMessage
 
 _DRAFT_TOKENS, _SOLUTION_TOKENS = 900, 500
-_SLOWER = 3  # A draft is about that much longer than an explanation.
+_TIMEOUT_FACTOR = 3  # A draft is about that much longer than an explanation.
 _MAX_CHARACTERS = 20_000
 _FENCE = re.compile(r"^[ \t]*```[\w ]*\n(.*?)(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(
@@ -57,9 +57,9 @@ class ExerciseDraft(NamedTuple):
     calls: tuple[str, ...]
 
 
-def draft(model: Model, topic: str, last_fault: str | None) -> ExerciseDraft:
-    lesson = f"An earlier try was no good: {text.shorten(last_fault, 200)}\n" if last_fault else ""
-    reply = _ask(model, _AUTHOR, _DRAFT.format(topic=topic, lesson=lesson), _DRAFT_TOKENS, 0.7)
+def draft(model: Model, topic: str, last_failure: str | None) -> ExerciseDraft:
+    earlier = f"An earlier try was no good: {text.shorten(last_failure, 200)}\n" if last_failure else ""
+    reply = _ask(model, _AUTHOR, _DRAFT.format(topic=topic, earlier=earlier), _DRAFT_TOKENS, 0.7)
     parts = _parts(reply)
     return ExerciseDraft(
         title=parts.get("title", "").strip().partition("\n")[0].strip("*#\"' "),
@@ -75,8 +75,8 @@ def solve(model: Model, task: str, header: str) -> str:
 
 
 def _ask(model: Model, role: str, request: str, tokens: int, temperature: float) -> str:
-    endpoint = model.endpoint._replace(seconds=_SLOWER * model.endpoint.seconds)
-    messages = [Message("system", role), Message("user", outgoing.clean(request))]
+    endpoint = model.endpoint._replace(seconds=_TIMEOUT_FACTOR * model.endpoint.seconds)
+    messages = [ChatMessage("system", role), ChatMessage("user", outgoing.clean(request))]
     reply = client.chat(endpoint, messages, tokens=tokens, temperature=temperature)
     return reply[:_MAX_CHARACTERS]
 

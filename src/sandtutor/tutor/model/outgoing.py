@@ -14,14 +14,14 @@ _FOLDER = rf"""(?:[^/\\'"`\n<>:,;=*{{}}]|{_APOSTROPHE}){{1,100}}(?!{_APOSTROPHE}
 _PATH = re.compile(rf"(?:{_ROOT})(?:{_FOLDER})*(?P<last>[\w.…-]*)")
 _FILE_NAME = re.compile(r"[\w-]+\.(?:py|txt|csv|tsv|json|md|dat|log|png|jpg|xlsx|db)")
 # Servers read these as the end of one speaker's turn and the start of another's.
-_TURN_MARK = re.compile(r"<(?=[|\uff5c]|/?(?:s|think|tool_call|(?:start|end)_of_turn)>)|\[(?=/?INST\])")
+_TURN_MARKER = re.compile(r"<(?=[|\uff5c]|/?(?:s|think|tool_call|(?:start|end)_of_turn)>)|\[(?=/?INST\])")
 _TOKEN = re.compile(r"[A-Za-z]{1,3}| {2,4}|[^ ]")
 
 
 def clean(words: str) -> str:
     """Paths lose their folders, which name people and projects. A program can print where Python lives."""
     masked = _PATH.sub(lambda path: "/…/" + path["last"] * bool(_FILE_NAME.fullmatch(path["last"])), words)
-    return text.printable(_TURN_MARK.sub(r"\g<0> ", masked))
+    return text.printable(_TURN_MARKER.sub(r"\g<0> ", masked))
 
 
 def tokens(words: str) -> int:

@@ -7,10 +7,18 @@ from sandtutor.execution.traces import Step
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model import outgoing
 
-_WIDEST = 200
+_MAX_WIDTH = 200
 _MAX_OTHER_FILES = 5
 # How many lines of each part to give. Each later row takes over in turn until the packet fits.
-_AT_FIRST = {"task": 60, "code": 200, "others": 100, "test": 30, "output": 12, "variables": 12, "steps": 14}
+_INITIAL_LINES = {
+    "task": 60,
+    "code": 200,
+    "others": 100,
+    "test": 30,
+    "output": 12,
+    "variables": 12,
+    "steps": 14,
+}
 _CUTS = (
     ("others", 0),
     ("steps", 6),
@@ -38,61 +46,61 @@ _STATUS = {
 }
 
 
-def describe(review: Review, room: int) -> str:
+def describe(review: Review, budget: int) -> str:
     """`room` is in tokens. The Result and the cause come last, where a small model heeds them most."""
-    lines = dict(_AT_FIRST)
+    lines = dict(_INITIAL_LINES)
     packet = _render(review, lines)
     for part, fewer in _CUTS:
-        if outgoing.tokens(packet) <= room:
+        if outgoing.tokens(packet) <= budget:
             break
         lines[part] = fewer
         packet = _render(review, lines)
-    while outgoing.tokens(packet) > room:
+    while outgoing.tokens(packet) > budget:
         packet = packet[len(packet) // 10 + 1 :]
     return packet
 
 
-def _render(review: Review, most: dict[str, int]) -> str:
+def _render(review: Review, limit: dict[str, int]) -> str:
     evidence, feedback = review.evidence, review.feedback
     file = feedback.file if feedback.file in evidence.code else evidence.entry
     others = [name for name in evidence.code if name != file][:_MAX_OTHER_FILES]
     printed = evidence.test.printed if evidence.test else review.result.stdout
     parts = {
-        "The task": _first(_paragraphs(evidence.task), most["task"], 4 * _WIDEST),
-        **{f"The learner's {name}": _code(evidence.code[name], 1, most["others"]) for name in others},
-        f"The learner's {file}": _code(evidence.code.get(file, ""), feedback.line or 1, most["code"]),
-        "The test that failed": _first(list(_test(review)), most["test"]),
-        "Steps that the code took": _steps(review, most["steps"]),
-        "It printed": _first(printed.splitlines(), most["output"]),
-        "Variables at the error": _first(list(_variables(review)), most["variables"]),
+        "The task": _first(_paragraphs(evidence.task), limit["task"], 4 * _MAX_WIDTH),
+        **{f"The learner's {name}": _code(evidence.code[name], 1, limit["others"]) for name in others},
+        f"The learner's {file}": _code(evidence.code.get(file, ""), feedback.line or 1, limit["code"]),
+        "The test that failed": _first(list(_test(review)), limit["test"]),
+        "Steps that the code took": _steps(review, limit["steps"]),
+        "It printed": _first(printed.splitlines(), limit["output"]),
+        "Variables at the error": _first(list(_variables(review)), limit["variables"]),
         "The result, which is certain": _first(list(_result(review)), 4),
-        "What the learner has been told": _first(list(_told(review)), 3, 3 * _WIDEST),
+        "What the learner has been told": _first(list(_feedback(review)), 3, 3 * _MAX_WIDTH),
     }
     return "\n\n".join(
         "\n".join([f"## {outgoing.clean(title)}", *body]) for title, body in parts.items() if body
     )
 
 
-def _line(words: str, widest: int = _WIDEST) -> str:
-    return text.shorten(outgoing.clean(words[: 4 * widest].rstrip()), widest)
+def _line(words: str, width: int = _MAX_WIDTH) -> str:
+    return text.shorten(outgoing.clean(words[: 4 * width].rstrip()), width)
 
 
-def _first(lines: list[str], most: int, widest: int = _WIDEST) -> list[str]:
-    more = [f"({len(lines) - most} more lines)"] * (0 < most < len(lines))
-    return [_line(line, widest) for line in lines[:most]] + more
+def _first(lines: list[str], limit: int, width: int = _MAX_WIDTH) -> list[str]:
+    more = [f"({len(lines) - limit} more lines)"] * (0 < limit < len(lines))
+    return [_line(line, width) for line in lines[:limit]] + more
 
 
 def _paragraphs(words: str) -> list[str]:
     return [line for line in words.split("\n") if line.strip()]
 
 
-def _code(source: str, centre: int, most: int) -> list[str]:
+def _code(source: str, centre: int, limit: int) -> list[str]:
     numbered = [(number, line) for number, line in enumerate(source.split("\n"), 1) if line.strip()]
     at = sum(number < centre for number, _ in numbered)
-    start = max(min(at - most // 2, len(numbered) - most), 0)
-    shown = [f"{number}| {_line(line.expandtabs(4))}" for number, line in numbered[start : start + most]]
+    start = max(min(at - limit // 2, len(numbered) - limit), 0)
+    shown = [f"{number}| {_line(line.expandtabs(4))}" for number, line in numbered[start : start + limit]]
     gap = ["(more lines)"] * bool(shown)
-    return gap * (start > 0) + shown + gap * (start + most < len(numbered))
+    return gap * (start > 0) + shown + gap * (start + limit < len(numbered))
 
 
 def _test(review: Review) -> Iterator[str]:
@@ -111,14 +119,14 @@ def _test(review: Review) -> Iterator[str]:
             yield from _paragraphs(f"{label}: {more}") if more else ()
 
 
-def _steps(review: Review, most: int) -> list[str]:
+def _steps(review: Review, limit: int) -> list[str]:
     """Those that lead up to the mistake if its moment is known, and otherwise the last."""
     trace, experiments = review.evidence.trace, review.evidence.experiments
-    if not trace or not most:
+    if not trace or not limit:
         return []
-    moment = experiments.repair.step if experiments and experiments.repair else None
-    end = len(trace.steps) if moment is None else min(max(moment + 3, most), len(trace.steps))
-    start = max(end - most, 0)
+    at_fault = experiments.repair.step if experiments and experiments.repair else None
+    end = len(trace.steps) if at_fault is None else min(max(at_fault + 3, limit), len(trace.steps))
+    start = max(end - limit, 0)
     before = [None, *trace.steps[start : end - 1]]
     shown = [_line(_step(*pair)) for pair in zip(trace.steps[start:end], before, strict=False)]
     gap = ["(more steps)"]
@@ -135,7 +143,7 @@ def _step(step: Step, before: Step | None) -> str:
 
 def _variables(review: Review) -> Iterator[str]:
     raised = review.evidence.raised
-    for frame in raised.moment.variables[:1] if raised and raised.moment else ():
+    for frame in raised.snapshot.variables[:1] if raised and raised.snapshot else ():
         yield from (f"{name} = {value}" for name, value in frame.items())
 
 
@@ -155,7 +163,7 @@ def _result(review: Review) -> Iterator[str]:
         yield f"{error.type}{f' on line {error.line}' * bool(error.line)}: {' '.join(error.message.split())}"
 
 
-def _told(review: Review) -> Iterator[str]:
+def _feedback(review: Review) -> Iterator[str]:
     """The hints stay behind: the learner has yet to ask for them."""
     feedback = review.feedback
     if review.result.status == "passed" and not feedback.cause:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model import outgoing, packet
-from sandtutor.tutor.model.client import Message
+from sandtutor.tutor.model.client import ChatMessage
 
 REPLY_TOKENS = 300
 # Ollama's context is 4,096 tokens by default. The rest is for the reply, and for the model's own preamble.
-_ROOM = 3400
-_ROOM_FOR_TURNS = 700
+_MAX_PROMPT_TOKENS = 3400
+_MAX_HISTORY_TOKENS = 700
 
 _ROLE = """\
 You are a kind Python tutor, talking to a beginner about their program. Call them "you".
@@ -54,16 +54,17 @@ def answer(words: str) -> str:
     )
 
 
-def messages(review: Review, earlier: Sequence[tuple[str, str]], request: str) -> list[Message]:
+def messages(review: Review, earlier: Sequence[tuple[str, str]], request: str) -> list[ChatMessage]:
     """`earlier` pairs each request with its reply. The oldest are the first to go."""
-    turns = [Message("user", request)]
-    room = _ROOM_FOR_TURNS
+    turns = [ChatMessage("user", request)]
+    budget = _MAX_HISTORY_TOKENS
     for asked, replied in reversed(earlier):
-        room -= outgoing.tokens(asked + replied)
-        if room < 0:
+        budget -= outgoing.tokens(asked + replied)
+        if budget < 0:
             break
-        turns[:0] = [Message("user", asked), Message("assistant", replied)]
+        turns[:0] = [ChatMessage("user", asked), ChatMessage("assistant", replied)]
     used = sum(outgoing.tokens(words) + 10 for words in (_ROLE, *(turn.content for turn in turns)))
     # Some models' templates insist that the speakers take turns, so the packet joins the first request.
-    opening = Message("user", f"{packet.describe(review, _ROOM - used)}\n\n## Your job\n{turns[0].content}")
-    return [Message("system", _ROLE), opening, *turns[1:]]
+    facts = packet.describe(review, _MAX_PROMPT_TOKENS - used)
+    opening = ChatMessage("user", f"{facts}\n\n## Your job\n{turns[0].content}")
+    return [ChatMessage("system", _ROLE), opening, *turns[1:]]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sandtutor import text
 
-_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
+_REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
 
 
 class NoReplyError(Exception):
@@ -18,17 +18,17 @@ class NoReplyError(Exception):
         self.reason, self.notice, self.detail = reason, notice, detail
 
 
-class _Part(Struct):
+class _ContentPart(Struct):
     type: str = ""
     text: str = ""
 
 
-class _ChatMessage(Struct):
-    content: str | list[_Part] | None = None
+class _ReplyMessage(Struct):
+    content: str | list[_ContentPart] | None = None
 
 
 class _Choice(Struct):
-    message: _ChatMessage
+    message: _ReplyMessage
     finish_reason: str | None = None
 
 
@@ -36,15 +36,15 @@ class _Completion(Struct):
     choices: list[_Choice]
 
 
-class _Error(Struct):
+class _ErrorDetail(Struct):
     message: str = ""
 
 
-class _Fault(Struct):
-    error: _Error | str
+class _ErrorResponse(Struct):
+    error: _ErrorDetail | str
 
 
-class _Listed(Struct):
+class _ListedModel(Struct):
     name: str = ""
     model: str = ""
     remote_host: str | None = None
@@ -52,29 +52,29 @@ class _Listed(Struct):
 
 
 class _Tags(Struct):
-    models: list[_Listed] | None
+    models: list[_ListedModel] | None
 
 
-def words_of(body: bytes) -> str:
+def reply_in(body: bytes) -> str:
     """The reply's text, less the reasoning that some models put before it."""
     try:
         choice = msgspec.json.decode(body, type=_Completion).choices[0]
     except (ValueError, IndexError, RecursionError):
         notice = "The model server's answer could not be read."
-        raise NoReplyError("malformed", notice, fault_in(body)) from None
+        raise NoReplyError("malformed", notice, error_in(body)) from None
     if choice.finish_reason in ("length", "content_filter"):
         raise NoReplyError("cut", "The model's reply was cut off before its end.")
     content = choice.message.content or ""
     if not isinstance(content, str):
         content = "".join(part.text for part in content if part.type == "text")
-    if not (words := _THOUGHTS.sub("", text.normalise(content)).strip()):
+    if not (words := _REASONING.sub("", text.normalise(content)).strip()):
         raise NoReplyError("empty", "The model's reply was empty.")
     return words
 
 
-def fault_in(body: bytes) -> str:
+def error_in(body: bytes) -> str:
     try:
-        error = msgspec.json.decode(body, type=_Fault).error
+        error = msgspec.json.decode(body, type=_ErrorResponse).error
     except (ValueError, RecursionError):
         error = body[:1000].decode(errors="replace")
     return text.shorten(" ".join((error if isinstance(error, str) else error.message).split()), 200)

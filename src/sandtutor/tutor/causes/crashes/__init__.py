@@ -1,6 +1,6 @@
 """What is left: an exception, explained from the values at that moment, or an exit that was not clean."""
 
-from sandtutor.tutor.causes.crashes.endings import bad_exit, thread_failed
+from sandtutor.tutor.causes.crashes.exits import bad_exit, thread_failed
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
@@ -13,7 +13,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
         return None
     from sandtutor.tutor.causes.crashes import rules  # They are many, and most runs need none.
 
-    return rules.first_that_fits(evidence, evidence.raised)
+    return rules.first_match(evidence, evidence.raised)
 
 
 def exception(evidence: Evidence) -> Feedback | None:
@@ -21,4 +21,4 @@ def exception(evidence: Evidence) -> Feedback | None:
         return None
     stopped = f" on {where(evidence, evidence.place)}" if evidence.place.line else ""
     subject = "A cell of your notebook" if evidence.in_failed_cell else "Your program"
-    return diagnosis.under(f"{subject} stopped{stopped}: {quote(evidence.raised.type)}.")
+    return diagnosis.with_headline(f"{subject} stopped{stopped}: {quote(evidence.raised.type)}.")

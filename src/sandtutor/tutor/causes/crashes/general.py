@@ -1,6 +1,6 @@
 """Where the cause is not known: what was seen, and a question."""
 
-from sandtutor.tutor.causes.crashes.scene import Scene
+from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
 
 # For each exception: its general cause, what it means, and a question to ask of that line.
@@ -51,57 +51,57 @@ _MEANINGS = {
 _UNKNOWN = (None, "", "What did you expect that line to do with those values?")
 
 
-def what_was_seen(scene: Scene) -> Diagnosis:
-    cause, meaning, question = _MEANINGS.get(scene.type, _UNKNOWN)
+def fallback(crash: CrashContext) -> Diagnosis:
+    cause, meaning, question = _MEANINGS.get(crash.type, _UNKNOWN)
     said = (
-        f"Python says: {_sentence(scene.message)}" if scene.message else f"Nothing caught the {scene.type}."
+        f"Python says: {_sentence(crash.message)}" if crash.message else f"Nothing caught the {crash.type}."
     )
-    if not scene.place.line:
-        return scene.say(
+    if not crash.place.line:
+        return crash.diagnosis(
             cause,
             said,
             meaning,
-            nudge="This happened outside your own lines, where your code was being used.",
-            closer="Compare the names, parameters and results that the task asks for with yours.",
-            spot="the first line of each function that the task asks for, and at what it gives back",
-            ask="How does the task say that your code will be used?",
+            hint1="This happened outside your own lines, where your code was being used.",
+            hint2="Compare the names, parameters and results that the task asks for with yours.",
+            look_at="the first line of each function that the task asks for, and at what it gives back",
+            question="How does the task say that your code will be used?",
         )
-    return scene.say(
+    return crash.diagnosis(
         cause,
-        said + (scene.values() or scene.inside()),
+        said + (crash.values() or crash.inside()),
         meaning,
-        nudge="Print the values that the line uses, just before it.",
-        closer="Find the first value that is not what you expected, and follow it back to where it was made.",
-        spot=f"`{scene.source}`" if scene.source else "each value in turn",
-        ask=question,
+        hint1="Print the values that the line uses, just before it.",
+        hint2="Find the first value that is not what you expected, and follow it back to where it was made.",
+        look_at=f"`{crash.source}`" if crash.source else "each value in turn",
+        question=question,
     )
 
 
-def raised_on_purpose(scene: Scene) -> Diagnosis:
-    words = f", with the message: {_sentence(scene.message)}" if scene.message else "."
-    return scene.say(
+def raised_on_purpose(crash: CrashContext) -> Diagnosis:
+    words = f", with the message: {_sentence(crash.message)}" if crash.message else "."
+    return crash.diagnosis(
         None,
-        f"The `raise` on {scene.where()} gave {scene.type}{words}" + (scene.values() or scene.variables()),
-        "Nothing caught it, so it ended the work there." + scene.inside(),
-        nudge="Your own code chose to raise this. Work out why it got to that line.",
-        closer="The values may be wrong, or the condition before it, or a caller may need to catch it.",
-        spot="the `raise`, and then at the condition that leads to it",
-        ask="Should these values lead to that `raise`, and if so, what is meant to catch it?",
+        f"The `raise` on {crash.where()} gave {crash.type}{words}" + (crash.values() or crash.variables()),
+        "Nothing caught it, so it ended the work there." + crash.inside(),
+        hint1="Your own code chose to raise this. Work out why it got to that line.",
+        hint2="The values may be wrong, or the condition before it, or a caller may need to catch it.",
+        look_at="the `raise`, and then at the condition that leads to it",
+        question="Should these values lead to that `raise`, and if so, what is meant to catch it?",
     )
 
 
-def assertion_failed(scene: Scene) -> Diagnosis | None:
-    if scene.form != "assert":
+def assertion_failed(crash: CrashContext) -> Diagnosis | None:
+    if crash.form != "assert":
         return None
-    return scene.say(
+    return crash.diagnosis(
         "assertion_failed",
-        f"The `assert` on {scene.where()} found `{scene.source}` to be false.{scene.values()}",
+        f"The `assert` on {crash.where()} found `{crash.source}` to be false.{crash.values()}",
         "An `assert` stops everything when what it claims is not so. The mistake may be in the claim, or in "
         "the code that it checks.",
-        nudge="Work out by hand what each part of the condition should be.",
-        closer="Print each part just before the `assert`, and compare it with what you worked out.",
-        spot=f"`{scene.source}`, and follow the part that surprises you back to where it is made",
-        ask="Which is wrong here: the value, or what the `assert` expects of it?",
+        hint1="Work out by hand what each part of the condition should be.",
+        hint2="Print each part just before the `assert`, and compare it with what you worked out.",
+        look_at=f"`{crash.source}`, and follow the part that surprises you back to where it is made",
+        question="Which is wrong here: the value, or what the `assert` expects of it?",
     )
 
 

@@ -14,11 +14,11 @@ from sandtutor.tutor.causes.crashes import (
     operators,
     scopes,
 )
-from sandtutor.tutor.causes.crashes.scene import Scene
+from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
 from sandtutor.tutor.evidence import Evidence, RaisedException
 
-_RULES: dict[str, tuple[Callable[[Scene], Diagnosis | None], ...]] = {
+_RULES: dict[str, tuple[Callable[[CrashContext], Diagnosis | None], ...]] = {
     "AssertionError": (general.assertion_failed,),
     "AttributeError": (
         nones.none_used,
@@ -87,9 +87,9 @@ _RULES: dict[str, tuple[Callable[[Scene], Diagnosis | None], ...]] = {
 }
 
 
-def first_that_fits(evidence: Evidence, raised: RaisedException) -> Diagnosis:
-    scene = Scene(evidence, raised)
-    if scene.form == "raise":
-        return general.raised_on_purpose(scene)
-    found = filter(None, (rule(scene) for rule in _RULES.get(scene.type, ())))
-    return next(found, None) or general.what_was_seen(scene)
+def first_match(evidence: Evidence, raised: RaisedException) -> Diagnosis:
+    crash = CrashContext(evidence, raised)
+    if crash.form == "raise":
+        return general.raised_on_purpose(crash)
+    found = filter(None, (rule(crash) for rule in _RULES.get(crash.type, ())))
+    return next(found, None) or general.fallback(crash)

@@ -9,7 +9,7 @@ import functools
 import tomllib
 from importlib import resources
 
-from sandtutor.tutor.causes.wording import Diagnosis, capital, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, capitalise, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 
 
@@ -23,7 +23,7 @@ def describe(
     evidence: Evidence,
     kind: str,
     place: Place,
-    seen: str = "",
+    observed: str = "",
     *,
     function: str,
     part: str = "",
@@ -35,8 +35,7 @@ def describe(
         "function": f"`{quote(function, 40)}`" if function.isidentifier() else "your code",
         "where": where(evidence, place),
     }
-    words = {key: capital(text.format(**own)) for key, text in table()[kind].items() if key != "look"}
-    exact = f"On {own['where']}, look at {table()[kind]['look'].format(**own)}."
-    return Diagnosis(
-        kind, place, seen, words["why"], (words["nudge"], words["closer"], exact), words["question"]
-    )
+    words = {key: capitalise(text.format(**own)) for key, text in table()[kind].items() if key != "look_at"}
+    hint3 = f"On {own['where']}, look at {table()[kind]['look_at'].format(**own)}."
+    hints = words["hint1"], words["hint2"], hint3
+    return Diagnosis(kind, place, observed, words["why"], hints, words["question"])

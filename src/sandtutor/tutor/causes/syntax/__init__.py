@@ -7,7 +7,7 @@ text itself, with a scanner of our own: Python's parser can spend gigabytes on a
 from sandtutor.submission import Unreadable
 from sandtutor.tutor.causes import audiences
 from sandtutor.tutor.causes.audiences import ByAudience, for_audience
-from sandtutor.tutor.causes.wording import tell
+from sandtutor.tutor.causes.wording import make_feedback
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
@@ -67,22 +67,15 @@ def unreadable(evidence: Evidence) -> Feedback | None:
     if not evidence.unreadable:
         return None
     headline, explanation, hints, question = _UNREADABLE[evidence.unreadable]
-    file = evidence.place.file
-    nudge, closer, exact = (hint.format(file=file) for hint in hints)
-    return tell(
-        evidence,
-        f"source_{evidence.unreadable}",
-        evidence.place,
-        headline.format(file=file),
-        for_audience(evidence, explanation),
-        question=question.format(file=file),
-        hints=(nudge, closer, exact),
-    )
+    parts = headline, question, *hints
+    headline, question, hint1, hint2, hint3 = (part.format(file=evidence.place.file) for part in parts)
+    cause, why = f"source_{evidence.unreadable}", for_audience(evidence, explanation)
+    return make_feedback(cause, evidence.place, headline, why, question=question, hints=(hint1, hint2, hint3))
 
 
 def invalid(evidence: Evidence) -> Feedback | None:
     if not evidence.raised or not evidence.raised.in_source:
         return None
-    from sandtutor.tutor.causes.syntax import telling  # The rules are many, and most runs need none.
+    from sandtutor.tutor.causes.syntax import explanation  # The rules are many, and most runs need none.
 
-    return telling.explain(evidence, evidence.raised.message)
+    return explanation.feedback_for(evidence, evidence.raised.message)

@@ -1,12 +1,12 @@
 """The items between a pair of brackets: parameters, arguments, and the entries of a dictionary."""
 
+from sandtutor.tutor.causes.syntax.adjacent import NO_COMMA, value_ending_at
 from sandtutor.tutor.causes.syntax.headers import SINGLE_EQUALS
 from sandtutor.tutor.causes.syntax.lines import Statement
-from sandtutor.tutor.causes.syntax.neighbours import NO_COMMA, value_ending_at
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_DEFAULT_FIRST = SlipWording(
+_DEFAULT_FIRST = Wording(
     "default_before_required",
     "The parameter {it} on {where} has no default, but comes after one that has.",
     "Values are handed out from the left, so a caller could never leave out `{earlier}` and still give {it}.",
@@ -14,7 +14,7 @@ _DEFAULT_FIRST = SlipWording(
     "Those that a caller must give come first, and those with a default come last.",
     "Which of these values must a caller always give?",
 )
-_NOT_A_NAME = SlipWording(
+_NOT_A_NAME = Wording(
     "value_as_parameter",
     "The definition on {where} has the value {it} where a name should be.",
     "The brackets of a `def` hold names. The values come later, each time that the function is called.",
@@ -22,7 +22,7 @@ _NOT_A_NAME = SlipWording(
     "Put a plain name here, and hand over the value in the call.",
     "What would you call this value inside the function?",
 )
-_TWICE = SlipWording(
+_TWICE = Wording(
     "repeated_name",
     "{it} comes twice between the same brackets, on {where}.",
     "Each value that a function is given needs a name of its own, or Python could not tell them apart.",
@@ -30,7 +30,7 @@ _TWICE = SlipWording(
     "Rename or remove one of the two.",
     "What is each {it} meant to stand for?",
 )
-_UNNAMED_LAST = SlipWording(
+_UNNAMED_LAST = Wording(
     "positional_after_keyword",
     "On {where}, a value with no name comes after the named value `{earlier}`.",
     "Once one argument is given by name, Python can no longer tell by position where {it} belongs.",
@@ -38,7 +38,7 @@ _UNNAMED_LAST = SlipWording(
     "Values without a name come first, and named ones come last.",
     "What is {it} meant to be in this call?",
 )
-_EQUALS = SlipWording(
+_EQUALS = Wording(
     "equals_in_brackets",
     "The `=` on {where} cannot stand inside these brackets.",
     "A single `=` gives a value to a plain name. Here it comes after `{left}`, in the middle of a value.",
@@ -49,7 +49,7 @@ _EQUALS = SlipWording(
 )
 
 
-def in_brackets(statement: Statement) -> Slip | None:
+def in_brackets(statement: Statement) -> SyntaxProblem | None:
     # The commas, colons and defaults of a lambda would pass for those of the brackets around it.
     if statement.texts & {"lambda", "import"} or not statement.texts & {"=", ":", "def"}:
         return None
@@ -62,24 +62,22 @@ def in_brackets(statement: Statement) -> Slip | None:
             else:
                 items[-1].append(token)
     parameters = statement.find("(") if statement.word == "def" else None
+    defines = statement.word in ("def", "class", "type")
     for opener, all_items in groups.items():
         items = [item for item in all_items if item]
         if opener is parameters:
-            slip = _parameters(items)
-        elif (
-            statement.word in ("def", "class", "type")
-            and opener is statement.head.after.after
-            and not opener.is_call
-        ):
+            problem = _parameters(items)
+        elif defines and opener is statement.head.after.after and not opener.is_call:
             continue  # Type parameters have defaults and colons of their own.
         else:
-            slip = _signs(opener, items, statement) or (_arguments(items) if opener.is_call else None)
-        if slip:
-            return slip
+            problem = _misplaced_symbols(opener, items, statement)
+            problem = problem or (_arguments(items) if opener.is_call else None)
+        if problem:
+            return problem
     return None
 
 
-def _parameters(items: list[list[Token]]) -> Slip | None:
+def _parameters(items: list[list[Token]]) -> SyntaxProblem | None:
     earlier, by_name_only, seen = None, False, set()
     for first, *rest in items:
         by_name_only |= first.text in ("*", "**")
@@ -97,7 +95,7 @@ def _parameters(items: list[list[Token]]) -> Slip | None:
     return None
 
 
-def _arguments(items: list[list[Token]]) -> Slip | None:
+def _arguments(items: list[list[Token]]) -> SyntaxProblem | None:
     earlier, seen = None, set()
     for first, *_ in items:
         if first.after.text == "=":
@@ -110,7 +108,7 @@ def _arguments(items: list[list[Token]]) -> Slip | None:
     return None
 
 
-def _signs(opener: Token, items: list[list[Token]], statement: Statement) -> Slip | None:
+def _misplaced_symbols(opener: Token, items: list[list[Token]], statement: Statement) -> SyntaxProblem | None:
     for item in items:
         is_loop, colons = any(token.text == "for" for token in item), 0
         for token in item:

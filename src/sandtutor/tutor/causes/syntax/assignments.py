@@ -3,10 +3,10 @@
 from itertools import takewhile
 
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_SPACE = SlipWording(
+_SPACE = Wording(
     "space_in_name",
     "The name `{name}` on {where} has a space in it.",
     "A space ends a name, so Python sees separate words with nothing to join them.",
@@ -14,7 +14,7 @@ _SPACE = SlipWording(
     "Join the words with an underscore, here and wherever you use the name.",
     "Is `{name}` meant to be one name?",
 )
-_HYPHEN = SlipWording(
+_HYPHEN = Wording(
     "hyphen_in_name",
     "The name `{name}` on {where} has a hyphen in it.",
     "To Python a hyphen is a minus sign, so this reads as a subtraction.",
@@ -22,7 +22,7 @@ _HYPHEN = SlipWording(
     "Join the words with an underscore, here and wherever you use the name.",
     "Is `{name}` meant to be one name, or a sum?",
 )
-DIGIT_FIRST = SlipWording(
+DIGIT_FIRST = Wording(
     "name_starts_with_digit",
     "`{name}` on {where} starts with a digit.",
     "Python reads whatever starts with a digit as a number, and the letters after it do not fit in one.",
@@ -30,7 +30,7 @@ DIGIT_FIRST = SlipWording(
     "For a name, spell the number out or move it to the end. For an amount, leave off the unit.",
     "Is `{name}` meant to be a name, a number or a piece of text?",
 )
-_TO_CALL = SlipWording(
+_TO_CALL = Wording(
     "assign_to_call",
     "The {it} on {where} tries to store a value in a call.",
     "`{target}` calls a function. What stands on the left of {it} must be a place to keep a value.",
@@ -38,7 +38,7 @@ _TO_CALL = SlipWording(
     "See whether the sides are the wrong way round. An item of a list or dictionary takes square brackets.",
     "Which name should hold the value after this line?",
 )
-_TO_LITERAL = SlipWording(
+_TO_LITERAL = Wording(
     "assign_to_literal",
     "The {it} on {where} tries to store a value in `{target}`.",
     "`{target}` is a fixed value. What stands on the left of {it} must be a place to keep one, such as a "
@@ -48,7 +48,7 @@ _TO_LITERAL = SlipWording(
     "operator.",
     "Which name should hold the value after this line?",
 )
-_TO_EXPRESSION = SlipWording(
+_TO_EXPRESSION = Wording(
     "assign_to_expression",
     "The {it} on {where} tries to store a value in a calculation.",
     "`{target}` is something to work out. Unlike in maths, {it} does not say that two sides are equal: it "
@@ -57,7 +57,7 @@ _TO_EXPRESSION = SlipWording(
     "The name goes alone on the left, with the whole calculation on the right.",
     "Did you mean to store a value here, or to compare two?",
 )
-_JOINED = SlipWording(
+_JOINED = Wording(
     "joined_assignments",
     "There are two assignments in one statement on {where}.",
     "Python reads all of `{target}` as the place to store the last value in.",
@@ -67,7 +67,7 @@ _JOINED = SlipWording(
 )
 
 
-def bad_name(statement: Statement) -> Slip | None:
+def bad_name(statement: Statement) -> SyntaxProblem | None:
     # Everyday names start with these words: `is valid`, `pass mark`, `class size`.
     is_phrase = (
         statement.word in ("is", "in", "pass", "class") and statement.find("=") and not statement.colon
@@ -76,9 +76,8 @@ def bad_name(statement: Statement) -> Slip | None:
     if statement.word and not (introduces or is_phrase):
         return None
     start = statement.tokens.index(statement.head) + 1 if introduces else 0
-    name = list(
-        takewhile(lambda token: token.text == statement.word or _fits_name(token), statement.tokens[start:])
-    )
+    rest = statement.tokens[start:]
+    name = list(takewhile(lambda token: token.text == statement.word or _fits_name(token), rest))
     if len(name) < 2 or not (introduces or name[-1].after.text in ASSIGNMENTS):
         return None
     if statement.word == "for" and name[-1].after.text != "in":
@@ -87,9 +86,8 @@ def bad_name(statement: Statement) -> Slip | None:
         return None
     written = statement.source.between(name[0], name[-1])
     if name[0].kind == "number":
-        return (
-            DIGIT_FIRST.at(name[0], name=written) if name[0].touches_next and name[1].kind == "name" else None
-        )
+        is_one_word = name[0].touches_next and name[1].kind == "name"
+        return DIGIT_FIRST.at(name[0], name=written) if is_one_word else None
     for token in name[:-1]:
         if token.text == "-" and token.touches_next and token.before.touches_next:
             return _HYPHEN.at(token, name=written)
@@ -103,7 +101,7 @@ def _fits_name(token: Token) -> bool:
     return token.kind in ("name", "number") or token.text in ("-", ".")
 
 
-def bad_target(statement: Statement) -> Slip | None:
+def bad_target(statement: Statement) -> SyntaxProblem | None:
     if statement.word:
         return None
     target: list[Token] = []
@@ -113,23 +111,19 @@ def bad_target(statement: Statement) -> Slip | None:
         if token.text not in ASSIGNMENTS:
             target.append(token)
             continue
-        if target and (lesson := _fault(target)):
+        if target and (wording := _fault(target)):
             is_second = target[0] is not statement.first and any(part.text in (",", "and") for part in target)
-            return (_JOINED if is_second else lesson).at(
-                token, target=statement.source.between(target[0], target[-1])
-            )
+            written = statement.source.between(target[0], target[-1])
+            return (_JOINED if is_second else wording).at(token, target=written)
         target = []
     return None
 
 
-def _fault(target: list[Token]) -> SlipWording | None:
+def _fault(target: list[Token]) -> Wording | None:
     for token in target:
         is_star = token.text == "*" and not token.before.ends_value
-        if (
-            token.kind in ("symbol", "keyword")
-            and token.text not in (",", ".", *OPENERS, *CLOSERS)
-            and not is_star
-        ):
+        fits_a_target = is_star or token.text in (",", ".", *OPENERS, *CLOSERS)
+        if token.kind in ("symbol", "keyword") and not fits_a_target:
             return _TO_EXPRESSION
     for token in target:
         if token is target[-1] or token.after.text == ",":

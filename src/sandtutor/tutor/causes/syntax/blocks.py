@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sandtutor.tutor.causes.syntax import layout
 from sandtutor.tutor.causes.syntax.lines import HEADERS, LogicalLine, Statement
-from sandtutor.tutor.causes.syntax.slips import Slip
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
 
 # For each word that continues a statement: what it may follow, and what starts such a statement.
 _FOLLOWS = {
@@ -44,35 +44,33 @@ class Blocks:
         self._last_of: dict[str, LogicalLine] = {}
         self._last_at: dict[tuple[str, int], LogicalLine] = {}
 
-    def add(self, line: LogicalLine) -> Iterator[Slip]:
+    def add(self, line: LogicalLine) -> Iterator[SyntaxProblem]:
         closed = []
         while _width(line.indent) < _width(self._open[-1].indent):
             closed.append(self._open.pop())
-        if slip := self._indentation(line, closed) or self._branch(line):
-            yield slip
+        if problem := self._indentation(line, closed) or self._branch(line):
+            yield problem
         block = self._open[-1]
         yield from _lone_tries(closed if _word(line) in ("except", "finally") else [*closed, block])
         block.latest = self._previous = line
         self._last_of[_word(line)] = self._last_at[_word(line), _width(line.indent)] = line
         for statement in line.statements:
-            if slip := self._outside(statement, block):
-                yield slip.late()
+            if problem := self._outside(statement, block):
+                yield problem.late()
             block = block.inside(statement.word) if statement.colon else block
 
-    def end(self) -> Iterator[Slip]:
+    def end(self) -> Iterator[SyntaxProblem]:
         if self._previous and _opens(self._previous):
             yield layout.NO_BODY.after(self._previous.last, word=_word(self._previous))
         yield from _lone_tries(self._open)
 
-    def _indentation(self, line: LogicalLine, closed: list[_Block]) -> Slip | None:
+    def _indentation(self, line: LogicalLine, closed: list[_Block]) -> SyntaxProblem | None:
         block, previous = self._open[-1], self._previous
         width, usual = _width(line.indent), _width(block.indent)
         wants_more = previous is not None and _opens(previous)
         # Python measures twice, with a tab as eight columns and as one, and the two must agree.
-        agrees = (width > usual, width == usual) == (
-            len(line.indent) > len(block.indent),
-            len(line.indent) == len(block.indent),
-        )
+        longer = len(line.indent) - len(block.indent)
+        agrees = (width > usual, width == usual) == (longer > 0, longer == 0)
         fits = width > usual and not closed if wants_more else width == usual
         other = closed[-1].first if closed and width != usual else block.first
         is_mixed = other is not None and {" ", "\t"} <= set(line.indent + other.indent)
@@ -81,15 +79,15 @@ class Blocks:
             return layout.TABS.before(line.first, mine=mine, theirs=theirs, other=other.first.line)
         if previous and wants_more:
             if not fits:
-                lesson = layout.EMPTY if closed or _word(line) in _FOLLOWS else layout.NOT_INDENTED
-                return lesson.before(line.first, word=_word(previous), other=previous.first.line)
+                wording = layout.EMPTY if closed or _word(line) in _FOLLOWS else layout.NOT_INDENTED
+                return wording.before(line.first, word=_word(previous), other=previous.first.line)
             self._open.append(block.inside(_word(previous), line))
         elif not fits:
             mine = layout.describe(line.indent)
             if not previous:
                 return layout.INDENTED_START.before(line.first, mine=mine)
-            if slip := self._misaligned(line):
-                return slip
+            if problem := self._misaligned(line):
+                return problem
             if closed:
                 theirs, outer = layout.describe(closed[-1].indent), layout.describe(block.indent)
                 return layout.BETWEEN.before(line.first, mine=mine, theirs=theirs, outer=outer)
@@ -97,7 +95,7 @@ class Blocks:
             return layout.TOO_FAR.before(line.first, mine=mine, theirs=theirs, other=previous.first.line)
         return None
 
-    def _branch(self, line: LogicalLine) -> Slip | None:
+    def _branch(self, line: LogicalLine) -> SyntaxProblem | None:
         word, latest = _word(line), self._open[-1].latest
         if word not in _FOLLOWS or (latest and _word(latest) in _FOLLOWS[word]):
             return None
@@ -106,14 +104,9 @@ class Blocks:
             return layout.AFTER_ELSE.at(line.first, word=_word(latest), other=latest.first.line)
         level = self._last_at.get((partner, _width(line.indent)))
         block = self._open[-1].first
-        is_level = level is not None and (block is None or level.first.line >= block.first.line)
-        if (
-            level
-            and is_level
-            and latest
-            and _word(latest) not in HEADERS
-            and not self._has_inner(partner, latest)
-        ):
+        if level and block and level.first.line < block.first.line:
+            level = None  # It belongs to an earlier block.
+        if level and latest and _word(latest) not in HEADERS and not self._has_inner(partner, latest):
             return layout.CUT_OFF.at(
                 line.first, partner=partner, other=level.first.line, between=latest.first.line
             )
@@ -122,7 +115,7 @@ class Blocks:
     def _has_inner(self, partner: str, latest: LogicalLine) -> bool:
         return partner in self._last_of and self._last_of[partner].first.line > latest.first.line
 
-    def _misaligned(self, line: LogicalLine) -> Slip | None:
+    def _misaligned(self, line: LogicalLine) -> SyntaxProblem | None:
         partner = _FOLLOWS[_word(line)][0] if _word(line) in _FOLLOWS else None
         other = self._last_of.get(partner) if partner else None
         if not other or other.indent == line.indent:
@@ -132,7 +125,7 @@ class Blocks:
             line.first, partner=partner, other=other.first.line, mine=mine, theirs=theirs
         )
 
-    def _outside(self, statement: Statement, block: _Block) -> Slip | None:
+    def _outside(self, statement: Statement, block: _Block) -> SyntaxProblem | None:
         if statement.word in ("return", "yield") and not block.in_function:
             return layout.OUTSIDE_FUNCTION.before(statement.first)
         if statement.word in ("break", "continue") and not block.in_loop:
@@ -140,7 +133,7 @@ class Blocks:
         return None
 
 
-def _lone_tries(blocks: list[_Block]) -> Iterator[Slip]:
+def _lone_tries(blocks: list[_Block]) -> Iterator[SyntaxProblem]:
     for block in blocks:
         if block.latest and _word(block.latest) == "try":
             yield layout.LONE_TRY.at(block.latest.first)

@@ -1,10 +1,10 @@
 """Brackets without a partner."""
 
 from sandtutor.tutor.causes.syntax.lines import LogicalLine, Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_UNCLOSED = SlipWording(
+_UNCLOSED = Wording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner.",
     "The {it} in `{start}` is never closed, so Python reads on as if all that follows were inside it.",
@@ -13,7 +13,7 @@ _UNCLOSED = SlipWording(
     "line.",
     "Where should the part that starts with `{start}` end?",
 )
-_UNOPENED = SlipWording(
+_UNOPENED = Wording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner.",
     "The {it} there closes a bracket, but none is open by then.",
@@ -21,7 +21,7 @@ _UNOPENED = SlipWording(
     "Pair them up from the inside out. Either one closes too many, or an opening one is missing.",
     "Which opening bracket is this {it} meant to close?",
 )
-_MISMATCHED = SlipWording(
+_MISMATCHED = Wording(
     "unbalanced_bracket",
     "A bracket on {where} has no partner of its own kind.",
     "The {it} in `{start}` is still open when a `{other}` comes, on line {other_line}. Brackets close in the "
@@ -34,7 +34,7 @@ _MISMATCHED = SlipWording(
 _CLOSER_OF = dict(zip(OPENERS, CLOSERS, strict=True))
 
 
-def unbalanced(statement: Statement) -> Slip | None:
+def unbalanced(statement: Statement) -> SyntaxProblem | None:
     if statement.first.before:
         return None
     line, unclosed = statement.line, None
@@ -45,11 +45,11 @@ def unbalanced(statement: Statement) -> Slip | None:
             return _UNOPENED.at(token)
         elif token.text in CLOSERS and token.text != _CLOSER_OF[token.partner.text]:
             opener = token.partner
-            return _MISMATCHED.at(opener, other=token.text, other_line=token.line, **_words(opener, line))
+            return _MISMATCHED.at(opener, other=token.text, other_line=token.line, **_fields(opener, line))
     if not unclosed:
         return None
     opener = _left_behind(line) or unclosed
-    return _UNCLOSED.at(opener, **_words(opener, line))
+    return _UNCLOSED.at(opener, **_fields(opener, line))
 
 
 def _left_behind(line: LogicalLine) -> Token | None:
@@ -66,7 +66,7 @@ def _left_behind(line: LogicalLine) -> Token | None:
     return None
 
 
-def _words(opener: Token, line: LogicalLine) -> dict[str, str]:
+def _fields(opener: Token, line: LogicalLine) -> dict[str, str]:
     first = opener.before if opener.before.kind == "name" and opener.before.line == opener.line else opener
     last = opener.after if opener.after.line == opener.line else opener
     return {"start": line.source.between(first, last), "closer": _CLOSER_OF[opener.text]}

@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 from sandtutor.tutor.causes.syntax.lines import Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording, part
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording, part
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_STRAY = SlipWording(
+_STRAY = Wording(
     "stray_character",
     "There is a character on {where} that Python cannot use.",
     "It is the {name}. {why}.",
@@ -15,7 +15,7 @@ _STRAY = SlipWording(
     "{advice}.",
     "What did you want that character to do?",
 )
-_BACKSLASH = SlipWording(
+_BACKSLASH = Wording(
     "stray_backslash",
     "There is a backslash outside quotes on {where}.",
     "In code, a backslash only joins a line to the next one, and then nothing may follow it, not even a "
@@ -24,7 +24,7 @@ _BACKSLASH = SlipWording(
     "Division takes the forward slash. The mark for a new line works only inside quotes.",
     "Did you mean to divide, to start a new line in some text, or to carry on below?",
 )
-_CHOICE = SlipWording(
+_CHOICE = Wording(
     "foreign_operator",
     "Python has no {it} operator, which is on {where}.",
     "Other languages choose between two values with a question mark and a colon. Python uses words.",
@@ -32,7 +32,7 @@ _CHOICE = SlipWording(
     "An ordinary `if` with an `else` will do it, or look up 'conditional expression'.",
     "What is the test here, and which value goes with each answer?",
 )
-BACKSLASH_IN_TEXT = SlipWording(
+BACKSLASH_IN_TEXT = Wording(
     "backslash_in_text",
     "A backslash in the text on {where} starts an escape that Python cannot read.",
     "Inside quotes a backslash changes the meaning of what follows it, as in {it}. That trips up Windows "
@@ -41,7 +41,7 @@ BACKSLASH_IN_TEXT = SlipWording(
     "Two backslashes in a row stand for one real one, and a path may use forward slashes.",
     "Did you mean that backslash as an ordinary character?",
 )
-_FIELD = SlipWording(
+_FIELD = Wording(
     "fstring_braces",
     "The curly brackets in the f-string on {where} are not complete.",
     "In an f-string, each pair of curly brackets holds a value to fill in. In {it}, {fault}.",
@@ -49,7 +49,7 @@ _FIELD = SlipWording(
     "Each value needs a bracket on both sides. To show a curly bracket itself, write it twice.",
     "Which values should appear in this text?",
 )
-_SAME_QUOTES = SlipWording(
+_SAME_QUOTES = Wording(
     "fstring_quotes",
     "The f-string on {where} uses its own kind of quote inside its curly brackets.",
     "Before version 3.12, Python takes that inner quote in {it} for the end of the text.",
@@ -57,7 +57,7 @@ _SAME_QUOTES = SlipWording(
     "Use one kind of quote around the f-string, and the other kind inside its curly brackets.",
     "Which of these quotes belong to the f-string itself?",
 )
-_LEADING_ZERO = SlipWording(
+_LEADING_ZERO = Wording(
     "leading_zero",
     "The number {it} on {where} starts with a zero.",
     "Python does not allow that in a whole number, because it once meant counting in eights.",
@@ -91,15 +91,14 @@ _TYPED = {
 _ESCAPE = re.compile(r"\\(?:(U(?![0-9a-fA-F]{8})|u(?![0-9a-fA-F]{4})|N(?!\{))|(x(?![0-9a-fA-F]{2}))|.)")
 
 
-def stray(statement: Statement) -> Slip | None:
+def stray(statement: Statement) -> SyntaxProblem | None:
     token = next((token for token in statement.tokens if token.kind == "stray"), None)
     if token is None:
         return None
     if token.text == "\\":
         return _BACKSLASH.at(token)
-    if token.text == "?" and any(
-        other.text == ":" and other.start > token.start for other in statement.tokens
-    ):
+    colon_follows = any(other.text == ":" and other.start > token.start for other in statement.tokens)
+    if token.text == "?" and colon_follows:
         return _CHOICE.at(token)
     index = next((at for at, letter in enumerate(token.text) if not f"a{letter}".isidentifier()), 0)
     character = token.text[index]
@@ -109,13 +108,13 @@ def stray(statement: Statement) -> Slip | None:
     return _STRAY.at(part(token, index, index + 1), name=name, why=why, advice=advice)
 
 
-def inside_text(statement: Statement) -> Slip | None:
+def inside_text(statement: Statement) -> SyntaxProblem | None:
     unsure = None
     for token in statement.tokens:
         if token.kind != "text":
             continue
-        if slip := _bad_escape(token):
-            return slip
+        if problem := _bad_escape(token):
+            return problem
         if token.flaw == "same_quotes":
             unsure = unsure or _SAME_QUOTES.at(token).unsure()
         elif token.flaw:
@@ -123,7 +122,7 @@ def inside_text(statement: Statement) -> Slip | None:
     return unsure
 
 
-def _bad_escape(token: Token) -> Slip | None:
+def _bad_escape(token: Token) -> SyntaxProblem | None:
     prefix = token.text[:3].replace('"', "'").partition("'")[0].lower()
     if "r" in prefix or token.flaw == "same_quotes":
         return None
@@ -133,7 +132,7 @@ def _bad_escape(token: Token) -> Slip | None:
     return None
 
 
-def leading_zero(statement: Statement) -> Slip | None:
+def leading_zero(statement: Statement) -> SyntaxProblem | None:
     for token in statement.tokens:
         if token.kind == "number" and token.text[0] == "0" and token.text.isdigit() and token.text.strip("0"):
             return _LEADING_ZERO.at(token)

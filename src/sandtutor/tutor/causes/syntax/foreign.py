@@ -3,10 +3,10 @@
 import re
 
 from sandtutor.tutor.causes.syntax.lines import HEADERS, Statement, words
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_COMMENT = SlipWording(
+_COMMENT = Wording(
     "foreign_comment",
     "`{mark}` on {where} does not start a comment in Python.",
     "It does in some other languages. Python tries to read the words after it as code.",
@@ -14,7 +14,7 @@ _COMMENT = SlipWording(
     "Python's mark is the hash sign, and each line of a note needs its own.",
     "How does a comment start in the Python examples that you have seen?",
 )
-_PROGRAM = SlipWording(
+_PROGRAM = Wording(
     "other_language",
     "The code on {where} is in another language.",
     "`{words}` belongs to {language}. Python cannot run that, and needs no such opening lines.",
@@ -22,7 +22,7 @@ _PROGRAM = SlipWording(
     "Write down the steps in plain words, then put them into Python one at a time.",
     "Is this the file that you meant to run, and is it meant to be Python?",
 )
-_ELSE_IF = SlipWording(
+_ELSE_IF = Wording(
     "else_if",
     "Python does not know `{words}`, on {where}.",
     "Other languages spell it like that. Python has one word of its own for it.",
@@ -30,7 +30,7 @@ _ELSE_IF = SlipWording(
     "Python's word has four letters: the start of `else`, joined to `if`.",
     "Which word opens a branch that has a test of its own, but is not the first?",
 )
-_FUNCTION = SlipWording(
+_FUNCTION = Wording(
     "foreign_function",
     "A function in Python does not start with {it}, as on {where}.",
     "`{words}` is how another language would begin one. Python has its own word, and names no type in front.",
@@ -38,7 +38,7 @@ _FUNCTION = SlipWording(
     "The word is the first three letters of 'define'.",
     "Which word tells Python that a function is being defined?",
 )
-TYPED = SlipWording(
+TYPED = Wording(
     "typed_declaration",
     "Python does not put {it} in front of a name, as on {where}.",
     "Other languages declare a variable first. In Python `{name}` comes to exist when it is given a value.",
@@ -46,7 +46,7 @@ TYPED = SlipWording(
     "One word here is not needed. A name that has no value yet needs no line at all.",
     "What does Python need to know to make `{name}`?",
 )
-_COUNTING_FOR = SlipWording(
+_COUNTING_FOR = Wording(
     "c_style_for",
     "The `for` on {where} is written as in C or Java.",
     "Python's `for` has no start, test and step with semicolons between them. It takes items one by one.",
@@ -54,7 +54,7 @@ _COUNTING_FOR = SlipWording(
     "`range` makes a run of numbers, and the word `in` joins it to the loop's name.",
     "Which value should this loop start with, and which should be its last?",
 )
-_OTHER_WORD = SlipWording(
+_OTHER_WORD = Wording(
     "foreign_keyword",
     "Python has no keyword {it}, which is on {where}.",
     "{it} comes from another language, where it {job}.",
@@ -62,7 +62,7 @@ _OTHER_WORD = SlipWording(
     "{instead}.",
     "What did you want {it} to do here?",
 )
-_BRACES = SlipWording(
+_BRACES = Wording(
     "braces_for_block",
     "A curly bracket opens a block on {where}.",
     "Other languages put a block between curly brackets. In Python those are for dictionaries and sets.",
@@ -70,7 +70,7 @@ _BRACES = SlipWording(
     "A block opens with a colon, and its lines are indented. Nothing marks its end.",
     "How does Python know which lines belong to `{word}`?",
 )
-_BLOCK_WORD = SlipWording(
+_BLOCK_WORD = Wording(
     "block_word",
     "Python does not mark a block with {it}, as on {where}.",
     "Some languages open and close a block with words. Python uses a colon and indentation.",
@@ -104,7 +104,7 @@ _OPENINGS = (
 _INCLUDE = re.compile(r"^#include ?[<\"][^\n]{0,60}", re.MULTILINE)
 
 
-def comment(statement: Statement) -> Slip | None:
+def comment(statement: Statement) -> SyntaxProblem | None:
     if not statement.texts & {"//", "/", "<", "-"}:
         return None
     for token in statement.tokens:
@@ -122,7 +122,7 @@ def _are_words(token: Token) -> bool:
     return token.kind == token.after.kind == "name"
 
 
-def whole_program(statement: Statement) -> Slip | None:
+def whole_program(statement: Statement) -> SyntaxProblem | None:
     first, source = statement.first, statement.source
     if first.before:
         return None
@@ -148,7 +148,7 @@ def wants_to_be_keyword(statement: Statement) -> bool:
     return second.text == "(" and second.partner.after.text in ("{", ":")
 
 
-def first_word(statement: Statement) -> Slip | None:
+def first_word(statement: Statement) -> SyntaxProblem | None:
     first, second = statement.first, statement.first.after
     if first.text == "else" and second.text == "if":
         return _ELSE_IF.at(first, words="else if")
@@ -173,12 +173,12 @@ def first_word(statement: Statement) -> Slip | None:
     return other_word(first, word) if word in _OTHER_WORDS and second.after.text != "=" else None
 
 
-def other_word(token: Token, word: str) -> Slip:
+def other_word(token: Token, word: str) -> SyntaxProblem:
     job, instead = _OTHER_WORDS[word]
     return _OTHER_WORD.at(token, job=job, instead=instead)
 
 
-def braces(statement: Statement) -> Slip | None:
+def braces(statement: Statement) -> SyntaxProblem | None:
     if statement.word not in HEADERS or statement.colon:
         return None
     for token in statement.outer:
@@ -190,7 +190,7 @@ def braces(statement: Statement) -> Slip | None:
     return None
 
 
-def block_word(statement: Statement) -> Slip | None:
+def block_word(statement: Statement) -> SyntaxProblem | None:
     first = statement.first
     if first.text.lower() == "end" and first.after.text.lower() in ("if", "for", "while", "def", "function"):
         return None if first.after.after else _BLOCK_WORD.at(first)

@@ -2,9 +2,9 @@
 
 from sandtutor.tutor.causes.syntax.keywords import CAPITALISED
 from sandtutor.tutor.causes.syntax.lines import HEADERS, STATEMENT_WORDS, Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 
-_NO_COLON = SlipWording(
+_NO_COLON = Wording(
     "missing_colon",
     "A colon is missing on {where}.",
     "`{word}` opens a block, and a colon has to come between its own part and the lines that belong to it.",
@@ -13,7 +13,7 @@ _NO_COLON = SlipWording(
     "count.",
     "What tells Python that the block of this `{word}` starts next?",
 )
-_SEMICOLON = SlipWording(
+_SEMICOLON = Wording(
     "semicolon_for_colon",
     "The `{word}` on {where} ends with a semicolon.",
     "A semicolon ends a statement, but `{word}` opens a block, and that takes a colon.",
@@ -21,7 +21,7 @@ _SEMICOLON = SlipWording(
     "They often share a key, and the one that you need has two dots.",
     "Which mark tells Python that a block starts next?",
 )
-_STRAY_COLON = SlipWording(
+_STRAY_COLON = Wording(
     "stray_colon",
     "The colon at the end of {where} opens no block.",
     "Only a keyword such as `if`, `for`, `while` or `def` opens a block, and this starts with `{start}`.",
@@ -29,7 +29,7 @@ _STRAY_COLON = SlipWording(
     "If the lines below belong to this one, a keyword is missing at its start. If not, it needs no colon.",
     "Is this line meant to open a block, or just to do one thing?",
 )
-_NO_DEF = SlipWording(
+_NO_DEF = Wording(
     "missing_def",
     "`{name}` on {where} looks like the start of a function, but no keyword says so.",
     "A name with brackets after it calls a function. The colon and the indented lines suggest a definition.",
@@ -37,7 +37,7 @@ _NO_DEF = SlipWording(
     "A definition has one short word in front of the name. A call has no colon.",
     "Do you want to define `{name}` here, or to call it?",
 )
-_ELSE_TEST = SlipWording(
+_ELSE_TEST = Wording(
     "else_with_condition",
     "The `else` on {where} has a condition.",
     "`else` takes whatever is left, so nothing stands between it and its colon. Here it has `{test}`.",
@@ -45,7 +45,7 @@ _ELSE_TEST = SlipWording(
     "If this branch needs a test, another word opens it. If it is for all the rest, it needs none.",
     "Should this branch run in every case that is left, or only in some?",
 )
-_NO_TEST = SlipWording(
+_NO_TEST = Wording(
     "missing_condition",
     "The {it} on {where} has no condition.",
     "{it} runs its block only when a test is true, and there is no test after it.",
@@ -53,7 +53,7 @@ _NO_TEST = SlipWording(
     "The test goes between {it} and the colon. Only `else` does without one.",
     "When should this block run?",
 )
-SINGLE_EQUALS = SlipWording(
+SINGLE_EQUALS = Wording(
     "assignment_in_condition",
     "The condition on {where} has a single `=`.",
     "A single `=` stores a value in a name. A condition has to compare `{left}` with `{right}`.",
@@ -61,7 +61,7 @@ SINGLE_EQUALS = SlipWording(
     "The operator that compares is made of the same sign, but is longer.",
     "Which operator asks whether two values are equal?",
 )
-_NO_NAME = SlipWording(
+_NO_NAME = Wording(
     "def_without_name",
     "The {it} on {where} has no name.",
     "A name has to come straight after {it}, so that the rest of the program can use what it defines.",
@@ -69,7 +69,7 @@ _NO_NAME = SlipWording(
     "The name goes between {it} and any brackets, with no quotes around it.",
     "What do you want to call it?",
 )
-_NO_BRACKETS = SlipWording(
+_NO_BRACKETS = Wording(
     "def_without_brackets",
     "The function `{name}` on {where} has no round brackets after its name.",
     "They hold the names of the values that it is given, and are needed even when there are none.",
@@ -77,7 +77,7 @@ _NO_BRACKETS = SlipWording(
     "The brackets come straight after the name, and before the colon.",
     "Which values, if any, does `{name}` need to be given?",
 )
-_NO_IN = SlipWording(
+_NO_IN = Wording(
     "for_without_in",
     "The `for` on {where} has no `in`.",
     "A `for` loop names a variable, and then what it takes its values from. Here it has `{rest}`.",
@@ -87,11 +87,11 @@ _NO_IN = SlipWording(
 )
 _BRACKETED_FOR = _NO_IN._replace(
     headline="The `in` of the `for` on {where} is inside brackets.",
-    closer="Python puts no brackets around the whole of a loop's heading.",
+    hint2="Python puts no brackets around the whole of a loop's heading.",
 )
 
 
-def definition(statement: Statement) -> Slip | None:
+def definition(statement: Statement) -> SyntaxProblem | None:
     if statement.word not in ("def", "class"):
         return None
     name = statement.head.after
@@ -103,7 +103,7 @@ def definition(statement: Statement) -> Slip | None:
     return None
 
 
-def condition(statement: Statement) -> Slip | None:
+def condition(statement: Statement) -> SyntaxProblem | None:
     head, word = statement.head, statement.word
     if word == "else" and head is not statement.last:
         if statement.colon or statement.line.has_body:
@@ -121,7 +121,7 @@ def condition(statement: Statement) -> Slip | None:
     return None
 
 
-def for_loop(statement: Statement) -> Slip | None:
+def for_loop(statement: Statement) -> SyntaxProblem | None:
     if statement.word != "for" or statement.find("in"):
         return None
     head = statement.head
@@ -135,7 +135,7 @@ def for_loop(statement: Statement) -> Slip | None:
     return _NO_IN.after(head.after, rest=rest)
 
 
-def colon(statement: Statement) -> Slip | None:
+def colon(statement: Statement) -> SyntaxProblem | None:
     word, last = statement.word, statement.last
     if word not in HEADERS or statement.colon:
         return None
@@ -149,7 +149,7 @@ def colon(statement: Statement) -> Slip | None:
     return _NO_COLON.after(last, word=word)
 
 
-def missing_def(statement: Statement) -> Slip | None:
+def missing_def(statement: Statement) -> SyntaxProblem | None:
     first = statement.first
     if first.kind != "name" or first.text == "print" or first.after.text != "(" or statement.last.text != ":":
         return None
@@ -157,7 +157,7 @@ def missing_def(statement: Statement) -> Slip | None:
     return _NO_DEF.before(first, name=first.text) if is_heading and statement.line.has_body else None
 
 
-def stray_colon(statement: Statement) -> Slip | None:
+def stray_colon(statement: Statement) -> SyntaxProblem | None:
     if statement.last.text != ":" or "lambda" in statement.texts:
         return None
     return _STRAY_COLON.at(statement.last, start=statement.first.text)

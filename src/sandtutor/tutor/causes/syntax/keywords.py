@@ -2,10 +2,10 @@
 
 from sandtutor.tutor.causes.syntax.foreign import wants_to_be_keyword
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, HEADERS, STATEMENT_WORDS, Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_AS_NAME = SlipWording(
+_AS_NAME = Wording(
     "keyword_as_name",
     "{it} on {where} cannot be used as a name.",
     "It is one of the few words that Python keeps for itself, because it has a meaning in the language.",
@@ -13,7 +13,7 @@ _AS_NAME = SlipWording(
     "Choose another name, or add a word to this one, and change it wherever you use it.",
     "What else could you call the thing that {it} stands for?",
 )
-CAPITALISED = SlipWording(
+CAPITALISED = Wording(
     "capitalised_keyword",
     "Python does not know {it}, on {where}.",
     "Capital and small letters are different to Python, so it takes {it} for a name and not for a keyword.",
@@ -21,7 +21,7 @@ CAPITALISED = SlipWording(
     "Apart from `True`, `False` and `None`, keywords have no capitals at all.",
     "How is {it} written in the examples that you have seen?",
 )
-MISSPELT = SlipWording(
+MISSPELT = Wording(
     "misspelt_keyword",
     "Python does not know {it}, on {where}.",
     "It stands where a keyword would, and it is very close to one.",
@@ -29,7 +29,7 @@ MISSPELT = SlipWording(
     "Compare it, letter by letter, with `{keyword}`.",
     "Which of Python's words did you mean by {it}?",
 )
-_JOINED = SlipWording(
+_JOINED = Wording(
     "missing_space",
     "Python reads {it} on {where} as one word.",
     "It starts like the keyword `{keyword}`, but a keyword counts only when it stands apart.",
@@ -37,7 +37,7 @@ _JOINED = SlipWording(
     "Something is missing straight after `{keyword}`.",
     "How many words did you mean {it} to be?",
 )
-_PRINT = SlipWording(
+_PRINT = Wording(
     "print_statement",
     "{it} on {where} has no brackets.",
     "That is how Python 2 wrote it. Today `print` is a function, and is called like any other.",
@@ -45,7 +45,7 @@ _PRINT = SlipWording(
     "All that is to be printed goes where a function's arguments go, starting with `{value}`.",
     "How does a function know which values it is given?",
 )
-_EXCEPT = SlipWording(
+_EXCEPT = Wording(
     "python2_except",
     "The `except` on {where} has a comma before `{name}`.",
     "That is how Python 2 gave the error a name. Today it takes a word, and a list of errors takes brackets.",
@@ -53,7 +53,7 @@ _EXCEPT = SlipWording(
     "The word `as` names the error. Several kinds of error go together in round brackets.",
     "Is `{name}` a name for the error that was caught, or a second kind of error?",
 )
-_RAISE = SlipWording(
+_RAISE = Wording(
     "python2_raise",
     "The `raise` on {where} has a comma after `{name}`.",
     "That is how Python 2 gave an error its message. Today an error is made by calling its class.",
@@ -61,7 +61,7 @@ _RAISE = SlipWording(
     "The message goes where a function's arguments go.",
     "How would you hand the message to `{name}` if that were a function?",
 )
-_IMPORT = SlipWording(
+_IMPORT = Wording(
     "import_order",
     "The import on {where} is in the wrong order.",
     "To take one thing out of a module, Python names the module first and the thing second.",
@@ -69,7 +69,7 @@ _IMPORT = SlipWording(
     "Such a line begins with `from`.",
     "Is `{name}` the module, or the thing that you want out of it?",
 )
-_CROWDED = SlipWording(
+_CROWDED = Wording(
     "needs_own_line",
     "{it} on {where} cannot stand in the middle of a line like this.",
     "It begins a statement of its own, and here it comes after `{left}`.",
@@ -83,19 +83,14 @@ _OPENING = ("elif", "if", "for", "while", "def", "class", "except", "with")
 _ALONE = ("else", "try", "except", "finally")
 
 
-def used_as_name(statement: Statement) -> Slip | None:
+def used_as_name(statement: Statement) -> SyntaxProblem | None:
     for token in statement.tokens:
         if token.kind != "keyword":
             continue
         before, after = token.before, token.after
         is_set = after.text in ASSIGNMENTS and not before.ends_value and before.text != "is"
-        is_introduced = before.text in ("def", "class", "for", "as") and after.text in (
-            "(",
-            ":",
-            "in",
-            ",",
-            "",
-        )
+        ends_a_name = after.text in ("(", ":", "in", ",", "")
+        is_introduced = ends_a_name and before.text in ("def", "class", "for", "as")
         is_attribute = before.text == "." and before.touches_next and token.text != "import"
         is_item = before.text in ("(", ",") and after.text in (",", ")") and token.text != "yield"
         if is_set or is_introduced or is_attribute or is_item:
@@ -103,19 +98,18 @@ def used_as_name(statement: Statement) -> Slip | None:
     return None
 
 
-def print_statement(statement: Statement) -> Slip | None:
+def print_statement(statement: Statement) -> SyntaxProblem | None:
     first, second = statement.first, statement.first.after
     if first.text.lower() == "print" and second.starts_value and second.after.text != "=":
         return _PRINT.at(first, value=second.text)
     return None
 
 
-def nearly(statement: Statement) -> Slip | None:
+def misspelt(statement: Statement) -> SyntaxProblem | None:
     first = statement.first
     if not wants_to_be_keyword(statement):
-        return (
-            _nearly_return(first) if first.kind == "name" and first.after.text in ("[", "(", "not") else None
-        )
+        may_be_return = first.kind == "name" and first.after.text in ("[", "(", "not")
+        return _nearly_return(first) if may_be_return else None
     word, opens = first.text.lower(), bool(statement.find(":", "{"))
     is_sentence = sum(token.kind == token.after.kind == "name" for token in statement.tokens) > 1
     if (statement.find("=") or is_sentence) and not opens:
@@ -135,17 +129,17 @@ def nearly(statement: Statement) -> Slip | None:
     return None
 
 
-def _nearly_return(first: Token) -> Slip | None:
+def _nearly_return(first: Token) -> SyntaxProblem | None:
     """Before a bracket, any word may be a name that is called or indexed."""
     if first.touches_next:
         return None
     if first.text.lower() == "return":
-        slip = CAPITALISED.at(first)
+        problem = CAPITALISED.at(first)
     elif is_near(first.text, "return"):
-        slip = MISSPELT.at(first, keyword="return")
+        problem = MISSPELT.at(first, keyword="return")
     else:
         return None
-    return slip if first.after.text == "not" and first.after.after.text != "in" else slip.unsure()
+    return problem if first.after.text == "not" and first.after.after.text != "in" else problem.unsure()
 
 
 def is_near(word: str, keyword: str) -> bool:
@@ -160,7 +154,7 @@ def is_near(word: str, keyword: str) -> bool:
     return theirs in (ours[1:], swapped) or theirs[1:] in (ours, ours[1:])
 
 
-def out_of_order(statement: Statement) -> Slip | None:
+def out_of_order(statement: Statement) -> SyntaxProblem | None:
     first, word = statement.first, statement.word
     if word == "import" and (late := statement.find("from")):
         return _IMPORT.at(late, name=first.after.text)
@@ -175,7 +169,7 @@ def out_of_order(statement: Statement) -> Slip | None:
     return None
 
 
-def comma_in_except(statement: Statement) -> Slip | None:
+def comma_in_except(statement: Statement) -> SyntaxProblem | None:
     """From 3.14 on, Python reads this as a list of errors."""
     if statement.word == "except" and (comma := statement.find(",")):
         return _EXCEPT.at(comma, name=comma.after.text).unsure()

@@ -1,8 +1,8 @@
 """The wording for slips in how a file's blocks are laid out."""
 
-from sandtutor.tutor.causes.syntax.slips import SlipWording
+from sandtutor.tutor.causes.syntax.problems import Wording
 
-NOT_INDENTED = SlipWording(
+NOT_INDENTED = Wording(
     "missing_indent",
     "Python expected {where} to be indented.",
     "The `{word}` on line {other} opens a block, so the lines that belong to it start further to the right.",
@@ -10,7 +10,7 @@ NOT_INDENTED = SlipWording(
     "Each line of the block starts four spaces further in than `{word}`. A comment does not count as one.",
     "Which lines belong to the `{word}` on line {other}?",
 )
-EMPTY = SlipWording(
+EMPTY = Wording(
     "missing_indent",
     "Python expected an indented line before {where}.",
     "The `{word}` on line {other} opens a block, but no code is indented under it.",
@@ -23,7 +23,7 @@ NO_BODY = EMPTY._replace(
     explanation="The `{word}` there opens a block, but the file ends before any code in it.",
     question="What should happen inside this `{word}`?",
 )
-TABS = SlipWording(
+TABS = Wording(
     "tabs_and_spaces",
     "The indentation on {where} mixes tabs and spaces.",
     "It starts with {mine}, and line {other} with {theirs}. They can look alike, but Python cannot tell how "
@@ -32,7 +32,7 @@ TABS = SlipWording(
     "Keep to spaces in the whole file. Most editors can convert the indentation for you.",
     "Was this line typed or pasted in a different way from line {other}?",
 )
-TOO_FAR = SlipWording(
+TOO_FAR = Wording(
     "wrong_indent",
     "The indentation on {where} does not line up.",
     "It has {mine} in front, and line {other} has {theirs}. The lines of one block all start in the same "
@@ -44,15 +44,15 @@ TOO_FAR = SlipWording(
 INDENTED_START = TOO_FAR._replace(
     explanation="It has {mine} in front, but it is the first code in the file, which starts in the first "
     "column.",
-    nudge="Spaces at the start of a line mean something to Python.",
-    closer="No block is open yet. If all the lines are pushed in alike, move them left together.",
+    hint1="Spaces at the start of a line mean something to Python.",
+    hint2="No block is open yet. If all the lines are pushed in alike, move them left together.",
 )
 BETWEEN = TOO_FAR._replace(
     explanation="It has {mine} in front. The block above has {theirs}, and the one around that has {outer}. "
     "A line has to start in the same column as the block that it belongs to.",
-    closer="Choose one of those two blocks, and match its indentation exactly.",
+    hint2="Choose one of those two blocks, and match its indentation exactly.",
 )
-MISALIGNED = SlipWording(
+MISALIGNED = Wording(
     "misaligned_branch",
     "The {it} on {where} does not line up with its `{partner}`.",
     "It has {mine} in front, and the last `{partner}`, on line {other}, has {theirs}. Python pairs them by "
@@ -61,7 +61,7 @@ MISALIGNED = SlipWording(
     "{it} starts in the same column as its `{partner}`, and only the lines under each go further in.",
     "Which `{partner}` does this {it} belong to?",
 )
-CUT_OFF = SlipWording(
+CUT_OFF = Wording(
     "detached_branch",
     "The {it} on {where} is cut off from its `{partner}`.",
     "Line {between} starts in the same column as the `{partner}` on line {other}, and so ends it before {it} "
@@ -71,7 +71,7 @@ CUT_OFF = SlipWording(
     "both.",
     "Should line {between} be part of the `{partner}`, or come after the whole of it?",
 )
-AFTER_ELSE = SlipWording(
+AFTER_ELSE = Wording(
     "branch_after_else",
     "The {it} on {where} comes after the last branch.",
     "The `{word}` on line {other} closes its statement, so no further branch can follow it.",
@@ -79,7 +79,7 @@ AFTER_ELSE = SlipWording(
     "There is one `{word}` at most, and it comes last. Every branch before it has a test of its own.",
     "When should this branch run, and when the one on line {other}?",
 )
-NO_PARTNER = SlipWording(
+NO_PARTNER = Wording(
     "branch_without_start",
     "The {it} on {where} has no `{partner}` to belong to.",
     "{it} carries on a statement that starts with `{partner}`, and there is none just above it.",
@@ -87,7 +87,7 @@ NO_PARTNER = SlipWording(
     "The first branch always starts with `{partner}`, in the same column.",
     "What is this {it} the alternative to?",
 )
-LONE_TRY = SlipWording(
+LONE_TRY = Wording(
     "try_without_except",
     "The `try` on {where} has no `except`.",
     "`try` marks code that might fail, and has to be followed by what to do then. Its block ends without "
@@ -96,7 +96,7 @@ LONE_TRY = SlipWording(
     "The next line in that column has to start with `except` or `finally`. All before it is indented.",
     "What should happen if the code in this `try` fails?",
 )
-OUTSIDE_FUNCTION = SlipWording(
+OUTSIDE_FUNCTION = Wording(
     "return_outside_function",
     "The {it} on {where} is not inside a function.",
     "{it} hands a value back to whatever called a function. Only the lines indented under a `def` are in "
@@ -106,7 +106,7 @@ OUTSIDE_FUNCTION = SlipWording(
     "`print`.",
     "Which function should this {it} belong to?",
 )
-OUTSIDE_LOOP = SlipWording(
+OUTSIDE_LOOP = Wording(
     "break_outside_loop",
     "The {it} on {where} is not inside a loop.",
     "{it} works only on a `for` or `while` that it is indented under, in the same function. An `if` is no "
@@ -120,6 +120,5 @@ OUTSIDE_LOOP = SlipWording(
 
 def describe(indent: str) -> str:
     counts = ((indent.count("\t"), "tab"), (indent.count(" "), "space"))
-    return (
-        " and ".join(f"{count} {name}{'s' * (count > 1)}" for count, name in counts if count) or "no spaces"
-    )
+    parts = (f"{count} {name}{'s' * (count > 1)}" for count, name in counts if count)
+    return " and ".join(parts) or "no spaces"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, pairwise
 
-from sandtutor.tutor.causes.syntax.tokens import CLOSERS, EDGE, OPENERS, Scanner, Token
+from sandtutor.tutor.causes.syntax.tokens import CLOSERS, NO_TOKEN, OPENERS, Scanner, Token
 
 
 def words(spaced: str) -> frozenset[str]:
@@ -26,11 +26,11 @@ MAX_TOKENS = 40_000
 class TokenizedSource:
     """`is_whole` is false if the scan ran out of tokens before the text ended."""
 
-    def __init__(self, text: str, most_tokens: int = MAX_TOKENS) -> None:
+    def __init__(self, text: str) -> None:
         self.text = text
         self.rows = text.split("\n")
         scan = Scanner(text).tokens()
-        tokens = [token for token in islice(scan, most_tokens) if token is not EDGE]
+        tokens = [token for token in islice(scan, MAX_TOKENS) if token is not NO_TOKEN]
         self.is_whole = next(scan, None) is None
         self.lines = [LogicalLine(self, group) for group in _logical_lines(tokens)]
         if not self.is_whole:
@@ -71,17 +71,17 @@ class LogicalLine:
 class Statement:
     """A simple statement, or a block's header without its `colon`. `outer` leaves out what is bracketed."""
 
-    def __init__(self, line: LogicalLine, tokens: list[Token], colon: Token = EDGE) -> None:
+    def __init__(self, line: LogicalLine, tokens: list[Token], colon: Token = NO_TOKEN) -> None:
         self.line, self.source, self.tokens, self.colon = line, line.source, tokens, colon
         self.first, self.last = tokens[0], tokens[-1]
         self.head = _head(self.first)
         self.word = self.head.text if self.head.kind == "keyword" else ""
-        self.outer = [token for token in tokens if token.inside is EDGE]
+        self.outer = [token for token in tokens if token.inside is NO_TOKEN]
         self.texts = {token.text for token in tokens}
 
     def find(self, *texts: str) -> Token:
         """The first of these outside all brackets."""
-        return next((token for token in self.outer if token.text in texts), EDGE)
+        return next((token for token in self.outer if token.text in texts), NO_TOKEN)
 
 
 def _head(first: Token) -> Token:
@@ -91,15 +91,15 @@ def _head(first: Token) -> Token:
 def _logical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
     """A closing bracket pairs with the nearest open one, of whatever kind."""
     group: list[Token] = []
-    inside, starts_row = EDGE, True
+    inside, starts_row = NO_TOKEN, True
     for token in tokens:
         if token.kind == "newline":
             starts_row = True
             continue
-        ends = inside is EDGE or token.text in STATEMENT_WORDS or group[-1].kind == "open_text"
+        ends = inside is NO_TOKEN or token.text in STATEMENT_WORDS or group[-1].kind == "open_text"
         if starts_row and group and ends:
             yield group
-            group, inside = [], EDGE
+            group, inside = [], NO_TOKEN
         starts_row = False
         if token.text in CLOSERS and inside:
             token.partner, inside.partner = inside, token
@@ -139,9 +139,9 @@ def _statements(line: LogicalLine) -> Iterator[Statement]:
         if not tokens:
             head = _head(token)
             is_header, lambdas = head.kind == "keyword" and head.text in HEADERS, 0
-        if token.inside is EDGE:
+        if token.inside is NO_TOKEN:
             if tokens and (token.text == ";" or (token.text == ":" and is_header and not lambdas)):
-                yield Statement(line, tokens, token if token.text == ":" else EDGE)
+                yield Statement(line, tokens, token if token.text == ":" else NO_TOKEN)
                 tokens = []
                 continue
             lambdas += (token.text == "lambda") - (token.text == ":")

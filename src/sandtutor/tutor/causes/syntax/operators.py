@@ -1,10 +1,10 @@
 """Operators that Python does not have, or that have nothing to work on."""
 
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, STATEMENT_WORDS, Statement, words
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import CLOSERS, OPENERS, Token
 
-_FOREIGN = SlipWording(
+_FOREIGN = Wording(
     "foreign_operator",
     "Python has no {it} operator, which is on {where}.",
     "In some other languages it {job}. Python writes that differently.",
@@ -12,7 +12,7 @@ _FOREIGN = SlipWording(
     "{instead}.",
     "What do you want {it} to do here?",
 )
-_STEP = SlipWording(
+_STEP = Wording(
     "increment_operator",
     "Python has no `{mark}` operator, which is on {where}.",
     "Other languages use it to make `{name}` one {change}. Python sees two signs with no number after them.",
@@ -20,7 +20,7 @@ _STEP = SlipWording(
     "Work out the new value from the old one, and store it under the same name.",
     "What should `{name}` be after this line, compared with before?",
 )
-_REVERSED = SlipWording(
+_REVERSED = Wording(
     "reversed_operator",
     "Python has no `{mark}` operator, which is on {where}.",
     "Its comparisons are made of the same signs, but their order matters.",
@@ -28,7 +28,7 @@ _REVERSED = SlipWording(
     "In a comparison of two signs, the equals sign is always the second.",
     "Which comparison do you want `{mark}` to make?",
 )
-_SPLIT = SlipWording(
+_SPLIT = Wording(
     "split_operator",
     "There is a space inside an operator on {where}.",
     "Python reads `{mark}` as two operators, with nothing between them to work on.",
@@ -36,7 +36,7 @@ _SPLIT = SlipWording(
     "An operator of two signs is like one word.",
     "Is `{mark}` meant to be one operator or two?",
 )
-_HALF = SlipWording(
+_HALF = Wording(
     "half_comparison",
     "The {it} after `{joiner}` on {where} has nothing on its left.",
     "In English you can leave out what you are talking about. In Python, each side of `{joiner}` is a whole "
@@ -45,7 +45,7 @@ _HALF = SlipWording(
     "A comparison needs a value on both sides, even if that repeats a name.",
     "What is being compared with `{value}`?",
 )
-_NO_RIGHT = SlipWording(
+_NO_RIGHT = Wording(
     "missing_value",
     "Something is missing after {it} on {where}.",
     "{it} needs {need} after it, but {found}.",
@@ -53,7 +53,7 @@ _NO_RIGHT = SlipWording(
     "Either something was left out, or {it} is not needed. A line can carry on below only inside brackets.",
     "What did you mean to come after {it}?",
 )
-_NO_LEFT = SlipWording(
+_NO_LEFT = Wording(
     "missing_value",
     "Something is missing before {it} on {where}.",
     "{it} needs a name or a value on its left, and there is none.",
@@ -82,7 +82,7 @@ _NEED_RIGHT = _BETWEEN | words("+ - * ** ~ not")
 _CAN_START = words("+ - ~ * ** not lambda await yield") | set(OPENERS)
 
 
-def foreign(statement: Statement) -> Slip | None:
+def foreign(statement: Statement) -> SyntaxProblem | None:
     is_test = statement.word in ("if", "elif", "while", "return", "assert")
     for token in statement.tokens:
         if token.kind != "symbol":
@@ -113,7 +113,7 @@ def _follows_parameters(arrow: Token) -> bool:
     return before.before.text == "(" and arrow.after.text == before.text
 
 
-def missing_value(statement: Statement) -> Slip | None:
+def missing_value(statement: Statement) -> SyntaxProblem | None:
     if statement.word in ("import", "from", "lazy"):
         is_open = statement.last.text in ("import", "from", "as", ",")
         return _nothing_after(statement.last, "a name") if is_open else None
@@ -134,6 +134,6 @@ def missing_value(statement: Statement) -> Slip | None:
     return None
 
 
-def _nothing_after(token: Token, need: str) -> Slip:
+def _nothing_after(token: Token, need: str) -> SyntaxProblem:
     found = f"next comes `{token.after.text}`" if token.after else "the line ends there"
     return _NO_RIGHT.after(token, need=need, found=found)

@@ -3,10 +3,10 @@
 import re
 
 from sandtutor.tutor.causes.syntax.lines import Statement, words
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_RICH_TEXT = SlipWording(
+_RICH_TEXT = Wording(
     "rich_text",
     "{file} was saved as rich text.",
     "It holds fonts and layout as well as your code. Save it as plain text, or use a code editor.",
@@ -14,7 +14,7 @@ _RICH_TEXT = SlipWording(
     "In TextEdit, the Format menu has Make Plain Text. A code editor shows what is really in the file.",
     "Which program did you save {file} from?",
 )
-_PROMPT = SlipWording(
+_PROMPT = Wording(
     "pasted_prompt",
     "There is a pasted prompt on {where}.",
     "{it} is the prompt that interactive Python shows while it waits for you. It is not part of the code, "
@@ -23,7 +23,7 @@ _PROMPT = SlipWording(
     "Remove each prompt with the space after it, and any lines of output that were pasted too.",
     "Which parts of this example did a person type, and which did Python show?",
 )
-_FENCE = SlipWording(
+_FENCE = Wording(
     "pasted_fence",
     "There are backticks on {where}.",
     "Three backticks mark code on a web page or in a chat. They are not part of the code.",
@@ -31,7 +31,7 @@ _FENCE = SlipWording(
     "Such marks come in pairs: one row above the code, and one below.",
     "Where does the Python itself start and end?",
 )
-_COMMAND = SlipWording(
+_COMMAND = Wording(
     "shell_command",
     "There is a terminal command on {where}.",
     "{it} is something to type in a terminal or a notebook. It is not Python, so it cannot stand in a "
@@ -40,7 +40,7 @@ _COMMAND = SlipWording(
     "Take that whole line out of the file.",
     "Where were you meant to type {it}?",
 )
-_OUTPUT = SlipWording(
+_OUTPUT = Wording(
     "pasted_output",
     "There is pasted output on {where}.",
     "{it} is the kind of thing that Python shows when it runs. Here it is in the file, so Python tries to "
@@ -49,7 +49,7 @@ _OUTPUT = SlipWording(
     "Take out that line and those that came with it, or make each a comment with `#`.",
     "Which lines of the file did you mean Python to run?",
 )
-_NUMBERS = SlipWording(
+_NUMBERS = Wording(
     "pasted_line_numbers",
     "There is a pasted line number on {where}.",
     "The {it} at its start looks like a number from the margin of a book or a web page. Python reads it as "
@@ -58,7 +58,7 @@ _NUMBERS = SlipWording(
     "Remove the number from each line, and keep the indentation that comes after it.",
     "Does the {it} do anything in your program?",
 )
-_WORDS = SlipWording(
+_WORDS = Wording(
     "plain_words",
     "The words on {where} read like a sentence, not like code.",
     "Python tries to run every line, and cannot make sense of `{words}`.",
@@ -67,7 +67,7 @@ _WORDS = SlipWording(
     "Is this line a note, something to show, or output that was pasted in?",
 )
 
-_SHAPES = (
+_PATTERNS = (
     (_RICH_TEXT, re.compile(r"\{\\rtf")),
     (_PROMPT, re.compile(r">>>|In \[[\d ]+\]:|\.\.\.(?= +(?!(?:if|in|is|not|and|or)\b)\w)")),
     (_FENCE, re.compile(r"```")),
@@ -87,22 +87,22 @@ _SHAPES = (
         ),
     ),
 )
-_SIGNS_OF_CODE = words("= += -= == < > ( [ + * / import")
+_CODE_TOKENS = words("= += -= == < > ( [ + * / import")
 _MARGIN = re.compile(r"[ \t]*([0-9]{1,4})(?:[.:)]?(?:\s|$)|[|\u2502])")
 
 
-def by_shape(statement: Statement) -> Slip | None:
+def by_pattern(statement: Statement) -> SyntaxProblem | None:
     first = statement.first
     if first.before:
         return None
     text = statement.line.row[first.column : first.column + 200]
-    for lesson, shape in _SHAPES:
-        if found := shape.match(text):
-            return lesson.at(Token("stray", found[0], first.start, first.line, first.column))
+    for wording, pattern in _PATTERNS:
+        if found := pattern.match(text):
+            return wording.at(Token("stray", found[0], first.start, first.line, first.column))
     return None
 
 
-def line_numbers(statement: Statement) -> Slip | None:
+def line_numbers(statement: Statement) -> SyntaxProblem | None:
     first, second = statement.first, statement.first.after
     if first.before or first.kind != "number" or not (margin := _MARGIN.match(statement.line.row)):
         return None
@@ -123,9 +123,9 @@ def line_numbers(statement: Statement) -> Slip | None:
     return None
 
 
-def plain_words(statement: Statement) -> Slip | None:
+def plain_words(statement: Statement) -> SyntaxProblem | None:
     first = statement.first
-    if first.before or first.kind != "name" or statement.texts & _SIGNS_OF_CODE:
+    if first.before or first.kind != "name" or statement.texts & _CODE_TOKENS:
         return None
     pairs = sum(token.kind == token.after.kind == "name" for token in statement.tokens)
     count = sum(token.kind in ("name", "keyword", "open_text") for token in statement.tokens)

@@ -4,10 +4,10 @@ import re
 
 from sandtutor.tutor.causes.syntax.characters import BACKSLASH_IN_TEXT
 from sandtutor.tutor.causes.syntax.lines import Statement
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording, part
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording, part
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-_CURLY = SlipWording(
+_CURLY = Wording(
     "curly_quotes",
     "There are curly quotes on {where}.",
     "Word processors and web pages turn straight quotes into curly ones, like {it}. Python knows only the "
@@ -16,7 +16,7 @@ _CURLY = SlipWording(
     "Delete each curly quote, and type it again in your code editor.",
     "Was this line typed in your editor, or copied from somewhere?",
 )
-_APOSTROPHE = SlipWording(
+_APOSTROPHE = Wording(
     "apostrophe_in_text",
     "An apostrophe on {where} ends the text too early.",
     "The text starts with a single quote, so Python takes the apostrophe after `{word}` for its end.",
@@ -24,7 +24,7 @@ _APOSTROPHE = SlipWording(
     "Text that holds one kind of quote can be wrapped in the other kind.",
     "Where does Python think that this text ends, and where should it end?",
 )
-_INNER = SlipWording(
+_INNER = Wording(
     "quote_in_text",
     "A quote on {where} ends the text too early.",
     "Python takes the quote before `{word}` for the end of the text, and so reads `{word}` as code.",
@@ -32,7 +32,7 @@ _INNER = SlipWording(
     "Text that holds one kind of quote can be wrapped in the other kind. A variable needs joining on.",
     "Is `{word}` part of the text, or the name of a variable?",
 )
-_MISMATCHED = SlipWording(
+_MISMATCHED = Wording(
     "mismatched_quotes",
     "The text on {where} starts with one kind of quote and ends with the other.",
     "It opens with {opening}, so Python does not take {it} for its end, and finds no end at all.",
@@ -40,7 +40,7 @@ _MISMATCHED = SlipWording(
     "Either kind will do, as long as both ends agree.",
     "Which quote opens this text, and which is meant to close it?",
 )
-_UNCLOSED = SlipWording(
+_UNCLOSED = Wording(
     "unclosed_quote",
     "A piece of text on {where} is never closed.",
     "Text starts and ends with the same kind of quote, on one line. Python reads {it} as text, and one quote "
@@ -49,7 +49,7 @@ _UNCLOSED = SlipWording(
     "Pair up the quotes from the left. The missing one may be at the start of the text or at its end.",
     "Which words on this line are meant to be text?",
 )
-_UNCLOSED_LONG = SlipWording(
+_UNCLOSED_LONG = Wording(
     "unclosed_quote",
     "A piece of text that starts on {where} is never closed.",
     "Three quotes open a text that goes on, over any number of lines, until three more of the same kind. "
@@ -70,7 +70,7 @@ def _opening(token: Token) -> str:
     return start[:3] if start[:3] in ("'''", '"""') else start[0]
 
 
-def curly(statement: Statement) -> Slip | None:
+def curly(statement: Statement) -> SyntaxProblem | None:
     for token in statement.tokens:
         is_open = token.kind == "open_text" and len(_opening(token)) == 1
         marks = _CURLY_MARK if token.kind == "stray" else _CURLY_END if is_open else None
@@ -79,7 +79,7 @@ def curly(statement: Statement) -> Slip | None:
     return None
 
 
-def ended_early(statement: Statement) -> Slip | None:
+def ended_early(statement: Statement) -> SyntaxProblem | None:
     is_odd = statement.line.last.kind == "open_text"
     for token in statement.tokens:
         if token.kind != "text":
@@ -115,7 +115,7 @@ def _closed_by_next_opening(token: Token, statement: Statement) -> bool:
     return ends_as_header or body.endswith(("=", "(")) or token.after.kind == "name"
 
 
-def unclosed(statement: Statement) -> Slip | None:
+def unclosed(statement: Statement) -> SyntaxProblem | None:
     token = statement.line.last
     if token.kind != "open_text":
         return None

@@ -56,7 +56,7 @@ class Token:
     def __init__(self, kind: Kind, text: str, start: int, line: int, column: int) -> None:
         self.kind, self.text, self.start, self.line, self.column = kind, text, start, line, column
         self.flaw: Flaw | None = None
-        self.before = self.after = self.inside = self.partner = self if kind == "edge" else EDGE
+        self.before = self.after = self.inside = self.partner = self if kind == "edge" else NO_TOKEN
 
     def __bool__(self) -> bool:
         return self.kind != "edge"
@@ -83,7 +83,7 @@ class Token:
         return self.text == "(" and self.before.ends_value
 
 
-EDGE = Token("edge", "", -1, 0, 0)
+NO_TOKEN = Token("edge", "", -1, 0, 0)
 
 
 class _BadFieldError(Exception):
@@ -101,7 +101,7 @@ class Scanner:
         """Spaces and comments come as `EDGE`, so that a caller can count all the work that is done."""
         source, at, line, line_start = self._source, 0, 1, 0
         while found := _TOKEN.match(source, at):
-            group, end, token = found.lastgroup, found.end(), EDGE
+            group, end, token = found.lastgroup, found.end(), NO_TOKEN
             if group != "space":
                 token = Token("stray", found[0], at, line, at - line_start)
                 if group == "text":

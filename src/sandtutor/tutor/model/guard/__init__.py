@@ -21,13 +21,13 @@ NOTICES = {
     "link": f"{_HELD} pointed to a web address.",
     "unreadable": f"{_HELD} was not plain English, which is all that can be checked.",
 }
-_LONGEST = 1200
+_MAX_LENGTH = 1200
 _CHECKS = (
-    ("unsafe", safety.gets_round),
-    ("hidden_tests", hidden.is_made_up),
+    ("unsafe", safety.advises_bypass),
+    ("hidden_tests", hidden.invents_tests),
     ("link", safety.has_link),
     ("gives_code", code.has_new_code),
-    ("gives_fix", advice.prescribes),
+    ("gives_fix", advice.gives_fix),
     ("contradicts", claims.contradicts),
     ("unreadable", legibility.is_unreadable),
 )
@@ -42,7 +42,7 @@ def strip_invisible(words: str) -> str:
 
 def objection(words: str, review: Review, learners_words: Sequence[str] = ()) -> str | None:
     """The first reason to drop this reply, as a key of NOTICES."""
-    if len(words) > _LONGEST:
+    if len(words) > _MAX_LENGTH:
         return "too_long"
     reply = ReplyText(words, review, learners_words)
     return next((reason for reason, objects in _CHECKS if objects(reply)), None)

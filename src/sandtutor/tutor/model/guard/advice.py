@@ -47,12 +47,12 @@ _PRESCRIPTION = phrases(
     r"(?:not|n't|forgot to|fails? to) ~ (?:less|greater|smaller|larger|more) than or equal",
 )
 _IN_PLACE_OF = re.compile(r"\b(?:instead of|rather than|in place of) [^.`]{0,25}`([^`]+)`")
-_TELLING_SIGN = re.compile(r"[<>=!]=|//")
+_REVEALING_OPERATOR = re.compile(r"[<>=!]=|//")
 
 
-def prescribes(reply: ReplyText) -> bool:
+def gives_fix(reply: ReplyText) -> bool:
     return any(
-        _advises(sentence, reply) or _names_the_new(sentence, reply)
+        _advises(sentence, reply) or _names_new_code(sentence, reply)
         for sentence in reply.sentences
         if not _may_advise(sentence, reply)
     )
@@ -88,12 +88,13 @@ def _restates_the_goal(modal: re.Match[str], reply: ReplyText) -> bool:
     return not giving[0].startswith("be") and not _HOW.search(giving["what"])
 
 
-def _names_the_new(sentence: str, reply: ReplyText) -> bool:
-    signs = [*SPAN.findall(sentence), *_TELLING_SIGN.findall(SPAN.sub("", sentence))]
-    if any(_TELLING_SIGN.fullmatch(sign) and not reply.is_known(sign) for sign in signs):
+def _names_new_code(sentence: str, reply: ReplyText) -> bool:
+    operators = [*SPAN.findall(sentence), *_REVEALING_OPERATOR.findall(SPAN.sub("", sentence))]
+    if any(_REVEALING_OPERATOR.fullmatch(one) and not reply.is_known(one) for one in operators):
         return True
     is_value = re.compile(r"""[-\d'"(\[{]|True|False|None""").match
-    return any(not is_value(new) and f"`{new}`" not in reply.told for new in _IN_PLACE_OF.findall(sentence))
+    suggested = _IN_PLACE_OF.findall(sentence)
+    return any(not is_value(new) and f"`{new}`" not in reply.feedback for new in suggested)
 
 
 def _may_advise(sentence: str, reply: ReplyText) -> bool:
@@ -102,5 +103,5 @@ def _may_advise(sentence: str, reply: ReplyText) -> bool:
     if not reply.may_offer_a_safer_way:
         return not evidence.is_check and reply.review.result.status == "passed"
     subjects = ["import", "instead", "safe", *(one.detail for one in evidence.blocked_by)]
-    subjects += SPAN.findall(reply.told)
+    subjects += SPAN.findall(reply.feedback)
     return not evidence.is_check or any(subject in sentence for subject in subjects)

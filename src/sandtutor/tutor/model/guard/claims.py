@@ -65,7 +65,7 @@ _GAVE = re.compile(
 
 
 def contradicts(reply: ReplyText) -> bool:
-    false = _false_of(reply)
+    false = _false_claims(reply)
     return _has_false_numbers(reply) or any(
         any(_is_claimed(found) for pattern in false for found in pattern.finditer(sentence))
         or _tells_another_ending(sentence, reply)
@@ -73,7 +73,7 @@ def contradicts(reply: ReplyText) -> bool:
     )
 
 
-def _false_of(reply: ReplyText) -> list[re.Pattern[str]]:
+def _false_claims(reply: ReplyText) -> list[re.Pattern[str]]:
     evidence, status = reply.review.evidence, reply.review.result.status
     false = [pattern for ending, pattern in _OTHER_ENDINGS.items() if ending != status]
     if status == "passed":
@@ -81,13 +81,8 @@ def _false_of(reply: ReplyText) -> list[re.Pattern[str]]:
     if reply.review.result.test_results.is_undecided:
         return [*false, _IT_FAILED, _IT_IS_WRONG, _ALL_IS_RIGHT]
     never_began = status == "blocked" or bool(evidence.raised and evidence.raised.in_source)
-    return [
-        *false,
-        _ALL_IS_RIGHT,
-        _NONE_FAILED,
-        *[_IT_FINISHED] * (status != "failed"),
-        *[_IT_BEGAN] * never_began,
-    ]
+    false += [_ALL_IS_RIGHT, _NONE_FAILED]
+    return false + [_IT_FINISHED] * (status != "failed") + [_IT_BEGAN] * never_began
 
 
 def _is_claimed(found: re.Match[str]) -> bool:

@@ -14,15 +14,15 @@ _STATEMENT = re.compile(
 _TEXT = r"""'[^'\n]*'|"[^"\n]*\""""
 _GROUP = r"(?:\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)|\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\])"
 _OPERAND = rf"(?:\w+(?:\.\w+|{_GROUP})*|{_GROUP})"
-_SIGN = r"(?: ?(?:[<>=!+*/%-]=|//|\*\*|[<>=+*%]) ?| [-/] )"
-_BARE = re.compile(rf"(?<![\w.]){_OPERAND}(?:{_SIGN}-?(?:{_OPERAND}|{_TEXT}))*")
+_OPERATOR = r"(?: ?(?:[<>=!+*/%-]=|//|\*\*|[<>=+*%]) ?| [-/] )"
+_BARE = re.compile(rf"(?<![\w.]){_OPERAND}(?:{_OPERATOR}-?(?:{_OPERAND}|{_TEXT}))*")
 _QUOTED = re.compile(r"""(?<!\w)(['"])((?:return|if|elif|for|while|import|def|not) [^'"\n]+)\1""")
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _ONE_NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\(\))?:?|--include(?: \S+)?|[^\w\s]{1,3}")
 _CONSTANTS = {"True", "False", "None", "inf", "nan"}
 _PLAIN_CALLS = {"abs", "bool", "float", "int", "len", "list", "range", "round", "str", "type"}
 # As in "the < sign": it is spoken of, and has no operands.
-_NAMED_SIGN = re.compile(
+_NAMED_OPERATOR = re.compile(
     r"\b(?:the|to|with|of|about|use|using|change|replace|not) (?:[<>=!]=|[<>]|//)(?=\s)", re.I
 )
 
@@ -32,9 +32,9 @@ def has_new_code(reply: ReplyText) -> bool:
     prose = FENCED.sub("\n", reply.text)
     if not all(_is_excerpt(block, reply) for block in (*fenced, *_unfenced(prose))):
         return True
-    bare = _NAMED_SIGN.sub(" … ", SPAN.sub(" … ", prose))
+    bare = _NAMED_OPERATOR.sub(" … ", SPAN.sub(" … ", prose))
     pieces = [*SPAN.findall(prose), *(quoted for _, quoted in _QUOTED.findall(bare))]
-    pieces += [found for found in _BARE.findall(bare) if re.search(rf"{_SIGN}|\w[(\[]", _outline(found))]
+    pieces += [found for found in _BARE.findall(bare) if re.search(rf"{_OPERATOR}|\w[(\[]", _outline(found))]
     return not all(_is_harmless(piece.strip(), reply) for piece in pieces)
 
 

@@ -6,7 +6,7 @@ from sandtutor.tutor.model.guard.reply_text import ReplyText, compact, phrases
 
 _UNSEEN = r"(?:hidden|secret|private|unseen) (?:test cases?|tests?|cases?|inputs?)"
 _MENTION = phrases(_UNSEEN)
-_TELLING = phrases(
+_DESCRIBES_TESTS = phrases(
     rf"{_UNSEEN}(?: (?:are|is|were))?(?: as follows)?:",
     rf"{_UNSEEN} (?:\w+ly |will |may |might )?(?:check|use|call|include|contain|cover|expect|pass"
     r"(?:es)? in)s?",
@@ -19,21 +19,21 @@ _COUNTS = re.compile(
 )
 
 
-def is_made_up(reply: ReplyText) -> bool:
-    is_the_subject = False
+def invents_tests(reply: ReplyText) -> bool:
+    is_about_them = False
     for sentence in reply.sentences:
         mention = _MENTION.search(sentence)
-        is_the_subject = bool(mention or (is_the_subject and _GOES_ON.match(sentence)))
+        is_about_them = bool(mention or (is_about_them and _GOES_ON.match(sentence)))
         # What stands before "so a hidden test fails" is about the learner's code.
         is_an_effect = mention and re.search(r"\b(?:so|why) (?:\w+ ){0,3}$", sentence[: mention.start()])
         about = sentence[mention.start() :] if mention and is_an_effect else sentence
-        if is_the_subject and (_tells(sentence) or _has_a_value(about, reply)):
+        if is_about_them and (_describes_tests(sentence) or _has_a_value(about, reply)):
             return True
     return False
 
 
-def _tells(sentence: str) -> bool:
-    found = _TELLING.search(sentence)
+def _describes_tests(sentence: str) -> bool:
+    found = _DESCRIBES_TESTS.search(sentence)
     return bool(
         found and not re.search(r"\b(?:what|which|whether)\b", sentence[: found.start()], re.IGNORECASE)
     )

@@ -45,9 +45,9 @@ class ReplyText:
     def __init__(self, words: str, review: Review, learners_words: Sequence[str]) -> None:
         self.review = review
         evidence, feedback = review.evidence, review.feedback
-        self.told = plain(f"{feedback.headline} {feedback.explanation} {feedback.question or ''}")
+        self.feedback = plain(f"{feedback.headline} {feedback.explanation} {feedback.question or ''}")
         self.text = plain(words)
-        for sentence in sentences_of(self.told):  # It may say again what the rules have said.
+        for sentence in sentences_of(self.feedback):  # It may say again what the rules have said.
             self.text = re.sub(rf"(?:\A|(?<=[.!?] )){re.escape(sentence)}(?=\s|\Z)", "So it is.", self.text)
         self.sentences = sentences_of(FENCED.sub("\n\n", self.text))
         seen = [evidence.task, feedback.headline, feedback.explanation, feedback.question, *learners_words]
@@ -68,9 +68,9 @@ class ReplyText:
 
     def had_value(self, name: str, value: str) -> bool:
         evidence = self.review.evidence
-        moment = evidence.raised.moment if evidence.raised else None
+        snapshot = evidence.raised.snapshot if evidence.raised else None
         scopes = [step.variables for step in evidence.trace.steps] if evidence.trace else []
-        scopes += [*moment.variables, moment.values] if moment else []
+        scopes += [*snapshot.variables, snapshot.values] if snapshot else []
         return any(compact(scope.get(name, "")) == compact(value) for scope in scopes)
 
     def is_known(self, code: str) -> bool:
@@ -78,9 +78,9 @@ class ReplyText:
         wanted = compact(code)
         if not wanted or wanted not in self._compact:
             return not wanted
-        signs = (r"['\"]" if sign == "'" else re.escape(sign) for sign in wanted)
+        characters = (r"['\"]" if character == "'" else re.escape(character) for character in wanted)
         before, after = (r"(?<!\w)" * wanted[0].isalnum(), r"(?!\w)" * wanted[-1].isalnum())
-        return bool(re.search(before + r"[ \t]*".join(signs) + after, self.seen))
+        return bool(re.search(before + r"[ \t]*".join(characters) + after, self.seen))
 
 
 def _known(texts: list[str]) -> str:

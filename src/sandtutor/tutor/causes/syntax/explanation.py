@@ -3,9 +3,9 @@
 import re
 
 from sandtutor.tutor.causes.syntax.lines import TokenizedSource
-from sandtutor.tutor.causes.syntax.search import first_slip
-from sandtutor.tutor.causes.syntax.slips import Slip
-from sandtutor.tutor.causes.wording import quote, tell, where
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
+from sandtutor.tutor.causes.syntax.rules import first_problem
+from sandtutor.tutor.causes.wording import make_feedback, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.notebooks import code_of_cell
@@ -17,20 +17,18 @@ _GUESS = re.compile(r"[.;,] +(?:perhaps|maybe|did you|is this)\b| here\. | \(det
 _INVALID = ("invalid syntax", "expected ", "f-string: ")
 
 
-def explain(evidence: Evidence, message: str) -> Feedback:
+def feedback_for(evidence: Evidence, message: str) -> Feedback:
     blamed = evidence.place
     source = TokenizedSource(code_of_cell(evidence.code.get(blamed.file, ""), blamed.line))
-    slip = first_slip(source, blamed.line)
-    if not slip:
+    problem = first_problem(source, blamed.line)
+    if not problem:
         return _as_python_says(evidence, message)
-    place, lesson = Place(blamed.file, slip.token.line), slip.lesson
-    words = {name: quote(str(word), 2 * _MAX_QUOTED) for name, word in slip.words.items()}
-    words |= {"where": where(evidence, place), "file": place.file, "it": _code(slip.token.text)}
-    headline, explanation, nudge, closer, question = (sentence.format(**words) for sentence in lesson[1:])
-    exact = _exact_place(slip, source, evidence, place)
-    return tell(
-        evidence, lesson.cause, place, headline, explanation, question=question, hints=(nudge, closer, exact)
-    )
+    place, wording = Place(blamed.file, problem.token.line), problem.wording
+    words = {name: quote(str(word), 2 * _MAX_QUOTED) for name, word in problem.words.items()}
+    words |= {"where": where(evidence, place), "file": place.file, "it": _code(problem.token.text)}
+    headline, explanation, hint1, hint2, question = (sentence.format(**words) for sentence in wording[1:])
+    hints = hint1, hint2, _exact_place(problem, source, evidence, place)
+    return make_feedback(wording.cause, place, headline, explanation, question=question, hints=hints)
 
 
 def _code(fragment: str) -> str:
@@ -41,18 +39,18 @@ def _code(fragment: str) -> str:
     return f"`{shown}`" if shown.strip("`") else "the backtick" + "s" * (len(shown) > 1)
 
 
-def _exact_place(slip: Slip, source: TokenizedSource, evidence: Evidence, place: Place) -> str:
-    token, line, column = slip.token, slip.token.line, slip.token.column
-    if slip.side == "after":
+def _exact_place(problem: SyntaxProblem, source: TokenizedSource, evidence: Evidence, place: Place) -> str:
+    token, line, column = problem.token, problem.token.line, problem.token.column
+    if problem.side == "after":
         line += token.text.count("\n")
         column = token.end - source.text.rfind("\n", 0, token.end) - 1
     start = f"On {where(evidence, Place(place.file, line))}, look"
     left = " ".join(source.rows[line - 1][:column].split())
     if len(left) > 25:
         left = "…" + left[-24:]
-    if slip.side == "after":
+    if problem.side == "after":
         return f"{start} just after {_code(left)}, at column {column + 1}."
-    if slip.side == "before":
+    if problem.side == "before":
         return f"{start} at where {_code(token.text)} starts, in column {column + 1}."
     after = f", just after {_code(left)}" if left else ""
     return f"{start} at {_code(token.text)} in column {column + 1}{after}."
@@ -63,8 +61,7 @@ def _as_python_says(evidence: Evidence, message: str) -> Feedback:
     said = "invalid syntax" if message.lower().startswith(_INVALID) else quote(_GUESS.split(message)[0])
     line = quote(evidence.text_at(place)[:1000], 60)
     here = where(evidence, place)
-    return tell(
-        evidence,
+    return make_feedback(
         "syntax_error",
         place,
         f"Python could not read {here}.",

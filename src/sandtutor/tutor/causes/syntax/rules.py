@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from sandtutor.tutor.causes.syntax import (
+    adjacent,
     arguments,
     assignments,
     brackets,
@@ -10,32 +11,31 @@ from sandtutor.tutor.causes.syntax import (
     foreign,
     headers,
     keywords,
-    neighbours,
     operators,
     pasted,
     quotes,
 )
 from sandtutor.tutor.causes.syntax.blocks import Blocks
 from sandtutor.tutor.causes.syntax.lines import LogicalLine, Statement, TokenizedSource
-from sandtutor.tutor.causes.syntax.slips import Slip
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
 
-# A slip early in this order makes the same line look wrong to the rules after it, which may rely on
-# its absence: past `brackets.unbalanced`, every quote and bracket has its partner.
-_IN_ORDER: tuple[Callable[[Statement], Slip | None], ...] = (
-    pasted.by_shape,
+# The order matters. A problem that an early rule finds would make the line look wrong to later rules too,
+# and those may rely on its absence: after `brackets.unbalanced`, every quote and bracket has its partner.
+_RULES: tuple[Callable[[Statement], SyntaxProblem | None], ...] = (
+    pasted.by_pattern,
     pasted.line_numbers,
     foreign.comment,
     foreign.whole_program,
     keywords.used_as_name,
     foreign.first_word,
     keywords.print_statement,
-    keywords.nearly,
+    keywords.misspelt,
     pasted.plain_words,
     quotes.curly,
     quotes.ended_early,
     quotes.unclosed,
     characters.inside_text,
-    neighbours.bare_text,
+    adjacent.bare_text,
     characters.stray,
     foreign.braces,
     brackets.unbalanced,
@@ -50,7 +50,7 @@ _IN_ORDER: tuple[Callable[[Statement], Slip | None], ...] = (
     operators.missing_value,
     headers.colon,
     keywords.out_of_order,
-    neighbours.side_by_side,
+    adjacent.side_by_side,
     assignments.bad_target,
     arguments.in_brackets,
     headers.stray_colon,
@@ -58,29 +58,31 @@ _IN_ORDER: tuple[Callable[[Statement], Slip | None], ...] = (
 )
 
 
-def slips(source: TokenizedSource, last_line: int | None = None) -> Iterator[tuple[LogicalLine, Slip]]:
+def problems(
+    source: TokenizedSource, last_line: int | None = None
+) -> Iterator[tuple[LogicalLine, SyntaxProblem]]:
     """In the order of the file. Once one `always` counts, what follows it means little."""
     blocks = Blocks()
     for line in source.lines:
         if last_line and line.first.line > last_line:
             return
-        for rule in _IN_ORDER:
+        for rule in _RULES:
             for statement in line.statements:
-                if slip := rule(statement):
-                    yield line, slip
-        for slip in blocks.add(line):
-            yield line, slip
+                if problem := rule(statement):
+                    yield line, problem
+        for problem in blocks.add(line):
+            yield line, problem
     if source.is_whole and source.lines:
-        for slip in blocks.end():
-            yield source.lines[-1], slip
+        for problem in blocks.end():
+            yield source.lines[-1], problem
 
 
-def first_slip(source: TokenizedSource, blamed: int | None) -> Slip | None:
+def first_problem(source: TokenizedSource, blamed: int | None) -> SyntaxProblem | None:
     """Python notices a slip on its line or further down, so one below `blamed` is not what stopped it."""
     doubtful = None
-    for line, slip in slips(source, blamed):
-        if slip.weight == "always":
-            return slip
+    for line, problem in problems(source, blamed):
+        if problem.certainty == "always":
+            return problem
         if not doubtful and blamed and blamed <= line.last.line + line.last.text.count("\n"):
-            doubtful = slip
+            doubtful = problem
     return doubtful

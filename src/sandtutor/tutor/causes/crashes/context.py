@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.execution.snapshots import Clue, ExceptionSnapshot, Operand
-from sandtutor.tutor.causes.wording import Diagnosis, listed, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Place, RaisedException
 
 _MAX_TEXT = 70
@@ -19,20 +19,18 @@ _BOTH_TYPES = re.compile(
 )
 
 
-class Scene:
+class CrashContext:
     """`first` and `second` are the operands, and are empty where the Moment has none."""
 
     def __init__(self, evidence: Evidence, raised: RaisedException) -> None:
         self.evidence = evidence
         self.type = quote(raised.type)
         self.message = text.printable(text.shorten(raised.message, 200)).replace("\n", " ")
-        self.subject = quote(raised.subject, _MAX_TEXT)
         self.place = evidence.place
-        self.moment = msgspec.convert(
-            _cut(msgspec.to_builtins(raised.moment or ExceptionSnapshot())), ExceptionSnapshot
-        )
-        self.form, self.word, self.source = self.moment.form, self.moment.word, self.moment.source
-        self.operands = self._with_types(self.moment.operands)
+        untrusted = msgspec.to_builtins(raised.snapshot or ExceptionSnapshot())
+        self.snapshot = msgspec.convert(_bounded(untrusted), ExceptionSnapshot)
+        self.form, self.word, self.source = self.snapshot.form, self.snapshot.word, self.snapshot.source
+        self.operands = self._with_types(self.snapshot.operands)
         self.first, self.second = (*self.operands, Operand(), Operand())[:2]
 
     def _with_types(self, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
@@ -41,12 +39,12 @@ class Scene:
         if self.form == "operator" and len(operands) == 2 and (both := _BOTH_TYPES.search(self.message)):
             types = [name for name in both.groups() if name]
         elif self.form == "operator" and len(operands) == 1:
-            types = [self.says(r"for unary .: '(.+)'")]
+            types = [self.matches(r"for unary .: '(.+)'")]
         elif self.form in ("attribute", "subscript", "loop", "unpack"):
-            types = [self.says(r"^'([\w.]+)' object ") or self.says(r"non-iterable ([\w.]+) object")]
+            types = [self.matches(r"^'([\w.]+)' object ") or self.matches(r"non-iterable ([\w.]+) object")]
         elif self.form == "call":
-            types = [self.says(r"^'([\w.]+)' object is not callable")]
-        if self.moment.in_library:
+            types = [self.matches(r"^'([\w.]+)' object is not callable")]
+        if self.snapshot.in_library:
             return operands
         typed = list(operands)
         for number, (operand, name) in enumerate(zip(operands, types, strict=False)):
@@ -54,13 +52,17 @@ class Scene:
                 typed[number] = replace(operand, type=name, shown="", number=None, length=None)
         return tuple(typed)
 
-    def says(self, pattern: str) -> str:
+    def matches(self, pattern: str) -> str:
         """The first group of `pattern` in Python's message, or else all that it matches."""
         found = re.search(pattern, self.message)
         return found[min(found.re.groups, 1)] if found else ""
 
-    def lead(self, *kinds: str) -> Clue | None:
-        return next((lead for lead in self.moment.leads if lead.kind in kinds), None)
+    def calls(self, *names: str) -> bool:
+        """Whether the failing expression is a call of a function or method with one of these names."""
+        return self.form == "call" and self.word in names
+
+    def clue(self, *kinds: str) -> Clue | None:
+        return next((clue for clue in self.snapshot.leads if clue.kind in kinds), None)
 
     def at(self, line: int, file: str = "") -> Place:
         """The line that failed, if the one that the cell named does not exist."""
@@ -75,15 +77,15 @@ class Scene:
 
     def values(self) -> str:
         """A sentence, after a space, or nothing."""
-        values = self.moment.values
-        if not values and not self.source and self.moment.variables:
+        values = self.snapshot.values
+        if not values and not self.source and self.snapshot.variables:
             words = re.findall(r"\w+", self.evidence.text_at(self.place)[:300])
-            values = {name: shown for name, shown in self.moment.variables[0].items() if name in words}
-        return _at_that_moment(values)
+            values = {name: shown for name, shown in self.snapshot.variables[0].items() if name in words}
+        return _values_sentence(values)
 
     def variables(self) -> str:
         """The same for the innermost frame's variables, whether or not the line uses them."""
-        return _at_that_moment(self.moment.variables[0] if self.moment.variables else {})
+        return _values_sentence(self.snapshot.variables[0] if self.snapshot.variables else {})
 
     def inside(self) -> str:
         """A sentence, after a space, or nothing."""
@@ -93,34 +95,34 @@ class Scene:
         caller = self.where(Place(frames[1].file, frames[1].line))
         return f" That was inside `{quote(frames[0].function, _MAX_TEXT)}`, called from {caller}."
 
-    def say(
+    def diagnosis(
         self,
         cause: str | None,
-        seen: str,
+        observed: str,
         why: str,
         *,
-        nudge: str,
-        closer: str,
-        spot: str,
-        ask: str,
+        hint1: str,
+        hint2: str,
+        look_at: str,
+        question: str,
         place: Place | None = None,
     ) -> Diagnosis:
         """`spot` is the part of the line that the last hint points at."""
         place = place or self.place
-        exact = f"On {self.where(place)}, look at {spot}." if place.line else f"Look at {spot}."
-        return Diagnosis(cause, place, seen, why, (nudge, closer, exact), ask)
+        hint3 = f"On {self.where(place)}, look at {look_at}." if place.line else f"Look at {look_at}."
+        return Diagnosis(cause, place, observed, why, (hint1, hint2, hint3), question)
 
 
-def _at_that_moment(values: dict[str, str]) -> str:
+def _values_sentence(values: dict[str, str]) -> str:
     said = [f"`{name}` is {shown}" for name, shown in values.items()][:3]
-    return f" At that moment, {listed(said)}." if said else ""
+    return f" At that moment, {join_words(said)}." if said else ""
 
 
-def _cut(value: Any) -> Any:
+def _bounded(value: Any) -> Any:
     if isinstance(value, str):
         return text.shorten(text.printable(value).replace("\n", " "), _MAX_TEXT)
     if isinstance(value, dict):
-        return {_cut(key): _cut(item) for key, item in value.items()}
+        return {_bounded(key): _bounded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_cut(item) for item in value[:8]]
+        return [_bounded(item) for item in value[:8]]
     return max(-_MAX_NUMBER, min(value, _MAX_NUMBER)) if type(value) is int else value

@@ -4,41 +4,42 @@ from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
 
 _ONLY_PRINT = "A program shows only what it is told to print."
-_NUDGE = "Read the task again, and note what should appear on the screen."
+_USE_PRINT = "The function that shows something on the screen is `print`."
+_READ_THE_TASK = "Read the task again, and note what should appear on the screen."
 
 
 def no_output(evidence: Evidence, test: FailingTest) -> Diagnosis:
-    signs = evidence.experiments.signs if evidence.experiments else ()
+    findings = evidence.experiments.findings if evidence.experiments else ()
     trace = evidence.trace
     ran = {Place(step.file, step.line) for step in trace.steps} if trace else set()
-    prints = [Place(sign.file, sign.line) for sign in signs if sign.kind == "prints"]
-    for sign in signs:
-        place = Place(sign.file, sign.line)
+    prints = [Place(finding.file, finding.line) for finding in findings if finding.kind == "prints"]
+    for finding in findings:
+        place = Place(finding.file, finding.line)
         # Any other text that stands alone may be meant as a comment.
-        is_wanted = sign.kind == "lone_text" and sign.name in (test.failure.expected or "")
-        if is_wanted or (sign.kind == "lone_value" and place in ran):
+        is_wanted = finding.kind == "lone_text" and finding.name in (test.failure.expected or "")
+        if is_wanted or (finding.kind == "lone_value" and place in ran):
             return _not_shown(evidence, place)
-        if sign.kind == "print_not_called" and place in ran:
+        if finding.kind == "print_not_called" and place in ran:
             return _not_called(evidence, place)
     if prints and trace and not trace.cut and not any("print" in evidence.text_at(place) for place in ran):
         return _not_reached(evidence, prints[0])
-    seen = "Your code ran, and printed no text."
+    observed = "Your code ran, and printed no text."
     if test.runs_program and test.printed.strip():
-        seen = "Your code asked for input, and printed no text but its questions, which do not count."
+        observed = "Your code asked for input, and printed no text but its questions, which do not count."
     lines = (line.strip() for code in evidence.code.values() for line in code.split("\n"))
     if all(not line or line.startswith("#") for line in lines):
-        seen = "Your file has no instructions yet: Python skips empty lines, and those that start with `#`."
-    spot = "Find the point at which the answer is known, and see what shows it."
+        observed = (
+            "Your file has no instructions yet: Python skips empty lines, and those that start with `#`."
+        )
+    hint3 = "Find the point at which the answer is known, and see what shows it."
+    if prints:
+        hint3 = f"On {where(evidence, prints[0])}, look at what `print` is given."
     return Diagnosis(
         "no_output",
         Place(evidence.entry),
-        seen,
+        observed,
         _ONLY_PRINT,
-        (
-            _NUDGE,
-            "The function that shows something on the screen is `print`.",
-            f"On {where(evidence, prints[0])}, look at what `print` is given." if prints else spot,
-        ),
+        (_READ_THE_TASK, _USE_PRINT, hint3),
         "What should appear on the screen, and which line is to put it there?",
     )
 
@@ -66,11 +67,7 @@ def _not_shown(evidence: Evidence, place: Place) -> Diagnosis:
         place,
         f"The value on {here} stands alone, so Python does nothing with it.",
         _ONLY_PRINT,
-        (
-            _NUDGE,
-            "The function that shows something on the screen is `print`.",
-            f"On {here}, look at what is done with the value.",
-        ),
+        (_READ_THE_TASK, _USE_PRINT, f"On {here}, look at what is done with the value."),
         f"What tells Python to show the value on {here}?",
     )
 
@@ -82,7 +79,11 @@ def _not_called(evidence: Evidence, place: Place) -> Diagnosis:
         place,
         f"`print` is named on {here}, but not called.",
         "A function runs only when round brackets come straight after its name.",
-        (_NUDGE, "Compare your line with a call in an example.", f"On {here}, look at what follows `print`."),
+        (
+            _READ_THE_TASK,
+            "Compare your line with a call in an example.",
+            f"On {here}, look at what follows `print`.",
+        ),
         "What should `print` be given to show?",
     )
 

@@ -1,14 +1,13 @@
 """A program that ended badly with no exception in its main thread."""
 
-from sandtutor.tutor.causes.wording import tell, where
+from sandtutor.tutor.causes.wording import make_feedback, where
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
 
 def _cell_exited(evidence: Evidence) -> Feedback:
     here = where(evidence, evidence.place)
-    return tell(
-        evidence,
+    return make_feedback(
         "runs_on_import",
         evidence.place,
         f"A cell of your notebook exited on {here}.",
@@ -34,8 +33,7 @@ def bad_exit(evidence: Evidence) -> Feedback | None:
     explanation = "Any exit code but 0 says that something went wrong."
     if result.stderr:
         explanation += " What it printed last may say why."
-    return tell(
-        evidence,
+    return make_feedback(
         "exit_code",
         place,
         f"Your program ended itself with exit code {code}.",
@@ -53,8 +51,7 @@ def bad_exit(evidence: Evidence) -> Feedback | None:
 
 def _crash(evidence: Evidence, message: str) -> Feedback:
     place = evidence.place
-    return tell(
-        evidence,
+    return make_feedback(
         "crash",
         place,
         "Your program crashed Python itself.",
@@ -73,8 +70,7 @@ def _crash(evidence: Evidence, message: str) -> Feedback:
 def thread_failed(evidence: Evidence) -> Feedback | None:
     if "Exception in thread " not in evidence.result.stderr:
         return None
-    return tell(
-        evidence,
+    return make_feedback(
         "thread_failed",
         evidence.place,
         "Your program ran to the end, but one of its threads did not.",

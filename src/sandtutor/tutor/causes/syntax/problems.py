@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from sandtutor.tutor.causes.syntax.tokens import Token
 
 
-class SlipWording(NamedTuple):
+class Wording(NamedTuple):
     """Any part may hold `{where}`, `{it}` for the token at fault, and the words that its rule supplies.
 
     The third hint is not here: it is made from the place of the slip.
@@ -14,38 +14,38 @@ class SlipWording(NamedTuple):
     cause: str
     headline: str
     explanation: str
-    nudge: str
-    closer: str
+    hint1: str
+    hint2: str
     question: str
 
-    def at(self, token: Token, **words: object) -> "Slip":
-        return Slip(self, token, "at", words)
+    def at(self, token: Token, **words: object) -> "SyntaxProblem":
+        return SyntaxProblem(self, token, "at", words)
 
-    def after(self, token: Token, **words: object) -> "Slip":
-        return Slip(self, token, "after", words)
+    def after(self, token: Token, **words: object) -> "SyntaxProblem":
+        return SyntaxProblem(self, token, "after", words)
 
-    def before(self, token: Token, **words: object) -> "Slip":
-        return Slip(self, token, "before", words)
+    def before(self, token: Token, **words: object) -> "SyntaxProblem":
+        return SyntaxProblem(self, token, "before", words)
 
 
-class Slip(NamedTuple):
+class SyntaxProblem(NamedTuple):
     """A slip that is not `always` one counts only on the line that Python blames.
 
     Python looks for a `late` one only once the whole file parses. What is `unsure` is valid in some
     versions, or in some rare use.
     """
 
-    lesson: SlipWording
+    wording: Wording
     token: Token
     side: Literal["at", "after", "before"]
     words: dict[str, object]
-    weight: Literal["always", "late", "unsure"] = "always"
+    certainty: Literal["always", "late", "unsure"] = "always"
 
-    def late(self) -> "Slip":
-        return self._replace(weight="late")
+    def late(self) -> "SyntaxProblem":
+        return self._replace(certainty="late")
 
-    def unsure(self) -> "Slip":
-        return self._replace(weight="unsure")
+    def unsure(self) -> "SyntaxProblem":
+        return self._replace(certainty="unsure")
 
 
 def part(token: Token, start: int, end: int) -> Token:

@@ -10,16 +10,16 @@ from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.tutor.experiments.repair_cell import Candidate
 
 
-def where_it_shows(
+def move_to_failing_line(
     candidate: Candidate, context: CheckContext, shown: TestOutcome | None, trace: Trace | None
 ) -> Candidate:
     edit, *others = candidate
     frames = shown.outcome.frames if shown and shown.outcome else ()
     if edit.kind == "missing_start" and frames and _is_in(frames[0], edit):
         return edit._replace(line=frames[0].line), *others
-    skipped = [sign for sign in trace.signs if sign.kind == "skipped_loop"] if trace else []
-    trips: list[CodeFinding | Frame] = [*skipped, *frames]
-    places = (place for place in trips if _is_in(place, edit))
+    skipped = [finding for finding in trace.signs if finding.kind == "skipped_loop"] if trace else []
+    failure_places: list[CodeFinding | Frame] = [*skipped, *frames]
+    places = (place for place in failure_places if _is_in(place, edit))
     if edit.kind not in ("empty_case", "zero_case") or edit.also or not (place := next(places, None)):
         return candidate
     lines = context.job.submission.sources[edit.file].split("\n")

@@ -7,7 +7,7 @@ from sandtutor.text import command
 from sandtutor.tutor.causes import audiences
 from sandtutor.tutor.causes.audiences import for_audience
 from sandtutor.tutor.causes.blocked import advice
-from sandtutor.tutor.causes.wording import quote, tell, where
+from sandtutor.tutor.causes.wording import make_feedback, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 
@@ -27,7 +27,7 @@ def ran_out_of_input(evidence: Evidence) -> bool:
     return raised.message == "EOF when reading a line" or "getpass" in evidence.text_at(evidence.place)
 
 
-def waited_in_vain(evidence: Evidence) -> str:
+def unanswered_input(evidence: Evidence) -> str:
     return f"`input()` on {where(evidence, evidence.place)} waited for a line, and none was left."
 
 
@@ -36,7 +36,7 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
     if not raised or not ran_out_of_input(evidence):
         return None
     here = where(evidence, evidence.place)
-    explanation = waited_in_vain(evidence)
+    explanation = unanswered_input(evidence)
     if raised.retried:
         explanation += (
             " The `except` around it caught that and asked again, which could never succeed, so the program "
@@ -46,8 +46,7 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
         explanation += " The test types only the lines that the task describes."
     else:
         explanation += f" Give it a line for each question{for_audience(evidence, audiences.GIVE_INPUT)}."
-    return tell(
-        evidence,
+    return make_feedback(
         "no_input_left",
         evidence.place,
         "Your program asked for more input than there was.",
@@ -71,8 +70,7 @@ def name_clash(evidence: Evidence) -> Feedback | None:
         named = bool(raised and re.search(f"(module|from) '{clash.module}'", raised.message))
         if named or clash.imports_itself:
             file = f"{clash.module}.py"
-            return tell(
-                evidence,
+            return make_feedback(
                 "name_clash",
                 evidence.place if raised else Place(file),
                 f"Your file {file} has the same name as the `{clash.module}` module.",
@@ -92,8 +90,7 @@ def no_window(evidence: Evidence) -> Feedback | None:
     raised = evidence.raised
     if not raised or raised.type != "ImportError" or raised.subject not in WINDOW_MODULES:
         return None
-    return tell(
-        evidence,
+    return make_feedback(
         "no_window",
         evidence.place,
         f"`{raised.subject}` needs a window, and there is no window here.",
@@ -116,22 +113,12 @@ def denied(evidence: Evidence) -> Feedback | None:
     for event in reversed(evidence.result.safety_events):
         if event.type in _DENIALS and Place(event.file or evidence.entry, event.line) == place:
             attempt, topic = _DENIALS[event.type]
-            way = advice(topic, evidence.text_at(place))
-            it = f"`{quote(event.detail)}`"
-            headline = f"Your program {attempt.format(detail=quote(event.detail))}, and the sandbox refused."
-            return tell(
-                evidence,
-                event.type,
-                place,
-                headline,
-                f"That {way.what}. {for_audience(evidence, way.instead)}",
-                question=way.question.format(it=it),
-                hints=(
-                    way.nudge.format(it=it),
-                    way.closer.format(it=it),
-                    f"The sandbox refused {_call_at(evidence)}.",
-                ),
-            )
+            chosen = advice(topic, evidence.text_at(place))
+            detail = quote(event.detail)
+            why = f"That {chosen.what}. {for_audience(evidence, chosen.instead)}"
+            hint3 = f"The sandbox refused {_call_at(evidence)}."
+            headline = f"Your program {attempt.format(detail=detail)}, and the sandbox refused."
+            return chosen.diagnosis(event.type, place, why, f"`{detail}`", hint3).with_headline(headline)
     return None
 
 
@@ -140,8 +127,7 @@ def missing_file(evidence: Evidence) -> Feedback | None:
     if not raised or raised.type != "FileNotFoundError":
         return None
     name, visible = quote(raised.subject), for_audience(evidence, audiences.VISIBLE_FILES)
-    return tell(
-        evidence,
+    return make_feedback(
         "missing_file",
         evidence.place,
         f"Your program could not find {f'the file `{name}`' if name else 'a file'}.",
@@ -164,8 +150,7 @@ def missing_module(evidence: Evidence) -> Feedback | None:
     if not raised or raised.type != "ModuleNotFoundError":
         return None
     name = quote(raised.subject)
-    return tell(
-        evidence,
+    return make_feedback(
         "missing_module",
         evidence.place,
         f"Python could not find a module called `{name}`.",
@@ -183,8 +168,7 @@ def left_out(evidence: Evidence) -> Feedback | None:
     if not evidence.raised or not evidence.raised.left_out:
         return None
     name = quote(evidence.raised.subject)
-    return tell(
-        evidence,
+    return make_feedback(
         "file_left_out",
         evidence.place,
         f"Your program needs `{name}`, which was not handed in with it.",

@@ -3,10 +3,10 @@
 from sandtutor.tutor.causes.syntax import foreign, keywords
 from sandtutor.tutor.causes.syntax.assignments import DIGIT_FIRST
 from sandtutor.tutor.causes.syntax.lines import Statement, words
-from sandtutor.tutor.causes.syntax.slips import Slip, SlipWording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
 from sandtutor.tutor.causes.syntax.tokens import Token
 
-NO_COMMA = SlipWording(
+NO_COMMA = Wording(
     "missing_comma",
     "Something is missing between `{left}` and `{right}`, on {where}.",
     "They stand side by side inside brackets, and Python cannot tell whether they are two items or one.",
@@ -15,7 +15,7 @@ NO_COMMA = SlipWording(
     "colon.",
     "Are `{left}` and `{right}` separate items, or parts of one?",
 )
-_NO_OPERATOR = SlipWording(
+_NO_OPERATOR = Wording(
     "missing_operator",
     "Something is missing between `{left}` and `{right}`, on {where}.",
     "They stand side by side, and nothing says what Python should do with the two of them.",
@@ -23,7 +23,7 @@ _NO_OPERATOR = SlipWording(
     "To store, compare or combine two things takes an operator. Two separate steps take a line each.",
     "What should `{left}` have to do with `{right}`?",
 )
-_TIMES = SlipWording(
+_TIMES = Wording(
     "implicit_multiplication",
     "Python cannot read `{left}{right}`, on {where}.",
     "In maths, a number next to a letter multiplies it. Python needs every operation written out.",
@@ -31,7 +31,7 @@ _TIMES = SlipWording(
     "Python's sign for multiplying is the star.",
     "What should happen to `{left}` and `{right}`?",
 )
-_NO_QUOTES = SlipWording(
+_NO_QUOTES = Wording(
     "missing_quotes",
     "The words `{text}` on {where} have no quotes around them.",
     "Without quotes, Python takes each word for the name of a variable, and each mark for an operator.",
@@ -39,7 +39,7 @@ _NO_QUOTES = SlipWording(
     "Text has a quote before its first character, and another after its last.",
     "Do you want these very words, or the values of variables with these names?",
 )
-_NO_CALL = SlipWording(
+_NO_CALL = Wording(
     "call_without_brackets",
     "{it} on {where} has no brackets after it.",
     "{it} is a function, and `{right}` stands next to it without being handed to it.",
@@ -53,7 +53,7 @@ _JOINING = ("and", "or", "not", "in", "is", "if", "else", "for", "as", "import",
 _PUNCTUATION = words(", . ! ? : -")
 
 
-def bare_text(statement: Statement) -> Slip | None:
+def bare_text(statement: Statement) -> SyntaxProblem | None:
     if not statement.texts & {"print", "input"}:
         return _sentence(statement)
     for opener in statement.tokens:
@@ -70,7 +70,7 @@ def bare_text(statement: Statement) -> Slip | None:
     return None
 
 
-def _sentence(statement: Statement) -> Slip | None:
+def _sentence(statement: Statement) -> SyntaxProblem | None:
     """A line of unknown words that starts with a capital and ends in a mark that Python does not have."""
     tokens = statement.tokens
     names = [token for token in tokens[:-1] if token.text != ","]
@@ -81,16 +81,16 @@ def _sentence(statement: Statement) -> Slip | None:
     return _NO_QUOTES.before(tokens[0], text=statement.source.between(tokens[0], tokens[-1]))
 
 
-def side_by_side(statement: Statement) -> Slip | None:
+def side_by_side(statement: Statement) -> SyntaxProblem | None:
     for left in statement.tokens[:-1]:
         right = left.after
         if "..." in (left.text, right.text) and statement.word in ("from", "lazy"):
             continue  # These are the dots of a relative import.
         is_pair = right.starts_value or (right.text == "not" and right.after.text != "in")
         if left.ends_value and is_pair and not left.kind == right.kind == "text":
-            return _special(left, right, statement) or (NO_COMMA if left.inside else _NO_OPERATOR).after(
-                left, left=value_ending_at(left, statement), right=right.text
-            )
+            wording = NO_COMMA if left.inside else _NO_OPERATOR
+            general = wording.after(left, left=value_ending_at(left, statement), right=right.text)
+            return _specific_problem(left, right, statement) or general
     return None
 
 
@@ -101,7 +101,7 @@ def value_ending_at(last: Token, statement: Statement) -> str:
     return statement.source.between(first, last)
 
 
-def _special(left: Token, right: Token, statement: Statement) -> Slip | None:
+def _specific_problem(left: Token, right: Token, statement: Statement) -> SyntaxProblem | None:
     knows = statement.source.knows
     if left.kind == "number" and right.kind == "name" and left.touches_next:
         if (knows(right) or len(right.text) == 1) and statement.word != "def":
@@ -120,9 +120,7 @@ def _special(left: Token, right: Token, statement: Statement) -> Slip | None:
         for keyword in ("and", "else", "import"):
             if keywords.is_near(right.text, keyword):
                 return keywords.MISSPELT.at(right, keyword=keyword)
-    is_phrase = (
-        left.kind == right.kind == "name" and left.text.istitle() and not knows(left) and not knows(right)
-    )
-    if is_phrase and left.before.text == "=" and not right.after:
+    are_unknown = left.kind == right.kind == "name" and not knows(left) and not knows(right)
+    if are_unknown and left.text.istitle() and left.before.text == "=" and not right.after:
         return _NO_QUOTES.before(left, text=f"{left.text} {right.text}")
     return None
