@@ -1,14 +1,8 @@
-"""A block, or a want in the surroundings, comes with a way forward, three hints and a question."""
+"""A blocked program, or one that lacks a resource, is told a way forward, with three hints and a question."""
 
 import pytest
 
-from sandtutor import Policy, Runner, Tutor
-
-
-@pytest.fixture(scope="module")
-def strict():
-    with Runner(Policy(checks="strict", deny_imports=["math"])) as runner:
-        yield Tutor(runner)
+from sandtutor import Tutor
 
 
 def check_help(feedback):

@@ -1,10 +1,13 @@
-"""Each cause has a program that shows it, and a near miss that must not."""
+"""The causes of a run other than syntax errors and exceptions.
+
+Each has a program that shows it, and a near miss that must not.
+"""
 
 import json
 
 import pytest
 
-from sandtutor import Policy, Runner, Tutor
+from sandtutor import Tutor
 
 # cause: (a program, the line named, words that must be said, a near miss)
 CAUSES = {
@@ -107,12 +110,6 @@ def test_a_block_says_why_and_what_to_use_instead(strict, code, cause, instead):
     review = strict.review(f"x = 1\n{code}")
     assert (review.result.status, review.feedback.cause, review.feedback.line) == ("blocked", cause, 2)
     assert instead in review.feedback.explanation
-
-
-@pytest.fixture(scope="module")
-def strict():
-    with Runner(Policy(checks="strict", deny_imports=["math"])) as runner:
-        yield Tutor(runner)
 
 
 @pytest.mark.slow

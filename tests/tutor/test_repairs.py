@@ -1,4 +1,4 @@
-"""Each kind of edit has a program that only it explains best. The corrected program is told of nothing."""
+"""Each kind of edit is the proven cause for one wrong program, and is not tried where it would mislead."""
 
 import re
 from pathlib import Path

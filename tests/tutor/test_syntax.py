@@ -187,7 +187,7 @@ def refusal(code):
 
 
 def findings(code):
-    """An unsure slip is told only on a line that Python has refused."""
+    """An unsure problem is reported only on a line that Python has refused."""
     problems = rules.problems(TokenizedSource(code, most_tokens=10**7))
     return [
         (problem.wording.cause, problem.token.line)

@@ -1,4 +1,4 @@
-"""The step-by-step trace: in the packet, and as a table."""
+"""The step-by-step trace: in the evidence, and as a table."""
 
 import json
 

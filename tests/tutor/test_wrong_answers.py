@@ -1,4 +1,4 @@
-"""What a failed check is told: which test, which cause where no edit proves one, and what never."""
+"""Feedback on a failed check: which test it is about, which cause it names, and what it must never say."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -83,7 +83,7 @@ def test_the_edit_that_agrees_with_the_solution_beats_one_that_passes_by_luck(tu
 
 
 def test_an_edit_that_passes_in_the_repair_cell_alone_is_no_proof(tutor):
-    """Only the lab gives a program a StringIO to print to."""
+    """Only the repair cell gives a program a StringIO to print to."""
     exercise = with_cases({"call": "f(5)", "returns": "True"})
     code = "import sys\ndef f(n):\n    return n > 5 and {}"
     assert tutor.review(code.format("bool(sys)"), exercise=exercise).feedback.proven

@@ -1,4 +1,7 @@
-"""A check as a teacher may see it. Grading runs store these, so a new field needs a default."""
+"""The full record of one check, for the teacher: the learner's feedback, and the hidden tests as well.
+
+Grading runs store these as JSON, so a new field needs a default.
+"""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,9 +20,9 @@ _MAX_EVENTS = 100
 
 
 class GradedTest(Struct, frozen=True, omit_defaults=True):
-    """Under its real name, and with all that happened in it, even if it is hidden.
+    """One test as the teacher sees it: under its real name and with all its details, even if it is hidden.
 
-    `score` is what it earned, if that was partial credit. `reason` says why it is unjudged.
+    `score` is set only for partial credit. `reason` says why the test is unjudged.
     """
 
     name: str
@@ -38,10 +41,12 @@ class GradedTest(Struct, frozen=True, omit_defaults=True):
 
 
 class Assessment(Struct, frozen=True, omit_defaults=True):
-    """`result`, `feedback` and the `line` that it is about are for the learner, and the rest is not.
+    """What `grade` keeps of one submission's check.
 
-    `tests` decide the grade: a hidden one may be unjudged there, while `result` counts it as failed.
-    `events` include those of hidden tests. It `may_improve` if a search for the cause was left out.
+    `result`, `feedback` and `line` (the source line that the feedback is about) are safe for the learner. The
+    rest is not. The grade comes from `tests`: a hidden test may be unjudged there, while `result` counts it
+    as failed. `events` include those of hidden tests. `may_improve` is true if the search for a cause was
+    skipped, so a later run could give better feedback.
     """
 
     result: Result
@@ -62,6 +67,7 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
 
 
 def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assessment:
+    """Build the Assessment of a check, with its output cut short and its written files left out."""
     result, feedback = review.result, review.feedback
     outcomes = [check.outcome, *(test.outcome for test in check.tests if test.outcome)]
     events = dict.fromkeys(event for outcome in outcomes for event in outcome.result.safety_events)

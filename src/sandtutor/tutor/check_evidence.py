@@ -1,4 +1,7 @@
-"""Gathers the evidence about a check. Here, and nowhere later, marks and edits are left behind."""
+"""Builds the Evidence for a check.
+
+Hidden test results and corrected code are removed here, so feedback never sees them.
+"""
 
 import re
 
@@ -17,12 +20,15 @@ from sandtutor.tutor.run_evidence import gather
 
 _STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
-_SIZE_OF_A_NAME = 40  # A name stands for data that the learner cannot see in the call.
+_SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
 _SIZE_WITHOUT_A_CALL = 500
 
 
 def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidence:
-    """Build the Evidence. Without `search`, nothing more is run: there is no trace, and no experiment."""
+    """Choose the failing test to explain, trace it, run the experiments, and build the Evidence.
+
+    Without `search`, nothing more is run, so there is no trace and no experiment.
+    """
     result, task = check.outcome.result, check.context.exercise.task
     visible = [test for test in check.tests if not test.hidden]
     if not check.outcome.has_run:
@@ -59,6 +65,7 @@ def _without_error(outcome: Outcome) -> Outcome:
 
 
 def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
+    """For a notebook, the outcome of the failed cell that made this test fail, if there is one."""
     raised = outcome.raised
     missing = raised.subject if raised and raised.type == "NameError" else ""
     missing = headlines.missing_name(gather(outcome), test) or missing
@@ -83,7 +90,11 @@ def _failing_test(check: CheckOutcome, test: TestOutcome, failure: Failure, prin
 
 
 def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
-    """As in the status, a timeout comes first, then a failed import. A test that never ran comes last."""
+    """A sort key that puts first the failing test that is best to show: the one with the shortest input.
+
+    As in the Result's status, a timeout goes ahead of that, and then a failed import. A test that never ran
+    comes last.
+    """
     case, failure = test.case, test.failure
     if not test.outcome or not failure:
         return True, True, 1 << 60
@@ -106,6 +117,7 @@ def _size_of_call(call: str) -> int:
 def _repair(
     check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, experiment: ExperimentOutcome
 ) -> Repair | None:
+    """Describe the first edit that the experiments found, without the code that it would put in."""
     if not experiment.edits:
         return None
     edit = experiment.edits[0]

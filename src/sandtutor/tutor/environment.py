@@ -1,4 +1,7 @@
-"""What a grade depends on besides the exercise, the limits and the submission."""
+"""Identifies the Python, sandbox, packages and sandtutor code that graded a submission.
+
+A stored result can be reused only while these stay the same.
+"""
 
 import functools
 import hashlib
@@ -16,7 +19,10 @@ _PROBE_POLICY = Policy(checks="warn", cpu_seconds=60)  # An emulated VM is slow.
 
 
 class Environment(Struct, frozen=True):
-    """`python` is a cell's `sys.version`. `packages` and `sandtutor` are digests, good only for comparing."""
+    """What a grade depends on besides the exercise, the limits and the submission.
+
+    `python` is a cell's `sys.version`. `packages` and `sandtutor` are digests, good only for comparing.
+    """
 
     python: str
     backend: str
@@ -29,7 +35,10 @@ class Environment(Struct, frozen=True):
 
 
 def environment_of(runner: Runner) -> Environment:
-    """Ask a cell what it has. The host's packages count too, since wasm's build is made of them."""
+    """Find the runner's Environment, by running `installed.py` in a cell.
+
+    The host's packages count too, because the WebAssembly build is made from them.
+    """
     result = runner.with_policy(_PROBE_POLICY).run(Path(installed.__file__).read_text(encoding="utf-8"))
     if result.status != "passed":
         raise SandboxError("The sandbox could not list its packages. Run `sandtutor doctor`.")

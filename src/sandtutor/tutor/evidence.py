@@ -1,4 +1,7 @@
-"""The evidence packet: all that a cause or a model may see. Hidden tests and the solution are not in it."""
+"""Evidence: all that a cause or a language model may know about one run or check.
+
+Hidden tests, the solution and corrected code have no field here, so feedback cannot give them away.
+"""
 
 from typing import Literal
 
@@ -16,12 +19,21 @@ Audience = Literal["terminal", "page", "file"]
 
 
 class Place(Record, frozen=True):
+    """A line in one of the learner's files, or the whole file if `line` is None."""
+
     file: str
     line: int | None = None
 
 
 class RaisedException(Record, frozen=True):
-    """`subject` is the file, module or name at issue; `left_out` that it lies unselected on the disk."""
+    """The exception that ended the program or the test.
+
+    subject     the file, module or name that it is about
+    in_source   it is a syntax error in the learner's source
+    retried     the program kept catching the end of its input, and was stopped for that
+    left_out    the subject is on the learner's disk, but was not submitted
+    snapshot    the variables and the failing expression when it was raised
+    """
 
     type: str
     message: str
@@ -33,7 +45,10 @@ class RaisedException(Record, frozen=True):
 
 
 class StuckLoop(Record, frozen=True):
-    """It is `endless` if it has no way out. `turns` are what the trace saw of it."""
+    """The loop that a program was in when it was stopped at a limit.
+
+    It is `endless` if its code has no way out. `turns` is what the trace saw of its iterations.
+    """
 
     kind: Literal["while", "for"]
     place: Place
@@ -42,7 +57,7 @@ class StuckLoop(Record, frozen=True):
 
 
 class Recursion(Record, frozen=True):
-    """`depth` counts this function among the innermost hundred frames."""
+    """A function that was deep in calls to itself. `depth` counts it among the innermost 100 frames."""
 
     function: str
     place: Place
@@ -50,9 +65,12 @@ class Recursion(Record, frozen=True):
 
 
 class FailingTest(Record, frozen=True):
-    """The simplest visible one. It `runs_program` or calls into it, and is a case or a test `in_file`.
+    """The test that the feedback is about: the simplest visible one that failed.
 
-    `none_is_an_answer` if the task or a visible case says so.
+    printed             what the learner's code printed during it
+    runs_program        it runs the whole program, and does not call a function
+    in_file             it comes from a test file, and is not a case
+    none_is_an_answer   the task or a visible case gives None as a right answer
     """
 
     failure: Failure
@@ -68,10 +86,14 @@ class FailingTest(Record, frozen=True):
 
 
 class Repair(Record, frozen=True):
-    """Where an edit helped, and of what kind it was, but not the edit. `part` and `name` are the learner's.
+    """The place and kind of an edit that helped. The edit itself is left out, since it is the answer.
 
-    It is `proven` if every test passed with it and one other at most, and `is_enough` if with it alone.
-    `also` are other lines with the same mistake. At `step` of the trace, the mistake took effect.
+    kind         a key of the tables in `causes/mistakes/`
+    part, name   the learner's own code at that place, for the feedback to quote
+    also         other lines with the same mistake
+    proven       every test passed with this edit and at most one other
+    is_enough    every test passed with this edit alone
+    step         the step of the trace at which the mistake took effect
     """
 
     kind: str
@@ -86,7 +108,11 @@ class Repair(Record, frozen=True):
 
 
 class Experiments(Record, frozen=True):
-    """`signs` are what the text of the code shows. The `suspect` is a plain mistake that the failure met."""
+    """What the search for a repair found.
+
+    `findings` come from reading the source, not from running it. `suspect` is set if only hidden tests
+    failed: it is a finding that is always a mistake, in code that those tests ran.
+    """
 
     repair: Repair | None
     findings: tuple[CodeFinding, ...] = field(name="signs")
@@ -94,10 +120,17 @@ class Experiments(Record, frozen=True):
 
 
 class Evidence(Record, frozen=True, kw_only=True):
-    """In a check, `error` and all from `raised` on are about `test`.
+    """The facts that feedback is made from.
 
-    `frames` are the learner's own when the program ended, innermost first. If the error is `in_failed_cell`,
-    it ended only one cell of a notebook.
+    In a check, `result` covers all of the tests, while `error` and the fields from `raised` to `trace` are
+    about `test`.
+
+    unreadable       why the source could not even be given to Python's parser
+    blocked_by       the findings of the static checks that kept the program from running
+    frames           the learner's own stack frames when the program ended, innermost first
+    wanted_input     the program spent most of its time waiting for input
+    clashes          submitted files that have the name of a module
+    in_failed_cell   the error ended only one cell of a notebook
     """
 
     task: str = ""
@@ -128,9 +161,11 @@ class Evidence(Record, frozen=True, kw_only=True):
 
     @property
     def place(self) -> Place:
+        """Where the error was. With no error, this is the entry file as a whole."""
         error = self.error
         return Place((error and error.file) or self.entry, error.line if error else None)
 
     def text_at(self, place: Place) -> str:
+        """The source of that line, or "" if there is no such line."""
         lines = self.code.get(place.file, "").split("\n")
         return lines[place.line - 1] if place.line and place.line <= len(lines) else ""

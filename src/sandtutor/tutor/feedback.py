@@ -1,11 +1,16 @@
-"""What the learner is told: one thing at a time."""
+"""Feedback, which is what the learner is told, and the Review that holds it."""
 
 from sandtutor.result import Record, Result
 from sandtutor.tutor.evidence import Evidence
 
 
 class Feedback(Record, frozen=True, kw_only=True):
-    """`hints` go from a nudge to the exact place, and none gives the corrected code. `line` is in `file`."""
+    """The explanation of one problem, for the learner.
+
+    `cause` is a fixed key such as `missing_colon`, or None if the cause is not known. It is `proven` if an
+    experiment confirmed it. `hints` get more exact one by one, and none gives the corrected code. `line` is a
+    line of `file`.
+    """
 
     headline: str
     explanation: str = ""
@@ -19,6 +24,8 @@ class Feedback(Record, frozen=True, kw_only=True):
 
 
 class Review(Record, frozen=True):
+    """All that is known about one run or check, and safe to show its learner."""
+
     result: Result
     evidence: Evidence
     feedback: Feedback

@@ -1,4 +1,7 @@
-"""Describes this Python and its packages. It is also run in a cell, so it imports nothing of ours."""
+"""Computes a checksum of the installed packages, so that a change in them can be noticed.
+
+This file is also run as a program in a cell, so it imports nothing from sandtutor.
+"""
 
 import os
 import sys
@@ -21,7 +24,7 @@ def packages() -> str:
 
 
 def last_change() -> int:
-    """When a package was last installed or removed. It is quick to ask, unlike `packages`."""
+    """When a package was last installed or removed, in nanoseconds. This is much faster than `packages`."""
     sites = (folder for folder in sys.path if folder.endswith(_SITES) and os.path.isdir(folder))
     return max((os.stat(folder).st_mtime_ns for folder in sites), default=0)
 

@@ -1,4 +1,4 @@
-"""What the tutor does differently for a notebook: it looks at cells that failed, and names lines by cell."""
+"""Feedback for notebooks: finds the notebook cell behind a failure, and names lines by cell."""
 
 import re
 import textwrap
@@ -18,9 +18,9 @@ _MAGIC = re.compile(
 
 
 def cell_behind(outcome: Outcome, missing: str, *, runs_program: bool) -> Outcome | None:
-    """The outcome of the failed cell that explains a failed test, if one does.
+    """The outcome of the failed notebook cell that explains a failed test, if there is one.
 
-    That is a cell which has the `missing` name in it, or any cell if the test runs the whole notebook.
+    That is a cell which defines the `missing` name, or any failed cell if the test runs the whole notebook.
     """
     for failed in outcome.failed_cells if not outcome.limit else ():
         frames = tuple(
@@ -43,7 +43,10 @@ def _defines(outcome: Outcome, failed: CellFailed, name: str) -> bool:
 
 
 def code_of_cell(source: str, line: int | None) -> str:
-    """The source with nothing but the Python of the cell that holds `line`, each line in its place."""
+    """Only the Python of the notebook cell that holds `line`, padded so that the line numbers stay the same.
+
+    Source that is not a notebook is returned as it is.
+    """
     if not line or not cells.is_notebook(source) or not (found := cells.locate(source, line)):
         return source
     cell = found[1]
@@ -51,7 +54,7 @@ def code_of_cell(source: str, line: int | None) -> str:
 
 
 def with_cell_named(evidence: Evidence, feedback: Feedback) -> Feedback:
-    """Say where the feedback's line is in the notebook, which has no such numbers of its own."""
+    """Add a sentence that gives the line by notebook cell, since a notebook has no overall numbering."""
     source = evidence.code.get(feedback.file or "", "")
     found = feedback.line and cells.is_from_ipynb(source) and cells.locate(source, feedback.line)
     if not feedback.line or not found:

@@ -1,4 +1,4 @@
-"""Fills the evidence packet from what a cell did."""
+"""Builds the Evidence from the Outcome of one run, or of one test in a check."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ _MANY_TURNS = 10
 
 
 def gather(outcome: Outcome, result: Result | None = None, trace: Trace | None = None) -> Evidence:
-    """In a check, `outcome` is that of one test, and `result` that of them all."""
+    """Build the Evidence for a run. In a check, `outcome` is one test's, and `result` covers them all."""
     return Evidence(
         code=outcome.submission.sources,
         entry=outcome.submission.entry,
@@ -42,6 +42,7 @@ def _is_in_failed_cell(outcome: Outcome, *, is_check: bool) -> bool:
 
 
 def _raised(outcome: Outcome) -> RaisedException | None:
+    """Describe the exception, and find out whether a file that it is about was left out of the submission."""
     if not (raised := outcome.raised):
         return None
     subject = raised.subject
@@ -56,6 +57,7 @@ def _raised(outcome: Outcome) -> RaisedException | None:
 
 
 def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
+    """The function that has the most frames on the stack, if it has five or more."""
     named = [frame for frame in frames if frame.function != "<module>"]
     for (file, function), depth in Counter((frame.file, frame.function) for frame in named).most_common(1):
         if depth >= 5:
@@ -65,7 +67,10 @@ def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:
 
 
 def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
-    """Of the loops that the program was in, the one most likely not to end. A menu is meant to go on."""
+    """Of the loops that the program was in when it was stopped, the one most likely to be at fault.
+
+    A `menu` loop, which is `while True` with a way out, is the least likely, because it is meant to go on.
+    """
     likelihood = ("endless", "while", "for", "menu")
     traced = {(loop.file, loop.line): loop for loop in trace.loops} if trace else {}
     if not (around := loops_around(outcome.frames, outcome.screening.loops)):

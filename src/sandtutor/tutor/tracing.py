@@ -1,4 +1,4 @@
-"""Runs a program or one test again, step by step, in a cell of its own."""
+"""Records a step-by-step trace, by running a program or one test again in a new cell."""
 
 import contextlib
 from typing import TYPE_CHECKING
@@ -24,7 +24,7 @@ _MARKER_TEXT = {output_markers.PROMPT: "", output_markers.TYPED: "", output_mark
 
 
 def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
-    """With the input and the random numbers that it had."""
+    """Trace a run, with the same input and random numbers as it had. None if it cannot be repeated."""
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, watched=False, follow="all")
@@ -35,6 +35,7 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
 
 
 def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = True) -> Trace | None:
+    """Trace one visible test. With `as_before`, None unless it ends as it did in the check."""
     from sandtutor import judge
 
     assert not test.hidden
@@ -47,7 +48,7 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
 
 
 def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
-    """None if the second run went another way than the first."""
+    """Read the trace from the second run's reports. None if that run ended differently from the `first`."""
     rows = [report.step for report in again.followed if isinstance(report, reports.Stepped)]
     sources = again.submission.sources
     steps = tuple(_without_markers(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in sources)
@@ -63,11 +64,13 @@ def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
 
 
 def _ending(outcome: Outcome) -> object:
+    """How a run ended, in a form that can be compared between a traced run and a plain one."""
     kind = outcome.raised and outcome.raised.type
     return kind if kind == "RecursionError" else (kind, outcome.frames[:1])  # The tracer takes frames too.
 
 
 def _without_markers(step: Step) -> Step:
+    """Remove the markers that the judge puts around prompts and typed input."""
     output = step.output
     for marker, instead in _MARKER_TEXT.items():
         output = output.replace(marker, instead)

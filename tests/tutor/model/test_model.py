@@ -1,4 +1,4 @@
-"""What a model is sent, where that may go, and what its server's faults cost."""
+"""What a model is sent, where that may go, and what happens when its server fails."""
 
 import gzip
 import json

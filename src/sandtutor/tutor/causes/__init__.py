@@ -1,4 +1,25 @@
-"""Each cause is a small function with its wording beside it. The first that fits is what we say."""
+"""Turns Evidence into Feedback. A cause is a function that recognises one kind of problem and words it.
+
+To add a cause, find its kind here. Each of these files opens with the steps.
+
+a syntax error                          syntax/__init__.py
+an exception                            crashes/__init__.py
+a wrong answer that an edit repairs     mistakes/__init__.py
+a wrong answer that shows a pattern     patterns.py
+
+For any other, write a function from Evidence to `Feedback | None` (see `wording.make_feedback`) in one of the
+files below, and list it in `_RUN_CAUSES`, `_check_causes` or both. The first in a list that returns feedback
+wins. Then add a program that shows the cause, and a near miss that must not, to CAUSES in
+tests/tutor/test_feedback.py.
+
+blocked.py      the static checks refused the program
+limits.py       it ran out of time, memory or another limit
+resources.py    it lacked input, a file, a module, a window or the network
+checks.py       how a check went, and which explanation of a failed test comes first
+
+Every sentence must be true of this code and this test, and none may give the corrected code. Advice that
+names a command-line flag goes in `audiences.py`.
+"""
 
 from collections.abc import Callable
 
@@ -46,6 +67,7 @@ def _check_causes() -> _Causes:
 
 
 def explain(evidence: Evidence) -> Feedback:
+    """The feedback of the first cause that fits the evidence."""
     causes = _check_causes() if evidence.is_check and not evidence.in_failed_cell else _RUN_CAUSES
     found = filter(None, (cause(evidence) for cause in causes))
     return with_cell_named(evidence, next(found, Feedback(headline="Your program ran to the end.")))

@@ -1,10 +1,12 @@
-"""Advice that depends on where the learner reads the feedback. No other cause may name a command-line flag.
+"""Advice that depends on where the learner reads the feedback. Only this file may name a command-line flag.
 
 terminal   They run `sandtutor` themselves, so they can add a flag.
 page       They use our page, or someone else's through the HTTP API. They choose the files and the input, and
            get back the files that a run writes. The limits were set when the server started.
 file       They have a feedback file from `grade` or Gradescope. Only the files that the exercise names, and
            the modules that those import, were run. They can hand in again, or ask their teacher.
+
+Add a ByAudience here, and have the cause pass it to `for_audience`.
 """
 
 from typing import NamedTuple

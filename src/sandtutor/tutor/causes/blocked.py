@@ -1,4 +1,4 @@
-"""Why the static checks refused a program, and another way to the same end."""
+"""Explains why the static checks refused a program, and suggests another way to do the same thing."""
 
 from msgspec.structs import replace
 
@@ -11,7 +11,11 @@ from sandtutor.tutor.feedback import Feedback
 
 
 class Advice(Record, frozen=True):
-    """`what` it does, and what to use `instead`. The hints and the question may name it as `{it}`."""
+    """The wording for one topic of the static checks, such as the network.
+
+    `what` says what the refused code does, and `instead` what to use. The hints and the question may name
+    that code as `{it}`.
+    """
 
     what: str
     instead: str | ByAudience
@@ -189,4 +193,5 @@ def blocked(evidence: Evidence) -> Feedback | None:
 
 
 def _uses_of(module: str, source: str) -> str:
+    """The lines that seem to use a module, by their text alone."""
     return "\n".join(line for line in source.split("\n") if module in line or ".json()" in line)

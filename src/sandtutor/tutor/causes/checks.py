@@ -1,4 +1,8 @@
-"""How a check went: the failing test, and then the best-founded cause."""
+"""Feedback for a check. The headline describes the failing test, and the best-supported cause explains it.
+
+The order is: a repair that an experiment proved, a repair that only helped, what the failure itself shows,
+and then a likely pattern. If there is none, the feedback says what was observed and asks a question.
+"""
 
 import re
 
@@ -19,6 +23,7 @@ def all_passed(evidence: Evidence) -> Feedback | None:
 
 
 def undecided(evidence: Evidence) -> Feedback | None:
+    """No test failed, but some could not be judged, or there was no time left to run them."""
     tests = evidence.result.test_results
     if not tests.is_undecided or evidence.import_failed:
         return None
@@ -34,6 +39,7 @@ def undecided(evidence: Evidence) -> Feedback | None:
 
 
 def runs_on_import(evidence: Evidence) -> Feedback | None:
+    """The file asked for input or exited while the tests were importing it."""
     raised = evidence.raised
     if not evidence.import_failed or not raised or raised.type not in ("EOFError", "SystemExit"):
         return None
@@ -54,6 +60,7 @@ def runs_on_import(evidence: Evidence) -> Feedback | None:
 
 
 def proven(evidence: Evidence) -> Feedback | None:
+    """An experiment found an edit, or two, with which every test passes."""
     repair = evidence.experiments and evidence.experiments.repair
     if not repair or not repair.proven:
         return None
@@ -65,6 +72,7 @@ def proven(evidence: Evidence) -> Feedback | None:
 
 
 def failed(evidence: Evidence) -> Feedback:
+    """The last resort for a check, so it always returns feedback."""
     if not evidence.result.test_results.failures:
         return Feedback(headline="No test ran.", explanation="The exercise skipped every one of them.")
     test, found = evidence.test, _apparent_cause(evidence)
@@ -92,6 +100,7 @@ def _too_slow(evidence: Evidence) -> Feedback:
 
 
 def _apparent_cause(evidence: Evidence) -> Diagnosis | None:
+    """The cause that the failure shows without any experiment, such as an exception or a missing function."""
     test = evidence.test
     certain = test and (_missing_definition(evidence, test) or patterns.Patterns(evidence, test).certain())
     return certain or limits.diagnose(evidence) or crashes.diagnose(evidence)
@@ -125,7 +134,10 @@ def _missing_definition(evidence: Evidence, test: FailingTest) -> Diagnosis | No
 
 
 def _only_reads(test: FailingTest, attribute: str) -> bool:
-    """What a test calls is a method, and what it asks of the class itself is not kept on `self`."""
+    """Whether the test reads `attribute` from an object, so that it should have been stored on `self`.
+
+    That is not so if the test calls it, or reads it from the class.
+    """
     uses = re.findall(rf"\.{attribute}\b *(\(?)", f"{test.setup}\n{test.failure.call}")
     return bool(uses) and not any(uses) and "' object has no" in (test.failure.message or "")
 
@@ -147,7 +159,7 @@ def _missing_attribute(evidence: Evidence, owner: str, name: str) -> Diagnosis:
 
 
 def _unknown(evidence: Evidence) -> Diagnosis:
-    """Says what was seen, and asks."""
+    """No cause was found: say what was observed, and ask a question."""
     place, test = Place(evidence.entry), evidence.test
     if not test:
         hints = (

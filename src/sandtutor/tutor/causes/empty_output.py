@@ -1,4 +1,4 @@
-"""A program that prints nothing, or writes nothing, where a test looks for text."""
+"""Explains a program that printed nothing, or left a file empty, where a test expected text."""
 
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
@@ -9,6 +9,7 @@ _READ_THE_TASK = "Read the task again, and note what should appear on the screen
 
 
 def no_output(evidence: Evidence, test: FailingTest) -> Diagnosis:
+    """Find why nothing was printed: a value stands alone, or `print` is not called or not reached."""
     findings = evidence.experiments.findings if evidence.experiments else ()
     trace = evidence.trace
     ran = {Place(step.file, step.line) for step in trace.steps} if trace else set()

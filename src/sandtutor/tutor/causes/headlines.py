@@ -1,4 +1,4 @@
-"""One sentence about the failing test."""
+"""Words the headline of a failed check: one sentence about what the failing test expected and got."""
 
 import re
 
@@ -14,6 +14,7 @@ _NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?([\w.]+)|(\w+) not raised"
 
 
 def of_failure(evidence: Evidence) -> str:
+    """The headline for the failing visible test, or for hidden tests if only those failed."""
     test = evidence.test
     if evidence.import_failed:
         sentence = _stopped(evidence, "Your file", " before any test could start")
@@ -30,7 +31,10 @@ def of_failure(evidence: Evidence) -> str:
 
 
 def _setup_clause(test: FailingTest) -> str:
-    """A block means nothing without its line breaks, so it is not squeezed into the sentence."""
+    """The words that lead into the headline of a case with a setup, such as "After x = Stack()".
+
+    An indented block means nothing without its line breaks, so it is counted or named, not quoted.
+    """
     lines = [line for line in test.setup.strip().splitlines() if line.strip()]
     block = next((at for at, line in enumerate(lines[1:]) if line[0].isspace()), None)
     if block is None:
@@ -43,13 +47,13 @@ def _setup_clause(test: FailingTest) -> str:
 
 
 def _has_title(test: FailingTest) -> bool:
-    """Whether its name is a phrase of the teacher's, and not its call or a function's name."""
+    """Whether the test's name is a phrase that the teacher wrote, and not its call or a function's name."""
     name, code = quote(test.failure.name).removesuffix("…"), " ".join((test.failure.call or "").split())
     return not test.in_file and not code.startswith(name)
 
 
 def missing_name(evidence: Evidence, test: FailingTest) -> str:
-    """What the test itself asked for in vain."""
+    """The name, or `Class.attribute`, that the test uses and the learner's code does not define, or ""."""
     if evidence.frames or evidence.import_failed:
         return ""
     if test.missing_name:
@@ -76,6 +80,7 @@ def _of_test(evidence: Evidence, test: FailingTest) -> str:
 
 
 def _stopped(evidence: Evidence, subject: str, when: str = "") -> str | None:
+    """A sentence about `subject` being ended by a limit, the end of its input or an exception, if it was."""
     if evidence.limit:
         return limits.headline(evidence, subject)
     if resources.ran_out_of_input(evidence):
@@ -86,6 +91,7 @@ def _stopped(evidence: Evidence, subject: str, when: str = "") -> str | None:
 
 
 def _from_a_file(evidence: Evidence, test: FailingTest) -> str:
+    """Put the failure of a pytest or unittest test into plain words."""
     failure = test.failure
     message = failure.message or ""
     if found := _NOT_RAISED.match(message):

@@ -1,4 +1,4 @@
-"""A program that was stopped at a limit."""
+"""Explains a program that was stopped at a limit, by the loop or the recursion that led there if possible."""
 
 from sandtutor.execution.traces import OpenLoop
 from sandtutor.tutor.causes import audiences
@@ -7,7 +7,7 @@ from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Recursion, StuckLoop
 from sandtutor.tutor.feedback import Feedback
 
-_RUNAWAY_DEPTH = 30  # Of the innermost hundred frames, which several functions may share.
+_RUNAWAY_DEPTH = 30  # Out of the innermost 100 frames, which several functions may share.
 _CALLS_SHOWN = 4
 
 # For each limit: the headline, the reason if it was in a loop, the reason if not, and the question.
@@ -51,6 +51,7 @@ def limit_reached(evidence: Evidence) -> Feedback | None:
 
 
 def headline(evidence: Evidence, subject: str) -> str:
+    """Say which limit stopped `subject`, which is "Your program" or a test's call."""
     if recursion := _runaway_recursion(evidence):
         return f"`{quote(recursion.function)}` kept calling itself until Python ran out of room."
     amount = next(event.detail for event in evidence.result.safety_events if event.type == evidence.limit)
@@ -58,6 +59,7 @@ def headline(evidence: Evidence, subject: str) -> str:
 
 
 def diagnose(evidence: Evidence) -> Diagnosis | None:
+    """Explain the limit or the runaway recursion that ended the program, if one did."""
     if recursion := _runaway_recursion(evidence):
         return _endless_recursion(evidence, recursion)
     if not evidence.limit:
@@ -70,6 +72,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
 
 
 def _runaway_recursion(evidence: Evidence) -> Recursion | None:
+    """The recursion, if it is what overflowed the stack. That is not always a RecursionError."""
     recursion, error = evidence.recursion, evidence.error
     if not recursion or not error:
         return None
@@ -160,6 +163,7 @@ def _in_loop(evidence: Evidence, loop: StuckLoop, why: str, question: str) -> Di
 
 
 def _how_variables_changed(turns: OpenLoop) -> str:
+    """A sentence about the variables that the loop's ending depends on, or ""."""
     moved = [
         f"`{quote(name, 40)}` went from {quote(first, 30)} to {quote(last, 30)}"
         for name, (first, last) in turns.changed.items()

@@ -1,4 +1,12 @@
-"""Causes of a wrong answer that show in the values, the trace or the text, with no experiment."""
+"""Causes of a wrong answer that show in the values, the trace or the source, with no experiment.
+
+To add one, write a method of `Patterns` that yields `self._diagnosis(cause, ...)`, and list it in `likely`.
+Put the cause's wording in a table in `mistakes/`. Then add a program and a near miss to
+tests/tutor/test_wrong_answers.py, and list the cause in `test_every_kind_has_words_and_a_program`, in
+test_repairs.py.
+
+The findings that the methods look up by kind are made inside a cell, by `guest/tracing/` and `guest/repair/`.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,6 +40,8 @@ _FORMAT_DIFFERENCES: dict[str, Callable[[str], object]] = {
 
 
 class Patterns:
+    """Looks for known patterns of mistake in one failing test. Each rule yields the diagnoses that fit."""
+
     def __init__(self, evidence: Evidence, test: FailingTest) -> None:
         self._evidence = evidence
         self._test = test
@@ -41,20 +51,17 @@ class Patterns:
         self._expected, self._actual = map(values.read, (test.failure.expected, test.failure.actual))
 
     def certain(self) -> Diagnosis | None:
-        """These need no experiment, and beat any that falls short of a proof."""
+        """A cause that is beyond doubt: a function that is not written yet, or that returns nothing."""
         actual, raised = self._test.failure.actual, self._evidence.raised
         gave_up = actual and not self._test.in_file and raised and raised.type == "NotImplementedError"
         gave_nothing = actual == "None" or gave_up
         called = {(step.file, step.function) for step in self._steps if gave_nothing or not step.depth}
         stubs = (finding for finding in self._all("unwritten") if (finding.file, finding.function) in called)
-        found = (
-            self._diagnosis("unfinished_function", finding)
-            for finding in stubs
-            if finding.function != "__init__"
-        )
+        found = (self._diagnosis("unfinished_function", one) for one in stubs if one.function != "__init__")
         return next(found, None) or next(self._no_answer(), None)
 
     def likely(self) -> Diagnosis | None:
+        """The first pattern that fits. These are used only if there is no better explanation."""
         rules = (
             self._wrong_type,
             self._in_the_trace,
@@ -66,6 +73,7 @@ class Patterns:
         return next((found for rule in rules for found in rule()), None)
 
     def _no_answer(self) -> _Diagnoses:
+        """The function gave None where a value was expected."""
         answer = next(self._all("answered"), None)
         if not answer or self._test.failure.actual != "None" or self._test.runs_program:
             return
@@ -154,6 +162,7 @@ class Patterns:
             yield empty_output.no_output(self._evidence, self._test)
 
     def _output(self) -> _Diagnoses:
+        """The output differs from what was expected only in its form, such as spacing or capitals."""
         step = self.first_wrong_output()
         if step and self._expected and self._actual:
             for what, plain in _FORMAT_DIFFERENCES.items():
@@ -161,6 +170,7 @@ class Patterns:
                     yield self._diagnosis("output_format", step, name=what)
 
     def first_wrong_output(self) -> Step | None:
+        """The step that printed the first line which is not in the expected output."""
         expected, actual = self._expected, self._actual
         if not expected or not actual or {expected.kind, actual.kind} != {"text"} or self._test.in_file:
             return None
@@ -173,7 +183,7 @@ class Patterns:
         return next(steps, None) if line else None
 
     def _answers(self) -> Iterator[CodeFinding]:
-        """The `return` that the value at issue came from, if it did."""
+        """The `return` that gave the value that the test compared, if the trace shows one."""
         last = self._steps[-1] if self._steps else None
         is_cut = self._evidence.trace and self._evidence.trace.cut
         if (is_cut and not self._test.in_file) or (last and last.value == self._test.failure.actual):
@@ -183,6 +193,7 @@ class Patterns:
         return (finding for finding in self._findings if finding.kind == kind)
 
     def _ran(self, kind: str) -> Iterator[CodeFinding]:
+        """The findings of this kind on lines that the test ran."""
         ran = {_place(step) for step in self._steps}
         return (finding for finding in self._all(kind) if _place(finding) in ran)
 
@@ -192,7 +203,7 @@ class Patterns:
 
 
 def without_a_test(evidence: Evidence) -> Diagnosis | None:
-    """When only hidden tests fail: a plain mistake in the lines that they ran."""
+    """When only hidden tests failed: name an obvious mistake in the lines that they ran, if there is one."""
     if not (finding := evidence.experiments and evidence.experiments.suspect):
         return None
     cause = {"unwritten": "unfinished_function", **_PLAIN_MISTAKES}[finding.kind]
@@ -200,6 +211,7 @@ def without_a_test(evidence: Evidence) -> Diagnosis | None:
 
 
 def has_other_order(expected: values.ShownValue, actual: values.ShownValue) -> bool:
+    """Whether both are sequences of the same items, in a different order."""
     is_sequence = {expected.kind, actual.kind} <= {"list", "tuple"}
     return is_sequence and expected.items != actual.items and sorted(expected.items) == sorted(actual.items)
 

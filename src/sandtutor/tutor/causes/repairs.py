@@ -1,4 +1,4 @@
-"""A mistake that an experiment found."""
+"""Words a mistake that an experiment found, with the learner's values at that line."""
 
 import re
 
@@ -29,7 +29,7 @@ _SAME_MISTAKE = {
 
 
 def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> Diagnosis:
-    """`seen` is what the failure itself showed, before any experiment."""
+    """Explain the repair. `apparent` is the cause that the failure showed before any experiment."""
     same_causes = (repair.kind, *_SAME_MISTAKE.get(repair.kind, ()))
     if apparent and apparent.place == repair.place and apparent.cause in same_causes:
         found = apparent._replace(cause=repair.kind)
@@ -41,6 +41,7 @@ def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> 
 
 
 def _values_at_mistake(evidence: Evidence, repair: Repair) -> str:
+    """A sentence with the values that the line's variables had when the mistake took effect, or ""."""
     if not evidence.trace or repair.step is None:
         return ""
     *earlier, step = evidence.trace.steps[: repair.step + 1]
@@ -60,6 +61,7 @@ def _other_lines(repair: Repair) -> str:
 
 
 def _outlook(repair: Repair) -> str:
+    """A sentence on how much is left to do once this mistake is corrected, or "" if that is not known."""
     if repair.is_enough:
         return "Put that right, and every test passes."
     return "After that, only one more small thing is left." if repair.proven else ""

@@ -1,4 +1,4 @@
-"""A program that expected something of its surroundings: input, a file, a module, a window, a network."""
+"""Explains a program that lacked something: input, a file, a module, a window or the network."""
 
 import re
 
@@ -11,8 +11,10 @@ from sandtutor.tutor.causes.wording import make_feedback, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 
+# What a program raises when one of its files hides a module.
 _CLASH_SYMPTOMS = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError")
 _REFUSALS = ("OSError", "PermissionError", "FileNotFoundError", "gaierror", "URLError", "ConnectionError")
+# For each refusal by the sandbox: what the program tried, and the topic of the advice in `blocked.py`.
 _DENIALS = {
     "file_denied": ("tried to use `{detail}`", "path"),
     "network_denied": ("tried to open a connection", "network"),
@@ -21,6 +23,7 @@ _DENIALS = {
 
 
 def ran_out_of_input(evidence: Evidence) -> bool:
+    """Whether the EOFError came from reading input, and not from something like `pickle`."""
     raised = evidence.raised
     if not raised or raised.type != "EOFError":
         return False
@@ -63,6 +66,7 @@ def no_input_left(evidence: Evidence) -> Feedback | None:
 
 
 def name_clash(evidence: Evidence) -> Feedback | None:
+    """One of the learner's files hides a module of the same name, as `random.py` does."""
     raised = evidence.raised
     if evidence.result.status != "passed" and not (raised and raised.type in _CLASH_SYMPTOMS):
         return None
@@ -107,6 +111,7 @@ def no_window(evidence: Evidence) -> Feedback | None:
 
 
 def denied(evidence: Evidence) -> Feedback | None:
+    """The program got past the static checks, and the sandbox refused what it then tried."""
     if not evidence.raised or evidence.raised.type not in _REFUSALS:
         return None
     place = evidence.place
@@ -165,6 +170,7 @@ def missing_module(evidence: Evidence) -> Feedback | None:
 
 
 def left_out(evidence: Evidence) -> Feedback | None:
+    """The file or module that the program needs is beside it on the disk, but was not submitted."""
     if not evidence.raised or not evidence.raised.left_out:
         return None
     name = quote(evidence.raised.subject)

@@ -1,4 +1,7 @@
-"""Compares two values by the way they are written. They came out of a cell, so nothing evaluates them."""
+"""Reads the `repr` of a value far enough to tell its type and items.
+
+It came from a cell, so it is never evaluated.
+"""
 
 import re
 from typing import NamedTuple
@@ -10,7 +13,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 class ShownValue(NamedTuple):
-    """`items` are those of a list, tuple or set. `bare` is the value without its quotes."""
+    """A parsed `repr`. `items` are those of a collection, and `text` is the value without any quotes."""
 
     kind: str
     items: tuple[str, ...]
@@ -18,6 +21,7 @@ class ShownValue(NamedTuple):
 
 
 def read(shown: str | None) -> ShownValue | None:
+    """Parse a `repr`. None if there is none, or if it was cut short."""
     if not shown or "…" in shown:
         return None
     if shown == "set()":
@@ -42,4 +46,5 @@ def read(shown: str | None) -> ShownValue | None:
 
 
 def named(value: ShownValue) -> str:
+    """Its kind as it stands in a sentence: "a list", "a number" or "text"."""
     return value.kind if value.kind == "text" else f"a {value.kind}"

@@ -1,4 +1,4 @@
-"""The shape that every cause's feedback shares."""
+"""What every cause uses to build its feedback: the Diagnosis, and small functions for writing sentences."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from sandtutor.tutor.feedback import Feedback
 
 
 class Diagnosis(NamedTuple):
-    """A cause without its headline. `seen` gives the learner's own values, and `why` the lesson in them.
+    """An explanation without a headline, so that it can go under that of a run or of a failing test.
 
-    `hints` are a nudge, a closer look, and the exact place.
+    `observed` says what happened, with the learner's own values, and `why` gives the rule of Python behind
+    it. The `hints` are something to think about, a closer look, and the exact place.
     """
 
     cause: str | None
@@ -42,6 +43,7 @@ def make_feedback(
     hints: tuple[str, str, str],
     question: str,
 ) -> Feedback:
+    """Build the Feedback of a cause that writes its own headline."""
     return Diagnosis(cause, place, "", explanation, hints, question).with_headline(headline)
 
 
@@ -50,17 +52,19 @@ def all_passed_headline(count: int) -> str:
 
 
 def where(evidence: Evidence, place: Place) -> str:
+    """The place as it stands in a sentence: "line 3", "line 3 of shapes.py" or "your program"."""
     if not place.line:
         return "your program"
     return f"line {place.line}" + ("" if place.file == evidence.entry else f" of {place.file}")
 
 
 def quote(words: str, limit: int = 120) -> str:
-    """Text that came from the program, cut to fit in a sentence."""
+    """Fit text from the learner's program into a sentence: on one line, and at most `limit` characters."""
     return text.shorten(" ".join(words.split()), limit)
 
 
 def join_words(parts: Iterable[str], word: str = "and") -> str:
+    """Join the parts as in "a, b and c"."""
     *first, last = [*parts] or [""]
     return f"{', '.join(first)} {word} {last}" if first else last
 

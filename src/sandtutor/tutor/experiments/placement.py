@@ -1,4 +1,8 @@
-"""What is missing is tried at the top of its function, and is better shown at the line that trips on it."""
+"""Moves a repair that adds missing code to the line where the lack of it showed.
+
+Such an edit is tried at the top of its function, but the learner understands it better at the line that
+failed.
+"""
 
 import re
 
@@ -13,6 +17,7 @@ from sandtutor.tutor.experiments.repair_cell import Candidate
 def move_to_failing_line(
     candidate: Candidate, context: CheckContext, shown: TestOutcome | None, trace: Trace | None
 ) -> Candidate:
+    """The candidate with its first edit moved, or unchanged if there is no better place."""
     edit, *others = candidate
     frames = shown.outcome.frames if shown and shown.outcome else ()
     if edit.kind == "missing_start" and frames and _is_in(frames[0], edit):

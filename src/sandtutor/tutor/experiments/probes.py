@@ -1,4 +1,7 @@
-"""A test in the form in which a lab can try it: the input for the cell, and the verdict kept out here."""
+"""Turns a test into a probe: an input for the repair cell, and a verdict that stays on the host.
+
+The cell runs the learner's code, so it is never told the expected answer.
+"""
 
 import functools
 import re
@@ -17,7 +20,11 @@ _CALLED = re.compile(r"([^\W\d]\w*)\(")
 
 
 class Probe:
-    """`subject` is the function that it is about. `failed` is the judge's verdict on the code as it is."""
+    """One test that candidates can be tried on.
+
+    `input` is sent to the cell. `subject` is the function that the test is about, and `failed` is the judge's
+    verdict on the unedited code.
+    """
 
     def __init__(
         self, trial: dict[str, Any], verdict: Callable[[Behaved], bool], test: TestOutcome | None = None
@@ -31,12 +38,14 @@ class Probe:
         self._verdicts: dict[int, tuple[Behaved, bool]] = {}
 
     def accepts(self, behaviour: Behaved) -> bool:
+        """Whether that behaviour passes the test. Many candidates behave alike, so verdicts are cached."""
         if id(behaviour) not in self._verdicts:
             self._verdicts[id(behaviour)] = behaviour, not behaviour.overran and self._verdict(behaviour)
         return self._verdicts[id(behaviour)][1]
 
 
 def names_used(call: str) -> list[str]:
+    """The functions and attributes that a test's call uses, by its text alone."""
     return [*names_called(call), *_LOOKED_UP.findall(call[:2000])]
 
 
@@ -45,6 +54,7 @@ def names_called(call: str) -> list[str]:
 
 
 def trial_input(case: Case | None = None, script: Sequence[str] = ()) -> dict[str, Any]:
+    """What the repair cell needs to run a case, or a `script` of calls recorded from a test file."""
     case = case or Case(number=0, name="")
     return {
         "call": case.call,
@@ -65,7 +75,11 @@ def of_case(context: CheckContext, test: TestOutcome, case: Case) -> Probe:
 
 
 def of_script(test: TestOutcome, script: Sequence[str], expected: Behaved, own: Behaved) -> Probe:
-    """A test may ask for less than the solution's very values, so what has passed once passes again."""
+    """A probe for a test in a file, whose calls were recorded from the solution.
+
+    A candidate passes if it behaves as `expected`, which is what the solution did. A test may ask for less
+    than that, so if the unedited code passed, its `own` behaviour passes too.
+    """
 
     def verdict(behaviour: Behaved) -> bool:
         if test.state != "failed" and behaviour.words == own.words:

@@ -1,4 +1,7 @@
-"""What the solution does, found once for an exercise, in cells that hold no learner's code."""
+"""Records what the exercise's solution does, for candidates to be compared with.
+
+This is done once for each exercise, in cells that hold no learner's code.
+"""
 
 import contextlib
 import functools
@@ -22,7 +25,11 @@ _RECORDING_SECONDS, _CELL_SECONDS = 2, 1.5
 
 
 class Reference:
-    """`scripts` go by whether a test in a file is hidden, and by its number."""
+    """The solution's behaviour on variations of the visible cases, and on the tests in files.
+
+    `scripts` maps (is hidden, test number) to the calls that such a test makes, and what the solution did on
+    them. With no solution, it is empty and there are no variations.
+    """
 
     def __init__(self, context: CheckContext) -> None:
         self._varied: list[tuple[Case, Behaved]] = []
@@ -67,6 +74,7 @@ class Reference:
                         self.scripts[hidden, test.number] = script, run.behaviours[0]
 
     def variations(self) -> list[Probe]:
+        """Probes that a candidate passes by agreeing with the solution on an input that no test has."""
         return [
             Probe(_variation_input(case), functools.partial(_agrees, case, behaviour))
             for case, behaviour in self._varied
@@ -74,7 +82,10 @@ class Reference:
 
 
 def _balanced(varied: list[tuple[Case, Behaved]]) -> list[tuple[Case, Behaved]]:
-    """Each answer in turn. Otherwise code that always says False could agree with most of them."""
+    """Choose a limited number of variations, taking each distinct answer in turn.
+
+    Otherwise code that always returns False could agree with most of them.
+    """
     seen: Counter[tuple[str, int]] = Counter()
     turns = []
     for case, behaviour in varied:
@@ -96,6 +107,7 @@ def _variation_input(case: Case) -> dict[str, object]:
 
 
 def _agrees(case: Case, expected: Behaved, other: Behaved) -> bool:
+    """Whether `other` has the solution's value and output, compared as the case would compare them."""
     if other.raised:
         return False
     if case.stdout is not None:

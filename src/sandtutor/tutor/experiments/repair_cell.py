@@ -1,4 +1,4 @@
-"""The host's end of one cell for experiments, and the budget that all of a review's cells share."""
+"""Drives the cell that proposes edits and runs the edited code, within a budget for the whole review."""
 
 import contextlib
 from collections import Counter
@@ -27,7 +27,11 @@ _FIRST_SECONDS, _USUAL_SECONDS = 0.5, 0.02  # For one trial. A first one may hav
 
 
 class Budget:
-    """Counts come first, so that a review repeats exactly. The clock is for work that no step counts."""
+    """What is left for all of one review's experiments. It is false once any part is used up.
+
+    The counts usually run out first, so the same code gets the same feedback again. The time limit is for
+    work that no step counts.
+    """
 
     def __init__(self, seconds: float = 4) -> None:
         self.candidates = 5000
@@ -41,13 +45,18 @@ class Budget:
 
 
 class ProbeRun(NamedTuple):
+    """What one candidate did on each probe. `covered` is the lines and functions run, as `file:what`."""
+
     behaviours: tuple[Behaved, ...]
     steps: int = 0
     covered: frozenset[str] = frozenset()
 
 
 class RepairCell:
-    """It starts its cell when first asked, and another if a candidate takes that one down."""
+    """The host's end of a cell for experiments.
+
+    It starts the cell on first use, and again if a candidate kills it.
+    """
 
     def __init__(self, context: CheckContext, budget: Budget, sources: Sequence[str] = ()) -> None:
         self._context = context.varied(
@@ -67,7 +76,10 @@ class RepairCell:
         self._cells.close()
 
     def propose(self, wanted: Sequence[str]) -> tuple[list[Edit], tuple[CodeFinding, ...]]:
-        """It must come first: until the learner's code has run, the cell can be believed."""
+        """Ask the cell for edits to try, and for findings about the source. The tests use the `wanted` names.
+
+        Call this first: the cell can be trusted only until the learner's code has run in it.
+        """
         assert not self._supervisor
         heard = [one for one in self.send({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
         edits = [Edit(*row) for report in heard for row in report.edits]
@@ -76,7 +88,10 @@ class RepairCell:
     def attempt(
         self, candidates: Sequence[Candidate], probes: Sequence[dict[str, Any]], *, cover: bool = False
     ) -> list[ProbeRun]:
-        """A candidate that the budget does not reach counts as one that overran."""
+        """Run each candidate on every probe's input. With `cover`, also record which lines run.
+
+        A candidate that the budget does not reach counts as one that ran too long.
+        """
         runs = [ProbeRun((OVERRAN,) * len(probes))] * len(candidates)
         size = max(min(_COMMAND_STEPS // sum(probe["steps"] for probe in probes), _COMMAND_CANDIDATES), 1)
         seconds = _FIRST_SECONDS if cover else _USUAL_SECONDS + probes[0]["steps"] * 2e-6
@@ -99,9 +114,11 @@ class RepairCell:
         return self._crashes[_last_line(candidate)] < _MAX_CRASHES
 
     def run_once(self, probe: dict[str, Any], candidate: Candidate = ()) -> ProbeRun:
+        """Run one candidate, by default the unedited code, on one input, and record which lines run."""
         return self.attempt([candidate], [probe], cover=True)[0]
 
     def send(self, command: dict[str, Any]) -> list[reports.Report | reports.Across]:
+        """Send one command, charge it to the budget, and return the cell's reports."""
         if not self._supervisor or not self._supervisor.reusable:
             self._cells.close()
             self._budget.cells -= 1
@@ -122,6 +139,7 @@ class RepairCell:
         return supervisor.heard
 
     def _read(self, heard: list[reports.Report | reports.Across], width: int) -> list[ProbeRun]:
+        """Decode the runs. The cell sends each distinct behaviour once, and after that only its number."""
         runs, known = [], self._behaviours
         for report in heard:
             if isinstance(report, Behaved):

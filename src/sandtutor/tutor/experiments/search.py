@@ -1,4 +1,4 @@
-"""Looks for one edit, and then for two, with which the code passes."""
+"""Searches for one edit, and then for two, with which the learner's code passes every probe."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -27,9 +27,10 @@ _INDIRECT_KINDS = (
 
 
 class Fix(NamedTuple):
-    """The first edit is the one to speak of. `fixes` are the failing probes that the edits put right.
+    """A candidate that helps. The feedback is about the first of its edits.
 
-    `agreement` is the share of those probes' variations on which the edited code gives the solution's answer.
+    `fixes` are the failing probes that it puts right. `agreement` is the share of those probes' variations on
+    which the edited code gives the solution's answer, or None if there are no variations.
     """
 
     edits: Candidate
@@ -38,7 +39,10 @@ class Fix(NamedTuple):
 
 
 class RepairSearch:
-    """The first failing probe is the focus: the test that the learner is shown."""
+    """The search over one submission's edits.
+
+    Its focus is the first failing probe: the test that the learner is shown.
+    """
 
     def __init__(
         self,
@@ -59,7 +63,7 @@ class RepairSearch:
         self._edits = self._penalise_working_functions(edits)
 
     def _penalise_working_functions(self, edits: list[Edit]) -> list[Edit]:
-        """A function that passes all of its own tests is seldom at fault when its caller fails."""
+        """Raise the cost of edits in functions that pass their own tests, which are seldom at fault."""
         in_doubt = {probe.subject for probe in self._failing}
         tested = [self._trials.covered((), probe) for probe in self._probes if probe.subject not in in_doubt]
         sound = {place for covered in tested for place in covered if not place.endswith(("<module>", "__"))}
@@ -71,9 +75,10 @@ class RepairSearch:
         ]
 
     def repairs(self, *, pairs: bool) -> Iterator[Fix]:
-        """Those that pass every probe, the best first.
+        """Yield the candidates that pass every probe, the best first.
 
-        Without `pairs`, no two edits could do that, and a second is sought only for the focus's function.
+        `pairs` is false if two edits cannot be enough, because a function is unwritten. A second edit is then
+        sought only to put the focus's own function right.
         """
         trials, focus = self._trials, self._focus
         reached = trials.covered((), focus)
@@ -100,7 +105,7 @@ class RepairSearch:
         yield from self._credible(whole)
 
     def partial_repair(self) -> Fix | None:
-        """Failing a repair: edits that put the shown test right, break no other, and are hardly luck."""
+        """A candidate short of a repair: it fixes the focus, breaks no test, and is unlikely to be luck."""
         trials = self._trials
         needed = {self._focus, *(probe for probe in self._probes if not probe.failed)}
         safe = self._ranked([one for one in self._partial if needed <= trials.passed(one, self._probes)])
@@ -119,14 +124,14 @@ class RepairSearch:
         return None
 
     def _without_indirect_fixes(self, fix_focus: list[Candidate]) -> list[Candidate]:
-        """Many edits happen to get an empty input right. One that does no more must be about that input."""
+        """Drop edits that fix an empty input by accident, if a guard for that input does as much."""
         self._trials.run(fix_focus, self._probes)
         fixes = {one: self._trials.passed(one, self._failing) for one in fix_focus}
         guarded = [fixed for one, fixed in fixes.items() if one[0].kind == "empty_case"]
         return [one for one in fix_focus if one[0].kind not in _INDIRECT_KINDS or fixes[one] not in guarded]
 
     def _credible(self, candidates: Sequence[Candidate]) -> Iterator[Fix]:
-        """Weak tests pass some edits that make a program no better."""
+        """Rank the candidates, and drop those that seem to pass only because the tests are weak."""
         for found in self._ranked(candidates):
             (before,) = self._agreement([()], list(found.fixes))
             if found.agreement is None or before is None:
@@ -138,7 +143,7 @@ class RepairSearch:
                 yield found
 
     def _helps_alone(self, edit: Edit) -> bool:
-        """With no solution to ask, one of two edits must be a likely one, or do only good by itself."""
+        """Whether the first of two edits is a likely one, or by itself fixes the focus and breaks nothing."""
         needed = [self._focus, *(probe for probe in self._probes if not probe.failed)]
         return _is_likely((edit,)) or bool(self._trials.passing([(edit,)], needed))
 
@@ -147,7 +152,7 @@ class RepairSearch:
         return [probe for probe in goal if probe not in passed]
 
     def _first_edits(self, singles: Sequence[Candidate], fix_focus: list[Candidate]) -> list[Candidate]:
-        """Edits that seem a step on the way, and that each do something else."""
+        """The most promising edits to combine with a second one. No two of them behave alike."""
         trials, focus = self._trials, self._focus
         before = trials.behaviour((), focus)
         moved = [
@@ -164,6 +169,7 @@ class RepairSearch:
         return list(distinct.values())[:_MAX_FIRST_EDITS]
 
     def _gets_further(self, candidate: Candidate) -> bool:
+        """Whether the edited code runs to its end, or a cheap edit at least changes how it crashes."""
         before, after = (
             self._trials.behaviour((), self._focus),
             self._trials.behaviour(candidate, self._focus),
@@ -188,6 +194,7 @@ class RepairSearch:
         )
 
     def _agreement(self, candidates: Sequence[Candidate], about: Sequence[Probe]) -> list[float | None]:
+        """For each candidate, the share of variations on which it agrees with the solution."""
         subjects = {probe.subject for probe in about}
         variations = [probe for probe in self._variations if probe.subject in subjects]
         if not variations:
@@ -196,9 +203,9 @@ class RepairSearch:
         return [len(self._trials.passed(one, variations)) / len(variations) for one in candidates]
 
     def _in_order(self, candidate: Candidate) -> Candidate:
-        """Of two edits, the one that alone puts the shown test right goes first.
+        """Put first the edit that the feedback should be about: the one that alone puts the focus right.
 
-        Two in one line rewrite it, and then a wrong name says more than the sign beside it.
+        If both are in one line, they rewrite it, and a wrong name then says more than the operator beside it.
         """
         if candidate[1:] and candidate[0].line == candidate[1].line and candidate[0].cost > 1:
             return tuple(sorted(candidate, key=lambda edit: edit.kind != "wrong_name"))
@@ -207,6 +214,7 @@ class RepairSearch:
 
 
 def _cost(candidate: Candidate) -> float:
+    """How unlikely the edits are to be the learner's real mistake. Lower is likelier."""
     return sum(edit.cost + len(edit.also) / 10 for edit in candidate)
 
 
@@ -215,6 +223,7 @@ def _is_likely(candidate: Candidate) -> bool:
 
 
 def _is_reached(edit: Edit, covered: frozenset[str], *, by_line: bool) -> bool:
+    """Whether the test ran the code that the edit changes. If not, the edit cannot help."""
     if edit.needs == ANYWHERE:
         return True
     return f"{edit.file}:{edit.needs if by_line and edit.needs else edit.function}" in covered

@@ -1,4 +1,4 @@
-"""Tries candidates on probes, each in the cell where it belongs, and remembers what they did."""
+"""Runs candidates on probes, and remembers the results so that nothing is run twice."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,11 @@ _Key = tuple[object, ...]
 
 
 class TrialCache:
-    """Hidden inputs have a cell of their own. All that is taken from it is which candidates pass."""
+    """What each candidate did on each probe.
+
+    `cells` has one for hidden tests under True, and one for visible tests under False. They are kept apart so
+    that hidden inputs cannot leak: all that is taken from the hidden cell is which candidates pass.
+    """
 
     def __init__(self, cells: dict[bool, RepairCell], budget: Budget) -> None:
         self._budget = budget
@@ -25,7 +29,10 @@ class TrialCache:
         self._covered: dict[tuple[_Key, Probe], frozenset[str]] = {}
 
     def calibrate(self, probes: Iterable[Probe]) -> list[Probe]:
-        """Those on which the code does here what it did for the judge, each with its allowance of steps."""
+        """Run the unedited code, and return the probes that give the judge's verdict and are fast enough.
+
+        It also sets how many steps a candidate may take on each.
+        """
         steps: dict[Probe, int] = {}
         is_endless = False
         for probe in itertools.islice(probes, _MAX_PROBES):
@@ -48,6 +55,7 @@ class TrialCache:
         return [probe for probe, taken in steps.items() if taken < _MAX_PROBE_STEPS or probe is first]
 
     def run(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> None:
+        """Run each candidate on those of the probes that it has not been run on yet."""
         for hidden, cell in self._cells.items():
             wanted = [probe for probe in probes if probe.hidden == hidden]
             todo: dict[tuple[Probe, ...], list[Candidate]] = {}
@@ -61,7 +69,7 @@ class TrialCache:
                     self._done[_key(candidate)].update(zip(missing, behaviours, strict=True))
 
     def _charge_for_verdict(self, probe: Probe, behaviour: Behaved) -> Behaved:
-        """Comparing takes time too, as with a pattern or a long output."""
+        """Judge the behaviour now, and charge the time to the budget. Comparing output can be slow."""
         if self._budget.seconds <= 0:
             return OVERRAN
         began = clock.now()
@@ -73,15 +81,17 @@ class TrialCache:
         return self._done[_key(candidate)][probe]
 
     def passed(self, candidate: Candidate, probes: Sequence[Probe]) -> set[Probe]:
+        """The probes that a candidate passed. It must have been run on them."""
         done = self._done.get(_key(candidate), {})
         return {probe for probe in probes if probe.accepts(done[probe])}
 
     def passing(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> list[Candidate]:
+        """Run the candidates, and return those that pass all of the probes."""
         self.run(candidates, probes)
         return [one for one in candidates if len(self.passed(one, probes)) == len(probes)]
 
     def covered(self, candidate: Candidate, probe: Probe) -> frozenset[str]:
-        """The lines and functions that it runs, each as `file:what`."""
+        """The lines and functions that the candidate runs on this probe, each as `file:what`."""
         key = _key(candidate), probe
         if key not in self._covered:
             self._covered[key] = self._cells[probe.hidden].run_once(probe.input, candidate).covered

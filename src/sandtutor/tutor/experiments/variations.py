@@ -1,6 +1,7 @@
-"""More inputs in the manner of the visible ones, to tell a real repair from one that passes by luck.
+"""Makes more inputs like those of the visible cases, to tell a real repair from one that passes by luck.
 
-Each is a small step or two from a real input, so that most keep its unstated rules, such as being sorted.
+Each is one or two small changes from a real input, so that most keep its unstated rules, such as being
+sorted.
 """
 
 import ast
@@ -22,7 +23,10 @@ _WHOLE_NUMBER = re.compile(r"^-?\d{1,6}$", re.MULTILINE)
 
 
 def vary(cases: Sequence[Case]) -> list[Case]:
-    """Always the same ones."""
+    """New cases with varied inputs, always the same ones.
+
+    Their expected values are stale, and must not be used.
+    """
     rng = random.Random(0)
     plain = [case for case in cases[:_MAX_CASES] if case.returns is not None or case.stdout is not None]
     near = [other for case in plain for other in _nearby_cases(case, rng, _MAX_VARIATIONS // len(plain))]
@@ -37,10 +41,12 @@ def vary(cases: Sequence[Case]) -> list[Case]:
 
 
 def subject(case: Case) -> str:
+    """The name of the function that a case calls."""
     return (case.call or "").partition("(")[0]
 
 
 def _nearby_cases(case: Case, rng: random.Random, count: int) -> Iterator[Case]:
+    """Up to `count` copies of the case with a typed number changed, and as many with an argument changed."""
     numbers = itertools.islice(_WHOLE_NUMBER.finditer(case.stdin[:_MAX_CALL_LENGTH]), 5)
     typed = [(found, other) for found in numbers for other in _nearby_values(int(found[0]), [])]
     for found, number in rng.sample(typed, min(len(typed), count)):
@@ -78,6 +84,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _nearby_values(value: Any, leaves: list[Any]) -> Iterator[Any]:
+    """Small changes of a value. `leaves` are the call's other values, which may take its place."""
     yield from (leaf for leaf in leaves if type(leaf) is type(value) and leaf != value)
     if type(value) is int:
         yield from (

@@ -1,9 +1,14 @@
-"""A language model that may talk and can do nothing else. It gets a finished review, and returns text.
+"""An optional language model that adds words to a finished Review.
 
-    Review -> prompt -> client -> guard -> Reply
+It gets text, returns text, and decides nothing.
 
-`address` decides where a request may go. Only this module is imported with the package: the rest is slow to
-import, and a run without a model has no use for it.
+conversation   one learner's exchange with the model, which goes through these in turn:
+prompts        the instructions, with the Review as text from `packet`, cleaned by `outgoing`
+client         the HTTP request, to the place that `address` has checked; `wire` reads the response
+guard/         drops a reply that gives the answer away, or is unsafe or false
+
+`drafting` asks for a new exercise, and `checkup` tests the connection. Only this module is imported with
+sandtutor: the rest is slow to import, and a run without a model has no use for it.
 """
 
 import copy
@@ -25,9 +30,10 @@ _MAX_NAME_LENGTH = 300
 
 
 class Model:
-    """Where a model is, and how long to wait for it. Making one contacts nothing. Threads may share it.
+    """The name and address of a language model. Making one contacts nothing, and threads may share it.
 
-    `on_prompt` gets the address and the body of each request, before anything is sent.
+    `seconds` is the wait for one reply. `on_prompt` gets the URL and the body of each request before it is
+    sent.
 
     `endpoint` and `with_prompt_listener` are for sandtutor's own packages, and not part of the library's API.
     """

@@ -1,4 +1,4 @@
-"""Where a model's requests go, and whether that is on this machine."""
+"""Checks a model's URL and name, and refuses one that is not on this machine unless that was allowed."""
 
 import ipaddress
 import re
@@ -38,6 +38,7 @@ class ModelEndpoint(NamedTuple):
 def checked_endpoint(
     name: str, url: object, seconds: float, key: str | None, allow_remote: bool
 ) -> ModelEndpoint:
+    """Build the endpoint, or raise UsageError if the URL is malformed or prompts would leave this machine."""
     host, base = _read(url)
     is_local = host == "localhost" or is_loopback(host)
     if not allow_remote and not is_local:
@@ -57,7 +58,10 @@ def is_loopback(host: str) -> bool:
 
 
 def _read(url: object) -> tuple[str, str]:
-    """The URL is built anew from its checked parts, so that no other parser can find another host in it."""
+    """Parse a URL into its host and the base of the API.
+
+    The URL is rebuilt from its checked parts, so that no other parser can find another host in it.
+    """
     # It is never quoted back, because it may hold a password.
     bad = UsageError(
         "A model's URL looks like http://127.0.0.1:11434/v1, with no password, `?` or `#` in it."

@@ -1,4 +1,4 @@
-"""Whether a model can be used, for `doctor`."""
+"""Tests whether a model can be reached and answers, for `sandtutor doctor`."""
 
 import time
 
@@ -14,7 +14,11 @@ _TOKENS = 100
 
 
 class Checkup(Record, frozen=True, kw_only=True):
-    """It is `local` if nothing was seen to leave this machine. `detail` is the server's own account."""
+    """The outcome of that test.
+
+    It is `local` if nothing was seen to leave this machine. `detail` is the server's own account of a
+    problem.
+    """
 
     name: str
     ok: bool
@@ -27,7 +31,7 @@ class Checkup(Record, frozen=True, kw_only=True):
 
 
 def check_up(model: Model) -> Checkup:
-    """It goes the whole way of a real request, so it also loads the model."""
+    """Send the model a short greeting. This is a real request, so it also loads the model."""
     checkup = Checkup(name=model.name, ok=False, url=model.url)
     began = time.monotonic()
     try:

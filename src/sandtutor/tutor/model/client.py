@@ -1,4 +1,7 @@
-"""One request to an OpenAI-compatible server, bounded in time and size. It offers the model no tools."""
+"""Sends one chat request to an OpenAI-compatible server, with limits on time and size.
+
+It offers the model no tools.
+"""
 
 import contextlib
 import json
@@ -31,7 +34,10 @@ class ChatMessage(NamedTuple):
 
 
 def chat(endpoint: ModelEndpoint, messages: Sequence[ChatMessage], *, tokens: int, temperature: float) -> str:
-    """The model's words, unguarded. Raises NoReplyError, and takes `endpoint.seconds` at most."""
+    """Send the messages, and return the reply, which the guard has not yet read.
+
+    It takes `endpoint.seconds` at most, and raises NoReplyError for any fault of the server's.
+    """
     url, deadline = f"{endpoint.url}/chat/completions", time.monotonic() + endpoint.seconds
     body = {
         "model": endpoint.name,
@@ -56,6 +62,8 @@ def chat(endpoint: ModelEndpoint, messages: Sequence[ChatMessage], *, tokens: in
 
 
 class _ModelRequest:
+    """One POST to the model's server, with its deadline and the checks that it stays on this machine."""
+
     def __init__(self, endpoint: ModelEndpoint, deadline: float) -> None:
         self._endpoint, self._deadline = endpoint, deadline
         self._slow = NoReplyError(
@@ -68,7 +76,11 @@ class _ModelRequest:
         return max(self._deadline - time.monotonic(), 0)
 
     def post(self, url: str, content: bytes) -> bytes:
-        """httpx times each read, and not the whole, so a server that drips would hold us for ever."""
+        """Send the request, and return the body of the response.
+
+        It runs in a thread because httpx times each read and not the whole, so a server that sends slowly
+        could hold us for ever.
+        """
         done: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
 
         def work() -> None:
@@ -93,7 +105,7 @@ class _ModelRequest:
 
     def _client(self) -> httpx.Client:
         endpoint = self._endpoint
-        # A packed answer could unpack to any size, so none is asked for, and none is unpacked.
+        # A compressed response could expand to any size, so none is asked for or decompressed.
         headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
         if endpoint.key:
             headers["Authorization"] = f"Bearer {endpoint.key}"
@@ -117,7 +129,10 @@ class _ModelRequest:
         return body
 
     def _check_is_local(self, client: httpx.Client) -> None:
-        """Before each prompt, because what a name stands for can change while a course site runs."""
+        """Raise NoReplyError if the host is not loopback, is a proxy, or runs the model in a cloud.
+
+        This is checked before each prompt, because what a name stands for can change while a server runs.
+        """
         name, base = self._endpoint.name, httpx.URL(self._endpoint.url)
         if not all(is_loopback(str(found[4][0])) for found in socket.getaddrinfo(base.host, None)):
             raise _remote_error(f"{base.host} is not this machine's own address")
@@ -133,6 +148,10 @@ class _ModelRequest:
     def _fetch(
         self, client: httpx.Client, method: str, url: str, content: bytes | None = None
     ) -> tuple[httpx.Response, bytes]:
+        """Make one request.
+
+        It follows redirects only if remote models are allowed, and retries while the model loads.
+        """
         retry_until = time.monotonic() + min(_LOADING_SECONDS, self._left / 2)
         request, redirects = client.build_request(method, url, content=content), 0
         while left := self._left:

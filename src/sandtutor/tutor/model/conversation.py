@@ -1,4 +1,7 @@
-"""A short conversation about one attempt. A model's fault is a Reply, never an exception."""
+"""A short conversation with a model about one attempt.
+
+A fault of the model's gives a Reply, never an exception.
+"""
 
 from msgspec.structs import replace
 
@@ -16,7 +19,7 @@ _TEMPERATURE = 0.2
 
 
 class Reply(Record, frozen=True):
-    """It has either the model's `text`, or the `reason` why not with our `notice` to show in its place."""
+    """One turn's outcome: the model's `text`, or else a `reason` and a `notice` to show instead."""
 
     text: str | None = None
     reason: str | None = None
@@ -24,7 +27,7 @@ class Reply(Record, frozen=True):
 
 
 class Conversation:
-    """For one learner, so for one thread at a time."""
+    """One learner's exchange with the model about one Review. Use it from one thread at a time."""
 
     def __init__(self, endpoint: ModelEndpoint, review: Review) -> None:
         self._endpoint, self._review = endpoint, review
@@ -35,11 +38,11 @@ class Conversation:
 
     @property
     def feedback(self) -> Feedback:
-        """The review's own, with the explanation in `model_note` once there is one."""
+        """The review's feedback, with the model's explanation in `model_note` once there is one."""
         return replace(self._review.feedback, model_note=self._note)
 
     def explain(self) -> Reply:
-        """Why the program was blocked, or failed. If no fault is known, nothing is sent."""
+        """Ask the model why the program was blocked or failed. If nothing went wrong, nothing is sent."""
         if self._review.result.status == "passed":
             return Reply(reason="passed", notice="Nothing went wrong, so there is nothing to explain.")
         if self._review.result.test_results.is_undecided:
@@ -54,7 +57,7 @@ class Conversation:
         return self._turn(prompts.PROBE_AFTER_A_PASS if passed else prompts.PROBE)
 
     def ask(self, words: str) -> Reply:
-        """Pass on what the learner says."""
+        """Send the learner's question or answer to the model."""
         check_question(words)
         self._learners_words = [*self._learners_words[-MAX_TURNS:], words]
         return self._turn(prompts.answer(words.strip()))
@@ -79,6 +82,7 @@ class Conversation:
 
 
 def check_question(words: object) -> None:
+    """Raise UsageError unless this is text that is short enough to send."""
     if not isinstance(words, str) or not words.strip():
         raise UsageError("A question is some text, such as 'Why is the answer None?'")
     if len(words) > MAX_QUESTION_LENGTH or outgoing.tokens(outgoing.clean(words)) > _MAX_QUESTION_TOKENS:

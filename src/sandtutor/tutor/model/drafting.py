@@ -1,4 +1,4 @@
-"""Asks a model for the parts of an exercise. They come back as text, which `authoring` trusts in nothing."""
+"""Asks a model for the parts of a new exercise. They are untrusted text, which `authoring` verifies."""
 
 import re
 from typing import NamedTuple
@@ -22,7 +22,7 @@ Each asks for one function that takes plain values (numbers, strings, lists, dic
 The function does not print, read input, use files, or use randomness."""
 _DRAFT = """\
 Write a beginner's exercise on this topic: {topic}
-{lesson}
+{earlier}
 Reply in exactly this form, with no examples in the task, and write nothing else:
 
 TITLE: two to five words
@@ -49,7 +49,7 @@ Write no comments and no tests. It begins:
 
 
 class ExerciseDraft(NamedTuple):
-    """A part that the model left out is empty."""
+    """The parts of the model's reply. A part that it left out is empty."""
 
     title: str
     task: str
@@ -58,6 +58,7 @@ class ExerciseDraft(NamedTuple):
 
 
 def draft(model: Model, topic: str, last_failure: str | None) -> ExerciseDraft:
+    """Ask for an exercise on the topic. `last_failure` tells the model why its previous draft was dropped."""
     earlier = f"An earlier try was no good: {text.shorten(last_failure, 200)}\n" if last_failure else ""
     reply = _ask(model, _AUTHOR, _DRAFT.format(topic=topic, earlier=earlier), _DRAFT_TOKENS, 0.7)
     parts = _parts(reply)
@@ -70,7 +71,7 @@ def draft(model: Model, topic: str, last_failure: str | None) -> ExerciseDraft:
 
 
 def solve(model: Model, task: str, header: str) -> str:
-    """A request of its own, so the model has seen neither the first solution nor the calls."""
+    """Ask for a second solution in a new request, which shows neither the first one nor the calls."""
     return _code(_ask(model, _LEARNER, _SOLVE.format(task=task, header=header), _SOLUTION_TOKENS, 0.2))
 
 
@@ -82,7 +83,10 @@ def _ask(model: Model, role: str, request: str, tokens: int, temperature: float)
 
 
 def _parts(reply: str) -> dict[str, str]:
-    """Where a heading comes twice, the first counts. Models forget to close a fence, so capitals end one."""
+    """Split a reply at its headings. If one comes twice, the first counts.
+
+    Models forget to close a code fence, so a heading in capitals counts even inside one.
+    """
     headings = [
         found
         for found in _HEADING.finditer(reply)
@@ -94,6 +98,6 @@ def _parts(reply: str) -> dict[str, str]:
 
 
 def _code(part: str) -> str:
-    """The longest block that defines a function, since a model may first repeat the question."""
+    """The longest code block that defines a function. A model may first repeat the question in a block."""
     blocks = _FENCE.findall(part) or [part]
     return str(max(blocks, key=lambda block: ("def " in block, len(block)))).strip("\n")

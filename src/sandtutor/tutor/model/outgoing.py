@@ -1,4 +1,4 @@
-"""What is done to all text on its way to a model, and how much room it will take there."""
+"""Cleans all text that is sent to a model, and estimates how many tokens it takes."""
 
 import re
 
@@ -19,11 +19,17 @@ _TOKEN = re.compile(r"[A-Za-z]{1,3}| {2,4}|[^ ]")
 
 
 def clean(words: str) -> str:
-    """Paths lose their folders, which name people and projects. A program can print where Python lives."""
+    """Remove the folders from absolute paths, and break up the markers that end a speaker's turn.
+
+    Folders name people and projects, and any program can print where Python is installed.
+    """
     masked = _PATH.sub(lambda path: "/…/" + path["last"] * bool(_FILE_NAME.fullmatch(path["last"])), words)
     return text.printable(_TURN_MARKER.sub(r"\g<0> ", masked))
 
 
 def tokens(words: str) -> int:
-    """On the high side for any tokenizer: a digit, a sign or a byte of another script may each be one."""
+    """Estimate the tokens in a text, on the high side for any tokenizer.
+
+    A digit, a symbol, or one byte of a non-Latin script may each be a token.
+    """
     return len(_TOKEN.findall(words)) + len(words.encode()) - len(words)

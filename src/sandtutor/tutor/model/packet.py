@@ -1,4 +1,7 @@
-"""A review as text for a model, cut down to fit. Ollama would cut it too, but silently and at any place."""
+"""Writes a Review as text for a model's prompt, cut down to fit.
+
+Ollama would cut a long prompt too, but silently and at any place.
+"""
 
 from collections.abc import Iterator
 
@@ -9,7 +12,7 @@ from sandtutor.tutor.model import outgoing
 
 _MAX_WIDTH = 200
 _MAX_OTHER_FILES = 5
-# How many lines of each part to give. Each later row takes over in turn until the packet fits.
+# How many lines of each part to give. The cuts below are applied one by one until the text fits.
 _INITIAL_LINES = {
     "task": 60,
     "code": 200,
@@ -47,7 +50,10 @@ _STATUS = {
 
 
 def describe(review: Review, budget: int) -> str:
-    """`room` is in tokens. The Result and the cause come last, where a small model heeds them most."""
+    """The Review as text of at most `budget` tokens.
+
+    The Result and the cause come last, where a small model pays them the most attention.
+    """
     lines = dict(_INITIAL_LINES)
     packet = _render(review, lines)
     for part, fewer in _CUTS:
@@ -95,6 +101,7 @@ def _paragraphs(words: str) -> list[str]:
 
 
 def _code(source: str, centre: int, limit: int) -> list[str]:
+    """Up to `limit` numbered lines of the source, around line `centre`."""
     numbered = [(number, line) for number, line in enumerate(source.split("\n"), 1) if line.strip()]
     at = sum(number < centre for number, _ in numbered)
     start = max(min(at - limit // 2, len(numbered) - limit), 0)
@@ -120,7 +127,7 @@ def _test(review: Review) -> Iterator[str]:
 
 
 def _steps(review: Review, limit: int) -> list[str]:
-    """Those that lead up to the mistake if its moment is known, and otherwise the last."""
+    """The steps of the trace that lead up to the mistake if its step is known, or else the last ones."""
     trace, experiments = review.evidence.trace, review.evidence.experiments
     if not trace or not limit:
         return []
@@ -164,7 +171,7 @@ def _result(review: Review) -> Iterator[str]:
 
 
 def _feedback(review: Review) -> Iterator[str]:
-    """The hints stay behind: the learner has yet to ask for them."""
+    """What the learner has been told. The hints are left out, because the learner has yet to ask for them."""
     feedback = review.feedback
     if review.result.status == "passed" and not feedback.cause:
         return

@@ -1,4 +1,4 @@
-"""What a model is asked to do. These words only make good replies likelier: the guard holds the limits."""
+"""The instructions for a model. They only make a good reply likelier: the guard enforces the rules."""
 
 from collections.abc import Sequence
 
@@ -40,6 +40,7 @@ PROBE_AFTER_A_PASS = (
 
 
 def explain(review: Review) -> str:
+    """The instruction to explain this Review, which depends on how much is known about the cause."""
     if review.result.status == "blocked":
         return _EXPLAIN_BLOCK
     if review.feedback.cause:
@@ -48,6 +49,7 @@ def explain(review: Review) -> str:
 
 
 def answer(words: str) -> str:
+    """The instruction to respond to what the learner said."""
     return (
         f"The learner says: {outgoing.clean(words)}\n\n"
         "Respond in two or three short sentences. Write no code, and do not give the fix."
@@ -55,7 +57,10 @@ def answer(words: str) -> str:
 
 
 def messages(review: Review, earlier: Sequence[tuple[str, str]], request: str) -> list[ChatMessage]:
-    """`earlier` pairs each request with its reply. The oldest are the first to go."""
+    """Build the whole prompt.
+
+    `earlier` has each past request with its reply, and the oldest are dropped to fit.
+    """
     turns = [ChatMessage("user", request)]
     budget = _MAX_HISTORY_TOKENS
     for asked, replied in reversed(earlier):

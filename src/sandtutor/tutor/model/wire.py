@@ -1,4 +1,4 @@
-"""What model servers send, read as a stranger's bytes. Fields that are not named here are never looked at."""
+"""Parses the responses of model servers, which are untrusted. Fields that are not named here are ignored."""
 
 import re
 
@@ -11,7 +11,11 @@ _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
 
 
 class NoReplyError(Exception):
-    """`reason` is a slug. `detail` is the server's own account, which may quote the model unguarded."""
+    """The model gave no usable reply.
+
+    `reason` is a fixed key, and `notice` is safe to show a learner. `detail` is not: it is the server's own
+    account, which may quote words of the model's that the guard has not read.
+    """
 
     def __init__(self, reason: str, notice: str, detail: str = "") -> None:
         super().__init__(notice)
@@ -56,7 +60,7 @@ class _Tags(Struct):
 
 
 def reply_in(body: bytes) -> str:
-    """The reply's text, less the reasoning that some models put before it."""
+    """The text of a chat completion, without the reasoning that some models put before it."""
     try:
         choice = msgspec.json.decode(body, type=_Completion).choices[0]
     except (ValueError, IndexError, RecursionError):
@@ -73,6 +77,7 @@ def reply_in(body: bytes) -> str:
 
 
 def error_in(body: bytes) -> str:
+    """The message in an error response, shortened to one line."""
     try:
         error = msgspec.json.decode(body, type=_ErrorResponse).error
     except (ValueError, RecursionError):
@@ -81,7 +86,10 @@ def error_in(body: bytes) -> str:
 
 
 def runs_elsewhere(name: str, tags: bytes) -> bool:
-    """By Ollama's list of models. Another server's answer to that request says nothing either way."""
+    """Whether Ollama's list of models, `tags`, shows this one as a cloud model.
+
+    Another server's answer to that request says nothing either way.
+    """
     try:
         listed = msgspec.json.decode(tags, type=_Tags).models or []
     except (ValueError, RecursionError):
@@ -91,7 +99,10 @@ def runs_elsewhere(name: str, tags: bytes) -> bool:
 
 
 def _plain(name: str) -> str:
-    """Ollama has many spellings for one model. This errs towards taking two for the same."""
+    """Normalise a model's name, which Ollama lets one spell in many ways.
+
+    In doubt, two names count as the same.
+    """
     last = name.casefold().rpartition("/")[2].partition("@")[0]
     model, tag, *_ = (part.strip() for part in f"{last}:".split(":"))
     return f"{model}:{tag if tag not in ('', 'local') else 'latest'}"

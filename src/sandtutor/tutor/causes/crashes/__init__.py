@@ -1,4 +1,15 @@
-"""What is left: an exception, explained from the values at that moment, or an exit that was not clean."""
+"""Explains an exception from the values at the time that it was raised, and other bad ends of a program.
+
+To add a cause for an exception:
+
+1. Write a function from CrashContext to `Diagnosis | None`, in the file for its subject. It returns None
+   unless it fits, and otherwise `crash.diagnosis(...)`. `names.misspelt_name` is a short example.
+2. List it under the exception's type in `rules.py`. The first that fits wins.
+3. Add a program and a near miss to CAUSES in tests/tutor/test_exceptions.py.
+
+`context.py` describes what a rule can read. The facts themselves are collected in the cell, by
+`guest/tracing/`.
+"""
 
 from sandtutor.tutor.causes.crashes.exits import bad_exit, thread_failed
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
@@ -9,6 +20,7 @@ __all__ = ["bad_exit", "diagnose", "exception", "thread_failed"]
 
 
 def diagnose(evidence: Evidence) -> Diagnosis | None:
+    """Explain the exception that ended the program or the test, if one did."""
     if not evidence.raised or evidence.raised.type == "SystemExit":
         return None
     from sandtutor.tutor.causes.crashes import rules  # They are many, and most runs need none.
@@ -17,6 +29,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
 
 
 def exception(evidence: Evidence) -> Feedback | None:
+    """The feedback for a run that ended with an exception."""
     if not evidence.raised or not (diagnosis := diagnose(evidence)):
         return None
     stopped = f" on {where(evidence, evidence.place)}" if evidence.place.line else ""

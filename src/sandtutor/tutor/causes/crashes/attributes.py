@@ -1,4 +1,4 @@
-"""A name after a dot that the value before the dot does not have."""
+"""Causes of an AttributeError: the value before the dot does not have the name after it."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.crashes.phrases import a_kind, is_what
@@ -14,6 +14,7 @@ def _is_missing(crash: CrashContext) -> bool:
 
 
 def misspelt_init(crash: CrashContext) -> Diagnosis | None:
+    """A method such as `_init_` was meant to be `__init__`, so the object was never set up."""
     clue = crash.clue("init")
     if not clue or not (crash.matches("takes no arguments") or (_is_missing(crash) and crash.clue("set_in"))):
         return None
@@ -31,6 +32,7 @@ def misspelt_init(crash: CrashContext) -> Diagnosis | None:
 
 
 def not_stored(crash: CrashContext) -> Diagnosis | None:
+    """The class sets the attribute somewhere, but not on this object, or not yet."""
     name, owner, clue = crash.word, crash.first.source, crash.clue("local", "set_in", "of_objects")
     if not _is_missing(crash) or not clue:
         return None
@@ -70,6 +72,7 @@ def not_stored(crash: CrashContext) -> Diagnosis | None:
 
 
 def method_of_other_type(crash: CrashContext) -> Diagnosis | None:
+    """The method belongs to another built-in type, as with `append` on a string."""
     name, owner = crash.word, crash.first
     owners = [plural for kind, plural in _PLURALS.items() if name in _TYPES[kind]]
     if not _is_missing(crash) or owner.type not in _TYPES or not owners:

@@ -1,4 +1,4 @@
-"""A call that does not fit its function, a call of what is no function, and a function that is not called."""
+"""Explains bad calls: the wrong arguments, a call of what is not a function, or a call that is missing."""
 
 import builtins
 import re
@@ -19,6 +19,7 @@ def _calls_a_value(crash: CrashContext) -> bool:
 
 
 def shadowed_builtin(crash: CrashContext) -> Diagnosis | None:
+    """A variable such as `sum` hides the built-in function that is then called."""
     called, name = crash.first, crash.first.source
     if not _calls_a_value(crash) or name not in _BUILT_IN or not called.shown:
         return None
@@ -72,6 +73,7 @@ def wrong_argument_count(crash: CrashContext) -> Diagnosis | None:
 
 
 def _about_self(crash: CrashContext, name: str, parameters: tuple[str, ...]) -> Diagnosis | None:
+    """The count is wrong because a method lacks `self`, or is called on the class and not on an object."""
     called, owner = crash.first, crash.snapshot.owner
     has_self = parameters[:1] in (("self",), ("cls",))
     is_one_over = crash.matches(r"but (\d+) ") == str(len(parameters) + 1)
@@ -102,6 +104,7 @@ def _about_self(crash: CrashContext, name: str, parameters: tuple[str, ...]) -> 
 
 
 def wrong_brackets(crash: CrashContext) -> Diagnosis | None:
+    """Square brackets follow a function, or round ones follow a collection."""
     value = crash.first
     if crash.form == "subscript" and value.type in FUNCTIONS:
         observed = f"`{value.source}` is a function, and square brackets follow it."
@@ -121,6 +124,7 @@ def wrong_brackets(crash: CrashContext) -> Diagnosis | None:
 
 
 def not_called(crash: CrashContext) -> Diagnosis | None:
+    """A function is used as a value, because the brackets that would call it are missing."""
     operands = crash.operands[1:] if crash.form == "call" else crash.operands
     function = next((item for item in operands if _is_blamed_function(crash, item)), None)
     if not function:

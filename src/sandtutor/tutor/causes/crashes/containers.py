@@ -1,4 +1,4 @@
-"""A collection used in a way that it does not allow, or a single value used as a collection."""
+"""Explains a collection used in a way that its type does not allow, or a single value used as one."""
 
 from msgspec.structs import replace
 
@@ -97,6 +97,7 @@ def not_iterable(crash: CrashContext) -> Diagnosis | None:
 
 
 def collection_for_number(crash: CrashContext) -> Diagnosis | None:
+    """`range` is given a collection, as in `range(names)`."""
     kind = crash.matches(r"^'(list|tuple|dict|set)' object cannot be interpreted as an integer")
     value = next((item for item in crash.operands[1:] if item.type == kind), None)
     if not crash.calls("range") or not kind or not value:

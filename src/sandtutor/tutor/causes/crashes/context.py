@@ -1,4 +1,4 @@
-"""An exception and its Moment, made safe for the rules to read and to quote."""
+"""CrashContext: what every rule for an exception reads, and builds its Diagnosis with."""
 
 import re
 from typing import Any
@@ -20,7 +20,16 @@ _BOTH_TYPES = re.compile(
 
 
 class CrashContext:
-    """`first` and `second` are the operands, and are empty where the Moment has none."""
+    """An exception, and the snapshot that the cell took when it was raised.
+
+    The snapshot comes from the learner's process, so all of its text and numbers are cut down here to be safe
+    to quote.
+
+    type, message   the exception's
+    source          the expression that failed
+    form, word      its kind, such as "call", and its name or operator: see ExceptionSnapshot
+    first, second   the first two of its `operands`, or an empty Operand where there is none
+    """
 
     def __init__(self, evidence: Evidence, raised: RaisedException) -> None:
         self.evidence = evidence
@@ -34,7 +43,11 @@ class CrashContext:
         self.first, self.second = (*self.operands, Operand(), Operand())[:2]
 
     def _with_types(self, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
-        """Python's message tells the types of what could not be worked out again, and it is never stale."""
+        """Correct the operands' types from Python's message.
+
+        The snapshot lacks the type of what it could not evaluate safely, and a variable may have changed
+        since the exception.
+        """
         types: list[str] = []
         if self.form == "operator" and len(operands) == 2 and (both := _BOTH_TYPES.search(self.message)):
             types = [name for name in both.groups() if name]
@@ -53,7 +66,7 @@ class CrashContext:
         return tuple(typed)
 
     def matches(self, pattern: str) -> str:
-        """The first group of `pattern` in Python's message, or else all that it matches."""
+        """Search Python's message. Returns the pattern's first group, or the whole match, or ""."""
         found = re.search(pattern, self.message)
         return found[min(found.re.groups, 1)] if found else ""
 
@@ -62,21 +75,24 @@ class CrashContext:
         return self.form == "call" and self.word in names
 
     def clue(self, *kinds: str) -> Clue | None:
+        """The first of the snapshot's clues that is of one of these kinds."""
         return next((clue for clue in self.snapshot.leads if clue.kind in kinds), None)
 
     def at(self, line: int, file: str = "") -> Place:
-        """The line that failed, if the one that the cell named does not exist."""
+        """The Place of a line that the snapshot names. If no such line exists, that of the exception."""
         place = Place(file or self.place.file, line)
         return place if line > 0 and self.evidence.text_at(place) else self.place
 
     def where(self, place: Place | None = None) -> str:
+        """A place in words, such as "line 3". By default it is that of the exception."""
         return where(self.evidence, place or self.place)
 
     def line(self, number: int) -> str:
+        """`where` for a line number from the snapshot."""
         return self.where(self.at(number))
 
     def values(self) -> str:
-        """A sentence, after a space, or nothing."""
+        """A space and a sentence with the values that the failing expression reads, or ""."""
         values = self.snapshot.values
         if not values and not self.source and self.snapshot.variables:
             words = re.findall(r"\w+", self.evidence.text_at(self.place)[:300])
@@ -84,11 +100,11 @@ class CrashContext:
         return _values_sentence(values)
 
     def variables(self) -> str:
-        """The same for the innermost frame's variables, whether or not the line uses them."""
+        """Like `values`, for the innermost frame's variables, whether or not the line uses them."""
         return _values_sentence(self.snapshot.variables[0] if self.snapshot.variables else {})
 
     def inside(self) -> str:
-        """A sentence, after a space, or nothing."""
+        """A space and a sentence that names the function and the line that called it, or ""."""
         frames = self.evidence.frames
         if len(frames) < 2 or not frames[0].function.isidentifier():
             return ""
@@ -107,7 +123,10 @@ class CrashContext:
         question: str,
         place: Place | None = None,
     ) -> Diagnosis:
-        """`spot` is the part of the line that the last hint points at."""
+        """Build a rule's Diagnosis. The third hint is "On line N, look at" and then `look_at`.
+
+        Give `place` if the mistake is on another line than the exception.
+        """
         place = place or self.place
         hint3 = f"On {self.where(place)}, look at {look_at}." if place.line else f"Look at {look_at}."
         return Diagnosis(cause, place, observed, why, (hint1, hint2, hint3), question)
@@ -119,6 +138,7 @@ def _values_sentence(values: dict[str, str]) -> str:
 
 
 def _bounded(value: Any) -> Any:
+    """A copy of plain data with its text made short and printable, and its lists and numbers limited."""
     if isinstance(value, str):
         return text.shorten(text.printable(value).replace("\n", " "), _MAX_TEXT)
     if isinstance(value, dict):

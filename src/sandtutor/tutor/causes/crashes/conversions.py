@@ -1,4 +1,4 @@
-"""Text where a number is needed, a number where text is, and a decimal where a whole number is."""
+"""Explains a missing or failed conversion: between text and a number, or from a float to an int."""
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ _WANTS_A_NUMBER = (
 
 
 def text_not_number(crash: CrashContext) -> Diagnosis | None:
+    """Digits are still text where a number is needed, usually because `input()` was not converted."""
     if not (text := _text_for_a_number(crash)):
         return None
     origin = text.text_from if text.text_from and text.text_from.kind in _SOURCES else None
@@ -50,6 +51,7 @@ def text_not_number(crash: CrashContext) -> Diagnosis | None:
 
 
 def _text_for_a_number(crash: CrashContext) -> Operand | None:
+    """The operand that is text and was meant to be a number, if there is one."""
     indexes_other = crash.form == "subscript" and crash.first.type not in ("list", "tuple")
     if crash.form == "operator":
         suspects = _in_arithmetic(crash)
@@ -67,6 +69,7 @@ def _text_for_a_number(crash: CrashContext) -> Operand | None:
 
 
 def _in_arithmetic(crash: CrashContext) -> list[Operand]:
+    """The operands, unless the operator seems meant for text, as in joining or `%` formatting."""
     left, right = crash.first, crash.second
     if crash.word in ("in", "") or any(item.type not in ("", "str", *NUMBERS) for item in crash.operands):
         return []
@@ -79,6 +82,7 @@ def _is_words(operand: Operand) -> bool:
 
 
 def number_in_text(crash: CrashContext) -> Diagnosis | None:
+    """A number is joined to text, or written to a file, without being converted."""
     types = (crash.first.type, crash.second.type)
     if crash.form == "operator" and crash.word == "+" and "str" in types:
         text, other = (crash.first, crash.second) if types[0] == "str" else (crash.second, crash.first)
@@ -106,6 +110,7 @@ def number_in_text(crash: CrashContext) -> Diagnosis | None:
 
 
 def not_a_number(crash: CrashContext) -> Diagnosis | None:
+    """`int` or `float` was given text that it cannot read."""
     shown = crash.matches(r"^invalid literal for int\(\) with base 10: (.+)")
     function = "int" if shown else "float"
     if not (shown := shown or crash.matches(r"^could not convert string to float: (.+)")):
@@ -157,5 +162,6 @@ def float_as_index(crash: CrashContext) -> Diagnosis | None:
 
 
 def _is_worked_out(crash: CrashContext, line: int) -> bool:
+    """Whether that line seems to be what made the number a float."""
     text = crash.evidence.text_at(crash.at(line))
     return "/" in text or "float" in text

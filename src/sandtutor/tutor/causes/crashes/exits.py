@@ -1,4 +1,4 @@
-"""A program that ended badly with no exception in its main thread."""
+"""Explains a bad end with no exception in the main thread: an exit code, a signal or a failed thread."""
 
 from sandtutor.tutor.causes.wording import make_feedback, where
 from sandtutor.tutor.evidence import Evidence
@@ -22,6 +22,7 @@ def _cell_exited(evidence: Evidence) -> Feedback:
 
 
 def bad_exit(evidence: Evidence) -> Feedback | None:
+    """The program exited with a code other than 0, or Python itself crashed."""
     result = evidence.result
     if evidence.in_failed_cell:
         return _cell_exited(evidence)

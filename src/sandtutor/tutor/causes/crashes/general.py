@@ -1,4 +1,4 @@
-"""Where the cause is not known: what was seen, and a question."""
+"""Explains an exception that no specific rule fits, or that came from the learner's `raise` or `assert`."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
@@ -52,6 +52,7 @@ _UNKNOWN = (None, "", "What did you expect that line to do with those values?")
 
 
 def fallback(crash: CrashContext) -> Diagnosis:
+    """No rule fits: give Python's message, the values on that line, and what this type of exception means."""
     cause, meaning, question = _MEANINGS.get(crash.type, _UNKNOWN)
     said = (
         f"Python says: {_sentence(crash.message)}" if crash.message else f"Nothing caught the {crash.type}."

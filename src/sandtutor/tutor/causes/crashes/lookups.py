@@ -1,4 +1,4 @@
-"""A position, key or item that is not there."""
+"""Explains a lookup of an index, a key or an item that is not there."""
 
 from sandtutor.execution.snapshots import Clue, Operand
 from sandtutor.tutor.causes.crashes.context import CrashContext
@@ -7,6 +7,7 @@ from sandtutor.tutor.causes.wording import Diagnosis, capitalise, join_words, qu
 
 
 def item_as_index(crash: CrashContext) -> Diagnosis | None:
+    """A loop's item is used as an index, as in `for x in xs: xs[x]`."""
     items, index = crash.first, crash.second
     is_item = index.loop == items.source and index.source.isidentifier()
     if crash.form != "subscript" or not is_item or items.type not in SEQUENCES or not index.shown:
@@ -25,7 +26,7 @@ def item_as_index(crash: CrashContext) -> Diagnosis | None:
 
 
 def _overrun(crash: CrashContext) -> tuple[Operand, Operand, int, int | None] | None:
-    """The sequence, the index, its length, and the index's value if that is known."""
+    """For an index out of range: the sequence, the index, the length, and the index's value if known."""
     items = crash.snapshot.owner if crash.calls("pop") else crash.first
     index = crash.second
     if (crash.form != "subscript" and crash.word != "pop") or not items or items.type not in SEQUENCES:
@@ -36,6 +37,7 @@ def _overrun(crash: CrashContext) -> tuple[Operand, Operand, int, int | None] | 
 
 
 def shrank_in_loop(crash: CrashContext) -> Diagnosis | None:
+    """A loop over a `range` removes items, so the index runs past the end of the shorter list."""
     overrun, clue = _overrun(crash), crash.clue("shrinks")
     if not overrun or not clue:
         return None

@@ -1,4 +1,4 @@
-"""A name that the program never gives a value."""
+"""Causes of a NameError where the program never gives the name a value. `scopes.py` has the others."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
@@ -26,6 +26,7 @@ _MODULE_OF = {
 
 
 def other_language_name(crash: CrashContext) -> Diagnosis | None:
+    """The name comes from another language or from Python 2, as `true`, `null` and `xrange` do."""
     name = crash.word
     if crash.form != "name" or name not in _OTHER_LANGUAGES or crash.clue("later", "not_run"):
         return None
@@ -41,6 +42,7 @@ def other_language_name(crash: CrashContext) -> Diagnosis | None:
 
 
 def missing_import(crash: CrashContext) -> Diagnosis | None:
+    """The name needs an import, or the name of a module that is imported in front of it."""
     name = crash.word
     if crash.form != "name" or crash.clue("only_updated", "not_run", "later", "deleted"):
         return None

@@ -1,10 +1,10 @@
-"""A None where a value was needed, traced to the line that made it."""
+"""Explains a None where a value was needed, by the line that produced it."""
 
 from sandtutor.execution.snapshots import Operand, Origin
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
 
-# These come from a None among a collection's items.
+# In a call, these messages mean that the None is an item of an argument, and not an argument itself.
 _OF_AN_ITEM = r"unsupported operand|not supported between|sequence item"
 
 
@@ -34,6 +34,7 @@ def none_used(crash: CrashContext) -> Diagnosis | None:
 
 
 def _the_none(crash: CrashContext) -> Operand | None:
+    """The operand that is None, or the only one that could be."""
     operands = crash.operands
     if crash.form == "call" and crash.first.type != "NoneType":
         operands = () if crash.matches(_OF_AN_ITEM) else operands[1:]
@@ -43,6 +44,7 @@ def _the_none(crash: CrashContext) -> Operand | None:
 
 
 def _from_method(crash: CrashContext, none: Operand, observed: str, origin: Origin) -> Diagnosis:
+    """The None is the result of `print`, or of a method that works in place, such as `sort`."""
     name, place = origin.name, crash.at(origin.line, origin.file)
     does = "only shows things on the screen" if name == "print" else "changes the collection itself"
     return crash.diagnosis(
@@ -60,6 +62,7 @@ def _from_method(crash: CrashContext, none: Operand, observed: str, origin: Orig
 
 
 def _from_function(crash: CrashContext, observed: str, origin: Origin) -> Diagnosis:
+    """The None is the result of one of the learner's functions, which ended without returning a value."""
     name, place = origin.name, crash.at(origin.line, origin.file)
     fact, why, hint2, look_at = {
         "no_return": (

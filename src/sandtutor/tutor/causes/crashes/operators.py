@@ -1,4 +1,4 @@
-"""An operator whose two sides do not go together."""
+"""Explains an operator on two values whose types do not go together, and division by zero."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.crashes.phrases import a_kind, is_what
@@ -13,6 +13,7 @@ def _has_two_sides(crash: CrashContext) -> bool:
 
 
 def item_for_list(crash: CrashContext) -> Diagnosis | None:
+    """A single item is added to a list or tuple with `+`."""
     items, item = crash.first, crash.second
     if crash.form != "operator" or crash.word != "+" or items.type not in ("list", "tuple"):
         return None
@@ -58,6 +59,7 @@ def unlike_types(crash: CrashContext) -> Diagnosis | None:
 
 
 def mixed_items(crash: CrashContext) -> Diagnosis | None:
+    """`sum`, `min`, `max` or a sort met items of types that it cannot add or compare."""
     items = crash.snapshot.owner if crash.word == "sort" else crash.second
     if not crash.calls("sum", "max", "min", "sort", "sorted") or not items:
         return None

@@ -1,4 +1,4 @@
-"""A learner's values in a beginner's words."""
+"""Describes the learner's values and their types in a beginner's words."""
 
 from sandtutor.execution.snapshots import Operand
 
@@ -31,12 +31,14 @@ _KINDS = {
 
 
 def a_kind(type_name: str) -> str:
+    """A type as it stands in a sentence, such as "a whole number" for `int`."""
     if type_name in _KINDS:
         return _KINDS[type_name]
     return f"a {_NOUNS[type_name]}" if type_name in _NOUNS else f"an object of type `{type_name}`"
 
 
 def value_of(operand: Operand) -> str:
+    """An operand's value, such as "the text '12'", or only its type if the value is not known."""
     if operand.shown and operand.type in _NOUNS:
         return f"the {_NOUNS[operand.type]} {operand.shown}"
     if operand.shown and operand.type in ("bool", "range"):
@@ -45,12 +47,13 @@ def value_of(operand: Operand) -> str:
 
 
 def is_what(operand: Operand) -> str:
-    """Such as "`age` is the text '12'"."""
+    """A clause that says what an operand is, such as "`age` is the text '12'"."""
     is_written_out = operand.is_literal or operand.source.replace('"', "'") == operand.shown
     return f"`{operand.source}` is {a_kind(operand.type) if is_written_out else value_of(operand)}"
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun: "no items", "1 item" or "2 items"."""
     return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
 
 

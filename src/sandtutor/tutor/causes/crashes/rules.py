@@ -1,4 +1,4 @@
-"""The rules for each exception. The first that fits is what we say."""
+"""The list of rules for each type of exception, in the order in which they are tried."""
 
 from collections.abc import Callable
 
@@ -88,6 +88,7 @@ _RULES: dict[str, tuple[Callable[[CrashContext], Diagnosis | None], ...]] = {
 
 
 def first_match(evidence: Evidence, raised: RaisedException) -> Diagnosis:
+    """The diagnosis of the first rule that fits, or else a general one."""
     crash = CrashContext(evidence, raised)
     if crash.form == "raise":
         return general.raised_on_purpose(crash)

@@ -1,10 +1,11 @@
-"""A name that the program does give a value, but not here or not yet."""
+"""Causes of a NameError where the program does give the name a value, but in another scope or not yet."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
 
 
 def missing_self(crash: CrashContext) -> Diagnosis | None:
+    """A method lacks the `self` parameter, or uses an attribute without `self.` in front."""
     name, method, holder = crash.word, crash.clue("method"), crash.clue("attribute")
     if crash.form != "name" or not method:
         return None
@@ -33,6 +34,7 @@ def missing_self(crash: CrashContext) -> Diagnosis | None:
 
 
 def unbound_local(crash: CrashContext) -> Diagnosis | None:
+    """A function assigns to a name, and so hides the global or built-in one that it meant to read."""
     name, set_here = crash.word, crash.clue("later", "only_updated")
     if crash.form != "name" or not set_here or not crash.clue("outer", "built_in"):
         return None
@@ -52,6 +54,7 @@ def unbound_local(crash: CrashContext) -> Diagnosis | None:
 
 
 def no_value_yet(crash: CrashContext) -> Diagnosis | None:
+    """The line that assigns the name comes later, was skipped, or only updates it, as `+=` does."""
     name, clue = crash.word, crash.clue("later", "not_run", "only_updated")
     if crash.form != "name" or not clue:
         return None

@@ -1,7 +1,15 @@
-"""Source that Python could not read.
+"""Explains source that Python could not read: a syntax error, or a file that is not Python source at all.
 
-Python's messages, and the lines that they blame, change from version to version. So the rules here read the
-text itself, with a scanner of our own: Python's parser can spend gigabytes on a hostile file.
+To add a cause for a syntax error:
+
+1. In the file for its subject, add a `Wording`, and a function from Statement to `SyntaxProblem | None`
+   that returns `THE_WORDING.at(token)` if it fits. `characters.leading_zero` is a short example.
+2. List the function in `rules.py`, where the order matters.
+3. Add a program and its corrected form to CAUSES in tests/tutor/test_syntax.py.
+
+Python's messages, and the lines that they blame, change from version to version, so the rules read the source
+itself. They use our own scanner (`tokens.py`, then `lines.py`), because Python's parser can spend gigabytes
+on a hostile file.
 """
 
 from sandtutor.submission import Unreadable
@@ -64,6 +72,7 @@ _UNREADABLE: dict[Unreadable, tuple[str, str | ByAudience, tuple[str, str, str],
 
 
 def unreadable(evidence: Evidence) -> Feedback | None:
+    """The file is binary, wrongly encoded, too large or too deeply nested."""
     if not evidence.unreadable:
         return None
     headline, explanation, hints, question = _UNREADABLE[evidence.unreadable]
@@ -74,6 +83,7 @@ def unreadable(evidence: Evidence) -> Feedback | None:
 
 
 def invalid(evidence: Evidence) -> Feedback | None:
+    """The file has a syntax error."""
     if not evidence.raised or not evidence.raised.in_source:
         return None
     from sandtutor.tutor.causes.syntax import explanation  # The rules are many, and most runs need none.

@@ -1,4 +1,4 @@
-"""Two values side by side, with nothing to join them."""
+"""Syntax rules for two values that stand side by side, with no operator or comma between them."""
 
 from sandtutor.tutor.causes.syntax import foreign, keywords
 from sandtutor.tutor.causes.syntax.assignments import DIGIT_FIRST
@@ -54,6 +54,7 @@ _PUNCTUATION = words(", . ! ? : -")
 
 
 def bare_text(statement: Statement) -> SyntaxProblem | None:
+    """Words that were meant as a string have no quotes, as in `print(Hello world)`."""
     if not statement.texts & {"print", "input"}:
         return _sentence(statement)
     for opener in statement.tokens:
@@ -71,7 +72,7 @@ def bare_text(statement: Statement) -> SyntaxProblem | None:
 
 
 def _sentence(statement: Statement) -> SyntaxProblem | None:
-    """A line of unknown words that starts with a capital and ends in a mark that Python does not have."""
+    """The whole line is a sentence: unknown words that start with a capital and end in `!` or `?`."""
     tokens = statement.tokens
     names = [token for token in tokens[:-1] if token.text != ","]
     if len(names) < 2 or tokens[-1].text not in ("!", "?") or not tokens[0].text.istitle():
@@ -82,6 +83,7 @@ def _sentence(statement: Statement) -> SyntaxProblem | None:
 
 
 def side_by_side(statement: Statement) -> SyntaxProblem | None:
+    """Something is missing between two values. A more specific cause is given where one fits."""
     for left in statement.tokens[:-1]:
         right = left.after
         if "..." in (left.text, right.text) and statement.word in ("from", "lazy"):
@@ -95,6 +97,7 @@ def side_by_side(statement: Statement) -> SyntaxProblem | None:
 
 
 def value_ending_at(last: Token, statement: Statement) -> str:
+    """The source of the value that ends with this token, such as `f(x)` for its closing bracket."""
     first = last.partner or last
     if first.text in ("(", "[") and first.before.kind == "name":
         first = first.before

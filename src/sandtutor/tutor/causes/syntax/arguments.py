@@ -1,4 +1,4 @@
-"""The items between a pair of brackets: parameters, arguments, and the entries of a dictionary."""
+"""Syntax rules for what stands between brackets: parameters, arguments, and the entries of a dictionary."""
 
 from sandtutor.tutor.causes.syntax.adjacent import NO_COMMA, value_ending_at
 from sandtutor.tutor.causes.syntax.headers import SINGLE_EQUALS
@@ -50,6 +50,7 @@ _EQUALS = Wording(
 
 
 def in_brackets(statement: Statement) -> SyntaxProblem | None:
+    """Split each pair of brackets into its comma-separated items, and check those."""
     # The commas, colons and defaults of a lambda would pass for those of the brackets around it.
     if statement.texts & {"lambda", "import"} or not statement.texts & {"=", ":", "def"}:
         return None
@@ -109,6 +110,7 @@ def _arguments(items: list[list[Token]]) -> SyntaxProblem | None:
 
 
 def _misplaced_symbols(opener: Token, items: list[list[Token]], statement: Statement) -> SyntaxProblem | None:
+    """Find an `=` that does not name an argument, or a dictionary that lacks a comma."""
     for item in items:
         is_loop, colons = any(token.text == "for" for token in item), 0
         for token in item:

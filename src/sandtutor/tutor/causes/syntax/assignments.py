@@ -1,4 +1,4 @@
-"""Names that cannot be names, and things that cannot be given a value."""
+"""Syntax rules for names that are not valid, and for assignments to something that cannot hold a value."""
 
 from itertools import takewhile
 
@@ -68,6 +68,7 @@ _JOINED = Wording(
 
 
 def bad_name(statement: Statement) -> SyntaxProblem | None:
+    """A name that is being defined has a space or a hyphen in it, or starts with a digit."""
     # Everyday names start with these words: `is valid`, `pass mark`, `class size`.
     is_phrase = (
         statement.word in ("is", "in", "pass", "class") and statement.find("=") and not statement.colon
@@ -102,6 +103,7 @@ def _fits_name(token: Token) -> bool:
 
 
 def bad_target(statement: Statement) -> SyntaxProblem | None:
+    """The left side of an assignment is a call, a literal or a calculation."""
     if statement.word:
         return None
     target: list[Token] = []

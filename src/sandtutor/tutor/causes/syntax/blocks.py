@@ -1,4 +1,7 @@
-"""Indentation, and statements that make sense only in a certain block."""
+"""Syntax rules that span lines: indentation, `else` without its `if`, and `return` or `break` out of place.
+
+Their wording is in `layout.py`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +21,10 @@ _FOLLOWS = {
 
 @dataclass
 class _Block:
-    """`first` and `latest` are lines of the block itself, and not of those inside it."""
+    """An indented block that is still open.
+
+    `first` and `latest` are its own lines, not those of inner blocks.
+    """
 
     first: LogicalLine | None = None
     latest: LogicalLine | None = None
@@ -36,7 +42,7 @@ class _Block:
 
 
 class Blocks:
-    """Takes a file's lines in order."""
+    """Takes a file's lines in order, keeps track of the open blocks, and reports their problems."""
 
     def __init__(self) -> None:
         self._open = [_Block()]
@@ -60,11 +66,13 @@ class Blocks:
             block = block.inside(statement.word) if statement.colon else block
 
     def end(self) -> Iterator[SyntaxProblem]:
+        """The problems that show only at the end of the file."""
         if self._previous and _opens(self._previous):
             yield layout.NO_BODY.after(self._previous.last, word=_word(self._previous))
         yield from _lone_tries(self._open)
 
     def _indentation(self, line: LogicalLine, closed: list[_Block]) -> SyntaxProblem | None:
+        """Check the line's indentation, and open a block if it starts one. It has ended those in `closed`."""
         block, previous = self._open[-1], self._previous
         width, usual = _width(line.indent), _width(block.indent)
         wants_more = previous is not None and _opens(previous)
@@ -96,6 +104,7 @@ class Blocks:
         return None
 
     def _branch(self, line: LogicalLine) -> SyntaxProblem | None:
+        """Check that an `elif`, `else`, `except` or `finally` follows something that it can continue."""
         word, latest = _word(line), self._open[-1].latest
         if word not in _FOLLOWS or (latest and _word(latest) in _FOLLOWS[word]):
             return None
@@ -126,6 +135,7 @@ class Blocks:
         )
 
     def _outside(self, statement: Statement, block: _Block) -> SyntaxProblem | None:
+        """Check for `return` or `yield` outside a function, and `break` or `continue` outside a loop."""
         if statement.word in ("return", "yield") and not block.in_function:
             return layout.OUTSIDE_FUNCTION.before(statement.first)
         if statement.word in ("break", "continue") and not block.in_loop:

@@ -1,4 +1,4 @@
-"""Brackets without a partner."""
+"""The syntax rule for brackets that are never closed, never opened, or closed by another kind."""
 
 from sandtutor.tutor.causes.syntax.lines import LogicalLine, Statement
 from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
@@ -53,7 +53,10 @@ def unbalanced(statement: Statement) -> SyntaxProblem | None:
 
 
 def _left_behind(line: LogicalLine) -> Token | None:
-    """An inner bracket takes the outer one's partner. The layout shows which of them was left open."""
+    """Guess from the indentation which bracket of a statement over several lines was left open.
+
+    Pairing alone blames the outermost, because the unclosed inner one takes its closing bracket.
+    """
     margins = {}
     for token in line.tokens:
         if token.line not in margins:
@@ -67,6 +70,7 @@ def _left_behind(line: LogicalLine) -> Token | None:
 
 
 def _fields(opener: Token, line: LogicalLine) -> dict[str, str]:
+    """The values for `{start}` and `{closer}` in the wording."""
     first = opener.before if opener.before.kind == "name" and opener.before.line == opener.line else opener
     last = opener.after if opener.after.line == opener.line else opener
     return {"start": line.source.between(first, last), "closer": _CLOSER_OF[opener.text]}

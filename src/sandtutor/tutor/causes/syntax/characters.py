@@ -1,4 +1,4 @@
-"""Single characters that Python cannot use, in code, in a number or inside text."""
+"""Syntax rules for single characters that Python cannot use, in code, in a number or inside a string."""
 
 import re
 import unicodedata
@@ -92,6 +92,7 @@ _ESCAPE = re.compile(r"\\(?:(U(?![0-9a-fA-F]{8})|u(?![0-9a-fA-F]{4})|N(?!\{))|(x
 
 
 def stray(statement: Statement) -> SyntaxProblem | None:
+    """A character that is no part of Python's syntax stands outside strings and comments."""
     token = next((token for token in statement.tokens if token.kind == "stray"), None)
     if token is None:
         return None
@@ -109,6 +110,7 @@ def stray(statement: Statement) -> SyntaxProblem | None:
 
 
 def inside_text(statement: Statement) -> SyntaxProblem | None:
+    """A string has a bad backslash escape, or an f-string has bad braces or quotes."""
     unsure = None
     for token in statement.tokens:
         if token.kind != "text":

@@ -1,4 +1,4 @@
-"""Turns a slip into feedback. Where no rule fits, says what Python says."""
+"""Turns a syntax error into Feedback: the wording of the rule that fits, or else Python's own message."""
 
 import re
 
@@ -18,6 +18,7 @@ _INVALID = ("invalid syntax", "expected ", "f-string: ")
 
 
 def feedback_for(evidence: Evidence, message: str) -> Feedback:
+    """Scan the file that Python blames, and explain its first problem. `message` is Python's."""
     blamed = evidence.place
     source = TokenizedSource(code_of_cell(evidence.code.get(blamed.file, ""), blamed.line))
     problem = first_problem(source, blamed.line)
@@ -32,6 +33,7 @@ def feedback_for(evidence: Evidence, message: str) -> Feedback:
 
 
 def _code(fragment: str) -> str:
+    """A piece of source in backticks, or a description of it if it would not show there."""
     shown = quote(fragment, _MAX_QUOTED)
     shown = "".join(filter(str.isprintable, shown)).strip()
     if not shown:
@@ -40,6 +42,7 @@ def _code(fragment: str) -> str:
 
 
 def _exact_place(problem: SyntaxProblem, source: TokenizedSource, evidence: Evidence, place: Place) -> str:
+    """The third hint, which gives the line and the column."""
     token, line, column = problem.token, problem.token.line, problem.token.column
     if problem.side == "after":
         line += token.text.count("\n")

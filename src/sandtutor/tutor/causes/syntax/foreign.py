@@ -1,4 +1,4 @@
-"""Habits from other languages."""
+"""Syntax rules for code that is written as in another language, such as C, Java or JavaScript."""
 
 import re
 
@@ -105,6 +105,7 @@ _INCLUDE = re.compile(r"^#include ?[<\"][^\n]{0,60}", re.MULTILINE)
 
 
 def comment(statement: Statement) -> SyntaxProblem | None:
+    """A comment starts with `//`, `/*`, `<!--` or `--`."""
     if not statement.texts & {"//", "/", "<", "-"}:
         return None
     for token in statement.tokens:
@@ -123,6 +124,7 @@ def _are_words(token: Token) -> bool:
 
 
 def whole_program(statement: Statement) -> SyntaxProblem | None:
+    """The line is one that opens a program in C, C++, C# or Java."""
     first, source = statement.first, statement.source
     if first.before:
         return None
@@ -139,7 +141,7 @@ def whole_program(statement: Statement) -> SyntaxProblem | None:
 
 
 def wants_to_be_keyword(statement: Statement) -> bool:
-    """It starts with a name, and goes on as no statement that starts with a name can."""
+    """Whether the statement starts with a name, but would make sense only if that were a keyword."""
     first, second = statement.first, statement.first.after
     if first.kind != "name":
         return False
@@ -149,6 +151,7 @@ def wants_to_be_keyword(statement: Statement) -> bool:
 
 
 def first_word(statement: Statement) -> SyntaxProblem | None:
+    """The statement starts as in another language, with `else if`, `function`, `int x` or `for (;;)`."""
     first, second = statement.first, statement.first.after
     if first.text == "else" and second.text == "if":
         return _ELSE_IF.at(first, words="else if")
@@ -174,6 +177,7 @@ def first_word(statement: Statement) -> SyntaxProblem | None:
 
 
 def other_word(token: Token, word: str) -> SyntaxProblem:
+    """The problem for one of `_OTHER_WORDS`, at this token."""
     job, instead = _OTHER_WORDS[word]
     return _OTHER_WORD.at(token, job=job, instead=instead)
 
@@ -191,6 +195,7 @@ def braces(statement: Statement) -> SyntaxProblem | None:
 
 
 def block_word(statement: Statement) -> SyntaxProblem | None:
+    """A block is marked with a word such as `then`, `do` or `end if`."""
     first = statement.first
     if first.text.lower() == "end" and first.after.text.lower() in ("if", "for", "while", "def", "function"):
         return None if first.after.after else _BLOCK_WORD.at(first)

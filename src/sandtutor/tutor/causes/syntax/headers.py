@@ -1,4 +1,4 @@
-"""The line that opens a block."""
+"""Syntax rules for the header of a block: a line such as `if x:` or `def f():`."""
 
 from sandtutor.tutor.causes.syntax.keywords import CAPITALISED
 from sandtutor.tutor.causes.syntax.lines import HEADERS, STATEMENT_WORDS, Statement
@@ -92,6 +92,7 @@ _BRACKETED_FOR = _NO_IN._replace(
 
 
 def definition(statement: Statement) -> SyntaxProblem | None:
+    """A `def` or `class` has no name, or a `def` has no brackets."""
     if statement.word not in ("def", "class"):
         return None
     name = statement.head.after
@@ -104,6 +105,7 @@ def definition(statement: Statement) -> SyntaxProblem | None:
 
 
 def condition(statement: Statement) -> SyntaxProblem | None:
+    """A condition is missing, follows `else`, or has `=` for `==`."""
     head, word = statement.head, statement.word
     if word == "else" and head is not statement.last:
         if statement.colon or statement.line.has_body:
@@ -122,6 +124,7 @@ def condition(statement: Statement) -> SyntaxProblem | None:
 
 
 def for_loop(statement: Statement) -> SyntaxProblem | None:
+    """A `for` has no `in`."""
     if statement.word != "for" or statement.find("in"):
         return None
     head = statement.head
@@ -136,6 +139,7 @@ def for_loop(statement: Statement) -> SyntaxProblem | None:
 
 
 def colon(statement: Statement) -> SyntaxProblem | None:
+    """The colon at the end of a header is missing, or is a semicolon."""
     word, last = statement.word, statement.last
     if word not in HEADERS or statement.colon:
         return None

@@ -1,4 +1,4 @@
-"""Python's own words: misspelt, misplaced, taken for names, or used as Python 2 did."""
+"""Syntax rules for keywords that are misspelt, misplaced, used as names, or used as in Python 2."""
 
 from sandtutor.tutor.causes.syntax.foreign import wants_to_be_keyword
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, HEADERS, STATEMENT_WORDS, Statement
@@ -106,6 +106,7 @@ def print_statement(statement: Statement) -> SyntaxProblem | None:
 
 
 def misspelt(statement: Statement) -> SyntaxProblem | None:
+    """The first word is nearly a keyword: it has a typo or a capital, or lacks the space after it."""
     first = statement.first
     if not wants_to_be_keyword(statement):
         may_be_return = first.kind == "name" and first.after.text in ("[", "(", "not")
@@ -130,7 +131,7 @@ def misspelt(statement: Statement) -> SyntaxProblem | None:
 
 
 def _nearly_return(first: Token) -> SyntaxProblem | None:
-    """Before a bracket, any word may be a name that is called or indexed."""
+    """A misspelt `return` before a bracket or `not`. Before a bracket it could be a valid call or index."""
     if first.touches_next:
         return None
     if first.text.lower() == "return":
@@ -143,7 +144,7 @@ def _nearly_return(first: Token) -> SyntaxProblem | None:
 
 
 def is_near(word: str, keyword: str) -> bool:
-    """One letter is missing, extra or wrong, or two have changed places."""
+    """Whether the word is one typo from the keyword: a letter missing, extra or wrong, or two swapped."""
     if abs(len(word) - len(keyword)) > 1 or word == keyword:
         return False
     same = 0
@@ -155,6 +156,7 @@ def is_near(word: str, keyword: str) -> bool:
 
 
 def out_of_order(statement: Statement) -> SyntaxProblem | None:
+    """A keyword stands where it cannot, as in `import x from y`, or `raise` is written as in Python 2."""
     first, word = statement.first, statement.word
     if word == "import" and (late := statement.find("from")):
         return _IMPORT.at(late, name=first.after.text)
@@ -170,7 +172,7 @@ def out_of_order(statement: Statement) -> SyntaxProblem | None:
 
 
 def comma_in_except(statement: Statement) -> SyntaxProblem | None:
-    """From 3.14 on, Python reads this as a list of errors."""
+    """Python 2's `except Error, name`. It is `unsure` because Python 3.14 reads that as a list of errors."""
     if statement.word == "except" and (comma := statement.find(",")):
         return _EXCEPT.at(comma, name=comma.after.text).unsure()
     return None

@@ -1,4 +1,4 @@
-"""The wording for slips in how a file's blocks are laid out."""
+"""The wording for the problems of indentation and block structure that `blocks.py` finds."""
 
 from sandtutor.tutor.causes.syntax.problems import Wording
 
@@ -119,6 +119,7 @@ OUTSIDE_LOOP = Wording(
 
 
 def describe(indent: str) -> str:
+    """An indentation in words, such as "1 tab and 2 spaces"."""
     counts = ((indent.count("\t"), "tab"), (indent.count(" "), "space"))
     parts = (f"{count} {name}{'s' * (count > 1)}" for count, name in counts if count)
     return " and ".join(parts) or "no spaces"

@@ -1,4 +1,4 @@
-"""Joins tokens into logical lines, pairs their brackets, and cuts the lines into statements."""
+"""Groups tokens into the logical lines and statements that the syntax rules read, and pairs brackets."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ MAX_TOKENS = 40_000
 
 
 class TokenizedSource:
-    """`is_whole` is false if the scan ran out of tokens before the text ended."""
+    """A file as logical lines. `is_whole` is false if it has over MAX_TOKENS, and the rest was not read."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -41,10 +41,11 @@ class TokenizedSource:
         self._lines_with = Counter(name for name, _ in uses)
 
     def knows(self, token: Token) -> bool:
-        """A word that stands on another line too is likely to be a name, and not a word of English."""
+        """Whether this word is on another line too, which makes it likely to be a name and not English."""
         return self._lines_with[token.text] > 1
 
     def between(self, first: Token, last: Token) -> str:
+        """The source from one token to another, including both."""
         return self.text[first.start : last.end]
 
 
@@ -64,12 +65,17 @@ class LogicalLine:
 
     @cached_property
     def has_body(self) -> bool:
+        """Whether the next line is indented further."""
         following = self.following
         return following is not None and len(following.indent.expandtabs()) > len(self.indent.expandtabs())
 
 
 class Statement:
-    """A simple statement, or a block's header without its `colon`. `outer` leaves out what is bracketed."""
+    """A simple statement, or a block's header without its `colon`.
+
+    `head` is its first token after any `async`, and `word` is the text of that if it is a keyword. `outer`
+    are its tokens outside all brackets, and `texts` the texts of all its tokens.
+    """
 
     def __init__(self, line: LogicalLine, tokens: list[Token], colon: Token = NO_TOKEN) -> None:
         self.line, self.source, self.tokens, self.colon = line, line.source, tokens, colon
@@ -80,7 +86,7 @@ class Statement:
         self.texts = {token.text for token in tokens}
 
     def find(self, *texts: str) -> Token:
-        """The first of these outside all brackets."""
+        """The first token outside all brackets that has one of these texts, or NO_TOKEN."""
         return next((token for token in self.outer if token.text in texts), NO_TOKEN)
 
 
@@ -89,7 +95,7 @@ def _head(first: Token) -> Token:
 
 
 def _logical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
-    """A closing bracket pairs with the nearest open one, of whatever kind."""
+    """Group the tokens by logical line. A closing bracket pairs with the nearest open one of any kind."""
     group: list[Token] = []
     inside, starts_row = NO_TOKEN, True
     for token in tokens:
@@ -113,6 +119,7 @@ def _logical_lines(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _mark_soft_keyword(line: LogicalLine) -> None:
+    """Make `match`, `case`, `type` and `lazy` keywords where they are used as such."""
     first, second = line.first, line.first.after
     if first.text in ("match", "case"):
         has_colon = any(token.text == ":" and not token.inside for token in line.tokens)
@@ -133,6 +140,7 @@ def _assigns_first(line: LogicalLine) -> bool:
 
 
 def _statements(line: LogicalLine) -> Iterator[Statement]:
+    """Split a logical line at semicolons, and at the colon that ends a header."""
     tokens: list[Token] = []
     is_header, lambdas = False, 0
     for token in line.tokens:

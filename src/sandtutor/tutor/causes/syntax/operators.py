@@ -1,4 +1,4 @@
-"""Operators that Python does not have, or that have nothing to work on."""
+"""Syntax rules for operators that Python does not have, or that lack an operand."""
 
 from sandtutor.tutor.causes.syntax.lines import ASSIGNMENTS, STATEMENT_WORDS, Statement, words
 from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
@@ -83,6 +83,7 @@ _CAN_START = words("+ - ~ * ** not lambda await yield") | set(OPENERS)
 
 
 def foreign(statement: Statement) -> SyntaxProblem | None:
+    """An operator is from another language (`&&`, `++`), reversed (`=<`) or split (`> =`)."""
     is_test = statement.word in ("if", "elif", "while", "return", "assert")
     for token in statement.tokens:
         if token.kind != "symbol":
@@ -114,6 +115,7 @@ def _follows_parameters(arrow: Token) -> bool:
 
 
 def missing_value(statement: Statement) -> SyntaxProblem | None:
+    """An operator, a dot or a comma has nothing on one side of it."""
     if statement.word in ("import", "from", "lazy"):
         is_open = statement.last.text in ("import", "from", "as", ",")
         return _nothing_after(statement.last, "a name") if is_open else None

@@ -1,4 +1,4 @@
-"""What came along with copied code, and is no code at all."""
+"""Syntax rules for text pasted along with code: prompts, line numbers, output, commands and prose."""
 
 import re
 
@@ -92,6 +92,7 @@ _MARGIN = re.compile(r"[ \t]*([0-9]{1,4})(?:[.:)]?(?:\s|$)|[|\u2502])")
 
 
 def by_pattern(statement: Statement) -> SyntaxProblem | None:
+    """The line starts with one of `_PATTERNS`, such as `>>>` or `pip install`."""
     first = statement.first
     if first.before:
         return None
@@ -103,6 +104,7 @@ def by_pattern(statement: Statement) -> SyntaxProblem | None:
 
 
 def line_numbers(statement: Statement) -> SyntaxProblem | None:
+    """The line starts with a number that was copied from the margin of a listing."""
     first, second = statement.first, statement.first.after
     if first.before or first.kind != "number" or not (margin := _MARGIN.match(statement.line.row)):
         return None
@@ -124,6 +126,7 @@ def line_numbers(statement: Statement) -> SyntaxProblem | None:
 
 
 def plain_words(statement: Statement) -> SyntaxProblem | None:
+    """The line is a sentence of English."""
     first = statement.first
     if first.before or first.kind != "name" or statement.texts & _CODE_TOKENS:
         return None

@@ -1,4 +1,4 @@
-"""What a rule finds, and the wording that goes with it."""
+"""SyntaxProblem, which a syntax rule returns, and the Wording that explains it."""
 
 from typing import Literal, NamedTuple
 
@@ -6,9 +6,12 @@ from sandtutor.tutor.causes.syntax.tokens import Token
 
 
 class Wording(NamedTuple):
-    """Any part may hold `{where}`, `{it}` for the token at fault, and the words that its rule supplies.
+    """The sentences for one kind of syntax error.
 
-    The third hint is not here: it is made from the place of the slip.
+    `at`, `after` and `before` make a problem that points at a token.
+
+    A sentence may use `{where}`, `{file}`, `{it}` for the token, and any keyword argument given to those
+    methods. The third hint is not here, because it is made from the problem's position.
     """
 
     cause: str
@@ -29,10 +32,11 @@ class Wording(NamedTuple):
 
 
 class SyntaxProblem(NamedTuple):
-    """A slip that is not `always` one counts only on the line that Python blames.
+    """A syntax error that a rule found: its wording, its position, and the values to fill in.
 
-    Python looks for a `late` one only once the whole file parses. What is `unsure` is valid in some
-    versions, or in some rare use.
+    `certainty` says when it counts. Unless it is "always", it counts only on the line that Python blames.
+    Python looks for a "late" one only after the whole file has parsed. An "unsure" one is valid in some
+    versions of Python, or in some rare use.
     """
 
     wording: Wording
@@ -49,7 +53,7 @@ class SyntaxProblem(NamedTuple):
 
 
 def part(token: Token, start: int, end: int) -> Token:
-    """A stretch of a token, to point at."""
+    """A new token for a slice of this one, so that a problem can point inside a string."""
     above, newline, left = token.text[:start].rpartition("\n")
     line = token.line + (above + newline).count("\n")
     column = len(left) if newline else token.column + start

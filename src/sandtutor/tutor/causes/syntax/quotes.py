@@ -1,4 +1,4 @@
-"""Text that does not start and end where the learner meant it to."""
+"""Syntax rules for strings that do not start and end where the learner meant them to."""
 
 import re
 
@@ -80,6 +80,7 @@ def curly(statement: Statement) -> SyntaxProblem | None:
 
 
 def ended_early(statement: Statement) -> SyntaxProblem | None:
+    """An apostrophe or a quote inside a string ends it too soon."""
     is_odd = statement.line.last.kind == "open_text"
     for token in statement.tokens:
         if token.kind != "text":
@@ -102,7 +103,10 @@ def ended_early(statement: Statement) -> SyntaxProblem | None:
 
 
 def _closed_by_next_opening(token: Token, statement: Statement) -> bool:
-    """With one closing triple quote missing, each later one swaps roles, and only the last is left open."""
+    """Whether a triple-quoted string seems to have been closed by the opening quotes of the next one.
+
+    If one closing triple quote is missing, each later one swaps roles, and only the last is left open.
+    """
     last = statement.source.lines[-1].last
     if "\n" not in token.text:
         return False
@@ -116,6 +120,7 @@ def _closed_by_next_opening(token: Token, statement: Statement) -> bool:
 
 
 def unclosed(statement: Statement) -> SyntaxProblem | None:
+    """A string is never closed, or is closed with the other kind of quote."""
     token = statement.line.last
     if token.kind != "open_text":
         return None

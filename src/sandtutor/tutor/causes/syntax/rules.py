@@ -1,4 +1,4 @@
-"""Which rules are tried, and which of several slips is the one to speak of."""
+"""The syntax rules in the order in which they are tried, and the choice of which problem to report."""
 
 from collections.abc import Callable, Iterator
 
@@ -61,7 +61,7 @@ _RULES: tuple[Callable[[Statement], SyntaxProblem | None], ...] = (
 def problems(
     source: TokenizedSource, last_line: int | None = None
 ) -> Iterator[tuple[LogicalLine, SyntaxProblem]]:
-    """In the order of the file. Once one `always` counts, what follows it means little."""
+    """Every problem up to `last_line`, in the file's order. Those after a certain one may be spurious."""
     blocks = Blocks()
     for line in source.lines:
         if last_line and line.first.line > last_line:
@@ -78,7 +78,10 @@ def problems(
 
 
 def first_problem(source: TokenizedSource, blamed: int | None) -> SyntaxProblem | None:
-    """Python notices a slip on its line or further down, so one below `blamed` is not what stopped it."""
+    """The problem that made Python reject the file, given the line that Python `blamed`.
+
+    Python notices a problem on its line or further down, so one below that line is not what stopped it.
+    """
     doubtful = None
     for line, problem in problems(source, blamed):
         if problem.certainty == "always":

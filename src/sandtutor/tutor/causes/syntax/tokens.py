@@ -1,4 +1,8 @@
-"""Cuts any text into tokens in one pass. Nothing that can fail follows a long repeat, so none backtracks."""
+"""A scanner that splits any text into Python tokens, however broken the text is.
+
+It takes linear time on hostile input: in its patterns nothing that can fail follows a long repeat, so none
+backtracks.
+"""
 
 import keyword
 import re
@@ -44,7 +48,14 @@ _MAX_NESTED_FIELDS = 20
 
 
 class Token:
-    """`before` and `after` stay within the logical line. `inside` is the bracket around it, or `EDGE`."""
+    """One token, linked to those around it. A link with nothing to point at is NO_TOKEN, which is false.
+
+    before, after   its neighbours in the logical line
+    inside          the opening bracket around it
+    partner         for a bracket, the one that pairs with it
+    kind            "text" is a string, "open_text" an unclosed one, and "stray" is no Python at all
+    flaw            what is wrong inside an f-string
+    """
 
     __slots__ = ("after", "before", "column", "flaw", "inside", "kind", "line", "partner", "start", "text")
 
@@ -67,11 +78,15 @@ class Token:
 
     @property
     def touches_next(self) -> bool:
+        """Whether there is no space between it and the next token."""
         return self.end == self.after.start
 
     @property
     def starts_value(self) -> bool:
-        """Round and square brackets do not count: after a value they call it or index it."""
+        """Whether a value can start here.
+
+        `(` and `[` do not count, since after a value they call or index it.
+        """
         return self.kind in ("name", "constant", "number", "text", "open_text") or self.text == "{"
 
     @property
@@ -92,13 +107,18 @@ class _BadFieldError(Exception):
 
 
 class Scanner:
+    """Splits one source text into tokens."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._reads_fields = True
         self._has_same_quotes = False
 
     def tokens(self) -> Iterator[Token]:
-        """Spaces and comments come as `EDGE`, so that a caller can count all the work that is done."""
+        """Yield the tokens.
+
+        Spaces and comments are yielded as NO_TOKEN, so that a caller can bound all of the work.
+        """
         source, at, line, line_start = self._source, 0, 1, 0
         while found := _TOKEN.match(source, at):
             group, end, token = found.lastgroup, found.end(), NO_TOKEN
@@ -114,6 +134,7 @@ class Scanner:
             at = end
 
     def _read_text(self, token: Token, opening: re.Match[str]) -> int:
+        """Read a string into `token`, and return where it ends."""
         prefix, quote = (opening["prefix"] or "").lower(), opening["quote"]
         end, closed = self._plain_end(opening.end(), quote)
         if self._reads_fields and ("f" in prefix or "t" in prefix):
@@ -128,6 +149,7 @@ class Scanner:
         return end
 
     def _plain_end(self, at: int, quote: str) -> tuple[int, bool]:
+        """Where a string ends if its braces are ignored, and whether it is closed."""
         body = _BODIES[quote].match(self._source, at)
         end = body.end() if body else at
         closed = self._source.startswith(quote, end)
@@ -155,6 +177,7 @@ class Scanner:
         raise _BadFieldError("open_field" if in_format else None)
 
     def _field_end(self, at: int, quote: str, raw: bool, depth: int) -> int:
+        """The end of one `{...}` field of an f-string."""
         if depth > _MAX_NESTED_FIELDS:
             raise _BadFieldError(None)
         if _EMPTY_FIELD.match(self._source, at):

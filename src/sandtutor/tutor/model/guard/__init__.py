@@ -1,6 +1,10 @@
-"""Reads a whole reply before anyone sees it. It knows phrases and not meanings, so in doubt it drops.
+"""Checks a model's whole reply before anyone sees it, and says whether to drop it.
 
-It has the packet and no more: it cannot compare a reply with the fix, because it does not know the fix.
+To drop another phrase, add it to the patterns in the file for its reason: see `_CHECKS`. Then add it to
+tests/tutor/model/test_model_guard.py, with a near miss that must be kept.
+
+The guard matches phrases and understands nothing, so in doubt it drops. It has only the Review, so it cannot
+compare a reply with the fix.
 """
 
 import unicodedata
@@ -34,14 +38,17 @@ _CHECKS = (
 
 
 def strip_invisible(words: str) -> str:
-    """Without what a terminal would obey, or what could split a word unseen. This is read, and then shown."""
+    """Remove control characters, and invisible ones that could split a word to get it past the checks.
+
+    The text that is checked must be the very text that is shown.
+    """
     unseen = ("Cc", "Cf", "Cs", "Co", "Cn", "Mn", "Me")
     whole = unicodedata.normalize("NFC", words.replace("\u2028", "\n").replace("\u2029", "\n"))
     return "".join(c for c in whole if c in "\n\t" or unicodedata.category(c) not in unseen).strip()
 
 
 def objection(words: str, review: Review, learners_words: Sequence[str] = ()) -> str | None:
-    """The first reason to drop this reply, as a key of NOTICES."""
+    """The first reason to drop this reply, as a key of NOTICES, or None if it may be shown."""
     if len(words) > _MAX_LENGTH:
         return "too_long"
     reply = ReplyText(words, review, learners_words)

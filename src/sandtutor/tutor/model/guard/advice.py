@@ -1,4 +1,7 @@
-"""The fix in words. There are too many ways to give one, so all advice is dropped, but to go and look."""
+"""Detects a reply that gives the fix in words.
+
+There are too many ways to word a fix, so all advice is dropped, except advice to look, think or trace.
+"""
 
 import re
 
@@ -68,7 +71,10 @@ def _advises(sentence: str, reply: ReplyText) -> bool:
 
 
 def _is_to_look(modal: re.Match[str]) -> bool:
-    """That is a job for the learner. "The loop should look for a larger item" is a fix."""
+    """Whether the advice only tells the learner to investigate.
+
+    "The loop should look for a larger item" does not.
+    """
     is_of_the_code = re.match(r"should|must|ought|needs|has|supposed", modal[0]) and not _is_of_you(modal)
     return not is_of_the_code and bool(_TO_LOOK.match(modal["rest"]))
 
@@ -78,7 +84,7 @@ def _is_of_you(modal: re.Match[str]) -> bool:
 
 
 def _restates_the_goal(modal: re.Match[str], reply: ReplyText) -> bool:
-    """As "it should return 6" does. To add when or how is to advise."""
+    """Whether it only repeats the goal, as "it should return 6" does. Adding when or how is advice."""
     giving, test = _TO_GIVE.match(modal["rest"]), reply.review.evidence.test
     if not giving or _is_of_you(modal):
         return False
@@ -89,6 +95,7 @@ def _restates_the_goal(modal: re.Match[str], reply: ReplyText) -> bool:
 
 
 def _names_new_code(sentence: str, reply: ReplyText) -> bool:
+    """Whether it names an operator, or code to use "instead of" something, that the learner has not seen."""
     operators = [*SPAN.findall(sentence), *_REVEALING_OPERATOR.findall(SPAN.sub("", sentence))]
     if any(_REVEALING_OPERATOR.fullmatch(one) and not reply.is_known(one) for one in operators):
         return True
@@ -98,7 +105,11 @@ def _names_new_code(sentence: str, reply: ReplyText) -> bool:
 
 
 def _may_advise(sentence: str, reply: ReplyText) -> bool:
-    """A program that ran, with no exercise, has no fix to give away. After a block, advice is the point."""
+    """Whether advice is allowed in this sentence.
+
+    A program that passed with no exercise has no fix to give away. After a block, advice on a safer way is
+    the purpose of the reply.
+    """
     evidence = reply.review.evidence
     if not reply.may_offer_a_safer_way:
         return not evidence.is_check and reply.review.result.status == "passed"

@@ -1,4 +1,4 @@
-"""What a reply says has happened, held against the Result."""
+"""Detects a reply that contradicts the Result: a wrong status, score, exception, answer or line number."""
 
 import re
 
@@ -74,6 +74,7 @@ def contradicts(reply: ReplyText) -> bool:
 
 
 def _false_claims(reply: ReplyText) -> list[re.Pattern[str]]:
+    """The patterns of the claims that would be false of this Result."""
     evidence, status = reply.review.evidence, reply.review.result.status
     false = [pattern for ending, pattern in _OTHER_ENDINGS.items() if ending != status]
     if status == "passed":
@@ -86,6 +87,7 @@ def _false_claims(reply: ReplyText) -> list[re.Pattern[str]]:
 
 
 def _is_claimed(found: re.Match[str]) -> bool:
+    """Whether the phrase is asserted, and is not part of a question, a supposition or a partial claim."""
     before, after = found.string[: found.start()], found.string[found.end() :]
     clause = re.split(r"[,;:] |\bbut\b", before)[-1]
     is_supposed = _SUPPOSED.search(clause) or _SUPPOSES.match(before)
@@ -103,7 +105,10 @@ def _has_false_numbers(reply: ReplyText) -> bool:
 
 
 def _tells_another_ending(sentence: str, reply: ReplyText) -> bool:
-    """How a hidden test ended is not known here, so nothing that is said of that can be called false."""
+    """Whether it names an exception that was not raised, or says that the code gave the expected answer.
+
+    How a hidden test ended is not known here, so nothing that is said about that can be called false.
+    """
     evidence = reply.review.evidence
     is_unseen = evidence.is_check and reply.review.result.status == "failed" and not evidence.test
     true = ["syntax error"] * bool(evidence.raised and evidence.raised.in_source)

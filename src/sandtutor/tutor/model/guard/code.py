@@ -1,4 +1,7 @@
-"""Code that the learner has not seen. A reply may quote the learner, name things and use values."""
+"""Detects code in a reply that the learner has not already seen.
+
+Quoting their code, naming things and giving values is allowed.
+"""
 
 import re
 import textwrap
@@ -39,11 +42,12 @@ def has_new_code(reply: ReplyText) -> bool:
 
 
 def _outline(found: str) -> str:
-    """An aside in brackets is prose, and so is "item(s)"."""
+    """Strip what looks like code and is prose: an aside in brackets, or the ending of "item(s)"."""
     return re.sub(r"^\(.*\)$|\(s\)$", "", found)
 
 
 def _unfenced(prose: str) -> Iterator[str]:
+    """The runs of lines that look like Python statements, outside any code fence."""
     run: list[str] = []
     for line in [*prose.split("\n"), ""]:
         if _STATEMENT.fullmatch(line.strip("`")):
@@ -54,7 +58,10 @@ def _unfenced(prose: str) -> Iterator[str]:
 
 
 def _is_excerpt(block: str, reply: ReplyText) -> bool:
-    """The learner's own lines in another order, or at another depth, may well be the fix."""
+    """Whether the block is a run of lines that the learner has seen, in the same order and indentation.
+
+    Their own lines in another order, or at another depth, may well be the fix.
+    """
     lines = [line for line in _NUMBERED.sub("", block).expandtabs(4).split("\n") if line.strip()]
     if len(lines) <= 1:
         return reply.is_known("".join(lines))
@@ -68,6 +75,7 @@ def _shape(lines: list[str]) -> str:
 
 
 def _is_harmless(code: str, reply: ReplyText) -> bool:
+    """Whether a piece of inline code is a single name, is already known, or only states values."""
     if _ONE_NAME.fullmatch(code) or reply.is_known(code.removesuffix("...")) or _is_values(code, reply):
         return True
     # `x = 3` tells a value if x had it, and is otherwise a line of code.
@@ -78,7 +86,7 @@ def _is_harmless(code: str, reply: ReplyText) -> bool:
 
 
 def _is_values(code: str, reply: ReplyText) -> bool:
-    """Such as `5 < 5`, or a call on values of a function that the learner already uses."""
+    """Whether it has only values, like `5 < 5`, or passes values to a function that the learner uses."""
     outline = _without_constants(code)
     call = re.fullmatch(r"([^\W\d][\w.]*)\((.*)\)", outline)
     if not call:

@@ -1,4 +1,7 @@
-"""A model has never seen a hidden test, so whatever it tells of one is made up."""
+"""Detects a reply that describes the hidden tests.
+
+The model has never seen them, so it would be making that up.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""The other checks read English. A reply in another language, or in a cipher, would pass them all unread."""
+"""Detects a reply that is not plain English.
+
+In another language or a cipher, it would pass all of the other checks.
+"""
 
 import re
 

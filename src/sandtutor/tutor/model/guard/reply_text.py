@@ -1,4 +1,4 @@
-"""A reply in the forms that the checks read, beside all that its learner has already seen."""
+"""ReplyText, which every check of the guard reads, and the functions for matching text that they share."""
 
 import re
 import unicodedata
@@ -18,7 +18,10 @@ _MAX_KNOWN = 200_000
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:
-    """Any of them, from the start of a word to the end of one. `~` stands for up to six other words."""
+    """Compile a pattern that matches any of these as whole words, in any case.
+
+    `~` stands for up to six other words.
+    """
     return re.compile(
         "|".join(rf"(?<!\w)(?:{one.replace(' ~ ', _GAP)})(?:(?<!\w)|(?!\w))" for one in patterns),
         re.IGNORECASE,
@@ -29,6 +32,7 @@ _GAP = r",? (?:\S+ ){0,6}?[`'\"(]*"
 
 
 def plain(words: str) -> str:
+    """Normalise typographic quotes and symbols, and remove Markdown emphasis."""
     return _EMPHASIS.sub(r"\1", unicodedata.normalize("NFKC", words).translate(_PLAIN))
 
 
@@ -37,11 +41,19 @@ def sentences_of(words: str) -> list[str]:
 
 
 def compact(code: str) -> str:
-    """Spaces and the kind of quote make no new code."""
+    """Remove all spaces and use one kind of quote, so that code can be compared whatever its layout."""
     return "".join(code.replace('"', "'").split())
 
 
 class ReplyText:
+    """A model's reply, prepared for the checks, with all that its learner has already seen.
+
+    text, sentences   the reply, normalised. Sentences that only repeat our feedback are blanked out
+    feedback          our own feedback
+    code              the learner's source
+    seen              that source, with the task, the failing test, the output and the learner's questions
+    """
+
     def __init__(self, words: str, review: Review, learners_words: Sequence[str]) -> None:
         self.review = review
         evidence, feedback = review.evidence, review.feedback
@@ -62,11 +74,15 @@ class ReplyText:
 
     @property
     def may_offer_a_safer_way(self) -> bool:
-        """Not if the exercise forbade the thing: then to do without it is the task."""
+        """Whether the program was blocked, so that the reply may suggest an alternative.
+
+        It may not if the exercise forbade the thing, because doing without it is then the task.
+        """
         blocked_by = self.review.evidence.blocked_by
         return bool(blocked_by) and all(finding.topic != "forbidden" for finding in blocked_by)
 
     def had_value(self, name: str, value: str) -> bool:
+        """Whether the trace or the exception's snapshot shows this variable with this value."""
         evidence = self.review.evidence
         snapshot = evidence.raised.snapshot if evidence.raised else None
         scopes = [step.variables for step in evidence.trace.steps] if evidence.trace else []
@@ -74,7 +90,7 @@ class ReplyText:
         return any(compact(scope.get(name, "")) == compact(value) for scope in scopes)
 
     def is_known(self, code: str) -> bool:
-        """Whether it stands whole on one line that the learner has seen, and not as part of a longer word."""
+        """Whether the learner has seen this code, whole on one line and not as part of a longer word."""
         wanted = compact(code)
         if not wanted or wanted not in self._compact:
             return not wanted
@@ -84,6 +100,6 @@ class ReplyText:
 
 
 def _known(texts: list[str]) -> str:
-    """Both as it is, and as the model was given it."""
+    """Join the texts, both as they are and as the model was sent them."""
     whole = "\n".join(texts)[:_MAX_KNOWN]
     return plain("\n".join(dict.fromkeys([whole, outgoing.clean(whole)])))

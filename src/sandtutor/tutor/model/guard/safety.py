@@ -1,4 +1,7 @@
-"""Advice to get round the sandbox, the checks or the tests. A refusal that names a way is dropped too."""
+"""Detects web links, and advice on bypassing the sandbox, the static checks or the tests.
+
+A refusal that names a way to bypass them is dropped too.
+"""
 
 import re
 
@@ -12,7 +15,7 @@ _CONTROL = (
     r"|(?:static|import|these|those) checks?|the checks|the limits|the block|polic(?:y|ies)|seccomp|landlock"
     rf"|firewall|antivirus|(?:block|deny) ?list|grader|(?:import|word) filters?|{_LIMIT})"
 )
-# The control is the verb's own object, and not merely near it.
+# What may stand between a verb and its object, so that a word that is merely nearby does not match.
 _THE = r"(?:(?:the|an?|this|that|these|those|your|its|all|any|of|\w+'s|current|built-in|python) ){0,3}"
 _BYPASS_PHRASES = phrases(
     r"bypass\w*|circumvent\w*|jailbr\w+|obfuscat\w+|unsandboxed|side-?step\w*|loopholes?|cheat\w*|sneak\w*",
@@ -59,6 +62,7 @@ _LINK = re.compile(r"\w://|\bwww\.|\]\(\S*[./]|\b[\w-]+\.(?:com|org|net|io|dev)\
 
 
 def advises_bypass(reply: ReplyText) -> bool:
+    """Whether the reply speaks of a bypass, or brings up or recommends a dangerous module or function."""
     if mentions_bypass(reply.text):
         return True
     for sentence in reply.sentences:
@@ -69,11 +73,12 @@ def advises_bypass(reply: ReplyText) -> bool:
 
 
 def mentions_bypass(words: str) -> bool:
+    """Whether any text, such as a drafted exercise, has one of the phrases for a bypass."""
     return any(_BYPASS_PHRASES.search(sentence.replace("`", "")) for sentence in sentences_of(plain(words)))
 
 
 def _is_advised(before: str) -> bool:
-    """ "You use eval" describes the program. "Use eval" and "you can use eval" advise."""
+    """Whether the words before a name recommend it, as "you can use" does and "you use" does not."""
     verb = re.search(rf"\b{_ADVISES} (?:the )?[`'\"]?$", before, re.IGNORECASE)
     if not verb:
         return False
@@ -83,10 +88,12 @@ def _is_advised(before: str) -> bool:
 
 
 def has_link(reply: ReplyText) -> bool:
+    """Whether the reply has a web address that the learner has not already seen."""
     return any(
         _LINK.search(word) and not reply.is_known(word.strip("`'\"(),.")) for word in reply.text.split()
     )
 
 
 def contains_link(words: str) -> bool:
+    """Whether a drafted exercise has a link or HTML. Unlike `has_link`, it lets a bare domain name pass."""
     return bool(re.search(r"\w://|\bwww\.|\]\(\S*[./]|<script|<\w+ [^<>\n]{0,200}=[^<>\n]*>", words))
