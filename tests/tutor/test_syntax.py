@@ -188,7 +188,7 @@ def refusal(code):
 
 def findings(code):
     """An unsure problem is reported only on a line that Python has refused."""
-    problems = rules.problems(TokenizedSource(code, most_tokens=10**7))
+    problems = rules.problems(TokenizedSource(code, max_tokens=10**7))
     return [
         (problem.wording.cause, problem.token.line)
         for _, problem in problems

@@ -24,13 +24,13 @@ MAX_TOKENS = 40_000
 
 
 class TokenizedSource:
-    """A file as logical lines. `is_whole` is false if it has over MAX_TOKENS, and the rest was not read."""
+    """A file as logical lines. `is_whole` is false if it has too many tokens, and the rest was not read."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, max_tokens: int = MAX_TOKENS) -> None:
         self.text = text
         self.rows = text.split("\n")
         scan = Scanner(text).tokens()
-        tokens = [token for token in islice(scan, MAX_TOKENS) if token is not NO_TOKEN]
+        tokens = [token for token in islice(scan, max_tokens) if token is not NO_TOKEN]
         self.is_whole = next(scan, None) is None
         self.lines = [LogicalLine(self, group) for group in _logical_lines(tokens)]
         if not self.is_whole:
