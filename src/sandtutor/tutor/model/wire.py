@@ -40,12 +40,12 @@ class _Completion(Struct):
     choices: list[_Choice]
 
 
-class _ErrorDetail(Struct):
+class _ModelErrorDetail(Struct):
     message: str = ""
 
 
-class _ErrorResponse(Struct):
-    error: _ErrorDetail | str
+class _ModelErrorResponse(Struct):
+    error: _ModelErrorDetail | str
 
 
 class _ListedModel(Struct):
@@ -79,7 +79,7 @@ def reply_in(body: bytes) -> str:
 def error_in(body: bytes) -> str:
     """The message in an error response, shortened to one line."""
     try:
-        error = msgspec.json.decode(body, type=_ErrorResponse).error
+        error = msgspec.json.decode(body, type=_ModelErrorResponse).error
     except (ValueError, RecursionError):
         error = body[:1000].decode(errors="replace")
     return text.shorten(" ".join((error if isinstance(error, str) else error.message).split()), 200)
