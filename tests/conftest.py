@@ -4,12 +4,14 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from sandtutor import Policy, Runner, Tutor
+from sandtutor.sandbox.cell import UnsupportedFeatureError
 from sandtutor.service.local import LocalReviewer
 from tests.support import backends, machines
 from tests.support.browser import chromium, chromium_path
@@ -26,16 +28,23 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def system_limit(failure):
+    """Return the limit of macOS or Windows that made a test fail, or None if something else did."""
+    error = failure and failure.value
+    if getattr(error, "winerror", None) == WINDOWS_PRIVILEGE_NOT_HELD:
+        return "Symbolic links need Windows' Developer Mode."
+    return str(error) if isinstance(error, UnsupportedFeatureError) else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
-    """Skip a test that Windows refuses a symbolic link. In CI, turn every skip into a failure."""
+    """In CI, turn every skip into a failure. Off Linux, skip a test that the system cannot run."""
     report = yield
-    if call.excinfo and getattr(call.excinfo.value, "winerror", None) == WINDOWS_PRIVILEGE_NOT_HELD:
-        report.outcome = "skipped"
-        report.longrepr = (*item.location[:2], "Symbolic links need Windows' Developer Mode.")
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"A skip fails in CI: {report.longrepr}"
+    elif report.failed and sys.platform != "linux" and (reason := system_limit(call.excinfo)):
+        report.outcome, report.longrepr = "skipped", (*item.location[:2], reason)
     return report
 
 

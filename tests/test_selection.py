@@ -14,6 +14,13 @@ SOURCE = ROOT / "src" / "sandtutor"
 WITHOUT_POSIX = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, SUPPORT / "without_posix"]))}
 # What the `dev` extra adds to the `test` extra, as far as a test might import it.
 HEAVY = "celery deno hatchling huggingface_hub kombu matplotlib numpy pandas playwright redis schemathesis"
+PYTEST_WITHOUT = """
+import pytest
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *more: None if name in {} else find(name, *more)
+raise SystemExit(pytest.main())
+"""
 EXAMPLE = {
     "pytest.ini": "[pytest]\naddopts = -p tests.support.selection\nmarkers =\n  slow\n  needs\n",
     "test_a.py": """
@@ -34,9 +41,7 @@ REST = ["table[b]", "table[d]", "table[import numpy]", "slow", "network"]
 
 def run_pytest(folder, *options, without="", **environment):
     """Return pytest's output, from a process in which the packages named in `without` are missing."""
-    code = (
-        f"import sys, pytest; sys.modules.update(dict.fromkeys({without.split()})); sys.exit(pytest.main())"
-    )
+    code = PYTEST_WITHOUT.format(without.split())
     ran = subprocess.run(
         [sys.executable, "-c", code, "-q", "-p", "no:cacheprovider", *options],
         cwd=folder,
