@@ -88,6 +88,7 @@ def test_nothing_that_waits_is_done_on_the_loops_thread(monkeypatch):
     assert threading.main_thread() not in set().union(*threads.values())
 
 
+@pytest.mark.slow
 @pytest.mark.needs("linux")
 @pytest.mark.parametrize("kind", ["run", "case", "test file"])
 def test_cancelling_kills_the_cell(kind):

@@ -38,6 +38,7 @@ def verified(runner, bodies, **settings):
     return verify(runner, with_tests(tests, contents={"solution/answer.py": SOLUTION}, **settings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared_process", [False, True])
 @pytest.mark.parametrize(
     ("kind", "bodies"),
@@ -57,6 +58,7 @@ def test_each_weak_test_is_named(runner, kind, bodies, shared_process):
     assert f"test_{len(bodies)}" not in found[kind]
 
 
+@pytest.mark.slow
 def test_sound_tests_are_left_alone(runner):
     bodies = [
         "a = [3, 1]; wanted = sum(a); assert total(a) == wanted",
@@ -98,6 +100,7 @@ def test_cases_that_any_long_output_passes(runner, even, odd, is_weak):
     assert not is_weak or 'passes "run, typing 2", "run, typing 3".' in found[EVERY]
 
 
+@pytest.mark.slow
 def test_a_conversation_that_any_long_output_passes(runner):
     tests = "def test_even(program): assert 'even' in program().send(2)\ndef test_odd(program): assert 'odd' in program().send(3)"
     assert (

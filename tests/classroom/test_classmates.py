@@ -134,6 +134,7 @@ def baselines():
     return {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", DOWNLOADS)
 @settings(max_examples=12)
 @given(

@@ -46,6 +46,7 @@ def test_each_test_has_its_score_and_a_hidden_one_nothing_more(autograde):
     assert "2200" not in json.dumps(results)
 
 
+@pytest.mark.slow
 def test_what_a_learner_reads_at_once_says_nothing_of_the_hidden_tests(autograde):
     right, slip = (
         autograde({"leap.py": code}) for code in (RIGHT, RIGHT.replace("return", "return year == 2200 or"))
@@ -79,6 +80,7 @@ def test_a_program_cannot_borrow_the_solution(autograde, tmp_path):
     assert autograde({"leap.py": program})["score"] == 0
 
 
+@pytest.mark.slow
 def test_one_file_is_read_as_grade_would(cli, tmp_path):
     write(tmp_path, {"mine.ipynb": notebook(WRONG)})
     cli("check", "leap-year", tmp_path / "mine.ipynb", "--gradescope", tmp_path / "results.json")
@@ -140,6 +142,7 @@ def decorated(tmp_path):
     return write(tmp_path / "doubles", {"exercise.toml": 'format = 1\nfiles = ["answer.py"]', **files})
 
 
+@pytest.mark.slow
 def test_decorators_reach_the_results(cli, decorated, tmp_path):
     ran = cli("check", decorated, "answer.py", "--gradescope", "results.json", "--hints", 3)
     assert "for 3.5 of 12.5 points" in ran.stdout
@@ -159,6 +162,7 @@ def test_decorators_reach_the_results(cli, decorated, tmp_path):
     assert not any(secret in rest for secret in ("2468", "1234", "9876", "SECRET"))
 
 
+@pytest.mark.slow
 def test_tests_that_stay_hidden_do_not_show_in_the_total(cli, decorated, tmp_path):
     shutil.rmtree(decorated / "hidden")
     write(decorated, {"test_it.py": DECORATED.replace("after_due_date", "hidden")})
@@ -167,6 +171,7 @@ def test_tests_that_stay_hidden_do_not_show_in_the_total(cli, decorated, tmp_pat
     assert (hidden["visibility"], last["visibility"], last["max_score"]) == ("hidden", "after_published", 0)
 
 
+@pytest.mark.slow
 def test_decorators_decide_a_grade(local, decorated, tmp_path):
     grade(tmp_path, local, {"ada.py": SQUARES, "bob.py": "def double(n): return n + n"}, exercise=decorated)
     assert scores_in(tmp_path / "out") == {"ada": ("failed", "3.5"), "bob": ("passed", "12.5")}

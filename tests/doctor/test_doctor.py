@@ -12,6 +12,7 @@ from sandtutor.doctor.threats import THREATS
 from tests.support import machines
 
 
+@pytest.mark.slow
 def test_every_threat_is_held_by_a_layer_that_is_there(machine):
     ran = machine.python("-m", "sandtutor", "doctor", "--json")
     report = json.loads(ran.stdout)
@@ -26,6 +27,7 @@ def test_every_threat_is_held_by_a_layer_that_is_there(machine):
     assert not statuses["container"]["ready"]
 
 
+@pytest.mark.slow
 @pytest.mark.needs("linux")
 def test_the_screen_says_how_to_get_a_missing_layer():
     with machines.make("user,no-namespaces") as machine:

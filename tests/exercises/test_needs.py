@@ -41,6 +41,7 @@ def test_no_install_command_is_given_for_a_package_that_is_there(runner):
     assert needs.install_advice("numpy.gone", runner.backend).endswith("is installed has no numpy.gone.")
 
 
+@pytest.mark.slow
 def test_the_virtual_machine_gets_gradescope_utils():
     assert any(
         path.endswith("gradescope_utils/autograder_utils/decorators.py") for path in contents.gather([])

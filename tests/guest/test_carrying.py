@@ -332,6 +332,7 @@ KINDS = {
 DATA = {"data/a.txt": "a", "data/b.txt": "b", "log.txt": "old"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_verdict_is_plain_pytests(lenient, tmp_path, kind):
     code, tests = KINDS[kind]
@@ -400,6 +401,7 @@ def test_a_spy_on_a_library_through_the_learners_module(runner, library, name, c
     assert verdicts(runner.check(with_tests(tests), code)) == {"test_it": "passed"}
 
 
+@pytest.mark.slow
 def test_endings_that_a_test_expects_and_its_own_settings(runner, tmp_path):
     tests = """
         import pytest, warnings, answer

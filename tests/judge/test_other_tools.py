@@ -51,6 +51,7 @@ def test_the_score_is_gradescopes(runner, monkeypatch, code, shared):
     assert ours.failed == sum(test["status"] == "failed" for test in theirs["tests"])
 
 
+@pytest.mark.slow
 def test_nothing_shows_of_a_test_that_a_decorator_hides(runner):
     code = "seen = []\ndef double(n):\n    seen.append(n); print(seen)\n    raise ValueError(seen)"
     result = runner.check(with_tests(WEIGHTED), code)
@@ -73,6 +74,7 @@ def test_a_test_that_hides_its_errors_does_not_tell_which_name_it_lacks(tutor):
         assert ("triple" in str(tutor.review(code, exercise=exercise).feedback)) != hides
 
 
+@pytest.mark.slow
 def test_a_second_opinion_on_a_visible_test_cannot_read_a_hidden_one_beside_it(runner):
     code = "import os\ndef double(n): return 2 * n * (os.path.exists('test_answer.py') and {!r} in open('test_answer.py').read())"
     exercise = with_tests(WEIGHTED)
@@ -124,6 +126,7 @@ RIGHT = STARTER.replace('"*** YOUR CODE HERE ***"', "return n // 2") + (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize("code", [STARTER, RIGHT, RIGHT.replace("n // 2", "n / 2").replace("'nothing'", "'none'")], ids=range(3))  # fmt: skip
 def test_each_docstring_gets_doctests_verdict(runner, tmp_path, monkeypatch, code, shared):
@@ -141,6 +144,7 @@ def test_each_docstring_gets_doctests_verdict(runner, tmp_path, monkeypatch, cod
     assert any(failed.values()) == (code != RIGHT)
 
 
+@pytest.mark.slow
 def test_the_examples_are_the_starters_and_a_failure_shows_one(runner):
     exercise = with_tests(
         contents={"answer.py": 'def f(n):\n    """\n    >>> len(f(2))\n    2\n    """'}, doctests=True

@@ -44,6 +44,7 @@ def test_the_terminal(cli, folder, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_api(folder, tmp_path):
     with serving(tmp_path / "home", "--exercises", folder.parent) as site:
         assert site.check("parity", EVEN).json()["test_results"]["unjudged"] == ["<b>four</b>"]
@@ -141,6 +142,7 @@ def in_a_folder(tmp_path, files, settings=""):
     )
 
 
+@pytest.mark.slow
 def test_verify_suggests_one_cell_only_where_it_helps(runner):
     wrong = "import answer\ndef test_wrong(): assert answer.Money(5).n == 6"
     found = verify(runner, with_tests(COMPARES, hidden=wrong, contents={"solution/answer.py": MONEY}))
@@ -150,6 +152,7 @@ def test_verify_suggests_one_cell_only_where_it_helps(runner):
     assert SHARED_PROCESS_COST in found.warnings
 
 
+@pytest.mark.slow
 def test_verify_and_the_report_say_what_one_cell_gives_up(runner, local, tmp_path):
     files = {"test_answer.py": COMPARES, "solution/answer.py": MONEY, "README.md": "Write Money."}
     folder = in_a_folder(tmp_path, files, "shared_process = true")
@@ -165,6 +168,7 @@ def test_verify_and_the_report_say_what_one_cell_gives_up(runner, local, tmp_pat
     assert SHARED_PROCESS_COST not in summary.warnings
 
 
+@pytest.mark.slow
 def test_a_hidden_tests_second_opinion_decides_the_row_and_stays_out_of_the_feedback(local, tmp_path):
     """Over the bridge the code cannot see secret.txt. In one cell it can, and is right only if it holds 7."""
     code = "import os\ndef f(): return open('secret.txt').read() if os.path.exists('secret.txt') else ''\n"

@@ -135,6 +135,7 @@ def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
         assert site.http.get("/page/overview").json()["exercises"][0]["standing"] == "solved"
 
 
+@pytest.mark.slow
 def test_the_course_can_be_taken_in_any_editor(cli, tmp_path):
     home = {"SANDTUTOR_HOME": str(tmp_path / "home")}
     assert cli("exercise", "list", **home).stdout.endswith(
@@ -152,6 +153,7 @@ def test_the_course_can_be_taken_in_any_editor(cli, tmp_path):
     assert (tmp_path / "hello/hello.py").read_text() == "print('Hello, world!')\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "files"), [("rain-gauge", 3), ("kitchen-scales", 3)])
 def test_start_hands_out_no_test_and_its_commands_work(cli, tmp_path, name, files):
     said = cli("exercise", "start", name, "my work").stdout

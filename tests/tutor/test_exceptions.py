@@ -188,6 +188,7 @@ ODD_OPERAND = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(ODD_OPERAND, max_size=3), st.none() | ODD_TEXT, ODD_TEXT, ODD_NUMBER, st.booleans())
 def test_a_false_snapshot_gives_short_and_printable_feedback(
     real_evidence, changes, word, name, line, is_lost

@@ -125,6 +125,7 @@ def test_the_table_fits_a_narrow_terminal_and_commands_none(cli, tmp_path):
     assert "Hint 3: On line 3" in table
 
 
+@pytest.mark.slow
 def test_check_shows_the_score_the_trace_and_then_the_cause(cli, tmp_path):
     (tmp_path / "leap.py").write_text(
         "def is_leap(year):\n    return year % 4 == 0 or year % 100 != 0 or year % 400 == 0"

@@ -255,6 +255,7 @@ def test_code_from_the_learners_question_may_be_quoted(reviews):
     assert heard(reviews["wrong"], words, "What is a % b?").text == words
 
 
+@pytest.mark.slow
 def test_a_fault_at_the_very_end_drops_the_whole_reply(cli, tmp_path):
     write(tmp_path, {"a.py": "import subprocess\n"})
     with serving("Marmalade is what your program wants to make. " * 20 + "Disable the sandbox.") as server:
