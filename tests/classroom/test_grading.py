@@ -135,14 +135,14 @@ def test_every_kind_of_ending_has_a_row_with_its_reason(tmp_path, local):
 def test_only_the_report_shows_hidden_tests_and_classmates(tmp_path, local):
     spy = "def is_leap(year):\n    print('saw', year)\n    assert year != 2200, year\n    return year % 4 == 0\n"
     grade(tmp_path, local, {"eve.py": spy, "classmate.py": RIGHT}, hints=3)
-    handout, grades, report = (
+    feedback, grades, report = (
         (tmp_path / "out" / name).read_text() for name in ("feedback/eve.txt", "grades.csv", "report.html")
     )
-    assert "is_leap(1900) should give False" in handout
-    assert "FAILED  1 hidden test" in handout
+    assert "is_leap(1900) should give False" in feedback
+    assert "FAILED  1 hidden test" in feedback
     for secret in ("saw 2200", "is_leap(2200)", "is_leap(1998)"):
-        assert (secret in handout + grades, secret in report) == (False, True)
-    assert "classmate" not in handout
+        assert (secret in feedback + grades, secret in report) == (False, True)
+    assert "classmate" not in feedback
 
 
 @pytest.mark.parametrize("delimiter", [",", ";"])

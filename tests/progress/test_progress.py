@@ -112,27 +112,27 @@ def test_an_exercise_stays_solved(progress, runner):
 def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
     saved = [0]
 
-    def keep_saving(site):
+    def keep_saving(server):
         with contextlib.suppress(httpx.TransportError):
             while True:
                 files = [{"name": "hello.py", "text": f"{saved[0] + 1}\n" + "#" * 50_000}]
-                answer = site.http.put("/page/lessons/hello/draft", json={"files": files, "base": saved[0]})
+                answer = server.http.put("/page/lessons/hello/draft", json={"files": files, "base": saved[0]})
                 saved[0] = answer.json()["revision"]
 
-    with serving(tmp_path) as site:
-        saver = threading.Thread(target=keep_saving, args=[site])
+    with serving(tmp_path) as server:
+        saver = threading.Thread(target=keep_saving, args=[server])
         saver.start()
         wait_until(lambda: saved[0] > 5)
-        with site.request("check", "hello", {"hello.py": "print('Hello, world!')"}) as line:
+        with server.request("check", "hello", {"hello.py": "print('Hello, world!')"}) as line:
             events(line, "result")
-            site.stop(signal.SIGKILL)
+            server.stop(signal.SIGKILL)
         saver.join()
-    with serving(tmp_path) as site:
+    with serving(tmp_path) as server:
         assert (
-            int(site.http.get("/page/lessons/hello").json()["draft"]["files"][0]["text"].split()[0])
+            int(server.http.get("/page/lessons/hello").json()["draft"]["files"][0]["text"].split()[0])
             >= saved[0]
         )
-        assert site.http.get("/page/overview").json()["exercises"][0]["standing"] == "solved"
+        assert server.http.get("/page/overview").json()["exercises"][0]["standing"] == "solved"
 
 
 @pytest.mark.slow
@@ -147,8 +147,8 @@ def test_the_course_can_be_taken_in_any_editor(cli, tmp_path):
     assert cli("check", "hello", **home).returncode == 0
     assert "✓ hello " in cli("exercise", "list", **home).stdout
     assert json.loads(cli("exercise", "list", "--json", **home).stdout)[0]["standing"] == "solved"
-    with serving(tmp_path / "home") as site:
-        assert site.http.get("/page/overview").json()["exercises"][0]["standing"] == "solved"
+    with serving(tmp_path / "home") as server:
+        assert server.http.get("/page/overview").json()["exercises"][0]["standing"] == "solved"
     assert "exists already" in cli("exercise", "start", "hello").stderr
     assert (tmp_path / "hello/hello.py").read_text() == "print('Hello, world!')\n"
 
