@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.exercises import literals
-from sandtutor.exercises.content import Case, Key
+from sandtutor.exercises.content import Case, KeyRule
 from sandtutor.exercises.table import Table
 
 _ONE_EXPRESSION = "Write one expression, and put statements in `setup`."
 _HINTS = get_type_hints(Case, include_extras=True)
 # The type and the rules of each key, as `Case` declares them.
-CASE_KEYS: dict[str, tuple[Any, Key]] = {
+CASE_KEYS: dict[str, tuple[Any, KeyRule]] = {
     name: get_args(hint) for name, hint in _HINTS.items() if name != "number"
 }
 

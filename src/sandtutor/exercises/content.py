@@ -14,7 +14,7 @@ SHARED_PROCESS_COST = (
 _MAX_CODE = 100_000
 
 
-class Key(NamedTuple):
+class KeyRule(NamedTuple):
     """How one key of a `[[case]]` table is checked, beyond having its field's type."""
 
     example: str = '"..."'  # A valid value in TOML, for error messages.
@@ -25,8 +25,8 @@ class Key(NamedTuple):
 
 
 _OUTPUT = ("stdout", "contains", "matches")
-_RETURNS = Key('"True"', _MAX_CODE, is_expectation=True, needs_call=True, excludes=("raises", *_OUTPUT))
-_RAISES = Key('"ValueError"', 200, is_expectation=True, needs_call=True, excludes=_OUTPUT)
+_RETURNS = KeyRule('"True"', _MAX_CODE, is_expectation=True, needs_call=True, excludes=("raises", *_OUTPUT))
+_RAISES = KeyRule('"ValueError"', 200, is_expectation=True, needs_call=True, excludes=_OUTPUT)
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -35,7 +35,7 @@ class Case(Struct, frozen=True, kw_only=True):
     Each field but `number` is a key of that table, and is read and validated from its declaration here. To
     add a key:
 
-    1. Add a field with a default and a `Key`.
+    1. Add a field with a default and a `KeyRule`.
     2. Use it. An expectation is checked in `_mismatches` (judge/expectations.py), and a comparison option in
        judge/values.py or judge/output.py. An input is sent by `_command_for` (judge/cases.py) to
        guest/judge/cases.py, and the tutor's experiments need it too (tutor/experiments/probes.py).
@@ -43,33 +43,33 @@ class Case(Struct, frozen=True, kw_only=True):
     """
 
     number: int
-    name: Annotated[str, Key(maximum=200)]
+    name: Annotated[str, KeyRule(maximum=200)]
 
     # What the learner's code is given.
-    call: Annotated[str | None, Key('"is_leap(2000)"', _MAX_CODE)] = None
-    setup: Annotated[str, Key('"items = [3, 1]"', _MAX_CODE, needs_call=True)] = ""
-    stdin: Annotated[str, Key('"1900\\n"')] = ""
-    args: Annotated[tuple[str, ...], Key('["-n", "3"]', 10_000)] = ()
-    inputs: Annotated[dict[str, str], Key()] = {}
-    seed: Annotated[int, Key(maximum=2**32 - 1)] = 0
+    call: Annotated[str | None, KeyRule('"is_leap(2000)"', _MAX_CODE)] = None
+    setup: Annotated[str, KeyRule('"items = [3, 1]"', _MAX_CODE, needs_call=True)] = ""
+    stdin: Annotated[str, KeyRule('"1900\\n"')] = ""
+    args: Annotated[tuple[str, ...], KeyRule('["-n", "3"]', 10_000)] = ()
+    inputs: Annotated[dict[str, str], KeyRule()] = {}
+    seed: Annotated[int, KeyRule(maximum=2**32 - 1)] = 0
 
     # What is expected of it. `returns` is the source of a Python literal.
     returns: Annotated[str | None, _RETURNS] = None
     raises: Annotated[str | None, _RAISES] = None
-    stdout: Annotated[str | None, Key('"no\\n"', is_expectation=True)] = None
-    contains: Annotated[tuple[str, ...], Key('["first", "second"]', 1000, is_expectation=True)] = ()
-    matches: Annotated[str | None, Key("'\\d+ items'", 2000, is_expectation=True)] = None
-    exit_code: Annotated[int, Key(maximum=255, is_expectation=True)] = 0
-    outputs: Annotated[dict[str, str], Key(is_expectation=True)] = {}
+    stdout: Annotated[str | None, KeyRule('"no\\n"', is_expectation=True)] = None
+    contains: Annotated[tuple[str, ...], KeyRule('["first", "second"]', 1000, is_expectation=True)] = ()
+    matches: Annotated[str | None, KeyRule("'\\d+ items'", 2000, is_expectation=True)] = None
+    exit_code: Annotated[int, KeyRule(maximum=255, is_expectation=True)] = 0
+    outputs: Annotated[dict[str, str], KeyRule(is_expectation=True)] = {}
 
     # How the two are compared.
-    exact: Annotated[bool, Key(excludes=("tolerance",))] = False
-    unordered: Annotated[bool, Key()] = False
-    ignore_case: Annotated[bool, Key()] = False
-    tolerance: Annotated[float | None, Key()] = None
+    exact: Annotated[bool, KeyRule(excludes=("tolerance",))] = False
+    unordered: Annotated[bool, KeyRule()] = False
+    ignore_case: Annotated[bool, KeyRule()] = False
+    tolerance: Annotated[float | None, KeyRule()] = None
 
-    hidden: Annotated[bool, Key()] = False
-    points: Annotated[float, Key()] = 1
+    hidden: Annotated[bool, KeyRule()] = False
+    points: Annotated[float, KeyRule()] = 1
 
 
 class Suite(Struct, frozen=True):
