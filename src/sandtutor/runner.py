@@ -10,7 +10,7 @@ from sandtutor.errors import UsageError
 from sandtutor.execution.console import Console
 from sandtutor.execution.executor import BoundedExecutor
 from sandtutor.execution.job import Job
-from sandtutor.execution.outcome import Outcome, Verdicts
+from sandtutor.execution.outcome import Outcome, OutcomeBuilder
 from sandtutor.execution.spec import cell_spec
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise
@@ -83,14 +83,19 @@ class Runner:
         return self.in_slot(lambda: self._run_in_cell(job, policy, console), console)
 
     def judge(
-        self, exercise: Exercise, code: Code | Submission, *, watched: bool = False, for_teacher: bool = False
+        self,
+        exercise: Exercise,
+        code: Code | Submission,
+        *,
+        takes_snapshot: bool = False,
+        for_teacher: bool = False,
     ) -> "CheckOutcome":
         """Like `check`, but return the outcome of every test, with the hidden ones."""
         from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
         from sandtutor.judge.failed_cells import check_notebook
 
         context = judge.CheckContext(
-            self.backend, self._policy, exercise, code, watched=watched, for_teacher=for_teacher
+            self.backend, self._policy, exercise, code, takes_snapshot=takes_snapshot, for_teacher=for_teacher
         )
         if any(map(is_notebook, context.job.submission.sources.values())):
             return self.in_slot(lambda: check_notebook(context, judge.check))
@@ -117,19 +122,19 @@ class Runner:
         return self._executor.call(work)
 
     def _run_in_cell(self, job: Job, policy: Policy, console: Console | None) -> Outcome:
-        verdicts = Verdicts(job.submission, policy, self.backend.isolation)
+        builder = OutcomeBuilder(job.submission, policy, self.backend.isolation)
         for file, why in job.submission.unreadable.items():
-            return verdicts.unreadable(file, why)
+            return builder.unreadable(file, why)
         with self.backend.start_cell(
             cell_spec(self._policy, [*job.submission.sources.values(), job.prelude or ""])
         ) as cell:
             supervisor = Supervisor(cell, policy, console)
             supervisor.load(job)
-            if refusal := verdicts.refusal(supervisor):
+            if refusal := builder.refusal(supervisor):
                 return refusal
             supervisor.run({})
             supervisor.stop()
-            return verdicts.ran(supervisor)
+            return builder.ran(supervisor)
 
 
 def run(

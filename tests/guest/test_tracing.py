@@ -222,7 +222,7 @@ def test_a_snapshot_always_fits_in_a_report(places, first, second, failure, name
         names["f"](first, second, 9)
     frames = [("main.py", 1, "f")] * 100
     report = {"kind": "Raised", "type": "", "message": "", "frames": frames}
-    line = to_json(report | {"moment": capture(caught.value, places)})
+    line = to_json(report | {"snapshot": capture(caught.value, places)})
     (decoded,) = Reader().feed(f"{line}\n".encode())
-    assert len(decoded.moment.variables) == 5
-    assert decoded.moment.source
+    assert len(decoded.snapshot.variables) == 5
+    assert decoded.snapshot.source

@@ -103,9 +103,9 @@ def test_grade_leaves_the_row_and_the_gradebook_open(local, folder, tmp_path):
     assert (tmp_path / "out/gradebook.csv").read_text().splitlines()[2:] == ["cy,3,,,,1.00"]
     assert (summary.stats.shares, summary.is_complete) == ([0.25], True)
     assert summary.warnings[0].startswith("2 submissions have a test that could not be judged")
-    handout = (tmp_path / "out" / ada["feedback"]).read_text()
-    assert "no score yet" in handout
-    assert not any(word in handout for word in ("Score:", "FAILED"))
+    feedback_file = (tmp_path / "out" / ada["feedback"]).read_text()
+    assert "no score yet" in feedback_file
+    assert not any(word in feedback_file for word in ("Score:", "FAILED"))
     assert '<li class="unjudged"><code>&lt;b&gt;four' in (tmp_path / "out/report.html").read_text()
 
 
@@ -120,13 +120,13 @@ def test_gradescope_is_told_that_it_needs_the_teacher(cli, folder, tmp_path):
 
 
 def test_it_comes_back_from_a_worker_process(folder):
-    deputy = WorkerProcess("auto")
+    process = WorkerProcess("auto")
     try:
-        found = deputy.assess(
+        found = process.assess(
             ReviewRequest(Policy(), Job(submit(EVEN, wanted=["answer.py"])), Exercise.load(folder))
         )
     finally:
-        deputy.close()
+        process.close()
     (test,) = found.unjudged
     assert (test.earned, test.reason) == (0, found.result.test_results.notes[0])
 
@@ -173,7 +173,7 @@ def test_a_hidden_tests_second_opinion_decides_the_row_and_stays_out_of_the_feed
     """Over the bridge the code cannot see secret.txt. In one cell it can, and is right only if it holds 7."""
     code = "import os\ndef f(): return open('secret.txt').read() if os.path.exists('secret.txt') else ''\n"
     files = {"hidden/test_it.py": "import answer\ndef test_secret(): assert answer.f() == '7'"}
-    rows, handouts = [], []
+    rows, feedback_files = [], []
     for secret in "78":
         place = tmp_path / secret
         grade(
@@ -184,7 +184,7 @@ def test_a_hidden_tests_second_opinion_decides_the_row_and_stays_out_of_the_feed
             hints=3,
         )
         rows += rows_in(place / "out")
-        handouts.append((place / "out" / rows[-1]["feedback"]).read_text())
+        feedback_files.append((place / "out" / rows[-1]["feedback"]).read_text())
     assert [(row["status"], row["score"]) for row in rows] == [("needs_review", ""), ("failed", "0")]
     assert rows[0]["note"].startswith("Could not judge test_secret (hidden).")
-    assert handouts[0] == handouts[1]
+    assert feedback_files[0] == feedback_files[1]

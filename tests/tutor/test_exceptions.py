@@ -200,7 +200,7 @@ def test_a_false_snapshot_gives_short_and_printable_feedback(
             snapshot,
             word=snapshot.word if word is None else word,
             operands=tuple(replace(old, **change) for old, change in zip(operands, changes, strict=False)),
-            leads=tuple(Clue(clue.kind, name, line) for clue in snapshot.leads),
+            clues=tuple(Clue(clue.kind, name, line) for clue in snapshot.clues),
         )
         found = diagnose(
             replace(evidence, raised=replace(evidence.raised, snapshot=None if is_lost else false))

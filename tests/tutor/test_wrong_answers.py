@@ -279,7 +279,7 @@ def test_a_candidate_that_runs_wild_does_not_end_the_search(tutor, trap):
         '{"kind":"Behaved","words":["list","x"],"raised":[""]}',
         '{"kind":"Proposed","edits":[["forged","answer.py",1,"f","forged","",0,-1,[],[[0,0,""]]]]}',
         '{"kind":"Stepped","step":["line","/etc/passwd",1,"f",0,{},"",""]}',
-        '{"kind":"Traced","ended":false,"cut":true,"signs":[["resized","answer.py",9999,"","{x}"]],"loops":[]}',
+        '{"kind":"Traced","ended":false,"cut":true,"findings":[["resized","answer.py",9999,"","{x}"]],"loops":[]}',
     ],
 )
 def test_a_program_that_forges_the_repair_cells_reports_gets_no_proof(tutor, forgery):

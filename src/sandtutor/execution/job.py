@@ -23,9 +23,9 @@ class Job(Struct, frozen=True):
     stdin: bytes = b""
     args: tuple[str, ...] = ()
     forbid: tuple[str, ...] = ()  # Names that the exercise does not allow.
-    watched: bool = False  # Take a snapshot of the variables if an exception ends the program.
+    takes_snapshot: bool = False  # Take a snapshot of the variables if an exception ends the program.
     # Trace `all` of the program or only a test's `calls` into it, or record those calls as a `script`.
-    follow: Literal["", "all", "calls", "script"] = ""
+    trace: Literal["", "all", "calls", "script"] = ""
     seed: int | None = None  # For `random`, so that a second run draws the same numbers.
     prelude: str | None = None  # The exercise's code that runs before the learner's.
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
@@ -51,7 +51,7 @@ class Job(Struct, frozen=True):
 
     def to_be_explained(self) -> Self:
         """The same job with a snapshot at a crash, and a random seed that a second, traced run can reuse."""
-        return replace(self, watched=True, seed=int.from_bytes(os.urandom(16)))
+        return replace(self, takes_snapshot=True, seed=int.from_bytes(os.urandom(16)))
 
     def check_fits(self, policy: Policy, extra: Iterable[str] = ()) -> None:
         """Raise UsageError unless the files, with the `extra` contents, fit in the policy's work folder."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sandtutor.errors import UsageError
 from sandtutor.execution import files
-from sandtutor.execution.reports import CellFailed, Followed, Frame, Loaded, Loop, Raised
+from sandtutor.execution.reports import CellFailed, Frame, Loaded, Loop, Raised, TraceReport
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
@@ -53,7 +53,7 @@ class Outcome(Struct, frozen=True):
     wanted_input: bool = False
     import_failed: bool = False
     typed: bytes = b""
-    followed: tuple[Followed, ...] = ()
+    trace_reports: tuple[TraceReport, ...] = ()
     failed_cells: tuple[CellFailed, ...] = ()
 
     @property
@@ -63,7 +63,7 @@ class Outcome(Struct, frozen=True):
         return not is_invalid and self.result.status != "blocked"
 
 
-class Verdicts:
+class OutcomeBuilder:
     """Builds the Outcome of one submission, with a method for each way that it can end."""
 
     def __init__(self, submission: Submission, policy: Policy, isolation: Isolation) -> None:
@@ -71,11 +71,11 @@ class Verdicts:
         self._policy = policy
         self._isolation = isolation
 
-    def refusal(self, seen: Supervisor) -> Outcome | None:
+    def refusal(self, supervisor: Supervisor) -> Outcome | None:
         """The Outcome of a submission that failed to load or was blocked. None if it may start."""
-        if not seen.loaded:
-            return self._not_loaded(seen)
-        return self._blocked(seen.loaded) if seen.loaded.blocking else None
+        if not supervisor.loaded:
+            return self._not_loaded(supervisor)
+        return self._blocked(supervisor.loaded) if supervisor.loaded.blocking else None
 
     def unreadable(self, file: str, why: Unreadable) -> Outcome:
         """The Outcome of a submission with a file that cannot be read as Python source."""
@@ -89,22 +89,22 @@ class Verdicts:
         )
         return Outcome(result, self._submission, unreadable=why)
 
-    def _not_loaded(self, seen: Supervisor) -> Outcome:
+    def _not_loaded(self, supervisor: Supervisor) -> Outcome:
         """Explain why a cell never finished loading. If the source is not to blame, raise an error."""
-        if seen.raised:
-            return self.ran(seen, with_files=False)
-        if seen.loading and seen.loading.ipython_error:
+        if supervisor.raised:
+            return self.ran(supervisor, with_files=False)
+        if supervisor.loading and supervisor.loading.ipython_error:
             raise UsageError(
                 "A notebook needs IPython, which could not start in this sandbox "
-                f"({seen.loading.ipython_error}). That is no fault of the notebook, so there is no result. "
-                "Raise --memory-mb if it ran out of memory, or else install sandtutor again."
+                f"({supervisor.loading.ipython_error}). That is no fault of the notebook, so there is no "
+                "result. Raise --memory-mb if it ran out of memory, or else install sandtutor again."
             )
-        if seen.loading and not seen.loading.fits:
+        if supervisor.loading and not supervisor.loading.fits:
             raise UsageError(
                 "The submitted files do not fit in the sandbox. Raise --disk-mb and --memory-mb, or submit "
                 "fewer files and folders."
             )
-        if seen.return_code == -9 or not seen.loading:
+        if supervisor.return_code == -9 or not supervisor.loading:
             raise CellLostError("The sandbox failed before it had loaded the program.")
         return self.unreadable(self._submission.entry, "too_deep")
 
@@ -117,31 +117,31 @@ class Verdicts:
         )
         return Outcome(result, self._submission, screening)
 
-    def ran(self, seen: Supervisor, *, with_files: bool = True, lives_on: bool = False) -> Outcome:
+    def ran(self, supervisor: Supervisor, *, with_files: bool = True, lives_on: bool = False) -> Outcome:
         """The Outcome of code that has run.
 
         With `lives_on`, the cell survived an exception in a test, which is reported as if it had ended the
         program.
         """
-        screening = seen.loaded or Loaded()
-        code = seen.return_code or int(lives_on and bool(seen.raised))
-        raised = _scrubbed(seen, seen.raised) if code and seen.raised else None
-        limit = seen.limit or _limit_behind(raised)
+        screening = supervisor.loaded or Loaded()
+        code = supervisor.return_code or int(lives_on and bool(supervisor.raised))
+        raised = _scrubbed(supervisor, supervisor.raised) if code and supervisor.raised else None
+        limit = supervisor.limit or _limit_behind(raised)
         status: Status = "error" if code or limit else "passed"
         if limit in ("cpu_limit", "wall_limit"):
             status = "timeout"
         frames = tuple(frame for frame in raised.frames if self._is_real(frame)) if raised else ()
-        frames = frames or self._dumped_frames(seen, screening)
+        frames = frames or self._dumped_frames(supervisor, screening)
         place = self._place(frames)
 
         events = [
             *self.static_events(screening),
             *(
-                SafetyEvent(denial.type, seen.output.scrub(denial.detail), *self._place(denial.frames))
-                for denial in seen.denials
+                SafetyEvent(denial.type, supervisor.output.scrub(denial.detail), *self._place(denial.frames))
+                for denial in supervisor.denials
             ),
         ]
-        if seen.usage.threads_refused or seen.usage.threads_exceeded:
+        if supervisor.usage.threads_refused or supervisor.usage.threads_exceeded:
             events.append(SafetyEvent("process_denied", "threads", *place))
         error = None
         if limit:
@@ -155,16 +155,16 @@ class Verdicts:
         elif code:
             error = ProgramError("SystemExit", f"the program ended with exit code {code}", *place)
 
-        stdout, stderr = seen.output.finish()
+        stdout, stderr = supervisor.output.finish()
         result = Result(
             status=status,
             stdout=stdout,
             stderr=stderr,
             return_code=code,
-            duration_ms=round(seen.seconds * 1000),
+            duration_ms=round(supervisor.seconds * 1000),
             safety_events=tuple(events),
             error=error,
-            files=files.collect(seen.cell, self._submission.files()) if with_files else (),
+            files=files.collect(supervisor.cell, self._submission.files()) if with_files else (),
             isolation=self._isolation,
         )
         return Outcome(
@@ -174,10 +174,10 @@ class Verdicts:
             raised=raised,
             frames=frames,
             limit=limit,
-            wanted_input=seen.wanted_input,
-            typed=bytes(seen.typed),
-            followed=tuple(map(seen.output.scrub_all, seen.followed)),
-            failed_cells=tuple(_scrubbed(seen, cell) for cell in seen.failed_cells),
+            wanted_input=supervisor.wanted_input,
+            typed=bytes(supervisor.typed),
+            trace_reports=tuple(map(supervisor.output.scrub_all, supervisor.trace_reports)),
+            failed_cells=tuple(_scrubbed(supervisor, cell) for cell in supervisor.failed_cells),
         )
 
     def static_events(self, screening: Loaded) -> tuple[SafetyEvent, ...]:
@@ -187,18 +187,18 @@ class Verdicts:
             for finding in screening.blocking + screening.warnings
         )
 
-    def _dumped_frames(self, seen: Supervisor, screening: Loaded) -> tuple[Frame, ...]:
+    def _dumped_frames(self, supervisor: Supervisor, screening: Loaded) -> tuple[Frame, ...]:
         """Find where a stopped program was, from faulthandler's dump of its threads.
 
         The main thread's frames are chosen, unless it is only waiting while another thread is in a loop.
         """
-        if not seen.reader.stacks:
+        if not supervisor.reader.stacks:
             return ()
         # faulthandler writes names in ASCII.
         own = {name.encode("ascii", "backslashreplace").decode(): name for name in self._submission.sources}
         stacks = []
-        for stack in reversed(seen.reader.stacks):
-            named = (replace(frame, file=own.get(seen.output.scrub(frame.file), "")) for frame in stack)
+        for stack in reversed(supervisor.reader.stacks):
+            named = (replace(frame, file=own.get(supervisor.output.scrub(frame.file), "")) for frame in stack)
             stacks.append(tuple(filter(self._is_real, named)))
         looping = (stack for stack in stacks if loops_around(stack, screening.loops))
         return next(looping, None) or next(filter(None, stacks), ())
@@ -232,14 +232,14 @@ def loops_around(frames: tuple[Frame, ...], loops: tuple[Loop, ...]) -> list[Loo
     ]
 
 
-def _scrubbed(seen: Supervisor, raised: _R) -> _R:
+def _scrubbed(supervisor: Supervisor, raised: _R) -> _R:
     """Remove the host's paths from an exception."""
-    output = seen.output
+    output = supervisor.output
     return replace(
         raised,
         message=output.scrub(raised.message),
         subject=output.scrub(raised.subject),
-        moment=raised.moment and output.scrub_all(raised.moment),
+        snapshot=raised.snapshot and output.scrub_all(raised.snapshot),
     )
 
 

@@ -11,12 +11,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sandtutor.execution.snapshots import ExceptionSnapshot
-from sandtutor.execution.traces import OpenLoop, SignRow, StepRow
-from sandtutor.guest.channel import MAX_ACROSS
+from sandtutor.execution.traces import CodeFindingRow, OpenLoop, StepRow
+from sandtutor.guest.channel import MAX_BRIDGE_BYTES
 from sandtutor.result import Denial, StaticEvent
 
 _MAX_BRACKETS = 700
-_MAX_BYTES = MAX_ACROSS + (1 << 20)
+_MAX_BYTES = MAX_BRIDGE_BYTES + (1 << 20)
 _LINE_COST = 100  # Or a million empty lines would cost the host far more than their bytes.
 _MAX_STACKS = 130
 # What faulthandler writes when the guest crashes or is interrupted.
@@ -123,7 +123,7 @@ class Raised(_Report, frozen=True):
     errno: _Short | None = None
     in_source: bool = False  # A syntax error in one of the learner's files, not in text given to `eval`.
     retried: bool = False
-    moment: ExceptionSnapshot | None = None
+    snapshot: ExceptionSnapshot | None = None
 
 
 class CellFailed(Raised, frozen=True):
@@ -175,7 +175,7 @@ class Traced(_Report, frozen=True):
 
     ended: bool
     cut: bool
-    signs: Annotated[tuple[SignRow, ...], Meta(max_length=50)]
+    findings: Annotated[tuple[CodeFindingRow, ...], Meta(max_length=50)]
     loops: Annotated[tuple[OpenLoop, ...], Meta(max_length=50)]
 
 
@@ -185,14 +185,14 @@ class Recorded(_Report, frozen=True):
     script: tuple[str, ...]
 
 
-Followed = Stepped | Traced | Recorded
+TraceReport = Stepped | Traced | Recorded
 
 
 class Proposed(_Report, frozen=True):
     """Edits to try, and findings in the source. It is sent before any of the learner's code has run."""
 
     edits: tuple[EditRow, ...] = ()
-    signs: tuple[SignRow, ...] = ()
+    findings: tuple[CodeFindingRow, ...] = ()
 
 
 class Behaved(_Report, frozen=True):
@@ -328,10 +328,10 @@ class GaveUp(_Report, frozen=True):
     mistake: Mistake
 
 
-class Across(Struct, frozen=True):
+class BridgeMessage(Struct, frozen=True):
     """A message between the tests' cell and the learner's. The host passes it on without reading it."""
 
-    message: bytes
+    data: bytes
 
 
 Report = (
@@ -346,7 +346,7 @@ Report = (
     | Imported
     | PassedOver
     | Answered
-    | Followed
+    | TraceReport
     | Proposed
     | Behaved
     | Tried
@@ -386,11 +386,11 @@ class Reader:
     def used(self) -> int:
         return _MAX_BYTES - self._room
 
-    def passed_on(self, across: Across) -> None:
+    def passed_on(self, message: BridgeMessage) -> None:
         """Stop counting a message against the size limit, since the host no longer holds it."""
-        self._room = min(self._room + len(across.message) + _LINE_COST + 3, _MAX_BYTES)
+        self._room = min(self._room + len(message.data) + _LINE_COST + 3, _MAX_BYTES)
 
-    def feed(self, data: bytes) -> Iterator[Report | Across]:
+    def feed(self, data: bytes) -> Iterator[Report | BridgeMessage]:
         """Take more bytes, and yield the reports that they complete."""
         self._room -= len(data)
         if self.overflowed:
@@ -403,7 +403,7 @@ class Reader:
         for line in filter(None, lines):
             self._room -= _LINE_COST
             if line.startswith(b"@"):
-                yield Across(line[1:])
+                yield BridgeMessage(line[1:])
             elif report := _decode(line):
                 yield report
             else:

@@ -92,5 +92,5 @@ class ExceptionSnapshot(_SnapshotPart, frozen=True):
     operands: _Operands = ()
     owner: Operand | None = None
     values: dict[_Text, _Text] = {}
-    leads: Annotated[tuple[Clue, ...], Meta(max_length=20)] = ()
+    clues: Annotated[tuple[Clue, ...], Meta(max_length=20)] = ()
     in_library: bool = False

@@ -24,7 +24,7 @@ _MAX_STARVED = 10  # Times the wall limit.
 _MAX_DENIALS = 20
 _MAX_FAILED_CELLS = 10
 _MAX_NOT_FOUND = 20
-_MAX_FOLLOWED = 250
+_MAX_TRACE_REPORTS = 250
 _MAX_TYPED = 1 << 20
 
 # A program that reads descriptor 0 itself does not say that it waits. It only goes quiet.
@@ -34,7 +34,7 @@ _READS_DESCRIPTOR = re.compile(r"open\(\s*0\b|\bos\.read\b|stdin\.fileno|\bselec
 class Supervisor:
     """Controls one cell, and records what happens in the current trial: a run, or one test of a check.
 
-    `heard` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
+    `inbox` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
     the input that a console has given the program. `failed_cells` are a notebook's, and are kept between
     trials, since the notebook stays imported.
     """
@@ -43,14 +43,14 @@ class Supervisor:
         self.cell = cell
         self.policy = policy
         self.reader = reports.Reader()
-        self.heard: list[reports.Report | reports.Across] = []
+        self.inbox: list[reports.Report | reports.BridgeMessage] = []
         self.loading: reports.Loading | None = None
         self.loaded: reports.Loaded | None = None
         self.failed_cells: list[reports.CellFailed] = []
         self.not_found: list[reports.NotFound] = []
         self.usage = Usage()
         self.typed = bytearray()
-        self._follows = False
+        self._is_tracing = False
         self._console = console
         self._input_open = bool(console and console.has_input)
         self._waiting = False
@@ -64,7 +64,7 @@ class Supervisor:
         self.reader.renew()
         self.denials: list[reports.Denied] = []
         self.raised: reports.Raised | None = None
-        self.followed: list[reports.Followed] = []
+        self.trace_reports: list[reports.TraceReport] = []
         self.return_code: int | None = None
         self.reusable = False
         self.limit: Limit | None = None
@@ -72,15 +72,15 @@ class Supervisor:
         self.excused = 0.0
         self.wanted_input = False
 
-    def send(self, order: dict[str, Any]) -> None:
-        self.cell.send(Stream.CONTROL, pack(order))
+    def send(self, command: dict[str, Any]) -> None:
+        self.cell.send(Stream.CONTROL, pack(command))
 
-    def load(self, job: Job, **order: object) -> reports.Loaded | None:
+    def load(self, job: Job, **command: object) -> reports.Loaded | None:
         """Send the files to be compiled and screened, and wait for the findings. No code runs yet."""
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
-        self._follows = bool(job.follow)
+        self._is_tracing = bool(job.trace)
         rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
         notebooks = {
             name: {
@@ -100,8 +100,8 @@ class Supervisor:
             "cpu_seconds": self.policy.cpu_seconds,
             "args": list(job.args),
             "rules": rules | {"forbid": job.forbid},
-            "watched": job.watched,
-            "follow": job.follow,
+            "takes_snapshot": job.takes_snapshot,
+            "trace": job.trace,
             "seed": job.seed,
             "prelude": job.prelude,
             "live": self._input_open,
@@ -110,7 +110,7 @@ class Supervisor:
         }
         cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS + spec.IPYTHON_CPU_SECONDS * bool(notebooks)
         wall_end = clock.now() + _LOAD_WALL_SECONDS
-        self.send(usual | order)
+        self.send(usual | command)
         if not self._input_open:
             if job.stdin:
                 self.cell.send(Stream.STDIN, job.stdin)
@@ -118,11 +118,11 @@ class Supervisor:
         self._pump(lambda: bool(self.loaded) or self.cell.cpu_seconds() > cpu_end, wall_end)
         return self.loaded
 
-    def run(self, order: dict[str, Any]) -> None:
+    def run(self, command: dict[str, Any]) -> None:
         """Start the learner's code, and watch it until it ends or reaches a limit."""
         try:
             self.start_clocks()
-            self.send(order)
+            self.send(command)
             self._watch()
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
@@ -245,7 +245,7 @@ class Supervisor:
             self.typed += data[: _MAX_TYPED - len(self.typed)]
             self._input_open, self._wants_input = bool(data), False
 
-    def _note(self, report: reports.Report | reports.Across) -> None:
+    def _note(self, report: reports.Report | reports.BridgeMessage) -> None:
         match report:
             case reports.Loading():
                 self.loading = self.loading or report
@@ -265,7 +265,7 @@ class Supervisor:
                 # A false one does no more than `exit(code)` would: the trial ends on it.
                 if self.return_code is None:
                     self.return_code, self.reusable = report.code, report.reusable
-            case reports.Stepped() | reports.Traced() | reports.Recorded() if self._follows:
-                self.followed += [report][: _MAX_FOLLOWED - len(self.followed)]
+            case reports.Stepped() | reports.Traced() | reports.Recorded() if self._is_tracing:
+                self.trace_reports += [report][: _MAX_TRACE_REPORTS - len(self.trace_reports)]
             case _:
-                self.heard.append(report)
+                self.inbox.append(report)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 _Text = Annotated[str, Meta(max_length=1000)]
 _Number = Annotated[int, Meta(ge=0, le=10**8)]
@@ -11,7 +11,7 @@ _Values = Annotated[dict[_Text, _Text], Meta(max_length=20)]
 StepRow = tuple[
     Literal["call", "line", "return", "raise"], _Text, _Number, _Text, _Number, _Values, _Text, _Text
 ]
-SignRow = tuple[_Text, _Text, _Number, _Text, _Text]
+CodeFindingRow = tuple[_Text, _Text, _Number, _Text, _Text]
 
 
 class Step(Struct, frozen=True):
@@ -60,5 +60,5 @@ class Trace(Struct, frozen=True):
 
     steps: tuple[Step, ...]
     cut: bool
-    signs: tuple[CodeFinding, ...] = ()
+    findings: tuple[CodeFinding, ...] = field(default=(), name="signs")
     loops: tuple[OpenLoop, ...] = ()

@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # Importing `typing` would make every fork server slower 
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_ACROSS = 8 << 20  # Bytes in one message over the bridge.
+MAX_BRIDGE_BYTES = 8 << 20  # Bytes in one message over the bridge.
 
 
 def pack(command: dict[str, Any]) -> bytes:

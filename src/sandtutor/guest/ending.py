@@ -67,7 +67,7 @@ class Ending:
             "subject": _subject(error)[:250],
             "errno": _errno(error),
             "in_source": bool(file),
-            "moment": None if file else self._snapshot(error),
+            "snapshot": None if file else self._snapshot(error),
         }
 
     def _snapshot(self, error: BaseException) -> dict[str, object] | None:

@@ -77,7 +77,7 @@ class GuestProgram:
         If the entry point is not valid Python, this ends the cell.
         """
         screening = Screening(job["sources"], job["rules"])
-        self.ending.takes_snapshots = job["watched"]
+        self.ending.takes_snapshots = job["takes_snapshot"]
         if self.notebooks:
             self.notebooks.screen(screening)
         code = loading.compile_sources(screening, self.ending, self.places.folder, job)
@@ -88,8 +88,8 @@ class GuestProgram:
         # worth that in a program that the static checks found nothing in.
         if screening.report["warnings"] or not screening.relies_on_id:
             sys.addaudithook(self._audit_hook)
-        if job["follow"] in ("all", "calls"):
-            self._traced = job["follow"]
+        if job["trace"] in ("all", "calls"):
+            self._traced = job["trace"]
             self._tracer = Tracer(self.channel, self.places, job, self.ending.leave)
         return code
 
@@ -114,7 +114,7 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     job.pop("files")
     if job["seed"] is not None:
         seed_random(job["seed"])
-    if job["follow"]:
+    if job["trace"]:
         skip_sleeps()
 
     guest.channel.receive()  # The host sends this only if the static checks let the program run.

@@ -120,7 +120,7 @@ def _run_case(
 ) -> TestOutcome:
     """Run one case in the learner's cell, and compare what it did with what the case expects."""
     learner.forget_trial()
-    learner.heard.clear()
+    learner.inbox.clear()
     learner.failed_cells.clear()
     command = _command_for(case)
     learner.run(command)
@@ -137,7 +137,7 @@ def _run_case(
         outcome=outcome,
         import_failed=case.call is not None and not run.imported,
         seconds=context.charge(learner),
-        notes=import_notes(learner.heard),
+        notes=import_notes(learner.inbox),
     )
     if not mismatch:
         return test
@@ -149,15 +149,15 @@ def _run_case(
 
 def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts) -> CaseRun:
     """Collect what the cell printed, answered and wrote in the case that has just run."""
-    answers = [report for report in learner.heard if isinstance(report, reports.Answered)]
-    outcome = context.verdicts.ran(learner, with_files=False, lives_on=bool(answers))
-    foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in learner.heard)
+    answers = [report for report in learner.inbox if isinstance(report, reports.Answered)]
+    outcome = context.outcome_builder.ran(learner, with_files=False, lives_on=bool(answers))
+    foreign = not all(isinstance(report, _LEARNERS_REPORTS) for report in learner.inbox)
     found = learner.cell.files(files.MAX_BYTES, {}) if case.outputs else ()
     written = {name: data for name, _, data in found if name in case.outputs}
     return CaseRun(
         outcome=outcome,
         printed=CaseOutput(outcome.result.stdout, case.stdin),
-        imported=reports.Imported() in learner.heard,
+        imported=reports.Imported() in learner.inbox,
         answer=answers[0] if answers else None,
         garbled=learner.reader.garbled or foreign or len(answers) > 1,
         files=_as_compared(context, case, written),

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sandtutor.execution import spec
 from sandtutor.execution.console import Console
 from sandtutor.execution.job import Job
-from sandtutor.execution.outcome import Outcome, Verdicts
+from sandtutor.execution.outcome import Outcome, OutcomeBuilder
 from sandtutor.execution.reports import Loaded, NotFound, Withheld
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs, submission_for
@@ -38,9 +38,9 @@ class NotRunError(Exception):
 class CheckContext:
     """One submission, one exercise and one policy, with the means to start cells for them.
 
-    `ceiling` is the operator's policy, which the exercise may lower. With `watched`, the cell records the
-    variables at an exception. With `for_teacher`, no learner will see the outcome, so errors may quote hidden
-    tests.
+    `ceiling` is the operator's policy, which the exercise may lower. With `takes_snapshot`, the cell
+    records the variables at an exception. With `for_teacher`, no learner will see the outcome, so errors may
+    quote hidden tests.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class CheckContext:
         exercise: Exercise,
         code: Code | Submission,
         *,
-        watched: bool = False,
+        takes_snapshot: bool = False,
         for_teacher: bool = False,
     ) -> None:
         """With `for_teacher`, no learner will see the outcome, so it may tell of hidden tests."""
@@ -61,10 +61,12 @@ class CheckContext:
         self.exercise = exercise.content
         self.policy = needs.policy_for(self.exercise, ceiling)
         needs.check_installed(self.exercise, backend)
-        self.job = Job(own.beside(self.exercise.provided), forbid=self.exercise.forbid, watched=watched)
+        self.job = Job(
+            own.beside(self.exercise.provided), forbid=self.exercise.forbid, takes_snapshot=takes_snapshot
+        )
         largest = max((case.inputs for case in self.exercise.cases), key=_size, default={})
         self.job.check_fits(self.policy, largest.values())
-        self.verdicts = Verdicts(self.job.submission, self.policy, backend.isolation)
+        self.outcome_builder = OutcomeBuilder(self.job.submission, self.policy, backend.isolation)
         self.static_events: tuple[SafetyEvent, ...] = ()
         self._ceiling = ceiling
         # Found in the visible test files: the lines of tests that a decorator hides, and the names of tests
@@ -102,7 +104,7 @@ class CheckContext:
         """Make a fresh copy of this context, with another job or with lower limits."""
         other = copy.copy(self)
         other.job, other.policy = job or self.job, lowered(self.policy, **limits)
-        other.verdicts = Verdicts(other.job.submission, other.policy, self.backend.isolation)
+        other.outcome_builder = OutcomeBuilder(other.job.submission, other.policy, self.backend.isolation)
         # Time limits are enforced by the host. So keep the cell's own as they were, and a warm cell can be
         # used.
         other.cell_policy = replace(self.cell_policy, memory_mb=other.policy.memory_mb)
@@ -157,13 +159,13 @@ class CheckContext:
         NotRunError if the code must not run.
         """
         for file, why in self.job.submission.unreadable.items():
-            raise NotRunError(self.verdicts.unreadable(file, why))
+            raise NotRunError(self.outcome_builder.unreadable(file, why))
         with self.backend.start_cell(self.cell_spec(self.cell_policy, "judge", sources)) as cell:
             learner = Supervisor(cell, self.policy, console)
             self.load(learner, role, **command)
-            if refusal := self.verdicts.refusal(learner):
+            if refusal := self.outcome_builder.refusal(learner):
                 raise NotRunError(refusal)
-            self.static_events = self.verdicts.static_events(learner.loaded or Loaded())
+            self.static_events = self.outcome_builder.static_events(learner.loaded or Loaded())
             yield learner
             self.not_found += learner.not_found
 

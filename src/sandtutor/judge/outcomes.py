@@ -155,12 +155,12 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
     return f"Your code raised {error.type}{when}" + (f": {error.message}" if error.message else ".")
 
 
-def import_notes(heard: Sequence[object]) -> tuple[str, ...]:
+def import_notes(received: Sequence[object]) -> tuple[str, ...]:
     """Make a note for each top-level statement that failed and was skipped under `keep_going`."""
     return tuple(
         f"Line {frame.line} raised {text.shorten(report.type, 60)} as your file loaded, so the tests went on "
         "without it."
-        for report in heard[:100]
+        for report in received[:100]
         if isinstance(report, reports.PassedOver)
         for frame in report.frames[:1]
     )

@@ -50,7 +50,7 @@ class Relay:
 
     def begin(self) -> None:
         """Start the clocks for one test, or for collecting them."""
-        self.learner.heard.clear()
+        self.learner.inbox.clear()
         for side in (self.tester, self.learner):
             side.forget_trial()
             side.start_clocks()
@@ -65,9 +65,9 @@ class Relay:
     def testers_reports(self) -> Iterator[reports.Report]:
         """Yield the reports of the tests' cell, forwarding messages meanwhile, while both are healthy."""
         while True:
-            while self.tester.heard and not (self.tampered or self.learner.is_over):
-                report = self.tester.heard.pop(0)
-                if isinstance(report, reports.Across):
+            while self.tester.inbox and not (self.tampered or self.learner.is_over):
+                report = self.tester.inbox.pop(0)
+                if isinstance(report, reports.BridgeMessage):
                     self._pass_on(report, self.tester, self.learner)
                 else:
                     yield report
@@ -93,21 +93,21 @@ class Relay:
 
     def _hear_learner(self) -> None:
         """Forward the learner's message if it is their turn, and treat anything else as tampering."""
-        heard = self.learner.heard
+        received = self.learner.inbox
         self.tampered |= self.learner.reader.garbled or self.learner.reader.overflowed
-        while heard and not isinstance(heard[-1], reports.PassedOver) and not self.tampered:
-            report = heard.pop()
-            if isinstance(report, reports.Across) and self.turn is self.learner:
+        while received and not isinstance(received[-1], reports.PassedOver) and not self.tampered:
+            report = received.pop()
+            if isinstance(report, reports.BridgeMessage) and self.turn is self.learner:
                 self._pass_on(report, self.learner, self.tester)
             else:
-                self.tampered, self.was_out_of_turn = True, isinstance(report, reports.Across)
+                self.tampered, self.was_out_of_turn = True, isinstance(report, reports.BridgeMessage)
 
-    def _pass_on(self, across: reports.Across, sender: Supervisor, receiver: Supervisor) -> None:
+    def _pass_on(self, message: reports.BridgeMessage, sender: Supervisor, receiver: Supervisor) -> None:
         """Forward one message, pass the turn, and add its cost to the overhead."""
         now = time.perf_counter()  # On Windows, `monotonic` may move in steps longer than a handover.
         self._overhead += min(now - self._handed_over, _HANDOVER)
         self._handed_over, self.turn, self.has_crossed = now, receiver, True
         if receiver is self.learner:
-            self.bridge_cpu += _MESSAGE_CPU + _BYTE_CPU * len(across.message)
-        sender.reader.passed_on(across)
-        receiver.send({"across": across.message})
+            self.bridge_cpu += _MESSAGE_CPU + _BYTE_CPU * len(message.data)
+        sender.reader.passed_on(message)
+        receiver.send({"across": message.data})

@@ -25,7 +25,7 @@ def reconsider(context: CheckContext, tests: list[TestOutcome], *, hidden: bool)
     # Run the other tests too: the disputed ones may rely on them, and it confirms passes cheaply. Only those
     # that reached a limit are left out.
     stopped = {test.number for test in in_files if test.limit and not test.needs_second_opinion}
-    again = context.varied(replace(context.job, watched=False))
+    again = context.varied(replace(context.job, takes_snapshot=False))
     shared: list[TestOutcome] = []
     with contextlib.suppress(NotRunError, UsageError):
         files = None if hidden else _without_hidden_tests(context)

@@ -53,7 +53,7 @@ class SuiteRun:
         self._context = context
         self._hidden = hidden
         # Tracing needs the learner's code in a cell of its own, even with `shared_process`.
-        shared = shared or (context.exercise.shared_process and not context.job.follow)
+        shared = shared or (context.exercise.shared_process and not context.job.trace)
         self._cells = SuiteCells(context, hidden=hidden, shared=shared, files=files)
         self._stubbed = stubbed
         self._suite = self._cells.suite
@@ -103,7 +103,7 @@ class SuiteRun:
                     raise self._tester_failed(tester)
         return self._listed or []
 
-    def _collect(self, heard: Iterator[reports.Report], *, is_trusted: bool) -> list[TestOutcome] | None:
+    def _collect(self, received: Iterator[reports.Report], *, is_trusted: bool) -> list[TestOutcome] | None:
         """Read the list of tests from a cell's reports. Returns None if the cell gave no usable list.
 
         Only a cell that no learner's code has influenced `is_trusted` to report a mistake in the exercise.
@@ -111,7 +111,7 @@ class SuiteRun:
         listed: list[TestOutcome] = []
         if self._listed is None:
             self._companions.clear()
-        for report in heard:
+        for report in received:
             match report:
                 case reports.Listed() if len(listed) < MAX_TESTS:
                     about = fields_of(report, LISTED_FIELDS)
@@ -133,8 +133,8 @@ class SuiteRun:
 
     def _follow(self, relay: Relay) -> None:
         """Record the outcomes that one pair of cells reports, until the tests end or the cells fail."""
-        heard = relay.testers_reports()
-        listed = self._collect(heard, is_trusted=False)
+        received = relay.testers_reports()
+        listed = self._collect(received, is_trusted=False)
         # The learner's values can change the list, and tests are numbered by the first cell's list. So a
         # later cell must give the same one.
         has_shifted = self._listed is not None and _outline(listed or []) != _outline(self._listed)
@@ -146,12 +146,12 @@ class SuiteRun:
         relay.check()
         self._cells.hold_to_limits(relay)
         cell = self._code_cell(relay)
-        notes, seconds = import_notes(cell.heard), self._charge(relay)
+        notes, seconds = import_notes(cell.inbox), self._charge(relay)
         on_import = self._outcome(cell, failed=True) if cell.raised else None
         if self._done:
             tests = {number: replace(test, follows_restart=True) for number, test in tests.items()}
         running, done_before, idle_since = None, len(self._done), clock.now()
-        for report in heard if tests else ():
+        for report in received if tests else ():
             match report:
                 case reports.Started(number=number) if number in tests and not running:
                     running = tests[number]
@@ -198,7 +198,7 @@ class SuiteRun:
                 test,
                 outcome=self._outcome(cell, failed=report.outcome == "failed"),
                 seconds=test.seconds + self._charge(relay),
-                notes=test.notes + import_notes(relay.learner.heard),
+                notes=test.notes + import_notes(relay.learner.inbox),
             )
         test = replace(test, score=report.score, gradescope=report.gradescope or test.gradescope)
         if report.outcome == "unjudged":
@@ -241,7 +241,9 @@ class SuiteRun:
     def _outcome(self, cell: Supervisor, *, failed: bool) -> Outcome:
         keeps_output = self._context.keeps_output(hidden=self._hidden, failed=failed)
         with_files = keeps_output and not self._cells.is_shared  # A shared cell's folder holds the tests.
-        outcome = self._context.verdicts.ran(cell, with_files=with_files, lives_on=cell.return_code is None)
+        outcome = self._context.outcome_builder.ran(
+            cell, with_files=with_files, lives_on=cell.return_code is None
+        )
         return outcome if keeps_output else trimmed(outcome)
 
     def _aborted(self, relay: Relay, test: TestOutcome, *, importing: bool = False) -> TestOutcome:
@@ -334,9 +336,9 @@ def _outline(tests: list[TestOutcome]) -> list[tuple[str, float]]:
 
 def _reports_of(tester: Supervisor) -> Iterator[reports.Report]:
     """Yield the reports of a cell that has no learner's cell beside it."""
-    while tester.heard or not tester.is_over:
-        if not tester.heard:
+    while tester.inbox or not tester.is_over:
+        if not tester.inbox:
             tester.listen(TICK)
             tester.check_limits()
-        elif not isinstance(report := tester.heard.pop(0), reports.Across):
+        elif not isinstance(report := tester.inbox.pop(0), reports.BridgeMessage):
             yield report

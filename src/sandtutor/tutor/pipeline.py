@@ -39,7 +39,7 @@ def review(
     """
     runner, check = runner.with_policy(request.policy), None
     if request.exercise:
-        check = runner.judge(request.exercise, request.job.submission, watched=True)
+        check = runner.judge(request.exercise, request.job.submission, takes_snapshot=True)
         outcome = check.outcome
     else:
         job = request.job.to_be_explained()

@@ -53,7 +53,7 @@ def _raised(outcome: Outcome) -> RaisedException | None:
         names = [f"{subject.replace('.', '/')}/{raised.message.split(chr(39))[1]}.py"]
     left_out = next((name for name in names if outcome.submission.left_out(name.removeprefix("./"))), "")
     facts = raised.in_source, raised.retried, bool(left_out)
-    return RaisedException(raised.type, raised.message, left_out or subject, *facts, raised.moment)
+    return RaisedException(raised.type, raised.message, left_out or subject, *facts, raised.snapshot)
 
 
 def _recursion(frames: tuple[Frame, ...]) -> Recursion | None:

@@ -27,7 +27,7 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     """Trace a run, with the same input and random numbers as it had. None if it cannot be repeated."""
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
-    again = replace(job, stdin=job.stdin or outcome.typed, watched=False, follow="all")
+    again = replace(job, stdin=job.stdin or outcome.typed, takes_snapshot=False, trace="all")
     # With its sleeps skipped, it may get further than it did, to something that the back end lacks.
     with contextlib.suppress(UnsupportedFeatureError):
         return _trace_of(runner.execute(again, None, **_LIMITS), outcome)
@@ -40,7 +40,7 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
 
     assert not test.hidden
     is_whole = test.import_failed or (test.case is not None and test.case.call is None)
-    job = replace(context.job, watched=False, follow="all" if is_whole and test.case else "calls")
+    job = replace(context.job, takes_snapshot=False, trace="all" if is_whole and test.case else "calls")
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
         again = judge.repeat(context.varied(job, **_LIMITS), test).outcome
         return _trace_of(again, test.outcome if as_before else None) if again else None
@@ -49,17 +49,17 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
 
 def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
     """Read the trace from the second run's reports. None if that run ended differently from the `first`."""
-    rows = [report.step for report in again.followed if isinstance(report, reports.Stepped)]
+    rows = [report.step for report in again.trace_reports if isinstance(report, reports.Stepped)]
     sources = again.submission.sources
     steps = tuple(_without_markers(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in sources)
-    end = next((report for report in again.followed if isinstance(report, reports.Traced)), None)
+    end = next((report for report in again.trace_reports if isinstance(report, reports.Traced)), None)
     if not steps:
         return None
     if not end:
         return Trace(steps, cut=bool(again.limit) or len(steps) == MAX_STEPS)
     if first and end.ended and not first.limit and _ending(first) != _ending(again):
         return None
-    findings = tuple(CodeFinding(*row) for row in end.signs if row[1] in sources)
+    findings = tuple(CodeFinding(*row) for row in end.findings if row[1] in sources)
     return Trace(steps, end.cut, findings, end.loops)
 
 

@@ -144,8 +144,8 @@ def test_a_draft_is_verified_or_leaves_nothing(cli, flags, tmp_path):
         assert left == ["adding-numbers", "notes.txt"]
         assert cli("exercise", "verify", "adding-numbers").returncode == ran.returncode == 0
     else:
-        (setback,) = made["setbacks"]
-        assert setback["reason"] not in (
+        (attempt,) = made["setbacks"]
+        assert attempt["reason"] not in (
             "down",
             "slow",
             "rejected",

@@ -14,7 +14,7 @@ from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
 from .. import console
-from ..channel import MAX_ACROSS, Channel
+from ..channel import MAX_BRIDGE_BYTES, Channel
 from ..original_builtins import BUILTINS
 from . import proxies
 from .codec import Codec
@@ -91,8 +91,8 @@ class Link(ABC):
             message = [self._count, verb, self.codec.changes(), [*map(self.codec.encode, values)]]
             text = _encode([*message, self.files.changes(), self.codec.encode(events)])
         except (RecursionError, MemoryError):
-            text = " " * (MAX_ACROSS + 1)
-        if len(text) > MAX_ACROSS:
+            text = " " * (MAX_BRIDGE_BYTES + 1)
+        if len(text) > MAX_BRIDGE_BYTES:
             self.too_large()
         self._post(text)
 

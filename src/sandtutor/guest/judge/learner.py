@@ -273,7 +273,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     seed_random(0)
     plots.keep_figures_open()
     sys.argv = [job["entry"]]
-    kind = {"calls": _TracedLink, "script": _RecordedLink}.get(job["follow"], LearnerLink)
+    kind = {"calls": _TracedLink, "script": _RecordedLink}.get(job["trace"], LearnerLink)
     try:
         kind(workspace, job).wait()
     except BrokenBridgeError as error:

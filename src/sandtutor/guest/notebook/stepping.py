@@ -43,7 +43,7 @@ class Stepper:
         self._cells, self._names, self._run, self._path = [*cells], names, run, path
         self._first_names = {**names, STEPPER: self}
         self._done = 0
-        self._is_traced = job["follow"] == "calls"
+        self._is_traced = job["trace"] == "calls"
         self._replay_seconds: float = job["cpu_seconds"] / 2
         self._was_cut = False
         self._stdout = sys.stdout

@@ -48,7 +48,7 @@ class RepairServer:
         """Send the findings, then the edits, likeliest first. `wanted` are names that tests call."""
         found = [row for source in self._sources for row in findings.find(source) if self._sees_all_code]
         found.sort(key=lambda row: row[0] == "prints")  # They are many, and must not crowd out the rest.
-        self._channel.send("Proposed", signs=found[:_MAX_FINDINGS])
+        self._channel.send("Proposed", findings=found[:_MAX_FINDINGS])
         proposed = [edit for source in self._sources for edit in edits.propose(source, wanted)]
         proposed = [edit for edit in proposed if edit.line not in self._masked.get(edit.file, ())]
         batch: list[object] = []

@@ -101,17 +101,17 @@ def _loop(crash: CrashFrame, node: Any) -> Fields:
     if kind(container) == "Call" and last_name(container.func) in ("keys", "values", "items"):
         container = getattr(container.func, "value", container)
     changes = list(clues.of_change(crash, container, loop))
-    return {"form": "loop", "node": loop.iter, "parts": [loop.iter], "leads": changes}
+    return {"form": "loop", "node": loop.iter, "parts": [loop.iter], "clues": changes}
 
 
 def _by_node(crash: CrashFrame, node: Any) -> Fields:
     """The fields that depend on the kind of node. `parts` are the nodes of its operands."""
     what = kind(node)
     if what == "Name":
-        return {"form": "name", "word": node.id, "leads": list(clues.of_name(crash, node))}
+        return {"form": "name", "word": node.id, "clues": list(clues.of_name(crash, node))}
     if what == "Attribute":
         found = list(clues.of_attribute(crash, node))
-        return {"form": "attribute", "word": node.attr, "parts": [node.value], "leads": found}
+        return {"form": "attribute", "word": node.attr, "parts": [node.value], "clues": found}
     if what == "Subscript":
         return _subscript(crash, node)
     if what == "Call":
@@ -134,20 +134,20 @@ def _subscript(crash: CrashFrame, node: Any) -> Fields:
         found += clues.of_change(crash, node.value, loop)
     index = children(node.slice) if kind(node.slice) == "Slice" else [node.slice]
     word = "slice" if kind(node.slice) == "Slice" else "load" if kind(node.ctx) == "Load" else "store"
-    return {"form": "subscript", "word": word, "parts": [node.value, *index], "leads": found}
+    return {"form": "subscript", "word": word, "parts": [node.value, *index], "clues": found}
 
 
 def _call(crash: CrashFrame, node: Any) -> Fields:
     fields: Fields = {"form": "call", "word": last_name(node.func), "parts": [node.func, *node.args]}
     called = crash.evaluate(node.func)
     if type(called) is type and not is_c_class(called):
-        fields["leads"] = list(clues.of_class(crash, called))
+        fields["clues"] = list(clues.of_class(crash, called))
     elif type(called) is MethodType:
-        fields["leads"] = [{"kind": "bound"}]
+        fields["clues"] = [{"kind": "bound"}]
     if kind(node.func) == "Attribute":
         fields["owner"] = _operand(crash, node.func.value)
         if node.args and is_one_of(type(owner := crash.evaluate(node.func.value)), list, tuple, dict, set):
-            fields["leads"] = list(clues.of_key(owner, crash.evaluate(node.args[0])))
+            fields["clues"] = list(clues.of_key(owner, crash.evaluate(node.args[0])))
     return fields
 
 

@@ -96,7 +96,7 @@ class Tracer:
             "Traced",
             ended=ended,
             cut=self._steps > MAX_STEPS,
-            signs=list(self._findings.values())[-_MAX_FINDINGS:],
+            findings=list(self._findings.values())[-_MAX_FINDINGS:],
             loops=[run.report() for run in still_open],
         )
 

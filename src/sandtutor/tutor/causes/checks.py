@@ -176,7 +176,7 @@ def _unknown(evidence: Evidence) -> Diagnosis:
         observed.append(f"You have the right items, but in {order} order.")
     elif expected and actual and expected.kind != actual.kind and "value" not in (expected.kind, actual.kind):
         observed.append(f"Yours is {values.named(actual)}, where the test expects {values.named(expected)}.")
-    findings = evidence.trace.signs if evidence.trace and not test.runs_program else ()
+    findings = evidence.trace.findings if evidence.trace and not test.runs_program else ()
     answers = [
         where(evidence, Place(finding.file, finding.line))
         for finding in findings

@@ -47,7 +47,7 @@ class Patterns:
         self._test = test
         self._steps = evidence.trace.steps if evidence.trace else ()
         written = evidence.experiments.findings if evidence.experiments else ()
-        self._findings = (*(evidence.trace.signs if evidence.trace else ()), *written)
+        self._findings = (*(evidence.trace.findings if evidence.trace else ()), *written)
         self._expected, self._actual = map(values.read, (test.failure.expected, test.failure.actual))
 
     def certain(self) -> Diagnosis | None:

@@ -22,7 +22,7 @@ def move_to_failing_line(
     frames = shown.outcome.frames if shown and shown.outcome else ()
     if edit.kind == "missing_start" and frames and _is_in(frames[0], edit):
         return edit._replace(line=frames[0].line), *others
-    skipped = [finding for finding in trace.signs if finding.kind == "skipped_loop"] if trace else []
+    skipped = [finding for finding in trace.findings if finding.kind == "skipped_loop"] if trace else []
     failure_places: list[CodeFinding | Frame] = [*skipped, *frames]
     places = (place for place in failure_places if _is_in(place, edit))
     if edit.kind not in ("empty_case", "zero_case") or edit.also or not (place := next(places, None)):

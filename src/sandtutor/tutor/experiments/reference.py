@@ -64,11 +64,13 @@ class Reference:
             )
 
     def _record(self, solution: CheckContext, cell: RepairCell) -> None:
-        recording = solution.varied(replace(solution.job, follow="script"))
+        recording = solution.varied(replace(solution.job, trace="script"))
         for hidden in (False, True):
             for test in SuiteRun(recording, hidden=hidden).judge():
-                followed = test.outcome.followed if test.outcome and test.state == "passed" else ()
-                for script in (one.script for one in followed if isinstance(one, Recorded) and one.script):
+                trace_reports = test.outcome.trace_reports if test.outcome and test.state == "passed" else ()
+                for script in (
+                    one.script for one in trace_reports if isinstance(one, Recorded) and one.script
+                ):
                     run = cell.run_once(trial_input(script=script))
                     if not run.behaviours[0].overran:
                         self.scripts[hidden, test.number] = script, run.behaviours[0]

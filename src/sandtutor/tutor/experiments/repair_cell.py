@@ -81,9 +81,9 @@ class RepairCell:
         Call this first: the cell can be trusted only until the learner's code has run in it.
         """
         assert not self._supervisor
-        heard = [one for one in self.send({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
-        edits = [Edit(*row) for report in heard for row in report.edits]
-        return edits, tuple(CodeFinding(*row) for report in heard for row in report.signs)
+        received = [one for one in self.send({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
+        edits = [Edit(*row) for report in received for row in report.edits]
+        return edits, tuple(CodeFinding(*row) for report in received for row in report.findings)
 
     def attempt(
         self, candidates: Sequence[Candidate], probes: Sequence[dict[str, Any]], *, cover: bool = False
@@ -117,7 +117,7 @@ class RepairCell:
         """Run one candidate, by default the unedited code, on one input, and record which lines run."""
         return self.attempt([candidate], [probe], cover=True)[0]
 
-    def send(self, command: dict[str, Any]) -> list[reports.Report | reports.Across]:
+    def send(self, command: dict[str, Any]) -> list[reports.Report | reports.BridgeMessage]:
         """Send one command, charge it to the budget, and return the cell's reports."""
         if not self._supervisor or not self._supervisor.reusable:
             self._cells.close()
@@ -129,19 +129,19 @@ class RepairCell:
             self._behaviours = []
         supervisor = self._supervisor
         supervisor.forget_trial()
-        supervisor.heard.clear()
+        supervisor.inbox.clear()
         try:
             supervisor.run(command)
         except UnsupportedFeatureError:  # An edit has led to code that cannot run here.
             supervisor.reusable = False
         self._budget.seconds -= supervisor.seconds - supervisor.excused
         self._budget.received -= supervisor.reader.used
-        return supervisor.heard
+        return supervisor.inbox
 
-    def _read(self, heard: list[reports.Report | reports.Across], width: int) -> list[ProbeRun]:
+    def _read(self, received: list[reports.Report | reports.BridgeMessage], width: int) -> list[ProbeRun]:
         """Decode the runs. The cell sends each distinct behaviour once, and after that only its number."""
         runs, known = [], self._behaviours
-        for report in heard:
+        for report in received:
             if isinstance(report, Behaved):
                 known.append(report)
             elif isinstance(report, reports.Tried) and len(report.behaviours) == width:
@@ -169,5 +169,5 @@ def edited(context: CheckContext, candidate: Candidate) -> CheckContext:
         for start, end, new in reversed(patches):
             sources[file] = sources[file][:start] + new + sources[file][end:]
     return context.varied(
-        replace(context.job, submission=replace(submission, sources=sources), watched=False)
+        replace(context.job, submission=replace(submission, sources=sources), takes_snapshot=False)
     )

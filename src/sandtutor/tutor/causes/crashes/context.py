@@ -76,7 +76,7 @@ class CrashContext:
 
     def clue(self, *kinds: str) -> Clue | None:
         """The first of the snapshot's clues that is of one of these kinds."""
-        return next((clue for clue in self.snapshot.leads if clue.kind in kinds), None)
+        return next((clue for clue in self.snapshot.clues if clue.kind in kinds), None)
 
     def at(self, line: int, file: str = "") -> Place:
         """The Place of a line that the snapshot names. If no such line exists, that of the exception."""
