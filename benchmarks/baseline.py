@@ -33,7 +33,7 @@ class Step(msgspec.Struct):
     score: tuple[float, float] | None = None
 
 
-class Verdicts(msgspec.Struct):
+class OutcomeBuilder(msgspec.Struct):
     """What the course's tool said about one answer.
 
     `unloaded` has the test files that failed or were skipped as a whole; its key "" stands for all of them.
@@ -77,7 +77,7 @@ class Baseline:
     def close(self) -> None:
         self._runner.close()
 
-    def verdicts(self, assignment: Assignment, answer: Files) -> Verdicts:
+    def verdicts(self, assignment: Assignment, answer: Files) -> OutcomeBuilder:
         files = assignment.provided | assignment.tests | answer
         entry = next(iter(answer))
         job = {"tool": assignment.tool, "tests": assignment.test_files, "hang_seconds": 2 * self._cpu_seconds}
@@ -119,8 +119,8 @@ class Baseline:
                 file.write(msgspec.json.encode(steps))
             Path(file.name).replace(self._cache / key)
 
-    def _interpret(self, steps: list[Step]) -> Verdicts:
-        verdicts = Verdicts({}, {}, None, cut_short=False)
+    def _interpret(self, steps: list[Step]) -> OutcomeBuilder:
+        verdicts = OutcomeBuilder({}, {}, None, cut_short=False)
         for step in {(step.step, step.name): step for step in steps}.values():
             if step.state == "begun":
                 step.state, verdicts.cut_short = "failed", True

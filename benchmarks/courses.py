@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import course_layouts
-from baseline import Baseline, Step, Verdicts
+from baseline import Baseline, OutcomeBuilder, Step
 from course_layouts import Assignment, Files
 from measure import Table
 from mutations import mutants
@@ -105,7 +105,7 @@ def one_line(text: str) -> str:
     return textwrap.shorten(text, 400)
 
 
-def pair_up(tests: Sequence[TestOutcome], verdicts: Verdicts) -> Iterator[Pair]:
+def pair_up(tests: Sequence[TestOutcome], verdicts: OutcomeBuilder) -> Iterator[Pair]:
     """Match our tests with the baseline's tests, by name.
 
     Our names have no file part in a suite of one file. Where a file did not load, one side may know its
@@ -182,7 +182,7 @@ class Comparison:
         return all(map(math.isclose, ours, theirs))
 
     def _judge(
-        self, group: str, title: str, assignment: Assignment, answer: Files, verdicts: Verdicts
+        self, group: str, title: str, assignment: Assignment, answer: Files, verdicts: OutcomeBuilder
     ) -> Trial:
         trial = Trial(group, title, is_right=not verdicts.first_problem(), cut_short=verdicts.cut_short)
         settings: dict[str, object] = {"shared_process": group == SHARED}

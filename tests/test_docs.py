@@ -39,3 +39,11 @@ def test_links_lead_somewhere():
     for page, file, heading in links:
         text = (page.parent / (file or page.name)).read_text(encoding="utf-8", errors="replace")
         assert not heading or f"# {heading.replace('-', ' ')}\n" in text.lower(), (page.name, file, heading)
+
+
+def test_the_files_that_the_architecture_names_exist():
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`([\w/]+(?:/|\.py|\.ts|/\w+\.toml))`", text)
+    assert len(paths) > 50
+    places = [ROOT, ROOT / "src/sandtutor"]
+    assert [path for path in paths if not any((place / path).exists() for place in places)] == []
