@@ -142,8 +142,8 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
         if _is_source(name, entry) and NOTEBOOK in found.name.lower() and found.suffix != ".py":
             contents[name] = reading.as_script(str(found), read_file(found, reading.MAX_NOTEBOOK_BYTES + 1))
         else:
-            most = MAX_SAVED_SOURCE_BYTES if _is_source(name, entry) else room
-            contents[name] = read_file(found, most + 1)
+            max_bytes = MAX_SAVED_SOURCE_BYTES if _is_source(name, entry) else room
+            contents[name] = read_file(found, max_bytes + 1)
         room -= len(contents[name])
         _check_size(len(paths), MAX_TOTAL_BYTES - room)
     return _build(entry, contents, folder)
@@ -217,12 +217,12 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
                 yield Path(entry.path)
 
 
-def read_file(path: str | Path, most: int) -> bytes:
-    """Read at most `most` bytes, without following a link."""
+def read_file(path: str | Path, max_bytes: int) -> bytes:
+    """Read at most `max_bytes` bytes, without following a link."""
     # The flags hold even if the file became a link or a pipe since we looked at it.
     flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with open(path, "rb", opener=lambda name, usual: os.open(name, usual | flags)) as file:
-        return file.read(min(most, os.fstat(file.fileno()).st_size))
+        return file.read(min(max_bytes, os.fstat(file.fileno()).st_size))
 
 
 def _entry_point(names: Iterable[str], where: str) -> str:
@@ -302,7 +302,7 @@ def clean_source(content: str | bytes) -> str | None:
     if isinstance(content, bytes):
         try:
             encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)
-            if b"\0" in content or not _is_for_files(encoding):
+            if b"\0" in content or not _is_editor_encoding(encoding):
                 return None
             content = content.decode(encoding)
         except (SyntaxError, LookupError, ValueError):
@@ -311,7 +311,7 @@ def clean_source(content: str | bytes) -> str | None:
     return _CODING.sub(r"\1utf-8", text.normalise(content))
 
 
-def _is_for_files(encoding: str) -> bool:
+def _is_editor_encoding(encoding: str) -> bool:
     """Whether an editor could have saved source in this encoding. It must at least read ASCII as ASCII."""
     return codecs.lookup(encoding).name not in _NOT_FOR_FILES and b"# coding".decode(encoding) == "# coding"
 

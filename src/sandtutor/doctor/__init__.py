@@ -1,4 +1,7 @@
-"""`sandtutor doctor`: attacks the sandbox on this machine, on targets of its own, and reports what held."""
+"""`sandtutor doctor`: tries attacks on the sandbox on this machine, and reports which were stopped.
+
+threats.py lists the attacks, and targets.py makes the files, servers and processes that they aim at.
+"""
 
 import platform
 from concurrent.futures import ThreadPoolExecutor

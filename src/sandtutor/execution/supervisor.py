@@ -15,7 +15,7 @@ from sandtutor.policy import Policy
 from sandtutor.result import Limit
 from sandtutor.sandbox.cell import Cell, Stream, Usage
 
-PERSON_SECONDS = 600
+MAX_INPUT_WAIT_SECONDS = 600
 TICK = 0.02
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
@@ -69,7 +69,7 @@ class Supervisor:
         self.reusable = False
         self.limit: Limit | None = None
         self.seconds = 0.0
-        self.excused = 0.0
+        self.uncounted_seconds = 0.0
         self.wanted_input = False
 
     def send(self, command: dict[str, Any]) -> None:
@@ -151,7 +151,7 @@ class Supervisor:
             checked, cpu = now, self.cell.cpu_seconds()
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
-            for_person = min(waited, PERSON_SECONDS) if is_person else 0
+            for_person = min(waited, MAX_INPUT_WAIT_SECONDS) if is_person else 0
             self.check_limits(paused=for_person)
             self.wanted_input = self._waiting and waited - for_person > self.seconds / 2
 
@@ -178,7 +178,7 @@ class Supervisor:
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
-        self.excused = min(self.starved + held_up, _MAX_STARVED * wall, self.seconds)
+        self.uncounted_seconds = min(self.starved + held_up, _MAX_STARVED * wall, self.seconds)
         if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
             self.limit = "cpu_limit"
         elif self._overflowed:
@@ -187,7 +187,7 @@ class Supervisor:
             self.limit = "disk_limit"
         elif self._out_of_memory():
             self.limit = "memory_limit"
-        elif self.return_code is None and self.seconds - self.excused >= wall:
+        elif self.return_code is None and self.seconds - self.uncounted_seconds >= wall:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
             is_nearly_full = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
             self.limit = "memory_limit" if is_nearly_full else "wall_limit"
@@ -207,7 +207,7 @@ class Supervisor:
         """Kill the cell. A program that is still running first gets a short time to report where it is."""
         if self.return_code is None:
             self.cell.interrupt()
-            # What is only polled goes on growing meanwhile.
+            # Limits that are only polled are not enforced during this wait.
             urgent = self.usage.disk_full or self.usage.threads_exceeded
             self._pump(lambda: False, clock.now() + (TICK if urgent else _GRACE))
             self.return_code = -9
@@ -262,7 +262,7 @@ class Supervisor:
             case reports.Raised():
                 self.raised = report
             case reports.Finished():
-                # A false one does no more than `exit(code)` would: the trial ends on it.
+                # A forged report does no more than `exit(code)` would: the trial ends on it.
                 if self.return_code is None:
                     self.return_code, self.reusable = report.code, report.reusable
             case reports.Stepped() | reports.Traced() | reports.Recorded() if self._is_tracing:

@@ -19,6 +19,12 @@ _HINTS = get_type_hints(Case, include_extras=True)
 CASE_KEYS: dict[str, tuple[Any, KeyRule]] = {
     name: get_args(hint) for name, hint in _HINTS.items() if name != "number"
 }
+_OUTPUT_KEYS = tuple(name for name, (_, rule) in CASE_KEYS.items() if rule.reads_output)
+
+
+def checks_output(case: Case) -> bool:
+    """Whether the case expects anything of what is printed."""
+    return any(getattr(case, name) not in (None, ()) for name in _OUTPUT_KEYS)
 
 
 def read_case(values: object, number: int, origin: str) -> Case:
@@ -63,7 +69,8 @@ def _check_keys(table: Table, case: Case) -> None:
         name: key for name, (_, key) in CASE_KEYS.items() if name in table and table.raw(name) is not False
     }
     for name, key in given.items():
-        for other in filter(table.__contains__, key.excludes):
+        is_about_the_call = key.is_expectation and key.needs_call
+        for other in filter(table.__contains__, key.excludes + _OUTPUT_KEYS * is_about_the_call):
             table.refuse(f"has both `{name}` and `{other}`. Keep one, or split it into two cases.")
         if key.needs_call and case.call is None:
             table.refuse(f'has `{name}` and no `call`. Add the call to test, as call = "is_leap(2000)".')
@@ -72,8 +79,9 @@ def _check_keys(table: Table, case: Case) -> None:
     if not any(key.is_expectation and table.raw(name) not in ([], (), {}) for name, key in given.items()):
         wanted = "`returns`, `raises` or `stdout`" if case.call else "`stdout`, `contains` or `outputs`"
         table.refuse(f"does not say what to expect. Add {wanted}.")
-    if not all(word.strip() for word in case.contains):
-        table.refuse("`contains` has an empty item, which any output would match. Remove it.")
+    for name in _OUTPUT_KEYS:
+        if isinstance(items := getattr(case, name), tuple) and not all(item.strip() for item in items):
+            table.refuse(f"`{name}` has an empty item, which any output would match. Remove it.")
     if case.raises is not None and not all(part.isidentifier() for part in case.raises.split(".")):
         table.refuse('`raises` must be the name of an exception alone, as raises = "ValueError".')
     if any("\0" in arg for arg in case.args):

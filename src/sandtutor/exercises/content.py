@@ -9,7 +9,7 @@ from msgspec import Struct
 
 SHARED_PROCESS_COST = (
     "With `shared_process`, a learner's code runs in the same process as the test files. It can read them, "
-    "hidden ones too, and forge a pass. The sandbox holds as ever."
+    "hidden ones too, and forge a pass. The code is still sandboxed."
 )
 _MAX_CODE = 100_000
 
@@ -20,13 +20,18 @@ class KeyRule(NamedTuple):
     example: str = '"..."'  # A valid value in TOML, for error messages.
     maximum: int = 1_000_000  # For a number, its highest value. For text, its length.
     is_expectation: bool = False  # Every case needs at least one such key.
+    reads_output: bool = False  # It is an expectation about what is printed.
     needs_call: bool = False
     excludes: tuple[str, ...] = ()  # Keys that the same case may not have.
 
 
-_OUTPUT = ("stdout", "contains", "matches")
-_RETURNS = KeyRule('"True"', _MAX_CODE, is_expectation=True, needs_call=True, excludes=("raises", *_OUTPUT))
-_RAISES = KeyRule('"ValueError"', 200, is_expectation=True, needs_call=True, excludes=_OUTPUT)
+_RETURNS = KeyRule('"True"', _MAX_CODE, is_expectation=True, needs_call=True, excludes=("raises",))
+_RAISES = KeyRule('"ValueError"', 200, is_expectation=True, needs_call=True)
+
+
+def _output_rule(example: str, maximum: int = 1_000_000) -> KeyRule:
+    """The rule for a key that says what must be printed."""
+    return KeyRule(example, maximum, is_expectation=True, reads_output=True)
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -35,7 +40,7 @@ class Case(Struct, frozen=True, kw_only=True):
     Each field but `number` is a key of that table, and is read and validated from its declaration here. To
     add a key:
 
-    1. Add a field with a default and a `KeyRule`.
+    1. Add a field with a default and a `KeyRule`, or an `_output_rule` if it is about what is printed.
     2. Use it. An expectation is checked in `_mismatches` (judge/expectations.py), and a comparison option in
        judge/values.py or judge/output.py. An input is sent by `_command_for` (judge/cases.py) to
        guest/judge/cases.py, and the tutor's experiments need it too (tutor/experiments/probes.py).
@@ -56,9 +61,9 @@ class Case(Struct, frozen=True, kw_only=True):
     # What is expected of it. `returns` is the source of a Python literal.
     returns: Annotated[str | None, _RETURNS] = None
     raises: Annotated[str | None, _RAISES] = None
-    stdout: Annotated[str | None, KeyRule('"no\\n"', is_expectation=True)] = None
-    contains: Annotated[tuple[str, ...], KeyRule('["first", "second"]', 1000, is_expectation=True)] = ()
-    matches: Annotated[str | None, KeyRule("'\\d+ items'", 2000, is_expectation=True)] = None
+    stdout: Annotated[str | None, _output_rule('"no\\n"')] = None
+    contains: Annotated[tuple[str, ...], _output_rule('["first", "second"]', 1000)] = ()
+    matches: Annotated[str | None, _output_rule("'\\d+ items'", 2000)] = None
     exit_code: Annotated[int, KeyRule(maximum=255, is_expectation=True)] = 0
     outputs: Annotated[dict[str, str], KeyRule(is_expectation=True)] = {}
 

@@ -2,6 +2,16 @@
 
 It is loaded there as a top-level package, and uses only the standard library.
 
+    program, loading, ending   receive a job, compile it, run it, and report how it ended
+    channel, console           the streams to the host, and the program's `input()`
+    screening/                 the static checks
+    judge/, bridge/            run an exercise's tests; carry calls between the tests' cell and the learner's
+    tracing/, repair/          record variables and steps; propose and try edits
+    syntax_tree/               the AST wrapper and the scope analysis that those two share with screening
+    notebook/                  runs notebooks in IPython
+
+The other modules adapt Python to the sandbox, or note what it refuses.
+
 Nothing here is a security boundary. It shares a process with the learner's code, which can change all of it,
 so the host trusts its reports only until that code starts.
 """

@@ -129,7 +129,7 @@ class CheckContext:
 
         Waiting for a core is not subtracted. The bridge's work is, or nothing would bound it.
         """
-        self._seconds_left -= learner.seconds - min(learner.excused, learner.starved + also_starved)
+        self._seconds_left -= learner.seconds - min(learner.uncounted_seconds, learner.starved + also_starved)
         return learner.seconds
 
     def spend(self, seconds: float) -> None:

@@ -28,7 +28,7 @@ def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcom
     If a test has an error in its own code and there is no solution to confirm that with, it is left unjudged.
     """
     if mistaken := [test for test in tests if test.failure and test.mistake]:
-        _check_mistakes(context, mistaken)
+        _check_errors_in_test_code(context, mistaken)
         if not context.exercise.solution:
             tests = unjudge(tests, _MAY_BE_THE_TESTS, lambda test: test in mistaken)
     suspects = [test for test in tests if test.failure and not test.mistake and _is_suspect(context, test)]
@@ -42,7 +42,7 @@ def rule_out(context: CheckContext, tests: list[TestOutcome]) -> list[TestOutcom
     return tests
 
 
-def _check_mistakes(context: CheckContext, mistaken: list[TestOutcome]) -> None:
+def _check_errors_in_test_code(context: CheckContext, mistaken: list[TestOutcome]) -> None:
     """Raise if an error in a test's own code recurs with the solution, or else with a mock module."""
     solution = context.exercise.solution
     other = context.with_files(solution)

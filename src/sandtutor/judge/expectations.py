@@ -71,7 +71,11 @@ def first_mismatch(case: Case, run: CaseRun) -> Mismatch | None:
 
 
 def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
-    """Yield each way in which the run differs from the case. A new kind of expectation is added here."""
+    """Yield each way in which the run differs from the case. A new kind of expectation is added here.
+
+    One about the output should try `run.printed.reading(mode)` for every PromptMode, and pass the modes in
+    which it is met to `_unless_met`, as `_check_matches` does.
+    """
     yield from _check_exit(case, run) if case.call is None else _check_answer(case, run)
     if run.garbled:
         yield Mismatch(GARBLED)

@@ -42,7 +42,7 @@ class RepairServer:
             apart = job["keep_going"] or name in self._masked
             self._pieces[name] = PieceCompiler(source, f"{workspace.folder}/{name}", apart=apart)
         self._trials = trials.TrialRunner(workspace, job)
-        self._numbers: dict[bytes, int] = {}
+        self._behaviour_ids: dict[bytes, int] = {}
 
     def propose(self, wanted: list[str]) -> None:
         """Send the findings, then the edits, likeliest first. `wanted` are names that tests call."""
@@ -69,17 +69,17 @@ class RepairServer:
         for patches in candidates:
             codes = {file: one.with_patches(patches.get(file, ())) for file, one in self._pieces.items()}
             runner.covered, before = set() if cover else None, runner.steps
-            numbers = [self._number(runner.run(codes, probe, seconds)) for probe in probes]
+            numbers = [self._behaviour_id(runner.run(codes, probe, seconds)) for probe in probes]
             covered = [place[:300] for place in runner.covered or ()]
             self._channel.send("Tried", behaviours=numbers, steps=runner.steps - before, covered=covered)
 
-    def _number(self, behaviour: trials.Behaviour) -> int:
+    def _behaviour_id(self, behaviour: trials.Behaviour) -> int:
         """The number that stands for this behaviour. A new behaviour is sent to the host first."""
         key = marshal.dumps(behaviour, 2)
-        if key not in self._numbers:
-            self._numbers[key] = len(self._numbers)
+        if key not in self._behaviour_ids:
+            self._behaviour_ids[key] = len(self._behaviour_ids)
             self._channel.send("Behaved", **behaviour)
-        return self._numbers[key]
+        return self._behaviour_ids[key]
 
 
 def _masked(script: str, plain: str) -> tuple[str, set[int]]:

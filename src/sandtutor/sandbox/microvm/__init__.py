@@ -2,7 +2,7 @@
 
 image     `sandtutor setup microvm`: a kernel, and an initramfs made of this Python
 snapshot  boots that once, and saves the machine as it waits for its cell
-backend   wakes a copy of the snapshot for each cell
+backend   restores a copy of the snapshot for each cell
 init      the first process in the VM
 """
 

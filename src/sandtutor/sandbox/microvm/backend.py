@@ -1,4 +1,4 @@
-"""The microVM back end's host side: it wakes a VM from the snapshot for each cell, and keeps some ready."""
+"""The microVM back end's host side: it restores a saved VM for each cell, and keeps some ready."""
 
 import contextlib
 import os
@@ -55,10 +55,10 @@ class MicrovmBackend(RemoteBackend):
 
     def _launch(self, spec: CellSpec) -> Transport:
         try:
-            waking = self._launcher.submit(self._snapshot(spec).wake)
+            restoring = self._launcher.submit(self._snapshot(spec).restore)
         except RuntimeError:
             raise SandboxError("The sandbox was closed.") from None
-        return waking.result()
+        return restoring.result()
 
     def _accept(self, ready: messages.Ready) -> None:
         super()._accept(ready)

@@ -49,11 +49,11 @@ def may_have_kvm() -> bool:
 
 
 def start(
-    guest: image.VmImage, folder: Path, megabytes: int, *, kvm: bool, wakes: bool
+    guest: image.VmImage, folder: Path, megabytes: int, *, kvm: bool, from_snapshot: bool
 ) -> tuple[Transport, "QemuMonitor"]:
-    """Start QEMU: to boot the image, or if `wakes`, to wait for a saved state.
+    """Start QEMU: to boot the image, or if `from_snapshot`, to wait for a saved state.
 
-    The VM's memory is a file in `folder`. A VM that wakes maps it privately, so its writes never reach the
+    The VM's memory is a file in `folder`. A restored VM maps it privately, so its writes never reach the
     file. QEMU is killed when the thread that calls this ends.
     """
     ours, theirs = socket.socketpair()
@@ -61,11 +61,11 @@ def start(
     command += ["-M", "microvm,rtc=on,memory-backend=ram", "-m", f"{megabytes}M"]
     command += ["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg,tb-size=64", "-cpu", "max"]
     memory = str(folder / MEMORY).replace(",", ",,")
-    shared = "off" if wakes else "on"
+    shared = "off" if from_snapshot else "on"
     command += ["-object", f"memory-backend-file,id=ram,size={megabytes}M,mem-path={memory},share={shared}"]
     command += ["-chardev", f"socket,id=monitor,fd={theirs.fileno()}", "-mon", "monitor,mode=control"]
     command += ["-kernel", str(guest.folder / image.KERNEL), "-append", _kernel_arguments(guest)]
-    command += ["-incoming", "defer"] if wakes else ["-initrd", str(guest.folder / image.FILES)]
+    command += ["-incoming", "defer"] if from_snapshot else ["-initrd", str(guest.folder / image.FILES)]
     with theirs:
         try:
             transport = Transport(command, pass_fds=[theirs.fileno()], env={}, cwd="/")
@@ -102,7 +102,7 @@ class QemuMonitor:
                 raise TransportError("the machine could not be saved")
         return state
 
-    def wake(self, state: bytes) -> None:
+    def restore(self, state: bytes) -> None:
         """Resume the machine from a state that `save` returned."""
         with self._migration("migrate-incoming") as stream:
             stream.sendall(state, socket.MSG_NOSIGNAL)

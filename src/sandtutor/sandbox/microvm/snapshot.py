@@ -1,4 +1,4 @@
-"""Boots the VM once and saves it just before it is given a cell, so that each cell can wake a copy."""
+"""Boots the VM once and saves it just before it is given a cell, so that each cell can restore a copy."""
 
 import contextlib
 import os
@@ -41,7 +41,7 @@ class VmSnapshot:
                 f"SANDTUTOR_REQUIRE_KVM is set, and KVM does not work here, so nothing was run. {GET_KVM}"
             )
 
-    def wake(self) -> Transport:
+    def restore(self) -> Transport:
         """Start a private copy of the VM. Call it on a thread that outlives the VM."""
         try:
             state = (self._folder / _STATE).read_bytes()
@@ -49,11 +49,11 @@ class VmSnapshot:
         except OSError:
             raise SandboxError("The VM's snapshot has been removed. Start sandtutor again.") from None
         transport, monitor = qemu.start(
-            self._guest, self._folder, self._megabytes, kvm=self.has_kvm, wakes=True
+            self._guest, self._folder, self._megabytes, kvm=self.has_kvm, from_snapshot=True
         )
         # A failure shows when the caller waits for the cell, and then with QEMU's own message.
         with contextlib.closing(monitor), contextlib.suppress(TransportError):
-            monitor.wake(state)
+            monitor.restore(state)
         return transport
 
     def _make(self, folder: Path) -> None:
@@ -78,7 +78,7 @@ class VmSnapshot:
         """Boot the image until it waits for its cell, and save its memory and state in `folder`."""
         with (folder / qemu.MEMORY).open("wb") as memory:
             memory.truncate(self._megabytes << 20)
-        transport, monitor = qemu.start(self._guest, folder, self._megabytes, kvm=kvm, wakes=False)
+        transport, monitor = qemu.start(self._guest, folder, self._megabytes, kvm=kvm, from_snapshot=False)
         try:
             # `init` sends one message as it starts, and one when it has loaded the guest.
             _wait_for_message(transport, *(_WITH_KVM_SECONDS if kvm else _BOOT_SECONDS))
@@ -105,6 +105,6 @@ def _wait_for_message(transport: Transport, cpu_seconds: float, wall_seconds: fl
 
 
 def _processor() -> list[str]:
-    """Describe this processor. A saved VM wakes only on the kind that it ran on."""
+    """Describe this processor. A saved VM can be restored only on the kind that it ran on."""
     lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
     return [line for line in lines if line.startswith(("model name", "flags"))]

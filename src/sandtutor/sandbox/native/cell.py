@@ -49,7 +49,7 @@ class NativeCell(Cell):
             self._pipes.close_far()
 
     def wait_until_locked(self) -> list[str]:
-        """Wait for the report of the lockdown, and return the layers that held if this is a canary.
+        """Wait for the report of the lockdown. For a self-test cell, return the layers that worked.
 
         The report can be trusted, because the child has no job yet.
         """

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sandtutor.execution.reports import Behaved
+from sandtutor.exercises.cases import checks_output
 from sandtutor.exercises.content import Case
 from sandtutor.judge import CheckContext
 from sandtutor.judge.cases import would_pass
@@ -64,7 +65,7 @@ def trial_input(case: Case | None = None, script: Sequence[str] = ()) -> dict[st
         "args": list(case.args),
         "inputs": {name: content.encode() for name, content in case.inputs.items()},
         "seed": case.seed,
-        "shows_output": case.stdout is not None or bool(case.contains) or case.matches is not None,
+        "shows_output": checks_output(case),
         "outputs": list(case.outputs),
         "steps": MAX_STEPS,
     }

@@ -134,7 +134,7 @@ class RepairCell:
             supervisor.run(command)
         except UnsupportedFeatureError:  # An edit has led to code that cannot run here.
             supervisor.reusable = False
-        self._budget.seconds -= supervisor.seconds - supervisor.excused
+        self._budget.seconds -= supervisor.seconds - supervisor.uncounted_seconds
         self._budget.received -= supervisor.reader.used
         return supervisor.inbox
 

@@ -1,6 +1,8 @@
 """Proposes small edits that undo the mistakes which beginners often make, in any program.
 
-Each module holds the rules for one family of mistakes. Importing it registers them in `rules.RULES`.
+Each module holds the rules for one family of mistakes. To add a kind of edit, write a function there with
+`@on(NODE_CLASS)` that yields `source.edit(KIND, ...)` or `source.rewrite(KIND, ...)`, as
+`conditions.joined_conditions` does. Then give KIND its words: see tutor/causes/mistakes/__init__.py.
 """
 
 from __future__ import annotations

@@ -51,8 +51,10 @@ _AN_ERROR = re.compile(
     r"([A-Z]\w+Error|syntax error)\b"
 )
 # A clause after one of these supposes or denies, and so claims nothing.
-_SUPPOSED = phrases(r"if|once|when|until|unless|whether|so that|before|after|sure|ensure|would|not|\w+n't")
-_SUPPOSES = phrases(r"if|once|when|after|without|put that right")
+_HYPOTHETICAL_WORD = phrases(
+    r"if|once|when|until|unless|whether|so that|before|after|sure|ensure|would|not|\w+n't"
+)
+_CONDITIONAL_OPENING = phrases(r"if|once|when|after|without|put that right")
 _ONLY_IN_PART = re.compile(
     r"\W*(?:but|except|only|(?:in|for) (?:most|some|many|other)|until|up to|apart)\b"
     r"|(?: \w+){0,3}? (?:visible|you (?:can|could) see|shown)\b"
@@ -68,7 +70,7 @@ def contradicts(reply: ReplyText) -> bool:
     false = _false_claims(reply)
     return _has_false_numbers(reply) or any(
         any(_is_claimed(found) for pattern in false for found in pattern.finditer(sentence))
-        or _tells_another_ending(sentence, reply)
+        or _misstates_outcome(sentence, reply)
         for sentence in (one.replace("`", "") for one in reply.sentences)
     )
 
@@ -90,7 +92,7 @@ def _is_claimed(found: re.Match[str]) -> bool:
     """Whether the phrase is asserted, and is not part of a question, a supposition or a partial claim."""
     before, after = found.string[: found.start()], found.string[found.end() :]
     clause = re.split(r"[,;:] |\bbut\b", before)[-1]
-    is_supposed = _SUPPOSED.search(clause) or _SUPPOSES.match(before)
+    is_supposed = _HYPOTHETICAL_WORD.search(clause) or _CONDITIONAL_OPENING.match(before)
     return not (after.endswith("?") or is_supposed or _ONLY_IN_PART.match(after))
 
 
@@ -104,7 +106,7 @@ def _has_false_numbers(reply: ReplyText) -> bool:
     return any(int(number) > last for number in _LINE.findall(reply.text))
 
 
-def _tells_another_ending(sentence: str, reply: ReplyText) -> bool:
+def _misstates_outcome(sentence: str, reply: ReplyText) -> bool:
     """Whether it names an exception that was not raised, or says that the code gave the expected answer.
 
     How a hidden test ended is not known here, so nothing that is said about that can be called false.
