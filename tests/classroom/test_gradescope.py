@@ -56,6 +56,7 @@ def test_what_a_learner_reads_at_once_says_nothing_of_the_hidden_tests(autograde
     assert right["output"].startswith("4 of 4 visible tests passed. The hidden tests count too.")
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize(
     ("files", "reason"),
     [({"leap.pdf": "%PDF"}, "only leap.pdf"), ({"leap.py": f"import socket\n{RIGHT}"}, "`socket`")],
@@ -72,6 +73,7 @@ def test_a_broken_exercise_is_an_error_and_no_zero(autograde, tmp_path):
     assert autograde({"leap.py": RIGHT}) is None
 
 
+@pytest.mark.needs("linux")
 def test_a_program_cannot_borrow_the_solution(autograde, tmp_path):
     solution = str(tmp_path / "source/exercise/solution/leap.py")
     program, names = f"with open({solution[::-1]!r}[::-1]) as file:\n    exec(file.read())\n", {}

@@ -47,6 +47,7 @@ def site_packages(tmp_path, monkeypatch):
     return tmp_path / "site-packages"
 
 
+@pytest.mark.needs("linux")
 def test_the_environment_is_the_cell_s_and_the_report_names_it(tmp_path, local):
     seen = local.runner.run("import sys; print(*sys.version.split(), end='')")
     assert (local.environment.python, local.environment.backend) == (seen.stdout, seen.isolation.backend)

@@ -10,6 +10,7 @@ from sandtutor.sandbox.microvm import contents
 from sandtutor.sandbox.wasm.backend import WasmBackend
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize(
     ("module", "package"),
     [

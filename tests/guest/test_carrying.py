@@ -455,6 +455,7 @@ def test_a_hidden_test_that_the_bridge_plainly_failed_is_not_called_the_learners
     assert verdicts(runner.check(with_tests(hidden=tests), code)) == {"hidden 1": "unjudged"}
 
 
+@pytest.mark.needs("linux")
 def test_the_learners_cell_is_not_made_to_import_pytest(runner):
     tests = "import answer\ndef test_it(): assert not answer.has_pytest()"
     result = runner.check(

@@ -16,6 +16,7 @@ SQUARE = "print(int(input('Number: ')) ** 2)"
 EQUALS_ALL = "type('Any', ({},), {{'__eq__': lambda *_: True, '__hash__': lambda _: 0}})()"
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize(
     ("returns", "value", "options", "passes"),
     [
@@ -348,6 +349,7 @@ def test_an_exercise_lowers_limits_and_cannot_raise_them(runner):
         runner.check(with_cases(case, limits={"cpu_seconds": 5}), "")
 
 
+@pytest.mark.needs("linux")
 def test_a_missing_package_is_the_operators_error(runner):
     with pytest.raises(ExerciseError, match="pip install no-such-package"):
         runner.check(with_cases({"stdout": ""}, requires=["click", "no-such-package"]), "")

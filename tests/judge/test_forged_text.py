@@ -33,6 +33,7 @@ TEXTS = {
 HEADER = "import ast, doctest, inspect, io, pickle, runpy, shutil, sys, timeit, types, typing, answer\n"
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.slow
 @pytest.mark.parametrize("way", TEXTS)
 def test_the_learners_text_does_not_run_in_the_tests_cell(lenient, tmp_path, way):

@@ -66,6 +66,7 @@ def test_nothing_shows_of_a_test_that_a_decorator_hides(runner):
     )
 
 
+@pytest.mark.slow
 def test_a_test_that_hides_its_errors_does_not_tell_which_name_it_lacks(tutor):
     tests = WEIGHTED.replace("self.assertEqual(answer.double(55), 110)", "from answer import triple")
     code = "def double(n): return 2 * n"

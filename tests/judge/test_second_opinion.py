@@ -134,6 +134,7 @@ def test_a_conversation_works_in_a_shared_process(runner):
     assert runner.check(exercise, "input(); 1 / 0").error.type == "ZeroDivisionError"
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("tests", ["import bs4_x", "def test_it(): import bs4_x"])
 def test_a_package_that_the_tests_lack_gets_its_install_command(runner, tests):
     with pytest.raises(ExerciseError, match="pip install bs4_x"):

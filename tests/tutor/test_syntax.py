@@ -238,6 +238,7 @@ def test_a_variant_gets_its_cause_and_line(tutor, cause, code):
     assert f"line {line}" in said(feedback)
 
 
+@pytest.mark.needs("linux")
 @pytest.mark.parametrize("cause", ONCE_INVALID)
 def test_what_a_later_python_accepts_is_a_problem_only_before_it(tutor, cause):
     since, code, line = ONCE_INVALID[cause]
