@@ -184,6 +184,7 @@ def test_a_denial_is_an_ordinary_exception_with_an_event(tight):
     assert denials == [("process_denied", 3), ("network_denied", 3), ("file_denied", 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "forged",
     [

@@ -111,7 +111,7 @@ def test_a_built_in_name_as_powershell_completes_it():
 
 def test_on_windows_no_more_connections_are_taken_than_select_can_watch(on, monkeypatch):
     on("win32")
-    monkeypatch.setattr(server, "_MAX_ON_WINDOWS", 1)
+    monkeypatch.setattr(server, "_MAX_WINDOWS_CONNECTIONS", 1)
     with server.listen(0) as listener, contextlib.ExitStack() as clients:
         for _ in range(3):
             clients.enter_context(socket.create_connection(listener.getsockname()))

@@ -166,6 +166,7 @@ def test_an_nbgrader_submission_gets_its_points(runner, nbgrader, changes, point
     assert (tests.points, tests.max_points) == (points, 5), tests
 
 
+@pytest.mark.slow
 def test_a_plain_program_is_tested_at_its_end(runner, nbgrader):
     tests = runner.check(nbgrader[2], "import math\ncube = lambda n: n**3\ntotal = cube").test_results
     assert (tests.points, tests.passes) == (2, ("test_cube_test",))

@@ -27,6 +27,7 @@ def autograde(tmp_path):
     return autograde
 
 
+@pytest.mark.slow
 def test_each_test_has_its_score_and_a_hidden_one_nothing_more(autograde):
     results = autograde({"Leap (1).ipynb": notebook(WRONG)})
     tests = results["tests"]

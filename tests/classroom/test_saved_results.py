@@ -163,6 +163,7 @@ def test_a_score_that_was_damaged_is_graded_again(tmp_path, local):
     assert scores_in(tmp_path / "out")["alan"] == ("failed", "6")
 
 
+@pytest.mark.slow
 def test_no_damaged_byte_gives_a_traceback_or_another_result(tmp_path, local):
     grade(tmp_path, local, CLASS)
     path = tmp_path / "out/run.sqlite"

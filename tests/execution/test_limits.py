@@ -83,6 +83,7 @@ def test_cannot_loop_or_sleep_for_ever(host, code):
     assert (result["status"], result["stdout"], result["return_code"]) == ("timeout", "start", -9)
 
 
+@pytest.mark.slow
 def test_cannot_stop_itself_to_outlast_the_clock(host):
     assert host.run("import os; os.kill(os.getpid(), 19)", **TIGHT)["status"] == "timeout"
 
@@ -119,6 +120,7 @@ def test_threads_are_polled_where_another_program_has_the_notifier():
     assert "through" not in result["stdout"]
 
 
+@pytest.mark.slow
 def test_page_tables_count_as_memory_even_after_the_main_thread_has_ended(host):
     code = (
         "import _thread, ctypes, os, time; libc = ctypes.CDLL(None); libc.mmap.restype = ctypes.c_void_p\n"

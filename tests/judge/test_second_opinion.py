@@ -156,6 +156,7 @@ def test_a_pass_that_only_the_bridge_gives_is_unjudged(runner, test, code):
     assert verdicts(runner.check(with_tests(tests), code)) == {"test_it": "unjudged"}
 
 
+@pytest.mark.slow
 def test_time_between_forged_tests_counts_towards_the_total():
     code = """\
 import json, os, sys, threading

@@ -67,6 +67,7 @@ def test_an_invalid_message_loses_the_cell_and_none_of_its_text_is_shown(monkeyp
         run(monkeypatch, misdeed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("misdeed", ["pass", "say(UsageUpdate(0, Usage(starved_seconds=1e9)))"])
 def test_the_hosts_own_clock_ends_one_that_reports_no_time(monkeypatch, misdeed):
     assert run(monkeypatch, misdeed).status == "timeout"

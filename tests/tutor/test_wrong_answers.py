@@ -255,6 +255,7 @@ def test_the_search_keeps_to_its_budget(runner, monkeypatch):
     assert 500 < len(tried) <= repair_cell.Budget().candidates + 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "trap",
     [
