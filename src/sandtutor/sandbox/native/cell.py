@@ -66,7 +66,7 @@ class NativeCell(Cell):
         self._path: str = report["folder"]
         baseline = report["address_space"] - self.spec.memory_bytes
         self._monitor = ProcessMonitor(self._pid, baseline, listener, self._poll)
-        self.limits_threads = bool(listener)
+        self.limits_threads: bool = bool(listener)
         self._on_tmpfs = self._server.in_namespaces
         self.host_paths = {**self._server.host_paths, self._path: ""}
         self._poll.register(self._status, select.POLLIN)

@@ -5,11 +5,15 @@ devices, mount, change its limits or user, or reach io_uring, keyrings, BPF, mem
 """
 
 import errno
+import sys
 from typing import NamedTuple
 
 from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.forkserver.filter import SECCOMP_RET_ALLOW as ALLOW
 from sandtutor.sandbox.native.forkserver.namespaces import CLONE_FILES, CLONE_FS, CLONE_VM
+
+if sys.platform != "linux":
+    raise ImportError("Linux only")
 
 # Linux's own names. The values are the same on x86-64 and arm64. Python's modules lack many of them.
 SECCOMP_RET_ERRNO = 0x00050000

@@ -43,7 +43,7 @@ class SetupError(Exception):
 
     def __init__(self, reason: str, step: str = "") -> None:
         super().__init__(reason)
-        self.step = step
+        self.step: str = step
 
 
 def stuck_as_root(error: OSError) -> SetupError:
