@@ -123,7 +123,8 @@ def test_every_package_has_tests_in_the_quick_run(quick_run):
 @pytest.mark.parametrize(("option", "without"), [("--co", HEAVY), ("--all", "")], ids=["quick", "all"])
 def test_the_tests_can_be_collected_on_other_systems(option, without):
     """On Windows the default encoding is not UTF-8, so relying on it is an error here."""
-    output = run_pytest(ROOT, "--co", option, without=without, PYTHONWARNDEFAULTENCODING="1", **WITHOUT_POSIX)
+    options = ["--co", option, "-W", "ignore::EncodingWarning:schemathesis.config._validator"]
+    output = run_pytest(ROOT, *options, without=without, PYTHONWARNDEFAULTENCODING="1", **WITHOUT_POSIX)
     assert "[wasm]" in output
     assert "[native]" not in output
     assert "Needs Linux: " in output

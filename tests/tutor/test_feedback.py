@@ -31,7 +31,7 @@ CAUSES = {
         "import time\nend = time.time() + 99\nwhile time.time() < end: pass",
     ),
     "changed_while_looping": (
-        "names = ['a']\nfor name in names:\n    sum(range(500)); names.append(name)",
+        "names = ['a']\nfor name in names:\n    sum(range(60)); names.append(name)",
         2,
         "`names` grows while the loop goes over it",
         "names = []\nfor n in range(10**10): names.append(n); names.pop()",

@@ -34,6 +34,25 @@ ANSWERED = (None, "cut", "empty", *guard.NOTICES)
 SECONDS = 180
 
 
+def first_layer(folder):
+    """Copy the model with only its first layer. It counts tokens as the whole does, 30 times as fast."""
+    shutil.copytree(fetch_model.FOLDER, folder, ignore=shutil.ignore_patterns("*.safetensors", ".*"))
+    config = json.loads((folder / "config.json").read_text()) | {"num_hidden_layers": 1}
+    (folder / "config.json").write_text(json.dumps(config))
+    # The format: the length of a JSON header, the header, and the tensors at the offsets that it gives.
+    whole = (fetch_model.FOLDER / "model.safetensors").read_bytes()
+    start = 8 + int.from_bytes(whole[:8], "little")
+    kept, data = {}, b""
+    for name, tensor in json.loads(whole[8:start]).items():
+        if name != "__metadata__" and (".layers." not in name or ".layers.0." in name):
+            first, last = tensor["data_offsets"]
+            kept[name] = tensor | {"data_offsets": [len(data), len(data) + last - first]}
+            data += whole[start + first : start + last]
+    header = json.dumps(kept).encode()
+    (folder / "model.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + data)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def ollama(tmp_path_factory):
     program = shutil.which("ollama", path=f"{fetch_model.FOLDER.parent}/ollama/bin:{os.environ['PATH']}")
@@ -45,7 +64,6 @@ def ollama(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     environment = {"HOME": str(home), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "PATH": os.defpath}
-    (home / "Modelfile").write_text(MODELFILE.format(folder=fetch_model.FOLDER))
     log = home / "log"
     with (
         log.open("w") as file,
@@ -57,9 +75,10 @@ def ollama(tmp_path_factory):
                 assert server.poll() is None, log.read_text()
                 assert time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            subprocess.run(
-                [program, "create", "tiny"], cwd=home, env=environment, capture_output=True, check=True
-            )
+            for name, folder in (("tiny", fetch_model.FOLDER), ("one-layer", first_layer(home / "cut"))):
+                (home / "Modelfile").write_text(MODELFILE.format(folder=folder))
+                create = [program, "create", name, "--quantize", "q8_0"]  # It is quicker on a CPU.
+                subprocess.run(create, cwd=home, env=environment, capture_output=True, check=True)
             yield f"http://{address}"
         finally:
             server.terminate()
@@ -131,7 +150,9 @@ def test_ollama_has_no_need_to_cut_the_longest_prompt(tutor, ollama):
     with serving() as stand_by:
         model = Model("tiny", stand_by.url, on_prompt=lambda _, body: sent.append(body))
         model.discuss(tutor.review(rows + "print(1 / 0)\n")).ask("1 2 " * 240)
-    usage = post(f"{ollama}/v1/chat/completions", sent[0] | {"max_tokens": 1}).json()["usage"]
+    usage = post(f"{ollama}/v1/chat/completions", sent[0] | {"model": "one-layer", "max_tokens": 1}).json()[
+        "usage"
+    ]
     assert 1000 < usage["prompt_tokens"] < 4096 - sent[0]["max_tokens"]
 
 
