@@ -55,6 +55,9 @@ SCIENCE_PACKAGE = re.compile(r"\b(?:numpy|pandas|matplotlib)\b")
 # A file's own mark is read from its text, because the file may not be importable without what it needs.
 FILE_MARK = re.compile(r"^pytestmark = .*?\bneeds\((.*?)\)", re.MULTILINE)
 
+# A file with one of these needs takes minutes, though it has few tests.
+LONG_NEEDS = {"network", "ollama", "wasm"}
+
 SLOW = "Marked slow"
 EXTRA_CASE = "Further cases of tables (the first, middle and last are run)"
 
@@ -67,6 +70,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if config.option.help:
+        return
+    config.option.loadscopereorder = False  # xdist's own order of files gives way to `longest_first`.
     config.pluginmanager.register(Selection(mode_of(config)))
 
 
@@ -130,6 +136,18 @@ def left_out_of_quick_run(items):
     return reasons
 
 
+def longest_first(items):
+    """Sort the tests by file, so that a parallel run does not end with one worker on a long file."""
+    sizes = collections.Counter(item.path for item in items)
+    long = {
+        item.path
+        for item in items
+        for marker in item.getparent(pytest.Module).iter_markers("needs")
+        if LONG_NEEDS.intersection(marker.args)
+    }
+    return sorted(items, key=lambda item: (item.path not in long, -sizes[item.path], item.path))
+
+
 class Selection:
     """Applies the rule to one run, and remembers what it left out for the summary."""
 
@@ -163,7 +181,7 @@ class Selection:
             if reason:
                 reasons[reason] += 1
         config.hook.pytest_deselected(items=dropped)
-        items[:] = kept
+        items[:] = longest_first(kept)
         self.tests_left_out = dict(reasons)
         if hasattr(config, "workeroutput"):  # With xdist, workers collect and the main process reports.
             config.workeroutput["left_out"] = self.tests_left_out, self.files_left_out
