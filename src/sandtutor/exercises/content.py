@@ -109,6 +109,8 @@ class Content(Struct, frozen=True, kw_only=True):
     visible: Suite
     hidden: Suite
     shared_process: bool = False
+    alternatives: tuple[dict[str, str], ...] = ()  # More right answers, each by file name like `solution`.
+    counterexamples: bool = True
 
     def cases_of(self, *, hidden: bool) -> list[Case]:
         return [case for case in self.cases if case.hidden == hidden]

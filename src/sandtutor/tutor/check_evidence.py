@@ -3,7 +3,7 @@
 Hidden test results and corrected code are removed here, so feedback never sees them.
 """
 
-import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -11,20 +11,16 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.traces import Trace
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
-from sandtutor.result import Failure
-from sandtutor.tutor import experiments, notebooks, tracing
+from sandtutor.tutor import experiments, failing_test, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
-from sandtutor.tutor.experiments import ExperimentOutcome, Reference
+from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour, counterexamples
 from sandtutor.tutor.run_evidence import gather
 
-_STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
-_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
-_SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
-_SIZE_WITHOUT_A_CALL = 500
 
-
-def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidence:
+def examine(
+    check: CheckOutcome, peers: Sequence[dict[str, str]], *, search: bool, always_trace: bool
+) -> Evidence:
     """Choose the failing test to explain, trace it, run the experiments, and build the Evidence.
 
     Without `search`, nothing more is run, so there is no trace and no experiment.
@@ -33,7 +29,12 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
     visible = [test for test in check.tests if not test.hidden]
     if not check.outcome.has_run:
         return replace(gather(check.outcome), task=task)
-    shown = min((test for test in visible if test.state == "failed"), key=_complexity, default=None)
+    shown = failing_test.simplest(check)
+    reference = fresh = None
+    if search and any(test.state == "failed" for test in check.tests):
+        reference = check.context.cached(Reference, lambda: Reference(check.context))
+        if not shown and not check.outcome.import_failed:
+            shown = fresh = counterexamples.find(check, reference)
     traced = shown or next((test for test in visible if always_trace and test.state == "passed"), None)
     trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
     test, outcome = None, check.outcome
@@ -43,21 +44,25 @@ def examine(check: CheckOutcome, *, search: bool, always_trace: bool) -> Evidenc
         # A test that never ran has no error. If only a file is wrong, the case asked for the exception.
         if not shown.outcome or shown.wrong_file:
             outcome = _without_error(outcome)
-        test = _failing_test(check, shown, shown.failure, outcome.result.stdout)
+        test = failing_test.describe(check, shown, shown.failure, outcome.result.stdout)
+        test = replace(test, is_fresh=shown is fresh)
         if outcome.failed_cells and (cell := _failed_cell_behind(outcome, test)):
             return replace(gather(replace(cell, import_failed=False), result), task=task, test=test)
     elif not outcome.import_failed:
         outcome = _without_error(outcome)
-    found = None
-    if search and any(test.state == "failed" for test in check.tests):
+    found = regularity = None
+    if reference:
         failing = trace if shown else None
-        reference = check.context.cached(Reference, lambda: Reference(check.context))
         experiment = experiments.investigate(check, shown, failing, reference)
         repair = _repair(check, shown, failing, experiment)
         found = Experiments(repair, experiment.findings, experiment.suspect)
+        if shown and not experiment.proven:
+            regularity = behaviour.observe(check, shown, trace, reference)
     is_late = any(test.is_out_of_time for test in visible)
     evidence = gather(outcome, result, trace)
-    return replace(evidence, task=task, test=test, experiments=found, ran_out_of_time=is_late)
+    return replace(
+        evidence, task=task, test=test, experiments=found, regularity=regularity, ran_out_of_time=is_late
+    )
 
 
 def _without_error(outcome: Outcome) -> Outcome:
@@ -70,48 +75,6 @@ def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
     missing = raised.subject if raised and raised.type == "NameError" else ""
     missing = headlines.missing_name(gather(outcome), test) or missing
     return notebooks.cell_behind(outcome, missing, runs_program=test.runs_program)
-
-
-def _failing_test(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: str) -> FailingTest:
-    exercise, case = check.context.exercise, test.case
-    answers = [(other.returns or "").strip() for other in exercise.cases if not other.hidden]
-    return FailingTest(
-        failure=failure,
-        setup=case.setup if case else "",
-        printed=printed,
-        runs_program=case.call is None if case else bool(failure.transcript),
-        in_file=not case,
-        none_is_an_answer="None" in answers or "None" in exercise.task,
-        should_raise=(case.raises or "") if case and not test.wrong_file else "",
-        wrong_output=test.wrong_output,
-        wrong_file=test.wrong_file,
-        missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
-    )
-
-
-def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
-    """A sort key that puts first the failing test that is best to show: the one with the shortest input.
-
-    As in the Result's status, a timeout goes ahead of that, and then a failed import. A test that never ran
-    comes last.
-    """
-    case, failure = test.case, test.failure
-    if not test.outcome or not failure:
-        return True, True, 1 << 60
-    if case:
-        given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
-        size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
-    else:
-        size = (
-            len(failure.transcript)
-            if failure.transcript
-            else _size_of_call(failure.call or "") or _SIZE_WITHOUT_A_CALL
-        )
-    return test.outcome.result.status != "timeout", not test.import_failed, size
-
-
-def _size_of_call(call: str) -> int:
-    return len(call) + _SIZE_OF_A_NAME * len(_NAME.findall(_STRING_LITERAL.sub("", call[:2000])))
 
 
 def _repair(

@@ -62,5 +62,7 @@ def _check_evidence(runner: Runner, request: ReviewRequest, check: "CheckOutcome
     from sandtutor.tutor import check_evidence  # It is slow to import, and a plain run has no use for it.
 
     return runner.in_slot(
-        lambda: check_evidence.examine(check, search=request.search, always_trace=request.always_trace)
+        lambda: check_evidence.examine(
+            check, request.peers, search=request.search, always_trace=request.always_trace
+        )
     )

@@ -17,3 +17,4 @@ class ReviewRequest(Struct, frozen=True, forbid_unknown_fields=True):
     audience: Audience = "terminal"
     always_trace: bool = False  # Record a step-by-step trace even if nothing failed.
     search: bool = True  # After a failed check, run the code again to look for the cause.
+    peers: tuple[dict[str, str], ...] = ()  # Classmates' passing submissions, which guide that search.

@@ -8,7 +8,16 @@ import re
 
 from msgspec.structs import replace
 
-from sandtutor.tutor.causes import crashes, headlines, limits, patterns, repairs, resources, values
+from sandtutor.tutor.causes import (
+    crashes,
+    headlines,
+    limits,
+    patterns,
+    regularities,
+    repairs,
+    resources,
+    values,
+)
 from sandtutor.tutor.causes.wording import Diagnosis, all_passed_headline, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
 from sandtutor.tutor.feedback import Feedback
@@ -81,7 +90,9 @@ def failed(evidence: Evidence) -> Feedback:
         found = repairs.diagnose(evidence, repair, found)
     if not found:
         found = patterns.Patterns(evidence, test).likely() if test else patterns.without_a_test(evidence)
-    return (found or _unknown(evidence)).with_headline(headlines.of_failure(evidence))
+    return (found or regularities.diagnose(evidence) or _unknown(evidence)).with_headline(
+        headlines.of_failure(evidence)
+    )
 
 
 def _too_slow(evidence: Evidence) -> Feedback:

@@ -92,7 +92,8 @@ def _experiment(
 ) -> ExperimentOutcome:
     """Look for a proven repair, and failing that for a partial one or a suspect line."""
     context, budget, confirm = check.context, Budget(), _Confirmer(check.context)
-    tests = sorted(check.tests, key=lambda test: (test is not shown, test.state != "failed", test.hidden))
+    tests = [*check.tests, *([shown] if shown and shown not in check.tests else [])]
+    tests.sort(key=lambda test: (test is not shown, test.state != "failed", test.hidden))
     tests = [test for test in tests if test.state != "unjudged"]
     calls = [test.case.call or "" for test in tests if test.case and not test.hidden]
     scripts = [

@@ -1,0 +1,61 @@
+"""Chooses the failing test that the feedback is about, and describes it for the Evidence."""
+
+import re
+
+from sandtutor.judge import CheckOutcome
+from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.result import Failure
+from sandtutor.tutor.evidence import FailingTest
+
+_STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
+_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
+_SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
+_SIZE_WITHOUT_A_CALL = 500
+
+
+def simplest(check: CheckOutcome) -> TestOutcome | None:
+    """The visible failing test that is best to show, if one failed."""
+    failed = (test for test in check.tests if test.state == "failed" and not test.hidden)
+    return min(failed, key=_complexity, default=None)
+
+
+def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: str) -> FailingTest:
+    exercise, case = check.context.exercise, test.case
+    answers = [(other.returns or "").strip() for other in exercise.cases if not other.hidden]
+    return FailingTest(
+        failure=failure,
+        setup=case.setup if case else "",
+        printed=printed,
+        runs_program=case.call is None if case else bool(failure.transcript),
+        in_file=not case,
+        none_is_an_answer="None" in answers or "None" in exercise.task,
+        should_raise=(case.raises or "") if case and not test.wrong_file else "",
+        wrong_output=test.wrong_output,
+        wrong_file=test.wrong_file,
+        missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
+    )
+
+
+def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
+    """A sort key that puts first the failing test that is best to show: the one with the shortest input.
+
+    As in the Result's status, a timeout goes ahead of that, and then a failed import. A test that never ran
+    comes last.
+    """
+    case, failure = test.case, test.failure
+    if not test.outcome or not failure:
+        return True, True, 1 << 60
+    if case:
+        given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
+        size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
+    else:
+        size = (
+            len(failure.transcript)
+            if failure.transcript
+            else _size_of_call(failure.call or "") or _SIZE_WITHOUT_A_CALL
+        )
+    return test.outcome.result.status != "timeout", not test.import_failed, size
+
+
+def _size_of_call(call: str) -> int:
+    return len(call) + _SIZE_OF_A_NAME * len(_NAME.findall(_STRING_LITERAL.sub("", call[:2000])))
