@@ -1,7 +1,10 @@
-"""What every cause uses to build its feedback: the Diagnosis, and small functions for writing sentences."""
+"""What every cause uses to build its feedback: the Diagnosis, and the loader of wording from TOML files."""
 
+import functools
+import tomllib
 from collections.abc import Iterable
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from sandtutor import text
 from sandtutor.tutor.evidence import Evidence, Place
@@ -12,7 +15,8 @@ class Diagnosis(NamedTuple):
     """An explanation without a headline, so that it can go under that of a run or of a failing test.
 
     `observed` says what happened, with the learner's own values, and `why` gives the rule of Python behind
-    it. The `hints` are something to think about, a closer look, and the exact place.
+    it. Each of the `hints` says more than all the text before it: an idea or a thing to try, the kind of
+    mistake or where it comes from, and what must change, in words.
     """
 
     cause: str | None
@@ -32,6 +36,73 @@ class Diagnosis(NamedTuple):
             hints=self.hints,
             question=self.question,
         )
+
+
+class Wording:
+    """Templates from a TOML file, or from all of those in a folder. They are read on first use.
+
+    `Wording(__file__)` reads the file named like the module, so `limits.toml` for `limits.py`. With `name`,
+    it reads that file or folder beside the module.
+
+    A key is a dotted path, such as "missing_key.near". A table inherits each entry that it lacks from the
+    tables around it, so a variant lists only what differs. Templates are filled in by `str.format`.
+    """
+
+    def __init__(self, module_file: str, name: str = "") -> None:
+        module = Path(module_file)
+        self._path = module.parent / name if name else module.with_suffix(".toml")
+
+    @functools.cached_property
+    def tables(self) -> dict[str, Any]:
+        """All of the data, as it is written."""
+        files = sorted(self._path.glob("*.toml")) if self._path.is_dir() else [self._path]
+        return {key: item for file in files for key, item in tomllib.loads(file.read_text("utf-8")).items()}
+
+    def __contains__(self, key: str) -> bool:
+        found: Any = self.tables
+        for part in key.split("."):
+            if not isinstance(found, dict) or part not in found:
+                return False
+            found = found[part]
+        return True
+
+    def table(self, key: str) -> dict[str, Any]:
+        """A table's entries, with those that it inherits."""
+        table, entries = self.tables, {}
+        for part in key.split("."):
+            table = table[part]
+            entries.update(table)
+        return entries
+
+    def say(self, key: str, /, **fields: object) -> str:
+        """Fill in one template, such as "missing_key.why"."""
+        table, _, entry = key.rpartition(".")
+        template: str = (self.table(table) if table else self.tables)[entry]
+        return template.format(**fields)
+
+    def diagnosis(self, key: str, place: Place, /, **fields: object) -> Diagnosis:
+        """Fill in a table of `observed`, `why`, `question`, `hint1`, `hint2` and `hint3`.
+
+        The first two may be left out. The cause is the table's `cause` ("" for none), or else the first part
+        of `key`. Each text gets a capital, and loses the spaces around a field that is empty.
+        """
+        table = {"observed": "", "why": "", "cause": key.partition(".")[0], **self.table(key)}
+        observed, why, question, hint1, hint2, hint3 = (
+            capitalise(_fill(table[entry], fields))
+            for entry in ("observed", "why", "question", "hint1", "hint2", "hint3")
+        )
+        return Diagnosis(table["cause"] or None, place, observed, why, (hint1, hint2, hint3), question)
+
+    def feedback(self, key: str, place: Place, /, **fields: object) -> Feedback:
+        """Like `diagnosis`, for a table that also has a `headline`."""
+        return self.diagnosis(key, place, **fields).with_headline(self.say(f"{key}.headline", **fields))
+
+
+def _fill(template: str, fields: dict[str, object]) -> str:
+    for name, value in fields.items():
+        if value == "":
+            template = template.replace(f" {{{name}}}", "")
+    return template.format(**fields).strip()
 
 
 def make_feedback(
