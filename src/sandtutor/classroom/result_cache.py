@@ -39,7 +39,7 @@ _MIGRATIONS = (
         "CREATE TABLE last_run (id INTEGER PRIMARY KEY, about TEXT NOT NULL)",
     ),
 )
-_NOT_GRADE_RELEVANT = ("name", "origin", "title", "task", "generated_by")
+_NOT_GRADE_RELEVANT = ("name", "origin", "title", "task", "generated_by", "alternatives", "counterexamples")
 
 
 def digest_of_tests(exercise: Exercise) -> str:

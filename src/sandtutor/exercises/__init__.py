@@ -8,6 +8,7 @@ An exercise may be a stranger's work, so nothing in it is run here. Its code run
     cases     reads one `[[case]]`, with `literals` for its expected value
     table     typed access to a TOML table, with helpful errors
     layout    tells tests, hidden tests and the solution apart by their names
+    alternatives  reads the right answers besides the solution
     exercism  reads Exercism's layout
     course    an ordered set of exercises
     needs     checks an exercise's limits and packages against the installation

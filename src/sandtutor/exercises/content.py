@@ -1,6 +1,6 @@
 """The data of an exercise that has been read and validated.
 
-It includes the solution and the hidden tests, so it must never reach a learner.
+It includes the right answers and the hidden tests, so it must never reach a learner.
 """
 
 from typing import Annotated, NamedTuple

@@ -10,7 +10,7 @@ from typing import Any
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.exercises import exercism, layout, manifest
+from sandtutor.exercises import alternatives, exercism, layout, manifest
 from sandtutor.exercises.content import Content
 from sandtutor.exercises.manifest import MANIFEST, is_secret
 from sandtutor.submission import CLUTTER, name_fault
@@ -98,7 +98,7 @@ class Folder:
     def read(self, name: str) -> bytes:
         """Read an ordinary file.
 
-        A link must not lead out of the folder, or expose a hidden test or solution.
+        A link must not lead out of the folder, or expose a hidden test or a right answer.
         """
         # Without `strict`, a loop of links would leave the rest of the path unresolved.
         target = Path(os.path.realpath(self.real / name, strict=True))
@@ -107,7 +107,8 @@ class Folder:
                 f"{self.path / name} leads outside the exercise's folder. Put a copy of the file there."
             )
         leads_to = target.relative_to(self.real).as_posix()
-        if leads_to != name and _looks_secret(leads_to) and not _looks_secret(name):
+        to_answer = alternatives.may_be_one(leads_to) and not alternatives.may_be_one(name)
+        if leads_to != name and (to_answer or _looks_secret(leads_to)) and not _looks_secret(name):
             raise ExerciseError(
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."

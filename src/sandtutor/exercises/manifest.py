@@ -4,11 +4,12 @@ A new top-level key goes in `_KEYS`, in `assemble`, and in `Content`.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
+from sandtutor.exercises import alternatives
 from sandtutor.exercises.cases import CASE_KEYS, read_case
 from sandtutor.exercises.content import Case, Content, Suite
 from sandtutor.exercises.layout import HIDDEN, SOLUTION, Layout, is_test_file, says_solution
@@ -41,6 +42,7 @@ _KEYS = [
     "keep_going",
     "shared_process",
     "doctests",
+    "counterexamples",
     "generated_by",
     "limits",
     "case",
@@ -77,6 +79,8 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     check_size(origin, len(contents), sum(map(len, contents.values())))
     clean = {path: _clean(table, path, data) for path, data in contents.items() if path != MANIFEST}
     files = _learners_files(table, clean)
+    answers = {path: clean.pop(path) for path in alternatives.paths_in(clean, files)}
+    _check_not_given(table, answers)
     clean |= _scripts(table, files, clean)
     provided = _provided(table, files, clean)
     prelude = _prelude(table, files, clean)
@@ -86,6 +90,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     visible, hidden = _suites(layout)
     if table.flag("doctests"):
         visible = _with_doctests(table, visible, {file: clean.get(file, b"") for file in files})
+    solution = {file: _text(table, path, clean) for file, path in layout.solution().items()}
     content = Content(
         name=name,
         origin=origin,
@@ -93,7 +98,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
         task=text.from_utf8(clean.get(TASK, b""), f"{origin}: {TASK}", ExerciseError),
         files=files,
         starter={file: _text(table, file, clean) for file in files},
-        solution={file: _text(table, path, clean) for file, path in layout.solution().items()},
+        solution=solution,
         provided=provided,
         prelude=prelude and _text(table, prelude, clean),
         prelude_name=prelude,
@@ -106,6 +111,11 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
         visible=visible,
         hidden=hidden,
         shared_process=table.flag("shared_process"),
+        alternatives=tuple(
+            solution | {file: data.decode() for file, data in one.items()}
+            for one in alternatives.read(table, answers, files)
+        ),
+        counterexamples="counterexamples" not in table or table.flag("counterexamples"),
     )
     if not (content.cases or visible.tests or hidden.tests):
         table.refuse("there are no tests. Add a [[case]], or a file with a name like test_leap.py.")
@@ -222,6 +232,17 @@ def is_secret(name: str) -> bool:
 def _check_not_secret(table: Table, key: str, name: str) -> None:
     if is_secret(name):
         table.refuse(f"`{key}` names {name}, which learners must not get. Use a file beside {MANIFEST}.")
+
+
+def _check_not_given(table: Table, answers: Collection[str]) -> None:
+    """Refuse a `provided` or a `prelude` that names something in `alternatives/`."""
+    named = [("provided", name) for name in table.file_names("provided")]
+    for key, name in [*named, ("prelude", table.text("prelude", '"given.py"'))]:
+        if any(f"{path}/".startswith(f"{name}/") for path in answers):
+            table.refuse(
+                f"`{key}` names {name}, which learners must not get: {alternatives.FOLDER}/ holds more right "
+                "answers. If yours holds something else, give the folder another name."
+            )
 
 
 def _suites(layout: Layout) -> tuple[Suite, Suite]:
