@@ -24,7 +24,7 @@ def test_the_simplest_failing_test_comes_first(tutor):
     assert feedback.headline == "search(7, ()) should give 0, but your code gave None."
     assert (feedback.cause, feedback.line, feedback.proven) == ("missing_return", 2, True)
     assert feedback.explanation.startswith("With an empty `seq` the loop on line 2 never runs")
-    assert feedback.question == "What should the answer be when there is nothing to look at?"
+    assert feedback.question == "What did you expect line 2 to do here?"
 
 
 def test_a_crash_is_explained_with_the_values_of_the_test_that_is_shown(tutor):

@@ -57,7 +57,11 @@ class Patterns:
         gave_nothing = actual == "None" or gave_up
         called = {(step.file, step.function) for step in self._steps if gave_nothing or not step.depth}
         stubs = (finding for finding in self._all("unwritten") if (finding.file, finding.function) in called)
-        found = (self._diagnosis("unfinished_function", one) for one in stubs if one.function != "__init__")
+        found = (
+            self._diagnosis("unfinished_function", one, f"`{quote(one.function, 40)}` is not written yet.")
+            for one in stubs
+            if one.function != "__init__"
+        )
         return next(found, None) or next(self._no_answer(), None)
 
     def likely(self) -> Diagnosis | None:
@@ -101,8 +105,7 @@ class Patterns:
             for early_exit in self._all("one_turn"):
                 if (early_exit.file, early_exit.name) == (finding.file, str(finding.line)):
                     yield self._diagnosis("single_turn", early_exit, observed)
-            question = "What should the answer be when there is nothing to look at?"
-            yield self._diagnosis("missing_return", finding, observed)._replace(why="", question=question)
+            yield self._diagnosis("missing_return", finding, observed)
         observed = f"In this test, the last line to run was line {answer.line}."
         if explicit:
             observed = f"The `return` on line {answer.line} has no value."

@@ -6,24 +6,26 @@ To add a kind of mistake that an edit can repair:
 2. Add a table named after the edit's kind to one of the TOML files in this folder.
 3. Add a program with that mistake to REPAIRS in tests/tutor/test_repairs.py.
 
-In a table, `why` says what is wrong, `hint1` and `hint2` are the first two hints, `look_at` ends the third
-("On line 4, look at ..."), and `question` is asked. Each may use `{where}`, and the learner's own `{part}`,
-`{name}` and `{function}`. Each must be true of every edit of its kind, and none may spell out the edit.
+A table holds the three hints, and each says more than all the text before it:
+
+idea     what to think about or try, which gives nothing away
+kind     the kind of mistake
+change   what must change, in words and never as code
+
+Each may use `{where}`, and the learner's own `{part}`, `{name}` and `{function}`. Each must be true of every
+edit of its kind. A kind that a first program can have must not speak of functions, loops or lists.
 """
 
-import functools
-import tomllib
-from importlib import resources
-
-from sandtutor.tutor.causes.wording import Diagnosis, capitalise, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, Wording, capitalise, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 
+_MISTAKES = Wording(__file__, ".")
+_QUESTIONS = Wording(__file__, "../questions.toml")
 
-@functools.cache
+
 def table() -> dict[str, dict[str, str]]:
     """The wording from all of the TOML files, by kind of mistake."""
-    files = (file for file in resources.files(__name__).iterdir() if file.name.endswith(".toml"))
-    return {kind: words for file in files for kind, words in tomllib.loads(file.read_text("utf-8")).items()}
+    return _MISTAKES.tables
 
 
 def describe(
@@ -43,7 +45,12 @@ def describe(
         "function": f"`{quote(function, 40)}`" if function.isidentifier() else "your code",
         "where": where(evidence, place),
     }
-    words = {key: capitalise(text.format(**own)) for key, text in table()[kind].items() if key != "look_at"}
-    hint3 = f"On {own['where']}, look at {table()[kind]['look_at'].format(**own)}."
-    hints = words["hint1"], words["hint2"], hint3
-    return Diagnosis(kind, place, observed, words["why"], hints, words["question"])
+    idea, sort, change = (capitalise(table()[kind][key].format(**own)) for key in ("idea", "kind", "change"))
+    return Diagnosis(kind, place, observed, "", (idea, sort, change), question(evidence, place))
+
+
+def question(evidence: Evidence, place: Place) -> str:
+    """The question about a wrong answer. It is shown before the hints, so it names no mistake."""
+    is_whole = not place.line or evidence.text_at(place).lstrip().startswith(("def ", "class "))
+    situation = "test" if evidence.test else "no_test"
+    return _QUESTIONS.say(f"{situation}.{'code' if is_whole else 'line'}", where=where(evidence, place))
