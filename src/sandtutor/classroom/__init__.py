@@ -6,6 +6,7 @@
     roster.py              groups them by learner; download_names.py parses Canvas's and Moodle's file names
     file_selection.py      chooses which of a learner's files are their answer
     grading.py             has each submission assessed; result_cache.py saves the results in run.sqlite
+    peers.py               chooses the passing submissions that guide the search for a cause
     publishing.py          writes the output: rows.py (grades.csv), feedback_files.py, and report.py with
                            class_stats.py
     gradebook.py           makes the sheet to upload: sheets.py reads the CSV, sheet_layouts.py is the base

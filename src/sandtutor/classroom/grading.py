@@ -1,17 +1,21 @@
 """Has each learner's submission assessed, and saves the results in the cache.
 
+All are scored first. Then the cause of each failure is looked for, guided by the submissions that passed.
+That search is saved apart and gives only feedback, so no score depends on a classmate.
+
 Only a few submissions are in memory at a time, and identical ones are assessed once.
 """
 
 import queue
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from sandtutor.classroom import file_selection, result_cache
+from sandtutor.classroom import file_selection, peers, result_cache
 from sandtutor.classroom.result_cache import ResultCache
 from sandtutor.classroom.roster import Learner
 from sandtutor.errors import ExerciseError, UsageError
@@ -45,7 +49,7 @@ class LearnerEntry(Struct):
     """The outcome of grading one learner: the `key` of their assessment in the cache, or a `failure`.
 
     `notes` say how their files were selected, and `submission` is a digest of those files. `is_new` is false
-    if the assessment comes from an earlier run.
+    if the score comes from an earlier run.
     """
 
     learner: Learner
@@ -54,6 +58,14 @@ class LearnerEntry(Struct):
     failure: GradingFailure | None = None
     is_new: bool = False
     submission: str = ""
+
+
+class _Task(NamedTuple):
+    """A request under way, and the learners who wait for it. A search has the assessment that is `scored`."""
+
+    request: ReviewRequest
+    entries: list[LearnerEntry]
+    scored: Assessment | None = None
 
 
 class Grader:
@@ -66,9 +78,9 @@ class Grader:
         self._reviewer, self._cache = reviewer, cache
         self._conditions = result_cache.digest_of_conditions(exercise, policy)
         self._executor = BoundedExecutor("assessments", _MAX_THREADS)
-        self._waiting: dict[str, list[LearnerEntry]] = {}
+        self._waiting: dict[str, _Task] = {}
         self._new: set[str] = set()
-        self._done: queue.SimpleQueue[tuple[str, Submission, Future[Assessment]]] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[tuple[str, Future[Assessment]]] = queue.SimpleQueue()
 
     def close(self) -> None:
         self._executor.close()
@@ -81,72 +93,113 @@ class Grader:
             f"trial {self._conditions}", result_cache.digest_of_submission(submission)
         )
         self._reviewer.open()
-        if not self._is_saved(key, submission, search=False):
-            self._cache.save(key, self._assess(submission, search=False), {})
+        if not self._is_saved(key, request := self._request(submission)):
+            self._cache.save(key, self._assess(request), {})
         return self._cache.assessment(key)
 
     def grade(self, learners: Iterable[Learner], advance: Callable[[int], object]) -> list[LearnerEntry]:
         """Grade all the learners. `advance` is called with how many more are done."""
-        entries = []
-        for learner in learners:
-            entries.append(LearnerEntry(learner))
-            if not self._start(entries[-1]):
+        entries = [LearnerEntry(learner) for learner in learners]
+        passing, unexplained = set(), []
+        for entry in self._each(entries, self._start_scoring):
+            scored = self._cache.assessment(entry.key) if self._search and not entry.failure else None
+            if scored and scored.result.status == "passed" and not scored.unjudged:
+                passing.add(entry.key)
+            if scored and scored.may_improve:
+                unexplained.append(entry)
+            else:
                 advance(1)
-            # The concurrency is read each time, since workers may join or leave.
-            while self._done.qsize() or len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS):
-                advance(self._finish_one())
-        while self._waiting:
-            advance(self._finish_one())
+        if unexplained:
+            chosen = peers.choose(map(self._cache.sources, passing), self._exercise.files)
+            guides = result_cache.digest_of_guides(self._exercise, chosen)
+            for _ in self._each(unexplained, lambda entry: self._start_search(entry, chosen, guides)):
+                advance(1)
         return entries
 
-    def _start(self, entry: LearnerEntry) -> bool:
-        """Select a learner's files and start their assessment. Returns whether there is one to wait for."""
-        learner = entry.learner
+    def _each(
+        self, entries: list[LearnerEntry], start: Callable[[LearnerEntry], bool]
+    ) -> Iterator[LearnerEntry]:
+        """Yield each entry as it is done. `start` begins one, and says whether there is work to wait for."""
+        for entry in entries:
+            if not start(entry):
+                yield entry
+            # The concurrency is read each time, since workers may join or leave.
+            while self._done.qsize() or len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS):
+                yield from self._finish_one()
+        while self._waiting:
+            yield from self._finish_one()
+
+    def _start_scoring(self, entry: LearnerEntry) -> bool:
         try:
-            own_name = learner.name if learner.layout == "plain" else None
-            submission, entry.notes = file_selection.select_files(learner.members, self._exercise, own_name)
+            submission, entry.notes = self._select_files(entry.learner)
         except Exception as error:
             entry.failure = _as_failure(error)
             return False
         entry.submission = result_cache.digest_of_submission(submission)
-        key = entry.key = result_cache.cache_key(self._conditions, entry.submission)
+        entry.key = result_cache.cache_key(self._conditions, entry.submission)
+        entry.is_new = entry.key in self._new
+        return self._start(entry, entry.key, _Task(self._request(submission), []))
+
+    def _start_search(self, entry: LearnerEntry, chosen: tuple[peers.Sources, ...], guides: str) -> bool:
+        """Start the search for a cause. The files are read again, and must be those that were scored."""
+        try:
+            submission, _ = self._select_files(entry.learner)
+        except (UsageError, OSError):
+            return False
+        if result_cache.digest_of_submission(submission) != entry.submission:
+            return False
+        scored = self._cache.assessment(entry.key)
+        request = replace(self._request(submission), search=True, peers=chosen)
+        return self._start(
+            entry, result_cache.search_key(entry.key, scored, guides), _Task(request, [], scored)
+        )
+
+    def _select_files(self, learner: Learner) -> tuple[Submission, tuple[str, ...]]:
+        own_name = learner.name if learner.layout == "plain" else None
+        return file_selection.select_files(learner.members, self._exercise, own_name)
+
+    def _start(self, entry: LearnerEntry, key: str, task: _Task) -> bool:
+        """Start a task, unless it is saved or under way. Returns whether there is one to wait for."""
         if key not in self._waiting:
-            if key in self._new or self._is_saved(key, submission, search=self._search):
-                entry.is_new = key in self._new
+            if key in self._new or self._is_saved(key, task.request):
+                entry.key = key
                 return False
-            future = self._executor.submit(lambda: self._assess(submission, search=self._search))
-            future.add_done_callback(lambda done: self._done.put((key, submission, done)))
-        self._waiting.setdefault(key, []).append(entry)
+            future = self._executor.submit(lambda: self._assess(task.request))
+            future.add_done_callback(lambda done: self._done.put((key, done)))
+        self._waiting.setdefault(key, task).entries.append(entry)
         return True
 
-    def _is_saved(self, key: str, submission: Submission, *, search: bool) -> bool:
+    def _is_saved(self, key: str, request: ReviewRequest) -> bool:
         """Whether the cache has an assessment from an environment that could make this one now."""
-        if not (environment := self._cache.saved_environment(key, searched=search)):
+        if not (environment := self._cache.saved_environment(key)):
             return False
         try:
-            return environment in self._reviewer.environments(self._request(submission, search=search))
+            return environment in self._reviewer.environments(request)
         except UsageError:  # No worker can take it. Assessing it gives the row that reason.
             return False
 
-    def _finish_one(self) -> int:
-        """Wait up to a second for an assessment, and save it. Returns how many learners share it."""
+    def _finish_one(self) -> list[LearnerEntry]:
+        """Wait up to a second for an assessment, and save it. Returns the learners who share it."""
         try:
-            key, submission, done = self._done.get(timeout=1)  # Then see whether more workers have joined.
+            key, done = self._done.get(timeout=1)  # Then see whether more workers have joined.
         except queue.Empty:
-            return 0
-        entries, error = self._waiting.pop(key), done.exception()
+            return []
+        (request, entries, scored), error = self._waiting.pop(key), done.exception()
         if isinstance(error, UnavailableError):
             raise error
         if not error:
-            self._cache.save(key, done.result(), submission.sources)
+            assessment = _with_feedback(scored, done.result()) if scored else done.result()
+            self._cache.save(key, assessment, request.job.submission.sources)
             self._new.add(key)
         for entry in entries:
-            entry.is_new, entry.failure = True, _as_failure(error) if isinstance(error, Exception) else None
-        return len(entries)
+            entry.key = entry.key if error else key
+            if not scored:  # A search that fails leaves the score as it is, and is tried again next time.
+                entry.is_new = True
+                entry.failure = _as_failure(error) if isinstance(error, Exception) else None
+        return entries
 
-    def _assess(self, submission: Submission, *, search: bool) -> Assessment:
+    def _assess(self, request: ReviewRequest) -> Assessment:
         """Assess a submission, and retry after an internal fault."""
-        request = self._request(submission, search=search)
         for number in range(1, TRIES):
             try:
                 return self._reviewer.assess(request)
@@ -154,11 +207,16 @@ class Grader:
                 raise
             except Exception:
                 time.sleep(number * _PAUSE_SECONDS)
-        # If it is the search for a cause that fails, the learner can still have a grade.
-        return self._reviewer.assess(self._request(submission, search=False))
+        return self._reviewer.assess(request)
 
-    def _request(self, submission: Submission, *, search: bool) -> ReviewRequest:
-        return ReviewRequest(self._policy, Job(submission), self._exercise, "file", search=search)
+    def _request(self, submission: Submission) -> ReviewRequest:
+        return ReviewRequest(self._policy, Job(submission), self._exercise, "file", search=False)
+
+
+def _with_feedback(scored: Assessment, searched: Assessment) -> Assessment:
+    """Give an assessment the feedback of the search, unless the tests went differently for the search."""
+    told = searched if result_cache.verdicts(searched) == result_cache.verdicts(scored) else scored
+    return replace(scored, feedback=told.feedback, line=told.line, may_improve=False)
 
 
 def _as_failure(error: Exception) -> GradingFailure:

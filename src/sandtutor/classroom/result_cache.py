@@ -2,13 +2,14 @@
 
 An assessment's key is a digest of the tests, the limits and the submission, and it is reused only in the
 environment that made it. So an interrupted run resumes, a second run regrades only what changed, and
-identical submissions get the same grade.
+identical submissions get the same grade. The result of a search for the cause has a key of its own, which
+also covers the right answers that guided it.
 """
 
 import contextlib
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,14 +65,28 @@ def cache_key(conditions: str, submission: str) -> str:
     return _digest(conditions, submission)
 
 
+def digest_of_guides(exercise: Exercise, peers: Sequence[dict[str, str]]) -> str:
+    """A digest of what affects the search for a cause, and no grade."""
+    return _digest(exercise.content.alternatives, exercise.content.counterexamples, peers)
+
+
+def search_key(key: str, scored: Assessment, guides: str) -> str:
+    """The key of the assessment under `key`, once it has the feedback from a search for the cause."""
+    return _digest(key, verdicts(scored), scored.environment, guides)
+
+
+def verdicts(assessment: Assessment) -> object:
+    """How each test ended, without what may differ from run to run."""
+    return assessment.result.status, [(test.name, test.state, test.earned) for test in assessment.tests]
+
+
 def _digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
 class _ReuseInfo(msgspec.Struct):
-    """The fields of a stored assessment that say whether it can be reused. Every release can read these."""
+    """The field of a stored assessment that says whether it can be reused. Every release can read it."""
 
-    may_improve: bool = False
     environment: Environment | None = None
 
 
@@ -116,20 +131,15 @@ class ResultCache:
         with self._as_storage_error():
             return self._db.execute(query, values).fetchall()
 
-    def saved_environment(self, key: str, *, searched: bool) -> Environment | None:
-        """The environment that made the assessment under `key`, or None if there is none to reuse.
-
-        One cannot be reused if its checksum is wrong, or if it lacks a search for the cause and `searched`
-        asks for one.
-        """
+    def saved_environment(self, key: str) -> Environment | None:
+        """The environment that made the assessment under `key`, or None if it is missing or damaged."""
         query = (
             "SELECT CAST(assessment AS BLOB), CAST(sources AS BLOB), CAST(checksum AS BLOB) "
             "FROM assessments WHERE key = ?"
         )
         for *stored, checksum in self._query(query, key):
             if checksum == _digest(key, *stored).encode():
-                info = msgspec.json.decode(stored[0], type=_ReuseInfo)
-                return None if info.may_improve and searched else info.environment
+                return msgspec.json.decode(stored[0], type=_ReuseInfo).environment
         return None
 
     def save(self, key: str, assessment: Assessment, sources: dict[str, str]) -> None:
