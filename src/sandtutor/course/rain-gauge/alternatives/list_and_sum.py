@@ -1,0 +1,6 @@
+def total_rain(filename):
+    amounts = []
+    with open(filename) as file:
+        for line in file:
+            amounts.append(int(line.split()[-1]))
+    return sum(amounts)
