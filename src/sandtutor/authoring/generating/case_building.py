@@ -28,7 +28,6 @@ _LOAD_ONLY_EXERCISE = {"files": ["answer.py"], "case": [{"call": "None", "return
 _MAX_VALUE_CHARS = 200
 _MAX_STEPS = 20_000
 _MAX_EDITS, _MAX_ADDED, _MAX_NEARBY = 60, 6, 150
-_NUMBER = re.compile(r"(?<![\w.])\d{1,6}(?![\w.])")
 _MAKES_A_SET = re.compile(r"(?<! in )\bset\((?!\))|\{[^:{}\n]+ for |\bfor \w+ in set\(")
 # Kinds that nearly always change what a right program does. Others, such as an added check, often do not.
 _MUTATION_KINDS = (
@@ -213,15 +212,6 @@ def _never_runs(solution: Solution, cases: Sequence[Case], edits: Sequence[Edit]
 
 
 def _nearby_calls(source: str, cases: Sequence[Case]) -> list[str]:
-    """Calls like those of the cases. Those at the solution's own numbers come first, to test its bounds."""
-    written = dict.fromkeys(map(int, _NUMBER.findall(source)))
-    thresholds = [number + step for step in (0, -1, 1) for number in written if number + step >= 0]
-    calls = [case.call or "" for case in cases if case.returns]
-    moved = [
-        f"{call[: found.start()]}{number}{call[found.end() :]}"
-        for number in thresholds
-        for call in calls[:2]
-        for found in list(_NUMBER.finditer(call))[:3]
-    ]
-    varied = [case.call or "" for case in variations.vary(cases)]
-    return list(dict.fromkeys([*moved[: _MAX_NEARBY // 2], *varied]))[:_MAX_NEARBY]
+    """Calls like those of the cases, some of them at the solution's own numbers, to test its bounds."""
+    varied = variations.InputGenerator([case for case in cases if case.returns], source).cases()
+    return [case.call or "" for case in varied[:_MAX_NEARBY]]
