@@ -13,6 +13,7 @@ from hypothesis import settings
 from sandtutor import Policy, Runner, Tutor
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 from sandtutor.service.local import LocalReviewer
+from sandtutor.tutor.faults import LOG_VARIABLE
 from tests.support import backends, machines
 from tests.support.browser import chromium, chromium_path
 from tests.support.processes import SANDTUTOR
@@ -60,6 +61,31 @@ def own_home(tmp_path_factory):
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         patch.setenv("SANDTUTOR_HOME", backends.prepare_home(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fault_log(own_home, tmp_path_factory):
+    """The file in which reviews, in this process and in all that it starts, log the faults that they contain."""
+    path = tmp_path_factory.mktemp("faults") / "faults.log"
+    path.touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(LOG_VARIABLE, str(path))
+        yield path
+
+
+@pytest.fixture(autouse=True)
+def take_faults(fault_log):
+    """Fail a test in which a review contained a fault. One that provokes a fault calls this to get its log."""
+
+    def take():
+        logged = fault_log.read_text(encoding="utf-8")
+        if logged:
+            fault_log.write_bytes(b"")
+        return logged
+
+    yield take
+    if logged := take():
+        pytest.fail(logged, pytrace=False)
 
 
 @pytest.fixture(scope="session")

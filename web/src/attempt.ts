@@ -159,6 +159,7 @@ export class Attempt {
       score,
       !(hasPassed && score) && feedback.headline,
       feedback.explanation,
+      ...feedback.advice.map(({ line, text }) => `Advice on line ${line}: ${text}`),
     ];
     announce(spoken.filter(Boolean).join(". "));
     if (overview.model) {

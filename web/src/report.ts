@@ -121,7 +121,24 @@ export function feedbackDetails(
       file && line ? button(`Go to line ${line}`, () => workspace.focus(file, line), "quiet") : null,
     ),
     below,
+    adviceCard(event, workspace),
   ];
+}
+
+/** Each piece of advice below its line of code, or null if there is none. */
+function adviceCard({ feedback, code, entry }: FeedbackEvent, workspace: Workspace): Child {
+  const items = feedback.advice.map(({ file, line, text }) =>
+    el(
+      "li",
+      {},
+      sourceLine(code, file ?? entry, line),
+      paragraph(...prose(text)),
+      button(`Go to line ${line}`, () => workspace.focus(file ?? entry, line), "quiet"),
+    )
+  );
+  if (!items.length) return null;
+  const attributes = { class: "card advice", "aria-label": "Advice" };
+  return el("section", attributes, el("h3", {}, "Worth a look"), el("ul", {}, ...items));
 }
 
 /** A table of the failing test's expected and actual values, without what the headline has already said. */

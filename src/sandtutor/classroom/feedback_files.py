@@ -10,6 +10,7 @@ from sandtutor import text
 from sandtutor.classroom.grading import GradingFailure
 from sandtutor.classroom.rows import number
 from sandtutor.result import Failure, Result
+from sandtutor.tutor import advice
 from sandtutor.tutor.assessment import Assessment
 
 _WIDTH = 88
@@ -23,7 +24,12 @@ _UNSCORED = "There is no score yet: your teacher will look at this."
 def for_assessment(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:
     """The feedback on a submission that was tested. `notes` say how its files were selected."""
     result = assessment.result
-    return [score(result), *explanation(assessment, notes, hints), *_list_tests(result)]
+    return [
+        score(result),
+        *explanation(assessment, notes, hints),
+        *advice_on(assessment),
+        *_list_tests(result),
+    ]
 
 
 def score(result: Result) -> str:
@@ -46,6 +52,15 @@ def explanation(assessment: Assessment, notes: Sequence[str], hints: int, *, cau
     blocks += [_wrapped(feedback.headline), *[f"  {feedback.line} | {line.rstrip()}"] * bool(line.strip())]
     blocks += [_wrapped(words) for words in (feedback.explanation, feedback.question) if words]
     return blocks + [_wrapped(f"Hint {at}: {hint}") for at, hint in enumerate(feedback.hints[:hints], 1)]
+
+
+def advice_on(assessment: Assessment) -> list[str]:
+    """A block with the advice on the code, or no block if there is none."""
+    items = [
+        textwrap.indent(_wrapped(f"{advice.label(one)}: {one.text}", _WIDTH - 2), "  ")
+        for one in assessment.feedback.advice
+    ]
+    return ["\n".join([advice.title(), *items])] if items else []
 
 
 def for_failure(failure: GradingFailure) -> list[str]:
@@ -93,5 +108,5 @@ def _list_tests(result: Result) -> list[str]:
     return ["\n".join(lines)]
 
 
-def _wrapped(words: str) -> str:
-    return textwrap.fill(words, _WIDTH, break_on_hyphens=False)
+def _wrapped(words: str, width: int = _WIDTH) -> str:
+    return textwrap.fill(words, width, break_on_hyphens=False)

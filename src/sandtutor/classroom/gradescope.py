@@ -35,6 +35,13 @@ _HOLDS_BACK_THE_TOTAL: dict[str, object] = {
     "max_score": 0,
     "visibility": "after_published",
 }
+_LATER_ADVICE: dict[str, object] = {
+    "name": "Advice on your code",
+    "score": 0,
+    "max_score": 0,
+    "output_format": "text",
+    "visibility": "after_published",
+}
 
 
 def select_files(path: Path, exercise: Exercise) -> file_selection.SelectedFiles:
@@ -54,10 +61,15 @@ def write(path: Path, assessment: Assessment, notes: Sequence[str], hints: int) 
     tests, entries = result.test_results, [*_test_entries(assessment.tests)]
     if any(entry["visibility"] == "hidden" and (entry["max_score"] or entry["score"]) for entry in entries):
         entries.append(_HOLDS_BACK_THE_TOTAL)
+    output, advice = _output(assessment, notes, hints), feedback_files.advice_on(assessment)
+    if not any(test.hidden for test in assessment.tests):
+        output += advice
+    elif advice:  # Which advice there is depends on how the hidden tests went.
+        entries.append({**_LATER_ADVICE, "output": feedback_files.joined(advice)})
     more: dict[str, object] = {"extra_data": {"needs_review": True}} if tests.unjudged else {}
     if leaderboard := [*_leaderboard(assessment.tests)]:
         more["leaderboard"] = leaderboard
-    _save(path, tests.points, _output(assessment, notes, hints), entries, **more)
+    _save(path, tests.points, output, entries, **more)
 
 
 def _output(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:

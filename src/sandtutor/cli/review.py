@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import click
 from msgspec.structs import replace
 
+from sandtutor import text
 from sandtutor.cli import model_settings, settings
 from sandtutor.cli.display import paragraph, print_json, styled, verbatim
-from sandtutor.tutor import Review
+from sandtutor.tutor import Review, advice
 from sandtutor.tutor.evidence import Place
 from sandtutor.tutor.model import Model
 
@@ -23,7 +24,7 @@ review_options = settings.combine(
 
 
 def explanation(review: Review, hints: int) -> list[str]:
-    """The blocks of text below the headline: the source line, the explanation, a question and the hints."""
+    """The blocks of text below the headline: the source line, the explanation, a question, hints, advice."""
     feedback = review.feedback
     line = feedback.file and review.evidence.text_at(Place(feedback.file, feedback.line))
     blocks = [verbatim(line, f"  {feedback.line} │ ")] if line else []
@@ -31,7 +32,17 @@ def explanation(review: Review, hints: int) -> list[str]:
     blocks += [paragraph(f"Hint {number}: {hint}") for number, hint in enumerate(feedback.hints[:hints], 1)]
     if hints < len(feedback.hints):
         blocks.append(styled(f"  For {'another' if hints else 'a'} hint, add --hints {hints + 1}.", "cyan"))
-    return blocks
+    return blocks + _advice(review)
+
+
+def _advice(review: Review) -> list[str]:
+    """A title, and a block for each piece of advice, with its line of source."""
+    blocks = []
+    for one in review.feedback.advice:
+        line = review.evidence.text_at(Place(one.file or review.evidence.entry, one.line))
+        number = f"{text.printable(one.file)}:{one.line}" if one.file else one.line
+        blocks.append(f"{verbatim(line, f'  {number} │ ')}\n{paragraph(one.text)}")
+    return [styled(f"! {advice.title()}", "yellow", bold=True), *blocks] if blocks else []
 
 
 def show_model_replies(review: Review, model: Model | None, questions: Sequence[str], *, err: bool) -> None:

@@ -221,6 +221,29 @@ class Tried(_Report, frozen=True):
     covered: tuple[_Short, ...] = ()
 
 
+class Remark(_Row, frozen=True):
+    """Code that may be worth advice. `key` names its words, which quote `part` and `other`.
+
+    It is on the first of `lines`. The rest belong to the same mistake.
+    """
+
+    key: _Short
+    file: _Short
+    lines: Annotated[tuple[_Small, ...], Meta(min_length=1, max_length=50)]
+    part: _Short
+    other: _Short
+
+    @property
+    def cause(self) -> str:
+        return self.key.partition(".")[0]
+
+
+class Advised(_Report, frozen=True):
+    """The remarks on a submission, from a cell in which none of it has run."""
+
+    remarks: tuple[Remark, ...]
+
+
 # The rest come from the cell that runs pytest, and mean nothing from a learner's.
 
 
@@ -350,6 +373,7 @@ Report = (
     | Proposed
     | Behaved
     | Tried
+    | Advised
     | Listed
     | Collected
     | Started

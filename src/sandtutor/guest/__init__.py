@@ -7,7 +7,8 @@ It is loaded there as a top-level package, and uses only the standard library.
     screening/                 the static checks
     judge/, bridge/            run an exercise's tests; carry calls between the tests' cell and the learner's
     tracing/, repair/          record variables and steps; propose and try edits
-    syntax_tree/               the AST wrapper and the scope analysis that those two share with screening
+    advice/                    reads the source for sure mistakes and clumsy code
+    syntax_tree/               the AST wrapper and the scope analysis that those three share with screening
     notebook/                  runs notebooks in IPython
 
 The other modules adapt Python to the sandbox, or note what it refuses.

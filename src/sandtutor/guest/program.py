@@ -10,7 +10,7 @@ import sys
 from _collections_abc import Callable, Sequence
 from types import CodeType, ModuleType
 
-from . import console, denials, loading, rename_fallback, stdlib_patches
+from . import advice, console, denials, loading, rename_fallback, stdlib_patches
 from .channel import Channel
 from .determinism import seed_random
 from .ending import Ending
@@ -129,7 +129,10 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
 
 
 # The function that serves each role of a job. The judge's and repair's modules add theirs when imported.
-ROLES: dict[str, Callable[[GuestProgram, dict[str, Any]], None]] = {"program": _run_once}
+ROLES: dict[str, Callable[[GuestProgram, dict[str, Any]], None]] = {
+    "program": _run_once,
+    "advice": advice.serve,
+}
 # `notebook.running` adds itself here when imported, so that only a sandbox for notebooks loads IPython.
 EXTENSIONS: dict[str, Callable[[GuestProgram, dict[str, Any]], Notebooks]] = {}
 

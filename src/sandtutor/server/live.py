@@ -116,7 +116,9 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
 async def _discuss(app: AppState, connection: Connection, review: Review) -> None:
     """Send the feedback. With a model, then answer the learner's turns until the page closes."""
     evidence = review.evidence
-    connection.send(messages.FeedbackEvent(review.feedback, evidence.test, evidence.trace, evidence.code))
+    connection.send(
+        messages.FeedbackEvent(review.feedback, evidence.test, evidence.trace, evidence.code, evidence.entry)
+    )
     if not app.model:
         return
     conversation = _model(app, connection).discuss(review)

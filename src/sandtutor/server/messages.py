@@ -86,6 +86,7 @@ class FeedbackEvent(LiveEvent, tag="feedback"):
     test: FailingTest | None
     trace: Trace | None
     code: dict[str, str]
+    entry: str
 
 
 class PromptEvent(LiveEvent, tag="prompt"):

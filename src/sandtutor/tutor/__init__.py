@@ -3,6 +3,8 @@
 request, pipeline              what is asked, and the one function that handles it
 run_evidence, check_evidence   build the Evidence, with `tracing` and `experiments`
 causes/                        turn the Evidence into Feedback
+advice                         adds remarks on the code, beside the one cause
+faults                         keeps a fault in any of those steps from costing the Result
 assessment, environment        what `grade` keeps of a check, and what that depended on
 model/                         an optional language model, which only adds words afterwards
 """

@@ -45,8 +45,8 @@ class Assessment(Struct, frozen=True, omit_defaults=True):
 
     `result`, `feedback` and `line` (the source line that the feedback is about) are safe for the learner. The
     rest is not. The grade comes from `tests`: a hidden test may be unjudged there, while `result` counts it
-    as failed. `events` include those of hidden tests. `may_improve` is true if the search for a cause was
-    skipped, so a later run could give better feedback.
+    as failed. `events` include those of hidden tests. `may_improve` is true if the search for a cause and
+    for advice was skipped or failed, so a later run could give better feedback.
     """
 
     result: Result
@@ -77,7 +77,7 @@ def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assess
         tests=tuple(map(_test, check.tests)),
         line=review.evidence.text_at(Place(feedback.file, feedback.line))[:300] if feedback.file else "",
         events=tuple(events)[:_MAX_EVENTS],
-        may_improve=not searched and check.outcome.has_run and result.status != "passed",
+        may_improve=not review.is_complete or (not searched and check.outcome.has_run),
     )
 
 

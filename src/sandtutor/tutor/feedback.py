@@ -4,12 +4,24 @@ from sandtutor.result import Record, Result
 from sandtutor.tutor.evidence import Evidence
 
 
+class Advice(Record, frozen=True, omit_defaults=True):
+    """A remark on one line of code that ran: a sure mistake, or a note on clumsy code.
+
+    `cause` is a fixed key such as `shared_rows`. `file` is set only when `line` lies outside the entry point.
+    """
+
+    cause: str
+    line: int
+    text: str
+    file: str | None = None
+
+
 class Feedback(Record, frozen=True, kw_only=True):
     """The explanation of one problem, for the learner.
 
     `cause` is a fixed key such as `missing_colon`, or None if the cause is not known. It is `proven` if an
     experiment confirmed it. `hints` get more exact one by one, and none gives the corrected code. `line` is a
-    line of `file`.
+    line of `file`. `advice` is about other things than the cause, and never affects points.
     """
 
     headline: str
@@ -21,11 +33,16 @@ class Feedback(Record, frozen=True, kw_only=True):
     hints: tuple[str, ...] = ()
     question: str | None = None
     model_note: str | None = None
+    advice: tuple[Advice, ...] = ()
 
 
 class Review(Record, frozen=True):
-    """All that is known about one run or check, and safe to show its learner."""
+    """All that is known about one run or check, and safe to show its learner.
+
+    `is_complete` is false if a fault of sandtutor's own cut the feedback short. The result holds even then.
+    """
 
     result: Result
     evidence: Evidence
     feedback: Feedback
+    is_complete: bool = True

@@ -1,6 +1,7 @@
 """The only path from a learner's source to feedback: run or check it, report the Result, and explain it.
 
-The library, the commands, the server, `grade` and the workers all come through `review`.
+The library, the commands, the server, `grade` and the workers all come through `review`. Once the Result is
+final, each further step has a simpler one to fall back on, so that no fault can cost the Result.
 """
 
 from collections.abc import Callable
@@ -9,11 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from sandtutor.execution.console import Console
+from sandtutor.execution.job import Job
+from sandtutor.execution.outcome import Outcome
 from sandtutor.result import Result
 from sandtutor.runner import Runner
-from sandtutor.tutor import causes, run_evidence, tracing
+from sandtutor.tutor import advice, causes, faults, run_evidence, tracing
+from sandtutor.tutor.causes import fallback
 from sandtutor.tutor.evidence import Evidence
-from sandtutor.tutor.feedback import Review
+from sandtutor.tutor.feedback import Feedback, Review
 from sandtutor.tutor.request import ReviewRequest
 
 if TYPE_CHECKING:
@@ -42,27 +46,47 @@ def review(
         check = runner.judge(request.exercise, request.job.submission, takes_snapshot=True)
         outcome = check.outcome
     else:
-        job = request.job.to_be_explained()
-        outcome = runner.execute(job, console)
+        request = replace(request, job=request.job.to_be_explained())
+        outcome = runner.execute(request.job, console)
     if on_result:
         on_result(outcome.result)
 
-    if check:
-        evidence = _check_evidence(runner, request, check)
-    else:
-        wants_trace = outcome.has_run and (request.always_trace or outcome.result.status != "passed")
-        evidence = run_evidence.gather(
-            outcome, trace=tracing.of_run(runner, job, outcome) if wants_trace else None
-        )
-    evidence = replace(evidence, audience=request.audience)
-    return ReviewOutcome(Review(evidence.result, evidence, causes.explain(evidence)), check)
+    with faults.collected() as failed_steps:
+        evidence, feedback = _best_feedback(runner, request, outcome, check)
+        if request.search and outcome.has_run:
+            with faults.contained("looking for advice"):
+                feedback = replace(feedback, advice=advice.find(runner, evidence, feedback))
+    return ReviewOutcome(Review(outcome.result, evidence, feedback, is_complete=not failed_steps), check)
 
 
-def _check_evidence(runner: Runner, request: ReviewRequest, check: "CheckOutcome") -> Evidence:
+def _best_feedback(
+    runner: Runner, request: ReviewRequest, outcome: Outcome, check: "CheckOutcome | None"
+) -> tuple[Evidence, Feedback]:
+    """Search for the cause. If that fails, explain what the first run showed, or else only the Result."""
+    for search in (True, False) if request.search else (False,):
+        with faults.contained("looking for the cause" if search else "writing the feedback"):
+            if check:
+                evidence = _check_evidence(runner, request, check, search=search)
+            else:
+                traces = search and (request.always_trace or outcome.result.status != "passed")
+                evidence = _run_evidence(runner, request.job, outcome, traces=traces)
+            evidence = replace(evidence, audience=request.audience)
+            return evidence, causes.explain(evidence)
+    evidence = fallback.evidence_of(outcome.result, outcome.submission, request.audience)
+    return evidence, fallback.explain(evidence)
+
+
+def _run_evidence(runner: Runner, job: Job, outcome: Outcome, *, traces: bool) -> Evidence:
+    trace = tracing.of_run(runner, job, outcome) if traces and outcome.has_run else None
+    return run_evidence.gather(outcome, trace=trace)
+
+
+def _check_evidence(
+    runner: Runner, request: ReviewRequest, check: "CheckOutcome", *, search: bool
+) -> Evidence:
     from sandtutor.tutor import check_evidence  # It is slow to import, and a plain run has no use for it.
 
-    return runner.in_slot(
-        lambda: check_evidence.examine(
-            check, request.peers, search=request.search, always_trace=request.always_trace
-        )
-    )
+    def examine() -> Evidence:
+        return check_evidence.examine(check, request.peers, search=search, always_trace=request.always_trace)
+
+    return runner.in_slot(examine) if search else examine()
