@@ -130,6 +130,17 @@ def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(server, visit):
     expect(page.get_by_role("navigation")).to_contain_text("1 of 24 solved")
 
 
+def test_advice_is_shown_with_its_line_after_a_run_that_passed(server, visit):
+    page = visit(server, ".playground")
+    run(page, "grid = [[0] * 2] * 2\ngrid[0][0] = 1\nprint(grid)")
+    advice = page.get_by_role("region", name="Advice")
+    expect(advice).to_contain_text(
+        "line 1 grid = [[0] * 2] * 2The rows of grid are all one and the same list"
+    )
+    press(page, "Go to line 1")
+    expect(page.locator(".cm-content")).to_be_focused()
+
+
 def test_input_is_typed_where_the_program_asks(server, visit):
     page = visit(server, ".playground")
     results = run(page, 'print("Hi,", input("Name? "))\nprint(repr(input("Again? ")))\ninput("Last? ")')

@@ -107,7 +107,7 @@ KINDS = {
         ["a.upper() #", "a = input()\na.replace('a', 'b') #", "sorted(a) #", "a + 1 #", "int(a) #"],
         ["try: int(a)\nexcept ValueError: pass", "def f(a): int(a)", "a.replace('a', 'b')", "f() + 1"],
     ),
-    "discarded_result.comparison": (["a == 1 #"], ["with b: a == 1"]),
+    "discarded_result.comparison": (["a == 1 #"], ["with b: a == 1", "a == a.append(1)"]),
     "none_from_method": (["a = [2, 1]\na = a.sort() #"], ["a = a.append(1)", "a = [2, 1]\na.sort()"]),
     "missing_f_prefix": (
         ["a = 1\nprint('is {a}') #"],

@@ -55,6 +55,14 @@ def test_its_words_go_in_model_note_alone(review):
     assert review.feedback.model_note is None
 
 
+def test_it_retells_only_a_cause_that_the_learner_has_been_told(tutor, review):
+    assert review.feedback.cause
+    assert "Do not guess at the cause" in sent_for(review)
+    sent = sent_for(tutor.review("grid = [[0]] * 2\ngrid[0][0] = 1\nprint(grid[2])"))
+    assert "say it again in simpler words" in sent
+    assert "Line 1 of main.py: The rows of `grid`" in sent
+
+
 def test_it_gets_the_packet_and_the_cause_but_not_the_hints(review):
     sent = sent_for(review)
     for part in ("A year is a leap year", "4|     return year % 4", "is_leap(2023)", "year = 2023", "4 of 8"):

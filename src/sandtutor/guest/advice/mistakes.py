@@ -111,12 +111,14 @@ def discarded_result(source: Source, node: ast.Expr) -> Iterator[Remark]:
     value, is_shown = node.value, source.is_notebook and source.parent(node) is source.root
     if is_shown or source.enclosing(node, (ast.Try, ast.With)) is not source.root:
         return  # There it may be meant to raise an exception.
+    inner_calls = (one for one in walk(value)[1:] if isinstance(one, ast.Call))
+    if not all(source.built_in(one) == "len" or source.method(one) in TEXT_METHODS for one in inner_calls):
+        return  # One of those may change something.
     match value:
         case ast.Compare(_, [ast.Eq()]):
             yield Remark("discarded_result.comparison", node, value)
         case ast.BinOp(_, ast.Add() | ast.Sub() | ast.Mult()):
-            if not any(isinstance(one, ast.Call) for one in walk(value)):
-                yield Remark("discarded_result", node, value)
+            yield Remark("discarded_result", node, value)
         case ast.Call(ast.Attribute(owner, name)):
             is_of_text = source.type_of(owner) == TEXT and source.type_of(value) and name != "index"
             if is_of_text or (source.method(value) in TEXT_METHODS and not value.args):

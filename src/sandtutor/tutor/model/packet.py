@@ -21,9 +21,11 @@ _INITIAL_LINES = {
     "output": 12,
     "variables": 12,
     "steps": 14,
+    "advice": 5,
 }
 _CUTS = (
     ("others", 0),
+    ("advice", 1),
     ("steps", 6),
     ("output", 4),
     ("steps", 0),
@@ -35,6 +37,7 @@ _CUTS = (
     ("code", 30),
     ("task", 6),
     ("variables", 0),
+    ("advice", 0),
     ("code", 9),
     ("task", 1),
     ("test", 3),
@@ -71,14 +74,18 @@ def _render(review: Review, limit: dict[str, int]) -> str:
     file = feedback.file if feedback.file in evidence.code else evidence.entry
     others = [name for name in evidence.code if name != file][:_MAX_OTHER_FILES]
     printed = evidence.test.printed if evidence.test else review.result.stdout
+    is_fresh = evidence.test and evidence.test.is_fresh
+    failing = "An input on which the code is wrong. It is not a test" if is_fresh else "The test that failed"
+    advice = [f"Line {one.line} of {one.file or evidence.entry}: {one.text}" for one in feedback.advice]
     parts = {
         "The task": _first(_paragraphs(evidence.task), limit["task"], 4 * _MAX_WIDTH),
         **{f"The learner's {name}": _code(evidence.code[name], 1, limit["others"]) for name in others},
         f"The learner's {file}": _code(evidence.code.get(file, ""), feedback.line or 1, limit["code"]),
-        "The test that failed": _first(list(_test(review)), limit["test"]),
+        failing: _first(list(_test(review)), limit["test"]),
         "Steps that the code took": _steps(review, limit["steps"]),
         "It printed": _first(printed.splitlines(), limit["output"]),
         "Variables at the error": _first(list(_variables(review)), limit["variables"]),
+        "Other advice that the learner has been given": _first(advice, limit["advice"], 2 * _MAX_WIDTH),
         "The result, which is certain": _first(list(_result(review)), 4),
         "What the learner has been told": _first(list(_feedback(review)), 3, 3 * _MAX_WIDTH),
     }
@@ -113,7 +120,7 @@ def _code(source: str, centre: int, limit: int) -> list[str]:
 def _test(review: Review) -> Iterator[str]:
     if test := review.evidence.test:
         failure = test.failure
-        yield f"Test: {failure.call or failure.name}"
+        yield f"{'Input' if test.is_fresh else 'Test'}: {failure.call or failure.name}"
         if failure.expected is not None:
             yield f"Right answer: {failure.expected}"
         if failure.actual is not None:

@@ -40,10 +40,13 @@ PROBE_AFTER_A_PASS = (
 
 
 def explain(review: Review) -> str:
-    """The instruction to explain this Review, which depends on how much is known about the cause."""
+    """The instruction to explain this Review, which depends on whether the learner has been told the cause.
+
+    That of a wrong answer is kept for the hints, which the model never gets.
+    """
     if review.result.status == "blocked":
         return _EXPLAIN_BLOCK
-    if review.feedback.cause:
+    if review.feedback.cause and (review.evidence.error or not review.evidence.is_check):
         return _RETELL
     return _DESCRIBE if review.evidence.trace else PROBE
 

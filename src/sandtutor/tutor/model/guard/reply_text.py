@@ -49,7 +49,7 @@ class ReplyText:
     """A model's reply, prepared for the checks, with all that its learner has already seen.
 
     text, sentences   the reply, normalised. Sentences that only repeat our feedback are blanked out
-    feedback          our own feedback
+    feedback          our own feedback, without the hints
     code              the learner's source
     seen              that source, with the task, the failing test, the output and the learner's questions
     """
@@ -57,12 +57,14 @@ class ReplyText:
     def __init__(self, words: str, review: Review, learners_words: Sequence[str]) -> None:
         self.review = review
         evidence, feedback = review.evidence, review.feedback
-        self.feedback = plain(f"{feedback.headline} {feedback.explanation} {feedback.question or ''}")
+        told = [feedback.headline, feedback.explanation, feedback.question]
+        told += [one.text for one in feedback.advice]
+        self.feedback = plain(" ".join(filter(None, told)))
         self.text = plain(words)
         for sentence in sentences_of(self.feedback):  # It may say again what the rules have said.
             self.text = re.sub(rf"(?:\A|(?<=[.!?] )){re.escape(sentence)}(?=\s|\Z)", "So it is.", self.text)
         self.sentences = sentences_of(FENCED.sub("\n\n", self.text))
-        seen = [evidence.task, feedback.headline, feedback.explanation, feedback.question, *learners_words]
+        seen = [evidence.task, *told, *learners_words]
         if test := evidence.test:
             failure = test.failure
             seen += [failure.call, failure.expected, failure.actual, failure.message, test.setup]
