@@ -6,9 +6,9 @@ no visible case shows, since the input is then probably outside the task.
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from sandtutor.execution.reports import Behaved
 from sandtutor.exercises import literals
@@ -30,6 +30,13 @@ class Example(NamedTuple):
     case: Case
     behaviour: Behaved
     is_script: bool = False
+
+
+def as_table(case: Case) -> dict[str, Any]:
+    """The keys of a `[[case]]` table with this case's input and expectations."""
+    plain = Case(number=case.number, name=case.name, hidden=case.hidden, points=case.points)
+    given = {key: value for key, value in asdict(case).items() if value != getattr(plain, key)}
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}
 
 
 def literal(behaviour: Behaved) -> str | None:

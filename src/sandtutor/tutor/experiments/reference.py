@@ -182,6 +182,14 @@ class Reference:
         return []
 
 
+def unanimous(context: CheckContext, reference: Reference, examples: list[Example]) -> list[Example]:
+    """The examples on which every alternative agrees with the solution."""
+    for files in context.exercise.alternatives:
+        if examples:
+            examples = list(itertools.compress(examples, reference.votes(context, files, examples)))
+    return examples
+
+
 def _context_for(context: CheckContext, files: Mapping[str, str]) -> CheckContext:
     return context.with_files(files).varied(
         total_seconds=_RECORDING_SECONDS, cpu_seconds=0.5, wall_seconds=1.5

@@ -5,13 +5,12 @@ the same objects become its `setup`.
 """
 
 import ast
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sandtutor.exercises.content import Case
-
-_MAX_STEPS = 40
 
 
 class ScriptCase(NamedTuple):
@@ -37,10 +36,14 @@ class _Rewriter(ast.NodeTransformer):
         self.methods: set[int] = set()  # Steps that only looked up a method which this one calls.
         self.tree: ast.expr = ast.Constant(None)
 
-    @property
+    @functools.cached_property
+    def text(self) -> str:
+        return ast.unparse(self.tree)
+
+    @functools.cached_property
     def variable(self) -> str:
         """A name for the step's value, such as `card1` for a Card."""
-        made = re.match(r"(?:\w+\.)*([A-Z]\w*)\(", ast.unparse(self.tree))
+        made = re.match(r"(?:\w+\.)*([A-Z]\w*)\(", self.text)
         return f"{made[1].lower() if made else 'value'}{self._earlier.index(self) + 1}"
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
@@ -66,7 +69,7 @@ class _Rewriter(ast.NodeTransformer):
                 return argument
             case ast.Call(ast.Subscript(ast.Name("_"), ast.Constant(int(step)))):
                 if isinstance((method := self._earlier[step]).tree, ast.Attribute):
-                    node.func = ast.Name(ast.unparse(method.tree))
+                    node.func = ast.Name(method.text)
                     self.uses |= method.uses
                     self.modules |= method.modules
                     self.methods.add(step)
@@ -75,7 +78,6 @@ class _Rewriter(ast.NodeTransformer):
 
 def cases_of(script: Sequence[str], entry: str) -> Iterator[ScriptCase]:
     """A case for each step of the script. `entry` is the name of the entry module."""
-    script = script[:_MAX_STEPS]
     uses_entry = set(re.findall(r"_module\('([\w.]+)'\)", "".join(script))) <= {entry}
     steps: list[_Rewriter] = []
     try:
@@ -91,17 +93,17 @@ def cases_of(script: Sequence[str], entry: str) -> Iterator[ScriptCase]:
         before = [at for at in _related(steps, number) if at not in lookups]
         involved = [step, *(steps[at] for at in before)]
         lines = [f"import {name}" for name in sorted({name for one in involved for name in one.modules})]
-        for at in before:
-            is_used = any(at in one.uses for one in involved)
-            lines.append(f"{steps[at].variable} = " * is_used + ast.unparse(steps[at].tree))
-        case = Case(number=0, name="", setup="\n".join(lines), call=ast.unparse(step.tree))
+        used = {at for one in involved for at in one.uses}
+        lines += [f"{steps[at].variable} = " * (at in used) + steps[at].text for at in before]
+        case = Case(number=0, name="", setup="\n".join(lines), call=step.text)
         yield ScriptCase(case, _with_arguments(step, lines), uses_entry)
 
 
 def _related(steps: list[_Rewriter], number: int) -> list[int]:
     """The earlier steps that made an object which this step needs, or that may have changed one."""
-    needed = set(steps[number].uses)
-    for _ in range(number):
+    needed, count = set(steps[number].uses), 0
+    while count < len(needed):
+        count = len(needed)
         for at, step in enumerate(steps[:number]):
             if at in needed or (step.uses & needed and isinstance(step.tree, ast.Call)):
                 needed |= {at, *step.uses}
@@ -111,6 +113,6 @@ def _related(steps: list[_Rewriter], number: int) -> list[int]:
 def _with_arguments(step: _Rewriter, setup: list[str]) -> Case | None:
     if len(step.given) != 1:
         return None
-    call, given = ast.unparse(step.tree), ast.unparse(step.given[0])
+    call, given = step.text, ast.unparse(step.given[0])
     call = f"({call.replace(given, 'items', 1)}, items)"
     return Case(number=0, name="", setup="\n".join([*setup, f"items = {given}"]), call=call)

@@ -15,17 +15,21 @@ from typing import Any, NamedTuple
 
 _SMALL, _HUGE = 200, 9999
 _MAX_ITEMS, _MAX_LETTERS = 8, 30
-_MAX_ATTEMPTS = 12
+_MAX_ATTEMPTS, _DRAWS_PER_INPUT = 12, 300
 _RUNS = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _NUMBER = r"(?<![\w.])-?\d{1,9}(?:\.\d{1,6})?(?![\w.])"
 
 
 class Constants(NamedTuple):
-    """The literals in a solution's source. `bounds` are the numbers that it uses with `<` or `>`."""
+    """The literals in a solution's source.
+
+    `bounds` are the numbers that it uses with `<` or `>`, and `divisors` those in a test like `% 4 == 0`.
+    """
 
     numbers: tuple[float, ...] = ()
     bounds: tuple[float, ...] = ()
+    divisors: tuple[int, ...] = ()
     texts: tuple[str, ...] = ()
 
     @classmethod
@@ -35,16 +39,29 @@ class Constants(NamedTuple):
         code = re.sub(quoted, "''", source)
         bounds = re.findall(rf"[<>]=? ?({_NUMBER})", code) + re.findall(rf"({_NUMBER}) ?[<>]", code)
         numbers = tuple(dict.fromkeys(map(float, re.findall(_NUMBER, code))))
-        return cls(numbers[:30], tuple(map(float, bounds[:30])), tuple(dict.fromkeys(filter(None, texts))))
+        divisors = tuple(map(int, re.findall(r"% ?([1-9]\d{0,2}) ?[=!]= ?0", code)[:10]))
+        words = tuple(dict.fromkeys(filter(None, texts)))
+        return cls(numbers[:30], tuple(map(float, bounds[:30])), divisors, words)
 
 
 class Chance(random.Random):
-    """Random choices that often repeat a length or a value within one input, so that ties are common."""
+    """Random choices that often repeat a length or a value within one input, so that ties are common.
+
+    `draws` counts the values that were drawn, to bound the work.
+    """
+
+    draws = 0
 
     def start_input(self) -> None:
+        self._last_draw = self.draws + _DRAWS_PER_INPUT
         self.length = self.choice((0, 1, 2, 2, 3, 3, 3, 4, 4, 5, 6))
         self.used: list[Any] = []
         self._reuse = self.choice((0, 0.2, 0.5))
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether this input has taken too many draws. Retries in nested values would multiply them."""
+        return self.draws > self._last_draw
 
     def earlier(self, shape: "Shape") -> list[Any]:
         """Sometimes, a list with one value of that shape which this input has already."""
@@ -69,9 +86,12 @@ class Shape:
 
     def draw(self, chance: Chance) -> Any:
         """A random value, which nearly always fits."""
+        if chance.is_spent:
+            return self.samples[0]
         for _ in range(_MAX_ATTEMPTS):
+            chance.draws += 1
             (value,) = chance.earlier(self) or [self._invent(chance)]
-            if self.fits(value):
+            if chance.is_spent or self.fits(value):
                 break
         chance.used.append(value)
         return value
@@ -135,11 +155,14 @@ class _Number(Shape):
         reach = max(high - low, 10 * step)
         near = [one for one in constants.bounds if low - reach <= one <= high + reach]
         low, high = min([low, *(one - step for one in near)]), max([high, *(one + step for one in near)])
+        if least < 0 == most:  # A task that allows zero and less is almost never closed to more.
+            high = 9 * step
+        high += max(constants.divisors, default=0)
         limit = max([_SMALL, 2 * low, -2 * high, *(abs(one) + step for one in constants.numbers)])
         self._low = max(low, -limit if least < 0 else min(least, step))
         self._high = min(high, limit if most >= 0 else max(most, -step))
         multiples = [
-            (self._low // one + turn) * one for one in constants.numbers if one > 1 for turn in (1, 2)
+            (self._low // one + turn) * one for one in constants.numbers if one > 1 for turn in (1, 2, 3)
         ]
         marks = [
             *constants.bounds,
@@ -259,6 +282,7 @@ class _Text(Shape):
         return is_short and all(rule(value) for rule in self._rules)
 
     def changes(self, value: Any) -> Iterable[Any]:
+        yield from self.samples[: 4 * self._is_item]
         yield from map(" ".join, _rearranged(value.split(" ")))
         yield from map("".join, _rearranged(list(value)))
         yield from (value.lower(), value.upper(), *self._words[:6])
@@ -327,6 +351,8 @@ class Collection(Shape):
             self._rules += _shared([lambda pairs: _is_unique([value for _, value in pairs])], lists)
         lengths = {len(one) for one in lists}
         self._length = min(lengths) if len(lengths) == 1 and len(lists) > 2 else None
+        if isinstance(self._item, Record):  # A vector may have a fixed length, but a table seldom has.
+            self._length = None
         # A dict that always has the same keys is a record.
         keys = [list(one) for one in self.samples]
         is_record = self._kind is dict and len(keys) > 1 and all(one == keys[0] for one in keys)
@@ -473,7 +499,7 @@ def _holds(rules: Iterable[Callable[..., object]], *values: Any) -> bool:
     """Whether every rule holds. One that does not apply to values of these types does not hold."""
     try:
         return all(rule(*values) for rule in rules)
-    except (TypeError, IndexError):
+    except (TypeError, ValueError, IndexError):
         return False
 
 

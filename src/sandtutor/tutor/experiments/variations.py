@@ -23,7 +23,7 @@ from sandtutor.tutor.experiments.text_shapes import Lines, number_or_text
 _PER_FUNCTION, _MIN_PER_FUNCTION, _IN_ALL = 150, 50, 600
 _MAX_CASES, _MAX_FUNCTIONS = 100, 20
 _MAX_SOURCE, _MAX_INPUT = 5000, 600
-_MAX_CHANGES = 150
+_MAX_CHANGES, _DRAWS_PER_CASE = 150, 40
 _DEFINED = re.compile(r"\b(?:def|class)\s+(\w+)|^(\w+) *=", re.MULTILINE)
 _Role = tuple[object, ...]
 
@@ -33,9 +33,13 @@ def subject(case: Case) -> str:
     return "".join(probes.names_called(case.call or "")[-1:])
 
 
+def input_text(case: Case) -> str:
+    return " ".join([case.setup, case.call or "", case.stdin, *case.args, *case.inputs.values()])
+
+
 def size(case: Case) -> tuple[int, int]:
     """A sort key that puts first the input that is easiest to follow by hand."""
-    text = " ".join([case.setup, case.call or "", case.stdin, *case.args, *case.inputs.values()])
+    text = input_text(case)
     return len(text), sum(map(int, re.findall(r"[0-9]{1,9}", text)))
 
 
@@ -209,6 +213,8 @@ class InputGenerator:
         fitting = (pair for pair in near if self._fits(*pair))
         for turn in range(2 * count):
             yield from itertools.islice(fitting, turn % 2)
+            if chance.draws > _DRAWS_PER_CASE * count:
+                continue
             template = chance.choice(templates)
             chance.start_input()
             values = [self._shapes[role].draw(chance) for role in template.roles]
@@ -239,15 +245,23 @@ class InputGenerator:
             for other in itertools.islice(self._shapes[role].changes(values[at]), _MAX_CHANGES):
                 yield [*values[:at], other, *values[at + 1 :]]
 
-    def smaller(self, case: Case) -> list[Case]:
-        """Inputs that are one change away from a generated one and smaller, the smallest first."""
+    def data_in(self, case: Case) -> frozenset[str]:
+        """The values that a case passes in, without the names of functions and files, or their order."""
+        template = self._template(case)
+        return frozenset(
+            repr(value.split() if isinstance(value, str) else sorted(map(_literal, value)))
+            for value in (template.values if template else ())
+        )
+
+    def nearby(self, case: Case) -> list[Case]:
+        """Inputs that are one change away from a generated one."""
         template = self._template(case)
         if not template or not all(role in self._shapes for role in template.roles):
             return []
         if not self._fits(template, template.values):
             return []
         near = ((template, values) for values in self._changes(template) if self._fits(template, values))
-        return sorted((one for one in self._distinct(near) if size(one) < size(case)), key=size)
+        return list(self._distinct(near))
 
 
 def _depth(value: Any) -> int:
