@@ -2,6 +2,7 @@
 
 scaffold.py        writes a new exercise's folder
 verify.py          checks an exercise by running its solution and its starter
+gaps.py            finds wrong edits of the solution that the tests let through
 cheats.py          finds tests that a cheat can pass; cheat_programs.py has the cheats' source
 importing/         makes an exercise from an nbgrader or Otter notebook
 generating/        has a language model draft an exercise, and tests the draft

@@ -1,12 +1,14 @@
 """`exercise verify`: checks an exercise by running its solution, its starter and submissions that cheat."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.authoring import cheats
+from sandtutor.authoring.gaps import Gap, find_gaps
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import SHARED_PROCESS_COST, Content
@@ -14,8 +16,10 @@ from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure, Record
 from sandtutor.runner import Runner
+from sandtutor.tutor.causes.wording import Wording
 
 MAX_PROBLEMS = 10
+WORDS = Wording(__file__)
 
 
 class ExerciseProblem(Record, frozen=True):
@@ -35,10 +39,15 @@ class Verification(Record, frozen=True):
     starter_fails: int = 0
     problems: tuple[ExerciseProblem, ...] = ()
     warnings: tuple[str, ...] = ()
+    alternatives: int = 0
+    gaps: tuple[Gap, ...] = ()
 
 
-def verify(runner: Runner, exercise: Exercise) -> Verification:
-    """Check that the solution passes, twice with the same results, and that the starter does not."""
+def verify(runner: Runner, exercise: Exercise, *, with_gaps: bool = False) -> Verification:
+    """Check that the solution passes, twice with the same results, and that the starter does not.
+
+    Each alternative must pass too. `with_gaps` also looks for wrong edits that the tests let through.
+    """
     content = exercise.content
     if missing := [file for file in content.files if file not in content.solution][:1]:
         problem = ExerciseProblem(f"There is no solution to try. Put yours in solution/{missing[0]}.")
@@ -47,6 +56,9 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
     starter = runner.judge(exercise, content.starter, for_teacher=True).outcome.result
     need_sharing = _tests_needing_shared_process(runner, first)
     problems = [*_solution_problems(first, need_sharing), *_repeat_problems(first, second)]
+    is_solved = not problems
+    if is_solved:
+        problems += itertools.islice(_alternative_problems(runner, exercise), MAX_PROBLEMS)
     if starter.status == "passed":
         advice = "Take the answer out of it, or add a test."
         problems.append(ExerciseProblem(f"The starter {content.files[0]} passes every test. {advice}"))
@@ -59,7 +71,27 @@ def verify(runner: Runner, exercise: Exercise) -> Verification:
         starter_fails=starter.test_results.failed,
         problems=tuple(problems),
         warnings=(*_warnings(first, second, bool(need_sharing)), *cheats.weak_tests(runner, first)),
+        alternatives=len(content.alternatives),
+        gaps=tuple(find_gaps(runner, first)) if with_gaps and is_solved else (),
     )
+
+
+def _alternative_problems(runner: Runner, exercise: Exercise) -> Iterator[ExerciseProblem]:
+    """A problem for each alternative that does not pass every test."""
+    content = exercise.content
+    for number, files in enumerate(content.alternatives, 1):
+        check = runner.judge(exercise, dict.fromkeys(content.files, "") | files, for_teacher=True)
+        if check.outcome.result.status == "passed":
+            continue
+        if check.outcome.result.status == "blocked":
+            found = check.outcome.screening.blocking[0]
+            yield ExerciseProblem(
+                WORDS.say("alternative.blocked", number=number, line=found.line, name=found.detail)
+            )
+        elif test := next((one for one in check.tests if one.state in ("failed", "unjudged")), None):
+            why = text.shorten((test.failure and test.failure.message) or test.reason, 300).rstrip(".")
+            message = WORDS.say("alternative.fails", number=number, test=_label(content, test), why=why)
+            yield ExerciseProblem(message, test.failure)
 
 
 def _solution_problems(check: CheckOutcome, need_sharing: list[TestOutcome]) -> Iterator[ExerciseProblem]:

@@ -25,6 +25,7 @@ from sandtutor.sandbox import BackendName
 from sandtutor.submission import NOTEBOOK
 
 if TYPE_CHECKING:
+    from sandtutor.authoring.gaps import Gap
     from sandtutor.authoring.generating import FailedAttempt, Generated
     from sandtutor.authoring.verify import Verification
 
@@ -159,8 +160,9 @@ def import_(notebook: Path, out: Path) -> None:
 def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **limits: Any) -> None:
     """Check that exercises work before you hand them out.
 
-    The solution must pass every test, with the same results in two runs, and the starter must not. Tests that
-    a cheat can pass get a warning.
+    The solution must pass every test, with the same results in two runs, and the starter must not. Each
+    alternative must pass too. Tests that a cheat can pass get a warning. Small wrong edits of the solution
+    that pass every test are listed, with a case that would catch them.
     """
     from sandtutor.authoring.verify import verify as verify_exercise
 
@@ -168,7 +170,7 @@ def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **li
     found = []
     with Runner(settings.policy(limits), backend) as runner:
         for one in loaded:
-            found.append(verify_exercise(runner, one))
+            found.append(verify_exercise(runner, one, with_gaps=True))
             if not as_json:
                 click.echo("\n" * (len(found) > 1) + _describe_verification(found[-1]))
     if as_json:
@@ -177,6 +179,7 @@ def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **li
 
 
 def _describe_verification(found: "Verification") -> str:
+    from sandtutor.authoring.verify import WORDS
     from sandtutor.cli.check import details
 
     count = len(found.problems)
@@ -186,12 +189,30 @@ def _describe_verification(found: "Verification") -> str:
             f"{found.name}: the solution passes {found.tests} test{'s' * (found.tests > 1)} "
             f"({found.hidden} hidden), twice alike. The starter fails {found.starter_fails}."
         )
+        if found.alternatives:
+            summary += " " + WORDS.say(
+                f"passing.{'one' if found.alternatives == 1 else 'many'}", count=found.alternatives
+            )
     blocks = [verdict(summary, good=found.ok)]
     for problem in found.problems:
         blocks.append(bullet(problem.message, "✗"))
         blocks += details(problem.failure, headline=problem.message) if problem.failure else []
     blocks += [bullet(warning) for warning in found.warnings]
+    blocks += map(_describe_gap, found.gaps)
     return "\n\n".join(blocks)
+
+
+def _describe_gap(gap: "Gap") -> str:
+    from sandtutor.authoring.verify import WORDS
+
+    lines = []
+    for edit in gap.edits:
+        lines += [WORDS.say("gap.place", file=edit.file, line=edit.line), *(f"  {one}" for one in edit.diff)]
+    lines += [WORDS.say("gap.more", count=gap.more)] * bool(gap.more)
+    lines += ["", WORDS.say("gap.test" if gap.is_test_function else "gap.case"), ""]
+    lines += [f"  {one}" for one in gap.test.splitlines()]
+    body = "\n".join(f"    {one}".rstrip() for one in lines)
+    return f"{bullet(WORDS.say('gap.heading'))}\n\n{text.printable(body)}"
 
 
 @exercise.command(cls=settings.ConfigurableCommand)
