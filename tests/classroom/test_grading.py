@@ -231,7 +231,7 @@ def test_a_second_run_regrades_only_what_changed(tmp_path, local, exercise):
     change(exercise / "exercise.toml", "Leap years", "Another title")
     assert again() == set()
     assert sorted(path.name for path in (tmp_path / "out/feedback").iterdir()) == ["ada.txt", "alan.txt"]
-    assert again(hints=1) == {WRONG}
+    assert again(hints=1) == {RIGHT, WRONG}  # For the advice and the cause.
     assert again(hints=3) == set()
     assert again(policy=Policy(memory_mb=200)) == {RIGHT, WRONG}
     change(exercise / "exercise.toml", "is_leap(2200)", "is_leap(2201)")

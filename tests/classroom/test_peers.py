@@ -70,11 +70,12 @@ def test_only_the_search_gets_them_and_only_a_new_one_repeats_it(tmp_path, local
     def again(files=None, hints=3):
         grade(tmp_path, watching := Watching(local), files, hints=hints)
         assert not any(request.peers for request in watching.scored)
-        return len(watching.scored), [{one["leap.py"] for one in sent.peers} for sent in watching.searched]
+        used = [{one["leap.py"] for one in sent.peers} for sent in watching.searched]
+        return len(watching.scored), sorted(used, key=len, reverse=True)
 
     assert again({name: CLASS[name] for name in ("ada.py", "alan.py")}, hints=0) == (3, [])
     plain = feedback(tmp_path)
-    assert again() == (0, [{RIGHT}])
+    assert again() == (0, [{RIGHT}, set()])  # The right one still needs its advice.
     assert again({"kurt.py": CLASS["kurt.py"]}) == (1, [])
     assert again(CLASS) == (1, [{RIGHT, OTHER}])
     resumed = feedback(tmp_path)
@@ -86,6 +87,15 @@ def test_only_the_search_gets_them_and_only_a_new_one_repeats_it(tmp_path, local
         grade(tmp_path / "fresh", Watching(local, fails_with(UnavailableError("Gone."))), CLASS, hints=3)
     grade(tmp_path / "fresh", watching := Watching(local), hints=3)
     assert (watching.scored, feedback(tmp_path / "fresh")) == ([], resumed)
+
+
+def test_a_right_answer_gets_its_advice_from_one_check(tmp_path, local):
+    clumsy = f"{RIGHT}\ndef grid():\n    rows = [[0] * 3] * 3\n    rows[0][0] = 1\n    return rows\n"
+    grade(tmp_path, watching := Watching(local), {"ada.py": clumsy}, hints=3)
+    advised = feedback(tmp_path)
+    grade(tmp_path, watching, hints=0)
+    assert (len(watching.scored), watching.searched) == (2, [])
+    assert len(feedback(tmp_path)) < len(advised)
 
 
 @pytest.mark.slow

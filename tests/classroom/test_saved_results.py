@@ -178,7 +178,7 @@ def test_no_damaged_byte_gives_a_traceback_or_another_result(tmp_path, local):
         try:
             with contextlib.closing(OutFolder(path.parent)) as out:
                 for key, assessment in right.items():
-                    outcomes.add(is_saved := bool(out.cache.saved_environment(key)))
+                    outcomes.add(is_saved := bool(out.cache.saved_environment(key, searched=False)))
                     if not is_saved:
                         out.cache.save(key, assessment, {})
                     assert out.cache.assessment(key) == assessment

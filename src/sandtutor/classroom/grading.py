@@ -138,7 +138,8 @@ class Grader:
         entry.submission = result_cache.digest_of_submission(submission)
         entry.key = result_cache.cache_key(self._conditions, entry.submission)
         entry.is_new = entry.key in self._new
-        return self._start(entry, entry.key, _Task(self._request(submission), []))
+        request = replace(self._request(submission), advise_if_passed=self._search)
+        return self._start(entry, entry.key, _Task(request, []))
 
     def _start_search(self, entry: LearnerEntry, chosen: tuple[peers.Sources, ...], guides: str) -> bool:
         """Start the search for a cause. The files are read again, and must be those that were scored."""
@@ -149,6 +150,8 @@ class Grader:
         if result_cache.digest_of_submission(submission) != entry.submission:
             return False
         scored = self._cache.assessment(entry.key)
+        if scored.result.status == "passed":  # It gets only advice, which nothing guides.
+            chosen, guides = (), ""
         request = replace(self._request(submission), search=True, peers=chosen)
         return self._start(
             entry, result_cache.search_key(entry.key, scored, guides), _Task(request, [], scored)
@@ -171,7 +174,7 @@ class Grader:
 
     def _is_saved(self, key: str, request: ReviewRequest) -> bool:
         """Whether the cache has an assessment from an environment that could make this one now."""
-        if not (environment := self._cache.saved_environment(key)):
+        if not (environment := self._cache.saved_environment(key, searched=request.search)):
             return False
         try:
             return environment in self._reviewer.environments(request)
@@ -189,14 +192,24 @@ class Grader:
             raise error
         if not error:
             assessment = _with_feedback(scored, done.result()) if scored else done.result()
-            self._cache.save(key, assessment, request.job.submission.sources)
-            self._new.add(key)
+            self._save(key, assessment, request)
         for entry in entries:
             entry.key = entry.key if error else key
             if not scored:  # A search that fails leaves the score as it is, and is tried again next time.
                 entry.is_new = True
                 entry.failure = _as_failure(error) if isinstance(error, Exception) else None
         return entries
+
+    def _save(self, key: str, assessment: Assessment, request: ReviewRequest) -> None:
+        """Save an assessment. Advice that came with a score is saved apart, as if a search had found it."""
+        sources = request.job.submission.sources
+        if request.advise_if_passed and assessment.result.status == "passed":
+            self._cache.save(result_cache.search_key(key, assessment, ""), assessment, sources)
+            assessment = replace(
+                assessment, feedback=replace(assessment.feedback, advice=()), may_improve=True
+            )
+        self._cache.save(key, assessment, sources)
+        self._new.add(key)
 
     def _assess(self, request: ReviewRequest) -> Assessment:
         """Assess a submission, and retry after an internal fault."""
@@ -216,7 +229,7 @@ class Grader:
 def _with_feedback(scored: Assessment, searched: Assessment) -> Assessment:
     """Give an assessment the feedback of the search, unless the tests went differently for the search."""
     told = searched if result_cache.verdicts(searched) == result_cache.verdicts(scored) else scored
-    return replace(scored, feedback=told.feedback, line=told.line, may_improve=False)
+    return replace(scored, feedback=told.feedback, line=told.line, may_improve=searched.may_improve)
 
 
 def _as_failure(error: Exception) -> GradingFailure:

@@ -85,8 +85,9 @@ def _digest(*values: object) -> str:
 
 
 class _ReuseInfo(msgspec.Struct):
-    """The field of a stored assessment that says whether it can be reused. Every release can read it."""
+    """The fields of a stored assessment that say whether it can be reused. Every release can read these."""
 
+    may_improve: bool = False
     environment: Environment | None = None
 
 
@@ -131,15 +132,20 @@ class ResultCache:
         with self._as_storage_error():
             return self._db.execute(query, values).fetchall()
 
-    def saved_environment(self, key: str) -> Environment | None:
-        """The environment that made the assessment under `key`, or None if it is missing or damaged."""
+    def saved_environment(self, key: str, *, searched: bool) -> Environment | None:
+        """The environment that made the assessment under `key`, or None if there is none to reuse.
+
+        One cannot be reused if its checksum is wrong, or if `searched` asks for a complete search and it has
+        none.
+        """
         query = (
             "SELECT CAST(assessment AS BLOB), CAST(sources AS BLOB), CAST(checksum AS BLOB) "
             "FROM assessments WHERE key = ?"
         )
         for *stored, checksum in self._query(query, key):
             if checksum == _digest(key, *stored).encode():
-                return msgspec.json.decode(stored[0], type=_ReuseInfo).environment
+                info = msgspec.json.decode(stored[0], type=_ReuseInfo)
+                return None if info.may_improve and searched else info.environment
         return None
 
     def save(self, key: str, assessment: Assessment, sources: dict[str, str]) -> None:
