@@ -96,7 +96,8 @@ def _caught_edits(
     budget = Budget(_SECONDS)
     budget.candidates, budget.steps = 20 * budget.candidates, 10 * budget.steps
     with RepairCell(context, budget) as cell:
-        edits = {edit.patches: edit for edit in reversed(cell.propose([])[0][:_MAX_EDITS])}
+        proposed = [edit for edit in cell.propose([])[0] if not _only_adds_lines(edit)][:_MAX_EDITS]
+        edits = {(edit.file, edit.patches): edit for edit in reversed(proposed)}
         left: list[Candidate] = [(edit,) for edit in sorted(edits.values(), key=lambda edit: edit.cost)]
         for probe in _test_probes(context, reference):
             own = cell.run_once(probe.input)
@@ -109,6 +110,11 @@ def _caught_edits(
                 if not behaviour.overran and not reference.agrees(example, behaviour):
                     found.append(edit)
     return caught
+
+
+def _only_adds_lines(edit: Edit) -> bool:
+    """Whether the edit adds a statement, such as a guard. That may repair code, but is no likely slip."""
+    return all(start == end and "\n" in new for start, end, new in edit.patches)
 
 
 def _test_probes(context: CheckContext, reference: Reference) -> Iterator[probes.Probe]:
@@ -154,9 +160,8 @@ def _describe(context: CheckContext, edit: Edit) -> WrongEdit:
 
 
 def _as_toml(case: Case) -> str:
-    return "\n".join(
-        ["[[case]]", *(f"{key} = {_toml(value)}" for key, value in expected.as_table(case).items())]
-    )
+    table = sorted(expected.as_table(case).items(), key=lambda pair: pair[0] != "setup")
+    return "\n".join(["[[case]]", *(f"{key} = {_toml(value)}" for key, value in table)])
 
 
 def _toml(value: object) -> str:

@@ -430,6 +430,8 @@ class Record(Shape):
         super().__init__(samples)
         self._kind = type(samples[0])
         columns = list(zip(*(samples if is_item else self.samples), strict=True))
+        if len(self.samples) == 1:  # Keep the count: a word that many cases repeat is not meant to vary.
+            columns = list(zip(*samples, strict=True))
         self.fields = [learn(column, constants, is_item=is_item) for column in columns]
         self._relations = [
             (first, second, relation)
