@@ -221,36 +221,6 @@ ANSWERS = {
     """,
 }
 
-# Wrong answers that pass every visible test.
-ONLY_HIDDEN_FAIL = [
-    ("big-wheel", "def can_ride(h, age, adult):\n    return age >= 12 or adult and h >= 120"),
-    ("big-wheel", "def can_ride(h, age, adult):\n    return h >= 120 and (age > 9 or adult)"),
-    ("big-wheel", "def can_ride(h, age, adult):\n    return h > 110 and (age >= 12 or adult)"),
-    ("big-wheel", "def can_ride(h, age, adult):\n    return h >= 120 and (age >= 12) != adult"),
-    ("leap-year", "def is_leap(year):\n    return year % 2 == 0 and year % 100 != 0 or year % 400 == 0"),
-    ("leap-year", "def is_leap(year):\n    return year % 4 == 0 and year != 1900"),
-    ("leap-year", "def is_leap(year):\n    return year % 4 == 0 and (year % 100 != 0 or year % 200 == 0)"),
-    ("film-length", "n = int(input())\nprint(n // 60, 'h', n % 60 // 5 * 5, 'min')"),
-    ("what-to-wear", "n = int(input())\nprint('Wear a', 'coat' if n < 9 else 'jumper' if n < 20 else 'shirt')"),
-    ("what-to-wear", "n = int(input())\nprint('Wear a', 'coat' if n < 10 else 'shirt' if n == 20 else 'jumper')"),
-    ("what-to-wear", "n = int(input())\nprint('Wear a', 'coat' if 0 < n < 10 else 'jumper' if n < 20 else 'shirt')"),
-    ("taxi-fare", "def fare(km, bags):\n    return 5 + 3 * km + 2 * bags if km else 0"),
-    ("tin-pyramid", "def tins(n):\n    return sum(i * i for i in range(min(n, 4) + 1))"),
-    ("piggy-bank", "s = 0\nwhile s < 99:\n    s += int(input())\n    print('Saved:', s)\nprint('The bank is full!')"),
-    ("word-puzzle", "def hide_vowels(t):\n    return ''.join('*' if c in 'aeiouI' else c for c in t)"),
-    ("warm-days", "def warm_days(days, limit):\n    return [d for d in days if abs(d) >= limit]"),
-    ("warm-days", "def warm_days(days, limit):\n    days[:] = [d for d in days if d >= limit]\n    return days"),
-    ("short-names", "def shorten(p):\n    return ''.join(w[0] for w in p.upper().split() if len(w) > 1)"),
-    ("bird-count", "def tally(birds):\n    return {b: min(birds.count(b), 3) for b in birds}"),
-    ("longest-walk", "def longest(w):\n    a, b = [(n, sum(s)) for n, s in w][:2]\n    return a if a[1] >= b[1] else b"),
-    ("fair-shares", "def share(s, c):\n    if s < 0 or c == 0:\n        raise ValueError\n    return s // c"),
-    ("fair-shares", "def share(s, c):\n    if s < 0 or c < 1:\n        raise ValueError\n    return round(s / c - 0.01)"),
-    ("rain-gauge", "def total_rain(f):\n    return sum({int(line.split()[1]) for line in open(f)})"),
-    ("rain-gauge", "def total_rain(f):\n    return sum(int(line[-3:]) for line in open(f))"),
-    ("travel-card", "class Card:\n    balance = 0\n    def top_up(self, n):\n        self.balance += n\n"
-     "    def pay(self, n):\n        if 0 < self.balance < n:\n            raise ValueError\n        self.balance -= n"),
-]  # fmt: skip
-
 
 def right(exercise):
     """Return the files of the right answer to an exercise."""

@@ -64,6 +64,8 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Call(ast.Name("_module"), [ast.Constant(str(name))]):
                 self.modules.add(name)
                 return ast.Name(name)
+            case ast.Call(ast.Attribute(target, "__str__" | "__repr__" | "__len__" as special), []):
+                return ast.Call(ast.Name(special.strip("_")), [self.visit(target)], [])
             case ast.Call(ast.Name("_given"), [argument]):
                 self.given.append(argument)
                 return argument
