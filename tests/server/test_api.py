@@ -79,6 +79,12 @@ def test_it_answers_as_json_does(server, cli, tmp_path):
         assert served.json()["feedback"]["cause"]
 
 
+def test_a_run_that_passes_can_have_advice(server):
+    answer = server.run("print(input() == 21)", stdin="21").json()
+    advice = [(one["cause"], one["line"]) for one in answer["feedback"]["advice"]]
+    assert (answer["status"], advice) == ("passed", [("text_vs_number", 1)])
+
+
 def test_it_lists_the_course(server):
     listed = server.http.get("/api/v1/exercises").json()
     assert listed[0] == {

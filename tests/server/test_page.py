@@ -12,6 +12,7 @@ from tests.support.exercises import EVEN, unjudgeable, write
 from tests.support.paths import ROOT
 from tests.support.processes import spinning, wait_until
 from tests.support.servers import serving
+from tests.support.wrong_answers import FIVE_TICKETS_AT_MOST
 
 pytestmark = pytest.mark.needs("chromium")
 
@@ -139,6 +140,16 @@ def test_advice_is_shown_with_its_line_after_a_run_that_passed(server, visit):
     )
     press(page, "Go to line 1")
     expect(page.locator(".cm-content")).to_be_focused()
+
+
+def test_a_generated_input_can_be_stepped_through(server, visit):
+    page = visit(server, "ticket-machine")
+    results = run(page, FIVE_TICKETS_AT_MOST, "Check")
+    expect(results.get_by_role("row")).to_have_text(["On the screenHow many? 6\nTo pay: 40"])
+    press(page, "Step through it")
+    expect(page.get_by_role("region", name="Steps")).to_contain_text("The steps of your code on this input")
+    press(page, "Next")
+    expect(page.get_by_role("table", name="Variables")).to_contain_text("typed'6'")
 
 
 def test_input_is_typed_where_the_program_asks(server, visit):

@@ -142,7 +142,9 @@ export class Attempt {
     const hasPassed = result.status === "passed";
     const score = this.kind === "check" ? scoreOf(result) : null;
     const opening = this.opening(feedback.headline, hasPassed && !feedback.cause, score);
-    const traced = test?.failure.name ?? result.test_results.passes?.[0];
+    const traced = test?.is_fresh
+      ? "your code on this input"
+      : test?.failure.name ?? result.test_results.passes?.[0];
     const subject = this.kind === "run" || !traced
       ? "your program"
       : test

@@ -142,12 +142,10 @@ function adviceCard({ feedback, code, entry }: FeedbackEvent, workspace: Workspa
 }
 
 /** A table of the failing test's expected and actual values, without what the headline has already said. */
-function comparison({ test, feedback }: FeedbackEvent): Child[] {
+function comparison({ test, headline_has_values }: FeedbackEvent): Child[] {
   if (!test) return [];
   const { expected, actual, diff, transcript } = test.failure;
-  const isTold = (value: string | null) =>
-    !value || feedback.headline.includes(value.replace(/^raises /, "").replace(/\\n'$/, "'"));
-  const showsValues = !diff && !(isTold(expected) && isTold(actual));
+  const showsValues = !diff && !headline_has_values;
   const rows: [string, string | null | undefined | false][] = [
     ["First", test.setup.trim().includes("\n") && test.setup],
     ["Expected", showsValues && expected],

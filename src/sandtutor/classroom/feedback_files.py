@@ -6,12 +6,15 @@ It uses only an assessment's Result, Feedback and source line, which hold no det
 import textwrap
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sandtutor import text
 from sandtutor.classroom.grading import GradingFailure
 from sandtutor.classroom.rows import number
 from sandtutor.result import Failure, Result
 from sandtutor.tutor import advice
 from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.feedback import quotes_all
 
 _WIDTH = 88
 _MAX_DETAILED = 5
@@ -49,7 +52,12 @@ def explanation(assessment: Assessment, notes: Sequence[str], hints: int, *, cau
     blocks = [_wrapped(note) for note in (*notes, *(result.test_results.notes or ()))]
     if result.status == "passed" or not cause:
         return blocks
-    blocks += [_wrapped(feedback.headline), *[f"  {feedback.line} | {line.rstrip()}"] * bool(line.strip())]
+    blocks.append(_wrapped(feedback.headline))
+    if (fresh := feedback.counterexample) and (
+        values := _values(replace(fresh, call=None), feedback.headline)
+    ):
+        blocks.append(textwrap.indent("\n".join(values), "  "))
+    blocks += [f"  {feedback.line} | {line.rstrip()}"] * bool(line.strip())
     blocks += [_wrapped(words) for words in (feedback.explanation, feedback.question) if words]
     return blocks + [_wrapped(f"Hint {at}: {hint}") for at, hint in enumerate(feedback.hints[:hints], 1)]
 
@@ -78,7 +86,12 @@ def joined(blocks: Sequence[str]) -> str:
 def details(failure: Failure) -> str:
     """A failed test's message, followed by the values that the message does not already show."""
     message = (failure.message or "").partition("\nassert ")[0].rstrip()
-    is_in_message = all(value and value in message for value in (failure.expected, failure.actual))
+    return "\n".join([message, *_values(failure, message)])
+
+
+def _values(failure: Failure, message: str) -> list[str]:
+    """Each part of a failure that `message` does not show, beside its label."""
+    is_in_message = quotes_all(message, failure.expected, failure.actual)
     fields = {
         "call": failure.call if failure.call != failure.name else None,
         "expected": None if failure.diff or is_in_message else failure.expected,
@@ -86,10 +99,9 @@ def details(failure: Failure) -> str:
         "diff": failure.diff and f"- is what was expected, and + is yours\n{failure.diff}",
         "screen": failure.transcript,
     }
-    values = [
+    return [
         f"{label:10}" + value.rstrip().replace("\n", f"\n{'':10}") for label, value in fields.items() if value
     ]
-    return "\n".join([message, *values])
 
 
 def _list_tests(result: Result) -> list[str]:

@@ -20,12 +20,13 @@ from sandtutor.exercises import Exercise, course
 from sandtutor.exercises.folder import COURSE
 from sandtutor.judge import CheckOutcome
 from sandtutor.progress import Key, Progress
-from sandtutor.result import RAISES_PREFIX, Failure, Result, TestResults
+from sandtutor.result import Failure, Result, TestResults
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.causes.wording import all_passed_headline
+from sandtutor.tutor.feedback import quotes_all
 from sandtutor.tutor.request import ReviewRequest
 
 _MAX_LISTED = 12
@@ -158,7 +159,8 @@ def _show_feedback(review: Review, hints: int, *, trace: bool) -> None:
             *(paragraph(f"The steps of {name}, which passed:") for name in passes[:1]),
             table(review.evidence),
         ]
-    if blocks := blocks + explanation(review, hints):
+    offers_trace = bool(not trace and review.evidence.trace and review.feedback.counterexample)
+    if blocks := blocks + explanation(review, hints, offers_trace=offers_trace):
         click.echo("\n" * after_score + "\n\n".join(blocks))
 
 
@@ -207,9 +209,7 @@ def details(failure: Failure, *, headline: str) -> list[str]:
     """Blocks of text with the parts of a failure that `headline` does not already show."""
     compared = {"expected": failure.expected, "yours": failure.actual} if not failure.diff else {}
     values = {label: value for label, value in {"call": failure.call, **compared}.items() if value}
-    # A headline names an exception without the prefix, and quotes a text without its last newline.
-    quoted = (value.removeprefix(RAISES_PREFIX).replace("\\n'", "'") for value in values.values())
-    is_in_headline = all(value in headline for value in quoted)
+    is_in_headline = quotes_all(headline, *values.values())
     blocks = [] if is_in_headline else ["\n".join(_labelled(*pair) for pair in values.items())]
     # From a line that starts with `assert`, the message is pytest's breakdown, in the test's own variables.
     first, _, rest = (failure.message or "").partition("\nassert ")[0].partition("\n")

@@ -23,16 +23,17 @@ review_options = settings.combine(
 )
 
 
-def explanation(review: Review, hints: int) -> list[str]:
+def explanation(review: Review, hints: int, *, offers_trace: bool = False) -> list[str]:
     """The blocks of text below the headline: the source line, the explanation, a question, hints, advice."""
     feedback = review.feedback
     line = feedback.file and review.evidence.text_at(Place(feedback.file, feedback.line))
     blocks = [verbatim(line, f"  {feedback.line} │ ")] if line else []
     blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
     blocks += [paragraph(f"Hint {number}: {hint}") for number, hint in enumerate(feedback.hints[:hints], 1)]
+    offers = ["  To step through your code on this input, add --trace."] * offers_trace
     if hints < len(feedback.hints):
-        blocks.append(styled(f"  For {'another' if hints else 'a'} hint, add --hints {hints + 1}.", "cyan"))
-    return blocks + _advice(review)
+        offers.append(f"  For {'another' if hints else 'a'} hint, add --hints {hints + 1}.")
+    return blocks + [styled("\n".join(offers), "cyan")] * bool(offers) + _advice(review)
 
 
 def _advice(review: Review) -> list[str]:

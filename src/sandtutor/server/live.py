@@ -25,6 +25,7 @@ from sandtutor.server.requests import decode_json
 from sandtutor.server.state import App, AppState
 from sandtutor.submission import submit
 from sandtutor.tutor import Review
+from sandtutor.tutor.feedback import quotes_all
 from sandtutor.tutor.model import Model
 
 _HELLO_TIMEOUT_SECONDS = 10
@@ -115,9 +116,10 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
 
 async def _discuss(app: AppState, connection: Connection, review: Review) -> None:
     """Send the feedback. With a model, then answer the learner's turns until the page closes."""
-    evidence = review.evidence
+    evidence, feedback, test = review.evidence, review.feedback, review.evidence.test
+    has_values = bool(test and quotes_all(feedback.headline, test.failure.expected, test.failure.actual))
     connection.send(
-        messages.FeedbackEvent(review.feedback, evidence.test, evidence.trace, evidence.code, evidence.entry)
+        messages.FeedbackEvent(feedback, test, evidence.trace, evidence.code, evidence.entry, has_values)
     )
     if not app.model:
         return

@@ -80,13 +80,17 @@ class ResultEvent(LiveEvent, tag="result"):
 
 
 class FeedbackEvent(LiveEvent, tag="feedback"):
-    """The feedback, with the parts of the evidence that the page shows beside it."""
+    """The feedback, with the parts of the evidence that the page shows beside it.
+
+    `headline_has_values` says that the test's expected and actual values need not be shown again.
+    """
 
     feedback: Feedback
     test: FailingTest | None
     trace: Trace | None
     code: dict[str, str]
     entry: str
+    headline_has_values: bool
 
 
 class PromptEvent(LiveEvent, tag="prompt"):

@@ -7,7 +7,6 @@ miss in tests/tutor/test_code_advice.py.
 
 from msgspec.structs import replace
 
-from sandtutor.errors import SandboxError
 from sandtutor.execution import reports
 from sandtutor.execution.job import Job
 from sandtutor.execution.reports import Remark
@@ -15,6 +14,7 @@ from sandtutor.execution.spec import cell_spec
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.notebook import cells
 from sandtutor.runner import Runner
+from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import Submission
 from sandtutor.tutor.causes.wording import Wording, quote
 from sandtutor.tutor.evidence import Evidence
@@ -50,9 +50,9 @@ def read(runner: Runner, code: dict[str, str], entry: str, *, is_check: bool) ->
     for report in supervisor.inbox:
         if isinstance(report, reports.Advised):
             return [remark for remark in report.remarks if remark.file in code]
-    if supervisor.return_code is not None:
-        raise SandboxError("The cell that reads the code for advice ended without a report.")
-    return []
+    if supervisor.return_code is None or (supervisor.loading and not supervisor.loading.fits):
+        return []
+    raise CellLostError("The cell that reads the code for advice ended without a report.")
 
 
 def choose(remarks: list[Remark], feedback: Feedback, max_notes: int) -> list[Remark]:

@@ -1,6 +1,6 @@
 """Feedback, which is what the learner is told, and the Review that holds it."""
 
-from sandtutor.result import Record, Result
+from sandtutor.result import RAISES_PREFIX, Failure, Record, Result
 from sandtutor.tutor.evidence import Evidence
 
 
@@ -22,6 +22,9 @@ class Feedback(Record, frozen=True, kw_only=True):
     `cause` is a fixed key such as `missing_colon`, or None if the cause is not known. It is `proven` if an
     experiment confirmed it. `hints` get more exact one by one, and none gives the corrected code. `line` is a
     line of `file`. `advice` is about other things than the cause, and never affects points.
+
+    If only hidden tests failed, `counterexample` is how the code failed on the generated input that the
+    headline names. It is no test, so the Result does not have it.
     """
 
     headline: str
@@ -33,6 +36,7 @@ class Feedback(Record, frozen=True, kw_only=True):
     hints: tuple[str, ...] = ()
     question: str | None = None
     model_note: str | None = None
+    counterexample: Failure | None = None
     advice: tuple[Advice, ...] = ()
 
 
@@ -46,3 +50,12 @@ class Review(Record, frozen=True):
     evidence: Evidence
     feedback: Feedback
     is_complete: bool = True
+
+
+def quotes_all(sentence: str, *values: str | None) -> bool:
+    """Whether a sentence has each of a failure's values in full, so that they need not be shown again.
+
+    A sentence names an exception without the prefix, and quotes a text without its last newline.
+    """
+    quoted = (value.removeprefix(RAISES_PREFIX).replace("\\n'", "'") for value in values if value)
+    return all(value in sentence.replace("\\n'", "'") for value in quoted)

@@ -71,7 +71,8 @@ def _best_feedback(
                 traces = search and (request.always_trace or outcome.result.status != "passed")
                 evidence = _run_evidence(runner, request.job, outcome, traces=traces)
             evidence = replace(evidence, audience=request.audience)
-            return evidence, causes.explain(evidence)
+            fresh = evidence.test.failure if evidence.test and evidence.test.is_fresh else None
+            return evidence, replace(causes.explain(evidence), counterexample=fresh)
     evidence = fallback.evidence_of(outcome.result, outcome.submission, request.audience)
     return evidence, fallback.explain(evidence)
 
