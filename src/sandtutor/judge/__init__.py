@@ -102,11 +102,11 @@ def passes(context: CheckContext) -> bool:
     return bool(states)
 
 
-def repeat(context: CheckContext, test: TestOutcome) -> TestOutcome:
-    """Run one test of an earlier check again, by itself."""
+def repeat(context: CheckContext, test: TestOutcome, *, alone: bool = True) -> TestOutcome:
+    """Run one test of an earlier check again. Unless `alone`, the earlier tests of its files run first."""
     if test.case:
         return judge_cases(context, [test.case])[0]
-    return SuiteRun(context, hidden=test.hidden).judge_one(test)
+    return SuiteRun(context, hidden=test.hidden).judge_one(test, alone=alone)
 
 
 def _run_tests(context: CheckContext, *, hidden: bool) -> list[TestOutcome]:

@@ -18,6 +18,8 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
+from sandtutor.guest.judge import IN_SETUP
+from sandtutor.judge import differences
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
 from sandtutor.judge.expectations import UNJUDGED, CaseRun, JudgePrompts, Mismatch, first_mismatch
 from sandtutor.judge.outcomes import TestOutcome, import_notes
@@ -28,6 +30,7 @@ from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import submit
 
 _LEARNERS_REPORTS = (reports.Imported, reports.Answered, reports.PassedOver)
+_MAX_PRINTED = 2000
 _SEARCH_DONE = (
     64  # Set in the exit code of a search that ran to its end. Each lower bit stands for a prompt mode.
 )
@@ -144,6 +147,8 @@ def _run_case(
     if mismatch is UNJUDGED:
         return test.unjudged(mismatch.message)
     transcript = run.printed.transcript if case.call is None or case.stdin else None
+    in_setup = bool(run.answer and run.answer.raised and run.answer.words == (IN_SETUP,))
+    test = replace(test, in_setup=in_setup, printed=differences.both_ends(run.printed.own, _MAX_PRINTED))
     return test.failed(**mismatch._asdict(), transcript=transcript)
 
 

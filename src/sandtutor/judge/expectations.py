@@ -13,6 +13,7 @@ from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
+from sandtutor.guest.judge import IN_SETUP
 from sandtutor.judge import differences, output, prompts, values
 from sandtutor.judge.outcomes import GARBLED, how_it_ended
 from sandtutor.judge.output import UNPROMPTED, CaseOutput, PromptMode
@@ -146,7 +147,8 @@ def _check_matches(case: Case, pattern: str, run: CaseRun) -> Iterator[Mismatch]
     shown = next((readings[mode] for mode in (*counting, *PromptMode) if mode not in found), "")
     modes = found if found.intersection(counting) else frozenset()
     message = "The output does not match the pattern."
-    yield from _unless_met("matches", run, modes, lambda: Mismatch(message, pattern, repr(shown)))
+    expected = f"text that matches {pattern}"
+    yield from _unless_met("matches", run, modes, lambda: Mismatch(message, expected, repr(shown)))
 
 
 def _also_trimmed(reading: str) -> list[str]:
@@ -189,9 +191,11 @@ def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         return
     call = text.shorten(" ".join((case.call or "").split()), 100)
     if answer.raised:
-        if not case.raises:
+        if case.raises and case.raises.rpartition(".")[2] in answer.raised:
+            return
+        if not case.raises or answer.words == (IN_SETUP,):
             yield Mismatch(how_it_ended(outcome), expected, RAISES_PREFIX + answer.raised[0])
-        elif case.raises.rpartition(".")[2] not in answer.raised:
+        else:
             message = f"{call} should raise {case.raises}, but your code raised {answer.raised[0]}."
             yield Mismatch(message, expected, RAISES_PREFIX + answer.raised[0])
         return
@@ -257,8 +261,9 @@ def _check_contains(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         number = max(first_missing(reading) or 0 for reading in lacking)
         after = f" after {case.contains[number - 1]!r}" if number and not case.unordered else ""
         message = f"The output should have {case.contains[number]!r}{after}, and does not."
-        if not modes and first_missing(printed.plain) is None:
+        if not modes and first_missing(printed.own) is None:
             message += " The prompts of `input()` do not count as output."
-        return Mismatch(message, repr(list(case.contains)), repr(lacking[0 if is_met else -1].lstrip("\n")))
+        expected = f"text with {case.contains[number]!r}"
+        return Mismatch(message, expected, repr(lacking[0 if is_met else -1].lstrip("\n")))
 
     yield from _unless_met("contains", run, modes, mismatch)

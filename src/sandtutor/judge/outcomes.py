@@ -56,6 +56,9 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
     wrong_file: str = ""  # This file, which the program should have written.
     missing_name: str = ""  # This name, which a test file could not import from the learner's module.
     error_type: str = ""  # An exception of this class, in a test file.
+    in_setup: bool = False  # An exception in a case's `setup`, so that its call never ran.
+    calls: tuple[int, ...] = ()  # The numbers of these calls, among all that a test in a file made.
+    printed: str | None = None  # What was printed in those calls or in the case's, and not by an import.
 
     mistake: reports.Mistake | None = None  # An error in the test's own code, as its cell describes it.
     suspects_exercise: bool = False  # It failed outside the learner's code, perhaps by the author's mistake.

@@ -51,16 +51,16 @@ class _Turn(NamedTuple):
 class CaseOutput:
     """A case's standard output, split at its calls of `input()`.
 
-    `plain` is what the program wrote, and `transcript` adds the typed lines. Both include what was printed
-    while the module was imported, which the readings leave out.
+    `plain` is all that the program wrote. The rest leave out what was printed while the module was imported:
+    `own` is the case's own output, and `transcript` adds the typed lines to that.
     """
 
     def __init__(self, stdout: str, stdin: str = "") -> None:
         on_import, _, compared = stdout.rpartition(output_markers.CALL)
         self._turns = _turns(compared, stdin)
-        whole = _turns(on_import, "") + self._turns
-        self.plain = "".join(turn.text + turn.prompt for turn in whole)
-        self.transcript = "".join(turn.text + turn.prompt + turn.echo for turn in whole)
+        self.own = "".join(turn.text + turn.prompt for turn in self._turns)
+        self.plain = "".join(turn.text + turn.prompt for turn in _turns(on_import, "")) + self.own
+        self.transcript = "".join(turn.text + turn.prompt + turn.echo for turn in self._turns)
 
     @property
     def asks_plainly(self) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.guest.loading import module_name
 from sandtutor.judge.context import CheckContext
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.relay import OutputForwarder, Relay
 from sandtutor.sandbox.cell import Stream
 
@@ -31,6 +32,7 @@ class SuiteCells:
     ) -> None:
         self.is_shared = shared
         self.suite = context.exercise.hidden if hidden else context.exercise.visible
+        self.traced: TestOutcome | None = None  # The test whose `calls` to trace.
         self._context = context
         self._hidden = hidden
         self._files = self.suite.files | dict(files or {})
@@ -54,7 +56,7 @@ class SuiteCells:
             if job["is_shared"]:
                 context.load(tester, **job | given)
                 learner.policy = tester.policy
-            relay = Relay(tester, learner)
+            relay = Relay(tester, learner, forwarder)
             tester.cell.send(Stream.STDIN, b"")
             tester.send({} if job["is_shared"] else job)
             forwarder.is_on = True
@@ -125,6 +127,8 @@ class SuiteCells:
             "stubbed": stubbed,
             "has_solution": bool(exercise.solution),
             "only_list": False,
+            "traced": self.traced.number if self.traced else None,
+            "traced_calls": [*self.traced.calls] if self.traced else [],
         }
 
     def _imports_provided_modules(self) -> bool:

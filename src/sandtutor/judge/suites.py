@@ -29,6 +29,8 @@ from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
 
 MAX_TESTS = 5000
+_MAX_CALLS = 500
+_MAX_PRINTED = 2000
 _CANNOT_COPE = "The test could not cope with what your code gave it."
 _NOT_LOADED = "The sandbox failed before it had loaded the tests."
 
@@ -80,9 +82,10 @@ class SuiteRun:
         """List the tests that earn points, without those that run only to prepare for hidden ones."""
         return [test for test in self.list_tests() if test.number not in self._companions]
 
-    def judge_one(self, test: TestOutcome) -> TestOutcome:
-        """Run one test of an earlier run by itself."""
-        self._left_out = {*range(MAX_TESTS)} - {test.number}
+    def judge_one(self, test: TestOutcome, *, alone: bool = True) -> TestOutcome:
+        """Run one test of an earlier run again: `alone`, or after the tests that came before it."""
+        self._left_out = {*range(0 if alone else test.number, MAX_TESTS)} - {test.number}
+        self._cells.traced = test if self._context.job.trace == "calls" else None
         self._run_the_rest()
         return self._done.get(test.number, replace(test, state="failed", outcome=None))
 
@@ -157,6 +160,11 @@ class SuiteRun:
                     running = tests[number]
                     self._context.spend(clock.now() - idle_since)
                     relay.begin()
+                case reports.Recorded(script=calls) if running:
+                    numbers = (
+                        int(call) for call in calls[:_MAX_CALLS] if call[:9].isdecimal() and not call[9:]
+                    )
+                    running = tests[running.number] = replace(running, calls=tuple(numbers))
                 case reports.PassedOver():
                     notes += import_notes([report])
                 case reports.Ended(number=number) if (
@@ -222,11 +230,13 @@ class SuiteRun:
             **fields_of(report, ("suspects_exercise", "suspects_bridge")),
             needs_second_opinion=self._may_be_the_bridge(relay) if test.limit else not report.is_final,
         )
+        test = _with_printed(relay, test)
         return test.failed(
             message or "The test failed.",
             expected=expected,
             actual=actual,
-            diff=differences.of_values(expected, actual),
+            # A message of several lines is the author's own account of the difference.
+            diff=None if "\n" in (message or "") else differences.of_values(expected, actual),
             call=call,
             transcript=report.transcript,
         )
@@ -267,8 +277,10 @@ class SuiteRun:
         cell.stop()
         outcome = self._outcome(cell, failed=True)
         test = replace(test, outcome=outcome, seconds=self._charge(relay), import_failed=importing)
-        test = replace(test, needs_second_opinion=needs_second_opinion)
-        return test.failed(message or how_it_ended(outcome, importing=importing))
+        test = replace(
+            test, needs_second_opinion=needs_second_opinion, calls=(relay.calls,) * bool(relay.calls)
+        )
+        return _with_printed(relay, test).failed(message or how_it_ended(outcome, importing=importing))
 
     def _fail_all(self, relay: Relay) -> None:
         """Fail every remaining test, because the cells gave no usable list of tests."""
@@ -327,6 +339,13 @@ def hidden_mistake_error(where: str) -> ExerciseError:
         f"{where}: a hidden test has a mistake in it, which is not the submission's. "
         "`sandtutor exercise verify` says what it is."
     )
+
+
+def _with_printed(relay: Relay, test: TestOutcome) -> TestOutcome:
+    """Add what was printed in the calls that the test's failure comes from, if those are known."""
+    if not test.calls:
+        return test
+    return replace(test, printed=differences.both_ends(relay.printed_by(test.calls), _MAX_PRINTED))
 
 
 def _outline(tests: list[TestOutcome]) -> list[tuple[str, float]]:

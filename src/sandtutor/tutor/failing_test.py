@@ -2,6 +2,7 @@
 
 import re
 
+from sandtutor import text
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure
@@ -9,6 +10,8 @@ from sandtutor.tutor.evidence import FailingTest
 
 _STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
+_EXPECTS_NONE = re.compile(rb"assertIsNone\(|assert .{1,200} (is|==) None\b")
+_MAX_INPUT = 500
 _SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
 _SIZE_WITHOUT_A_CALL = 500
 
@@ -22,17 +25,22 @@ def simplest(check: CheckOutcome) -> TestOutcome | None:
 def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: str) -> FailingTest:
     exercise, case = check.context.exercise, test.case
     answers = [(other.returns or "").strip() for other in exercise.cases if not other.hidden]
+    sources = [exercise.visible.files[file] for file in exercise.visible.tests]
     return FailingTest(
         failure=failure,
         setup=case.setup if case else "",
-        printed=printed,
+        printed=printed if test.printed is None else test.printed,
         runs_program=case.call is None if case else bool(failure.transcript),
         in_file=not case,
-        none_is_an_answer="None" in answers or "None" in exercise.task,
+        none_is_an_answer="None" in answers or any(map(_EXPECTS_NONE.search, sources)),
         should_raise=(case.raises or "") if case and not test.wrong_file else "",
         wrong_output=test.wrong_output,
         wrong_file=test.wrong_file,
         missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
+        in_setup=test.in_setup,
+        stdin=text.shorten(case.stdin, _MAX_INPUT) if case else "",
+        args=tuple(case.args) if case else (),
+        files={name: text.shorten(held, _MAX_INPUT) for name, held in case.inputs.items()} if case else {},
     )
 
 

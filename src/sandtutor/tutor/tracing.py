@@ -1,6 +1,8 @@
 """Records a step-by-step trace, by running a program or one test again in a new cell."""
 
 import contextlib
+import functools
+import re
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from sandtutor.judge.outcomes import TestOutcome
 
 _LIMITS = {"cpu_seconds": 0.6, "wall_seconds": 1.2}
+_ADDRESS = re.compile(r" at 0x\w+")
 _MARKER_TEXT = {output_markers.PROMPT: "", output_markers.TYPED: "", output_markers.END: "\n"}
 
 
@@ -35,16 +38,57 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
 
 
 def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = True) -> Trace | None:
-    """Trace one visible test. With `as_before`, None unless it ends as it did in the check."""
+    """Trace one visible test. With `as_before`, None unless it ends as it did in the check.
+
+    Of a failed test in a file, only the calls that its failure comes from are traced.
+    """
     from sandtutor import judge
 
     assert not test.hidden
     is_whole = test.import_failed or (test.case is not None and test.case.call is None)
     job = replace(context.job, takes_snapshot=False, trace="all" if is_whole and test.case else "calls")
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
-        again = judge.repeat(context.varied(job, **_LIMITS), test).outcome
-        return _trace_of(again, test.outcome if as_before else None) if again else None
+        repeat = functools.partial(judge.repeat, context.varied(job, **_LIMITS))
+        again = repeat(test)
+        if as_before and test.failure and not test.case:
+            # It may depend on earlier tests, if only for its random numbers.
+            if not (alone := _fails_alike(test, again)):
+                again = repeat(test, alone=False)
+            if not _fails_alike(test, again):
+                return None
+            # Shared fixtures shift the numbers, and with `shared_process` the check saw no calls at all.
+            if again.calls != test.calls and (test.limit or not _was_stopped(again)):
+                again = repeat(replace(test, calls=again.calls), alone=alone)
+        trace = _trace_of(again.outcome, test.outcome if as_before else None) if again.outcome else None
+        is_compared = test.case or not again.failure or again.failure.call
+        return trace if is_compared or not trace else _without_answer(trace)
     return None
+
+
+def _fails_alike(test: "TestOutcome", again: "TestOutcome") -> bool:
+    """Whether a traced run of a test in a file failed on the same values as the check did."""
+    if _was_stopped(again):
+        return bool(test.limit) or set(again.calls) <= set(test.calls)
+    if not test.failure or not again.failure:
+        return False
+    first, second = test.failure, again.failure
+    if test.calls and first.call != second.call:
+        return False
+    if first.expected is not None and second.expected is not None:
+        return (first.expected, first.actual) == (second.expected, second.actual)
+    return _ADDRESS.sub("", first.message or "") == _ADDRESS.sub("", second.message or "")
+
+
+def _was_stopped(again: "TestOutcome") -> bool:
+    """Whether a traced run was ended early: by its limits, which are lower, or for its number of steps."""
+    received = again.outcome.trace_reports if again.outcome else ()
+    return bool(again.limit) or any(isinstance(one, reports.Traced) and not one.ended for one in received)
+
+
+def _without_answer(trace: Trace) -> Trace:
+    """Remove the findings about how the last call ended, for a test that did not compare its result."""
+    findings = (one for one in trace.findings if one.kind not in ("answered", "skipped_loop"))
+    return replace(trace, findings=tuple(findings))
 
 
 def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:

@@ -15,3 +15,6 @@ The cell that runs pytest is in tester/.
 """
 
 DOCTEST_SUFFIX = ".doctest"  # Ends the name of a starter's copy, whose docstrings are run as tests.
+# The requests of a test that count as its calls of the learner's code. Both cells and the host number them.
+CALL_VERBS = ("call", "run", "reload", "execute")
+IN_SETUP = "setup"  # The only word of a case's answer, if its `setup` raised.

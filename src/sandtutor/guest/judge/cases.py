@@ -12,7 +12,7 @@ from .. import console
 from ..ending import flush_open_files
 from ..program import GuestProgram
 from ..sleeps import skip_sleeps
-from . import answer, output_markers
+from . import IN_SETUP, answer, output_markers
 from .library_state import LibraryState
 from .workspace import Workspace
 
@@ -67,14 +67,16 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     if case["stdin"] or not console.streams_are_intact(streams):
         console.set_stdin(case["stdin"])
     guest.start_tracing("calls")
+    words = [IN_SETUP]
     try:
         if case["setup"]:
             exec(compile(case["setup"], "<setup>", "exec"), names)
+        words = []
         value = eval(compile(case["call"], "<call>", "eval"), names) if case["call"] else None
         words = answer.flatten(value)
     except BaseException as error:
         kinds = [kind.__name__[:100] for kind in type(error).__mro__[:20]]
-        guest.channel.send("Answered", raised=kinds)
+        guest.channel.send("Answered", words=words, raised=kinds)
         if case["may_raise"]:
             guest.ending.describe(error)
             return 0

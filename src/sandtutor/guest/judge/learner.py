@@ -26,7 +26,8 @@ from ..bridge.names import Libraries, Location
 from ..determinism import seed_random
 from ..original_builtins import BUILTINS
 from ..program import ROLES, GuestProgram
-from . import cases, whole_programs
+from ..tracing import tracer
+from . import CALL_VERBS, cases, whole_programs
 from .process_state import ProcessState
 from .recording import Recorder
 from .workspace import Workspace, has_spare_descriptors
@@ -236,13 +237,29 @@ class LearnerLink(Link):
 class _TracedLink(LearnerLink):
     """Also traces the learner's code line by line, when the tutor reruns one test."""
 
+    _wanted: tuple[int, ...] | None = None
+    _calls = _depth = 0
+
+    def do_trace(self, calls: tuple[int, ...]) -> None:
+        """Trace these calls of the test that is starting, or all if there are none."""
+        self._wanted, self._calls = calls, 0
+
     def answer(self, verb: str, values: Any) -> None:
         guest = self._workspace.guest
-        if verb in ("call", "run", "reload", "execute") and not sys.gettrace():
-            guest.start_tracing("calls")
-        elif verb == "end_test":
+        if self._wanted is not None and verb in CALL_VERBS:
+            self._calls += 1
+            if self._wanted and self._calls not in self._wanted:
+                if not self._depth:  # Otherwise it is part of another call, by way of a callback.
+                    tracer.pause()
+            elif not sys.gettrace():
+                guest.start_tracing("calls")
+        elif self._wanted is not None and verb == "end_test":
             guest.finish_tracing()
-        super().answer(verb, values)
+        self._depth += 1
+        try:
+            super().answer(verb, values)
+        finally:
+            self._depth -= 1
 
 
 class _RecordedLink(LearnerLink):

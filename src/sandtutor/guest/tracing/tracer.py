@@ -35,6 +35,12 @@ _NOT_ERRORS = (StopIteration, GeneratorExit)
 _EMPTY = ("[]", "()", "''", "{}", "set()")
 
 
+def pause() -> None:
+    """Stop following the program and its output, until a Tracer is started again."""
+    sys.settrace(None)
+    getattr(sys.stdout, "__dict__", {}).pop("write", None)
+
+
 class _TracedCall:
     """The tracer's state for one frame of the learner's code."""
 
@@ -85,8 +91,7 @@ class Tracer:
         sys.settrace(self._on_call)
 
     def pause(self) -> None:
-        sys.settrace(None)
-        getattr(sys.stdout, "__dict__", {}).pop("write", None)
+        pause()
 
     def finish(self, *, ended: bool = True) -> None:
         """Stop tracing, and send the findings and the loops that are still running."""
@@ -160,6 +165,8 @@ class Tracer:
         returns = frame.f_code.co_code[frame.f_lasti] in _RETURNS
         if not returns and (call.error or not frame.f_code.co_flags & _SUSPENDS):
             self._send("raise", call, value=call.error)
+            if not call.depth:
+                self._forget_answer()
         elif not returns or not frame.f_code.co_flags & _IS_FUNCTION:
             self._send("line", call)
         else:
@@ -172,13 +179,17 @@ class Tracer:
 
     def _note_answer(self, call: _TracedCall) -> None:
         """Note where the outermost call returned, and any loop whose body it never entered."""
-        for key in [key for key in self._findings if key[0] in ("answered", "skipped_loop")]:
-            del self._findings[key]
+        self._forget_answer()
         self._note("answered", call, call.line)
         innermost = call.runs[-1] if call.runs else None
         if skipped := (innermost if innermost and not innermost.entered else call.skipped):
             empty = [name for name, shown in skipped.first.items() if shown in _EMPTY]
             self._note("skipped_loop", call, skipped.syntax.line, "".join(empty[:1]))
+
+    def _forget_answer(self) -> None:
+        """Drop what was noted about how an earlier call ended."""
+        for key in [key for key in self._findings if key[0] in ("answered", "skipped_loop")]:
+            del self._findings[key]
 
     def _check_arguments(self, call: _TracedCall) -> None:
         """Note the line that first changed a list, dict or set which the test passed in."""

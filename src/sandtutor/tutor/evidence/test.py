@@ -9,7 +9,8 @@ class FailingTest(Record, frozen=True):
     printed             what the learner's code printed during it
     runs_program        it runs the whole program, and does not call a function
     in_file             it comes from a test file, and is not a case
-    none_is_an_answer   the task or a visible case gives None as a right answer
+    none_is_an_answer   a visible test expects None as an answer
+    stdin, args, files  what a case types, passes on the command line, and puts in files
     """
 
     failure: Failure
@@ -22,4 +23,8 @@ class FailingTest(Record, frozen=True):
     wrong_output: bool = False  # It failed on the printed text.
     wrong_file: str = ""  # It failed on this file, which the program should have written.
     missing_name: str = ""  # A test file could not import this name from the learner's module.
+    in_setup: bool = False  # The exception was raised in its setup, so its call never ran.
+    stdin: str = ""
+    args: tuple[str, ...] = ()
+    files: dict[str, str] = {}  # noqa: RUF012
     is_fresh: bool = False  # It is a generated input, shown because only hidden tests failed.

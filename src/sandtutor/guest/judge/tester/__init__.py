@@ -3,7 +3,8 @@
 Usually the learner's code is in another cell, and must not be able to read the tests or decide a verdict.
 These files run the tests and guard them, in reading order:
 
-    plugin        runs the tests, and reports each to the host; `failures` describes a failure
+    plugin        runs the tests, and reports each to the host
+    failures      describes a failure, from the test's `calls` and the source of its `assertions`
     link          the tests' end of the bridge
     import_hooks  gives a test a proxy for each of the learner's modules; `namespaces` has their globals
     access        what the learner's code may do with a test's objects
@@ -38,7 +39,7 @@ from ... import plots, sleeps
 from ...determinism import seed_random
 from ...program import ROLES, GuestProgram
 from ..workspace import Workspace
-from . import comparisons, delegation, gradescope, identity, processes
+from . import comparisons, delegation, failures, gradescope, identity, processes
 from .dynamic_code import DynamicCode
 from .import_hooks import LearnerModuleFinder
 from .link import TestLink
@@ -62,6 +63,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     if any(b"check_submitted_files" in source or b"SUBMISSION_BASE" in source for source in sources):
         gradescope.look_for_submissions_in(folder)
 
+    failures.keep_messages_apart()
     link = TestLink(guest.channel, folder, job)
     finder = LearnerModuleFinder(link, job["learners_modules"], bridged=not is_shared)
     finder.is_stubbed = job["stubbed"]

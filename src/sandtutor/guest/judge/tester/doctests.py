@@ -27,17 +27,35 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class ExampleError(AssertionError):
-    """An example's output differs from what its docstring shows."""
+    """An example's output differs from what its docstring shows. `first_call` numbers its first call."""
 
-    def __init__(self, example: doctest.Example, got: str) -> None:
-        call, want, got = example.source.strip(), example.want.rstrip("\n"), got.rstrip("\n")
-        self.details = {"call": call[:1000], "expected": want[:20_000], "actual": got[:20_000]}
-        is_short = all("\n" not in text and 0 < len(text) <= 60 for text in (call, want, got))
-        super().__init__(
-            f"{call} should give {want}, but your code gave {got}."
-            if is_short
-            else "An example in the docstring gave something else than it shows."
-        )
+    def __init__(self, example: doctest.Example, got: str, first_call: int) -> None:
+        super().__init__("An example in the docstring gave something else than it shows.")
+        self.first_call = first_call
+        self._example, self._got = example, got
+
+    def details(self, *, returned_none: bool) -> dict[str, str]:
+        """The fields of the `Ended` report. `returned_none` is about the example's last call."""
+        call = self._example.source.strip()
+        want, got = self._example.want.rstrip("\n"), self._got.rstrip("\n")
+        if not got and returned_none and _is_a_call(call):
+            got = "None"  # Which doctest, like Python's prompt, does not show.
+        message = str(self)
+        if all("\n" not in text and len(text) <= 60 for text in (call, want, got)):
+            message = f"{call} should give {want or 'nothing'}, but your code gave {got or 'nothing'}."
+        return {"call": call[:1000], "expected": want[:20_000], "actual": got[:20_000], "message": message}
+
+
+class _Runner(doctest.DebugRunner):
+    """Stops at the first example that fails, and says which calls were that example's."""
+
+    def __init__(self, link: TestLink) -> None:
+        super().__init__(verbose=False)
+        self._log = link.log
+        self.first_call = 1
+
+    def report_start(self, *_: Any, **__: Any) -> None:
+        self.first_call = self._log.next_number
 
 
 class DoctestFile(pytest.File):
@@ -71,10 +89,11 @@ class DoctestItem(pytest.Item):
 
     def runtest(self) -> None:
         self._test.globs = self._globals(importlib.import_module(self._module_name))
+        runner = _Runner(self.parent.link)
         try:
-            doctest.DebugRunner(verbose=False).run(self._test)
+            runner.run(self._test)
         except doctest.DocTestFailure as failure:
-            raise ExampleError(failure.example, failure.got) from None
+            raise ExampleError(failure.example, failure.got, runner.first_call) from None
         except doctest.UnexpectedException as failure:
             error = failure.exc_info[1]
         else:
@@ -128,6 +147,13 @@ def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:
                 yield from _docstrings(child, f"{name}.{child.name}")
         elif isinstance(child, ast.If | ast.Try | ast.With) and "__main__" not in ast.dump(child):
             pending += [part for part in ast.iter_child_nodes(child) if isinstance(part, ast.stmt)]
+
+
+def _is_a_call(source: str) -> bool:
+    try:
+        return isinstance(ast.parse(source, mode="eval").body, ast.Call)
+    except SyntaxError:
+        return False
 
 
 def _names_in(source: str) -> set[str]:

@@ -27,7 +27,9 @@ from ...bridge.names import Libraries, Location
 from ...bridge.proxies import is_proxy
 from ...channel import Channel
 from ...original_builtins import BUILTINS
+from .. import CALL_VERBS
 from . import access, subclasses
+from .calls import CallLog
 from .comparisons import Comparisons
 from .files import TestsFolder
 from .identity import unwrapped
@@ -142,7 +144,8 @@ class TestLink(Link):
         self.comparisons = Comparisons(self)
         self.files = TestsFolder(self, own, job["provided"], learners)
         self.codec = _TestCodec(self)
-        self.names: dict[int, str] = {}
+        self.log = CallLog(folder)
+        self.own_files: dict[str, bytes] = own
         self.used = False
         self.is_collecting = True
         self.has_received_data = (
@@ -165,8 +168,7 @@ class TestLink(Link):
         self.unjudged: str | None = None
         self.needs_second_opinion = self.suspects_bridge = False
         self.comparisons.begin_test()
-        self.last_call: tuple[Any, ...] | None = None
-        self.last_value: Any = None
+        self.log.calls.clear()
         self._raised_here: list[BaseException] = []
         self.provenance.begin_test()
 
@@ -213,22 +215,31 @@ class TestLink(Link):
             is_plain_import = value is not None and (verb == "import" or (verb == "get" and callable(value)))
             self.has_received_data |= not is_plain_import
             self._replay_events()
-        if outermost and verb in ("call", "get"):
-            self.last_value = value
         return value
 
     def _ask(self, verb: str, *values: Any) -> Any:
         try:
-            return super().ask(verb, *values)
+            return self._ask_and_log(verb, *values)
         except BaseException as error:
-            name = (
-                values[1] if verb == "operate" else self.names.get(id(values[0])) if verb == "call" else None
-            )
+            name = values[1] if verb == "operate" else self.log.name_of(values[0]) if verb == "call" else None
             self._check_exception(error, may_stop=name in ("send", "throw", "__next__"))
             raise
 
+    def _ask_and_log(self, verb: str, *values: Any) -> Any:
+        if verb not in CALL_VERBS:
+            return super().ask(verb, *values)
+        with self._turn:
+            number = self.log.next_number
+            try:
+                value = super().ask(verb, *values)
+            except BaseException as error:
+                self.log.end(number, error)
+                raise
+            self.log.end(number, value)
+            return value
+
     def _prepare(self, verb: str, values: tuple[Any, ...]) -> None:
-        """Before a request from test code: prune the shared containers, and record the call for messages."""
+        """Before a request from test code: prune the shared containers, and share the files that it names."""
         self._raised_here.clear()
         if (shared := self.codec.shared).size > self._shared_limit:
             shared.drop(self._ask("drop_unused"))
@@ -237,7 +248,6 @@ class TestLink(Link):
         if verb in ("call", "set"):
             self.comparisons.forget_values()
         if verb == "call":
-            self.last_call, self.last_value = (self.names.get(id(values[0])), *values[1:]), None
             self.files.share_named([*values[1], *(value for _, value in values[2])])
 
     def get(self, target: Any, name: str) -> Any:
@@ -253,7 +263,7 @@ class TestLink(Link):
         if name in _NAMES and value is not None and type(value) is not str:
             raise self.unsupported("reads a name from your code that is not text")
         if callable(value):
-            self.names.setdefault(id(value), name)
+            self.log.name(value, name, target)
         return value
 
     def operate(self, target: Any, name: str, args: tuple[Any, ...]) -> Any:
@@ -377,6 +387,8 @@ class TestLink(Link):
             raise self.unsupported("runs your code while the tests are listed without it")
         if verb == "raise":
             self._raised_here.append(values[0])
+        elif verb in CALL_VERBS:
+            self.log.begin(verb, values)
         super().send(verb, values)
 
     def do_type(self) -> str:

@@ -21,7 +21,7 @@ from ...bridge.errors import is_foreign
 from ...program import GuestProgram
 from .. import DOCTEST_SUFFIX
 from . import failures, gradescope
-from .doctests import DoctestFile, DoctestItem, ExampleError
+from .doctests import DoctestFile, DoctestItem
 from .import_hooks import LearnerModuleFinder
 from .link import TestLink
 from .programs import Program, ProgramSession
@@ -59,7 +59,8 @@ class Plugin:
         self._is_conftest_involved = False  # It has used the learner's code, so any file may depend on that.
         self._conversations: list[ProgramSession] = []
         self._ended: _Fields = {}
-        self._compared: tuple[Any, Any] | None = None
+        self._compared: list[tuple[Any, Any]] = []
+        self._calls_behind: list[int] = []  # The numbers of the calls that the test's failure comes from.
 
     def run(self) -> None:
         """Run pytest. It returns only if pytest stops before its tests; otherwise the host ends the cell.
@@ -171,7 +172,7 @@ class Plugin:
         if not link.unjudged and (self._is_own_mistake(error) or not link.used):
             self._give_up(self._mistake(file, error))
         if key not in self._failed_files:
-            ended = {"outcome": "failed", **self._describe(error, preparing=True)}
+            ended = {"outcome": "failed", **self._describe(error, None, preparing=True)}
             self._failed_files[key] = self._verdict(ended)
         link.violation = link.unjudged = None
 
@@ -299,7 +300,8 @@ class Plugin:
     def _run(self, number: int, item: pytest.Item, following: pytest.Item | None) -> None:
         """Run one test with its fixtures, and report how it ended."""
         link, test = self._link, getattr(item, "obj", None)
-        self._ended, self._compared, self._conversations = {"outcome": "passed"}, None, []
+        self._ended, self._compared, self._conversations = {"outcome": "passed"}, [], []
+        self._calls_behind = []
         self._finder.begin_test()
         self._finder.was_inspected = self._was_inspected
         link.begin_test()
@@ -308,6 +310,8 @@ class Plugin:
         if self._is_shared:
             # A round trip through the host, so that it has finished with the last test's output.
             self._reset_learner()
+        elif number == self._job["traced"]:
+            link.ask("trace", tuple(self._job["traced_calls"]))
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         link.comparisons.end_test(has_passed=self._ended["outcome"] == "passed")
         if self._is_shared:
@@ -327,6 +331,8 @@ class Plugin:
         ended = self._verdict(ended) | {"needs_restart": self._needs_restart}
         if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
             ended |= _NO_DETAILS | {"message": str(message)[:2000], "call": None}
+        if self._calls_behind:
+            self._channel.send("Recorded", script=[*map(str, self._calls_behind)])
         self._channel.send("Ended", number=number, gradescope=gradescope.describe(test), **ended)
         if self._needs_restart:
             self._wait_for_the_end()  # The host starts again with two new cells.
@@ -363,7 +369,7 @@ class Plugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> _Wrapper:
         """Keep the operands of a failed `assert`, to show as expected and actual."""
-        self._compared = (left, right) if op in ("==", "is") else None
+        self._compared.append((left, right))
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -381,7 +387,7 @@ class Plugin:
             ended |= {"outcome": "failed", "message": None if error else str(report.longrepr)[:2000]}
             if error and not self._link.unjudged:
                 is_shown = not gradescope.setting(item, "hide_errors")
-                ended |= self._describe(error, preparing=call.when == "setup", with_traceback=is_shown)
+                ended |= self._describe(error, item, preparing=call.when == "setup", with_traceback=is_shown)
                 if self._is_own_mistake(error) and not isinstance(item, DoctestItem):
                     ended["mistake"] = self._mistake(item.nodeid, error)
         elif report.skipped and ended["outcome"] == "passed" and not _is_in_subtest():
@@ -390,15 +396,15 @@ class Plugin:
             ended |= {"outcome": "skipped", "message": why and f"Its reason: {why}"}
         return report
 
-    def _describe(self, error: BaseException, *, preparing: bool, with_traceback: bool = True) -> _Fields:
+    def _describe(
+        self, error: BaseException, item: pytest.Item | None, *, preparing: bool, with_traceback: bool = True
+    ) -> _Fields:
         """Describe a failure and its likely source, and have the learner's traceback printed.
 
         `preparing` means that it happened during collection or in a fixture.
         """
         link, unjudged = self._link, self._link.unjudged
-        found = failures.describe(error, link, self._compared)
-        if isinstance(error, ExampleError):
-            found |= error.details
+        found, self._calls_behind = failures.describe(error, link, self._compared, item)
         if missing := self._finder.missing_name(error):
             found |= missing
         local = self._learners_traceback(error)
