@@ -136,7 +136,7 @@ def test_check_shows_the_score_the_trace_and_then_the_cause(cli, tmp_path):
         "is_leap(2023) should give False",
         "year = 2023",
         "2 │ ",
-        "the wrong word",
+        "What did you expect",
         "Hint 1",
         "--hints 2",
     ]
@@ -147,7 +147,7 @@ def test_check_shows_the_score_the_trace_and_then_the_cause(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [("def is_leap(:", "none of the code ran"), ("def is_leap(y):\n    return y % 4 == 0 and y != 1900", "The steps of is_leap(2023), which passed")],
+    [("def is_leap(:", "none of the code ran"), ("def is_leap(y):\n    return y % 4 == 0 and y % 100 != 0 or y % 400 == 0", "The steps of is_leap(2023), which passed")],
 )  # fmt: skip
 def test_check_says_what_it_traces_when_no_visible_test_failed(cli, tmp_path, code, words):
     (tmp_path / "leap.py").write_text(code)

@@ -328,9 +328,9 @@ def test_a_line_that_fails_as_the_file_loads_is_repaired_too(tutor):
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "cause", "headline"),
     [
-        ("bank-account", "amount > self", "amount >= self", "boundary", "not all of the hidden ones"),
+        ("bank-account", "amount > self", "amount >= self", "boundary", "but not a hidden one"),
         ("bank-account", "amount <= 0", "amount < 0", "boundary", "deposit(0) should raise ValueError, but it did not."),
-        ("bank-account", "balance -=", "balance +=", "wrong_operator", "expected 20, but your code gave 40."),
+        ("bank-account", "balance -=", "balance +=", "wrong_operator", "`account.balance` should be 20, but it is 40."),
         ("bank-account", "def withdraw", "def withdrw", "function_name", "test_withdrawing could not be tried."),
         ("bank-account", "__init__", "__int__", "function_name", "takes no arguments"),
         ("guessing-game", "count += 1", "count + 1", "discarded_result", "It took 7 guesses, and the game should say so."),
