@@ -55,6 +55,7 @@ def runs_of(given, right, own):
         (LISTS, sorted, lambda xs: sorted(xs)[1:], ("too_few_items", "")),
         (NUMBERS, lambda n: n, lambda n: max(n, 0), ("same_wrong_answer", "0")),
         (NUMBERS, lambda n: n, lambda n: n**4 + 1, ("too_large", "")),
+        (NUMBERS, lambda n: n > 8, lambda n: n > -2, ("one_answer_too_often", "True")),
         # One run speaks against the claim, or there are too few for it.
         (NUMBERS, lambda n: n * n, lambda n: n * n + (3 if n else -1), ("", "")),
         (NUMBERS, abs, lambda n: 7 if n else 8, ("", "")),
@@ -72,10 +73,12 @@ def test_how_the_answers_are_wrong(given, right, own, claim):
         (NUMBERS, lambda n: n < 0, ("negative", True, "")),
         (NUMBERS, lambda n: n % 2, ("even", False, "")),
         (NUMBERS, lambda n: n == 0, ("zero", True, "")),
+        (NUMBERS, lambda n: n == 9, ("exactly", True, "9")),
         (NUMBERS, lambda n: n > 6, ("at_least", True, "7")),
         (PAIRS, lambda a, b: a == b, ("equal", True, "")),
         (LISTS, lambda xs: len(set(xs)) < len(xs), ("repeated_item", True, "")),
         (NUMBERS, lambda n: n % 3 == 1, None),
+        ([(n, name) for n in range(15) for name in ("a", "bb", "cc")], lambda n, name: name == "a", None),
         (NUMBERS[4:10], lambda n: n < 0, None),
     ],
 )
@@ -86,7 +89,7 @@ def test_for_which_inputs_they_are_wrong(given, fails, split):
 
 def test_each_kind_of_input_has_its_words():
     described = regularities._WORDING.tables["inputs"]  # noqa: SLF001
-    assert described.keys() == {*inputs._KINDS, "at_least", "at_most", "should_be_true"}  # noqa: SLF001
+    assert described.keys() == {*inputs._KINDS, "exactly", "at_least", "at_most", "should_be_true"}  # noqa: SLF001
 
 
 @pytest.fixture
@@ -121,7 +124,7 @@ def test_a_call_is_described_by_its_input_and_its_answer(unrepaired):
 def test_the_condition_that_lets_nothing_through_is_shown(unrepaired):
     feedback = unrepaired(LOOP.format("x not in xs"), CALLS).feedback
     assert (feedback.cause, feedback.line) == ("same_answer", 4)
-    assert "did not let line 5 run" in feedback.hints[2]
+    assert "never let line 5 run" in feedback.hints[2]
 
 
 def test_a_crash_is_tied_to_its_kind_of_input(unrepaired):
@@ -140,6 +143,16 @@ def test_typed_input(unrepaired):
     assert (feedback.cause, feedback.line) == ("off_by_factor", 3)
     feedback = unrepaired(solution.replace("a * b", "a * a"), exercise).feedback
     assert "changing only the second typed line never changed" in feedback.explanation
+
+
+def test_an_attribute_is_traced_to_the_line_that_set_it(unrepaired):
+    right = "class Box:\n    def put(self, n):\n        self.size = n * n\n        return 0\n"
+    cases = (
+        {"setup": f"box = Box()\nbox.put({n})", "call": "box.size", "returns": str(n * n)} for n in (3, 20)
+    )
+    exercise = with_cases(*cases, contents={"solution/answer.py": right})
+    feedback = unrepaired(right.replace("n * n", "n * n + 5"), exercise).feedback
+    assert (feedback.cause, feedback.line) == ("off_by_constant", 3)
 
 
 @pytest.mark.slow

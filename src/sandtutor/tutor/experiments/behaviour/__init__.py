@@ -23,7 +23,7 @@ from sandtutor.tutor.experiments.behaviour.runs import Run
 from sandtutor.tutor.experiments.reference import Reference
 
 _MIN_RUNS = 6
-_MOST = 0.7
+_MOST = 0.6
 
 
 def observe(

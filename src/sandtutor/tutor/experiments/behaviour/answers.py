@@ -14,7 +14,7 @@ from sandtutor.tutor.experiments.behaviour.runs import Run
 
 _MIN_WRONG = 4
 _MIN_DIFFERENT = 3  # So many different right answers must lie behind a claim about numbers.
-_MIN_ONE_SIDED = 10  # Fewer answers may all be too large, or all too small, by chance.
+_MIN_ONE_SIDED = 8  # Fewer answers may all be too large, or all too small, by chance.
 _MAX_SHOWN = 2000
 _NUMBER = re.compile(r"((?<![\w.])-?\d{1,40}(?:\.\d{1,40})?(?:e[-+]\d{1,3})?(?!\w))", re.ASCII)
 _NUMBERS = ("int", "float")
@@ -110,7 +110,9 @@ def _ignored(runs: Sequence[Run]) -> Iterator[Claim]:
             len({_shown(run.wanted) for run in group}) - 1 for group in groups.values() if group[0].got
         ]
         is_same = all(len({_shown(run.got) for run in group}) == 1 for group in groups.values())
-        if is_same and sum(changes) >= _MIN_WRONG and sum(map(bool, changes)) > 1:
+        # Code with few possible answers, such as True and False, often repeats one by chance.
+        is_varied = len({_shown(run.got) for run in runs if run.got}) >= _MIN_DIFFERENT
+        if is_same and is_varied and sum(changes) >= _MIN_WRONG and sum(map(bool, changes)) > 1:
             yield Claim("ignores_input", about=at, is_about_all=True)
 
 
@@ -167,6 +169,8 @@ def _size(pairs: Sequence[_Pair]) -> Iterator[Claim]:
         yield Claim("same_wrong_answer", got)
     if len(pairs) < _MIN_ONE_SIDED:
         return
+    if not others and all(one.kind == "bool" for pair in pairs for one in pair):
+        yield Claim("one_answer_too_often", got)
     if all(one.kind in _NUMBERS for pair in pairs for one in pair):
         sizes, kinds = [(wanted.scalar, got.scalar) for wanted, got in pairs], ("too_large", "too_small")
     elif all(pair.wanted.kind == pair.got.kind in _COLLECTIONS for pair in pairs):

@@ -12,8 +12,8 @@ from sandtutor.tutor.evidence.behaviour import InputSplit
 from sandtutor.tutor.experiments.behaviour.runs import Run
 
 _MAX_INPUTS = 4
-_MAX_CHANCE = 1e-4  # Dozens of kinds are tried, so each has to be this unlikely to fit by luck.
-_MIN_SHARE = 0.75
+_MAX_CHANCE = 0.005  # That any of the kinds which are tried fits so well by luck.
+_MIN_INSIDE, _MIN_OUTSIDE = 0.4, 0.75  # The shares that must fail within the kind, and pass outside it.
 _MIN_FOR_LONE_CASE = 15  # With so many runs, the few that fail may be named by a special value.
 _NUMBER, _TEXT, _SEQUENCE = (int, float), (str,), (list, tuple)
 _COLLECTION = (*_SEQUENCE, set, dict)
@@ -39,11 +39,10 @@ def _repeats(items: list[Any]) -> bool:
 _KINDS: dict[str, tuple[tuple[tuple[type, ...], ...], Callable[..., object]]] = {
     "empty": ((_SIZED,), lambda a: not a),
     "zero": ((_NUMBER,), lambda a: a == 0),
-    "one": ((_NUMBER,), lambda a: a == 1),
     "negative": ((_NUMBER,), lambda a: a < 0),
     "true": (((bool,),), lambda a: a),
-    "one_item": ((_COLLECTION,), lambda a: len(a) == 1),
     "several_items": ((_COLLECTION,), lambda a: len(a) > 1),
+    "one_item": ((_COLLECTION,), lambda a: len(a) == 1),
     "several_characters": ((_TEXT,), lambda a: len(a) > 1),
     "even": (((int,),), lambda a: a % 2 == 0),
     "whole": ((_NUMBER,), lambda a: a % 1 == 0),
@@ -71,7 +70,7 @@ _KINDS: dict[str, tuple[tuple[tuple[type, ...], ...], Callable[..., object]]] = 
     "shorter": ((_SIZED, _SIZED), lambda a, b: len(a) < len(b)),
     "share_an_item": ((_SEQUENCE, _SEQUENCE), lambda a, b: any(item in b for item in a)),
 }
-_SPECIAL_VALUES = ("empty", "zero", "one")
+_SPECIAL_VALUES = ("empty", "zero", "exactly", "true")
 
 
 class _Description(NamedTuple):
@@ -90,19 +89,36 @@ def split(runs: Sequence[Run]) -> InputSplit | None:
     """
     total, failures = len(runs), sum(run.failed for run in runs)
     best, least = None, math.inf
-    for kind, about, fits, number in _descriptions(runs) if failures < total else ():
-        size = fits.count(fits[0])
-        failed = sum(run.failed for run, fit in zip(runs, fits, strict=True) if fit == fits[0])
-        shares = failed / size, (total - size - failures + failed) / max(total - size, 1)
-        if max(shares) < 1 or min(shares) < (1 if number else _MIN_SHARE):
+    described = list(_descriptions(runs)) if failures < total else []
+    for kind, about, fits, number in described:
+        rows = [(fit == fits[0], run.failed) for run, fit in zip(runs, fits, strict=True)]
+        size, failed = fits.count(fits[0]), rows.count((True, True))
+        inside, outside = failed / size, rows.count((False, False)) / max(total - size, 1)
+        if kind in ("at_least", "at_most"):  # The bound was chosen to fit, so it has to fit fully.
+            is_clear = inside == outside == 1
+        else:
+            is_clear = (outside == 1 and inside >= _MIN_INSIDE) or (inside == 1 and outside >= _MIN_OUTSIDE)
+        if not is_clear:
             continue
-        chance = (
-            math.comb(size, failed) * math.comb(total - size, failures - failed) / math.comb(total, failures)
-        )
-        is_lone = kind in _SPECIAL_VALUES and min(shares) == 1 and total >= _MIN_FOR_LONE_CASE
-        if chance < least and (chance < _MAX_CHANCE or is_lone):
+        chance = _chance(rows)
+        if kind in _SPECIAL_VALUES:
+            is_sure = inside == outside == 1 and total >= _MIN_FOR_LONE_CASE
+            luck = 0 if is_sure else chance
+        else:  # Runs with the same value in these inputs are one piece of evidence, and not several.
+            keys = ([run.texts[at] for at in about] or run.texts for run in runs)
+            luck = _chance([*{(*key, row): row for key, row in zip(keys, rows, strict=True)}.values()])
+        if chance < least and luck * len(described) < _MAX_CHANCE:
             best, least = InputSplit(kind, fits[0], about, number, size, failed), chance
     return best
+
+
+def _chance(rows: Sequence[tuple[bool, bool]]) -> float:
+    """How likely failures at random are to fall like this. A row says: is of the kind, and failed."""
+    size, failures = sum(fits for fits, _ in rows), sum(failed for _, failed in rows)
+    both = rows.count((True, True))
+    return (
+        math.comb(size, both) * math.comb(len(rows) - size, failures - both) / math.comb(len(rows), failures)
+    )
 
 
 def _descriptions(runs: Sequence[Run]) -> Iterator[_Description]:
@@ -120,6 +136,7 @@ def _descriptions(runs: Sequence[Run]) -> Iterator[_Description]:
             failing = [value for value, run in zip(column, runs, strict=True) if run.failed]
             low, high = min(failing), max(failing)
             if max(abs(low), abs(high)) < 1e9:
+                yield _Description("exactly", (at,), [value == low for value in column], repr(low))
                 yield _Description("at_least", (at,), [value >= low for value in column], repr(low))
                 yield _Description("at_most", (at,), [value <= high for value in column], repr(high))
     if all(run.wanted and run.wanted.kind == "bool" for run in runs):

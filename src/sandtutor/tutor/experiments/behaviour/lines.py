@@ -13,6 +13,10 @@ from sandtutor.tutor.experiments.behaviour.answers import Claim
 from sandtutor.tutor.experiments.behaviour.runs import Run
 
 _MIN_EACH = 4
+_MAX_LINE = 300
+_CHANGES = (
+    r"\s*(\.\w+\(|(\[.*\])?\s*[-+*/]?=[^=])"  # What follows a name in a line that may change its value.
+)
 _RETURNS_NAME = re.compile(r"\s*return[ (]+([^\W\d]\w*)\)?\s*(#.*)?$")
 _SOMETHING_SKIPPED = ("same_answer", "input_unchanged", "too_few_items")
 
@@ -53,15 +57,23 @@ def choose(
     if first.ending:
         frames = shown.outcome.frames if shown.outcome else ()
         return Line(Place(frames[0].file, frames[0].line), "stopped") if frames else None
-    answer = _printing(trace, first) if first.is_text else _returning(trace, first)
-    name = ""
+    if shown.wrong_file:
+        answer = _last_match(trace, sources, r"\.write\w*\(|\bfile *=")
+    elif first.is_text:
+        answer = _printing(trace, first)
+    elif attribute := re.search(r"\.(\w+)\s*$", first.call):
+        answer = _last_match(trace, sources, rf"\.{attribute[1]}{_CHANGES}")
+    else:
+        answer = _returning(trace, first)
     if trace and answer and 0 < (answer.line or 0) <= len(code := sources.get(answer.file, [])):
-        returned = None if first.is_text else _RETURNS_NAME.match(code[(answer.line or 0) - 1])
+        returned = None if first.is_text else _RETURNS_NAME.match(code[(answer.line or 0) - 1][:_MAX_LINE])
         name = returned[1] if returned and returned[1] not in ("True", "False", "None") else ""
         if claim.kind.partition(".")[0] in _SOMETHING_SKIPPED and not first.is_text:
-            ran = _places(frozenset().union(*(run.covered for run in runs if run.failed)))
-            if guard := _guard(code, answer, name, {one.line for one in ran if one.file == answer.file}):
-                return guard
+            in_any = frozenset().union(*(run.covered for run in runs if run.failed))
+            for covered in (in_any, first.covered) if name else (in_any,):
+                ran = {one.line for one in _places(covered) if one.file == answer.file}
+                if guard := _guard(code, answer, name, ran):
+                    return guard
         answer = _last_change(trace, answer, name) or answer
     if path:
         return Line(answer if answer in path else min(path, key=lambda one: (one.file, one.line)), "path")
@@ -75,7 +87,15 @@ def _place(step: Step | None) -> Place | None:
 def _returning(trace: Trace | None, run: Run) -> Place | None:
     """The line at which the failing call returned."""
     found = (one for one in (trace.findings if trace else ()) if one.kind == "answered")
-    return next((Place(one.file, one.line) for one in found if run.function in ("", one.function)), None)
+    return next((Place(one.file, one.line) for one in found if f"{one.function}(" in run.call), None)
+
+
+def _last_match(trace: Trace | None, sources: dict[str, list[str]], pattern: str) -> Place | None:
+    """The last line to run whose text has the pattern."""
+    for step in reversed(trace.steps if trace and not trace.cut else ()):
+        if re.search(pattern, "".join(sources.get(step.file, [])[step.line - 1 : step.line])[:_MAX_LINE]):
+            return _place(step)
+    return None
 
 
 def _printing(trace: Trace | None, run: Run) -> Place | None:
@@ -117,8 +137,8 @@ def _guard(code: Sequence[str], answer: Place, name: str, ran: set[int | None]) 
     body = list(
         itertools.takewhile(lambda one: depths[one] > depths[start], (n for n in depths if n > start))
     )
-    gives = re.compile(rf"\s*{name}\s*(\.\w+\(|(\[.*\])?\s*[-+*/]?=[^=])" if name else r"\s*return\b")
-    skipped = [number for number in body if number not in ran and gives.match(code[number - 1])]
+    gives = re.compile(rf"\s*{name}{_CHANGES}" if name else r"\s*return\b")
+    skipped = [number for number in body if number not in ran and gives.match(code[number - 1][:_MAX_LINE])]
     if len(skipped) != 1:
         return None
     depth = depths[skipped[0]]

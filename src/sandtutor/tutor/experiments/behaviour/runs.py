@@ -36,6 +36,7 @@ class Run(NamedTuple):
     texts      each of those as source, and last all else that the code was given
     ending     "" if the code gave an answer, or else UNFINISHED or the name of the exception at `line`
     is_text    the answers are the lines of the output or of a file
+    call       the expression whose value is the answer, if there is one
     covered    the lines and functions that ran, each as `file:what`
     """
 
@@ -48,6 +49,7 @@ class Run(NamedTuple):
     ending: str = ""
     line: int = 0
     is_text: bool = False
+    call: str = ""
     covered: frozenset[str] = frozenset()
 
 
@@ -157,7 +159,16 @@ def _describe(example: Example, behaviour: Behaved, shown: TestOutcome) -> Run:
         wanted = values.build(literals.words_of(case.returns)) if case.returns is not None else None
         got = values.build(behaviour.words)
     ending = UNFINISHED if behaviour.overran else "".join(behaviour.raised[:1])
-    return Run(*_inputs(case), wanted, None if ending else got, False, ending, behaviour.line, is_text)
+    return Run(
+        *_inputs(case),
+        wanted,
+        None if ending else got,
+        False,
+        ending,
+        behaviour.line,
+        is_text,
+        case.call or "",
+    )
 
 
 def _lines(text: str | None, case: Case) -> Value | None:
