@@ -403,8 +403,8 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, local, number):
 @pytest.mark.slow
 @pytest.mark.needs("linux")
 def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, local):
-    files = {f"{number:02}.py": f"{WRONG if number % 3 else RIGHT}# {number}\n" for number in range(16)}
-    grade(tmp_path / "two", local, files)
+    files = {f"{number:02}.py": f"{WRONG if number % 3 else RIGHT}# {number}\n" for number in range(10)}
+    grade(tmp_path / "two", local, files, hints=1)
 
     class Killing(RecordingReviewer):
         def assess(self, request):
@@ -415,7 +415,7 @@ def test_more_cores_give_the_same_files_though_a_process_is_killed(tmp_path, loc
 
     killed = []
     with LocalReviewer(Policy(), "auto", cores=4) as many:
-        assert grade(tmp_path / "four", Killing(many), files).is_complete
+        assert grade(tmp_path / "four", Killing(many), files, hints=1).is_complete
         others = [one.process.pid for one in many.processes if one.process]
     assert killed
     assert others

@@ -46,6 +46,8 @@ def observe(
     claim = Claim("") if first.ending else answers.describe(found)
     if claim.is_about_all:
         split, path = None, set()
+    if split and (split.kind, claim.kind) == ("should_be_true", "one_answer_too_often"):
+        split = None  # They say the same.
     claim = claim if claim.kind else _by_inputs(found, has_split=bool(split), has_path=bool(path))
     if not claim.kind or not (line := lines.choose(check, shown, trace, found, claim, path)):
         return None
