@@ -3,17 +3,15 @@
 import ast
 import re
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from sandtutor import Policy, Runner, Tutor
-from sandtutor.result import Limit
 from sandtutor.tutor import causes
 from sandtutor.tutor.causes import audiences
 
 FLAG = re.compile(r"(?<![\w<!-])--[a-z]{2}")
-FOR_A_TERMINAL = re.compile(rf"{FLAG.pattern}|terminal|\bpip\b")
+FOR_A_TERMINAL = re.compile(rf"{FLAG.pattern}|terminal|\bpip\b|{{flag")
 ADD_IT = ("add it with --include", "add it to your program's files", "whether the exercise takes it")
 RAISE_IT = ("whoever started sandtutor can raise the limit", "ask your teacher about the limit")
 
@@ -69,17 +67,18 @@ def test_each_reader_is_told_what_to_do_about_a_file_left_out(tutor, tmp_path):
 
 def test_no_feedback_for_a_page_or_a_file_can_name_a_flag():
     """Flags are only in `audiences`, and there only in the versions for a terminal."""
-    advice = [value for value in vars(audiences).values() if isinstance(value, audiences.ByAudience)]
-    advice += map(audiences.raise_limit, get_args(Limit))
+    advice = audiences.WORDING.tables.values()
     assert len(advice) > 10
-    assert not [one for one in advice if FOR_A_TERMINAL.search(f"{one.page} {one.file}")]
+    assert not [one for one in advice if FOR_A_TERMINAL.search(one["page"] + " " + one["file"])]
 
     folder = Path(causes.__file__).parent
-    texts = [(path.name, path.read_text("utf-8")) for path in folder.rglob("*.toml")]
+    texts = [
+        (path.name, path.read_text("utf-8")) for path in folder.rglob("*.toml") if path.stem != "audiences"
+    ]
     for path in set(folder.rglob("*.py")) - {Path(audiences.__file__)}:
         constants = (
             node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Constant)
         )
         texts += [(path.name, node.value) for node in constants if isinstance(node.value, str)]
-    assert len(texts) > 1000
+    assert len(texts) > 500
     assert not [(name, text) for name, text in texts if FLAG.search(text)]

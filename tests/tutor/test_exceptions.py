@@ -11,16 +11,19 @@ from msgspec.structs import replace
 from sandtutor import Exercise
 from sandtutor.execution.snapshots import Clue, ExceptionSnapshot, Operand, Origin
 from sandtutor.tutor.causes.crashes import diagnose
+from sandtutor.tutor.causes.crashes.phrases import WORDING
+from tests.support.ladder import assert_climbs
 
 DOG = "class Dog:\n    def __init__(self):\n        self.name = 'Rex'\n"
+ASK = "def ask():\n    try:\n        pick = int('ten')\n"
 
 # cause, a program, the line named, words that must be said, a near miss that also raises
 # fmt: off
 CAUSES = [
-    ("misspelt_name", "total = 1\nprint(totl)", 2, "no `totl` here, but there is `total`", "total1 = 1\nprint(total2)"),
+    ("misspelt_name", "total = 1\nprint(totl)", 2, "no `totl`, but there is `total`", "total1 = 1\nprint(total2)"),
     ("misspelt_name", "Print(1)", 1, "capitals", "marks = [1]\nprint(mark)"),
     ("misspelt_name", "def f():\n    counter = 0\n    conter += 1\nf()", 3, "`counter`", "a = 1\nprint(b)"),
-    ("unknown_name", "def f(size):\n    return width\nf(1)", 2, "here are: `size`", "width = 1\ndel width\nwidth"),
+    ("unknown_name", "def f(size):\n    return width\nf(1)", 2, "there are: `size`", "width = 1\ndel width\nwidth"),
     ("missing_import", "random.randint(1, 6)", 1, "`random` is the name of a module", "queue.append(1)"),
     ("missing_import", "print(sqrt(4))", 1, "`math`", "print(root(4))"),
     ("missing_module_name", "import math\nprint(sqrt(4))", 2, "`math` module", "import math\nprint(e)"),
@@ -29,7 +32,7 @@ CAUSES = [
     ("other_language_name", "done = false", 1, "`false`", "print(true)\ntrue = 1"),
     ("used_before_defined", "greet()\ndef greet(): pass", 1, "before line 2", "if 0: a = 1\nprint(a)"),
     ("used_before_defined", "def f(): return rate\nf()\nrate = 2", 1, "line 3", "def f(): return rate\nif 0: rate = 2\nf()"),
-    ("assignment_skipped", "x = 3\nif x > 5:\n    size = 1\nprint(size)", 4, "line 3, which gives", "print(size)\nsize = 1"),
+    ("assignment_skipped", "x = 3\nif x > 5:\n    size = 1\nprint(size)", 4, "give it one is line 3", "print(size)\nsize = 1"),
     ("assignment_skipped", "def f(seq):\n    for i in seq: pass\n    return i\nf([])", 3, "`seq` is []", "try: 1 / 0\nexcept Exception as e: pass\ne"),
     ("no_starting_value", "for n in [1]:\n    total += n", 2, "`total` has no value yet", "total = 0\ndef f(): total += 1\nf()"),
     ("name_out_of_scope", "def f():\n    result = 3\nf()\nprint(result)", 4, "only inside `f`", "def f(i): pass\ndef g(): return i\ng()"),
@@ -43,7 +46,7 @@ CAUSES = [
     ("misspelt_attribute", "a = []\na.apend(1)", 2, "it does have `append`", "a = []\na.push(1)"),
     ("misspelt_attribute", "import math\n(math\n  .flor(1))", 3, "`floor`", "import math\nmath.nothing"),
     ("method_of_other_type", "a = (1,)\na.append(2)", 2, "`a` is the tuple (1,)", "a = (1,)\na.grow(2)"),
-    ("attribute_error", "s = 'hi'\ns.length()", 2, "`len`", "s = 'hi'\ns.uper()"),
+    ("no_such_attribute", "s = 'hi'\ns.length()", 2, "nothing called `length`", "s = 'hi'\ns.uper()"),
     ("text_not_number", "age = input()\nprint('é€', age + 1)", 1, "line 2, `age` is the text '12'", "age = 12\nprint('1' + 'st' + age)"),
     ("text_not_number", "def f(n):\n    return range(n)\nsize = input()\nf(size)", 3, "`input()`, on line 3", "range('many')"),
     ("text_not_number", "a, b = '1,2'.split(',')\nb / 2", 1, "splitting", "a, b = 'x,y'.split(',')\nb / 2"),
@@ -54,7 +57,7 @@ CAUSES = [
     ("not_a_number", "word = '3.5'\nint(word)", 2, "'3.5', from `word`", "int([])"),
     ("float_as_index", "a = [1, 2]\nmid = len(a) / 2\na[mid]", 2, "`mid` is the decimal number 1.0", "a = [1]\na[None]"),
     ("index_past_end", "marks = [1, 2, 3]\ni = 3\nmarks[i]", 3, "`i` is 3, but `marks` has only 3 items, at positions 0 to 2.", "marks = []\nmarks[0]"),
-    ("index_past_end", "a = [1]\nfor i in range(len(a) + 1):\n    a[i]", 2, "`i` is 1 on line 3", "a = [5]\nfor i in a: a[i]"),
+    ("index_past_end", "a = [1]\nfor i in range(len(a) + 1):\n    a[i]", 2, "On line 3, `i` is 1", "a = [5]\nfor i in a: a[i]"),
     ("index_past_end", "a, i = [1], 0\n[a[i] for i in range(2)]", 2, "only 1 item", "raise IndexError"),
     ("empty_sequence", "def f(seq): return seq[-1]\nf(())", 1, "`seq` is (), which is empty", "[1][1]"),
     ("empty_sequence", "a = []\nmax(a)", 2, "`max` has nothing", "max(1)"),
@@ -90,10 +93,103 @@ CAUSES = [
     ("wrong_item_type", "a = ['1']\nsum(a)", 2, "`a` is ['1']", "sum(1)"),
     ("division_by_zero", "a = []\nsum(a) / len(a)", 2, "because `a` is empty", "raise ZeroDivisionError"),
     ("assertion_failed", "x = 4\nassert x == 5, 'no'", 2, "`x == 5` to be false. At that moment, `x` is 4", "assert 1 / 0"),
-    ("type_error", "n = 1\nn in 'abc'", 2, "`n` is 1", "raise TypeError"),
-    ("value_error", "import math\nn = -1\nmath.sqrt(n)", 3, "`n` is -1", "raise ValueError"),
+    ("assignment_skipped", ASK + "    except ValueError:\n        print(pick)\nask()", 5, "line 3 raised an exception before it could give it a value", "print(pick)\npick = 1"),
+    ("no_starting_value", "def f():\n    j = j + 1\n    j = 0\nf()", 2, "from its own old value", "def f():\n    i = j + 1\n    j = 0\nf()"),
+    ("no_starting_value", "def f():\n    sum += 1\nf()", 2, "`sum` has no value yet", "def f():\n    sum = sum([1])\nf()"),
+    ("math_domain", "from math import sqrt\na, b, c = 3, 1, 2\nroot = (-b + sqrt(b ** 2 - 4 * a * c)) / (2 * a)", 3, "`sqrt` was given -23, from", "import math\nmath.sqrt('a')"),
+    ("math_domain", "import math\nmath.log(0)", 2, "`log` was given 0. Only a number above 0", "import math\nmath.log(2, -1)"),
+    ("wrong_argument_type", "seen = ['a']\n'a'.count(seen)", 2, "`seen` is the list ['a'], but `count` needs text", "'a'.count()"),
+    ("unknown_keyword", "sorted([], revers=True)", 1, "called `revers`", "sorted()"),
+    ("wrong_format", "n = 1.5\nf'{n:d}'", 2, "`n` is 1.5", "n = input()\nf'{n:d}'"),
+    ("missing_in_module", "from math import squareroot", 1, "`math` has nothing called `squareroot`", "raise ImportError"),
+    ("unlike_types", "n = 1\nn in 'abc'", 2, "`n` is the number 1", "1 in 2"),
+    ("type_error", "n = 'ab'\nord(n)", 2, "`n` is 'ab'", "raise TypeError"),
+    ("value_error", "s = 'a'\ns.split('')", 2, "`s` is 'a'", "raise ValueError"),
     (None, "def f(n):\n    raise ValueError('too low')\nf(-1)", 2, "too low. At that moment, `n` is -1", "1 / 0"),
     (None, "n = 10.0\nn ** 999", 2, "`n` is 10.0", "int('x')"),
+]
+
+# The wording that CAUSES does not reach: its key, a program, and words that must be in it.
+VARIANTS = [
+    ("other_language_name.nothing", "x = null", "capital"),
+    ("other_language_name.printing", "printf('a')", "first Python program"),
+    ("other_language_name.python2", "xrange(3)", "Take `x` off"),
+    ("misspelt_name", "total = 1\ntoatl", "`toatl` has `at` where `total` has `ta`"),
+    ("unknown_name", "print(size)", "before line 1"),
+    ("unknown_name.in_function", "def f(n):\n    return n + size\nf(1)", "`f` can use its parameters"),
+    ("unknown_name.unused", "def f(date):\n    return day\nf(1)", "`date` gets a value on line 1, but `f` never reads it"),
+    ("unknown_name.filled", "kept.append(1)", "empty collection"),
+    ("unknown_name.called", "def f(): pass\ncount_dates()", "is called on line 2"),
+    ("missing_self.parameter", "class A:\n    def f(): return self\nA.f()", "first parameter on line 2"),
+    ("unbound_local.function", "def f():\n    max = max([1])\nf()", "Rename the variable on line 2"),
+    ("assignment_skipped", "if 0: a = 1\nelse: a", "misses every line"),
+    ("assignment_skipped.loop", "for n in []:\n    if n: a = 1\na", "inside the loop on line 1"),
+    ("assignment_skipped.function", "def f():\n    global a\n    a = 1\na", "function that starts on line 1"),
+    ("assignment_skipped.raised", ASK + "    except ValueError: pass\n    pick\nask()", "line 3 raised"),
+    ("assignment_skipped.raised", ASK + "    finally: pick\nask()", "line 3 raised"),
+    ("assignment_skipped.cut_short", ASK + "        twice = 2\n    except ValueError: twice\nask()", "`try` on line 2"),
+    ("assignment_skipped.branch", "if 0:\n    try: a = 1\n    except: pass\na", "`if` on line 1"),
+    ("name_out_of_scope.expression", "[n for n in 'a']\nn", "one expression"),
+    ("none_from_method.direct", "[].sort()[0]", "`sort()`"),
+    ("none_from_method.print", "print(1) + 1", "only shows"),
+    ("text_not_number", "a = ['1']\na[0] - 1", "`a[0]`"),
+    ("text_not_number.literal", "a = '1'\na - 1", "on line 1"),
+    ("text_not_number.formatted", "a = f'{1}'\na - 1", "too early"),
+    ("number_in_text.kept", "label = 'a' + 1", "`str`"),
+    ("number_in_text.write", "open('a', 'w').write(1)", "`write`"),
+    ("not_a_number", "int('ten')", "'ten'"),
+    ("not_a_number.empty", "float('')", "nothing in it"),
+    ("not_a_number.several", "int('1 2')", "several"),
+    ("float_as_index", "n = 1.0\n[1][n]", "line 1"),
+    ("math_domain.angle", "import math\nmath.asin(2)", "given 2."),
+    ("math_domain.factorial", "import math\nn = -1\nmath.factorial(n)", "given -1, from `n`"),
+    ("item_for_list.tuple", "() + (1)", "comma"),
+    ("unlike_types.collection", "a = [1]\na - 1", "`a` is a whole collection"),
+    ("unlike_types.collections", "[1] + (2,)", "different types"),
+    ("unlike_types.prepend", "a = [1]\n1 + a", "front of `a`"),
+    ("unlike_types.power", "1.5 ^ 2", "power"),
+    ("unlike_types.bits", "1.5 & 2", "two conditions"),
+    ("unlike_types.unary", "-'a'", "Only a number"),
+    ("unlike_comparison", "'a' < 1", "in order"),
+    ("unlike_comparison.collections", "[1] < (1,)", "different types"),
+    ("wrong_item_type", "max([1, 'a'])", "compares the items"),
+    ("wrong_item_type.sum", "sum([[1]])", "adds only numbers"),
+    ("division_by_zero", "n = 0\n1 / n", "`n` gets its value on line 1"),
+    ("division_by_zero.literal", "1 % 0", "written in the code"),
+    ("wrong_format.remainder", "'a' % 2", "remainder"),
+    ("changed_size_in_loop.somewhere", "d = {1: 1}\ndef f(): d[2] = 2\nfor k in d: f()", "something in it"),
+    ("empty_sequence", "def f(a):\n    a.pop()\n    a[0]\nf([1])", "all are gone"),
+    ("empty_sequence", "[][0]", "`[][0]` does not exist"),
+    ("empty_sequence.store", "a = []\na[0] = 1", "does not grow"),
+    ("index_past_end.fixed", "[1][1]", "Position 1"),
+    ("index_past_end.negative", "[1][-2]", "count back"),
+    ("index_past_end.ahead", "a = [1]\nfor i in range(len(a)): a[i + 1]", "lies ahead"),
+    ("index_past_end.range", "a = [1]\nfor i in range(5): a[i]", "`range(5)` on line 2"),
+    ("index_past_end.store", "a, i = [1], 1\na[i] = 2", "never adds"),
+    ("wrong_index_type.comma", "[1][0, 1]", "colon"),
+    ("missing_key", "d = {}\nd[1]", "It is empty"),
+    ("value_not_in_list.near", "['Ann'].remove('ann')", "'Ann' is there"),
+    ("unhashable.somewhere", "set([[1]])", "A list is used"),
+    ("wrong_unpacking.dictionary", "d = {'a': 1}\nfor k, v in d: pass", "only its keys"),
+    ("not_iterable", "n = 1\nsum(n)", "`sum` needs"),
+    ("not_iterable.type", "for n in list: pass", "name of a type"),
+    ("not_iterable.lazy", "m = map(int, '1')\nlen(m)", "no length"),
+    ("not_subscriptable.unordered", "d = {}\nd.keys()[0]", "no positions"),
+    ("wrong_argument_count.built_in", "len(1, 2)", "It takes exactly one."),
+    ("wrong_argument_type", "int([1])", "a number or text"),
+    ("wrong_argument_type.position", "['a'].pop('a')", "takes a position"),
+    ("class_for_object", DOG + "    def bark(self): pass\nDog.bark()", "no object to work on"),
+    ("wrong_brackets.round", "a = [1]\na(0)", "square ones"),
+    ("wrong_brackets.instruction", "print['a']", "round ones"),
+    ("not_called", "d = {}\nfor k in d.items: pass", "`d.items` is a function"),
+    ("not_called.built_in", "sum + 1", "no value of yours"),
+    ("not_callable", "def f(n): n(1)\nf(2)", "`n` is the number 2"),
+    ("not_callable.plain", "'a'(1)", "side by side"),
+    ("method_of_other_type", "{}.values().count(1)", "method of lists"),
+    ("no_such_attribute", "[].isempty()", "`dir`"),
+    ("no_such_attribute.variable", "cost = 1\n'Cost:'.cost", "name of your own"),
+    ("no_such_attribute.function", "def f(): pass\nf.seen", "has been stored on it"),
+    ("exception.NameError", "a = 1\ndel a\na", "`del`"),
 ]
 # fmt: on
 
@@ -105,13 +201,29 @@ def test_a_cause_is_named_and_its_near_miss_is_not(tutor, cause, code, line, wor
     feedback = tutor.review(code, stdin="12\n").feedback
     assert (feedback.cause, feedback.line) == (cause, line)
     assert words in feedback.explanation
-    assert len(set(feedback.hints)) == 3
-    assert f"line {line}" in feedback.hints[2]
-    assert feedback.question.endswith("?")
+    assert_climbs(feedback)
     other = tutor.review(near_miss, stdin="12\n")
     assert other.evidence.raised
     assert other.result.error.type != "SyntaxError"
     assert other.feedback.cause != cause
+
+
+@pytest.fixture
+def keys(monkeypatch):
+    """The keys of the tables of wording that are filled in during a test."""
+    used, fill = [], WORDING.diagnosis
+    monkeypatch.setattr(
+        WORDING, "diagnosis", lambda key, *rest, **fields: used.append(key) or fill(key, *rest, **fields)
+    )
+    return used
+
+
+@pytest.mark.parametrize(("key", "code", "words"), VARIANTS, ids=[row[0] for row in VARIANTS])
+def test_the_wording_fits_the_variant_of_a_cause(tutor, keys, key, code, words):
+    feedback = tutor.review(code).feedback
+    assert keys == [key]
+    assert words in " ".join([feedback.explanation, *feedback.hints])
+    assert_climbs(feedback)
 
 
 def test_the_headline_names_the_crash_and_the_place_names_the_mistake(tutor):
@@ -136,7 +248,8 @@ def test_a_value_that_changed_after_the_exception_is_not_quoted(tutor):
     ("code", "cause", "words"),
     [
         ("def first(seq):\n    return seq[0]", "empty_sequence", "`seq` is []"),
-        ("def first(): pass", "type_error", "takes 0 positional arguments"),
+        ("def first(): pass", "wrong_argument_count", "takes 0 positional arguments"),
+        ("def first(seq):\n    return input()", "no_input_left", "`input()` on line 2"),
     ],
 )
 def test_an_exception_in_a_test_is_diagnosed(tutor, code, cause, words):
@@ -154,8 +267,7 @@ def test_an_exception_in_a_test_is_diagnosed(tutor, code, cause, words):
 def test_an_ending_without_an_exception_has_hints_and_a_question(tutor, code):
     review = tutor.review(code)
     assert diagnose(review.evidence) is None
-    assert len(review.feedback.hints) == 3
-    assert review.feedback.question
+    assert_climbs(review.feedback)
 
 
 def test_the_rules_are_not_imported_until_they_are_needed():

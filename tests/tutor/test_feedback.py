@@ -7,7 +7,8 @@ import json
 
 import pytest
 
-from sandtutor import Tutor
+from sandtutor import Policy, Runner, Tutor
+from tests.support.ladder import assert_climbs
 
 # cause: (a program, the line named, words that must be said, a near miss)
 CAUSES = {
@@ -29,6 +30,13 @@ CAUSES = {
         3,
         "`n` never changed from 1.",
         "import time\nend = time.time() + 99\nwhile time.time() < end: pass",
+    ),
+    "repeating_loop": (
+        "row, lo, hi, steps = [1, 3, 5, 7, 9], 0, 4, 0\nwhile lo <= hi:\n    mid = (lo + hi) // 2\n    steps += 1\n"
+        "    if row[mid] == 9: break\n    lo = mid - 1",
+        2,
+        "`lo` was 1 and `mid` was 2 at the start of one turn, and again at a later one. From there it does the same steps over and over, so it can never end.",
+        "import random\nn = 0\nwhile n < 2:\n    n = random.randrange(2)",
     ),
     "changed_while_looping": (
         "names = ['a']\nfor name in names:\n    sum(range(60)); names.append(name)",
@@ -80,14 +88,20 @@ CAUSES = {
 }
 
 
+@pytest.fixture(scope="module")
+def brief():
+    """A Tutor that soon stops a loop that prints, but not before its trace has ended."""
+    with Runner(Policy(output_kb=64)) as runner:
+        yield Tutor(runner)
+
+
 @pytest.mark.parametrize("cause", CAUSES)
 def test_a_cause_is_named_and_its_near_miss_is_not(tight, cause):
     code, line, words, near_miss = CAUSES[cause]
     feedback = Tutor(tight).review(code).feedback
     assert (feedback.cause, feedback.line, feedback.proven) == (cause, line, False)
     assert words in f"{feedback.headline} {feedback.explanation}"
-    assert len(set(filter(None, feedback.hints))) == 3
-    assert feedback.question.endswith("?")
+    assert_climbs(feedback)
     assert Tutor(tight).review(near_miss).feedback.cause != cause
 
 
@@ -104,12 +118,114 @@ def test_a_cause_is_named_and_its_near_miss_is_not(tight, cause):
         ("open('/Users/ada/a.txt')", "outside_path", "by its name alone"),
         ("eval('1')", "dynamic_code", "int()"),
         ("while True: pass", "endless_loop", "break"),
+        ("while True:\n    for n in 'a': break", "endless_loop", "leaves only an inner loop"),
+        ("while x == 1 or 2: pass", "endless_loop", "counts as true"),
+        ("while x != 1 or x != 2: pass", "endless_loop", "one side of it is true"),
     ],
 )
 def test_a_block_says_why_and_what_to_use_instead(strict, code, cause, instead):
     review = strict.review(f"x = 1\n{code}")
     assert (review.result.status, review.feedback.cause, review.feedback.line) == ("blocked", cause, 2)
     assert instead in review.feedback.explanation
+    assert_climbs(review.feedback)
+
+
+@pytest.mark.parametrize(
+    ("test", "body", "cause", "line", "words"),
+    [
+        (
+            "more == 'y' or 'Y'",
+            "",
+            "endless_loop",
+            2,
+            "on line 2 is always true. In `or 'Y'`, the value stands alone",
+        ),
+        ("more != 'n' or more != 'N'", "", "endless_loop", 2, "No value can equal two different things"),
+        (
+            "True",
+            "for n in more: break",
+            "endless_loop",
+            2,
+            "`break` on line 4 leaves only the inner loop, on line 4",
+        ),
+        ("True", "", "no_input_left", 3, "no amount of input would be enough"),
+        ("more != 'q' or more == 'y'", "", "no_input_left", 3, "had not ended when the lines ran out"),
+        ("more == 'y' or 'Y'", "if more == 'q': break", "no_input_left", 3, "had not ended"),
+    ],
+)
+def test_a_loop_that_uses_up_the_input_is_blamed_if_it_cannot_end(tutor, test, body, cause, line, words):
+    code = f"more = input()\nwhile {test}:\n    more = input()\n    {body}"
+    feedback = tutor.review(code, stdin="y\nn\nn\n").feedback
+    assert (feedback.cause, feedback.line) == (cause, line)
+    assert words in feedback.explanation
+    assert ("--stdin" in feedback.explanation) == ("had not ended" in words)
+    assert_climbs(feedback)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("while True:\n    for n in range(9):\n        if n > 5:\n            break\n    print(n)", "`break` on line 4 leaves only the inner loop, on line 2"),
+        ("n = 0\nwhile n < 5:\n    n = 1 - n\n    print(n)", "came back to the same values"),
+        ("n = 0\nwhile n < 5:\n    print(n)\nn += 1", "No line inside the loop changes `n`"),
+        ("n = 0\nwhile n < 5:\n    print(n)\n    n += n", "is on line 4"),
+        ("def f(n):\n    return n * f(n - 1)\nf(3)", "`f` has no test"),
+        ("def f(n):\n    rest = f(n - 1)\n    if n: return rest\nf(3)", "before it comes to any test"),
+        ("def f(n):\n    if n == 1: return 1\n    return f(n - 1)\nf(0)", "moving away. The function tests only `n == 1` on line 2."),
+        ("def f(n):\n    if n == 0: return 1\n    return f(n - 1)\nf(5000)", "too many calls away"),
+        ("def f(s):\n    if len(s) == 1: return s\n    return f(s[1:])\nf('')", "as small as it gets"),
+    ],
+)  # fmt: skip
+def test_what_cannot_end_is_traced_to_its_reason_and_no_limit_is_to_be_raised(brief, code, words):
+    feedback = brief.review(code).feedback
+    assert words in " ".join([feedback.explanation, *feedback.hints])
+    assert "raise" not in feedback.explanation
+    assert_climbs(feedback)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "n, turns = 0, 0\nwhile n < 5:\n    n = 1 - n\n    turns += 1\n    if turns > 10**9: n = 5\n    print(n)",
+        "def step(): pass\nn = 0\nwhile n < 5:\n    n = 1 - n\n    print(step())",
+        "n, long = 0, [0] * 500\nwhile long[-1] < 10**9:\n    long[-1] += 1\n    n = 1 - n\n    print(n)",
+    ],
+)
+def test_a_loop_that_may_yet_end_is_not_said_to_repeat(brief, code):
+    review = brief.review(code)
+    assert review.evidence.loop.turns.turns > 100
+    assert review.feedback.cause == "output_limit"
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "words"),
+    [
+        (
+            {"numbers.py": "from fractions import Fraction\nprint(Fraction(1, 2))"},
+            1,
+            "imports `numbers` itself",
+        ),
+        ({"main.py": "x = 1\nimport fractions", "numbers.py": "print(1 / 0)"}, 2, "imports `numbers` itself"),
+        ({"main.py": "import fractions", "numbers.py": ""}, 1, "imports `numbers` itself"),
+        (
+            {"main.py": "import numbers\nnumbers.Real", "numbers.py": ""},
+            2,
+            "`import numbers` finds your own file",
+        ),
+    ],
+)
+def test_a_file_that_hides_a_module_from_a_library_is_named(tutor, files, line, words):
+    feedback = tutor.review(files).feedback
+    assert (feedback.cause, feedback.line) == ("name_clash", line)
+    assert words in feedback.explanation
+    assert_climbs(feedback)
+
+
+def test_a_crash_in_an_own_module_with_a_librarys_name_is_no_clash(tutor):
+    assert (
+        tutor.review({"main.py": "import numbers", "numbers.py": "1 / 0"}).feedback.cause
+        == "division_by_zero"
+    )
 
 
 @pytest.mark.slow
@@ -173,7 +289,7 @@ def test_a_timeout_names_the_loop_that_is_at_fault(tight, code, line):
     ("code", "words"),
     [
         ("def f(n):\n    return f(n - 2) if n else 0\nf(3)", "f(3), f(1), f(-1), f(-3), and later"),
-        ("def f(n):\n    return f(n)\nf(3)", "the very same call, f(3)"),
+        ("def f(n):\n    return f(n)\nf(3)", "The very same call, f(3)"),
         ("go = True\nwhile True:\n    if not go:\n        break", "`go` never changed from True"),
         (
             "class Tank:\n    def drain(self):\n        self.level = 5\n        while self.level: pass\nTank().drain()",

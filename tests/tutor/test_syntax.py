@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandtutor.tutor.causes.syntax import rules
+from sandtutor.tutor.causes.syntax import WORDING, rules
 from sandtutor.tutor.causes.syntax.lines import MAX_TOKENS, TokenizedSource
-from sandtutor.tutor.causes.syntax.problems import Wording
+from sandtutor.tutor.evidence import Place
+from tests.support.ladder import assert_climbs
 
 # cause: (a program, the line named, words that must be said, the program put right, a near miss)
 CAUSES = {
@@ -190,15 +191,14 @@ def findings(code):
     """An unsure problem is reported only on a line that Python has refused."""
     problems = rules.problems(TokenizedSource(code, max_tokens=10**7))
     return [
-        (problem.wording.cause, problem.token.line)
+        (problem.key.partition(".")[0], problem.token.line)
         for _, problem in problems
         if problem.certainty != "unsure"
     ]
 
 
 def said(feedback):
-    assert len(set(feedback.hints)) == 3
-    assert feedback.question.endswith("?")
+    assert_climbs(feedback)
     return " ".join((feedback.headline, feedback.explanation, feedback.question, *feedback.hints))
 
 
@@ -225,9 +225,8 @@ def test_feedback_never_holds_the_corrected_line(tutor, cause):
 
 
 def test_every_cause_has_a_program():
-    modules = [module for name, module in sys.modules.items() if name.startswith(rules.__package__)]
-    wordings = [value for module in modules for value in vars(module).values() if isinstance(value, Wording)]
-    assert {wording.cause for wording in wordings} | {"syntax_error"} == {*CAUSES, *ONCE_INVALID}
+    causes = {key for key in WORDING.tables if not key.startswith("source_")} - {"place", "unseen"}
+    assert causes == {*CAUSES, *ONCE_INVALID}
 
 
 @pytest.mark.parametrize(("cause", "code"), [(cause, code) for cause in VARIANTS for code in VARIANTS[cause]])
@@ -249,14 +248,14 @@ def test_what_a_later_python_accepts_is_a_problem_only_before_it(tutor, cause):
 @pytest.mark.parametrize(
     ("code", "hint"),
     [
-        ("if age = 18: pass", "On line 1, look at `=` in column 8, just after `if age`."),
-        ("for n in ns  # all\n  pass", "On line 1, look just after `for n in ns`, at column 12."),
-        ("x = 1\n  y = 2", "On line 2, look at where `y` starts, in column 3."),
-        ("x =\u00a01", "On line 1, look at the character that you cannot see in column 4, just after `x =`."),
+        ("if age = 18: pass", "line 1, column 8, just after `if age`."),
+        ("for n in ns  # all\n  pass", "line 1, column 12, just after `for n in ns`."),
+        ("x = 1\n  y = 2", "line 2, column 3."),
+        ("x =\u00a01", "line 1, column 4, just after `x =`."),
     ],
 )
-def test_the_last_hint_gives_the_exact_place(tutor, code, hint):
-    assert tutor.review(code).feedback.hints[2] == hint
+def test_the_last_hint_says_what_to_change_and_then_where(tutor, code, hint):
+    assert tutor.review(code).feedback.hints[2].endswith(f". The place is {hint}")
 
 
 def test_a_problem_in_another_file_names_that_file(tutor):
@@ -322,7 +321,7 @@ def test_no_text_breaks_a_rule_and_valid_text_has_no_problem(code):
     problem = rules.first_problem(source, None)
     if problem:
         assert 1 <= problem.token.line <= len(source.rows)
-        assert all(sentence.format(where="", file="", it="", **problem.words) for sentence in problem.wording)
+        assert all(WORDING.feedback(problem.key, Place("a"), where="", file="", it="", **problem.words).hints)
     with contextlib.suppress(ValueError):  # Python refuses a zero byte with this.
         assert problem is None or refusal(code) is not None
 

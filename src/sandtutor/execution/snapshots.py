@@ -34,6 +34,7 @@ class Operand(_SnapshotPart, frozen=True):
 
     `set_on` is the line that gave a name its value. `loop` is what the `for` on `loop_line` goes through,
     if the operand uses that loop's variable. A function or class of the learner's has `parameters`.
+    `came_empty` marks a parameter that is empty, though its function takes nothing out of it.
     """
 
     source: _Text = ""
@@ -45,6 +46,7 @@ class Operand(_SnapshotPart, frozen=True):
     item_types: _Texts = ()
     keys: _Texts = ()
     set_on: int = 0
+    came_empty: bool = False
     loop: _Text = ""
     loop_line: int = 0
     parameters: _Texts | None = None
@@ -83,6 +85,7 @@ class ExceptionSnapshot(_SnapshotPart, frozen=True):
     assert, raise
 
     `values` are the names and items that it reads. `in_library` says that code which it called raised.
+    A RecursionError has no failing expression, and its `clues` are about the function that called itself.
     """
 
     variables: tuple[dict[_Text, _Text], ...] = ()

@@ -43,7 +43,11 @@ class CodeFinding(Struct, frozen=True):
 class OpenLoop(Struct, frozen=True, forbid_unknown_fields=True):
     """A loop that was still going when the trace ended, with the variables that its ending depends on.
 
-    It is `stuck` if none of them changed. `changed` has first and last values.
+    It is `stuck` if none of them changed. `changed` has first and last values. `updates` are the lines in
+    the loop that set or change them.
+
+    If the loop came back to a state that it had been in, and so can never end, `repeated` has the values
+    that it sets, as they were both times.
     """
 
     file: _Text
@@ -53,6 +57,8 @@ class OpenLoop(Struct, frozen=True, forbid_unknown_fields=True):
     changed: Annotated[dict[_Text, tuple[_Text, _Text]], Meta(max_length=20)]
     stuck: bool
     grows: _Text
+    repeated: _Values = {}
+    updates: Annotated[tuple[_Number, ...], Meta(max_length=20)] = ()
 
 
 class Trace(Struct, frozen=True):

@@ -1,19 +1,22 @@
 """Builds the Evidence from the Outcome of one run, or of one test in a check."""
 
+import re
 from collections import Counter
 
 from sandtutor.execution.outcome import Outcome, loops_around
-from sandtutor.execution.reports import CellFailed, Frame
+from sandtutor.execution.reports import CellFailed, Frame, Loop
 from sandtutor.execution.traces import Trace
 from sandtutor.notebook.cells import is_notebook
 from sandtutor.result import Result
 from sandtutor.tutor.evidence import Evidence, Place, RaisedException, Recursion, StuckLoop
 
 _MANY_TURNS = 10
+_BREAK = re.compile(r"(?:^|[:;])\s*break\s*(?:#|$)")
 
 
 def gather(outcome: Outcome, result: Result | None = None, trace: Trace | None = None) -> Evidence:
     """Build the Evidence for a run. In a check, `outcome` is one test's, and `result` covers them all."""
+    lacks_input = outcome.raised and outcome.raised.type == "EOFError"
     return Evidence(
         code=outcome.submission.sources,
         entry=outcome.submission.entry,
@@ -26,7 +29,7 @@ def gather(outcome: Outcome, result: Result | None = None, trace: Trace | None =
         limit=outcome.limit,
         wanted_input=outcome.wanted_input,
         import_failed=outcome.import_failed,
-        loop=_loop(outcome, trace) if outcome.limit else None,
+        loop=_loop(outcome, trace) if outcome.limit or lacks_input else None,
         recursion=_recursion(outcome.frames),
         clashes=outcome.screening.clashes,
         trace=trace,
@@ -85,5 +88,18 @@ def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
     }
     likeliest = min(around, key=lambda loop: likelihood.index(loop.kind))
     loop = max(busy, key=lambda loop: busy[loop].turns, default=likeliest)
-    place, is_endless = Place(loop.file, loop.line), loop.kind == "endless"
-    return StuckLoop("for" if loop.kind == "for" else "while", place, is_endless, busy.get(loop))
+    place = Place(loop.file, loop.line)
+    if loop.kind != "endless":
+        return StuckLoop("for" if loop.kind == "for" else "while", place, False, busy.get(loop))
+    findings = (one for one in outcome.screening.warnings if one.type == "endless_loop")
+    finding = next((one for one in findings if Place(one.file, one.line) == place), None)
+    return StuckLoop("while", place, True, busy.get(loop), finding, _inner_break(outcome, loop))
+
+
+def _inner_break(outcome: Outcome, loop: Loop) -> tuple[int, int] | None:
+    """The line of the first `break` in a loop inside `loop`, and that of the innermost loop around it."""
+    lines = outcome.submission.sources.get(loop.file, "").split("\n")[loop.line : loop.last_line]
+    line = next((number for number, text in enumerate(lines, loop.line + 1) if _BREAK.search(text[:300])), 0)
+    loops = (one for one in outcome.screening.loops if one.file == loop.file)
+    inner = [one.line for one in loops if loop.line < one.line <= line <= one.last_line]
+    return (line, max(inner)) if inner else None

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _MAX_FINDINGS = 50
 _MAX_LOOPS = 200
-_ENDLESS_LOOP = ("endless_loop", "while True", RISKY, "loop")
 _PACKAGES = ("matplotlib", "numpy", "pandas")
 _CATCH_MEMORY_ERROR = ("MemoryError", "Exception", "BaseException")
 
@@ -60,8 +59,8 @@ class Screening:
         if self._rules.get("forbid"):
             self._files.append(aliases)
         found = uses.UseFinder(aliases, self._own_modules, self._rules)
-        all_loops = loops.find(aliases)
-        endless = [(line, *_ENDLESS_LOOP) for _, line, _, kind in all_loops if kind == "endless"]
+        all_loops, endless_loops = loops.find(aliases)
+        endless = [(line, "endless_loop", detail, RISKY, topic) for line, detail, topic in endless_loops]
         for line, kind, detail, severity, topic in sorted({*found.find(), *endless}):
             blocks = self._blocks(severity)
             findings = self.report["blocking" if blocks else "warnings"]

@@ -1,38 +1,70 @@
-"""Lists a file's loops, and finds each `while True` that has no way out."""
+"""Lists a file's loops, and finds each `while` that is always true and has no way out."""
 
 from __future__ import annotations
 
 import _ast as ast
 
-from ..syntax_tree.nodes import FUNCTIONS, LOOPS, children, last_name
+from ..syntax_tree.nodes import FUNCTIONS, LOOPS, children, last_name, walk
 from .aliases import AliasResolver
 
-# A loop's function, first and last line, and kind: for, while, menu (`while True` with a way out) or endless.
+# A loop's function, first and last line, and kind: for, while, menu (always true, with a way out) or endless.
 Loop = tuple[str, int, int, str]
 
 _EXITS = {"builtins.exit", "builtins.quit", "sys.exit", "os._exit", "os.abort"}
 
 
-def find(aliases: AliasResolver) -> list[Loop]:
-    """Describe each loop of the file, in source order."""
+def find(aliases: AliasResolver) -> tuple[list[Loop], list[tuple[int, str, str]]]:
+    """Describe each loop of the file in source order, and each endless one by its line, detail and topic."""
     loops = [node for node in aliases.tree.nodes if isinstance(node, LOOPS)]
     exits = _LoopExits(aliases) if any(map(_is_while_true, loops)) else None
-    found = []
+    found, endless = [], []
     for loop in loops:
         function = aliases.tree.scopes.of[loop].function_name
         kind = "while" if isinstance(loop, ast.While) else "for"
         if exits and _is_while_true(loop):
             kind = "menu" if exits.can_end(loop, function) else "endless"
+        if kind == "endless" and isinstance(loop, ast.While):
+            endless.append((loop.lineno, *_why_endless(loop)))
         found.append((function[:100], loop.lineno, loop.end_lineno or loop.lineno, kind))
-    return found
+    return found, endless
 
 
 def _is_while_true(loop: ast.AST) -> bool:
-    return isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant) and bool(loop.test.value)
+    return isinstance(loop, ast.While) and _always_true(loop.test) is not None
+
+
+def _always_true(test: ast.expr) -> tuple[str, str] | None:
+    """If the condition cannot be false: the part that makes it so, and the topic of the advice."""
+    match test:
+        case ast.Constant(value=value) if value:
+            return "while True", "loop"
+        case ast.BoolOp(op=ast.Or(), values=parts):
+            if fixed := [part.value for part in parts if isinstance(part, ast.Constant) and part.value]:
+                shown = repr(fixed[0]) if not isinstance(fixed[0], int) or fixed[0] < 10**20 else "…"
+                return f"or {shown}", "loop.fixed_part"
+            unequal = {pair for pair in map(_unequal_to, parts) if pair}
+            if len({name for name, _ in unequal}) < len(unequal):
+                return "or", "loop.either_differs"
+            return next(filter(None, map(_always_true, parts)), None)
+    return None
+
+
+def _unequal_to(test: ast.expr) -> tuple[str, object] | None:
+    """The name and the value of a test such as `answer != "y"`."""
+    match test:
+        case ast.Compare(left=ast.Name(id=name), ops=[ast.NotEq()], comparators=[ast.Constant(value=value)]):
+            return name, value
+    return None
+
+
+def _why_endless(loop: ast.While) -> tuple[str, str]:
+    detail, topic = _always_true(loop.test) or ("", "")
+    has_break = any(isinstance(node, ast.Break) for line in loop.body for node in walk(line, FUNCTIONS))
+    return detail, "loop.inner_break" if has_break and topic == "loop" else topic
 
 
 class _LoopExits:
-    """Decides whether a `while True` can end: by `break`, `return`, `yield`, an exception or an exit."""
+    """Decides whether a loop can end other than by its condition: by a jump, an exception or an exit."""
 
     def __init__(self, aliases: AliasResolver) -> None:
         self._aliases = aliases

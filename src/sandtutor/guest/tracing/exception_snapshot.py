@@ -9,6 +9,7 @@ from ..original_builtins import BUILTINS
 from ..places import Places, last_entries
 from .crash_frame import CrashFrame, ParsedFiles
 from .expression import describe
+from .flow_clues import of_recursion
 from .safe_repr import variables, without_folder
 
 TYPE_CHECKING = False
@@ -47,9 +48,11 @@ def _snapshot(error: BaseException, places: Places) -> dict[str, object]:
     own = (entry for entry in reversed(tail) if places.relative(entry.tb_frame.f_code.co_filename))
     entries = list(islice(own, _MAX_FRAMES))
     found: dict[str, object] = {"variables": [variables(entry.tb_frame) for entry in entries]}
-    if not entries or type(error) is RecursionError:
+    if not entries:
         return found
     try:
+        if type(error) is RecursionError:
+            return found | {"clues": of_recursion(ParsedFiles(places), entries[-1].tb_frame.f_code)}
         crash = CrashFrame(entries, ParsedFiles(places))
         return found | describe(crash) | {"in_library": entries[0] is not tail[-1]}
     except Exception:  # The file has changed or gone, or there is no room to parse it.

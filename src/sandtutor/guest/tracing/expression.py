@@ -10,7 +10,7 @@ from types import MethodType
 
 from ..original_builtins import BUILTINS
 from ..syntax_tree.nodes import COMPREHENSIONS, children, kind, last_name, positional_parameters, walk
-from . import assignments, clues
+from . import assignments, clues, flow_clues
 from .classes import ABSENT, is_c_class, is_one_of, type_name
 from .crash_frame import CrashFrame
 from .origins import OriginFinder
@@ -108,7 +108,8 @@ def _by_node(crash: CrashFrame, node: Any) -> Fields:
     """The fields that depend on the kind of node. `parts` are the nodes of its operands."""
     what = kind(node)
     if what == "Name":
-        return {"form": "name", "word": node.id, "clues": list(clues.of_name(crash, node))}
+        found = [*clues.of_name(crash, node), *flow_clues.of_name(crash.tree, node)]
+        return {"form": "name", "word": node.id, "clues": found}
     if what == "Attribute":
         found = list(clues.of_attribute(crash, node))
         return {"form": "attribute", "word": node.attr, "parts": [node.value], "clues": found}
@@ -165,6 +166,9 @@ def _operand(crash: CrashFrame, node: Any) -> Fields:
         fields.update(parameters=names, defined_in=file.file, defined_on=function.lineno)
     if kind(node) == "Name" and tree.is_whole and len(found := assignments.reaching(tree, node)) == 1:
         fields["set_on"] = found[0].lineno
+        if kind(found[0]) == "arg" and length(value) == 0:
+            changes = clues.of_change(crash, node, assignments.definition_around(tree, node))
+            fields["came_empty"] = all(change["kind"] != "shrinks" for change in changes)
     if loop := assignments.controlling_loop(tree, node):
         fields.update(loop=tree.excerpt(loop.iter), loop_line=loop.iter.lineno)
     if value is None or value is ABSENT:

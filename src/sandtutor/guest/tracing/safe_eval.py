@@ -6,6 +6,7 @@ It does so only where that is cheap, has no side effect and runs none of the lea
 from __future__ import annotations
 
 from _operator import add, floordiv, mod, mul, sub, truediv
+from _operator import pow as power
 from collections import deque
 from itertools import islice
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, WrapperDescriptorType
@@ -25,6 +26,7 @@ _MAX_ITEMS = 1000
 _MAX_STEPS = 600
 _MAX_DEPTH = 12
 _MAX_NUMBER = 10**15
+_MAX_POWER = 20
 _SEQUENCES = (list, tuple, str, bytes, range)
 _BUILT_IN = (*_SEQUENCES, dict, set, int, float, bool)
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
@@ -36,6 +38,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "Div": truediv,
     "FloorDiv": floordiv,
     "Mod": mod,
+    "Pow": power,
 }
 _CONVERSIONS = (int, float, str, abs, range)
 _TEXT_METHODS = ("split", "strip", "lstrip", "rstrip", "lower", "upper", "title", "splitlines")
@@ -144,7 +147,7 @@ def _entry(table: dict[Any, Any], wanted: Any) -> Any:
 def _binary(node: Any, evaluate: Callable[[Any], Any]) -> Any:
     left, right, operator = evaluate(node.left), evaluate(node.right), kind(node.op)
     if is_small_number(left) and is_small_number(right):
-        return _ARITHMETIC[operator](left, right)
+        return ABSENT if operator == "Pow" and abs(right) > _MAX_POWER else _ARITHMETIC[operator](left, right)
     is_join = operator == "Add" and type(left) is type(right) and is_one_of(type(left), str, list, tuple)
     return left + right if is_join and len(left) + len(right) <= _MAX_ITEMS else ABSENT
 

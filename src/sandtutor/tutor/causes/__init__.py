@@ -7,10 +7,10 @@ an exception                            crashes/__init__.py
 a wrong answer that an edit repairs     mistakes/__init__.py
 a wrong answer that shows a pattern     patterns.py
 
-For any other, write a function from Evidence to `Feedback | None` (see `wording.make_feedback`) in one of the
-files below, and list it in `_RUN_CAUSES`, `_check_causes` or both. The first in a list that returns feedback
-wins. Then add a program that shows the cause, and a near miss that must not, to CAUSES in
-tests/tutor/test_feedback.py.
+For any other, write a function from Evidence to `Feedback | None` in one of the files below, with its wording
+in the TOML file of the same name (see `wording.Wording`). List it in `_RUN_CAUSES`, `_check_causes` or both.
+The first in a list that returns feedback wins. Then add a program that shows the cause, and a near miss that
+must not, to CAUSES in tests/tutor/test_feedback.py.
 
 blocked.py      the static checks refused the program
 limits.py       it ran out of time, memory or another limit
@@ -18,7 +18,7 @@ resources.py    it lacked input, a file, a module, a window or the network
 checks.py       how a check went, and which explanation of a failed test comes first
 
 Every sentence must be true of this code and this test, and none may give the corrected code. Advice that
-names a command-line flag goes in `audiences.py`.
+names a command-line flag goes in `audiences.toml`.
 """
 
 from collections.abc import Callable

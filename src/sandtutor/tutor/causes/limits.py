@@ -1,48 +1,22 @@
 """Explains a program that was stopped at a limit, by the loop or the recursion that led there if possible."""
 
+import re
+
+from sandtutor.execution.snapshots import Clue
 from sandtutor.execution.traces import OpenLoop
 from sandtutor.tutor.causes import audiences
-from sandtutor.tutor.causes.audiences import for_audience
-from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Recursion, StuckLoop
 from sandtutor.tutor.feedback import Feedback
 
+WORDING = Wording(__file__)
 _RUNAWAY_DEPTH = 30  # Out of the innermost 100 frames, which several functions may share.
 _CALLS_SHOWN = 4
+_NEGATIVE = re.compile(r"-\d+")
 
-# For each limit: the headline, the reason if it was in a loop, the reason if not, and the question.
-_LIMITS = {
-    "cpu_limit": (
-        "was still working after {amount}",
-        "Either it never ends, or it has far too much to do.",
-        "That step has more to do than there is time for.",
-        "How many steps does that take?",
-    ),
-    "wall_limit": (
-        "had not finished after {amount}",
-        "It spent the time waiting, not working, as in `time.sleep` or for a thread.",
-        "It spent the time waiting, not working, as in `time.sleep` or for a thread.",
-        "How long do all of its waits take together?",
-    ),
-    "memory_limit": (
-        "ran into its limit of {amount}",
-        "Either something grows on every turn, or one turn builds something very large.",
-        "Check the size of what it builds there, or handle the values one at a time.",
-        "How many values does it hold at once?",
-    ),
-    "output_limit": (
-        "printed more than {amount}",
-        "A loop that prints on every turn gets there quickly if it does not end.",
-        "Print a part or a summary, not everything.",
-        "How many lines should it print?",
-    ),
-    "disk_limit": (
-        "filled its folder, which holds {amount} and 2,000 names",
-        "A loop that writes on every turn gets there quickly if it does not end.",
-        "Check how much it writes there.",
-        "How much should it write?",
-    ),
-}
+
+def _say(sentence: str, **fields: object) -> str:
+    return WORDING.say(f"sentences.{sentence}", **fields)
 
 
 def limit_reached(evidence: Evidence) -> Feedback | None:
@@ -53,9 +27,9 @@ def limit_reached(evidence: Evidence) -> Feedback | None:
 def headline(evidence: Evidence, subject: str) -> str:
     """Say which limit stopped `subject`, which is "Your program" or a test's call."""
     if recursion := _runaway_recursion(evidence):
-        return f"`{quote(recursion.function)}` kept calling itself until Python ran out of room."
+        return _say("overflowed", function=quote(recursion.function))
     amount = next(event.detail for event in evidence.result.safety_events if event.type == evidence.limit)
-    return f"{subject} {_LIMITS[evidence.limit or ''][0].format(amount=amount)}, and was stopped."
+    return _say("stopped", subject=subject, reached=WORDING.say(f"{evidence.limit}.reached", amount=amount))
 
 
 def diagnose(evidence: Evidence) -> Diagnosis | None:
@@ -67,8 +41,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
     found = _at_limit(evidence, evidence.limit)
     if found.cause != evidence.limit or evidence.is_check:
         return found
-    advice = for_audience(evidence, audiences.raise_limit(evidence.limit))
-    return found._replace(why=f"{found.why} If it is meant to need more, {advice}.")
+    return found._replace(why=f"{found.why} {_say('needs_more', **audiences.advice(evidence))}".strip())
 
 
 def _runaway_recursion(evidence: Evidence) -> Recursion | None:
@@ -81,100 +54,121 @@ def _runaway_recursion(evidence: Evidence) -> Recursion | None:
 
 
 def _endless_recursion(evidence: Evidence, recursion: Recursion) -> Diagnosis:
-    name = f"`{quote(recursion.function)}`"
     steps = evidence.trace.steps if evidence.trace else ()
     latest = {
         step.depth: step for step in steps if (step.event, step.function) == ("call", recursion.function)
     }
-    calls = [quote(f"{step.function}({', '.join(step.variables.values())})", 40) for step in latest.values()]
-    observed = ""
+    arguments = [tuple(step.variables.values()) for step in latest.values()]
+    calls = [quote(f"{recursion.function}({', '.join(values)})", 40) for values in arguments]
+    observed = variant = ""
     if len(calls) > _CALLS_SHOWN:
-        observed = f"The calls went {', '.join(calls[:_CALLS_SHOWN])}, and later {calls[-1]}."
-        if len(set(calls[-_CALLS_SHOWN:])) == 1:
-            observed = f"It made the very same call, {calls[-1]}, again and again."
-    return Diagnosis(
-        "endless_recursion",
+        is_same = len(set(arguments[-_CALLS_SHOWN:])) == 1 and "…" not in "".join(arguments[-1])
+        observed = _say(
+            "same_call" if is_same else "calls", first=", ".join(calls[:_CALLS_SHOWN]), last=calls[-1]
+        )
+        if is_same and arguments[-1]:
+            variant = ".same_call"
+        elif any(map(_falls_below_zero, arguments[-2], arguments[-1])):
+            variant = ".missed"
+    clues = _clues_about(evidence, recursion)
+    variant = next((f".{clue.kind}" for clue in clues if clue.kind in ("no_test", "late_test")), variant)
+    tests = [_say("test", test=quote(clue.name, 50), line=clue.line) for clue in clues if clue.kind == "test"]
+    return WORDING.diagnosis(
+        f"endless_recursion{variant}",
         recursion.place,
-        observed,
-        "A function that calls itself needs a base case: an input for which it answers without another call. "
-        "Either there is none, or the calls miss it, or it lies deeper than Python's recursion limit allows.",
-        (
-            "Follow the first few calls on paper.",
-            "See whether each call gets closer to the base case, and whether one lands on it.",
-            f"On {where(evidence, recursion.place)}, look at what is passed to {name}.",
-        ),
-        f"For which input should {name} stop calling itself?",
+        calls=observed,
+        function=quote(recursion.function),
+        here=where(evidence, recursion.place),
+        tests=WORDING.say("endless_recursion.tests", tests=join_words(tests[:3])) if tests else "",
     )
 
 
+def _falls_below_zero(earlier: str, later: str) -> bool:
+    return all(map(_NEGATIVE.fullmatch, (earlier, later))) and int(later) < int(earlier)
+
+
+def _clues_about(evidence: Evidence, recursion: Recursion) -> tuple[Clue, ...]:
+    """The snapshot's clues, if they are about the function that recursed."""
+    clues = evidence.raised.snapshot.clues if evidence.raised and evidence.raised.snapshot else ()
+    return clues if any((clue.kind, clue.name) == ("recursive", recursion.function) for clue in clues) else ()
+
+
 def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
-    _, about_loop, otherwise, question = _LIMITS[limit]
-    place, cause = evidence.place, limit
-    at = f" on {where(evidence, place)}" if place.line else ""
-    observed, why = f"It was{at} at that moment." if at else "", otherwise
-    first_hints = "Find out how far it gets.", "Print a line before each step that might be the costly one."
+    place, loop, recursion = evidence.place, evidence.loop, evidence.recursion
+    here = where(evidence, place)
     if limit == "wall_limit" and evidence.wanted_input:
-        cause, observed = "waiting_for_input", f"It was waiting for input{at}, and none came."
-        why = for_audience(evidence, audiences.TYPE_INPUT)
-        first_hints = "A program stands still while it waits for a line.", "Count the questions that it asks."
-        question = "What should be typed in at that point?"
-    elif evidence.loop and (evidence.loop.endless or evidence.loop.turns or not evidence.recursion):
-        return _in_loop(evidence, evidence.loop, about_loop, question)
-    elif recursion := evidence.recursion:
-        place, observed = (
-            recursion.place,
-            f"`{quote(recursion.function)}` was calling itself, many calls deep.",
-        )
-        why = "Either the calls never reach a base case, or they work out the same answers over and over."
-        first_hints = "Try a much smaller input.", "Print the arguments of each call, and look for repeats."
-        question = "How many calls does one answer take?"
-    hints = *first_hints, f"Look at {where(evidence, place)}."
-    return Diagnosis(cause, place, observed, why, hints, question)
+        on_line = WORDING.say("waiting_for_input.on_line", here=here) if place.line else ""
+        return WORDING.diagnosis("waiting_for_input", place, on_line=on_line, **audiences.advice(evidence))
+    if loop and (loop.endless or loop.turns or not recursion):
+        return _in_loop(evidence, loop, limit)
+    if recursion and f"{limit}.recursion" in WORDING:
+        return WORDING.diagnosis(f"{limit}.recursion", recursion.place, function=quote(recursion.function))
+    return WORDING.diagnosis(limit, place, was_on=_say("was_on", here=here) if place.line else "")
 
 
-def _in_loop(evidence: Evidence, loop: StuckLoop, why: str, question: str) -> Diagnosis:
-    at, turns, cause = where(evidence, loop.place), loop.turns, str(evidence.limit)
-    observed = f"It was in the `{loop.kind}` loop on {at}."
-    hint2 = "Print the loop's variables on every turn."
-    hint3 = f"On {at}, look at how many turns the loop has."
-    if loop.kind == "while":
-        hint3 = (
-            f"On {at}, look at the condition, and then for the lines in the loop that could make it false."
-        )
-        question = question if evidence.limit == "wall_limit" else "What should make this loop stop?"
+def endless_loop(evidence: Evidence, loop: StuckLoop) -> Diagnosis:
+    """Explain a loop whose code has no way out."""
+    key = f"endless_{loop.finding.topic}" if loop.finding else ""
+    if key not in WORDING or (key == "endless_loop.inner_break" and not loop.inner_break):
+        key = "endless_loop"
+    detail = loop.finding.detail if loop.finding else ""
+    if (double_quoted := detail.replace("'", '"')) in evidence.text_at(loop.place):
+        detail = double_quoted
+    break_line, inner_line = loop.inner_break or (0, 0)
+    return WORDING.diagnosis(
+        key,
+        loop.place,
+        here=where(evidence, loop.place),
+        detail=quote(detail, 40),
+        break_line=break_line,
+        inner_line=inner_line,
+    )
+
+
+def _in_loop(evidence: Evidence, loop: StuckLoop, limit: str) -> Diagnosis:
     if loop.endless:
-        cause, why = "endless_loop", "That has no `break`, `return` or exit in it, so nothing ends it."
-        question, hint3 = "What should make this loop stop?", f"Look for a way out of the loop on {at}."
-    elif turns and turns.grows:
-        name = f"`{quote(turns.grows, 40)}`"
-        cause = "changed_while_looping"
-        why = f"{name} grows while the loop goes over it, so its end never comes."
-        hint2 = f"Print the length of {name} on every turn."
-        question = f"Should the new items go into {name} itself?"
-    elif turns:
-        observed += f" {_how_variables_changed(turns)}".rstrip()
-        if turns.stuck:
-            cause = "unchanging_loop"
-            why = "A loop ends only when something in it changes what its ending depends on."
-            names = [f"`{quote(name, 40)}`" for name in list(turns.unchanged)[:3]]
-            hint2 = f"See whether a line that changes {join_words(names, 'or')} ever runs."
-    hints = "Follow the first few turns of the loop on paper.", hint2, hint3
-    return Diagnosis(cause, loop.place, observed, why, hints, question)
+        return endless_loop(evidence, loop)
+    turns, place = loop.turns, loop.place
+    fields = {"here": where(evidence, place), "kind": loop.kind, "course": _course(turns) if turns else ""}
+    if turns and turns.grows:
+        return WORDING.diagnosis("changed_while_looping", place, name=quote(turns.grows, 40), **fields)
+    if not turns or not (turns.stuck or turns.repeated):
+        key = f"{limit}.loop.{loop.kind}"
+        return WORDING.diagnosis(key if key in WORDING else f"{limit}.loop", place, **fields)
+    lines = [str(line) for line in turns.updates[:4]]
+    updates = _say("lines" if lines[1:] else "line", lines=join_words(lines))
+    if turns.stuck:
+        names = [f"`{quote(name, 40)}`" for name in turns.unchanged][:3]
+        return WORDING.diagnosis(
+            "unchanging_loop.updated" if lines else "unchanging_loop",
+            place,
+            those=WORDING.say("unchanging_loop.many" if names[1:] else "unchanging_loop.one"),
+            names=join_words(names, "or"),
+            updates=updates,
+            **fields,
+        )
+    state = [
+        _say("was", name=quote(name, 40), value=quote(value, 30)) for name, value in turns.repeated.items()
+    ]
+    moved_on = WORDING.say("repeating_loop.moved_on", updates=updates) if lines else ""
+    return WORDING.diagnosis(
+        "repeating_loop", place, state=join_words(state[:4]), moved_on=moved_on, **fields
+    )
 
 
-def _how_variables_changed(turns: OpenLoop) -> str:
+def _course(turns: OpenLoop) -> str:
     """A sentence about the variables that the loop's ending depends on, or ""."""
     moved = [
-        f"`{quote(name, 40)}` went from {quote(first, 30)} to {quote(last, 30)}"
+        _say("moved", name=quote(name, 40), first=quote(first, 30), last=quote(last, 30))
         for name, (first, last) in turns.changed.items()
         if first != last
     ]
     same = [
-        f"`{quote(name, 40)}` {'from' if number else 'never changed from'} {quote(value, 30)}"
+        _say("also_same" if number else "same", name=quote(name, 40), value=quote(value, 30))
         for number, (name, value) in enumerate(turns.unchanged.items())
     ]
-    course = ", while ".join(filter(None, [join_words(moved[:2]), ", nor ".join(same[:3])]))
-    return course and f"In its first {turns.turns:,} turns, {course}."
+    course = _say("meanwhile").join(filter(None, [join_words(moved[:2]), "".join(same[:3])]))
+    return course and _say("course", turns=turns.turns, course=course)
 
 
 def too_many_threads(evidence: Evidence) -> Feedback | None:
@@ -182,15 +176,4 @@ def too_many_threads(evidence: Evidence) -> Feedback | None:
     refused = ("process_denied", "threads") in {(event.type, event.detail) for event in result.safety_events}
     if not ("start new thread" in raised.message if raised else refused and result.status == "error"):
         return None
-    return Diagnosis(
-        "too_many_threads",
-        evidence.place,
-        "Each thread takes memory, so their number is limited.",
-        "A `concurrent.futures.ThreadPoolExecutor` shares any amount of work among a few.",
-        (
-            "Count the threads that your program starts.",
-            "See whether any of them ends before the next ones start.",
-            f"Look at what starts them, near {where(evidence, evidence.place)}.",
-        ),
-        "How many of them need to run at the same time?",
-    ).with_headline("Your program started more threads than there is room for.")
+    return WORDING.feedback("too_many_threads", evidence.place)

@@ -105,19 +105,6 @@ def _fill(template: str, fields: dict[str, object]) -> str:
     return template.format(**fields).strip()
 
 
-def make_feedback(
-    cause: str | None,
-    place: Place,
-    headline: str,
-    explanation: str,
-    *,
-    hints: tuple[str, str, str],
-    question: str,
-) -> Feedback:
-    """Build the Feedback of a cause that writes its own headline."""
-    return Diagnosis(cause, place, "", explanation, hints, question).with_headline(headline)
-
-
 def all_passed_headline(count: int) -> str:
     return f"All {count} tests passed." if count > 1 else "The test passed."
 

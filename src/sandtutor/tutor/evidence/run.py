@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
+from sandtutor.execution.reports import Finding
 from sandtutor.execution.snapshots import ExceptionSnapshot
 from sandtutor.execution.traces import OpenLoop
 from sandtutor.result import Record
@@ -36,15 +37,19 @@ class RaisedException(Record, frozen=True):
 
 
 class StuckLoop(Record, frozen=True):
-    """The loop that a program was in when it was stopped at a limit.
+    """The loop that a program was in when it was stopped at a limit, or ran out of input.
 
-    It is `endless` if its code has no way out. `turns` is what the trace saw of its iterations.
+    It is `endless` if its code has no way out, and `finding` is what the static checks said of that.
+    `inner_break` has the lines of a `break` in it that leaves only an inner loop, and of that loop. `turns`
+    is what the trace saw of its iterations.
     """
 
     kind: Literal["while", "for"]
     place: Place
     endless: bool
     turns: OpenLoop | None
+    finding: Finding | None = None
+    inner_break: tuple[int, int] | None = None
 
 
 class Recursion(Record, frozen=True):

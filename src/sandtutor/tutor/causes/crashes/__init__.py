@@ -3,9 +3,11 @@
 To add a cause for an exception:
 
 1. Write a function from CrashContext to `Diagnosis | None`, in the file for its subject. It returns None
-   unless it fits, and otherwise `crash.diagnosis(...)`. `names.misspelt_name` is a short example.
-2. List it under the exception's type in `rules.py`. The first that fits wins.
-3. Add a program and a near miss to CAUSES in tests/tutor/test_exceptions.py.
+   unless it fits, and otherwise `crash.diagnosis(key)`. `names.missing_quotes` is a short example.
+2. Add a table with that key to a file in `wording/`. `observed` and `why` must be true by themselves and
+   suggest no fix, because a check may follow them with the hints of a proven repair.
+3. List the function under the exception's type in `rules.py`. The first that fits wins.
+4. Add a program and a near miss to CAUSES in tests/tutor/test_exceptions.py.
 
 `context.py` describes what a rule can read. The facts themselves are collected in the cell, by
 `guest/tracing/`.

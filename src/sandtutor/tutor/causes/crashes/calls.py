@@ -2,15 +2,37 @@
 
 import builtins
 import re
+from itertools import islice
 
 from sandtutor.execution.snapshots import Operand
 from sandtutor.tutor.causes.crashes.context import CrashContext
-from sandtutor.tutor.causes.crashes.phrases import FUNCTIONS, NUMBERS, count, is_what, value_of
-from sandtutor.tutor.causes.wording import Diagnosis, capitalise, join_words
+from sandtutor.tutor.causes.crashes.phrases import (
+    FUNCTIONS,
+    NUMBERS,
+    WORDING,
+    a_kind,
+    count,
+    is_what,
+    value_of,
+)
+from sandtutor.tutor.causes.wording import Diagnosis, join_words
+from sandtutor.tutor.evidence import Place
 
 _BUILT_IN = frozenset(name for name, value in vars(builtins).items() if callable(value))
+_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 _WRONG_COUNT = (
     r"missing \d+ required|takes .*(?:argument|given)|expected .*arguments?, got|missing required argument"
+)
+_CALLED = r"^(?:[\w<>.]+\.)?(\w+)(?:\(\))? "
+# What Python's built-in functions say of a value of the wrong type, whose name is the group. Then the type
+# that they want, or an entry of the wording.
+_WRONG_TYPE = (
+    (r"^'(\w+)' object cannot be interpreted as an integer", "int"),
+    (r"(?:must be str|must be str or None|must be None or str|a tuple of str), not (\w+)$", "str"),
+    (r"^(?:int|float)\(\) argument must be .*, not '(\w+)'", "number_or_text"),
+    (r"must be real number, not (\w+)", "number"),
+    (r"bad operand type for abs\(\): '(\w+)'", "number"),
+    (r"^type (\w+) doesn't define __round__", "number"),
 )
 
 
@@ -20,20 +42,12 @@ def _calls_a_value(crash: CrashContext) -> bool:
 
 def shadowed_builtin(crash: CrashContext) -> Diagnosis | None:
     """A variable such as `sum` hides the built-in function that is then called."""
-    called, name = crash.first, crash.first.source
-    if not _calls_a_value(crash) or name not in _BUILT_IN or not called.shown:
+    called = crash.first
+    if not _calls_a_value(crash) or called.source not in _BUILT_IN or not called.shown:
         return None
-    made = f"On {crash.line(called.set_on)} the" if called.set_on else "The"
+    made_on = WORDING.say("shadowed_builtin.made_on", line=crash.line(called.set_on)) if called.set_on else ""
     return crash.diagnosis(
-        "shadowed_builtin",
-        f"{made} name `{name}` is given to a value of yours. So on {crash.where()} it is {value_of(called)}, "
-        "and cannot be called.",
-        f"`{name}` is also one of Python's own functions, and a variable of that name hides it.",
-        hint1="One name is being used for two things.",
-        hint2=f"Find each `{name}` in your code, and say whether it means your value or Python's function.",
-        look_at=f"the name `{name}`",
-        question=f"What does `{name}` stand for by the time that it is called?",
-        place=crash.at(called.set_on),
+        "shadowed_builtin", crash.at(called.set_on), made_on=made_on, value=value_of(called)
     )
 
 
@@ -41,35 +55,32 @@ def wrong_argument_count(crash: CrashContext) -> Diagnosis | None:
     called, name = crash.first, crash.word or crash.first.source
     if crash.form != "call" or not crash.matches(_WRONG_COUNT) or crash.snapshot.in_library:
         return None
-    blamed = crash.matches(r"^(?:[\w<>.]+\.)?(\w+)(?:\(\))? ")
-    if blamed not in (name, "__init__") or "keyword" in crash.message:
+    if crash.matches(_CALLED) not in (name, "__init__") or "keyword" in crash.message:
         return None
     parameters = called.parameters
-    if parameters is not None and (found := _about_self(crash, name, parameters)):
+    if parameters is None:
+        return crash.diagnosis("wrong_argument_count.built_in", name=name, needs=_what_it_takes(crash))
+    if found := _about_self(crash, name, parameters):
         return found
-    missing = re.findall(r"'(\w+)'", crash.matches(r"required positional arguments?: (.+)"))
-    if missing:
-        observed = f"This call of `{name}` gives no value for {join_words(f'`{item}`' for item in missing)}."
-    elif parameters is not None:
-        own = parameters[bool(crash.clue("bound")) or called.type == "type" :]
-        names = f" ({', '.join(f'`{item}`' for item in own)})" if own else ""
-        given = int(crash.matches(r"but (\d{1,6}) ") or 0) - (len(parameters) - len(own))
-        takes = count(len(own), "parameter")
-        observed = f"`{name}` has {takes}{names}, but is given {count(given, 'value')}."
-    else:
-        observed = f"`{name}` is given the wrong number of values. Python says: {crash.message}."
-    defined = crash.where(crash.at(called.defined_on, called.defined_in))
+    fields = {"name": name, "defined_on": crash.where(crash.at(called.defined_on, called.defined_in))}
+    if missing := re.findall(r"'(\w+)'", crash.matches(r"required positional arguments?: (.+)")):
+        listed = join_words(f"`{item}`" for item in missing)
+        return crash.diagnosis("wrong_argument_count.missing", missing=listed, **fields)
+    own = parameters[bool(crash.clue("bound")) or called.type == "type" :]
+    given = int(crash.matches(r"but (\d{1,6}) ") or 0) - (len(parameters) - len(own))
     return crash.diagnosis(
         "wrong_argument_count",
-        observed,
-        "A call must give one value for each parameter that the function needs, and no more.",
-        hint1="Count the values between the brackets of the call.",
-        hint2=f"Match them one by one with the parameters on {defined}."
-        if called.defined_on
-        else f"Look up what `{name}` takes. Each comma starts another value.",
-        look_at=f"the brackets after `{name}`",
-        question=f"Which values does `{name}` need, and which does it get here?",
+        takes=count(len(own), "parameter"),
+        names=f" ({', '.join(f'`{item}`' for item in own)})" if own else "",
+        given=count(given, "value"),
+        **fields,
     )
+
+
+def _what_it_takes(crash: CrashContext) -> str:
+    """How many values a built-in function takes, in a sentence. Python's message if that does not say."""
+    number = crash.matches(r"(?:takes|expected) ((?:exactly |at most |at least )?(?:no|one|\d+)) argument")
+    return WORDING.say("wrong_argument_count.built_in.needs", number=number) if number else crash.said()
 
 
 def _about_self(crash: CrashContext, name: str, parameters: tuple[str, ...]) -> Diagnosis | None:
@@ -80,47 +91,71 @@ def _about_self(crash: CrashContext, name: str, parameters: tuple[str, ...]) -> 
     if (crash.clue("bound") or called.type == "type") and not has_self and is_one_over:
         method = "__init__" if called.type == "type" else name
         return crash.diagnosis(
-            "missing_self",
-            f"The call on {crash.where()} hands `{method}` the object itself too, and it has no parameter "
-            "for that.",
-            "A method always gets its object as an extra first value, which is usually called `self`.",
-            hint1="Python passes one more value than you wrote between the brackets.",
-            hint2=f"Compare the first line of `{method}` with that of a method that works.",
-            look_at="the start of the parameters",
-            question=f"Which parameter of `{method}` is to receive the object?",
-            place=crash.at(called.defined_on, called.defined_in),
+            "missing_self.call", crash.at(called.defined_on, called.defined_in), method=method
         )
     if owner and owner.type == "type" and has_self and crash.matches("missing 1 ") and name != "__init__":
-        return crash.diagnosis(
-            "class_for_object",
-            f"`{owner.source}` is the class itself, so `{name}` has no object to work on.",
-            "A class is a plan for objects. Calling it, with round brackets, makes one.",
-            hint1=f"Think about what `{owner.source}` is: a class, or one object of that class.",
-            hint2="Look for the place where an object is made, and at its brackets.",
-            look_at=f"`{owner.source}`",
-            question=f"Which object should `{name}` work on?",
-        )
+        return crash.diagnosis("class_for_object", owner=owner.source, name=name)
     return None
+
+
+def unfit_for_test(crash: CrashContext) -> Diagnosis | None:
+    """A test calls one of the learner's functions with more or fewer values than it has parameters."""
+    name = crash.matches(_CALLED)
+    if crash.place.line or not name or not crash.matches(_WRONG_COUNT):
+        return None
+    definition = re.compile(rf"^[ \t]*def +{name}\b", re.MULTILINE)
+    places = [
+        Place(file, code.count("\n", 0, found.start()) + 1)
+        for file, code in crash.evidence.code.items()
+        for found in islice(definition.finditer(code), 2)
+    ]
+    if not places:
+        return None
+    return crash.diagnosis("wrong_argument_count.test", places[0] if len(places) == 1 else None, name=name)
+
+
+def unknown_keyword(crash: CrashContext) -> Diagnosis | None:
+    name = crash.matches(r"unexpected keyword argument '(\w+)'")
+    name = name or crash.matches(r"^'(\w+)' is an invalid keyword")
+    if crash.form != "call" or not crash.word or not name or crash.snapshot.in_library:
+        return None
+    return crash.diagnosis("unknown_keyword", name=name)
+
+
+def wrong_argument_type(crash: CrashContext) -> Diagnosis | None:
+    """A built-in function or method is given a value of a type that it does not take."""
+    if crash.form != "call" or not crash.word or crash.snapshot.in_library:
+        return None
+    found = ((kind, wanted) for pattern, wanted in _WRONG_TYPE if (kind := crash.matches(pattern)))
+    kind, wanted = next(found, ("", ""))
+    suspects = [item for item in crash.operands[1:] if item.type == kind]
+    if not kind or len(suspects) != 1:
+        return None
+    value, owner, variant = suspects[0], crash.snapshot.owner or Operand(), ""
+    if owner.type == "list" and crash.calls("pop", "insert"):
+        variant = ".position"
+    elif owner.type == "str":
+        variant = ".method"
+    return crash.diagnosis(
+        f"wrong_argument_type{variant}",
+        value=value.source,
+        is_value=is_what(value),
+        wanted=a_kind(wanted) if wanted in ("int", "str") else WORDING.say(f"wrong_argument_type.{wanted}"),
+        owner=owner.source,
+        holds=value_of(owner),
+        made=crash.made(value),
+    )
 
 
 def wrong_brackets(crash: CrashContext) -> Diagnosis | None:
     """Square brackets follow a function, or round ones follow a collection."""
     value = crash.first
-    if crash.form == "subscript" and value.type in FUNCTIONS:
-        observed = f"`{value.source}` is a function, and square brackets follow it."
-    elif _calls_a_value(crash) and value.type in ("list", "dict", "tuple") and len(crash.operands) == 2:
-        observed = f"{capitalise(is_what(value))}, and round brackets follow it."
-    else:
-        return None
-    return crash.diagnosis(
-        "wrong_brackets",
-        observed,
-        "Round brackets call a function. Square brackets pick an item out of a collection.",
-        hint1="Check the brackets on this line.",
-        hint2=f"Decide whether you want to call `{value.source}`, or to take an item from it.",
-        look_at=f"the brackets just after `{value.source}`",
-        question=f"What should the brackets after `{value.source}` do?",
-    )
+    is_function = value.type in FUNCTIONS or (value.type == "type" and value.source in _BUILT_IN)
+    if crash.form == "subscript" and is_function and crash.matches("not subscriptable"):
+        return crash.diagnosis("wrong_brackets" if crash.knows_functions else "wrong_brackets.instruction")
+    if _calls_a_value(crash) and value.type in ("list", "dict", "tuple") and len(crash.operands) == 2:
+        return crash.diagnosis("wrong_brackets.round")
+    return None
 
 
 def not_called(crash: CrashContext) -> Diagnosis | None:
@@ -129,22 +164,15 @@ def not_called(crash: CrashContext) -> Diagnosis | None:
     function = next((item for item in operands if _is_blamed_function(crash, item)), None)
     if not function:
         return None
+    if crash.form == "attribute" and function.parameters is not None and crash.word not in _METHODS:
+        return crash.diagnosis("no_such_attribute.function")
     name, made = function.source, crash.at(function.set_on)
     is_stored = made != crash.place and crash.evidence.text_at(made).lstrip().startswith(f"{name} =")
-    why = "Without round brackets, a function's name means the function itself, and not its result."
     if name in _BUILT_IN and not function.set_on:
-        why = f"`{name}` is one of Python's own functions here, and no variable of yours."
-    return crash.diagnosis(
-        "not_called",
-        f"`{name}` is a function, and {crash.where()} uses it as if it were a value to work with."
-        + f" It is set on {crash.where(made)}." * is_stored,
-        why,
-        hint1=f"Print `{name}` just before {crash.where()}, and see what it is.",
-        hint2="A function runs only when round brackets follow its name.",
-        look_at=f"the end of what is stored in `{name}`" if is_stored else f"`{name}`, and what follows it",
-        question=f"Which value do you mean by `{name}` here?",
-        place=made if is_stored else None,
-    )
+        key = "not_called.built_in"
+    else:
+        key = "not_called" if crash.knows_functions else "not_called.instruction"
+    return crash.diagnosis(key, made if is_stored else None, name=name, made=crash.made(function) * is_stored)
 
 
 def _is_blamed_function(crash: CrashContext, operand: Operand) -> bool:
@@ -155,15 +183,8 @@ def not_callable(crash: CrashContext) -> Diagnosis | None:
     value = crash.first
     if not _calls_a_value(crash):
         return None
-    why = "Only a function or a class can be called."
-    if value.type in NUMBERS and len(crash.operands) == 2:
-        why += " Unlike in maths, brackets never mean multiplying."
-    return crash.diagnosis(
-        "not_callable",
-        f"{capitalise(is_what(value))}, and the round brackets after it try to call it.",
-        why,
-        hint1="Find each place on this line where a round bracket follows a value.",
-        hint2="Something may be missing before the bracket, or one name may be in use for two things.",
-        look_at=f"the bracket just after `{value.source}`",
-        question=f"What should the brackets after `{value.source}` do?",
-    )
+    is_named = value.source.replace(".", "_").isidentifier()
+    if is_named and crash.knows_functions:
+        return crash.diagnosis("not_callable", made=crash.made(value))
+    is_product = value.type in NUMBERS and len(crash.operands) == 2
+    return crash.diagnosis("not_callable.plain" + ".number" * is_product)

@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.execution.snapshots import Clue, ExceptionSnapshot, Operand
+from sandtutor.tutor.causes.crashes.phrases import WORDING, is_what
 from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Place, RaisedException
 
 _MAX_TEXT = 70
+_MAX_ITEMS = 10
 _MAX_NUMBER = 10**15
+_FUNCTIONS = re.compile(r"\b(?:def|lambda|class|import)\b|[\w'\")\]]\.[a-z]\w+")
 _BOTH_TYPES = re.compile(
     r"""(?:operand type\(s\) for .+:|between instances of) '(.+)' and '(.+)'"""
     r"""|can only concatenate (\w+) \(not "(.+)"\)"""
@@ -91,8 +94,31 @@ class CrashContext:
         """`where` for a line number from the snapshot."""
         return self.where(self.at(number))
 
+    @property
+    def function(self) -> str:
+        """The name of the learner's function that the exception was in, or ""."""
+        names = (frame.function for frame in self.evidence.frames)
+        return quote(next(filter(str.isidentifier, names), ""), _MAX_TEXT)
+
+    @property
+    def knows_functions(self) -> bool:
+        """Whether the code has a definition, import or method. If not, functions may be new to its author."""
+        return any(_FUNCTIONS.search(code) for code in self.evidence.code.values())
+
+    def said(self) -> str:
+        """A sentence with Python's own message, or ""."""
+        return self.message and WORDING.say("sentences.said", message=as_sentence(self.message))
+
+    def made(self, *operands: Operand) -> str:
+        """A sentence for each of these operands that says which other line gave it its value."""
+        return " ".join(
+            WORDING.say("sentences.made", name=operand.source, line=self.line(operand.set_on))
+            for operand in operands
+            if self.at(operand.set_on) != self.place
+        )
+
     def values(self) -> str:
-        """A space and a sentence with the values that the failing expression reads, or ""."""
+        """A sentence with the values that the failing expression reads, or ""."""
         values = self.snapshot.values
         if not values and not self.source and self.snapshot.variables:
             words = re.findall(r"\w+", self.evidence.text_at(self.place)[:300])
@@ -104,37 +130,45 @@ class CrashContext:
         return _values_sentence(self.snapshot.variables[0] if self.snapshot.variables else {})
 
     def inside(self) -> str:
-        """A space and a sentence that names the function and the line that called it, or ""."""
+        """A sentence that names the function and the line that called it, or ""."""
         frames = self.evidence.frames
         if len(frames) < 2 or not frames[0].function.isidentifier():
             return ""
         caller = self.where(Place(frames[1].file, frames[1].line))
-        return f" That was inside `{quote(frames[0].function, _MAX_TEXT)}`, called from {caller}."
+        return WORDING.say("sentences.inside", function=self.function, caller=caller)
 
-    def diagnosis(
-        self,
-        cause: str | None,
-        observed: str,
-        why: str,
-        *,
-        hint1: str,
-        hint2: str,
-        look_at: str,
-        question: str,
-        place: Place | None = None,
-    ) -> Diagnosis:
-        """Build a rule's Diagnosis. The third hint is "On line N, look at" and then `look_at`.
+    def diagnosis(self, key: str, place: Place | None = None, /, **fields: object) -> Diagnosis:
+        """Fill in the table `key` of the wording. Give `place` if the mistake is not on the exception's line.
 
-        Give `place` if the mistake is on another line than the exception.
+        Besides `fields`, a template may use those below. `here` is the exception's line, and `there` the
+        mistake's.
         """
         place = place or self.place
-        hint3 = f"On {self.where(place)}, look at {look_at}." if place.line else f"Look at {look_at}."
-        return Diagnosis(cause, place, observed, why, (hint1, hint2, hint3), question)
+        usual = {
+            "here": self.where(),
+            "there": self.where(place),
+            "source": self.source,
+            "word": self.word,
+            "function": self.function,
+            "first": self.first.source,
+            "second": self.second.source,
+            "is_first": is_what(self.first),
+            "is_second": is_what(self.second),
+            "said": self.said(),
+            "values": self.values(),
+            "variables": self.variables(),
+            "inside": self.inside(),
+        }
+        return WORDING.diagnosis(key, place, **usual | fields)
+
+
+def as_sentence(message: str) -> str:
+    return message if message.endswith((".", "?", "!", "…")) else f"{message}."
 
 
 def _values_sentence(values: dict[str, str]) -> str:
-    said = [f"`{name}` is {shown}" for name, shown in values.items()][:3]
-    return f" At that moment, {join_words(said)}." if said else ""
+    said = [WORDING.say("sentences.value", name=name, shown=shown) for name, shown in values.items()][:3]
+    return WORDING.say("sentences.values", values=join_words(said)) if said else ""
 
 
 def _bounded(value: Any) -> Any:
@@ -144,5 +178,5 @@ def _bounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {_bounded(key): _bounded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_bounded(item) for item in value[:8]]
+        return [_bounded(item) for item in value[:_MAX_ITEMS]]
     return max(-_MAX_NUMBER, min(value, _MAX_NUMBER)) if type(value) is int else value

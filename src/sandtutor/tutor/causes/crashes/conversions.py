@@ -4,16 +4,14 @@ from msgspec.structs import replace
 
 from sandtutor.execution.snapshots import Operand
 from sandtutor.tutor.causes.crashes.context import CrashContext
-from sandtutor.tutor.causes.crashes.phrases import NUMBERS, is_number_as_text, is_what, value_of
-from sandtutor.tutor.causes.wording import Diagnosis, capitalise, quote
+from sandtutor.tutor.causes.crashes.phrases import NUMBERS, WORDING, is_number_as_text, is_what, value_of
+from sandtutor.tutor.causes.wording import Diagnosis, quote
 
-_SOURCES = {
-    "input": ("`input()`", "`input()` always gives text, even when digits are typed."),
-    "split": ("splitting text", "The pieces of a split text are text too, even when they are digits."),
-    "file": ("a file", "What is read from a file is text, even when it is digits."),
-    "formatted": ("a value that was made into text", "Formatting a number gives text."),
-    "literal": ("something in quotes", "Anything in quotes is text, even digits."),
-}
+_ORIGINS = ("input", "split", "file", "formatted", "literal")
+_BAD_FORMAT = (
+    r"Unknown format code|format specifier|unsupported format|not enough arguments for format string"
+    r"|format: a (?:real )?number is required|Replacement index \d+ out of range"
+)
 _WANTS_A_NUMBER = (
     r"'str' object cannot be interpreted as an integer|must be real number, not str|str doesn't define"
     r" __round|abs\(\): 'str'|indices must be integers.*str|format code '[dfeg%]' for object of type 'str'"
@@ -24,30 +22,17 @@ def text_not_number(crash: CrashContext) -> Diagnosis | None:
     """Digits are still text where a number is needed, usually because `input()` was not converted."""
     if not (text := _text_for_a_number(crash)):
         return None
-    origin = text.text_from if text.text_from and text.text_from.kind in _SOURCES else None
-    observed = f"On {crash.where()}, {is_what(text)}, where a number is needed."
-    why = "Text is not a number, even when it is digits."
-    place = crash.at(origin.line, origin.file) if origin else crash.place
-    look_at = f"`{text.source}`"
-    if origin:
-        came_from, why = _SOURCES[origin.kind]
-        if place != crash.place:
-            observed += f" It comes from {came_from}, on {crash.where(place)}."
-        if (origin.kind in ("split", "file") and text.set_on != origin.line) or text.loop:
-            place = crash.place
-        elif place != crash.place:
-            is_typed = origin.kind == "input"
-            look_at = "what is done with the result of `input()`" if is_typed else "what is stored"
-    return crash.diagnosis(
-        "text_not_number",
-        observed,
-        f"{why} Python makes a number of it only if you ask.",
-        hint1=f"Check what type of value `{text.source}` is.",
-        hint2="Text has to be converted, and the result kept, before it can be used as a number.",
-        look_at=look_at,
-        question=f"At which point should `{text.source}` become a number?",
-        place=place,
-    )
+    fields = {"text": text.source, "is_text": is_what(text)}
+    origin = text.text_from
+    if not origin or origin.kind not in _ORIGINS:
+        return crash.diagnosis("text_not_number", came_from="", **fields)
+    key, place, came_from = f"text_not_number.{origin.kind}", crash.at(origin.line, origin.file), ""
+    made_on = crash.where(place)
+    if place != crash.place:
+        came_from = WORDING.say(f"{key}.came_from", origin=WORDING.say(f"{key}.origin"), made_on=made_on)
+    if (origin.kind in ("split", "file") and text.set_on != origin.line) or text.loop:
+        place = crash.place
+    return crash.diagnosis(key, place, came_from=came_from, made_on=made_on, **fields)
 
 
 def _text_for_a_number(crash: CrashContext) -> Operand | None:
@@ -89,24 +74,14 @@ def number_in_text(crash: CrashContext) -> Diagnosis | None:
         is_label = types[0] == "str" or text.is_literal
         if other.type not in (*NUMBERS, "bool") or not is_label:
             return None
-        observed = f"{capitalise(is_what(other))}, and `+` cannot join it to {value_of(text)}."
-    elif crash.form == "call" and crash.matches(r"sequence item \d+: expected str instance, (?:int|float) "):
-        other = crash.second
-        observed = f"`join` takes only text, and `{other.source}` holds numbers.{crash.values()}"
-    elif crash.form == "call" and crash.matches(r"write\(\) argument must be str, not (?:int|float)"):
-        other = crash.second
-        observed = f"`write` takes only text, and `{other.source}` is a number.{crash.values()}"
-    else:
-        return None
-    return crash.diagnosis(
-        "number_in_text",
-        observed,
-        "Python does not turn a number into text unless you ask it to.",
-        hint1="Check the type of each value that is being put together.",
-        hint2="A number can be converted to text, or placed inside a formatted string.",
-        look_at=f"`{other.source}`",
-        question=f"What has to happen to `{other.source}` before it can be part of a text?",
-    )
+        fields = {"number": other.source, "is_number": is_what(other), "text": value_of(text)}
+        is_printed = crash.evidence.text_at(crash.place).lstrip().startswith("print(")
+        return crash.diagnosis("number_in_text" if is_printed else "number_in_text.kept", **fields)
+    if crash.form == "call" and crash.matches(r"sequence item \d+: expected str instance, (?:int|float) "):
+        return crash.diagnosis("number_in_text.join", number=crash.second.source)
+    if crash.form == "call" and crash.matches(r"write\(\) argument must be str, not (?:int|float)"):
+        return crash.diagnosis("number_in_text.write", number=crash.second.source)
+    return None
 
 
 def not_a_number(crash: CrashContext) -> Diagnosis | None:
@@ -116,28 +91,20 @@ def not_a_number(crash: CrashContext) -> Diagnosis | None:
     if not (shown := shown or crash.matches(r"^could not convert string to float: (.+)")):
         return None
     given = Operand(type="str", shown=quote(shown, 60) if len(shown) > 60 else shown)
-    is_direct = crash.calls(function) and not crash.second.is_literal
-    source = f", from `{crash.second.source}`" if is_direct else ""
-    words = shown[1:-1].removesuffix("\\n").strip()
+    words, variant = shown[1:-1].removesuffix("\\n").split(), ""
     if not words:
-        why = "There is nothing in it to read. An empty answer or a blank line gives such text."
+        variant = ".empty"
     elif is_number_as_text(given):
-        why = "`int` reads only whole numbers. Text with a decimal point needs another conversion."
-    elif all(part.isdigit() for part in words.split()):
-        why = f"That is several numbers in one text, and `{function}` reads only one."
-    else:
-        why = (
-            f"`{function}` can read text only if all of it spells one number, with no words, units or commas."
-        )
+        variant = ".decimal"
+    elif all(word.isdigit() for word in words):
+        variant = ".several"
+    is_direct = crash.calls(function) and not crash.second.is_literal
     return crash.diagnosis(
-        "not_a_number",
-        f"`{function}` was given the text {given.shown}{source}, and cannot read it as "
-        f"{'a whole number' if function == 'int' else 'a number'}.",
-        why,
-        hint1="Read the text that was being converted, character by character.",
-        hint2="Either other text should have arrived here, or the code has to allow for text like this.",
-        look_at=f"what `{function}` is given",
-        question=f"What should happen when the text is {given.shown}?",
+        f"not_a_number{variant}",
+        function=function,
+        shown=given.shown,
+        wanted=WORDING.say(f"not_a_number.{function}"),
+        came_from=WORDING.say("not_a_number.came_from", second=crash.second.source) if is_direct else "",
     )
 
 
@@ -147,21 +114,25 @@ def float_as_index(crash: CrashContext) -> Diagnosis | None:
     number = next((item for item in crash.operands[1:] if item.type == "float"), None)
     if not number:
         return None
-    is_elsewhere = number.set_on and not number.loop and crash.at(number.set_on) != crash.place
-    made = f" It gets that value on {crash.line(number.set_on)}." if is_elsewhere else ""
+    made_at = crash.place if number.loop else crash.at(number.set_on)
+    is_elsewhere = made_at != crash.place
+    code = crash.evidence.text_at(made_at).partition("#")[0] if is_elsewhere else number.source
+    is_divided = "/" in code.replace("//", "")
     return crash.diagnosis(
-        "float_as_index",
-        f"{capitalise(is_what(number))}, but {crash.where()} needs a whole number there.{made}",
-        "Positions and counts must be whole numbers. `/` and `float` always give a decimal one, even 2.0.",
-        hint1="Check what type of number this line uses.",
-        hint2="Python has a second kind of division, and a conversion, that give whole numbers.",
-        look_at=f"how `{number.source}` is worked out",
-        question=f"Which whole number should `{number.source}` be here?",
-        place=crash.at(number.set_on) if is_elsewhere and _is_worked_out(crash, number.set_on) else None,
+        "float_as_index.divided" if is_divided else "float_as_index",
+        made_at if is_divided or "float" in code else None,
+        number=number.source,
+        is_number=is_what(number),
+        made=WORDING.say("float_as_index.made", made_on=crash.where(made_at)) if is_elsewhere else "",
     )
 
 
-def _is_worked_out(crash: CrashContext, line: int) -> bool:
-    """Whether that line seems to be what made the number a float."""
-    text = crash.evidence.text_at(crash.at(line))
-    return "/" in text or "float" in text
+def wrong_format(crash: CrashContext) -> Diagnosis | None:
+    """The places in a format do not fit the values, or `%` follows text where a number was meant."""
+    if (
+        crash.form == "operator"
+        and crash.matches("not all arguments converted")
+        and crash.first.type == "str"
+    ):
+        return crash.diagnosis("wrong_format.remainder", made=crash.made(crash.first))
+    return crash.diagnosis("wrong_format") if crash.place.line and crash.matches(_BAD_FORMAT) else None

@@ -1,15 +1,18 @@
-"""Explains an operator on two values whose types do not go together, and division by zero."""
+"""Explains a calculation that fails: on types that do not go together, or on a number such as 0."""
 
 from sandtutor.tutor.causes.crashes.context import CrashContext
-from sandtutor.tutor.causes.crashes.phrases import a_kind, is_what
-from sandtutor.tutor.causes.wording import Diagnosis, capitalise, join_words
+from sandtutor.tutor.causes.crashes.phrases import COLLECTIONS, WORDING, a_kind
+from sandtutor.tutor.causes.wording import Diagnosis, join_words
 
 _COMPARISONS = ("<", "<=", ">", ">=")
-
-
-def _has_two_sides(crash: CrashContext) -> bool:
-    is_pair = crash.form == "operator" and len(crash.operands) == 2 and not crash.snapshot.in_library
-    return is_pair and all((crash.word, crash.first.type, crash.second.type))
+_MISTAKEN_SIGNS = {"^": "power", "&": "bits", "|": "bits"}
+_DOMAINS = {
+    **dict.fromkeys(("sqrt", "isqrt"), "root"),
+    **dict.fromkeys(("log", "log2", "log10"), "logarithm"),
+    **dict.fromkeys(("asin", "acos"), "angle"),
+    "factorial": "factorial",
+}
+_OUT_OF_DOMAIN = r"math domain error|^expected a (?:nonnegative|positive|number in range)|negative"
 
 
 def item_for_list(crash: CrashContext) -> Diagnosis | None:
@@ -19,43 +22,32 @@ def item_for_list(crash: CrashContext) -> Diagnosis | None:
         return None
     if not item.type or item.type in ("list", "tuple", "range", "set"):
         return None
-    noun = items.type
-    return crash.diagnosis(
-        "item_for_list",
-        f"{capitalise(is_what(items))}, but {is_what(item)}.",
-        f"`+` joins a {noun} to another {noun}, and cannot take a single item."
-        + " It is the comma that makes a tuple, not the brackets." * (noun == "tuple"),
-        hint1="Check the type of the value on each side of `+`.",
-        hint2=f"To be joined on, an item has to be in a {noun} of its own."
-        + " Lists also have a method that adds one item." * (noun == "list"),
-        look_at=f"`{item.source}`, and what it is added to",
-        question=f"Do you mean to put `{item.source}` into `{items.source}`, or to add it to one item?",
-    )
+    return crash.diagnosis("item_for_list.tuple" if items.type == "tuple" else "item_for_list")
 
 
 def unlike_types(crash: CrashContext) -> Diagnosis | None:
     left, right, sign = crash.first, crash.second, crash.word
-    if not _has_two_sides(crash) or sign == "in":
+    if crash.form != "operator" or crash.snapshot.in_library or not sign or not left.type:
         return None
-    is_comparison = sign in _COMPARISONS
-    if not is_comparison and not crash.matches("unsupported operand|can only concatenate|can't multiply"):
+    if len(crash.operands) == 1:
+        return crash.diagnosis("unlike_types.unary") if crash.matches("for unary") else None
+    if len(crash.operands) != 2 or not right.type:
         return None
-    kinds = f"{a_kind(left.type)} and {a_kind(right.type)}"
-    fault = f"cannot put {kinds} in order." if is_comparison else f"has no meaning for {kinds}."
-    why = f"`{sign}` {fault}"
-    if sign == "^":
-        why += " In Python it does not raise to a power."
-    elif sign in "&|":
-        why += " It works on bits, and is not the way to join two conditions."
-    return crash.diagnosis(
-        "unlike_comparison" if is_comparison else "unlike_types",
-        f"{capitalise(is_what(left))}, and {is_what(right)}.",
-        why,
-        hint1=f"Check the type of the value on each side of `{sign}`.",
-        hint2="One side may be a whole collection where you mean one item of it, or may need converting.",
-        look_at=f"each side of `{sign}` in `{crash.source}`",
-        question=f"Which of `{left.source}` and `{right.source}` is not the type that you expected?",
-    )
+    made = crash.made(left, right)
+    if sign == "in":
+        return crash.diagnosis("unlike_types.in_text", made=made) if crash.matches("^'in <string>'") else None
+    key = "unlike_comparison" if sign in _COMPARISONS else "unlike_types"
+    if key == "unlike_types" and not crash.matches("unsupported operand|can only concatenate|can't multiply"):
+        return None
+    many, one = (left, right) if left.type in COLLECTIONS else (right, left)
+    if many.type in COLLECTIONS and one.type not in COLLECTIONS:
+        is_prepended = sign == "+" and many is right and many.type in ("list", "tuple")
+        key += ".prepend" if is_prepended else ".collection"
+    elif many.type in COLLECTIONS:
+        key += ".collections" if many.type != one.type else ""
+    elif sign in _MISTAKEN_SIGNS:
+        key += f".{_MISTAKEN_SIGNS[sign]}"
+    return crash.diagnosis(key, many=many.source, one=one.source, made=made)
 
 
 def mixed_items(crash: CrashContext) -> Diagnosis | None:
@@ -68,41 +60,30 @@ def mixed_items(crash: CrashContext) -> Diagnosis | None:
     message, min_kinds = ("unsupported operand", 1) if is_sum else ("not supported between", 2)
     if not crash.matches(message) or len(kinds) < min_kinds:
         return None
-    return crash.diagnosis(
-        "wrong_item_type",
-        f"`{items.source}` is {items.shown}, and among its items there is {join_words(map(a_kind, kinds))}.",
-        "`sum` adds only numbers, and digits in quotes are still text."
-        if is_sum and "str" in kinds
-        else "`sum` adds only numbers."
-        if is_sum
-        else f"`{crash.word}` compares the items with each other, and these cannot be put in order.",
-        hint1=f"Check the type of each item of `{items.source}`.",
-        hint2=f"Find where the items are put into `{items.source}`, and what they are at that point.",
-        look_at=f"`{items.source}`",
-        question=f"What type should every item of `{items.source}` be?",
-    )
+    variant = "" if not is_sum else ".sum_of_text" if "str" in kinds else ".sum"
+    fields = {"items": items.source, "shown": items.shown, "kinds": join_words(map(a_kind, kinds))}
+    return crash.diagnosis(f"wrong_item_type{variant}", **fields)
 
 
 def division_by_zero(crash: CrashContext) -> Diagnosis | None:
-    divisor = crash.second
     if crash.form != "operator" or crash.word not in ("/", "//", "%") or crash.snapshot.in_library:
         return None
-    name = divisor.source
-    is_length = name.startswith("len(") and name.endswith(")") and name.count("(") == 1
-    observed = f"`{crash.source}` divides by " + ("0." if divisor.is_literal else f"`{name}`, which is 0")
-    if not divisor.is_literal:
-        observed += f" because `{name[4:-1]}` is empty." if is_length else "."
-    origin = divisor.loop_line or divisor.set_on
-    return crash.diagnosis(
-        "division_by_zero",
-        observed + crash.inside(),
-        "Dividing by zero has no answer" + (", and so it has no remainder." if crash.word == "%" else "."),
-        hint1="Work out the value that is divided by.",
-        hint2=f"See how `{name}` gets its value on {crash.line(origin)}."
-        if origin
-        else "Either it should not be 0 by now, or that case needs dealing with before this line.",
-        look_at=f"`{name}`, after `{crash.word}`",
-        question=f"When can `{name}` be 0, and what should happen then?"
-        if not divisor.is_literal
-        else "Which number did you mean to divide by?",
-    )
+    name = crash.second.source
+    if crash.second.is_literal:
+        return crash.diagnosis("division_by_zero.literal")
+    if name.startswith("len(") and name.endswith(")") and name.count("(") == 1:
+        return crash.diagnosis("division_by_zero.empty", items=name[4:-1])
+    return crash.diagnosis("division_by_zero", made=crash.made(crash.second))
+
+
+def math_domain(crash: CrashContext) -> Diagnosis | None:
+    """A function of `math` is given a number that it is not defined for, as in `sqrt(-1)`."""
+    if not crash.calls(*_DOMAINS) or len(crash.operands) != 2 or not crash.matches(_OUT_OF_DOMAIN):
+        return None
+    number = crash.second
+    given = number.shown
+    if number.shown != number.source:
+        key = "math_domain.given" if number.shown else "math_domain.unknown"
+        given = WORDING.say(key, shown=number.shown, second=number.source)
+    values = "" if number.source.isidentifier() else crash.values()
+    return crash.diagnosis(f"math_domain.{_DOMAINS[crash.word]}", given=given, values=values)

@@ -1,52 +1,9 @@
 """Syntax rules for two values that stand side by side, with no operator or comma between them."""
 
-from sandtutor.tutor.causes.syntax import foreign, keywords
-from sandtutor.tutor.causes.syntax.assignments import DIGIT_FIRST
+from sandtutor.tutor.causes.syntax import foreign, keywords, problems
 from sandtutor.tutor.causes.syntax.lines import Statement, words
-from sandtutor.tutor.causes.syntax.problems import SyntaxProblem, Wording
+from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
 from sandtutor.tutor.causes.syntax.tokens import Token
-
-NO_COMMA = Wording(
-    "missing_comma",
-    "Something is missing between `{left}` and `{right}`, on {where}.",
-    "They stand side by side inside brackets, and Python cannot tell whether they are two items or one.",
-    "Count the items that you meant to put inside these brackets.",
-    "Separate items have a comma between them. Parts of one item need an operator, and a key needs its "
-    "colon.",
-    "Are `{left}` and `{right}` separate items, or parts of one?",
-)
-_NO_OPERATOR = Wording(
-    "missing_operator",
-    "Something is missing between `{left}` and `{right}`, on {where}.",
-    "They stand side by side, and nothing says what Python should do with the two of them.",
-    "Read the line aloud, and listen for a word that you say but have not typed.",
-    "To store, compare or combine two things takes an operator. Two separate steps take a line each.",
-    "What should `{left}` have to do with `{right}`?",
-)
-_TIMES = Wording(
-    "implicit_multiplication",
-    "Python cannot read `{left}{right}`, on {where}.",
-    "In maths, a number next to a letter multiplies it. Python needs every operation written out.",
-    "Read it aloud, and listen for a word that you say but have not typed.",
-    "Python's sign for multiplying is the star.",
-    "What should happen to `{left}` and `{right}`?",
-)
-_NO_QUOTES = Wording(
-    "missing_quotes",
-    "The words `{text}` on {where} have no quotes around them.",
-    "Without quotes, Python takes each word for the name of a variable, and each mark for an operator.",
-    "Python needs to be told which words are text.",
-    "Text has a quote before its first character, and another after its last.",
-    "Do you want these very words, or the values of variables with these names?",
-)
-_NO_CALL = Wording(
-    "call_without_brackets",
-    "{it} on {where} has no brackets after it.",
-    "{it} is a function, and `{right}` stands next to it without being handed to it.",
-    "Think of how you call any other function.",
-    "What a function works on goes in round brackets, straight after its name.",
-    "Which value should {it} be given?",
-)
 
 _FUNCTIONS = words("print input len range int float str abs round sum min max sorted open exec")
 _JOINING = ("and", "or", "not", "in", "is", "if", "else", "for", "as", "import", "lambda")
@@ -67,7 +24,9 @@ def bare_text(statement: Statement) -> SyntaxProblem | None:
             known, count = known + statement.source.knows(token), count + (token.kind == "name")
             token = token.after
         if is_broken and token is opener.partner and 2 * known < count and opener.after.kind != "number":
-            return _NO_QUOTES.before(opener.after, text=statement.source.between(opener.after, token.before))
+            return problems.at(
+                "missing_quotes", opener.after, text=statement.source.between(opener.after, token.before)
+            )
     return None
 
 
@@ -79,7 +38,7 @@ def _sentence(statement: Statement) -> SyntaxProblem | None:
         return None
     if any(token.kind != "name" or statement.source.knows(token) for token in names):
         return None
-    return _NO_QUOTES.before(tokens[0], text=statement.source.between(tokens[0], tokens[-1]))
+    return problems.at("missing_quotes", tokens[0], text=statement.source.between(tokens[0], tokens[-1]))
 
 
 def side_by_side(statement: Statement) -> SyntaxProblem | None:
@@ -90,8 +49,8 @@ def side_by_side(statement: Statement) -> SyntaxProblem | None:
             continue  # These are the dots of a relative import.
         is_pair = right.starts_value or (right.text == "not" and right.after.text != "in")
         if left.ends_value and is_pair and not left.kind == right.kind == "text":
-            wording = NO_COMMA if left.inside else _NO_OPERATOR
-            general = wording.after(left, left=value_ending_at(left, statement), right=right.text)
+            key = "missing_comma" if left.inside else "missing_operator"
+            general = problems.after(key, left, left=value_ending_at(left, statement), right=right.text)
             return _specific_problem(left, right, statement) or general
     return None
 
@@ -108,22 +67,22 @@ def _specific_problem(left: Token, right: Token, statement: Statement) -> Syntax
     knows = statement.source.knows
     if left.kind == "number" and right.kind == "name" and left.touches_next:
         if (knows(right) or len(right.text) == 1) and statement.word != "def":
-            return _TIMES.after(left, left=left.text, right=right.text)
-        return DIGIT_FIRST.at(left, name=left.text + right.text)
+            return problems.after("implicit_multiplication", left, left=left.text, right=right.text)
+        return problems.at("name_starts_with_digit", left, name=left.text + right.text)
     for token in (left, right):
         if token.kind == "name" and token.text.lower() in _JOINING:
-            return keywords.CAPITALISED.at(token)
+            return problems.at("capitalised_keyword", token)
     if left.text == "new" and right.kind == "name" and right.after.text in ("(", "["):
         return foreign.other_word(left, "new")
     if left.text in foreign.TYPES and right.kind == "name" and statement.word == "def":
-        return foreign.TYPED.at(left, name=right.text)
+        return problems.at("typed_declaration", left, name=right.text)
     if left.text in _FUNCTIONS and left.before.text != "." and right.text != "not":
-        return _NO_CALL.at(left, right=right.text)
+        return problems.at("call_without_brackets", left, right=right.text)
     if right.kind == "name" and len(right.text) > 2 and right.after.starts_value and not knows(right):
         for keyword in ("and", "else", "import"):
             if keywords.is_near(right.text, keyword):
-                return keywords.MISSPELT.at(right, keyword=keyword)
+                return problems.at("misspelt_keyword", right, keyword=keyword)
     are_unknown = left.kind == right.kind == "name" and not knows(left) and not knows(right)
     if are_unknown and left.text.istitle() and left.before.text == "=" and not right.after:
-        return _NO_QUOTES.before(left, text=f"{left.text} {right.text}")
+        return problems.at("missing_quotes", left, text=f"{left.text} {right.text}")
     return None

@@ -1,12 +1,9 @@
-"""Syntax rules that span lines: indentation, `else` without its `if`, and `return` or `break` out of place.
-
-Their wording is in `layout.py`.
-"""
+"""Syntax rules that span lines: indentation, `else` without its `if`, a misplaced `return` or `break`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sandtutor.tutor.causes.syntax import layout
+from sandtutor.tutor.causes.syntax import problems
 from sandtutor.tutor.causes.syntax.lines import HEADERS, LogicalLine, Statement
 from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
 
@@ -68,7 +65,7 @@ class Blocks:
     def end(self) -> Iterator[SyntaxProblem]:
         """The problems that show only at the end of the file."""
         if self._previous and _opens(self._previous):
-            yield layout.NO_BODY.after(self._previous.last, word=_word(self._previous))
+            yield problems.after("missing_indent.at_end", self._previous.last, word=_word(self._previous))
         yield from _lone_tries(self._open)
 
     def _indentation(self, line: LogicalLine, closed: list[_Block]) -> SyntaxProblem | None:
@@ -83,24 +80,28 @@ class Blocks:
         other = closed[-1].first if closed and width != usual else block.first
         is_mixed = other is not None and {" ", "\t"} <= set(line.indent + other.indent)
         if other and (not agrees or (is_mixed and not fits and width != usual)):
-            mine, theirs = layout.describe(line.indent), layout.describe(other.indent)
-            return layout.TABS.before(line.first, mine=mine, theirs=theirs, other=other.first.line)
+            mine, theirs = _describe(line.indent), _describe(other.indent)
+            return problems.at(
+                "tabs_and_spaces", line.first, mine=mine, theirs=theirs, other=other.first.line
+            )
         if previous and wants_more:
             if not fits:
-                wording = layout.EMPTY if closed or _word(line) in _FOLLOWS else layout.NOT_INDENTED
-                return wording.before(line.first, word=_word(previous), other=previous.first.line)
+                key = "missing_indent.empty" if closed or _word(line) in _FOLLOWS else "missing_indent"
+                return problems.at(key, line.first, word=_word(previous), other=previous.first.line)
             self._open.append(block.inside(_word(previous), line))
         elif not fits:
-            mine = layout.describe(line.indent)
+            mine = _describe(line.indent)
             if not previous:
-                return layout.INDENTED_START.before(line.first, mine=mine)
+                return problems.at("wrong_indent.first", line.first, mine=mine)
             if problem := self._misaligned(line):
                 return problem
             if closed:
-                theirs, outer = layout.describe(closed[-1].indent), layout.describe(block.indent)
-                return layout.BETWEEN.before(line.first, mine=mine, theirs=theirs, outer=outer)
-            theirs = layout.describe(previous.indent)
-            return layout.TOO_FAR.before(line.first, mine=mine, theirs=theirs, other=previous.first.line)
+                theirs, outer = _describe(closed[-1].indent), _describe(block.indent)
+                return problems.at("wrong_indent.between", line.first, mine=mine, theirs=theirs, outer=outer)
+            theirs = _describe(previous.indent)
+            return problems.at(
+                "wrong_indent", line.first, mine=mine, theirs=theirs, other=previous.first.line
+            )
         return None
 
     def _branch(self, line: LogicalLine) -> SyntaxProblem | None:
@@ -110,16 +111,20 @@ class Blocks:
             return None
         partner = _FOLLOWS[word][0]
         if latest and _word(latest) in ("else", "finally") and not self._has_inner(partner, latest):
-            return layout.AFTER_ELSE.at(line.first, word=_word(latest), other=latest.first.line)
+            return problems.at("branch_after_else", line.first, word=_word(latest), other=latest.first.line)
         level = self._last_at.get((partner, _width(line.indent)))
         block = self._open[-1].first
         if level and block and level.first.line < block.first.line:
             level = None  # It belongs to an earlier block.
         if level and latest and _word(latest) not in HEADERS and not self._has_inner(partner, latest):
-            return layout.CUT_OFF.at(
-                line.first, partner=partner, other=level.first.line, between=latest.first.line
+            return problems.at(
+                "detached_branch",
+                line.first,
+                partner=partner,
+                other=level.first.line,
+                between=latest.first.line,
             )
-        return self._misaligned(line) or layout.NO_PARTNER.at(line.first, partner=partner)
+        return self._misaligned(line) or problems.at("branch_without_start", line.first, partner=partner)
 
     def _has_inner(self, partner: str, latest: LogicalLine) -> bool:
         return partner in self._last_of and self._last_of[partner].first.line > latest.first.line
@@ -129,24 +134,24 @@ class Blocks:
         other = self._last_of.get(partner) if partner else None
         if not other or other.indent == line.indent:
             return None
-        mine, theirs = layout.describe(line.indent), layout.describe(other.indent)
-        return layout.MISALIGNED.before(
-            line.first, partner=partner, other=other.first.line, mine=mine, theirs=theirs
+        mine, theirs = _describe(line.indent), _describe(other.indent)
+        return problems.at(
+            "misaligned_branch", line.first, partner=partner, other=other.first.line, mine=mine, theirs=theirs
         )
 
     def _outside(self, statement: Statement, block: _Block) -> SyntaxProblem | None:
         """Check for `return` or `yield` outside a function, and `break` or `continue` outside a loop."""
         if statement.word in ("return", "yield") and not block.in_function:
-            return layout.OUTSIDE_FUNCTION.before(statement.first)
+            return problems.at("return_outside_function", statement.first)
         if statement.word in ("break", "continue") and not block.in_loop:
-            return layout.OUTSIDE_LOOP.before(statement.first)
+            return problems.at("break_outside_loop", statement.first)
         return None
 
 
 def _lone_tries(blocks: list[_Block]) -> Iterator[SyntaxProblem]:
     for block in blocks:
         if block.latest and _word(block.latest) == "try":
-            yield layout.LONE_TRY.at(block.latest.first)
+            yield problems.at("try_without_except", block.latest.first)
 
 
 def _word(line: LogicalLine) -> str:
@@ -159,3 +164,10 @@ def _opens(line: LogicalLine) -> bool:
 
 def _width(indent: str) -> int:
     return len(indent.expandtabs(8))
+
+
+def _describe(indent: str) -> str:
+    """An indentation in words, such as "1 tab and 2 spaces"."""
+    counts = ((indent.count("\t"), "tab"), (indent.count(" "), "space"))
+    parts = (f"{count} {name}{'s' * (count > 1)}" for count, name in counts if count)
+    return " and ".join(parts) or "no spaces"

@@ -2,10 +2,13 @@
 
 import re
 
+from msgspec.structs import replace
+
+from sandtutor.tutor.causes.syntax import WORDING
 from sandtutor.tutor.causes.syntax.lines import TokenizedSource
 from sandtutor.tutor.causes.syntax.problems import SyntaxProblem
 from sandtutor.tutor.causes.syntax.rules import first_problem
-from sandtutor.tutor.causes.wording import make_feedback, quote, where
+from sandtutor.tutor.causes.wording import quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.notebooks import code_of_cell
@@ -24,12 +27,12 @@ def feedback_for(evidence: Evidence, message: str) -> Feedback:
     problem = first_problem(source, blamed.line)
     if not problem:
         return _as_python_says(evidence, message)
-    place, wording = Place(blamed.file, problem.token.line), problem.wording
+    place = Place(blamed.file, problem.token.line)
     words = {name: quote(str(word), 2 * _MAX_QUOTED) for name, word in problem.words.items()}
     words |= {"where": where(evidence, place), "file": place.file, "it": _code(problem.token.text)}
-    headline, explanation, hint1, hint2, question = (sentence.format(**words) for sentence in wording[1:])
-    hints = hint1, hint2, _exact_place(problem, source, evidence, place)
-    return make_feedback(wording.cause, place, headline, explanation, question=question, hints=hints)
+    feedback = WORDING.feedback(problem.key, place, **words)
+    *first, last = feedback.hints
+    return replace(feedback, hints=(*first, f"{last} {_exact_place(problem, source, evidence, place)}"))
 
 
 def _code(fragment: str) -> str:
@@ -37,44 +40,28 @@ def _code(fragment: str) -> str:
     shown = quote(fragment, _MAX_QUOTED)
     shown = "".join(filter(str.isprintable, shown)).strip()
     if not shown:
-        return "the character that you cannot see"
-    return f"`{shown}`" if shown.strip("`") else "the backtick" + "s" * (len(shown) > 1)
+        return WORDING.say("unseen.character")
+    return (
+        f"`{shown}`"
+        if shown.strip("`")
+        else WORDING.say("unseen.backticks" if shown[1:] else "unseen.backtick")
+    )
 
 
 def _exact_place(problem: SyntaxProblem, source: TokenizedSource, evidence: Evidence, place: Place) -> str:
-    """The third hint, which gives the line and the column."""
+    """A sentence that gives the line and the column."""
     token, line, column = problem.token, problem.token.line, problem.token.column
     if problem.side == "after":
         line += token.text.count("\n")
         column = token.end - source.text.rfind("\n", 0, token.end) - 1
-    start = f"On {where(evidence, Place(place.file, line))}, look"
     left = " ".join(source.rows[line - 1][:column].split())
     if len(left) > 25:
         left = "…" + left[-24:]
-    if problem.side == "after":
-        return f"{start} just after {_code(left)}, at column {column + 1}."
-    if problem.side == "before":
-        return f"{start} at where {_code(token.text)} starts, in column {column + 1}."
-    after = f", just after {_code(left)}" if left else ""
-    return f"{start} at {_code(token.text)} in column {column + 1}{after}."
+    fields = {"where": where(evidence, Place(place.file, line)), "column": column + 1, "left": _code(left)}
+    return WORDING.say("place.after" if left else "place.at", **fields)
 
 
 def _as_python_says(evidence: Evidence, message: str) -> Feedback:
-    place = evidence.place
     said = "invalid syntax" if message.lower().startswith(_INVALID) else quote(_GUESS.split(message)[0])
-    line = quote(evidence.text_at(place)[:1000], 60)
-    here = where(evidence, place)
-    return make_feedback(
-        "syntax_error",
-        place,
-        f"Python could not read {here}.",
-        f"Python says: {said.rstrip('.')}. That is where it stopped, and the slip may lie a little earlier.",
-        question=f"Read {here} aloud, symbol by symbol. What is each part meant to do?",
-        hints=(
-            "Compare it with a line of the same kind that you know works.",
-            "Split it into smaller steps, one to a line, and see which of them Python stops at.",
-            f"On {here}, go through `{line}` from the left, then check how the line above ends."
-            if line
-            else f"Look at the last code that comes before the end of {here}.",
-        ),
-    )
+    place = evidence.place
+    return WORDING.feedback("syntax_error", place, where=where(evidence, place), said=said.rstrip("."))

@@ -1,47 +1,23 @@
-"""SyntaxProblem, which a syntax rule returns, and the Wording that explains it."""
+"""SyntaxProblem, which a syntax rule returns, and the functions that make one for a token."""
 
 from typing import Literal, NamedTuple
 
 from sandtutor.tutor.causes.syntax.tokens import Token
 
 
-class Wording(NamedTuple):
-    """The sentences for one kind of syntax error.
-
-    `at`, `after` and `before` make a problem that points at a token.
-
-    A sentence may use `{where}`, `{file}`, `{it}` for the token, and any keyword argument given to those
-    methods. The third hint is not here, because it is made from the problem's position.
-    """
-
-    cause: str
-    headline: str
-    explanation: str
-    hint1: str
-    hint2: str
-    question: str
-
-    def at(self, token: Token, **words: object) -> "SyntaxProblem":
-        return SyntaxProblem(self, token, "at", words)
-
-    def after(self, token: Token, **words: object) -> "SyntaxProblem":
-        return SyntaxProblem(self, token, "after", words)
-
-    def before(self, token: Token, **words: object) -> "SyntaxProblem":
-        return SyntaxProblem(self, token, "before", words)
-
-
 class SyntaxProblem(NamedTuple):
-    """A syntax error that a rule found: its wording, its position, and the values to fill in.
+    """A syntax error that a rule found: the key of its wording, its position, and the values to fill in.
+
+    The wording may also use `{where}`, `{file}`, and `{it}` for the token.
 
     `certainty` says when it counts. Unless it is "always", it counts only on the line that Python blames.
     Python looks for a "late" one only after the whole file has parsed. An "unsure" one is valid in some
     versions of Python, or in some rare use.
     """
 
-    wording: Wording
+    key: str
     token: Token
-    side: Literal["at", "after", "before"]
+    side: Literal["at", "after"]
     words: dict[str, object]
     certainty: Literal["always", "late", "unsure"] = "always"
 
@@ -50,6 +26,16 @@ class SyntaxProblem(NamedTuple):
 
     def unsure(self) -> "SyntaxProblem":
         return self._replace(certainty="unsure")
+
+
+def at(key: str, token: Token, **words: object) -> SyntaxProblem:
+    """A problem at the start of this token."""
+    return SyntaxProblem(key, token, "at", words)
+
+
+def after(key: str, token: Token, **words: object) -> SyntaxProblem:
+    """A problem just past the end of this token."""
+    return SyntaxProblem(key, token, "after", words)
 
 
 def part(token: Token, start: int, end: int) -> Token:
