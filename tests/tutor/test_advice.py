@@ -3,12 +3,11 @@
 import pytest
 
 from sandtutor import Tutor
+from tests.support.ladder import assert_climbs
 
 
 def check_help(feedback):
-    assert len(set(feedback.hints)) == 3
-    assert f"line {feedback.line}" in feedback.hints[2] or feedback.cause == "name_clash"
-    assert feedback.question.endswith("?")
+    assert_climbs(feedback)
     assert "{" not in " ".join((*feedback.hints, feedback.question))
 
 
@@ -32,7 +31,7 @@ def check_help(feedback):
         ('open("C:/Users/ada/a.txt")', "outside", "--include"),
         ('open("/Users/ada/a.txt", "w")', "outside", "--out"),
         ("import signal", "operating system", "`time`"),
-        ("age = eval(input())", "text as code", "Whoever types"),
+        ("age = eval(input())", "text as code", "what was typed"),
         ('exec("a = 1")', "text as code", "dictionary"),
         ("while True: pass", "nothing ends it", "condition"),
         ("import math", "ruled out", "teacher"),

@@ -38,6 +38,12 @@ CAUSES = {
         "`lo` was 1 and `mid` was 2 at the start of one turn, and again at a later one. From there it does the same steps over and over, so it can never end.",
         "import random\nn = 0\nwhile n < 2:\n    n = random.randrange(2)",
     ),
+    "repeated_calls": (
+        "def f(n):\n    return n if n < 2 else f(n - 1) + f(n - 2)\nf(50)",
+        2,
+        "made the call f(1) ",
+        "def f(n, path):\n    return n and f(n - 1, 2 * path) + f(n - 1, 2 * path + 1)\nf(40, 1)",
+    ),
     "changed_while_looping": (
         "names = ['a']\nfor name in names:\n    sum(range(60)); names.append(name)",
         2,

@@ -122,7 +122,7 @@ def test_the_table_fits_a_narrow_terminal_and_commands_none(cli, tmp_path):
     table = ran.stderr[ran.stderr.index("  line  code") :]
     assert "\x1b" not in table
     assert max(map(len, table.split("\n"))) < 60
-    assert "Hint 3: On line 3" in table
+    assert "Hint 3: Replace the 0" in table
 
 
 @pytest.mark.slow

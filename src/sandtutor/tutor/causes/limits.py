@@ -1,6 +1,7 @@
 """Explains a program that was stopped at a limit, by the loop or the recursion that led there if possible."""
 
 import re
+from collections import Counter
 
 from sandtutor.execution.snapshots import Clue
 from sandtutor.execution.traces import OpenLoop
@@ -101,9 +102,34 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
         return WORDING.diagnosis("waiting_for_input", place, on_line=on_line, **audiences.advice(evidence))
     if loop and (loop.endless or loop.turns or not recursion):
         return _in_loop(evidence, loop, limit)
+    if recursion and limit == "cpu_limit" and (found := _repeated_calls(evidence, recursion)):
+        return found
     if recursion and f"{limit}.recursion" in WORDING:
         return WORDING.diagnosis(f"{limit}.recursion", recursion.place, function=quote(recursion.function))
     return WORDING.diagnosis(limit, place, was_on=_say("was_on", here=here) if place.line else "")
+
+
+def _repeated_calls(evidence: Evidence, recursion: Recursion) -> Diagnosis | None:
+    """The trace shows a call being made again after it has returned."""
+    steps = [
+        step
+        for step in (evidence.trace.steps if evidence.trace else ())
+        if step.function == recursion.function
+    ]
+    running: dict[int, str] = {}
+    answered: Counter[str] = Counter()
+    for step in steps:
+        if step.event == "call":
+            running[step.depth] = ", ".join(step.variables.values())
+        elif step.event == "return":
+            answered[running.pop(step.depth, "")] += 1
+    repeats = ((given, times) for given, times in answered.most_common() if given and "…" not in given)
+    given, times = next(repeats, ("", 0))
+    if times < 2:
+        return None
+    function = quote(recursion.function)
+    call = quote(f"{function}({given})", 40)
+    return WORDING.diagnosis("repeated_calls", recursion.place, function=function, call=call, times=times)
 
 
 def endless_loop(evidence: Evidence, loop: StuckLoop) -> Diagnosis:

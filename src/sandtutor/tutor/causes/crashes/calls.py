@@ -2,7 +2,6 @@
 
 import builtins
 import re
-from itertools import islice
 
 from sandtutor.execution.snapshots import Operand
 from sandtutor.tutor.causes.crashes.context import CrashContext
@@ -16,7 +15,6 @@ from sandtutor.tutor.causes.crashes.phrases import (
     value_of,
 )
 from sandtutor.tutor.causes.wording import Diagnosis, join_words
-from sandtutor.tutor.evidence import Place
 
 _BUILT_IN = frozenset(name for name, value in vars(builtins).items() if callable(value))
 _METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
@@ -63,18 +61,14 @@ def wrong_argument_count(crash: CrashContext) -> Diagnosis | None:
     if found := _about_self(crash, name, parameters):
         return found
     fields = {"name": name, "defined_on": crash.where(crash.at(called.defined_on, called.defined_in))}
+    own = parameters[bool(crash.clue("bound")) or called.type == "type" :]
+    fields["takes"] = count(len(own), "parameter")
+    fields["names"] = f" ({', '.join(f'`{item}`' for item in own)})" if own else ""
     if missing := re.findall(r"'(\w+)'", crash.matches(r"required positional arguments?: (.+)")):
         listed = join_words(f"`{item}`" for item in missing)
         return crash.diagnosis("wrong_argument_count.missing", missing=listed, **fields)
-    own = parameters[bool(crash.clue("bound")) or called.type == "type" :]
     given = int(crash.matches(r"but (\d{1,6}) ") or 0) - (len(parameters) - len(own))
-    return crash.diagnosis(
-        "wrong_argument_count",
-        takes=count(len(own), "parameter"),
-        names=f" ({', '.join(f'`{item}`' for item in own)})" if own else "",
-        given=count(given, "value"),
-        **fields,
-    )
+    return crash.diagnosis("wrong_argument_count", given=count(given, "value"), **fields)
 
 
 def _what_it_takes(crash: CrashContext) -> str:
@@ -103,13 +97,7 @@ def unfit_for_test(crash: CrashContext) -> Diagnosis | None:
     name = crash.matches(_CALLED)
     if crash.place.line or not name or not crash.matches(_WRONG_COUNT):
         return None
-    definition = re.compile(rf"^[ \t]*def +{name}\b", re.MULTILINE)
-    places = [
-        Place(file, code.count("\n", 0, found.start()) + 1)
-        for file, code in crash.evidence.code.items()
-        for found in islice(definition.finditer(code), 2)
-    ]
-    if not places:
+    if not (places := crash.definitions(name)):
         return None
     return crash.diagnosis("wrong_argument_count.test", places[0] if len(places) == 1 else None, name=name)
 
@@ -183,6 +171,8 @@ def not_callable(crash: CrashContext) -> Diagnosis | None:
     value = crash.first
     if not _calls_a_value(crash):
         return None
+    if value.set_on and crash.definitions(value.source):
+        return crash.diagnosis("not_callable.hidden", crash.at(value.set_on))
     is_named = value.source.replace(".", "_").isidentifier()
     if is_named and crash.knows_functions:
         return crash.diagnosis("not_callable", made=crash.made(value))

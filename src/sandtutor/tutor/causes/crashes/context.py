@@ -1,6 +1,7 @@
 """CrashContext: what every rule for an exception reads, and builds its Diagnosis with."""
 
 import re
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -110,12 +111,37 @@ class CrashContext:
         return self.message and WORDING.say("sentences.said", message=as_sentence(self.message))
 
     def made(self, *operands: Operand) -> str:
-        """A sentence for each of these operands that says which other line gave it its value."""
-        return " ".join(
-            WORDING.say("sentences.made", name=operand.source, line=self.line(operand.set_on))
-            for operand in operands
-            if self.at(operand.set_on) != self.place
-        )
+        """A sentence for each of these operands that says which other line or call gave it its value."""
+        return " ".join(filter(None, map(self._made, operands)))
+
+    def _made(self, operand: Operand) -> str:
+        if not self.is_parameter(operand):
+            is_elsewhere = self.at(operand.set_on) != self.place
+            return (
+                WORDING.say("sentences.made", name=operand.source, line=self.line(operand.set_on))
+                * is_elsewhere
+            )
+        frames = self.evidence.frames
+        if len(frames) < 2 or frames[0].function != self.function:
+            return ""
+        caller = self.where(Place(frames[1].file, frames[1].line))
+        return WORDING.say("sentences.passed", name=operand.source, line=caller)
+
+    def is_parameter(self, operand: Operand) -> bool:
+        """Whether the operand is a variable that got its value on a `def` line."""
+        return bool(operand.set_on) and self.starts_with(operand.set_on, "def")
+
+    def starts_with(self, line: int, word: str) -> bool:
+        return self.evidence.text_at(self.at(line)).lstrip().startswith(f"{word} ")
+
+    def definitions(self, name: str) -> list[Place]:
+        """The first few lines that seem to define a function of this name, by their text alone."""
+        definition = re.compile(rf"^[ \t]*def +{re.escape(name)}\b", re.MULTILINE)
+        return [
+            Place(file, code.count("\n", 0, found.start()) + 1)
+            for file, code in self.evidence.code.items()
+            for found in islice(definition.finditer(code), 2)
+        ]
 
     def values(self) -> str:
         """A sentence with the values that the failing expression reads, or ""."""

@@ -1,11 +1,14 @@
 """Explains a lookup of an index, a key or an item that is not there."""
 
 import re
+from itertools import takewhile
 
 from sandtutor.execution.snapshots import Clue, Operand
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.crashes.phrases import SEQUENCES, WORDING, a_kind, count, value_of
 from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote
+
+_MAX_LINES = 200
 
 
 def item_as_index(crash: CrashContext) -> Diagnosis | None:
@@ -50,13 +53,13 @@ def empty_sequence(crash: CrashContext) -> Diagnosis | None:
         lacks = WORDING.say("empty_sequence.nothing", word=crash.word)
     else:
         return None
+    test_on = 0
     if crash.word == "store" and items.type == "list":
         variant = ".store"
     elif items.came_empty:
-        variant = ".parameter"
+        variant, test_on = _test_for_empty(crash, items)
     else:
-        made_at = crash.at(items.set_on)
-        is_assigned = made_at != crash.place and "def " not in crash.evidence.text_at(made_at)
+        is_assigned = crash.at(items.set_on) != crash.place and not crash.is_parameter(items)
         variant = ".made" if is_assigned else ""
     return crash.diagnosis(
         f"empty_sequence{variant}",
@@ -66,7 +69,28 @@ def empty_sequence(crash: CrashContext) -> Diagnosis | None:
         ),
         lacks=lacks,
         set_on=crash.line(items.set_on),
+        test_on=crash.line(test_on),
     )
+
+
+def _test_for_empty(crash: CrashContext, items: Operand) -> tuple[str, int]:
+    """The variant of the wording for an empty parameter, and the line of a test meant to catch it."""
+    name, here = re.escape(items.source), crash.place.line or 0
+    test = re.compile(
+        rf"""\b(?:{name} *== *(\[\]|\(\)|''|"")|len\({name}\) *== *0\b|not +{name} *(?::|or\b))"""
+    )
+    lines = crash.evidence.code.get(crash.place.file, "").split("\n")[max(items.set_on, 0) :][:_MAX_LINES]
+    tests = []
+    for number, line in enumerate(
+        takewhile(lambda line: not line[:1].strip(" \t#"), lines), items.set_on + 1
+    ):
+        code = line[:300].partition("#")[0]
+        for found in test.finditer(code):
+            is_late = number > here or (number == here and crash.source in code[: found.start()])
+            tests.append((number, is_late, not found[1] or found[1].replace('"', "'") == items.shown))
+    if fitting := [(number, is_late) for number, is_late, fits in tests if fits]:
+        return (".late_test", fitting[0][0]) if fitting[0][1] else (".parameter", 0)
+    return (".other_empty", tests[0][0]) if tests else (".parameter", 0)
 
 
 def index_past_end(crash: CrashContext) -> Diagnosis | None:

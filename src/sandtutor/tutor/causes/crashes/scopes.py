@@ -41,7 +41,8 @@ def no_value_yet(crash: CrashContext) -> Diagnosis | None:
     if clue.kind == "later" and crash.clue("updates"):
         return crash.diagnosis("no_starting_value", set_on=crash.where())
     if clue.kind == "later":
-        return crash.diagnosis("used_before_defined", set_on=set_on)
+        is_loop = crash.starts_with(clue.line, "for") and crash.at(clue.line) != crash.place
+        return crash.diagnosis("used_before_defined" + ".loop" * is_loop, set_on=set_on)
     if clue.name == "for":
         return crash.diagnosis("assignment_skipped.no_turns", set_on=set_on)
     if reason := crash.clue(*_SKIPPED_BY):
