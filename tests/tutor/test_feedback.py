@@ -175,7 +175,7 @@ def test_a_loop_that_uses_up_the_input_is_blamed_if_it_cannot_end(tutor, test, b
         ("n = 0\nwhile n < 5:\n    n = 1 - n\n    print(n)", "came back to the same values"),
         ("n = 0\nwhile n < 5:\n    print(n)\nn += 1", "No line inside the loop changes `n`"),
         ("n = 0\nwhile n < 5:\n    print(n)\n    n += n", "is on line 4"),
-        ("def f(n):\n    return n * f(n - 1)\nf(3)", "`f` has no test"),
+        ("def f(n):\n    return n * f(n - 1)\nf(3)", "`f` has no base case"),
         ("def f(n):\n    rest = f(n - 1)\n    if n: return rest\nf(3)", "before it comes to any test"),
         ("def f(n):\n    if n == 1: return 1\n    return f(n - 1)\nf(0)", "moving away. The function tests only `n == 1` on line 2."),
         ("def f(n):\n    if n == 0: return 1\n    return f(n - 1)\nf(5000)", "too many calls away"),
