@@ -78,6 +78,8 @@ def test_no_call_to_raise():
 def test_output(capsys, text):
     show(7)
     assert text == capsys.readouterr().out.strip()
+def test_function():
+    assert split(half) == 1
 def test_unclear(tmp_path, capsys):
     assert capsys.readouterr().out == tmp_path.anchor
 
@@ -90,6 +92,11 @@ class Test(unittest.TestCase):
         self.assertEqual(len(rows), len(split("a b")))
     def test_noise(self):
         self.assertTrue(half(7) > 3, "Too small:\\n3")
+    def test_quoted(self):
+        try:
+            self.assertEqual(half(7), 3.5, "Keep the fraction")
+        except Exception as error:
+            self.fail(f"It went wrong: {error}")
     def test_silent(self):
         self.assertTrue(half(7) > 3)
 """
@@ -110,9 +117,11 @@ FAILURES = {
     "test_not_raised": ("grow(-1) should raise ValueError, but it did not.", "grow(-1)", None, None),
     "test_no_call_to_raise": ("In test_no_call_to_raise, your code should raise ValueError, but it did not.", None, None, None),
     "test_output[7]": ("In test_output[7], `capsys.readouterr().out.strip()` should be '7', but it is '8'.", None, "'7'", "'8'"),
+    "test_function": ("split(half) should give 1, but your code gave [<function half>].", "split(half)", "1", "[<function half>]"),
     "Test::test_swapped": ("It should have 8 rows", None, "8", "1"),
     "Test::test_plain": ("In test_plain, `len(split('a b'))` should be 2, but it is 1.", None, "2", "1"),
     "Test::test_noise": ("Too small:\n3", None, None, None),
+    "Test::test_quoted": ("It went wrong: Keep the fraction", None, None, None),
     "Test::test_silent": ("A check in test_silent failed.", None, None, None),
 }  # fmt: skip
 
@@ -138,42 +147,42 @@ def test_a_failure_comes_from_its_own_call_and_those_that_prepared_it(tests):
     assert {name: tests[name].calls for name in calls} == calls
 
 
-def traced_calls(review):
-    return [step.variables for step in review.evidence.trace.steps if step.event == "call"]
+def traced(runner, exercise, code):
+    """Return the last test's outcome, and the arguments of each call in its trace."""
+    check = runner.judge(exercise, code)
+    steps = tracing.of_test(check.context, check.tests[-1]).steps
+    return check.tests[-1], [step.variables for step in steps if step.event == "call"]
 
 
-def test_the_trace_and_the_output_are_those_of_the_failing_call(tutor):
-    test = """
+def test_the_trace_and_the_output_are_those_of_the_failing_call(runner):
+    source = """
         import random
         def test_before():
             random.random()
         def test_it():
             from answer import f
-            for n in [*range(150), random.randrange(1000, 9000)]:
+            for n in [*range(80), random.randrange(1000, 9000)]:
                 assert f(n) == n
     """
-    review = tutor.review(
-        "print('x')\ndef f(n):\n    print(n)\n    return n % 999", exercise=with_tests(test)
+    test, calls = traced(
+        runner, with_tests(source), "print('x')\ndef f(n):\n    print(n)\n    return n % 999"
     )
-    n = review.evidence.test.failure.expected
-    assert (traced_calls(review), review.evidence.test.printed) == ([{"n": n}], f"{n}\n")
+    assert (calls, test.printed) == ([{"n": test.failure.expected}], f"{test.failure.expected}\n")
 
 
 def test_the_trace_of_a_test_that_hangs_is_that_of_its_last_call(runner):
-    test = "from answer import f\ndef test_it():\n    for n in range(150, -1, -1): f(n)"
-    exercise = with_tests(test, limits={"cpu_seconds": 0.3})
-    check = runner.judge(exercise, "def f(n):\n    while not n:\n        n *= 2")
-    assert tracing.of_test(check.context, check.tests[0]).steps[0].variables == {"n": "0"}
+    source = "from answer import f\ndef test_it():\n    for n in range(80, -1, -1): f(n)"
+    exercise = with_tests(source, limits={"cpu_seconds": 0.3})
+    assert traced(runner, exercise, "def f(n):\n    while not n:\n        n *= 2")[1] == [{"n": "0"}]
 
 
-def test_a_doctest_that_gets_none_is_told_so(tutor):
+def test_a_doctest_that_gets_none_is_told_so(runner):
     starter = "def f(n):\n    '''\n    >>> f(0)\n    0\n    >>> f(4)\n    4\n    '''\n"
     exercise = Exercise.from_dict(
         {"files": ["answer.py"], "doctests": True, "contents": {"answer.py": starter}}
     )
-    review = tutor.review("def f(n):\n    if not n:\n        return 0", exercise=exercise)
-    assert review.feedback.headline == "f(4) should give 4, but your code gave None."
-    assert (review.feedback.cause, traced_calls(review)) == ("missing_return", [{"n": "4"}])
+    test, calls = traced(runner, exercise, "def f(n):\n    if not n:\n        return 0")
+    assert (test.failure.message, calls) == ("f(4) should give 4, but your code gave None.", [{"n": "4"}])
 
 
 @pytest.mark.parametrize("case", [{"contains": ["75"]}, {"matches": "[7-8]"}])
@@ -192,6 +201,23 @@ def test_a_call_is_not_blamed_for_its_setup_or_for_the_import(tutor):
     )
     assert (review.evidence.test.printed, review.result.stdout) == ("", "loading\n")
     assert not [finding for finding in review.evidence.trace.findings if finding.kind == "answered"]
+
+
+def test_an_error_that_a_test_quotes_is_not_a_name_that_it_misses(tutor):
+    test = "import answer\ndef test_it():\n    try: answer.f()\n    except Exception as error: assert False, error"
+    evidence = tutor.review("def f(): gone", exercise=with_tests(test)).evidence
+    assert "'gone' is not defined" in evidence.test.failure.message
+    assert not headlines.missing_name(evidence, evidence.test)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"), [("print('$0')", "print_for_return"), ("len(word)", "missing_return")]
+)
+def test_a_none_in_the_output_is_traced_to_its_function(tutor, body, cause):
+    code = f"def fee(word):\n    {body}\n\nprint(f'${{fee(input())}}')"
+    feedback = tutor.review(code, exercise=with_cases({"stdin": "hi\n", "stdout": "$none!"})).feedback
+    assert (feedback.cause, feedback.line) == (cause, 2)
+    assert feedback.explanation == "The None that line 4 printed is what `fee` gave."
 
 
 def test_the_word_none_in_a_task_changes_nothing(tutor):

@@ -37,6 +37,7 @@ def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: 
         wrong_output=test.wrong_output,
         wrong_file=test.wrong_file,
         missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
+        error_type=test.error_type if test.error_type.isidentifier() else "",
         in_setup=test.in_setup,
         stdin=text.shorten(case.stdin, _MAX_INPUT) if case else "",
         args=tuple(case.args) if case else (),

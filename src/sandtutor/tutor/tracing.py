@@ -75,8 +75,10 @@ def _fails_alike(test: "TestOutcome", again: "TestOutcome") -> bool:
     if test.calls and first.call != second.call:
         return False
     if first.expected is not None and second.expected is not None:
-        return (first.expected, first.actual) == (second.expected, second.actual)
-    return _ADDRESS.sub("", first.message or "") == _ADDRESS.sub("", second.message or "")
+        texts = [f"{failure.expected} {failure.actual}" for failure in (first, second)]
+    else:
+        texts = [first.message or "", second.message or ""]
+    return _ADDRESS.sub("", texts[0]) == _ADDRESS.sub("", texts[1])
 
 
 def _was_stopped(again: "TestOutcome") -> bool:

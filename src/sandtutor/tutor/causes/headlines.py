@@ -79,6 +79,8 @@ def missing_name(evidence: Evidence, test: FailingTest) -> str:
         return ""
     if test.missing_name:
         return test.missing_name
+    if test.in_file and test.error_type not in ("NameError", "AttributeError"):
+        return ""  # The test's own message may quote an error that the learner's code raised.
     if found := _MISSING.search(test.failure.message or ""):
         return "".join(found.groups(""))
     found = _NO_ATTRIBUTE.search(test.failure.message or "")

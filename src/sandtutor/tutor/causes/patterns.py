@@ -1,22 +1,26 @@
 """Causes of a wrong answer that show in the values, the trace or the source, with no experiment.
 
 To add one, write a method of `Patterns` that yields `self._diagnosis(cause, ...)`, and list it in `likely`.
-Put the cause's wording in a table in `mistakes/`. Then add a program and a near miss to
-tests/tutor/test_wrong_answers.py, and list the cause in `test_every_kind_has_words_and_a_program`, in
+Put what was seen in patterns.toml, and the hints in a table in `mistakes/`. Then add a program and a near
+miss to tests/tutor/test_wrong_answers.py, and list the cause in `test_every_kind_has_words_and_a_program`, in
 test_repairs.py.
 
 The findings that the methods look up by kind are made inside a cell, by `guest/tracing/` and `guest/repair/`.
 """
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 
 from sandtutor.execution.traces import CodeFinding, Step
 from sandtutor.tutor.causes import empty_output, mistakes, values
-from sandtutor.tutor.causes.wording import Diagnosis, quote, where
+from sandtutor.tutor.causes.wording import Diagnosis, Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
 
 _Diagnoses = Iterator[Diagnosis]
+_SEEN = Wording(__file__)
+_MAX_VALUES, _MAX_VALUE_LENGTH = 3, 40
+_NAME = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
 # Kinds of finding that are a mistake in any program, and the cause that each is reported as.
 _PLAIN_MISTAKES = {
     "one_turn": "single_turn",
@@ -58,7 +62,7 @@ class Patterns:
         called = {(step.file, step.function) for step in self._steps if gave_nothing or not step.depth}
         stubs = (finding for finding in self._all("unwritten") if (finding.file, finding.function) in called)
         found = (
-            self._diagnosis("unfinished_function", one, f"`{quote(one.function, 40)}` is not written yet.")
+            self._diagnosis("unfinished_function", one, self._seen("unwritten", one))
             for one in stubs
             if one.function != "__init__"
         )
@@ -67,6 +71,7 @@ class Patterns:
     def likely(self) -> Diagnosis | None:
         """The first pattern that fits. These are used only if there is no better explanation."""
         rules = (
+            self._none_printed,
             self._wrong_type,
             self._in_the_trace,
             self._wrong_order,
@@ -87,29 +92,52 @@ class Patterns:
         if last and last.event == "return" and last.value != "None":
             return
         if self._expected and (step := self._step_that_printed(self._expected.text)):
-            shown, at = quote(self._expected.text, 40), where(self._evidence, _place(step))
-            yield self._diagnosis("print_for_return", step, f"It printed {shown} on {at}.")
+            observed = self._seen("printed", step, value=quote(self._expected.text, _MAX_VALUE_LENGTH))
+            yield self._diagnosis("print_for_return", step, observed)
         explicit = next((one for one in self._all("return") if _place(one) == _place(answer)), None)
         if explicit and explicit.name:
             return
+        ended = self._how_it_ended(answer, last)
         for finding in self._all("no_return"):
             if (finding.file, finding.function) == (answer.file, answer.function):
-                observed = f"No line in `{quote(finding.function)}` returns a value."
-                yield self._diagnosis("missing_return", finding, observed)
+                yield self._diagnosis("missing_return", finding, ended)
         if self._test.none_is_an_answer:
             return
         for finding in self._all("skipped_loop"):
-            line = f"line {finding.line}"
-            start = f"With an empty `{quote(finding.name)}`" if finding.name else "In this test"
-            observed = f"{start} the loop on {line} never runs, so the function ends without an answer."
+            observed = self._seen("empty_loop" if finding.name else "skipped_loop", finding)
             for early_exit in self._all("one_turn"):
                 if (early_exit.file, early_exit.name) == (finding.file, str(finding.line)):
                     yield self._diagnosis("single_turn", early_exit, observed)
             yield self._diagnosis("missing_return", finding, observed)
-        observed = f"In this test, the last line to run was line {answer.line}."
-        if explicit:
-            observed = f"The `return` on line {answer.line} has no value."
-        yield self._diagnosis("missing_return", answer, observed)
+        yield self._diagnosis("missing_return", answer, ended)
+
+    def _how_it_ended(self, answer: CodeFinding, last: Step | None) -> str:
+        """Say where the call ended, and which variable held the expected value then, if one did."""
+        held = last.variables if last and last.event == "return" else {}
+        for name, value in held.items():
+            if value == self._test.failure.expected and len(value) <= _MAX_VALUE_LENGTH:
+                return self._seen("ended_with", answer, name=quote(name, 40), value=value)
+        return self._seen("ended", answer)
+
+    def _none_printed(self) -> _Diagnoses:
+        """A line printed the None that a function with no `return` had just given it."""
+        if (
+            not self._actual
+            or "None" not in self._actual.text
+            or "None" in (self._test.failure.expected or "")
+        ):
+            return
+        lacking = {(finding.file, finding.function): finding for finding in self._all("no_return")}
+        for number, (ended, step) in enumerate(itertools.pairwise(self._steps)):
+            finding, line = lacking.get((ended.file, ended.function)), self._evidence.text_at(_place(step))
+            if not finding or ended.event != "return" or step.depth != ended.depth - 1:
+                continue
+            if "None" in step.output and "None" not in line and "None" not in step.variables.values():
+                inside = itertools.takewhile(lambda one: one.event != "call", self._steps[number::-1])
+                printer = next((one for one in inside if one.output and one.depth > step.depth), None)
+                observed = self._seen("none_printed", step, function=quote(ended.function, 40))
+                cause = "print_for_return" if printer else "missing_return"
+                yield self._diagnosis(cause, printer or finding, observed)
 
     def _wrong_type(self) -> _Diagnoses:
         expected, actual = self._expected, self._actual
@@ -117,9 +145,8 @@ class Patterns:
             return
         is_collection = {expected.kind, actual.kind} <= {"list", "tuple", "set"}
         if expected.items == actual.items if is_collection else expected.text == actual.text:
-            observed = f"Yours is {values.named(actual)}, not {values.named(expected)}."
             for finding in self._answers():
-                yield self._diagnosis("wrong_type", finding, observed)
+                yield self._diagnosis("wrong_type", finding, self._seen("alike", finding))
 
     def _in_the_trace(self) -> _Diagnoses:
         for finding in self._all("resized"):
@@ -128,24 +155,25 @@ class Patterns:
             calls = (one for one in self._steps if (one.event, one.function) == ("call", finding.function))
             before = next((step.variables.get(finding.name) for step in calls), None)
             if before and before == self._test.failure.expected and not any(self._answers()):
-                observed = f"`{quote(finding.name)}` was {quote(before, 60)} before the call."
+                observed = self._seen("before", finding, value=quote(before, 60))
                 yield self._diagnosis("changed_argument", finding, observed)
 
     def _wrong_order(self) -> _Diagnoses:
         expected, actual = self._expected, self._actual
         if not expected or not actual or not has_other_order(expected, actual):
             return
+        observed = _SEEN.say("order")
         for finding in self._ran("set_order"):
-            yield self._diagnosis("set_order", finding)
+            yield self._diagnosis("set_order", finding, observed)
         # One test may come out backwards by chance.
         tests = self._evidence.result.test_results
         pairs = ((values.read(one.expected), values.read(one.actual)) for one in tests.failures)
         if is_backwards(expected, actual) and sum(is_backwards(*pair) for pair in pairs) > bool(tests.passes):
             for finding in (*self._ran("sorts"), *self._answers()):
-                yield self._diagnosis("reversed_order", finding)
+                yield self._diagnosis("reversed_order", finding, observed)
         if _is_sorted(actual.items) and not _is_sorted(expected.items):
             for finding in self._ran("sorts"):
-                yield self._diagnosis("order_lost", finding)
+                yield self._diagnosis("order_lost", finding, observed)
 
     def _in_the_source(self) -> _Diagnoses:
         for kind, cause in _PLAIN_MISTAKES.items():
@@ -170,7 +198,7 @@ class Patterns:
         if step and self._expected and self._actual:
             for what, plain in _FORMAT_DIFFERENCES.items():
                 if plain(self._expected.text.strip()) == plain(self._actual.text.strip()):
-                    yield self._diagnosis("output_format", step, name=what)
+                    yield self._diagnosis("output_format", step, self._seen("output", step), what)
 
     def first_wrong_output(self) -> Step | None:
         """The step that printed the first line which is not in the expected output."""
@@ -201,8 +229,29 @@ class Patterns:
         return (finding for finding in self._all(kind) if _place(finding) in ran)
 
     def _diagnosis(self, cause: str, at: CodeFinding | Step, observed: str = "", name: str = "") -> Diagnosis:
-        name = at.name if isinstance(at, CodeFinding) else name
+        name, observed = at.name if isinstance(at, CodeFinding) else name, observed or self._values_at(at)
         return mistakes.describe(self._evidence, cause, _place(at), observed, function=at.function, name=name)
+
+    def _seen(self, key: str, at: CodeFinding | Step, **fields: str) -> str:
+        name = quote(at.name, 40) if isinstance(at, CodeFinding) else ""
+        usual = {"where": where(self._evidence, _place(at)), "function": quote(at.function, 40), "name": name}
+        return _SEEN.say(key, **usual | fields)
+
+    def _values_at(self, at: CodeFinding | Step) -> str:
+        """A sentence with the values that a line's variables had when it first ran, or ""."""
+        number = next((number for number, step in enumerate(self._steps) if _place(step) == _place(at)), None)
+        if number is None:
+            return ""
+        step = self._steps[number]
+        earlier = (one for one in reversed(self._steps[:number]) if one.depth == step.depth)
+        held = (step if step.event == "call" else next(earlier, step)).variables
+        names = dict.fromkeys(_NAME.findall(self._evidence.text_at(_place(at))[:500]))
+        known = [
+            _SEEN.say("value", name=name, value=held[name])
+            for name in names
+            if 0 < len(held.get(name, "")) <= _MAX_VALUE_LENGTH
+        ]
+        return self._seen("values", at, values=join_words(known[:_MAX_VALUES])) if known else ""
 
 
 def without_a_test(evidence: Evidence) -> Diagnosis | None:
@@ -210,7 +259,9 @@ def without_a_test(evidence: Evidence) -> Diagnosis | None:
     if not (finding := evidence.experiments and evidence.experiments.suspect):
         return None
     cause = {"unwritten": "unfinished_function", **_PLAIN_MISTAKES}[finding.kind]
-    return mistakes.describe(evidence, cause, _place(finding), function=finding.function, name=finding.name)
+    function, place = finding.function, _place(finding)
+    observed = _SEEN.say("unwritten", function=quote(function, 40)) * (finding.kind == "unwritten")
+    return mistakes.describe(evidence, cause, place, observed, function=function, name=finding.name)
 
 
 def has_other_order(expected: values.ShownValue, actual: values.ShownValue) -> bool:

@@ -6,6 +6,7 @@ Calls are numbered from 1 in each test. The host and the learner's cell count th
 from __future__ import annotations
 
 import marshal
+import re
 import reprlib
 import sys
 from collections import deque
@@ -21,6 +22,7 @@ __builtins__ = BUILTINS
 _MAX_CALLS = 500
 _MAX_WITH_ARGUMENTS = 8  # Holding on to an argument keeps it shared with the learner's cell.
 _MAX_PLAIN_BYTES = 5000
+_FUNCTION = re.compile(r"<(?:built-in )?function (?:\S*\.)?(\S+?)(?: at 0x\w+)?>")
 
 
 class _Text(str):
@@ -154,6 +156,8 @@ def _as_given(value: Any) -> Any:
 
 
 def _argument(value: Any) -> str:
-    """Format an argument, or only its type if its repr would not help."""
+    """Format an argument: by its name if it is a function, and by its type if its repr would not help."""
     text = shown(value)
-    return f"<{type(value).__name__}>" if "\n" in text or " object at 0x" in text else text
+    if function := _FUNCTION.fullmatch(text):
+        return function[1]
+    return f"<{type(value).__name__}>" if "\n" in text or " at 0x" in text else text

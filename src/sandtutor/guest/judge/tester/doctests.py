@@ -16,6 +16,7 @@ import pytest
 
 from ...loading import module_name
 from ...original_builtins import BUILTINS
+from ...syntax_tree.nodes import last_name
 from .. import DOCTEST_SUFFIX
 from .identity import same
 from .link import TestLink
@@ -36,13 +37,17 @@ class ExampleError(AssertionError):
 
     def details(self, *, returned_none: bool) -> dict[str, str]:
         """The fields of the `Ended` report. `returned_none` is about the example's last call."""
-        call = self._example.source.strip()
+        lines = self._example.source.strip().split("\n")
+        call = "\n".join(line for line in lines if not line.startswith("#"))
         want, got = self._example.want.rstrip("\n"), self._got.rstrip("\n")
-        if not got and returned_none and _is_a_call(call):
+        node = _expression(call)
+        has_value = node is not None and last_name(getattr(node, "func", None)) != "print"
+        if has_value and not got and returned_none and isinstance(node, ast.Call):
             got = "None"  # Which doctest, like Python's prompt, does not show.
         message = str(self)
-        if all("\n" not in text and len(text) <= 60 for text in (call, want, got)):
-            message = f"{call} should give {want or 'nothing'}, but your code gave {got or 'nothing'}."
+        if "\n" not in call + want + got and len(call) <= 100 and max(len(want), len(got)) <= 60:
+            should, did = ("give", "gave") if has_value else ("show", "showed")
+            message = f"{call} should {should} {want or 'nothing'}, but your code {did} {got or 'nothing'}."
         return {"call": call[:1000], "expected": want[:20_000], "actual": got[:20_000], "message": message}
 
 
@@ -149,11 +154,11 @@ def _docstrings(node: Any, name: str) -> Iterator[tuple[str, str]]:
             pending += [part for part in ast.iter_child_nodes(child) if isinstance(part, ast.stmt)]
 
 
-def _is_a_call(source: str) -> bool:
+def _expression(source: str) -> ast.expr | None:
     try:
-        return isinstance(ast.parse(source, mode="eval").body, ast.Call)
+        return ast.parse(source, mode="eval").body
     except SyntaxError:
-        return False
+        return None
 
 
 def _names_in(source: str) -> set[str]:

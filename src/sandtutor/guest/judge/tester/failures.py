@@ -27,7 +27,7 @@ _MAX_SHOWN = 20_000
 _MAX_BRIEF = 60
 _MAX_EARLIER_CALLS = 7
 # An object's address is useless, and differs from run to run.
-_ADDRESS = re.compile(r"(?<= object) at 0x[0-9a-f]+(?=>)")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+(?=>)")
 _NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?([\w.]+)|(\w+) not raised")
 # What pytest adds to a failed `assert`, in terms of the test's own variables.
 _BREAKDOWN = re.compile(r"^assert |\n \+ +(where|and) .*")
@@ -166,7 +166,7 @@ def _of_assertion(error: BaseException, check: _Check, test: str) -> dict[str, A
     found: dict[str, Any] = {"call": call}
     name = _brief(call or "", 100)
     if check.expected_and_actual:
-        expected, actual = _where_they_differ(*map(shown, check.expected_and_actual))
+        expected, actual = _where_they_differ(*map(_shown, check.expected_and_actual))
         found |= {"expected": expected, "actual": actual}
         subject = f"In {test}, " + (f"`{_brief(check.subject, 100)}`" if check.subject else "the result")
         if max(len(expected), len(actual)) > _MAX_BRIEF or "\n" in expected + actual:
@@ -182,6 +182,10 @@ def _of_assertion(error: BaseException, check: _Check, test: str) -> dict[str, A
         ours = f"A check in {test} failed."
     else:
         ours = f"A check in {test} failed: {_BREAKDOWN.sub('', standard)}"
+    # A test may catch a failure of its own, and quote that in another.
+    inner = error.__context__
+    if inner and inner.args and type(quoted := inner.args[0]) is _Message and quoted.own is not None:
+        own = own.replace(quoted.strip(), _parts(inner)[0])
     return found | {"message": own or ours}
 
 
@@ -194,6 +198,10 @@ def _parts(error: BaseException) -> tuple[str, str]:
         return "", text
     own, found, rest = text.partition("\nassert ")
     return own.replace("\n  ", "\n").strip() if found else own, found.lstrip() + rest
+
+
+def _shown(value: Any) -> str:
+    return shown(value) if type(value) is str else _ADDRESS.sub("", shown(value))
 
 
 def _brief(text: str, limit: int) -> str:
