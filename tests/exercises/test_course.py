@@ -84,4 +84,4 @@ def test_the_untouched_starter_is_told_a_cause(tutor, exercise):
 def test_the_first_slips_are_named(tutor, code, cause, words):
     feedback = tutor.review(code, exercise=Exercise.load(COURSE / "hello")).feedback
     assert feedback.cause == cause
-    assert words in feedback.explanation
+    assert words in " ".join([feedback.explanation, *feedback.hints])

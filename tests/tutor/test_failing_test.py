@@ -80,6 +80,14 @@ def test_output(capsys, text):
     assert text == capsys.readouterr().out.strip()
 def test_function():
     assert split(half) == 1
+def test_from_argument(capsys):
+    n = 7
+    show(n)
+    assert str(n) == capsys.readouterr().out[0]
+def test_in_place():
+    items, rest = [1, 2, 3], [1]
+    drop(items)
+    assert rest == items
 def test_unclear(tmp_path, capsys):
     assert capsys.readouterr().out == tmp_path.anchor
 
@@ -118,6 +126,8 @@ FAILURES = {
     "test_no_call_to_raise": ("In test_no_call_to_raise, your code should raise ValueError, but it did not.", None, None, None),
     "test_output[7]": ("In test_output[7], `capsys.readouterr().out.strip()` should be '7', but it is '8'.", None, "'7'", "'8'"),
     "test_function": ("split(half) should give 1, but your code gave [<function half>].", "split(half)", "1", "[<function half>]"),
+    "test_from_argument": ("In test_from_argument, `capsys.readouterr().out[0]` should be '7', but it is '8'.", None, "'7'", "'8'"),
+    "test_in_place": ("In test_in_place, `items` should be [1], but it is [1, 2].", None, "[1]", "[1, 2]"),
     "Test::test_swapped": ("It should have 8 rows", None, "8", "1"),
     "Test::test_plain": ("In test_plain, `len(split('a b'))` should be 2, but it is 1.", None, "2", "1"),
     "Test::test_noise": ("Too small:\n3", None, None, None),

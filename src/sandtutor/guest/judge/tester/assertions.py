@@ -7,6 +7,7 @@ learner's answer. What is found here only words the failure, and never decides a
 from __future__ import annotations
 
 import ast
+import enum
 import re
 from collections.abc import Container, Iterator
 from types import CodeType
@@ -27,17 +28,27 @@ _PURE_MODULES = (
 _EXPECTED = re.compile(r"(?i)(?<![a-z])(expected|want(ed)?|correct)(?![a-z])")
 
 
+class Rank(enum.IntEnum):
+    """How sure it is that the test supplied a value, and not the learner's code. Later ones are surer."""
+
+    FROM_CALLS = enum.auto()
+    UNKNOWN = enum.auto()
+    FROM_ARGUMENTS = enum.auto()
+    OWN = enum.auto()
+    LITERAL = enum.auto()
+
+
 class Origin(NamedTuple):
     """Where a value in an assertion came from.
 
     `calls` are those of the learner's code that went into it, and `result_of` is the one whose result it
-    is, unchanged. The higher its `rank`, the surer it is that the test supplied it.
+    is, unchanged.
     """
 
     text: str
     calls: list[Call]
     result_of: Call | None
-    rank: int
+    rank: Rank
 
 
 class Assertion:
@@ -73,6 +84,8 @@ class Assertion:
     def origin(self, node: ast.expr, value: Any = None) -> Origin:
         """Follow an expression back through the statements before it. `value` is what it gave."""
         wanted, calls, made_by = _names(node), self._calls_in(node), node
+        given_to: list[Call] = []
+        may_be_changed = False
         for statement, is_certain in self._earlier():
             bound, changed, source = _effect(statement)
             if not wanted & (bound | changed):
@@ -80,19 +93,27 @@ class Assertion:
             if isinstance(made_by, ast.Name) and made_by.id in bound | changed:
                 is_plain = isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name)
                 made_by = source if is_plain else ast.Constant(None)
-            calls += self._calls_in(source, every=not bound or isinstance(statement, ast.For))
+            made = self._calls_in(source, every=not bound or isinstance(statement, ast.For))
+            if isinstance(statement, ast.Expr) and self.last_call(source):
+                # A test also works out what to expect from the arguments that it has passed.
+                given_to += [call for call in made if call.used]
+                may_be_changed |= bool(given_to and changed & _names(node))
+                continue
+            calls += made
             wanted = (wanted - bound if is_certain else wanted) | _names(source)
             if not is_certain:
                 around = _statements_around(self._module, statement.lineno)
                 wanted.update(*(_names(_effect(one)[2]) for one in around if one not in self._path))
         text = ast.unparse(node)
         if not _names(node) - {"pytest"}:
-            rank = 3
-        elif self._are_own(wanted) or (not calls and _EXPECTED.search(text)):
-            rank = 2
+            rank = Rank.LITERAL
+        elif calls:
+            rank = Rank.FROM_CALLS
+        elif _EXPECTED.search(text) or (self._are_own(wanted) and not may_be_changed):
+            rank = Rank.FROM_ARGUMENTS if given_to else Rank.OWN
         else:
-            rank = 0 if calls else 1
-        return Origin(text, calls, self._result_of(made_by, value), rank)
+            rank = Rank.UNKNOWN
+        return Origin(text, calls + given_to, self._result_of(made_by, value), rank)
 
     def last_call(self, node: ast.expr) -> Call | None:
         """The call of the learner's code that the expression is, if it is one."""

@@ -16,7 +16,7 @@ import pytest
 
 from ...bridge.errors import is_foreign
 from ...original_builtins import BUILTINS
-from .assertions import Assertion, Origin
+from .assertions import Assertion, Origin, Rank
 from .calls import Call, shown
 from .doctests import ExampleError
 from .link import TestLink
@@ -126,6 +126,9 @@ def _read_check(
     pair = (compared[-1] if compared else None) if is_assert else _compared_by_assert_method(error)
     if pair and len(nodes) == 2:
         return _of_comparison(pair, *map(assertion.origin, nodes, pair))
+    if pair and calls and not is_assert:  # Its source is not in a file, as for a notebook's test cell.
+        results = (calls[-1] if calls[-1].result == id(value) else None for value in pair)
+        return _of_comparison(pair, *(Origin("", [], call, Rank.UNKNOWN) for call in results))
     if not nodes:
         return _Check([])
     behind = assertion.origin(nodes[0]).calls
@@ -151,7 +154,7 @@ def _truth_value(statement: ast.stmt) -> bool | None:
 
 def _of_comparison(pair: tuple[Any, Any], left: Origin, right: Origin) -> _Check:
     """Tell the expected value from the actual one. If nothing shows which is which, neither is named."""
-    first, second = ((side.rank == 3, not side.result_of, side.rank) for side in (left, right))
+    first, second = ((side.rank is Rank.LITERAL, not side.result_of, side.rank) for side in (left, right))
     if first == second:
         return _Check(left.calls + right.calls)
     actual, values = (right, pair) if first > second else (left, (pair[1], pair[0]))
