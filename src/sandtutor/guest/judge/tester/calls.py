@@ -119,8 +119,10 @@ class CallLog:
         sites: dict[CodeType, tuple[int, int]] = {}
         frame: FrameType | None = sys._getframe()
         while frame:
-            if frame.f_code.co_filename.startswith(self._own):
-                sites.setdefault(frame.f_code, (frame.f_lineno, frame.f_lasti))
+            # Reading `f_code` runs the cell's audit hooks, which is slow, so skip our own frames first.
+            is_ours = frame.f_builtins is BUILTINS
+            if not is_ours and (code := frame.f_code).co_filename.startswith(self._own):
+                sites.setdefault(code, (frame.f_lineno, frame.f_lasti))
             elif sites:
                 break
             frame = frame.f_back
