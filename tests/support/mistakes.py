@@ -18,13 +18,14 @@ def versions(marked):
     return _MARKED.sub(r"\1", text), _MARKED.sub(r"\2", text), before_mistake.count("\n") + 1
 
 
-def exercise_for(solution, *tests, hidden=(), **settings):
+def exercise_for(solution, *tests, hidden=(), alternatives=(), **settings):
     """Return an exercise whose cases expect whatever `solution` does.
 
     A test that ends in a newline is the program's input. Any other is a call.
     """
     cases = [_case(solution, test) | {"hidden": test in hidden} for test in (*tests, *hidden)]
-    return with_cases(*cases, contents={"solution/answer.py": solution}, **settings)
+    contents = {f"alternatives/{number}.py": code for number, code in enumerate(alternatives)}
+    return with_cases(*cases, contents={"solution/answer.py": solution, **contents}, **settings)
 
 
 def _case(solution, test):

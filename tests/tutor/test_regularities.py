@@ -128,11 +128,11 @@ def test_the_condition_that_lets_nothing_through_is_shown(unrepaired):
 
 
 def test_a_crash_is_tied_to_its_kind_of_input(unrepaired):
-    evidence = unrepaired("def f(xs):\n    first = xs[0]\n    return [first]\n", with_cases(
+    feedback = unrepaired("def f(xs):\n    first = xs[0]\n    return [first]\n", with_cases(
         {"call": "f([])", "returns": "[]"}, {"call": "f([4, 3, 9])", "returns": "[4]"},
         contents={"solution/answer.py": "def f(xs):\n    return xs[:1]\n"},
-    )).evidence  # fmt: skip
-    assert "raised IndexError on the one where `xs` is empty" in regularities.diagnose(evidence).observed
+    )).feedback  # fmt: skip
+    assert "raised IndexError on the one where `xs` is empty" in feedback.explanation
 
 
 def test_typed_input(unrepaired):

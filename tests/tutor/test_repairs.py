@@ -40,7 +40,11 @@ REPAIRS = {
     "quoted_name": ("def f(w):\n  loud = w.upper()\n  print('loud', «loud|'loud'»)", WORDS),
     "text_for_number": ("def f(n):\n  return 'no. ' + «str(n)|n»", NUMBERS),
     "missing_f_prefix": ("def f(w):\n  return «f|»'Hi {w}'", WORDS),
+    "compared_with_type": ("def f(x):\n  return 'whole' if «isinstance(x, int)|x == int» else 'other'", ("f(3)", "f('a')", "f(8)")),
+    "type_in_quotes": ("def f(x):\n  return 'text' if type(x) == «str|'str'» else 'other'", ("f(3)", "f('a')", "f('bc')")),
+    "float_equality": ("def f(a, b):\n  return «abs(a * 3 - b) < 1e-9|a * 3 == b»", ("f(0.1, 0.3)", "f(2.0, 6.0)", "f(1.0, 4.0)", "f(5.0, 4.0)")),
     # Numbers.
+    "missing_factor": ("def f(base, height):\n  return base * height« / 2|»", ("f(3, 4)", "f(5, 7)")),
     "off_by_one": ("def f(xs):\n  return xs[len(xs)« - 1|»]", LISTS),
     "range_off_by_one": ("def f(n):\n  t = 0\n  for i in range(1, n« + 1|»):\n    t += i\n  return t", NUMBERS),
     "numbering_start": ("def f(xs):\n  return [f'{n}. {x}' for n, x in enumerate(xs«, 1|»)]", LISTS),
@@ -71,17 +75,18 @@ REPAIRS = {
     "swapped_values": ("def f(a, b):\n  return «a - b|b - a»", ("f(1, 2)", "f(9, 4)")),
     "swapped_calls": ("def f(xs):\n  return [i for i in «range(len|len(range»(xs))]", LISTS),
     "missing_argument": ("def g(a, b):\n  return a * b\ndef f(n, m):\n  return g(n«, m|») + 1", ("f(2, 3)", "f(4, 5)")),
+    "overwritten_parameter": ("def f(x, xs):\n  for i, «y|x» in enumerate(xs):\n    if xs[i] > x: return i\n  return -1", ("f(2, [1, 2, 5])", "f(9, [3, 4])", "f(0, [7])")),
     # Returns.
-    "missing_return": ("def f(xs):\n  for x in xs:\n    if x > 6:\n      return True\n«  return False|»", LISTS, 2),
+    "dropped_recursion": ("def f(n):\n  total = n\n  if n > 1:\n    «total += |»f(n - 1)\n  return total", NUMBERS),
+    "missing_return": ("def f(xs):\n  for x in xs:\n    if x > 6:\n      return True\n«  return False|»", LISTS, 4),
     "value_not_returned": ("def f(n):\n  if n < 10:\n    return n\n  else:\n    «return |»f(n // 10)", ("f(7)", "f(52)", "f(813)")),
-    "print_for_return": ("def f(n):\n  if n > 5:\n    «return |print»('big')\n  else:\n    «return |print»('small')", NUMBERS),
+    "print_for_return": ("def f(n):\n  if n > 5:\n    «return |print»('big')\n  else:\n    «return |print»('small')", NUMBERS, 5),
     "return_for_print": ("def f(w):\n  «print|return »('Hi ' + w)", WORDS),
     "wrong_answer": ("def f(xs):\n  for i, x in enumerate(xs):\n    if x == 5:\n      return i\n  return «-1|None»", LISTS),
-    "missing_condition": ("def f(xs):\n  n = 0\n  for x in xs:\n    if x == 5: n += 1\n    if n > 1: return False\n  return «n == 1|True»", (*LISTS, "f([5, 1])")),
+    "missing_condition": ("def f(xs):\n  seen = False\n  for x in xs:\n    if x == 5: seen = True\n  return «seen|True»", LISTS),
     "extra_return": ("def f(n):\n  n *= 3\n«|  return n\n»  n += 7\n  return n", NUMBERS),
     "empty_case": ("def f(xs):\n«  if not xs: return 0\n|»  return sum(xs) / len(xs)", (*LISTS, "f([])")),
     "zero_case": ("def f(n):\n«  if n == 0: return None\n|»  return 12 / n", (*NUMBERS, "f(0)")),
-    "small_case": ("def f(n):\n«  if n < 2: return False\n|»  return all(n % d for d in range(2, n))", NUMBERS),
     "missing_raise": ("def f(n):\n  if n < 0:\n    «raise|return» ValueError('below')\n  return n", ("f(1)", "f(-1)")),
     "missing_base_case": ("def f(n):\n«  if n == 0: return 1\n|»  return n * f(n - 1)", ("f(0)", "f(3)", "f(5)")),
     # Flow.
@@ -101,6 +106,7 @@ REPAIRS = {
     "missing_update": ("def f(n):\n  t = 0\n  while n > 0:\n    t = max(t, n % 10)\n«    n //= 10\n|»  return t", ("f(0)", "f(274)"), 3),
     "if_for_while": ("def f(n):\n  «while|if» n % 2 == 0:\n    n //= 2\n  return n", NUMBERS),
     # Containers.
+    "replaced_twice": ("def f(w):\n  «return ''.join(chr(ord(c) - 1) for c in w)|for c in w:\n    w = w.replace(c, chr(ord(c) - 1))\n  return w»", ("f('bd')", "f('cb')", "f('gfe')"), 3),
     "positions_for_items": ("def f(xs):\n  return [x * x + x for x in «xs|range(len(xs))»]", LISTS),
     "index_for_item": ("def f(xs):\n  r = []\n  for i in range(len(xs)):\n    r.append((i, «xs[i]|i»))\n  return r", LISTS),
     "item_as_index": ("def f(xs):\n  t = 0\n  for x in xs:\n    t += «x|xs[x]» * x\n  return t", LISTS),
@@ -111,7 +117,6 @@ REPAIRS = {
     "missing_length": ("def f(xs):\n  return [i * xs[i] for i in range(«len(xs)|xs»)]", LISTS),
     "loop_over_number": ("def f(n):\n  return [i * i for i in «range(n)|n»]", NUMBERS),
     "wrong_loop_items": ("def f(d):\n  return [k * v for k, v in d«.items()|»]", ("f({'a': 2, 'b': 3})",)),
-    "loop_direction": ("def f(xs):\n  for x in «reversed(xs)|xs»:\n    print(x)", LISTS),
     "changed_size_in_loop": ("def f(xs):\n  for i in «reversed(range(len(xs)))|range(len(xs))»:\n    if xs[i] == 5: del xs[i]\n  return xs", (*LISTS, "f([5, 5, 5, 1])")),
     "changed_while_looping": ("def f(xs):\n  for x in xs«[:]|»:\n    if x < 6: xs.remove(x)\n  return xs", LISTS),
     "removes_first_match": ("def f(xs):\n  while xs.count(5) > 1:\n    «xs.pop(len(xs) - 1 - xs[::-1].index(5))|xs.remove(5)»\n  return xs", LISTS),
@@ -134,7 +139,6 @@ REPAIRS = {
     "line_ending": ("for c in input():\n  print(c«, end=''|»)", ("ab\n", "cde\n")),
     "printed_spaces": ("n = input()\nprint(n, '!'«, sep=''|»)", ("ab\n", "c\n")),
     "not_a_list_yet": ("def f(w):\n  return w == «w[::-1]|reversed(w)»", WORDS),
-    "inner_range": ("def f(n):\n  r = []\n  for i in range(n):\n    for j in range(«i + 1, |»n):\n      r.append(i * j)\n  return r", ("f(2)", "f(4)")),
     "shared_by_class": ("class C:\n  «def __init__(self): self.|»xs = []\n  def add(self, x):\n    self.xs.append(x)\n    return self.xs", ("C().add(1); C().add(2)",)),
     "set_order": ("def f(xs):\n  return list(«dict.fromkeys|set»(xs))", LISTS),
     "order_lost": ("def f(xs):\n«|  xs.sort()\n»  return [x + 1 for x in xs]", LISTS),
@@ -146,9 +150,49 @@ REPAIRS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("kind", REPAIRS)
+# The same for mistakes that no general edit undoes, so that it takes the solution to guide the repair.
+GUIDED = {
+    "wrong_constant": ("def f(days):\n  return 5 + days * «24|60»", NUMBERS),
+    "wrong_text": ("def f(n):\n  return «'Total: '|'Sum = '» + str(n)", NUMBERS),
+    "missing_term": ("def f(w, h):\n  return 2 * w« + 3 * h|»", ("f(2, 3)", "f(5, 4)")),
+    "extra_term": ("def f(w, h):\n  return w * h«| + w * 7»", ("f(2, 3)", "f(5, 4)")),
+    "missing_operation": ("def f(w):\n  return w«.swapcase()|» + '!'", WORDS),
+    "missing_condition_part": ("def f(n):\n  if n > 3« and n % 2 == 0|»:\n    return 'yes'\n  return 'no'", (*NUMBERS, "f(2)")),
+    "wrong_index": ("def f(xs):\n  return xs[«len(xs) // 2|0»] * 2", LISTS),
+    "slice_bounds": ("def f(w):\n  return w[«::2|:»] + '!'", WORDS),
+    "recursive_argument": ("def f(n):\n  if n < 10:\n    return 1\n  return 1 + f(«n // 10|n - 70»)", ("f(7)", "f(52)", "f(813)")),
+    "base_case_value": ("def f(w):\n  if not w:\n    return «w + '.'|len(w)»\n  return w[0] * 2 + f(w[1:])", WORDS),
+    "recursive_step": ("def f(xs):\n  if not xs:\n    return []\n  return «[xs[-1]] + f(xs[:-1])|f(xs[2:]) * 2»", LISTS),
+    "wrong_argument": ("def f(xs):\n  r = []\n  for x in xs:\n    r.append(«x % 3|len(r)»)\n  return r", LISTS),
+    "wrong_output": ("n = int(input())\nprint(«n * n, 'm2'|n»)", ("3\n", "5\n")),
+    "wrong_target": ("def f(w):\n  seen = {}\n  for c in w:\n    seen«[c]|» = w.count(c)\n  return seen", WORDS),
+    "wrong_condition": ("def f(w):\n  if «w == w.lower()|len(w) > 11»:\n    return 'small'\n  return 'mixed'", WORDS),
+    "loop_condition": ("def f(n):\n  k = 1\n  while «k * k <= n|k < 3»:\n    k += 1\n  return k", NUMBERS),
+    "loop_range": ("def f(n):\n  r = []\n  for i in range(«0, 2 * n, 2|n»):\n    r.append(i)\n  return r", NUMBERS),
+    "loop_items": ("def f(w):\n  r = []\n  for part in «w.split('a')|[w]»:\n    r.append(len(part))\n  return r", WORDS),
+    "wrong_result": ("def f(xs):\n  return «max(xs) - min(xs)|len(xs)»", LISTS),
+    "wrong_formula": ("def f(c):\n  warm = «c * 9 / 5 + 32|abs(c)»\n  return round(warm)", NUMBERS),
+    "wrong_step": ("def f(xs):\n  r = []\n  for x in xs:\n    «r.insert(0, x * 3)|r = [x]»\n  return r", LISTS),
+    "ends_too_soon": ("def f(n):\n  if n > 5:\n    «n = n * n - 3|return n»\n  return n + 100", NUMBERS),
+    "wrong_parameters": ("def f(n«, step|»):\n  return n + step", ("f(1, 2)", "f(4, 7)")),
+    "wrong_default": ("def f(n, step«=10|=[]»):\n  return n + step", ("f(1, 2)", "f(4)", "f(6)")),
+    "missing_case": ("def f(n):\n«  if n % 7 == 0:\n    return 'bang'\n|»  return str(n)", NUMBERS),
+    "missing_else": ("def f(xs):\n  r = []\n  for x in xs:\n    if x > 2:\n      r.append(x)\n«    else:\n      r.insert(0, -x)\n|»  return r", LISTS, 4),
+    "missing_check": ("def f(xs):\n  t = 0\n  for x in xs:\n    «if x % 2: |»t += x\n  return t", LISTS),
+    "needless_check": ("def f(xs):\n  t = 0\n  for x in xs:\n    «t += x|if str(x).startswith('5'):\n      t += x»\n  return t", LISTS),
+    "missing_loop": ("n = int(input())\n«for i in range(n):\n  |»print('*' * n)", ("3\n", "5\n")),
+    "missing_output": ("n = int(input())\nprint(n * 2)\n«print('Bye')|»", ("3\n", "5\n"), 2),
+    "missing_step_before": ("def f(xs):\n  r = list(xs)\n«  r.insert(1, 0)\n|»  return r * 2", LISTS),
+    "missing_step_after": ("def f(xs):\n  r = []\n  for x in xs:\n    r.append(x)\n«    r.append(-x)\n|»  return r", LISTS, 4),
+    "misplaced_line": ("def f(n):\n«  n += 7\n|»  a = n * 2\n  b = n * n\n  c = n - a\n«|  n += 7\n»  return a, b, c", NUMBERS, 5),
+    "unfinished_function": ("def f(xs):\n  «return max(xs) - min(xs)|pass»", LISTS, 1),
+    "missing_definition": ("def f(n):\n  return n * 2\n«def g(n):\n  return n * n|»", ("f(3)", "g(4)", "g(5)"), None),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", REPAIRS | GUIDED)
 def test_an_experiment_proves_the_mistake(hasty, kind):
-    marked, tests, *line = REPAIRS[kind]
+    marked, tests, *line = (REPAIRS | GUIDED)[kind]
     right, wrong, marked_line = versions(marked)
     exercise = with_cases(*tests) if isinstance(tests[0], dict) else exercise_for(right, *tests)
     feedback = hasty.review(wrong, exercise=exercise).feedback
@@ -180,7 +224,7 @@ def test_numbering_from_zero_is_found_inside_text(hasty, number):
     right, wrong, _ = versions(f"def f(w):\n  return [{number} + w[i] for i in range(len(w))]")
     feedback = hasty.review(wrong, exercise=exercise_for(right, *WORDS)).feedback
     assert (feedback.cause, feedback.proven) == ("off_by_one", True)
-    assert "`i` is off by one." in feedback.explanation
+    assert "`i` has to be one more or one less" in feedback.hints[2]
 
 
 @pytest.mark.parametrize(
@@ -188,13 +232,13 @@ def test_numbering_from_zero_is_found_inside_text(hasty, number):
 )
 def test_a_chain_of_like_operators_is_quoted_whole(hasty, sum_, quoted):
     right, wrong, _ = versions(f"def f(n):\n  return {sum_}")
-    assert quoted in hasty.review(wrong, exercise=exercise_for(right, *NUMBERS)).feedback.explanation
+    assert quoted in hasty.review(wrong, exercise=exercise_for(right, *NUMBERS)).feedback.hints[2]
 
 
 def test_every_kind_has_words_and_a_program():
     sources = "".join(file.read_text() for file in Path(edits.__file__).parent.glob("*.py"))
-    patterns_only = {"unfinished_function", "overwritten_parameter", "single_turn", "output_format"}
-    assert mistakes.table().keys() == REPAIRS.keys() | patterns_only
+    patterns_only = {"single_turn", "output_format"}
+    assert mistakes.table().keys() == REPAIRS.keys() | GUIDED.keys() | patterns_only
     kinds = re.findall(r'source\.(?:edit|rewrite)\(\s*"(\w+)"', sources)
     assert len(kinds) > 50
     assert set(kinds) <= REPAIRS.keys()

@@ -12,7 +12,16 @@ import msgspec
 from sandtutor import text
 from sandtutor.errors import UsageError
 
-_RESERVED_MODULES = {"conftest", "hidden", "solution", "numpy", "pandas", "pytest", "matplotlib"}
+_RESERVED_MODULES = {
+    "conftest",
+    "hidden",
+    "solution",
+    "alternatives",
+    "numpy",
+    "pandas",
+    "pytest",
+    "matplotlib",
+}
 _MANIFEST = """\
 format = 1
 title = {title}

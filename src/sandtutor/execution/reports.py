@@ -54,7 +54,7 @@ class Finding(_Row, frozen=True):
 
 
 class Loop(_Row, frozen=True):
-    """A loop in the source. A `menu` is a `while True` with a way out, and an `endless` one has none."""
+    """A loop in the source. A `menu` has a way out of an always true condition, and `endless` has none."""
 
     file: str
     function: str
@@ -70,8 +70,10 @@ class Clash(_Row, frozen=True):
     imports_itself: bool
 
 
-# Its kind, file, line, function, part, name, cost, the line that must run, other lines, and patches.
-EditRow = tuple[str, str, int, str, str, str, int, int, tuple[int, ...], tuple[tuple[int, int, str], ...]]
+# The fields of an Edit, in guest/repair/editing.py.
+EditRow = tuple[
+    str, str, int, str, str, str, int, int, tuple[int, ...], tuple[tuple[int, int, str], ...], int, bool
+]
 _Frames = Annotated[tuple[Frame, ...], Meta(max_length=200)]
 
 
@@ -189,10 +191,24 @@ TraceReport = Stepped | Traced | Recorded
 
 
 class Proposed(_Report, frozen=True):
-    """Edits to try, and findings in the source. It is sent before any of the learner's code has run."""
+    """Edits to try, and findings in the source. It is sent before any of the learner's code has run.
+
+    `structure` is as in guest/repair/structure.py, and `statements` is their count. A `route`
+    lists edits by number that together lead to a right answer.
+    """
 
     edits: tuple[EditRow, ...] = ()
     findings: tuple[CodeFindingRow, ...] = ()
+    structure: tuple[EditRow, ...] = ()
+    statements: int = 0
+    route: tuple[int, ...] = ()
+
+
+class Watched(_Report, frozen=True):
+    """The values at each visit of one line, by the code that gave them. That of `code` itself is under ""."""
+
+    code: _Short
+    visits: tuple[dict[_Short, _Short], ...]
 
 
 class Behaved(_Report, frozen=True):
@@ -374,6 +390,7 @@ Report = (
     | Behaved
     | Tried
     | Advised
+    | Watched
     | Listed
     | Collected
     | Started

@@ -15,7 +15,7 @@ from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
 from sandtutor.service.worker_process import WorkerProcess
-from sandtutor.tutor import Review, advice, faults, installed, pipeline
+from sandtutor.tutor import Review, installed, pipeline
 from sandtutor.tutor.assessment import Assessment, assessment
 from sandtutor.tutor.environment import Environment, environment_of
 from sandtutor.tutor.request import ReviewRequest
@@ -104,17 +104,9 @@ class LocalReviewer(Reviewer):
         review, check = pipeline.review(self.runner, request)
         assert check
         advises = request.advise_if_passed and review.result.status == "passed"
-        review = self._with_advice(review, request.policy) if advises else review
         # After the feedback is written, so that nothing in it can depend on a hidden test's second run.
         check = self.runner.in_slot(functools.partial(judge.with_hidden_second_opinions, check))
         return replace(assessment(check, review, searched=request.search or advises), environment=environment)
-
-    def _with_advice(self, review: Review, policy: Policy) -> Review:
-        runner = self.runner.with_policy(policy)
-        with faults.collected() as failed_steps, faults.contained("looking for advice"):
-            found = advice.find(runner, review.evidence, review.feedback)
-            review = replace(review, feedback=replace(review.feedback, advice=found))
-        return replace(review, is_complete=review.is_complete and not failed_steps)
 
     def _check_allowed(self, policy: Policy) -> None:
         if too_much := excess(policy, self.ceiling):

@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sandtutor.execution.outcome import Outcome
-from sandtutor.execution.traces import Trace
 from sandtutor.judge import CheckOutcome
-from sandtutor.judge.outcomes import TestOutcome
-from sandtutor.tutor import experiments, failing_test, notebooks, tracing
+from sandtutor.tutor import experiments, failing_test, faults, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
 from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour, counterexamples
@@ -52,12 +50,11 @@ def examine(
         outcome = _without_error(outcome)
     found = regularity = None
     if reference:
-        failing = trace if shown else None
-        experiment = experiments.investigate(check, shown, failing, reference)
-        repair = _repair(check, shown, failing, experiment)
-        found = Experiments(repair, experiment.findings, experiment.suspect)
-        if shown and not experiment.proven:
-            regularity = behaviour.observe(check, shown, trace, reference)
+        with faults.contained("trying edits"):
+            experiment = experiments.investigate(check, shown, trace if shown else None, reference, peers)
+            found = Experiments(_repair(experiment), experiment.findings, experiment.suspect)
+            if shown and not experiment.proven:
+                regularity = behaviour.observe(check, shown, trace, reference)
     is_late = any(test.is_out_of_time for test in visible)
     evidence = gather(outcome, result, trace)
     return replace(
@@ -77,34 +74,21 @@ def _failed_cell_behind(outcome: Outcome, test: FailingTest) -> Outcome | None:
     return notebooks.cell_behind(outcome, missing, runs_program=test.runs_program)
 
 
-def _repair(
-    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, experiment: ExperimentOutcome
-) -> Repair | None:
-    """Describe the first edit that the experiments found, without the code that it would put in."""
-    if not experiment.edits:
+def _repair(experiment: ExperimentOutcome) -> Repair | None:
+    """Describe the edit that the feedback is about, without the code that it would put in."""
+    if not (lead := experiment.lead):
         return None
-    edit = experiment.edits[0]
-    steps = trace.steps if trace else ()
-    place = edit.file, edit.line
-    visits = [number for number, step in enumerate(steps) if (step.file, step.line) == place]
-    if len(visits) > 1:
-        # The line ran several times. The mistake took effect on the last visit before the edited code's trace
-        # differs, which can be told only if the edit keeps the line numbers.
-        keeps_lines = all("\n" not in new for _, _, new in edit.patches)
-        other = None
-        if shown and shown.outcome and not shown.outcome.result.error and keeps_lines:
-            other = tracing.of_test(experiments.edited(check.context, (edit,)), shown, as_before=False)
-        pairs = enumerate(zip(steps, other.steps if other else (), strict=False))
-        divergence = next((number for number, (own, theirs) in pairs if own != theirs), -1)
-        visits = [number for number in visits if number <= divergence]
+    edits = experiment.edits if experiment.proven else (lead,)
+    nearby = [edit for edit in edits if edit.file == lead.file and edit.kind != "missing_definition"]
     return Repair(
-        kind=edit.kind,
-        place=Place(edit.file, edit.line),
-        function=edit.function,
-        part=edit.part,
-        name=edit.name,
-        also=edit.also,
+        kind=lead.kind,
+        place=Place(lead.file, lead.line),
+        function=lead.function,
+        part=lead.part,
+        name=lead.name,
+        also=tuple(sorted({line for edit in nearby for line in (edit.line, *edit.also)} - {lead.line})),
+        is_slip=not lead.is_guided,
         proven=experiment.proven,
-        is_enough=experiment.proven and len(experiment.edits) == 1,
-        step=visits[-1] if visits else None,
+        goes_further=len(nearby) < len(edits),
+        observation=experiment.observation,
     )

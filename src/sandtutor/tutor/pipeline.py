@@ -53,7 +53,8 @@ def review(
 
     with faults.collected() as failed_steps:
         evidence, feedback = _best_feedback(runner, request, outcome, check)
-        if request.search and outcome.has_run:
+        advises = request.search or (request.advise_if_passed and outcome.result.status == "passed")
+        if advises and outcome.has_run:
             with faults.contained("looking for advice"):
                 feedback = replace(feedback, advice=advice.find(runner, evidence, feedback))
     return ReviewOutcome(Review(outcome.result, evidence, feedback, is_complete=not failed_steps), check)

@@ -18,4 +18,4 @@ class ReviewRequest(Struct, frozen=True, forbid_unknown_fields=True):
     always_trace: bool = False  # Record a step-by-step trace even if nothing failed.
     search: bool = True  # After a failed check, run the code again to look for the cause.
     peers: tuple[dict[str, str], ...] = ()  # Classmates' passing submissions, which guide that search.
-    advise_if_passed: bool = False  # An assessment that passes gets its advice even without `search`.
+    advise_if_passed: bool = False  # Code that passes gets its advice even without `search`.

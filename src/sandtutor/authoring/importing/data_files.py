@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sandtutor.authoring.importing.assignment import Assignment, FormatError
-from sandtutor.exercises import layout, manifest
+from sandtutor.exercises import alternatives, layout, manifest
 from sandtutor.exercises.folder import Folder
 from sandtutor.submission import CLUTTER, NOTEBOOK, name_fault
 
@@ -59,7 +59,12 @@ def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
     pictures = {*_IMAGE_LINK.findall(assignment.task)}.intersection(present) - provided.keys()
     for_tests |= read_all(sorted(pictures))
     for name in (*provided, *for_tests, *learners):
-        if name in taken or manifest.is_secret(name) or layout.is_test_file(name):
+        if (
+            name in taken
+            or manifest.is_secret(name)
+            or alternatives.may_be_one(name)
+            or layout.is_test_file(name)
+        ):
             raise FormatError(
                 f"it needs {name}, and that name has another meaning in an exercise. Rename it."
             )

@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     `kind` names the mistake. `part` and `name` quote the learner's own code at `line`, never the fix. `cost`
     is low for a mistake that people often make. The edit can affect only a test that runs the line `needs`,
     where 0 stands for any line of the function and ANYWHERE for any test. `also` lists other lines with the
-    same mistake.
+    same mistake. `size` counts the statements that it adds or removes, and is 0 if it changes its own line.
     """
 
     kind: str
@@ -39,6 +39,14 @@ class Edit(NamedTuple):
     needs: int
     also: tuple[int, ...]
     patches: tuple[Patch, ...]
+    size: int = 0
+    is_guided: bool = False  # A right answer suggested it.
+
+
+def patch_order(patch: Patch) -> tuple[int, int, int]:
+    """A sort key by position. Of lines that are inserted at one place, the most indented come first."""
+    start, end, new = patch
+    return start, end, len(new.lstrip()) - len(new)
 
 
 class EditableSource(SyntaxTree):
@@ -133,9 +141,9 @@ class EditableSource(SyntaxTree):
         statement = self.statement(node)
         needs = statement.lineno if runs and not isinstance(statement, Function) else 0
         part = self.text_of(node).partition("\n")[0][:100]
-        return Edit(
-            kind, self.file, node.lineno, function, part, name, cost, needs, (), tuple(sorted(patches))
-        )
+        size = int(all(start == end and "\n" in new for start, end, new in patches))
+        ordered = tuple(sorted(patches, key=patch_order))
+        return Edit(kind, self.file, node.lineno, function, part, name, cost, needs, (), ordered, size)
 
     def rewrite(
         self, kind: str, node: Code, cost: int, new: str, name: str = "", *, only: Code | None = None

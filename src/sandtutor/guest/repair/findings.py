@@ -34,7 +34,7 @@ def _of_function(function: Function) -> _Found:
         return
     yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in queries.own_nodes(function))
     if not yields and not any(node.value for node in queries.find(function, ast.Return)):
-        yield "no_return", queries.body(function)[-1], ""
+        yield "no_return", queries.last_statement(function), ""
     for name in queries.parameters(function):
         if name not in (*queries.names_read(function), "self", "cls") and not name.startswith("_"):
             yield "unused_parameter", function, name

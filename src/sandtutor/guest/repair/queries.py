@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
-from typing import TypeVar
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from ..syntax_tree.nodes import DEFS, children, positional_parameters, walk
 from .editing import EditableSource, Function, FunctionOrModule, Loop
@@ -86,12 +87,44 @@ def body(function: Function) -> list[ast.stmt]:
     return [one for one in function.body if not (isinstance(one, ast.Expr) and is_constant(one.value, str))]
 
 
+def steps(statements: Iterable[Any]) -> list[Any]:
+    """The statements that do some work: no definitions, imports, `pass` or constants that stand alone."""
+    idle = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Pass)
+    active = (one for one in statements if not isinstance(one, idle))
+    return [one for one in active if not (isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant))]
+
+
+def size(statements: Iterable[Any]) -> int:
+    """Count the `steps`, with those inside them. An `if` that only leaves, as by `return`, is one."""
+    total = 0
+    for one in steps(statements):
+        inner = [part for part in children(one) if isinstance(part, ast.stmt | ast.ExceptHandler)]
+        total += 1 + size(inner) - is_guard(one)
+    return total
+
+
+def last_statement(scope: FunctionOrModule) -> ast.stmt:
+    """The statement that stands lowest in the text, however deep it is."""
+    return max(steps(find(scope, ast.stmt)), key=lambda one: one.lineno, default=scope.body[-1])
+
+
+def is_guard(statement: ast.AST) -> bool:
+    match statement:
+        case ast.If(body=[ast.Return() | ast.Raise() | ast.Break() | ast.Continue()]):
+            return True
+    return False
+
+
 def is_constant(node: ast.AST | None, kind: type) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) is kind
 
 
 def is_call_of(node: ast.AST | None, *names: str) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in names
+
+
+def calls_of_itself(scope: FunctionOrModule) -> list[ast.Call]:
+    return [call for call in find(scope, ast.Call) if is_call_of(call, getattr(scope, "name", ""))]
 
 
 def is_empty(node: ast.AST) -> bool:

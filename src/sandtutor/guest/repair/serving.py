@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import builtins
+import itertools
 import marshal
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 from ..channel import Channel
 from ..judge.workspace import Workspace
 from ..program import ROLES, GuestProgram
-from . import edits, findings, trials
+from . import edits, findings, queries, structure, trials, watching
 from .candidates import PieceCompiler
-from .editing import EditableSource
+from .editing import Edit, EditableSource
+from .guided import Guidance
+from .guided.answers import scopes as guided_scopes
 
 _MAX_EDITS = 4000
 _MAX_FINDINGS = 200
-_MAX_BRACKETS = 600  # In one report. The host drops a report that has many more.
+_MAX_BRACKETS = 400  # In one report. The host drops a report that has many more.
 
 
 class RepairServer:
-    """Holds the learner's parsed files, and answers the host's two commands."""
+    """Holds the learner's parsed files, and answers the host's commands."""
 
     def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self._channel: Channel = guest.channel
@@ -50,16 +55,44 @@ class RepairServer:
         found.sort(key=lambda row: row[0] == "prints")  # They are many, and must not crowd out the rest.
         self._channel.send("Proposed", findings=found[:_MAX_FINDINGS])
         proposed = [edit for source in self._sources for edit in edits.propose(source, wanted)]
-        proposed = [edit for edit in proposed if edit.line not in self._masked.get(edit.file, ())]
+        self._send_edits("edits", sorted(filter(self._is_allowed, proposed), key=lambda edit: edit.cost))
+        self._send_edits("structure", (edit for source in self._sources for edit in structure.parts(source)))
+        scopes = (scope for source in self._sources for scope in guided_scopes(source.root).values())
+        self._channel.send("Proposed", statements=sum(queries.size(scope.body) for scope in scopes))
+
+    def guide(self, answers: dict[str, list[str]], functions: list[str]) -> None:
+        """Send the edits that right answers suggest for these functions, and then the routes by number."""
+        found = [Guidance(source, answers.get(source.file, []), functions) for source in self._sources]
+        proposed = [edit for guidance in found for edit in guidance.edits if self._is_allowed(edit)]
+        self._send_edits("edits", proposed)
+        numbers = {(edit.file, edit.patches): number for number, edit in enumerate(proposed)}
+        for route in (route for guidance in found for route in guidance.routes):
+            steps = [numbers.get((edit.file, edit.patches), _MAX_EDITS) for edit in route]
+            self._channel.send("Proposed", route=[number for number in steps if number < _MAX_EDITS])
+
+    def _is_allowed(self, edit: Edit) -> bool:
+        return edit.line not in self._masked.get(edit.file, ())
+
+    def _send_edits(self, field: str, proposed: Iterable[Edit]) -> None:
         batch: list[object] = []
         brackets = 0
-        for edit in sorted(proposed, key=lambda edit: edit.cost)[:_MAX_EDITS]:
-            if brackets + len(edit.patches) > _MAX_BRACKETS:
-                self._channel.send("Proposed", edits=batch)
+        for edit in itertools.islice(proposed, _MAX_EDITS):
+            if brackets > _MAX_BRACKETS:
+                self._channel.send("Proposed", **{field: batch})
                 batch, brackets = [], 0
             batch.append(edit)
-            brackets += 3 + len(edit.patches)
-        self._channel.send("Proposed", edits=batch)
+            texts = "".join([edit.part, edit.name, *(new for _, _, new in edit.patches)])
+            brackets += 3 + len(edit.patches) + texts.count("[") + texts.count("{")
+        self._channel.send("Proposed", **{field: batch})
+
+    def watch(self, file: str, line: int, probe: dict[str, Any], seconds: float) -> None:
+        """Run the code on one probe, and send the values at each visit of a line."""
+        source = next(source for source in self._sources if source.file == file)
+        watch = watching.Watch(source, line, skips_import=probe["call"] is not None or bool(probe["script"]))
+        vars(builtins)[watching.HOOK] = watch
+        codes = {name: one.with_patches(watch.patches * (name == file)) for name, one in self._pieces.items()}
+        self._trials.run(codes, probe, seconds)
+        self._channel.send("Watched", code=watch.code[:100], visits=watch.visits)
 
     def attempt(
         self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, seconds: float
@@ -101,7 +134,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     server = RepairServer(guest, job)
     while True:
         command = guest.channel.receive()
-        (server.propose if "wanted" in command else server.attempt)(**command)
+        getattr(server, command.pop("do"))(**command)
         guest.channel.send("Finished", code=0, reusable=True)
 
 

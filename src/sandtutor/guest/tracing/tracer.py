@@ -25,6 +25,7 @@ __builtins__ = BUILTINS
 MAX_STEPS = 200
 _MAX_LINES = 50_000  # Past the steps that are shown, loops and returns are still followed for this long.
 _MAX_OUTPUT = 300
+_MAX_PRINTED = 100_000  # Characters. Past this, a trace ends before the limit on output can lose its loops.
 _MAX_FINDINGS = 20
 _MAX_OPEN_LOOPS = 20
 _MUTABLE = (list, dict, set)
@@ -75,7 +76,7 @@ class Tracer:
         self._calls: list[_TracedCall] = []
         self._findings: dict[tuple[str, str, int], list[object]] = {}
         self._output = ""
-        self._steps = self._lines = 0
+        self._steps = self._lines = self._printed = 0
         self._is_resumed = False
 
     def start(self) -> None:
@@ -84,6 +85,7 @@ class Tracer:
 
         def write_and_record(text: str) -> int:
             written = write(text)
+            self._printed += len(text)
             self._output = (self._output + text[:_MAX_OUTPUT])[:_MAX_OUTPUT]
             return written
 
@@ -137,7 +139,7 @@ class Tracer:
     def _on_line(self, call: _TracedCall, line: int) -> None:
         """Send the step for the line that has just finished, and keep track of the loops around `line`."""
         self._lines += 1
-        if self._lines > _MAX_LINES:
+        if self._lines > _MAX_LINES or self._printed > _MAX_PRINTED:
             self.finish(ended=False)
             self._leave(0)
         loop = self._loops[call.file].get(line)

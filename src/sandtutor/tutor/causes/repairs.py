@@ -1,67 +1,107 @@
 """Words a mistake that an experiment found, with the learner's values at that line."""
 
-import re
+from collections.abc import Sequence
 
 from sandtutor.tutor.causes import mistakes
-from sandtutor.tutor.causes.wording import Diagnosis, join_words
+from sandtutor.tutor.causes.wording import Diagnosis, Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, Repair
 
-_WORD = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
-_MAX_VALUES, _MAX_VALUE_LENGTH = 3, 40
-# For a kind of edit, the causes of a crash or a pattern that describe the same mistake. Their wording is
-# preferred, because it has the learner's values in it.
+_WORDS = Wording(__file__)
+_MAX_FACTS, _MAX_VALUE_LENGTH, _MAX_LINES = 3, 50, 5
+# Causes of a crash that may only be where an earlier mistake came to light. A repair knows better.
+_SYMPTOMS = frozenset(
+    """index_past_end empty_sequence missing_key value_not_in_list division_by_zero none_value math_domain
+    unchanging_loop repeating_loop endless_loop endless_recursion repeated_calls assertion_failed raised
+    no_input_left missing_return""".split()  # noqa: SIM905
+)
+# For a kind of edit, the other causes that describe the same mistake. Their wording is preferred, because it
+# has the learner's values in it.
+_UNDEFINED = ("misspelt_name", "unknown_name", "other_language_name", "missing_quotes", "name_out_of_scope")
 _SAME_MISTAKE = {
     "empty_case": ("empty_sequence", "missing_return"),
     "zero_case": ("division_by_zero",),
     "missing_base_case": ("endless_recursion",),
-    "missing_start": ("assignment_skipped", "no_starting_value"),
-    "wrong_name": ("misspelt_name",),
+    "missing_start": ("assignment_skipped", "no_starting_value", "used_before_defined"),
+    "missing_argument": ("wrong_argument_count",),
     "loop_over_number": ("not_iterable",),
-    "missing_update": ("unchanging_loop",),
-    "unknown_name": (
-        "misspelt_name",
-        "unknown_name",
-        "other_language_name",
-        "missing_quotes",
-        "name_out_of_scope",
-    ),
+    "missing_length": ("collection_for_number",),
+    "text_for_number": ("number_in_text",),
+    "missing_update": ("unchanging_loop", "repeating_loop"),
+    "unknown_name": _UNDEFINED,
 }
 
 
 def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> Diagnosis:
-    """Explain the repair. `apparent` is the cause that the failure showed before any experiment."""
-    same_causes = (repair.kind, *_SAME_MISTAKE.get(repair.kind, ()))
-    if apparent and apparent.place == repair.place and apparent.cause in same_causes:
+    """Explain the repair. `apparent` is the cause that the failure showed before any experiment.
+
+    A crash is explained at once. Of a wrong answer, only the hints say what kind of mistake it is.
+    """
+    if apparent and _is_same(apparent, repair):
         found = apparent._replace(cause=repair.kind)
+    elif apparent and _says_more(apparent, repair):
+        found = apparent
     else:
-        observed = (apparent and apparent.observed) or _values_at_mistake(evidence, repair)
+        observed = (apparent and apparent.observed) or _seen(evidence, repair)
         names = {"function": repair.function, "part": repair.part, "name": repair.name}
         found = mistakes.describe(evidence, repair.kind, repair.place, observed, **names)
-    return found._replace(why=" ".join(filter(None, [found.why, _other_lines(repair), _outlook(repair)])))
+    if not found.place.line:
+        return found
+    return found._replace(why=f"{found.why} {_outlook(evidence, repair)}".strip())
 
 
-def _values_at_mistake(evidence: Evidence, repair: Repair) -> str:
-    """A sentence with the values that the line's variables had when the mistake took effect, or ""."""
-    if not evidence.trace or repair.step is None:
+def _is_same(apparent: Diagnosis, repair: Repair) -> bool:
+    is_there = apparent.place == repair.place or not apparent.place.line
+    return is_there and apparent.cause in (repair.kind, *_SAME_MISTAKE.get(repair.kind, ()))
+
+
+def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
+    """Whether it is a mistake in itself, on a line of the repair, that no general edit names better."""
+    place = apparent.place
+    if apparent.cause in _SYMPTOMS or (apparent.cause or "_error").endswith(("_error", "_limit")):
+        return False
+    if place == repair.place:
+        return not repair.is_slip or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
+    return place.file == repair.place.file and place.line in repair.also
+
+
+def _seen(evidence: Evidence, repair: Repair) -> str:
+    """The values at the line when the mistake took effect, or "" if there are none to tell."""
+    if not (seen := repair.observation):
         return ""
-    *earlier, step = evidence.trace.steps[: repair.step + 1]
-    before = next((one.variables for one in reversed(earlier) if one.depth == step.depth), {})
-    names = dict.fromkeys(_WORD.findall(f"{repair.part} {evidence.text_at(repair.place)[:500]}"))
-    known = [
-        f"`{name}` was {before[name]}" for name in names if 0 < len(before.get(name, "")) <= _MAX_VALUE_LENGTH
-    ]
-    if not known or step.event == "call":
+    is_known = evidence.test and seen.value == evidence.test.failure.actual  # The headline has it.
+    is_plain = seen.code in seen.variables or not (seen.variables or seen.parts)
+    whole = {} if is_known or is_plain else {seen.code: seen.value}
+    causes, effects = _facts(seen.variables), _facts(seen.parts)[: _MAX_FACTS - 1] + (last := _facts(whole))
+    if not causes and not effects:
         return ""
-    return f"When line {repair.place.line} ran in this test, {join_words(known[:_MAX_VALUES])}."
+    facts = join_words(causes + effects)
+    if causes and effects:
+        facts = _WORDS.say("seen.so", causes=join_words(causes), effects=join_words(effects))
+    told = _WORDS.say(
+        f"seen.{'once' if seen.is_only else 'often'}", facts=facts, where=where(evidence, repair.place)
+    )
+    return f"{told} {_WORDS.say('seen.needed', value=seen.needed)}" if last and seen.needed else told
 
 
-def _other_lines(repair: Repair) -> str:
-    lines = [str(line) for line in repair.also[:5]]
-    return f"The same goes for line{'s' * (len(lines) > 1)} {join_words(lines)}." if lines else ""
+def _facts(values: dict[str, str]) -> list[str]:
+    return [
+        _WORDS.say(
+            "seen.numbers" if code.startswith("range(") else "seen.fact", code=quote(code, 70), value=value
+        )
+        for code, value in values.items()
+        if 0 < len(value) <= _MAX_VALUE_LENGTH
+    ][:_MAX_FACTS]
 
 
-def _outlook(repair: Repair) -> str:
-    """A sentence on how much is left to do once this mistake is corrected, or "" if that is not known."""
-    if repair.is_enough:
-        return "Put that right, and every test passes."
-    return "After that, only one more small thing is left." if repair.proven else ""
+def _outlook(evidence: Evidence, repair: Repair) -> str:
+    """A sentence on where changes make every test pass, or else on copies of the mistake."""
+    if not repair.proven:
+        return _WORDS.say("outlook.copies", lines=_lines(repair.also)) if repair.also else ""
+    is_spread = repair.goes_further or len(repair.also) >= _MAX_LINES
+    extent = "more_files" if is_spread else "more_lines" if repair.also else "one_line"
+    lines = _lines(sorted([repair.place.line or 0, *repair.also]))
+    return _WORDS.say(f"outlook.{extent}", where=where(evidence, repair.place), lines=lines)
+
+
+def _lines(numbers: Sequence[int]) -> str:
+    return _WORDS.say(f"outlook.line{'s' * (len(numbers) > 1)}", numbers=join_words(map(str, numbers)))

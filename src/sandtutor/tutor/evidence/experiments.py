@@ -7,15 +7,30 @@ from sandtutor.result import Record
 from sandtutor.tutor.evidence.run import Place
 
 
+class Observation(Record, frozen=True):
+    """The values at one line of the learner's, at one moment of a visible test.
+
+    `code` is the line's condition or value, and `parts` are pieces of it. It gave `value`, and the repaired
+    line gave `needed`, if that is known. `is_only` is false if the line ran at other times too.
+    """
+
+    variables: dict[str, str]
+    parts: dict[str, str]
+    code: str
+    value: str
+    needed: str
+    is_only: bool
+
+
 class Repair(Record, frozen=True):
     """The place and kind of an edit that helped. The edit itself is left out, since it is the answer.
 
-    kind         a key of the tables in `causes/mistakes/`
-    part, name   the learner's own code at that place, for the feedback to quote
-    also         other lines with the same mistake
-    proven       every test passed with this edit and at most one other
-    is_enough    every test passed with this edit alone
-    step         the step of the trace at which the mistake took effect
+    kind           a key of the tables in `causes/mistakes/`
+    part, name     the learner's own code at that place, for the feedback to quote
+    also           the other lines of a proven repair, or else those with the same mistake
+    is_slip        it is a general edit, whose words are more exact than those of a guided one
+    proven         every test passed with this edit and a few others, and the code agreed with the solution
+    goes_further   one of those is in another file, or adds a function
     """
 
     kind: str
@@ -24,9 +39,10 @@ class Repair(Record, frozen=True):
     part: str
     name: str
     also: tuple[int, ...]
+    is_slip: bool
     proven: bool
-    is_enough: bool
-    step: int | None
+    goes_further: bool
+    observation: Observation | None
 
 
 class Experiments(Record, frozen=True):

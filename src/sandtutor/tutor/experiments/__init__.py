@@ -1,151 +1,168 @@
 """Finds a mistake by making small edits to the learner's code, and seeing whether the tests then pass.
 
-A candidate is one edit or two. A probe is a test in a form that is fast to run on thousands of candidates.
+A candidate is a set of edits. A probe is a test in a form that is fast to run on thousands of candidates.
 
-repair_cell   the cell that proposes edits and runs candidates (its code is in `guest/repair/`)
-probes        turns tests into probes
-trials        runs candidates on probes, and remembers what they did
-search        decides which candidates to try, and ranks those that pass
-reference     what the solution does, on the tests and on `variations` of their inputs
-placement     moves a repair to the line where the learner saw the failure
-
-Probes are less strict than the real tests, so the judge confirms a repair before it counts as proven.
+repair_cell       the cell that proposes edits and runs candidates (its code is in `guest/repair/`)
+proposals         the general edits, and those that right answers suggest
+probes, trials    turn tests into probes, and run candidates on them
+search            decides which `candidates` to try. `approach` rejects those that go round the learner's code
+confirmation      has the real judge confirm a repair, since probes are less strict than tests
+blame             chooses the edit to tell of. `placement` moves it, and `observation` finds the values there
+reference         what the solution does, on the tests and on generated inputs
+variations        generates those, with `shapes`, `text_shapes`, `script_cases` and `expected`
+counterexamples   an input to show when only hidden tests fail
+behaviour         what a program does when no small edit repairs it
 """
 
 import contextlib
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sandtutor import judge
-from sandtutor.errors import ExerciseError, UsageError
+from sandtutor.errors import UsageError
 from sandtutor.execution.traces import CodeFinding, Trace
 from sandtutor.guest.repair.editing import Edit
-from sandtutor.judge import CheckContext, CheckOutcome
+from sandtutor.judge import CheckOutcome
 from sandtutor.judge.context import NotRunError
 from sandtutor.judge.outcomes import TestOutcome
-from sandtutor.sandbox.cell import UnsupportedFeatureError
-from sandtutor.tutor.experiments import probes
+from sandtutor.tutor.evidence.experiments import Observation
+from sandtutor.tutor.experiments import candidates, confirmation, observation, probes
+from sandtutor.tutor.experiments.blame import Blame
 from sandtutor.tutor.experiments.placement import move_to_failing_line
 from sandtutor.tutor.experiments.probes import Probe
+from sandtutor.tutor.experiments.proposals import Proposals
 from sandtutor.tutor.experiments.reference import Reference
-from sandtutor.tutor.experiments.repair_cell import Budget, Candidate, RepairCell, edited
+from sandtutor.tutor.experiments.repair_cell import Budget, Candidate, RepairCell
 from sandtutor.tutor.experiments.search import RepairSearch
 from sandtutor.tutor.experiments.trials import TrialCache
 
-__all__ = ["ExperimentOutcome", "Reference", "edited", "investigate"]
+__all__ = ["ExperimentOutcome", "Reference", "investigate"]
 
 _MAX_CHARACTERS = 20_000
-_MAX_CONFIRMATIONS = 3
-_MAX_JUDGED_EDITS = 20
-_PLAIN_MISTAKES = ("one_turn", "not_called", "incomplete_condition", "overwritten_parameter")
-_JUDGE_SECONDS = 6  # For all confirmations in one review.
 
 
 class ExperimentOutcome(NamedTuple):
-    """What the experiments found. The feedback is about the first of the `edits`.
+    """What the experiments found. The feedback is about the `lead`, at the line of one of the `edits`.
 
-    `edits` hold corrected code, so they must never reach the Evidence. `findings` and `suspect` are as in
+    Edits hold corrected code, so they must never reach the Evidence. `findings` and `suspect` are as in
     `evidence.Experiments`.
     """
 
     findings: tuple[CodeFinding, ...] = ()
     edits: Candidate = ()
+    lead: Edit | None = None
     proven: bool = False
     suspect: CodeFinding | None = None
-
-
-class _Confirmer:
-    """Runs the real tests on edited code, within one time budget for the whole review."""
-
-    def __init__(self, context: CheckContext) -> None:
-        self._context = context
-        self._seconds: float = _JUDGE_SECONDS
-
-    def passes(self, candidate: Candidate, only: TestOutcome | None = None) -> bool:
-        """Whether the edited code passes every test, or `only` one. False once the time is used up."""
-        if self._seconds <= 0:
-            return False
-        context, passed = edited(self._context, candidate).varied(total_seconds=self._seconds), False
-        with contextlib.suppress(ExerciseError, UnsupportedFeatureError, NotRunError):
-            passed = judge.repeat(context, only).state == "passed" if only else judge.passes(context)
-        self._seconds -= context.seconds_used
-        return passed
+    observation: Observation | None = None
 
 
 def investigate(
-    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, reference: Reference
+    check: CheckOutcome,
+    shown: TestOutcome | None,
+    trace: Trace | None,
+    reference: Reference,
+    peers: Sequence[Mapping[str, str]],
 ) -> ExperimentOutcome:
     """Search for a repair of a failed check.
 
-    `shown` and `trace` are the visible test to explain, if one failed.
+    `shown` and `trace` are the visible test to explain, if one failed. `peers` are more right answers.
     """
     if sum(map(len, check.context.job.submission.sources.values())) <= _MAX_CHARACTERS:
         # A repair cell has less memory than a check, and a submission may not fit in it.
-        with contextlib.suppress(NotRunError, UsageError):
-            return _experiment(check, shown, trace, reference)
+        with contextlib.suppress(NotRunError, UsageError), contextlib.ExitStack() as cells:
+            return _Investigation(check, shown, trace, reference, peers, cells).outcome()
     return ExperimentOutcome()
 
 
-def _experiment(
-    check: CheckOutcome, shown: TestOutcome | None, trace: Trace | None, reference: Reference
-) -> ExperimentOutcome:
-    """Look for a proven repair, and failing that for a partial one or a suspect line."""
-    context, budget, confirm = check.context, Budget(), _Confirmer(check.context)
-    tests = [*check.tests, *([shown] if shown and shown not in check.tests else [])]
-    tests.sort(key=lambda test: (test is not shown, test.state != "failed", test.hidden))
-    tests = [test for test in tests if test.state != "unjudged"]
-    calls = [test.case.call or "" for test in tests if test.case and not test.hidden]
-    scripts = [
-        step for (hidden, _), (script, _) in reference.scripts.items() if not hidden for step in script
-    ]
-    names = {name for call in calls + scripts for name in probes.names_used(call)}
-    with RepairCell(context, budget, calls) as visible, RepairCell(context, budget, calls) as hidden:
-        edits, findings = visible.propose(sorted(names))
-        cells = {False: visible, True: hidden}
-        trials = TrialCache(cells, budget)
-        usable = trials.calibrate(_probes(context, tests, reference, cells))
-        if not usable or not usable[0].failed:
-            # The failing test has no probe, so the judge has to try each edit, which is slow.
-            harmless = trials.passing(_likeliest(edits, trace), usable)
-            tried = (one for one in harmless[:_MAX_JUDGED_EDITS] if confirm.passes(one, tests[0]))
-            found = next(filter(confirm.passes, tried), ())
-            return ExperimentOutcome(findings, found, bool(found))
-        search = RepairSearch(trials, budget, edits, usable, reference.variations())
-        # The lines and functions that the failing tests ran.
+class _Investigation:
+    """The experiments of one review. The test that is shown comes first among its tests and probes."""
+
+    def __init__(
+        self,
+        check: CheckOutcome,
+        shown: TestOutcome | None,
+        trace: Trace | None,
+        reference: Reference,
+        peers: Sequence[Mapping[str, str]],
+        cells: contextlib.ExitStack,
+    ) -> None:
+        context, exercise = check.context, check.context.exercise
+        self._context, self._shown, self._trace, self._reference = context, shown, trace, reference
+        self._budget, self._confirm = Budget(), confirmation.Confirmer(context)
+        others = [test for test in check.tests if test is not shown and test.state != "unjudged"]
+        others.sort(key=lambda test: (test.state != "failed", test.hidden))
+        self._tests = [shown, *others] if shown else others
+        calls = [test.case.call or "" for test in self._tests if test.case and not test.hidden]
+        scripts = (script for (hidden, _), (script, _) in reference.scripts.items() if not hidden)
+        self._names = {name for call in itertools.chain(calls, *scripts) for name in probes.names_used(call)}
+        new_cell = functools.partial(RepairCell, context, self._budget, calls)
+        self._cells = {hidden: cells.enter_context(new_cell()) for hidden in (False, True)}
+        answers = [one for one in (exercise.solution, *exercise.alternatives, *peers) if one]
+        self._proposals = Proposals(self._cells[False], sorted(self._names), answers, new_cell)
+        self._trials = TrialCache(self._cells, self._budget)
+        self._usable = self._trials.calibrate(self._probes(), reference.steps_on)
+
+    def outcome(self) -> ExperimentOutcome:
+        found = self._by_probes() if self._usable and self._usable[0].failed else self._by_the_judge()
+        return found._replace(findings=self._proposals.findings)
+
+    def _probes(self) -> Iterator[Probe]:
+        """A probe for each case, and for each test in a file whose calls were recorded from the solution."""
+        for test in self._tests:
+            if test.case:
+                yield probes.of_case(self._context, test, test.case)
+            elif test.state != "skipped" and (
+                known := self._reference.scripts.get((test.hidden, test.number))
+            ):
+                script, expected = known
+                own = self._cells[test.hidden].run_once(probes.trial_input(script=script))
+                yield probes.of_script(test, script, expected, own.behaviours[0])
+
+    def _by_probes(self) -> ExperimentOutcome:
+        """Look for a proven repair, and failing that for a partial one or a suspect line."""
+        trials, proposals, usable = self._trials, self._proposals, self._usable
+        failing = {probe.subject for probe in usable if probe.failed}
+        # The lines and functions that the failing tests ran, and those that other functions' tests did.
         met = {place for probe in usable if probe.failed for place in trials.covered((), probe)}
-        stubs = [one for one in findings if one.kind == "unwritten" and f"{one.file}:{one.function}" in met]
-        repairs = search.repairs(pairs=not stubs)
-        for repair in itertools.islice(repairs, _MAX_CONFIRMATIONS):
-            placed = move_to_failing_line(repair.edits, context, shown, trace)
-            for candidate in dict.fromkeys([*trials.passing([placed], usable), repair.edits]):
-                if confirm.passes(candidate):
-                    return ExperimentOutcome(findings, candidate, proven=True)
-        partial_repair = search.partial_repair() if usable[0].test is tests[0] else None
-    plain = (one for one in findings if one.kind in _PLAIN_MISTAKES and f"{one.file}:{one.line}" in met)
-    tested = (finding for finding in stubs if finding.function == usable[0].subject)
-    suspect = None if shown else next(itertools.chain(tested, plain), None)
-    return ExperimentOutcome(findings, partial_repair.edits if partial_repair else (), suspect=suspect)
+        sound = {place for one in usable if one.subject not in failing for place in trials.covered((), one)}
+        proposals.suspects = {place.rpartition(":")[2] for place in met} | (failing & self._names)
+        proposals.sound = {place for place in sound if not place.endswith(("<module>", "__"))}
+        search = RepairSearch(trials, self._budget, proposals, usable, self._reference.variations())
+        blame, is_shown = Blame(trials, proposals, usable[0]), usable[0].test is self._tests[0]
+        found = next(filter(None, (self._confirmed(repair, blame) for repair in search.repairs())), None)
+        if not found and is_shown and (edits := search.partial_repair()):
+            found = ExperimentOutcome(
+                edits=edits, lead=blame.described(blame.lead(edits), edits, proven=False)
+            )
+        if not found or not found.lead:
+            return ExperimentOutcome(suspect=None if self._shown else blame.suspect(met))
+        if not self._shown or not is_shown:
+            return found
+        seen = observation.observe(self._context, found.lead, found.edits, usable[0].input, self._trace)
+        return found._replace(observation=seen)
 
+    def _confirmed(self, repair: Candidate, blame: Blame) -> ExperimentOutcome | None:
+        lead = blame.lead(repair)
+        placed = move_to_failing_line(lead, self._context, self._shown, self._trace)
+        moved = tuple(placed if edit is lead else edit for edit in repair)
+        if self._trials.passing([moved], self._usable):
+            repair, lead = moved, placed
+        if not self._confirm.passes(repair):
+            return None
+        return ExperimentOutcome(edits=repair, lead=blame.described(lead, repair, proven=True), proven=True)
 
-def _probes(
-    context: CheckContext, tests: list[TestOutcome], reference: Reference, cells: dict[bool, RepairCell]
-) -> Iterator[Probe]:
-    """A probe for each case, and for each test in a file whose calls were recorded from the solution."""
-    for test in tests:
-        if test.case:
-            yield probes.of_case(context, test, test.case)
-        elif test.state != "skipped" and (known := reference.scripts.get((test.hidden, test.number))):
-            script, expected = known
-            own = cells[test.hidden].run_once(probes.trial_input(script=script))
-            yield probes.of_script(test, script, expected, own.behaviours[0])
-
-
-def _likeliest(edits: Sequence[Edit], trace: Trace | None) -> list[Candidate]:
-    """The first few edits in lines that ran, for the judge to try one by one.
-
-    This is for a failing test that has no probe, such as one that talks to the program.
-    """
-    ran = {(step.file, step.line) for step in trace.steps} if trace and not trace.cut else None
-    reached = (edit for edit in edits if not ran or edit.needs <= 0 or (edit.file, edit.needs) in ran)
-    return [(edit,) for edit in itertools.islice(reached, 10 * _MAX_JUDGED_EDITS)]
+    def _by_the_judge(self) -> ExperimentOutcome:
+        """For a failing test that has no probe. The other tests' probes still rule candidates out."""
+        proposals, trials, confirm = self._proposals, self._trials, self._confirm
+        defined = (one.function for one in proposals.findings if one.kind == "defined")
+        proposals.suspects = {"<module>", *defined}
+        needed = [*self._usable, *self._reference.variations()]
+        for repair in confirmation.few_candidates(proposals, self._trace):
+            if trials.passing([repair], needed) and confirm.passes(repair, self._tests[0]):
+                for edit in repair[1:] and repair:
+                    if confirm.passes(shorter := candidates.without(repair, edit)):
+                        repair = shorter  # noqa: PLW2901
+                if confirm.passes(repair):
+                    return ExperimentOutcome(edits=repair, lead=repair[0], proven=True)
+        return ExperimentOutcome()

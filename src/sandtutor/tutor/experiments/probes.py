@@ -38,6 +38,9 @@ class Probe:
         self._verdict = verdict
         self._verdicts: dict[int, tuple[Behaved, bool]] = {}
 
+    def has_judged(self, behaviour: Behaved) -> bool:
+        return id(behaviour) in self._verdicts
+
     def accepts(self, behaviour: Behaved) -> bool:
         """Whether that behaviour passes the test. Many candidates behave alike, so verdicts are cached."""
         if id(behaviour) not in self._verdicts:

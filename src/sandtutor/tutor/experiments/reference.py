@@ -25,6 +25,7 @@ from sandtutor.tutor.experiments import expected, script_cases, variations
 from sandtutor.tutor.experiments.expected import Example
 from sandtutor.tutor.experiments.probes import Probe, trial_input
 from sandtutor.tutor.experiments.repair_cell import Budget, RepairCell
+from sandtutor.tutor.experiments.trials import MAX_PROBE_STEPS, MAX_PROBES
 
 _PER_FUNCTION, _MAX_PER_FUNCTION = 50, 100  # Probes for a repair, and inputs in all.
 _MAX_VISIBLE = 100
@@ -54,6 +55,7 @@ class Reference:
         self.reserve: list[Example] = []
         self.visible: list[Example] = []
         self.scripts: dict[tuple[bool, int], tuple[tuple[str, ...], Behaved]] = {}
+        self._steps: dict[object, int] = {}
         exercise = context.exercise
         self._source = "\n".join([*exercise.solution.values(), exercise.prelude or ""])
         self.generator = variations.InputGenerator((), "")
@@ -67,6 +69,9 @@ class Reference:
             RepairCell(solution, Budget(_CELL_SECONDS)) as cell,
         ):
             self._record(solution, cell)
+            for case in exercise.cases[:MAX_PROBES]:
+                run = cell.run_once(trial_input(case) | {"steps": MAX_PROBE_STEPS})
+                self._steps[case.number, case.call, case.stdin] = run.steps
             self._read_visible(cell)
             cases = [one.case for one in self.visible]
             self.generator = variations.InputGenerator(cases, self._source, exercise.provided)
@@ -76,9 +81,14 @@ class Reference:
         """Probes that a candidate passes by agreeing with the solution on a generated input."""
         return [Probe(input_of(one), functools.partial(self.agrees, one)) for one in self.examples]
 
+    def steps_on(self, probe: Probe) -> int:
+        """How many steps the solution takes on the probe of a case, up to a limit. 0 if that is not known."""
+        case = probe.test and probe.test.case
+        return self._steps.get((case.number, case.call, case.stdin), 0) if case else 0
+
     def agrees(self, example: Example, other: Behaved) -> bool:
         """Whether `other` has the solution's answer, compared as the visible cases compare."""
-        other = _as_call(other) if example.is_script else other
+        other = as_call(other) if example.is_script else other
         return not other.overran and (
             other == example.behaviour or would_pass(self._context, example.case, other)
         )
@@ -219,10 +229,10 @@ def run(cell: RepairCell, examples: Sequence[Example], steps: int = _VARIATION_S
 
 def _run_as_calls(cell: RepairCell, examples: Sequence[Example], steps: int) -> list[Behaved]:
     pairs = zip(examples, run(cell, examples, steps), strict=True)
-    return [_as_call(behaviour) if one.is_script else behaviour for one, behaviour in pairs]
+    return [as_call(behaviour) if one.is_script else behaviour for one, behaviour in pairs]
 
 
-def _as_call(behaviour: Behaved) -> Behaved:
+def as_call(behaviour: Behaved) -> Behaved:
     """The behaviour of a two-step script from `input_of`, in the form that its case would have given."""
     setup, words = behaviour.words[:2], behaviour.words[2:]
     if setup[:1] != _NONE:

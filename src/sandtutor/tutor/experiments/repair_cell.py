@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
@@ -11,13 +11,14 @@ from sandtutor.execution import reports
 from sandtutor.execution.reports import Behaved
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.execution.traces import CodeFinding
-from sandtutor.guest.repair.editing import Edit, Patch
+from sandtutor.guest.repair.editing import Edit, Patch, patch_order
 from sandtutor.judge import CheckContext
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 
 Candidate = tuple[Edit, ...]
 OVERRAN = Behaved(overran=True)
 
+MAX_CANDIDATES = 20_000
 _MEMORY_MB = 32  # A list that doubles on every turn must fail quickly.
 _COMMAND_SECONDS = 1.0
 _COMMAND_STEPS = 600_000
@@ -33,12 +34,12 @@ class Budget:
     work that no step counts.
     """
 
-    def __init__(self, seconds: float = 4) -> None:
-        self.candidates = 5000
-        self.steps = 3_000_000
+    def __init__(self, seconds: float = 8) -> None:
+        self.candidates = MAX_CANDIDATES
+        self.steps = 4_000_000
         self.received = 20 << 20
         self.seconds = seconds
-        self.cells = 6
+        self.cells = 10
 
     def __bool__(self) -> bool:
         return min(self.candidates, self.steps, self.received, self.seconds) > 0
@@ -68,6 +69,8 @@ class RepairCell:
         self._supervisor: Supervisor | None = None
         self._behaviours: list[Behaved] = []
         self._crashes: Counter[object] = Counter()
+        self.structure: list[Edit] = []
+        self.statements = 0
 
     def __enter__(self) -> Self:
         return self
@@ -78,12 +81,38 @@ class RepairCell:
     def propose(self, wanted: Sequence[str]) -> tuple[list[Edit], tuple[CodeFinding, ...]]:
         """Ask the cell for edits to try, and for findings about the source. The tests use the `wanted` names.
 
-        Call this first: the cell can be trusted only until the learner's code has run in it.
+        Call this first: the cell can be trusted only until the learner's code has run in it. It also sets
+        `structure` and `statements`, as in `reports.Proposed`.
         """
-        assert not self._supervisor
-        received = [one for one in self.send({"wanted": list(wanted)}) if isinstance(one, reports.Proposed)]
+        received = self._proposed({"do": "propose", "wanted": list(wanted)})
+        self.structure = [Edit(*row) for report in received for row in report.structure]
+        self.statements = sum(report.statements for report in received)
         edits = [Edit(*row) for report in received for row in report.edits]
         return edits, tuple(CodeFinding(*row) for report in received for row in report.findings)
+
+    def guide(
+        self, answers: Sequence[Mapping[str, str]], functions: Sequence[str]
+    ) -> tuple[list[Edit], list[Candidate]]:
+        """Ask for the edits that right answers suggest for these functions, and for the routes to them.
+
+        The cell then holds those answers, so no learner's code may run in it.
+        """
+        files = self._context.job.submission.sources
+        texts = {file: [one[file] for one in answers if file in one] for file in files}
+        received = self._proposed({"do": "guide", "answers": texts, "functions": list(functions)})
+        self._cells.close()
+        self._supervisor = None
+        edits = [Edit(*row) for report in received for row in report.edits]
+        return edits, [tuple(edits[at] for at in report.route) for report in received if report.route]
+
+    def _proposed(self, command: dict[str, Any]) -> list[reports.Proposed]:
+        assert not self._supervisor
+        return [one for one in self.send(command) if isinstance(one, reports.Proposed)]
+
+    def watch(self, file: str, line: int, probe: dict[str, Any]) -> reports.Watched | None:
+        """Run the unedited code on one input, and record the values at a line."""
+        command = {"do": "watch", "file": file, "line": line, "probe": probe, "seconds": _FIRST_SECONDS}
+        return next((one for one in self.send(command) if isinstance(one, reports.Watched)), None)
 
     def attempt(
         self, candidates: Sequence[Candidate], probes: Sequence[dict[str, Any]], *, cover: bool = False
@@ -98,7 +127,13 @@ class RepairCell:
         todo = [number for number, one in enumerate(candidates) if self._is_worth_trying(one)]
         while todo and self._budget:
             batch = [patches_of(candidates[number]) for number in todo[:size]]
-            command = {"candidates": batch, "probes": list(probes), "cover": cover, "seconds": seconds}
+            command = {
+                "do": "attempt",
+                "candidates": batch,
+                "probes": list(probes),
+                "cover": cover,
+                "seconds": seconds,
+            }
             done = self._read(self.send(command), len(probes))[: len(batch)]
             for number, run in zip(todo, done, strict=False):
                 runs[number] = run
@@ -154,10 +189,13 @@ def _last_line(candidate: Candidate) -> object:
     return candidate and (candidate[-1].file, candidate[-1].line)
 
 
-def patches_of(candidate: Candidate) -> dict[str, list[Patch]]:
-    by_file: dict[str, list[Patch]] = {}
+def patches_of(candidate: Candidate) -> dict[str, Sequence[Patch]]:
+    """The patches by file, in order. An import that two edits need is there once."""
+    by_file: dict[str, Sequence[Patch]] = {}
     for edit in candidate:
-        by_file[edit.file] = sorted([*by_file.get(edit.file, ()), *edit.patches])
+        known = by_file.get(edit.file)
+        both = known and sorted(dict.fromkeys((*known, *edit.patches)), key=patch_order)
+        by_file[edit.file] = both or edit.patches
     return by_file
 
 

@@ -1,237 +1,265 @@
-"""Searches for one edit, and then for two, with which the learner's code passes every probe."""
+"""Searches for the smallest set of edits with which the learner's code passes every probe.
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+The functions that fail their tests are repaired one after another. For each, the search tries single edits,
+then parts of the routes to right answers, and then both again on top of the edits that got it further.
+"""
 
-from sandtutor.guest.repair.editing import ANYWHERE, Edit
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+from sandtutor.guest.repair.editing import Edit
+from sandtutor.tutor.experiments import approach, candidates
 from sandtutor.tutor.experiments.probes import Probe
+from sandtutor.tutor.experiments.proposals import Proposals
 from sandtutor.tutor.experiments.repair_cell import Budget, Candidate
 from sandtutor.tutor.experiments.trials import TrialCache
 
-_MAX_RANKED = 25
-_MAX_PARTIAL_FIXES = 40
-_MAX_FIRST_EDITS = 8
-_MAX_LIKELY_COST = 2  # An edit that costs less than this seldom helps by chance.
-_WORKING_FUNCTION_COST = 2  # Added to the cost of an edit in a function that passes its own tests.
-_MIN_AGREEMENT = 0.9  # With this agreement, the edited code counts as right.
-_MIN_GAIN = 0.2  # The agreement that an unlikely edit must add.
-# Kinds of edit that often get an empty input right by accident.
-_INDIRECT_KINDS = (
+_MAX_RANKED, _MAX_COMPARED = 12, 4
+_STATEMENT_COST, _WASTE_COST = 2, 1.5  # For each statement that a repair changes, or leaves with no use.
+_MAX_SCORED = 50  # Edits that may have helped, to be run on all tests and on a sample of generated inputs.
+_SAMPLE = 12
+_WIDTHS = (6, 4)  # How many candidates get a second edit, and how many a third.
+_MAX_ROUTE = 9  # Of a longer route, the subsets are too many to try.
+_MAX_SUBSET = 3
+_GUARD_COST = 3
+_MAX_PRUNED = 10
+# Kinds of edit that can get an empty input right by accident.
+_INDIRECT_KINDS = [
     "boundary",
     "early_return",
     "range_off_by_one",
     "branch_order",
     "extra_condition",
     "flipped_condition",
-)
-
-
-class Fix(NamedTuple):
-    """A candidate that helps. The feedback is about the first of its edits.
-
-    `fixes` are the failing probes that it puts right. `agreement` is the share of those probes' variations on
-    which the edited code gives the solution's answer, or None if there are no variations.
-    """
-
-    edits: Candidate
-    fixes: frozenset[Probe]
-    agreement: float | None
+]
 
 
 class RepairSearch:
     """The search over one submission's edits.
 
-    Its focus is the first failing probe: the test that the learner is shown.
+    `tests` are the probes of the real tests, and the first is the `focus`: the failing test that the
+    learner is shown. On the `generated` probes, a repaired function must agree with the solution.
     """
 
     def __init__(
         self,
         trials: TrialCache,
         budget: Budget,
-        edits: list[Edit],
-        probes: list[Probe],
-        variations: list[Probe],
+        proposals: Proposals,
+        tests: list[Probe],
+        generated: list[Probe],
     ) -> None:
-        self._trials = trials
-        self._budget = budget
-        self._probes = probes
-        self._failing = [probe for probe in probes if probe.failed]
-        self._focus = self._failing[0]
-        self._same_subject = [probe for probe in probes if probe.subject == self._focus.subject]
-        self._variations = variations
-        self._partial: list[Candidate] = []
-        self._edits = self._penalise_working_functions(edits)
+        self._trials, self._budget, self._proposals = trials, budget, proposals
+        self._tests, self._generated = tests, generated
+        self.focus = tests[0]
+        self._partial: list[Candidate] = []  # They repair the focus's function, but maybe not the others.
 
-    def _penalise_working_functions(self, edits: list[Edit]) -> list[Edit]:
-        """Raise the cost of edits in functions that pass their own tests, which are seldom at fault."""
-        in_doubt = {probe.subject for probe in self._failing}
-        tested = [self._trials.covered((), probe) for probe in self._probes if probe.subject not in in_doubt]
-        sound = {place for covered in tested for place in covered if not place.endswith(("<module>", "__"))}
-        return [
-            edit._replace(cost=edit.cost + _WORKING_FUNCTION_COST)
-            if edit.cost and f"{edit.file}:{edit.function}" in sound
-            else edit
-            for edit in edits
-        ]
-
-    def repairs(self, *, pairs: bool) -> Iterator[Fix]:
-        """Yield the candidates that pass every probe, the best first.
-
-        `pairs` is false if two edits cannot be enough, because a function is unwritten. A second edit is then
-        sought only to put the focus's own function right.
-        """
-        trials, focus = self._trials, self._focus
-        reached = trials.covered((), focus)
-        singles = [(edit,) for edit in self._edits if _is_reached(edit, reached, by_line=True)]
-        fix_focus = self._without_indirect_fixes(trials.passing(singles, [focus]))
-        self._partial += fix_focus
-        yield from self._credible(trials.passing(fix_focus, self._probes))
-        whole: list[Candidate] = []
-        for first in self._first_edits(singles, fix_focus):
-            goal = self._probes if pairs else self._same_subject
-            if not self._budget or not (left := self._still_failing(first, goal)):
-                continue
-            covered = trials.covered(first, left[0])
-            seconds = [
-                (*first, edit)
-                for edit in self._edits
-                if _is_reached(edit, covered, by_line=False) and not _overlap(first[0], edit)
-            ]
-            survivors = trials.passing(trials.passing(seconds, left[:1]), left)
-            whole += trials.passing(survivors, self._probes)
-            self._partial += survivors
-            if any(found.agreement in (1, None) for found in self._ranked(whole)):
+    def repairs(self) -> list[Candidate]:
+        """The small repairs that pass every probe and keep the learner's approach, the best first."""
+        found: list[Candidate] = [()]
+        done: list[str] = []
+        for subject in self._failing_subjects():
+            done.append(subject)
+            goal = self._goal(done)
+            if not self._trials.passing(found[:1], goal):
+                found = self._solve(found[0], goal)
+            if not found:
                 break
-        yield from self._credible(whole)
+            if subject == self.focus.subject:
+                self._partial = found
+        return found
 
-    def partial_repair(self) -> Fix | None:
-        """A candidate short of a repair: it fixes the focus, breaks no test, and is unlikely to be luck."""
-        trials = self._trials
-        needed = {self._focus, *(probe for probe in self._probes if not probe.failed)}
-        safe = self._ranked([one for one in self._partial if needed <= trials.passed(one, self._probes)])
-        alike = {probe for probe in self._same_subject if probe.failed}
-        (before,) = self._agreement([()], [self._focus])
-        for found in safe:
-            share = found.agreement
-            is_right = _is_likely(found.edits) if share is None else share >= _MIN_AGREEMENT
-            if is_right and alike <= found.fixes:
-                return found
-        for found in safe:
-            gain = (found.agreement or 0) - (before or 0)
-            helps = gain > 0 or (gain == 0 and bool(trials.behaviour((), self._focus).raised))
-            if helps and not found.edits[1:] and _is_likely(found.edits):
-                return found
-        return None
+    def partial_repair(self) -> Candidate:
+        """Edits that are short of a proof, and yet unlikely to help by luck. Empty if there are none.
 
-    def _without_indirect_fixes(self, fix_focus: list[Candidate]) -> list[Candidate]:
-        """Drop edits that fix an empty input by accident, if a guard for that input does as much."""
-        self._trials.run(fix_focus, self._probes)
-        fixes = {one: self._trials.passed(one, self._failing) for one in fix_focus}
-        guarded = [fixed for one, fixed in fixes.items() if one[0].kind == "empty_case"]
-        return [one for one in fix_focus if one[0].kind not in _INDIRECT_KINDS or fixes[one] not in guarded]
-
-    def _credible(self, candidates: Sequence[Candidate]) -> Iterator[Fix]:
-        """Rank the candidates, and drop those that seem to pass only because the tests are weak."""
-        for found in self._ranked(candidates):
-            (before,) = self._agreement([()], list(found.fixes))
-            if found.agreement is None or before is None:
-                is_sound = not found.edits[1:] or self._helps_alone(found.edits[0])
-            else:
-                least_gain = 0 if _is_likely(found.edits) else _MIN_GAIN * len(found.edits)
-                is_sound = found.agreement >= _MIN_AGREEMENT or found.agreement - before >= least_gain
-            if is_sound:
-                yield found
-
-    def _helps_alone(self, edit: Edit) -> bool:
-        """Whether the first of two edits is a likely one, or by itself fixes the focus and breaks nothing."""
-        needed = [self._focus, *(probe for probe in self._probes if not probe.failed)]
-        return _is_likely((edit,)) or bool(self._trials.passing([(edit,)], needed))
-
-    def _still_failing(self, candidate: Candidate, goal: list[Probe]) -> list[Probe]:
-        passed = self._trials.passed(candidate, goal)
-        return [probe for probe in goal if probe not in passed]
-
-    def _first_edits(self, singles: Sequence[Candidate], fix_focus: list[Candidate]) -> list[Candidate]:
-        """The most promising edits to combine with a second one. No two of them behave alike."""
-        trials, focus = self._trials, self._focus
-        before = trials.behaviour((), focus)
-        moved = [
-            one
-            for one in singles
-            if trials.behaviour(one, focus) is not before and not trials.passed(one, [focus])
-        ]
-        further = [one for one in moved if one[0].cost <= 2 and self._gets_further(one)]
-        partial_fixes = further[:_MAX_PARTIAL_FIXES]
-        trials.run(partial_fixes, self._probes)
-        distinct: dict[tuple[int, ...], Candidate] = {}
-        for one in sorted([*fix_focus, *partial_fixes], key=self._rank_as_first):
-            distinct.setdefault(tuple(id(trials.behaviour(one, probe)) for probe in self._probes), one)
-        return list(distinct.values())[:_MAX_FIRST_EDITS]
-
-    def _gets_further(self, candidate: Candidate) -> bool:
-        """Whether the edited code runs to its end, or a cheap edit at least changes how it crashes."""
-        before, after = (
-            self._trials.behaviour((), self._focus),
-            self._trials.behaviour(candidate, self._focus),
-        )
-        if after.overran or (after.raised and "SyntaxError" in after.raised):
-            return False
-        return not after.raised or (bool(before.raised or before.overran) and candidate[0].cost <= 1)
-
-    def _rank_as_first(self, candidate: Candidate) -> tuple[float, ...]:
-        passed = self._trials.passed(candidate, self._probes)
-        broken = sum(not probe.failed and probe not in passed for probe in self._probes)
-        return (broken + 2 * candidate[0].cost - len(passed), candidate[0].cost)
-
-    def _ranked(self, candidates: Sequence[Candidate]) -> list[Fix]:
-        trials = self._trials
-        fixes = {one: frozenset(trials.passed(one, self._failing)) for one in candidates}
-        best = sorted(fixes, key=lambda one: (-len(fixes[one]), len(one), _cost(one)))[:_MAX_RANKED]
-        shares = self._agreement(best, [probe for one in best for probe in fixes[one]])
-        found = [Fix(self._in_order(one), fixes[one], share) for one, share in zip(best, shares, strict=True)]
-        return sorted(
-            found, key=lambda one: (-len(one.fixes), -(one.agreement or 0), len(one.edits), _cost(one.edits))
-        )
-
-    def _agreement(self, candidates: Sequence[Candidate], about: Sequence[Probe]) -> list[float | None]:
-        """For each candidate, the share of variations on which it agrees with the solution."""
-        subjects = {probe.subject for probe in about}
-        variations = [probe for probe in self._variations if probe.subject in subjects]
-        if not variations:
-            return [None] * len(candidates)
-        self._trials.run(candidates, variations)
-        return [len(self._trials.passed(one, variations)) / len(variations) for one in candidates]
-
-    def _in_order(self, candidate: Candidate) -> Candidate:
-        """Put first the edit that the feedback should be about: the one that alone puts the focus right.
-
-        If both are in one line, they rewrite it, and a wrong name then says more than the operator beside it.
+        They either repair the focus's whole function in small steps, or are one common slip that puts the
+        focus right, breaks no test, and agrees with the solution more often.
         """
-        if candidate[1:] and candidate[0].line == candidate[1].line and candidate[0].cost > 1:
-            return tuple(sorted(candidate, key=lambda edit: edit.kind != "wrong_name"))
-        alone = self._trials.passing([(edit,) for edit in candidate], [self._focus]) if candidate[1:] else []
-        return tuple(sorted(candidate, key=lambda edit: (edit,) not in alone))
+        trials, focus = self._trials, self.focus
+        if self._partial and all(edit.cost < approach.REWRITE_COST for edit in self._partial[0]):
+            return self._partial[0]
+        needed = [focus, *(probe for probe in self._tests if not probe.failed)]
+        likely = [one for one in self._added((), self._proposals.general, focus) if one[0].cost < 2]
+        safe = trials.passing(likely, needed)
+        sample = [probe for probe in self._goal([focus.subject]) if probe not in needed]
+        trials.run([(), *safe], sample)
+        least = len(trials.passed((), sample)) + (not trials.behaviour((), focus).raised and bool(sample))
+        gains = {one: count for one in safe if (count := len(trials.passed(one, sample))) >= least}
+        return max(gains, key=gains.__getitem__, default=())
+
+    def _failing_subjects(self) -> list[str]:
+        """The functions whose tests fail: first those that the focus's function calls, and then that one."""
+        own, *others = dict.fromkeys(probe.subject for probe in self._tests if probe.failed)
+        ran = {place.rpartition(":")[2] for place in self._trials.covered((), self.focus)}
+        return [*(name for name in others if name in ran), own, *(name for name in others if name not in ran)]
+
+    def _goal(self, subjects: Sequence[str]) -> list[Probe]:
+        """The probes that must pass once these functions are repaired."""
+        tests = (probe for probe in self._tests if probe.subject in subjects or not probe.failed)
+        return [*tests, *(probe for probe in self._generated if probe.subject in subjects)]
+
+    def _solve(self, base: Candidate, goal: list[Probe]) -> list[Candidate]:
+        """The best candidates that add edits to `base` and pass the `goal`."""
+        proposals, probes = self._proposals, self._failing_first(base, goal)
+        slips = self._best(self._added(base, proposals.general, probes[0]), probes)
+        if slips and (candidates.is_likely(slips[0][-1]) or _is_plain_guard(slips[0])):
+            return slips
+        singles = self._added(base, proposals.singles, probes[0])
+        if found := self._best(singles, probes):
+            return found
+        found = self._along_routes(base, probes)
+        if found and candidates.size(found[0]) - candidates.size(base) < _MAX_SUBSET:
+            return found
+        steps = {base: singles}
+        for width in _WIDTHS if len(goal) > len(self._goal([])) + 1 else _WIDTHS[:1]:
+            starts, steps = self._promising(steps, goal)[: width // 2 if found else width], {}
+            for start in starts:
+                probes = self._failing_first(start, goal)
+                steps[start] = self._added(start, proposals.singles, probes[0])
+                if more := self._best(steps[start], probes) or (
+                    not found and self._along_routes(start, probes)
+                ):
+                    return sorted([*more, *found], key=_rank)
+            if found:
+                break
+        return found
+
+    def _failing_first(self, candidate: Candidate, goal: list[Probe]) -> list[Probe]:
+        self._trials.run([candidate], goal)
+        passed = self._trials.passed(candidate, goal)
+        return sorted(goal, key=passed.__contains__)
+
+    def _added(self, start: Candidate, edits: Iterable[Edit], failing: Probe) -> list[Candidate]:
+        """`start` with each edit that fits, stays within the limit, and is in code that the probe runs."""
+        covered = self._trials.covered(start, failing)
+        reached = (edit for edit in edits if candidates.is_reached(edit, covered, by_line=not start))
+        return self._small((*start, edit) for edit in reached if candidates.fits(edit, start))
+
+    def _small(self, found: Iterable[Candidate]) -> list[Candidate]:
+        return [one for one in found if candidates.size(one) <= self._proposals.limit]
+
+    def _along_routes(self, start: Candidate, probes: list[Probe]) -> list[Candidate]:
+        """The best candidates that add a part of one route to `start`."""
+        covered = self._trials.covered(start, probes[0])
+        routes = [
+            tuple(edit for edit in route if candidates.fits(edit, start))
+            for route in self._proposals.routes
+            if any(candidates.is_reached(edit, covered, by_line=False) for edit in route)
+        ]
+        for count in range(2, _MAX_SUBSET + 1):
+            short = (route for route in routes if len(route) <= _MAX_ROUTE)
+            subsets = dict.fromkeys(part for route in short for part in itertools.combinations(route, count))
+            if found := self._best(self._small(start + part for part in subsets), probes):
+                return found
+        whole = self._trials.passing([start + route for route in routes if route[_MAX_SUBSET:]], probes)
+        return self._best(self._small(self._pruned(whole[:_MAX_PRUNED], probes)), probes)
+
+    def _pruned(self, found: list[Candidate], probes: list[Probe]) -> list[Candidate]:
+        """Drop from each candidate, last first, every edit that it passes without."""
+        pending = [list(one) for one in found]
+        while any(pending):
+            shorter = [
+                candidates.without(one, left.pop()) if left else one
+                for one, left in zip(found, pending, strict=True)
+            ]
+            passing = self._trials.passing(shorter, probes)
+            found = [new if new in passing else old for old, new in zip(found, shorter, strict=True)]
+        return found
+
+    def _best(self, tried: Sequence[Candidate], probes: list[Probe]) -> list[Candidate]:
+        """Those that pass, without needless edits, and only if they keep the learner's approach."""
+        passing = sorted(self._trials.passing(tried, probes), key=_rank)[:_MAX_RANKED]
+        if any(one[-1].kind == "empty_case" for one in passing):
+            passing = [one for one in passing if one[-1].kind not in _INDIRECT_KINDS]
+        if any(map(_is_plain_guard, passing)):
+            passing = [one for one in passing if _is_plain_guard(one) or candidates.is_likely(one[-1])]
+        if any(one[1:] for one in passing):
+            passing = [self._simplified(one, probes) for one in dict.fromkeys(self._pruned(passing, probes))]
+            passing = [*dict.fromkeys(self._pruned(passing, probes))]
+        scores: dict[Candidate, float] = {}
+        for one in sorted(passing, key=_rank):
+            if len(scores) < _MAX_COMPARED and (wasted := self._wasted(one, probes)) is not None:
+                scores[one] = _rank(one) + _WASTE_COST * wasted
+                if not wasted:  # No later one can do better.
+                    break
+        return sorted(scores, key=scores.__getitem__)[:2]
+
+    def _simplified(self, repair: Candidate, probes: list[Probe]) -> Candidate:
+        """Replace each edit with a likelier one at its line, whose words are more exact, if it can."""
+        for at, edit in enumerate(repair):
+            others = candidates.without(repair, repair[at])
+            likelier = [
+                (*repair[:at], one, *repair[at + 1 :])
+                for one in self._proposals.singles
+                if (one.file, one.line) == (edit.file, edit.line)
+                and one.cost < edit.cost
+                and candidates.fits(one, others)
+            ]
+            repair = min([repair, *self._trials.passing(likelier, probes)], key=_rank)
+        return repair
+
+    def _wasted(self, repair: Candidate, probes: list[Probe]) -> int | None:
+        """As `approach.wasted`. With no generated input to expose luck, unlikely edits must help alone."""
+        if repair[1:] and not any(probe.test is None for probe in probes):
+            alone = (edit for edit in repair if not candidates.is_likely(edit))
+            if sum(not self._trials.passing([(edit,)], [self.focus]) for edit in alone) > 1:
+                return None
+        room = self._proposals.limit - candidates.size(repair)
+        return approach.wasted(repair, self._proposals.removals, self._trials, probes, room)
+
+    def _promising(self, steps: dict[Candidate, list[Candidate]], goal: list[Probe]) -> list[Candidate]:
+        """The candidates to add another edit to, the best first. No two of them behave alike.
+
+        `steps` has each earlier candidate with those that add one edit to it.
+        """
+        trials = self._trials
+        tests = [probe for probe in goal if probe.test]
+        generated = [probe for probe in goal if not probe.test]
+        sample = [*tests, *generated[:: len(generated) // _SAMPLE + 1]]
+        further = [one for start, tried in steps.items() for one in self._further(start, tried, goal)]
+        scored = [one for _, one in sorted(further, key=lambda pair: (pair[0], _rank(pair[1])))[:_MAX_SCORED]]
+        trials.run(scored, sample)
+
+        def promise(one: Candidate) -> float:
+            passed = trials.passed(one, sample)
+            crashes = sum(
+                bool(trials.behaviour(one, probe).raised) for probe in sample if probe not in passed
+            )
+            return (
+                (len(passed) - crashes / 3) * 10 / len(sample) - candidates.cost(one) - candidates.size(one)
+            )
+
+        distinct: dict[tuple[int, ...], Candidate] = {}
+        for one in sorted(scored, key=promise, reverse=True):
+            distinct.setdefault(tuple(id(trials.behaviour(one, probe)) for probe in sample), one)
+        return [*distinct.values()]
+
+    def _further(
+        self, start: Candidate, tried: list[Candidate], goal: list[Probe]
+    ) -> Iterator[tuple[int, Candidate]]:
+        """The candidates that do better than `start` on a probe that it fails, each with a rank from 0."""
+        trials, probe = self._trials, self._failing_first(start, goal)[0]
+        before = trials.behaviour(start, probe)
+        trials.run(tried, [probe])
+        for one in tried if self._budget else ():
+            after, cost = trials.behaviour(one, probe), one[-1].cost
+            if after is before or after.overran or "SyntaxError" in after.raised:
+                continue
+            if probe.accepts(after):
+                yield cost, one
+            elif before.raised or before.overran:
+                if not after.raised or cost <= 1:
+                    yield cost + 1, one
+            elif not after.raised and candidates.is_likely(one[-1]):
+                yield cost + 2, one
 
 
-def _cost(candidate: Candidate) -> float:
-    """How unlikely the edits are to be the learner's real mistake. Lower is likelier."""
-    return sum(edit.cost + len(edit.also) / 10 for edit in candidate)
+def _is_plain_guard(candidate: Candidate) -> bool:
+    """Whether it ends with a check for an empty input, in a function that had none."""
+    return candidate[-1].kind == "empty_case" and candidate[-1].cost <= _GUARD_COST
 
 
-def _is_likely(candidate: Candidate) -> bool:
-    return _cost(candidate) < _MAX_LIKELY_COST * len(candidate)
-
-
-def _is_reached(edit: Edit, covered: frozenset[str], *, by_line: bool) -> bool:
-    """Whether the test ran the code that the edit changes. If not, the edit cannot help."""
-    if edit.needs == ANYWHERE:
-        return True
-    return f"{edit.file}:{edit.needs if by_line and edit.needs else edit.function}" in covered
-
-
-def _overlap(first: Edit, second: Edit) -> bool:
-    return first.file == second.file and any(
-        one[:2] == other[:2] or (one[0] < other[1] and other[0] < one[1])
-        for one in first.patches
-        for other in second.patches
-    )
+def _rank(candidate: Candidate) -> float:
+    """Lower is better. At equal cost, a change of the learner's own line beats adding or removing one."""
+    others = sum(edit.size for edit in candidate)
+    return _STATEMENT_COST * candidates.size(candidate) + candidates.cost(candidate) + others / 2

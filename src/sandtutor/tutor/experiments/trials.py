@@ -1,7 +1,8 @@
 """Runs candidates on probes, and remembers the results so that nothing is run twice."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
 from sandtutor import clock
 from sandtutor.execution.reports import Behaved
@@ -10,8 +11,9 @@ from sandtutor.tutor.experiments.repair_cell import OVERRAN, Budget, Candidate, 
 
 _STEP_FACTOR = 6  # An edited program may take this many times the steps of the original.
 _MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 600, 4000, 1500
-_MAX_PROBE_STEPS = 20_000  # A probe that takes more is too slow to try every candidate on.
-_MAX_PROBES = 60
+MAX_PROBE_STEPS = 5000  # A probe that takes more is too slow to try every candidate on.
+MAX_PROBES = 60
+_TRIALS_AT_ONCE = 60
 _Key = tuple[object, ...]
 
 
@@ -27,15 +29,16 @@ class TrialCache:
         self._cells = cells
         self._done: dict[_Key, dict[Probe, Behaved]] = {}
         self._covered: dict[tuple[_Key, Probe], frozenset[str]] = {}
+        self._rejections: Counter[Probe] = Counter()
 
-    def calibrate(self, probes: Iterable[Probe]) -> list[Probe]:
+    def calibrate(self, probes: Iterable[Probe], solution_steps: Callable[[Probe], int]) -> list[Probe]:
         """Run the unedited code, and return the probes that give the judge's verdict and are fast enough.
 
         It also sets how many steps a candidate may take on each.
         """
         steps: dict[Probe, int] = {}
         is_endless = False
-        for probe in itertools.islice(probes, _MAX_PROBES):
+        for probe in itertools.islice(probes, MAX_PROBES):
             outcome = probe.test and probe.test.outcome
             if probe.failed and (is_endless or not outcome or outcome.limit):
                 probe.input["steps"] = _STEPS_IF_ENDLESS
@@ -45,14 +48,14 @@ class TrialCache:
             self._done.setdefault((), {})[probe] = behaviour
             is_endless |= behaviour.overran and probe.failed
             if probe.accepts(behaviour) != probe.failed:
-                steps[probe] = 0 if behaviour.overran else run.steps
+                steps[probe] = max(0 if behaviour.overran else run.steps, solution_steps(probe))
         # A test that failed at once says nothing of how long the right answer takes.
         usual = min(max(steps.values(), default=0), _MAX_USUAL_STEPS)
         for probe, taken in steps.items():
             least = _MIN_STEPS if self.behaviour((), probe).words else _STEPS_IF_ENDLESS
             probe.input["steps"] = min(_STEP_FACTOR * max(taken, usual * probe.failed) + least, MAX_STEPS)
-        first = next(iter(steps), None)
-        return [probe for probe, taken in steps.items() if taken < _MAX_PROBE_STEPS or probe is first]
+        fast = [probe for probe, taken in steps.items() if taken < MAX_PROBE_STEPS]
+        return fast if any(probe.failed for probe in fast) else [*dict.fromkeys([*[*steps][:1], *fast])]
 
     def run(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> None:
         """Run each candidate on those of the probes that it has not been run on yet."""
@@ -70,6 +73,8 @@ class TrialCache:
 
     def _charge_for_verdict(self, probe: Probe, behaviour: Behaved) -> Behaved:
         """Judge the behaviour now, and charge the time to the budget. Comparing output can be slow."""
+        if probe.has_judged(behaviour):
+            return behaviour
         if self._budget.seconds <= 0:
             return OVERRAN
         began = clock.now()
@@ -86,9 +91,22 @@ class TrialCache:
         return {probe for probe in probes if probe.accepts(done[probe])}
 
     def passing(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> list[Candidate]:
-        """Run the candidates, and return those that pass all of the probes."""
-        self.run(candidates, probes)
-        return [one for one in candidates if len(self.passed(one, probes)) == len(probes)]
+        """Return the candidates that pass all of the probes. One that fails is run no further.
+
+        The first probe goes first, and then those that have most often stopped a candidate.
+        """
+        alive, left = (
+            list(candidates),
+            [*probes[:1], *sorted(probes[1:], key=lambda one: -self._rejections[one])],
+        )
+        while alive and left:
+            count = _TRIALS_AT_ONCE // len(alive) or 1
+            now, left = left[:count], left[count:]
+            self.run(alive, now)
+            passed = {one: self.passed(one, now) for one in alive}
+            self._rejections.update(probe for one in alive for probe in now if probe not in passed[one])
+            alive = [one for one in alive if passed[one].issuperset(now)]
+        return alive
 
     def covered(self, candidate: Candidate, probe: Probe) -> frozenset[str]:
         """The lines and functions that the candidate runs on this probe, each as `file:what`."""
@@ -99,4 +117,4 @@ class TrialCache:
 
 
 def _key(candidate: Candidate) -> _Key:
-    return tuple(sorted((edit.file, edit.patches) for edit in candidate))
+    return tuple([(edit.file, edit.patches) for edit in candidate])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from sandtutor import text
 from sandtutor.execution.traces import Step
+from sandtutor.tutor.evidence import Place
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model import outgoing
 
@@ -134,11 +135,13 @@ def _test(review: Review) -> Iterator[str]:
 
 
 def _steps(review: Review, limit: int) -> list[str]:
-    """The steps of the trace that lead up to the mistake if its step is known, or else the last ones."""
+    """The steps of the trace that lead up to the mistake if its line is known, or else the last ones."""
     trace, experiments = review.evidence.trace, review.evidence.experiments
     if not trace or not limit:
         return []
-    at_fault = experiments.repair.step if experiments and experiments.repair else None
+    place = experiments.repair.place if experiments and experiments.repair else None
+    visits = (at for at, step in enumerate(trace.steps) if Place(step.file, step.line) == place)
+    at_fault = next(visits, None)
     end = len(trace.steps) if at_fault is None else min(max(at_fault + 3, limit), len(trace.steps))
     start = max(end - limit, 0)
     before = [None, *trace.steps[start : end - 1]]

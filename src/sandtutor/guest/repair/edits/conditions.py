@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from .. import queries
 from ..editing import EditableSource
 from .rules import Edits, on
 
 _BOUNDARY, _FLIPPED, _OTHER = ("boundary", 1), ("flipped_condition", 2), ("wrong_comparison", 3)
+_SAME, _NOT_SAME = (ast.Eq, ast.Is), (ast.NotEq, ast.IsNot)
+_TYPE_NAME = re.compile(r"\b(int|float|str|bool|list|tuple|dict|set)\b")
 _MEMBERSHIP = ("item_or_whole", 2)
 _REPLACEMENTS: dict[type, dict[str, tuple[str, int]]] = {
     ast.Lt: {"<=": _BOUNDARY, ">": _FLIPPED, ">=": _FLIPPED, "==": _OTHER, "!=": _OTHER},
@@ -46,7 +49,11 @@ def other_comparison(source: EditableSource, node: ast.Compare) -> Edits:
 def test_for_empty(source: EditableSource, node: ast.Compare) -> Edits:
     """Replace a comparison with an empty or false value by a test of the length."""
     match node:
-        case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as op], [other]):
+        case ast.Compare(
+            ast.Name(name) | ast.Call(ast.Name("list" | "tuple"), [ast.Name(name)]),
+            [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as op],
+            [other],
+        ):
             new = f"(len({name}) {'==' if isinstance(op, ast.Eq | ast.Is) else '!='} 0)"
             if queries.is_empty(other):
                 yield source.rewrite("one_kind_of_empty", node, 1, new, name)
@@ -145,3 +152,33 @@ def quoted_value(source: EditableSource, node: ast.Constant) -> Edits:
             yield source.rewrite("missing_f_prefix", node, 0, "f" + source.text_of(node))
     elif queries.is_constant(node, int) and isinstance(source.parent(node), ast.Compare):
         yield source.rewrite("text_for_number", node, 3, repr(str(node.value)))
+
+
+@on(ast.Compare)
+def compared_with_type(source: EditableSource, node: ast.Compare) -> Edits:
+    """Ask for a value's type, where the value itself, or the type's name in quotes, is compared with it."""
+    if node.ops[1:] or not isinstance(node.ops[0], (*_SAME, *_NOT_SAME)):
+        return
+    opening, value = "not " * isinstance(node.ops[0], _NOT_SAME), source.text_of(node.left)
+    match node.left, node.comparators[0]:
+        case ast.Call(ast.Name("type")), ast.Constant(str(text)) if name := _TYPE_NAME.search(text):
+            yield source.rewrite("type_in_quotes", node, 0, f"({opening}{value} is {name[0]})")
+        case ast.Call(ast.Name("type")), _:
+            pass
+        case _, ast.Name(name) if _TYPE_NAME.fullmatch(name) and name not in queries.variables_at(
+            source, node
+        ):
+            yield source.rewrite(
+                "compared_with_type", node, 0, f"({opening}isinstance({value}, {name}))", name
+            )
+
+
+@on(ast.Compare)
+def nearly_equal(source: EditableSource, node: ast.Compare) -> Edits:
+    """Allow for rounding where a calculation is compared with `==` or `!=`."""
+    sides = node.left, node.comparators[0]
+    if not node.ops[1:] and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+        left, right = map(source.as_operand, sides)
+        close = f"(abs({left} - {right}) {'<' if isinstance(node.ops[0], ast.Eq) else '>'} 1e-9)"
+        if any(isinstance(side, ast.BinOp | ast.Name | ast.Call) for side in sides):
+            yield source.rewrite("float_equality", node, 2, close)

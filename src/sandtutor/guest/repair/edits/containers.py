@@ -42,25 +42,15 @@ def loop_over(source: EditableSource, loop: ast.For | ast.comprehension) -> Edit
                 for new in (f"{text}.values()", f"{text}.split()"):
                     yield source.rewrite("wrong_loop_items", over, 3, new)
     if isinstance(loop, ast.For):
-        yield from _inner_range(source, loop)
         yield source.rewrite("changed_while_looping", over, 1, f"list({text})", text)
         measured = [name for name in queries.names_read(over) if f"len({name})" in text]
         shrinks = [
             one for one in measured if one in queries.assigned(source, loop) or _first_change(loop, one)
         ]
-        kind, name = ("changed_size_in_loop", min(shrinks)) if shrinks else ("loop_direction", "")
-        yield source.rewrite(kind, over, 2 if shrinks else 5, f"list({text})[::-1]", name)
+        if shrinks:
+            yield source.rewrite("changed_size_in_loop", over, 2, f"list({text})[::-1]", min(shrinks))
     if isinstance(loop.target, ast.Tuple) and len(names := loop.target.elts) == 2:
         yield source.edit("swapped_values", loop.target, 2, *source.exchange(*names))
-
-
-def _inner_range(source: EditableSource, loop: ast.For) -> Edits:
-    """Make an inner loop's range start or end at the outer loop's variable."""
-    match source.loop_around(loop), loop.iter:
-        case ast.For(ast.Name(outer)), ast.Call(ast.Name("range"), [*_, end] as ends) if len(ends) < 3:
-            stop = source.text_of(end)
-            for new in (f"{outer} + 1, {stop}", f"{outer}, {stop}", outer, f"{outer} + 1"):
-                yield source.rewrite("inner_range", loop.iter, 3, f"range({new})")
 
 
 @on(ast.ClassDef)
@@ -129,6 +119,22 @@ def in_place(source: EditableSource, node: ast.Call) -> Edits:
         yield source.rewrite("removes_first_match", node, 2, f"{text}.pop({last})", text)
 
 
+@on(ast.For)
+def replaced_twice(source: EditableSource, loop: ast.For) -> Edits:
+    """Build a new text, where a loop over a text's characters replaces each of them in that text."""
+    match loop:
+        case ast.For(ast.Name(item), ast.Name(text), [*_, ast.Assign([ast.Name(target)], value) as step]):
+            match value:
+                case ast.Call(ast.Attribute(ast.Name(owner), "replace"), [ast.Name(old), new]):
+                    if owner == target and old == item:
+                        patches = (
+                            source.insert_before(loop, f"{text}_, {target} = {text}, ''"),
+                            source.replace(loop.iter, f"{text}_"),
+                            source.replace(step, f"{target} += {source.text_of(new)}"),
+                        )
+                        yield source.edit("replaced_twice", step, 2, *patches)
+
+
 @on(ast.Expr)
 def discarded(source: EditableSource, node: ast.Expr) -> Edits:
     """Assign a result that is thrown away, as in a lone `text.upper()`."""
@@ -161,6 +167,14 @@ def item_for_list(source: EditableSource, node: ast.AugAssign | ast.BinOp) -> Ed
             other = "({},)" if isinstance(item, ast.List) else "[{}]"
             yield source.rewrite("list_or_tuple", item, 2, other.format(source.text_of(item.elts[0])))
             yield source.rewrite("list_for_item", item, 2, source.as_operand(item.elts[0]))
+
+
+@on(ast.Assign, ast.DictComp)
+def key_for_value(source: EditableSource, node: ast.Assign | ast.DictComp) -> Edits:
+    match node:
+        case ast.DictComp(key, value) | ast.Assign([ast.Subscript(_, key)], value):
+            if not isinstance(key, ast.Slice):
+                yield source.edit("swapped_values", node, 2, *source.exchange(key, value))
 
 
 @on(ast.Assign)

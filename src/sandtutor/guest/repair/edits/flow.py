@@ -97,7 +97,8 @@ def extra_line(source: EditableSource, node: ast.stmt) -> Edits:
     if _is_lone_constant(node) or isinstance(node, Loop):
         return
     if isinstance(node, ast.If):
-        yield source.rewrite("extra_branch", node, 4, " False", only=node.test)
+        size = queries.size([node]) - queries.size(node.orelse)
+        yield source.rewrite("extra_branch", node, 3, " False", only=node.test)._replace(size=size)
     elif isinstance(node, ast.Return | ast.Break) and source.loop_around(node):
         kind = "early_return" if isinstance(node, ast.Return) else "early_break"
         yield source.edit(kind, node, 2, source.remove([node]))

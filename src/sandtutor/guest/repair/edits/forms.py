@@ -126,13 +126,3 @@ def compared_whole(source: EditableSource, node: ast.Compare) -> Edits:
             yield source.edit("wrong_measure", node, 3, *patches)
     elif queries.is_constant(sides[1], str):
         yield source.rewrite("letter_case", node, 3, f"{source.text_of(node.left)}.lower()", only=node.left)
-
-
-@on(ast.FunctionDef)
-def prepared_input(source: EditableSource, function: ast.FunctionDef) -> Edits:
-    """Sort an argument, or put it in lower case, before its first use."""
-    for name in queries.parameters(function):
-        first = next((one for one in function.body if name in queries.names_read(one)), None)
-        if first and name in queries.collections(source, function):
-            for kind, new in (("letter_case", f"{name}.lower()"), ("missing_sort", f"sorted({name})")):
-                yield source.edit(kind, first, 5, source.insert_before(first, f"{name} = {new}"), name=name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import difflib
+import itertools
 
 from ...syntax_tree.nodes import walk
 from .. import queries
@@ -30,7 +31,14 @@ _CONFUSED = [
         "strip lstrip rstrip",
         "startswith endswith",
         "keys values items",
-        "floor ceil",
+        "floor ceil trunc",
+        "sin cos tan",
+        "log log2 log10",
+        "radians degrees",
+        "sqrt exp",
+        "mean median",
+        "randint randrange",
+        "find rfind",
         "read readline readlines",
         "isdigit isalpha isalnum",
         "isupper islower",
@@ -62,13 +70,39 @@ def other_variable(source: EditableSource, node: ast.Name) -> Edits:
         is_not_a_variable = node.id not in (*variables, *queries.assigned(source, source.root))
         for other in _nearest(node.id, variables):
             is_typo = not isinstance(node.ctx, ast.Load) and node.id not in queries.names_read(scope)
-            yield source.rewrite("wrong_name", node, 1 if is_not_a_variable or is_typo else 3, other, node.id)
+            # A value that is worked out and never used was probably meant to be.
+            is_forgotten = isinstance(node.ctx, ast.Load) and other not in queries.names_read(scope)
+            cost = 1 if is_not_a_variable or is_forgotten else 2 if is_typo else 3
+            yield source.rewrite("wrong_name", node, cost, other, node.id)
         if node.id != "self" and "self" in queries.parameters(scope):
             yield source.rewrite("missing_self", node, 1, f"self.{node.id}", node.id)
         if is_not_a_variable and len(uses := queries.uses(scope, node.id)) > 1 and uses[0] is node:
             for other in _nearest(node.id, variables):
                 patches = (source.replace(use, other) for use in uses)
                 yield source.edit("wrong_name", node, 1, *patches, name=node.id)
+
+
+@on(ast.For)
+def own_loop_variable(source: EditableSource, loop: ast.For) -> Edits:
+    """Rename a loop's variable that hides a parameter: nowhere else, or where its parts are used."""
+    for target in walk(loop.target):
+        if isinstance(target, ast.Name) and target.id in queries.parameters(source.function_around(loop)):
+            uses = (use for use in queries.uses(loop, target.id) if use in source.editable)
+            indexed = [use for use in uses if getattr(source.parent(use), "value", None) is use]
+            for renamed in ([target], [target, *indexed]):
+                patches = (source.replace(use, f"{target.id}_") for use in renamed)
+                yield source.edit("overwritten_parameter", loop, 1, *patches, name=target.id)
+
+
+@on(ast.FunctionDef)
+def swapped_parameters(source: EditableSource, function: ast.FunctionDef) -> Edits:
+    for first, second in itertools.pairwise(function.args.args[:4]):
+        if first.arg != "self":
+            patches = (
+                (at := source.start(old), at + len(old.arg), new.arg)
+                for old, new in ((first, second), (second, first))
+            )
+            yield source.edit("swapped_values", function, 5, *patches)
 
 
 @on(ast.Constant)

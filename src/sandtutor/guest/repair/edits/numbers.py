@@ -46,7 +46,7 @@ def position(source: EditableSource, node: ast.Subscript) -> Edits:
     index = node.slice
     if isinstance(index, ast.Slice):
         for end in filter(None, (index.lower, index.upper)):
-            yield from _one_more_or_less(source, end, 2)
+            yield from _one_more_or_less(source, end, 3 if isinstance(end, ast.Constant) else 2)
             yield source.rewrite("wrong_slice", node, 3, "", only=end)
         if index.step is None and (only := index.lower or index.upper) and not (index.lower and index.upper):
             other_side = f":{source.text_of(only)}" if index.lower else f"{source.text_of(only)}:"
@@ -123,16 +123,29 @@ def answer_off_by_one(source: EditableSource, node: ast.Return | ast.Assign) -> 
     value = node.value
     if isinstance(value, ast.Name | ast.BinOp | ast.Call) or queries.is_constant(value, int):
         assert value is not None
-        if isinstance(node, ast.Return) or not isinstance(value, ast.Constant) or source.loop_around(node):
+        if not isinstance(value, ast.Constant) or (isinstance(node, ast.Assign) and source.loop_around(node)):
             yield from _one_more_or_less(source, value, 2 if isinstance(node, ast.Return) else 3)
+
+
+@on(ast.Return, ast.Assign)
+def missing_factor(source: EditableSource, node: ast.Return | ast.Assign) -> Edits:
+    """Scale a formula by 2, by 100 or by a parameter. Right answers suggest other factors."""
+    if isinstance(value := node.value, ast.BinOp) and not isinstance(value.op, ast.Sub | ast.Mod):
+        for factor in ("2", "100", *queries.parameters(source.function_around(node))[:3]):
+            for sign in ("*", "/"):
+                yield source.rewrite(
+                    "missing_factor", value, 4, f"{source.as_operand(value)} {sign} {factor}"
+                )
 
 
 @on(ast.Compare)
 def limit_off_by_one(source: EditableSource, node: ast.Compare) -> Edits:
-    for operand in (node.left, *node.comparators):
+    operands = node.left, *node.comparators
+    has_number = any(queries.is_constant(operand, int) for operand in operands)
+    for operand in operands:
         if queries.is_constant(operand, int):
             yield from _one_more_or_less(source, operand, 3, "wrong_number")
-        elif isinstance(operand, ast.BinOp) or queries.is_call_of(operand, "len"):
+        elif not has_number and (isinstance(operand, ast.BinOp) or queries.is_call_of(operand, "len")):
             yield from _one_more_or_less(source, operand, 2)
 
 
@@ -140,10 +153,10 @@ def limit_off_by_one(source: EditableSource, node: ast.Compare) -> Edits:
 def any_constant(source: EditableSource, node: ast.Constant) -> Edits:
     """Flip True and False, or change any whole number by one."""
     if queries.is_constant(node, bool):
-        cost = 3 if isinstance(source.parent(node), ast.keyword) else 5
+        cost = 3 if isinstance(source.parent(node), ast.keyword) else 4
         yield source.rewrite("wrong_truth_value", node, cost, str(not node.value))
     elif queries.is_constant(node, int):
-        yield from _one_more_or_less(source, node, 5, "wrong_number")
+        yield from _one_more_or_less(source, node, 4, "wrong_number")
 
 
 @on(ast.Subscript)

@@ -26,7 +26,7 @@ def missing_return(source: EditableSource, function: ast.FunctionDef) -> Edits:
     if queries.is_unwritten(function) or queries.always_exits(function.body):
         return
     last = function.body[-1]
-    shown = next((one for one in reversed(queries.body(function)) if not isinstance(one, ast.Pass)), last)
+    shown = queries.last_statement(function)
     for answer in _answers(source, function):
         patch = source.insert_after(last, f"return {answer}")
         yield source.edit("missing_return", shown, 2, patch, runs=False)
@@ -39,6 +39,16 @@ def unreturned_value(source: EditableSource, node: ast.Expr) -> Edits:
         return
     if not queries.is_call_of(value, "print"):
         yield source.rewrite("value_not_returned", node, 1, f"return {source.text_of(value)}")
+
+
+@on(ast.Expr)
+def dropped_recursion(source: EditableSource, node: ast.Expr) -> Edits:
+    """Store the result of a recursive call in a variable, or combine it with one."""
+    function, call = source.function_around(node), source.text_of(node.value)
+    if isinstance(function, Function) and queries.is_call_of(node.value, function.name):
+        for name in queries.variables(source, function)[-_MAX_VARIABLES:]:
+            for sign in ("=", "+=", "*="):
+                yield source.rewrite("dropped_recursion", node, 1, f"{name} {sign} {call}")
 
 
 @on(ast.FunctionDef)
@@ -77,37 +87,32 @@ def returned_value(source: EditableSource, node: ast.Return) -> Edits:
         if answer != old and not (is_computed and answer.isidentifier() and isinstance(value, ast.Name)):
             is_flip = {answer, old} == {"True", "False"}
             kind = "missing_condition" if is_computed and old in ("True", "False") else "wrong_answer"
-            yield source.rewrite(kind, node, 3 if is_flip or old == "None" else 4, f"return {answer}")
+            yield source.rewrite(kind, node, 2 if old == "None" else 3 if is_flip else 4, f"return {answer}")
     if not value:
         return
     yield source.rewrite("return_for_print", node, 2, f"print({old})")
-    if queries.is_constant(value, bool) and not source.loop_around(node):
-        for name in queries.assigned(source, function)[:_MAX_VARIABLES]:
-            for test in (f"bool({name})", f"not {name}", f"{name} == 1", f"len({name}) == 1"):
-                yield source.rewrite("missing_condition", node, 4, f"return {test}")
 
 
 @on(ast.FunctionDef)
 def edge_case(source: EditableSource, function: ast.FunctionDef) -> Edits:
-    """Add an early return for an empty, zero or small argument, or a base case to a recursion."""
+    """Add an early return for an empty or zero argument, or a base case to a recursion."""
     if queries.is_unwritten(function):
         return
     nodes = queries.own_nodes(function)
-    recurses = any(queries.is_call_of(node, function.name) for node in nodes)
+    recurses = queries.calls_of_itself(function)
     divides = any(isinstance(getattr(node, "op", None), ast.Div | ast.FloorDiv | ast.Mod) for node in nodes)
     for name in queries.parameters(function):
         tests = []
         if not (first := next((one for one in function.body if name in queries.names_read(one)), None)):
             continue
         if name in queries.collections(source, function):
-            tests.append(("empty_case", f"len({name}) == 0", 3))
+            has_check = any(queries.tests_for_empty(one.test) for one in queries.find(function, ast.If))
+            tests.append(("empty_case", f"len({name}) == 0", 4 if has_check else 3))
         if recurses:
             base_cases = (f"{name} == 0", f"{name} == 1", f"len({name}) == 1")
             tests += [("missing_base_case", test, 4) for test in base_cases]
         elif divides and name != "self":
             tests.append(("zero_case", f"{name} == 0", 4))
-        if not recurses and name not in (*queries.collections(source, function), "self"):
-            tests += [("small_case", f"{name} < {least}", 5) for least in (0, 1, 2)]
         for kind, test, cost in tests:
             for answer in (*_SIMPLE_VALUES, name, *[f"{name}[0]"] * test.endswith(") == 1")):
                 patch = source.insert_before(first, f"if {test}: return {answer}")

@@ -15,7 +15,7 @@ from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.values import Value
 from sandtutor.tutor.experiments import script_cases, variations
 from sandtutor.tutor.experiments.expected import Example
-from sandtutor.tutor.experiments.reference import Reference, _as_call, input_of
+from sandtutor.tutor.experiments.reference import Reference, as_call, input_of
 from sandtutor.tutor.experiments.repair_cell import Budget, RepairCell
 from sandtutor.tutor.experiments.text_shapes import number_or_text
 
@@ -69,7 +69,7 @@ def like(check: CheckOutcome, shown: TestOutcome, reference: Reference) -> list[
 
         def run(example: Example) -> Run:
             trial = cell.run_once(input_of(example))
-            behaviour = _as_call(trial.behaviours[0]) if example.is_script else trial.behaviours[0]
+            behaviour = as_call(trial.behaviours[0]) if example.is_script else trial.behaviours[0]
             failed = behaviour.overran or not would_pass(check.context, example.case, behaviour)
             return _describe(example, behaviour, shown)._replace(failed=failed, covered=trial.covered)
 

@@ -1,0 +1,85 @@
+"""Chooses which edit of a repair the feedback is about, and the kind of mistake to call it."""
+
+from sandtutor.execution.traces import CodeFinding
+from sandtutor.guest.repair.editing import Edit
+from sandtutor.tutor.experiments import candidates
+from sandtutor.tutor.experiments.probes import Probe
+from sandtutor.tutor.experiments.proposals import Proposals
+from sandtutor.tutor.experiments.repair_cell import Candidate
+from sandtutor.tutor.experiments.trials import TrialCache
+
+# Kinds of edit for code that is a mistake in any program, even if that edit alone is not the cure.
+_ALWAYS_WRONG = ("none_from_method", "incomplete_condition", "compared_with_type", "overwritten_parameter")
+# Kinds of finding of which the same is true, each with the kind of mistake.
+PLAIN_MISTAKES = {
+    "one_turn": "single_turn",
+    "cuts_off": "extra_return",
+    "not_called": "not_called",
+    "incomplete_condition": "incomplete_condition",
+    "overwritten_parameter": "overwritten_parameter",
+}
+
+
+class Blame:
+    """Judges edits by their effect on the `focus`: the failing test that the learner is shown."""
+
+    def __init__(self, trials: TrialCache, proposals: Proposals, focus: Probe) -> None:
+        self._trials, self._proposals, self._focus = trials, proposals, focus
+
+    def lead(self, repair: Candidate) -> Edit:
+        """The edit that most plainly lies behind the failure."""
+        trials, focus = self._trials, self._focus
+        if not repair[1:]:
+            return repair[0]
+        before = trials.behaviour((), focus)
+        trials.run([(edit,) for edit in repair], [focus])
+        spare = trials.passing([candidates.without(repair, edit) for edit in repair], [focus])
+
+        def rank(edit: Edit) -> tuple[object, ...]:
+            alone = trials.behaviour((edit,), focus)
+            is_new_crash = bool(alone.raised or alone.overran) and not (before.raised or before.overran)
+            return (
+                candidates.without(repair, edit) in spare and not focus.accepts(alone),
+                alone is before or is_new_crash,
+                edit.line != before.line,
+                not focus.accepts(alone),
+                edit.cost,
+                edit.line,
+            )
+
+        return min(repair, key=rank)
+
+    def described(self, lead: Edit, repair: Candidate, *, proven: bool) -> Edit:
+        """An edit with the truest words for the mistake. Only its kind and place are of use.
+
+        An unlikely edit may work round a plain mistake, or be one of several that rewrite a line.
+        """
+        if candidates.is_likely(lead) and not repair[1:]:
+            return lead
+        trials, focus, place = self._trials, self._focus, (lead.file, lead.line)
+        changed = {(edit.file, edit.line) for edit in repair}
+        for one in self._plain(trials.covered((), focus)) if lead.cost > 1 else ():
+            if (one.file, one.line) in changed or not (proven or candidates.is_likely(lead)):
+                return Edit(
+                    PLAIN_MISTAKES[one.kind], one.file, one.line, one.function, "", one.name, 0, 0, (), ()
+                )
+        if lead.size or lead.cost <= 1:
+            return lead
+        for edit in self._proposals.general:
+            if (edit.file, edit.line) == place and edit.kind in _ALWAYS_WRONG:
+                trials.run([(edit,)], [focus])
+                if trials.behaviour((edit,), focus) is not trials.behaviour((), focus):
+                    return edit
+        if sum((edit.file, edit.line) == place and not edit.size for edit in repair) > 1:
+            return next((one for one in self._proposals.rewrites if (one.file, one.line) == place), lead)
+        return lead
+
+    def suspect(self, covered: set[str]) -> CodeFinding | None:
+        """With no repair: an unwritten function that is tested, or a plain mistake in lines that ran."""
+        unwritten = (one for one in self._proposals.findings if one.kind == "unwritten")
+        stubs = [one for one in unwritten if one.function == self._focus.subject]
+        return next(iter(stubs + self._plain(frozenset(covered))), None)
+
+    def _plain(self, covered: frozenset[str]) -> list[CodeFinding]:
+        findings = self._proposals.findings
+        return [one for one in findings if one.kind in PLAIN_MISTAKES and f"{one.file}:{one.line}" in covered]
