@@ -1,10 +1,12 @@
 """Reviews real learners' programs, and counts the causes found. Exits with 1 if a target is missed.
 
-Takes the Refactory data set's zip. With --read it prints a random sample of feedback to be judged by reading.
+Takes the Refactory data set's zip, or the folder with Dublin's files. With --read it prints a random
+sample of feedback, to be judged by reading.
 """
 
 import argparse
 import collections
+import difflib
 import random
 import re
 import statistics
@@ -13,6 +15,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import dublin
 import refactory
 from measure import Table, bare_python
 
@@ -21,60 +24,109 @@ from sandtutor import Runner, Tutor
 # An exception's own name, or a limit's, says nothing that the Result did not.
 MERELY_RESTATED = re.compile(r"\w+_(error|limit)")
 WORDS_ALONE = re.compile(r"[\w.]+(\(\))?|[^\w\s]+")
+MAX_FIXED_LINES = 3
 
 
 class Row(NamedTuple):
     """The review of one program."""
 
     name: str
+    group: str
     program: str
     feedback: object
     failed: bool
     seconds: float
     result_seconds: float
     leaks: list[str]
+    fixed_lines: set[int]
 
 
 def said(feedback) -> str:
     """Return all the text of a Feedback."""
-    return "\n".join([feedback.headline, feedback.explanation, *feedback.hints, feedback.question or ""])
+    advice = [one.text for one in getattr(feedback, "advice", ())]
+    return "\n".join(
+        [feedback.headline, feedback.explanation, feedback.question or "", *feedback.hints, *advice]
+    )
 
 
-def leaks(review, program: str, assignment: refactory.Assignment, hidden_from: int | None) -> list[str]:
+def leaks(review, program: str, answers: list[str], tests, hidden_from: int | None) -> list[str]:
     """Return what the review gives away: code that is not the learner's own, and hidden tests' calls."""
     words, own = said(review.feedback), "".join(program.split())
-    tests = assignment.tests[:hidden_from]
-    known = own + "".join("".join(call.split()) for call, _ in tests)
-    lines = (line.strip() for line in assignment.reference.split("\n"))
-    found = [line for line in lines if line and line in words and "".join(line.split()) not in own]
+    visible = {call for call, _ in tests[:hidden_from]}
+    shown = review.evidence.test.failure.call or "" if review.evidence.test else ""
+    known = own + "".join("".join(call.split()) for call in (*visible, shown))
+    lines = (line.strip() for answer in answers for line in answer.split("\n"))
+    code_lines = (line for line in lines if re.search(r"[=(\[:]", line))
+    found = [line for line in code_lines if line in words and "".join(line.split()) not in known]
     for code in re.findall(r"`([^`]+)`", words):
         if not WORDS_ALONE.fullmatch(code) and "".join(code.removesuffix("…").split()) not in known:
             found.append(code)
-    packet = repr(review)
-    hidden = {call for call, _ in assignment.tests} - {call for call, _ in tests}
+    packet, hidden = repr(review), {call for call, _ in tests} - visible
     return found + [call for call in hidden if call in packet and "".join(call.split()) not in own]
 
 
-def review_all(tutor: Tutor, assignments, bare, *, hides: bool, every: int) -> tuple[list[Row], float]:
+def learner_of(name: str) -> str:
+    """Return who wrote a program. Refactory does not say, so there each program has an author of its own."""
+    return name if name.endswith(".py") else name.split("/")[3]
+
+
+def right_answers(runner: Runner, assignment, count: int) -> dict[str, str]:
+    """Return a random `count` + 1 of the programs that pass every test, each by another learner."""
+    exercise, found = assignment.exercise(), {}
+    names = [name for name in assignment.programs if "/correct/" in name]
+    for name in random.Random(0).sample(names, len(names)):
+        if len(found) > count:
+            break
+        if runner.check(exercise, assignment.programs[name]).status == "passed":
+            found.setdefault(learner_of(name), assignment.programs[name])
+    return found
+
+
+def fixed_lines(name: str, assignment) -> set[int]:
+    """Return the lines that the learner changed, or added code beside, if a small change made it right."""
+    old = ["".join(line.split()) for line in assignment.programs[name].split("\n")]
+    for other, program in assignment.programs.items():
+        if "/correct/" in other and other != name and learner_of(other) == learner_of(name):
+            new = ["".join(line.split()) for line in program.split("\n")]
+            changes = [
+                one for one in difflib.SequenceMatcher(None, old, new).get_opcodes() if one[0] != "equal"
+            ]
+            if sum(max(end - start, stop - at) for _, start, end, at, stop in changes) <= MAX_FIXED_LINES:
+                spans = (
+                    range(start + (end > start), max(end, start + 1) + 1) for _, start, end, _, _ in changes
+                )
+                return {line for span in spans for line in span}
+    return set()
+
+
+def review_all(runner: Runner, assignments, bare, options) -> tuple[list[Row], float]:
     """Review the programs. Return a Row for each, and the median time of Python's start-up meanwhile."""
-    rows, starts = [], []
+    rows, starts, tutor = [], [], Tutor(runner)
     for assignment in assignments:
-        hidden_from = len(assignment.tests) // 2 if hides else None
-        exercise = assignment.exercise(hidden_from)
-        for name, program in list(assignment.programs.items())[::every]:
+        chosen = [name for name in assignment.programs if re.search(options.only, name)]
+        if not (chosen := chosen[options.skip :: options.every]):
+            continue
+        hidden_from = max(len(assignment.tests) // 2, 1) if options.hide else None
+        right, exercises = right_answers(runner, assignment, options.answers), {}
+        for name in chosen:
             if len(rows) % 20 == 0:
                 began = time.perf_counter()
                 subprocess.run([*bare, "pass"], check=True)
                 starts.append(time.perf_counter() - began)
-            times = [time.perf_counter()]
+            others = tuple(code for who, code in right.items() if who != learner_of(name))[: options.answers]
+            if others not in exercises:
+                exercises[others] = assignment.exercise(hidden_from, others)
+            program, times = assignment.programs[name], [time.perf_counter()]
             review = tutor.review(
-                program, exercise=exercise, on_result=lambda _, times=times: times.append(time.perf_counter())
+                program,
+                exercise=exercises[others],
+                on_result=lambda _, times=times: times.append(time.perf_counter()),
             )
             whole, result = time.perf_counter() - times[0], times[1] - times[0]
-            found = leaks(review, program, assignment, hidden_from)
-            rows.append(
-                Row(name, program, review.feedback, review.result.status != "passed", whole, result, found)
-            )
+            found = leaks(review, program, [assignment.reference, *others], assignment.tests, hidden_from)
+            group = re.findall(r"question_\d+|^\w+(?=/\d{4}/)", name)[0]
+            failed, fixed = review.result.status != "passed", fixed_lines(name, assignment)
+            rows.append(Row(name, group, program, review.feedback, failed, whole, result, found, fixed))
     return rows, statistics.median(starts)
 
 
@@ -89,19 +141,24 @@ def share(rows: list[Row], test) -> tuple[float, str]:
     return count / max(len(rows), 1), f"{count:,} of {len(rows):,}, {count / max(len(rows), 1):.1%}"
 
 
-def report(table: Table, rows: list[Row], bare: float, *, hides: bool) -> None:
+def report(table: Table, rows: list[Row], bare: float, *, hides: bool, least_proven: float) -> None:
     wrong, right = [row for row in rows if row.failed], [row for row in rows if not row.failed]
     for title, test, least in (
-        ("a proven cause", lambda feedback: feedback.proven, 0.55),
-        ("a named cause with a line", is_named, 0.8),
+        ("a proven cause", lambda feedback: feedback.proven, least_proven),
+        ("a named cause with a line", is_named, 0.95),
     ):
         part, figure = share(wrong, test)
         table.row(title, figure, f"at least {least:.0%}", met=part >= least)
-        for question in sorted({re.findall(r"question_\d+", row.name)[0] for row in wrong}):
-            table.row(f"  in {question}", share([row for row in wrong if question in row.name], test)[1])
+        for group in sorted({row.group for row in wrong}):
+            table.row(f"  in {group}", share([row for row in wrong if row.group == group], test)[1])
         if hides:
             only = [row for row in wrong if "hidden" in row.feedback.headline]
             table.row("  where only hidden tests fail", share(only, test)[1])
+    if fixed := [row for row in wrong if row.fixed_lines]:
+        marked = sum(row.feedback.line in row.fixed_lines for row in fixed)
+        table.row(
+            "marks a line that the learner then fixed", f"{marked} of {len(fixed)}, {marked / len(fixed):.1%}"
+        )
     for title, group, test in (
         ("not three hints and a question", wrong, lambda told: len(told.hints) != 3 or not told.question),
         ("correct, and told of a mistake", right, lambda told: told.cause or told.hints or told.explanation),
@@ -140,7 +197,14 @@ def show(row: Row) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("zip", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument(
+        "--answers", type=int, default=20, metavar="N", help="right answers beside the solution"
+    )
+    parser.add_argument(
+        "--only", default="", metavar="PATTERN", help="take programs whose name has it: /2017/"
+    )
+    parser.add_argument("--skip", type=int, default=0, metavar="N", help="with --every: start at the Nth")
     parser.add_argument("--hide", action="store_true", help="hide the second half of each assignment's tests")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth program")
     parser.add_argument("--read", type=int, default=0, metavar="N", help="print N wrong programs' feedback")
@@ -148,9 +212,9 @@ def main() -> None:
     options = parser.parse_args()
     with Runner() as runner, bare_python() as bare:
         table = Table(runner.run("").isolation.layers)
-        assignments = refactory.read(options.zip)
-        rows, start = review_all(Tutor(runner), assignments, bare, hides=options.hide, every=options.every)
-    report(table, rows, start, hides=options.hide)
+        reader, least_proven = (dublin, 0.75) if options.data.is_dir() else (refactory, 0.8)
+        rows, start = review_all(runner, reader.read(options.data), bare, options)
+    report(table, rows, start, hides=options.hide, least_proven=least_proven if options.answers else 0)
     for row in random.Random(options.seed).sample([row for row in rows if row.failed], options.read):
         show(row)
     table.finish()

@@ -17,13 +17,14 @@ class Assignment(NamedTuple):
     reference: str
     programs: dict[str, str]
 
-    def exercise(self, hidden_from: int | None = None, **settings: object) -> Exercise:
+    def exercise(self, hidden_from: int | None = None, alternatives=(), **settings: object) -> Exercise:
         """Return it as an Exercise, with the tests from index `hidden_from` on hidden."""
         cases = [
             {"call": call, "returns": value, "hidden": hidden_from is not None and number >= hidden_from}
             for number, (call, value) in enumerate(self.tests)
         ]
         contents = {"given.py": self.prelude, "solution/main.py": self.reference}
+        contents |= {f"alternatives/{number}.py": code for number, code in enumerate(alternatives)}
         return Exercise.from_dict(
             {"files": ["main.py"], "prelude": "given.py", "case": cases, "contents": contents, **settings}
         )
