@@ -281,7 +281,7 @@ def test_input_at_the_top_of_a_module_is_named(tutor):
     code = "def f(): return 1\ndef ask(): return input()\nask()\n"
     feedback = tutor.review(code, exercise=with_cases({"call": "f()", "returns": "1"})).feedback
     assert (feedback.cause, feedback.line) == ("runs_on_import", 3)
-    assert '__name__ == "__main__"' in feedback.explanation
+    assert '__name__ == "__main__"' in feedback.hints[2]
 
 
 def test_provided_files_and_the_prelude_reach_the_learner(runner):

@@ -1,10 +1,17 @@
 """Repairs that right answers guide: what they reach, what does not count as proven, and what stays secret."""
 
+import ast
+import contextlib
+import random
+from pathlib import Path
+
 import pytest
 
 from sandtutor import Exercise
+from sandtutor.guest.repair import guided
 from sandtutor.guest.repair.editing import EditableSource
 from sandtutor.guest.repair.guided import Guidance
+from sandtutor.tutor.causes import mistakes
 from sandtutor.tutor.experiments.repair_cell import patches_of
 from tests.support.exercises import with_cases
 from tests.support.mistakes import exercise_for, said
@@ -13,13 +20,17 @@ LISTS = ("f([3, 1, 2])", "f([5, 9, 5, 2, 7])", "f([4])")
 EVENS = "def f(xs):\n  r = []\n  for x in xs:\n    if x % 2 == 0:\n      r.append(x * x)\n  return r\n"
 
 
+def applied(code, edits):
+    for start, end, new in reversed(patches_of(edits)["a.py"]):
+        code = code[:start] + new + code[end:]
+    return code
+
+
 def routes(code, *answers):
     """Return the program at the end of each route, without its spaces and brackets."""
     found = []
     for route in Guidance(EditableSource("a.py", code), list(answers), ["f", "<module>"]).routes:
-        text = code
-        for start, end, new in reversed(patches_of(tuple(route))["a.py"]):
-            text = text[:start] + new + text[end:]
+        text = applied(code, tuple(route))
         compile(text, "a.py", "exec")
         found.append((len(route), "".join(char for char in text if char not in " ()\n")))
     return found
@@ -50,6 +61,33 @@ def test_else_after_return_and_a_turned_condition_are_no_differences():
 def test_an_edit_brings_its_import_and_an_answer_that_is_not_python_is_left_out():
     found = routes("def f(r):\n  return r * r", "%magic", "import math\ndef f(x):\n  return x * x * math.pi")
     assert found == [(1, "importmathdeffr:returnr*r*math.pi")]
+
+
+def test_any_two_functions_give_edits_in_order_that_are_nearly_all_python():
+    files = sorted(Path(guided.__file__).parents[2].glob("[jt]*/*.py"))
+    functions = [
+        node
+        for file in files
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if type(node) is ast.FunctionDef
+    ]
+    for node in functions:
+        node.name = "f"
+    texts = [text for text in map(ast.unparse, functions) if text.count("\n") < 12]
+    texts.append("def f(n):\n  return n == 1 or n == 1")
+    rng, parsed = random.Random(0), []
+    for code in [*rng.sample(texts, 25), texts[-1]]:
+        answers = [*rng.sample(texts, 2), "def f(n):\n  return n == 1"]
+        for edit in Guidance(EditableSource("a.py", code), answers, ["f"]).edits[::5]:
+            ends = [at for patch in edit.patches for at in patch[:2]]
+            assert ends == sorted(ends)
+            assert edit.kind in mistakes.table()
+            assert edit.part in code
+            assert edit.name in code
+            parsed.append(False)
+            with contextlib.suppress(SyntaxError):
+                parsed[-1] = bool(ast.parse(applied(code, (edit,))))
+    assert sum(parsed) > 0.9 * len(parsed) > 100
 
 
 def test_an_alternative_repairs_what_the_solution_is_too_unlike_for(hasty):
@@ -113,6 +151,13 @@ def test_a_test_that_talks_to_the_program_gets_a_guided_repair(hasty):
 def test_a_repair_that_goes_round_the_learners_method_is_not_proven(hasty, wrong):
     exercise = exercise_for("def f(xs):\n  return sorted(xs)\n", *LISTS)
     assert not hasty.review(wrong, exercise=exercise).feedback.proven
+
+
+def test_a_repair_may_not_do_without_the_learners_helper(hasty):
+    wrong = "def fee(word):\n  print('$0' if word == 'hi' else '$50')\nprint(f'${fee(input())}')\n"
+    exercise = exercise_for("print('$0' if input() == 'hi' else '$50')\n", "hi\n", "yo\n")
+    feedback = hasty.review(wrong, exercise=exercise).feedback
+    assert (feedback.cause, feedback.proven) == ("print_for_return", False)
 
 
 def test_an_edit_that_passes_the_tests_by_luck_is_not_blamed(hasty):

@@ -27,6 +27,7 @@ REPAIRS = {
     "one_kind_of_empty": ("def f(xs):\n  if «not xs|xs == []»:\n    return 0\n  return xs[0]", (*LISTS, "f([])", "f(())")),
     "wrong_test_for_empty": ("def f(xs):\n  if «not xs|xs == None»:\n    return 7\n  return xs[0]", (*LISTS, "f([])")),
     "and_or": ("def f(n):\n  return n < 2 «or|and» n > 10", NUMBERS),
+    "and_before_or": ("def f(n):\n  return «(n < 2 or n > 5)|n < 2 or n > 5» and n % 2 == 0", NUMBERS),
     "extra_condition": ("def f(n):\n  return n > 3«| and n % 2 == 0»", (*NUMBERS, "f(2)")),
     "incomplete_condition": ("def f(c):\n  if c == 'y' or «c == |»'Y':\n    return 1\n  return 0", ("f('y')", "f('Y')", "f('n')")),
     "late_check": ("def f(xs):\n  «if not xs: return 'none'\n  first = xs[0]|first = xs[0]\n  if not xs: return 'none'»\n  return first", (*LISTS, "f([])"), 3),

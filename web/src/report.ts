@@ -148,6 +148,7 @@ function comparison({ test, headline_has_values }: FeedbackEvent): Child[] {
   const showsValues = !diff && !headline_has_values;
   const rows: [string, string | null | undefined | false][] = [
     ["First", test.setup.trim().includes("\n") && test.setup],
+    ["The test adds", test.failure.message?.split("\n").slice(1).join("\n")],
     ["Expected", showsValues && expected],
     ["Yours", showsValues && actual],
     ["− expected, + yours", diff],

@@ -352,6 +352,7 @@ class Ended(_Report, frozen=True):
     missing_name: _Short = ""  # What the test could not import from the learner's module.
     import_failed: bool = False
     suspects_exercise: bool = False
+    calls: Annotated[tuple[_Small, ...], Meta(max_length=500)] = ()  # The calls that a failure comes from.
     error_type: _Short = ""
     mistake: Mistake | None = None
     message: _Long | None = None

@@ -29,7 +29,6 @@ from sandtutor.judge.suite_cells import SuiteCells
 from sandtutor.sandbox.cell import CellLostError
 
 MAX_TESTS = 5000
-_MAX_CALLS = 500
 _MAX_PRINTED = 2000
 _CANNOT_COPE = "The test could not cope with what your code gave it."
 _NOT_LOADED = "The sandbox failed before it had loaded the tests."
@@ -160,11 +159,6 @@ class SuiteRun:
                     running = tests[number]
                     self._context.spend(clock.now() - idle_since)
                     relay.begin()
-                case reports.Recorded(script=calls) if running:
-                    numbers = (
-                        int(call) for call in calls[:_MAX_CALLS] if call[:9].isdecimal() and not call[9:]
-                    )
-                    running = tests[running.number] = replace(running, calls=tuple(numbers))
                 case reports.PassedOver():
                     notes += import_notes([report])
                 case reports.Ended(number=number) if (
@@ -227,7 +221,7 @@ class SuiteRun:
         test = replace(
             test,
             **fields_of(report, ("import_failed", "error_type", "missing_name", "mistake")),
-            **fields_of(report, ("suspects_exercise", "suspects_bridge")),
+            **fields_of(report, ("suspects_exercise", "suspects_bridge", "calls")),
             needs_second_opinion=self._may_be_the_bridge(relay) if test.limit else not report.is_final,
         )
         test = _with_printed(relay, test)

@@ -124,6 +124,12 @@ class EditableSource(SyntaxTree):
         lines = self.text[self.start(first) : self.end(last)].split("\n")
         return [line.removeprefix(self.indent(first)) for line in lines]
 
+    def indent_like(self, statements: list[ast.stmt], model: ast.stmt) -> tuple[Patch, ...]:
+        """Give the statements the indentation of `model`. Their code stays free for other edits."""
+        old, new = self.indent(statements[0]), self.indent(model)
+        starts = map(self.line_start, range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1))
+        return tuple((at, at + len(old), new) for at in starts if self.text.startswith(old, at))
+
     def remove(self, statements: list[ast.stmt]) -> Patch:
         """Replace statements with `pass`, so that later lines keep their numbers."""
         start, end = self.start(statements[0]), self.end(statements[-1])

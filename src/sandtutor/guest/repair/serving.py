@@ -58,7 +58,7 @@ class RepairServer:
         self._send_edits("edits", sorted(filter(self._is_allowed, proposed), key=lambda edit: edit.cost))
         self._send_edits("structure", (edit for source in self._sources for edit in structure.parts(source)))
         scopes = (scope for source in self._sources for scope in guided_scopes(source.root).values())
-        self._channel.send("Proposed", statements=sum(queries.size(scope.body) for scope in scopes))
+        self._channel.send("Proposed", statements=sum(1 + queries.size(scope.body) for scope in scopes) - 1)
 
     def guide(self, answers: dict[str, list[str]], functions: list[str]) -> None:
         """Send the edits that right answers suggest for these functions, and then the routes by number."""

@@ -21,7 +21,7 @@ from sandtutor.tutor.causes import (
     values,
 )
 from sandtutor.tutor.causes.wording import Diagnosis, Wording, all_passed_headline, join_words, quote, where
-from sandtutor.tutor.evidence import Evidence, FailingTest, Place
+from sandtutor.tutor.evidence import Evidence, FailingTest, Place, Repair
 from sandtutor.tutor.feedback import Feedback
 
 _WORDS = Wording(__file__)
@@ -62,7 +62,7 @@ def proven(evidence: Evidence) -> Feedback | None:
     repair = evidence.experiments and evidence.experiments.repair
     if not repair or not repair.proven:
         return None
-    found = repairs.diagnose(evidence, repair, _apparent_cause(evidence))
+    found = repairs.diagnose(evidence, repair, _apparent_cause(evidence) or _pattern_in(evidence, repair))
     return replace(found.with_headline(headlines.of_failure(evidence)), proven=True)
 
 
@@ -94,6 +94,13 @@ def _apparent_cause(evidence: Evidence) -> Diagnosis | None:
     test = evidence.test
     certain = test and (_missing_definition(evidence, test) or patterns.Patterns(evidence, test).certain())
     return certain or limits.diagnose(evidence) or _wrong_parameters(evidence) or crashes.diagnose(evidence)
+
+
+def _pattern_in(evidence: Evidence, repair: Repair) -> Diagnosis | None:
+    """A pattern on a line of a guided repair. It names the mistake more exactly than the repair can."""
+    found = evidence.test and not repair.is_slip and patterns.Patterns(evidence, evidence.test).likely()
+    lines = (repair.place.line, *repair.also)
+    return found if found and found.place.file == repair.place.file and found.place.line in lines else None
 
 
 def _definitions(evidence: Evidence) -> list[CodeFinding]:

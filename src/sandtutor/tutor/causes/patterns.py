@@ -16,19 +16,12 @@ from sandtutor.execution.traces import CodeFinding, Step
 from sandtutor.tutor.causes import empty_output, mistakes, values
 from sandtutor.tutor.causes.wording import Diagnosis, Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
+from sandtutor.tutor.evidence.experiments import PLAIN_MISTAKES
 
 _Diagnoses = Iterator[Diagnosis]
 _SEEN = Wording(__file__)
 _MAX_VALUES, _MAX_VALUE_LENGTH = 3, 40
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
-# Kinds of finding that are a mistake in any program, and the cause that each is reported as.
-_PLAIN_MISTAKES = {
-    "one_turn": "single_turn",
-    "cuts_off": "extra_return",
-    "not_called": "not_called",
-    "incomplete_condition": "incomplete_condition",
-    "overwritten_parameter": "overwritten_parameter",
-}
 _NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 # Ways in which two outputs may differ only in form, each with a function that removes that difference.
 _FORMAT_DIFFERENCES: dict[str, Callable[[str], object]] = {
@@ -176,7 +169,7 @@ class Patterns:
                 yield self._diagnosis("order_lost", finding, observed)
 
     def _in_the_source(self) -> _Diagnoses:
-        for kind, cause in _PLAIN_MISTAKES.items():
+        for kind, cause in PLAIN_MISTAKES.items():
             for finding in self._ran(kind):
                 yield self._diagnosis(cause, finding)
         tested = {(finding.file, finding.function) for finding in self._answers()}
@@ -258,7 +251,7 @@ def without_a_test(evidence: Evidence) -> Diagnosis | None:
     """When only hidden tests failed: name an obvious mistake in the lines that they ran, if there is one."""
     if not (finding := evidence.experiments and evidence.experiments.suspect):
         return None
-    cause = {"unwritten": "unfinished_function", **_PLAIN_MISTAKES}[finding.kind]
+    cause = {"unwritten": "unfinished_function", **PLAIN_MISTAKES}[finding.kind]
     function, place = finding.function, _place(finding)
     observed = _SEEN.say("unwritten", function=quote(function, 40)) * (finding.kind == "unwritten")
     return mistakes.describe(evidence, cause, place, observed, function=function, name=finding.name)

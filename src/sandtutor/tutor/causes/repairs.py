@@ -8,11 +8,12 @@ from sandtutor.tutor.evidence import Evidence, Repair
 
 _WORDS = Wording(__file__)
 _MAX_FACTS, _MAX_VALUE_LENGTH, _MAX_LINES = 3, 50, 5
+_ADDITIONS = ("missing_return", "missing_output", "missing_step_before", "missing_step_after")
 # Causes of a crash that may only be where an earlier mistake came to light. A repair knows better.
 _SYMPTOMS = frozenset(
     """index_past_end empty_sequence missing_key value_not_in_list division_by_zero none_value math_domain
     unchanging_loop repeating_loop endless_loop endless_recursion repeated_calls assertion_failed raised
-    no_input_left missing_return""".split()  # noqa: SIM905
+    missing_return""".split()  # noqa: SIM905
 )
 # For a kind of edit, the other causes that describe the same mistake. Their wording is preferred, because it
 # has the learner's values in it.
@@ -44,7 +45,7 @@ def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> 
         observed = (apparent and apparent.observed) or _seen(evidence, repair)
         names = {"function": repair.function, "part": repair.part, "name": repair.name}
         found = mistakes.describe(evidence, repair.kind, repair.place, observed, **names)
-    if not found.place.line:
+    if not found.place.line or not (repair.proven or found.place == repair.place):
         return found
     return found._replace(why=f"{found.why} {_outlook(evidence, repair)}".strip())
 
@@ -55,13 +56,13 @@ def _is_same(apparent: Diagnosis, repair: Repair) -> bool:
 
 
 def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
-    """Whether it is a mistake in itself, on a line of the repair, that no general edit names better."""
+    """Whether it is a mistake in itself, which no general edit names better and no proof places elsewhere."""
     place = apparent.place
     if apparent.cause in _SYMPTOMS or (apparent.cause or "_error").endswith(("_error", "_limit")):
         return False
     if place == repair.place:
         return not repair.is_slip or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
-    return place.file == repair.place.file and place.line in repair.also
+    return not repair.proven or (place.file == repair.place.file and place.line in repair.also)
 
 
 def _seen(evidence: Evidence, repair: Repair) -> str:
@@ -98,7 +99,8 @@ def _outlook(evidence: Evidence, repair: Repair) -> str:
     if not repair.proven:
         return _WORDS.say("outlook.copies", lines=_lines(repair.also)) if repair.also else ""
     is_spread = repair.goes_further or len(repair.also) >= _MAX_LINES
-    extent = "more_files" if is_spread else "more_lines" if repair.also else "one_line"
+    alone = "new_line" if repair.kind in _ADDITIONS else "one_line"
+    extent = "more_files" if is_spread else "more_lines" if repair.also else alone
     lines = _lines(sorted([repair.place.line or 0, *repair.also]))
     return _WORDS.say(f"outlook.{extent}", where=where(evidence, repair.place), lines=lines)
 

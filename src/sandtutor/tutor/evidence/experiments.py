@@ -6,6 +6,15 @@ from sandtutor.execution.traces import CodeFinding
 from sandtutor.result import Record
 from sandtutor.tutor.evidence.run import Place
 
+# Kinds of finding that are a mistake in any program, each with the kind of mistake.
+PLAIN_MISTAKES = {
+    "one_turn": "single_turn",
+    "cuts_off": "extra_return",
+    "not_called": "not_called",
+    "incomplete_condition": "incomplete_condition",
+    "overwritten_parameter": "overwritten_parameter",
+}
+
 
 class Observation(Record, frozen=True):
     """The values at one line of the learner's, at one moment of a visible test.

@@ -129,7 +129,7 @@ class _Investigation:
         proposals.suspects = {place.rpartition(":")[2] for place in met} | (failing & self._names)
         proposals.sound = {place for place in sound if not place.endswith(("<module>", "__"))}
         search = RepairSearch(trials, self._budget, proposals, usable, self._reference.variations())
-        blame, is_shown = Blame(trials, proposals, usable[0]), usable[0].test is self._tests[0]
+        blame, is_shown = Blame(trials, proposals, usable), usable[0].test is self._tests[0]
         found = next(filter(None, (self._confirmed(repair, blame) for repair in search.repairs())), None)
         if not found and is_shown and (edits := search.partial_repair()):
             found = ExperimentOutcome(

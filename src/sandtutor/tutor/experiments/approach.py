@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from sandtutor.execution.reports import Behaved
 from sandtutor.guest.repair.editing import Edit
 from sandtutor.tutor.experiments import candidates
 from sandtutor.tutor.experiments.probes import Probe
 from sandtutor.tutor.experiments.repair_cell import Candidate
 from sandtutor.tutor.experiments.trials import TrialCache
 
-_MAX_SAMPLE = 12
+_MAX_SAMPLE, _MAX_COVERED = 12, 6
+_NEARLY_ALL = 0.85
 REWRITE_COST = 5  # An edit that costs this much leaves little of its statement.
 
 
@@ -17,10 +19,15 @@ def wasted(
 ) -> int | None:
     """Count the learner's statements that the repaired functions do not need to pass the `probes`.
 
-    None if the repair does not keep the learner's approach. A loop or a recursion that made a difference must
-    not become pointless. Any other such statement counts as changed, and there is `room` for only so many.
-    Nor may code from a right answer replace most of a function, all of its loops, or its recursion.
+    None if the repair does not keep the learner's approach. A loop that made a difference must not become
+    pointless. Any other such statement counts as changed, and there is `room` for only so many. A repair that
+    could bring a method of its own must also leave the learner's helper functions and method in use.
     """
+    if any(edit.is_guided for edit in repair) and _skips_a_function(repair, trials, probes):
+        return None
+    sample = probes[:_MAX_SAMPLE]
+    trials.run([()], sample)
+    has_crashed = not all(_has_answer(trials.behaviour((), probe)) for probe in sample)
     total = 0
     for function in dict.fromkeys((edit.file, edit.function) for edit in repair):
         edits = [edit for edit in repair if (edit.file, edit.function) == function]
@@ -32,19 +39,48 @@ def wasted(
         total += len(needless)
         if len(deletions) == len(edits):
             continue
-        pointless = [one for one in needless if _mattered(one, trials, probes[:_MAX_SAMPLE])]
+        pointless = [one for one in needless if _mattered(one, trials, sample)]
+        rewrites = sum(edit.cost >= REWRITE_COST and not edit.size for edit in edits)
         room -= len(pointless)
-        if room < 0 or any(one.kind != "statement" for one in pointless):
+        if room < 0 or any(rewrites or one.kind != "statement" for one in pointless):
             return None
-        if any(edit.is_guided for edit in edits):
-            lost = len(needless) + sum(edit.cost >= REWRITE_COST and not edit.size for edit in edits)
-            loops = _outermost([one for one in parts if one.kind == "loop"])
-            # A call whose result is never used is no part of the method.
-            calls = [(one, *more) for one in parts if one.kind == "recursion" for more in ((), needless)]
-            methods = [_with_removed(repair, _outermost(method)) for method in (loops, *calls) if method]
-            if lost > max(len(parts) / 2, 1) or trials.passing(methods, probes):
-                return None
+        # A common slip brings no method. Nor does one general edit of code whose answers show what mattered.
+        is_plain = not (has_crashed or edits[1:] or edits[0].is_guided) or all(
+            map(candidates.is_likely, edits)
+        )
+        is_mostly_lost = len(needless) + rewrites > max(len(parts) / 2, 1)
+        if not is_plain and (is_mostly_lost or _does_without_method(repair, parts, needless, trials, probes)):
+            return None
     return total
+
+
+def _does_without_method(
+    repair: Candidate, parts: list[Edit], needless: list[Edit], trials: TrialCache, probes: Sequence[Probe]
+) -> bool:
+    """Whether a repaired function passes nearly all of its probes with no loops, or with no recursion."""
+    # A call whose result is never used is no part of the method.
+    calls = [(one, *more) for one in parts if one.kind == "recursion" for more in ((), needless)]
+    methods = filter(None, ([one for one in parts if one.kind == "loop"], *calls))
+    without = [_with_removed(repair, _outermost(method)) for method in methods]
+    subjects = {probe.subject for probe in probes} & {one.function for one in parts} or {probes[0].subject}
+    own = [probe for probe in probes if probe.subject in subjects]
+    trials.run(without, own)
+    return any(len(trials.passed(one, own)) >= _NEARLY_ALL * len(own) for one in without)
+
+
+def _has_answer(behaviour: Behaved) -> bool:
+    return not behaviour.raised and not behaviour.overran
+
+
+def _skips_a_function(repair: Candidate, trials: TrialCache, probes: Sequence[Probe]) -> bool:
+    """Whether a helper function that the tests ran is no longer called."""
+    tests = [probe for probe in probes if probe.test]
+    sample = [probe for probe in tests if probe.failed][:_MAX_COVERED]
+    before, after = (
+        {place.rpartition(":")[2] for probe in sample for place in trials.covered(one, probe)}
+        for one in ((), repair)
+    )
+    return any(map(str.isidentifier, before - after - {probe.subject for probe in tests}))
 
 
 def _only_removes(edit: Edit) -> bool:
@@ -81,4 +117,4 @@ def _mattered(removal: Edit, trials: TrialCache, probes: Sequence[Probe]) -> boo
     """Whether the unedited code gives some answer which it does not give without this part."""
     trials.run([(), (removal,)], probes)
     pairs = ((trials.behaviour((), probe), trials.behaviour((removal,), probe)) for probe in probes)
-    return any(own != other and not own.raised and not own.overran for own, other in pairs)
+    return any(own != other and _has_answer(own) for own, other in pairs)

@@ -2,6 +2,7 @@
 
 from sandtutor.execution.traces import CodeFinding
 from sandtutor.guest.repair.editing import Edit
+from sandtutor.tutor.evidence.experiments import PLAIN_MISTAKES
 from sandtutor.tutor.experiments import candidates
 from sandtutor.tutor.experiments.probes import Probe
 from sandtutor.tutor.experiments.proposals import Proposals
@@ -10,21 +11,13 @@ from sandtutor.tutor.experiments.trials import TrialCache
 
 # Kinds of edit for code that is a mistake in any program, even if that edit alone is not the cure.
 _ALWAYS_WRONG = ("none_from_method", "incomplete_condition", "compared_with_type", "overwritten_parameter")
-# Kinds of finding of which the same is true, each with the kind of mistake.
-PLAIN_MISTAKES = {
-    "one_turn": "single_turn",
-    "cuts_off": "extra_return",
-    "not_called": "not_called",
-    "incomplete_condition": "incomplete_condition",
-    "overwritten_parameter": "overwritten_parameter",
-}
 
 
 class Blame:
-    """Judges edits by their effect on the `focus`: the failing test that the learner is shown."""
+    """Judges edits by their effect on the first of the `tests`, which the learner is shown."""
 
-    def __init__(self, trials: TrialCache, proposals: Proposals, focus: Probe) -> None:
-        self._trials, self._proposals, self._focus = trials, proposals, focus
+    def __init__(self, trials: TrialCache, proposals: Proposals, tests: list[Probe]) -> None:
+        self._trials, self._proposals, self._tests, self._focus = trials, proposals, tests, tests[0]
 
     def lead(self, repair: Candidate) -> Edit:
         """The edit that most plainly lies behind the failure."""
@@ -32,18 +25,24 @@ class Blame:
         if not repair[1:]:
             return repair[0]
         before = trials.behaviour((), focus)
+        needed = [focus, *(probe for probe in self._tests if not probe.failed)]
         trials.run([(edit,) for edit in repair], [focus])
         spare = trials.passing([candidates.without(repair, edit) for edit in repair], [focus])
 
         def rank(edit: Edit) -> tuple[object, ...]:
             alone = trials.behaviour((edit,), focus)
             is_new_crash = bool(alone.raised or alone.overran) and not (before.raised or before.overran)
+            stands_alone = (
+                edit.cost <= 1 or edit.line == before.line or bool(trials.passing([(edit,)], needed))
+            )
             return (
                 candidates.without(repair, edit) in spare and not focus.accepts(alone),
                 alone is before or is_new_crash,
                 edit.line != before.line,
+                not stands_alone,
                 not focus.accepts(alone),
-                edit.cost,
+                # Of edits that work only together, the small ones just fit the code to the large one.
+                edit.cost if stands_alone else -edit.cost,
                 edit.line,
             )
 

@@ -4,6 +4,7 @@ from sandtutor.guest.repair.editing import ANYWHERE, Edit
 from sandtutor.tutor.experiments.repair_cell import Candidate
 
 _MAX_LIKELY_COST = 2  # An edit that costs no more than this undoes a slip that people often make.
+_MAX_COMBINED_COST = 3
 
 
 def size(candidate: Candidate) -> int:
@@ -19,6 +20,11 @@ def cost(candidate: Candidate) -> float:
 
 def is_likely(edit: Edit) -> bool:
     return edit.cost <= _MAX_LIKELY_COST
+
+
+def may_combine(edit: Edit) -> bool:
+    """Whether it may be one of several edits. Among many blind guesses, some set would pass by luck."""
+    return edit.is_guided or edit.cost <= _MAX_COMBINED_COST
 
 
 def is_reached(edit: Edit, covered: frozenset[str], *, by_line: bool) -> bool:

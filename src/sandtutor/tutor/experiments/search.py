@@ -5,6 +5,7 @@ then parts of the routes to right answers, and then both again on top of the edi
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from sandtutor.guest.repair.editing import Edit
@@ -14,11 +15,12 @@ from sandtutor.tutor.experiments.proposals import Proposals
 from sandtutor.tutor.experiments.repair_cell import Budget, Candidate
 from sandtutor.tutor.experiments.trials import TrialCache
 
-_MAX_RANKED, _MAX_COMPARED = 12, 4
+_MAX_RANKED, _MAX_COMPARED, _MAX_ROUNDS = 8, 4, 3
 _STATEMENT_COST, _WASTE_COST = 2, 1.5  # For each statement that a repair changes, or leaves with no use.
 _MAX_SCORED = 50  # Edits that may have helped, to be run on all tests and on a sample of generated inputs.
 _SAMPLE = 12
-_WIDTHS = (6, 4)  # How many candidates get a second edit, and how many a third.
+_WIDTHS = (6, 5, 2)  # How many candidates get a second edit, a third, and a fourth.
+_MAX_ALIKE = 2  # Of those, how many may end in the same kind of edit.
 _MAX_ROUTE = 9  # Of a longer route, the subsets are too many to try.
 _MAX_SUBSET = 3
 _GUARD_COST = 3
@@ -52,6 +54,11 @@ class RepairSearch:
         self._trials, self._budget, self._proposals = trials, budget, proposals
         self._tests, self._generated = tests, generated
         self.focus = tests[0]
+        for (
+            probe
+        ) in generated:  # They are no larger than the tests. An endless candidate takes all of its steps.
+            probe.input["steps"] = min(probe.input["steps"], 2 * max(test.input["steps"] for test in tests))
+        self._rejected: list[set[Edit]] = []
         self._partial: list[Candidate] = []  # They repair the focus's function, but maybe not the others.
 
     def repairs(self) -> list[Candidate]:
@@ -133,7 +140,8 @@ class RepairSearch:
         """`start` with each edit that fits, stays within the limit, and is in code that the probe runs."""
         covered = self._trials.covered(start, failing)
         reached = (edit for edit in edits if candidates.is_reached(edit, covered, by_line=not start))
-        return self._small((*start, edit) for edit in reached if candidates.fits(edit, start))
+        usable = (edit for edit in reached if not start or candidates.may_combine(edit))
+        return self._small((*start, edit) for edit in usable if candidates.fits(edit, start))
 
     def _small(self, found: Iterable[Candidate]) -> list[Candidate]:
         return [one for one in found if candidates.size(one) <= self._proposals.limit]
@@ -168,20 +176,35 @@ class RepairSearch:
 
     def _best(self, tried: Sequence[Candidate], probes: list[Probe]) -> list[Candidate]:
         """Those that pass, without needless edits, and only if they keep the learner's approach."""
-        passing = sorted(self._trials.passing(tried, probes), key=_rank)[:_MAX_RANKED]
+        passing = sorted(self._trials.passing([*filter(self._is_open, tried)], probes), key=_rank)
+        for _ in range(_MAX_ROUNDS):
+            if found := self._best_of(passing[:_MAX_RANKED], probes):
+                return found
+            passing = [*filter(self._is_open, passing[_MAX_RANKED:])]
+        return []
+
+    def _is_open(self, candidate: Candidate) -> bool:
+        """Whether no part of it passes by going round the learner's code, which no more edits mend."""
+        return not self._rejected or not any(map({*candidate}.issuperset, self._rejected))
+
+    def _best_of(self, passing: list[Candidate], probes: list[Probe]) -> list[Candidate]:
         if any(one[-1].kind == "empty_case" for one in passing):
             passing = [one for one in passing if one[-1].kind not in _INDIRECT_KINDS]
         if any(map(_is_plain_guard, passing)):
             passing = [one for one in passing if _is_plain_guard(one) or candidates.is_likely(one[-1])]
         if any(one[1:] for one in passing):
-            passing = [self._simplified(one, probes) for one in dict.fromkeys(self._pruned(passing, probes))]
-            passing = [*dict.fromkeys(self._pruned(passing, probes))]
+            shortest = sorted(dict.fromkeys(self._pruned(passing, probes)), key=_rank)[:_MAX_COMPARED]
+            passing = [
+                *dict.fromkeys(self._pruned([self._simplified(one, probes) for one in shortest], probes))
+            ]
         scores: dict[Candidate, float] = {}
         for one in sorted(passing, key=_rank):
-            if len(scores) < _MAX_COMPARED and (wasted := self._wasted(one, probes)) is not None:
-                scores[one] = _rank(one) + _WASTE_COST * wasted
-                if not wasted:  # No later one can do better.
-                    break
+            if (wasted := self._wasted(one, probes)) is None:
+                self._rejected.append({*one})
+                continue
+            scores[one] = _rank(one) + _WASTE_COST * wasted
+            if not wasted or len(scores) == _MAX_COMPARED:  # With no waste, no later one can do better.
+                break
         return sorted(scores, key=scores.__getitem__)[:2]
 
     def _simplified(self, repair: Candidate, probes: list[Probe]) -> Candidate:
@@ -219,6 +242,10 @@ class RepairSearch:
         further = [one for start, tried in steps.items() for one in self._further(start, tried, goal)]
         scored = [one for _, one in sorted(further, key=lambda pair: (pair[0], _rank(pair[1])))[:_MAX_SCORED]]
         trials.run(scored, sample)
+        rejected = trials.passing(
+            [one for one in scored if len(trials.passed(one, sample)) == len(sample)], goal
+        )
+        scored = [one for one in scored if one not in rejected]
 
         def promise(one: Candidate) -> float:
             passed = trials.passed(one, sample)
@@ -230,8 +257,12 @@ class RepairSearch:
             )
 
         distinct: dict[tuple[int, ...], Candidate] = {}
+        alike: Counter[object] = Counter()
         for one in sorted(scored, key=promise, reverse=True):
-            distinct.setdefault(tuple(id(trials.behaviour(one, probe)) for probe in sample), one)
+            behaviours = tuple(id(trials.behaviour(one, probe)) for probe in sample)
+            if behaviours not in distinct and alike[idea := (one[:-1], one[-1].kind)] < _MAX_ALIKE:
+                distinct[behaviours] = one
+                alike[idea] += 1
         return [*distinct.values()]
 
     def _further(
@@ -240,10 +271,15 @@ class RepairSearch:
         """The candidates that do better than `start` on a probe that it fails, each with a rank from 0."""
         trials, probe = self._trials, self._failing_first(start, goal)[0]
         before = trials.behaviour(start, probe)
+        tried = [one for one in tried if candidates.may_combine(one[-1]) and self._is_open(one)]
         trials.run(tried, [probe])
         for one in tried if self._budget else ():
             after, cost = trials.behaviour(one, probe), one[-1].cost
-            if after is before or after.overran or "SyntaxError" in after.raised:
+            if (
+                after is before
+                or (after.overran and (cost or not before.raised))
+                or "SyntaxError" in after.raised
+            ):
                 continue
             if probe.accepts(after):
                 yield cost, one

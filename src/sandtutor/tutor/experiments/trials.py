@@ -10,7 +10,7 @@ from sandtutor.tutor.experiments.probes import MAX_STEPS, Probe
 from sandtutor.tutor.experiments.repair_cell import OVERRAN, Budget, Candidate, RepairCell
 
 _STEP_FACTOR = 6  # An edited program may take this many times the steps of the original.
-_MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 600, 4000, 1500
+_MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 500, 4000, 1500
 MAX_PROBE_STEPS = 5000  # A probe that takes more is too slow to try every candidate on.
 MAX_PROBES = 60
 _TRIALS_AT_ONCE = 60
@@ -52,7 +52,8 @@ class TrialCache:
         # A test that failed at once says nothing of how long the right answer takes.
         usual = min(max(steps.values(), default=0), _MAX_USUAL_STEPS)
         for probe, taken in steps.items():
-            least = _MIN_STEPS if self.behaviour((), probe).words else _STEPS_IF_ENDLESS
+            is_known = self.behaviour((), probe).words or solution_steps(probe)
+            least = _MIN_STEPS if is_known else _STEPS_IF_ENDLESS
             probe.input["steps"] = min(_STEP_FACTOR * max(taken, usual * probe.failed) + least, MAX_STEPS)
         fast = [probe for probe, taken in steps.items() if taken < MAX_PROBE_STEPS]
         return fast if any(probe.failed for probe in fast) else [*dict.fromkeys([*[*steps][:1], *fast])]

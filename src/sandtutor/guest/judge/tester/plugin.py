@@ -331,8 +331,7 @@ class Plugin:
         ended = self._verdict(ended) | {"needs_restart": self._needs_restart}
         if message := ended["outcome"] == "failed" and getattr(test, "__hide_errors__", None):
             ended |= _NO_DETAILS | {"message": str(message)[:2000], "call": None}
-        if self._calls_behind:
-            self._channel.send("Recorded", script=[*map(str, self._calls_behind)])
+        ended["calls"] = [*self._calls_behind][:500]
         self._channel.send("Ended", number=number, gradescope=gradescope.describe(test), **ended)
         if self._needs_restart:
             self._wait_for_the_end()  # The host starts again with two new cells.

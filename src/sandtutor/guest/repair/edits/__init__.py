@@ -46,6 +46,8 @@ def _repeated(source: EditableSource, edits: Iterable[Edit]) -> Iterator[Edit]:
 
 def _signature(source: EditableSource, edit: Edit) -> tuple[object, ...]:
     """What copies of an edit share: the line and the change, with placeholders for the variables."""
+    if edit.kind == "quoted_value":  # Whoever quotes one value usually quotes them all.
+        return edit.kind, edit.function
     placeholders = _placeholders(source, edit.function)
     texts = (source.lines[edit.line - 1].partition("#")[0], edit.part, *(new for _, _, new in edit.patches))
     return edit.kind, *(

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import re
+from typing import TypeGuard
 
 from .. import queries
 from ..editing import EditableSource
@@ -74,6 +76,21 @@ def joined_conditions(source: EditableSource, node: ast.BoolOp) -> Edits:
     if len(parts) == 2:
         yield source.rewrite("late_check", node, 2, f"{parts[1]} {word} {parts[0]}")
     yield from _incomplete(source, node, word, other)
+    if word == "or":
+        yield from _regrouped(source, node)
+
+
+def _regrouped(source: EditableSource, node: ast.BoolOp) -> Edits:
+    """Add brackets that make an `or` go before the `and` beside it."""
+    for left, right in itertools.pairwise(node.values):
+        first, last = (one.values[at] if _is_and(one) else one for one, at in ((left, -1), (right, 0)))
+        if _is_and(left) or _is_and(right):
+            start, end = source.start(first), source.end(last)
+            yield source.edit("and_before_or", node, 2, (start, start, "("), (end, end, ")"))
+
+
+def _is_and(node: ast.expr) -> TypeGuard[ast.BoolOp]:
+    return isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And)
 
 
 def _incomplete(source: EditableSource, node: ast.BoolOp, word: str, other: str) -> Edits:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .. import queries
-from ..editing import ANYWHERE, EditableSource, Function, Loop
+from ..editing import ANYWHERE, EditableSource, Function, Loop, Patch
 from .rules import Edits, on
 
 _SIMPLE_STATEMENTS = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Delete)
@@ -35,8 +35,10 @@ def moved_out(source: EditableSource, node: ast.stmt) -> Edits:
     for distance, outer in enumerate(outers[:3]):
         has_left_loop |= isinstance(outer, Loop) and node.lineno <= (outer.body[-1].end_lineno or 0)
         kind = "early_return" if queries.always_exits(moved) and has_left_loop else "indented_too_far"
-        patches = source.remove(moved), source.insert_after(outer, *source.dedented(moved))
+        patches: tuple[Patch, ...] = source.remove(moved), source.insert_after(outer, *source.dedented(moved))
         is_at_end = outer.end_lineno == moved[-1].end_lineno
+        if is_at_end and node is not block[0]:
+            patches = source.indent_like(moved, outer)
         if kind == "early_return":
             cost = 1 + isinstance(node, ast.If)
         elif node is block[0] and isinstance(outer, ast.If):
@@ -57,8 +59,9 @@ def moved_in(source: EditableSource, node: ast.stmt) -> Edits:
         while isinstance(outer, ast.If) and outer.orelse and source.is_elif(outer.orelse[0]):
             outer = outer.orelse[0]
         earlier = outer.orelse or outer.body  # type: ignore[attr-defined]
-        patches = source.insert_after(earlier[-1], *source.dedented([node])), source.remove([node])
-        yield source.edit("not_indented_enough", node, 3, *patches, runs=False)
+        yield source.edit(
+            "not_indented_enough", node, 3, *source.indent_like([node], earlier[-1]), runs=False
+        )
         if isinstance(outer, ast.If) and not outer.orelse and source.loop_around(node):
             patch = source.insert_after(outer, "else:", *_indented(source, [node]))
             yield source.edit("runs_every_time", node, 3, patch, source.remove([node]))
@@ -154,6 +157,8 @@ def simultaneous_assignment(source: EditableSource, node: ast.Assign) -> Edits:
     block, name = source.block(node), source.text_of(node.targets[0])
     for later in block[block.index(node) + 1 :][:1]:
         if isinstance(later, ast.Assign) and name in source.text_of(later.value):
+            if source.text_of(later.targets[0]) not in source.text_of(node.value):
+                continue
             values = f"{source.as_operand(node.value)}, {source.as_operand(later.value)}"
             new = f"{name}, {source.text_of(later.targets[0])} = {values}"
             patches = source.replace(node, new), source.remove([later])

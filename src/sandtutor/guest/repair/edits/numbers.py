@@ -46,7 +46,11 @@ def position(source: EditableSource, node: ast.Subscript) -> Edits:
     index = node.slice
     if isinstance(index, ast.Slice):
         for end in filter(None, (index.lower, index.upper)):
-            yield from _one_more_or_less(source, end, 3 if isinstance(end, ast.Constant) else 2)
+            if not source.text_of(end).lstrip("-").isdigit():
+                yield from _one_more_or_less(source, end, 2)
+            else:  # An end of 0 would leave nothing, and a start of 0 is the same as none.
+                for near in (int(source.text_of(end)) + step for step in (1, -1)):
+                    yield from [source.rewrite("off_by_one", end, 3, str(near))] * bool(near)
             yield source.rewrite("wrong_slice", node, 3, "", only=end)
         if index.step is None and (only := index.lower or index.upper) and not (index.lower and index.upper):
             other_side = f":{source.text_of(only)}" if index.lower else f"{source.text_of(only)}:"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .. import queries
-from ..editing import EditableSource, Function
+from ..editing import EditableSource, Function, Patch
 from .rules import Edits, on
 
 _SIMPLE_VALUES = ("0", "1", "-1", "True", "False", "[]", "()", "''", "{}", "None")
@@ -38,7 +38,7 @@ def unreturned_value(source: EditableSource, node: ast.Expr) -> Edits:
     if not isinstance(source.function_around(node), Function) or queries.is_constant(value, str):
         return
     if not queries.is_call_of(value, "print"):
-        yield source.rewrite("value_not_returned", node, 1, f"return {source.text_of(value)}")
+        yield source.edit("value_not_returned", node, 1, (source.start(node), source.start(node), "return "))
 
 
 @on(ast.Expr)
@@ -53,15 +53,17 @@ def dropped_recursion(source: EditableSource, node: ast.Expr) -> Edits:
 
 @on(ast.FunctionDef)
 def print_for_return(source: EditableSource, function: ast.FunctionDef) -> Edits:
-    found = []
+    found: list[tuple[ast.stmt, Patch]] = []
     for node in queries.own_nodes(function):
         match node:
-            case ast.Expr(ast.Call(ast.Name("print"), [value])) | ast.Return(
-                ast.Call(ast.Name("print"), [value])
-            ):
-                found.append((node, source.replace(node, f"return {source.text_of(value)}")))
+            case ast.Expr(ast.Call(ast.Name("print") as called, [_], [])):
+                found.append((node, source.replace(called, "return ")))
+            case ast.Return(ast.Call(ast.Name("print") as called, [_], [])):
+                found.append((node, source.replace(called, "")))
     for node, patch in found:
         yield source.edit("print_for_return", node, 0, patch)
+        for name in ("list", "tuple") if isinstance(node, ast.Expr) else ():
+            yield source.edit("print_for_return", node, 2, (*patch[:2], f"return {name}"))
     if len(found) > 1:
         together = source.edit("print_for_return", found[0][0], 0, *(patch for _, patch in found), runs=False)
         yield together._replace(also=tuple(node.lineno for node, _ in found[1:]))

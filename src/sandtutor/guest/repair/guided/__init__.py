@@ -41,7 +41,11 @@ class Guidance:
         self.routes: list[list[Edit]] = []
         answers, own = [*filter(None, map(Answer.parse, texts))], scopes(source.root)
         for name, scope in own.items():
-            if name.rpartition(".")[2] in functions and queries.size(scope.body) <= _MAX_STATEMENTS:
+            if (
+                name.rpartition(".")[2] in functions
+                and scope.body
+                and queries.size(scope.body) <= _MAX_STATEMENTS
+            ):
                 self._compare(scope, nearest(answers, name, own))
         for name in (name for name in functions if name not in queries.bound(source, source.root)):
             for answer in answers:

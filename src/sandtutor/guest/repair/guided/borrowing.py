@@ -9,49 +9,81 @@ import ast
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-from ...syntax_tree.nodes import walk
+from ...syntax_tree.nodes import COMPREHENSIONS, walk
 from .. import queries
 from ..editing import Edit, EditableSource, FunctionOrModule
 from .alignment import Change, first_line, negated
 from .changes import EditMaker
 from .variables import FRESH
 
-_MAX_EDITS = 400
+_MAX_EDITS, _MAX_OPERANDS = 450, 3
+_UNSPLIT = (ast.Try, ast.Match)  # Their first line means nothing by itself.
 _TESTED = (ast.If, ast.While)
 _UPDATES = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete)
 
 
 class StatementPool:
-    """The distinct statements of the answers that use only variables which the learner has."""
+    """The distinct statements of the answers, as text in the learner's names."""
 
     def __init__(self, source: EditableSource, scope: FunctionOrModule) -> None:
         self._source = source
         self._own = queries.steps(queries.find(scope, ast.stmt))
+        self._locals = set(queries.assigned(source, scope)) - set(queries.parameters(scope))
         self._makers: dict[str, EditMaker] = {}
         self._votes: Counter[str] = Counter()
 
     def add(self, maker: EditMaker, other: FunctionOrModule) -> None:
         """Take the text of each statement now, since the answer's variables may be renamed again."""
-        for node in queries.steps([node for node in walk(other)[1:] if isinstance(node, ast.stmt)]):
-            texts = [first_line(node) + ": pass" * hasattr(node, "body")]
-            if queries.is_guard(node):
-                texts.append(f"{first_line(node)}: {ast.unparse(node.body[0])}")
-            for text in texts if not isinstance(node, ast.Try | ast.Match) else ():
-                if FRESH not in text:
-                    self._makers.setdefault(text, maker)
-                    self._votes[text] += 1
+        for node in walk(other)[1:]:
+            texts = []
+            if isinstance(node, ast.comprehension):
+                texts = [f"if {ast.unparse(test)}: pass" for test in node.ifs]
+            elif isinstance(node, ast.stmt) and queries.steps([node]) and not isinstance(node, _UNSPLIT):
+                texts = [first_line(node) + ": pass" * hasattr(node, "body")]
+                if isinstance(node, ast.If) and queries.is_guard(node):
+                    texts.append(f"{first_line(node)}: {ast.unparse(node.body[0])}")
+            for text in texts:
+                self._makers.setdefault(text, maker)
+                self._votes[text] += 1
 
     def edits(self) -> Iterator[Edit]:
         """A limited number of edits, first those with a statement that many answers have."""
         found = (
             self._makers[text].edit(change)
             for text, _ in self._votes.most_common()
-            for change in self._changes(ast.parse(text).body[0])
+            for change in (*self._changes(text), *self._with_other_operands(text))
         )
         return (edit._replace(cost=edit.cost + 1) for edit in itertools.islice(found, _MAX_EDITS))
 
-    def _changes(self, new: ast.stmt) -> Iterator[Change]:
+    def _with_other_operands(self, text: str) -> Iterator[Change]:
+        """If a condition has one variable besides parameters, ask it of what the learner's asks about."""
+        new = ast.parse(text).body[0]
+        if not isinstance(new, ast.If) or queries.is_guard(new):
+            return
+        holes = {name for name in _free_names(new) if name in self._locals or name.startswith(FRESH)}
+        if len(holes) != 1:
+            return
+        for old in (old for old in self._own if isinstance(old, ast.If)):
+            parts = (part for part in walk(old.test) if isinstance(part, ast.Name | ast.Subscript))
+            operands = dict.fromkeys(
+                ast.unparse(part) for part in parts if queries.names_read(part) & self._locals
+            )
+            for operand in itertools.islice(operands, _MAX_OPERANDS):
+                filled: Any = ast.parse(text).body[0]
+                for node in _free_uses(filled):
+                    node.id = operand if node.id in holes and isinstance(node.ctx, ast.Load) else node.id
+                test = ast.parse(ast.unparse(filled.test), mode="eval").body
+                for one in (test, negated(test)):
+                    if ast.unparse(one) != ast.unparse(old.test):
+                        yield Change("replace", (old,), (ast.If(one, [], []),))
+
+    def _changes(self, text: str) -> Iterator[Change]:
+        """Put a statement in each place that suits its kind, if the learner has all of its variables."""
+        new = ast.parse(text).body[0]
+        if any(name.startswith(FRESH) for name in _free_names(new)):
+            return
         source, line = self._source, first_line(new)
         is_guard = queries.is_guard(new)
         is_known = any(first_line(old) == line for old in self._own)
@@ -77,3 +109,17 @@ class StatementPool:
         elif isinstance(old, _UPDATES) and self._source.loop_around(old):
             for one in (test, negated(test)):
                 yield Change("wrap", (old,), (ast.If(one, [], []),))
+
+
+def _free_uses(statement: ast.stmt) -> list[ast.Name]:
+    """The names in a statement, without those that a comprehension in it makes for itself."""
+    nodes = walk(statement)
+    inner = set()
+    for outer in (node for node in nodes if isinstance(node, COMPREHENSIONS)):
+        own = {name.id for one in outer.generators for name in walk(one.target) if isinstance(name, ast.Name)}
+        inner |= {node for node in walk(outer) if isinstance(node, ast.Name) and node.id in own}
+    return [node for node in nodes if isinstance(node, ast.Name) and node not in inner]
+
+
+def _free_names(statement: ast.stmt) -> set[str]:
+    return {node.id for node in _free_uses(statement)}

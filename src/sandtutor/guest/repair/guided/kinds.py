@@ -10,7 +10,7 @@ from typing import Any
 
 from ...syntax_tree.nodes import children, last_name
 from .. import queries
-from ..editing import Code, EditableSource, Loop
+from ..editing import Code, EditableSource, FunctionOrModule, Loop
 
 _Named = tuple[str, Code, str]  # The kind, the code to point at, and the name to quote.
 _NUMBERS = (int, float)
@@ -50,7 +50,7 @@ def of_expression(source: EditableSource, old: ast.expr, new: ast.expr) -> _Name
         case _, ast.BoolOp() if contains(new, old) and _is_condition(source, old):
             return "missing_condition_part", old, ""
         case ast.BoolOp(), _ if contains(old, new):
-            return "extra_condition", next(part for part in old.values if not same(part, new)), ""
+            return "extra_condition", next((part for part in old.values if not same(part, new)), old), ""
         case _, ast.BinOp(op=operator) if contains(new, old) and not isinstance(old, ast.Constant):
             if not isinstance(parent, ast.Subscript | ast.Slice):
                 return (
@@ -167,7 +167,7 @@ def of_insertion(source: EditableSource, verb: str, old: ast.stmt, new: ast.stmt
     match new:
         case _ if verb == "else":
             return "missing_else", old, ""
-        case ast.Return() if verb == "after" and old is scope.body[-1]:
+        case ast.Return() if verb == "after" and old.end_lineno == scope.body[-1].end_lineno and not loop:
             return "missing_return", queries.last_statement(scope), ""
         case ast.If():
             return "missing_case", old, ""
@@ -179,11 +179,20 @@ def of_insertion(source: EditableSource, verb: str, old: ast.stmt, new: ast.stmt
             if isinstance(loop, ast.While) and name in queries.names_read(loop.test):
                 if name not in queries.assigned(source, loop):
                     return "missing_update", loop, name
-            elif (uses := queries.uses(scope, name)) and name not in queries.parameters(scope):
-                is_set = isinstance(source.parent(uses[0]), ast.Assign | ast.For | ast.Tuple)
-                if not is_set or isinstance(uses[0].ctx, ast.Load):
-                    return "missing_start", uses[0], name
+            elif read := _read_without_a_start(source, scope, name):
+                return "missing_start", read, name
     return "missing_step_before" if verb == "before" else "missing_step_after", old, ""
+
+
+def _read_without_a_start(source: EditableSource, scope: FunctionOrModule, name: str) -> ast.Name | None:
+    """The first use of a variable's value, unless a line that always runs sets it before that."""
+    for use in queries.uses(scope, name) if name not in queries.parameters(scope) else ():
+        statement = source.statement(use)
+        if isinstance(use.ctx, ast.Load) or isinstance(statement, ast.AugAssign):
+            return use
+        if isinstance(statement, ast.For) or statement in scope.body:
+            break
+    return None
 
 
 def _is_called(source: EditableSource, node: ast.expr) -> bool:

@@ -117,7 +117,7 @@ def _items_as_range(statement: ast.stmt) -> str | None:
         case _:
             return None
     for node in walk(statement):
-        if isinstance(node, ast.Name) and node.id == item:
+        if isinstance(node, ast.Name) and node.id == item and isinstance(node.ctx, ast.Load):
             node.id = f"{items}[{position}]"  # It is parsed again, as an index.
     return _nested(f"for {position} in range(len({items})):", body=body)
 
