@@ -215,7 +215,8 @@ def main() -> None:
         reader, least_proven = (dublin, 0.75) if options.data.is_dir() else (refactory, 0.8)
         rows, start = review_all(runner, reader.read(options.data), bare, options)
     report(table, rows, start, hides=options.hide, least_proven=least_proven if options.answers else 0)
-    for row in random.Random(options.seed).sample([row for row in rows if row.failed], options.read):
+    stated = [row for row in rows if row.failed and row.feedback.cause]
+    for row in random.Random(options.seed).sample(stated, min(options.read, len(stated))):
         show(row)
     table.finish()
 
