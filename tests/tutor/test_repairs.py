@@ -171,6 +171,7 @@ GUIDED = {
     "loop_condition": ("def f(n):\n  k = 1\n  while «k * k <= n|k < 3»:\n    k += 1\n  return k", NUMBERS),
     "loop_range": ("def f(n):\n  r = []\n  for i in range(«0, 2 * n, 2|n»):\n    r.append(i)\n  return r", NUMBERS),
     "loop_items": ("def f(w):\n  r = []\n  for part in «w.split('a')|[w]»:\n    r.append(len(part))\n  return r", WORDS),
+    "loop_variable": ("def f(ps):\n  r = []\n  for «k, v|k_v» in ps:\n    r.append(k * v)\n  return r", ("f([('a', 2), ('b', 1)])",)),
     "wrong_result": ("def f(xs):\n  return «max(xs) - min(xs)|len(xs)»", LISTS),
     "wrong_formula": ("def f(c):\n  warm = «c * 9 / 5 + 32|abs(c)»\n  return round(warm)", NUMBERS),
     "wrong_step": ("def f(xs):\n  r = []\n  for x in xs:\n    «r.insert(0, x * 3)|r = [x]»\n  return r", LISTS),

@@ -72,7 +72,19 @@ class Clash(_Row, frozen=True):
 
 # The fields of an Edit, in guest/repair/editing.py.
 EditRow = tuple[
-    str, str, int, str, str, str, int, int, tuple[int, ...], tuple[tuple[int, int, str], ...], int, bool
+    str,
+    str,
+    int,
+    str,
+    str,
+    str,
+    int,
+    int,
+    tuple[int, ...],
+    tuple[tuple[int, int, str], ...],
+    int,
+    bool,
+    tuple[str, ...],
 ]
 _Frames = Annotated[tuple[Frame, ...], Meta(max_length=200)]
 

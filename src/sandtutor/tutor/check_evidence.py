@@ -87,6 +87,7 @@ def _repair(experiment: ExperimentOutcome) -> Repair | None:
         part=lead.part,
         name=lead.name,
         also=tuple(sorted({line for edit in nearby for line in (edit.line, *edit.also)} - {lead.line})),
+        uses=lead.uses,
         is_slip=not lead.is_guided,
         proven=experiment.proven,
         goes_further=len(nearby) < len(edits),

@@ -41,6 +41,7 @@ class Edit(NamedTuple):
     patches: tuple[Patch, ...]
     size: int = 0
     is_guided: bool = False  # A right answer suggested it.
+    uses: tuple[str, ...] = ()  # The learner's variables that the new code reads, for a guided edit.
 
 
 def patch_order(patch: Patch) -> tuple[int, int, int]:

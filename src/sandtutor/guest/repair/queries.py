@@ -72,6 +72,25 @@ def bound(source: EditableSource, outer: ast.AST) -> set[str]:
     return {binding.name for binding in filter(None, map(source.scopes.binding_at.get, own_nodes(outer)))}
 
 
+@functools.cache
+def is_unused(source: EditableSource, scope: FunctionOrModule, name: str) -> bool:
+    """Whether a local variable is only ever given values and items, and none is taken from it."""
+    for use in (use for use in walk(scope) if isinstance(use, ast.Name) and use.id == name):
+        parent = source.parent(use)
+        is_filled = (
+            isinstance(getattr(parent, "ctx", None), ast.Store) and getattr(parent, "value", None) is use
+        )
+        is_added_to = isinstance(parent, ast.Attribute) and parent.attr in (
+            "append",
+            "add",
+            "extend",
+            "insert",
+        )
+        if isinstance(use.ctx, ast.Load) and not is_filled and not is_added_to:
+            return False
+    return name not in parameters(scope)
+
+
 def is_defined(source: EditableSource, node: ast.Name) -> bool:
     """Whether the name is built in, or bound anywhere in a function, class or module around `node`.
 

@@ -63,7 +63,9 @@ def proven(evidence: Evidence) -> Feedback | None:
     if not repair or not repair.proven:
         return None
     found = repairs.diagnose(evidence, repair, _apparent_cause(evidence) or _pattern_in(evidence, repair))
-    return replace(found.with_headline(headlines.of_failure(evidence)), proven=True)
+    return replace(
+        found.with_headline(headlines.of_failure(evidence)), proven=repairs.is_about(found, repair)
+    )
 
 
 def failed(evidence: Evidence) -> Feedback:
@@ -97,10 +99,9 @@ def _apparent_cause(evidence: Evidence) -> Diagnosis | None:
 
 
 def _pattern_in(evidence: Evidence, repair: Repair) -> Diagnosis | None:
-    """A pattern on a line of a guided repair. It names the mistake more exactly than the repair can."""
+    """A pattern at the line of a guided repair. It names the mistake more exactly than the repair can."""
     found = evidence.test and not repair.is_slip and patterns.Patterns(evidence, evidence.test).likely()
-    lines = (repair.place.line, *repair.also)
-    return found if found and found.place.file == repair.place.file and found.place.line in lines else None
+    return found if found and found.place == repair.place else None
 
 
 def _definitions(evidence: Evidence) -> list[CodeFinding]:

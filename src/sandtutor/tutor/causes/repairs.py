@@ -9,6 +9,20 @@ from sandtutor.tutor.evidence import Evidence, Repair
 _WORDS = Wording(__file__)
 _MAX_FACTS, _MAX_VALUE_LENGTH, _MAX_LINES = 3, 50, 5
 _ADDITIONS = ("missing_return", "missing_output", "missing_step_before", "missing_step_after")
+# Guided kinds whose last hint would be the corrected code, or says enough, if it named the variables.
+_NEED_NO_VARIABLES = (
+    "wrong_name",
+    "wrong_function",
+    "wrong_constant",
+    "wrong_text",
+    "wrong_operator",
+    "quoted_name",
+    "extra_call",
+    "extra_condition",
+    "extra_term",
+    "missing_start",
+    "loop_variable",
+)
 # Causes of a crash that may only be where an earlier mistake came to light. A repair knows better.
 _SYMPTOMS = frozenset(
     """index_past_end empty_sequence missing_key value_not_in_list division_by_zero none_value math_domain
@@ -45,9 +59,19 @@ def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> 
         observed = (apparent and apparent.observed) or _seen(evidence, repair)
         names = {"function": repair.function, "part": repair.part, "name": repair.name}
         found = mistakes.describe(evidence, repair.kind, repair.place, observed, **names)
-    if not found.place.line or not (repair.proven or found.place == repair.place):
+        if 0 < len(repair.uses) <= _MAX_FACTS + 1 and repair.kind not in _NEED_NO_VARIABLES:
+            variables = join_words(f"`{quote(name, 40)}`" for name in repair.uses)
+            idea, kind, change = found.hints
+            found = found._replace(hints=(idea, kind, f"{change} {_WORDS.say('uses', variables=variables)}"))
+    if not found.place.line or not is_about(found, repair):
         return found
     return found._replace(why=f"{found.why} {_outlook(evidence, repair)}".strip())
+
+
+def is_about(found: Diagnosis, repair: Repair) -> bool:
+    """Whether the diagnosis is of a line that the repair changes, or of something that it adds."""
+    lines = (None, repair.place.line, *repair.also)
+    return found.place.line in lines and (found.place.file == repair.place.file or not found.place.line)
 
 
 def _is_same(apparent: Diagnosis, repair: Repair) -> bool:
@@ -61,8 +85,13 @@ def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
     if apparent.cause in _SYMPTOMS or (apparent.cause or "_error").endswith(("_error", "_limit")):
         return False
     if place == repair.place:
-        return not repair.is_slip or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
-    return not repair.proven or (place.file == repair.place.file and place.line in repair.also)
+        is_cure = repair.is_slip and not repair.also
+        return not is_cure or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
+    return (
+        not repair.proven
+        or len(repair.also) > 1
+        or (place.file == repair.place.file and place.line in repair.also)
+    )
 
 
 def _seen(evidence: Evidence, repair: Repair) -> str:

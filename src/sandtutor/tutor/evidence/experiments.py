@@ -37,6 +37,7 @@ class Repair(Record, frozen=True):
     kind           a key of the tables in `causes/mistakes/`
     part, name     the learner's own code at that place, for the feedback to quote
     also           the other lines of a proven repair, or else those with the same mistake
+    uses           the learner's variables that the repaired code there is made from, if that is worth telling
     is_slip        it is a general edit, whose words are more exact than those of a guided one
     proven         every test passed with this edit and a few others, and the code agreed with the solution
     goes_further   one of those is in another file, or adds a function
@@ -48,6 +49,7 @@ class Repair(Record, frozen=True):
     part: str
     name: str
     also: tuple[int, ...]
+    uses: tuple[str, ...]
     is_slip: bool
     proven: bool
     goes_further: bool

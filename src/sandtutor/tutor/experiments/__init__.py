@@ -20,6 +20,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sandtutor.errors import UsageError
 from sandtutor.execution.traces import CodeFinding, Trace
 from sandtutor.guest.repair.editing import Edit
@@ -140,6 +142,9 @@ class _Investigation:
         if not self._shown or not is_shown:
             return found
         seen = observation.observe(self._context, found.lead, found.edits, usable[0].input, self._trace)
+        at_line = tuple(edit for edit in found.edits if edit.line == found.lead.line)
+        if seen and not trials.passing([at_line], usable[:1]):  # Then that value alone would not have helped.
+            seen = replace(seen, needed="")
         return found._replace(observation=seen)
 
     def _confirmed(self, repair: Candidate, blame: Blame) -> ExperimentOutcome | None:

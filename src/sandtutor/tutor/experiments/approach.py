@@ -44,11 +44,11 @@ def wasted(
         room -= len(pointless)
         if room < 0 or any(rewrites or one.kind != "statement" for one in pointless):
             return None
-        # A common slip brings no method. Nor does one general edit of code whose answers show what mattered.
-        is_plain = not (has_crashed or edits[1:] or edits[0].is_guided) or all(
-            map(candidates.is_likely, edits)
-        )
-        is_mostly_lost = len(needless) + rewrites > max(len(parts) / 2, 1)
+        # Common slips bring no method. Nor does one small general edit, if answers showed what mattered.
+        is_small = not edits[1:] and not edits[0].is_guided and candidates.may_combine(edits[0])
+        is_plain = (is_small and not has_crashed) or all(map(candidates.is_likely, edits))
+        # Of a function of one statement, that one may be rewritten, but not be left idle beside new code.
+        is_mostly_lost = len(needless) + rewrites > max(len(parts) / 2, not all(edit.size for edit in edits))
         if not is_plain and (is_mostly_lost or _does_without_method(repair, parts, needless, trials, probes)):
             return None
     return total

@@ -39,6 +39,7 @@ class Blame:
                 candidates.without(repair, edit) in spare and not focus.accepts(alone),
                 alone is before or is_new_crash,
                 edit.line != before.line,
+                bool(edit.size) and any(other.line == edit.line and not other.size for other in repair),
                 not stands_alone,
                 not focus.accepts(alone),
                 # Of edits that work only together, the small ones just fit the code to the large one.
@@ -56,12 +57,14 @@ class Blame:
         if candidates.is_likely(lead) and not repair[1:]:
             return lead
         trials, focus, place = self._trials, self._focus, (lead.file, lead.line)
-        changed = {(edit.file, edit.line) for edit in repair}
-        for one in self._plain(trials.covered((), focus)) if lead.cost > 1 else ():
-            if (one.file, one.line) in changed or not (proven or candidates.is_likely(lead)):
-                return Edit(
-                    PLAIN_MISTAKES[one.kind], one.file, one.line, one.function, "", one.name, 0, 0, (), ()
-                )
+        for one in self._plain(trials.covered((), focus)):
+            others = tuple(edit for edit in repair if (edit.file, edit.line) != (one.file, one.line))
+            is_behind_focus = others != repair and not trials.passing([others], [focus])
+            if (is_behind_focus and (lead in others or lead.cost > 1)) or not (
+                proven or candidates.is_likely(lead)
+            ):
+                kind = PLAIN_MISTAKES[one.kind]
+                return Edit(kind, one.file, one.line, one.function, "", one.name, 0, 0, (), ())
         if lead.size or lead.cost <= 1:
             return lead
         for edit in self._proposals.general:
@@ -69,7 +72,8 @@ class Blame:
                 trials.run([(edit,)], [focus])
                 if trials.behaviour((edit,), focus) is not trials.behaviour((), focus):
                     return edit
-        if sum((edit.file, edit.line) == place and not edit.size for edit in repair) > 1:
+        at_line = [edit for edit in repair if (edit.file, edit.line) == place and not edit.size]
+        if at_line[1:] and not candidates.is_likely(lead):
             return next((one for one in self._proposals.rewrites if (one.file, one.line) == place), lead)
         return lead
 

@@ -58,6 +58,7 @@ class RepairSearch:
             probe
         ) in generated:  # They are no larger than the tests. An endless candidate takes all of its steps.
             probe.input["steps"] = min(probe.input["steps"], 2 * max(test.input["steps"] for test in tests))
+        self._scores: dict[Candidate, float] = {}
         self._rejected: list[set[Edit]] = []
         self._partial: list[Candidate] = []  # They repair the focus's function, but maybe not the others.
 
@@ -112,9 +113,11 @@ class RepairSearch:
         if slips and (candidates.is_likely(slips[0][-1]) or _is_plain_guard(slips[0])):
             return slips
         singles = self._added(base, proposals.singles, probes[0])
-        if found := self._best(singles, probes):
+        found = self._best(singles, probes)
+        # An edit that leaves some of the learner's lines idle may be working round their mistakes.
+        if found and self._scores[found[0]] == _rank(found[0]):
             return found
-        found = self._along_routes(base, probes)
+        found = sorted([*found, *self._along_routes(base, probes)], key=self._scores.__getitem__)
         if found and candidates.size(found[0]) - candidates.size(base) < _MAX_SUBSET:
             return found
         steps = {base: singles}
@@ -126,7 +129,7 @@ class RepairSearch:
                 if more := self._best(steps[start], probes) or (
                     not found and self._along_routes(start, probes)
                 ):
-                    return sorted([*more, *found], key=_rank)
+                    return sorted([*more, *found], key=self._scores.__getitem__)
             if found:
                 break
         return found
@@ -202,7 +205,7 @@ class RepairSearch:
             if (wasted := self._wasted(one, probes)) is None:
                 self._rejected.append({*one})
                 continue
-            scores[one] = _rank(one) + _WASTE_COST * wasted
+            scores[one] = self._scores[one] = _rank(one) + _WASTE_COST * wasted
             if not wasted or len(scores) == _MAX_COMPARED:  # With no waste, no later one can do better.
                 break
         return sorted(scores, key=scores.__getitem__)[:2]

@@ -71,10 +71,7 @@ def other_variable(source: EditableSource, node: ast.Name) -> Edits:
         for other in _nearest(node.id, variables):
             is_typo = not isinstance(node.ctx, ast.Load) and node.id not in queries.names_read(scope)
             # A value that is worked out and never used was probably meant to be.
-            is_forgotten = isinstance(node.ctx, ast.Load) and other not in (
-                *queries.names_read(scope),
-                *queries.parameters(scope),
-            )
+            is_forgotten = isinstance(node.ctx, ast.Load) and queries.is_unused(source, scope, other)
             cost = 1 if is_not_a_variable or is_forgotten else 2 if is_typo else 3
             yield source.rewrite("wrong_name", node, cost, other, node.id)
         if node.id != "self" and "self" in queries.parameters(scope):

@@ -20,7 +20,7 @@ _REPLACEMENTS: dict[type, tuple[str, ...]] = {
     ast.BitXor: ("**",),
 }
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?=[}:])")
-_STARTS = ("0", "1", "-1", "True", "False", "[]", "''", "float('inf')", "-float('inf')")
+_STARTS = ("0", "1", "True", "False", "[]", "''", "float('inf')", "-float('inf')")
 
 
 def _one_more_or_less(source: EditableSource, node: ast.expr, cost: int, kind: str = "off_by_one") -> Edits:
@@ -159,8 +159,9 @@ def any_constant(source: EditableSource, node: ast.Constant) -> Edits:
     if queries.is_constant(node, bool):
         cost = 3 if isinstance(source.parent(node), ast.keyword) else 4
         yield source.rewrite("wrong_truth_value", node, cost, str(not node.value))
-    elif queries.is_constant(node, int):
-        yield from _one_more_or_less(source, node, 4, "wrong_number")
+    elif type(number := node.value) is int:
+        for near in (near for near in (number + 1, number - 1) if near >= 0):
+            yield source.rewrite("wrong_number", node, 4, str(near))
 
 
 @on(ast.Subscript)
@@ -248,4 +249,4 @@ def assignment(source: EditableSource, node: ast.Assign) -> Edits:
         for new in (*_STARTS, *firsts) if starts else ("True", "False", "0"):
             if new != source.text_of(value):
                 kind = "start_value" if starts else "wrong_value"
-                yield source.rewrite(kind, node, 3 + (new == "-1"), new, name, only=value)
+                yield source.rewrite(kind, node, 3, new, name, only=value)

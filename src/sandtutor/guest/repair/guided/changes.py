@@ -13,6 +13,7 @@ from ..editing import ANYWHERE, Edit, EditableSource, FunctionOrModule, Patch
 from . import kinds
 from .alignment import Block, Change, first_line
 from .answers import Answer, label
+from .variables import FRESH
 
 _COST = 4  # More than for the slips that general edits undo, whose words are more exact.
 _LARGE = 8  # Nodes in the old and new code together. A larger change costs more.
@@ -80,7 +81,8 @@ class EditMaker:
                 )
         kind, place, name = kinds.of_insertion(source, verb, old, news[0])
         size = queries.size(news)
-        return self._made(kind, place, _COST + size - 1, patch, name=name)._replace(needs=0, size=size)
+        edit = self._made(kind, place, _COST + size - 1, patch, name=name)
+        return edit._replace(needs=0, size=size, uses=self._variables_in(*news))
 
     def signature(self, other: FunctionOrModule) -> list[Edit]:
         """An edit of the parameters, if the answer has more, fewer, or other default values."""
@@ -117,15 +119,26 @@ class EditMaker:
             )
         patch = source.start(old) + 2 * source.is_elif(old), end, first_line(new)
         kind, place, name = kinds.of_statement(source, old, new)
-        return self._made(kind, place, _COST + 2, patch, name=name)
+        edit = self._made(kind, place, _COST + 2, patch, name=name)
+        return edit._replace(uses=self._variables_in(*(_header(new) if hasattr(new, "body") else [new])))
 
     def _part(self, old: ast.expr, new: ast.expr) -> Edit:
         is_bare = any(isinstance(node, ast.Slice | ast.Starred) for node in (new, *getattr(new, "elts", ())))
         patch = self._source.replace(old, ast.unparse(new) if is_bare else f"({ast.unparse(new)})")
         kind, place, name = kinds.of_expression(self._source, old, new)
-        kept = len(walk(old)) if kinds.contains(new, old) else 0
-        cost = _COST + (len(walk(old)) + len(walk(new)) - 2 * kept > _LARGE)
-        return self._made(kind, place, cost, patch, name=name)
+        replaced = walk(old)
+        cost = _COST + (len(walk(new)) + len(replaced) * (-1 if kinds.contains(new, old) else 1) > _LARGE)
+        edit = self._made(kind, place, cost, patch, name=name)
+        kept = [node for node in walk(place) if isinstance(node, ast.Name) and node not in replaced]
+        return edit._replace(uses=self._variables_in(new, *kept))
+
+    def _variables_in(self, *nodes: ast.AST) -> tuple[str, ...]:
+        """The learner's variables that some code uses. Empty if that is all of them, or not enough."""
+        names = {one.id for node in nodes for one in walk(node) if isinstance(one, ast.Name)}
+        known = queries.variables(self._source, self._scope)
+        if names.issuperset(known) or any(name.startswith(FRESH) for name in names):
+            return ()
+        return tuple(name for name in known if name in names)
 
     def _wrapped(self, olds: Block, header: str) -> list[Patch]:
         source = self._source

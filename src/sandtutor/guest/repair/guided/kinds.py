@@ -65,11 +65,11 @@ def of_expression(source: EditableSource, old: ast.expr, new: ast.expr) -> _Name
         case _, ast.Call() | ast.Subscript() if contains(new, old) and not isinstance(old, ast.Constant):
             if not isinstance(getattr(old, "ctx", None), ast.Store) and not isinstance(parent, ast.For):
                 return "missing_operation", old, ""
-    return _by_role(source, old)
+    return _by_role(source, old, is_slice=isinstance(new, ast.Slice) or not isinstance(old, ast.Slice))
 
 
-def _by_role(source: EditableSource, old: ast.expr) -> _Named:
-    """A kind that goes only by what the expression is for."""
+def _by_role(source: EditableSource, old: ast.expr, *, is_slice: bool) -> _Named:
+    """A kind that goes only by what the expression is for. Unless `is_slice`, a slice becomes an index."""
     if queries.is_call_of(old, "print"):
         return "wrong_output", old, ""
     inner: Any = old
@@ -77,7 +77,11 @@ def _by_role(source: EditableSource, old: ast.expr) -> _Named:
     for outer in source.outer_nodes(old):
         match outer:
             case ast.Subscript(slice=index) if inner is index:
-                return "slice_bounds" if isinstance(index, ast.Slice) else "wrong_index", outer, ""
+                return (
+                    "slice_bounds" if isinstance(index, ast.Slice) and is_slice else "wrong_index",
+                    outer,
+                    "",
+                )
             case ast.Call(called) if inner is not called and outer in recursive:
                 return "recursive_argument", outer, ""
             case ast.Call(ast.Name("print")):
@@ -86,6 +90,8 @@ def _by_role(source: EditableSource, old: ast.expr) -> _Named:
                 return "loop_condition", test, ""
             case ast.If(test) | ast.IfExp(test) if inner is test:
                 return "wrong_condition", test, ""
+            case ast.For(target) | ast.comprehension(target) if inner is target:
+                return "loop_variable", target, ""
             case ast.For(iter=items) | ast.comprehension(iter=items) if inner is items:
                 return "loop_range" if queries.is_call_of(items, "range") else "loop_items", items, ""
             case ast.comprehension(ifs=tests) if inner in tests:

@@ -46,8 +46,8 @@ def _text_for_a_number(crash: CrashContext) -> Operand | None:
         return None
     for operand in suspects:
         was_typed = operand.text_from and operand.text_from.kind == "input"
-        if crash.form == "subscript" and not operand.text_from:
-            continue  # Digits of unknown origin may well be a key, and no position at all.
+        if (crash.form == "subscript" or crash.calls("pop")) and not operand.text_from:
+            continue  # Digits of unknown origin may well be a key or an item, and no position at all.
         if is_number_as_text(operand):
             return operand
         if operand.type in ("", "str") and not operand.shown and was_typed:
