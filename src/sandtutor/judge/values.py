@@ -8,6 +8,7 @@ import cmath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge.answer import MAX_CHARACTERS, MAX_DEPTH
 
@@ -144,3 +145,15 @@ def _shown_items(value: Value) -> Iterable[str]:
     if any(item.items for item in value.items):  # `_key` would be slow on nested sets.
         return sorted(map(show, value.items))
     return map(show, _in_order(value.items, fold=False))
+
+
+def as_literal(words: Sequence[str], max_length: int) -> str | None:
+    """A value that a cell sent as `words`, as a Python literal. None if it has none that is short enough."""
+    value = build(words) if sum(map(len, words)) < 10 * max_length else None
+    if not value or "other" in words[::2] or len(shown := show(value)) > max_length:
+        return None
+    try:
+        literals.words_of(shown)
+    except literals.LiteralError:
+        return None
+    return shown

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.authoring.generating.parsed_draft import MIN_CASES, ParsedDraft, RejectedError
 from sandtutor.execution.reports import Behaved
-from sandtutor.exercises import Exercise, literals
+from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import Case
 from sandtutor.guest.repair.editing import Edit
 from sandtutor.judge import values
@@ -133,21 +133,11 @@ def _cases_for(solution: Solution, calls: Sequence[str], task: str = "") -> list
     for case, seen in zip(asked, solution.behaviours(asked), strict=True):
         if seen.raised and seen.raised[0].isidentifier() and seen.raised[0] in re.findall(r"\w+Error", task):
             cases.append(replace(case, raises=seen.raised[0]))
-        elif not (seen.raised or seen.overran) and (literal := _literal(seen.words)):
+        elif not (seen.raised or seen.overran) and (
+            literal := values.as_literal(seen.words, _MAX_VALUE_CHARS)
+        ):
             cases.append(replace(case, returns=literal))
     return cases
-
-
-def _literal(words: Sequence[str]) -> str | None:
-    """A returned value, which a cell sent as `words`, as a short Python literal. None if it has none."""
-    value = values.build(words) if sum(map(len, words)) < 10 * _MAX_VALUE_CHARS else None
-    if not value or "other" in words[::2] or len(shown := values.show(value)) > _MAX_VALUE_CHARS:
-        return None
-    try:
-        literals.words_of(shown)
-    except literals.LiteralError:
-        return None
-    return shown
 
 
 def check_inputs_left_out(second: Solution, parsed: ParsedDraft, cases: Sequence[Case]) -> None:
@@ -166,7 +156,12 @@ def check_agreement(second: Solution, cases: Sequence[Case]) -> None:
     seen = second.behaviours(cases)
     for case in second.failed_cases(cases, seen):
         theirs = seen[cases.index(case)]
-        gave = text.shorten("".join(theirs.raised[:1]) or _literal(theirs.words) or "no plain answer", 60)
+        gave = text.shorten(
+            "".join(theirs.raised[:1])
+            or values.as_literal(theirs.words, _MAX_VALUE_CHARS)
+            or "no plain answer",
+            60,
+        )
         wanted = text.shorten(case.returns or case.raises or "", 60)
         raise RejectedError(
             "disagreement", f"{second.label} gives {gave} for {case.call}, and the first {wanted}."

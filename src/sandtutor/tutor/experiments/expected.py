@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from sandtutor.execution.reports import Behaved
-from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
 from sandtutor.judge import output, values
 from sandtutor.judge.output import CaseOutput, PromptMode
@@ -41,14 +40,7 @@ def as_table(case: Case) -> dict[str, Any]:
 
 def literal(behaviour: Behaved) -> str | None:
     """The call's value as `returns` would give it, or None if it is long or has no literal."""
-    value = values.build(behaviour.words)
-    if not value or "other" in behaviour.words[::2] or len(shown := values.show(value)) > _MAX_ANSWER:
-        return None
-    try:
-        literals.words_of(shown)
-    except literals.LiteralError:
-        return None
-    return shown
+    return values.as_literal(behaviour.words, _MAX_ANSWER)
 
 
 def complete(case: Case, behaviour: Behaved, visible: Sequence[Example]) -> Case | None:
