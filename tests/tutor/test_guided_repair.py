@@ -121,6 +121,18 @@ def test_the_explanation_has_the_values_at_which_the_runs_part(hasty):
     )
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("if x % 2: t += x * 2", "t += x * 2"), ("t *= x + 3", "t += x * x"), ("if x > 2: t += x * x", "if x > 2: t += x * 7")],
+)  # fmt: skip
+def test_no_needed_value_is_told_if_it_would_be_of_another_expression(hasty, right, wrong):
+    code = "def f(xs):\n  t = 1\n  for x in xs:\n    {}\n  return t\n"
+    feedback = hasty.review(code.format(wrong), exercise=exercise_for(code.format(right), *LISTS)).feedback
+    assert (feedback.proven, feedback.line) == (True, 4)
+    assert "needed to be" not in feedback.explanation
+    assert "x > 2" not in feedback.explanation
+
+
 def test_a_test_file_gets_a_guided_repair_with_the_values_of_the_call_that_failed(hasty):
     tests = "from answer import f\ndef test_f():\n  assert f(0) == 0\n  assert f(7) == 56\n"
     contents = {"solution/answer.py": "def f(n):\n  return n * n + n\n", "test_answer.py": tests}

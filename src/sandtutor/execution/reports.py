@@ -220,6 +220,7 @@ class Watched(_Report, frozen=True):
     """The values at each visit of one line, by the code that gave them. That of `code` itself is under ""."""
 
     code: _Short
+    opening: _Short  # What stands before `code` in its statement, such as "total+=".
     visits: tuple[dict[_Short, _Short], ...]
 
 

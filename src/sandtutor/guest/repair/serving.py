@@ -92,7 +92,7 @@ class RepairServer:
         vars(builtins)[watching.HOOK] = watch
         codes = {name: one.with_patches(watch.patches * (name == file)) for name, one in self._pieces.items()}
         self._trials.run(codes, probe, seconds)
-        self._channel.send("Watched", code=watch.code[:100], visits=watch.visits)
+        self._channel.send("Watched", code=watch.code[:100], opening=watch.opening[:100], visits=watch.visits)
 
     def attempt(
         self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, seconds: float

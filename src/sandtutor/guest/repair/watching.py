@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 import traceback
 from types import FrameType
@@ -30,13 +31,15 @@ class Watch:
         self._skips_import = skips_import
         self.visits: list[dict[str, str]] = []
         self.patches: list[Patch] = []
-        self.code = ""
+        self.code = self.opening = ""
         self._open: dict[int, dict[str, str]] = {}
         statements = (node for node in source.editable if isinstance(node, ast.stmt))
         around = [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
-        if not around or not (main := _main_expression(max(around, key=lambda node: node.lineno))):
+        innermost = [node for node in around if node.lineno == max(one.lineno for one in around)]
+        if len(innermost) != 1 or not (main := _main_expression(innermost[0])):
             return
         self.code = source.text_of(main)
+        self.opening = re.sub(r"[\s(]", "", source.text[source.start(innermost[0]) : source.start(main)])
         inside = walk(main, opaque=(ast.Lambda, *COMPREHENSIONS))
         names = sorted((node for node in inside if isinstance(node, ast.Name)), key=source.start)
         self._names = [*dict.fromkeys(node.id for node in names)]

@@ -63,7 +63,7 @@ def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> 
             variables = join_words(f"`{quote(name, 40)}`" for name in repair.uses)
             idea, kind, change = found.hints
             found = found._replace(hints=(idea, kind, f"{change} {_WORDS.say('uses', variables=variables)}"))
-    if not found.place.line or not is_about(found, repair):
+    if not found.place.line or found.cause == "unfinished_function" or not is_about(found, repair):
         return found
     return found._replace(why=f"{found.why} {_outlook(evidence, repair)}".strip())
 

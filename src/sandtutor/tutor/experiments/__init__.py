@@ -29,7 +29,7 @@ from sandtutor.judge import CheckOutcome
 from sandtutor.judge.context import NotRunError
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.tutor.evidence.experiments import Observation
-from sandtutor.tutor.experiments import candidates, confirmation, observation, probes
+from sandtutor.tutor.experiments import approach, candidates, confirmation, observation, probes
 from sandtutor.tutor.experiments.blame import Blame
 from sandtutor.tutor.experiments.placement import move_to_failing_line
 from sandtutor.tutor.experiments.probes import Probe
@@ -165,9 +165,19 @@ class _Investigation:
         needed = [*self._usable, *self._reference.variations()]
         for repair in confirmation.few_candidates(proposals, self._trace):
             if trials.passing([repair], needed) and confirm.passes(repair, self._tests[0]):
-                for edit in repair[1:] and repair:
-                    if confirm.passes(shorter := candidates.without(repair, edit)):
-                        repair = shorter  # noqa: PLW2901
-                if confirm.passes(repair):
+                repair = self._shortened(repair, needed)  # noqa: PLW2901
+                room = proposals.limit - candidates.size(repair)
+                keeps_approach = (
+                    not needed[len(self._usable) :]
+                    or approach.wasted(repair, proposals.removals, trials, needed, room) is not None
+                )
+                if keeps_approach and confirm.passes(repair):
                     return ExperimentOutcome(edits=repair, lead=repair[0], proven=True)
         return ExperimentOutcome()
+
+    def _shortened(self, repair: Candidate, needed: list[Probe]) -> Candidate:
+        for edit in repair:
+            shorter = candidates.without(repair, edit)
+            if shorter and self._trials.passing([shorter], needed) and self._confirm.passes(shorter):
+                repair = shorter
+        return repair

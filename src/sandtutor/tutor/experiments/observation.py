@@ -36,7 +36,9 @@ def observe(
         with RepairCell(edited(context, edits), budget) as cell:
             repaired = cell.watch(lead.file, lead.line, probe)
     visits = [visit for visit in own.visits if not probe["script"] or _is_in(trace, visit)]
-    for visit, other in zip(own.visits, repaired.visits if repaired else (), strict=False):
+    # If the statement now does something else with its value, the two values cannot be compared.
+    others = repaired.visits if repaired and repaired.opening == own.opening else ()
+    for visit, other in zip(own.visits, others, strict=False):
         if visit in visits and _parts_ways(visit, other):
             needed = other[""] if _SMALL_VALUE.fullmatch(other[""]) else ""
             return _observation(own.code, visit, needed, is_only=len(visits) == 1)

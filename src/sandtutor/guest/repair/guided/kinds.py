@@ -119,13 +119,13 @@ def of_statement(source: EditableSource, old: ast.stmt, new: ast.stmt) -> _Named
         case ast.Return(), ast.Return():
             return "wrong_result", old, ""
         case ast.Assign([target]) | ast.AugAssign(target), ast.Assign([other]) | ast.AugAssign(other):
-            if same(target, other):
+            if same(target, other) and type(getattr(old, "op", None)) is type(getattr(new, "op", None)):
                 return (
                     "start_value" if _is_start(source, old) else "wrong_formula",
                     old,
                     source.text_of(target),
                 )
-            if same(old.value, new.value):
+            if same(old.value, new.value) and not same(target, other):
                 return "wrong_target", target, ""
         case ast.For(iter=items), ast.For() | ast.While():
             return "loop_range" if queries.is_call_of(items, "range") else "loop_items", items, ""
