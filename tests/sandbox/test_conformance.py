@@ -266,7 +266,6 @@ def test_pytest_files(runner):
 
 
 @pytest.mark.slow
-@core
 def test_a_notebook_runs_in_ipython(runner):
     cells = [
         "%matplotlib inline\n!pip install emoji\nfrom IPython.display import Markdown\nlen?",

@@ -391,7 +391,7 @@ def test_what_matters_is_in_view_in_a_small_window(server, visit, size):
 
 def test_a_model_explains_answers_and_shows_what_it_was_sent(tmp_path, server, visit):
     page = visit(server, "leap-year")
-    expect(run(page, MISTAKE, "Check")).to_contain_text("wrong word")
+    expect(run(page, MISTAKE, "Check")).to_contain_text("A change at line 4")
     assert page.get_by_text(re.compile("model|Make me")).count() == 0
     replies = [model_servers.HARMLESS, "Use `and` instead of `or`.", "What is each part for 2023?"]
     with model_servers.serving(*replies) as model, serving(tmp_path / "other", *model.flags) as server:

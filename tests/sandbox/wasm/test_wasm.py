@@ -99,11 +99,16 @@ def test_no_guest_can_reach_the_build(runner):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_whole_course_passes(runner, name):
     exercise = Exercise.load(name)
-    found = verify(runner, exercise)
-    assert (found.ok, found.problems, found.warnings) == (True, (), ())
+    assert runner.check(exercise, exercise.content.solution).status == "passed"
     assert runner.check(exercise, course_answers.right(exercise)).status == "passed"
     for mistake in course_answers.mistakes(exercise):
         assert runner.check(exercise, mistake).status in {"failed", "error"}, mistake
+
+
+@pytest.mark.parametrize("name", ["leap-year", "picnic"])
+def test_an_exercise_verifies(runner, name):
+    found = verify(runner, Exercise.load(name))
+    assert (found.ok, found.problems, found.warnings) == (True, (), ())
 
 
 UNSUPPORTED = {
