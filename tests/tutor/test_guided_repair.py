@@ -133,6 +133,13 @@ def test_no_needed_value_is_told_if_it_would_be_of_another_expression(hasty, rig
     assert "x > 2" not in feedback.explanation
 
 
+def test_the_last_hint_names_the_variables_that_the_line_reads(hasty):
+    code = "def f(w, h, d):\n  base = {}\n  return base * d\n"
+    exercise = exercise_for(code.format("abs(w - h)"), "f(2, 3, 4)", "f(7, 1, 2)")
+    hints = hasty.review(code.format("100"), exercise=exercise).feedback.hints
+    assert hints[2].endswith("takes just `w` and `h`.")
+
+
 def test_a_test_file_gets_a_guided_repair_with_the_values_of_the_call_that_failed(hasty):
     tests = "from answer import f\ndef test_f():\n  assert f(0) == 0\n  assert f(7) == 56\n"
     contents = {"solution/answer.py": "def f(n):\n  return n * n + n\n", "test_answer.py": tests}

@@ -87,7 +87,7 @@ def _repair(experiment: ExperimentOutcome) -> Repair | None:
         part=lead.part,
         name=lead.name,
         also=tuple(sorted({line for edit in nearby for line in (edit.line, *edit.also)} - {lead.line})),
-        uses=lead.uses,
+        uses=() if experiment.edits[1:] else lead.uses,  # Beside other edits, it may hold only with them.
         is_slip=not lead.is_guided,
         proven=experiment.proven,
         goes_further=len(nearby) < len(edits),

@@ -133,8 +133,8 @@ class EditMaker:
         return edit._replace(uses=self._variables_in(new, *kept))
 
     def _variables_in(self, *nodes: ast.AST) -> tuple[str, ...]:
-        """The learner's variables that some code uses. Empty if that is all of them, or not enough."""
-        names = {one.id for node in nodes for one in walk(node) if isinstance(one, ast.Name)}
+        """The learner's variables that some code reads. Empty if that is all of them, or not enough."""
+        names = {name for node in nodes for name in queries.names_read(node)}
         known = queries.variables(self._source, self._scope)
         if names.issuperset(known) or any(name.startswith(FRESH) for name in names):
             return ()
