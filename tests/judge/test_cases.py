@@ -277,6 +277,12 @@ def test_an_exercise_may_load_past_a_failing_line(runner):
     assert runner.check(with_cases(case), code).status == "error"
 
 
+def test_an_exception_in_the_setup_does_not_count_as_the_calls(runner):
+    exercise = with_cases({"setup": "f(1)", "call": "f(-1)", "raises": "ValueError"})
+    assert runner.check(exercise, "def f(n):\n    if n < 0: raise ValueError").status == "passed"
+    assert runner.check(exercise, "def f(n):\n    raise ValueError").test_results.failed == 1
+
+
 def test_input_at_the_top_of_a_module_is_named(tutor):
     code = "def f(): return 1\ndef ask(): return input()\nask()\n"
     feedback = tutor.review(code, exercise=with_cases({"call": "f()", "returns": "1"})).feedback

@@ -191,9 +191,10 @@ def _check_answer(case: Case, run: CaseRun) -> Iterator[Mismatch]:
         return
     call = text.shorten(" ".join((case.call or "").split()), 100)
     if answer.raised:
-        if case.raises and case.raises.rpartition(".")[2] in answer.raised:
+        is_from_call = answer.words != (IN_SETUP,)
+        if is_from_call and case.raises and case.raises.rpartition(".")[2] in answer.raised:
             return
-        if not case.raises or answer.words == (IN_SETUP,):
+        if not case.raises or not is_from_call:
             yield Mismatch(how_it_ended(outcome), expected, RAISES_PREFIX + answer.raised[0])
         else:
             message = f"{call} should raise {case.raises}, but your code raised {answer.raised[0]}."
