@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
 def said(feedback) -> str:
     """Return all the text of a Feedback."""
-    advice = [one.text for one in getattr(feedback, "advice", ())]
+    advice = [one.text for one in feedback.advice]
     return "\n".join(
         [feedback.headline, feedback.explanation, feedback.question or "", *feedback.hints, *advice]
     )

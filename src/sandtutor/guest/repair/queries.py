@@ -101,11 +101,6 @@ def is_defined(source: EditableSource, node: ast.Name) -> bool:
     return node.id in _BUILT_IN or any(node.id in bound(source, outer) for outer in around)
 
 
-def body(function: Function) -> list[ast.stmt]:
-    """A function's statements, without docstrings and other strings that stand alone."""
-    return [one for one in function.body if not (isinstance(one, ast.Expr) and is_constant(one.value, str))]
-
-
 def steps(statements: Iterable[Any]) -> list[Any]:
     """The statements that do some work: no definitions, imports, `pass` or constants that stand alone."""
     idle = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Pass)

@@ -110,7 +110,7 @@ def _with_removed(repair: Candidate, removals: Candidate) -> Candidate:
 
 def _is_inside(patch: tuple[int, int, str], start: int, end: int) -> bool:
     """Whether a patch is within that text. A line that is added at its end may be inside or after it."""
-    return start <= patch[0] and patch[1] <= end and start < end and patch[0] < end
+    return start <= patch[0] < end and patch[1] <= end
 
 
 def _mattered(removal: Edit, trials: TrialCache, probes: Sequence[Probe]) -> bool:

@@ -50,7 +50,7 @@ def few_candidates(proposals: Proposals, trace: Trace | None) -> Iterator[Candid
 
     slips = [(edit,) for edit in proposals.general if is_reached(edit)][:_MAX_SLIPS]
     yield from (one for one in slips if one[0].cost <= 1)
-    guided = ((edit,) for edit in proposals.singles[len(proposals.general) :] if is_reached(edit))
+    guided = ((edit,) for edit in proposals.singles if edit.is_guided and is_reached(edit))
     routes = sorted((route for route in proposals.routes if route[1:]), key=candidates.size)
     others = (
         *routes[:_MAX_ROUTES],

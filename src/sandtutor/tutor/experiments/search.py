@@ -54,10 +54,10 @@ class RepairSearch:
         self._trials, self._budget, self._proposals = trials, budget, proposals
         self._tests, self._generated = tests, generated
         self.focus = tests[0]
-        for (
-            probe
-        ) in generated:  # They are no larger than the tests. An endless candidate takes all of its steps.
-            probe.input["steps"] = min(probe.input["steps"], 2 * max(test.input["steps"] for test in tests))
+        # Generated inputs are no larger than the tests, and an endless candidate takes all of its steps.
+        most = 2 * max(test.input["steps"] for test in tests)
+        for probe in generated:
+            probe.input["steps"] = min(probe.input["steps"], most)
         self._scores: dict[Candidate, float] = {}
         self._rejected: list[set[Edit]] = []
         self._partial: list[Candidate] = []  # They repair the focus's function, but maybe not the others.
