@@ -15,6 +15,7 @@ const workspace = new Workspace();
 let overview: Overview | null = null;
 let attempt: Attempt | null = null;
 let visits = 0;
+let syncs = 0;
 
 /** Fetches the course and the learner's progress, and redraws the list and the sandbox badge. */
 async function refresh(): Promise<Overview> {
@@ -29,6 +30,7 @@ async function refresh(): Promise<Overview> {
 
 /** Loads changes made elsewhere. Errors are ignored: the learner's next action will report a lost server. */
 function sync(): void {
+  syncs++;
   if (overview) Promise.all([refresh(), workspace.sync()]).catch(() => {});
 }
 
@@ -42,6 +44,7 @@ function lessonToOpen(course: Overview): string {
 /** Opens a lesson, at the start and whenever the address changes. Of overlapping calls, the last wins. */
 async function visit(): Promise<void> {
   const number = ++visits;
+  const syncsBefore = syncs;
   takeToken();
   try {
     await workspace.draft?.save();
@@ -53,6 +56,7 @@ async function visit(): Promise<void> {
     if (unsaved) draft.resume(unsaved);
     show(draft, course);
     showBanner(course.problem ?? (hasClashed ? CLASHED : null));
+    if (syncs !== syncsBefore) sync(); // Another tab saved while the lesson was on its way.
   } catch (error) {
     showBanner(messageOf(error));
     if (workspace.draft) history.replaceState(null, "", linkTo(workspace.draft.name));
