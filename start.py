@@ -47,7 +47,8 @@ def find_pip() -> "list[object]":
 def set_up(extra: str) -> None:
     """Install sandtutor with these comma-separated extras, unless a stamp file says that it is up to date."""
     # Installing is what builds the page, so a change to the page's source calls for a new installation too.
-    inputs = [ROOT / "pyproject.toml", *sorted(ROOT.glob("web/*.*")), *sorted(ROOT.glob("web/src/*.ts"))]
+    inputs = [ROOT / "pyproject.toml", *sorted(ROOT.glob("web/*.*"))]
+    inputs += sorted([*ROOT.glob("web/src/**/*.ts"), *ROOT.glob("web/styles/*.css")])
     wanted = hashlib.sha256(b"".join(map(Path.read_bytes, inputs)) + os.fsencode(ROOT)).hexdigest()
     stamps = [stamp.name for stamp in VENV.glob("installed-*") if stamp.read_text() == wanted]
     installed = {name for stamp in stamps for name in ("", *stamp.partition("-")[2].split(","))}

@@ -46,8 +46,10 @@ def build() -> None:
     STATIC.mkdir(exist_ok=True)
     options = ["--platform=browser", "--minify", "--frozen-lockfile"]
     run_deno("bundle", *options, f"--output={STATIC / 'app.js'}", "src/main.ts")
-    for name in ("index.html", "app.css", "icon.svg"):
+    for name in ("index.html", "icon.svg"):
         shutil.copyfile(WEB / name, STATIC / name)
+    sheets = [WEB / "app.css", *sorted(WEB.glob("styles/*.css"))]
+    (STATIC / "app.css").write_bytes(b"\n".join(sheet.read_bytes() for sheet in sheets))
     (STATIC / "licences.txt").write_text(licences(), encoding="utf-8")
 
 

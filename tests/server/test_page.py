@@ -9,83 +9,12 @@ from playwright.sync_api import expect
 
 from tests.support import model_drafts, model_servers
 from tests.support.exercises import EVEN, unjudgeable, write
-from tests.support.paths import ROOT
+from tests.support.page import MARKUP, MISTAKE, accessibility_problems, enter, go, press, run, saved
 from tests.support.processes import spinning, wait_until
 from tests.support.servers import serving
 from tests.support.wrong_answers import FIVE_TICKETS_AT_MOST
 
 pytestmark = pytest.mark.needs("chromium")
-
-MISTAKE = (ROOT / "examples" / "leap_mistake.py").read_text()
-MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def server(tmp_path):
-    with serving(tmp_path / "home") as server:
-        yield server
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab. Afterwards, no tab may have thrown, opened a box, broken the policy or gone elsewhere."""
-    context, problems = browser.new_context(viewport={"width": 1360, "height": 820}), []
-    context.on("weberror", lambda error: problems.append(error.error))
-    context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    context.on(
-        "request",
-        lambda request: (
-            re.match(r"http://127\.0\.0\.1:|data:|blob:", request.url) or problems.append(request.url)
-        ),
-    )
-    # Chromium itself tries to style what is typed over coloured text, and the policy rightly stops it.
-    context.on(
-        "console",
-        lambda line: (
-            re.search("Security Policy|Trusted", line.text)
-            and "Applying inline style" not in line.text
-            and problems.append(line.text)
-        ),
-    )
-
-    def open_(server, name=None):
-        page = context.new_page()
-        page.goto(server.link)
-        expect(page.locator("#work")).to_be_visible()
-        if name:
-            go(page, name)
-        return page
-
-    open_.context = context
-    yield open_
-    context.close()
-    assert problems == []
-
-
-def go(page, name):
-    page.evaluate("name => location.hash = `#/${name}`", name)
-    expect(page.locator("a[aria-current]")).to_have_attribute("href", f"#/{name}")
-
-
-def enter(page, code):
-    page.locator(".cm-content").click()
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text(code)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def run(page, code, button="Run"):
-    enter(page, code)
-    press(page, button)
-    return page.locator("#results")
-
-
-def saved(page):
-    expect(page.locator("#saved")).to_have_text("Saved")
 
 
 def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(server, visit):
@@ -454,12 +383,6 @@ def test_an_exercise_can_be_done_by_keyboard_and_ear(server, visit):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1360), ("dark", 1000), ("light", 320)])
 def test_axe_finds_nothing_and_nothing_overflows(tmp_path, visit, axe, scheme, width):
-    def problems():
-        found = page.evaluate(
-            "async () => (await axe.run()).violations.map((one) => [one.id, one.nodes[0].html])"
-        )
-        return found + ["overflows"] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
-
     with model_servers.serving() as model, serving(tmp_path, *model.flags) as server:
         page = visit(server, "leap-year")
         page.emulate_media(color_scheme=scheme)
@@ -468,21 +391,21 @@ def test_axe_finds_nothing_and_nothing_overflows(tmp_path, visit, axe, scheme, w
         run(page, MISTAKE + "# 'comment' " + "long " * 40, "Check")
         press(page, "Give me a hint")
         expect(page.locator(".chat .model")).to_be_visible()
-        assert problems() == []
+        assert accessibility_problems(page) == []
         press(page, "Step through it")
         page.get_by_text("Exactly what the model was sent").click()
         if width < 1300:
             press(page, "Exercises")
-        assert problems() == []
+        assert accessibility_problems(page) == []
         for dialog in ("History", "Add a file", "Sandbox: native", "Make me an exercise"):
             press(page, dialog)
-            assert problems() == []
+            assert accessibility_problems(page) == []
             page.keyboard.press("Escape")
         run(page, "import sys\nprint('x' * 500, file=sys.stderr)\ninput('Name? ')")
         expect(page.get_by_role("textbox", name="Name?")).to_be_focused()
-        assert problems() == []
+        assert accessibility_problems(page) == []
         page.evaluate("document.querySelector('main').append(document.createElement('button'))")
-        assert [name for name, _ in problems()] == ["button-name"]
+        assert [name for name, _ in accessibility_problems(page)] == ["button-name"]
 
 
 def test_a_test_that_could_not_be_judged_is_not_shown_as_a_failure(tmp_path, visit):
