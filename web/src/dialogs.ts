@@ -1,15 +1,12 @@
-// The page's dialogs: Sandbox, Add a file, History, and Make me an exercise.
+// The page's dialogs: Sandbox, Add a file and History.
 
-import { linkTo } from "./course.ts";
 import type { Workspace } from "./workspace.ts";
 import {
-  add,
   button,
   byId,
   type Child,
   count,
   el,
-  enable,
   fill,
   lineForm,
   messageOf,
@@ -20,8 +17,7 @@ import {
   table,
   tableRow,
 } from "./dom.ts";
-import { Connection, request, UNREACHABLE } from "./server.ts";
-import { PromptLog } from "./chat.ts";
+import { request } from "./server.ts";
 import type { CodeFile, Overview, Version } from "./types.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
@@ -35,14 +31,14 @@ const LAYERS: Record<string, string> = {
   restricted_user: "a user with no rights",
 };
 
-const dialog = byId("dialog") as HTMLDialogElement;
+export const dialog = byId("dialog") as HTMLDialogElement;
 
 export function closeDialog(): void {
   dialog.close();
 }
 
 /** Opens the dialog with this content, and returns the element in which to show its messages. */
-function open(title: string, ...children: Child[]): HTMLElement {
+export function open(title: string, ...children: Child[]): HTMLElement {
   const messages = el("div", { role: "status" });
   const closing = el("div", { class: "row closing" }, button("Close", () => dialog.close()));
   fill(dialog, el("h2", { id: "dialog-title" }, title), ...children, messages, closing);
@@ -169,42 +165,5 @@ export async function showHistory(workspace: Workspace): Promise<void> {
   await request("get", "/page/lessons/{name}/versions", { name }).then(
     (versions) => fill(list, versions.length > 0 && table({}, versions.map(row))),
     (error) => fill(messages, notice(messageOf(error))),
-  );
-}
-
-export function makeExercise(): void {
-  const prompts = new PromptLog();
-  const working = soft("The model is writing. This can take a few minutes; Close stops it.");
-  const topic = lineForm("A topic, such as while loops", "Make it", 200, (words) => {
-    let isAnswered = false;
-    const end = (why: string) => {
-      if (!isAnswered) add(messages, notice(why));
-      isAnswered = true;
-      working.remove();
-      enable(topic.submit, true);
-    };
-    enable(topic.submit, false);
-    fill(messages, working);
-    const connection = new Connection({ type: "generate", topic: words }, (event) => {
-      if (event.type === "prompt") prompts.add(event);
-      else if (event.type === "draft_dropped") {
-        working.before(paragraph(...prose(`A draft was dropped. ${event.message}`)));
-      } else if (event.type === "error") end(event.error.message);
-      else if (event.type === "generated" && !event.name) {
-        end("No draft was good enough. Try again, or try a narrower topic.");
-      } else if (event.type === "generated" && event.name) {
-        dialog.close();
-        location.hash = linkTo(event.name);
-      }
-    }, () => end(UNREACHABLE));
-    dialog.addEventListener("close", () => connection.close(), { once: true });
-  });
-  const messages = open(
-    "Make me an exercise",
-    paragraph(
-      "The model writes one, and it is tested in the sandbox before you see it. It can still have mistakes.",
-    ),
-    topic.form,
-    prompts.element,
   );
 }

@@ -3,7 +3,8 @@
 import { Attempt } from "./attempt.ts";
 import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
 import { CLASHED, Workspace } from "./workspace.ts";
-import { addFile, closeDialog, makeExercise, showHistory, showSandbox } from "./dialogs.ts";
+import { addFile, closeDialog, showHistory, showSandbox } from "./dialogs.ts";
+import { makeExercise } from "./made.ts";
 import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
 import { Draft, openLesson, otherTabs } from "./draft.ts";
 import { request, takeToken } from "./server.ts";
