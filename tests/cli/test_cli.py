@@ -260,8 +260,8 @@ def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
         def poll_input(self):
             return None
 
-    assert supervisor.MAX_INPUT_WAIT_SECONDS == 600
-    monkeypatch.setattr(supervisor, "MAX_INPUT_WAIT_SECONDS", 0.3)
+    assert supervisor.MAX_WAIT_SECONDS == 600
+    monkeypatch.setattr(supervisor, "MAX_WAIT_SECONDS", 0.3)
     with Runner(Policy(wall_seconds=0.2)) as runner:
         outcome = runner.execute(Job.of("input()", "", ()), Absent())
     assert (outcome.result.status, outcome.wanted_input) == ("timeout", True)

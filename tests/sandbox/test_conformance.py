@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from sandtutor import Exercise, Policy, Runner, Tutor
 from sandtutor.doctor import examine
+from sandtutor.execution import stopping
 from sandtutor.execution.job import Job
 from tests.support import backends
 from tests.support.backends import eventually, family, living
@@ -166,6 +169,20 @@ def test_input_from_a_person(runner):
     job = Job.of("name = input('name? ')\nprint(name, int(input('age? ')) + 1)", "", ())
     assert runner.execute(job, person).result.status == "passed"
     assert person.screen == "name? Zoë\nage? 41\nZoë 42\n"
+
+
+@core
+def test_a_watched_program_may_sleep_and_its_unfinished_line_shows_first(runner):
+    class Reader(Person):
+        def show(self, stream, text):
+            super().show(stream, text)
+            if self.screen == "2\r1":
+                stop.set()
+
+    code = "import threading, time\nprint(2, end='')\ntime.sleep(2)\nprint('\\r', end='')\nprint(1, end='')\nthreading.Event().wait(500)"
+    job, stop = replace(Job.of(code), is_watched=True), threading.Event()
+    with pytest.raises(stopping.StoppedError):
+        stopping.until(stop, lambda: runner.execute(job, Reader(), wall_seconds=1.5))
 
 
 def test_input_reaches_a_program_that_reads_its_descriptor_and_only_goes_quiet(runner):

@@ -244,6 +244,16 @@ class Learner:
 GREETING = ReviewRequest(Policy(), Job.of("print('Hello,', input('Name? '))", "", ()))
 
 
+def test_a_watched_program_may_sleep_on_a_worker(reviewer):
+    job = Job(submit("import time\ntime.sleep(1)\nprint('awake')"), is_watched=True)
+    learner = Learner(lambda: None)
+    assert (
+        reviewer.review(ReviewRequest(Policy(wall_seconds=0.5), job), console=learner).result.status
+        == "passed"
+    )
+    assert learner.output == "awake\n"
+
+
 def test_output_is_not_repeated_after_the_reviewer_reconnects(reviewer, shared):
     def reconnect_and_type():
         with shared.client() as client:

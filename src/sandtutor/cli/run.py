@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.cli import files, model_settings, settings
@@ -75,7 +76,7 @@ def run(
         raise UsageError("Piped input is the program's. Put your question after --ask, or use --stdin FILE.")
     with Runner(policy, backend, keep_warm=False) as runner, contextlib.ExitStack() as running:
         running.enter_context(terminal)
-        request = ReviewRequest(policy, job, always_trace=trace)
+        request = ReviewRequest(policy, replace(job, is_watched=terminal.is_watched), always_trace=trace)
         # Close the terminal once the Result is final, so all output shows before the slower explanation.
         review, _ = pipeline.review(runner, request, lambda _: running.close(), terminal)
     saved = files.save(review.result.files, out) if out else {}

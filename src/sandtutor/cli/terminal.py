@@ -26,12 +26,13 @@ _COLOURS = re.compile("\x1b\\[[0-9;]{0,40}m")
 class Terminal:
     """The Console of `sandtutor run`. It reads and writes on threads, so neither can stall the run's clocks.
 
-    `is_person` says that stdin is a terminal. `mid_line` says that the last output did not end with a
-    newline.
+    `is_person` says that stdin is a terminal, and `is_watched` that the output shows on one too. `mid_line`
+    says that the last output did not end with a newline.
     """
 
     def __init__(self, *, shows_output: bool, has_input: bool) -> None:
         self.is_person = sys.stdin is not None and sys.stdin.isatty()
+        self.is_watched = self.is_person and shows_output and sys.stdout is not None and sys.stdout.isatty()
         # With --json a person would see no prompt, and would take the wait for a hang.
         self.has_input = has_input and sys.stdin is not None and (shows_output or not self.is_person)
         self.merges_output = shows_output and _outputs_are_same_file()

@@ -29,6 +29,8 @@ class Job(Struct, frozen=True):
     seed: int | None = None  # For `random`, so that a second run draws the same numbers.
     prelude: str | None = None  # The exercise's code that runs before the learner's.
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
+    is_watched: bool = False  # A person sees the console and can stop the run, so the program may sleep.
+    stopped_after: float | None = None  # For a trace: the seconds after which the first run met a limit.
 
     @classmethod
     def of(cls, code: Code | Submission, stdin: str | bytes = "", args: Sequence[str] = ()) -> Self:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sandtutor.errors import UsageError
 from sandtutor.execution import files
 from sandtutor.execution.reports import CellFailed, Frame, Loaded, Loop, Raised, TraceReport
-from sandtutor.execution.supervisor import Supervisor
+from sandtutor.execution.supervisor import MAX_WAIT_SECONDS, Supervisor
 from sandtutor.policy import Policy
 from sandtutor.result import Isolation, Limit, ProgramError, Result, SafetyEvent, Status
 from sandtutor.sandbox.cell import CellLostError
@@ -51,6 +51,8 @@ class Outcome(Struct, frozen=True):
     frames: tuple[Frame, ...] = ()
     limit: Limit | None = None
     wanted_input: bool = False
+    was_watched: bool = False
+    waited_out: bool = False
     import_failed: bool = False
     typed: bytes = b""
     trace_reports: tuple[TraceReport, ...] = ()
@@ -146,6 +148,8 @@ class OutcomeBuilder:
         error = None
         if limit:
             kind, amount = _LIMITS[limit][0], _LIMITS[limit][1].format(self._policy)
+            if limit == "wall_limit" and supervisor.waited_out:
+                amount = f"{MAX_WAIT_SECONDS // 60} minutes of waiting and {amount}"
             events.append(SafetyEvent(limit, amount, *place))
             error = ProgramError(kind, f"the program reached its limit of {amount}", *place)
         elif raised and raised.type != "SystemExit":
@@ -175,6 +179,8 @@ class OutcomeBuilder:
             frames=frames,
             limit=limit,
             wanted_input=supervisor.wanted_input,
+            was_watched=supervisor.is_watched,
+            waited_out=supervisor.waited_out,
             typed=bytes(supervisor.typed),
             trace_reports=tuple(map(supervisor.output.scrub_all, supervisor.trace_reports)),
             failed_cells=tuple(_scrubbed(supervisor, cell) for cell in supervisor.failed_cells),

@@ -116,6 +116,12 @@ class Waiting(_Report, frozen=True):
     on: bool
 
 
+class Sleeping(_Report, frozen=True):
+    """The program says that it will sleep for this long at most."""
+
+    milliseconds: _Small
+
+
 class Denied(_Report, frozen=True):
     """The sandbox refused something that the program tried."""
 
@@ -391,6 +397,7 @@ Report = (
     Loading
     | Loaded
     | Waiting
+    | Sleeping
     | Denied
     | Raised
     | CellFailed

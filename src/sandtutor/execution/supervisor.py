@@ -15,7 +15,7 @@ from sandtutor.policy import Policy
 from sandtutor.result import Limit
 from sandtutor.sandbox.cell import Cell, Stream, Usage
 
-MAX_INPUT_WAIT_SECONDS = 600
+MAX_WAIT_SECONDS = 600  # For a person's input, and asleep while a person watches, together.
 TICK = 0.02
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
@@ -36,7 +36,7 @@ class Supervisor:
 
     `inbox` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
     the input that a console has given the program. `failed_cells` are a notebook's, and are kept between
-    trials, since the notebook stays imported.
+    trials, since the notebook stays imported. `waited_out` says that all of `MAX_WAIT_SECONDS` is used up.
     """
 
     def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
@@ -50,6 +50,8 @@ class Supervisor:
         self.not_found: list[reports.NotFound] = []
         self.usage = Usage()
         self.typed = bytearray()
+        self.is_watched = False
+        self._asleep_until = 0.0
         self._is_tracing = False
         self._console = console
         self._input_open = bool(console and console.has_input)
@@ -71,6 +73,7 @@ class Supervisor:
         self.seconds = 0.0
         self.uncounted_seconds = 0.0
         self.wanted_input = False
+        self.waited_out = False
 
     def send(self, command: dict[str, Any]) -> None:
         self.cell.send(Stream.CONTROL, pack(command))
@@ -81,6 +84,7 @@ class Supervisor:
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
         self._is_tracing = bool(job.trace)
+        self.is_watched = job.is_watched and bool(self._console)
         rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
         notebooks = {
             name: {
@@ -105,6 +109,8 @@ class Supervisor:
             "seed": job.seed,
             "prelude": job.prelude,
             "live": self._input_open,
+            "is_watched": self.is_watched,
+            "stopped_after": job.stopped_after,
             "merge_output": bool(self._console and self._console.merges_output),
             "max_depth": spec.max_depth(self.policy),
         }
@@ -141,19 +147,26 @@ class Supervisor:
     def _watch(self) -> None:
         """Wait for the trial to end, and check the limits at every tick."""
         checked = busy = self._started
-        cpu, waited = self._cpu_start, 0.0
+        cpu = self._cpu_start
+        waited = for_person = slept = 0.0
         is_person = bool(self._console and self._console.is_person)
         while not self.is_over:
             was_waiting = self._waiting
             self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + TICK)  # noqa: B023
             now, cpu_before = clock.now(), cpu
-            waited += now - checked if was_waiting else 0
+            # The program can forge either report, which gains it no CPU time and no more than this.
+            free = min(now - checked, MAX_WAIT_SECONDS - for_person - slept)
+            if was_waiting:
+                waited += now - checked
+                for_person += free * is_person
+            elif checked < self._asleep_until:
+                slept += free
             checked, cpu = now, self.cell.cpu_seconds()
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
-            for_person = min(waited, MAX_INPUT_WAIT_SECONDS) if is_person else 0
-            self.check_limits(paused=for_person)
-            self.wanted_input = self._waiting and waited - for_person > self.seconds / 2
+            self.check_limits(paused=for_person, slept=slept)
+            self.wanted_input = self._waiting and waited - for_person > (self.seconds - slept) / 2
+            self.waited_out = for_person + slept > MAX_WAIT_SECONDS - TICK
 
     @property
     def is_over(self) -> bool:
@@ -168,17 +181,19 @@ class Supervisor:
     def _overflowed(self) -> bool:
         return self.output.overflowed or self.reader.overflowed
 
-    def check_limits(self, *, paused: float = 0, held_up: float = 0, our_cpu: float = 0) -> None:
+    def check_limits(
+        self, *, paused: float = 0, slept: float = 0, held_up: float = 0, our_cpu: float = 0
+    ) -> None:
         """Set `limit` if the trial has reached one.
 
-        Three spans are not charged to the program: `paused` was spent waiting for a person, `held_up` waiting
-        for another cell, and `our_cpu` on sandtutor's own work in this cell.
+        Four spans are not charged to the program: `paused` was spent waiting for a person, `slept` asleep
+        while one watched, `held_up` waiting for another cell, and `our_cpu` on sandtutor's own work here.
         """
         self.seconds = clock.now() - self._started - paused
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
-        self.uncounted_seconds = min(self.starved + held_up, _MAX_STARVED * wall, self.seconds)
+        self.uncounted_seconds = min(slept + min(self.starved + held_up, _MAX_STARVED * wall), self.seconds)
         if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
             self.limit = "cpu_limit"
         elif self._overflowed:
@@ -253,6 +268,8 @@ class Supervisor:
                 self.loaded = self.loaded or report
             case reports.Waiting(on=on):
                 self._waiting = self._wants_input = on
+            case reports.Sleeping(milliseconds=milliseconds):
+                self._asleep_until = clock.now() + milliseconds / 1000 if self.is_watched else 0
             case reports.Denied():
                 self.denials += [report][: _MAX_DENIALS - len(self.denials)]
             case reports.CellFailed():

@@ -14,9 +14,10 @@ from . import advice, console, denials, loading, rename_fallback, stdlib_patches
 from .channel import Channel
 from .determinism import seed_random
 from .ending import Ending
+from .pauses import announce_sleeps
 from .places import Places
 from .screening import Screening
-from .sleeps import skip_sleeps
+from .sleeps import skip_all_waits
 from .tracing.tracer import Tracer
 
 TYPE_CHECKING = False
@@ -102,6 +103,12 @@ class GuestProgram:
         if self._tracer:
             self._tracer.finish()
 
+    def stop_tracing(self) -> NoReturn:
+        """End the trace and the program here."""
+        if self._tracer:
+            self._tracer.finish(ended=False)
+        self.ending.leave(0)
+
 
 def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     """The role that runs a program as `python main.py` would."""
@@ -115,7 +122,9 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     if job["seed"] is not None:
         seed_random(job["seed"])
     if job["trace"]:
-        skip_sleeps()
+        skip_all_waits(job["stopped_after"], guest.stop_tracing)
+    elif job["is_watched"]:
+        announce_sleeps(guest.channel)
 
     guest.channel.receive()  # The host sends this only if the static checks let the program run.
     status = 1

@@ -1,4 +1,4 @@
-"""Makes `sleep` return at once in tests, while every clock jumps ahead as if the time had passed."""
+"""Makes `sleep` return at once in tests and traces, while every clock jumps ahead as if time had passed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ import gc
 import operator
 import sys
 import time
-from types import FrameType, SimpleNamespace
+from types import FrameType, ModuleType, SimpleNamespace
+
+from .stdlib_patches import after_import
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 _REAL = dict(vars(time))
 _WALL_CLOCKS = {_REAL.get(f"CLOCK_{name}") for name in ("REALTIME", "MONOTONIC", "MONOTONIC_RAW", "BOOTTIME")}
 _POLL_SECONDS = 0.002
-_skipped = SimpleNamespace(seconds=0.0)
+_skipped = SimpleNamespace(seconds=0.0, most=None, stop=None)
 _alarms: dict[int, float] = {}  # When each sleeping thread is to wake.
 _replaced: list[
     object
@@ -29,6 +31,18 @@ def skip_sleeps() -> None:
     move_clocks()
     _skipped.seconds = 0.0
     vars(time)["sleep"] = staticmethod(_sleep)
+
+
+def skip_all_waits(most: float | None, stop: Callable[[], object]) -> None:
+    """Skip the timed waits of a run that is being repeated: those of `asyncio` and `Event` too.
+
+    The first run was stopped after `most` seconds, if it was. A wait that goes past that calls `stop`.
+    """
+    skip_sleeps()
+    _skipped.most, _skipped.stop = most, stop
+    after_import("selectors", lambda _: skip_event_loop_waits())
+    after_import("threading", _skip_thread_waits)
+    after_import("queue", lambda queue: vars(queue).update(time=time.monotonic))
 
 
 def move_clocks() -> None:
@@ -44,6 +58,8 @@ def skipped_seconds() -> float:
 
 def skip(seconds: float) -> None:
     _skipped.seconds += seconds
+    if _skipped.most is not None and _skipped.seconds > _skipped.most:
+        _skipped.stop()
 
 
 def skip_event_loop_waits() -> None:
@@ -61,27 +77,52 @@ def skip_event_loop_waits() -> None:
     selector.select = select
 
 
+def _skip_thread_waits(threading: ModuleType) -> None:
+    """Skip `Event.wait` and so `Timer`, and any other timed wait that no thread is there to end."""
+    wait_for_event, wait_for_notice = threading.Event.wait, threading.Condition.wait
+
+    def event_wait(self: Any, timeout: float | None = None) -> Any:
+        if isinstance(timeout, int | float) and timeout > 0:
+            _pass_time(timeout, self.is_set)
+            timeout = 0
+        return wait_for_event(self, timeout)
+
+    def condition_wait(self: Any, timeout: float | None = None) -> Any:
+        if isinstance(timeout, int | float) and timeout > 0 and not _thread._count():
+            skip(timeout)
+            timeout = 0
+        return wait_for_notice(self, timeout)
+
+    threading.Event.wait, threading.Condition.wait = event_wait, condition_wait
+    vars(threading)["_time"] = time.monotonic  # It may have imported the real clock.
+
+
 def now() -> float:
     """The monotonic clock plus the skipped time, even if a test has patched `time`."""
     return float(_REAL["monotonic"]() + _skipped.seconds)
 
 
 def _sleep(seconds: float, /) -> None:
-    """Replaces `time.sleep`. With threads, time jumps only when all wait, and only to the next alarm."""
+    """Replaces `time.sleep`."""
     if not isinstance(seconds, float):
         seconds = operator.index(seconds)
     if not seconds >= 0:
         raise ValueError("sleep length must be non-negative")
+    _pass_time(seconds)
+
+
+def _pass_time(seconds: float, is_over: Callable[[], bool] = bool) -> None:
+    """Wait, until `is_over()` at most. With threads, time jumps only when all wait, to the next alarm."""
     if not _thread._count():
-        _skipped.seconds += seconds
+        skip(0 if is_over() else seconds)
         return
     me, was_idle = _thread.get_ident(), False
     alarm = _alarms[me] = now() + seconds
     try:
-        while (left := alarm - now()) > 0:
+        while (left := alarm - now()) > 0 and not is_over():
             is_idle = alarm <= min(_alarms.copy().values()) and _all_threads_wait()
             if is_idle and was_idle:  # Twice, since a thread that was just woken needs its turn to show it.
-                _skipped.seconds += left
+                skip(left)
                 return
             was_idle = is_idle
             _REAL["sleep"](min(left, _POLL_SECONDS))

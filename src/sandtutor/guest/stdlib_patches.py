@@ -22,6 +22,7 @@ WINDOW_MODULES = ("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib")
 PLOT_BACKEND = "sandtutor_plots"
 _DEEP = 50_000
 _USUAL_LIMIT, _set_limit = sys.getrecursionlimit(), sys.setrecursionlimit
+_AFTER_IMPORT: dict[str, Callable[[ModuleType], None]] = {}
 
 
 def adapt(places: Places) -> None:
@@ -32,6 +33,14 @@ def adapt(places: Places) -> None:
     sys.meta_path.insert(0, _PatchingFinder(places))
     if "matplotlib" in sys.modules:
         _plot_to_files(sys.modules["matplotlib"])
+
+
+def after_import(name: str, patch: Callable[[ModuleType], None]) -> None:
+    """Patch a standard module now if it is loaded, or else when the program imports it."""
+    if name in sys.modules:
+        patch(sys.modules[name])
+    else:
+        _AFTER_IMPORT[name] = patch
 
 
 def start_afresh(folder: str) -> None:
@@ -115,7 +124,7 @@ class _PatchingFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", PLOT_BACKEND):
+        if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", PLOT_BACKEND, *_AFTER_IMPORT):
             return None
         if name == PLOT_BACKEND:
             return self._spec(name, None, lambda module: plots.fill_backend(module, self._places.folder))
@@ -127,7 +136,7 @@ class _PatchingFinder:
             raise ImportError(f"{name} needs a window, and there is no window in the sandbox", name=name)
         if spec and name == "tempfile":
             return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._places.folder))
-        return spec and self._spec(name, spec, _plot_to_files)
+        return spec and self._spec(name, spec, _AFTER_IMPORT.get(name, _plot_to_files))
 
     def _spec(self, name: str, spec: ModuleSpec | None, then: Callable[[ModuleType], None]) -> ModuleSpec:
         spec = spec or type(sys.__spec__)(name, None)

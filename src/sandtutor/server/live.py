@@ -72,7 +72,8 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     exercise = None if message.name == PLAYGROUND.exercise else app.catalog[message.name].exercise
 
     def work(console: Console) -> Review:
-        request = app.run_request(_job(files.contents(message.files), exercise), always_trace=True)
+        job = replace(_job(files.contents(message.files), exercise), is_watched=True)
+        request = app.run_request(job, always_trace=True)
         return app.reviewer.review(
             request, lambda result: connection.send(messages.ResultEvent(result)), console
         )

@@ -28,6 +28,8 @@ def gather(outcome: Outcome, result: Result | None = None, trace: Trace | None =
         frames=outcome.frames,
         limit=outcome.limit,
         wanted_input=outcome.wanted_input,
+        was_watched=outcome.was_watched,
+        waited_out=outcome.waited_out,
         import_failed=outcome.import_failed,
         loop=_loop(outcome, trace) if outcome.limit or lacks_input else None,
         recursion=_recursion(outcome.frames),

@@ -100,6 +100,12 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     if limit == "wall_limit" and evidence.wanted_input:
         on_line = WORDING.say("waiting_for_input.on_line", here=here) if place.line else ""
         return WORDING.diagnosis("waiting_for_input", place, on_line=on_line, **audiences.advice(evidence))
+    if (
+        limit == "wall_limit"
+        and (evidence.was_watched or evidence.waited_out)
+        and not (loop and loop.endless)
+    ):
+        return _while_watched(evidence)
     if loop and (loop.endless or loop.turns or not recursion):
         return _in_loop(evidence, loop, limit)
     if recursion and limit == "cpu_limit" and (found := _repeated_calls(evidence, recursion)):
@@ -107,6 +113,20 @@ def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     if recursion and f"{limit}.recursion" in WORDING:
         return WORDING.diagnosis(f"{limit}.recursion", recursion.place, function=quote(recursion.function))
     return WORDING.diagnosis(limit, place, was_on=_say("was_on", here=here) if place.line else "")
+
+
+def _while_watched(evidence: Evidence) -> Diagnosis:
+    """Explain the wall limit of a run whose pauses were free: it used those up, or waited in another way."""
+    place, loop = evidence.place, evidence.loop
+    was_on = _say("was_on", here=where(evidence, place)) if place.line else ""
+    if not evidence.waited_out:
+        return WORDING.diagnosis("wall_limit.watched", place, was_on=was_on)
+    if loop and loop.turns and loop.turns.grows:
+        return _in_loop(evidence, loop, "wall_limit")
+    if loop:
+        was_on = _say("was_in", kind=loop.kind, here=where(evidence, loop.place))
+        was_on += f" {_course(loop.turns)}" if loop.turns else ""
+    return WORDING.diagnosis("wall_limit.waited_out", loop.place if loop else place, was_on=was_on)
 
 
 def _repeated_calls(evidence: Evidence, recursion: Recursion) -> Diagnosis | None:

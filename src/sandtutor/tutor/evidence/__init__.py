@@ -42,6 +42,8 @@ class Evidence(Record, frozen=True, kw_only=True):
     blocked_by       the findings of the static checks that kept the program from running
     frames           the learner's own stack frames when the program ended, innermost first
     wanted_input     the program spent most of its time waiting for input
+    was_watched      a person watched the run, so its sleeps did not count against the wall limit
+    waited_out       it used up all the time that a run may spend asleep or waiting for a person
     clashes          submitted files that have the name of a module
     in_failed_cell   the error ended only one cell of a notebook
     """
@@ -58,6 +60,8 @@ class Evidence(Record, frozen=True, kw_only=True):
     frames: tuple[Frame, ...]
     limit: Limit | None
     wanted_input: bool
+    was_watched: bool = False
+    waited_out: bool = False
     import_failed: bool
     loop: StuckLoop | None
     recursion: Recursion | None
