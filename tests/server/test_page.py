@@ -367,7 +367,7 @@ def test_an_exercise_can_be_done_by_keyboard_and_ear(server, visit):
     for key in ("Escape", "Tab", "Tab", "Enter"):
         keys.press(key)
     expect(spoken).to_contain_text("0 of 2 tests passed")
-    for _ in range(3):
+    for _ in range(5):  # Past Stop, Arguments, the divider and the results.
         keys.press("Tab")
     keys.press("Enter")
     expect(spoken).to_contain_text("Hint 1 of 3")

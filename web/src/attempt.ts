@@ -1,6 +1,7 @@
 // Shows one run or check in the results panel, as its events come from the server.
 
 import { linkTo, nextAfter } from "./course.ts";
+import { commandLine } from "./command.ts";
 import type { Workspace } from "./workspace.ts";
 import { add, announce, byId, type Child, el, enable, fill, notice, paragraph, prose, soft } from "./dom.ts";
 import type { Draft } from "./draft.ts";
@@ -15,6 +16,7 @@ export class Attempt {
   private readonly panel = byId("results");
   private readonly output = new OutputPane();
   private readonly status = soft();
+  private readonly tests = el("div");
   private readonly connection: Connection;
   private result: Result | null = null;
   private chat: ModelChat | null = null;
@@ -29,10 +31,15 @@ export class Attempt {
     private readonly overview: Overview,
     private readonly onChecked: () => void,
   ) {
-    const request = { type: kind, name: draft.name, files: draft.files };
+    const { name, files } = draft;
+    const { entry, arguments: typed } = workspace.command;
+    const request = kind === "run"
+      ? { type: kind, name, files, entry, arguments: typed }
+      : { type: kind, name, files };
     this.connection = new Connection(request, (event) => this.handle(event), () => this.onLost());
     fill(this.status, kind === "run" ? "Running…" : "Checking…");
-    fill(this.panel, kind === "run" && this.output.element, this.status);
+    const output = kind === "run" ? [this.output.header(commandLine(entry, typed)), this.output.element] : [];
+    fill(this.panel, ...output, this.status);
     workspace.highlight(null, null);
     this.setBusy(true);
     this.panel.scrollIntoView({ block: "nearest" });
@@ -90,6 +97,8 @@ export class Attempt {
       case "output":
         this.output.write(event.text, event.stream === "stderr" ? "bad" : "");
         return this.scrollToEnd();
+      case "skipped":
+        return this.output.skip(event.lines);
       case "input":
         fill(this.status, "Your program is waiting for you.");
         return this.output.ask((text) => {
@@ -127,11 +136,15 @@ export class Attempt {
     const isGood = isUndecided(result) ? null : result.status === "passed";
     fill(this.status, isGood === false ? "Looking for the cause…" : "");
     if (this.kind === "run") {
-      if (!this.output.element.firstChild) this.output.write(result.stderr, "bad");
+      if (!this.output.element.textContent) this.output.write(result.stderr, "bad");
+      this.output.offerAll(result.stdout);
       return this.append(...writtenFiles(result.files));
     }
     const score = scoreOf(result);
-    if (score) this.append(heading(score, isGood), ...testList(result));
+    if (score) {
+      fill(this.tests, ...testList(result));
+      this.append(heading(score, isGood), this.tests);
+    }
     this.onChecked();
   }
 
@@ -151,10 +164,8 @@ export class Attempt {
       ? traced
       : `${traced}, which passed`;
     this.finish();
-    this.append(
-      opening,
-      ...feedbackDetails(event, this.workspace, subject, hasPassed && score ? this.nextLink() : null),
-    );
+    const next = hasPassed && score ? this.nextLink() : null;
+    this.append(...feedbackDetails(event, this.workspace, subject, opening, this.tests, next));
     if (!this.isStale) this.workspace.highlight(feedback.file, feedback.line);
     const spoken = [
       this.output.takeUnread(),
@@ -191,7 +202,8 @@ export class Attempt {
   /** Scrolls to a check's score, or to a run's feedback with the end of the output above it. */
   private bringIntoView(opening: HTMLElement, hasPassed: boolean): void {
     const { panel } = this;
-    const below = opening.offsetTop - panel.clientHeight / (hasPassed ? 1.5 : 3);
-    panel.scrollTop = this.kind === "run" ? below : 0;
+    const room = panel.clientHeight;
+    const needed = hasPassed ? room / 3 : opening.parentElement?.offsetHeight ?? 0;
+    panel.scrollTo(0, this.kind === "run" ? opening.offsetTop - Math.max(room - needed, 0) : 0);
   }
 }

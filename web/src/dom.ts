@@ -79,6 +79,11 @@ export function soft(...children: Child[]): HTMLElement {
   return el("p", { class: "soft" }, ...children);
 }
 
+/** Text whose columns stay in line. It scrolls sideways, so the keyboard must be able to reach it. */
+export function textBlock(...children: Child[]): HTMLElement {
+  return el("pre", { class: "columns", tabindex: "0" }, ...children);
+}
+
 export function table(attributes: Record<string, string>, rows: HTMLElement[]): HTMLElement {
   return el("table", attributes, el("tbody", {}, ...rows));
 }
@@ -110,7 +115,7 @@ export function showBanner(words: string | null): void {
 
 /** A number with its noun, such as "1 test" or "3 tests". */
 export function count(number: number, thing: string): string {
-  return `${number} ${thing}${number === 1 ? "" : "s"}`;
+  return `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
 }
 
 export function messageOf(error: unknown): string {

@@ -7,6 +7,7 @@ import { addFile, closeDialog, showHistory, showSandbox } from "./dialogs.ts";
 import { makeExercise } from "./made.ts";
 import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
 import { Draft, openLesson, otherTabs } from "./draft.ts";
+import { resetList, setUpPanes } from "./panes.ts";
 import { request, takeToken } from "./server.ts";
 import * as storage from "./storage.ts";
 import { render } from "./task.ts";
@@ -86,14 +87,9 @@ function show(draft: Draft, course: Overview): void {
   byId("task").scrollTop = 0;
   workspace.open(draft);
   showCourse(course, name, makeExercise);
-  showMenu(false);
+  resetList();
   document.querySelector("a[aria-current]")?.scrollIntoView({ block: "nearest" });
   if (!isFirst) byId("title").focus();
-}
-
-function showMenu(isOpen: boolean): void {
-  byId("course").classList.toggle("open", isOpen);
-  byId("menu").setAttribute("aria-expanded", String(isOpen));
 }
 
 function start(kind: "run" | "check"): void {
@@ -114,25 +110,22 @@ onPress(byId("run"), () => start("run"));
 onPress(byId("check"), () => start("check"));
 onPress(byId("stop"), () => attempt?.stop());
 onPress(byId("skip"), () => workspace.focus());
-onPress(byId("menu"), () => showMenu(!byId("course").classList.contains("open")));
 onPress(byId("sandbox"), () => overview && showSandbox(overview));
 onPress(byId("add-file"), () => addFile(workspace));
 onPress(byId("versions"), () => showHistory(workspace));
 byId("course").addEventListener("click", (event) => {
   if (!(event.target as Element).closest("a[aria-current]")) return;
-  showMenu(false);
+  resetList();
   byId("title").focus();
 });
 addEventListener("focus", sync);
 addEventListener("hashchange", visit);
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
-  if (event.key === "Escape" && byId("course").classList.contains("open")) {
-    if (byId("course").contains(document.activeElement)) byId("menu").focus();
-    showMenu(false);
-  } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     start(event.shiftKey ? "check" : "run");
   }
 });
+setUpPanes();
 visit();

@@ -1,17 +1,102 @@
 // Shows a running program's output, the box in which to answer `input()`, and the files that it wrote.
 
-import { add, announce, button, type Child, el } from "./dom.ts";
+import { add, announce, button, type Child, count, el, fill, textBlock } from "./dom.ts";
+import * as storage from "./storage.ts";
 import type { OutputFile } from "./types.ts";
 
 // deno-lint-ignore no-control-regex
 const COLOURS = /\x1b\[[0-9;]{0,40}m/g;
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/svg+xml"];
 
-/** The program's output and the learner's typed lines, in order, as a terminal would show them. */
+/** The most that is shown of each end of the output. The server leaves out only what is beyond these. */
+const MAX = { lines: 1000, characters: 50_000, spans: 500 };
+
+/** One end of the output, with a span for each run of text in one style. It keeps count of its size. */
+class OutputEnd {
+  readonly element = el("span");
+  private lines = 0;
+  private characters = 0;
+
+  /** Adds as much of the text as fits, and returns the rest. */
+  fill(text: string, style: string): string {
+    if (this.element.childElementCount >= MAX.spans) return text;
+    const length = Math.min(afterLines(text, MAX.lines - this.lines), MAX.characters - this.characters);
+    this.append(text.slice(0, length), style);
+    return text.slice(length);
+  }
+
+  /** Adds the text, and drops the oldest to make room. Returns the number of lines dropped, or null if all fits. */
+  roll(text: string, style: string): number | null {
+    this.append(text, style);
+    const { lines, characters } = this;
+    while (this.lines > MAX.lines || this.characters > MAX.characters || this.hasExtraSpan) {
+      const oldest = this.element.firstChild?.firstChild as Text;
+      const length = this.hasExtraSpan
+        ? oldest.length
+        : Math.max(afterLines(oldest.data, this.lines - MAX.lines), this.characters - MAX.characters);
+      this.count(oldest.data.slice(0, length), -1);
+      oldest.deleteData(0, length);
+      if (!oldest.length) this.element.firstChild?.remove();
+    }
+    return characters === this.characters ? null : lines - this.lines;
+  }
+
+  /** Drops everything, and returns the number of lines dropped. */
+  clear(): number {
+    const { lines } = this;
+    this.lines = this.characters = 0;
+    fill(this.element);
+    return lines;
+  }
+
+  private get hasExtraSpan(): boolean {
+    return this.element.childElementCount > MAX.spans;
+  }
+
+  private append(text: string, style: string): void {
+    if (!text) return;
+    const last = this.element.lastElementChild;
+    if (last?.className === style) (last.firstChild as Text).appendData(text);
+    else this.element.append(el("span", { class: style }, text));
+    this.count(text, 1);
+  }
+
+  private count(text: string, sign: number): void {
+    this.lines += sign * (text.split("\n").length - 1);
+    this.characters += sign * text.length;
+  }
+}
+
+/** The index after the first `lines` lines of the text, or its length if it has fewer. */
+function afterLines(text: string, lines: number): number {
+  let at = 0;
+  for (let line = 0; line < lines && at < text.length; line++) at = text.indexOf("\n", at) + 1 || text.length;
+  return at;
+}
+
+/**
+ * The program's output and the learner's typed lines, in order, as a terminal would show them.
+ * Of a long output it keeps the start and the end, so the browser's work does not grow with the output.
+ */
 export class OutputPane {
-  readonly element = el("pre", { class: "output" });
+  private readonly start = new OutputEnd();
+  private readonly end = new OutputEnd();
+  private readonly gap = el("span", { class: "gap", hidden: "" });
+  readonly element = el("pre", { class: "output" }, this.start.element, this.gap, this.end.element);
+  private isStartFull = false;
+  private linesLeftOut = 0;
   private asking: HTMLElement | null = null;
   private unread = "";
+
+  /** The line above the output: the command that was run, and the choice to wrap long lines. */
+  header(command: string): HTMLElement {
+    const box = el("input", { type: "checkbox" });
+    box.checked = this.element.classList.toggle("wrapped", storage.read("wrap") === "true");
+    box.addEventListener("change", () => {
+      storage.write("wrap", String(this.element.classList.toggle("wrapped", box.checked)));
+    });
+    return el("div", { class: "ran" }, el("code", {}, command), el("label", {}, box, " Wrap lines"));
+  }
 
   /** Returns what was printed since the last call, for a screen reader to speak. */
   takeUnread(): string {
@@ -22,10 +107,31 @@ export class OutputPane {
 
   write(text: string, style: string): void {
     const shown = text.replace(COLOURS, "").replace(/\r\n?/g, "\n");
-    const last = this.asking ? this.asking.previousElementSibling : this.element.lastElementChild;
-    if (last?.className === style) last.append(shown);
-    else this.element.insertBefore(el("span", { class: style }, shown), this.asking);
     if (style === "") this.unread = (this.unread + shown).slice(-500);
+    const rest = this.isStartFull ? shown : this.start.fill(shown, style);
+    if (!rest) return;
+    this.isStartFull = true;
+    const dropped = this.end.roll(rest, style);
+    if (dropped !== null) this.showGap(dropped);
+  }
+
+  /** Notes that the server left out some output here. */
+  skip(lines: number): void {
+    this.isStartFull = true;
+    this.showGap(lines + this.end.clear());
+  }
+
+  /** If some output is not shown, adds a button that saves all of it. */
+  offerAll(text: string): void {
+    if (this.gap.hidden || !text) return;
+    add(this.gap, " ", button("Download all the output", () => download({ name: "output.txt", text })));
+  }
+
+  private showGap(lines: number): void {
+    this.linesLeftOut += lines;
+    const what = this.linesLeftOut ? count(this.linesLeftOut, "line") : "Part of a long line";
+    fill(this.gap, `${what} ${this.linesLeftOut > 1 ? "are" : "is"} not shown here.`);
+    this.gap.hidden = false;
   }
 
   /** Shows the input box. `send` gets the typed line, or null for the end of the input. */
@@ -79,7 +185,7 @@ export function writtenFiles(files: OutputFile[]): Child[] {
         el("img", { src: `data:${file.media_type}${encoded}`, alt: `Your program's picture, ${file.name}` }),
       );
     } else if (file.text) {
-      add(figure, el("pre", {}, file.text.length > 2000 ? `${file.text.slice(0, 2000)}…` : file.text));
+      add(figure, textBlock(file.text.length > 2000 ? `${file.text.slice(0, 2000)}…` : file.text));
     }
     const save = button("Download", () => download(file), "quiet");
     figure.prepend(
@@ -94,7 +200,7 @@ export function writtenFiles(files: OutputFile[]): Child[] {
   });
 }
 
-function download(file: OutputFile): void {
+function download(file: Pick<OutputFile, "name" | "text" | "base64">): void {
   const content = file.text ?? Uint8Array.from(atob(file.base64 ?? ""), (letter) => letter.charCodeAt(0));
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   el("a", { href, download: file.name }).click();

@@ -13,9 +13,8 @@ import {
   notice,
   paragraph,
   prose,
-  table,
-  tableRow,
 } from "./dom.ts";
+import { comparison } from "./comparison.ts";
 import { sourceLine } from "./editor.ts";
 import { stepper } from "./stepper.ts";
 import type { FeedbackEvent, Result } from "./types.ts";
@@ -76,13 +75,15 @@ export function testList({ test_results: tests }: Result): Child[] {
 }
 
 /**
- * The feedback below the headline: values, the line, the explanation, and the buttons for hints and steps.
- * `subject` names what the trace is of, and `more` are further buttons.
+ * The feedback, with the cause first: `opening`, the line and the explanation. Values, hints and buttons follow.
+ * `subject` names what the trace is of, `tests` go below the buttons, and `more` are further buttons.
  */
 export function feedbackDetails(
   event: FeedbackEvent,
   workspace: Workspace,
   subject: string,
+  opening: HTMLElement,
+  tests: Child,
   ...more: Child[]
 ): Child[] {
   const { file, line, explanation, question, hints } = event.feedback;
@@ -94,7 +95,7 @@ export function feedbackDetails(
     announce(`Hint ${list.children.length} of ${hints.length}. ${words}`);
     hint.textContent = list.children.length < hints.length ? "Another hint" : "No more hints";
     enable(hint, list.children.length < hints.length);
-    hint.scrollIntoView({ block: "nearest" });
+    list.lastElementChild?.scrollIntoView({ block: "nearest" });
   });
   const step = button("Step through it", () => {
     const opens = !below.firstChild;
@@ -106,10 +107,13 @@ export function feedbackDetails(
     }
   });
   step.setAttribute("aria-expanded", "false");
-  return [
-    ...comparison(event),
+  const feedback = el(
+    "div",
+    { class: "feedback" },
+    opening,
     file && line ? sourceLine(event.code, file, line) : null,
     explanation && paragraph(...prose(explanation)),
+    comparison(event),
     question && paragraph(el("em", {}, ...prose(question))),
     list,
     el(
@@ -120,9 +124,8 @@ export function feedbackDetails(
       event.trace && step,
       file && line ? button(`Go to line ${line}`, () => workspace.focus(file, line), "quiet") : null,
     ),
-    below,
-    adviceCard(event, workspace),
-  ];
+  );
+  return [feedback, tests, below, adviceCard(event, workspace)];
 }
 
 /** Each piece of advice below its line of code, or null if there is none. */
@@ -139,30 +142,4 @@ function adviceCard({ feedback, code, entry }: FeedbackEvent, workspace: Workspa
   if (!items.length) return null;
   const attributes = { class: "card advice", "aria-label": "Advice" };
   return el("section", attributes, el("h3", {}, "Worth a look"), el("ul", {}, ...items));
-}
-
-/** A table of the failing test's expected and actual values, without what the headline has already said. */
-function comparison({ test, headline_has_values }: FeedbackEvent): Child[] {
-  if (!test) return [];
-  const { expected, actual, diff, transcript } = test.failure;
-  const showsValues = !diff && !headline_has_values;
-  const rows: [string, string | null | undefined | false][] = [
-    ["First", test.setup.trim().includes("\n") && test.setup],
-    ["The test adds", test.failure.message?.split("\n").slice(1).join("\n")],
-    ["Expected", showsValues && expected],
-    ["Yours", showsValues && actual],
-    ["− expected, + yours", diff],
-    ["On the screen", transcript],
-    ["It printed", !transcript && test.printed],
-  ];
-  const shown = rows.flatMap(([label, value]) =>
-    value && value.trim() ? tableRow(label, el("pre", {}, shortened(value.trimEnd()))) : []
-  );
-  return shown.length ? [table({ class: "compared" }, shown)] : [];
-}
-
-/** Cuts long lines, and leaves out the middle of a long text. */
-function shortened(text: string): string {
-  const lines = text.split("\n").map((line) => (line.length > 500 ? `${line.slice(0, 500)}…` : line));
-  return (lines.length > 16 ? [...lines.slice(0, 8), "…", ...lines.slice(-8)] : lines).join("\n");
 }

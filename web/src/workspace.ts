@@ -1,5 +1,6 @@
 // The learner's working area: the file tabs, the editor, and the label that says whether the code is saved.
 
+import { RunCommand } from "./command.ts";
 import { byId, el, fill, onPress, showBanner } from "./dom.ts";
 import { Draft, fetchLesson, merged, type SaveState } from "./draft.ts";
 import { Editor, type HighlightKind } from "./editor.ts";
@@ -13,6 +14,7 @@ export class Workspace {
   draft: Draft | null = null;
   onChange: () => void = () => {};
   onFirstSave: () => void = () => {};
+  readonly command = new RunCommand();
   private readonly editor = new Editor(byId("editor"), (name, text) => this.edit({ name, text }));
   private current = "";
   private hasFailed = false;
@@ -107,6 +109,7 @@ export class Workspace {
     const isProvided = this.isProvided(file.name);
     this.editor.show(file.name, file.text ?? NOT_TEXT, isProvided || file.text == null);
     fill(byId("tabs"), ...tabs.map((one) => this.tab(one.name)));
+    if (this.draft) this.command.update(this.draft.lesson, tabs.map((one) => one.name), file.name);
     byId("editor").setAttribute("aria-label", file.name);
     byId("remove-file").hidden = isProvided ||
       !!this.draft?.lesson.starter.some((one) => one.name === file.name);

@@ -10,9 +10,11 @@ import msgspec
 from litestar import WebSocket
 from litestar.exceptions import WebSocketDisconnect
 
+from sandtutor.server.batches import condensed
 from sandtutor.server.messages import LiveEvent
 
 _MAX_UNREAD = 100
+_PAUSE_SECONDS = 0.03
 
 
 class Connection:
@@ -53,11 +55,12 @@ class Connection:
             self._unread.put_nowait(message.get("text") or message.get("bytes") or "")
 
     async def _write(self) -> None:
-        """Send all waiting events as one list, so that a flood of prints makes few messages."""
+        """Send all waiting events as one list, then pause, so that a flood of prints makes few messages."""
         events: list[LiveEvent | None] = []
         while None not in events:
             events = [await self._unsent.get()]
             while not self._unsent.empty():
                 events.append(self._unsent.get_nowait())
             if batch := [event for event in events if event]:
-                await self._socket.send_text(msgspec.json.encode(batch).decode())
+                await self._socket.send_text(msgspec.json.encode(condensed(batch)).decode())
+                await asyncio.sleep(_PAUSE_SECONDS)

@@ -9,12 +9,10 @@ import time
 from typing import Any
 
 from litestar import WebSocket, websocket
-from msgspec.structs import replace
 
 from sandtutor.errors import BusyError, UsageError
 from sandtutor.execution.async_console import run_with_console
 from sandtutor.execution.console import Console
-from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise
 from sandtutor.progress import StorageError
 from sandtutor.result import Result
@@ -22,8 +20,8 @@ from sandtutor.server import auth, errors, files, messages
 from sandtutor.server.catalog import PLAYGROUND
 from sandtutor.server.connection import Connection
 from sandtutor.server.requests import decode_json
+from sandtutor.server.run_command import job_for
 from sandtutor.server.state import App, AppState
-from sandtutor.submission import submit
 from sandtutor.tutor import Review
 from sandtutor.tutor.feedback import quotes_all
 from sandtutor.tutor.model import Model
@@ -72,8 +70,7 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     exercise = None if message.name == PLAYGROUND.exercise else app.catalog[message.name].exercise
 
     def work(console: Console) -> Review:
-        job = replace(_job(files.contents(message.files), exercise), is_watched=True)
-        request = app.run_request(job, always_trace=True)
+        request = app.run_request(job_for(message, exercise), always_trace=True)
         return app.reviewer.review(
             request, lambda result: connection.send(messages.ResultEvent(result)), console
         )
@@ -86,14 +83,6 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     return await run_with_console(
         app.interactive, work, lambda *output: connection.send(messages.OutputEvent(*output)), read_line
     )
-
-
-def _job(code: dict[str, str | bytes], exercise: Exercise | None) -> Job:
-    """The job for a run. Within an exercise, the program also gets its provided files and its prelude."""
-    if not exercise:
-        return Job.of(code)
-    job = Job.of(submit(code, wanted=exercise.files).beside(exercise.content.provided))
-    return replace(job, prelude=exercise.content.prelude)
 
 
 async def _check(app: AppState, connection: Connection, message: messages.CheckMessage) -> Review:

@@ -17,10 +17,15 @@ from sandtutor.tutor.feedback import Feedback
 
 
 class RunMessage(Struct, tag="run", forbid_unknown_fields=True):
-    """Run these files, with the provided files and prelude of the exercise `name`, or in the playground."""
+    """Run these files, with the provided files and prelude of the exercise `name`, or in the playground.
+
+    `entry` is the file to start with, if not the usual one. `arguments` are split as a POSIX shell would.
+    """
 
     name: str
     files: list[File]
+    entry: str | None = None
+    arguments: str = ""
 
 
 class CheckMessage(Struct, tag="check", forbid_unknown_fields=True):
@@ -67,6 +72,12 @@ class OutputEvent(LiveEvent, tag="output"):
 
     stream: Literal["stdout", "stderr"]
     text: str
+
+
+class SkippedEvent(LiveEvent, tag="skipped"):
+    """More was printed than the page shows, so the output here is left out. It had `lines` line ends."""
+
+    lines: int
 
 
 class InputEvent(LiveEvent, tag="input"):
