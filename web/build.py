@@ -6,6 +6,7 @@ Deno comes from PyPI as a build requirement, so nobody needs Node, and no bundle
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -48,18 +49,25 @@ def build() -> None:
     run_deno("bundle", *options, f"--output={STATIC / 'app.js'}", "src/main.ts")
     for name in ("index.html", "icon.svg"):
         shutil.copyfile(WEB / name, STATIC / name)
-    sheets = [WEB / "app.css", *sorted(WEB.glob("styles/*.css"))]
-    (STATIC / "app.css").write_bytes(b"\n".join(sheet.read_bytes() for sheet in sheets))
-    (STATIC / "licences.txt").write_text(licences(), encoding="utf-8")
-
-
-def licences() -> str:
-    """Collect the licences of the npm packages in the bundle, which must be shipped with it."""
     packages = json.loads(run_deno("info", "--json", "--frozen-lockfile", "src/main.ts"))["npmPackages"]
+    folders = {name: Path(package["localPath"]) for name, package in sorted(packages.items())}
+    sheets = [sheet.read_bytes() for sheet in (WEB / "app.css", *sorted(WEB.glob("styles/*.css")))]
+    (STATIC / "app.css").write_bytes(b"\n".join([formula_styles(folders), *sheets]))
+    (STATIC / "licences.txt").write_text(licences(folders), encoding="utf-8")
+
+
+def formula_styles(folders: dict[str, Path]) -> bytes:
+    """Temml's style sheet, less its font of script capitals: the page's content policy allows no font."""
+    temml = next(folder for name, folder in folders.items() if name.startswith("temml@"))
+    return re.sub(rb"@font-face\s*\{[^}]*\}", b"", (temml / "dist" / "Temml-Local.css").read_bytes())
+
+
+def licences(folders: dict[str, Path]) -> str:
+    """Collect the licences of the npm packages in the bundle, which must be shipped with it."""
     return "\n\n".join(
         f"{name}\n\n{notice.read_text(encoding='utf-8')}"
-        for name, package in sorted(packages.items())
-        for notice in Path(package["localPath"]).glob("LICENSE*")
+        for name, folder in folders.items()
+        for notice in folder.glob("LICENSE*")
     )
 
 

@@ -154,7 +154,7 @@ def test_markup_stays_text(tmp_path, visit):
         for button, places in (("Run", [".output", ".stepper"]), ("Check", [".tests", ".stepper"])):
             run(page, program, button)
             press(page, "Step through it")
-            for place in ("h1", "nav", "#lesson", ".chat .model", ".prompt", *places):
+            for place in ("h1", "nav", "#lesson pre", ".chat .model", ".prompt", *places):
                 expect(page.locator(place)).to_contain_text(MARKUP)
             assert page.locator("body :is(b, script, img[src=x], img[src^=http], a[href^=java])").count() == 0
         # Were any text ever parsed as HTML, the page's policy would refuse it. A page without one does not.

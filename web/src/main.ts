@@ -10,7 +10,7 @@ import { Draft, openLesson, otherTabs } from "./draft.ts";
 import { resetList, setUpPanes } from "./panes.ts";
 import { request, takeToken } from "./server.ts";
 import * as storage from "./storage.ts";
-import { render } from "./task.ts";
+import { renderTask } from "./task.ts";
 import type { Overview } from "./types.ts";
 
 const workspace = new Workspace();
@@ -78,7 +78,7 @@ function show(draft: Draft, course: Overview): void {
   storage.write("last", name);
   document.title = `${lesson.title} · sandtutor`;
   fill(byId("title"), lesson.title);
-  fill(byId("lesson"), ...lesson.task.map(render));
+  fill(byId("lesson"), ...renderTask(lesson.task, name));
   fill(byId("results"), soft(doing));
   byId("results").classList.remove("stale");
   byId("work").hidden = false;

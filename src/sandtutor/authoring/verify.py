@@ -12,6 +12,7 @@ from sandtutor.authoring.gaps import Gap, find_gaps
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import SHARED_PROCESS_COST, Content
+from sandtutor.exercises.task import links
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure, Record
@@ -166,6 +167,7 @@ def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_sharing: bool)
         yield SHARED_PROCESS_COST
     if not content.task.strip():
         yield "There is no task for the learner to read. Write it in README.md."
+    yield from dict.fromkeys(links.resolve(content).problems)
     yield from dict.fromkeys(note for test in first.tests for note in test.notes)
     pairs = zip(first.tests, second.tests, strict=False)
     if changed := [test.name for test, again in pairs if _printed(test) != _printed(again)]:

@@ -40,7 +40,10 @@ _MIGRATIONS = (
         "CREATE TABLE last_run (id INTEGER PRIMARY KEY, about TEXT NOT NULL)",
     ),
 )
-_NOT_GRADE_RELEVANT = ("name", "origin", "title", "task", "generated_by", "alternatives", "counterexamples")
+_NOT_GRADE_RELEVANT = (
+    *("name", "origin", "title", "task", "generated_by"),
+    *("alternatives", "counterexamples", "symlinks"),
+)
 
 
 def digest_of_tests(exercise: Exercise) -> str:

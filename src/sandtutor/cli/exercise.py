@@ -90,10 +90,13 @@ def start(name: str, folder: Path | None) -> None:
 
     EXERCISE is a built-in name or a folder. FOLDER defaults to the exercise's name.
     """
+    from sandtutor.exercises.task import links  # The Markdown parser is slow to import.
+
     exercise = Exercise.load(name)
     into, entry = folder or Path(exercise.name), exercise.files[0]
     # Only what a learner may see is copied, so there is no exercise.toml.
     files: dict[str, str | bytes] = {TASK: exercise.task, **exercise.content.provided, **exercise.starter}
+    files = links.resolve(exercise.content).files | files
     notebook = entry.removesuffix(".py") + NOTEBOOK
     if is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
         del files[entry]

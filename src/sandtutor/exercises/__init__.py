@@ -9,6 +9,7 @@ An exercise may be a stranger's work, so nothing in it is run here. Its code run
     table     typed access to a TOML table, with helpful errors
     layout    tells tests, hidden tests and the solution apart by their names
     alternatives  reads the right answers besides the solution
+    task      reads the task: its Markdown, formulas and links
     exercism  reads Exercism's layout
     course    an ordered set of exercises
     needs     checks an exercise's limits and packages against the installation
@@ -66,7 +67,7 @@ class Exercise:
 
     @property
     def task(self) -> str:
-        """What the learner is asked to do, in Markdown."""
+        """What the learner is asked to do, in Markdown, without its comments."""
         return self._content.task
 
     @property

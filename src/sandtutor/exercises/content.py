@@ -111,6 +111,7 @@ class Content(Struct, frozen=True, kw_only=True):
     shared_process: bool = False
     alternatives: tuple[dict[str, str], ...] = ()  # More right answers, each by file name like `solution`.
     counterexamples: bool = True
+    symlinks: dict[str, str] = {}  # For each file that is a symbolic link, the path that it leads to.
 
     def cases_of(self, *, hidden: bool) -> list[Case]:
         return [case for case in self.cases if case.hidden == hidden]

@@ -8,6 +8,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.exercises import alternatives, exercism, layout, manifest
@@ -29,10 +31,12 @@ def load(where: str | os.PathLike[str]) -> Content:
             settings = parse(origin, folder.read(MANIFEST))
             # On a file system that ignores case, the manifest may be listed as Exercise.toml.
             contents = {name: data for name, data in folder.read_all().items() if name.lower() != MANIFEST}
-            return manifest.assemble(folder.real.name, origin, settings, contents)
-        config = next(filter(folder.has, exercism.CONFIGS))
-        origin = str(folder.path / config)
-        return exercism.assemble(folder.real.name, origin, folder.read(config), folder.read_all(), folder.get)
+            content = manifest.assemble(folder.real.name, origin, settings, contents)
+        else:
+            config = next(filter(folder.has, exercism.CONFIGS))
+            origin, data = str(folder.path / config), folder.read(config)
+            content = exercism.assemble(folder.real.name, origin, data, folder.read_all(), folder.get)
+        return replace(content, symlinks=folder.symlinks)
     except OSError as error:
         raise ExerciseError(f"{error.filename}: {error.strerror}.") from None
 
@@ -87,6 +91,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.real = path.resolve()
+        self.symlinks: dict[str, str] = {}  # Where each link that has been read leads.
 
     def has(self, name: str) -> bool:
         return os.path.lexists(self.real / name)
@@ -113,6 +118,8 @@ class Folder:
                 f"{self.path / name} is a link to a file that learners must not get. Put a copy of what "
                 "they may see there."
             )
+        if leads_to != name:
+            self.symlinks[text.as_typed(name)] = text.as_typed(leads_to)
         # These flags protect us if the file has become a link or a pipe since the checks above.
         flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         handle = os.open(target, os.O_RDONLY | flags)

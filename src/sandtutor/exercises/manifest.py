@@ -14,6 +14,7 @@ from sandtutor.exercises.cases import CASE_KEYS, read_case
 from sandtutor.exercises.content import Case, Content, Suite
 from sandtutor.exercises.layout import HIDDEN, SOLUTION, Layout, is_test_file, says_solution
 from sandtutor.exercises.table import Table
+from sandtutor.exercises.task.comments import without_comments
 from sandtutor.guest.judge import DOCTEST_SUFFIX
 from sandtutor.notebook.reading import as_script
 from sandtutor.submission import (
@@ -79,6 +80,9 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
     check_size(origin, len(contents), sum(map(len, contents.values())))
     clean = {path: _clean(table, path, data) for path, data in contents.items() if path != MANIFEST}
     files = _learners_files(table, clean)
+    written = text.from_utf8(clean.get(TASK, b""), f"{origin}: {TASK}", ExerciseError)
+    if (task := without_comments(written)) != written and TASK not in files:
+        clean[TASK] = task.encode()  # It may also be among the provided files.
     answers = {path: clean.pop(path) for path in alternatives.paths_in(clean, files)}
     _check_not_given(table, answers)
     clean |= _scripts(table, files, clean)
@@ -95,7 +99,7 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
         name=name,
         origin=origin,
         title=table.text("title", '"Leap years"', 200) or name,
-        task=text.from_utf8(clean.get(TASK, b""), f"{origin}: {TASK}", ExerciseError),
+        task=task,
         files=files,
         starter={file: _text(table, file, clean) for file in files},
         solution=solution,

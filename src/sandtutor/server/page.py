@@ -10,10 +10,11 @@ from litestar import Controller, get, post, put
 from litestar.params import FromPath, JSONBody, PathParameter
 
 from sandtutor.errors import SandboxError
+from sandtutor.exercises.task import tree
 from sandtutor.policy import Policy
 from sandtutor.progress import Draft, DraftEdit, File, Standing, Version
 from sandtutor.result import Isolation, Record
-from sandtutor.server import files, markdown
+from sandtutor.server import files, task_files
 from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, NotFoundError
 from sandtutor.server.openapi import error_responses
 from sandtutor.server.state import App
@@ -63,7 +64,7 @@ class Lesson(Record, frozen=True):
 
     key: str
     title: str
-    task: list[markdown.MarkdownNode | str]
+    task: list[tree.TaskNode | str]
     starter: list[File]
     provided: list[File]
     draft: Draft | None
@@ -110,8 +111,13 @@ class PageApi(Controller):
         draft = await app.disk.run(lambda: app.progress.draft(key))
         if key == PLAYGROUND:
             starter = [File(MAIN, 'print("Hello!")\n')]
-            return Lesson("/".join(key), "Playground", markdown.parse(_PLAYGROUND_TASK), starter, [], draft)
+            return Lesson("/".join(key), "Playground", tree.parse(_PLAYGROUND_TASK), starter, [], draft)
         return await asyncio.to_thread(_lesson, app.catalog[name], draft)
+
+    @get("/lessons/{name:str}/linked/{number:int}", responses=error_responses(400, 404))
+    async def linked_file(self, app: App, name: FromPath[str], number: _RowId) -> File:
+        """Get a picture or other file that an exercise's task links to."""
+        return await asyncio.to_thread(task_files.linked_file, app.catalog[name].exercise, number)
 
     @put("/lessons/{name:str}/draft", responses=error_responses(400, 404, 413))
     async def save(self, app: App, name: FromPath[str], data: JSONBody[DraftEdit]) -> SavedDraft:
@@ -147,7 +153,7 @@ def _lesson(entry: CatalogEntry, draft: Draft | None) -> Lesson:
     return Lesson(
         key="/".join(entry.key),
         title=exercise.title,
-        task=markdown.parse(exercise.task),
+        task=task_files.task_of(exercise).nodes,
         starter=[File(*one) for one in exercise.starter.items()],
         provided=[
             File(name, files.as_text(data) if len(data) <= _MAX_SHOWN_BYTES else None)

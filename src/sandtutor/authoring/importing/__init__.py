@@ -5,6 +5,7 @@
     nbgrader.py, otter.py   read a notebook into an Assignment; otter_cells.py handles Otter's markup
     assignment.py           that Assignment, which is the same for both tools
     data_files.py           finds the files beside the notebook that the exercise needs
+    attachments.py          turns pasted pictures into files
     name_ownership.py       decides which names a test may take from the learner's notebook
     test_files.py           writes the test cells as pytest files
     notebook_tests.py       is copied into the exercise, where it runs those cells
@@ -19,11 +20,12 @@ import nbformat
 
 from sandtutor import text
 from sandtutor.authoring import scaffold
-from sandtutor.authoring.importing import data_files, nbgrader, otter, test_files
+from sandtutor.authoring.importing import attachments, data_files, nbgrader, otter, test_files
 from sandtutor.authoring.importing.assignment import Assignment, FormatError
 from sandtutor.authoring.importing.name_ownership import imported_modules
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, layout, manifest
+from sandtutor.exercises.task.comments import without_comments
 from sandtutor.guest.notebook import STEPPER
 from sandtutor.notebook import reading
 
@@ -76,15 +78,19 @@ def _read_assignment(notebook: Any, folder: Path) -> Assignment:
 
 def _exercise_files(assignment: Assignment, module: str, path: Path) -> dict[str, str | bytes]:
     """Every file of the exercise, by path."""
+    for cell in assignment.starter:  # Learners get this notebook as well as the task.
+        cell.source = without_comments(cell.source) if cell.cell_type == "markdown" else cell.source
+    task, pictures = attachments.task_and_pictures(assignment.starter)
     files: dict[str, str | bytes] = {
-        manifest.TASK: assignment.task,
+        manifest.TASK: task,
+        **pictures,
         f"{module}.ipynb": _notebook_json(assignment.starter),
         f"{layout.SOLUTION}{module}.ipynb": _notebook_json(assignment.solution),
         _PRELUDE: _PRELUDE_TEXT,
         _RUNTIME: Path(__file__).with_name(_RUNTIME).read_text(encoding="utf-8"),
         **test_files.write(assignment, module),
     }
-    data = data_files.gather(assignment, path.parent, taken={*files, f"{module}.py"})
+    data = data_files.gather(assignment, task, path.parent, taken={*files, f"{module}.py"})
     files |= data.provided | data.for_tests | data.learners
     files |= {layout.SOLUTION + name: content for name, content in data.learners.items()}
     own = {name.partition("/")[0].removesuffix(".py") for name in files}

@@ -65,10 +65,6 @@ class Assignment(Struct, kw_only=True):
     warnings: list[str] = []
 
     @property
-    def task(self) -> str:
-        return "\n\n".join(cell.source for cell in self.starter if cell.cell_type == "markdown") + "\n"
-
-    @property
     def teachers_code(self) -> list[str]:
         """The source of the solution's code cells and of the tests."""
         answers = [cell.source for cell in self.solution if cell.cell_type == "code"]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sandtutor.authoring.importing.assignment import Assignment, FormatError
 from sandtutor.exercises import alternatives, layout, manifest
 from sandtutor.exercises.folder import Folder
+from sandtutor.exercises.task import links
 from sandtutor.submission import CLUTTER, NOTEBOOK, name_fault
 
 _MAX_ENTRIES = 20_000
-_IMAGE_LINK = re.compile(r"!\[[^\]\n]*\]\(([^)\s]+)")
 
 
 class DataFiles(NamedTuple):
@@ -29,8 +29,8 @@ def read_beside(folder: Path, name: str) -> bytes:
     return Folder(folder).read(name)
 
 
-def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
-    """Read the files that the settings list or the code names. None may have a name in `taken`."""
+def gather(assignment: Assignment, task: str, folder: Path, taken: set[str]) -> DataFiles:
+    """Read the files that the settings, the code or the task name. None may have a name in `taken`."""
     present = _listing(folder)
 
     def read_all(names: list[str]) -> dict[str, bytes]:
@@ -55,9 +55,9 @@ def gather(assignment: Assignment, folder: Path, taken: set[str]) -> DataFiles:
                 texts += [provided[name].decode(errors="replace")] * name.endswith(".py")
                 manifest.check_size(str(folder), len(provided), sum(map(len, provided.values())))
     provided = {name: data for name, data in provided.items() if name not in learners}
-    # The task's pictures are kept beside it, and need not go into the sandbox.
-    pictures = {*_IMAGE_LINK.findall(assignment.task)}.intersection(present) - provided.keys()
-    for_tests |= read_all(sorted(pictures))
+    # What the task links to is kept beside it, and need not go into the sandbox.
+    linked = {*links.named_in(task, present)}.difference(provided, learners, taken)
+    for_tests |= read_all(sorted(name for name in linked if not layout.is_test_file(name)))
     for name in (*provided, *for_tests, *learners):
         if (
             name in taken

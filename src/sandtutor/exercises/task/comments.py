@@ -1,0 +1,84 @@
+"""Removes the comments from a task's Markdown, so that a teacher's notes reach no learner and no model."""
+
+import bisect
+import itertools
+import re
+from typing import NamedTuple
+
+_OPEN, _CLOSE = "<!--", "-->"
+# Markdown has no comments of its own, so authors define a link that leads nowhere: `[//]: # (note)`.
+_UNUSED_LINK = (
+    r"^[ \t>]*\[[^\[\]\n]*\]:[ \t]*(?:#|<>)"
+    r"""(?:[ \t]+(?:\(.*\)|"[^"]*"|'[^']*'|\([^()]*\)))?[ \t]*$\n?"""
+)
+_MAY_HAVE_ONE = re.compile(rf"{_OPEN}|\]:[ \t]*(?:#|<>)")
+_MARK = re.compile(rf"(?P<link>{_UNUSED_LINK})|{_OPEN}|`+|\\[\\`<]", re.MULTILINE)
+_REST_OF_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
+_MAX_PASSES = 10
+
+
+class _Block(NamedTuple):
+    """Where a block of text or code lies in the source, in characters."""
+
+    start: int
+    end: int
+    is_code: bool
+
+
+def without_comments(markdown: str) -> str:
+    """Return the text without its comments. One inside code is an example, and stays.
+
+    A comment that is never closed runs to the end, as it does in a browser.
+    """
+    # Taking a comment out can change what counts as code after it.
+    for _ in range(_MAX_PASSES):
+        if not _MAY_HAVE_ONE.search(markdown) or (shorter := _remove_once(markdown)) == markdown:
+            return markdown
+        markdown = shorter
+    return _MAY_HAVE_ONE.split(markdown, maxsplit=1)[0]
+
+
+def _remove_once(markdown: str) -> str:
+    source = re.sub(r"\r\n?", "\n", markdown)
+    blocks = _blocks(source)
+    kept, kept_to, at = [], 0, 0
+    while mark := _MARK.search(source, at):
+        start, at = mark.span()
+        number = bisect.bisect(blocks, start, key=lambda block: block.start) - 1
+        block = blocks[number] if number >= 0 and start < blocks[number].end else None
+        if block and block.is_code:
+            at = block.end
+        elif mark[0].startswith("`") and block:
+            closing = re.compile(f"(?<!`){mark[0]}(?!`)").search(source, at, block.end)
+            at = closing.end() if closing else at
+        elif mark[0] == _OPEN or mark["link"]:
+            if mark[0] == _OPEN:
+                start, at = _extent(source, start, kept_to)
+            kept.append(source[kept_to:start])
+            kept_to = at
+    return "".join([*kept, source[kept_to:]])
+
+
+def _extent(source: str, start: int, earliest: int) -> tuple[int, int]:
+    """Where the comment at `start` begins and ends. One that has its lines to itself takes them along."""
+    found = source.find(_CLOSE, start + 2)  # `<!-->` is a whole comment.
+    end = len(source) if found < 0 else found + len(_CLOSE)
+    before = earliest + len(source[earliest:start].rstrip(" \t"))
+    if (not before or source[before - 1] == "\n") and (rest := _REST_OF_LINE.match(source, end)):
+        return before, rest.end()
+    return start, end
+
+
+def _blocks(source: str) -> list[_Block]:
+    """The blocks of code, and those of text in which backticks mark code. HTML blocks are neither."""
+    from markdown_it import MarkdownIt  # It is slow to import, and most tasks have no comment.
+
+    starts = [0, *itertools.accumulate(len(line) + 1 for line in source.split("\n"))]
+    blocks = []
+    for token in MarkdownIt("commonmark").enable("table").disable("inline").parse(source):
+        if token.map and token.type in ("fence", "code_block", "inline"):
+            # An indented comment is code to Markdown, but hardly to its author.
+            is_note = token.type == "code_block" and token.content.lstrip().startswith(_OPEN)
+            is_code = token.type != "inline" and not is_note
+            blocks.append(_Block(starts[token.map[0]], starts[token.map[1]], is_code))
+    return blocks
