@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sandtutor import text
 from sandtutor.errors import UsageError
@@ -46,6 +47,7 @@ class Submission(Struct, frozen=True):
 
     `sources` are the Python files as clean text, and `entry` names the one to run. `data` are the other
     files, byte for byte. `unreadable` are Python files that cannot be used, with the reason.
+    `empty_folders` were included, and have no file to bring them in.
     """
 
     entry: str
@@ -53,6 +55,7 @@ class Submission(Struct, frozen=True):
     data: dict[str, bytes]
     unreadable: dict[str, Unreadable]
     folder: Path | None = None
+    empty_folders: tuple[str, ...] = ()
 
     def files(self) -> dict[str, bytes]:
         return {name: source.encode() for name, source in self.sources.items()} | self.data
@@ -67,11 +70,17 @@ class Submission(Struct, frozen=True):
             if fault := _clash(name, {**self.sources, **self.data, **provided}):
                 raise UsageError(f"The file name {name!r} {fault}.")
         data = others(self.data) | dict(provided)
-        return Submission(self.entry, others(self.sources), data, others(self.unreadable), self.folder)
+        empty = tuple(name for name in self.empty_folders if not _clash(f"{name}/", provided))
+        return Submission(self.entry, others(self.sources), data, others(self.unreadable), self.folder, empty)
 
     def left_out(self, name: str) -> bool:
         """Whether `name` lies beside the submitted files on the learner's disk, unselected."""
-        if self.folder is None or name in self.sources or name in self.data or name_fault(name):
+        submitted = (*self.sources, *self.data, *self.empty_folders)
+        if (
+            self.folder is None
+            or any(f"{one}/".startswith(f"{name}/") for one in submitted)
+            or name_fault(name)
+        ):
             return False
         return os.path.lexists(self.folder / name)
 
@@ -131,11 +140,17 @@ def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Pat
 
 def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Submission:
     folder, entry, paths = _select(path, wanted)
+    empty: dict[str, None] = {}
     for extra in include:
-        for name, found in _included(extra, folder):
-            if not paths.setdefault(name, found).samefile(found):
+        for name, found in _included(extra, folder, with_empty_folders=True):
+            if found.is_dir():
+                empty[name] = None
+            elif not paths.setdefault(name, found).samefile(found):
                 raise UsageError(f"{found} and {paths[name]} would both be called {name}. Include one.")
-    _check_size(len(paths), 0)
+    _check_size(len(paths) + len(empty), 0)
+    for name in empty:
+        if fault := name_fault(name) or _clash(f"{name}/", paths):
+            raise UsageError(f"The folder name {name!r} {fault}.")
     contents: dict[str, str | bytes] = {}
     room = MAX_TOTAL_BYTES
     for name, found in paths.items():
@@ -146,10 +161,10 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
             contents[name] = read_file(found, max_bytes + 1)
         room -= len(contents[name])
         _check_size(len(paths), MAX_TOTAL_BYTES - room)
-    return _build(entry, contents, folder)
+    return replace(_build(entry, contents, folder), empty_folders=tuple(empty))
 
 
-def _included(extra: Path, folder: Path) -> Iterator[tuple[str, Path]]:
+def _included(extra: Path, folder: Path, *, with_empty_folders: bool = False) -> Iterator[tuple[str, Path]]:
     """List the files of one --include, with their submitted names.
 
     A file below the program's folder keeps its relative path. Any other is put beside the program.
@@ -163,8 +178,9 @@ def _included(extra: Path, folder: Path) -> Iterator[tuple[str, Path]]:
     base = folder if extra.is_relative_to(folder) else next(spellings, extra.parent)
     for parent in extra.relative_to(base).parents[:-1]:
         _is_folder(base / parent)
-    for found in _walk(extra, "") if is_folder else [extra]:
-        yield _name_in(base, found), found
+    for found in _walk(extra, "", with_empty_folders=with_empty_folders) if is_folder else [extra]:
+        if found != base:
+            yield _name_in(base, found), found
 
 
 def _name_in(folder: Path, path: Path) -> str:
@@ -198,12 +214,16 @@ def _is_folder(path: Path) -> bool:
     return stat.S_ISDIR(mode)
 
 
-def _walk(folder: Path, suffix: str) -> Iterator[Path]:
-    """Find the files with this suffix, skipping links, hidden files, caches and virtual environments."""
+def _walk(folder: Path, suffix: str, *, with_empty_folders: bool = False) -> Iterator[Path]:
+    """Find the files with this suffix, skipping links, hidden files, caches and virtual environments.
+
+    A folder counts as empty if all that it holds is skipped.
+    """
     pending, count = [folder], 0
     while pending:
-        with os.scandir(pending.pop()) as listing:
+        with os.scandir(current := pending.pop()) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
+        found_before = count + len(pending)
         for entry in entries:
             if entry.name.startswith(".") or entry.name in CLUTTER:
                 continue
@@ -215,6 +235,10 @@ def _walk(folder: Path, suffix: str) -> Iterator[Path]:
                 count += 1
                 _check_size(count, 0)
                 yield Path(entry.path)
+        if with_empty_folders and count + len(pending) == found_before:
+            count += 1
+            _check_size(count, 0)
+            yield current
 
 
 def read_file(path: str | Path, max_bytes: int) -> bytes:

@@ -208,6 +208,12 @@ def test_ctrl_c_reaches_the_program(runner):
 
 
 @core
+def test_an_empty_folder_goes_in(runner):
+    submission = replace(Job.of("import os\nprint(os.listdir('a/b'))").submission, empty_folders=("a/b",))
+    assert runner.execute(Job(submission)).result.stdout == "[]\n"
+
+
+@core
 def test_files_go_in_and_come_back_even_after_a_kill(runner):
     code = (
         "import os, helper; os.mkdir('out')\nopen('out/é.txt', 'w').write(helper.WORD + open('same.txt').read())\n"

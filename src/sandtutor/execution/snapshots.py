@@ -19,8 +19,8 @@ class _SnapshotPart(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 class Origin(_SnapshotPart, frozen=True):
     """Where a None or a piece of text was made. `name` is the method or function that made it.
 
-    A None's `kind` is method, no_return, prints, some_paths, returns_none, lookup or literal. That of text is
-    input, split, file, formatted or literal.
+    A None's `kind` is method, no_return, prints, some_paths, returns_none, lookup, environment or literal.
+    That of text is input, split, file, formatted or literal.
     """
 
     kind: _Text

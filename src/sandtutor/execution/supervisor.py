@@ -97,6 +97,7 @@ class Supervisor:
         usual = {
             "role": "program",
             "files": job.submission.files(),
+            "empty_folders": job.submission.empty_folders,
             "entry": job.submission.entry,
             "sources": list(job.submission.sources),
             "notebooks": notebooks,

@@ -23,7 +23,9 @@ def write_file(path: str, content: bytes) -> None:
             rest = rest[file.write(rest) :]
 
 
-def write_files(folder: str, files: dict[str, bytes]) -> None:
+def write_files(folder: str, files: dict[str, bytes], empty_folders: tuple[str, ...] = ()) -> None:
+    for name in empty_folders:
+        os.makedirs(f"{folder}/{name}", exist_ok=True)
     for name, content in files.items():
         if "/" in name:
             os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)

@@ -56,7 +56,7 @@ class GuestProgram:
         stdlib_patches.start_afresh(folder)
         try:
             job = self.channel.receive()
-            loading.write_files(folder, job["files"])
+            loading.write_files(folder, job["files"], job.get("empty_folders", ()))
         except (MemoryError, OSError):
             self.channel.send("Loading", fits=False)
             self.ending.leave(1)

@@ -51,7 +51,7 @@ def _raised(outcome: Outcome) -> RaisedException | None:
     if not (raised := outcome.raised):
         return None
     subject = raised.subject
-    names = [subject] if raised.type == "FileNotFoundError" else []
+    names = [subject, subject.rpartition("/")[0]] if raised.type == "FileNotFoundError" else []
     if raised.type == "ModuleNotFoundError":
         names = [subject.replace(".", "/") + ".py", subject.replace(".", "/")]
     elif raised.type == "ImportError" and raised.message.startswith("cannot import name '"):

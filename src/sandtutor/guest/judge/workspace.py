@@ -55,7 +55,7 @@ class Workspace:
         os.chdir(self.folder)
         wanted = self._job["files"] | inputs
         self._remove_all_but(wanted, "")
-        loading.write_files(self.folder, wanted)
+        loading.write_files(self.folder, wanted, self._job["empty_folders"])
         sys.path_importer_cache.pop(self.folder, None)
         seed_random(seed)
 

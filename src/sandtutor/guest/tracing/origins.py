@@ -127,6 +127,9 @@ class OriginFinder:
             return None
         if name in _RETURN_NONE:
             return _origin("method", crash.tree, call, name)
+        owner = last_name(call.func.value) if kind(call.func) == "Attribute" else ""
+        if name == "getenv" or (owner, name) == ("environ", "get"):
+            return _origin("environment", crash.tree, call, name)
         return _origin("lookup", crash.tree, call, name) if name in _MAY_RETURN_NONE else None
 
     def _text_call(self, crash: CrashFrame, call: Any) -> Origin | None:

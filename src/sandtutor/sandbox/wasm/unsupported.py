@@ -2,10 +2,11 @@
 
 import importlib.util
 
+from sandtutor.sandbox.libraries import uses_of
 from sandtutor.sandbox.wasm import host_names
 
 _PACKAGES = "PIL matplotlib numpy pandas pylab scipy seaborn sklearn sympy tzdata"
-_MODULES = "bz2 ctypes curses fcntl grp lzma mmap pty pwd readline resource ssl syslog termios tty"
+_MODULES = "bz2 ctypes fcntl grp lzma mmap pty pwd readline resource ssl syslog termios tty"
 _NAMES = {
     "hashlib": "pbkdf2_hmac scrypt",
     "os": "chown fchmod fork fstatvfs fwalk getegid geteuid getgid getgroups getloadavg "
@@ -30,6 +31,8 @@ def is_unsupported(name: str) -> bool:
     """
     if name in _KNOWN or name in _NEVER:
         return name in _KNOWN
+    if any(use.is_only_use for use in uses_of(name)):
+        return False  # It needs what no other sandbox has either.
     if "." in name:
         return host_names.has(name)
     try:

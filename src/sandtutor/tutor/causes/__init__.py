@@ -15,6 +15,7 @@ must not, to CAUSES in tests/tutor/test_feedback.py.
 blocked.py      the static checks refused the program
 limits.py       it ran out of time, memory or another limit
 resources.py    it lacked input, a file, a module, a window or the network
+unavailable.py  it uses a library for what the sandbox lacks, such as pygame
 checks.py       how a check went, and which explanation of a failed test comes first
 
 Every sentence must be true of this code and this test, and none may give the corrected code. Advice that
@@ -23,7 +24,7 @@ names a command-line flag goes in `audiences.toml`.
 
 from collections.abc import Callable
 
-from sandtutor.tutor.causes import blocked, crashes, limits, resources, syntax
+from sandtutor.tutor.causes import blocked, crashes, limits, resources, syntax, unavailable
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.notebooks import with_cell_named
@@ -42,6 +43,7 @@ _RESOURCE_CAUSES: _Causes = (
 )
 _RUN_CAUSES: _Causes = (
     *_NOT_RUN_CAUSES,
+    unavailable.library,
     limits.limit_reached,
     resources.no_input_left,
     *_RESOURCE_CAUSES,
@@ -59,6 +61,7 @@ def _check_causes() -> _Causes:
         checks.all_passed,
         checks.undecided,
         checks.runs_on_import,
+        unavailable.library,
         *_RESOURCE_CAUSES,
         checks.proven,
         resources.no_input_left,

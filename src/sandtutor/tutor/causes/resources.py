@@ -105,11 +105,14 @@ def no_window(evidence: Evidence) -> Feedback | None:
 
 def denied(evidence: Evidence) -> Feedback | None:
     """The program got past the static checks, and the sandbox refused what it then tried."""
-    if not evidence.raised or evidence.raised.type not in _REFUSALS:
+    if not (raised := evidence.raised):
         return None
+    # A library that finds no network raises an exception of its own.
+    in_library = raised.snapshot and raised.snapshot.in_library and raised.type not in _CLASH_SYMPTOMS
+    kinds = _TOPICS if raised.type in _REFUSALS else ["network_denied"] if in_library else []
     place = evidence.place
     for event in reversed(evidence.result.safety_events):
-        if event.type in _TOPICS and Place(event.file or evidence.entry, event.line) == place:
+        if event.type in kinds and Place(event.file or evidence.entry, event.line) == place:
             attempt = WORDING.say(f"denied.{event.type}", detail=quote(event.detail))
             found = blocked.diagnose(
                 evidence, _TOPICS[event.type], place, evidence.text_at(place), event.detail
@@ -124,6 +127,8 @@ def missing_file(evidence: Evidence) -> Feedback | None:
     if not evidence.raised or evidence.raised.type != "FileNotFoundError":
         return None
     name = quote(evidence.raised.subject)
+    if re.match(r"\.\w", name.rpartition("/")[2]):
+        return _feedback(evidence, "missing_file.hidden", file=WORDING.say("missing_file.named", name=name))
     file = WORDING.say("missing_file.named" if name else "missing_file.unnamed", name=name)
     return _feedback(evidence, "missing_file.in_folder" if "/" in name else "missing_file", file=file)
 

@@ -13,6 +13,7 @@ To add a cause for an exception:
 `guest/tracing/`.
 """
 
+from sandtutor.tutor.causes.crashes.environment import unset_variable
 from sandtutor.tutor.causes.crashes.exits import bad_exit, thread_failed
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence
@@ -27,7 +28,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
         return None
     from sandtutor.tutor.causes.crashes import rules  # They are many, and most runs need none.
 
-    return rules.first_match(evidence, evidence.raised)
+    return unset_variable(evidence) or rules.first_match(evidence, evidence.raised)
 
 
 def exception(evidence: Evidence) -> Feedback | None:
