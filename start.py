@@ -89,6 +89,8 @@ def main(words: "list[str]") -> None:
         failed += [subprocess.call([BIN / "deno", *words], cwd=ROOT / "web") for words in PAGE_LINTERS]
         sys.exit(any(failed))
     command = [str(PYTHON), "-P", "-m", "sandtutor", *words]
+    if task == "serve":  # For the page to say how the server is started again.
+        os.environ["SANDTUTOR_LAUNCHER"] = f"{sys.executable}\n{ROOT / 'start.py'}"
     if task == "test":
         os.chdir(ROOT)
         if os.name == "nt":  # The tests read and write files as UTF-8.

@@ -13,22 +13,15 @@ import pytest
 
 from sandtutor import Exercise, ExerciseError
 from sandtutor.exercises import course
-from sandtutor.progress import DraftEdit, File, Key, Progress, StorageError
+from sandtutor.progress import DraftEdit, File, Key, Progress, StorageError, drafts, history
 from tests.support.exercises import write
+from tests.support.paths import SUPPORT
 from tests.support.processes import wait_until
 from tests.support.servers import events, serving
 
 KEY = Key("course", "hello")
 ONE = {"exercise.toml": 'format = 1\nfiles = ["a.py"]\n[[case]]\nstdout = "1"\n'}
-# What format 1 wrote. Every later release must open it whole.
-FORMAT_1 = """
-CREATE TABLE drafts (course TEXT NOT NULL, exercise TEXT NOT NULL, revision INTEGER NOT NULL, files TEXT NOT NULL, edited_at REAL NOT NULL, PRIMARY KEY (course, exercise));
-CREATE TABLE versions (id INTEGER PRIMARY KEY, course TEXT NOT NULL, exercise TEXT NOT NULL, saved_at REAL NOT NULL, status TEXT, passed INTEGER, total INTEGER, files TEXT NOT NULL);
-CREATE INDEX versions_of_an_exercise ON versions (course, exercise, status);
-INSERT INTO drafts VALUES ('course', 'hello', 7, '[{"name":"a.py","text":"é"},{"name":"b.png","base64":"AA=="}]', 1.5);
-INSERT INTO versions VALUES (1, 'course', 'hello', 1.0, 'passed', 2, 2, '[{"name":"a.py","text":"old"}]');
-PRAGMA user_version = 1;
-"""
+FORMAT_1 = SUPPORT / "stored/progress-1"
 
 
 @pytest.fixture
@@ -41,63 +34,155 @@ def code(text):
     return [File("a.py", text)]
 
 
-def test_a_file_in_format_1_opens_with_nothing_lost(tmp_path):
-    with contextlib.closing(sqlite3.connect(tmp_path / "old")) as db:
-        db.executescript(FORMAT_1)
-    with contextlib.closing(Progress(tmp_path / "old")) as progress:
-        assert progress.draft(KEY).to_dict() == {
-            "revision": 7,
-            "files": [{"name": "a.py", "text": "é"}, {"name": "b.png", "base64": "AA=="}],
-        }
-        assert [one.to_dict() for one in progress.versions(KEY)] == [
-            {"id": 1, "saved_at": 1, "status": "passed", "passed": 2, "total": 2}
-        ]
-        assert (progress.files_of(KEY, 1), progress.standings()) == (code("old"), {KEY: "solved"})
+def save(progress, texts, base, **more):
+    """Save an edit of these files. Returns the draft's revision and texts, and whether it clashed."""
+    saved = progress.save(KEY, DraftEdit([File(*one) for one in texts.items()], base, **more))
+    return saved.draft.revision, {file.name: file.text for file in saved.draft.files}, saved.has_clashed
+
+
+def kept(progress):
+    """The history, newest first, as each version's reason and texts."""
+    return [
+        (one.reason, *(file.text for file in progress.files_of(KEY, one.id)))
+        for one in progress.versions(KEY)
+    ]
+
+
+def write_format_1(home):
+    """Write the progress.sqlite that commit 8ea55b7 wrote, and return what its server read back from it."""
+    home.mkdir(exist_ok=True)
+    with contextlib.closing(sqlite3.connect(home / "progress.sqlite")) as db:
+        db.executescript((FORMAT_1 / "progress.sql").read_text(encoding="utf-8"))
+    return json.loads((FORMAT_1 / "served.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.slow
+def test_a_file_in_format_1_is_served_with_nothing_lost(tmp_path):
+    served = write_format_1(tmp_path)
+    with serving(tmp_path) as server:
+
+        def get(path):
+            return server.http.get(f"/page/{path}").json()
+
+        standings = {one["name"]: one["standing"] for one in get("overview")["exercises"]}
+        assert {name: one for name, one in standings.items() if one != "new"} == served["standings"]
+        for name, lesson in served["lessons"].items():
+            assert get(f"lessons/{name}")["draft"] == lesson["draft"]
+            versions = get(f"lessons/{name}/versions")
+            assert [one | {"files": get(f"lessons/{name}/versions/{one['id']}")} for one in versions] == [
+                one | {"reason": "check" if one["status"] else "replaced"} for one in lesson["versions"]
+            ]
+
+
+def test_work_goes_on_from_format_1_and_drops_none_of_it(tmp_path, runner):
+    before = write_format_1(tmp_path)["lessons"]["hello"]["draft"]
+    leap_year, hello = Key(course.BUILT_IN, "leap-year"), Key(course.BUILT_IN, "hello")
+    with contextlib.closing(Progress(tmp_path / "progress.sqlite")) as progress:
+        progress.record(leap_year, {"leap.py": ""}, runner.run(""))
+        assert len(progress.versions(leap_year)) == 56 > history.MAX_VERSIONS_OF_A_KIND
+        stale = DraftEdit([File("hello.py", "stale")], before["revision"] - 1, at=1, is_left_over=True)
+        saved = progress.save(hello, stale)
+        assert (saved.draft.to_dict(), saved.has_clashed) == (before, True)
+        assert not progress.save(hello, DraftEdit([File("hello.py", "new")], before["revision"])).has_clashed
 
 
 @pytest.mark.needs("linux")
 def test_a_new_file_is_private_and_has_a_version(progress, tmp_path):
     path = tmp_path / "new" / "progress.sqlite"
     with contextlib.closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
     assert path.stat().st_mode & 0o077 == 0
 
 
-def test_a_save_from_a_stale_tab_sets_the_other_aside(progress):
-    assert progress.save(KEY, DraftEdit(code("first"), 0)) == (1, False)
-    assert progress.save(KEY, DraftEdit(code("one tab"), 1)) == (2, False)
-    assert progress.save(KEY, DraftEdit(code("one tab"), 1)) == (2, False)
-    assert not progress.versions(KEY)
-    assert progress.save(KEY, DraftEdit(code("'); DROP TABLE drafts; --\0"), 1)) == (3, True)
-    assert [progress.files_of(KEY, one.id) for one in progress.versions(KEY)] == [code("one tab")]
-    assert progress.draft(KEY).files == code("'); DROP TABLE drafts; --\0")
+def test_edits_to_different_files_are_merged_and_a_clash_sets_one_aside(progress):
+    assert save(progress, {"a": "1", "b": "1"}, 0, tab="x", at=1) == (1, {"a": "1", "b": "1"}, False)
+    assert save(progress, {"a": "x"}, 1, tab="x", at=2) == (2, {"a": "x", "b": "1"}, False)
+    assert save(progress, {"b": "y"}, 1, tab="y", at=3) == (3, {"a": "x", "b": "y"}, False)
+    assert save(progress, {"b": "y"}, 1, tab="z", at=3) == (3, {"a": "x", "b": "y"}, False)
+    assert kept(progress) == []
+    sql = "'); DROP TABLE drafts; --\0"
+    assert save(progress, {"a": sql}, 1, tab="y", at=4) == (4, {"a": sql, "b": "y"}, True)
+    assert save(progress, {}, 2, tab="x", at=5, removed=["b"]) == (5, {"a": sql}, True)
+    assert kept(progress) == [("clash", sql, "y"), ("clash", "x", "y")]
+
+
+def test_an_edit_is_applied_once_and_never_after_a_later_one_of_its_tab(progress):
+    save(progress, {"a": "first"}, 0, tab="x", at=1)
+    # The tab never got the answer, so it still gives the old base.
+    assert save(progress, {"a": "third"}, 0, tab="x", at=3) == (2, {"a": "third"}, False)
+    assert save(progress, {"a": "second"}, 0, tab="x", at=2) == (2, {"a": "third"}, False)
+    save(progress, {"a": "other"}, 2, tab="y", at=4)
+    assert save(progress, {"a": "third"}, 0, tab="x", at=3) == (3, {"a": "other"}, False)
+    assert kept(progress) == []
+
+
+def test_an_edit_follows_only_those_of_another_tab_that_it_has_shown(progress):
+    save(progress, {"a": "shown"}, 0, tab="x", at=1)
+    assert save(progress, {"a": "on top"}, 0, tab="y", at=2, follows={"x": 1}) == (2, {"a": "on top"}, False)
+    save(progress, {"a": "not shown"}, 2, tab="x", at=3)
+    assert save(progress, {"a": "more"}, 2, tab="y", at=4, follows={"x": 1}) == (4, {"a": "more"}, True)
+    # This base is from a file that has been moved away, so it says nothing of what the tab has shown.
+    assert save(progress, {"a": "old"}, 99, tab="z", at=5) == (5, {"a": "old"}, True)
 
 
 def test_a_left_over_edit_replaces_only_an_earlier_one(progress):
-    progress.save(KEY, DraftEdit(code("noon"), 0, at=12))
-    progress.save(KEY, DraftEdit(code("morning"), 0, at=9, is_left_over=True))
-    assert progress.draft(KEY).files == code("noon")
-    progress.save(KEY, DraftEdit(code("evening"), 0, at=18, is_left_over=True))
-    assert progress.draft(KEY).files == code("evening")
-    assert [progress.files_of(KEY, one.id) for one in progress.versions(KEY)] == [
-        code("noon"),
-        code("morning"),
+    save(progress, {"a": "noon"}, 0, at=12)
+    assert save(progress, {"a": "morning"}, 0, at=9, is_left_over=True) == (1, {"a": "noon"}, True)
+    assert save(progress, {"a": "evening"}, 0, at=18, is_left_over=True) == (2, {"a": "evening"}, True)
+    assert kept(progress) == [("clash", "noon"), ("clash", "morning")]
+
+
+def test_keeping_a_version_leaves_the_draft_as_it_is(progress):
+    starter = [File("a", "start"), File("b", "start")]
+    progress.save(KEY, DraftEdit([File("b", "never saved")], 0, keep="deletion"), starter)
+    assert (progress.draft(KEY), kept(progress)) == (None, [("deletion", "start", "never saved")])
+
+
+def test_files_that_outgrow_the_limits_are_set_aside_and_saving_goes_on(progress):
+    names = [str(number) for number in range(drafts.MAX_FILES)]
+    save(progress, dict.fromkeys(names, ""), 0)
+    for too_much in ({"one more": "kept"}, {"0": "x" * drafts.MAX_DRAFT_BYTES}):
+        assert save(progress, too_much, 1) == (1, dict.fromkeys(names, ""), True)
+        assert set(too_much.values()) < set(kept(progress)[0])
+    revision, texts, has_clashed = save(progress, {"new": ""}, 1, removed=["0"], order=["new"])
+    assert (revision, list(texts), has_clashed) == (2, ["new", *names[1:]], False)
+
+
+def test_many_runs_and_checks_push_out_no_pass_and_no_deletion(progress, runner, monkeypatch):
+    monkeypatch.setattr(history, "MAX_VERSIONS_OF_A_KIND", 3)
+    passed, failed = runner.run(""), runner.run("1 / 0")
+    progress.record(KEY, {"a": "right", "b": b"\xff"}, passed)
+    assert progress.files_of(KEY, 1) == [File("a", "right"), File("b", base64="/w==")]
+    save(progress, {"a": "deleted"}, 0, keep="deletion")
+    for text in "1234544":
+        save(progress, {"a": text}, 0, keep="run")
+    for text in "abcd":
+        progress.record(KEY, {"a": text}, failed)
+    assert kept(progress) == [
+        *(("check", text) for text in "dcb"),
+        *(("run", text) for text in "453"),
+        ("deletion", "deleted"),
+        ("check", "right", None),
     ]
+    assert progress.standings() == {KEY: "solved"}
+
+
+def test_large_versions_are_dropped_sooner_but_never_the_newest_of_a_kind():
+    half = history.MAX_BYTES_OF_A_KIND // 2
+    versions = [(5, "run", half), (4, "passed", 3 * half), (3, "run", half), (2, "run", 1), (1, "clash", 1)]
+    assert list(history.surplus(versions)) == [2]
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
-    def save(number):
+    def write_one(number):
         with contextlib.closing(Progress(tmp_path / "shared")) as progress:
             progress.save(KEY, DraftEdit(code(str(number)), 0))
 
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(save, range(16)))
+        list(pool.map(write_one, range(16)))
     with contextlib.closing(Progress(tmp_path / "shared")) as progress:
-        kept = [
-            progress.draft(KEY).files,
-            *(progress.files_of(KEY, one.id) for one in progress.versions(KEY)),
-        ]
-    assert sorted(int(files[0].text) for files in kept) == list(range(16))
+        texts = [progress.draft(KEY).files[0].text, *(text for _, text in kept(progress))]
+    assert sorted(map(int, texts)) == list(range(16))
 
 
 def test_an_exercise_stays_solved(progress, runner):
@@ -117,7 +202,7 @@ def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
             while True:
                 files = [{"name": "hello.py", "text": f"{saved[0] + 1}\n" + "#" * 50_000}]
                 answer = server.http.put("/page/lessons/hello/draft", json={"files": files, "base": saved[0]})
-                saved[0] = answer.json()["revision"]
+                saved[0] = answer.json()["draft"]["revision"]
 
     with serving(tmp_path) as server:
         saver = threading.Thread(target=keep_saving, args=[server])
@@ -163,6 +248,41 @@ def test_start_hands_out_no_test_and_its_commands_work(cli, tmp_path, name, file
     assert "tests passed" in cli(*check).stdout
 
 
+@pytest.mark.slow
+def test_start_brings_the_saved_draft_and_overwrites_nothing(cli, tmp_path):
+    home = {"SANDTUTOR_HOME": str(tmp_path / "home")}
+    write(tmp_path / "biology/week-1/one", ONE | {"README.md": "The task", "a.py": "# starter"})
+    mine = [File("a.py", "# é"), File("data/b.bin", base64="/w=="), File("readme.md", "My notes")]
+    write_format_1(tmp_path / "home")
+    with contextlib.closing(Progress(tmp_path / "home/progress.sqlite")) as progress:
+        progress.save(Key("biology", "one"), DraftEdit(mine, 0))
+
+    def start(*words):
+        ran = cli("exercise", "start", *words, **home)
+        found = (path for path in (tmp_path / words[1]).rglob("*") if path.is_file())
+        return ran, {path.relative_to(tmp_path / words[1]).as_posix(): path.read_bytes() for path in found}
+
+    ran, files = start("biology/week-1/one", "mine")
+    assert files == {
+        "a.py": "# é".encode(),
+        "data/b.bin": b"\xff",
+        "readme.md": b"My notes",
+        "task-README.md": b"The task",
+    }
+    assert "with your saved draft" in ran.stdout
+    assert "--include mine/data/b.bin" in ran.stdout
+    ran, again = start("kitchen-scales", "mine")
+    assert (ran.returncode, again) == (2, files)
+    assert start("kitchen-scales", "scales")[1]["kitchen.py"] == b"# my kitchen.py\n"
+    assert start("biology/week-1/one", "fresh", "--starter")[1] == {
+        "README.md": b"The task",
+        "a.py": b"# starter",
+    }
+    write(tmp_path, {"home/progress.sqlite": "damaged" * 100})
+    ran, files = start("biology/week-1/one", "other")
+    assert ("not your draft" in ran.stderr, files["a.py"]) == (True, b"# starter")
+
+
 def test_a_check_works_where_nothing_can_be_saved(cli, tmp_path):
     write(tmp_path, {"home/progress.sqlite": "damaged" * 100, "hello.py": "print('Hello, world!')"})
     ran = cli("check", "hello", SANDTUTOR_HOME=str(tmp_path / "home"))
@@ -190,8 +310,8 @@ def test_a_damaged_byte_gives_a_message_or_loses_no_new_attempt(tmp_path, runner
             with contextlib.closing(Progress(path)) as progress:
                 progress.record(key, {"a.py": "second"}, result)
                 progress.draft(key)
-                kept = [progress.files_of(key, one.id) for one in progress.versions(key)]
-            assert [File("a.py", "second")] in kept
+                versions = [progress.files_of(key, one.id) for one in progress.versions(key)]
+            assert [File("a.py", "second")] in versions
             outcomes.add("recorded")
         except StorageError:
             outcomes.add("refused")

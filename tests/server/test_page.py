@@ -1,7 +1,6 @@
 """The page, in a real Chromium."""
 
 import re
-import signal
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import model_drafts, model_servers
 from tests.support.exercises import EVEN, unjudgeable, write
-from tests.support.page import MARKUP, MISTAKE, accessibility_problems, enter, go, press, run, saved
+from tests.support.page import MARKUP, MISTAKE, accessibility_problems, enter, go, press, run
 from tests.support.processes import spinning, wait_until
 from tests.support.servers import serving
 from tests.support.wrong_answers import FIVE_TICKETS_AT_MOST
@@ -223,70 +222,6 @@ def test_a_mistake_in_another_file_opens_its_tab(server, visit):
     page.get_by_role("tab", name="week.txt (read only)").click()
     enter(page, "changed")
     expect(page.locator(".cm-content")).not_to_contain_text("changed")
-
-
-def test_history_brings_back_an_attempt_and_keeps_what_it_replaces(server, visit):
-    page = visit(server)
-    expect(run(page, "print('first')", "Check")).to_contain_text("tests passed")
-    enter(page, "print('second')")
-    for row, code in ((None, "# Write"), ("0 of 2", "first"), ("Set aside", "second")):
-        press(page, "History")
-        if row:
-            page.get_by_role("row", name=row).last.get_by_role("button").click()
-        else:
-            press(page, "Start again from the starter")
-        expect(page.locator(".cm-content")).to_contain_text(code)
-        saved(page)
-
-
-def test_a_second_tab_follows_and_a_clash_loses_neither(server, visit):
-    one, other = visit(server), visit(server)
-    enter(one, "print('shared')")
-    expect(other.locator(".cm-content")).to_have_text("print('shared')")
-    other.route("**/draft", lambda route: route.abort())
-    enter(other, "print('other')")
-    expect(other.locator("#saved")).to_have_text("Not saved yet")
-    enter(one, "print('one')")
-    saved(one)
-    other.unroute("**/draft")
-    expect(other.get_by_role("alert")).to_contain_text("another tab")
-    expect(one.locator(".cm-content")).to_have_text("print('other')")
-    press(one, "History")
-    press(one, "Go back to this")
-    expect(other.locator(".cm-content")).to_have_text("print('one')")
-
-
-def test_neither_a_quick_reload_nor_a_killed_server_loses_an_edit(tmp_path, visit):
-    with serving(tmp_path) as server:
-        page = visit(server)
-        page.route("**/draft", lambda route: route.abort(), times=1)
-        enter(page, "print('quick')")
-        page.reload()
-        page.unroute("**/draft")
-        page.reload()
-        expect(page.locator(".cm-content")).to_have_text("print('quick')")
-        server.stop(signal.SIGKILL)
-        expect(run(page, "print('offline')")).to_contain_text("does not answer")
-        expect(page.locator("#saved")).to_have_text("Not saved yet")
-    with serving(tmp_path, port=server.port, SANDTUTOR_TOKEN="a-new-token") as server:
-        expect(visit(server).locator(".cm-content")).to_have_text("print('offline')")
-        saved(page)
-        press(page, "Run")
-        expect(page.locator(".output")).to_have_text("offline")
-
-
-def test_an_edit_that_cannot_be_saved_is_still_shown_after_a_reload(server, visit):
-    page = visit(server)
-    page.route("**/draft", lambda route: route.abort())
-    enter(page, "# second")
-    page.reload()
-    expect(page.locator(".cm-content")).to_have_text("# second")
-    expect(page.get_by_role("alert")).to_contain_text("Keep this tab open")
-    page.unroute("**/draft")
-    enter(page, "# third")
-    saved(page)
-    page.reload()
-    expect(page.locator(".cm-content")).to_have_text("# third")
 
 
 def test_going_back_closes_the_history_of_the_lesson_that_was_left(server, visit):

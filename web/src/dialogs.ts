@@ -1,11 +1,10 @@
-// The page's dialogs: Sandbox, Add a file and History.
+// The page's dialogs: Sandbox, Add a file, Rename and Download. History is in history.ts.
 
 import type { Workspace } from "./workspace.ts";
 import {
   button,
   byId,
   type Child,
-  count,
   el,
   fill,
   lineForm,
@@ -14,15 +13,15 @@ import {
   paragraph,
   prose,
   soft,
-  table,
-  tableRow,
 } from "./dom.ts";
+import { downloadAll, downloadFile, folderFor } from "./download.ts";
+import { MAX_FILES, merged, namesOf, sizeOf } from "./files.ts";
 import { request } from "./server.ts";
-import type { CodeFile, Overview, Version } from "./types.ts";
+import type { CodeFile, Overview } from "./types.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
+/** Less than a draft may hold, which leaves room for typing. */
 const MAX_TOTAL_BYTES = 3_000_000;
-const MAX_FILES = 30;
 const LAYERS: Record<string, string> = {
   seccomp: "no other programs, and no network",
   landlock: "no files but its own",
@@ -46,17 +45,18 @@ export function open(title: string, ...children: Child[]): HTMLElement {
   return messages;
 }
 
-/** Puts files into the workspace and closes the dialog, or shows why that failed. */
-async function putFiles(
+/** Waits for the server's `answer`, passes it to `change` and closes the dialog, or shows why that failed. */
+async function changeFiles<Answer>(
   messages: HTMLElement,
   workspace: Workspace,
-  files: () => Promise<CodeFile[]> | CodeFile[],
-) {
+  answer: Promise<Answer>,
+  change: (answer: Answer) => void,
+): Promise<void> {
   try {
     const { draft } = workspace;
-    const found = await files();
+    const found = await answer;
     if (workspace.draft !== draft) return; // Another lesson was opened meanwhile.
-    await workspace.put(found);
+    change(found);
     dialog.close();
     workspace.focus();
   } catch (error) {
@@ -93,9 +93,9 @@ export function addFile(workspace: Workspace): void {
     "Make it",
     100,
     (name) =>
-      putFiles(messages, workspace, async () => {
+      changeFiles(messages, workspace, emptyFile(name), (file) => {
         if (workspace.has(name)) throw new Error(`There is a ${name} already.`);
-        return checkedToFit(workspace, [await request("post", "/page/read-file", {}, { name, text: "" })]);
+        putIfTheyFit(workspace, [file]);
       }),
   );
   const messages = open(
@@ -104,15 +104,15 @@ export function addFile(workspace: Workspace): void {
     paragraph(el("label", { for: "picker" }, "From this computer: "), picker),
     named.form,
   );
-  picker.addEventListener(
-    "change",
-    () =>
-      putFiles(
-        messages,
-        workspace,
-        async () => checkedToFit(workspace, await Promise.all([...picker.files ?? []].map(upload))),
-      ),
-  );
+  picker.addEventListener("change", () => {
+    const uploads = Promise.all([...picker.files ?? []].map(upload));
+    changeFiles(messages, workspace, uploads, (files) => putIfTheyFit(workspace, files));
+  });
+}
+
+/** An empty file, once the server has found nothing wrong with its name. */
+function emptyFile(name: string): Promise<CodeFile> {
+  return request("post", "/page/read-file", {}, { name, text: "" });
 }
 
 /** Reads a picked file, and has the server check and decode it. */
@@ -124,46 +124,48 @@ async function upload(file: File): Promise<CodeFile> {
   return request("post", "/page/read-file", {}, { name: file.name, base64: btoa(letters.join("")) });
 }
 
-/** Returns the files, or throws if one has a provided file's name or they would go over the limits. */
-function checkedToFit(workspace: Workspace, files: CodeFile[]): CodeFile[] {
-  const all = [...workspace.draft?.files ?? [], ...files];
-  const given = files.find((file) => workspace.isProvided(file.name));
-  if (given) throw new Error(`${given.name} belongs to the exercise. Give your file another name.`);
-  if (all.length > MAX_FILES || new Blob([JSON.stringify(all)]).size > MAX_TOTAL_BYTES) {
+function putIfTheyFit(workspace: Workspace, files: CodeFile[]): void {
+  const all = merged(workspace.draft?.files ?? [], files);
+  if (all.length > MAX_FILES || sizeOf(all) > MAX_TOTAL_BYTES) {
     throw new Error(`There may be ${MAX_FILES} files, and 3 MB in all. Remove one first.`);
   }
-  return files;
+  workspace.put(files);
 }
 
-export async function showHistory(workspace: Workspace): Promise<void> {
-  const { draft } = workspace;
-  if (!draft) return;
-  const { name } = draft;
-  const list = el("div");
-  const messages = open(
-    "History",
-    paragraph("Each check is kept. If you go back to one, the code that you have now is kept here too."),
-    list,
-    button("Start again from the starter", () => putFiles(messages, workspace, () => draft.lesson.starter)),
+export function renameFile(workspace: Workspace): void {
+  const from = workspace.openFile;
+  const { form, input } = lineForm(
+    "New name",
+    "Rename it",
+    100,
+    (to) => changeFiles(messages, workspace, emptyFile(to), () => workspace.rename(from, to)),
   );
-  const row = ({ id, saved_at, status, passed, total }: Version) => {
-    const when = new Date(saved_at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const rest = status === "unjudged" ? ", and the rest could not be judged" : "";
-    const what = status ? `${passed} of ${count(total ?? 0, "test")} passed${rest}` : "Set aside";
-    const back = button(
-      "Go back to this",
-      () =>
-        putFiles(
-          messages,
-          workspace,
-          () => request("get", "/page/lessons/{name}/versions/{number}", { name, number: id }),
-        ),
-      "quiet",
-    );
-    return tableRow(when, what, back);
+  const messages = open(
+    `Rename ${from}`,
+    paragraph("If your code imports or opens this file, change the name there too."),
+    form,
+  );
+  input.value = from;
+  input.setSelectionRange(0, from.includes(".") ? from.lastIndexOf(".") : from.length);
+}
+
+export function showDownloads({ draft }: Workspace): void {
+  if (!draft) return;
+  const { provided } = draft.lesson;
+  const files = merged(draft.files, provided.filter((file) => file.text != null));
+  const absent = namesOf(provided.filter((file) => file.text == null));
+  const row = (file: CodeFile) => {
+    const save = button("Download", () => downloadFile(file));
+    save.setAttribute("aria-label", `Download ${file.name}`);
+    return el("li", {}, el("code", {}, file.name), save);
   };
-  await request("get", "/page/lessons/{name}/versions", { name }).then(
-    (versions) => fill(list, versions.length > 0 && table({}, versions.map(row))),
-    (error) => fill(messages, notice(messageOf(error))),
+  const messages = open(
+    "Download",
+    el("ul", { class: "downloads" }, ...files.map(row)),
+    absent.length > 0 &&
+      soft(`The exercise's large or binary files are not on this page: ${absent.join(", ")}.`),
+  );
+  messages.nextElementSibling?.prepend(
+    button("Download all as a zip file", () => downloadAll(folderFor(draft.name), files), "primary"),
   );
 }

@@ -1,7 +1,12 @@
-// Keeps a lesson's files saved. Until the server has an edit, the browser holds a copy of it too.
+// Keeps a lesson's files saved, as a queue of edits on top of the server's draft.
+//
+// An edit stays in the browser's storage until the server has it, so it outlives the tab. Any tab that finds
+// it there may send it, because the server applies each edit once. A Draft has one request under way at most,
+// so answers cannot overtake each other.
 
 import { messageOf } from "./dom.ts";
-import { request } from "./server.ts";
+import { areSameFiles, edited, isSameFile, namesOf } from "./files.ts";
+import { request, RequestError } from "./server.ts";
 import * as storage from "./storage.ts";
 import type { CodeFile, DraftEdit, Lesson } from "./types.ts";
 
@@ -9,111 +14,135 @@ const PAUSE_MS = 400;
 const RETRY_MS = 2000;
 /** Tells the browser's other tabs that something was saved or checked, so that they reload it. */
 export const otherTabs = new BroadcastChannel("sandtutor");
+const drafts = new Map<string, Draft>();
 
-export type SaveState = { kind: "saving" | "saved" | "clashed" } | { kind: "failed"; why: string };
+export type KeepReason = NonNullable<DraftEdit["keep"]>;
+export type SaveState =
+  | { kind: "saving" | "saved" | "clashed" }
+  | { kind: "failed"; error: unknown }
+  | { kind: "refused"; why: string; files: CodeFile[] };
 
-function put(name: string, edit: DraftEdit) {
-  return request("put", "/page/lessons/{name}/draft", { name }, edit);
+/** An edit that the server may not have yet, with the key of its copy in the browser's storage. */
+interface Pending {
+  edit: DraftEdit;
+  key: string;
+  isCopied: boolean;
 }
 
 export function fetchLesson(name: string): Promise<Lesson> {
   return request("get", "/page/lessons/{name}", { name });
 }
 
-/**
- * Fetches a lesson, after sending the server any edits that a closed tab or a stopped server left in storage.
- * If the newest of those cannot be saved, it is returned as `unsaved`.
- */
-export async function openLesson(
-  name: string,
-): Promise<{ lesson: Lesson; hasClashed: boolean; unsaved?: DraftEdit }> {
-  const lesson = await fetchLesson(name);
-  const leftOver = storage.keysUnder(`unsaved:${lesson.key}:`)
-    .map((key) => ({ key, text: storage.read(key) }))
-    .flatMap(({ key, text }) => (text ? { key, text, save: JSON.parse(text) as DraftEdit } : []))
-    .sort((one, other) => one.save.at - other.save.at);
-  let hasClashed = false;
-  let unsaved;
-  for (const { key, text, save } of leftOver) {
-    const saved = await put(name, { ...save, is_left_over: true }).catch(() => null);
-    unsaved = saved ? undefined : save;
-    hasClashed ||= saved?.has_clashed ?? false;
-    if (saved && storage.read(key) === text) storage.remove(key);
-  }
-  return { lesson: leftOver.length ? await fetchLesson(name) : lesson, hasClashed, unsaved };
+/** Whether any lesson has an edit that neither the server nor the browser's storage has. */
+export function couldLoseWork(): boolean {
+  return [...drafts.values()].some((draft) => draft.couldBeLost);
 }
 
 /** The learner's files for one lesson. It saves each change after a pause, and retries if that fails. */
 export class Draft {
   files: CodeFile[] = [];
-  revision = 0;
   onState: (state: SaveState) => void = () => {};
-  private readonly copyKey: string;
-  private isDirty = false;
-  private isCopied = false;
-  private isSaving = false;
-  private keepsLast = false;
+  /** Called when the files have changed by another tab's edit. */
+  onOtherEdit: () => void = () => {};
+  private readonly tab = crypto.randomUUID();
+  private saved: Lesson["draft"];
+  private queue: Pending[] = [];
+  private follows: Record<string, number> = {};
+  private turn = Promise.resolve();
+  private isStale = false;
   private timer = 0;
   private editedAt = 0;
 
-  constructor(readonly name: string, readonly lesson: Lesson) {
-    this.copyKey = `unsaved:${lesson.key}:${crypto.randomUUID()}`;
-    this.adopt(lesson);
+  private constructor(readonly name: string, public lesson: Lesson) {
+    this.saved = lesson.draft;
   }
 
-  /** Takes the server's draft, over the starter: a teacher may have added a file since it was saved. */
-  adopt({ draft, starter }: Lesson): void {
-    this.files = merged(starter, draft?.files ?? []);
-    this.revision = draft?.revision ?? 0;
+  /** This tab's one Draft of a lesson, with any edits that other tabs have left in storage. */
+  static of(name: string, lesson: Lesson): Draft {
+    const draft = drafts.get(lesson.key) ?? new Draft(name, lesson);
+    drafts.set(lesson.key, draft);
+    draft.lesson = lesson;
+    if (lesson.draft.revision > draft.saved.revision) draft.saved = lesson.draft;
+    if (!draft.queue.length) draft.takeLeftOvers();
+    draft.files = draft.withPending();
+    return draft;
   }
 
-  /** Continues from an edit that could not be saved before the page was reloaded. */
-  resume({ files, base }: DraftEdit): void {
-    this.revision = base;
-    this.change(merged(this.lesson.starter, files));
-  }
-
-  get isSaved(): boolean {
-    return !this.isDirty;
-  }
-
-  /** Whether there is an edit that neither the server nor the browser's storage has. */
   get couldBeLost(): boolean {
-    return this.isDirty && !this.isCopied;
+    return this.queue.some(({ edit, isCopied }) => !isCopied && edit.keep !== "run");
   }
 
+  /** The versions that are on their way into the history, oldest first. */
+  get unsentVersions(): { reason: KeepReason; at: number; files: CodeFile[] }[] {
+    return this.queue.flatMap(({ edit }, earlier) =>
+      edit.keep ? [{ reason: edit.keep, at: edit.at, files: edited(this.withPending(earlier), edit) }] : []
+    );
+  }
+
+  /** Writes one file. If the last edit was of that file alone, this one takes its place. */
+  write(file: CodeFile): void {
+    const last = this.queue.at(-1);
+    const isReplaced = last?.edit.tab === this.tab && !last.edit.keep && !last.edit.order?.length &&
+      last.edit.files[0]?.name === file.name;
+    const added = this.add({ files: [file] }, isReplaced ? last : undefined);
+    if (isReplaced && added.isCopied) storage.remove(last.key);
+  }
+
+  /** Makes the draft these files and no others, in this order. */
   change(files: CodeFile[]): void {
-    this.files = files;
-    this.isDirty = true;
-    this.editedAt = Date.now() / 1000;
-    this.copy();
-    this.onState({ kind: "saving" });
+    const order = namesOf(files);
+    const removed = namesOf(this.files).filter((name) => !order.includes(name));
+    const written = files.filter((file) => !this.files.some((old) => isSameFile(file, old)));
+    this.add({ files: written, removed, order });
+  }
+
+  /** Puts the present files into the history, with `instead` in place of those of the same names. */
+  keep(reason: KeepReason, instead: CodeFile[] = []): void {
+    this.add({ files: instead, keep: reason });
+  }
+
+  /** Sends the edits now. It resolves once they are saved, or once that has failed. */
+  save(): Promise<void> {
+    return this.turn = this.turn.then(() => this.exchange());
+  }
+
+  /** Loads what other tabs have saved, and then saves. */
+  sync(): Promise<void> {
+    this.isStale = true;
+    return this.save();
+  }
+
+  private takeLeftOvers(): void {
+    const found = storage.keysUnder(`unsaved:${this.lesson.key}:`).flatMap((key) => {
+      const edit = parseEdit(storage.read(key));
+      return edit ? [{ edit, key, isCopied: true }] : [];
+    });
+    this.queue = found.sort((one, other) => one.edit.at - other.edit.at);
+    if (found.length) this.follows = Object.fromEntries(found.map(({ edit }) => [edit.tab, edit.at]));
+  }
+
+  /** The saved files, after the first `count` edits of the queue. */
+  private withPending(count = Infinity): CodeFile[] {
+    return this.queue.slice(0, count)
+      .reduce((files, { edit }) => edit.keep ? files : edited(files, edit), this.saved.files);
+  }
+
+  private add(change: Pick<DraftEdit, "files"> & Partial<DraftEdit>, replaced?: Pending): Pending {
+    // Where an unsaved edit hides a file's newer revision, the learner has not seen that revision.
+    const names = touchedBy(change);
+    const hiding = this.queue.filter(({ edit }) => touchedBy(edit).some((name) => names.includes(name)));
+    const base = Math.min(this.saved.revision, ...hiding.map(({ edit }) => edit.base));
+    const at = this.editedAt = Math.max(Date.now() / 1000, this.editedAt + 0.001);
+    const edit = { base, at, tab: this.tab, follows: this.follows, is_left_over: false, ...change };
+    const key = `unsaved:${this.lesson.key}:${this.tab}:${at}`;
+    this.queue = this.queue.filter((one) => one !== replaced);
+    // With storage full, a deletion must not be stored without the version that was kept before it.
+    const added = { edit, key, isCopied: !this.couldBeLost && storage.write(key, JSON.stringify(edit)) };
+    this.queue.push(added);
+    this.files = this.withPending();
+    if (!edit.keep) this.onState({ kind: "saving" });
     this.saveIn(PAUSE_MS);
-  }
-
-  /** Overwrites files, and keeps the present version in the history. Throws if that cannot be saved first. */
-  async replace(files: CodeFile[]): Promise<void> {
-    while (this.isSaving) await new Promise((resume) => setTimeout(resume, 20));
-    await this.save();
-    if (this.isDirty) throw new Error("Your code is not saved yet, so it was left as it is.");
-    this.keepsLast = true;
-    this.change(merged(this.files, files));
-  }
-
-  private get pending(): DraftEdit {
-    return {
-      files: this.files,
-      base: this.revision,
-      at: this.editedAt,
-      keep_last: this.keepsLast,
-      is_left_over: false,
-    };
-  }
-
-  /** Keeps the unsaved edit in the browser's storage. */
-  private copy(): void {
-    this.isCopied = storage.write(this.copyKey, JSON.stringify(this.pending));
-    if (!this.isCopied) storage.remove(this.copyKey); // An older copy must not pass for the newest.
+    return added;
   }
 
   private saveIn(milliseconds: number): void {
@@ -121,33 +150,71 @@ export class Draft {
     this.timer = setTimeout(() => this.save(), milliseconds);
   }
 
-  async save(): Promise<void> {
-    if (!this.isDirty || this.isSaving) return;
-    if (this.isCopied && storage.read(this.copyKey) === null) {
-      this.isDirty = false; // Another tab has opened this lesson since, and sent our copy to the server.
-      return this.onState({ kind: "saved" });
-    }
-    const sent = this.pending;
-    this.isSaving = true;
+  private async exchange(): Promise<void> {
     try {
-      const saved = await put(this.name, sent);
-      this.revision = saved.revision;
-      this.keepsLast = false;
-      this.isDirty = this.files !== sent.files;
-      if (this.isDirty) this.change(this.files);
-      else storage.remove(this.copyKey);
-      this.onState({ kind: saved.has_clashed ? "clashed" : this.isDirty ? "saving" : "saved" });
-      otherTabs.postMessage("saved");
+      if (this.isStale) await this.load();
+      while (this.queue[0]) await this.send(this.queue[0]);
     } catch (error) {
-      this.onState({ kind: "failed", why: messageOf(error) });
-      this.saveIn(RETRY_MS);
-    } finally {
-      this.isSaving = false;
+      this.isStale = true; // Another server may answer next.
+      if (this.queue.some(({ edit }) => edit.keep !== "run")) this.onState({ kind: "failed", error });
+      if (this.queue.length) this.saveIn(RETRY_MS);
     }
+  }
+
+  private async load(): Promise<void> {
+    const { revision } = this.saved;
+    this.isStale = false;
+    const { key, draft } = await fetchLesson(this.name);
+    if (key !== this.lesson.key) {
+      throw new Error("sandtutor now serves another course. Start it again with the one that this is from.");
+    }
+    this.adopt(draft, revision);
+  }
+
+  private async send(pending: Pending): Promise<void> {
+    const { edit, key } = pending;
+    const { revision } = this.saved;
+    const answer = await request("put", "/page/lessons/{name}/draft", { name: this.name }, edit)
+      .catch((error) => {
+        // An edit that no server would ever take must not hold up those behind it.
+        if (!(error instanceof RequestError && [400, 413].includes(error.status))) throw error;
+        this.onState({ kind: "refused", why: messageOf(error), files: edit.files });
+        return null;
+      });
+    this.queue = this.queue.filter((one) => one !== pending);
+    storage.remove(key);
+    this.adopt(answer?.draft ?? this.saved, revision);
+    if (answer?.has_clashed) this.onState({ kind: "clashed" });
+    if (!this.queue.length) this.onState({ kind: "saved" });
+    otherTabs.postMessage(answer?.has_clashed ? { clashed: this.lesson.key } : {});
+  }
+
+  /** Takes the server's draft, in answer to a request that was made when `known` was the latest revision. */
+  private adopt(draft: Lesson["draft"], known: number): void {
+    const shown = this.files;
+    if (draft.revision < known) {
+      // The server has lost work, as in a new container. This tab still has it.
+      this.saved = draft;
+      this.add({ files: shown, order: namesOf(shown), base: 0 });
+    } else if (draft.revision >= this.saved.revision) this.saved = draft;
+    const files = this.withPending();
+    if (areSameFiles(files, shown)) return;
+    this.files = files;
+    this.onOtherEdit();
   }
 }
 
-/** Both lists of files as one. Where a name is in both, the newer file wins. */
-export function merged(files: CodeFile[], newer: CodeFile[]): CodeFile[] {
-  return [...new Map([...files, ...newer].map((file) => [file.name, file])).values()];
+/** The names of the files that an edit writes or removes. */
+function touchedBy({ files, removed = [], keep }: Pick<DraftEdit, "files" | "removed" | "keep">): string[] {
+  return keep ? [] : [...namesOf(files), ...removed];
+}
+
+/** An edit from the browser's storage, or null if it is gone or damaged. */
+function parseEdit(text: string | null): DraftEdit | null {
+  try {
+    const { files, base, at, tab = "", removed, order, keep, follows } = JSON.parse(text ?? "");
+    return { files: [...files], base, at, tab, removed, order, keep, follows, is_left_over: true };
+  } catch {
+    return null;
+  }
 }

@@ -13,9 +13,19 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { classHighlighter, highlightCode } from "@lezer/highlight";
+import { watchDeletions } from "./deletions.ts";
 import { type Child, el } from "./dom.ts";
 
 export type HighlightKind = "mistake" | "step";
+
+/** What the editor asks of, and tells, the owner of the files. */
+export interface EditListener {
+  /** Whether the file may grow to this text. */
+  mayGrow(name: string, text: string): boolean;
+  /** Much of the file's `text` is being deleted. `onEdit` follows. */
+  onLargeDeletion(name: string, text: string): void;
+  onEdit(name: string, text: string): void;
+}
 
 const setHighlight = StateEffect.define<DecorationSet>();
 const highlights = StateField.define<DecorationSet>({
@@ -34,7 +44,7 @@ export class Editor {
   private readonly states = new Map<string, EditorState>();
   private shown = "";
 
-  constructor(parent: HTMLElement, private readonly onEdit: (name: string, text: string) => void) {
+  constructor(parent: HTMLElement, private readonly listener: EditListener) {
     this.view = new EditorView({ parent, state: this.newState("", "", true) });
   }
 
@@ -83,6 +93,7 @@ export class Editor {
 
   private newState(name: string, doc: string, isReadOnly: boolean): EditorState {
     const label = { "aria-label": name, "aria-describedby": "keys", tabindex: "0" };
+    const textBeforeDeletion = watchDeletions();
     return EditorState.create({
       doc,
       selection: { anchor: isReadOnly ? 0 : doc.replaceAll("\r\n", "\n").length },
@@ -98,9 +109,18 @@ export class Editor {
         history(),
         keymap.of([...usualKeys, ...historyKeymap, { key: "Tab", run: indentMore, shift: indentLess }]),
         highlights,
-        EditorView.updateListener.of((update) =>
-          update.docChanged && this.onEdit(name, update.state.doc.toString())
+        EditorState.transactionFilter.of((change) =>
+          change.newDoc.length <= change.startState.doc.length ||
+            this.listener.mayGrow(name, change.newDoc.toString())
+            ? change
+            : []
         ),
+        EditorView.updateListener.of((update) => {
+          if (!update.docChanged) return;
+          const before = textBeforeDeletion(update);
+          if (before) this.listener.onLargeDeletion(name, before);
+          this.listener.onEdit(name, update.state.doc.toString());
+        }),
       ],
     });
   }

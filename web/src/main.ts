@@ -3,12 +3,14 @@
 import { Attempt } from "./attempt.ts";
 import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
 import { CLASHED, Workspace } from "./workspace.ts";
-import { addFile, closeDialog, showHistory, showSandbox } from "./dialogs.ts";
+import { addFile, closeDialog, renameFile, showDownloads, showSandbox } from "./dialogs.ts";
 import { makeExercise } from "./made.ts";
 import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
-import { Draft, openLesson, otherTabs } from "./draft.ts";
 import { resetList, setUpPanes } from "./panes.ts";
-import { request, takeToken } from "./server.ts";
+import { Draft, fetchLesson, otherTabs } from "./draft.ts";
+import { showHistory } from "./history.ts";
+import { watchServer } from "./outage.ts";
+import { forgetRefusal, isOutage, request, takeToken } from "./server.ts";
 import * as storage from "./storage.ts";
 import { renderTask } from "./task.ts";
 import type { Overview } from "./types.ts";
@@ -17,11 +19,17 @@ const workspace = new Workspace();
 let overview: Overview | null = null;
 let attempt: Attempt | null = null;
 let visits = 0;
-let syncs = 0;
+let refreshes = 0;
 
 /** Fetches the course and the learner's progress, and redraws the list and the sandbox badge. */
 async function refresh(): Promise<Overview> {
-  overview = await request("get", "/page/overview", {});
+  const number = ++refreshes;
+  const fetched = await request("get", "/page/overview", {});
+  // An answer may overtake an earlier one. And redrawing for nothing could swallow a click on the list.
+  if (overview && (number !== refreshes || JSON.stringify(fetched) === JSON.stringify(overview))) {
+    return fetched;
+  }
+  overview = fetched;
   const badge = byId("sandbox");
   fill(badge, overview.isolation ? `Sandbox: ${overview.isolation.backend}` : "No sandbox");
   badge.classList.toggle("bad", !overview.isolation);
@@ -30,10 +38,10 @@ async function refresh(): Promise<Overview> {
   return overview;
 }
 
-/** Loads changes made elsewhere. Errors are ignored: the learner's next action will report a lost server. */
+/** Loads changes made elsewhere. If the server is lost, `watchServer` says so. */
 function sync(): void {
-  syncs++;
-  if (overview) Promise.all([refresh(), workspace.sync()]).catch(() => {});
+  refresh().catch(() => {});
+  workspace.draft?.sync();
 }
 
 /** The lesson in the address, or else the last one that was open, or else the first unsolved one. */
@@ -46,21 +54,19 @@ function lessonToOpen(course: Overview): string {
 /** Opens a lesson, at the start and whenever the address changes. Of overlapping calls, the last wins. */
 async function visit(): Promise<void> {
   const number = ++visits;
-  const syncsBefore = syncs;
   takeToken();
   try {
-    await workspace.draft?.save();
     const course = await refresh();
     const name = lessonToOpen(course);
-    const { lesson, hasClashed, unsaved } = await openLesson(name);
+    const lesson = await fetchLesson(name);
     if (number !== visits) return;
-    const draft = new Draft(name, lesson);
-    if (unsaved) draft.resume(unsaved);
-    show(draft, course);
-    showBanner(course.problem ?? (hasClashed ? CLASHED : null));
-    if (syncs !== syncsBefore) sync(); // Another tab saved while the lesson was on its way.
+    show(Draft.of(name, lesson), overview ?? course);
+    showBanner(course.problem);
+    // Another tab may have saved while the lesson was on its way. From now on, its message reaches the draft.
+    workspace.draft?.sync();
   } catch (error) {
-    showBanner(messageOf(error));
+    if (number !== visits) return;
+    if (!isOutage(error)) showBanner(messageOf(error));
     if (workspace.draft) history.replaceState(null, "", linkTo(workspace.draft.name));
   }
 }
@@ -96,29 +102,45 @@ function start(kind: "run" | "check"): void {
   const { draft } = workspace;
   if (!draft || !overview) return;
   attempt?.close();
+  if (kind === "run" || draft.name === PLAYGROUND) draft.keep("run");
   draft.save();
   attempt = new Attempt(draft.name === PLAYGROUND ? "run" : kind, draft, workspace, overview, () => {
     sync();
-    otherTabs.postMessage("checked");
+    otherTabs.postMessage({});
   });
 }
 
 workspace.onChange = () => attempt?.codeChanged();
-workspace.onFirstSave = sync;
-otherTabs.onmessage = sync;
+workspace.onSaved = () => {
+  const item = overview?.exercises.find(({ name }) => name === workspace.draft?.name);
+  if (item?.standing === "new") refresh().catch(() => {});
+};
+otherTabs.onmessage = ({ data }) => {
+  if (data.clashed && data.clashed === workspace.draft?.lesson.key) showBanner(CLASHED);
+  sync();
+};
+watchServer({
+  restartCommand: () => overview?.restart_command,
+  retry: () => workspace.draft ? sync() : visit(),
+});
 onPress(byId("run"), () => start("run"));
 onPress(byId("check"), () => start("check"));
 onPress(byId("stop"), () => attempt?.stop());
 onPress(byId("skip"), () => workspace.focus());
 onPress(byId("sandbox"), () => overview && showSandbox(overview));
 onPress(byId("add-file"), () => addFile(workspace));
+onPress(byId("rename-file"), () => renameFile(workspace));
+onPress(byId("download"), () => showDownloads(workspace));
 onPress(byId("versions"), () => showHistory(workspace));
 byId("course").addEventListener("click", (event) => {
   if (!(event.target as Element).closest("a[aria-current]")) return;
   resetList();
   byId("title").focus();
 });
-addEventListener("focus", sync);
+addEventListener("focus", () => {
+  forgetRefusal();
+  sync();
+});
 addEventListener("hashchange", visit);
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;

@@ -12,16 +12,35 @@ import type {
   ResponseOf,
 } from "./types.ts";
 
-export const UNREACHABLE =
-  `sandtutor does not answer. Start it again with \`sandtutor serve --port ${location.port}\`.`;
+/** The banner says what to do about it. See outage.ts. */
+export const UNREACHABLE = "sandtutor does not answer.";
+const TIMEOUT_MS = 30_000;
 let ownToken = "";
+let refusal: { token: string; error: RequestError } | null = null;
+
+/** What a request found: that the server is there, is not, or does not take this page's token. */
+export type Contact = "up" | "down" | "locked_out";
+/** The page's listeners: for the outcome of each request, and for a WebSocket that breaks off. */
+export const listeners = { onContact: (_contact: Contact) => {}, onBrokenSocket: () => {} };
+
+/** A request that failed, worded for the learner. With no answer, its `status` is 0. */
+export class RequestError extends Error {
+  constructor(message: string, readonly status: number) {
+    super(message);
+  }
+}
+
+/** Whether this error is one that the banner of outage.ts explains. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof RequestError && [0, 401].includes(error.status);
+}
 
 /** Moves the token from the address bar into storage, so that it is in no bookmark or screenshot. */
 export function takeToken(): void {
   const token = location.hash.match(/^#token=(.+)/)?.[1];
   if (!token) return;
   ownToken = decodeURIComponent(token);
-  storage.write("token", ownToken);
+  if (!storage.write("token", ownToken)) storage.remove("token");
   history.replaceState(null, "", "/");
 }
 
@@ -30,7 +49,7 @@ function token(): string {
   return storage.read("token") ?? ownToken;
 }
 
-/** Calls one of the server's routes, with that route's types. It throws an Error worded for the learner. */
+/** Calls one of the server's routes, with that route's types. It throws a RequestError. */
 export async function request<Path extends keyof paths, Method extends "get" | "put" | "post">(
   method: Method,
   path: Path,
@@ -41,19 +60,32 @@ export async function request<Path extends keyof paths, Method extends "get" | "
     /{(\w+)}/g,
     (_, name) => encodeURIComponent((values as Record<string, string>)[name]!),
   );
+  const sent = token();
+  // The server logs each refusal, and retries would scroll its new link out of the terminal.
+  if (refusal?.token === sent) throw refusal.error;
   let response, answer;
   try {
     response = await fetch(url, {
       method,
-      headers: { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" },
+      headers: { Authorization: `Bearer ${sent}`, "Content-Type": "application/json" },
       body: body === undefined ? null : JSON.stringify(body, wellFormed),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     answer = await response.json();
   } catch {
-    throw new Error(UNREACHABLE);
+    listeners.onContact("down");
+    throw new RequestError(UNREACHABLE, 0);
   }
-  if (!response.ok) throw new Error((answer as ErrorResponse).error.message);
+  const error = !response.ok && new RequestError((answer as ErrorResponse).error.message, response.status);
+  refusal = error && error.status === 401 ? { token: sent, error } : null;
+  listeners.onContact(refusal ? "locked_out" : "up");
+  if (error) throw error;
   return answer;
+}
+
+/** After a refusal of the token, lets the next request try it again. */
+export function forgetRefusal(): void {
+  refusal = null;
 }
 
 /** Replaces lone surrogates, such as half of an emoji from a bad paste, which UTF-8 cannot encode. */
@@ -69,7 +101,10 @@ export class Connection {
   constructor(request: Hello["request"], onEvent: (event: LiveEvent) => void, onLost: () => void) {
     this.socket.onopen = () => this.send({ token: token(), request });
     this.socket.onmessage = (message) => (JSON.parse(message.data) as LiveEvent[]).forEach(onEvent);
-    this.socket.onclose = onLost;
+    this.socket.onclose = (event) => {
+      onLost();
+      if (event.code !== 1000) listeners.onBrokenSocket();
+    };
   }
 
   send(message: Hello | LearnerInput): void {

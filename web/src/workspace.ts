@@ -1,49 +1,62 @@
 // The learner's working area: the file tabs, the editor, and the label that says whether the code is saved.
 
 import { RunCommand } from "./command.ts";
-import { byId, el, fill, onPress, showBanner } from "./dom.ts";
-import { Draft, fetchLesson, merged, type SaveState } from "./draft.ts";
+import { downloadAll } from "./download.ts";
+import { button, byId, type Child, el, fill, messageOf, onPress, showBanner } from "./dom.ts";
+import { couldLoseWork, type Draft, type SaveState } from "./draft.ts";
 import { Editor, type HighlightKind } from "./editor.ts";
+import { isPython, MAX_DRAFT_BYTES, MAX_FILES, merged, namesOf, sizeOf } from "./files.ts";
+import { isOutage } from "./server.ts";
 import type { CodeFile } from "./types.ts";
 
-export const CLASHED = "This code was also changed in another tab. That version is kept under History.";
+export const CLASHED = "This code was also changed in another tab. The other version is kept under History.";
 const NOT_TEXT = "This file is large, or is not UTF-8 text, so it is not shown. Your program can open it.";
+const TOO_LARGE = `There may be ${MAX_FILES} files, and ${MAX_DRAFT_BYTES / 1e6} MB in all.`;
 
 /** Shows one lesson's Draft at a time, and passes the learner's edits on to it. */
 export class Workspace {
   draft: Draft | null = null;
   onChange: () => void = () => {};
-  onFirstSave: () => void = () => {};
   readonly command = new RunCommand();
-  private readonly editor = new Editor(byId("editor"), (name, text) => this.edit({ name, text }));
+  onSaved: () => void = () => {};
+  private readonly editor = new Editor(byId("editor"), {
+    mayGrow: (name, text) => this.mayGrow({ name, text }),
+    onLargeDeletion: (name, text) => this.keepBeforeDeletion({ name, text }),
+    onEdit: (name, text) => this.edit({ name, text }),
+  });
+  /** A line above the editor, for what has just happened to a file. */
+  private readonly note = el("div", { id: "file-note", role: "status" });
+  /** The files that Undo can bring back, each with its place among the tabs. */
+  private removed: { file: CodeFile; place: number }[] = [];
   private current = "";
   private hasFailed = false;
+  private failure = "";
 
   constructor() {
+    byId("editor").before(this.note);
     byId("tabs").addEventListener("keydown", (event) => this.moveAlongTabs(event));
     onPress(byId("remove-file"), () => this.removeCurrent());
-    addEventListener("beforeunload", (event) => this.draft?.couldBeLost && event.preventDefault());
+    addEventListener("beforeunload", (event) => couldLoseWork() && event.preventDefault());
     addEventListener("blur", () => this.draft?.save());
+  }
+
+  /** The name of the file in the editor. */
+  get openFile(): string {
+    return this.current;
   }
 
   open(draft: Draft): void {
     this.draft?.save();
     this.draft = draft;
     this.hasFailed = false;
+    this.failure = "";
+    this.removed = [];
     draft.onState = (state) => this.draft === draft && this.showState(state);
+    draft.onOtherEdit = () => this.draft === draft && this.changed();
     this.editor.forget();
     fill(byId("saved"));
+    fill(this.note);
     this.select(draft.files[0]?.name ?? "");
-  }
-
-  /** Loads what another browser tab has saved, unless this one has unsaved edits. */
-  async sync(): Promise<void> {
-    const { draft } = this;
-    if (!draft?.isSaved) return;
-    const lesson = await fetchLesson(draft.name);
-    if (this.draft !== draft || !draft.isSaved || (lesson.draft?.revision ?? 0) <= draft.revision) return;
-    draft.adopt(lesson);
-    this.changed();
   }
 
   /** Whether this is one of the exercise's read-only files. */
@@ -55,13 +68,32 @@ export class Workspace {
     return this.tabs.some((file) => file.name === name);
   }
 
-  /** Adds these files. Any file that they replace is kept in the history. */
-  async put(files: CodeFile[]): Promise<void> {
-    const { draft } = this;
-    if (files.some((file) => this.has(file.name))) await draft?.replace(files);
-    else draft?.change(merged(draft.files, files));
-    this.current = files[0]?.name ?? this.current;
-    this.changed();
+  /** Adds these files, or throws. Any file that they replace is kept in the history. */
+  put(files: CodeFile[]): void {
+    const all = merged(this.draft?.files ?? [], files);
+    this.checkNames(namesOf(files), namesOf(all));
+    this.change(all, files[0]?.name, files.some((file) => this.has(file.name)));
+  }
+
+  /** Makes the files exactly these, or throws. The present ones are kept in the history. */
+  restore(files: CodeFile[]): void {
+    this.change(files, this.current, true);
+    this.removed = [];
+    fill(this.note);
+  }
+
+  /** Gives a file another name, or throws. */
+  rename(from: string, to: string): void {
+    const files = this.draft?.files ?? [];
+    if (!this.has(from)) throw new Error(`There is no ${from} any more.`);
+    if (from === to) return;
+    if (this.has(to)) throw new Error(`There is a ${to} already.`);
+    if (this.isLastProgram(from) && !isPython(to)) {
+      throw new Error("This is your only program, so its name must end in `.py`.");
+    }
+    const renamed = files.map((file) => file.name === from ? { ...file, name: to } : file);
+    this.checkNames([to], namesOf(renamed));
+    this.change(renamed, to, false);
   }
 
   /** Opens the file and highlights the line. With no file or line, it only clears the highlight. */
@@ -87,18 +119,95 @@ export class Workspace {
   }
 
   private edit(file: CodeFile): void {
-    this.draft?.change(merged(this.draft.files, [file]));
+    this.draft?.write(file);
     this.onChange();
   }
 
-  private async removeCurrent(): Promise<void> {
-    const { draft, current } = this;
-    await draft?.replace([]).then(
-      () => draft.change(draft.files.filter((file) => file.name !== current)),
-      (error) => showBanner(error.message),
+  private keepBeforeDeletion(file: CodeFile): void {
+    const isStarter = this.draft?.lesson.starter.some((one) =>
+      one.name === file.name && one.text === file.text
     );
+    if (!isStarter) this.draft?.keep("deletion", [file]);
+  }
+
+  private mayGrow(file: CodeFile): boolean {
+    const fits = sizeOf(merged(this.draft?.files ?? [], [file])) <= MAX_DRAFT_BYTES;
+    if (!fits) this.showNote(`That is too much text, so it was not added. ${TOO_LARGE}`);
+    return fits;
+  }
+
+  /** Throws if a new name is a provided file's, or is both a file and a folder among `all` the names. */
+  private checkNames(names: string[], all: string[]): void {
+    const others = [...all, ...namesOf(this.draft?.lesson.provided ?? [])];
+    for (const name of names) {
+      if (this.isProvided(name)) {
+        throw new Error(`${name} belongs to the exercise. Give your file another name.`);
+      }
+      const other = others.find((one) => one.startsWith(`${name}/`) || name.startsWith(`${one}/`));
+      if (other) {
+        throw new Error(`${name} cannot be beside ${other}: a file and a folder would share a name.`);
+      }
+    }
+  }
+
+  /** Replaces the list of files and opens one, or throws if they would grow past the limits. */
+  private change(files: CodeFile[], toOpen: string | undefined, keepsPresent: boolean): void {
+    const { draft } = this;
+    if (!draft) return;
+    const isTooMany = files.length > Math.max(MAX_FILES, draft.files.length);
+    if (isTooMany || sizeOf(files) > Math.max(MAX_DRAFT_BYTES, sizeOf(draft.files))) {
+      throw new Error(`${TOO_LARGE} This would be more, so nothing was changed.`);
+    }
+    if (keepsPresent) draft.keep("replaced");
+    draft.change(files);
+    this.current = toOpen ?? this.current;
     this.changed();
+  }
+
+  private isLastProgram(name: string): boolean {
+    return isPython(name) && !this.draft?.lesson.required.length &&
+      namesOf(this.draft?.files ?? []).filter(isPython).length === 1;
+  }
+
+  private removeCurrent(): void {
+    const files = this.draft?.files ?? [];
+    const file = files.find((one) => one.name === this.current);
+    if (!file) return;
+    this.removed.push({ file, place: files.indexOf(file) });
+    this.change(files.filter((one) => one !== file), undefined, true);
+    this.offerUndo();
+    this.note.querySelector("button")?.focus();
+  }
+
+  private offerUndo(problem = ""): void {
+    const last = this.removed.at(-1);
+    if (!last) return fill(this.note);
+    this.showNote(problem || `You removed ${last.file.name}.`, button("Undo", () => this.undoRemoval()));
+  }
+
+  private undoRemoval(): void {
+    const { file, place } = this.removed.at(-1)!;
+    const files = [...this.draft?.files ?? []];
+    files.splice(place, 0, file);
+    try {
+      if (this.has(file.name)) throw new Error(`There is a new ${file.name}. Rename it first.`);
+      this.checkNames([file.name], namesOf(files));
+      this.change(files, file.name, false);
+      this.removed.pop();
+      this.offerUndo();
+    } catch (error) {
+      this.offerUndo(messageOf(error));
+    }
     this.focus();
+  }
+
+  private showNote(words: string, action?: Child): void {
+    const dismiss = () => {
+      this.removed = [];
+      fill(this.note);
+      this.focus();
+    };
+    fill(this.note, el("span", {}, words), action, button("Dismiss", dismiss, "quiet"));
   }
 
   private select(name: string): void {
@@ -111,8 +220,9 @@ export class Workspace {
     fill(byId("tabs"), ...tabs.map((one) => this.tab(one.name)));
     if (this.draft) this.command.update(this.draft.lesson, tabs.map((one) => one.name), file.name);
     byId("editor").setAttribute("aria-label", file.name);
-    byId("remove-file").hidden = isProvided ||
-      !!this.draft?.lesson.starter.some((one) => one.name === file.name);
+    const isFixed = isProvided || !!this.draft?.lesson.required.includes(file.name);
+    byId("rename-file").hidden = isFixed;
+    byId("remove-file").hidden = isFixed || this.isLastProgram(file.name);
   }
 
   private tab(name: string): HTMLElement {
@@ -142,16 +252,35 @@ export class Workspace {
   }
 
   private showState(state: SaveState): void {
-    const words =
-      { saving: "Saving…", saved: "Saved", clashed: "Saved", failed: "Not saved yet" }[state.kind];
-    if (state.kind === "saving" && this.hasFailed) return;
+    switch (state.kind) {
+      case "saving":
+        return this.hasFailed ? undefined : this.showLabel("Saving…");
+      case "saved":
+        this.showLabel("Saved");
+        if (this.failure && byId("banner").textContent === this.failure) showBanner(null);
+        this.failure = "";
+        return this.onSaved();
+      case "clashed":
+        return showBanner(CLASHED);
+      case "refused":
+        return this.showNote(
+          `An edit could not be saved, and was taken back. ${state.why}`,
+          button("Download it", () => downloadAll("unsaved", state.files)),
+        );
+      case "failed": {
+        this.showLabel("Not saved yet", true);
+        const words = `${
+          messageOf(state.error)
+        } Keep this tab open, and your code will be saved when it can be.`;
+        if (isOutage(state.error) || byId("banner").textContent === words) return;
+        showBanner(this.failure = words);
+      }
+    }
+  }
+
+  private showLabel(words: string, hasFailed = false): void {
+    this.hasFailed = hasFailed;
     fill(byId("saved"), words);
-    byId("saved").classList.toggle("bad", state.kind === "failed");
-    if (state.kind === "failed" && !this.hasFailed) {
-      showBanner(`${state.why} Keep this tab open, and your code will be saved when it can be.`);
-    } else if (state.kind === "clashed") showBanner(CLASHED);
-    else if (state.kind === "saved" && this.hasFailed) showBanner(null);
-    this.hasFailed = state.kind === "failed";
-    if (state.kind === "saved" && this.draft?.revision === 1) this.onFirstSave();
+    byId("saved").classList.toggle("bad", hasFailed);
   }
 }

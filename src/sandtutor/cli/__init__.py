@@ -8,6 +8,8 @@ The other files support them:
     review.py                        what `run` and `check` share: options, hints and `--json`
     trace_table.py, model_chat.py    the output of `--trace`, and of `--model`
     terminal.py, files.py            the input, output and files of the program that `run` runs
+    saved_draft.py                   finds the page's draft, for `exercise start`
+    restart.py                       the command that starts `serve` again
     clusters.py                      connects to a broker
     windows.py                       console and pipe support on Windows
 

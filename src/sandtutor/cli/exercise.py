@@ -14,9 +14,10 @@ from sandtutor import storage, text
 from sandtutor.authoring import scaffold
 from sandtutor.cli import model_settings, settings
 from sandtutor.cli.display import bullet, paragraph, print_json, styled, verdict
+from sandtutor.cli.saved_draft import saved_draft
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, course
-from sandtutor.exercises.folder import built_in_names
+from sandtutor.exercises.folder import built_in_names, locate
 from sandtutor.exercises.manifest import TASK
 from sandtutor.notebook.cells import is_from_ipynb
 from sandtutor.progress import Key, Progress, Standing
@@ -85,29 +86,37 @@ def _standings() -> dict[Key, Standing]:
 @exercise.command()
 @click.argument("name", metavar="EXERCISE")
 @click.argument("folder", type=settings.PATH, required=False)
-def start(name: str, folder: Path | None) -> None:
-    """Copy an exercise's task and starter code into a new folder.
+@click.option("--starter", "is_fresh", is_flag=True, help="Copy the starter, even if you have a saved draft.")
+def start(name: str, folder: Path | None, is_fresh: bool) -> None:
+    """Copy an exercise's task and your draft into a new folder.
 
-    EXERCISE is a built-in name or a folder. FOLDER defaults to the exercise's name.
+    EXERCISE is a built-in name or a folder. FOLDER defaults to the exercise's name. The draft is what
+    you left on the page. Without one, you get the starter.
     """
     from sandtutor.exercises.task import links  # The Markdown parser is slow to import.
 
     exercise = Exercise.load(name)
     into, entry = folder or Path(exercise.name), exercise.files[0]
+    draft = {} if is_fresh else saved_draft(locate(name))
     # Only what a learner may see is copied, so there is no exercise.toml.
-    files: dict[str, str | bytes] = {TASK: exercise.task, **exercise.content.provided, **exercise.starter}
-    files = links.resolve(exercise.content).files | files
+    files: dict[str, str | bytes] = {**exercise.starter, **draft, **exercise.content.provided}
+    others = [file for file in files if file != entry]
     notebook = entry.removesuffix(".py") + NOTEBOOK
-    if is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
+    is_untouched = files[entry] == exercise.starter[entry] and notebook not in draft
+    if is_untouched and is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
         del files[entry]
         entry, files[notebook] = notebook, exercise.content.visible.files[notebook]
-    scaffold.write_folder(into, files)
-    others = [*exercise.files[1:], *exercise.content.provided]
+    task = TASK
+    while text.folded(task) in map(text.folded, draft):  # The learner has a file of that name.
+        task = f"task-{task}"
+    scaffold.write_folder(into, links.resolve(exercise.content).files | {task: exercise.task} | files)
     includes = [text.command("--include", into / file) for file in others]
     run = " ".join([text.command("sandtutor", "run", into / entry), *includes])
     check = text.command("sandtutor", "check", name, *[into] * (into != Path(name)))
     lines = [
-        f"Made {into}. The task is in {into / TASK}, and your code goes in {into / entry}.",
+        f"Made {into}, with your saved draft. The task is in {into / task}, and your code in {into / entry}."
+        if draft
+        else f"Made {into}. The task is in {into / task}, and your code goes in {into / entry}.",
         "",
         f"  To run it:    {run}",
         f"  To check it:  {check}",

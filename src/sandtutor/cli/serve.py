@@ -15,6 +15,7 @@ import click
 from sandtutor import server, storage
 from sandtutor.cli import clusters, model_settings, settings
 from sandtutor.cli.display import paragraph, start_log, styled, verdict
+from sandtutor.cli.restart import restart_command
 from sandtutor.errors import SandboxError, UsageError
 from sandtutor.execution.executor import MAX_QUEUE
 from sandtutor.exercises import course
@@ -71,8 +72,10 @@ def serve(
         # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
         asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
     ):
-        state = AppState(reviewer, local, catalog, progress, model, token, slots, max_queue)
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        port = listener.getsockname()[1]
+        again = restart_command(click.get_current_context(), port)
+        state = AppState(reviewer, local, catalog, progress, model, token, slots, max_queue, again)
+        address = f"http://127.0.0.1:{port}"
 
         def on_ready() -> None:
             # No browser sends what follows the #, so the token stays out of every request line.

@@ -1,28 +1,44 @@
-"""Saves a learner's work in progress.sqlite: drafts, attempts, and which exercises are solved.
+"""Saves a learner's work in progress.sqlite: drafts, their history, and which exercises are solved.
 
-The page and the command line share the file, and nothing in it is ever deleted. `Progress` below reads and
-writes it, and schema.py has its tables.
+The page and the command line share the file. `Progress` below is the only way to it, and holds one learner's
+work. drafts.py merges edits, history.py bounds the history, and schema.py has the tables.
 """
 
+import base64
 import contextlib
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
-from sandtutor.progress import schema
-from sandtutor.result import Record, Result
+from sandtutor.progress import drafts, history, schema
+from sandtutor.progress.drafts import Draft, DraftEdit, File, SavedDraft, Stamp
+from sandtutor.progress.history import Reason, Version
+from sandtutor.result import Result
 from sandtutor.storage import StorageError, advice, migrate
 
-__all__ = ["Draft", "DraftEdit", "File", "Key", "Progress", "Standing", "StorageError", "Version"]
+__all__ = [
+    "OWN_COURSE",
+    "Draft",
+    "DraftEdit",
+    "File",
+    "Key",
+    "Progress",
+    "SavedDraft",
+    "Standing",
+    "StorageError",
+    "Version",
+]
 
 Standing = Literal["new", "started", "solved"]
-_MAX_VERSIONS_LISTED = 30
+OWN_COURSE = ":own"  # The course of the playground, and of the exercises that a model made.
+_MAX_TABS = 100
 _BUSY_SECONDS = 10
+_EXERCISE = "course = ? AND exercise = ?"
 
 
 class Key(NamedTuple):
@@ -30,48 +46,6 @@ class Key(NamedTuple):
 
     course: str
     exercise: str
-
-
-class File(Record, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One file of a draft or an attempt. Text is in `text`, and anything else in `base64`."""
-
-    name: str
-    text: str | None = None
-    base64: str | None = None
-
-
-class Draft(Record, frozen=True):
-    """The current content of an exercise's editor. `revision` goes up with each save."""
-
-    revision: int
-    files: list[File]
-
-
-class DraftEdit(Record, frozen=True, forbid_unknown_fields=True):
-    """A request to save a draft, which was edited from revision `base` at the time `at`.
-
-    With `keep_last`, the draft that it replaces is kept as a version. `is_left_over` marks an unsaved edit
-    from a tab that has been closed, which never replaces a later edit.
-    """
-
-    files: list[File]
-    base: int
-    at: Annotated[float, msgspec.Meta(ge=0)] = 0  # The bound also keeps out NaN, which SQLite cannot store.
-    keep_last: bool = False
-    is_left_over: bool = False
-
-
-class Version(Record, frozen=True):
-    """An entry in an exercise's history: an attempt, or a replaced draft, which has no `status`.
-
-    `status` is the Result's, or `unjudged` if no test failed and some could not be judged.
-    """
-
-    id: int
-    saved_at: float
-    status: str | None
-    passed: int | None
-    total: int | None
 
 
 class Progress:
@@ -123,56 +97,101 @@ class Progress:
             return self._db.execute(query, values).fetchall()
 
     def draft(self, key: Key) -> Draft | None:
-        query = "SELECT revision, files FROM drafts WHERE course = ? AND exercise = ?"
+        """The exercise's draft, or None if it has never been edited."""
+        stored = self._stamped_draft(key)
+        return stored[0] if stored else None
+
+    def _stamped_draft(self, key: Key) -> tuple[Draft, dict[str, Stamp]] | None:
+        rows = self._query(f"SELECT revision, files, edited_at, stamps FROM drafts WHERE {_EXERCISE}", *key)
         with self._as_storage_error():
-            for revision, files in msgspec.convert(self._query(query, *key), list[tuple[int, str]]):
-                return Draft(revision, _files(files))
+            for revision, files, at, stamps in msgspec.convert(rows, list[tuple[int, str, float, str]]):
+                draft = Draft(revision, _files(files))
+                unknown = {file.name: Stamp(revision, "", at) for file in draft.files}
+                return draft, unknown | msgspec.json.decode(stamps, type=dict[str, Stamp])
         return None
 
-    def save(self, key: Key, edit: DraftEdit) -> tuple[int, bool]:
-        """Save a draft. Returns its revision, and whether another tab had saved since `edit.base`.
+    def save(self, key: Key, edit: DraftEdit, starter: Sequence[File] = ()) -> SavedDraft:
+        """Apply an edit to the draft, or to the `starter` if there is none yet.
 
-        In such a conflict, the draft that loses is kept as a version.
+        If another tab has changed the same file, this edit wins, unless it is an earlier one that was left
+        over. The draft that loses goes into the history, as does one that would grow past the limits.
         """
         with self._transaction():
-            last = self.draft(key)
-            if last and last.files == edit.files:
-                return last.revision, False
-            has_conflict = bool(last and last.revision != edit.base)
-            newer = "SELECT 1 FROM drafts WHERE course = ? AND exercise = ? AND edited_at > ?"
-            if last and has_conflict and edit.is_left_over and self._query(newer, *key, edit.at):
-                self._add_version(key, edit.files)
-                return last.revision, True
-            if last and (has_conflict or edit.keep_last):
-                self._add_version(key, last.files)
-            revision = last.revision + 1 if last else 1
-            self._db.execute(
-                "REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)", (*key, revision, _json(edit.files), edit.at)
-            )
-        return revision, has_conflict
+            last, stamps = self._stamped_draft(key) or (Draft(0, list(starter)), {})
+            if not self._note_if_new(key, edit):
+                return SavedDraft(last, has_clashed=False)
+            files = drafts.edited(last.files, edit)
+            unseen = drafts.unseen_changes(last, stamps, edit)
+            is_outdated = edit.is_left_over and any(stamp.at > edit.at for stamp in unseen)
+            if edit.keep or is_outdated or drafts.outgrows_limits(last.files, files):
+                self._add_version(key, files, edit.keep or "clash", at=edit.at)
+                return SavedDraft(last, has_clashed=not edit.keep)
+            if files == last.files:
+                return SavedDraft(last, has_clashed=False)
+            if unseen:
+                self._add_version(key, last.files, "clash")
+            stamp = Stamp(last.revision + 1, edit.tab, edit.at)
+            stamps = {one.name: stamps.get(one.name, stamp) if one in last.files else stamp for one in files}
+            row = (*key, stamp.revision, _json(files), edit.at, _json(stamps))
+            self._db.execute("REPLACE INTO drafts VALUES (?, ?, ?, ?, ?, ?)", row)
+        return SavedDraft(Draft(stamp.revision, files), has_clashed=bool(unseen))
 
-    def record(self, key: Key, sources: dict[str, str], result: Result) -> None:
-        """Add an attempt and its score to the exercise's history."""
+    def _note_if_new(self, key: Key, edit: DraftEdit) -> bool:
+        """Note the edit as its tab's last. False if it, or a later one of that tab, has been saved before."""
+        if not edit.tab:
+            return True
+        later = f"SELECT 1 FROM tabs WHERE {_EXERCISE} AND tab = ? AND edited_at >= ?"
+        if self._query(later, *key, edit.tab, edit.at):
+            return False
+        self._db.execute("REPLACE INTO tabs VALUES (?, ?, ?, ?)", (*key, edit.tab, edit.at))
+        idle = f"SELECT rowid FROM tabs WHERE {_EXERCISE} ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        self._db.execute(f"DELETE FROM tabs WHERE rowid IN ({idle})", (*key, _MAX_TABS))
+        return True
+
+    def record(self, key: Key, contents: Mapping[str, str | bytes], result: Result) -> None:
+        """Add a check, with its files and its score, to the exercise's history."""
         tests = result.test_results
         status = "unjudged" if tests.is_undecided else result.status
+        files = [
+            File(name, one) if isinstance(one, str) else File(name, base64=base64.b64encode(one).decode())
+            for name, one in contents.items()
+        ]
         with self._transaction():
-            files = [File(name, source) for name, source in sources.items()]
-            self._add_version(key, files, (status, tests.passed, tests.total))
+            self._add_version(key, files, "check", score=(status, tests.passed, tests.total))
         self.standings()  # A damaged file may accept a row and then fail to read it. Report that now.
 
-    def _add_version(self, key: Key, files: Sequence[File], score: tuple[object, ...] = (None,) * 3) -> None:
-        self._db.execute(
-            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (*key, time.time(), *score, _json(files)),
+    def _add_version(
+        self,
+        key: Key,
+        files: Sequence[File],
+        reason: Reason,
+        *,
+        at: float = 0,
+        score: tuple[object, ...] = (None,) * 3,
+    ) -> None:
+        """Add a version in place of any that is the same, and drop the oldest if there are too many."""
+        now, content = time.time(), _json(files)
+        added = self._db.execute(
+            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*key, min(at or now, now), *score, content, reason),
+        ).lastrowid
+        if reason != "check":
+            same = f"DELETE FROM versions WHERE {_EXERCISE} AND reason = ? AND files = ? AND id < ?"
+            self._db.execute(same, (*key, reason, content, added))
+        rows = self._query(
+            "SELECT id, CASE status WHEN 'passed' THEN status ELSE reason END, length(CAST(files AS BLOB)) "
+            f"FROM versions WHERE {_EXERCISE} AND reason IS NOT NULL ORDER BY id DESC",
+            *key,
         )
+        for number in history.surplus(msgspec.convert(rows, list[tuple[int, str, int]])):
+            self._db.execute("DELETE FROM versions WHERE id = ?", (number,))
 
     def versions(self, key: Key) -> list[Version]:
-        """The most recent versions, newest first."""
+        """The exercise's history, newest first."""
         rows = self._query(
-            "SELECT id, saved_at, status, passed, total FROM versions WHERE course = ? AND exercise = ? "
-            "ORDER BY id DESC LIMIT ?",
+            "SELECT id, saved_at, CASE WHEN status IS NULL THEN coalesce(reason, 'replaced') ELSE 'check' "
+            f"END, status, passed, total FROM versions WHERE {_EXERCISE} ORDER BY saved_at DESC, id DESC",
             *key,
-            _MAX_VERSIONS_LISTED,
         )
         fields = Version.__struct_fields__
         with self._as_storage_error():
@@ -180,9 +199,7 @@ class Progress:
 
     def files_of(self, key: Key, version: int) -> list[File] | None:
         """The files of one version, or None if there is no such version."""
-        rows = self._query(
-            "SELECT files FROM versions WHERE course = ? AND exercise = ? AND id = ?", *key, version
-        )
+        rows = self._query(f"SELECT files FROM versions WHERE {_EXERCISE} AND id = ?", *key, version)
         with self._as_storage_error():
             return _files(str(rows[0][0])) if rows else None
 
@@ -197,8 +214,8 @@ class Progress:
         }
 
 
-def _json(files: Sequence[File]) -> str:
-    return msgspec.json.encode(files).decode()
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _files(stored: str) -> list[File]:

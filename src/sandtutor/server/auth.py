@@ -38,7 +38,7 @@ def is_token(given: str, token: str) -> bool:
 
 def no_token() -> HttpError:
     """The error for a token that is missing or wrong."""
-    message = "This needs the server's token. Open the link that `sandtutor serve` printed."
+    message = "This needs the server's token. Open the link that sandtutor printed when it started."
     return HttpError(401, "no_token", message, {"WWW-Authenticate": "Bearer"})
 
 

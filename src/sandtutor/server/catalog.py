@@ -8,10 +8,10 @@ from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.exercises import Exercise, course, needs
 from sandtutor.policy import Policy
-from sandtutor.progress import Key
+from sandtutor.progress import OWN_COURSE, Key
 from sandtutor.sandbox.cell import Backend
 
-PLAYGROUND = Key(":own", ".playground")  # No exercise's name starts with a dot.
+PLAYGROUND = Key(OWN_COURSE, ".playground")  # No exercise's name starts with a dot.
 _GENERATED_UNIT = "Made for you"
 
 

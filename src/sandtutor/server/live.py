@@ -91,12 +91,11 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
 
     def work() -> Review:
         request = app.check_request(exercise, files.contents(message.files), always_trace=True)
-        sources = request.job.submission.beside(exercise.content.provided).sources
-        return app.reviewer.review(request, functools.partial(save_and_send, sources))
+        return app.reviewer.review(request, save_and_send)
 
-    def save_and_send(sources: dict[str, str], result: Result) -> None:
+    def save_and_send(result: Result) -> None:
         try:  # It is saved first, so that a pass that the learner has seen is never lost.
-            app.progress.record(key, sources, result)
+            app.progress.record(key, files.contents(message.files), result)
         except StorageError as error:
             connection.send(messages.WarningEvent(str(error)))
         connection.send(messages.ResultEvent(result))

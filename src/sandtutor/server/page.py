@@ -12,16 +12,18 @@ from litestar.params import FromPath, JSONBody, PathParameter
 from sandtutor.errors import SandboxError
 from sandtutor.exercises.task import tree
 from sandtutor.policy import Policy
-from sandtutor.progress import Draft, DraftEdit, File, Standing, Version
+from sandtutor.progress import Draft, DraftEdit, File, SavedDraft, Standing, Version
+from sandtutor.progress.drafts import MAX_FILES
 from sandtutor.result import Isolation, Record
 from sandtutor.server import files, task_files
 from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, NotFoundError
 from sandtutor.server.openapi import error_responses
-from sandtutor.server.state import App
+from sandtutor.server.state import App, AppState
 from sandtutor.submission import MAIN
 
 _RowId = Annotated[int, PathParameter(ge=0, lt=10**17)]  # SQLite refuses an integer over 64 bits.
 _MAX_SHOWN_BYTES = 200_000
+_PLAYGROUND_STARTER = [File(MAIN, 'print("Hello!")\n')]
 _PLAYGROUND_TASK = """\
 Nothing is tested here. Write any Python that you like, and run it.
 
@@ -45,7 +47,10 @@ class ModelInUse(Record, frozen=True):
 
 
 class Overview(Record, frozen=True):
-    """The course, and how the server is set up. If there is no sandbox, `problem` says why."""
+    """The course, and how the server is set up. If there is no sandbox, `problem` says why.
+
+    `restart_command` starts the server again, if such a command is known.
+    """
 
     title: str
     exercises: list[CourseItem]
@@ -54,12 +59,14 @@ class Overview(Record, frozen=True):
     problem: str | None
     policy: Policy
     model: ModelInUse | None
+    restart_command: str | None
 
 
 class Lesson(Record, frozen=True):
     """All that the page needs to open an exercise or the playground.
 
     `provided` are the exercise's read-only files. For a large or binary one, only the name is provided.
+    `required` names the files that a draft always has. Until it is edited, the draft is the starter.
     """
 
     key: str
@@ -67,14 +74,8 @@ class Lesson(Record, frozen=True):
     task: list[tree.TaskNode | str]
     starter: list[File]
     provided: list[File]
-    draft: Draft | None
-
-
-class SavedDraft(Record, frozen=True):
-    """The draft's new revision, and whether another tab had saved a different edit in the meantime."""
-
-    revision: int
-    has_clashed: bool
+    required: list[str]
+    draft: Draft
 
 
 class PageApi(Controller):
@@ -102,16 +103,18 @@ class PageApi(Controller):
             problem=problem,
             policy=app.policy,
             model=ModelInUse(app.model.name, app.model.endpoint.allow_remote) if app.model else None,
+            restart_command=app.restart_command,
         )
 
     @get("/lessons/{name:str}", responses=error_responses(400, 404))
     async def lesson(self, app: App, name: FromPath[str]) -> Lesson:
         """Get one exercise, or the playground, with its draft."""
         key = app.catalog.key_of(name)
-        draft = await app.disk.run(lambda: app.progress.draft(key))
+        saved = await app.disk.run(lambda: app.progress.draft(key)) or Draft(0, [])
+        draft = Draft(saved.revision, _completed(app, name, saved.files))
         if key == PLAYGROUND:
-            starter = [File(MAIN, 'print("Hello!")\n')]
-            return Lesson("/".join(key), "Playground", tree.parse(_PLAYGROUND_TASK), starter, [], draft)
+            task = tree.parse(_PLAYGROUND_TASK)
+            return Lesson("/".join(key), "Playground", task, _PLAYGROUND_STARTER, [], [], draft)
         return await asyncio.to_thread(_lesson, app.catalog[name], draft)
 
     @get("/lessons/{name:str}/linked/{number:int}", responses=error_responses(400, 404))
@@ -121,14 +124,16 @@ class PageApi(Controller):
 
     @put("/lessons/{name:str}/draft", responses=error_responses(400, 404, 413))
     async def save(self, app: App, name: FromPath[str], data: JSONBody[DraftEdit]) -> SavedDraft:
-        """Save a draft. It is on the disk by the time of the response."""
-        key = app.catalog.key_of(name)
+        """Save an edit, and get the draft with every tab's edits. It is on the disk by then."""
+        key, starter = app.catalog.key_of(name), _completed(app, name, [])
         files.contents(data.files)  # Nothing is saved that could not be run.
-        return SavedDraft(*await app.disk.run(lambda: app.progress.save(key, data)))
+        saved = await app.disk.run(lambda: app.progress.save(key, data, starter))
+        draft = Draft(saved.draft.revision, _completed(app, name, saved.draft.files))
+        return SavedDraft(draft, saved.has_clashed)
 
     @get("/lessons/{name:str}/versions", responses=error_responses(400, 404))
     async def versions(self, app: App, name: FromPath[str]) -> list[Version]:
-        """List the latest attempts, and the drafts that were set aside."""
+        """List the versions in the history."""
         key = app.catalog.key_of(name)
         return await app.disk.run(lambda: app.progress.versions(key))
 
@@ -139,7 +144,7 @@ class PageApi(Controller):
         found = await app.disk.run(lambda: app.progress.files_of(key, number))
         if found is None:
             raise NotFoundError("There is no such version.")
-        return found
+        return _completed(app, name, found)
 
     @post("/read-file", status_code=200, responses=error_responses(400, 413))
     async def read_file(self, data: JSONBody[File]) -> File:
@@ -147,9 +152,17 @@ class PageApi(Controller):
         return await asyncio.to_thread(files.decode_upload, data)
 
 
-def _lesson(entry: CatalogEntry, draft: Draft | None) -> Lesson:
+def _completed(app: AppState, name: str, saved: list[File]) -> list[File]:
+    """Saved files, with any that the exercise needs: a teacher may have added one since they were saved."""
+    if name == PLAYGROUND.exercise:
+        return saved or _PLAYGROUND_STARTER
+    starter = {one: File(one, source) for one, source in app.catalog[name].exercise.starter.items()}
+    return list((starter | {file.name: file for file in saved}).values())
+
+
+def _lesson(entry: CatalogEntry, draft: Draft) -> Lesson:
     exercise = entry.exercise
-    provided = list(exercise.content.provided.items())[: files.MAX_FILES]
+    provided = list(exercise.content.provided.items())[:MAX_FILES]
     return Lesson(
         key="/".join(entry.key),
         title=exercise.title,
@@ -159,5 +172,6 @@ def _lesson(entry: CatalogEntry, draft: Draft | None) -> Lesson:
             File(name, files.as_text(data) if len(data) <= _MAX_SHOWN_BYTES else None)
             for name, data in provided
         ],
+        required=list(exercise.starter),
         draft=draft,
     )

@@ -38,10 +38,12 @@ class AppState:
         token: str,
         slots: int | None,
         max_queue: int,
+        restart_command: str | None,
     ) -> None:
         self.reviewer, self.local = reviewer, local
         self.catalog, self.progress, self.model = catalog, progress, model
         self.token, self.link = token, OneTimeLink()
+        self.restart_command = restart_command
         self.programs = BoundedExecutor("programs", slots, max_queue)
         self.interactive = interactive_executor(slots)
         self.model_requests = BoundedExecutor("requests to the model", slots=2, max_queue=4)
