@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from sandtutor import Exercise, Model
-from sandtutor.authoring.generating import exercise_files, generate
+from sandtutor.authoring.generating import exercise_files, generate, has_draft
 from tests.support.exercises import write
 from tests.support.model_drafts import CALLS, SECOND, SOLUTION, TASK, draft
 from tests.support.model_servers import answer, completion, dead_port, serving
@@ -281,3 +281,27 @@ def test_bad_usage_is_refused_before_the_model_is_asked(cli, tmp_path, arguments
         ran = cli("exercise", "generate", *server.flags, *arguments)
     assert (ran.returncode, server.paths) == (2, [])
     assert message in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("replies", "is_server_fault", "is_judged"),
+    [
+        ([lambda handler: None], True, False),
+        (["No.", answer(b"", 500)], True, True),
+        ([answer(completion("TITLE", "length"))], False, False),
+    ],
+    ids=["hangs up", "fails later", "never finishes"],
+)
+def test_a_servers_fault_is_told_from_a_bad_draft(runner, replies, is_server_fault, is_judged):
+    _, failures, _ = attempt(runner, *replies, attempts=2)
+    assert (failures[-1].is_server_fault, has_draft(failures)) == (is_server_fault, is_judged)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reply", "words"), [(lambda handler: None, "cannot be used"), (" ", "never finished")]
+)
+def test_the_topic_is_not_blamed_without_a_draft(cli, reply, words):
+    with serving(reply) as server:
+        ran = cli("exercise", "generate", "lists", *server.flags)
+    assert (ran.returncode, words in ran.stdout, "topic" in ran.stdout) == (1, True, False)

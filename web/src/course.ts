@@ -9,25 +9,45 @@ export function linkTo(name: string): string {
   return `#/${encodeURIComponent(name)}`;
 }
 
+/** What the list's buttons do for the exercises that a model makes. */
+export interface MadeActions {
+  make(): void;
+  remove(item: CourseItem): void;
+  showRemoved(overview: Overview): void;
+}
+
 /** Redraws the list, and keeps the keyboard's focus where it was. */
-export function showCourse(overview: Overview, current: string, makeExercise: () => void): void {
+export function showCourse(overview: Overview, current: string, made: MadeActions): void {
   const { exercises } = overview;
   const nav = byId("course");
   const solved = exercises.filter((item) => item.standing === "solved").length;
   const score = `${solved} of ${exercises.length} solved`;
   const arrow = el("span", { class: "icon soft", "aria-hidden": "true" }, "›");
   const focused = [...nav.querySelectorAll("a, button")].findIndex((one) => one === document.activeElement);
+  const removed = overview.made.filter((one) => one.is_removed).length;
+  const exerciseRow = (item: CourseItem) => {
+    const element = row(item, standingIcon(item), current);
+    if (overview.made.some((one) => one.name === item.name)) {
+      const remove = button("×", () => made.remove(item), "quiet");
+      remove.title = `Remove ${item.title}`;
+      remove.setAttribute("aria-label", remove.title);
+      element.classList.add("made");
+      element.append(remove);
+    }
+    return element;
+  };
   fill(
     nav,
     paragraph(el("strong", {}, overview.title)),
     soft(score),
     el("progress", { value: String(solved), max: String(exercises.length), "aria-label": score }),
     ...list("On your own", [row({ name: PLAYGROUND, title: "Playground" }, arrow, current)]),
-    overview.model && button("Make me an exercise", makeExercise, "quiet"),
+    overview.model && button("Make me an exercise", () => made.make(), "quiet"),
+    removed > 0 && button(`Removed exercises (${removed})`, () => made.showRemoved(overview), "quiet"),
     ...[...new Set(exercises.map((item) => item.unit))].flatMap((unit) =>
       list(
         unit,
-        exercises.filter((item) => item.unit === unit).map((item) => row(item, standingIcon(item), current)),
+        exercises.filter((item) => item.unit === unit).map(exerciseRow),
       )
     ),
   );

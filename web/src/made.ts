@@ -1,12 +1,80 @@
-// The dialog in which the model makes an exercise.
+// The dialogs for the exercises that the model makes: making one, removing it, and putting it back.
 
 import { PromptLog } from "./chat.ts";
-import { linkTo } from "./course.ts";
+import { linkTo, type MadeActions, PLAYGROUND } from "./course.ts";
 import { dialog, open } from "./dialogs.ts";
-import { add, enable, fill, lineForm, notice, paragraph, prose, soft } from "./dom.ts";
-import { Connection, UNREACHABLE } from "./server.ts";
+import {
+  add,
+  announce,
+  button,
+  byId,
+  enable,
+  fill,
+  lineForm,
+  messageOf,
+  notice,
+  paragraph,
+  prose,
+  soft,
+  table,
+  tableRow,
+} from "./dom.ts";
+import { Connection, request, UNREACHABLE } from "./server.ts";
+import type { CourseItem, Overview } from "./types.ts";
 
-export function makeExercise(): void {
+/** The actions for the list of exercises. `onChange` is called once that list is out of date. */
+export function madeActions(onChange: () => void): MadeActions {
+  return {
+    make: makeExercise,
+    remove: (item) => confirmRemoval(item, onChange),
+    showRemoved: (overview) => showRemoved(overview, onChange),
+  };
+}
+
+function confirmRemoval({ name, title }: CourseItem, onChange: () => void): void {
+  const remove = async () => {
+    if (!await setRemoved(name, true, messages)) return;
+    onChange();
+    announce(`Removed ${title}.`);
+    byId("title").focus();
+    if (location.hash === linkTo(name)) location.hash = linkTo(PLAYGROUND);
+  };
+  const messages = open(
+    `Remove “${title}”?`,
+    paragraph("Your code for it is kept. To get both back, open Removed exercises in the list."),
+    button("Remove it", remove),
+  );
+}
+
+function showRemoved({ made }: Overview, onChange: () => void): void {
+  const rows = made.filter((one) => one.is_removed).map(({ name, title }) => {
+    const back = button("Put it back", async () => {
+      if (!await setRemoved(name, false, messages)) return;
+      onChange();
+      location.hash = linkTo(name);
+    });
+    return tableRow(title, back);
+  });
+  const messages = open(
+    "Removed exercises",
+    paragraph("Each comes back with your code and its history."),
+    table({ class: "removed" }, rows),
+  );
+}
+
+/** Tells the server and closes the dialog, or shows why that failed. Returns whether it worked. */
+async function setRemoved(name: string, isRemoved: boolean, messages: HTMLElement): Promise<boolean> {
+  try {
+    await request("put", "/page/made/{name}", { name }, { is_removed: isRemoved });
+    dialog.close();
+    return true;
+  } catch (error) {
+    fill(messages, notice(messageOf(error)));
+    return false;
+  }
+}
+
+function makeExercise(): void {
   const prompts = new PromptLog();
   const working = soft("The model is writing. This can take a few minutes; Close stops it.");
   const topic = lineForm("A topic, such as while loops", "Make it", 200, (words) => {

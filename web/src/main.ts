@@ -4,7 +4,7 @@ import { Attempt } from "./attempt.ts";
 import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
 import { CLASHED, Workspace } from "./workspace.ts";
 import { addFile, closeDialog, renameFile, showDownloads, showSandbox } from "./dialogs.ts";
-import { makeExercise } from "./made.ts";
+import { madeActions } from "./made.ts";
 import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
 import { resetList, setUpPanes } from "./panes.ts";
 import { Draft, fetchLesson, otherTabs } from "./draft.ts";
@@ -16,6 +16,10 @@ import { renderTask } from "./task.ts";
 import type { Overview } from "./types.ts";
 
 const workspace = new Workspace();
+const made = madeActions(() => {
+  sync();
+  otherTabs.postMessage("removed");
+});
 let overview: Overview | null = null;
 let attempt: Attempt | null = null;
 let visits = 0;
@@ -34,7 +38,7 @@ async function refresh(): Promise<Overview> {
   fill(badge, overview.isolation ? `Sandbox: ${overview.isolation.backend}` : "No sandbox");
   badge.classList.toggle("bad", !overview.isolation);
   badge.hidden = false;
-  showCourse(overview, workspace.draft?.name ?? "", makeExercise);
+  showCourse(overview, workspace.draft?.name ?? "", made);
   return overview;
 }
 
@@ -92,7 +96,7 @@ function show(draft: Draft, course: Overview): void {
   byId("run").classList.toggle("primary", name === PLAYGROUND);
   byId("task").scrollTop = 0;
   workspace.open(draft);
-  showCourse(course, name, makeExercise);
+  showCourse(course, name, made);
   resetList();
   document.querySelector("a[aria-current]")?.scrollIntoView({ block: "nearest" });
   if (!isFirst) byId("title").focus();

@@ -11,6 +11,7 @@ from typing import Union
 from deno import find_deno_bin
 from litestar import Controller, get
 
+from sandtutor.server.made import MadeApi
 from sandtutor.server.messages import Hello, LearnerInput, LiveEvent
 from sandtutor.server.openapi import describe
 from sandtutor.server.page import PageApi
@@ -28,7 +29,7 @@ class WebSocketMessages(Controller):
 
 
 if __name__ == "__main__":
-    document = describe(PageApi, WebSocketMessages)
+    document = describe(PageApi, MadeApi, WebSocketMessages)
     # The generator knows that a field with a default is always sent, but misses a default that is a Struct.
     document["components"]["schemas"]["Result"]["required"].append("test_results")
     # The generator has its own deno.json and lock file, so that building the page does not download it.

@@ -258,7 +258,10 @@ def generate(
     def on_failure(failure: "FailedAttempt") -> None:
         failures.append(failure)
         if not as_json:
-            click.echo("\n" + bullet(f"Draft {len(failures)}: {failure.message}", "✗"))
+            click.echo(
+                "\n"
+                + bullet(f"Draft {len(failures)}: " * (not failure.is_server_fault) + failure.message, "✗")
+            )
 
     with Runner(settings.policy(values), backend) as runner:
         if not as_json:
@@ -289,8 +292,11 @@ def _describe_generated(made: "Generated", folder: Path) -> str:
 
 
 def _describe_failures(failures: list["FailedAttempt"]) -> str:
+    from sandtutor.authoring.generating import NO_DRAFT, has_draft
+
     tried = len(failures)
     if failures[-1].is_server_fault:
         return verdict("Gave up, because the model cannot be used. Nothing was written.", good=False)
+    advice = "Try a narrower topic, or a larger model." if has_draft(failures) else NO_DRAFT
     summary = f"Gave up after {tried} draft{'s' * (tried > 1)}. Nothing was written."
-    return "\n\n".join([verdict(summary, good=False), paragraph("Try a narrower topic, or a larger model.")])
+    return "\n\n".join([verdict(summary, good=False), paragraph(advice)])

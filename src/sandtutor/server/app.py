@@ -15,6 +15,7 @@ from sandtutor.errors import UsageError
 from sandtutor.server import auth, errors
 from sandtutor.server.api import PublicApi
 from sandtutor.server.live import live
+from sandtutor.server.made import MadeApi
 from sandtutor.server.page import PageApi
 from sandtutor.server.requests import HttpRequest
 from sandtutor.server.state import App, AppState
@@ -34,7 +35,7 @@ def make_app(state: AppState) -> ASGIApp:
     for name in ("index.html", *_MEDIA_TYPES):
         _static_file(name)  # If one is missing, say so at the start.
     app = Litestar(
-        [PublicApi, PageApi, PageFiles, live],
+        [PublicApi, PageApi, MadeApi, PageFiles, live],
         dependencies={"app": Provide(lambda: state, sync_to_thread=False)},
         guards=[auth.token_guard(state.token)],
         request_class=HttpRequest,

@@ -13,10 +13,9 @@ from litestar import WebSocket, websocket
 from sandtutor.errors import BusyError, UsageError
 from sandtutor.execution.async_console import run_with_console
 from sandtutor.execution.console import Console
-from sandtutor.exercises import Exercise
 from sandtutor.progress import StorageError
 from sandtutor.result import Result
-from sandtutor.server import auth, errors, files, messages
+from sandtutor.server import auth, errors, files, made, messages
 from sandtutor.server.catalog import PLAYGROUND
 from sandtutor.server.connection import Connection
 from sandtutor.server.requests import decode_json
@@ -46,7 +45,7 @@ async def _handle(app: AppState, connection: Connection) -> None:
             case messages.CheckMessage() as message:
                 await _discuss(app, connection, await _check(app, connection, message))
             case messages.GenerateMessage(topic):
-                await _generate(app, connection, topic)
+                await made.generate(app, _model(app, connection), topic, connection.send)
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
@@ -127,28 +126,6 @@ async def _discuss(app: AppState, connection: Connection, review: Review) -> Non
                 await app.model_requests.run(functools.partial(answer, turn))
         except (UsageError, BusyError) as error:
             connection.send(messages.ReplyEvent(None, str(error)))
-
-
-async def _generate(app: AppState, connection: Connection, topic: str) -> None:
-    """Have the model write an exercise, and add it to the catalog if it passes verification."""
-    from sandtutor.authoring import generating, scaffold  # Slow to import, and needed only with a model.
-
-    model, folder = _model(app, connection), app.catalog.generated_folder
-    topic = generating.clean_topic(topic)
-
-    def report(attempt: generating.FailedAttempt) -> None:
-        connection.send(messages.DraftDroppedEvent(attempt.message))
-
-    def work() -> str | None:
-        name = generating.free_name(topic, folder, app.catalog)
-        made = generating.generate(app.local.runner, model, topic, name, on_failure=report)
-        if not made:
-            return None
-        scaffold.write_folder(folder / name, made.files)
-        app.catalog.add_generated(exercise := Exercise.load(folder / name))
-        return exercise.name
-
-    connection.send(messages.GeneratedEvent(await app.model_requests.run(work)))
 
 
 def _model(app: AppState, connection: Connection) -> Model:

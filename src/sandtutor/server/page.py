@@ -16,7 +16,7 @@ from sandtutor.progress import Draft, DraftEdit, File, SavedDraft, Standing, Ver
 from sandtutor.progress.drafts import MAX_FILES
 from sandtutor.result import Isolation, Record
 from sandtutor.server import files, task_files
-from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, NotFoundError
+from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, MadeExercise, NotFoundError
 from sandtutor.server.openapi import error_responses
 from sandtutor.server.state import App, AppState
 from sandtutor.submission import MAIN
@@ -54,6 +54,7 @@ class Overview(Record, frozen=True):
 
     title: str
     exercises: list[CourseItem]
+    made: list[MadeExercise]
     isolation: Isolation | None
     missing_layers: dict[str, str]
     problem: str | None
@@ -98,6 +99,7 @@ class PageApi(Controller):
                 CourseItem(exercise.name, exercise.title, unit, standings.get(key, "new"))
                 for key, unit, exercise in app.catalog
             ],
+            made=app.catalog.made(),
             isolation=sandbox.isolation if sandbox else None,
             missing_layers=dict(sandbox.missing) if sandbox else {},
             problem=problem,

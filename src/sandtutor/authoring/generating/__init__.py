@@ -11,7 +11,7 @@ starter, the expected values and the settings. `generate` below is the entry poi
 import itertools
 import os
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +21,10 @@ from sandtutor.authoring.verify import Verification, verify
 from sandtutor.errors import UsageError
 from sandtutor.runner import Runner
 from sandtutor.tutor.model import Model, drafting
-from sandtutor.tutor.model.wire import NoReplyError
+from sandtutor.tutor.model.wire import NoReplyError, UnusableReplyError
 
 ATTEMPTS = 4
+NO_DRAFT = "The model never finished a draft. Try again, or try another model."
 _MAX_TOPIC = 200
 _WORTH_RETRYING = ("cut", "empty", "malformed", "loading", "busy")
 
@@ -31,12 +32,13 @@ _WORTH_RETRYING = ("cut", "empty", "malformed", "loading", "busy")
 class FailedAttempt(NamedTuple):
     """Why one attempt gave no exercise. `reason` is an identifier, and `message` a sentence.
 
-    `is_server_fault` means that the model's server failed, so there was no draft to judge.
+    `is_server_fault` means that the model's server failed, and `was_judged` that there was a whole draft.
     """
 
     reason: str
     message: str
     is_server_fault: bool = False
+    was_judged: bool = False
 
 
 class Generated(NamedTuple):
@@ -68,12 +70,17 @@ def generate(
             return _attempt(runner, model, topic, name, last_rejection)
         except RejectedError as rejection:
             last_rejection = str(rejection)
-            on_failure(FailedAttempt(rejection.reason, str(rejection)))
+            on_failure(FailedAttempt(rejection.reason, str(rejection), was_judged=True))
         except NoReplyError as error:
-            on_failure(FailedAttempt(error.reason, error.notice, error.reason not in ("cut", "empty")))
+            on_failure(FailedAttempt(error.reason, error.notice, not isinstance(error, UnusableReplyError)))
             if error.reason not in _WORTH_RETRYING:
                 break
     return None
+
+
+def has_draft(failures: Iterable[FailedAttempt]) -> bool:
+    """Whether any attempt gave a draft to judge. Only then may the topic be to blame."""
+    return any(failure.was_judged for failure in failures)
 
 
 def clean_topic(topic: str) -> str:

@@ -9,18 +9,19 @@ import queue
 import socket
 import threading
 import time
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
 
 import httpx
 
 from sandtutor.execution import stopping
-from sandtutor.tutor.model import wire
+from sandtutor.tutor.model import outgoing, wire
 from sandtutor.tutor.model.address import ALLOW_REMOTE, ModelEndpoint, is_loopback
-from sandtutor.tutor.model.wire import NoReplyError
+from sandtutor.tutor.model.wire import NoReplyError, PromptTooLongError
 
 _MAX_BYTES = 1 << 20
 _MAX_REDIRECTS = 5
+_MAX_SHORTENINGS = 4
 _CONNECT_SECONDS = 5
 _LOADING_SECONDS, _PAUSE_SECONDS = 5, 0.25
 _NO_SUCH_ROUTE = (400, 404, 405, 501)
@@ -33,32 +34,56 @@ class ChatMessage(NamedTuple):
     content: str
 
 
-def chat(endpoint: ModelEndpoint, messages: Sequence[ChatMessage], *, tokens: int, temperature: float) -> str:
+def chat(
+    endpoint: ModelEndpoint,
+    messages: Sequence[ChatMessage],
+    *,
+    tokens: int,
+    temperature: float,
+    shorten: Callable[[int], Sequence[ChatMessage]] | None = None,
+) -> str:
     """Send the messages, and return the reply, which the guard has not yet read.
 
+    If the server finds them too long, `shorten` is asked for messages whose `size_of` is its argument.
     It takes `endpoint.seconds` at most, and raises NoReplyError for any fault of the server's.
     """
     url, deadline = f"{endpoint.url}/chat/completions", time.monotonic() + endpoint.seconds
-    body = {
-        "model": endpoint.name,
-        "messages": [message._asdict() for message in messages],
-        "max_tokens": tokens,
-        "temperature": temperature,
-        "stream": False,
-    }
-
-    def send(fields: dict[str, Any]) -> str:
-        content = json.dumps(fields).encode()
+    options, shortenings = _NO_REASONING, 0
+    while True:
+        body = {
+            "model": endpoint.name,
+            "messages": [message._asdict() for message in messages],
+            "max_tokens": tokens,
+            "temperature": temperature,
+            "stream": False,
+        }
+        content = json.dumps(body | options).encode()
         for listener in endpoint.listeners:
             listener(url, json.loads(content))
-        return wire.reply_in(_ModelRequest(endpoint, deadline).post(url, content))
+        try:
+            return wire.reply_in(_ModelRequest(endpoint, deadline).post(url, content))
+        except PromptTooLongError as error:
+            size, shortenings = size_of(messages), shortenings + 1
+            messages = shorten(int(size * _share_that_fits(error, tokens))) if shorten else messages
+            if size_of(messages) >= size or shortenings > _MAX_SHORTENINGS:
+                raise
+        except NoReplyError as error:
+            if error.reason != "rejected" or not options:
+                raise
+            options = {}  # A strict server refuses keys that it does not know.
 
-    try:
-        return send(body | _NO_REASONING)
-    except NoReplyError as error:
-        if error.reason != "rejected":
-            raise
-    return send(body)  # A strict server refuses keys that it does not know.
+
+def size_of(messages: Iterable[ChatMessage]) -> int:
+    """Estimate the tokens of a prompt, with those that mark each turn."""
+    return sum(outgoing.tokens(message.content) + 10 for message in messages)
+
+
+def _share_that_fits(error: PromptTooLongError, reply_tokens: int) -> float:
+    """How much of the prompt to keep, so that there is room for the reply too."""
+    if not error.sizes:
+        return 0.5
+    prompt, context = error.sizes
+    return 0.9 * min(max(context - reply_tokens, 0.7 * context) / prompt, 1)
 
 
 class _ModelRequest:
@@ -169,6 +194,8 @@ class _ModelRequest:
         raise self._slow
 
     def _http_error(self, status: int, body: bytes) -> NoReplyError:
+        if wire.is_too_long(status, body):
+            return PromptTooLongError(body)
         name, url = self._endpoint.name, self._endpoint.url
         locked = "key", "The model server wants a key that it accepts. Put one in SANDTUTOR_MODEL_KEY."
         rejected = "rejected", f"The model server turned the request down (HTTP {status})."

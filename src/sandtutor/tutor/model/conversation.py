@@ -34,6 +34,7 @@ class Conversation:
         self._earlier: list[tuple[str, str]] = []
         self._learners_words: list[str] = []
         self._turns = 0
+        self._prompt_tokens = prompts.MAX_PROMPT_TOKENS  # It falls once the server has refused that many.
         self._note: str | None = None
 
     @property
@@ -67,10 +68,18 @@ class Conversation:
             notice = "That is enough talk about this attempt. Change your code, and try it again."
             return Reply(reason="over", notice=notice)
         self._turns += 1
-        messages = prompts.messages(self._review, self._earlier, request)
+
+        def fitted(size: int) -> list[client.ChatMessage]:
+            self._prompt_tokens = size
+            return prompts.messages(self._review, self._earlier, request, size)
+
         try:
             words = client.chat(
-                self._endpoint, messages, tokens=prompts.REPLY_TOKENS, temperature=_TEMPERATURE
+                self._endpoint,
+                fitted(self._prompt_tokens),
+                tokens=prompts.REPLY_TOKENS,
+                temperature=_TEMPERATURE,
+                shorten=fitted,
             )
         except NoReplyError as error:
             return Reply(reason=error.reason, notice=error.notice)

@@ -60,8 +60,8 @@ class ExerciseDraft(NamedTuple):
 def draft(model: Model, topic: str, last_failure: str | None) -> ExerciseDraft:
     """Ask for an exercise on the topic. `last_failure` tells the model why its previous draft was dropped."""
     earlier = f"An earlier try was no good: {text.shorten(last_failure, 200)}\n" if last_failure else ""
-    reply = _ask(model, _AUTHOR, _DRAFT.format(topic=topic, earlier=earlier), _DRAFT_TOKENS, 0.7)
-    parts = _parts(reply)
+    requests = [_DRAFT.format(topic=topic, earlier=one) for one in (earlier, "")]
+    parts = _parts(_ask(model, _AUTHOR, requests, _DRAFT_TOKENS, 0.7))
     return ExerciseDraft(
         title=parts.get("title", "").strip().partition("\n")[0].strip("*#\"' "),
         task=parts.get("task", "").strip(),
@@ -72,13 +72,16 @@ def draft(model: Model, topic: str, last_failure: str | None) -> ExerciseDraft:
 
 def solve(model: Model, task: str, header: str) -> str:
     """Ask for a second solution in a new request, which shows neither the first one nor the calls."""
-    return _code(_ask(model, _LEARNER, _SOLVE.format(task=task, header=header), _SOLUTION_TOKENS, 0.2))
+    return _code(_ask(model, _LEARNER, [_SOLVE.format(task=task, header=header)], _SOLUTION_TOKENS, 0.2))
 
 
-def _ask(model: Model, role: str, request: str, tokens: int, temperature: float) -> str:
+def _ask(model: Model, role: str, requests: list[str], tokens: int, temperature: float) -> str:
+    """Send the first of the requests, or the last if the server finds that too long."""
     endpoint = model.endpoint._replace(seconds=_TIMEOUT_FACTOR * model.endpoint.seconds)
-    messages = [ChatMessage("system", role), ChatMessage("user", outgoing.clean(request))]
-    reply = client.chat(endpoint, messages, tokens=tokens, temperature=temperature)
+    prompts = [[ChatMessage("system", role), ChatMessage("user", outgoing.clean(one))] for one in requests]
+    reply = client.chat(
+        endpoint, prompts[0], tokens=tokens, temperature=temperature, shorten=lambda _: prompts[-1]
+    )
     return reply[:_MAX_CHARACTERS]
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.model import outgoing, packet
-from sandtutor.tutor.model.client import ChatMessage
+from sandtutor.tutor.model.client import ChatMessage, size_of
 
 REPLY_TOKENS = 300
 # Ollama's context is 4,096 tokens by default. The rest is for the reply, and for the model's own preamble.
-_MAX_PROMPT_TOKENS = 3400
+MAX_PROMPT_TOKENS = 3400
 _MAX_HISTORY_TOKENS = 700
+_MIN_PACKET_TOKENS = 200  # With less, the model could only make things up.
 
 _ROLE = """\
 You are a kind Python tutor, talking to a beginner about their program. Call them "you".
@@ -59,20 +60,22 @@ def answer(words: str) -> str:
     )
 
 
-def messages(review: Review, earlier: Sequence[tuple[str, str]], request: str) -> list[ChatMessage]:
-    """Build the whole prompt.
+def messages(
+    review: Review, earlier: Sequence[tuple[str, str]], request: str, size: int = MAX_PROMPT_TOKENS
+) -> list[ChatMessage]:
+    """Build the whole prompt, in `size` tokens if the instructions and the last facts fit in those.
 
     `earlier` has each past request with its reply, and the oldest are dropped to fit.
     """
     turns = [ChatMessage("user", request)]
-    budget = _MAX_HISTORY_TOKENS
+    budget = _MAX_HISTORY_TOKENS * size // MAX_PROMPT_TOKENS
     for asked, replied in reversed(earlier):
         budget -= outgoing.tokens(asked + replied)
         if budget < 0:
             break
         turns[:0] = [ChatMessage("user", asked), ChatMessage("assistant", replied)]
-    used = sum(outgoing.tokens(words) + 10 for words in (_ROLE, *(turn.content for turn in turns)))
+    used = size_of([role := ChatMessage("system", _ROLE), *turns])
     # Some models' templates insist that the speakers take turns, so the packet joins the first request.
-    facts = packet.describe(review, _MAX_PROMPT_TOKENS - used)
+    facts = packet.describe(review, max(size - used, _MIN_PACKET_TOKENS))
     opening = ChatMessage("user", f"{facts}\n\n## Your job\n{turns[0].content}")
-    return [ChatMessage("system", _ROLE), opening, *turns[1:]]
+    return [role, opening, *turns[1:]]

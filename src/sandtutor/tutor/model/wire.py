@@ -8,6 +8,8 @@ from msgspec import Struct
 from sandtutor import text
 
 _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
+# llama-server's type of error, OpenAI's code, and the words of servers that have neither, such as vLLM.
+_TOO_LONG = re.compile(rb"context[ _](?:size|length|window)|exceeds the context", re.IGNORECASE)
 
 
 class NoReplyError(Exception):
@@ -20,6 +22,25 @@ class NoReplyError(Exception):
     def __init__(self, reason: str, notice: str, detail: str = "") -> None:
         super().__init__(notice)
         self.reason, self.notice, self.detail = reason, notice, detail
+
+
+class UnusableReplyError(NoReplyError):
+    """The server worked, but the model wrote nothing, or did not come to an end."""
+
+
+class PromptTooLongError(NoReplyError):
+    """The prompt does not fit the model's context. `sizes` are the tokens of both, if known."""
+
+    def __init__(self, body: bytes) -> None:
+        notice = (
+            "The prompt is too long for the model's context. Give its server a larger one, such as 4,096."
+        )
+        super().__init__("rejected", notice, error_in(body))
+        # Ollama passes on llama-server's error as a string, so the quotes may be escaped.
+        prompt, context = (
+            re.search(rb'"%b\\?": ?([1-9]\d{0,8})' % key, body) for key in (b"n_prompt_tokens", b"n_ctx")
+        )
+        self.sizes = (int(prompt[1]), int(context[1])) if prompt and context else None
 
 
 class _ContentPart(Struct):
@@ -67,13 +88,18 @@ def reply_in(body: bytes) -> str:
         notice = "The model server's answer could not be read."
         raise NoReplyError("malformed", notice, error_in(body)) from None
     if choice.finish_reason in ("length", "content_filter"):
-        raise NoReplyError("cut", "The model's reply was cut off before its end.")
+        raise UnusableReplyError("cut", "The model's reply was cut off before its end.")
     content = choice.message.content or ""
     if not isinstance(content, str):
         content = "".join(part.text for part in content if part.type == "text")
     if not (words := _REASONING.sub("", text.normalise(content)).strip()):
-        raise NoReplyError("empty", "The model's reply was empty.")
+        raise UnusableReplyError("empty", "The model's reply was empty.")
     return words
+
+
+def is_too_long(status: int, body: bytes) -> bool:
+    """Whether an error response says that the prompt does not fit."""
+    return status == 413 or (status in (400, 422) and bool(_TOO_LONG.search(body)))
 
 
 def error_in(body: bytes) -> str:
