@@ -14,7 +14,7 @@ from sandtutor.guest.repair.guided import Guidance
 from sandtutor.tutor.causes import mistakes
 from sandtutor.tutor.experiments.repair_cell import patches_of
 from tests.support.exercises import with_cases
-from tests.support.mistakes import exercise_for, said
+from tests.support.mistakes import exercise_for, said, versions
 
 LISTS = ("f([3, 1, 2])", "f([5, 9, 5, 2, 7])", "f([4])")
 EVENS = "def f(xs):\n  r = []\n  for x in xs:\n    if x % 2 == 0:\n      r.append(x * x)\n  return r\n"
@@ -164,12 +164,36 @@ def test_a_test_that_talks_to_the_program_gets_a_guided_repair(hasty):
     [
         # Returning the solution's expression would pass, and leave the loops with nothing to do.
         "def f(xs):\n  r = []\n  for x in xs:\n    for y in r:\n      if y > x:\n        r.remove(y)\n    r.append(x)\n  return r",
+        "def f(xs):\n  p = 0\n  j = 1\n  while j < len(xs):\n    if xs[j] < xs[p]:\n      p = j\n  j = j + 1\n  return xs",
         "def f(xs):\n  if len(xs) < 2:\n    return xs\n  rest = f(xs[2:])\n  first = xs[:1]\n  return rest + rest + first",
     ],
 )  # fmt: skip
 def test_a_repair_that_goes_round_the_learners_method_is_not_proven(hasty, wrong):
     exercise = exercise_for("def f(xs):\n  return sorted(xs)\n", *LISTS)
     assert not hasty.review(wrong, exercise=exercise).feedback.proven
+
+
+def test_a_placeholder_is_no_method_to_keep(hasty):
+    code = "def g(x):\n  return x * {}\ndef f(xs):\n  {}\n"
+    exercise = exercise_for(code.format(2, "return [g(x) for x in xs]"), "g(30)", *LISTS)
+    for placeholder in ("return", "pass"):
+        feedback = hasty.review(code.format(3, placeholder), exercise=exercise).feedback
+        assert (feedback.line, feedback.proven) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("marked", "cause"),
+    [
+        ("def f(xs):\n  j = len(xs)\n  k = j // 2\n  xs[0], xs[«k|j»] = xs[«k|j»], xs[0]\n  return xs + [j, k]", "wrong_name"),
+        ("def f(xs):\n  r «=|==» []\n  for x in xs:\n    r.append«(x * x)|[x * x]»\n  return r", "comparison_for_assignment"),
+        ("def f(xs):\n  r = []\n  for i in range(len(xs)): r.append(«xs[i]|i[xs]» + 1)\n  return «r|xs»", "swapped_values"),
+        ("def f(xs):\n  if len(xs) < 3:\n    return «xs[0]|3»\n  return sum(xs)", "wrong_result"),
+    ],
+)  # fmt: skip
+def test_the_slip_is_named_and_not_its_crash_or_a_way_round_it(hasty, marked, cause):
+    right, wrong, line = versions(marked)
+    feedback = hasty.review(wrong, exercise=exercise_for(right, *LISTS)).feedback
+    assert (feedback.cause, feedback.line, feedback.proven) == (cause, line, True)
 
 
 def test_a_repair_may_not_do_without_the_learners_helper(hasty):

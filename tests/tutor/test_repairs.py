@@ -77,6 +77,7 @@ REPAIRS = {
     "swapped_calls": ("def f(xs):\n  return [i for i in «range(len|len(range»(xs))]", LISTS),
     "missing_argument": ("def g(a, b):\n  return a * b\ndef f(n, m):\n  return g(n«, m|») + 1", ("f(2, 3)", "f(4, 5)")),
     "overwritten_parameter": ("def f(x, xs):\n  for i, «y|x» in enumerate(xs):\n    if xs[i] > x: return i\n  return -1", ("f(2, [1, 2, 5])", "f(9, [3, 4])", "f(0, [7])")),
+    "replaced_parameter": ("def f(n):\n«|  n = 5\n»  return n * n", NUMBERS),
     # Returns.
     "dropped_recursion": ("def f(n):\n  total = n\n  if n > 1:\n    «total += |»f(n - 1)\n  return total", NUMBERS),
     "missing_return": ("def f(xs):\n  for x in xs:\n    if x > 6:\n      return True\n«  return False|»", LISTS, 4),
@@ -107,6 +108,8 @@ REPAIRS = {
     "missing_update": ("def f(n):\n  t = 0\n  while n > 0:\n    t = max(t, n % 10)\n«    n //= 10\n|»  return t", ("f(0)", "f(274)"), 3),
     "if_for_while": ("def f(n):\n  «while|if» n % 2 == 0:\n    n //= 2\n  return n", NUMBERS),
     # Containers.
+    "operator_for_assignment": ("def f(xs):\n  t = 0\n  t «=|+» xs[0] + xs[-1]\n  return t", LISTS),
+    "repeated_items": ("def f(xs):\n  return «list(dict.fromkeys(xs + [5]))|xs + [5]»", LISTS),
     "replaced_twice": ("def f(w):\n  «return ''.join(chr(ord(c) - 1) for c in w)|for c in w:\n    w = w.replace(c, chr(ord(c) - 1))\n  return w»", ("f('bd')", "f('cb')", "f('gfe')"), 3),
     "positions_for_items": ("def f(xs):\n  return [x * x + x for x in «xs|range(len(xs))»]", LISTS),
     "index_for_item": ("def f(xs):\n  r = []\n  for i in range(len(xs)):\n    r.append((i, «xs[i]|i»))\n  return r", LISTS),

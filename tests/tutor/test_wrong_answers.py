@@ -17,10 +17,11 @@ SEARCHED = SEARCH + "    return len(seq)\n"
 SEARCHES = ("search(5, (1, 5, 10))", "search(42, (1, 5, 10))", "search(7, ())")
 
 
-def test_the_simplest_failing_test_comes_first(tutor):
-    review = tutor.review(SEARCH, exercise=exercise_for(SEARCHED, *SEARCHES))
-    feedback = review.feedback
+def test_the_simplest_failing_test_comes_first_but_an_empty_input_waits(tutor):
+    review = tutor.review(SEARCH, exercise=exercise_for(SEARCHED, *SEARCHES, "search(9, (1, 5))"))
     assert review.result.test_results.failures[0].name == "search(42, (1, 5, 10))"
+    assert review.feedback.headline == "search(9, (1, 5)) should give 2, but your code gave None."
+    feedback = tutor.review(SEARCH, exercise=exercise_for(SEARCHED, *SEARCHES[::2])).feedback
     assert feedback.headline == "search(7, ()) should give 0, but your code gave None."
     assert (feedback.cause, feedback.line, feedback.proven) == ("missing_return", 4, True)
     assert feedback.explanation.startswith("With an empty `seq` the loop on line 2 never runs")
@@ -50,9 +51,9 @@ def test_the_values_are_those_of_the_turn_that_went_wrong(tutor):
 def test_of_two_mistakes_one_is_told_at_a_time(tutor):
     exercise = exercise_for(SEARCHED, *SEARCHES)
     first = tutor.review(SEARCH.replace("<=", "<"), exercise=exercise).feedback
-    assert (first.cause, first.proven) == ("missing_return", True)
+    assert (first.cause, first.proven) == ("boundary", True)
     assert "lines 3 and 4 are enough" in first.explanation
-    assert "<" not in said(first)
+    assert "<=" not in said(first)
 
 
 def test_a_mistake_that_was_copied_is_one_mistake(tutor):

@@ -12,7 +12,7 @@ from sandtutor.judge import CheckOutcome
 from sandtutor.tutor import experiments, failing_test, faults, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
-from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour, counterexamples
+from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour, candidates, counterexamples
 from sandtutor.tutor.run_evidence import gather
 
 
@@ -88,7 +88,7 @@ def _repair(experiment: ExperimentOutcome) -> Repair | None:
         name=lead.name,
         also=tuple(sorted({line for edit in nearby for line in (edit.line, *edit.also)} - {lead.line})),
         uses=() if experiment.edits[1:] else lead.uses,  # Beside other edits, it may hold only with them.
-        is_slip=not lead.is_guided,
+        is_slip=not lead.is_guided and (not edits[1:] or candidates.is_likely(lead)),
         proven=experiment.proven,
         goes_further=len(nearby) < len(edits),
         observation=experiment.observation,

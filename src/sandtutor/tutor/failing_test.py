@@ -11,7 +11,8 @@ from sandtutor.tutor.evidence import FailingTest
 _STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
 _EXPECTS_NONE = re.compile(rb"assertIsNone\(|assert .{1,200} (is|==) None\b")
-_MAX_INPUT = 500
+_EMPTY_ARGUMENT = re.compile(r"""[(,] ?(\[\]|\(\)|\{\}|''|"")[,)]""")
+_MAX_INPUT, _MAX_CALL = 500, 2000
 _SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
 _SIZE_WITHOUT_A_CALL = 500
 
@@ -45,15 +46,16 @@ def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: 
     )
 
 
-def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
+def _complexity(test: TestOutcome) -> tuple[bool, bool, bool, int]:
     """A sort key that puts first the failing test that is best to show: the one with the shortest input.
 
-    As in the Result's status, a timeout goes ahead of that, and then a failed import. A test that never ran
-    comes last.
+    As in the Result's status, a timeout goes ahead of that, and then a failed import. An empty argument
+    waits, since code that is wrong for ordinary input often fails on it in a way that hides the mistake. A
+    test that never ran comes last.
     """
     case, failure = test.case, test.failure
     if not test.outcome or not failure:
-        return True, True, 1 << 60
+        return True, True, True, 1 << 60
     if case:
         given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
         size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
@@ -63,8 +65,9 @@ def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
             if failure.transcript
             else _size_of_call(failure.call or "") or _SIZE_WITHOUT_A_CALL
         )
-    return test.outcome.result.status != "timeout", not test.import_failed, size
+    is_empty = bool(_EMPTY_ARGUMENT.search((failure.call or "")[:_MAX_CALL]))
+    return test.outcome.result.status != "timeout", not test.import_failed, is_empty, size
 
 
 def _size_of_call(call: str) -> int:
-    return len(call) + _SIZE_OF_A_NAME * len(_NAME.findall(_STRING_LITERAL.sub("", call[:2000])))
+    return len(call) + _SIZE_OF_A_NAME * len(_NAME.findall(_STRING_LITERAL.sub("", call[:_MAX_CALL])))

@@ -38,6 +38,8 @@ def _of_function(function: Function) -> _Found:
     for name in queries.parameters(function):
         if name not in (*queries.names_read(function), "self", "cls") and not name.startswith("_"):
             yield "unused_parameter", function, name
+    for statement, name in queries.replaced_parameters(function):
+        yield "replaced_parameter", statement, name
 
 
 def _within(source: EditableSource, scope: FunctionOrModule) -> _Found:

@@ -14,6 +14,7 @@ from .editing import EditableSource, Function, FunctionOrModule, Loop
 _Node = TypeVar("_Node", bound=ast.AST)
 _BUILT_IN = frozenset(dir(builtins))
 _DEFINITIONS = (*DEFS, ast.ClassDef)
+IN_PLACE = ("append", "extend", "insert", "remove", "sort", "reverse", "add", "update", "discard", "clear")
 
 
 @functools.cache
@@ -209,3 +210,28 @@ def collections(source: EditableSource, scope: FunctionOrModule) -> list[str]:
 def collections_at(source: EditableSource, node: ast.AST) -> list[str]:
     """The `collections` of the function or module that `node` is in."""
     return collections(source, source.function_around(node))
+
+
+def first_change(within: ast.AST, name: str) -> ast.expr | None:
+    """The first expression in `within` that changes the collection `name` in place."""
+    for node in own_nodes(within):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(owner), method)) if method in (*IN_PLACE, "pop"):
+                if owner == name:
+                    return node
+            case ast.Subscript(ast.Name(owner), _, ast.Store() | ast.Del()) if owner == name:
+                return node
+            case ast.AugAssign(ast.Name(owner) as target) if owner == name:
+                return target
+    return None
+
+
+def replaced_parameters(function: Function) -> list[tuple[ast.Assign, str]]:
+    """The assignments that always give a parameter another value before it is ever read, with its name."""
+    found, unread = [], set(parameters(function))
+    for statement in function.body:
+        unread -= names_read(statement)
+        match statement:
+            case ast.Assign([ast.Name(name)]) if name in unread:
+                found.append((statement, name))
+    return found

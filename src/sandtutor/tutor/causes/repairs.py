@@ -41,7 +41,7 @@ _SAME_MISTAKE = {
     "loop_over_number": ("not_iterable",),
     "missing_length": ("collection_for_number",),
     "text_for_number": ("number_in_text",),
-    "missing_update": ("unchanging_loop", "repeating_loop"),
+    "missing_update": ("unchanging_loop",),
     "unknown_name": _UNDEFINED,
 }
 
@@ -85,8 +85,7 @@ def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
     if apparent.cause in _SYMPTOMS or (apparent.cause or "_error").endswith(("_error", "_limit")):
         return False
     if place == repair.place:
-        is_cure = repair.is_slip and not repair.also
-        return not is_cure or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
+        return not repair.is_slip or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
     return (
         not repair.proven
         or len(repair.also) > 1

@@ -13,6 +13,7 @@ PLAIN_MISTAKES = {
     "not_called": "not_called",
     "incomplete_condition": "incomplete_condition",
     "overwritten_parameter": "overwritten_parameter",
+    "replaced_parameter": "replaced_parameter",
 }
 
 
@@ -38,7 +39,7 @@ class Repair(Record, frozen=True):
     part, name     the learner's own code at that place, for the feedback to quote
     also           the other lines of a proven repair, or else those with the same mistake
     uses           the learner's variables that the repaired code there is made from, if that is worth telling
-    is_slip        it is a general edit, whose words are more exact than those of a guided one
+    is_slip        it is a general edit that stands alone or undoes a common slip, so its words are exact
     proven         every test passed with this edit and a few others, and the code agreed with the solution
     goes_further   one of those is in another file, or adds a function
     """

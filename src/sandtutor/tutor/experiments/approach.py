@@ -33,7 +33,7 @@ def wasted(
         edits = [edit for edit in repair if (edit.file, edit.function) == function]
         parts = [one for one in removals if (one.file, one.function) == function]
         deletions = tuple(filter(_only_removes, edits))
-        left = (one for one in parts if one.kind == "loop" or candidates.fits(one, deletions))
+        left = (one for one in parts if candidates.fits(one, deletions))
         shorter = {_with_removed(repair, (one,)): one for one in left}
         needless = [shorter[one] for one in trials.passing([*shorter], probes)]
         total += len(needless)
@@ -49,6 +49,7 @@ def wasted(
         is_plain = (is_small and not has_crashed) or all(map(candidates.is_likely, edits))
         # Of a function of one statement, that one may be rewritten, but not be left idle beside new code.
         is_mostly_lost = len(needless) + rewrites > max(len(parts) / 2, not all(edit.size for edit in edits))
+        is_mostly_lost |= any(one.name for one in needless)  # It was the loop that fills the answer.
         if not is_plain and (is_mostly_lost or _does_without_method(repair, parts, needless, trials, probes)):
             return None
     return total
@@ -61,7 +62,7 @@ def _does_without_method(
     # A call whose result is never used is no part of the method.
     calls = [(one, *more) for one in parts if one.kind == "recursion" for more in ((), needless)]
     methods = filter(None, ([one for one in parts if one.kind == "loop"], *calls))
-    without = [_with_removed(repair, _outermost(method)) for method in methods]
+    without = [_with_removed(repair, tuple(method)) for method in methods]
     subjects = {probe.subject for probe in probes} & {one.function for one in parts} or {probes[0].subject}
     own = [probe for probe in probes if probe.subject in subjects]
     trials.run(without, own)
@@ -85,13 +86,6 @@ def _skips_a_function(repair: Candidate, trials: TrialCache, probes: Sequence[Pr
 
 def _only_removes(edit: Edit) -> bool:
     return all(new.strip() in ("pass", "False") for _, _, new in edit.patches)
-
-
-def _outermost(parts: Sequence[Edit]) -> Candidate:
-    found: Candidate = ()
-    for part in parts:  # They come breadth first.
-        found += (part,) * candidates.fits(part, found)
-    return found
 
 
 def _with_removed(repair: Candidate, removals: Candidate) -> Candidate:

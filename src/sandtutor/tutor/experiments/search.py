@@ -17,6 +17,7 @@ from sandtutor.tutor.experiments.trials import TrialCache
 
 _MAX_RANKED, _MAX_COMPARED, _MAX_ROUNDS = 8, 4, 3
 _STATEMENT_COST, _WASTE_COST = 2, 1.5  # For each statement that a repair changes, or leaves with no use.
+_ADDED_COST, _BORROWED_COST = 0.5, 1.25
 _MAX_SCORED = 50  # Edits that may have helped, to be run on all tests and on a sample of generated inputs.
 _SAMPLE = 12
 _WIDTHS = (6, 5, 2)  # How many candidates get a second edit, a third, and a fourth.
@@ -299,6 +300,9 @@ def _is_plain_guard(candidate: Candidate) -> bool:
 
 
 def _rank(candidate: Candidate) -> float:
-    """Lower is better. At equal cost, a change of the learner's own line beats adding or removing one."""
-    others = sum(edit.size for edit in candidate)
-    return _STATEMENT_COST * candidates.size(candidate) + candidates.cost(candidate) + others / 2
+    """Lower is better. At equal cost, a change of the learner's own line beats adding or removing one.
+
+    A line from a right answer ranks lower still, since it may only go round a line that is wrong.
+    """
+    others = sum(edit.size * (_BORROWED_COST if edit.is_guided else _ADDED_COST) for edit in candidate)
+    return _STATEMENT_COST * candidates.size(candidate) + candidates.cost(candidate) + others

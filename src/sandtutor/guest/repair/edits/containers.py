@@ -8,7 +8,6 @@ from .. import queries
 from ..editing import EditableSource, Function
 from .rules import Edits, on
 
-_IN_PLACE = ("append", "extend", "insert", "remove", "sort", "reverse", "add", "update", "discard", "clear")
 _AS_A_VALUE = {
     "sort": "sorted({0}, {1})",
     "reverse": "{0}[::-1]",
@@ -45,7 +44,9 @@ def loop_over(source: EditableSource, loop: ast.For | ast.comprehension) -> Edit
         yield source.rewrite("changed_while_looping", over, 1, f"list({text})", text)
         measured = [name for name in queries.names_read(over) if f"len({name})" in text]
         shrinks = [
-            one for one in measured if one in queries.assigned(source, loop) or _first_change(loop, one)
+            one
+            for one in measured
+            if one in queries.assigned(source, loop) or queries.first_change(loop, one)
         ]
         if shrinks:
             yield source.rewrite("changed_size_in_loop", over, 2, f"list({text})[::-1]", min(shrinks))
@@ -93,7 +94,7 @@ def whole_for_part(source: EditableSource, loop: ast.For) -> Edits:
 def in_place(source: EditableSource, node: ast.Call) -> Edits:
     """Fix a call of a method that changes its object in place, such as using the None that `sort` returns."""
     match node.func:
-        case ast.Attribute(owner, method) if method in _IN_PLACE:
+        case ast.Attribute(owner, method) if method in queries.IN_PLACE:
             parent, text = source.parent(node), source.text_of(owner)
         case _:
             return
@@ -140,7 +141,7 @@ def discarded(source: EditableSource, node: ast.Expr) -> Edits:
     """Assign a result that is thrown away, as in a lone `text.upper()`."""
     value = node.value
     match value:
-        case ast.Call(ast.Attribute(_, method)) if method in _IN_PLACE:
+        case ast.Call(ast.Attribute(_, method)) if method in queries.IN_PLACE:
             return
         case (
             ast.Call(ast.Attribute(ast.Name(name)))
@@ -150,6 +151,18 @@ def discarded(source: EditableSource, node: ast.Expr) -> Edits:
             yield source.rewrite("discarded_result", node, 1, f"{name} = {source.text_of(value)}", name)
         case ast.Call(ast.Name(called), [ast.Name(name), *_]) if called != "print":
             yield source.rewrite("discarded_result", node, 1, f"{name} = {source.text_of(value)}", name)
+
+
+@on(ast.Expr)
+def operator_for_assignment(source: EditableSource, node: ast.Expr) -> Edits:
+    """Change the first operator of a lone formula to `=`, which shares a key with `+`."""
+    first = node.value
+    while isinstance(first, ast.BinOp) and isinstance(first.left, ast.BinOp):
+        first = first.left
+    match first:
+        case ast.BinOp(ast.Name(name) as left, _, right):
+            patch = source.replace_operator(left, right, "=")
+            yield source.edit("operator_for_assignment", node, 1, patch, name=name)
 
 
 @on(ast.AugAssign, ast.BinOp)
@@ -177,6 +190,12 @@ def key_for_value(source: EditableSource, node: ast.Assign | ast.DictComp) -> Ed
                 yield source.edit("swapped_values", node, 2, *source.exchange(key, value))
 
 
+@on(ast.Subscript)
+def key_for_collection(source: EditableSource, node: ast.Subscript) -> Edits:
+    if isinstance(node.value, ast.Name) and isinstance(node.slice, ast.Name):
+        yield source.edit("swapped_values", node, 2, *source.exchange(node.value, node.slice))
+
+
 @on(ast.Assign)
 def kind_of_container(source: EditableSource, node: ast.Assign) -> Edits:
     """Start with another type of container, or assign a copy in place of a shared list."""
@@ -196,22 +215,8 @@ def kind_of_container(source: EditableSource, node: ast.Assign) -> Edits:
 def own_copy(source: EditableSource, function: Function) -> Edits:
     """Copy an argument before the function changes it."""
     for name in queries.parameters(function):
-        if name in queries.collections(source, function) and (change := _first_change(function, name)):
+        if name in queries.collections(source, function) and (change := queries.first_change(function, name)):
             patch = source.insert_before(function.body[0], f"{name} = {name}.copy()")
             is_default = any(isinstance(default, ast.List | ast.Dict) for default in function.args.defaults)
             kind, place = ("shared_default", function) if is_default else ("changed_argument", change)
             yield source.edit(kind, place, 1, patch, name=name, runs=False)
-
-
-def _first_change(within: ast.AST, name: str) -> ast.expr | None:
-    """The first expression in `within` that changes the collection `name` in place."""
-    for node in queries.own_nodes(within):
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(owner), method)) if method in (*_IN_PLACE, "pop"):
-                if owner == name:
-                    return node
-            case ast.Subscript(ast.Name(owner), _, ast.Store() | ast.Del()) if owner == name:
-                return node
-            case ast.AugAssign(ast.Name(owner) as target) if owner == name:
-                return target
-    return None

@@ -18,12 +18,14 @@ _ORDERING = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 @on(ast.Return)
 def kind_of_answer(source: EditableSource, node: ast.Return) -> Edits:
-    """Convert, reverse, sort or cut the returned value."""
+    """Convert, reverse, sort or cut the returned value, or drop its repeats."""
     if not (value := node.value) or isinstance(value, ast.Constant | ast.Compare):
         return
     text = source.as_operand(value)
-    for name in (*_CONVERSIONS, "''.join"):
-        yield source.rewrite("wrong_type", value, 2, f"{name}({text})")
+    start, end = source.start(value), source.end(value)
+    for name in (*_CONVERSIONS, "''.join"):  # Only brackets are added, so another edit may fit between them.
+        yield source.edit("wrong_type", value, 2, (start, start, f" {name}(("), (end, end, "))"))
+    yield source.rewrite("repeated_items", value, 4, f"list(dict.fromkeys({text}))")
     yield source.rewrite("reversed_order", value, 3, f"{text}[::-1]")
     yield source.rewrite("missing_sort", value, 4, f"sorted({text})")
     yield source.rewrite("part_of_answer", value, 4, f"{text}[0]")

@@ -6,6 +6,7 @@ import ast
 import builtins
 import difflib
 import itertools
+from typing import Any
 
 from ...syntax_tree.nodes import walk
 from .. import queries
@@ -82,6 +83,18 @@ def other_variable(source: EditableSource, node: ast.Name) -> Edits:
                 yield source.edit("wrong_name", node, 1, *patches, name=node.id)
 
 
+@on(ast.Assign, ast.Return, ast.Expr, ast.If, ast.While)
+def other_variable_throughout(source: EditableSource, node: Any) -> Edits:
+    """Replace every use of a variable in one line, as in both halves of a swap."""
+    names = [one for one in walk(getattr(node, "test", node)) if isinstance(one, ast.Name)]
+    variables = queries.variables(source, source.function_around(node))
+    for name in variables:
+        if len(uses := [one for one in names if one.id == name and one in source.editable]) > 1:
+            for other in _nearest(name, variables):
+                patches = (source.replace(use, other) for use in uses)
+                yield source.edit("wrong_name", uses[0], 3, *patches, name=name)
+
+
 @on(ast.For)
 def own_loop_variable(source: EditableSource, loop: ast.For) -> Edits:
     """Rename a loop's variable that hides a parameter: nowhere else, or where its parts are used."""
@@ -92,6 +105,13 @@ def own_loop_variable(source: EditableSource, loop: ast.For) -> Edits:
             for renamed in ([target], [target, *indexed]):
                 patches = (source.replace(use, f"{target.id}_") for use in renamed)
                 yield source.edit("overwritten_parameter", loop, 1, *patches, name=target.id)
+
+
+@on(ast.FunctionDef)
+def replaced_parameter(source: EditableSource, function: ast.FunctionDef) -> Edits:
+    """Remove an assignment that throws a parameter's value away, as a leftover `n = 5` does."""
+    for statement, name in queries.replaced_parameters(function):
+        yield source.edit("replaced_parameter", statement, 0, source.remove([statement]), name=name)
 
 
 @on(ast.FunctionDef)

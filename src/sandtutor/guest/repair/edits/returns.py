@@ -47,8 +47,8 @@ def dropped_recursion(source: EditableSource, node: ast.Expr) -> Edits:
     function, call = source.function_around(node), source.text_of(node.value)
     if isinstance(function, Function) and queries.is_call_of(node.value, function.name):
         for name in queries.variables(source, function)[-_MAX_VARIABLES:]:
-            for sign in ("=", "+=", "*="):
-                yield source.rewrite("dropped_recursion", node, 1, f"{name} {sign} {call}")
+            for opening in (f"{name} =", f"{name} +=", f"{name} *=", f"return {name} +", f"return {name} *"):
+                yield source.rewrite("dropped_recursion", node, 1, f"{opening} {call}")
 
 
 @on(ast.FunctionDef)

@@ -120,6 +120,8 @@ class EditMaker:
         patch = source.start(old) + 2 * source.is_elif(old), end, first_line(new)
         kind, place, name = kinds.of_statement(source, old, new)
         edit = self._made(kind, place, _COST + 2, patch, name=name)
+        if type(old) is not type(new):  # Its variables may be no use in the learner's kind of statement.
+            return edit
         return edit._replace(uses=self._variables_in(*(_header(new) if hasattr(new, "body") else [new])))
 
     def _part(self, old: ast.expr, new: ast.expr) -> Edit:
@@ -129,7 +131,8 @@ class EditMaker:
         replaced = walk(old)
         cost = _COST + (len(walk(new)) + len(replaced) * (-1 if kinds.contains(new, old) else 1) > _LARGE)
         edit = self._made(kind, place, cost, patch, name=name)
-        kept = [node for node in walk(place) if isinstance(node, ast.Name) and node not in replaced]
+        names = (node for node in walk(place) if isinstance(node, ast.Name) and node not in replaced)
+        kept = (node for node in names if isinstance(node.ctx, ast.Load))
         return edit._replace(uses=self._variables_in(new, *kept))
 
     def _variables_in(self, *nodes: ast.AST) -> tuple[str, ...]:

@@ -192,12 +192,14 @@ def of_insertion(source: EditableSource, verb: str, old: ast.stmt, new: ast.stmt
 
 def _read_without_a_start(source: EditableSource, scope: FunctionOrModule, name: str) -> ast.Name | None:
     """The first use of a variable's value, unless a line that always runs sets it before that."""
+    earlier: list[ast.stmt] = []  # The blocks that have set it so far.
     for use in queries.uses(scope, name) if name not in queries.parameters(scope) else ():
         statement = source.statement(use)
         if isinstance(use.ctx, ast.Load) or isinstance(statement, ast.AugAssign):
-            return use
-        if isinstance(statement, ast.For) or statement in scope.body:
+            return None if any(one in earlier for one in source.ancestors(use)) else use
+        if isinstance(statement, ast.For):
             break
+        earlier += source.block(statement)
     return None
 
 
