@@ -117,8 +117,9 @@ def test_the_explanation_has_the_values_at_which_the_runs_part(hasty):
     feedback = hasty.review(right.replace("<=", "<"), exercise=exercise).feedback
     assert feedback.explanation == (
         "At one point on line 3, `x` was 5, `xs` was [1, 5, 9] and `i` was 1, so `xs[i]` was 5 and `x < xs[i]` "
-        "was False. It needed to be True. A change at line 3 is enough to make every test pass."
+        "was False. A change at line 3 is enough to make every test pass."
     )
+    assert feedback.hints[1].endswith("`x < xs[i]` needed to be True.")
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_no_needed_value_is_told_if_it_would_be_of_another_expression(hasty, rig
     code = "def f(xs):\n  t = 1\n  for x in xs:\n    {}\n  return t\n"
     feedback = hasty.review(code.format(wrong), exercise=exercise_for(code.format(right), *LISTS)).feedback
     assert (feedback.proven, feedback.line) == (True, 4)
-    assert "needed to be" not in feedback.explanation
+    assert "needed to be" not in said(feedback)
     assert "x > 2" not in feedback.explanation
 
 

@@ -10,6 +10,7 @@ from sandtutor.guest.repair.candidates import PieceCompiler
 from sandtutor.guest.repair.editing import EditableSource
 from sandtutor.tutor.causes import mistakes
 from tests.support.exercises import with_cases
+from tests.support.ladder import assert_adds
 from tests.support.mistakes import exercise_for, said, versions
 
 LISTS = ("f([3, 1, 2])", "f([5, 9, 5, 2, 7])", "f([4])")
@@ -202,8 +203,7 @@ def test_an_experiment_proves_the_mistake(hasty, kind):
     exercise = with_cases(*tests) if isinstance(tests[0], dict) else exercise_for(right, *tests)
     feedback = hasty.review(wrong, exercise=exercise).feedback
     assert (feedback.cause, feedback.line, feedback.proven) == (kind, [*line, marked_line][0], True)
-    assert len(set(filter(None, feedback.hints))) == 3
-    assert feedback.question.endswith("?")
+    assert_adds(feedback)
     assert "``" not in said(feedback)
     corrected = [text.strip() for text in right.split("\n") if text.strip() not in wrong]
     assert not [text for text in corrected if text in said(feedback)]
@@ -229,7 +229,7 @@ def test_numbering_from_zero_is_found_inside_text(hasty, number):
     right, wrong, _ = versions(f"def f(w):\n  return [{number} + w[i] for i in range(len(w))]")
     feedback = hasty.review(wrong, exercise=exercise_for(right, *WORDS)).feedback
     assert (feedback.cause, feedback.proven) == ("off_by_one", True)
-    assert "`i` has to be one more or one less" in feedback.hints[2]
+    assert "add 1 to `i`, or take 1 from it" in feedback.hints[2]
 
 
 @pytest.mark.parametrize(

@@ -230,6 +230,12 @@ class Watched(_Report, frozen=True):
     visits: tuple[dict[_Short, _Short], ...]
 
 
+class Operations(_Report, frozen=True):
+    """The operations that a repair brings in, by their names in guest/repair/operations.py."""
+
+    names: tuple[_Short, ...]
+
+
 class Behaved(_Report, frozen=True):
     """What an edited program did. Each distinct behaviour is sent once, and goes by its number after that.
 
@@ -412,6 +418,7 @@ Report = (
     | Tried
     | Advised
     | Watched
+    | Operations
     | Listed
     | Collected
     | Started

@@ -88,6 +88,7 @@ def _repair(experiment: ExperimentOutcome) -> Repair | None:
         name=lead.name,
         also=tuple(sorted({line for edit in nearby for line in (edit.line, *edit.also)} - {lead.line})),
         uses=() if experiment.edits[1:] else lead.uses,  # Beside other edits, it may hold only with them.
+        operations=experiment.operations,
         is_slip=not lead.is_guided and (not edits[1:] or candidates.is_likely(lead)),
         proven=experiment.proven,
         goes_further=len(nearby) < len(edits),

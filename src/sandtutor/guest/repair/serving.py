@@ -12,9 +12,9 @@ from typing import Any
 from ..channel import Channel
 from ..judge.workspace import Workspace
 from ..program import ROLES, GuestProgram
-from . import edits, findings, queries, structure, trials, watching
+from . import edits, findings, operations, queries, structure, trials, watching
 from .candidates import PieceCompiler
-from .editing import Edit, EditableSource
+from .editing import Edit, EditableSource, Patch
 from .guided import Guidance
 from .guided.answers import scopes as guided_scopes
 
@@ -93,6 +93,11 @@ class RepairServer:
         codes = {name: one.with_patches(watch.patches * (name == file)) for name, one in self._pieces.items()}
         self._trials.run(codes, probe, seconds)
         self._channel.send("Watched", code=watch.code[:100], opening=watch.opening[:100], visits=watch.visits)
+
+    def name_operations(self, file: str, patches: list[Patch]) -> None:
+        """Send the names of the operations that these patches bring into a file."""
+        source = next(source for source in self._sources if source.file == file)
+        self._channel.send("Operations", names=operations.added(source, patches))
 
     def attempt(
         self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, seconds: float

@@ -1,8 +1,8 @@
 """Feedback for a check. The headline describes the failing test, and the best-supported cause explains it.
 
 The order is: a repair that an experiment proved, a repair that only helped, what the failure itself shows,
-a likely pattern, and what the program does on many inputs. If there is none,
- the feedback says what was observed and asks a question.
+a likely pattern, and what the program does on many inputs. If there is none, the feedback says what was
+observed and asks a question.
 """
 
 import re
@@ -14,7 +14,6 @@ from sandtutor.tutor.causes import (
     crashes,
     headlines,
     limits,
-    mistakes,
     patterns,
     regularities,
     repairs,
@@ -26,7 +25,7 @@ from sandtutor.tutor.feedback import Feedback
 
 _WORDS = Wording(__file__)
 _NOT_WRITTEN = ("unfinished_function", "missing_definition", "missing_attribute")
-_CALL_DOES_NOT_FIT = re.compile(r"(\w+)\(\) (?:takes|missing|got) ")
+_CALL_DOES_NOT_FIT = re.compile(r"(\w+)\(\) (takes|missing|got) ")
 
 
 def all_passed(evidence: Evidence) -> Feedback | None:
@@ -122,8 +121,8 @@ def _wrong_parameters(evidence: Evidence) -> Diagnosis | None:
     if len(found) != 1:
         return None
     place = Place(found[0].file, found[0].line)
-    observed = _WORDS.say("wrong_parameters.observed", where=where(evidence, place))
-    return mistakes.describe(evidence, "wrong_parameters", place, observed, function=called[1])
+    names = {"where": where(evidence, place), "function": f"`{quote(called[1], 40)}`"}
+    return _WORDS.diagnosis(f"wrong_parameters.{called[2]}", place, **names)
 
 
 def _missing_definition(evidence: Evidence, test: FailingTest) -> Diagnosis | None:

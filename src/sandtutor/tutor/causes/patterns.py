@@ -24,12 +24,13 @@ _MAX_VALUES, _MAX_VALUE_LENGTH = 3, 40
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
 _NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 # Ways in which two outputs may differ only in form, each with a function that removes that difference.
+# The keys are the variants of `output_format`.
 _FORMAT_DIFFERENCES: dict[str, Callable[[str], object]] = {
-    "spaces and line breaks": lambda text: (_NUMBER.findall(text), "".join(text.split())),
-    "capital letters": str.casefold,
-    "way in which numbers are written": lambda text: _NUMBER.sub(lambda found: repr(float(found[0])), text),
+    "spacing": lambda text: (_NUMBER.findall(text), "".join(text.split())),
+    "capitals": str.casefold,
+    "numbers": lambda text: _NUMBER.sub(lambda found: repr(float(found[0])), text),
     "punctuation": lambda text: (_NUMBER.findall(text), re.sub(r"\W", "", text)),
-    "punctuation and capital letters": lambda text: (
+    "punctuation_and_capitals": lambda text: (
         _NUMBER.findall(text),
         re.sub(r"\W", "", text).casefold(),
     ),
@@ -52,8 +53,8 @@ class Patterns:
         actual, raised = self._test.failure.actual, self._evidence.raised
         gave_up = actual and not self._test.in_file and raised and raised.type == "NotImplementedError"
         gave_nothing = actual == "None" or gave_up
-        called = {(step.file, step.function) for step in self._steps if gave_nothing or not step.depth}
-        stubs = (finding for finding in self._all("unwritten") if (finding.file, finding.function) in called)
+        called = {self._definition_of(step) for step in self._steps if gave_nothing or not step.depth}
+        stubs = (finding for finding in self._all("unwritten") if _place(finding) in called)
         found = (
             self._diagnosis("unfinished_function", one, self._seen("unwritten", one))
             for one in stubs
@@ -73,6 +74,13 @@ class Patterns:
             self._output,
         )
         return next((found for rule in rules for found in rule()), None)
+
+    def _definition_of(self, step: Step) -> Place:
+        """Where the function of a step is defined. A starter's empty function may have been defined again."""
+        named = (
+            one for one in self._all("defined") if (one.file, one.function) == (step.file, step.function)
+        )
+        return Place(step.file, max((one.line for one in named if one.line <= step.line), default=None))
 
     def _no_answer(self) -> _Diagnoses:
         """The function gave None where a value was expected."""
@@ -221,9 +229,13 @@ class Patterns:
         ran = {_place(step) for step in self._steps}
         return (finding for finding in self._all(kind) if _place(finding) in ran)
 
-    def _diagnosis(self, cause: str, at: CodeFinding | Step, observed: str = "", name: str = "") -> Diagnosis:
-        name, observed = at.name if isinstance(at, CodeFinding) else name, observed or self._values_at(at)
-        return mistakes.describe(self._evidence, cause, _place(at), observed, function=at.function, name=name)
+    def _diagnosis(
+        self, cause: str, at: CodeFinding | Step, observed: str = "", variant: str = ""
+    ) -> Diagnosis:
+        name, observed = at.name if isinstance(at, CodeFinding) else "", observed or self._values_at(at)
+        return mistakes.describe(
+            self._evidence, cause, _place(at), observed, function=at.function, name=name, variant=variant
+        )
 
     def _seen(self, key: str, at: CodeFinding | Step, **fields: str) -> str:
         name = quote(at.name, 40) if isinstance(at, CodeFinding) else ""

@@ -8,42 +8,8 @@ from sandtutor.tutor.evidence import Evidence, Repair
 
 _WORDS = Wording(__file__)
 _MAX_FACTS, _MAX_VALUE_LENGTH, _MAX_LINES = 3, 50, 5
-_ADDITIONS = ("missing_return", "missing_output", "missing_step_before", "missing_step_after")
-# Guided kinds whose last hint would be the corrected code, or says enough, if it named the variables.
-_NEED_NO_VARIABLES = (
-    "wrong_name",
-    "wrong_function",
-    "wrong_constant",
-    "wrong_text",
-    "wrong_operator",
-    "quoted_name",
-    "extra_call",
-    "extra_condition",
-    "extra_term",
-    "missing_start",
-    "loop_variable",
-)
-# Causes of a crash that may only be where an earlier mistake came to light. A repair knows better.
-_SYMPTOMS = frozenset(
-    """index_past_end empty_sequence missing_key value_not_in_list division_by_zero none_value math_domain
-    unchanging_loop repeating_loop endless_loop endless_recursion repeated_calls assertion_failed raised
-    missing_return""".split()  # noqa: SIM905
-)
-# For a kind of edit, the other causes that describe the same mistake. Their wording is preferred, because it
-# has the learner's values in it.
-_UNDEFINED = ("misspelt_name", "unknown_name", "other_language_name", "missing_quotes", "name_out_of_scope")
-_SAME_MISTAKE = {
-    "empty_case": ("empty_sequence", "missing_return"),
-    "zero_case": ("division_by_zero",),
-    "missing_base_case": ("endless_recursion",),
-    "missing_start": ("assignment_skipped", "no_starting_value", "used_before_defined"),
-    "missing_argument": ("wrong_argument_count",),
-    "loop_over_number": ("not_iterable",),
-    "missing_length": ("collection_for_number",),
-    "text_for_number": ("number_in_text",),
-    "missing_update": ("unchanging_loop",),
-    "unknown_name": _UNDEFINED,
-}
+_MAX_OPERATIONS, _MAX_USES = 2, 4
+_TRUTH_VALUES = ("True", "False")
 
 
 def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> Diagnosis:
@@ -52,17 +18,13 @@ def diagnose(evidence: Evidence, repair: Repair, apparent: Diagnosis | None) -> 
     A crash is explained at once. Of a wrong answer, only the hints say what kind of mistake it is.
     """
     if apparent and _is_same(apparent, repair):
-        found = apparent._replace(cause=repair.kind)
+        found = _with_one_way(apparent._replace(cause=repair.kind), repair)
     elif apparent and _says_more(apparent, repair):
         found = apparent
+    elif apparent and evidence.raised and apparent.cause == repair.kind:  # It came to light at another line.
+        found = apparent._replace(place=repair.place)
     else:
-        observed = (apparent and apparent.observed) or _seen(evidence, repair)
-        names = {"function": repair.function, "part": repair.part, "name": repair.name}
-        found = mistakes.describe(evidence, repair.kind, repair.place, observed, **names)
-        if 0 < len(repair.uses) <= _MAX_FACTS + 1 and repair.kind not in _NEED_NO_VARIABLES:
-            variables = join_words(f"`{quote(name, 40)}`" for name in repair.uses)
-            idea, kind, change = found.hints
-            found = found._replace(hints=(idea, kind, f"{change} {_WORDS.say('uses', variables=variables)}"))
+        found = _with_one_way(_described(evidence, repair, apparent.observed if apparent else ""), repair)
     if not found.place.line or found.cause == "unfinished_function" or not is_about(found, repair):
         return found
     return found._replace(why=f"{found.why} {_outlook(evidence, repair)}".strip())
@@ -76,16 +38,17 @@ def is_about(found: Diagnosis, repair: Repair) -> bool:
 
 def _is_same(apparent: Diagnosis, repair: Repair) -> bool:
     is_there = apparent.place == repair.place or not apparent.place.line
-    return is_there and apparent.cause in (repair.kind, *_SAME_MISTAKE.get(repair.kind, ()))
+    return is_there and apparent.cause in (repair.kind, *mistakes.table()[repair.kind].get("same_as", ()))
 
 
 def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
     """Whether it is a mistake in itself, which no general edit names better and no proof places elsewhere."""
     place = apparent.place
-    if apparent.cause in _SYMPTOMS or (apparent.cause or "_error").endswith(("_error", "_limit")):
+    if apparent.is_symptom:
         return False
     if place == repair.place:
-        return not repair.is_slip or (apparent.cause in _UNDEFINED and repair.kind == "missing_start")
+        yields_to = mistakes.table()[repair.kind].get("yields_to", ())
+        return not repair.is_slip or apparent.cause in yields_to
     return (
         not repair.proven
         or len(repair.also) > 1
@@ -93,23 +56,63 @@ def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
     )
 
 
-def _seen(evidence: Evidence, repair: Repair) -> str:
-    """The values at the line when the mistake took effect, or "" if there are none to tell."""
+def _described(evidence: Evidence, repair: Repair, failure: str) -> Diagnosis:
+    """The repair's own hints, under what the `failure` showed or else under the values at its line.
+
+    What the line should have given is kept for the hints. A number nearly says what must change, so it
+    comes in the last one.
+    """
+    seen, needed = _seen(evidence, repair)
+    names = {"function": repair.function, "part": repair.part, "name": repair.name}
+    found = mistakes.describe(evidence, repair.kind, repair.place, failure or seen, **names)
+    if not needed:
+        return found
+    told = _WORDS.say(f"needed.{'with_values' if failure else 'alone'}", seen=seen, **needed)
+    return _extended(found, 1 if needed["value"] in _TRUTH_VALUES else 2, told)
+
+
+def _with_one_way(found: Diagnosis, repair: Repair) -> Diagnosis:
+    """Add what the repaired code is made of to the hints, for a kind whose own words leave that open."""
+    table, topics = mistakes.table()[repair.kind], _WORDS.tables["operations"]
+    known = [(topic, topic[name]) for name in repair.operations for topic in topics.values() if name in topic]
+    if known and table.get("tells_topic"):
+        found = _extended(found, 1, _WORDS.say("way.topic", subject=known[0][0]["subject"]))
+    operations = _WORDS.say("way.separator").join(words for _, words in known[:_MAX_OPERATIONS])
+    variables = join_words(f"`{quote(name, 40)}`" for name in repair.uses) * (len(repair.uses) <= _MAX_USES)
+    if not table.get("tells_way") or not (operations or variables):
+        return found
+    key = "variables" if not operations else "both" if variables else "operations"
+    return _extended(found, 2, _WORDS.say(f"way.{key}", operations=operations, variables=variables))
+
+
+def _extended(found: Diagnosis, number: int, sentence: str) -> Diagnosis:
+    """The diagnosis with one more sentence in the hint at index `number`."""
+    idea, kind, change = (
+        f"{hint} {sentence}" if at == number else hint for at, hint in enumerate(found.hints)
+    )
+    return found._replace(hints=(idea, kind, change))
+
+
+def _seen(evidence: Evidence, repair: Repair) -> tuple[str, dict[str, str]]:
+    """A sentence with the values at the line when the mistake took effect, or "" if there are none to tell.
+
+    With it come the `code` that the sentence ends on and the `value` that it needed, if that is known.
+    """
     if not (seen := repair.observation):
-        return ""
+        return "", {}
     is_known = evidence.test and seen.value == evidence.test.failure.actual  # The headline has it.
     is_plain = seen.code in seen.variables or not (seen.variables or seen.parts)
     whole = {} if is_known or is_plain else {seen.code: seen.value}
     causes, effects = _facts(seen.variables), _facts(seen.parts)[: _MAX_FACTS - 1] + (last := _facts(whole))
     if not causes and not effects:
-        return ""
+        return "", {}
     facts = join_words(causes + effects)
     if causes and effects:
         facts = _WORDS.say("seen.so", causes=join_words(causes), effects=join_words(effects))
     told = _WORDS.say(
         f"seen.{'once' if seen.is_only else 'often'}", facts=facts, where=where(evidence, repair.place)
     )
-    return f"{told} {_WORDS.say('seen.needed', value=seen.needed)}" if last and seen.needed else told
+    return told, {"code": quote(seen.code, 70), "value": seen.needed} if last and seen.needed else {}
 
 
 def _facts(values: dict[str, str]) -> list[str]:
@@ -127,7 +130,7 @@ def _outlook(evidence: Evidence, repair: Repair) -> str:
     if not repair.proven:
         return _WORDS.say("outlook.copies", lines=_lines(repair.also)) if repair.also else ""
     is_spread = repair.goes_further or len(repair.also) >= _MAX_LINES
-    alone = "new_line" if repair.kind in _ADDITIONS else "one_line"
+    alone = "new_line" if mistakes.table()[repair.kind].get("adds_line") else "one_line"
     extent = "more_files" if is_spread else "more_lines" if repair.also else alone
     lines = _lines(sorted([repair.place.line or 0, *repair.also]))
     return _WORDS.say(f"outlook.{extent}", where=where(evidence, repair.place), lines=lines)

@@ -16,7 +16,8 @@ class Diagnosis(NamedTuple):
 
     `observed` says what happened, with the learner's own values, and `why` gives the rule of Python behind
     it. Each of the `hints` says more than all the text before it: an idea or a thing to try, the kind of
-    mistake or where it comes from, and what must change, in words.
+    mistake or where it comes from, and what must change, in words. A cause `is_symptom` if it may only be
+    where an earlier mistake came to light, so that a repair knows better.
     """
 
     cause: str | None
@@ -25,6 +26,7 @@ class Diagnosis(NamedTuple):
     why: str
     hints: tuple[str, str, str]
     question: str
+    is_symptom: bool = False
 
     def with_headline(self, headline: str) -> Feedback:
         return Feedback(
@@ -84,14 +86,16 @@ class Wording:
         """Fill in a table of `observed`, `why`, `question`, `hint1`, `hint2` and `hint3`.
 
         The first two may be left out. The cause is the table's `cause` ("" for none), or else the first part
-        of `key`. Each text gets a capital, and loses the spaces around a field that is empty.
+        of `key`. Each text gets a capital, and loses the spaces around a field that is empty. A table may
+        also set `is_symptom`.
         """
         table = {"observed": "", "why": "", "cause": key.partition(".")[0], **self.table(key)}
         observed, why, question, hint1, hint2, hint3 = (
             capitalise(_fill(table[entry], fields))
             for entry in ("observed", "why", "question", "hint1", "hint2", "hint3")
         )
-        return Diagnosis(table["cause"] or None, place, observed, why, (hint1, hint2, hint3), question)
+        hints, is_symptom = (hint1, hint2, hint3), table.get("is_symptom", False)
+        return Diagnosis(table["cause"] or None, place, observed, why, hints, question, is_symptom)
 
     def feedback(self, key: str, place: Place, /, **fields: object) -> Feedback:
         """Like `diagnosis`, for a table that also has a `headline`."""

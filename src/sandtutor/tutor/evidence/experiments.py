@@ -39,6 +39,7 @@ class Repair(Record, frozen=True):
     part, name     the learner's own code at that place, for the feedback to quote
     also           the other lines of a proven repair, or else those with the same mistake
     uses           the learner's variables that the repaired code there is made from, if that is worth telling
+    operations     what the repaired code there does anew, as keys of `operations` in `causes/repairs.toml`
     is_slip        it is a general edit that stands alone or undoes a common slip, so its words are exact
     proven         every test passed with this edit and a few others, and the code agreed with the solution
     goes_further   one of those is in another file, or adds a function
@@ -51,6 +52,7 @@ class Repair(Record, frozen=True):
     name: str
     also: tuple[int, ...]
     uses: tuple[str, ...]
+    operations: tuple[str, ...]
     is_slip: bool
     proven: bool
     goes_further: bool

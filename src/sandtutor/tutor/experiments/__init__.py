@@ -57,6 +57,7 @@ class ExperimentOutcome(NamedTuple):
     proven: bool = False
     suspect: CodeFinding | None = None
     observation: Observation | None = None
+    operations: tuple[str, ...] = ()
 
 
 def investigate(
@@ -107,6 +108,10 @@ class _Investigation:
 
     def outcome(self) -> ExperimentOutcome:
         found = self._by_probes() if self._usable and self._usable[0].failed else self._by_the_judge()
+        if lead := found.lead:
+            at_line = tuple(edit for edit in found.edits if edit.line == lead.line)
+            told = (lead,) if lead in at_line else at_line
+            found = found._replace(operations=self._cells[False].operations(lead.file, told))
         return found._replace(findings=self._proposals.findings)
 
     def _probes(self) -> Iterator[Probe]:

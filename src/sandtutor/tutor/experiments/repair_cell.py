@@ -12,6 +12,7 @@ from sandtutor.execution.reports import Behaved
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.execution.traces import CodeFinding
 from sandtutor.guest.repair.editing import Edit, Patch, patch_order
+from sandtutor.guest.repair.operations import OPERATIONS
 from sandtutor.judge import CheckContext
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 
@@ -113,6 +114,14 @@ class RepairCell:
         """Run the unedited code on one input, and record the values at a line."""
         command = {"do": "watch", "file": file, "line": line, "probe": probe, "seconds": _FIRST_SECONDS}
         return next((one for one in self.send(command) if isinstance(one, reports.Watched)), None)
+
+    def operations(self, file: str, candidate: Candidate) -> tuple[str, ...]:
+        """The operations that these edits bring into a file, the most telling first."""
+        command = {"do": "name_operations", "file": file, "patches": patches_of(candidate).get(file, ())}
+        sent = {
+            name for one in self.send(command) if isinstance(one, reports.Operations) for name in one.names
+        }
+        return tuple(name for name in OPERATIONS if name in sent)
 
     def attempt(
         self, candidates: Sequence[Candidate], probes: Sequence[dict[str, Any]], *, cover: bool = False
