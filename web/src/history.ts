@@ -29,7 +29,11 @@ export async function showHistory(workspace: Workspace): Promise<void> {
   const { draft } = workspace;
   if (!draft) return;
   const list = el("div", { class: "versions", role: "radiogroup", "aria-label": "Versions" });
-  const preview = el("section", { class: "preview", "aria-label": "Preview", tabindex: "0" });
+  const preview = el(
+    "section",
+    { class: "preview", "aria-label": "Preview", tabindex: "0" },
+    soft("Loading…"),
+  );
   let chosen: Entry | null = null;
   let previewed: CodeFile[] = [];
   const back = button("Go back to this", () => {

@@ -62,7 +62,10 @@ export async function request<Path extends keyof paths, Method extends "get" | "
   );
   const sent = token();
   // The server logs each refusal, and retries would scroll its new link out of the terminal.
-  if (refusal?.token === sent) throw refusal.error;
+  if (refusal?.token === sent) {
+    listeners.onContact("locked_out");
+    throw refusal.error;
+  }
   let response, answer;
   try {
     response = await fetch(url, {
