@@ -12,13 +12,14 @@ class FakeSocket:
     """A page that sends nothing, and keeps the events that it gets."""
 
     def __init__(self):
-        self.events = []
+        self.events, self.messages = [], 0
 
     async def receive(self):
         await asyncio.Event().wait()
 
     async def send_text(self, text):
         self.events += json.loads(text)
+        self.messages += 1
 
     async def close(self):
         pass
@@ -43,3 +44,19 @@ def test_an_event_from_the_programs_thread_does_not_overtake_its_earlier_output(
 
     asyncio.run(serve(socket := FakeSocket()))
     assert [event["type"] for event in socket.events] == ["output", "warning"]
+
+
+def test_a_flood_of_prints_makes_few_messages():
+    async def serve(socket):
+        connection = Connection(socket)
+
+        async def work():
+            for _ in range(5000):
+                connection.send(OutputEvent("stdout", "hi\n"))
+                await asyncio.sleep(0)  # The writer gets a turn after each print.
+
+        await connection.serve(work())
+
+    asyncio.run(serve(socket := FakeSocket()))
+    assert "".join(event["text"] for event in socket.events) == "hi\n" * 5000
+    assert socket.messages < 1000

@@ -40,6 +40,7 @@ NEEDS = {
     # On other systems it is the default back end, and is always installed.
     "wasm": Need("the wasm back end", "wasmtime", in_quick_run=not IS_LINUX),
     "chromium": Need("Chromium", "playwright", linux_only=True),
+    "firefox": Need("Firefox", linux_only=True),
     "redis": Need("Redis and Celery", "celery", linux_only=True),
     "container": Need("a container engine"),
     "microvm": Need("QEMU", linux_only=True),

@@ -158,11 +158,8 @@ export class Attempt {
     const traced = test?.is_fresh
       ? "your code on this input"
       : test?.failure.name ?? result.test_results.passes?.[0];
-    const subject = this.kind === "run" || !traced
-      ? "your program"
-      : test
-      ? traced
-      : `${traced}, which passed`;
+    const program = Object.keys(event.code).length > 1 ? event.entry : "your program";
+    const subject = this.kind === "run" || !traced ? program : test ? traced : `${traced}, which passed`;
     this.finish();
     const next = hasPassed && score ? this.nextLink() : null;
     this.append(...feedbackDetails(event, this.workspace, subject, opening, this.tests, next));

@@ -79,9 +79,11 @@ export function soft(...children: Child[]): HTMLElement {
   return el("p", { class: "soft" }, ...children);
 }
 
-/** Text whose columns stay in line. It scrolls sideways, so the keyboard must be able to reach it. */
+/** Text whose columns stay in line. While it is wide enough to scroll, the keyboard can reach it. */
 export function textBlock(...children: Child[]): HTMLElement {
-  return el("pre", { class: "columns", tabindex: "0" }, ...children);
+  const block = el("pre", { class: "columns", tabindex: "0" }, ...children);
+  new ResizeObserver(() => (block.tabIndex = block.scrollWidth > block.clientWidth ? 0 : -1)).observe(block);
+  return block;
 }
 
 export function table(attributes: Record<string, string>, rows: HTMLElement[]): HTMLElement {

@@ -112,7 +112,7 @@ export function feedbackDetails(
     { class: "feedback" },
     opening,
     file && line ? sourceLine(event.code, file, line) : null,
-    explanation && paragraph(...prose(explanation)),
+    explanation && el("p", { class: "explanation" }, ...prose(explanation)),
     comparison(event),
     question && paragraph(el("em", {}, ...prose(question))),
     list,

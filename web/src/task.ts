@@ -2,7 +2,7 @@
 // tags and attributes on its allowlist, and the page's content policy lets none of them load or run anything.
 
 import temml from "temml";
-import { type Child, el, messageOf, onPress, showBanner } from "./dom.ts";
+import { type Child, el, messageOf, onPress, showBanner, textBlock } from "./dom.ts";
 import { coloured } from "./editor.ts";
 import { request } from "./server.ts";
 import type { TaskNode } from "./types.ts";
@@ -26,9 +26,10 @@ export function renderTask(nodes: (TaskNode | string)[], name: string): Child[] 
     if (tag === "math") return formula(children.join(""), "display" in attributes, macros);
     if (tag === "img") return picture(attributes, contentOf);
     if (language?.startsWith("py") && children.join("").length < MAX_COLOURED) {
-      return el("pre", {}, ...coloured(children.join("")));
+      return textBlock(...coloured(children.join("")));
     }
     const inside = children.map(render);
+    if (tag === "pre") return textBlock(...inside);
     if (tag === "a") return link(attributes, inside, contentOf);
     const element = el(tag as "span", attributes, ...inside);
     if (align) element.classList.add(`align-${align}`);
