@@ -308,7 +308,7 @@ def test_a_late_request_and_a_lost_answer_undo_nothing_and_make_no_clash(server,
     assert kept(server, "times-table") == []
 
 
-def test_an_edit_that_the_server_refuses_holds_up_no_other(server, visit):
+def test_a_refused_edit_holds_up_no_other_and_none_goes_to_another_course(server, visit):
     page = visit(server)
     left_over = {"files": [{"name": "../a.py", "text": "mine"}], "base": 0, "at": 1}
     for key, text in (("refused", json.dumps(left_over)), ("damaged", "{")):
@@ -323,16 +323,24 @@ def test_an_edit_that_the_server_refuses_holds_up_no_other(server, visit):
     saved(page)
     assert list(draft(server, "big-wheel").values()) == ["# next"]
 
+    # A server that was started with another course may have an exercise of the same name.
+    namesake = server.http.get("/page/lessons/big-wheel").json() | {"key": "biology/big-wheel"}
+    page.route("**/lessons/big-wheel", lambda route: route.fulfill(json=namesake))
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    enter(page, "# for the first course")
+    expect(page.get_by_role("alert")).to_contain_text("another course")
+    assert list(draft(server, "big-wheel").values()) == ["# next"]
+
 
 def test_a_tab_says_what_to_do_after_a_restart_and_loses_no_edit(tmp_path, visit):
     with serving(tmp_path / "home") as server:
-        page, reloaded = visit(server, ".playground"), visit(server, "picnic")
+        page, other = visit(server, ".playground"), visit(server, "picnic")
         server.stop(signal.SIGKILL)
-    enter(reloaded, PROGRAM)
-    enter(reloaded, "x")
-    press(reloaded, "History")
-    expect(choose(reloaded, "Before a large deletion")).to_contain_text(PROGRAM)
-    reloaded.close()
+    enter(other, PROGRAM)
+    enter(other, "x")
+    press(other, "History")
+    expect(choose(other, "Before a large deletion")).to_contain_text(PROGRAM)
+    other.close()
     expect(run(page, "print('offline')")).to_contain_text("does not answer")
     expect(page.locator("#saved")).to_have_text("Not saved yet")
     banner = page.get_by_role("alert")
@@ -353,7 +361,9 @@ def test_a_tab_says_what_to_do_after_a_restart_and_loses_no_edit(tmp_path, visit
         saved(page)
         server.stop(signal.SIGKILL)
     expect(banner).to_contain_text("Start it again")
-    # With the same token it needs no help. This server has lost the saved work, and the tab has not.
-    with serving(tmp_path / "empty", port=server.port, SANDTUTOR_TOKEN="a-new-token") as server:
+    # This server has lost the saved work, as a new container has. Its link is pasted into the open tab.
+    with serving(tmp_path / "empty", port=server.port) as server:
+        page.goto(server.link)
         until(page, lambda: draft(server, ".playground") == {"main.py": "input()"})
         expect(banner).to_be_empty()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Playground")

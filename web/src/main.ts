@@ -51,8 +51,9 @@ function sync(): void {
 /** The lesson in the address, or else the last one that was open, or else the first unsolved one. */
 function lessonToOpen(course: Overview): string {
   const known = [PLAYGROUND, ...course.exercises.map((item) => item.name)];
+  const last = workspace.draft?.name ?? storage.read("last");
   return known.find((name) => linkTo(name) === location.hash) ??
-    known.find((name) => name === storage.read("last")) ?? nextAfter(course, "")?.name ?? PLAYGROUND;
+    known.find((name) => name === last) ?? nextAfter(course, "")?.name ?? PLAYGROUND;
 }
 
 /** Opens a lesson, at the start and whenever the address changes. Of overlapping calls, the last wins. */
