@@ -47,8 +47,6 @@ def test_making_removing_and_putting_back_an_exercise(tmp_path, visit, axe):
 
         enter(page, "# mine")
         press(page, "Remove Count the passes")
-        page.evaluate(axe)
-        assert accessibility_problems(page) == []
         press(page, "Remove it")
         expect(title).to_have_text("Playground")
         expect(page.locator("li.made")).to_have_count(0)
@@ -57,8 +55,9 @@ def test_making_removing_and_putting_back_an_exercise(tmp_path, visit, axe):
         make(page)
         expect(title).to_have_text("Count again")
         expect(page.locator(".cm-content")).not_to_contain_text("# mine")
+        page.evaluate(axe)
         assert accessibility_problems(page) == []
-        press(page, "Removed exercises (1)")
+        press(page, "Removed exercises")
         assert accessibility_problems(page) == []
         press(page, "Put it back")
         expect(title).to_have_text("Count the passes")

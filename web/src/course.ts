@@ -24,7 +24,7 @@ export function showCourse(overview: Overview, current: string, made: MadeAction
   const score = `${solved} of ${exercises.length} solved`;
   const arrow = el("span", { class: "icon soft", "aria-hidden": "true" }, "›");
   const focused = [...nav.querySelectorAll("a, button")].findIndex((one) => one === document.activeElement);
-  const removed = overview.made.filter((one) => one.is_removed).length;
+  const hasRemoved = overview.made.some((one) => one.is_removed);
   const exerciseRow = (item: CourseItem) => {
     const element = row(item, standingIcon(item), current);
     if (overview.made.some((one) => one.name === item.name)) {
@@ -43,7 +43,7 @@ export function showCourse(overview: Overview, current: string, made: MadeAction
     el("progress", { value: String(solved), max: String(exercises.length), "aria-label": score }),
     ...list("On your own", [row({ name: PLAYGROUND, title: "Playground" }, arrow, current)]),
     overview.model && button("Make me an exercise", () => made.make(), "quiet"),
-    removed > 0 && button(`Removed exercises (${removed})`, () => made.showRemoved(overview), "quiet"),
+    hasRemoved && button("Removed exercises", () => made.showRemoved(overview), "quiet"),
     ...[...new Set(exercises.map((item) => item.unit))].flatMap((unit) =>
       list(
         unit,
