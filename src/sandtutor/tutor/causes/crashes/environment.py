@@ -25,7 +25,7 @@ def unset_variable(evidence: Evidence) -> Diagnosis | None:
         raised.type == "SystemExit" or (snapshot and snapshot.form in ("raise", "assert"))
     )
     guard = _guard(evidence) if is_on_purpose else None
-    return guard and diagnosis(evidence, "guard", guard)
+    return diagnosis(evidence, "guard", guard) if guard else None
 
 
 def diagnosis(evidence: Evidence, variant: str, place: Place, **fields: object) -> Diagnosis:
