@@ -49,6 +49,7 @@ def test_one_call_needs_no_set_up():
         "safety_events": [],
         "error": None,
         "files": [],
+        "drawing": None,
     }
     assert sandtutor.run("import os", policy=Policy(checks="strict")).status == "blocked"
 

@@ -11,6 +11,10 @@ StaticEvent = Literal[
 ]
 Denial = Literal["file_denied", "network_denied", "process_denied"]
 Limit = Literal["cpu_limit", "wall_limit", "memory_limit", "output_limit", "disk_limit"]
+StrokeKind = Literal["line", "polygon", "dot", "text", "turtle"]
+Alignment = Literal["left", "center", "right"]
+Font = Literal["sans-serif", "serif", "monospace"]
+Box = tuple[float, float, float, float]  # Left, bottom, right and top.
 RAISES_PREFIX = "raises "  # Starts a Failure's `expected` or `actual` when that is an exception's name.
 
 
@@ -59,6 +63,41 @@ class OutputFile(Record, frozen=True):
         return None if self.base64 is None else binascii.a2b_base64(self.base64)
 
 
+class Stroke(Record, frozen=True, omit_defaults=True):
+    """One part of a drawing. `points` are x, y, x, y and so on, in pixels, with y pointing up.
+
+    Colours are `#rrggbb`. `size` is the width of a line or a dot, or the size of a text's font. A `polygon`
+    is a filled shape or a stamp, and a `turtle` is the shape of one where it stopped.
+    """
+
+    kind: StrokeKind
+    points: tuple[float, ...]
+    colour: str | None = None
+    fill: str | None = None
+    size: float = 1
+    text: str = ""
+    align: Alignment = "left"
+    font: Font = "sans-serif"
+    bold: bool = False
+    italic: bool = False
+
+
+class Drawing(Record, frozen=True):
+    """What a program drew with turtle, from the lowest stroke to the highest. `view` is the part to show.
+
+    `description` is for someone who cannot see it, and `notes` tell of what a picture cannot show. If it
+    `is_cut`, it passed a limit on size, and strokes are missing.
+    """
+
+    strokes: tuple[Stroke, ...]
+    view: Box
+    background: str
+    title: str
+    description: str
+    notes: tuple[str, ...]
+    is_cut: bool
+
+
 class Failure(Record, frozen=True, omit_defaults=True):
     """A test that failed. For a hidden test, only a made-up name is set."""
 
@@ -72,6 +111,8 @@ class Failure(Record, frozen=True, omit_defaults=True):
     call: str | None = None
     diff: str | None = None
     transcript: str | None = None
+    expected_drawing: Drawing | None = None
+    actual_drawing: Drawing | None = None
 
 
 class TestResults(Record, frozen=True, omit_defaults=True):
@@ -119,4 +160,5 @@ class Result(Record, frozen=True, kw_only=True):
     safety_events: tuple[SafetyEvent, ...] = ()
     error: ProgramError | None = None
     files: tuple[OutputFile, ...] = ()
+    drawing: Drawing | None = None
     isolation: Isolation

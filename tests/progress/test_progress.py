@@ -224,7 +224,7 @@ def test_a_killed_server_loses_nothing_that_it_said_was_saved(tmp_path):
 def test_the_course_can_be_taken_in_any_editor(cli, tmp_path):
     home = {"SANDTUTOR_HOME": str(tmp_path / "home")}
     assert cli("exercise", "list", **home).stdout.endswith(
-        "0 of 24 solved. To go on: sandtutor exercise start hello\n"
+        "0 of 30 solved. To go on: sandtutor exercise start hello\n"
     )
     assert "sandtutor check hello\n" in cli("exercise", "start", "hello").stdout
     assert cli("check", "hello", **home).returncode == 1

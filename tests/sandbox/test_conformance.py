@@ -185,6 +185,16 @@ def test_a_watched_program_may_sleep_and_its_unfinished_line_shows_first(runner)
         stopping.until(stop, lambda: runner.execute(job, Reader(), wall_seconds=1.5))
 
 
+@core
+def test_turtle_draws_with_no_window_and_what_it_drew_outlasts_a_limit(runner):
+    code = "from turtle import *\ncolor('sky blue')\nfor _ in range(300):\n    forward(1)\nleft(90)\nforward(5)\n"
+    result = runner.run(code + "while True:\n    print('x' * 999)")
+    lines = [stroke for stroke in result.drawing.strokes if stroke.kind == "line"]
+    assert limits_of(result) == ["output_limit"]
+    assert {line.colour for line in lines} == {"#87ceeb"}
+    assert (lines[0].points[:2], lines[-1].points[-4:]) == ((0, 0), (300, 0, 300, 5))
+
+
 def test_input_reaches_a_program_that_reads_its_descriptor_and_only_goes_quiet(runner):
     person = Person(name="Ada\n")
     runner.execute(

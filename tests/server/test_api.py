@@ -93,7 +93,7 @@ def test_it_lists_the_course(server):
         "unit": "Printing and variables",
         "files": ["hello.py"],
     }
-    assert len(listed) == 24
+    assert len(listed) == 30
     assert "leap year" in server.http.get("/api/v1/exercises/leap-year").json()["task"]
 
 

@@ -56,7 +56,7 @@ def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(server, visit):
     page.reload()
     expect(page.locator(".cm-content")).to_contain_text("== 0 and year")
     expect(page.get_by_role("link", name="Solved: Leap years")).to_be_visible()
-    expect(page.get_by_role("navigation")).to_contain_text("1 of 24 solved")
+    expect(page.get_by_role("navigation")).to_contain_text("1 of 30 solved")
 
 
 def test_advice_is_shown_with_its_line_after_a_run_that_passed(server, visit):

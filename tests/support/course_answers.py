@@ -101,6 +101,63 @@ ANSWERS = {
         def shorten(phrase):
             return "".join(word[«0|1»] for word in phrase.upper().split(«|" "»))
     """,
+    "staircase": """
+        from turtle import *
+        steps = int(input())
+        color("brown")
+        «penup()|»
+        goto(30 * steps, 20 * steps)
+        pendown()
+        for _ in range(«steps|3»):
+            backward(30)
+            sety(ycor() «-|+» 20)
+        done()
+    """,
+    "floor-tiles": """
+        import turtle
+        def tile(pen, sides, length):
+            for _ in range(«sides|sides - 1»):
+                pen.«right|left»(360 «/|//» sides)
+                pen.backward(length)
+        tile(turtle.Turtle(), 5, 30)
+        turtle.done()
+    """,
+    "bunting": """
+        def bunting(pen, colours):
+            for at, colour in enumerate(colours):
+                pen.penup()
+                pen.goto(«50|40» * at + 40, 0)
+                pen.pendown()
+                pen.«color|fillcolor»(colour)
+                pen.begin_fill()
+                for heading in (180, 300, 60):
+                    pen.setheading(heading)
+                    pen.forward(40)
+                pen.end_fill«()|»
+    """,
+    "handshakes": """
+        def handshakes(guests):
+            if guests «< 2|== 1»:
+                return 0
+            return «handshakes(guests - 1) + guests - 1|guests * (guests - 1) // 2»
+    """,
+    "moving-boxes": """
+        def weight(box):
+            return sum(«weight|sum»(thing) if type(thing) is list else «thing|1» for thing in box)
+    """,
+    "winter-tree": """
+        def tree(pen, length, levels):
+            if levels «< 1|<= 1»:
+                return
+            pen.forward(length)
+            place, heading = pen.position(), pen.heading()
+            for angle in (-30, 30):
+                pen.penup()
+                «pen.goto(place)|»
+                pen.pendown()
+                pen.setheading(heading + angle)
+                tree(pen, length * 0.7, levels - 1)
+    """,
     "bird-count": """
         def tally(birds):
             seen = {}

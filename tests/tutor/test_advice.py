@@ -51,7 +51,7 @@ def test_a_block_gives_why_and_a_way_to_the_same_end(strict, code, why, instead)
         ("input()", "no_input_left"),
         ("while True:\n try: input(); break\n except: pass", "no_input_left"),
         ({"main.py": "import random\nrandom.seed()", "random.py": ""}, "name_clash"),
-        ("import turtle", "no_window"),
+        ("import tkinter", "no_window"),
         ("open('/' + 'nowhere/a', 'w')", "file_denied"),
         ("import socket\nsocket.socket()", "network_denied"),
         ("import os\nos.system('pause')", "process_denied"),

@@ -78,7 +78,7 @@ CAUSES = {
         "Rename",
         {"queue.py": "class queue: pass\nqueue().pop()"},
     ),
-    "no_window": ("import turtle", 1, "no window", {"main.py": "import turtle", "turtle.py": ""}),
+    "no_window": ("import tkinter", 1, "no window", {"main.py": "import tkinter", "tkinter.py": ""}),
     "file_denied": ("x = 1\nopen('/' + 'nowhere/a', 'w')", 2, "/nowhere/a", "open('nowhere')"),
     "network_denied": (
         "import socket\nsocket.socket()",

@@ -5,6 +5,7 @@ import { commandLine } from "./command.ts";
 import type { Workspace } from "./workspace.ts";
 import { add, announce, byId, type Child, el, enable, fill, notice, paragraph, prose, soft } from "./dom.ts";
 import type { Draft } from "./draft.ts";
+import { DrawingPane } from "./drawing.ts";
 import { OutputPane, writtenFiles } from "./output.ts";
 import { feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
 import { Connection, UNREACHABLE } from "./server.ts";
@@ -15,6 +16,7 @@ import type { FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
 export class Attempt {
   private readonly panel = byId("results");
   private readonly output = new OutputPane();
+  private readonly drawing = new DrawingPane();
   private readonly status = soft();
   private readonly tests = el("div");
   private readonly connection: Connection;
@@ -39,7 +41,7 @@ export class Attempt {
     this.connection = new Connection(request, (event) => this.handle(event), () => this.onLost());
     fill(this.status, kind === "run" ? "Running…" : "Checking…");
     const output = kind === "run" ? [this.output.header(commandLine(entry, typed)), this.output.element] : [];
-    fill(this.panel, ...output, this.status);
+    fill(this.panel, ...output, this.drawing.element, this.status);
     workspace.highlight(null, null);
     this.setBusy(true);
     this.panel.scrollIntoView({ block: "nearest" });
@@ -99,6 +101,9 @@ export class Attempt {
         return this.scrollToEnd();
       case "skipped":
         return this.output.skip(event.lines);
+      case "drawing":
+        this.drawing.show(event.drawing);
+        return this.scrollToEnd();
       case "input":
         fill(this.status, "Your program is waiting for you.");
         return this.output.ask((text) => {
@@ -138,6 +143,7 @@ export class Attempt {
     if (this.kind === "run") {
       if (!this.output.element.textContent) this.output.write(result.stderr, "bad");
       this.output.offerAll(result.stdout);
+      this.drawing.show(result.drawing);
       return this.append(...writtenFiles(result.files));
     }
     const score = scoreOf(result);
@@ -166,6 +172,7 @@ export class Attempt {
     if (!this.isStale) this.workspace.highlight(feedback.file, feedback.line);
     const spoken = [
       this.output.takeUnread(),
+      this.drawing.spoken,
       score,
       !(hasPassed && score) && feedback.headline,
       feedback.explanation,
@@ -186,7 +193,7 @@ export class Attempt {
       return isClean ? paragraph("Well done.") : el("p", { class: "headline" }, ...prose(headline));
     }
     if (!isClean) return heading(headline, false);
-    const isSilent = !this.output.element.textContent && !this.result?.files.length;
+    const isSilent = !this.output.element.textContent && !this.result?.files.length && !this.result?.drawing;
     return soft(isSilent ? "Your program ran to the end, and printed nothing." : headline);
   }
 
@@ -202,5 +209,6 @@ export class Attempt {
     const room = panel.clientHeight;
     const needed = hasPassed ? room / 3 : opening.parentElement?.offsetHeight ?? 0;
     panel.scrollTo(0, this.kind === "run" ? opening.offsetTop - Math.max(room - needed, 0) : 0);
+    if (hasPassed) this.drawing.reveal(panel);
   }
 }

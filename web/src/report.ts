@@ -15,6 +15,7 @@ import {
   prose,
 } from "./dom.ts";
 import { comparison } from "./comparison.ts";
+import { comparedDrawings } from "./drawing.ts";
 import { sourceLine } from "./editor.ts";
 import { stepper } from "./stepper.ts";
 import type { FeedbackEvent, Result } from "./types.ts";
@@ -113,6 +114,7 @@ export function feedbackDetails(
     opening,
     file && line ? sourceLine(event.code, file, line) : null,
     explanation && el("p", { class: "explanation" }, ...prose(explanation)),
+    ...(event.test ? comparedDrawings(event.test.failure) : []),
     comparison(event),
     question && paragraph(el("em", {}, ...prose(question))),
     list,

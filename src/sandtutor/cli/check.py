@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from sandtutor import storage, text
-from sandtutor.cli import model_settings, settings
+from sandtutor.cli import files, model_settings, pictures, settings
 from sandtutor.cli.display import SIGNS, bullet, paragraph, styled, verbatim, verdict, width
 from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.trace_table import table
@@ -37,12 +37,14 @@ _MAX_LINES = 16
 @click.argument("exercise")
 @click.argument("submission", type=settings.PATH, required=False)
 @settings.path_option("--gradescope", "FILE", "Write Gradescope's results.json to this path.")
+@settings.path_option("--out", "DIR", "If a turtle drawing is wrong, save it and the expected one here.")
 @review_options
 def check(
     exercise: str,
     submission: Path | None,
     include: tuple[Path, ...],
     gradescope: Path | None,
+    out: Path | None,
     hints: int | None,
     trace: bool,
     as_json: bool,
@@ -63,6 +65,9 @@ def check(
     else:
         code, notes = submit(path, include, task.files), ()
 
+    if out:
+        files.make_folder(out)
+
     def show_and_save(result: Result) -> None:
         if not as_json:
             _show_score(result)
@@ -73,10 +78,11 @@ def check(
         review, checked = pipeline.review(runner, request, show_and_save)
     if gradescope and checked:
         _write_gradescope(gradescope, checked, review, notes, hints or 0)
+    drawings = _save_drawings(review, out)
     if as_json:
         print_review_json(review, hints, model, ask, trace=trace)
     else:
-        _show_feedback(review, hints or 0, trace=trace)
+        _show_feedback(review, drawings, hints or 0, trace=trace)
         show_model_replies(review, model, ask, err=False)
     sys.exit(0 if review.result.status == "passed" else 1)
 
@@ -141,7 +147,22 @@ def _show_score(result: Result) -> None:
     click.echo("\n\n".join(filter(None, blocks)))
 
 
-def _show_feedback(review: Review, hints: int, *, trace: bool) -> None:
+def _save_drawings(review: Review, out: Path | None) -> list[str]:
+    """Save the two drawings of the failure that the feedback is about. Returns the blocks that say so."""
+    failure = review.evidence.test and review.evidence.test.failure
+    if not failure or not failure.expected_drawing or not failure.actual_drawing:
+        return []
+    pair = {"expected": failure.expected_drawing, "yours": failure.actual_drawing}
+    saved = (
+        files.save([pictures.as_file(one, f"{name}.svg") for name, one in pair.items()], out) if out else {}
+    )
+    lines = [_labelled(name, drawing.description) for name, drawing in pair.items()]
+    ends = [paragraph(f"{name}: {outcome}") for name, outcome in saved.items()]
+    notes = map(bullet, failure.actual_drawing.notes)
+    return ["\n".join([*lines, *notes]), "\n".join(ends) or "  To see both drawings, add --out FOLDER."]
+
+
+def _show_feedback(review: Review, drawings: list[str], hints: int, *, trace: bool) -> None:
     """Print what went wrong in the first failed test, with the trace and hints that were asked for."""
     headline, test = review.feedback.headline, review.evidence.test
     blocks, after_score = [], _has_score(review.result)
@@ -149,6 +170,7 @@ def _show_feedback(review: Review, hints: int, *, trace: bool) -> None:
         blocks += [verdict(headline, good=False), *_notes(review.result.test_results)]
     elif review.result.status != "passed":
         blocks += [paragraph(headline), *(details(test.failure, headline=headline) if test else [])]
+        blocks += drawings
         if test and "\n" in test.setup.strip():
             blocks.append(_quoted("The test first does this:", test.setup.strip()))
         if test and test.printed.strip() and not test.failure.transcript:

@@ -1,6 +1,7 @@
 """`sandtutor run`: run a program in the sandbox, pass its output on, and explain any failure."""
 
 import contextlib
+import itertools
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,13 @@ import click
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.cli import files, model_settings, settings
-from sandtutor.cli.display import paragraph, styled, verdict
+from sandtutor.cli import files, model_settings, pictures, settings
+from sandtutor.cli.display import bullet, paragraph, styled, verdict
 from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.terminal import Terminal
 from sandtutor.errors import UsageError
 from sandtutor.execution.job import Job
-from sandtutor.result import OutputFile
+from sandtutor.result import Drawing, OutputFile
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.submission import submit
@@ -43,11 +44,20 @@ class _RunCommand(model_settings.AskCommand):
         return rest
 
 
+class _DrawingTerminal(Terminal):
+    """A Terminal that keeps the latest turtle drawing, for a run that Ctrl-C leaves with no Result."""
+
+    drawing: Drawing | None = None
+
+    def draw(self, drawing: Drawing) -> None:
+        self.drawing = drawing
+
+
 @click.command(cls=_RunCommand)
 @click.argument("program", type=settings.PATH)
 @click.argument("args", nargs=-1, metavar="[-- ARGS]")
 @settings.path_option("--stdin", "FILE", "Give the program this file as its input.")
-@settings.path_option("--out", "DIR", "Save the files that the program writes in this folder.")
+@settings.path_option("--out", "DIR", "Save the program's files and its turtle drawing in this folder.")
 @review_options
 def run(
     program: Path,
@@ -71,27 +81,33 @@ def run(
     job = Job.of(submit(program, include), files.read_input(stdin) if stdin else "", args)
     if out:
         files.make_folder(out)
-    terminal = Terminal(shows_output=not as_json, has_input=stdin is None)
+    terminal = _DrawingTerminal(shows_output=not as_json, has_input=stdin is None)
     if "" in ask and not (stdin or terminal.is_person):
         raise UsageError("Piped input is the program's. Put your question after --ask, or use --stdin FILE.")
     with Runner(policy, backend, keep_warm=False) as runner, contextlib.ExitStack() as running:
         running.enter_context(terminal)
         request = ReviewRequest(policy, replace(job, is_watched=terminal.is_watched), always_trace=trace)
         # Close the terminal once the Result is final, so all output shows before the slower explanation.
-        review, _ = pipeline.review(runner, request, lambda _: running.close(), terminal)
-    saved = files.save(review.result.files, out) if out else {}
+        try:
+            review, _ = pipeline.review(runner, request, lambda _: running.close(), terminal)
+        except KeyboardInterrupt:
+            if terminal.drawing:
+                running.close()
+                click.echo("\n" + _bring_back((), terminal.drawing, out), err=True)
+            raise
+    brought = _bring_back(review.result.files, review.result.drawing, out)
     if as_json:
         print_review_json(review, hints, model, ask, trace=trace)
     else:
-        _show_review(review, saved, hints or 0, trace=trace, mid_line=terminal.mid_line)
+        _show_review(review, brought, hints or 0, trace=trace, mid_line=terminal.mid_line)
         show_model_replies(review, model, ask, err=True)
     sys.exit(0 if review.result.status == "passed" else 1)
 
 
-def _show_review(review: Review, saved: dict[str, str], hints: int, *, trace: bool, mid_line: bool) -> None:
+def _show_review(review: Review, brought: str, hints: int, *, trace: bool, mid_line: bool) -> None:
     """Print the feedback to stderr, so that stdout holds only the program's output.
 
-    `mid_line` says that the output did not end with a newline.
+    `brought` lists the program's files. `mid_line` says that the output did not end with a newline.
     """
     result, feedback = review.result, review.feedback
     passed = result.status == "passed"
@@ -107,11 +123,22 @@ def _show_review(review: Review, saved: dict[str, str], hints: int, *, trace: bo
     elif sys.stderr and sys.stderr.isatty():
         blocks.append(verdict(feedback.headline, good=True))
     blocks += explanation(review, hints)
-    if result.files:
-        blocks.append(_list_files(result.files, saved))
+    if brought:
+        blocks.append(brought)
     if blocks:
         gap = "\n" * (mid_line + bool(result.stdout or result.stderr))
         click.echo(gap + "\n\n".join(blocks), err=True)
+
+
+def _bring_back(written: tuple[OutputFile, ...], drawing: Drawing | None, out: Path | None) -> str:
+    """Save the program's files and a picture of its drawing in `out`, and return the text that lists them."""
+    if drawing:
+        names = (f"drawing{f'-{number}' * (number > 1)}.svg" for number in itertools.count(1))
+        name = next(name for name in names if all(file.name != name for file in written))
+        written = (pictures.as_file(drawing, name), *written)
+    saved = files.save(written, out) if out else {}
+    about = [paragraph(drawing.description), *map(bullet, drawing.notes)] if drawing else []
+    return "\n".join([*about, _list_files(written, saved)]) if written else ""
 
 
 def _list_files(files: tuple[OutputFile, ...], saved: dict[str, str]) -> str:

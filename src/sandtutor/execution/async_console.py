@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 from sandtutor.errors import UsageError
 from sandtutor.execution.console import Console
 from sandtutor.execution.executor import BoundedExecutor
+from sandtutor.result import Drawing
 from sandtutor.sandbox.cell import Stream
 
 OnOutput = Callable[[Literal["stdout", "stderr"], str], object]
@@ -21,10 +22,15 @@ async def run_with_console(
     work: Callable[[Console], _T],
     on_output: OnOutput | None,
     on_input: OnInput | None,
+    on_drawing: Callable[[Drawing], object] = lambda _: None,
 ) -> _T:
-    """Await `work(console)` on the executor. A callback's exception ends the run, and is raised here."""
+    """Await `work(console)` on the executor. A callback's exception ends the run, and is raised here.
+
+    `on_drawing` is called on the program's thread.
+    """
     task = asyncio.create_task(executor.run(lambda: work(console)))
     console = _LoopConsole(on_output, on_input, task.cancel)
+    console.draw = on_drawing
     try:
         return await task
     finally:
@@ -36,6 +42,7 @@ class _LoopConsole:
 
     is_person = True
     merges_output = False
+    draw: Callable[[Drawing], object]
 
     def __init__(
         self, on_output: OnOutput | None, on_input: OnInput | None, end_run: Callable[[], object]

@@ -169,6 +169,7 @@ class OutcomeBuilder:
             safety_events=tuple(events),
             error=error,
             files=files.collect(supervisor.cell, self._submission.files()) if with_files else (),
+            drawing=supervisor.canvas.drawing(),
             isolation=self._isolation,
         )
         return Outcome(

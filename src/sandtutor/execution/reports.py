@@ -13,7 +13,8 @@ from msgspec import Meta, Struct
 from sandtutor.execution.snapshots import ExceptionSnapshot
 from sandtutor.execution.traces import CodeFindingRow, OpenLoop, StepRow
 from sandtutor.guest.channel import MAX_BRIDGE_BYTES
-from sandtutor.result import Denial, StaticEvent
+from sandtutor.guest.turtles import MAX_COORDINATE, MAX_POINTS, MAX_SENT_BYTES, MAX_SIZE, UNITS
+from sandtutor.result import Alignment, Denial, Font, StaticEvent, StrokeKind
 
 _MAX_BRACKETS = 700
 _MAX_BYTES = MAX_BRIDGE_BYTES + (1 << 20)
@@ -25,6 +26,8 @@ _DUMPED_FRAME = re.compile(rb'  File "([^"]{1,600})", line (\d{1,8}) in (.{1,600
 _Short = Annotated[str, Meta(max_length=2000)]
 _Long = Annotated[str, Meta(max_length=20_000)]
 _Small = Annotated[int, Meta(ge=-1, le=10**8)]
+_Number = Annotated[int, Meta(ge=0, le=10**12)]
+_Coordinate = Annotated[int, Meta(ge=-MAX_COORDINATE * UNITS, le=MAX_COORDINATE * UNITS)]
 
 
 class _Row(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
@@ -68,6 +71,23 @@ class Clash(_Row, frozen=True):
 
     module: str
     imports_itself: bool
+
+
+class StrokeRow(_Row, frozen=True):
+    """A `result.Stroke`, with its lengths in `UNITS`. It replaces any earlier one with its `number`."""
+
+    number: _Number
+    layer: _Number
+    kind: StrokeKind
+    points: Annotated[tuple[_Coordinate, ...], Meta(min_length=2, max_length=2 * MAX_POINTS + 2)]
+    colour: Annotated[str, Meta(pattern=r"\A(#[0-9a-f]{6})?\Z")]
+    fill: Annotated[str, Meta(pattern=r"\A(#[0-9a-f]{6})?\Z")]
+    size: Annotated[int, Meta(ge=UNITS, le=MAX_SIZE * UNITS)]
+    text: Annotated[str, Meta(max_length=10 * MAX_POINTS)] = ""
+    align: Alignment = "left"
+    font: Font = "sans-serif"
+    bold: bool = False
+    italic: bool = False
 
 
 # The fields of an Edit, in guest/repair/editing.py.
@@ -128,6 +148,22 @@ class Denied(_Report, frozen=True):
     type: Denial
     detail: _Short
     frames: _Frames
+
+
+class Drew(_Report, frozen=True):
+    """The turtle drawing has changed. If it `is_new`, it starts empty. If it `is_cut`, no more will come.
+
+    `window` has two opposite corners of the part to show, if the program chose one.
+    """
+
+    strokes: tuple[StrokeRow, ...] = ()
+    erased: tuple[_Number, ...] = ()
+    is_new: bool = False
+    is_cut: bool = False
+    background: Annotated[str, Meta(pattern=r"\A#[0-9a-f]{6}\Z")] = "#ffffff"
+    title: _Short = ""
+    window: tuple[_Coordinate, _Coordinate, _Coordinate, _Coordinate] | None = None
+    notes: Annotated[tuple[Literal["events", "timers", "images"], ...], Meta(max_length=3)] = ()
 
 
 class Raised(_Report, frozen=True):
@@ -252,6 +288,7 @@ class Behaved(_Report, frozen=True):
     exit_code: _Small = 0
     files: dict[str, str] = {}
     effects: tuple[str, ...] = ()
+    drawing: str = ""  # The JSON of a Drew with all of it, if the probe asks for that.
 
 
 class Tried(_Report, frozen=True):
@@ -405,6 +442,7 @@ Report = (
     | Waiting
     | Sleeping
     | Denied
+    | Drew
     | Raised
     | CellFailed
     | NotFound
@@ -446,6 +484,7 @@ class Reader:
         self.stacks: list[list[Frame]] = []
         self.garbled = False
         self._room = _MAX_BYTES
+        self._room_for_drawing = 2 * MAX_SENT_BYTES
 
     @property
     def overflowed(self) -> bool:
@@ -474,6 +513,10 @@ class Reader:
             if line.startswith(b"@"):
                 yield BridgeMessage(line[1:])
             elif report := _decode(line):
+                if isinstance(report, Drew) and self._room_for_drawing > 0:
+                    # The host keeps only the latest drawing, which has limits of its own.
+                    self._room_for_drawing -= len(line) + _LINE_COST
+                    self._room += len(line) + _LINE_COST + 2
                 yield report
             else:
                 self.garbled = True

@@ -7,6 +7,7 @@ from typing import Any
 from sandtutor import clock
 from sandtutor.execution import reports, spec, stopping
 from sandtutor.execution.console import Console
+from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.job import Job
 from sandtutor.execution.output import Output
 from sandtutor.guest.channel import pack
@@ -64,6 +65,7 @@ class Supervisor:
         """Clear what was recorded, before the next trial in the same cell."""
         self.output = Output(self.policy.output_kb << 10, self.cell.host_paths, self._console)
         self.reader.renew()
+        self.canvas = Canvas()
         self.denials: list[reports.Denied] = []
         self.raised: reports.Raised | None = None
         self.trace_reports: list[reports.TraceReport] = []
@@ -136,6 +138,7 @@ class Supervisor:
                 self.cell.interrupt(by_person=True)
                 self._pump(lambda: False, clock.now() + 2 * _GRACE)
                 self.output.finish()
+                self.canvas.show(self._console, at_once=True)
             raise
         if self.limit or not self.reusable or self.reader.garbled:
             self.stop()
@@ -236,6 +239,7 @@ class Supervisor:
             if self._console and self._input_open and self._wants_input:
                 self._pass_input(self._console)
             self.listen(min(until - clock.now(), TICK))
+            self.canvas.show(self._console)
             if done() or clock.now() >= until:
                 return
 
@@ -273,6 +277,8 @@ class Supervisor:
                 self._asleep_until = clock.now() + milliseconds / 1000 if self.is_watched else 0
             case reports.Denied():
                 self.denials += [report][: _MAX_DENIALS - len(self.denials)]
+            case reports.Drew():
+                self.canvas.apply(report)
             case reports.CellFailed():
                 self.failed_cells += [report][: _MAX_FAILED_CELLS - len(self.failed_cells)]
             case reports.NotFound():

@@ -74,6 +74,8 @@ def _check_keys(table: Table, case: Case) -> None:
             table.refuse(f"has both `{name}` and `{other}`. Keep one, or split it into two cases.")
         if key.needs_call and case.call is None:
             table.refuse(f'has `{name}` and no `call`. Add the call to test, as call = "is_leap(2000)".')
+    if case.ignore_style and not case.drawing:
+        table.refuse("has `ignore_style` and no drawing to compare. Add drawing = true, or remove it.")
     if case.call is not None and "exit_code" in table:
         table.refuse("has both `call` and `exit_code`. Only a program has one: drop `call` to run it.")
     if not any(key.is_expectation and table.raw(name) not in ([], (), {}) for name, key in given.items()):

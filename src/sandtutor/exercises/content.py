@@ -66,11 +66,13 @@ class Case(Struct, frozen=True, kw_only=True):
     matches: Annotated[str | None, _output_rule("'\\d+ items'", 2000)] = None
     exit_code: Annotated[int, KeyRule(maximum=255, is_expectation=True)] = 0
     outputs: Annotated[dict[str, str], KeyRule(is_expectation=True)] = {}
+    drawing: Annotated[bool, KeyRule(is_expectation=True)] = False  # It draws what the solution draws.
 
     # How the two are compared.
     exact: Annotated[bool, KeyRule(excludes=("tolerance",))] = False
     unordered: Annotated[bool, KeyRule()] = False
     ignore_case: Annotated[bool, KeyRule()] = False
+    ignore_style: Annotated[bool, KeyRule()] = False
     tolerance: Annotated[float | None, KeyRule()] = None
 
     hidden: Annotated[bool, KeyRule()] = False

@@ -121,6 +121,8 @@ def assemble(name: str, origin: str, settings: Mapping[str, Any], contents: Mapp
         ),
         counterexamples="counterexamples" not in table or table.flag("counterexamples"),
     )
+    if not solution and (case := next((case for case in content.cases if case.drawing), None)):
+        table.refuse(f"case {case.number} compares with the solution's drawing. Add {SOLUTION}{files[0]}.")
     if not (content.cases or visible.tests or hidden.tests):
         table.refuse("there are no tests. Add a [[case]], or a file with a name like test_leap.py.")
     return content

@@ -9,6 +9,7 @@ It is loaded there as a top-level package, and uses only the standard library.
     tracing/, repair/          record variables and steps; propose and try edits
     advice/                    reads the source for sure mistakes and clumsy code
     syntax_tree/               the AST wrapper and the scope analysis that those three share with screening
+    turtles/                   runs the standard turtle module on a canvas that records
     notebook/                  runs notebooks in IPython
 
 The other modules adapt Python to the sandbox, or note what it refuses.

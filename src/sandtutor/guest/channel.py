@@ -16,6 +16,7 @@ __builtins__ = BUILTINS
 
 TYPE_CHECKING = False  # Importing `typing` would make every fork server slower to start and to fork.
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 MAX_BRIDGE_BYTES = 8 << 20  # Bytes in one message over the bridge.
@@ -27,8 +28,19 @@ def pack(command: dict[str, Any]) -> bytes:
     return len(body).to_bytes(4, "big") + body
 
 
+class Json(str):
+    """A value of a report that is already JSON."""
+
+    __slots__ = ()
+
+
 class Channel:
-    """Receives commands on one file descriptor, and sends reports on another."""
+    """Receives commands on one file descriptor, and sends reports on another.
+
+    `send_first` sends the changes to a turtle drawing that are being held back, if there are any.
+    """
+
+    send_first: Callable[[], None] | None = None
 
     def __init__(self, commands: int, reports: int) -> None:
         self.commands = commands
@@ -39,6 +51,8 @@ class Channel:
 
     def send(self, kind: str, **fields: object) -> None:
         """Send a report. `kind` is the name of its class in `execution.reports`."""
+        if self.send_first:
+            self.send_first()
         self._write(f"\n{to_json({'kind': kind, **fields})}\n".encode())
 
     def send_across(self, message: bytes) -> None:
@@ -66,6 +80,8 @@ class Channel:
 def to_json(value: object) -> str:
     """Encode a report. The `json` package needs `re`, and the learner's code may have replaced either."""
     if isinstance(value, str):
+        if type(value) is Json:
+            return value
         text = encode_basestring_ascii(value.encode(errors="backslashreplace").decode())
         # The host limits a report's depth by counting its brackets, so those in strings are escaped.
         return text.replace("[", "\\u005b").replace("{", "\\u007b")

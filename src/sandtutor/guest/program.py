@@ -10,7 +10,7 @@ import sys
 from _collections_abc import Callable, Sequence
 from types import CodeType, ModuleType
 
-from . import advice, console, denials, loading, rename_fallback, stdlib_patches
+from . import advice, console, denials, loading, plots, rename_fallback, stdlib_patches
 from .channel import Channel
 from .determinism import seed_random
 from .ending import Ending
@@ -19,6 +19,7 @@ from .places import Places
 from .screening import Screening
 from .sleeps import skip_all_waits
 from .tracing.tracer import Tracer
+from .turtles.recorder import Recorder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,13 +38,14 @@ class GuestProgram:
         self.channel = Channel(commands, reports)
         self.places = Places()
         self.ending = Ending(self.channel, self.places)
+        self.drawing = Recorder(self.channel)
         self.notebooks: Notebooks | None = None
         self._tracer: Tracer | None = None
         self._traced = ""
         self._audit_hook = denials.hook(self.channel, self.places, readable)
         console.open_streams()
         console.end_retry_loops(self.ending.give_up)
-        stdlib_patches.adapt(self.places)
+        stdlib_patches.adapt(self.places, self.drawing)
         rename_fallback.allow_between_folders(self.places)
         _report_last_position(self.channel, stop_signal)
         for _ in range(10):  # Warm up: Python builds caches and rewrites bytecode as code first runs.
@@ -60,6 +62,7 @@ class GuestProgram:
         except (MemoryError, OSError):
             self.channel.send("Loading", fits=False)
             self.ending.leave(1)
+        self.drawing.is_live = job["role"] in ("program", "cases") and not job.get("trace")
         if job.get("notebooks"):
             try:
                 self.notebooks = EXTENSIONS["notebooks"](self, job)
@@ -126,6 +129,9 @@ def _run_once(guest: GuestProgram, job: dict[str, Any]) -> None:
     elif job["is_watched"]:
         announce_sleeps(guest.channel)
 
+    if not job["trace"]:
+        plots.show_forgotten_figures()
+
     guest.channel.receive()  # The host sends this only if the static checks let the program run.
     status = 1
     try:
@@ -151,6 +157,8 @@ def _report_last_position(channel: Channel, stop_signal: int) -> None:
 
     def stop(_number: int, _frame: object) -> None:
         console.flush()
+        if channel.send_first:
+            channel.send_first()
         os.kill(os.getpid(), _signal.SIGKILL)
 
     _signal.signal(stop_signal, stop)

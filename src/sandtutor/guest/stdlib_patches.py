@@ -12,25 +12,27 @@ from types import ModuleType
 from . import plots
 from .denials import beneath
 from .places import Places
+from .turtles import patches
+from .turtles.recorder import Recorder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
-WINDOW_MODULES = ("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib")
+WINDOW_MODULES = ("tkinter", "_tkinter", "turtledemo", "idlelib")
 PLOT_BACKEND = "sandtutor_plots"
 _DEEP = 50_000
 _USUAL_LIMIT, _set_limit = sys.getrecursionlimit(), sys.setrecursionlimit
 _AFTER_IMPORT: dict[str, Callable[[ModuleType], None]] = {}
 
 
-def adapt(places: Places) -> None:
+def adapt(places: Places, drawing: Recorder) -> None:
     """Install the patches. This is done once, before any fork."""
     os.system = _system  # type: ignore[assignment]
     for name in ("chmod", "utime"):
         _ignore_refusal(name, places)
-    sys.meta_path.insert(0, _PatchingFinder(places))
+    sys.meta_path.insert(0, _PatchingFinder(places, drawing))
     if "matplotlib" in sys.modules:
         _plot_to_files(sys.modules["matplotlib"])
 
@@ -116,15 +118,16 @@ def _plot_to_files(matplotlib: ModuleType) -> None:
 
 
 class _PatchingFinder:
-    """An import hook that refuses modules that need a window, and patches tempfile and matplotlib."""
+    """An import hook that refuses modules that need a window, and patches tempfile, matplotlib and turtle."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, drawing: Recorder) -> None:
         self._places = places
+        self._drawing = drawing
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", PLOT_BACKEND, *_AFTER_IMPORT):
+        if name not in (*WINDOW_MODULES, "tempfile", "matplotlib", "turtle", PLOT_BACKEND, *_AFTER_IMPORT):
             return None
         if name == PLOT_BACKEND:
             return self._spec(name, None, lambda module: plots.fill_backend(module, self._places.folder))
@@ -134,6 +137,8 @@ class _PatchingFinder:
             return spec  # The learner's own file of that name.
         if name in WINDOW_MODULES:
             raise ImportError(f"{name} needs a window, and there is no window in the sandbox", name=name)
+        if spec and name == "turtle":
+            return self._spec(name, spec, lambda module: patches.apply(module, self._drawing))
         if spec and name == "tempfile":
             return self._spec(name, spec, lambda module: setattr(module, "tempdir", self._places.folder))
         return spec and self._spec(name, spec, _AFTER_IMPORT.get(name, _plot_to_files))
@@ -159,6 +164,8 @@ class _LoaderWithHook:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        if self._loader:
+        if module.__name__ == "turtle":
+            patches.load(module, self._loader.exec_module)
+        elif self._loader:
             self._loader.exec_module(module)
         self._then(module)

@@ -13,19 +13,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from sandtutor.errors import ExerciseError
 from sandtutor.execution import files, reports, spec
+from sandtutor.execution.drawings import blank, from_json, size_of
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import IN_SETUP
-from sandtutor.judge import differences
+from sandtutor.judge import differences, drawings
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
-from sandtutor.judge.expectations import UNJUDGED, CaseRun, JudgePrompts, Mismatch, first_mismatch
+from sandtutor.judge.expectations import CaseRun, JudgePrompts, Mismatch, Unjudged, first_mismatch
 from sandtutor.judge.outcomes import TestOutcome, import_notes
 from sandtutor.judge.output import CaseOutput, PromptMode
 from sandtutor.judge.prompts import ModesByKey, PromptHistory
-from sandtutor.result import ProgramError, Result
+from sandtutor.result import Drawing, ProgramError, Result
 from sandtutor.sandbox.cell import CellLostError
 from sandtutor.submission import submit
 
@@ -130,7 +132,7 @@ def _run_case(
     run = _observe(context, learner, case, judge_prompts)
     mismatch = first_mismatch(case, run)
     outcome = _as_shown(case, run, mismatch)
-    if context.keeps_output(hidden=case.hidden, failed=mismatch not in (None, UNJUDGED)):
+    if context.keeps_output(hidden=case.hidden, failed=bool(mismatch) and not isinstance(mismatch, Unjudged)):
         written = files.collect(learner.cell, context.job.submission.files() | command["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
@@ -144,12 +146,40 @@ def _run_case(
     )
     if not mismatch:
         return test
-    if mismatch is UNJUDGED:
+    if isinstance(mismatch, Unjudged):
         return test.unjudged(mismatch.message)
     transcript = run.printed.transcript if case.call is None or case.stdin else None
     in_setup = bool(run.answer and run.answer.raised and run.answer.words == (IN_SETUP,))
     test = replace(test, in_setup=in_setup, printed=differences.both_ends(run.printed.own, _MAX_PRINTED))
+    if mismatch.wrong_drawing and not case.hidden:
+        pair = drawings.side_by_side(run.expected_drawing(), run.outcome.result.drawing or blank())
+        if context.keeps_drawings(sum(map(size_of, pair))):
+            return test.failed(**mismatch._asdict(), transcript=transcript, drawings=pair)
     return test.failed(**mismatch._asdict(), transcript=transcript)
+
+
+def _expected_drawing(context: CheckContext, case: Case) -> Drawing:
+    """What the solution draws in a case. It runs once, in a cell that holds no learner's code."""
+
+    def draw() -> Drawing:
+        solution, problem = context.with_files(context.exercise.solution), "cannot be run"
+        with (
+            contextlib.suppress(NotRunError),
+            solution.learner_cell("cases", [f"{case.setup}\n{case.call}"]) as cell,
+        ):
+            cell.run(_command_for(case))
+            run = _observe(solution, cell, case, lambda *_: "passed")
+            drawing = run.outcome.result.drawing or blank()
+            ending = Case(number=0, name="", call=case.call, raises=case.raises, exit_code=case.exit_code)
+            if not first_mismatch(ending, run) and not drawing.is_cut:
+                return drawing
+            problem = "draws too much to compare" if drawing.is_cut else "does not run to its end"
+        raise ExerciseError(
+            f"{context.exercise.origin}, case {case.number}: the solution {problem}, so there is no "
+            "drawing to compare with. That is a mistake in the exercise, not in the submission. Correct it."
+        )
+
+    return context.cached((Drawing, marshal.dumps(_command_for(case), 2)), draw)
 
 
 def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts) -> CaseRun:
@@ -168,6 +198,8 @@ def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_promp
         files=_as_compared(context, case, written),
         judge_prompts=judge_prompts,
         search=functools.partial(_search, context, case.ignore_case),
+        expected_drawing=functools.partial(_expected_drawing, context, case),
+        is_shown=context.for_teacher or not case.hidden,
     )
 
 
@@ -194,6 +226,8 @@ def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) ->
     error = ProgramError(behaviour.raised[0], "", None) if behaviour.raised else None
     isolation = context.backend.isolation
     result = Result(status="passed", return_code=behaviour.exit_code, error=error, isolation=isolation)
+    if case.drawing:
+        result = replace(result, drawing=from_json(behaviour.drawing))
     written = {name: content.encode(errors="replace") for name, content in behaviour.files.items()}
     run = CaseRun(
         outcome=Outcome(result, context.job.submission),
@@ -204,6 +238,8 @@ def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) ->
         files=_as_compared(context, case, written),
         judge_prompts=lambda *_: "passed",
         search=functools.partial(_search, context, case.ignore_case),
+        expected_drawing=functools.partial(_expected_drawing, context, case),
+        is_shown=False,
     )
     return not first_mismatch(case, run)
 

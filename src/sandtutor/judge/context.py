@@ -24,6 +24,7 @@ from sandtutor.sandbox.cell import Backend, CellSpec
 from sandtutor.submission import Code, Submission
 
 _KEPT_OUTPUT = 2000
+_KEPT_POINTS = 50_000
 _T = TypeVar("_T")
 _cache: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.WeakKeyDictionary()
 
@@ -81,6 +82,7 @@ class CheckContext:
         self._seconds_left = self.policy.total_seconds
         self.not_found: list[NotFound] = []
         self._kept: set[bool] = set()
+        self._points_kept = 0
         self.prompts = PromptHistory()
 
     def with_files(self, files: Mapping[str, str]) -> Self:
@@ -186,12 +188,19 @@ class CheckContext:
         self._kept.add(failed)
         return True
 
+    def keeps_drawings(self, points: int) -> bool:
+        """Whether a failure can keep drawings of this size. The first always can, and others if they fit."""
+        if self._points_kept and self._points_kept + points > _KEPT_POINTS:
+            return False
+        self._points_kept += points
+        return True
+
 
 def trimmed(outcome: Outcome) -> Outcome:
     """Keep only the end of a run's output, so that a thousand tests cannot fill the host's memory."""
     result = outcome.result
     ends = {"stdout": result.stdout[-_KEPT_OUTPUT:], "stderr": result.stderr[-_KEPT_OUTPUT:]}
-    return replace(outcome, result=replace(result, **ends))
+    return replace(outcome, result=replace(result, drawing=None, **ends))
 
 
 def _size(inputs: dict[str, str]) -> int:

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 from sandtutor import text
 from sandtutor.execution import reports
+from sandtutor.execution.drawings import blank
 from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import IN_SETUP
-from sandtutor.judge import differences, output, prompts, values
+from sandtutor.judge import differences, drawings, output, prompts, values
 from sandtutor.judge.outcomes import GARBLED, how_it_ended
 from sandtutor.judge.output import UNPROMPTED, CaseOutput, PromptMode
-from sandtutor.result import RAISES_PREFIX
+from sandtutor.result import RAISES_PREFIX, Drawing
 
 _TRACEBACK = "Traceback (most recent call last):"
 _PROMPTS_COUNT_ALIKE = " A prompt of `input()` cannot count as output in one test and not in another."
@@ -27,12 +28,14 @@ JudgePrompts = Callable[[str, CaseOutput, frozenset[PromptMode]], prompts.Verdic
 
 
 class CaseRun(NamedTuple):
-    """What the learner's code did in one case, with the two services that comparing it needs.
+    """What the learner's code did in one case, with the services that comparing it needs.
 
     - `files` holds the files that the case's `outputs` names.
     - `garbled` means that the code wrote to the cell's control stream.
     - `search` runs a regular expression in a cell, and returns the prompt modes in which it matches.
     - `judge_prompts` says whether a match in certain modes counts, given the earlier cases of this check.
+    - `expected_drawing` returns what the solution draws in this case.
+    - `is_shown` means that someone may read the message, so it is worth some time.
     """
 
     outcome: Outcome
@@ -43,6 +46,8 @@ class CaseRun(NamedTuple):
     files: Mapping[str, bytes | None]
     judge_prompts: JudgePrompts
     search: Callable[[str, Mapping[PromptMode, list[str]]], frozenset[PromptMode]]
+    expected_drawing: Callable[[], Drawing]
+    is_shown: bool = True
 
 
 class Mismatch(NamedTuple):
@@ -54,19 +59,23 @@ class Mismatch(NamedTuple):
     diff: str | None = None
     wrong_output: bool = False
     wrong_file: str = ""
+    wrong_drawing: str = ""
 
 
-UNJUDGED = Mismatch(prompts.UNCLEAR)
+class Unjudged(Mismatch):
+    """An expectation that may or may not be met. The message says why that is not known."""
+
+    __slots__ = ()
 
 
 def first_mismatch(case: Case, run: CaseRun) -> Mismatch | None:
     """Return the first expectation that the run does not meet, or None if it meets them all.
 
-    It returns UNJUDGED only if nothing else is wrong.
+    It returns an Unjudged only if nothing else is wrong.
     """
     mismatch = None
     for mismatch in _mismatches(case, run):
-        if mismatch is not UNJUDGED:
+        if not isinstance(mismatch, Unjudged):
             break
     return mismatch
 
@@ -94,6 +103,10 @@ def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
             written = (run.files[name] or b"").decode(errors="replace")
             if not output.same_text(wanted, written, case):
                 yield _text_mismatch(case, wanted, written, f"The file {name}")._replace(wrong_file=name)
+    if case.drawing:
+        expected, actual = run.expected_drawing(), run.outcome.result.drawing or blank()
+        if found := drawings.difference(case, expected, actual, in_detail=run.is_shown):
+            yield Mismatch(found.message, wrong_drawing=found.kind) if found.kind else Unjudged(found.message)
 
 
 def _unless_met(
@@ -105,7 +118,7 @@ def _unless_met(
     """
     verdict = run.judge_prompts(kind, run.printed, modes) if modes else "failed"
     if verdict == "unjudged":
-        yield UNJUDGED
+        yield Unjudged(prompts.UNCLEAR)
     elif verdict == "failed":
         found = mismatch()
         yield found._replace(message=found.message + _PROMPTS_COUNT_ALIKE * bool(modes), wrong_output=True)

@@ -11,7 +11,7 @@ from sandtutor.execution import reports
 from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises.content import Case
 from sandtutor.judge import differences
-from sandtutor.result import Failure, Limit, ProgramError
+from sandtutor.result import Drawing, Failure, Limit, ProgramError
 
 GARBLED = "Your code wrote to the connection between it and its test, which fails the test."
 # What is known of a test in a file before it runs.
@@ -54,6 +54,7 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
     # What its failure is about, so that nothing has to read the message.
     wrong_output: bool = False  # The printed text.
     wrong_file: str = ""  # This file, which the program should have written.
+    wrong_drawing: str = ""  # The turtle drawing, which differs in this way: a key of drawings.toml.
     missing_name: str = ""  # This name, which a test file could not import from the learner's module.
     error_type: str = ""  # An exception of this class, in a test file.
     in_setup: bool = False  # An exception in a case's `setup`, so that its call never ran.
@@ -110,8 +111,13 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
         transcript: str | None = None,
         wrong_output: bool = False,
         wrong_file: str = "",
+        wrong_drawing: str = "",
+        drawings: tuple[Drawing | None, Drawing | None] = (None, None),
     ) -> Self:
-        """Return a failed copy, with each part of its Failure cut to a length that can be shown."""
+        """Return a failed copy, with each part of its Failure cut to a length that can be shown.
+
+        `drawings` are the expected one and the learner's.
+        """
         expected, actual = differences.excerpts(expected, actual)
         failure = Failure(
             name=self.name,
@@ -124,10 +130,11 @@ class TestOutcome(Struct, frozen=True, kw_only=True):
             call=text.shorten(call or (self.case and self.case.call) or "", 1000) or None,
             diff=diff,
             transcript=differences.both_ends(transcript, _MAX_TRANSCRIPT) if transcript else None,
+            expected_drawing=drawings[0],
+            actual_drawing=drawings[1],
         )
-        return replace(
-            self, state="failed", failure=failure, wrong_output=wrong_output, wrong_file=wrong_file
-        )
+        about = {"wrong_output": wrong_output, "wrong_file": wrong_file, "wrong_drawing": wrong_drawing}
+        return replace(self, state="failed", failure=failure, **about)
 
     def failed_like(self, other: "TestOutcome") -> Self:
         """Return a copy that shares another test's failure, for a test that would fail the same way."""

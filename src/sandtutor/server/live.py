@@ -80,7 +80,11 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
         return None if text is None else f"{text}\n"
 
     return await run_with_console(
-        app.interactive, work, lambda *output: connection.send(messages.OutputEvent(*output)), read_line
+        app.interactive,
+        work,
+        lambda *output: connection.send(messages.OutputEvent(*output)),
+        read_line,
+        lambda drawing: connection.send(messages.DrawingEvent(drawing)),
     )
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sandtutor.execution.traces import Trace
 from sandtutor.progress import File
-from sandtutor.result import Result
+from sandtutor.result import Drawing, Result
 from sandtutor.server.errors import ErrorDetail
 from sandtutor.tutor.evidence import FailingTest
 from sandtutor.tutor.feedback import Feedback
@@ -78,6 +78,12 @@ class SkippedEvent(LiveEvent, tag="skipped"):
     """More was printed than the page shows, so the output here is left out. It had `lines` line ends."""
 
     lines: int
+
+
+class DrawingEvent(LiveEvent, tag="drawing"):
+    """The program's turtle drawing so far. It replaces any earlier one."""
+
+    drawing: Drawing
 
 
 class InputEvent(LiveEvent, tag="input"):

@@ -28,7 +28,7 @@ _PLAYGROUND_TASK = """\
 Nothing is tested here. Write any Python that you like, and run it.
 
 A program can read the files in the tabs above the editor, and no others. Files that it writes, and
-pictures that it draws with matplotlib, appear below its output.
+pictures that it draws with turtle or matplotlib, appear below its output.
 """
 
 

@@ -72,13 +72,26 @@ def assessment(check: CheckOutcome, review: Review, *, searched: bool) -> Assess
     outcomes = [check.outcome, *(test.outcome for test in check.tests if test.outcome)]
     events = dict.fromkeys(event for outcome in outcomes for event in outcome.result.safety_events)
     return Assessment(
-        result=replace(result, stdout=_shortened(result.stdout), stderr=_shortened(result.stderr), files=()),
+        result=_stored(result),
         feedback=feedback,
         tests=tuple(map(_test, check.tests)),
         line=review.evidence.text_at(Place(feedback.file, feedback.line))[:300] if feedback.file else "",
         events=tuple(events)[:_MAX_EVENTS],
         may_improve=not review.is_complete or (not searched and check.outcome.has_run),
     )
+
+
+def _stored(result: Result) -> Result:
+    """The Result without its files, and with the drawings of one failure at most."""
+    failures = result.test_results.failures
+    first = next((failure for failure in failures if failure.expected_drawing), None)
+    kept = tuple(failure if failure is first else _without_drawings(failure) for failure in failures)
+    stdout, stderr, tests = _shortened(result.stdout), _shortened(result.stderr), result.test_results
+    return replace(result, stdout=stdout, stderr=stderr, files=(), test_results=replace(tests, failures=kept))
+
+
+def _without_drawings(failure: Failure) -> Failure:
+    return replace(failure, expected_drawing=None, actual_drawing=None)
 
 
 def _test(test: TestOutcome) -> GradedTest:
@@ -89,7 +102,7 @@ def _test(test: TestOutcome) -> GradedTest:
         test.points,
         test.hidden,
         test.state,
-        test.failure,
+        test.failure and _without_drawings(test.failure),
         printed,
         score,
         test.reason,

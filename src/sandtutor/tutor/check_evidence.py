@@ -40,7 +40,7 @@ def examine(
         outcome = shown.outcome or replace(outcome, result=replace(result, stdout=""), limit=None)
         outcome = replace(outcome, import_failed=shown.import_failed)
         # A test that never ran has no error. If only a file is wrong, the case asked for the exception.
-        if not shown.outcome or shown.wrong_file:
+        if not shown.outcome or shown.wrong_file or shown.wrong_drawing:
             outcome = _without_error(outcome)
         test = failing_test.describe(check, shown, shown.failure, outcome.result.stdout)
         test = replace(test, is_fresh=shown is fresh)

@@ -3,6 +3,7 @@
 import re
 
 from sandtutor import text
+from sandtutor.execution.drawings import size_of
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure
@@ -34,9 +35,10 @@ def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: 
         runs_program=case.call is None if case else bool(failure.transcript),
         in_file=not case,
         none_is_an_answer="None" in answers or any(map(_EXPECTS_NONE.search, sources)),
-        should_raise=(case.raises or "") if case and not test.wrong_file else "",
+        should_raise=(case.raises or "") if case and not (test.wrong_file or test.wrong_drawing) else "",
         wrong_output=test.wrong_output,
         wrong_file=test.wrong_file,
+        wrong_drawing=test.wrong_drawing,
         missing_name=test.missing_name if test.missing_name.isidentifier() else "",  # A cell sent it.
         error_type=test.error_type if test.error_type.isidentifier() else "",
         in_setup=test.in_setup,
@@ -65,6 +67,8 @@ def _complexity(test: TestOutcome) -> tuple[bool, bool, bool, int]:
             if failure.transcript
             else _size_of_call(failure.call or "") or _SIZE_WITHOUT_A_CALL
         )
+    if test.wrong_drawing:  # The check may have had no room left for its drawings.
+        size += 10 * size_of(failure.expected_drawing) if failure.expected_drawing else 1 << 50
     is_empty = bool(_EMPTY_ARGUMENT.search((failure.call or "")[:_MAX_CALL]))
     return test.outcome.result.status != "timeout", not test.import_failed, is_empty, size
 

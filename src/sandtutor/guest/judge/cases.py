@@ -61,6 +61,7 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     except BaseException as error:
         guest.ending.report(error)
         return 1
+    guest.drawing.start_call()
     guest.channel.send("Imported")
     console.flush()
     os.write(1, output_markers.CALL.encode())

@@ -86,6 +86,10 @@ class TrialRunner:
                 behaviour["line"] = self._line_of(error)
         if probe["shows_output"] and not self._stdout.closed:
             behaviour["stdout"] = self._stdout.getvalue()[:_MAX_TEXT]
+        if probe["draws"]:
+            behaviour["drawing"] = self._workspace.guest.drawing.whole()
+            if len(behaviour["drawing"]) > _MAX_TEXT:
+                return {"overran": True}
         if probe["outputs"]:
             flush_open_files()
             behaviour["files"] = {name: _read(name) for name in probe["outputs"] if os.path.isfile(name)}
@@ -100,6 +104,7 @@ class TrialRunner:
         if self._uses_files or probe["inputs"] or not self._codes:
             builtins.input = self._input
             skip_sleeps()
+        self._workspace.guest.drawing.start_over()
         for name in self._modules:
             sys.modules.pop(name, None)
         self._codes, self._step_limit, self._retries = codes, self.steps + probe["steps"], 0
@@ -119,6 +124,7 @@ class TrialRunner:
             return
         names = vars(self._execute(entry, new_module(module_name(entry), entry)))
         behaviour["loaded"] = True
+        self._workspace.guest.drawing.start_call()
         self._stdout.write(output_markers.CALL)
         if probe["stdin"]:
             sys.stdin = io.StringIO(probe["stdin"])

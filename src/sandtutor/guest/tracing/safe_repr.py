@@ -140,7 +140,7 @@ def _object(value: Any, room: int, depth: int) -> str:
         stored = [("", part) for part in vars(BaseException)["args"].__get__(value)[:3]]
     else:
         stored = [(f"{key[:_WIDTH]}=", item) for key, item in attributes(value).items() if key[-1:] != "_"]
-        if not stored or module_of(kind).partition(".")[0] in ("_io", "guest", "pandas"):
+        if not stored or module_of(kind).partition(".")[0] in ("_io", "guest", "pandas", "turtle"):
             return f"<{name}>"
     each = room // max(min(len(stored), 3), 1)
     parts: list[str] = []

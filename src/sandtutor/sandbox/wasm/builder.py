@@ -40,7 +40,7 @@ class WitWorld(wit_world.WitWorld):
 """
 # These cannot work here. With their files left out, an import of one is recognised as unsupported.
 _LEFT_OUT = re.compile(
-    r"(bz2|ctypes|curses|ensurepip|idlelib|lzma|pty|ssl|tkinter|tty|turtle|turtledemo|venv|config-.*)(/|\.py)"
+    r"(bz2|ctypes|curses|ensurepip|idlelib|lzma|pty|ssl|tkinter|tty|turtledemo|venv|config-.*)(/|\.py)"
 )
 _SELDOM_IMPORTED = re.compile(
     r"(_pyrepl|encodings|multiprocessing|pydoc_data|wsgiref|xmlrpc)/|_py(io|decimal)"

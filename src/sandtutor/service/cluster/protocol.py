@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sandtutor.policy import Policy
-from sandtutor.result import Isolation, Result
+from sandtutor.result import Drawing, Isolation, Result
 from sandtutor.sandbox.cell import Stream
 from sandtutor.service import wire
 from sandtutor.tutor import Review
@@ -52,6 +52,12 @@ class OutputChunk(Struct, tag=True):
     text: str
 
 
+class DrawingSoFar(Struct, tag=True):
+    """The turtle drawing of an interactive program has changed."""
+
+    drawing: Drawing
+
+
 class WantsInput(Struct, tag=True):
     """An interactive program is waiting for input, which should be sent to this worker."""
 
@@ -71,7 +77,7 @@ class Reviewed(Struct, tag=True):
 
 
 Answer = Reviewed | wire.Assessed | wire.RemoteFailure
-Event = OutputChunk | WantsInput | Judged | Answer
+Event = OutputChunk | DrawingSoFar | WantsInput | Judged | Answer
 
 
 class Envelope(Struct):

@@ -12,6 +12,7 @@ from typing import Any
 from sandtutor.errors import BusyError, SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
+from sandtutor.execution.drawings import DrawingConsole
 from sandtutor.execution.supervisor import TICK
 from sandtutor.policy import Policy, excess
 from sandtutor.result import Result
@@ -244,6 +245,8 @@ class _SentTask:
         match event := envelope.event:
             case protocol.OutputChunk() if self._console and is_new:
                 self._console.show(event.stream, event.text)
+            case protocol.DrawingSoFar() if isinstance(self._console, DrawingConsole):
+                self._console.draw(event.drawing)
             case protocol.WantsInput() if is_new:
                 self._wants_input = event
             case protocol.Judged():

@@ -16,6 +16,7 @@ from celery.exceptions import Ignore, Reject
 from celery.worker import state
 
 from sandtutor.execution import stopping
+from sandtutor.result import Drawing
 from sandtutor.sandbox.cell import Stream
 from sandtutor.service import UnavailableError, wire
 from sandtutor.service.cluster import celery_worker, packages, protocol
@@ -201,6 +202,9 @@ class _RunningTask:
     def show(self, stream: Stream, text: str) -> None:
         if text:
             self.report(protocol.OutputChunk(stream, text))
+
+    def draw(self, drawing: Drawing) -> None:
+        self.report(protocol.DrawingSoFar(drawing))
 
     def poll_input(self) -> bytes | None:
         if not self._has_asked:

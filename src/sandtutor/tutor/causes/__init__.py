@@ -16,6 +16,7 @@ blocked.py      the static checks refused the program
 limits.py       it ran out of time, memory or another limit
 resources.py    it lacked input, a file, a module, a window or the network
 unavailable.py  it uses a library for what the sandbox lacks, such as pygame
+drawings.py     its turtle drawing is not the expected one
 checks.py       how a check went, and which explanation of a failed test comes first
 
 Every sentence must be true of this code and this test, and none may give the corrected code. Advice that

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from sandtutor.execution.traces import CodeFinding
 from sandtutor.tutor.causes import (
     crashes,
+    drawings,
     headlines,
     limits,
     patterns,
@@ -81,7 +82,7 @@ def failed(evidence: Evidence) -> Feedback:
         found = found._replace(why=f"{found.why} {regular.observed if regular else ''}".strip())
     if not found:
         found = patterns.Patterns(evidence, test).likely() if test else patterns.without_a_test(evidence)
-    found = found or regularities.diagnose(evidence) or _unknown(evidence)
+    found = found or drawings.diagnose(evidence) or regularities.diagnose(evidence) or _unknown(evidence)
     return found.with_headline(headlines.of_failure(evidence))
 
 

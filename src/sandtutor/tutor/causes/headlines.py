@@ -24,6 +24,8 @@ def of_failure(evidence: Evidence) -> str:
     sentence, call = _of_test(evidence, test), quote(test.failure.call or "", _MAX_FRESH_CODE)
     if not test.is_fresh:
         is_about_the_call = test.in_setup or (call and sentence.startswith(call[:20]))
+        if test.wrong_drawing:  # A setup of several lines is shown below the headline.
+            is_about_the_call = "\n" not in test.setup.strip()
         return _after_setup(test, sentence) if is_about_the_call else sentence
     given = [_WORDS.say("fresh.call", call=call)] * (call not in sentence) + _inputs(test)
     return _WORDS.say(

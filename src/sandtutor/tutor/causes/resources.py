@@ -136,7 +136,7 @@ def missing_file(evidence: Evidence) -> Feedback | None:
 def missing_module(evidence: Evidence) -> Feedback | None:
     if not evidence.raised or evidence.raised.type != "ModuleNotFoundError":
         return None
-    return _feedback(evidence, "missing_module")
+    return _feedback(evidence, "no_turtle" if evidence.raised.subject == "turtle" else "missing_module")
 
 
 def left_out(evidence: Evidence) -> Feedback | None:

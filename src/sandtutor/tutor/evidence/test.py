@@ -22,6 +22,7 @@ class FailingTest(Record, frozen=True):
     should_raise: str = ""  # The exception that the call should have raised, if that is why it failed.
     wrong_output: bool = False  # It failed on the printed text.
     wrong_file: str = ""  # It failed on this file, which the program should have written.
+    wrong_drawing: str = ""  # It failed on the turtle drawing, in this way: a key of judge/drawings.toml.
     missing_name: str = ""  # A test file could not import this name from the learner's module.
     error_type: str = ""  # The class of the exception that ended a test in a file.
     in_setup: bool = False  # The exception was raised in its setup, so its call never ran.

@@ -70,6 +70,7 @@ def trial_input(case: Case | None = None, script: Sequence[str] = ()) -> dict[st
         "seed": case.seed,
         "shows_output": checks_output(case),
         "outputs": list(case.outputs),
+        "draws": case.drawing,
         "steps": MAX_STEPS,
     }
 

@@ -1,0 +1,5 @@
+def handshakes(guests):
+    pass
+
+
+print(handshakes(4))
