@@ -28,7 +28,8 @@ def type_code(tab, *lines):
 def test_open_edit_run_check_hint_step_resize_and_reload(server, tab):
     tab.open(server.link, 1280, 800)
     tab.find("h1", "Hello, world")
-    tab.click("nav a", "Leap years")
+    tab.find("nav a", "Leap years", "(one) => (one.focus(), true)")
+    tab.type(ENTER)
     tab.find("h1", "Leap years")
 
     type_code(tab, "print(int(input('Year? ')) + 1)")

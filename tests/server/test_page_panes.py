@@ -130,8 +130,11 @@ def test_on_a_phone_output_keeps_its_columns_and_a_comparison_is_readable(server
     assert output.evaluate(lines) == 3
     assert results.evaluate("(one) => one.scrollWidth > one.clientWidth")
     assert accessibility_problems(page) == []
+    run(page, "input('How many tickets would you like to buy for the film tonight? ')")
+    expect(results.get_by_role("textbox")).to_be_in_viewport(ratio=1)
+    assert results.evaluate("(one) => one.scrollLeft") == 0
     page.get_by_label("Wrap lines").check()
-    assert output.evaluate(lines) > 3
+    assert results.evaluate("(one) => one.scrollWidth === one.clientWidth")
 
     go(page, "hello")
     run(page, "print('Hello, world!')\nprint('and', 'more ' * 12)", "Check")

@@ -51,6 +51,7 @@ export class Attempt {
     this.close();
     this.append(soft("You stopped it."));
     announce("Stopped.");
+    this.panel.scrollLeft = 0;
     this.scrollToEnd();
   }
 

@@ -14,10 +14,14 @@ export class RunCommand {
   private readonly toggle = byId("show-arguments");
   private lessonKey = "";
   private runnable: string[] = [];
+  private chosen = "";
   private lastOpened = "";
 
   constructor() {
-    this.menu.addEventListener("change", () => this.remember("file", this.menu.value));
+    this.menu.addEventListener("change", () => {
+      this.chosen = this.menu.value;
+      this.remember("file", this.chosen);
+    });
     this.input.addEventListener("input", () => this.remember("arguments", this.input.value));
     this.input.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && !event.isComposing && !event.ctrlKey && !event.metaKey) {
@@ -46,19 +50,19 @@ export class RunCommand {
     const isNew = lesson.key !== this.lessonKey;
     this.lessonKey = lesson.key;
     if (isNew) {
+      this.chosen = this.recall("file");
       this.input.value = this.recall("arguments");
       this.showArguments(!!this.recall("uses-arguments"));
     }
     const first = lesson.starter[0]?.name;
     this.runnable = names.filter((name) => name === first || name.endsWith(".py"));
     this.lastOpened = this.firstRunnable(open, isNew ? "" : this.lastOpened, first);
-    const chosen = isNew ? this.recall("file") : this.menu.value;
     fill(
       this.menu,
       ...this.runnable.map((name) => el("option", { value: name }, name)),
       el("option", { value: OPEN_FILE }, `${this.lastOpened} (the open file)`),
     );
-    this.menu.value = chosen === OPEN_FILE ? chosen : this.firstRunnable(chosen, first);
+    this.menu.value = this.chosen === OPEN_FILE ? OPEN_FILE : this.firstRunnable(this.chosen, first);
     this.menu.hidden = this.runnable.length < 2;
     byId("run-file").hidden = !this.menu.hidden;
     this.showEntry();

@@ -156,7 +156,13 @@ export class OutputPane {
       answer(isEnd && !input.value ? null : input.value);
     });
     this.stopAsking();
-    this.asking = el("span", { class: "asking" }, input, el("span", { class: "soft" }, " then Enter"));
+    this.asking = el(
+      "span",
+      { class: "asking" },
+      el("wbr"),
+      input,
+      el("span", { class: "soft" }, " then Enter"),
+    );
     this.element.append(this.asking);
     if (takesFocus) input.focus();
     else announce(label);

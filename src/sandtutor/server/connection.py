@@ -14,7 +14,9 @@ from sandtutor.server.batches import condensed
 from sandtutor.server.messages import LiveEvent
 
 _MAX_UNREAD = 100
-_PAUSE_SECONDS = 0.03
+# After each message the page gets time to draw it: more for a long one.
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.02, 0.25
+_CHARACTERS_PER_SECOND = 40_000
 
 
 class Connection:
@@ -62,5 +64,7 @@ class Connection:
             while not self._unsent.empty():
                 events.append(self._unsent.get_nowait())
             if batch := [event for event in events if event]:
-                await self._socket.send_text(msgspec.json.encode(condensed(batch)).decode())
-                await asyncio.sleep(_PAUSE_SECONDS)
+                text = msgspec.json.encode(condensed(batch)).decode()
+                await self._socket.send_text(text)
+                pause = _MIN_PAUSE_SECONDS + len(text) / _CHARACTERS_PER_SECOND
+                await asyncio.sleep(min(pause, _MAX_PAUSE_SECONDS))
