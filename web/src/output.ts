@@ -27,6 +27,12 @@ class OutputEnd {
 
   /** Adds the text, and drops the oldest to make room. Returns the number of lines dropped, or null if all fits. */
   roll(text: string, style: string): number | null {
+    // Chromium lays out visible text again at each change to it. A fresh copy waits for the next frame.
+    if (this.lines + countLines(text) > MAX.lines || this.characters + text.length > MAX.characters) {
+      for (const span of [this.element.firstChild, this.element.lastChild]) {
+        span?.replaceWith(span.cloneNode(true));
+      }
+    }
     this.append(text, style);
     const { lines, characters } = this;
     while (this.lines > MAX.lines || this.characters > MAX.characters || this.hasExtraSpan) {
@@ -62,9 +68,13 @@ class OutputEnd {
   }
 
   private count(text: string, sign: number): void {
-    this.lines += sign * (text.split("\n").length - 1);
+    this.lines += sign * countLines(text);
     this.characters += sign * text.length;
   }
+}
+
+function countLines(text: string): number {
+  return text.split("\n").length - 1;
 }
 
 /** The index after the first `lines` lines of the text, or its length if it has fewer. */
