@@ -216,7 +216,9 @@ ROUTES = [
     for path, methods in describe(PublicApi, PageApi)["paths"].items()
     for method in methods
 ]
-GUARDED = [(method, path.format(name="hello", number=1)) for method, path in ROUTES if path != "/healthz"]
+GUARDED = [
+    (method, path.format(name="hello", number=1, key="a")) for method, path in ROUTES if path != "/healthz"
+]
 
 
 @pytest.mark.parametrize(("method", "path"), GUARDED)

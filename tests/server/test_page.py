@@ -44,8 +44,8 @@ def test_a_wrong_answer_a_hint_the_stepper_the_fix_and_a_reload(server, visit):
     expect(page.get_by_role("button", name="No more hints")).to_be_disabled()
 
     press(page, "Step through it")
-    expect(page.get_by_role("table", name="Variables")).to_contain_text("year2023")
-    for line in ("def is_leap", "if year % 400"):
+    expect(page.get_by_role("group", name="Variables")).to_contain_text("year2023")
+    for line in ("def is_leap", "if year % 400", "return year"):
         expect(page.locator(".line-step")).to_contain_text(line)
         press(page, "Next")
     expect(page.get_by_role("region", name="Steps")).to_contain_text("is_leap gives True")
@@ -77,7 +77,8 @@ def test_a_generated_input_can_be_stepped_through(server, visit):
     press(page, "Step through it")
     expect(page.get_by_role("region", name="Steps")).to_contain_text("The steps of your code on this input")
     press(page, "Next")
-    expect(page.get_by_role("table", name="Variables")).to_contain_text("typed'6'")
+    press(page, "Next")
+    expect(page.get_by_role("group", name="Variables")).to_contain_text("typed'6'")
 
 
 def test_input_is_typed_where_the_program_asks(server, visit):
@@ -250,7 +251,7 @@ def test_what_matters_is_in_view_in_a_small_window(server, visit, size):
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="ZeroDivisionError")).to_be_in_viewport()
     press(page, "Step through it")
-    expect(page.get_by_role("table", name="Variables")).to_be_in_viewport()
+    expect(page.get_by_role("group", name="Variables")).to_be_in_viewport()
 
 
 def test_a_model_explains_answers_and_shows_what_it_was_sent(tmp_path, server, visit):

@@ -196,6 +196,8 @@ def test_the_page_talks_to_a_program_on_a_worker(site):
             socket.send(json.dumps({"type": "line", "text": name}))
         heard += events(socket, "feedback")
     assert "".join(one["text"] for one in heard if one["type"] == "output") == "Name? ADA\nName? ALAN\n"
+    recorded = site.http.get(f"/page/steps/{heard[-1]['steps']}").json()
+    assert "".join(step["output"] for step in recorded["steps"]) == "Name? ADA\nName? ALAN\n"
 
 
 def test_a_request_is_acknowledged_late_and_stops_when_nobody_wants_it(site, shared):

@@ -103,7 +103,7 @@ def test_the_table_shows_what_each_line_changed(cli, tmp_path):
     assert ran.stderr.strip("\n").split("\n") == [
         "  line  code            variables             output",
         "     1  def total(xs):",
-        "     7  total([4])",
+        "     7  total([4])      enters total",
         "     1  def total(xs):  called with xs = [4]",
         "     2    t = 0         t = 0",
         "     3    for x in xs:  x = 4",

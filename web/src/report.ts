@@ -17,7 +17,7 @@ import {
 import { comparison } from "./comparison.ts";
 import { comparedDrawings } from "./drawing.ts";
 import { sourceLine } from "./editor.ts";
-import { stepper } from "./stepper.ts";
+import { stepButton } from "./stepper.ts";
 import type { FeedbackEvent, Result } from "./types.ts";
 
 const MAX_LISTED = 12;
@@ -98,16 +98,6 @@ export function feedbackDetails(
     enable(hint, list.children.length < hints.length);
     list.lastElementChild?.scrollIntoView({ block: "nearest" });
   });
-  const step = button("Step through it", () => {
-    const opens = !below.firstChild;
-    step.setAttribute("aria-expanded", String(opens));
-    if (opens) stepper(below, event, subject, workspace);
-    else {
-      below.replaceChildren();
-      workspace.highlight(file, line);
-    }
-  });
-  step.setAttribute("aria-expanded", "false");
   const feedback = el(
     "div",
     { class: "feedback" },
@@ -123,7 +113,7 @@ export function feedbackDetails(
       { class: "row" },
       ...more,
       hints.length > 0 && hint,
-      event.trace && step,
+      stepButton(below, event, subject, workspace),
       file && line ? button(`Go to line ${line}`, () => workspace.focus(file, line), "quiet") : null,
     ),
   );

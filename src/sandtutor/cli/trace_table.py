@@ -54,7 +54,7 @@ def _changes(step: Step, before: dict[str, str]) -> list[str]:
     if step.event == "call":
         return [f"called with {', '.join(changed) or 'nothing'}"]
     ending = {"return": f"gives {step.value}", "raise": f"raises {step.value}".strip()}
-    return [*changed, *filter(None, [ending.get(step.event)])]
+    return [*changed, *filter(None, [ending.get(step.event), step.enters and f"enters {step.enters}"])]
 
 
 def _format_row(row: _Row, widths: list[int]) -> str:

@@ -26,6 +26,7 @@ class Job(Struct, frozen=True):
     takes_snapshot: bool = False  # Take a snapshot of the variables if an exception ends the program.
     # Trace `all` of the program or only a test's `calls` into it, or record those calls as a `script`.
     trace: Literal["", "all", "calls", "script"] = ""
+    records_objects: bool = False  # The trace is for the stepper: longer, and with frames and objects.
     seed: int | None = None  # For `random`, so that a second run draws the same numbers.
     prelude: str | None = None  # The exercise's code that runs before the learner's.
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from sandtutor.execution.recordings import Ending, RecordedStepRow
 from sandtutor.execution.snapshots import ExceptionSnapshot
 from sandtutor.execution.traces import CodeFindingRow, OpenLoop, StepRow
 from sandtutor.guest.channel import MAX_BRIDGE_BYTES
@@ -241,7 +242,19 @@ class Recorded(_Report, frozen=True):
     script: tuple[str, ...]
 
 
-TraceReport = Stepped | Traced | Recorded
+class StepRecorded(_Report, frozen=True):
+    """One step for the stepper, with its frames and objects."""
+
+    step: RecordedStepRow
+
+
+class RecordingEnded(_Report, frozen=True):
+    """The steps for the stepper are over."""
+
+    ending: Ending
+
+
+TraceReport = Stepped | Traced | Recorded | StepRecorded | RecordingEnded
 
 
 class Proposed(_Report, frozen=True):

@@ -11,6 +11,7 @@ from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.job import Job
 from sandtutor.execution.output import Output
 from sandtutor.guest.channel import pack
+from sandtutor.guest.tracing.recorder import MAX_STEPS
 from sandtutor.notebook import cells
 from sandtutor.policy import Policy
 from sandtutor.result import Limit
@@ -53,7 +54,7 @@ class Supervisor:
         self.typed = bytearray()
         self.is_watched = False
         self._asleep_until = 0.0
-        self._is_tracing = False
+        self._max_trace_reports = 0
         self._console = console
         self._input_open = bool(console and console.has_input)
         self._waiting = False
@@ -85,7 +86,7 @@ class Supervisor:
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
-        self._is_tracing = bool(job.trace)
+        self._max_trace_reports = bool(job.trace) * _MAX_TRACE_REPORTS + job.records_objects * MAX_STEPS
         self.is_watched = job.is_watched and bool(self._console)
         rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
         notebooks = {
@@ -109,6 +110,7 @@ class Supervisor:
             "rules": rules | {"forbid": job.forbid},
             "takes_snapshot": job.takes_snapshot,
             "trace": job.trace,
+            "records_objects": job.records_objects,
             "seed": job.seed,
             "prelude": job.prelude,
             "live": self._input_open,
@@ -289,7 +291,7 @@ class Supervisor:
                 # A forged report does no more than `exit(code)` would: the trial ends on it.
                 if self.return_code is None:
                     self.return_code, self.reusable = report.code, report.reusable
-            case reports.Stepped() | reports.Traced() | reports.Recorded() if self._is_tracing:
-                self.trace_reports += [report][: _MAX_TRACE_REPORTS - len(self.trace_reports)]
+            case _ if self._max_trace_reports and isinstance(report, reports.TraceReport):
+                self.trace_reports += [report][: self._max_trace_reports - len(self.trace_reports)]
             case _:
                 self.inbox.append(report)

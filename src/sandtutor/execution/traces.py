@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 _Text = Annotated[str, Meta(max_length=1000)]
 _Number = Annotated[int, Meta(ge=0, le=10**8)]
 _Values = Annotated[dict[_Text, _Text], Meta(max_length=20)]
 
 StepRow = tuple[
-    Literal["call", "line", "return", "raise"], _Text, _Number, _Text, _Number, _Values, _Text, _Text
+    Literal["call", "line", "enter", "return", "raise"], _Text, _Number, _Text, _Number, _Values, _Text, _Text
 ]
 CodeFindingRow = tuple[_Text, _Text, _Number, _Text, _Text]
 
@@ -17,7 +17,8 @@ CodeFindingRow = tuple[_Text, _Text, _Number, _Text, _Text]
 class Step(Struct, frozen=True):
     """One executed line, call, return or exception.
 
-    `variables` are as the step left them. `value` is what it returned or raised.
+    `variables` are as the step left them. `value` is what it returned or raised. A line that `enters` a
+    function, class or file has not finished: the next steps are those of the code that it waits for.
     """
 
     event: Literal["call", "line", "return", "raise"]
@@ -28,6 +29,7 @@ class Step(Struct, frozen=True):
     variables: dict[str, str]
     output: str
     value: str
+    enters: str = ""
 
 
 class CodeFinding(Struct, frozen=True):
@@ -62,9 +64,13 @@ class OpenLoop(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Trace(Struct, frozen=True):
-    """The steps that a program took. It is `cut` if there were more than it can hold."""
+    """The steps that a program took. It is `cut` if there were more than it can hold.
+
+    Only the page's reviews have a `replay`, with which tutor/recording.py can run the program again.
+    """
 
     steps: tuple[Step, ...]
     cut: bool
     findings: tuple[CodeFinding, ...] = field(default=(), name="signs")
     loops: tuple[OpenLoop, ...] = ()
+    replay: bytes | UnsetType = UNSET

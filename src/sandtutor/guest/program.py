@@ -18,6 +18,7 @@ from .pauses import announce_sleeps
 from .places import Places
 from .screening import Screening
 from .sleeps import skip_all_waits
+from .tracing.recorder import ObjectRecorder
 from .tracing.tracer import Tracer
 from .turtles.recorder import Recorder
 
@@ -40,7 +41,7 @@ class GuestProgram:
         self.ending = Ending(self.channel, self.places)
         self.drawing = Recorder(self.channel)
         self.notebooks: Notebooks | None = None
-        self._tracer: Tracer | None = None
+        self._tracer: Tracer | ObjectRecorder | None = None
         self._traced = ""
         self._audit_hook = denials.hook(self.channel, self.places, readable)
         console.open_streams()
@@ -94,7 +95,8 @@ class GuestProgram:
             sys.addaudithook(self._audit_hook)
         if job["trace"] in ("all", "calls"):
             self._traced = job["trace"]
-            self._tracer = Tracer(self.channel, self.places, job, self.ending.leave)
+            kind: type[Tracer | ObjectRecorder] = ObjectRecorder if job["records_objects"] else Tracer
+            self._tracer = kind(self.channel, self.places, job, self.ending.leave)
         return code
 
     def start_tracing(self, what: str) -> None:

@@ -24,7 +24,9 @@ from sandtutor.server.state import App, AppState
 from sandtutor.tutor import Review
 from sandtutor.tutor.feedback import quotes_all
 from sandtutor.tutor.model import Model
+from sandtutor.tutor.request import ReviewRequest
 
+_Reviewed = tuple[ReviewRequest, Review]
 _HELLO_TIMEOUT_SECONDS = 10
 
 
@@ -41,9 +43,9 @@ async def _handle(app: AppState, connection: Connection) -> None:
     try:
         match await _authenticate(app, connection):
             case messages.RunMessage() as message:
-                await _discuss(app, connection, await _run(app, connection, message))
+                await _discuss(app, connection, *await _run(app, connection, message))
             case messages.CheckMessage() as message:
-                await _discuss(app, connection, await _check(app, connection, message))
+                await _discuss(app, connection, *await _check(app, connection, message))
             case messages.GenerateMessage(topic):
                 await made.generate(app, _model(app, connection), topic, connection.send)
     except Exception as error:
@@ -64,13 +66,13 @@ async def _authenticate(app: AppState, connection: Connection) -> messages.LiveR
     return decode_json(data, messages.Hello).request
 
 
-async def _run(app: AppState, connection: Connection, message: messages.RunMessage) -> Review:
+async def _run(app: AppState, connection: Connection, message: messages.RunMessage) -> _Reviewed:
     """Run the program, with its output sent as it is printed and its input typed on the page."""
     exercise = None if message.name == PLAYGROUND.exercise else app.catalog[message.name].exercise
 
-    def work(console: Console) -> Review:
+    def work(console: Console) -> _Reviewed:
         request = app.run_request(job_for(message, exercise), always_trace=True)
-        return app.reviewer.review(
+        return request, app.reviewer.review(
             request, lambda result: connection.send(messages.ResultEvent(result)), console
         )
 
@@ -88,13 +90,13 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     )
 
 
-async def _check(app: AppState, connection: Connection, message: messages.CheckMessage) -> Review:
+async def _check(app: AppState, connection: Connection, message: messages.CheckMessage) -> _Reviewed:
     """Check the submission, and record the attempt in the learner's progress."""
     key, _, exercise = app.catalog[message.name]
 
-    def work() -> Review:
+    def work() -> _Reviewed:
         request = app.check_request(exercise, files.contents(message.files), always_trace=True)
-        return app.reviewer.review(request, save_and_send)
+        return request, app.reviewer.review(request, save_and_send)
 
     def save_and_send(result: Result) -> None:
         try:  # It is saved first, so that a pass that the learner has seen is never lost.
@@ -106,13 +108,12 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
     return await app.programs.run(work)
 
 
-async def _discuss(app: AppState, connection: Connection, review: Review) -> None:
+async def _discuss(app: AppState, connection: Connection, request: ReviewRequest, review: Review) -> None:
     """Send the feedback. With a model, then answer the learner's turns until the page closes."""
     evidence, feedback, test = review.evidence, review.feedback, review.evidence.test
     has_values = bool(test and quotes_all(feedback.headline, test.failure.expected, test.failure.actual))
-    connection.send(
-        messages.FeedbackEvent(feedback, test, evidence.trace, evidence.code, evidence.entry, has_values)
-    )
+    steps = app.replays.keep(request, review)
+    connection.send(messages.FeedbackEvent(feedback, test, steps, evidence.code, evidence.entry, has_values))
     if not app.model:
         return
     conversation = _model(app, connection).discuss(review)

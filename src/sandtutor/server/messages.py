@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from sandtutor.execution.traces import Trace
 from sandtutor.progress import File
 from sandtutor.result import Drawing, Result
 from sandtutor.server.errors import ErrorDetail
@@ -99,12 +98,13 @@ class ResultEvent(LiveEvent, tag="result"):
 class FeedbackEvent(LiveEvent, tag="feedback"):
     """The feedback, with the parts of the evidence that the page shows beside it.
 
-    `headline_has_values` says that the test's expected and actual values need not be shown again.
+    `headline_has_values` says that the test's expected and actual values need not be shown again. `steps`
+    is the key by which the stepper asks for its recording, if there are steps to show.
     """
 
     feedback: Feedback
     test: FailingTest | None
-    trace: Trace | None
+    steps: str | None
     code: dict[str, str]
     entry: str
     headline_has_values: bool

@@ -10,6 +10,7 @@ from litestar import Controller, get, post, put
 from litestar.params import FromPath, JSONBody, PathParameter
 
 from sandtutor.errors import SandboxError
+from sandtutor.execution.recordings import Recording
 from sandtutor.exercises.task import tree
 from sandtutor.policy import Policy
 from sandtutor.progress import Draft, DraftEdit, File, SavedDraft, Standing, Version
@@ -147,6 +148,12 @@ class PageApi(Controller):
         if found is None:
             raise NotFoundError("There is no such version.")
         return _completed(app, name, found)
+
+    @get("/steps/{key:str}", responses=error_responses(400, 404, 429, 503))
+    async def steps(self, app: App, key: FromPath[str]) -> Recording:
+        """Run the code of a recent run or check again, and get its frames and objects at each step."""
+        request = app.replays[key]
+        return await app.programs.run(lambda: app.reviewer.record(request))
 
     @post("/read-file", status_code=200, responses=error_responses(400, 413))
     async def read_file(self, data: JSONBody[File]) -> File:

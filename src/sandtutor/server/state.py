@@ -14,6 +14,7 @@ from sandtutor.policy import Policy
 from sandtutor.progress import Progress
 from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.one_time_link import OneTimeLink
+from sandtutor.server.replays import Replays
 from sandtutor.service import Reviewer
 from sandtutor.service.local import LocalReviewer
 from sandtutor.submission import Code
@@ -44,6 +45,7 @@ class AppState:
         self.catalog, self.progress, self.model = catalog, progress, model
         self.token, self.link = token, OneTimeLink()
         self.restart_command = restart_command
+        self.replays = Replays()
         self.programs = BoundedExecutor("programs", slots, max_queue)
         self.interactive = interactive_executor(slots)
         self.model_requests = BoundedExecutor("requests to the model", slots=2, max_queue=4)

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from sandtutor.errors import SandboxError
 from sandtutor.execution.console import Console
+from sandtutor.execution.recordings import Recording
 from sandtutor.result import Isolation
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
@@ -49,6 +50,10 @@ class Reviewer(ABC):
         self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
     ) -> Review:
         """Run or check a program for its learner. See `pipeline.review`."""
+
+    @abstractmethod
+    def record(self, request: ReviewRequest) -> Recording:
+        """Run a reviewed program again for the stepper. See `recording.record`."""
 
     @abstractmethod
     def assess(self, request: ReviewRequest) -> Assessment:

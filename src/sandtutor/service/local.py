@@ -9,13 +9,14 @@ from sandtutor import judge
 from sandtutor.errors import SandboxError
 from sandtutor.execution.console import Console
 from sandtutor.execution.executor import BoundedExecutor
+from sandtutor.execution.recordings import Recording
 from sandtutor.policy import Policy, excess
 from sandtutor.processes import usable_cores
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
 from sandtutor.service.worker_process import WorkerProcess
-from sandtutor.tutor import Review, installed, pipeline
+from sandtutor.tutor import Review, installed, pipeline, recording
 from sandtutor.tutor.assessment import Assessment, assessment
 from sandtutor.tutor.environment import Environment, environment_of
 from sandtutor.tutor.request import ReviewRequest
@@ -84,6 +85,10 @@ class LocalReviewer(Reviewer):
     ) -> Review:
         self._check_allowed(request.policy)
         return pipeline.review(self.runner, request, on_result, console).review
+
+    def record(self, request: ReviewRequest) -> Recording:
+        self._check_allowed(request.policy)
+        return recording.record(self.runner, request)
 
     def assess(self, request: ReviewRequest) -> Assessment:
         self._check_allowed(request.policy)

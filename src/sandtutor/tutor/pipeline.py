@@ -7,6 +7,7 @@ final, each further step has a simpler one to fall back on, so that no fault can
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from sandtutor.execution.console import Console
@@ -72,6 +73,8 @@ def _best_feedback(
                 traces = search and (request.always_trace or outcome.result.status != "passed")
                 evidence = _run_evidence(runner, request.job, outcome, traces=traces)
             evidence = replace(evidence, audience=request.audience)
+            if evidence.trace and not (request.always_trace and request.audience == "page"):
+                evidence = replace(evidence, trace=replace(evidence.trace, replay=UNSET))
             fresh = evidence.test.failure if evidence.test and evidence.test.is_fresh else None
             return evidence, replace(causes.explain(evidence), counterexample=fresh)
     evidence = fallback.evidence_of(outcome.result, outcome.submission, request.audience)

@@ -19,3 +19,4 @@ class ReviewRequest(Struct, frozen=True, forbid_unknown_fields=True):
     search: bool = True  # After a failed check, run the code again to look for the cause.
     peers: tuple[dict[str, str], ...] = ()  # Classmates' passing submissions, which guide that search.
     advise_if_passed: bool = False  # Code that passes gets its advice even without `search`.
+    replay: bytes = b""  # For `Reviewer.record`: the `replay` of the trace that this request's review had.

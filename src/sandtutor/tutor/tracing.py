@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,18 +10,18 @@ from sandtutor.errors import ExerciseError
 from sandtutor.execution import reports
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
-from sandtutor.execution.traces import CodeFinding, Step, Trace
+from sandtutor.execution.traces import CodeFinding, Step, StepRow, Trace
 from sandtutor.guest.judge import output_markers
 from sandtutor.guest.tracing.tracer import MAX_STEPS
 from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import UnsupportedFeatureError
+from sandtutor.tutor import replay
 
 if TYPE_CHECKING:
     from sandtutor.judge import CheckContext
     from sandtutor.judge.outcomes import TestOutcome
 
 _LIMITS = {"cpu_seconds": 0.6, "wall_seconds": 1.2}
-_ADDRESS = re.compile(r" at 0x\w+")
 _MARKER_TEXT = {output_markers.PROMPT: "", output_markers.TYPED: "", output_markers.END: "\n"}
 
 
@@ -35,7 +34,8 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
         again = replace(again, stopped_after=outcome.result.duration_ms / 1000)
     # With its sleeps skipped, it may get further than it did, to something that the back end lacks.
     with contextlib.suppress(UnsupportedFeatureError):
-        return _trace_of(runner.execute(again, None, **_LIMITS), outcome)
+        trace = _trace_of(runner.execute(again, None, **_LIMITS), outcome)
+        return trace and replace(trace, replay=replay.encode(again, outcome))
     return None
 
 
@@ -51,7 +51,7 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
     job = replace(context.job, takes_snapshot=False, trace="all" if is_whole and test.case else "calls")
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
         repeat = functools.partial(judge.repeat, context.varied(job, **_LIMITS))
-        again = repeat(test)
+        again, alone, calls = repeat(test), True, test.calls
         if as_before and test.failure and not test.case:
             # It may depend on earlier tests, if only for its random numbers.
             if not (alone := _fails_alike(test, again)):
@@ -60,8 +60,13 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
                 return None
             # Shared fixtures shift the numbers, and with `shared_process` the check saw no calls at all.
             if again.calls != test.calls and (test.limit or not _was_stopped(again)):
-                again = repeat(replace(test, calls=again.calls), alone=alone)
+                calls = again.calls
+                again = repeat(replace(test, calls=calls), alone=alone)
         trace = _trace_of(again.outcome, test.outcome if as_before else None) if again.outcome else None
+        if trace and again.outcome:
+            replayed = replay.ReplayedTest(test.name, test.number, test.case, calls, alone)
+            ran = None if _was_stopped(again) else again.outcome
+            trace = replace(trace, replay=replay.encode(job, ran, replayed))
         is_compared = test.case or not again.failure or again.failure.call
         return trace if is_compared or not trace else _without_answer(trace)
     return None
@@ -80,7 +85,7 @@ def _fails_alike(test: "TestOutcome", again: "TestOutcome") -> bool:
         texts = [f"{failure.expected} {failure.actual}" for failure in (first, second)]
     else:
         texts = [first.message or "", second.message or ""]
-    return _ADDRESS.sub("", texts[0]) == _ADDRESS.sub("", texts[1])
+    return replay.ADDRESS.sub("", texts[0]) == replay.ADDRESS.sub("", texts[1])
 
 
 def _was_stopped(again: "TestOutcome") -> bool:
@@ -99,7 +104,7 @@ def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
     """Read the trace from the second run's reports. None if that run ended differently from the `first`."""
     rows = [report.step for report in again.trace_reports if isinstance(report, reports.Stepped)]
     sources = again.submission.sources
-    steps = tuple(_without_markers(Step(*row)) for row in rows[:MAX_STEPS] if row[1] in sources)
+    steps = tuple(_step(row) for row in rows[:MAX_STEPS] if row[1] in sources)
     end = next((report for report in again.trace_reports if isinstance(report, reports.Traced)), None)
     if not steps:
         return None
@@ -117,9 +122,15 @@ def _ending(outcome: Outcome) -> object:
     return kind if kind == "RecursionError" else (kind, outcome.frames[:1])  # The tracer takes frames too.
 
 
-def _without_markers(step: Step) -> Step:
+def _step(row: StepRow) -> Step:
+    event, file, line, function, depth, variables, output, value = row
+    if event == "enter":
+        return Step("line", file, line, function, depth, variables, without_markers(output), "", enters=value)
+    return Step(event, file, line, function, depth, variables, without_markers(output), value)
+
+
+def without_markers(output: str) -> str:
     """Remove the markers that the judge puts around prompts and typed input."""
-    output = step.output
     for marker, instead in _MARKER_TEXT.items():
         output = output.replace(marker, instead)
-    return replace(step, output=output)
+    return output

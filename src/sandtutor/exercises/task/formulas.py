@@ -15,7 +15,7 @@ from markdown_it.rules_inline import StateInline
 _MAX_CHARACTERS = 5000
 _MAX_LINES = 100
 _DISPLAYED = re.compile(
-    r"\$\$(?P<dollars>[^`]*?[^`$])\$\$(?!\$)|\\\\\[(?P<brackets>.+?)\\\\\]"
+    r"\$\$(?!\$)(?P<dollars>[^`]*?[^`$])\$\$(?!\$)|\\\\\[(?P<brackets>.+?)\\\\\]"
     r"|(?P<environment>\\begin\{([a-zA-Z]+\*?)\}.+?\\end\{\4\})",
     re.DOTALL,
 )

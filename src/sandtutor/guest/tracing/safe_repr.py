@@ -22,7 +22,7 @@ _HUGE = 10**40
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", deque: "[]", dict: "{}"}
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _NAMED = (frozenset, deque, Counter, OrderedDict, defaultdict, *_VIEWS)
-_DEFINITIONS = (FunctionType, BuiltinFunctionType, ModuleType, type)
+DEFINITIONS = (FunctionType, BuiltinFunctionType, ModuleType, type)
 
 
 def show(value: object, width: int = _WIDTH) -> str:
@@ -43,7 +43,7 @@ def variables(frame: FrameType) -> dict[str, str]:
         for name, value in names_in(names, 500).items()
         if name[:_WIDTH].isidentifier()
         and not name.startswith("_" if at_top and "_oh" in names else "__")  # IPython's history.
-        and not (at_top and issubclass(type(value), _DEFINITIONS))
+        and not (at_top and issubclass(type(value), DEFINITIONS))
     )
     return dict(islice(data, _MAX_VARIABLES))
 
@@ -77,7 +77,7 @@ def _show(value: Any, room: int, depth: int) -> str:
     for base in (*_BRACKETS, *_VIEWS):
         if issubclass(kind, base):
             return _collection(value, base, room, depth)
-    return _definition(value) or _from_library(value, room, depth) or _object(value, room, depth)
+    return definition(value) or _from_library(value, room, depth) or _object(value, room, depth)
 
 
 def _collection(value: Any, base: Any, room: int, depth: int) -> str:
@@ -95,7 +95,7 @@ def _collection(value: Any, base: Any, room: int, depth: int) -> str:
     return f"{type_name(value)}({text})" if issubclass(type(value), _NAMED) else text
 
 
-def _definition(value: Any) -> str:
+def definition(value: Any) -> str:
     """Show a class, function, generator or module by its name. Gives "" for anything else."""
     if issubclass(type(value), type):
         return f"<class {class_name(value)}>"

@@ -30,8 +30,8 @@ _MAX_FINDINGS = 20
 _MAX_OPEN_LOOPS = 20
 _MUTABLE = (list, dict, set)
 # The opcodes that return from a function, on this version of Python.
-_RETURNS = {function.__code__.co_code[-2] for function in (lambda: None, lambda value: value)}
-_IS_FUNCTION, _SUSPENDS = 0x1, 0x2A0  # Code flags: optimised, and those of generators and coroutines.
+RETURNS = {function.__code__.co_code[-2] for function in (lambda: None, lambda value: value)}
+IS_FUNCTION, SUSPENDS = 0x1, 0x2A0  # Code flags: optimised, and those of generators and coroutines.
 _NOT_ERRORS = (StopIteration, GeneratorExit)
 _EMPTY = ("[]", "()", "''", "{}", "set()")
 
@@ -40,6 +40,18 @@ def pause() -> None:
     """Stop following the program and its output, until a Tracer is started again."""
     sys.settrace(None)
     getattr(sys.stdout, "__dict__", {}).pop("write", None)
+
+
+def watch_output(note: Callable[[str], None]) -> None:
+    """Pass all that the program prints to `note` as well, until `pause`."""
+    write = sys.stdout.write
+
+    def write_and_note(text: str) -> int:
+        written = write(text)
+        note(text)
+        return written
+
+    vars(sys.stdout)["write"] = write_and_note
 
 
 class _TracedCall:
@@ -81,23 +93,16 @@ class Tracer:
 
     def start(self) -> None:
         """Start tracing, and record what the program prints so that each step can show its output."""
-        write = sys.stdout.write
-
-        def write_and_record(text: str) -> int:
-            written = write(text)
-            self._printed += len(text)
-            self._output = (self._output + text[:_MAX_OUTPUT])[:_MAX_OUTPUT]
-            return written
-
-        vars(sys.stdout)["write"] = write_and_record
+        watch_output(self._note_output)
         sys.settrace(self._on_call)
 
-    def pause(self) -> None:
-        pause()
+    def _note_output(self, text: str) -> None:
+        self._printed += len(text)
+        self._output = (self._output + text[:_MAX_OUTPUT])[:_MAX_OUTPUT]
 
     def finish(self, *, ended: bool = True) -> None:
         """Stop tracing, and send the findings and the loops that are still running."""
-        self.pause()
+        pause()
         still_open = [run for call in self._calls for run in call.runs][-_MAX_OPEN_LOOPS:]
         self._channel.send(
             "Traced",
@@ -116,10 +121,10 @@ class Tracer:
         if file not in self._loops:
             self._loops[file] = loops.by_line(self._sources[file])
         if self._calls:
-            self._send("line", self._calls[-1])
+            self._send("enter", self._calls[-1], value=file if name == "<module>" else name[:100])
         call = _TracedCall(frame, file, len(self._calls))
         self._calls.append(call)
-        if frame.f_code.co_flags & _IS_FUNCTION:
+        if frame.f_code.co_flags & IS_FUNCTION:
             self._send("call", call, frame.f_lineno)
             if not call.depth:
                 given = ((name, value) for name, value in frame.f_locals.items() if type(value) in _MUTABLE)
@@ -164,12 +169,12 @@ class Tracer:
     def _on_return(self, call: _TracedCall, value: object) -> None:
         """Send a frame's last step. Python also calls this a return when a frame raises or yields."""
         frame = call.frame
-        returns = frame.f_code.co_code[frame.f_lasti] in _RETURNS
-        if not returns and (call.error or not frame.f_code.co_flags & _SUSPENDS):
+        returns = frame.f_code.co_code[frame.f_lasti] in RETURNS
+        if not returns and (call.error or not frame.f_code.co_flags & SUSPENDS):
             self._send("raise", call, value=call.error)
             if not call.depth:
                 self._forget_answer()
-        elif not returns or not frame.f_code.co_flags & _IS_FUNCTION:
+        elif not returns or not frame.f_code.co_flags & IS_FUNCTION:
             self._send("line", call)
         else:
             self._send("return", call, value=show(value))
@@ -210,7 +215,7 @@ class Tracer:
         if not (line or call.line) or self._steps > MAX_STEPS:
             return
         shown = {name: without_folder(text, self._folder) for name, text in variables(call.frame).items()}
-        if is_resumed and event == "line" and shown == call.shown and not self._output:
+        if is_resumed and event in ("line", "enter") and shown == call.shown and not self._output:
             return
         self._steps += 1
         if self._steps <= MAX_STEPS:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sandtutor.execution.recordings import Recording
 from sandtutor.policy import Policy
 from sandtutor.result import Drawing, Isolation, Result
 from sandtutor.sandbox.cell import Stream
@@ -21,7 +22,7 @@ WANTED_SECONDS = 15  # How long a reviewer's keys, and answers that it has not c
 INTERACTIVE_PER_CORE = 4  # Programs that may wait for typed input. A worker has twice as many threads.
 WORKER_LOST = "The worker that had this program was lost. Try again."
 
-Mode = Literal["review", "interactive", "assess"]
+Mode = Literal["review", "interactive", "assess", "record"]
 
 
 class WorkerInfo(Struct, frozen=True):
@@ -76,7 +77,13 @@ class Reviewed(Struct, tag=True):
     review: Review
 
 
-Answer = Reviewed | wire.Assessed | wire.RemoteFailure
+class Replayed(Struct, tag=True):
+    """The answer to a request in the mode "record"."""
+
+    recording: Recording
+
+
+Answer = Reviewed | Replayed | wire.Assessed | wire.RemoteFailure
 Event = OutputChunk | DrawingSoFar | WantsInput | Judged | Answer
 
 

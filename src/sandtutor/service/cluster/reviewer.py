@@ -13,6 +13,7 @@ from sandtutor.errors import BusyError, SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
 from sandtutor.execution.drawings import DrawingConsole
+from sandtutor.execution.recordings import Recording
 from sandtutor.execution.supervisor import TICK
 from sandtutor.policy import Policy, excess
 from sandtutor.result import Result
@@ -103,6 +104,11 @@ class ClusterReviewer(Reviewer):
             answer = self._handle(request, "interactive" if console else "review", report_once, console)
         assert isinstance(answer, protocol.Reviewed)
         return answer.review
+
+    def record(self, request: ReviewRequest) -> Recording:
+        answer = self._handle(request, "record", lambda _: None, None)
+        assert isinstance(answer, protocol.Replayed)
+        return answer.recording
 
     def environments(self, request: ReviewRequest) -> set[Environment]:
         workers = self._wait_for_workers(request, "assess", time.monotonic())
@@ -253,7 +259,7 @@ class _SentTask:
                 self._on_result(event.result)
             case wire.RemoteFailure():
                 raise event.error()
-            case protocol.Reviewed() | wire.Assessed():
+            case protocol.Reviewed() | protocol.Replayed() | wire.Assessed():
                 return event
         return None
 

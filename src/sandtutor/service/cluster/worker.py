@@ -133,6 +133,8 @@ class Worker:
             ) from None
         if mode == "assess":
             return wire.Assessed(self._local.assess(request))
+        if mode == "record":
+            return protocol.Replayed(self._local.record(request))
         console = task if mode == "interactive" else None
         return protocol.Reviewed(
             self._local.review(request, lambda result: task.report(protocol.Judged(result)), console)

@@ -1,0 +1,34 @@
+"""Keeps the latest reviews' requests, so that the stepper can have one recorded when a learner opens it."""
+
+import secrets
+
+from msgspec.structs import replace
+
+from sandtutor.server.catalog import NotFoundError
+from sandtutor.tutor import Review
+from sandtutor.tutor.request import ReviewRequest
+
+_MAX_KEPT = 30
+
+
+class Replays:
+    """Requests to record, by key. They stay on the server, since a forged one could name a hidden test."""
+
+    def __init__(self) -> None:
+        self._requests: dict[str, ReviewRequest] = {}
+
+    def keep(self, request: ReviewRequest, review: Review) -> str | None:
+        """Return the key under which a review's steps can be asked for, or None if it has no trace."""
+        trace = review.evidence.trace
+        if not trace or not trace.replay:
+            return None
+        key = secrets.token_urlsafe(12)
+        self._requests[key] = replace(request, replay=trace.replay)
+        if len(self._requests) > _MAX_KEPT:
+            del self._requests[next(iter(self._requests))]
+        return key
+
+    def __getitem__(self, key: str) -> ReviewRequest:
+        if key not in self._requests:
+            raise NotFoundError("These steps are no longer kept. Run or check your code again.")
+        return self._requests[key]
