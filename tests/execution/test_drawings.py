@@ -1,6 +1,8 @@
 """What the host accepts as a drawing from a cell, and the pictures that it makes of one."""
 
 import json
+import signal
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +11,7 @@ from sandtutor.cli import pictures
 from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.reports import Reader
 from sandtutor.guest.turtles import MAX_POINTS
+from tests.support.processes import SANDTUTOR
 
 LINE = [1, 1, "line", [0, 0, 100, 100], "#000000", "", 100]
 MARKUP = '"></text><script>alert(1)</script>\x00\x1b\uffff'
@@ -63,6 +66,18 @@ def test_run_saves_a_picture_and_tells_of_keys(cli, tmp_path):
     assert "keys or mouse clicks" in done.stderr
     assert (tmp_path / "out/drawing.svg").read_text() == "own"
     assert 'points="0.0,0.0 30.0,-40.0"' in (tmp_path / "out/drawing-2.svg").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.needs("linux")
+def test_ctrl_c_still_gives_the_picture(tmp_path):
+    (tmp_path / "main.py").write_text("import turtle\nturtle.goto(30, 40)\ninput('Ready\\n')")
+    command = [*SANDTUTOR, "run", "main.py", "--out", "out", "--wall-seconds", "600"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"Ready\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert "30.0,-40.0" in (tmp_path / "out/drawing.svg").read_text()
 
 
 @pytest.mark.needs("science")

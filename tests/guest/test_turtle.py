@@ -87,6 +87,15 @@ def test_the_view_is_the_window_only_if_the_program_chose_one(runner):
     assert (points_of(world), world.drawing.view) == ([(0, 0, 780, 580)], (-10, -10, 790, 590))
 
 
+def test_a_game_can_arrange_its_window_and_shows_its_turtles(runner):
+    drawing = draw(
+        runner,
+        "window = getcanvas().winfo_toplevel(); window.resizable(0, 0); window.title('Pong'); Turtle()",
+    ).drawing
+    assert (drawing.title, drawing.notes) == ("Pong", ())
+    assert "only where the turtles are" in drawing.description
+
+
 def test_dialogs_ask_as_input_does(runner):
     code = "print(textinput('T', 'Name?'), numinput('T', 'Sides?', minval=3), numinput('T', 'Size?', 50))"
     asked_again = "Type a number, at least 3. Sides? "

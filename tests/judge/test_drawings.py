@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -13,7 +14,10 @@ from sandtutor.exercises.content import Case
 from sandtutor.judge import drawings
 from sandtutor.result import Stroke
 from sandtutor.tutor.assessment import Assessment, assessment
+from sandtutor.tutor.causes import drawings as drawing_hints
+from sandtutor.tutor.causes.wording import Wording
 from tests.support.exercises import counts, verdicts, with_cases
+from tests.support.ladder import assert_adds
 
 FLAG = [0, 100j, 60 + 80j, 60j]
 SQUARE = [0, 50, 50 + 50j, 50j, 0]
@@ -102,6 +106,14 @@ def test_a_case_can_loosen_the_comparison():
     assert not differs(plain, styled, ignore_style=True)
     assert differs(plain, styled[:1], ignore_style=True).kind == "missing_area"
     assert not differs([line([0, 100])], [line([0, 103])], tolerance=4)
+
+
+def test_the_hints_for_each_kind_of_difference_climb():
+    kinds, hints = Wording(drawings.__file__).tables, Wording(drawing_hints.__file__).tables["wrong_drawing"]
+    assert {kind for table in hints.values() if isinstance(table, dict) for kind in table["kinds"]} < {*kinds}
+    for kind in (kind for kind, message in kinds.items() if isinstance(message, str)):
+        evidence = SimpleNamespace(entry="a.py", test=SimpleNamespace(wrong_drawing=kind))
+        assert_adds(drawing_hints.diagnose(evidence).with_headline(kinds[kind]))
 
 
 SOLUTION = "import turtle\npen = turtle.Turtle()\ndef bar(n):\n    pen.forward(n)\n"

@@ -246,6 +246,14 @@ class Learner:
 GREETING = ReviewRequest(Policy(), Job.of("print('Hello,', input('Name? '))", "", ()))
 
 
+def test_a_drawing_comes_from_a_worker_while_its_program_waits(reviewer):
+    drawn = []
+    learner = Learner(lambda: b"\n" if drawn and "1 straight line" in drawn[-1].description else None)
+    learner.draw = drawn.append
+    request = ReviewRequest(Policy(), Job.of("import turtle\nturtle.forward(9)\ninput()"))
+    assert reviewer.review(request, console=learner).result.drawing == drawn[-1]
+
+
 def test_a_watched_program_may_sleep_on_a_worker(reviewer):
     job = Job(submit("import time\ntime.sleep(1)\nprint('awake')"), is_watched=True)
     learner = Learner(lambda: None)

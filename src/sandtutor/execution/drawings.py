@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import msgspec
+from msgspec.structs import replace
 
 from sandtutor import clock, text
 from sandtutor.execution.reports import Drew, StrokeRow
@@ -103,6 +104,11 @@ def blank() -> Drawing:
     return Drawing((), view_of(()), Drew().background, "", _describe(()), (), is_cut=False)
 
 
+def without_turtles(drawing: Drawing) -> Drawing:
+    strokes = tuple(stroke for stroke in drawing.strokes if stroke.kind != "turtle")
+    return replace(drawing, strokes=strokes, description=_describe(strokes))
+
+
 def size_of(drawing: Drawing) -> int:
     """How many points a drawing has, as the limit counts them."""
     return sum(map(_size, drawing.strokes))
@@ -146,7 +152,7 @@ def _describe(strokes: Sequence[Stroke]) -> str:
     """One sentence about the drawing, for someone who cannot see it."""
     words, drawn = _words()["description"], [stroke for stroke in strokes if stroke.kind != "turtle"]
     if not (box := bounds(drawn, with_size=all(stroke.kind != "line" for stroke in drawn))):
-        return str(words["empty"])
+        return str(words["turtles" if strokes else "empty"])
     counts = dict.fromkeys(("line", "polygon", "dot", "text"), 0)
     for stroke in drawn:
         counts[stroke.kind] += len(stroke.points) // 2 - 1 if stroke.kind == "line" else 1

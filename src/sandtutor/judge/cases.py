@@ -8,6 +8,7 @@ import contextlib
 import functools
 import marshal
 import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -130,7 +131,10 @@ def _run_case(
     command = _command_for(case)
     learner.run(command)
     run = _observe(context, learner, case, judge_prompts)
+    began = time.thread_time()
     mismatch = first_mismatch(case, run)
+    if case.drawing:  # Comparing dense drawings can take seconds, and nothing else would bound their sum.
+        context.spend(time.thread_time() - began)
     outcome = _as_shown(case, run, mismatch)
     if context.keeps_output(hidden=case.hidden, failed=bool(mismatch) and not isinstance(mismatch, Unjudged)):
         written = files.collect(learner.cell, context.job.submission.files() | command["inputs"])

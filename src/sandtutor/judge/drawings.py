@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.execution.drawings import bounds, view_of
+from sandtutor.execution.drawings import bounds, view_of, without_turtles
 from sandtutor.exercises.content import Case
 from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES
 from sandtutor.judge import geometry
@@ -61,10 +61,7 @@ def difference(
 
 def side_by_side(expected: Drawing, actual: Drawing) -> tuple[Drawing, Drawing]:
     """Both drawings with one view, so that a difference in place or size shows. Neither has its turtles."""
-    one, other = (
-        replace(drawing, strokes=tuple(stroke for stroke in drawing.strokes if stroke.kind != "turtle"))
-        for drawing in (expected, actual)
-    )
+    one, other = without_turtles(expected), without_turtles(actual)
     view = view_of([*one.strokes, *other.strokes], least_side=0)
     return replace(one, view=view, title="", notes=()), replace(other, view=view)
 

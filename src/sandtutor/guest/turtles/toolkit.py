@@ -38,26 +38,32 @@ class Widget:
     size = 800, 600
     __init__ = grid = grid_forget = pack = rowconfigure = columnconfigure = set = call = _nothing
 
-    def winfo_toplevel(self) -> Any:
-        return SimpleNamespace(bind=_nothing, call=_nothing)
+    def winfo_toplevel(self) -> Widget:
+        window: Tk = Tk()
+        window.has_size = True
+        return window
+
+    def bind(self, event: str, *_args: object, **_options: object) -> None:
+        if event != "<Configure>":  # A change of size.
+            self.recorder.note("events")
 
 
 class Tk(Widget):
     """The window."""
 
     wm_protocol = protocol = resizable = attributes = iconbitmap = destroy = _nothing
-    _has_size = False
+    has_size = False
 
     def title(self, words: object) -> None:
-        if self._has_size:  # Until then, it is turtle's own.
+        if self.has_size:  # Until then, it is turtle's own.
             self.recorder.title = str(words)
             self.recorder.step()
 
     def geometry(self, shape: str) -> None:
         width, height = Widget.size = tuple(map(int, shape.replace("-", "+").split("+")[0].split("x")))
-        if self._has_size:
+        if self.has_size:
             self.recorder.window = -width / 2, -height / 2, width / 2, height / 2
-        self._has_size = True
+        self.has_size = True
 
     def winfo_screenwidth(self) -> int:
         return _SCREEN[0]
@@ -158,10 +164,8 @@ class Canvas(Widget):
     def update(self) -> None:
         self.recorder.step()
 
-    def bind(self, *_args: object, **_options: object) -> None:
+    def tag_bind(self, *_args: object, **_options: object) -> None:
         self.recorder.note("events")
-
-    tag_bind = bind
 
     def after(self, milliseconds: float, function: Callable[[], object] | None = None) -> None:
         if function:

@@ -48,10 +48,11 @@ def complete(case: Case, behaviour: Behaved, visible: Sequence[Example]) -> Case
 
     `visible` are the visible cases of the same function.
     """
+    if case.drawing:  # What the solution draws is known only for the exercise's own cases.
+        return None
     if behaviour.overran or not behaviour.loaded or case.outputs.keys() - behaviour.files.keys():
         return None
     new = replace(case, returns=None, raises=None, stdout=None, contains=(), matches=None)
-    new = replace(new, drawing=False, ignore_style=False)  # No drawing is compared on a generated input.
     new = replace(new, outputs=dict(behaviour.files), exit_code=behaviour.exit_code)
     if behaviour.raised:
         alike = (one.case.raises for one in visible if one.behaviour.raised[:1] == behaviour.raised[:1])
