@@ -217,7 +217,7 @@ class TrialRunner:
         if line:
             return typed
         self._retries += 1
-        raise OverrunError if self._retries >= _MAX_RETRIES else EOFError("EOF when queries a line")
+        raise OverrunError if self._retries >= _MAX_RETRIES else EOFError("EOF when reading a line")
 
     def _on_call(self, frame: FrameType, _event: str, _value: object) -> Any:
         file = self._files.get(frame.f_code.co_filename)
