@@ -118,6 +118,8 @@ VARIANTS = [
     ("unknown_name", "print(size)", "before line 1"),
     ("unknown_name.in_function", "def f(n):\n    return n + size\nf(1)", "variables `f` cannot use"),
     ("unknown_name.unused", "def f(date):\n    return day\nf(1)", "`date` gets a value on line 1, but `f` never reads it"),
+    ("unknown_name.in_function", "def f(n):\n    m = size\n    return n\nf(1)", "variables `f` cannot use"),
+    ("unknown_name.called", "def reverse_all(): pass\nreverse([1])", "is called on line 2"),
     ("unknown_name.filled", "kept.append(1)", "empty collection"),
     ("unknown_name.called", "def f(): pass\ncount_dates()", "is called on line 2"),
     ("missing_self.parameter", "class A:\n    def f(): return self\nA.f()", "first parameter on line 2"),

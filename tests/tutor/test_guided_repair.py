@@ -189,6 +189,7 @@ def test_a_placeholder_is_no_method_to_keep(hasty):
         ("def f(xs):\n  r «=|==» []\n  for x in xs:\n    r.append«(x * x)|[x * x]»\n  return r", "comparison_for_assignment"),
         ("def f(xs):\n  r = []\n  for i in range(len(xs)): r.append(«xs[i]|i[xs]» + 1)\n  return «r|xs»", "swapped_values"),
         ("def f(xs):\n  if len(xs) < 3:\n    return «xs[0]|3»\n  return sum(xs)", "wrong_result"),
+        ("def f(xs):\n  if not xs: return 0\n  return 1 + f(«xs[1:]|xs[0]»)", "wrong_index"),
     ],
 )  # fmt: skip
 def test_the_slip_is_named_and_not_its_crash_or_a_way_round_it(hasty, marked, cause):

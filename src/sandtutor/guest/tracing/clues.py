@@ -46,6 +46,8 @@ def of_name(crash: CrashFrame, node: Any) -> Iterator[Clue]:
     own = [item for item in (*crash.locals, *crash.globals) if not item.startswith("__")]
     # The built-ins are so many that a short name is near one of them by chance.
     built_in = [item for item in _COMMON_BUILTINS if len(name) > 3 or item.lower() == name.lower()]
+    if any(item.startswith(f"{name}_") for item in own):  # A longer name of the learner's own is likelier.
+        built_in = []
     is_called = getattr(parent, "func", None) is node
     if near := nearest(name, own + built_in if is_called or name[0].isupper() else own):
         yield _clue("near", near)

@@ -52,7 +52,7 @@ def of_name(tree: ParsedFile, use: Any) -> Iterator[Clue]:
     if first := next((setter for setter in setters if setter is not statement), None):
         yield from _obstacle(tree, first, use)
     elif not targets:
-        yield from _never_read(definition_around(tree, use))
+        yield from _never_read(definition_around(tree, use), use.lineno)
 
 
 def _obstacle(tree: ParsedFile, setter: Any, use: Any) -> Iterator[Clue]:
@@ -79,14 +79,14 @@ def _obstacle(tree: ParsedFile, setter: Any, use: Any) -> Iterator[Clue]:
         yield _clue("branch" if kind(header) == "If" else "loop", line=header.lineno)
 
 
-def _never_read(function: Any) -> Iterator[Clue]:
-    """A clue for the first parameter or variable of a function that it never reads."""
+def _never_read(function: Any, before: int) -> Iterator[Clue]:
+    """A clue for the first parameter or variable that a function sets `before` a line, and never reads."""
     nodes = walk(function) if isinstance(function, DEFS) else []
     read = {node.id for node in nodes if kind(node) == "Name" and kind(node.ctx) == "Load"}
     made = [(node.arg, node.lineno) for node in nodes if kind(node) == "arg"]
     made += [(node.id, node.lineno) for node in nodes if kind(node) == "Name"]
     unused = [(name, line) for name, line in made if name not in read and name not in ("self", "cls", "_")]
-    yield from (_clue("unused", name, line) for name, line in unused[:1])
+    yield from (_clue("unused", name, line) for name, line in unused[:1] if line < before)
 
 
 def of_recursion(files: ParsedFiles, code: CodeType) -> list[Clue]:

@@ -38,6 +38,7 @@ class Blame:
             return (
                 candidates.without(repair, edit) in spare and not focus.accepts(alone),
                 alone is before or is_new_crash,
+                edit.kind == "missing_update" and not before.overran,  # Then it only serves another edit.
                 edit.line != before.line,
                 bool(edit.size) and any(other.line == edit.line and not other.size for other in repair),
                 not stands_alone,
