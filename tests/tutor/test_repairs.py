@@ -78,6 +78,7 @@ REPAIRS = {
     "swapped_calls": ("def f(xs):\n  return [i for i in «range(len|len(range»(xs))]", LISTS),
     "missing_argument": ("def g(a, b):\n  return a * b\ndef f(n, m):\n  return g(n«, m|») + 1", ("f(2, 3)", "f(4, 5)")),
     "overwritten_parameter": ("def f(x, xs):\n  for i, «y|x» in enumerate(xs):\n    if xs[i] > x: return i\n  return -1", ("f(2, [1, 2, 5])", "f(9, [3, 4])", "f(0, [7])")),
+    "missing_recursion": ("def f(xs):\n  return sum(«f|sum»(x) if type(x) is list else x for x in xs)", ("f([1, [2]])", "f([[[6]], [1, [2]]])")),
     "replaced_parameter": ("def f(n):\n«|  n = 5\n»  return n * n", NUMBERS),
     # Returns.
     "dropped_recursion": ("def f(n):\n  total = n\n  if n > 1:\n    «total += |»f(n - 1)\n  return total", NUMBERS),
@@ -157,6 +158,7 @@ REPAIRS = {
 
 # The same for mistakes that no general edit undoes, so that it takes the solution to guide the repair.
 GUIDED = {
+    "missing_filter": ("def f(xs):\n«  ys = []\n  for x in xs:\n    if x % 2: ys.append(x)|  ys = [y for y in xs]»\n  t = 0\n  for z in ys: t = t * 10 + z\n  return t", LISTS),
     "wrong_constant": ("def f(days):\n  return 5 + days * «24|60»", NUMBERS),
     "wrong_text": ("def f(n):\n  return «'Total: '|'Sum = '» + str(n)", NUMBERS),
     "missing_term": ("def f(w, h):\n  return 2 * w« + 3 * h|»", ("f(2, 3)", "f(5, 4)")),

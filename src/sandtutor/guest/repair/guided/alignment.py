@@ -36,6 +36,7 @@ class Change(NamedTuple):
     wrap            `old` goes inside the loop or branch in `new`
     delete          `old` is removed. For an `if`, that is only its first branch
     unwrap          the `if` in `old` is always taken
+    filter          the comprehension that goes through the expression `old` gets the condition `new`
     """
 
     verb: str

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...syntax_tree.nodes import COMPREHENSIONS, walk
@@ -33,6 +33,7 @@ class StatementPool:
         self._locals = set(queries.assigned(source, scope)) - set(queries.parameters(scope))
         self._makers: dict[str, EditMaker] = {}
         self._votes: Counter[str] = Counter()
+        self._holes: dict[str, str] = {}
 
     def add(self, maker: EditMaker, other: FunctionOrModule) -> None:
         """Take the text of each statement now, since the answer's variables may be renamed again."""
@@ -53,31 +54,47 @@ class StatementPool:
         found = (
             self._makers[text].edit(change)
             for text, _ in self._votes.most_common()
-            for change in (*self._changes(text), *self._with_other_operands(text))
+            for change in (*self._changes(text), *self._with_other_operands(text), *self._as_filter(text))
         )
         return (edit._replace(cost=edit.cost + 1) for edit in itertools.islice(found, _MAX_EDITS))
 
     def _with_other_operands(self, text: str) -> Iterator[Change]:
         """If a condition has one variable besides parameters, ask it of what the learner's asks about."""
-        new = ast.parse(text).body[0]
-        if not isinstance(new, ast.If) or queries.is_guard(new):
-            return
-        holes = {name for name in _free_names(new) if name in self._locals or name.startswith(FRESH)}
-        if len(holes) != 1:
-            return
-        for old in (old for old in self._own if isinstance(old, ast.If)):
+        for old in (old for old in self._own if isinstance(old, ast.If) and self._hole(text)):
             parts = (part for part in walk(old.test) if isinstance(part, ast.Name | ast.Subscript))
             operands = dict.fromkeys(
                 ast.unparse(part) for part in parts if queries.names_read(part) & self._locals
             )
-            for operand in itertools.islice(operands, _MAX_OPERANDS):
-                filled: Any = ast.parse(text).body[0]
-                for node in _free_uses(filled):
-                    node.id = operand if node.id in holes and isinstance(node.ctx, ast.Load) else node.id
-                test = ast.parse(ast.unparse(filled.test), mode="eval").body
-                for one in (test, negated(test)):
-                    if ast.unparse(one) != ast.unparse(old.test):
-                        yield Change("replace", (old,), (ast.If(one, [], []),))
+            for test in self._asked_of(text, operands):
+                if ast.unparse(test) != ast.unparse(old.test):
+                    yield Change("replace", (old,), (ast.If(test, [], []),))
+
+    def _as_filter(self, text: str) -> Iterator[Change]:
+        """Likewise, ask it of the items of a comprehension that keeps them all."""
+        for old in (old for old in self._own if not hasattr(old, "body") and self._hole(text)):
+            for clause in (one for one in walk(old) if isinstance(one, ast.comprehension) and not one.ifs):
+                items = (node.id for node in walk(clause.target) if isinstance(node, ast.Name))
+                for test in self._asked_of(text, items):
+                    yield Change("filter", (clause.iter,), (test,))
+
+    def _hole(self, text: str) -> str:
+        """The only variable of a condition that is not a parameter, or else ""."""
+        if text not in self._holes:
+            new = ast.parse(text).body[0]
+            names = _free_names(new) if isinstance(new, ast.If) and not queries.is_guard(new) else ()
+            holes = [name for name in names if name in self._locals or name.startswith(FRESH)]
+            self._holes[text] = holes[0] if len(holes) == 1 else ""
+        return self._holes[text]
+
+    def _asked_of(self, text: str, operands: Iterable[str]) -> Iterator[ast.expr]:
+        """The condition and its opposite, with each of the first few operands in place of its variable."""
+        for operand in itertools.islice(operands, _MAX_OPERANDS):
+            filled: Any = ast.parse(text).body[0]
+            for node in _free_uses(filled):
+                if node.id == self._hole(text) and isinstance(node.ctx, ast.Load):
+                    node.id = operand
+            test = ast.parse(ast.unparse(filled.test), mode="eval").body
+            yield from (test, negated(test))
 
     def _changes(self, text: str) -> Iterator[Change]:
         """Put a statement in each place that suits its kind, if the learner has all of its variables."""

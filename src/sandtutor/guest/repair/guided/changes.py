@@ -59,6 +59,9 @@ class EditMaker:
                 return self._replacement(old, _in_the_form_of(old, news[0]))
             case "unwrap":
                 return source.rewrite("needless_check", old, _COST, " True", only=old.test)
+            case "filter":
+                added = source.end(old), source.end(old), f" if ({ast.unparse(news[0])})"
+                return self._made("missing_filter", source.parent(source.parent(old)), _COST, added)
             case "delete":
                 is_branch = isinstance(old, ast.If)
                 patch = source.replace(old.test, " False") if is_branch else source.remove([old])
