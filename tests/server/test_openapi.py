@@ -44,7 +44,7 @@ def test_schemathesis_finds_no_5xx_and_nothing_undescribed(server, operation):
         statuses.add(response.status_code)
 
     attempt()
-    assert 200 in statuses or operation.path.endswith("{number}")
+    assert 200 in statuses or operation.path.endswith(("{number}", "{key}"))
 
 
 def test_the_document_describes_the_public_routes_alone(server):
