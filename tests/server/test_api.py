@@ -406,9 +406,12 @@ def test_no_route_returns_a_hidden_test_or_a_solution(own):
         ("check", "broken", "error"),
     ):
         with own.request(kind, name, {"twice.py": spy}) as websocket:
-            responses.append(json.dumps(events(websocket, until)))
+            heard = events(websocket, until)
+        responses.append(json.dumps(heard))
+        if until == "feedback":
+            responses.append(own.http.get(f"/page/steps/{heard[-1]['steps']}").raise_for_status().text)
     names = ("twice", "twice/solution/twice.py", "twice%2Fexercise.toml", "..%2F..%2Fcourse%2Fhello")
-    paths = [path.format(name=name, number=1) for _, path in ROUTES for name in names]
+    paths = [path.format(name=name, number=1, key="a") for _, path in ROUTES for name in names]
     responses += [
         own.http.get(path).text for path in (*paths, "/", "/app.js", "/openapi.json", "/..%2Fapp.py")
     ]
