@@ -17,6 +17,13 @@ OUT_OF_VIEW = """(elements) => elements.filter((one) => {
     const {left, top, bottom} = one.getBoundingClientRect();
     return [top + 1, bottom - 1].some((y) => !one.contains(document.elementFromPoint(left + 12, y)));
 }).map((one) => one.textContent)"""
+# Playwright's own waiting looks less and less often, which adds up over a whole course.
+APPEARS = """async (selector) => {
+    for (let turn = 0; !document.querySelector(selector); turn++) {
+        if (turn === 3000) throw new Error(`There is no ${selector}.`);
+        await new Promise((resume) => setTimeout(resume, 20));
+    }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -108,14 +115,16 @@ def test_on_a_laptop_the_code_the_cause_and_the_hint_button_are_in_view_in_every
     page.keyboard.press("Control+Home")
     expect(page.locator(".cm-line").nth(14)).to_be_in_viewport(ratio=1)
     for name in course_answers.NAMES:
-        go(page, name)
+        page.evaluate("name => location.hash = `#/${name}`", name)
+        page.evaluate(APPEARS, f"a[aria-current][href='#/{name}']")
         for file, code in next(course_answers.mistakes(Exercise.load(name))).items():
-            page.get_by_role("tab", name=file, exact=True).dispatch_event("click")
+            page.locator(f"[role=tab]:text-is('{file}')").dispatch_event("click")
             page.locator(".cm-content").fill(code)
         page.keyboard.press("Control+Shift+Enter")
-        hint = page.get_by_role("button", name="Give me a hint")
-        hint.wait_for()
-        cause = page.locator("#results > h2, .feedback > :is(.headline, .source, .explanation)")
+        page.evaluate(APPEARS, ".feedback")
+        hint = page.locator(".feedback button", has_text="Give me a hint")
+        assert hint.count() == 1, name
+        cause = page.locator("#results > h2, .feedback > :is(.headline, .source, .explanation, .drawings)")
         assert cause.count() > 1, name
         assert cause.or_(hint).evaluate_all(OUT_OF_VIEW) == [], name
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from sandtutor import Runner
 from sandtutor.server.batches import MAX_END_CHARACTERS, MAX_END_EVENTS
 from tests.support import backends
 from tests.support.page import accessibility_problems, enter, go, press, run
@@ -136,7 +137,9 @@ def test_long_output_shows_both_ends_and_can_be_downloaded_whole(server, visit):
 @pytest.mark.needs("wasm")
 def test_run_input_and_stop_on_wasm(tmp_path, visit):
     flags = ["--backend", "wasm", "--checks", "warn", "--cpu-seconds", 100]
-    with backends.using("wasm"), serving(backends.share_builds(tmp_path / "home"), *flags) as server:
+    with backends.using("wasm"), Runner(backend="wasm") as runner:
+        runner.run("")  # The first use builds it, which takes longer than a server may take to start.
+    with serving(backends.share_builds(tmp_path / "home"), *flags) as server:
         page = visit(server, ".playground")
         expect(page.get_by_role("button", name="Sandbox: wasm")).to_be_visible()
         press(page, "Arguments")

@@ -14,6 +14,7 @@ import {
   paragraph,
   prose,
   soft,
+  textBlock,
 } from "./dom.ts";
 import { coloured } from "./editor.ts";
 import { request } from "./server.ts";
@@ -152,7 +153,7 @@ class Stepper {
     this.diagram.show(moment);
     this.follow(moment.step.frames.at(-1));
     const printed = moment.printed.trimEnd().split("\n").slice(-PRINTED_LINES).join("\n").slice(-2000);
-    fill(this.printed, printed && soft("Printed so far:"), printed && el("pre", {}, printed));
+    fill(this.printed, printed && soft("Printed so far:"), printed && textBlock(printed));
     const spoken = [
       `Step ${position}.`,
       moment.description,
