@@ -86,7 +86,7 @@ class Drawing(Record, frozen=True):
     """What a program drew with turtle, from the lowest stroke to the highest. `view` is the part to show.
 
     `description` is for someone who cannot see it, and `notes` tell of what a picture cannot show. If it
-    `is_cut`, it passed a limit on size, and strokes are missing.
+    `is_cut`, it passed a limit on size or on timers, and strokes may be missing.
     """
 
     strokes: tuple[Stroke, ...]

@@ -80,6 +80,12 @@ def test_undo_clear_reset_and_clone_take_away_only_their_own(runner):
     assert [stroke.kind for stroke in result.drawing.strokes] == ["line"] * 3 + ["turtle"] * 4
 
 
+def test_only_dot_makes_a_dot_and_it_never_joins_a_line(runner):
+    result = draw(runner, "goto(0, 0); pu(); fd(9); pd(); fd(1); dot(1); fd(1); dot(); undo(); fd(1)")
+    assert points_of(result, "dot") == [(10, 0)]
+    assert points_of(result) == [(0, 0, 0, 0), (9, 0, 10, 0), (10, 0, 11, 0), (11, 0, 12, 0)]
+
+
 def test_the_view_is_the_window_only_if_the_program_chose_one(runner):
     assert draw(runner, "ht(); forward(1000)").drawing.view == (-20, -100, 1020, 100)
     assert draw(runner, "setup(300, 200); forward(1000)").drawing.view == (-150, -100, 150, 100)

@@ -60,7 +60,9 @@ def test_order_direction_and_splitting_do_not_count():
         ([fill(SQUARE)], [fill([0, 50, 50j]), fill([50, 50j, 50 + 50j])]),
         ([fill(SQUARE)], [fill([-90 - 30j, *SQUARE])]),
         ([fill(SQUARE)], [fill(SQUARE, "#0000ff"), fill(SQUARE)]),
-        ([line(FLAG, size=5)], [dot(0, 5), line(FLAG, size=5), dot(-40, 1), Stroke("turtle", flat(SQUARE))]),
+        ([line(FLAG, size=5)], [line([0, 0], size=5), line(FLAG, size=5), line([-40, -40])]),
+        ([line(FLAG)], [line(FLAG), Stroke("turtle", flat(SQUARE))]),
+        ([dot(9, 20)], [line([9, 9], size=20)]),
         ([text("a"), text("b", 9)], [text("b", 9), text("a")]),
     ]
     assert [pair for pair in alike if differs(*pair) or differs(*pair[::-1])] == []
@@ -88,6 +90,8 @@ def test_each_difference_is_named_truly():
         (flag, [line(FLAG, size=2)], "right pen size"),
         ([*flag, fill(FLAG)], flag, "leaves empty"),
         ([*flag, dot(9, 10)], [*flag, dot(9, 5)], "leaves empty"),
+        ([line(FLAG, size=10), dot(0, 8)], [line(FLAG, size=10)], "leaves empty"),
+        *(([dot(0, 1), dot(30 + at / 7, 1)], [dot(0, 1)], "leaves empty") for at in range(7)),
         ([under], [under, fill([500, 510, 510 + 9j])], "should be empty"),
         ([under], [fill([at + 20 for at in SQUARE], "#0000ff")], "not the expected ones"),
         ([under, over], [over, under], "right parts, but not all in the right colour"),
@@ -106,6 +110,11 @@ def test_a_case_can_loosen_the_comparison():
     assert not differs(plain, styled, ignore_style=True)
     assert differs(plain, styled[:1], ignore_style=True).kind == "missing_area"
     assert not differs([line([0, 100])], [line([0, 103])], tolerance=4)
+
+
+def test_the_memory_for_many_colours_is_bounded():
+    strips = [fill([at, at + 1, at + 1 + 3200j, at + 3200j], f"#{at:06x}") for at in range(3000, 3080, 2)]
+    assert differs([fill([0, 3200, 3200j])], strips).kind == ""
 
 
 def test_the_hints_for_each_kind_of_difference_climb():
@@ -156,6 +165,17 @@ def test_a_drawing_that_is_too_large_is_not_judged(runner):
     result = runner.check(exercise({"call": "bar(5)"}), SOLUTION + "    pen.write('x' * 200_000)")
     assert verdicts(result) == {"bar(5)": "unjudged"}
     assert "too large to compare" in result.test_results.notes[0]
+
+
+def test_a_drawing_whose_timers_were_stopped_is_not_judged(runner):
+    slowly = "    if n:\n        pen.forward(1)\n        turtle.ontimer(lambda: bar(n - 1))\n    if n == 600:\n        turtle.done()"
+    result = runner.check(exercise({"call": "bar(600)"}), SOLUTION.replace("    pen.forward(n)", slowly))
+    assert verdicts(result) == {"bar(600)": "unjudged"}
+
+
+def test_a_hidden_case_gets_as_much_work_as_a_visible_one(runner, monkeypatch):
+    monkeypatch.setattr(drawings, "_FEW_STEPS", 0)
+    assert counts(runner.check(exercise(), SOLUTION + "    pen.back(1)")) == ("passed", 2, 0)
 
 
 def test_mistakes_in_the_exercise_are_the_authors(runner):

@@ -136,10 +136,10 @@ ANSWERS = {
                 pen.end_fill«()|»
     """,
     "handshakes": """
-        def handshakes(guests):
+        def handshakes(guests, so_far=0):
             if guests «< 2|== 1»:
-                return 0
-            return «handshakes(guests - 1) + guests - 1|guests * (guests - 1) // 2»
+                return so_far
+            return «handshakes(guests - 1, so_far + guests - 1)|guests * (guests - 1) // 2»
     """,
     "moving-boxes": """
         def weight(box):

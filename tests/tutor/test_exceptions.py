@@ -15,6 +15,7 @@ from sandtutor.tutor.causes.crashes.phrases import WORDING
 from tests.support.ladder import assert_climbs
 
 DOG = "class Dog:\n    def __init__(self):\n        self.name = 'Rex'\n"
+PEN = "import turtle\npen = turtle.Turtle"
 ASK = "def ask():\n    try:\n        pick = int('ten')\n"
 
 # cause, a program, the line named, words that must be said, a near miss that also raises
@@ -42,6 +43,11 @@ CAUSES = [
     ("missing_self", DOG + "        age = 3\nd = Dog()\nd.age", 4, "plain variable", DOG + "d = Dog()\nd.age"),
     ("misspelt_init", "class A:\n    def _init_(self, n): pass\nA(1)", 2, "`_init_`", "class A: pass\nA(1)"),
     ("class_for_object", DOG + "Dog.name", 4, "`Dog` is the class itself", DOG + "Dog.age"),
+    ("class_for_object", PEN + "\npen.forward(9)", 3, "`pen` is the class itself", PEN + "()\npen.forward()"),
+    ("class_for_object", PEN + "\npen.color('red')", 3, "`color` has no object", PEN + "\npen.forward(pen())"),
+    ("bad_colour", PEN + "()\npen.color(255, 0, 0)", 3, "255, 0, 0, but", PEN + "()\nturtle.colormode(255)\npen.color(256, 0, 0)"),
+    ("bad_colour", PEN + "()\npen.color('rde')", 3, "called 'rde'", PEN + "()\npen.shape('red')"),
+    ("text_not_number", PEN + "()\nfar = input()\npen.forward(far)", 3, "`far` is the text '12'", PEN + "()\npen.forward([1])"),
     ("attribute_not_set", DOG + "    def feed(self): self.food = 1\nd = Dog()\nd.food", 6, "line 4, in `feed`", DOG + "d = Dog()\nd.food"),
     ("misspelt_attribute", "a = []\na.apend(1)", 2, "it does have `append`", "a = []\na.push(1)"),
     ("misspelt_attribute", "import math\n(math\n  .flor(1))", 3, "`floor`", "import math\nmath.nothing"),

@@ -52,6 +52,15 @@ def printed(recorded):
     return "".join(step.output for step in recorded.steps)
 
 
+def test_a_turtle_is_one_small_box(record):
+    code = "from turtle import *\nclass Ball(Turtle): pass\npen, ball = Turtle(), Ball()\nball.dx = 2"
+    ((_, variables),), objects = state(record(code))
+    assert (variables, objects) == (
+        {"pen": "Turtle0", "ball": "Ball1"},
+        {"Turtle0": [], "Ball1": {"dx": "2"}},
+    )
+
+
 def test_two_names_for_one_object_have_one_number(record):
     code = """
 import collections, enum, math

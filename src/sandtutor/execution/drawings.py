@@ -85,7 +85,7 @@ class Canvas:
             title=scene.title,
             description=_describe(strokes),
             notes=tuple(_words()["notes"][note].format(**limits) for note in notes),
-            is_cut=self._is_cut,
+            is_cut=self._is_cut or "timers" in scene.notes,
         )
 
 

@@ -203,7 +203,6 @@ def _observe(context: CheckContext, learner: Supervisor, case: Case, judge_promp
         judge_prompts=judge_prompts,
         search=functools.partial(_search, context, case.ignore_case),
         expected_drawing=functools.partial(_expected_drawing, context, case),
-        is_shown=context.for_teacher or not case.hidden,
     )
 
 
@@ -243,7 +242,7 @@ def would_pass(context: CheckContext, case: Case, behaviour: reports.Behaved) ->
         judge_prompts=lambda *_: "passed",
         search=functools.partial(_search, context, case.ignore_case),
         expected_drawing=functools.partial(_expected_drawing, context, case),
-        is_shown=False,
+        is_experiment=True,
     )
     return not first_mismatch(case, run)
 

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.execution.drawings import bounds, view_of, without_turtles
 from sandtutor.exercises.content import Case
-from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES
+from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES, MAX_TIMER_CALLS
 from sandtutor.judge import geometry
 from sandtutor.judge.geometry import Area, Raster, Segment, TooComplexError, Work
 from sandtutor.result import Drawing, Stroke
@@ -27,9 +27,9 @@ from sandtutor.result import Drawing, Stroke
 # In pixels. It takes `circle`, which draws a polygon, for a finer one, and tells 100 steps from 101.
 TOLERANCE = 0.8
 _LEAST_TOLERANCE = 0.02  # Lengths are rounded to hundredths.
-_LEAST_DOT = 3  # A move of no length leaves a speck.
-_DOT_CORNERS = 36
-_STEPS_FOR_WORDS = 500_000
+_LEAST_SPOT = 3  # A move of no length leaves a spot. With a pen this wide, it counts as a dot.
+_FEWEST_CORNERS, _MOST_CORNERS = 8, 36  # Of the polygon that stands for a dot.
+_FEW_STEPS = 500_000
 
 
 class Difference(NamedTuple):
@@ -39,15 +39,14 @@ class Difference(NamedTuple):
     message: str
 
 
-def difference(
-    case: Case, expected: Drawing, actual: Drawing, *, in_detail: bool = True
-) -> Difference | None:
-    """The first way in which `actual` differs, if any. Without `in_detail`, less time goes into naming it."""
+def difference(case: Case, expected: Drawing, actual: Drawing, *, quickly: bool = False) -> Difference | None:
+    """The first way in which `actual` differs, if any. `quickly` gives up sooner, and names it roughly."""
     words = _words()
     if actual.is_cut:
-        return Difference("", words["unjudged"]["cut"].format(strokes=MAX_STROKES, points=MAX_POINTS))
+        limits = {"strokes": MAX_STROKES, "points": MAX_POINTS, "timer_calls": MAX_TIMER_CALLS}
+        return Difference("", words["unjudged"]["cut"].format(**limits))
     try:
-        found = next(_Comparison(case, expected, actual, in_detail=in_detail).differences(), None)
+        found = next(_Comparison(case, expected, actual, quickly=quickly).differences(), None)
     except TooComplexError:
         return Difference("", words["unjudged"]["complex"])
     if not found:
@@ -76,14 +75,16 @@ class _Parts:
         widest: dict[complex, float] = {}
         for stroke in (stroke for stroke in drawing.strokes if stroke.kind == "line"):
             points = _points(stroke)
-            self.by_pen.setdefault((stroke.colour, stroke.size), set()).update(geometry.segments_of(points))
-            widest |= {point: max(widest.get(point, 0), stroke.size) for point in points}
+            if segments := set(geometry.segments_of(points)):
+                self.by_pen.setdefault((stroke.colour, stroke.size), set()).update(segments)
+                widest |= {point: max(widest.get(point, 0), stroke.size) for point in points}
         self.lines = set().union(*self.by_pen.values())
         self.filled = [
             stroke
             for stroke in drawing.strokes
-            if (stroke.kind == "polygon" and stroke.fill)
-            or (stroke.kind == "dot" and _LEAST_DOT <= stroke.size > widest.get(_points(stroke)[0], 0))
+            if stroke.kind == "dot"
+            or (stroke.kind == "polygon" and stroke.fill)
+            or (stroke.kind == "line" and _LEAST_SPOT <= stroke.size > widest.get(_points(stroke)[0], 0))
         ]
         self.is_empty = not (self.lines or self.filled or self.texts)
 
@@ -93,9 +94,10 @@ class _Parts:
             found.setdefault((colour, size * with_size), set()).update(lines)
         return found
 
-    def areas(self, *, with_colours: bool) -> list[Area]:
+    def areas(self, least_radius: float, *, with_colours: bool) -> list[Area]:
         return [
-            (_outline(one), (one.fill or one.colour or "") if with_colours else "any") for one in self.filled
+            (_outline(one, least_radius), (one.fill or one.colour or "") if with_colours else "any")
+            for one in self.filled
         ]
 
 
@@ -103,22 +105,24 @@ def _points(stroke: Stroke) -> list[complex]:
     return list(map(complex, stroke.points[::2], stroke.points[1::2]))
 
 
-def _outline(stroke: Stroke) -> list[complex]:
-    if stroke.kind != "dot":
+def _outline(stroke: Stroke, least_radius: float) -> list[complex]:
+    """A small dot is enlarged, or it could lie between the places that are compared."""
+    if stroke.kind == "polygon":
         return _points(stroke)
-    centre, turn = _points(stroke)[0], math.tau / _DOT_CORNERS
-    return [centre + cmath.rect(stroke.size / 2, turn * corner) for corner in range(_DOT_CORNERS)]
+    centre, radius = _points(stroke)[0], max(stroke.size / 2, least_radius)
+    corners = min(max(round(2 * stroke.size), _FEWEST_CORNERS), _MOST_CORNERS)
+    return [centre + cmath.rect(radius, math.tau * corner / corners) for corner in range(corners)]
 
 
 _Found = tuple[str, dict[str, object]]  # A key of drawings.toml, and its fields.
 
 
 class _Comparison:
-    def __init__(self, case: Case, expected: Drawing, actual: Drawing, *, in_detail: bool) -> None:
+    def __init__(self, case: Case, expected: Drawing, actual: Drawing, *, quickly: bool) -> None:
         self._wanted, self._given = _Parts(expected), _Parts(actual)
         self._tolerance = TOLERANCE if case.tolerance is None else max(case.tolerance, _LEAST_TOLERANCE)
-        self._has_style, self._in_detail = not case.ignore_style, in_detail
-        self._work = Work() if in_detail else Work(_STEPS_FOR_WORDS)
+        self._has_style, self._quickly = not case.ignore_style, quickly
+        self._work = Work(_FEW_STEPS) if quickly else Work()
 
     def differences(self) -> Iterator[_Found]:
         """Only the first is sure to be true, since each assumes that there was none before it."""
@@ -142,10 +146,10 @@ class _Comparison:
         wanted, given, tolerance = self._wanted.lines, self._given.lines, self._tolerance
         if not given:
             return "no_lines", {}
-        if not self._in_detail:
+        if self._quickly:
             return "lines", {}
         with contextlib.suppress(TooComplexError):
-            if wanted and (found := self._same_shape(Work(_STEPS_FOR_WORDS))):
+            if wanted and (found := self._same_shape(Work(_FEW_STEPS))):
                 return found
         with contextlib.suppress(TooComplexError):
             if geometry.covers(wanted, given, tolerance, self._work):
@@ -182,18 +186,25 @@ class _Comparison:
         if not (box := bounds(wanted.filled, with_size=True) or bounds(given.filled, with_size=True)):
             return
 
+        cell = geometry.cell_size(box, self._tolerance)
+
         def covering(*, with_colours: bool) -> tuple[bool, bool]:
             one, other = (
-                Raster(parts.areas(with_colours=with_colours), box, self._tolerance, self._work)
+                Raster(parts.areas(cell, with_colours=with_colours), box, cell, self._work)
                 for parts in (wanted, given)
             )
             return other.covers(one, but=wanted.background), one.covers(other, but=wanted.background)
 
-        if not all(found := covering(with_colours=self._has_style)):
+        if all(found := covering(with_colours=self._has_style)):
+            return
+        try:
             has_all, has_no_more = covering(with_colours=False) if self._has_style else found
-            if has_all:
-                yield "area_colour" if has_no_more else "extra_area", {}
-            yield "missing_area" if has_no_more else "other_area", {}
+        except TooComplexError:
+            yield "areas", {}
+            return
+        if has_all:
+            yield "area_colour" if has_no_more else "extra_area", {}
+        yield "missing_area" if has_no_more else "other_area", {}
 
     def _in_texts(self) -> Iterator[_Found]:
         wanted, given = self._wanted.texts, self._given.texts

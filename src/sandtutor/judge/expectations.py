@@ -35,7 +35,7 @@ class CaseRun(NamedTuple):
     - `search` runs a regular expression in a cell, and returns the prompt modes in which it matches.
     - `judge_prompts` says whether a match in certain modes counts, given the earlier cases of this check.
     - `expected_drawing` returns what the solution draws in this case.
-    - `is_shown` means that someone may read the message, so it is worth some time.
+    - `is_experiment` means that it decides no grade and nobody reads its message, so it is worth less time.
     """
 
     outcome: Outcome
@@ -47,7 +47,7 @@ class CaseRun(NamedTuple):
     judge_prompts: JudgePrompts
     search: Callable[[str, Mapping[PromptMode, list[str]]], frozenset[PromptMode]]
     expected_drawing: Callable[[], Drawing]
-    is_shown: bool = True
+    is_experiment: bool = False
 
 
 class Mismatch(NamedTuple):
@@ -105,7 +105,7 @@ def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
                 yield _text_mismatch(case, wanted, written, f"The file {name}")._replace(wrong_file=name)
     if case.drawing:
         expected, actual = run.expected_drawing(), run.outcome.result.drawing or blank()
-        if found := drawings.difference(case, expected, actual, in_detail=run.is_shown):
+        if found := drawings.difference(case, expected, actual, quickly=run.is_experiment):
             yield Mismatch(found.message, wrong_drawing=found.kind) if found.kind else Unjudged(found.message)
 
 

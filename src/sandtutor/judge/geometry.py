@@ -17,6 +17,7 @@ Area = tuple[Sequence[complex], str]  # An outline, and the colour inside it.
 _MAX_STEPS = 3_000_000  # A few seconds.
 _GRID_CELLS = 200  # Along the longer side of a drawing.
 _MAX_ROWS = 4000
+_STEPS_PER_ROW, _BITS_PER_STEP = 4, 250  # A row that is kept costs steps too, which bounds their memory.
 _MAX_TURNS = 12
 
 
@@ -165,15 +166,20 @@ def _centre(lines: set[Segment]) -> complex:
     return sum((start + end) / 2 * abs(end - start) for start, end in lines) / total
 
 
+def cell_size(box: Box, tolerance: float) -> float:
+    """The side of a cell in a Raster of this box."""
+    return max(tolerance, max(box[2] - box[0], box[3] - box[1]) / _MAX_ROWS)
+
+
 class Raster:
     """The colours that can be seen of some areas, within a box. Each row of a colour is the bits of an int.
 
     Later areas hide earlier ones. `has_more` says that one of them lies wholly outside the box.
     """
 
-    def __init__(self, areas: Sequence[Area], box: Box, tolerance: float, work: Work) -> None:
+    def __init__(self, areas: Sequence[Area], box: Box, cell: float, work: Work) -> None:
         span = max(box[2] - box[0], box[3] - box[1])
-        self._cell = max(tolerance, span / _MAX_ROWS)
+        self._cell = cell
         # A margin shows what goes over the edge. Its odd width keeps whole numbers off the rows.
         self._corner = complex(box[0], box[1]) - complex(5.37, 5.37) * self._cell
         self._size = int(span / self._cell) + 12
@@ -182,8 +188,11 @@ class Raster:
         hidden: dict[int, int] = {}
         for outline, colour in reversed(areas):
             for row, bits in self._inside(outline, work).items():
-                self.rows[colour, row] = self.rows.get((colour, row), 0) | (bits & ~hidden.get(row, 0))
-                hidden[row] = hidden.get(row, 0) | bits
+                if seen := bits & ~hidden.get(row, 0):
+                    if (colour, row) not in self.rows:
+                        work.spend(_STEPS_PER_ROW + seen.bit_length() // _BITS_PER_STEP)
+                    self.rows[colour, row] = self.rows.get((colour, row), 0) | seen
+                    hidden[row] = hidden.get(row, 0) | bits
 
     def _inside(self, outline: Sequence[complex], work: Work) -> dict[int, int]:
         """Each edge flips all that lies to its left, which is the even-odd rule that Tk fills by."""

@@ -45,6 +45,17 @@ _PLAIN = {id(kind) for kind in (int, float, complex, bool, str, bytes, range, ty
 _COLLECTIONS: tuple[Any, ...] = (list, dict, tuple, set, frozenset, deque)
 _DEFINITIONS = (*DEFINITIONS, MethodType)
 _IMMUTABLE_MODULES = ("datetime", "decimal", "fractions")
+# What turtle keeps in each turtle, besides private names. It would bury the attributes of a subclass.
+_OF_TURTLE = {
+    "screen",
+    "drawingLineItem",
+    "turtle",
+    "currentLineItem",
+    "currentLine",
+    "items",
+    "stampItems",
+    "undobuffer",
+}
 
 
 class Boxes:
@@ -175,6 +186,10 @@ class Boxes:
             stored = self._class_variables(value)
         elif slots := self._slots_of(kind):
             stored = _stored_in(value, slots)
+            if "undobuffer" in stored and inherited(kind, "pencolor") is not ABSENT:
+                stored = {
+                    name: one for name, one in stored.items() if name[:1] != "_" and name not in _OF_TURTLE
+                }
         else:
             is_known = kind is bytearray or module_of(kind) == "numpy" or type_name(value).startswith("dict_")
             return "fields", self.text(value) if is_known else "", [], [], 0

@@ -6,7 +6,7 @@ The result has the fields of `execution.snapshots.ExceptionSnapshot`, which says
 from __future__ import annotations
 
 from itertools import islice
-from types import MethodType
+from types import FunctionType, MethodType
 
 from ..original_builtins import BUILTINS
 from ..syntax_tree.nodes import COMPREHENSIONS, children, kind, last_name, positional_parameters, walk
@@ -147,9 +147,22 @@ def _call(crash: CrashFrame, node: Any) -> Fields:
         fields["clues"] = [{"kind": "bound"}]
     if kind(node.func) == "Attribute":
         fields["owner"] = _operand(crash, node.func.value)
+        if type(called) is FunctionType and _lacks_object(crash, node, called):
+            fields["clues"] = [{"kind": "no_object"}]
         if node.args and is_one_of(type(owner := crash.evaluate(node.func.value)), list, tuple, dict, set):
             fields["clues"] = list(clues.of_key(owner, crash.evaluate(node.args[0])))
     return fields
+
+
+def _lacks_object(crash: CrashFrame, node: Any, method: FunctionType) -> bool:
+    """Whether a method is called on its class, with nothing or a built-in value in the place of `self`."""
+    owner = crash.evaluate(node.func.value)
+    if not issubclass(type(owner), type) or method.__code__.co_varnames[:1] != ("self",):
+        return False
+    if not node.args:
+        return all(keyword.arg not in (None, "self") for keyword in node.keywords)
+    first = crash.evaluate(node.args[0])
+    return first is not ABSENT and is_c_class(type(first))
 
 
 def _operand(crash: CrashFrame, node: Any) -> Fields:

@@ -38,6 +38,7 @@ def apply(module: ModuleType, recorder: Recorder) -> None:
     _draw_late(module, recorder)
     _skip_animation(module)
     _lighten_undo(module, recorder)
+    _mark_dots(module, recorder)
     _do_without_window(module, recorder)
     _allow_restarts(module, recorder)
 
@@ -106,6 +107,19 @@ def _lighten_undo(turtle: Any, recorder: Recorder) -> None:
 
     _replace(turtle.RawTurtle, "_goto", checked_goto)
     _replace(turtle.TurtleScreenBase, "_pointlist", lambda self, item: [(0, 0), (0, 0)])  # It is redrawn.
+
+
+def _mark_dots(turtle: Any, recorder: Recorder) -> None:
+    """turtle draws a dot as a move of no length. Give it an item of its own, which says that it was meant."""
+    dot = turtle.RawTurtle.dot
+
+    def marked_dot(self: Any, size: object = None, *color: object) -> None:
+        self._newLine()
+        self.screen.cv.itemconfigure(self.currentLineItem, is_dot=True)
+        dot(self, size, *color)
+        self._newLine()
+
+    _replace(turtle.RawTurtle, "dot", marked_dot)
 
 
 def _do_without_window(turtle: Any, recorder: Recorder) -> None:

@@ -153,7 +153,7 @@ def _row(number: int, item: Item) -> str | None:
     elif points[2:] == points[:-2]:
         if kind != "line":
             return None
-        kind, points = "dot", points[:2]
+        kind, points = ("dot", points[:2]) if options.get("is_dot") else (kind, points[:2] * 2)
     return f'[{number},{item.layer},"{kind}",{points},"{colour}","{fill}",{round(size * UNITS)}{more}]'
 
 

@@ -92,6 +92,19 @@ def _about_self(crash: CrashContext, name: str, parameters: tuple[str, ...]) -> 
     return None
 
 
+def class_for_object(crash: CrashContext) -> Diagnosis | None:
+    """A library's method is called on its class, as after `pen = turtle.Turtle`."""
+    owner = crash.snapshot.owner
+    if (
+        not owner
+        or not crash.clue("no_object")
+        or crash.first.parameters is not None
+        or crash.calls("__init__")
+    ):
+        return None
+    return crash.diagnosis("class_for_object", owner=owner.source, name=crash.word)
+
+
 def unfit_for_test(crash: CrashContext) -> Diagnosis | None:
     """A test calls one of the learner's functions with more or fewer values than it has parameters."""
     name = crash.matches(_CALLED)

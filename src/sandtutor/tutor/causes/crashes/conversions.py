@@ -8,6 +8,7 @@ from sandtutor.tutor.causes.crashes.phrases import NUMBERS, WORDING, is_number_a
 from sandtutor.tutor.causes.wording import Diagnosis, quote
 
 _ORIGINS = ("input", "split", "file", "formatted", "literal")
+_TURTLE_MOVES = ("forward", "fd", "backward", "back", "bk", "left", "lt", "right", "rt", "circle", "goto")
 _BAD_FORMAT = (
     r"Unknown format code|format specifier|unsupported format|not enough arguments for format string"
     r"|format: a (?:real )?number is required|Replacement index \d+ out of range"
@@ -40,7 +41,7 @@ def _text_for_a_number(crash: CrashContext) -> Operand | None:
     indexes_other = crash.form == "subscript" and crash.first.type not in ("list", "tuple")
     if crash.form == "operator":
         suspects = _in_arithmetic(crash)
-    elif crash.matches(_WANTS_A_NUMBER) and not indexes_other:
+    elif (crash.matches(_WANTS_A_NUMBER) and not indexes_other) or _is_turtle_move(crash):
         suspects = list(crash.operands if crash.form == "format" else crash.operands[1:])
     else:
         return None
@@ -53,6 +54,14 @@ def _text_for_a_number(crash: CrashContext) -> Operand | None:
         if operand.type in ("", "str") and not operand.shown and was_typed:
             return replace(operand, type="str")
     return None
+
+
+def _is_turtle_move(crash: CrashContext) -> bool:
+    """These take only numbers, and fail on text somewhere inside turtle."""
+    has_turtle = any("turtle" in code for code in crash.evidence.code.values())
+    return (
+        has_turtle and crash.calls(*_TURTLE_MOVES) and crash.snapshot.in_library and crash.type == "TypeError"
+    )
 
 
 def _in_arithmetic(crash: CrashContext) -> list[Operand]:

@@ -13,6 +13,7 @@ from sandtutor.tutor.causes.crashes import (
     nones,
     operators,
     scopes,
+    turtles,
 )
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.wording import Diagnosis
@@ -21,6 +22,7 @@ from sandtutor.tutor.evidence import Evidence, RaisedException
 _RULES: dict[str, tuple[Callable[[CrashContext], Diagnosis | None], ...]] = {
     "AssertionError": (general.assertion_failed,),
     "AttributeError": (
+        calls.class_for_object,
         nones.none_used,
         calls.not_called,
         attributes.misspelt_init,
@@ -50,7 +52,9 @@ _RULES: dict[str, tuple[Callable[[CrashContext], Diagnosis | None], ...]] = {
         names.unknown_name,
     ),
     "RuntimeError": (containers.changed_size_in_loop,),
+    "TurtleGraphicsError": (turtles.bad_colour,),
     "TypeError": (
+        calls.class_for_object,
         calls.shadowed_builtin,
         nones.none_used,
         attributes.misspelt_init,
