@@ -138,7 +138,7 @@ function paintStroke(pen: CanvasRenderingContext2D, stroke: Stroke, length: numb
     const lines = (stroke.text ?? "").split("\n").reverse();
     return lines.forEach((line, above) => pen.fillText(line, x, -y - size * (DESCENT + LINE_HEIGHT * above)));
   }
-  if (kind === "dot") {
+  if (kind === "dot" || (kind === "line" && !lengthOf(points))) { // A canvas skips a line of no length.
     pen.arc(x, -y, size / 2, 0, 2 * Math.PI);
     return pen.fill();
   }
