@@ -180,6 +180,7 @@ VARIANTS = [
     ("index_past_end.negative", "[1][-2]", "count back"),
     ("index_past_end.ahead", "a = [1]\nfor i in range(len(a)): a[i + 1]", "lies ahead"),
     ("index_past_end.range", "a = [1]\nfor i in range(5): a[i]", "`range(5)` on line 2"),
+    ("index_past_end.arguments", "import sys\nsys.argv[1]", "Put them after `--`"),
     ("index_past_end.store", "a, i = [1], 1\na[i] = 2", "never adds"),
     ("wrong_index_type.comma", "[1][0, 1]", "colon"),
     ("missing_key", "d = {}\nd[1]", "It is empty"),

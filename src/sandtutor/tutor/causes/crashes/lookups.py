@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 
 from sandtutor.execution.snapshots import Clue, Operand
+from sandtutor.tutor.causes import audiences
 from sandtutor.tutor.causes.crashes.context import CrashContext
 from sandtutor.tutor.causes.crashes.phrases import SEQUENCES, WORDING, a_kind, count, value_of
 from sandtutor.tutor.causes.wording import Diagnosis, join_words, quote
@@ -111,6 +112,7 @@ def index_past_end(crash: CrashContext) -> Diagnosis | None:
         loop=index.loop,
         loop_on=crash.line(index.loop_line),
         made=crash.made(index),
+        **audiences.advice(crash.evidence),
     )
 
 
@@ -118,6 +120,8 @@ def _why_past_end(crash: CrashContext, items: Operand, index: Operand) -> str:
     """The variant of the wording that fits where the index comes from."""
     if index.number and index.number < 0:
         return ".negative"
+    if items.source in ("sys.argv", "argv") and index.is_literal and not crash.evidence.test:
+        return ".arguments"
     if index.loop and re.fullmatch(r"\w+ *\+ *\d+", index.source):
         return ".ahead"
     if index.loop.startswith("range(") and index.source.isidentifier():
