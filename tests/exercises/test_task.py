@@ -43,6 +43,11 @@ def test_comments_are_removed_and_the_text_round_them_is_kept():
         "a <!-- a note that is never closed\n\nnote": "a ",
         "a <!<!-- note -->-- note --> b": "a  b",
         "a\r\n<!-- note -->\r\nb": "a\nb",
+        "a<span hidden>note</span><FONT title='>' STYLE='Display : none'>note</font>b": "ab",
+        "a\n\n<div hidden>\n\n<div>note</div>\n\n`</div>` <!-- </div> -->\n\nnote\n\n</div>\nb": "a\n\nb",
+        "<p\nstyle='visibility: hidden'><b hidden>note</b></p>\nb": "b",
+        "a <img hidden alt=note><i hidden/> <form hidden>note</form>b": "a  b",
+        "a <span hidden>a note that is never closed\n\nnote": "a ",
         'a\n\n[//]: # (note (1))\n[comment]: <> "note"\nb': "a\n\nb",
     }.items():
         assert without_comments(written) == kept
@@ -55,6 +60,8 @@ def test_a_comment_that_is_an_example_stays():
         "Given:\n\n    <p><!-- this --></p>\n",
         "It starts with \\<!-- and &lt;!--.",
         "[top]: #title\n",
+        "Skip `<p hidden>`.\n\n```html\n<p hidden>this</p>\n```\n",
+        "Print <the hidden word> in <b aria-hidden=true title=hidden style='color: red'>bold</b>.",
     ):
         assert without_comments(example + "\n\n<!-- note -->") == example + "\n\n"
 
@@ -175,6 +182,7 @@ def test_no_link_leads_to_a_hidden_test_or_an_answer(tmp_path):
 @pytest.mark.slow
 def test_verify_names_what_cannot_be_shown_and_start_copies_the_rest(tmp_path, cli):
     task = "![a](a.png) ![b](b.png) ![c](https://site.invalid/c.png) [d](solution/a.py) <!-- note -->"
+    task += "<span hidden>note</span>"
     files = {"README.md": task, "a.png": "1", "solution/a.py": "print('SECRET')"}
     write(tmp_path / "one", files | {"exercise.toml": "provided = ['README.md']\n" + MANIFEST})
     said = " ".join(cli("exercise", "verify", tmp_path / "one").stdout.split())

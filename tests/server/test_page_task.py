@@ -17,6 +17,8 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="700" height="40" onload=
 <script>alert(2)</script><image href="https://site.invalid/b.png"/><circle cx="20" cy="20" r="15"/></svg>"""
 TASK = r"""# Sales
 <!-- TEACHER: they forget the tax -->
+<p hidden>TEACHER: the answer is 1</p>
+
 ![A circle](pictures/circle.svg) ![A chart](https://site.invalid/a.png) ![The key](solution/key.svg)
 
 Read [the report](report.html), then [the sums](#the-sums). Tickets cost $5 and $10, and a hall has 90 m<sup>2</sup>.

@@ -63,7 +63,7 @@ _ATTRIBUTES = {
     "th": {"colspan": _NUMBER, "rowspan": _NUMBER},
 }
 _ALIGNMENT = re.compile(r"(?:^|text-align:\s*)(left|center|right)\b")
-_UNSEEN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_UNSEEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
 class TaskNode(Record, frozen=True, omit_defaults=True):
@@ -92,7 +92,7 @@ def elements(nodes: Sequence[TaskNode | str]) -> Iterator[TaskNode]:
             yield from elements(node.children)
 
 
-class _Tag(HTMLParser):
+class Tag(HTMLParser):
     """Reads one HTML tag. `name` is empty for anything else, such as a comment."""
 
     def __init__(self, source: str) -> None:
@@ -107,6 +107,18 @@ class _Tag(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         self.name, self.closes = tag, True
+
+    @property
+    def is_known(self) -> bool:
+        return any(self.name in known for known in (_RENAMED, _KEPT, _VOID, _EMBEDS, _DROPPED))
+
+    @property
+    def is_void(self) -> bool:
+        return self.name in _VOID
+
+    @property
+    def is_hidden(self) -> bool:
+        return _hides(self.attributes)
 
 
 class _Builder:
@@ -152,11 +164,10 @@ class _Builder:
 
     def _add_tag(self, source: str) -> None:
         """Open or close an element. What only looks like one stays text, as in `Hello, <name>!`."""
-        tag = _Tag(source)
+        tag = Tag(source)
         name = tag.name
-        is_known = name in _RENAMED or any(name in known for known in (_KEPT, _VOID, _EMBEDS, _DROPPED))
         is_whole = name in self._closed or name in _VOID or name in _ENDS or bool(tag.attributes)
-        if not (is_known and is_whole):
+        if not (tag.is_known and is_whole):
             self._open[-1][1].append("" if source.startswith("<!--") else source)
             return
         if tag.opens:
@@ -175,7 +186,7 @@ class _Builder:
         if name in _EMBEDS:
             address = given.get("src") or given.get("data")
             siblings.append(TaskNode("a", [address], {"href": address}) if address else TaskNode("img", []))
-        elif name in _DROPPED or "hidden" in given or _UNSEEN.search(given.get("style", "").lower()):
+        elif name in _DROPPED or _hides(given):
             pass  # What is inside it goes into a list that the tree does not have.
         elif len(self._open) < _MAX_DEPTH or name in _VOID:
             siblings.append(node)
@@ -190,6 +201,10 @@ class _Builder:
             if self._open[depth][0] == name:
                 del self._open[depth:]
                 return
+
+
+def _hides(attributes: dict[str, str]) -> bool:
+    return "hidden" in attributes or bool(_UNSEEN.search(attributes.get("style", "")))
 
 
 def _allowed(tag: str, given: dict[str, str]) -> dict[str, str]:
