@@ -19,6 +19,13 @@ def test_a_flood_keeps_both_ends_and_counts_the_lines_between():
     assert skipped == SkippedEvent(text[MAX_END_CHARACTERS:-MAX_END_CHARACTERS].count("\n"))
 
 
+def test_a_line_that_is_overwritten_again_and_again_is_no_flood():
+    texts = ["a\r\n", *(f"{number}\r" for number in range(100_000)), "\nb"]
+    assert condensed([OutputEvent("stdout", one) for one in texts]) == [
+        OutputEvent("stdout", "a\r\n0\r99999\r\nb")
+    ]
+
+
 def test_a_flood_that_switches_streams_makes_few_events():
     events = [OutputEvent(stream, f"{n}\n") for n in range(2000) for stream in ("stdout", "stderr")]
     skipped = SkippedEvent(len(events) - 2 * MAX_END_EVENTS)

@@ -121,6 +121,7 @@ def test_long_output_shows_both_ends_and_can_be_downloaded_whole(server, visit):
     page = visit(server, ".playground")
     results, lines = run(page, "for n in range(60_000): print(n)\ninput('Go? ')"), range(60_000)
     results.get_by_role("textbox", name="Go?").press("Enter")
+    expect(results.locator(".feedback")).to_be_visible()  # It scrolls the button, which could miss a click.
     with page.expect_download() as download:
         press(page, "Download all the output")
     assert Path(download.value.path()).read_text() == "".join(f"{n}\n" for n in lines) + "Go? "
@@ -132,6 +133,14 @@ def test_long_output_shows_both_ends_and_can_be_downloaded_whole(server, visit):
     run(page, "print('x' * 300_000, end='!')")
     expect(results.locator(".gap")).to_contain_text("Part of a long line is not shown here. Download")
     assert page.locator(".output > span").last.text_content() == "x" * (MAX_END_CHARACTERS - 1) + "!"
+
+
+def test_text_after_a_carriage_return_replaces_the_line(server, visit):
+    page = visit(server, ".playground")
+    pieces = ["a\r\nb\r", "\n10", " left\r", "9", "\r\x1b[K8\r7\r", "\nend"]
+    loop = "print(text, end='', flush=True); time.sleep(0.05)"  # So that a line comes in several messages.
+    run(page, f"import time\nfor text in {pieces}: {loop}")
+    expect(page.locator(".output")).to_have_js_property("textContent", "a\nb\n7\nend")
 
 
 @pytest.mark.needs("wasm")

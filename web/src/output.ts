@@ -1,11 +1,13 @@
 // Shows a running program's output, the box in which to answer `input()`, and the files that it wrote.
 
 import { add, announce, button, type Child, count, el, fill, textBlock } from "./dom.ts";
+import { downloadFile } from "./download.ts";
 import * as storage from "./storage.ts";
 import type { OutputFile } from "./types.ts";
 
+/** A terminal's codes for colours, and for erasing a line. */
 // deno-lint-ignore no-control-regex
-const COLOURS = /\x1b\[[0-9;]{0,40}m/g;
+const CODES = /\x1b\[[0-9;]{0,40}[mK]/g;
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/svg+xml"];
 
 /** The most that is shown of each end of the output. The server leaves out only what is beyond these. */
@@ -47,6 +49,18 @@ class OutputEnd {
     return characters === this.characters ? null : lines - this.lines;
   }
 
+  /** Drops the text after the last newline. Returns whether there is a newline. */
+  eraseLine(): boolean {
+    for (let span; (span = this.element.lastChild); span.remove()) {
+      const text = span.firstChild as Text;
+      const from = text.data.lastIndexOf("\n") + 1;
+      this.characters -= text.length - from;
+      text.deleteData(from, text.length);
+      if (from) return true;
+    }
+    return false;
+  }
+
   /** Drops everything, and returns the number of lines dropped. */
   clear(): number {
     const { lines } = this;
@@ -73,6 +87,12 @@ class OutputEnd {
   }
 }
 
+/** The text as it is shown: what follows a carriage return takes the place of its line. */
+export function asShown(text: string): string {
+  const lines = text.replace(CODES, "").split("\n");
+  return lines.map((line) => line.split("\r").filter(Boolean).at(-1) ?? "").join("\n");
+}
+
 function countLines(text: string): number {
   return text.split("\n").length - 1;
 }
@@ -94,6 +114,7 @@ export class OutputPane {
   private readonly gap = el("span", { class: "gap", hidden: "" });
   readonly element = el("pre", { class: "output" }, this.start.element, this.gap, this.end.element);
   private isStartFull = false;
+  private endsInReturn = false;
   private linesLeftOut = 0;
   private asking: HTMLElement | null = null;
   private unread = "";
@@ -116,13 +137,21 @@ export class OutputPane {
   }
 
   write(text: string, style: string): void {
-    const shown = text.replace(COLOURS, "").replace(/\r\n?/g, "\n");
+    const plain = (this.endsInReturn ? "\r" : "") + text.replace(CODES, "");
+    this.endsInReturn = plain.endsWith("\r");
+    if (/^[^\r\n]*\r+[^\r\n]/.test(plain)) this.eraseLine();
+    const shown = asShown(plain);
     if (style === "") this.unread = (this.unread + shown).slice(-500);
     const rest = this.isStartFull ? shown : this.start.fill(shown, style);
     if (!rest) return;
     this.isStartFull = true;
     const dropped = this.end.roll(rest, style);
     if (dropped !== null) this.showGap(dropped);
+  }
+
+  private eraseLine(): void {
+    this.unread = this.unread.slice(0, this.unread.lastIndexOf("\n") + 1);
+    if (!this.end.eraseLine() && this.gap.hidden) this.start.eraseLine();
   }
 
   /** Notes that the server left out some output here. */
@@ -134,7 +163,7 @@ export class OutputPane {
   /** If some output is not shown, adds a button that saves all of it. */
   offerAll(text: string): void {
     if (this.gap.hidden || !text) return;
-    add(this.gap, " ", button("Download all the output", () => download({ name: "output.txt", text })));
+    add(this.gap, " ", button("Download all the output", () => downloadFile({ name: "output.txt", text })));
   }
 
   private showGap(lines: number): void {
@@ -203,7 +232,7 @@ export function writtenFiles(files: OutputFile[]): Child[] {
     } else if (file.text) {
       add(figure, textBlock(file.text.length > 2000 ? `${file.text.slice(0, 2000)}…` : file.text));
     }
-    const save = button("Download", () => download(file), "quiet");
+    const save = button("Download", () => downloadFile(file), "quiet");
     figure.prepend(
       el(
         "figcaption",
@@ -214,11 +243,4 @@ export function writtenFiles(files: OutputFile[]): Child[] {
     );
     return figure;
   });
-}
-
-function download(file: Pick<OutputFile, "name" | "text" | "base64">): void {
-  const content = file.text ?? Uint8Array.from(atob(file.base64 ?? ""), (letter) => letter.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  el("a", { href, download: file.name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -17,6 +17,7 @@ import {
   textBlock,
 } from "./dom.ts";
 import { coloured } from "./editor.ts";
+import { asShown } from "./output.ts";
 import { request } from "./server.ts";
 import { type Moment, Timeline } from "./timeline.ts";
 import type { FeedbackEvent, Recording } from "./types.ts";
@@ -152,7 +153,9 @@ class Stepper {
     fill(this.description, ...prose(moment.description));
     this.diagram.show(moment);
     this.follow(moment.step.frames.at(-1));
-    const printed = moment.printed.trimEnd().split("\n").slice(-PRINTED_LINES).join("\n").slice(-2000);
+    const printed = asShown(moment.printed).trimEnd().split("\n").slice(-PRINTED_LINES).join("\n").slice(
+      -2000,
+    );
     fill(this.printed, printed && soft("Printed so far:"), printed && textBlock(printed));
     const spoken = [
       `Step ${position}.`,

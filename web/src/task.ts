@@ -3,6 +3,7 @@
 
 import temml from "temml";
 import { type Child, el, messageOf, onPress, showBanner, textBlock } from "./dom.ts";
+import { downloadFile } from "./download.ts";
 import { coloured } from "./editor.ts";
 import { request } from "./server.ts";
 import type { TaskNode } from "./types.ts";
@@ -105,7 +106,7 @@ function link({ file, name = "", href, ...rest }: Attributes, inside: Child[], c
   made.addEventListener("click", (event) => event.preventDefault());
   onPress(made, () => {
     if (!file) return goToHeading(href!);
-    contentOf(file).then((content) => save(name, content), (error) => showBanner(messageOf(error)));
+    contentOf(file).then((base64) => downloadFile({ name, base64 }), (error) => showBanner(messageOf(error)));
   });
   return made;
 }
@@ -122,11 +123,4 @@ function goToHeading(fragment: string): void {
   const heading = headings.find((one) => letters(one.textContent ?? "") === wanted);
   heading?.setAttribute("tabindex", "-1");
   heading?.focus();
-}
-
-function save(path: string, base64: string): void {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  el("a", { href, download: path.split("/").at(-1)! }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,6 +1,7 @@
 """Bounds the size of one message to the page, however much a program prints."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -11,6 +12,8 @@ from sandtutor.server.messages import LiveEvent, OutputEvent, ResultEvent, Skipp
 MAX_END_CHARACTERS = 50_000
 MAX_END_EVENTS = 500
 MAX_RESULT_CHARACTERS = 1 << 20
+# After a carriage return, the page puts new text in place of the line.
+_OVERWRITTEN = re.compile(r"\r[^\r\n]*+(?=\r[^\r\n])")
 
 
 def condensed(events: Sequence[LiveEvent]) -> list[LiveEvent]:
@@ -37,7 +40,7 @@ def _bounded(event: LiveEvent) -> LiveEvent:
 
 def _both_ends(output: Sequence[OutputEvent]) -> list[LiveEvent]:
     joined = [
-        OutputEvent(stream, "".join(event.text for event in group))
+        OutputEvent(stream, _OVERWRITTEN.sub("", "".join(event.text for event in group)))
         for stream, group in itertools.groupby(output, lambda event: event.stream)
     ]
     if len(joined) <= 2 * MAX_END_EVENTS and _characters(joined) <= 2 * MAX_END_CHARACTERS:
