@@ -23,7 +23,7 @@ def test_a_removal_outlasts_a_restart_and_can_be_undone(start):
         assert start().set_removed("made", is_removed=True).is_removed
     catalog = start()
     assert ([entry.key.exercise for entry in catalog], catalog.problems) == (["hello"], [])
-    assert (catalog.key_of("made"), catalog.taken_names()) == (key, {"hello", "made"})
+    assert catalog.taken_names() == {"hello", "made"}
     with pytest.raises(NotFoundError, match="has been removed"):
         catalog["made"]
     catalog.set_removed("made", is_removed=False)

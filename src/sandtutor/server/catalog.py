@@ -125,6 +125,4 @@ class ExerciseCatalog:
 
     def key_of(self, name: str) -> Key:
         """The key under which progress is saved, for an exercise or the playground."""
-        if name in self._removed:  # Another tab may still have it open, with edits to save.
-            return Key(OWN_COURSE, name)
         return PLAYGROUND if name == PLAYGROUND.exercise else self[name].key
