@@ -135,6 +135,7 @@ def test_pictures_and_written_files_are_shown(server, visit):
         "import matplotlib.pyplot as plt\nplt.plot([1, 3])\nplt.show()\nopen('a.txt', 'w').write('kept')",
     )
     expect(page.get_by_role("img", name="figure-1.png")).to_have_js_property("naturalWidth", 640)
+    expect(page.locator(".feedback")).to_be_visible()  # It scrolls the button, which could miss a click.
     with page.expect_download() as download:
         page.get_by_role("figure", name="a.txt").get_by_role("button").click()
     assert Path(download.value.path()).read_text() == "kept"

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from sandtutor import Runner
 from tests.support import backends
 from tests.support.page import MARKUP, accessibility_problems, go, press, run
 from tests.support.servers import serving
@@ -26,7 +27,10 @@ def finished(results, name):
 
 @pytest.mark.parametrize("backend", [backends.as_parameter(name) for name in ("native", "wasm")])
 def test_a_drawing_is_shown_as_it_grows_and_stays_after_stop(visit, tmp_path, backend):
-    with backends.using(backend), serving(backends.share_builds(tmp_path / "home")) as server:
+    with backends.using(backend), Runner(backend=backend) as runner:
+        runner.run("")  # The first use builds wasm, which takes longer than a server may take to start.
+    flags = ["--backend", backend, "--cpu-seconds", 100]
+    with serving(backends.share_builds(tmp_path / "home"), *flags) as server:
         page = visit(server, ".playground")
         asks = f"title({MARKUP!r}); onkey(print, 'a')\nforward(numinput('', 'How far?'))\ninput()"
         results = run(page, SQUARE + asks)

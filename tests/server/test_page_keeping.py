@@ -265,6 +265,29 @@ def test_two_tabs_keep_edits_to_different_files_and_to_the_same(server, visit):
     assert kept(server, "kitchen-scales") == [("clash", "soon")]
 
 
+def test_a_redraw_while_the_mouse_is_down_swallows_no_click(server, visit):
+    put(server, "leap-year", {"notes.txt": ""})
+    page = visit(server, "leap-year")
+    page.get_by_role("tab", name="notes.txt").hover()
+    page.mouse.down()
+    put(server, "leap-year", {"leap.py": "# from elsewhere"})
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    shows(page, "# from elsewhere")
+    page.mouse.up()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("notes.txt")
+
+    page.get_by_role("link", name="Playground").hover()
+    page.mouse.down()
+    put(server, "ticket-machine", {"notes.txt": ""})
+    overview = server.http.get("/page/overview").json() | {"isolation": None}  # The badge shows its arrival.
+    page.route("**/overview", lambda route: route.fulfill(json=overview))
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#sandbox")).to_have_text("No sandbox")
+    page.mouse.up()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Playground")
+    expect(page.get_by_role("link", name="Started: The ticket machine")).to_be_attached()
+
+
 def test_an_edit_that_is_saved_while_another_tab_loads_is_shown_there(server, visit):
     old = visit(server, "taxi-fare")
     saving = hold(old)
@@ -338,11 +361,14 @@ def test_a_tab_says_what_to_do_after_a_restart_and_loses_no_edit(tmp_path, visit
         server.stop(signal.SIGKILL)
     enter(other, PROGRAM)
     enter(other, "x")
+    expect(other.get_by_role("alert")).to_contain_text("does not answer")  # The banner moves the buttons.
     press(other, "History")
     expect(choose(other, "Before a large deletion")).to_contain_text(PROGRAM)
     other.close()
-    expect(run(page, "print('offline')")).to_contain_text("does not answer")
+    enter(page, "print('offline')")
     expect(page.locator("#saved")).to_have_text("Not saved yet")
+    press(page, "Run")
+    expect(page.locator("#results")).to_contain_text("does not answer")
     banner = page.get_by_role("alert")
     expect(banner.locator("code")).to_contain_text(f"sandtutor serve --port {server.port} --no-browser")
 

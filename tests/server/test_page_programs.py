@@ -11,14 +11,14 @@ pytestmark = pytest.mark.needs("chromium")
 
 
 def test_a_program_sleeps_past_the_wall_limit_and_pygame_is_explained(tmp_path, visit):
-    with serving(tmp_path, "--wall-seconds", 0.5) as server:
+    with serving(tmp_path, "--wall-seconds", 3) as server:  # A busy machine may take a second to start it.
         page = visit(server, ".playground")
-        code = "import time\nprint('two', end='')\ntime.sleep(1)\nprint('\\r', end='')\nprint('one', end='')\ntime.sleep(500)"
+        code = "import time\nprint('two')\ntime.sleep(3.1)\nprint('one')\ntime.sleep(500)"
         results = run(page, code)
+        assert server.run(code).json()["status"] == "timeout"
         expect(page.locator(".output")).to_contain_text("one")
         press(page, "Stop")
         expect(results).to_contain_text("You stopped it.")
-        assert server.run(code).json()["status"] == "timeout"
 
         run(page, "import sys; sys.modules['pygame'] = None\nimport pygame")
         expect(results.get_by_role("heading")).to_contain_text("pygame, which needs a window")

@@ -76,6 +76,8 @@ def saved(page):
 
 def accessibility_problems(page):
     """What axe finds, and whether the page is wider than the window. Evaluate the `axe` fixture first."""
+    for _ in range(3):  # After a change of size, the page takes two frames to adapt.
+        page.evaluate("new Promise(requestAnimationFrame)")
     found = page.evaluate(
         "async () => (await axe.run()).violations.map((one) => [one.id, one.nodes[0].html])"
     )

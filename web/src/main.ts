@@ -29,7 +29,7 @@ let refreshes = 0;
 async function refresh(): Promise<Overview> {
   const number = ++refreshes;
   const fetched = await request("get", "/page/overview", {});
-  // An answer may overtake an earlier one. And redrawing for nothing could swallow a click on the list.
+  // An answer may overtake an earlier one.
   if (overview && (number !== refreshes || JSON.stringify(fetched) === JSON.stringify(overview))) {
     return fetched;
   }
@@ -38,8 +38,14 @@ async function refresh(): Promise<Overview> {
   fill(badge, overview.isolation ? `Sandbox: ${overview.isolation.backend}` : "No sandbox");
   badge.classList.toggle("bad", !overview.isolation);
   badge.hidden = false;
-  showCourse(overview, workspace.draft?.name ?? "", made);
+  redrawList();
   return overview;
+}
+
+/** Redraws the list once nothing in it is being pressed, since replacing that would swallow the click. */
+function redrawList(): void {
+  if (byId("course").matches(":active")) setTimeout(redrawList, 100);
+  else if (overview) showCourse(overview, workspace.draft?.name ?? "", made);
 }
 
 /** Loads changes made elsewhere. If the server is lost, `watchServer` says so. */
@@ -60,17 +66,20 @@ function lessonToOpen(course: Overview): string {
 async function visit(): Promise<void> {
   const number = ++visits;
   takeToken();
+  const { hash } = location;
+  // The address changes a moment before its event starts the next visit.
+  const isOvertaken = () => number !== visits || location.hash !== hash;
   try {
     const course = await refresh();
     const name = lessonToOpen(course);
     const lesson = await fetchLesson(name);
-    if (number !== visits) return;
+    if (isOvertaken()) return;
     show(Draft.of(name, lesson), overview ?? course);
     showBanner(course.problem);
     // Another tab may have saved while the lesson was on its way. From now on, its message reaches the draft.
     workspace.draft?.sync();
   } catch (error) {
-    if (number !== visits) return;
+    if (isOvertaken()) return;
     if (!isOutage(error)) showBanner(messageOf(error));
     if (workspace.draft) history.replaceState(null, "", linkTo(workspace.draft.name));
   }

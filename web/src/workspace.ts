@@ -16,8 +16,8 @@ const TOO_LARGE = `There may be ${MAX_FILES} files, and ${MAX_DRAFT_BYTES / 1e6}
 /** Shows one lesson's Draft at a time, and passes the learner's edits on to it. */
 export class Workspace {
   draft: Draft | null = null;
-  onChange: () => void = () => {};
   readonly command = new RunCommand();
+  onChange: () => void = () => {};
   onSaved: () => void = () => {};
   private readonly editor = new Editor(byId("editor"), {
     mayGrow: (name, text) => this.mayGrow({ name, text }),
@@ -217,24 +217,28 @@ export class Workspace {
     this.current = file.name;
     const isProvided = this.isProvided(file.name);
     this.editor.show(file.name, file.text ?? NOT_TEXT, isProvided || file.text == null);
-    fill(byId("tabs"), ...tabs.map((one) => this.tab(one.name)));
-    if (this.draft) this.command.update(this.draft.lesson, tabs.map((one) => one.name), file.name);
+    this.showTabs(namesOf(tabs));
+    if (this.draft) this.command.update(this.draft.lesson, namesOf(tabs), file.name);
     byId("editor").setAttribute("aria-label", file.name);
     const isFixed = isProvided || !!this.draft?.lesson.required.includes(file.name);
     byId("rename-file").hidden = isFixed;
     byId("remove-file").hidden = isFixed || this.isLastProgram(file.name);
   }
 
-  private tab(name: string): HTMLElement {
-    const isCurrent = name === this.current;
-    const tab = el(
-      "button",
-      { type: "button", role: "tab", "aria-controls": "editor", "aria-selected": String(isCurrent) },
-      this.isProvided(name) ? `${name} (read only)` : name,
-    );
-    tab.tabIndex = isCurrent ? 0 : -1;
-    onPress(tab, () => this.selectByTab(name));
-    return tab;
+  /** Tabs that stay the same are not replaced: that would take their focus, or swallow a click. */
+  private showTabs(names: string[]): void {
+    const list = byId("tabs");
+    const labels = names.map((name) => this.isProvided(name) ? `${name} (read only)` : name);
+    if (labels.join("\n") !== [...list.children].map((tab) => tab.textContent).join("\n")) {
+      fill(list, ...names.map((name, at) => button(labels[at]!, () => this.selectByTab(name))));
+    }
+    list.querySelectorAll("button").forEach((tab, at) => {
+      const isCurrent = names[at] === this.current;
+      tab.setAttribute("role", "tab");
+      tab.setAttribute("aria-controls", "editor");
+      tab.setAttribute("aria-selected", String(isCurrent));
+      tab.tabIndex = isCurrent ? 0 : -1;
+    });
   }
 
   private selectByTab(name: string): void {
