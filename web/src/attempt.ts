@@ -138,6 +138,7 @@ export class Attempt {
 
   private showResult(result: Result): void {
     this.result = result;
+    this.panel.classList.toggle("stale", this.isStale);
     this.output.stopAsking();
     const isGood = isUndecided(result) ? null : result.status === "passed";
     fill(this.status, isGood === false ? "Looking for the cause…" : "");
