@@ -127,11 +127,7 @@ def local():
         yield local
 
 
-@pytest.fixture(scope="module", params=[machines.as_parameter(name) for name in machines.MACHINES])
-def machine(request):
-    """Each kind of Linux machine in turn."""
-    with machines.make(request.param) as machine:
-        yield machine
+machine = machines.fixture(machines.MACHINES)
 
 
 @pytest.fixture(scope="module")

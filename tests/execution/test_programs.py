@@ -7,7 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sandtutor import Policy, Runner
+from tests.support import machines
 from tests.support.ordinary_programs import AS_IN_PLAIN_PYTHON
+
+machine = machines.fixture(machines.FEW)
 
 PNG = b"\x89PNG\r\n\x1a\n"
 

@@ -217,7 +217,6 @@ def test_ctrl_c_reaches_the_program(runner):
     assert person.screen == "bye\n"
 
 
-@core
 def test_an_empty_folder_goes_in(runner):
     submission = replace(Job.of("import os\nprint(os.listdir('a/b'))").submission, empty_folders=("a/b",))
     assert runner.execute(Job(submission)).result.stdout == "[]\n"
@@ -329,9 +328,7 @@ def test_a_program_cannot_forge_a_pass(runner):
     assert counts(runner.check(exercise, "def f(): return 42")) == ("passed", 1, 0)
 
 
-@core
-@pytest.mark.parametrize("kind", ["case", "file"])
-def test_nothing_of_a_hidden_test_comes_out(runner, kind):
+def assert_nothing_hidden_comes_out(runner, kind):
     code = "import sys\ndef f(text):\n    print(text); print(text, file=sys.stderr); open(text, 'w')\n    raise ValueError(text)"
 
     def shown(hidden):
@@ -345,6 +342,15 @@ def test_nothing_of_a_hidden_test_comes_out(runner, kind):
 
     assert SECRET not in shown(hidden=True)
     assert SECRET in shown(hidden=False)
+
+
+@core
+def test_nothing_of_a_hidden_case_comes_out(runner):
+    assert_nothing_hidden_comes_out(runner, "case")
+
+
+def test_nothing_of_a_hidden_file_comes_out(runner):
+    assert_nothing_hidden_comes_out(runner, "file")
 
 
 def test_a_cell_cannot_read_the_course(runner, tmp_path):

@@ -18,6 +18,7 @@ from tests.support import machines
 from tests.support.processes import NAME_ITSELF, descendants, eventually, processes, running, wait_for_named
 
 pytestmark = pytest.mark.needs("linux")
+machine = machines.fixture(machines.FEW)
 
 STUBBORN = (
     "import signal, time; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\n"

@@ -20,6 +20,7 @@ HERE = Path(__file__).parent
 NOBODY = 65534
 SECRET = "host-secret-8d41f2"
 MACHINES = [f"{who}{lacks}" for who in ("root", "user") for lacks in ("", ",no-namespaces", ",no-landlock")]
+FEW = ["root", "user,no-namespaces", "user,no-landlock"]  # Each kind of user and of kernel, at least once.
 
 
 def as_parameter(name):
@@ -97,6 +98,17 @@ class Host:
     def run(self, code, stdin="", **policy):
         self.begin(code, stdin, **policy)
         return self.answer()
+
+
+def fixture(names):
+    """Return a fixture that gives each of these machines in turn."""
+
+    @pytest.fixture(scope="module", params=map(as_parameter, names))
+    def machine(request):
+        with make(request.param) as made:
+            yield made
+
+    return machine
 
 
 @contextlib.contextmanager
