@@ -195,3 +195,9 @@ def test_check_saves_both_drawings_of_a_whole_program(cli, tmp_path):
     assert "upside-down mirror image" in done.stdout
     assert "0.0,-20.0 30.0,-20.0" in (tmp_path / "both/expected.svg").read_text()
     assert "0.0,20.0 30.0,20.0" in (tmp_path / "both/yours.svg").read_text()
+
+
+def test_the_headline_says_which_input_the_drawings_are_for(tutor):
+    code = "import turtle\ninput()\nturtle.circle(5)"
+    headline = tutor.review(code, exercise=Exercise.load("staircase")).feedback.headline
+    assert headline.endswith("This test's input: typing '1'.")

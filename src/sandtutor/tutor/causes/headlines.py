@@ -26,6 +26,8 @@ def of_failure(evidence: Evidence) -> str:
         is_about_the_call = test.in_setup or (call and sentence.startswith(call[:20]))
         if test.wrong_drawing:  # A setup of several lines is shown below the headline.
             is_about_the_call = "\n" not in test.setup.strip()
+            if given := _inputs(test):  # There is no output that would show them.
+                sentence = _WORDS.say("setup.given", given=join_words(given), sentence=sentence)
         return _after_setup(test, sentence) if is_about_the_call else sentence
     given = [_WORDS.say("fresh.call", call=call)] * (call not in sentence) + _inputs(test)
     return _WORDS.say(
