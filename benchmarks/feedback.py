@@ -159,8 +159,9 @@ def report(table: Table, rows: list[Row], bare: float, *, hides: bool, least_pro
         table.row(
             "marks a line that the learner then fixed", f"{marked} of {len(fixed)}, {marked / len(fixed):.1%}"
         )
+    judged = [row for row in wrong if row.feedback.cause != "unjudged"]  # The others may not be wrong.
     for title, group, test in (
-        ("not three hints and a question", wrong, lambda told: len(told.hints) != 3 or not told.question),
+        ("not three hints and a question", judged, lambda told: len(told.hints) != 3 or not told.question),
         ("correct, and told of a mistake", right, lambda told: told.cause or told.hints or told.explanation),
     ):
         part, figure = share(group, test)
