@@ -153,6 +153,7 @@ VARIANTS = [
     ("math_domain.factorial", "import math\nn = -1\nmath.factorial(n)", "given -1, from `n`"),
     ("item_for_list.tuple", "() + (1)", "comma"),
     ("unlike_types.collection", "a = [1]\na - 1", "on the side of `a`"),
+    ("unlike_types.alike", "[1] - [2]", "the sign wrong"),
     ("unlike_types.collections", "[1] + (2,)", "one sort throughout"),
     ("unlike_types.prepend", "a = [1]\n1 + a", "The side to change is `1`"),
     ("unlike_types.power", "1.5 ^ 2", "power"),

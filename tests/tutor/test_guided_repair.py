@@ -198,6 +198,12 @@ def test_the_slip_is_named_and_not_its_crash_or_a_way_round_it(hasty, marked, ca
     assert (feedback.cause, feedback.line, feedback.proven) == (cause, line, True)
 
 
+def test_a_loop_that_ends_early_is_not_blamed_where_one_turn_is_enough(hasty):
+    wrong = "def f(xs):\n  d = {}\n  for x in xs:\n    d[x] = 1\n    return d"
+    exercise = exercise_for("def f(xs):\n  return list(dict.fromkeys(xs))", *LISTS)
+    assert hasty.review(wrong, exercise=exercise).feedback.cause == "wrong_type"
+
+
 def test_a_repair_may_not_do_without_the_learners_helper(hasty):
     wrong = "def fee(word):\n  print('$0' if word == 'hi' else '$50')\nprint(f'${fee(input())}')\n"
     exercise = exercise_for("print('$0' if input() == 'hi' else '$50')\n", "hi\n", "yo\n")

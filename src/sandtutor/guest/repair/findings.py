@@ -67,6 +67,8 @@ def _within(source: EditableSource, scope: FunctionOrModule) -> _Found:
                 yield "lone_text", node, text.strip()
             case ast.Expr(ast.Name() | ast.BinOp() | ast.JoinedStr()) if _is_a_value(source, scope, node):
                 yield "lone_value", node, ""
+            case ast.Expr(ast.Compare(ast.Name() | ast.Subscript(), [ast.Eq()])) if source.loop_around(node):
+                yield "lone_comparison", node, ""
             case ast.For(target) if names := _hidden_parameters(scope, node, target):
                 yield "overwritten_parameter", node, names[0]
             case ast.BoolOp(ast.Or(), [ast.Compare(), *_, ast.Constant(constant)]) if constant:

@@ -11,6 +11,7 @@ PLAIN_MISTAKES = {
     "one_turn": "single_turn",
     "cuts_off": "extra_return",
     "not_called": "not_called",
+    "lone_comparison": "comparison_for_assignment",
     "incomplete_condition": "incomplete_condition",
     "overwritten_parameter": "overwritten_parameter",
     "replaced_parameter": "replaced_parameter",

@@ -37,6 +37,8 @@ class Blame:
             )
             return (
                 candidates.without(repair, edit) in spare and not focus.accepts(alone),
+                # Such an edit may only hand on what the others have worked out.
+                edit.kind == "wrong_result" and not stands_alone and not focus.accepts(alone),
                 alone is before or is_new_crash,
                 edit.kind == "missing_update" and not before.overran,  # Then it only serves another edit.
                 edit.line != before.line,
@@ -58,7 +60,11 @@ class Blame:
         if candidates.is_likely(lead) and not repair[1:]:
             return lead
         trials, focus, place = self._trials, self._focus, (lead.file, lead.line)
+        before = trials.behaviour((), focus)
+        is_enough = candidates.is_likely(lead) and bool(trials.passing([(lead,)], [focus]))
         for one in self._plain(trials.covered((), focus)):
+            if one.kind == "one_turn" and (before.overran or (is_enough and lead.kind == "wrong_type")):
+                continue  # Leaving the loop early explains neither.
             others = tuple(edit for edit in repair if (edit.file, edit.line) != (one.file, one.line))
             is_behind_focus = others != repair and not trials.passing([others], [focus])
             if (is_behind_focus and (lead in others or lead.cost > 1)) or not (

@@ -30,6 +30,7 @@ _MAX_PRUNED = 10
 _INDIRECT_KINDS = [
     "boundary",
     "early_return",
+    "off_by_one",
     "range_off_by_one",
     "branch_order",
     "extra_condition",
@@ -181,6 +182,8 @@ class RepairSearch:
     def _best(self, tried: Sequence[Candidate], probes: list[Probe]) -> list[Candidate]:
         """Those that pass, without needless edits, and only if they keep the learner's approach."""
         passing = sorted(self._trials.passing([*filter(self._is_open, tried)], probes), key=_rank)
+        if any(one[-1].kind == "empty_case" for one in passing):
+            passing.sort(key=lambda one: one[-1].kind in _INDIRECT_KINDS)
         for _ in range(_MAX_ROUNDS):
             if found := self._best_of(passing[:_MAX_RANKED], probes):
                 return found

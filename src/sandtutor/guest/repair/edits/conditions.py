@@ -35,7 +35,13 @@ def other_comparison(source: EditableSource, node: ast.Compare) -> Edits:
     for left, operator, right in zip(operands, node.ops, node.comparators, strict=False):
         for new, (kind, cost) in _REPLACEMENTS[type(operator)].items():
             if kind != "item_or_whole" or source.text_of(left) not in queries.collections_at(source, node):
-                yield source.edit(kind, node, cost, source.replace_operator(left, right, new))
+                is_half = kind == "flipped_condition" and node.ops[1:]  # The whole is not turned round.
+                yield source.edit(
+                    "wrong_comparison" if is_half else kind,
+                    node,
+                    cost,
+                    source.replace_operator(left, right, new),
+                )
     if len(node.ops) == 2:
         for first, last in ((operands[0], operands[1]), (operands[1], operands[2])):
             half = source.text[source.start(first) : source.end(last)]

@@ -18,7 +18,9 @@ def _answers(source: EditableSource, function: Function) -> list[str]:
     sizes = [f"len({name})" for name in queries.collections(source, function)[:3]]
     values = (node.value for node in queries.find(function, ast.Return))
     others = [source.as_operand(value) for value in values if value and not isinstance(value, ast.Constant)]
-    return list(dict.fromkeys([*_SIMPLE_VALUES[:-1], *names, *sizes, *others[:4]]))
+    inner = (one for one in function.body if isinstance(one, Function))
+    calls = [f"{one.name}({', '.join(queries.parameters(one))})" for one in inner]
+    return list(dict.fromkeys([*_SIMPLE_VALUES[:-1], *names, *sizes, *others[:4], *calls[:2]]))
 
 
 @on(ast.FunctionDef)

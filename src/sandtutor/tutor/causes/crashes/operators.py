@@ -44,7 +44,7 @@ def unlike_types(crash: CrashContext) -> Diagnosis | None:
         is_prepended = sign == "+" and many is right and many.type in ("list", "tuple")
         key += ".prepend" if is_prepended else ".collection"
     elif many.type in COLLECTIONS:
-        key += ".collections" if many.type != one.type else ""
+        key += ".collections" if many.type != one.type else ".alike" * (key == "unlike_types")
     elif sign in _MISTAKEN_SIGNS:
         key += f".{_MISTAKEN_SIGNS[sign]}"
     return crash.diagnosis(key, many=many.source, one=one.source, made=made)
