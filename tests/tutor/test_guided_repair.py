@@ -138,7 +138,7 @@ def test_the_last_hint_names_the_variables_that_the_line_reads(hasty):
     code = "def f(w, h, d):\n  base = {}\n  return base * d\n"
     exercise = exercise_for(code.format("abs(w - h)"), "f(2, 3, 4)", "f(7, 1, 2)")
     hints = hasty.review(code.format("100"), exercise=exercise).feedback.hints
-    assert hints[2].endswith("takes just `w` and `h`.")
+    assert hints[2].endswith("reads `w` and `h`.")
 
 
 def test_a_test_file_gets_a_guided_repair_with_the_values_of_the_call_that_failed(hasty):
@@ -239,3 +239,10 @@ def test_code_cannot_carry_a_right_answer_out_of_the_repair_cell(hasty):
     review = hasty.review(spy, exercise=exercise_for(solution, "f(1)", "f(4)"))
     assert review.feedback.proven
     assert "SECRET" not in repr(review) + said(review.feedback)
+
+
+def test_a_line_that_must_be_added_elsewhere_is_not_placed_at_the_crash(hasty):
+    wrong = "def f(xs):\n  for x in xs:\n    if x not in r:\n      r.append(x)\n  return r"
+    exercise = exercise_for("def f(xs):\n  return list(dict.fromkeys(xs))", *LISTS)
+    feedback = hasty.review(wrong, exercise=exercise).feedback
+    assert feedback.explanation.endswith("A small change is enough to make every test pass.")

@@ -46,7 +46,7 @@ def review(tutor, marked, *tests):
 
 def test_each_kind_has_three_hints_that_can_be_filled_in_and_only_known_keys():
     causes = {*CRASHES.tables, *MISTAKES.tables, *Wording(repairs.__file__, "limits.toml").tables}
-    keys = {*HINTS, "tells_way", "tells_topic", "adds_line", "same_as", "yields_to", "is_symptom"}
+    keys = {*HINTS, "tells_way", "tells_topic", "outlook", "same_as", "yields_to", "is_symptom"}
     for kind, table in tables(MISTAKES):
         assert {key for key, entry in table.items() if not isinstance(entry, dict)} <= keys, kind
         assert {*table.get("same_as", ()), *table.get("yields_to", ())} <= causes, kind

@@ -13,7 +13,7 @@ MAX_END_CHARACTERS = 50_000
 MAX_END_EVENTS = 500
 MAX_RESULT_CHARACTERS = 1 << 20
 # After a carriage return, the page puts new text in place of the line.
-_OVERWRITTEN = re.compile(r"\r[^\r\n]*+(?=\r[^\r\n])")
+_OVERWRITTEN = re.compile(r"\r[^\r\n]*(?=\r[^\r\n])")
 
 
 def condensed(events: Sequence[LiveEvent]) -> list[LiveEvent]:

@@ -16,7 +16,7 @@ _UNUSED_LINK = (
     r"^[ \t>]*\[[^\[\]\n]*\]:[ \t]*(?:#|<>)"
     r"""(?:[ \t]+(?:\(.*\)|"[^"]*"|'[^']*'|\([^()]*\)))?[ \t]*$\n?"""
 )
-_TAG = r"""/?[a-zA-Z][\w-]*(?:[\s/](?:[^<>"']|"[^"]*"|'[^']*')*+)?>"""
+_TAG = r"""/?[a-zA-Z][\w-]*(?:[\s/](?:[^<>"']|"[^"]*"|'[^']*')*)?>"""
 _MAY_HIDE = r"""<[a-z](?:[^<>"']|"[^"]*"|'[^']*')*?(?:hidden|style\s*=)"""
 _MAY_HAVE_ONE = re.compile(rf"{_OPEN}|\]:[ \t]*(?:#|<>)|{_MAY_HIDE}", re.IGNORECASE)
 _MARK = re.compile(rf"(?P<link>{_UNUSED_LINK})|{_OPEN}|<(?=(?P<tag>{_TAG}))|`+|\\[\\`<]", re.MULTILINE)

@@ -130,7 +130,7 @@ def _outlook(evidence: Evidence, repair: Repair) -> str:
     if not repair.proven:
         return _WORDS.say("outlook.copies", lines=_lines(repair.also)) if repair.also else ""
     is_spread = repair.goes_further or len(repair.also) >= _MAX_LINES
-    alone = "new_line" if mistakes.table()[repair.kind].get("adds_line") else "one_line"
+    alone = mistakes.table()[repair.kind].get("outlook", "one_line")
     extent = "more_files" if is_spread else "more_lines" if repair.also else alone
     lines = _lines(sorted([repair.place.line or 0, *repair.also]))
     return _WORDS.say(f"outlook.{extent}", where=where(evidence, repair.place), lines=lines)

@@ -20,7 +20,7 @@ explanation has told of an exception. A table may also have these keys:
 
 tells_way     true to end the last hint with the operations and variables that the repair takes
 tells_topic   true to end the second hint with the topic of those operations, if `kind` can say little
-adds_line     true if the repair goes next to the line, and does not change it
+outlook       "new_line" if the repair adds a line next to this one, or "elsewhere" if it adds one elsewhere
 same_as       causes of a crash or limit that are this same mistake. Their wording is used, as it has values
 yields_to     causes that the failure shows, and that are told in place of this kind if they are at its line
 is_symptom    as in `Diagnosis`
