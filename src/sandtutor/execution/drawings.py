@@ -18,6 +18,7 @@ from sandtutor.execution.reports import Drew, StrokeRow
 from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES, MAX_TIMER_CALLS, UNITS
 from sandtutor.result import Box, Drawing, Stroke
 
+LIMITS = {"strokes": MAX_STROKES, "points": MAX_POINTS, "timer_calls": MAX_TIMER_CALLS}  # For messages.
 _MARGIN, _LEAST_VIEW = 20, 200
 _LETTER_WIDTH, _LINE_HEIGHT = 0.65, 1.2  # Of a font's size. Generous, so that no text is cut off.
 _MAX_QUOTED = 5
@@ -76,7 +77,6 @@ class Canvas:
         strokes = tuple(map(_stroke, rows))
         window = scene.window and bounds([Stroke("line", tuple(at / UNITS for at in scene.window))])
         is_usable = window and window[2] - window[0] >= 1 and window[3] - window[1] >= 1
-        limits = {"strokes": MAX_STROKES, "points": MAX_POINTS, "timer_calls": MAX_TIMER_CALLS}
         notes = dict.fromkeys([*scene.notes, *["cut"] * self._is_cut])
         return Drawing(
             strokes=strokes,
@@ -84,7 +84,7 @@ class Canvas:
             background=scene.background,
             title=scene.title,
             description=_describe(strokes),
-            notes=tuple(_words()["notes"][note].format(**limits) for note in notes),
+            notes=tuple(_words()["notes"][note].format(**LIMITS) for note in notes),
             is_cut=self._is_cut or "timers" in scene.notes,
         )
 

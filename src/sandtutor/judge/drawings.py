@@ -17,9 +17,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.execution.drawings import bounds, view_of, without_turtles
+from sandtutor.execution.drawings import LIMITS, bounds, view_of, without_turtles
 from sandtutor.exercises.content import Case
-from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES, MAX_TIMER_CALLS
 from sandtutor.judge import geometry
 from sandtutor.judge.geometry import Area, Raster, Segment, TooComplexError, Work
 from sandtutor.result import Drawing, Stroke
@@ -43,8 +42,7 @@ def difference(case: Case, expected: Drawing, actual: Drawing, *, quickly: bool 
     """The first way in which `actual` differs, if any. `quickly` gives up sooner, and names it roughly."""
     words = _words()
     if actual.is_cut:
-        limits = {"strokes": MAX_STROKES, "points": MAX_POINTS, "timer_calls": MAX_TIMER_CALLS}
-        return Difference("", words["unjudged"]["cut"].format(**limits))
+        return Difference("", words["unjudged"]["cut"].format(**LIMITS))
     try:
         found = next(_Comparison(case, expected, actual, quickly=quickly).differences(), None)
     except TooComplexError:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..syntax_tree.nodes import walk
 from . import queries
 from .editing import EditableSource, Function, FunctionOrModule
 
@@ -69,7 +68,7 @@ def _within(source: EditableSource, scope: FunctionOrModule) -> _Found:
                 yield "lone_value", node, ""
             case ast.Expr(ast.Compare(ast.Name() | ast.Subscript(), [ast.Eq()])) if source.loop_around(node):
                 yield "lone_comparison", node, ""
-            case ast.For(target) if names := _hidden_parameters(scope, node, target):
+            case ast.For() if names := _hidden_parameters(scope, node):
                 yield "overwritten_parameter", node, names[0]
             case ast.BoolOp(ast.Or(), [ast.Compare(), *_, ast.Constant(constant)]) if constant:
                 yield "incomplete_condition", node, source.text_of(node)
@@ -77,11 +76,11 @@ def _within(source: EditableSource, scope: FunctionOrModule) -> _Found:
                 yield "not_called", node, name
 
 
-def _hidden_parameters(scope: FunctionOrModule, loop: ast.For, target: ast.expr) -> list[str]:
+def _hidden_parameters(scope: FunctionOrModule, loop: ast.For) -> list[str]:
     """The parameters that the loop's variables overwrite before they were ever read."""
     names = queries.find(scope, ast.Name)
     used = {node.id for node in names if node.lineno <= loop.lineno and isinstance(node.ctx, ast.Load)}
-    taken = (node.id for node in walk(target) if isinstance(node, ast.Name))
+    taken = queries.loop_variables(loop)
     return [name for name in taken if name in queries.parameters(scope) and name not in used]
 
 

@@ -38,6 +38,10 @@ def uses(scope: ast.AST, name: str) -> list[ast.Name]:
     return [node for node in find(scope, ast.Name) if node.id == name]
 
 
+def loop_variables(loop: ast.For | ast.comprehension) -> list[str]:
+    return [node.id for node in walk(loop.target) if isinstance(node, ast.Name)]
+
+
 def parameters(scope: FunctionOrModule) -> list[str]:
     if isinstance(scope, ast.Module):
         return []

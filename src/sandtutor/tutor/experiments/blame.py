@@ -60,11 +60,9 @@ class Blame:
         if candidates.is_likely(lead) and not repair[1:]:
             return lead
         trials, focus, place = self._trials, self._focus, (lead.file, lead.line)
-        before = trials.behaviour((), focus)
-        is_enough = candidates.is_likely(lead) and bool(trials.passing([(lead,)], [focus]))
         for one in self._plain(trials.covered((), focus)):
-            if one.kind == "one_turn" and (before.overran or (is_enough and lead.kind == "wrong_type")):
-                continue  # Leaving the loop early explains neither.
+            if one.kind == "one_turn" and not self._may_need_more_turns(lead):
+                continue
             others = tuple(edit for edit in repair if (edit.file, edit.line) != (one.file, one.line))
             is_behind_focus = others != repair and not trials.passing([others], [focus])
             if (is_behind_focus and (lead in others or lead.cost > 1)) or not (
@@ -83,6 +81,14 @@ class Blame:
         if at_line[1:] and not candidates.is_likely(lead):
             return next((one for one in self._proposals.rewrites if (one.file, one.line) == place), lead)
         return lead
+
+    def _may_need_more_turns(self, lead: Edit) -> bool:
+        """Whether leaving a loop early could explain the failure: not an endless run, or a wrong type."""
+        trials, focus = self._trials, self._focus
+        is_conversion = lead.kind == "wrong_type" and candidates.is_likely(lead)
+        return not (
+            trials.behaviour((), focus).overran or (is_conversion and trials.passing([(lead,)], [focus]))
+        )
 
     def suspect(self, covered: set[str]) -> CodeFinding | None:
         """With no repair: an unwritten function that is tested, or a plain mistake in lines that ran."""

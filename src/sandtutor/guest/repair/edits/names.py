@@ -184,11 +184,7 @@ def _is_read(source: EditableSource, use: ast.Name) -> bool:
 
 
 def _is_loop_variable(source: EditableSource, use: ast.Name) -> bool:
-    return any(use.id in _targets(loop) for loop in source.for_loops_around(use))
-
-
-def _targets(loop: ast.For | ast.comprehension) -> list[str]:
-    return [node.id for node in walk(loop.target) if isinstance(node, ast.Name)]
+    return any(use.id in queries.loop_variables(loop) for loop in source.for_loops_around(use))
 
 
 @on(ast.Call)
@@ -225,7 +221,7 @@ def missing_recursion(source: EditableSource, node: ast.Call) -> Edits:
     """Hand a part of the input to the function itself, in place of a built-in that goes one level deep."""
     function = source.function_around(node)
     if isinstance(function, Function) and queries.is_call_of(node, "sum", "len", "max", "min", "list"):
-        parts = {name for loop in source.for_loops_around(node) for name in _targets(loop)}
+        parts = {name for loop in source.for_loops_around(node) for name in queries.loop_variables(loop)}
         if len(function.args.args) == 1 and [source.text_of(one) in parts for one in node.args] == [True]:
             yield source.rewrite("missing_recursion", node, 2, function.name, only=node.func)
 

@@ -73,8 +73,7 @@ class StatementPool:
         """Likewise, ask it of the items of a comprehension that keeps them all."""
         for old in (old for old in self._own if not hasattr(old, "body") and self._hole(text)):
             for clause in (one for one in walk(old) if isinstance(one, ast.comprehension) and not one.ifs):
-                items = (node.id for node in walk(clause.target) if isinstance(node, ast.Name))
-                for test in self._asked_of(text, items):
+                for test in self._asked_of(text, queries.loop_variables(clause)):
                     yield Change("filter", (clause.iter,), (test,))
 
     def _hole(self, text: str) -> str:
@@ -133,7 +132,7 @@ def _free_uses(statement: ast.stmt) -> list[ast.Name]:
     nodes = walk(statement)
     inner = set()
     for outer in (node for node in nodes if isinstance(node, COMPREHENSIONS)):
-        own = {name.id for one in outer.generators for name in walk(one.target) if isinstance(name, ast.Name)}
+        own = {name for one in outer.generators for name in queries.loop_variables(one)}
         inner |= {node for node in walk(outer) if isinstance(node, ast.Name) and node.id in own}
     return [node for node in nodes if isinstance(node, ast.Name) and node not in inner]
 
