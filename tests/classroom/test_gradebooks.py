@@ -108,6 +108,7 @@ SAVINGS = {
     "CR": {"lineterminator": "\r", "quoting": csv.QUOTE_ALL},
     "semicolons and decimal commas": {"delimiter": ";", "decimal": ","},
     "tabs": {"delimiter": "\t"},
+    "Unicode text": {"delimiter": "\t", "encoding": "utf-16", "lineterminator": "\r\n"},
     "all quoted": {"quoting": csv.QUOTE_ALL, "decimal": ","},
     "empty rows": {"before": "\n,,,\n", "after": ",,,,,,,\n\n", "lineterminator": "\n\n"},
     "Excel's sep line": {"before": "sep=;\n", "delimiter": ";"},
@@ -367,7 +368,7 @@ def test_a_learner_s_name_stays_a_name(fill, name, written):
         (b'Student,ID,A (1)\nPoints Possible,,"1,000"\nAda,101,\n', "1,000 could have decimals or thousands"),
         (b"x" * 20_000_001, "larger than 20 MB"),
         (saved(CANVAS, encoding="cp1252"), 'Save it as "CSV UTF-8"'),
-        (saved(CANVAS, encoding="utf-16"), 'Save it as "CSV UTF-8"'),
+        (saved(CANVAS, encoding="utf-16")[:-1], 'Save it as "CSV UTF-8"'),
     ],
     ids=range(14),
 )

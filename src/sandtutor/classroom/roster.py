@@ -33,6 +33,9 @@ class Learner(Struct):
 
     `late` is None if the download does not say. `prefix` starts the name of their feedback file, so that the
     LMS can deliver it. A `review_reason` says why the teacher must decide whether their score counts.
+
+    Of several attempts, `members` has only the latest, and `earlier` has the files of the others, newest
+    first. `notes` are sentences about that, for both the teacher and the learner.
     """
 
     name: str
@@ -42,6 +45,8 @@ class Learner(Struct):
     prefix: str = ""
     members: list[Member] = []
     review_reason: str = ""
+    notes: tuple[str, ...] = ()
+    earlier: list[Member] = []
 
 
 class Roster(NamedTuple):

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -26,7 +27,7 @@ class Sheet:
     """The cells of a CSV file, stripped of spaces. Rows may differ in length.
 
     `is_header` is given a row and the next one that is not empty. `header_row` is the first that it accepts,
-    if any, and that row decides the delimiter, so nothing that a learner typed further down can affect it.
+    if any, and that row decides the `delimiter`, so nothing that was typed further down can affect it.
     """
 
     def __init__(self, path: Path, is_header: Callable[[list[str], list[str]], bool]) -> None:
@@ -41,12 +42,12 @@ class Sheet:
         )
         first = min(headers, key=lambda pair: pair[0], default=None)
         self.header_row: int | None
-        self.header_row, delimiter = first or (None, ",")
+        self.header_row, self.delimiter = first or (None, ",")
         # If the sentinel does not come back as a row of its own, an open quotation mark swallowed it.
-        *self.rows, last = _rows(f"{content}\n{_END}", delimiter)
+        *self.rows, last = _rows(f"{content}\n{_END}", self.delimiter)
         if last != [_END]:
             raise UsageError(
-                f"{path}, row {len(self.rows) + 1}: a quotation mark is never closed. Download it again."
+                f"{path}, row {len(self.rows) + 1}: a quotation mark is never closed. Close it, or remove it."
             )
 
     def cell(self, row: int, column: int | None) -> str:
@@ -77,16 +78,18 @@ def _read(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"--gradebook {path}: {error.strerror}.") from None
+        raise UsageError(f"{path}: {error.strerror}.") from None
     for start, kind in _NOT_CSV.items():
         if data.startswith(start):
-            raise UsageError(f"{path} is {kind}. Save it as CSV, which is what Canvas and Moodle take back.")
+            raise UsageError(f"{path} is {kind}. Save it as CSV.")
     if len(data) > MAX_BYTES:
-        raise UsageError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Export fewer columns.")
+        raise UsageError(
+            f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Remove the columns that you do not need."
+        )
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))  # Tab-separated exports are often UTF-16.
     except UnicodeError:
-        raise UsageError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or download it again.') from None
+        raise UsageError(f'{path} is not UTF-8 or UTF-16 text. Save it as "CSV UTF-8".') from None
 
 
 def _rows(content: str, delimiter: str) -> Iterator[list[str]]:
