@@ -1,5 +1,6 @@
 """Matches the file names that learners upload to the names that an exercise asks for."""
 
+import itertools
 import re
 
 PROGRAM = re.compile(r"(\.py(?!c)\w?(\.txt)?|\.ipynb(\.txt|\.json)?)\Z", re.IGNORECASE)
@@ -23,6 +24,12 @@ def is_variant(given: str, wanted: str) -> bool:
     stem = bare(wanted).removesuffix(".py")
     words = _words(given)
     return any("".join(words[at:]).startswith(stem) for at in range(min(len(words), 10)))
+
+
+def mentions(given: str, stem: str) -> bool:
+    """Whether some whole words of a name spell the `bare` name `stem`, as in `hw1_final` but not `hw10`."""
+    words = _words(given)[:20]
+    return any(stem in itertools.accumulate(words[at:]) for at in range(len(words)))
 
 
 def says_old(path: str, wanted: str) -> bool:

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandtutor import Exercise, UsageError
-from sandtutor.classroom import archives, file_selection, roster
+from sandtutor.classroom import archives, file_selection, learner_files, roster
 from tests.support.exercises import with_cases, write
 from tests.support.grading import RIGHT, WRONG, notebook, zipped
 
@@ -38,7 +38,7 @@ def selected(learner, exercise=LEAP):
     """The learner's selected sources and the notes, or else the reason why nothing was selected."""
     try:
         submission, notes = file_selection.select_files(learner.members, exercise, learner.name)
-    except file_selection.SelectionError as error:
+    except learner_files.SelectionError as error:
         return str(error)
     return submission.sources, " ".join(notes)
 
@@ -359,7 +359,7 @@ def test_links_and_pipes_in_a_folder_are_skipped_by_name(read, tmp_path):
 def test_what_is_past_a_limit_is_never_unpacked(read, monkeypatch):
     files = {
         "ada/leap.py": b"#" * 5_000_000,
-        "alan/leap.ipynb": b" " * (file_selection.MAX_FILE_BYTES + 1),
+        "alan/leap.ipynb": b" " * (learner_files.MAX_FILE_BYTES + 1),
         "kurt/" + "deep/" * archives.MAX_DEPTH + "leap.py": RIGHT,
     }
     found = read(zipped(files))
@@ -377,7 +377,7 @@ def test_a_file_that_lies_about_its_size_is_damaged(read):
 
 def test_nested_zips_have_a_limit(read):
     inner = zipped({"leap.py": RIGHT})
-    for _ in range(file_selection.MAX_ZIPS):
+    for _ in range(learner_files.MAX_ZIPS):
         inner = zipped({"more.zip": inner})
     found = read({"ada.zip": inner, "zed.py": RIGHT})
     assert selected(found.learners[0]) == "There are more than 10 zips to look through."

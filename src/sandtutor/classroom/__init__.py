@@ -3,26 +3,30 @@
 `grade_class` below is the entry point. The files, in the order in which it uses them:
 
     archives.py            lists the files in the download, a zip or a folder
-    roster.py              groups them by learner; download_names.py parses Canvas's and Moodle's file names
-    file_selection.py      chooses which of a learner's files are their answer
+    roster.py              groups them by learner; download_names.py parses each LMS's file names
+    learner_files.py       opens one learner's files; part_files.py shares them out among an assignment's
+                           parts, and file_selection.py chooses which are the answer to one exercise
+    overrides.py           reads the teacher's own marks; marks.py finds those whose submission has changed
     grading.py             has each submission assessed; result_cache.py saves the results in run.sqlite
     peers.py               chooses the passing submissions that guide the search for a cause
+    scoring.py             decides each part's score, and the total
     publishing.py          writes the output: rows.py (grades.csv), feedback_files.py, and report.py with
                            class_stats.py
     gradebook.py           makes the sheet to upload: sheets.py reads the CSV, sheet_layouts.py is the base
-                           of canvas_sheet.py and moodle_sheet.py
+                           of each LMS's *_sheet.py
     out_folder.py          writes files without losing edits; runs.py tells a rerun from other work
 
-gradescope.py writes the results.json of `check --gradescope`. "LMS" (learning management system) means Canvas
-or Moodle.
+gradescope.py writes the results.json of `check --gradescope`. "LMS" (learning management system) means
+Canvas, Moodle, Blackboard or Brightspace.
 """
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sandtutor.classroom import archives, gradebook, out_folder, roster
+from sandtutor.classroom import archives, gradebook, out_folder, overrides, publishing, roster
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grader
 from sandtutor.classroom.out_folder import OutFolder
@@ -30,20 +34,21 @@ from sandtutor.classroom.publishing import GradingSummary, Publisher
 from sandtutor.classroom.runs import GradingRun
 from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeAs
 from sandtutor.errors import UsageError
-from sandtutor.exercises import Exercise, folder, needs
+from sandtutor.exercises import Exercise, assignment, needs
+from sandtutor.exercises.assignment import Assignment
 from sandtutor.exercises.content import SHARED_PROCESS_COST
 from sandtutor.policy import Policy
 from sandtutor.service import Reviewer
 from sandtutor.submission import is_same
 from sandtutor.tutor.assessment import Assessment
 
-# Takes the number of learners. The context's value is called with how many more have been graded.
+# Takes the number of parts to grade. The context's value is called with how many more have been graded.
 ProgressBar = Callable[[int], contextlib.AbstractContextManager[Callable[[int], object]]]
 _MAX_SKIPPED = 20
 
 
 class GradingOptions(NamedTuple):
-    """The arguments of `sandtutor grade`. `exercise` is a folder or a built-in name."""
+    """The arguments of `sandtutor grade`. `exercise` may be an assignment too."""
 
     exercise: str
     submissions: Path
@@ -60,35 +65,67 @@ def grade_class(
 ) -> tuple[roster.Layout, GradingSummary]:
     """Grade every submission and write the output folder. Returns the kind of download, and a summary.
 
-    All of the input is validated before anything is run or written.
+    All of the input is validated before any submission is run.
     """
-    exercise = Exercise.load(options.exercise)
-    policy = needs.policy_for(exercise.content, options.policy)
-    choice = ColumnChoice(options.column, (exercise.title, exercise.name), options.grade_as)
+    work = assignment.load(options.exercise)
+    for _, exercise in work.tested_parts:
+        needs.policy_for(exercise.content, options.policy)
+    choice = ColumnChoice(options.column, (work.title, work.name), options.grade_as)
     sheet = gradebook.read(options.gradebook, choice) if options.gradebook else None
-    with archives.opened(options.submissions, _paths_to_ignore(options)) as members:
-        found = roster.read(members, exercise.files, str(options.submissions), sheet)
+    with archives.opened(options.submissions, _paths_to_ignore(options, work)) as members:
+        wanted = [name for _, exercise in work.tested_parts for name in exercise.files]
+        found = roster.read(members, wanted, str(options.submissions), sheet)
         book = Gradebook(sheet, found) if sheet else None
         with contextlib.closing(OutFolder(options.out)) as out:
-            grader = Grader(exercise, policy, reviewer, out.cache, search=options.hints > 0)
-            with contextlib.closing(grader):
-                trial = grader.trial_run()
-                with progress(len(found.learners)) as advance:
-                    entries = grader.grade(found.learners, advance)
-            warnings = [*_exercise_warnings(exercise, trial), *_skipped_warnings(found.skipped)]
-            if kept := out.begin(GradingRun.of(exercise, entries)):
-                warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
-            publisher = Publisher(out, exercise.title, trial.result.test_results.max_points, options.hints)
-            is_trusted = not _solution_fails(exercise, trial)
-            return found.layout, publisher.publish(entries, book, warnings, is_trusted=is_trusted)
+            return found.layout, _grade(options, work, found, book, out, reviewer, progress)
 
 
-def _paths_to_ignore(options: GradingOptions) -> list[Path]:
+def _grade(
+    options: GradingOptions,
+    work: Assignment,
+    found: roster.Roster,
+    book: Gradebook | None,
+    out: OutFolder,
+    reviewer: Reviewer,
+    progress: ProgressBar,
+) -> GradingSummary:
+    absent = book.absent if book else []
+    grader = Grader(work, options.policy, reviewer, out.cache, search=options.hints > 0)
+    with contextlib.closing(grader):
+        trials = {part.name: grader.trial_run(part.name) for part, _ in work.tested_parts}
+        max_points = {part.name: 0.0 for part in work.parts}
+        max_points |= {name: trial.result.test_results.max_points for name, trial in trials.items()}
+        worth = {one.name: max_points[one.name] if one.points is None else one.points for one in work.parts}
+        worth[overrides.TOTAL] = math.fsum(worth.values())
+        marks = overrides.read(out.path / out_folder.OVERRIDES, work, [*found.learners, *absent], worth)
+        with progress(len(found.learners) * len(trials)) as advance:
+            entries = grader.grade(found.learners, advance)
+    run, last = GradingRun.of(work, entries), out.last_run()
+    if marks and last and not run.is_same_work(last):
+        raise UsageError(
+            f"{out.path / out_folder.OVERRIDES} has your marks for {last.title}, and this seems to be other "
+            "work. Name a new folder with --out. If the marks are for this work, copy that file there."
+        )
+    warnings = [
+        f"{part.name}: {warning}" if len(work.parts) > 1 else warning
+        for part, exercise in work.tested_parts
+        for warning in _exercise_warnings(exercise, trials[part.name])
+    ]
+    warnings += _skipped_warnings(found.skipped)
+    if kept := out.begin(run):
+        warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
+    entries += [publishing.absent_entry(learner, work) for learner in absent]
+    is_trusted = not any(_solution_fails(exercise, trials[part.name]) for part, exercise in work.tested_parts)
+    publisher = Publisher(out, work, max_points, options.hints)
+    return publisher.publish(entries, marks, book, warnings, is_trusted=is_trusted)
+
+
+def _paths_to_ignore(options: GradingOptions, work: Assignment) -> list[Path]:
     """The paths that may lie among the submissions but are not submissions, such as the output folder.
 
     Raises UsageError if the output would overwrite or hide any input.
     """
-    submissions, exercise = options.submissions.resolve(), folder.locate(options.exercise).resolve()
+    submissions, exercise = options.submissions.resolve(), work.folder.resolve()
     if is_same(options.out, submissions):
         raise UsageError("--out must be a folder of its own, not the one with the submissions.")
     if options.gradebook and is_same(options.gradebook, options.out / out_folder.GRADEBOOK):

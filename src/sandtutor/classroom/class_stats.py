@@ -2,10 +2,11 @@
 
 import collections
 import statistics
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from sandtutor.classroom.rows import GradeRow
+from sandtutor.classroom.rows import GradeRow, PartRow
 from sandtutor.tutor.assessment import Assessment
 
 _BANDS = 10
@@ -48,28 +49,31 @@ class LearnerGroup(Struct):
 class ClassStats:
     """Scores, pass rates, common mistakes and safety events.
 
-    `shares` are the scores as fractions. `unexplained` counts the failures with no known cause, and
-    `unjudged` the submissions with an unjudged test.
+    `shares` are the scores as fractions. `unexplained` counts the failures with no known cause.
     """
 
     def __init__(self) -> None:
         self.shares: list[float] = []
         self.unexplained = 0
-        self.unjudged = 0
         self.environments: set[str] = set()
         self._tests: dict[tuple[bool, str, int], TestRate] = {}
         self._mistakes: dict[str, LearnerGroup] = {}
         self._events: dict[tuple[str, str], LearnerGroup] = {}
 
-    def add(self, row_number: int, row: GradeRow, assessment: Assessment) -> None:
+    def add(self, row_number: int, row: GradeRow, assessments: Sequence[Assessment | None]) -> None:
+        """Count a learner. `assessments` has an item for each of `row.parts`."""
+        self.shares += [row.share] if row.share is not None else []
+        for part, assessment in zip(row.parts, assessments, strict=True):
+            if assessment:
+                self._add_part(row_number, part, assessment)
+
+    def _add_part(self, row_number: int, row: PartRow, assessment: Assessment) -> None:
         for kind in dict.fromkeys((event.type, event.detail) for event in assessment.events):
             self._events.setdefault(kind, LearnerGroup(*kind)).add(row_number)
         if assessment.environment:
             self.environments.add(assessment.environment.label)
-        self.unjudged += bool(assessment.unjudged)
-        if row.share is None:
+        if row.tested is None:
             return
-        self.shares.append(row.share)
         seen = collections.Counter[tuple[bool, str]]()  # Several tests may have the same name.
         for test in assessment.tests:
             seen[test.hidden, test.name] += 1
@@ -77,7 +81,7 @@ class ClassStats:
             rate = self._tests.get(key) or self._tests.setdefault(key, TestRate(test.name, test.hidden))
             rate.passed += test.state == "passed"
             rate.tried += test.state != "skipped"
-        if row.status != "passed":
+        if assessment.result.status != "passed":
             self._add_mistake(row_number, assessment)
 
     def _add_mistake(self, row_number: int, assessment: Assessment) -> None:

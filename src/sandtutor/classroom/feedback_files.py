@@ -3,15 +3,19 @@
 It uses only an assessment's Result, Feedback and source line, which hold no details of hidden tests.
 """
 
+import collections
 import textwrap
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sandtutor import text
+from sandtutor.classroom import scoring
 from sandtutor.classroom.grading import GradingFailure
-from sandtutor.classroom.rows import number
-from sandtutor.result import Failure, Result
+from sandtutor.classroom.rows import GradeRow, Mark, PartRow, number
+from sandtutor.exercises.assignment import Assignment, Part
+from sandtutor.result import Failure, Result, TestResults
 from sandtutor.tutor import advice
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.feedback import quotes_all
@@ -21,7 +25,92 @@ _MAX_DETAILED = 5
 _NOT_YOUR_FAULT = (
     "Your code could not be graded by machine. That is not your fault, and your teacher has been told."
 )
+_UNDECIDED = "Your teacher will decide whether this score counts."
+_NO_TOTAL = "There is no total yet: your teacher has more to mark."
 _UNSCORED = "There is no score yet: your teacher will look at this."
+
+
+class GradedPart(NamedTuple):
+    """One learner's part, with its grade and what that rests on. `notes` say how its files were selected."""
+
+    part: Part
+    row: PartRow
+    outcome: Assessment | GradingFailure | None
+    notes: Sequence[str]
+
+    @property
+    def assessment(self) -> Assessment | None:
+        return self.outcome if isinstance(self.outcome, Assessment) else None
+
+
+def for_learner(
+    assignment: Assignment, row: GradeRow, parts: Sequence[GradedPart], notes: Sequence[str], hints: int
+) -> list[str]:
+    """A learner's whole feedback file. `notes` are about their submission as a whole."""
+    blocks = [f"{assignment.title}: feedback for {row.student}"]
+    is_marked = bool(row.mark and row.mark.score is not None)
+    blocks += [_UNDECIDED] * (row.is_in_doubt and not is_marked)
+    if len(parts) == 1:
+        return blocks + _for_part(parts[0]._replace(notes=[*notes, *parts[0].notes]), row.mark, hints)
+    if row.status == "missing" and not row.marks:
+        return [*blocks, parts[0].row.note]
+    told = scoring.total([one.row.told for one in parts])
+    opening = _NO_TOTAL if told is None else f"Score: {number(told)} of {number(row.max_score)}."
+    blocks += [_marked(row.mark, row.max_score) or opening, *_comment(row.mark), _list_parts(parts)]
+    counts = collections.Counter(note for one in parts for note in one.notes)
+    blocks += map(_wrapped, [*notes, *(note for note in counts if counts[note] > 1)])
+    for number_, one in enumerate(parts, 1):
+        heading = f"Part {number_}: {one.part.title}"
+        own = one._replace(notes=[note for note in one.notes if counts[note] == 1])
+        if one.outcome or (one.row.mark and one.row.mark.comment):
+            blocks.append(f"\n{heading}\n{'-' * min(len(heading), _WIDTH)}")
+            blocks += _for_part(own, one.row.mark, hints, is_settled=is_marked)
+    return blocks
+
+
+def _list_parts(parts: Sequence[GradedPart]) -> str:
+    """A line for each part, with its score."""
+    widest, lines = max(len(one.part.title) for one in parts), []
+    for part, row, _, _ in parts:
+        score = f"{number(row.told)} of" if row.told is not None else "no score, out of"
+        about = {"marked": ", marked by your teacher", "missing": ", not handed in"}.get(row.status, "")
+        lines.append(f"  {part.title:{widest}}  {score} {number(row.max_score)}{about}")
+    return "\n".join(lines)
+
+
+def _for_part(graded: GradedPart, mark: Mark | None, hints: int, *, is_settled: bool = False) -> list[str]:
+    """The feedback on one part. If it `is_settled`, the teacher has set the total, so no score is to come."""
+    part, row, outcome, notes = graded
+    marked = _marked(mark, row.max_score)
+    if isinstance(outcome, Assessment):
+        tests = outcome.result.test_results
+        opening = score(outcome.result, part)
+        if marked or (row.told is None and is_settled):
+            opening = f"{marked} {_counted(tests) * bool(tests.total and outcome.result.status != 'blocked')}"
+        rest = for_assessment(outcome, notes, hints)[1:]
+    elif outcome and outcome.kind in ("exercise", "internal"):
+        opening, rest = marked or _wrapped(_NOT_YOUR_FAULT), []
+    elif outcome:
+        openings = {"omitted": f"Score: 0 of {number(row.max_score)}.", "files": _UNSCORED * (not is_settled)}
+        opening, rest = marked or openings.get(outcome.kind, ""), [*map(_wrapped, [*notes, outcome.reason])]
+        rest *= not (marked and outcome.kind == "missing")
+    else:
+        opening, rest = marked, []
+    return [*filter(None, [opening.strip()]), *_comment(mark), *rest]
+
+
+def _marked(mark: Mark | None, max_score: float) -> str:
+    """The line with the teacher's score, or nothing if they gave none."""
+    if not mark or mark.score is None:
+        return ""
+    return f"Score: {number(mark.score)} of {number(max_score)}, marked by your teacher."
+
+
+def _comment(mark: Mark | None) -> list[str]:
+    if not mark or not mark.comment:
+        return []
+    lines = "\n".join(_wrapped(line, _WIDTH - 2) for line in mark.comment.split("\n"))
+    return [f"Your teacher's comment\n{textwrap.indent(lines, '  ')}"]
 
 
 def for_assessment(assessment: Assessment, notes: Sequence[str], hints: int) -> list[str]:
@@ -35,15 +124,18 @@ def for_assessment(assessment: Assessment, notes: Sequence[str], hints: int) -> 
     ]
 
 
-def score(result: Result) -> str:
-    """The opening line: the score, or that there is none yet."""
-    tests = result.test_results
-    counted = f"{tests.passed} of {tests.total} tests passed"
-    if result.status == "blocked" or not tests.max_points:
-        return _UNSCORED
-    if tests.unjudged:
-        return f"{_UNSCORED}\n{counted}, and {len(tests.unjudged)} could not be judged."
-    return f"Score: {number(tests.points)} of {number(tests.max_points)}. {counted}."
+def score(result: Result, part: Part | None = None) -> str:
+    """The opening line: the score, in the `part`'s points if it has any, or that there is none yet."""
+    tests, part = result.test_results, part or Part("", None)
+    if (points := scoring.told_score(part, result)) is None:
+        return _UNSCORED + f"\n{_counted(tests)}" * bool(tests.unjudged and tests.max_points)
+    most = tests.max_points if part.points is None else part.points
+    return f"Score: {number(points)} of {number(most)}. {_counted(tests)}"
+
+
+def _counted(tests: TestResults) -> str:
+    unjudged = f", and {len(tests.unjudged)} could not be judged" if tests.unjudged else ""
+    return f"{tests.passed} of {tests.total} tests passed{unjudged}."
 
 
 def explanation(assessment: Assessment, notes: Sequence[str], hints: int, *, cause: bool = True) -> list[str]:
@@ -69,13 +161,6 @@ def advice_on(assessment: Assessment) -> list[str]:
         for one in assessment.feedback.advice
     ]
     return ["\n".join([advice.title(), *items])] if items else []
-
-
-def for_failure(failure: GradingFailure) -> list[str]:
-    """The feedback on a submission that was not tested."""
-    if failure.kind == "files":
-        return [_UNSCORED, _wrapped(failure.reason)]
-    return [failure.reason if failure.kind == "missing" else _wrapped(_NOT_YOUR_FAULT)]
 
 
 def joined(blocks: Sequence[str]) -> str:

@@ -7,47 +7,26 @@ is not clear, nothing is selected and the teacher decides.
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Set
 from os.path import splitext
 from typing import NamedTuple
 
-from sandtutor import file_names, text
-from sandtutor.classroom import archives
-from sandtutor.classroom.archives import Member, UnreadableError, is_clutter
+from sandtutor import file_names
+from sandtutor.classroom.archives import Member
+from sandtutor.classroom.learner_files import MAX_NAMED, LearnerFiles, SelectionError, listed
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.file_names import PROGRAM, bare, readings
-from sandtutor.notebook import reading as notebooks
 from sandtutor.service.imports import imported
-from sandtutor.submission import MAIN, MAX_SAVED_SOURCE_BYTES, UNDECODABLE, Submission, submit
+from sandtutor.submission import Submission, submit
 
-MAX_FILE_BYTES = 50_000_000
-MAX_READ_BYTES = 250_000_000  # For one learner.
-MAX_CODE_BYTES = 5_000_000
-MAX_NOTEBOOK_PARTS = 1_000_000  # JSON objects and lists, which are slow to build. Ten values count as one.
-MAX_PROGRAMS = 2000
-MAX_ZIPS = 10
 _MAX_CANDIDATES = 20
-_MAX_NAMED = 4
 _SUPPORT_FILE = re.compile(r"(test_.*|.*_test|conftest|setup|__init__)\.py", re.IGNORECASE)
-_OTHER_FORMATS = {
-    "%PDF": "a PDF",
-    "{\\rtf": "rich text",
-    "<!doctype html": "a web page",
-    "<html": "a web page",
-}
 _EXERCISE_FILES = ("README.md", "exercise.toml")
-_TOO_LARGE = "is larger than 1 MB"
-_OVER_BUDGET = {
-    "files": f"There is more than {MAX_READ_BYTES // 1_000_000} MB to look through.",
-    "code": f"There is more than {MAX_CODE_BYTES // 1_000_000} MB of code to look through.",
-    "notebooks": "There is too much saved output to read. Clear each notebook's outputs, and save it again.",
-}
-_IN_A_VENV = {"bin", "scripts", "lib", "lib64", "include", "share"}
 
 
-class SelectionError(UsageError):
-    """No file is clearly the answer. The message names only the learner's own files, so they may read it."""
+class NotHandedInError(SelectionError):
+    """Nothing that the learner handed in could be the answer."""
 
 
 class SelectedFiles(NamedTuple):
@@ -62,76 +41,79 @@ def select_files(members: Iterable[Member], exercise: Exercise, own_name: str | 
 
     `own_name` is the learner's name, if their file may be named after them.
     """
-    try:
-        return _FileSelector(members, exercise, own_name).select()
-    except SelectionError:
-        raise
-    except UsageError as error:
-        raise SelectionError(str(error)) from None
+    return FileSelector(LearnerFiles(members, names_in(exercise)), exercise, own_name).select()
 
 
-class _FileSelector:
-    """The state of one selection. Each file is read at most once, and all reads count against budgets."""
+def names_in(exercise: Exercise) -> set[str]:
+    """The names, without folders, of the files that the exercise asks for or hands out."""
+    content = exercise.content
+    return {_base_name(name) for name in (*content.files, *content.visible.files, *content.provided)}
 
-    def __init__(self, members: Iterable[Member], exercise: Exercise, own_name: str | None) -> None:
-        self._exercise, self._own_name = exercise.content, own_name
-        self._budgets = {"files": MAX_READ_BYTES, "code": MAX_CODE_BYTES, "notebooks": MAX_NOTEBOOK_PARTS}
-        self._contents: dict[tuple[Member, bool], str | bytes] = {}
+
+def is_support_file(program: Member) -> bool:
+    """Whether it is named like a test or a package's set-up, and so is no answer."""
+    return bool(_SUPPORT_FILE.fullmatch(program.parts[-1]))
+
+
+class FileSelector:
+    """The state of one selection. `used` are the files that it has taken, or ruled out as other versions.
+
+    For a part of an assignment, the files in `unrelated` are used only if the program imports them, and those
+    in `unclaimed` are not taken merely because they are left over.
+    """
+
+    def __init__(
+        self,
+        files: LearnerFiles,
+        exercise: Exercise,
+        own_name: str | None,
+        unrelated: Set[Member] = frozenset(),
+        unclaimed: Set[Member] = frozenset(),
+    ) -> None:
+        self._exercise, self._own_name, self._unclaimed = exercise.content, own_name, unclaimed
+        self._content, self._importable = files.content, files.programs
+        self._members = [one for one in files.members if one not in unrelated]
+        self._programs = [one for one in files.programs if one not in unrelated]
         self._files: dict[str, str | bytes] = {}
         self._origins: dict[str, Member] = {}
-        self._used: set[Member] = set()
+        self.used: set[Member] = set()
         self._notes: list[str] = []
         self._wanted = {_base_name(name) for name in exercise.files}
-        given = (*self._exercise.visible.files, *self._exercise.provided)
-        self._exercise_names = self._wanted | {_base_name(name) for name in given}
-        self._members = self._with_zips_open(_relevant_files(members))
-        self._programs = [one for one in self._members if PROGRAM.search(one.parts[-1])]
-        if len(self._programs) > MAX_PROGRAMS:
-            raise SelectionError(f"There are more than {MAX_PROGRAMS:,} programs to look through.")
+        self._exercise_names = names_in(exercise)
         # For each file name, the names that it may stand for. Only one with the right ending has any.
         endings = tuple(splitext(name)[1].lower() for name in (*self._exercise_names, *_EXERCISE_FILES))
         self._readings = {
             name: readings(name) if name.lower().endswith(endings) or PROGRAM.search(name) else set()
-            for name in {one.parts[-1] for one in self._members}
+            for name in {one.parts[-1] for one in files.members}
         }
 
     def select(self) -> SelectedFiles:
+        try:
+            return self._select_all()
+        except SelectionError:
+            raise
+        except UsageError as error:
+            raise SelectionError(str(error)) from None
+
+    def _select_all(self) -> SelectedFiles:
         wanted = self._exercise.files
         for name in wanted:
             self._select_by_name(name)
         self._select_by_elimination()
         entry = self._files.get(wanted[0])
         if entry is None:
-            raise SelectionError(self._nothing_found())
+            raise self._nothing_found()
         self._check_is_an_answer(entry)
         self._add_imported_modules()
         submission = submit(self._files, wanted=wanted)
         self._notes += [
             f"There is no {name}." for name in wanted if name not in self._files | submission.sources
         ]
-        if rest := [one for one in self._programs if one not in self._used and self._is_own_work(one)]:
-            self._notes.append(f"Left out {_listed(rest)}.")
+        unused = (one for one in self._programs if one not in self.used and one not in self._unclaimed)
+        if rest := [one for one in unused if self._is_own_work(one)]:
+            self._notes.append(f"Left out {listed(rest)}.")
         skipped = [f"Skipped {one.name}, which {one.problem}." for one in self._members if one.problem]
-        return SelectedFiles(submission, (*self._notes, *skipped[:_MAX_NAMED]))
-
-    def _with_zips_open(self, members: list[Member]) -> list[Member]:
-        """Replace each zip with its files. Even one beside the answer may hold a later version of it."""
-        budget, found, zips = archives.FileBudget(archives.MAX_INNER_MEMBERS), [], 0
-        for one in members:  # The list grows during the loop.
-            if not one.is_zip or one.parts[-1] in self._exercise_names:
-                found.append(one)
-                continue
-            if (zips := zips + 1) > MAX_ZIPS:
-                raise SelectionError(f"There are more than {MAX_ZIPS} zips to look through.")
-            try:
-                self._spend("files", one.size * (one.size <= archives.MAX_INNER_ZIP_BYTES))
-                inside = one.unzipped(budget)
-                members += _relevant_files(file.at(*one.parts, *filter(None, file.parts)) for file in inside)
-            except archives.TooManyFilesError:
-                raise SelectionError(f"There are more than {budget.limit:,} files to look through.") from None
-            except UnreadableError as error:
-                found.append(Member(one.parts, problem=str(error)))
-        return found
+        return SelectedFiles(submission, (*self._notes, *skipped[:MAX_NAMED]))
 
     def _select_by_name(self, name: str) -> None:
         """Select the exercise's file `name` from the files whose names are like it, if there are any."""
@@ -141,7 +123,7 @@ class _FileSelector:
             for one in self._members
             if key in self._readings[last := one.parts[-1]]
             and (last == path[-1] or last not in self._wanted)
-            and one not in self._used
+            and one not in self.used
         ]
         if sum(_base_name(one) == path[-1] for one in self._exercise.files) > 1:
             matches = [one for one in matches if one.parts[-len(path) :] == path]
@@ -175,12 +157,12 @@ class _FileSelector:
     def _select_by_elimination(self) -> None:
         """If exactly one source file is still missing, select it from the remaining programs."""
         missing = [name for name in self._exercise.files if name not in self._files and name.endswith(".py")]
-        programs = self._other_programs()
+        programs = [one for one in self._other_programs() if one not in self._unclaimed]
         if len(missing) == 1 and programs:
             self._select(missing[0], programs)
         elif missing and programs:
             raise SelectionError(
-                f"It is unclear which of {', '.join(missing)} is meant by {_listed(programs)}."
+                f"It is unclear which of {', '.join(missing)} is meant by {listed(programs)}."
             )
 
     def _current_versions(self, name: str, versions: list[Member]) -> list[Member]:
@@ -206,13 +188,13 @@ class _FileSelector:
             self._current_versions(name, versions), key=lambda one: one.parts[-1] != _base_name(name)
         )
         written = [one for one in versions if not self._is_unwritten(name, self._content(one, name))]
-        self._used.update(versions)
+        self.used.update(versions)
         if len({self._content(one, name) for one in written}) <= 1:
             return (written or versions)[0]
         if not (latest := _latest(written)):
             raise _more_than_one(name, versions)
         earlier = [one for one in written if one is not latest]
-        self._notes.append(f"{latest.name} was uploaded after {_listed(earlier)}.")
+        self._notes.append(f"{latest.name} was uploaded after {listed(earlier)}.")
         return latest
 
     def _select(self, name: str, versions: list[Member]) -> None:
@@ -223,36 +205,6 @@ class _FileSelector:
             self._notes.append(f"Read the code cells of {member.name} as {name}.")
         elif member.parts[-1] != _base_name(name) and not self._is_named_for_learner(member):
             self._notes.append(f"Read {member.name} as {name}.")
-
-    def _content(self, member: Member, name: str) -> str | bytes:
-        """The member's content, as source text if it stands for a .py file `name`, and else as bytes."""
-        key = member, name.endswith(".py")
-        if key not in self._contents:
-            content = self._contents[key] = self._read(member, name)
-            self._spend("code", len(content) * isinstance(content, str))
-        return self._contents[key]
-
-    def _read(self, member: Member, name: str) -> str | bytes:
-        is_notebook = name.endswith(".py") and ".ipynb" in member.parts[-1].lower()
-        try:
-            self._spend("files", member.size * (member.size <= MAX_FILE_BYTES))
-            if name.endswith(".py") and not is_notebook and member.size > MAX_SAVED_SOURCE_BYTES:
-                raise UnreadableError(_TOO_LARGE)
-            data = member.read(MAX_FILE_BYTES)
-            if not name.endswith(".py"):
-                return data
-            if is_notebook or notebooks.looks_like_notebook(data):
-                self._spend("notebooks", data.count(b"{") + data.count(b"[") + data.count(b",") // 10)
-                return _source_text(notebooks.as_script(member.name, data))
-            return _source_text(data)
-        except UnreadableError as error:
-            raise SelectionError(f"{member.name} {error}.") from None
-
-    def _spend(self, budget: str, amount: int) -> None:
-        """Charge one of the budgets, and raise SelectionError once it is used up."""
-        self._budgets[budget] -= amount
-        if self._budgets[budget] < 0:
-            raise SelectionError(_OVER_BUDGET[budget])
 
     def _is_unwritten(self, name: str, content: str | bytes) -> bool:
         """Whether the content is empty, or the unchanged starter."""
@@ -266,11 +218,11 @@ class _FileSelector:
         what = "is the starter, unchanged" if entry.strip() else "has no code in it"
         finding = f"{self._origins[name].name} {what}"
         known = {bare(one) for one in (*self._exercise_names, *_EXERCISE_FILES)}
-        unused = (one for one in self._members if one not in self._used)
+        unused = (one for one in self._members if one not in self.used)
         if others := [one for one in unused if known.isdisjoint(self._readings[one.parts[-1]])]:
-            raise SelectionError(f"{finding}, and the answer may be in {_listed(others)}.")
+            raise SelectionError(f"{finding}, and the answer may be in {listed(others)}.")
         if not entry.strip():
-            raise SelectionError(f"{finding}.")
+            raise NotHandedInError(f"{finding}.")
         self._notes.append(f"{finding}.")
 
     def _add_imported_modules(self) -> None:
@@ -295,9 +247,9 @@ class _FileSelector:
                         self._files[name] = self._content(one, name)
                         sources.append(str(self._files[name]))
                         added.append(one)
-        self._used.update(added)
+        self.used.update(added)
         if added:
-            self._notes.append(f"Also used {_listed(added)}, which the program imports.")
+            self._notes.append(f"Also used {listed(added)}, which the program imports.")
 
     def _modules(self) -> tuple[dict[str, dict[str, Member]], dict[str, list[Member]]]:
         """The files that each top-level import would need, and the program's neighbours by bare name."""
@@ -305,8 +257,8 @@ class _FileSelector:
         base = self._origins[entry].parts[: -1 - entry.count("/")]
         modules: dict[str, dict[str, Member]] = {}
         beside: dict[str, list[Member]] = {}
-        for one in self._programs:
-            if one.parts[: len(base)] != base or one in self._used:
+        for one in self._importable:
+            if one.parts[: len(base)] != base or one in self.used:
                 continue
             below = one.parts[len(base) :]
             if one.parts[-1].endswith(".py"):
@@ -325,34 +277,23 @@ class _FileSelector:
             is_unknown = known.isdisjoint(self._readings[program.parts[-1]])
             return self._is_named_for_learner(program) or (is_unknown and self._is_own_work(program))
 
-        return [program for program in self._programs if program not in self._used and is_candidate(program)]
+        return [program for program in self._programs if program not in self.used and is_candidate(program)]
 
     def _is_own_work(self, program: Member) -> bool:
         """Whether the learner wrote this file, as opposed to a test or a file given by the exercise."""
         last = program.parts[-1]
-        return last in self._wanted or not (last in self._exercise_names or _SUPPORT_FILE.fullmatch(last))
+        return last in self._wanted or not (last in self._exercise_names or is_support_file(program))
 
     def _is_named_for_learner(self, member: Member) -> bool:
         return len(member.parts) == 1 and PROGRAM.sub("", member.parts[0]) == self._own_name
 
-    def _nothing_found(self) -> str:
-        """The message for when no file can be the entry point."""
+    def _nothing_found(self) -> SelectionError:
+        """The error for when no file can be the entry point."""
         if skipped := [f"{one.name} {one.problem}." for one in self._members if one.problem]:
-            return " ".join(skipped[:_MAX_NAMED])
+            return SelectionError(" ".join(skipped[:MAX_NAMED]))
         if not self._members:
-            return "No file was handed in."
-        return f"There is no {self._exercise.files[0]}, only {_listed(self._members)}."
-
-
-def _relevant_files(members: Iterable[Member]) -> list[Member]:
-    """The files without folders, clutter and virtual environments."""
-    files = [one for one in members if not one.is_folder and (one.problem or not is_clutter(one.parts[-1]))]
-    venvs = {one.parts[:-1] for one in files if one.parts[-1] == "pyvenv.cfg"}
-
-    def is_in_venv(path: tuple[str, ...]) -> bool:
-        return any(path[:depth] in venvs and part.lower() in _IN_A_VENV for depth, part in enumerate(path))
-
-    return [file for file in files if not (venvs and is_in_venv(file.parts))]
+            return NotHandedInError("No file was handed in.")
+        return NotHandedInError(f"There is no {self._exercise.files[0]}, only {listed(self._members)}.")
 
 
 def _base_name(name: str) -> str:
@@ -379,24 +320,4 @@ def _latest(versions: list[Member]) -> Member | None:
 
 
 def _more_than_one(name: str, versions: list[Member]) -> SelectionError:
-    return SelectionError(f"More than one file could be {name}: {_listed(versions)}.")
-
-
-def _source_text(content: str | bytes) -> str:
-    """Decode a source file. Raises UnreadableError if it is something else, such as a renamed PDF."""
-    head = content[:100] if isinstance(content, str) else content[:100].decode("utf-8-sig", "replace")
-    for start, kind in _OTHER_FORMATS.items():
-        if head.lstrip().lower().startswith(start.lower()):
-            raise UnreadableError(f"is {kind}, not Python source text")
-    read = submit({MAIN: content})
-    for why in read.unreadable.values():
-        reasons = {"too_large": _TOO_LARGE, "encoding": UNDECODABLE}
-        raise UnreadableError(reasons.get(why, "is not Python source text"))
-    return read.sources[MAIN]
-
-
-def _listed(members: Sequence[Member]) -> str:
-    """The first few names, as in "a.py, b.py and 3 more"."""
-    names = [text.shorten(one.name, 100) for one in members[:_MAX_NAMED]]
-    names += [f"{len(members) - _MAX_NAMED} more"] * (len(members) > _MAX_NAMED)
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return SelectionError(f"More than one file could be {name}: {listed(versions)}.")

@@ -56,6 +56,7 @@ class Gradebook:
             for row in layout.rows
             if row not in self._claims
         ]
+        self._rows += [[row] for row in layout.rows if row not in self._claims]
 
     def _find_rows(self, learners: list[Learner]) -> list[list[int]]:
         """The sheet's rows for each learner.
@@ -86,7 +87,10 @@ class Gradebook:
         return len(self._grades)
 
     def fill(self, number: int, row: rows.GradeRow) -> str:
-        """Enter the score of the learner at index `number` of the roster. Returns text for their note."""
+        """Enter the score of the learner at index `number`, where the absent follow the roster's.
+
+        Returns text for their note.
+        """
         layout, sheet_rows = self._layout, self._rows[number]
         why_not = _SHARED_ROW * any(self._claims[one] > 1 for one in sheet_rows) if sheet_rows else _NO_ROW
         if row.score is None:

@@ -1,4 +1,4 @@
-"""Has each learner's submission assessed, and saves the results in the cache.
+"""Has each part of each learner's submission assessed, and saves the results in the cache.
 
 All are scored first. Then the cause of each failure is looked for, guided by the submissions that passed.
 That search is saved apart and gives only feedback, so no score depends on a classmate.
@@ -6,6 +6,7 @@ That search is saved apart and gives only feedback, so no score depends on a cla
 Only a few submissions are in memory at a time, and identical ones are assessed once.
 """
 
+import functools
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,14 +16,15 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sandtutor.classroom import file_selection, peers, result_cache
+from sandtutor.classroom import part_files, peers, result_cache
 from sandtutor.classroom.result_cache import ResultCache
 from sandtutor.classroom.roster import Learner
 from sandtutor.errors import ExerciseError, UsageError
 from sandtutor.execution import stopping
 from sandtutor.execution.executor import BoundedExecutor
 from sandtutor.execution.job import Job
-from sandtutor.exercises import Exercise
+from sandtutor.exercises import Exercise, needs
+from sandtutor.exercises.assignment import Assignment
 from sandtutor.policy import Policy
 from sandtutor.service import Reviewer, UnavailableError, wire
 from sandtutor.submission import Submission, submit
@@ -35,24 +37,26 @@ _MAX_THREADS = 512
 
 
 class GradingFailure(Struct, frozen=True):
-    """Why a learner has no assessment.
+    """Why there is no assessment.
 
-    The cause is their `files`, a mistake in the `exercise`, an `internal` fault of sandtutor, or a `missing`
-    submission. The learner is not shown the `reason` for `exercise` or `internal`.
+    The cause is the learner's `files`, a mistake in the `exercise`, an `internal` fault of sandtutor, a
+    `missing` submission, or a part that was `omitted` although others were handed in. The learner is not
+    shown the `reason` for `exercise` or `internal`.
     """
 
-    kind: Literal["files", "exercise", "internal", "missing"]
+    kind: Literal["files", "exercise", "internal", "missing", "omitted"]
     reason: str
 
 
-class LearnerEntry(Struct):
-    """The outcome of grading one learner: the `key` of their assessment in the cache, or a `failure`.
+class PartEntry(Struct):
+    """The outcome of grading one learner's `part`: the `key` of its assessment in the cache, or a `failure`.
 
-    `notes` say how their files were selected, and `submission` is a digest of those files. `is_new` is false
-    if the score comes from an earlier run.
+    `notes` say how the files were selected, and `submission` is a digest of those files. `is_new` is false if
+    the score comes from an earlier run.
     """
 
     learner: Learner
+    part: str
     key: str = ""
     notes: tuple[str, ...] = ()
     failure: GradingFailure | None = None
@@ -60,11 +64,26 @@ class LearnerEntry(Struct):
     submission: str = ""
 
 
+class LearnerEntry(NamedTuple):
+    """A learner, with an entry under the name of each part that has tests."""
+
+    learner: Learner
+    parts: dict[str, PartEntry]
+
+
+class _Conditions(NamedTuple):
+    """What a part is tested with, and a `digest` of that."""
+
+    exercise: Exercise
+    policy: Policy
+    digest: str
+
+
 class _Task(NamedTuple):
     """A request under way, and the learners who wait for it. A search has the assessment that is `scored`."""
 
     request: ReviewRequest
-    entries: list[LearnerEntry]
+    entries: list[PartEntry]
     scored: Assessment | None = None
 
 
@@ -72,11 +91,15 @@ class Grader:
     """Sends submissions to a Reviewer, several at a time. `search` asks for the cause of each failure too."""
 
     def __init__(
-        self, exercise: Exercise, policy: Policy, reviewer: Reviewer, cache: ResultCache, *, search: bool
+        self, assignment: Assignment, policy: Policy, reviewer: Reviewer, cache: ResultCache, *, search: bool
     ) -> None:
-        self._exercise, self._policy, self._search = exercise, policy, search
-        self._reviewer, self._cache = reviewer, cache
-        self._conditions = result_cache.digest_of_conditions(exercise, policy)
+        self._assignment, self._reviewer, self._cache, self._search = assignment, reviewer, cache, search
+        self._conditions: dict[str, _Conditions] = {}
+        for part, exercise in assignment.tested_parts:
+            limits = needs.policy_for(exercise.content, policy)
+            digest = result_cache.digest_of_conditions(exercise, limits)
+            self._conditions[part.name] = _Conditions(exercise, limits, digest)
+        self._last_selection: tuple[Learner | None, dict[str, part_files.Selection]] = None, {}
         self._executor = BoundedExecutor("assessments", _MAX_THREADS)
         self._waiting: dict[str, _Task] = {}
         self._new: set[str] = set()
@@ -85,40 +108,46 @@ class Grader:
     def close(self) -> None:
         self._executor.close()
 
-    def trial_run(self) -> Assessment:
-        """Assess the exercise's solution, or else its starter, so a broken exercise fails early."""
-        content = self._exercise.content
+    def trial_run(self, part: str) -> Assessment:
+        """Assess a part's solution, or else its starter, so that a broken exercise fails early."""
+        exercise, _, conditions = self._conditions[part]
+        content = exercise.content
         submission = submit(content.starter | content.solution, wanted=content.files)
-        key = result_cache.cache_key(
-            f"trial {self._conditions}", result_cache.digest_of_submission(submission)
-        )
+        key = result_cache.cache_key(f"trial {conditions}", result_cache.digest_of_submission(submission))
         self._reviewer.open()
-        if not self._is_saved(key, request := self._request(submission)):
+        if not self._is_saved(key, request := self._request(part, submission)):
             self._cache.save(key, self._assess(request), {})
         return self._cache.assessment(key)
 
     def grade(self, learners: Iterable[Learner], advance: Callable[[int], object]) -> list[LearnerEntry]:
-        """Grade all the learners. `advance` is called with how many more are done."""
-        entries = [LearnerEntry(learner) for learner in learners]
-        passing, unexplained = set(), []
+        """Grade all the learners. `advance` is called with how many more of their parts are done."""
+        graded = [
+            LearnerEntry(learner, {part: PartEntry(learner, part) for part in self._conditions})
+            for learner in learners
+        ]
+        entries = [entry for _, parts in graded for entry in parts.values()]
+        passing: dict[str, set[str]] = {part: set() for part in self._conditions}
+        unexplained = []
         for entry in self._each(entries, self._start_scoring):
             scored = self._cache.assessment(entry.key) if self._search and not entry.failure else None
             if scored and scored.result.status == "passed" and not scored.unjudged:
-                passing.add(entry.key)
+                passing[entry.part].add(entry.key)
             if scored and scored.may_improve:
                 unexplained.append(entry)
             else:
                 advance(1)
-        if unexplained:
-            chosen = peers.choose(map(self._cache.sources, passing), self._exercise.files)
-            guides = result_cache.digest_of_guides(self._exercise, chosen)
-            for _ in self._each(unexplained, lambda entry: self._start_search(entry, chosen, guides)):
-                advance(1)
-        return entries
 
-    def _each(
-        self, entries: list[LearnerEntry], start: Callable[[LearnerEntry], bool]
-    ) -> Iterator[LearnerEntry]:
+        @functools.cache
+        def guides_of(part: str) -> tuple[tuple[peers.Sources, ...], str]:
+            exercise = self._conditions[part].exercise
+            chosen = peers.choose(map(self._cache.sources, passing[part]), exercise.files)
+            return chosen, result_cache.digest_of_guides(exercise, chosen)
+
+        for _ in self._each(unexplained, lambda entry: self._start_search(entry, *guides_of(entry.part))):
+            advance(1)
+        return graded
+
+    def _each(self, entries: list[PartEntry], start: Callable[[PartEntry], bool]) -> Iterator[PartEntry]:
         """Yield each entry as it is done. `start` begins one, and says whether there is work to wait for."""
         for entry in entries:
             if not start(entry):
@@ -129,39 +158,47 @@ class Grader:
         while self._waiting:
             yield from self._finish_one()
 
-    def _start_scoring(self, entry: LearnerEntry) -> bool:
+    def _start_scoring(self, entry: PartEntry) -> bool:
         try:
-            submission, entry.notes = self._select_files(entry.learner)
+            selected = self._selection(entry)
         except Exception as error:
             entry.failure = _as_failure(error)
             return False
+        if isinstance(selected, Exception):
+            entry.failure = _as_failure(selected)
+            return False
+        submission, entry.notes = selected
         entry.submission = result_cache.digest_of_submission(submission)
-        entry.key = result_cache.cache_key(self._conditions, entry.submission)
+        entry.key = result_cache.cache_key(self._conditions[entry.part].digest, entry.submission)
         entry.is_new = entry.key in self._new
-        request = replace(self._request(submission), advise_if_passed=self._search)
+        request = replace(self._request(entry.part, submission), advise_if_passed=self._search)
         return self._start(entry, entry.key, _Task(request, []))
 
-    def _start_search(self, entry: LearnerEntry, chosen: tuple[peers.Sources, ...], guides: str) -> bool:
+    def _start_search(self, entry: PartEntry, chosen: tuple[peers.Sources, ...], guides: str) -> bool:
         """Start the search for a cause. The files are read again, and must be those that were scored."""
-        try:
-            submission, _ = self._select_files(entry.learner)
-        except (UsageError, OSError):
+        selected = self._selection(entry)
+        if isinstance(selected, Exception):
             return False
-        if result_cache.digest_of_submission(submission) != entry.submission:
+        if result_cache.digest_of_submission(selected.submission) != entry.submission:
             return False
         scored = self._cache.assessment(entry.key)
         if scored.result.status == "passed":  # It gets only advice, which nothing guides.
             chosen, guides = (), ""
-        request = replace(self._request(submission), search=True, peers=chosen)
+        request = replace(self._request(entry.part, selected.submission), search=True, peers=chosen)
         return self._start(
             entry, result_cache.search_key(entry.key, scored, guides), _Task(request, [], scored)
         )
 
-    def _select_files(self, learner: Learner) -> tuple[Submission, tuple[str, ...]]:
-        own_name = learner.name if learner.layout == "plain" else None
-        return file_selection.select_files(learner.members, self._exercise, own_name)
+    def _selection(self, entry: PartEntry) -> part_files.Selection:
+        """The files of an entry. All of a learner's parts are selected at once, and kept for the next."""
+        learner = entry.learner
+        if self._last_selection[0] is not learner:
+            own_name = learner.name if learner.layout == "plain" else None
+            selected = part_files.select(learner.members, self._assignment, own_name, learner.earlier)
+            self._last_selection = learner, selected
+        return self._last_selection[1][entry.part]
 
-    def _start(self, entry: LearnerEntry, key: str, task: _Task) -> bool:
+    def _start(self, entry: PartEntry, key: str, task: _Task) -> bool:
         """Start a task, unless it is saved or under way. Returns whether there is one to wait for."""
         if key not in self._waiting:
             if key in self._new or self._is_saved(key, task.request):
@@ -181,7 +218,7 @@ class Grader:
         except UsageError:  # No worker can take it. Assessing it gives the row that reason.
             return False
 
-    def _finish_one(self) -> list[LearnerEntry]:
+    def _finish_one(self) -> list[PartEntry]:
         """Wait up to a second for an assessment, and save it. Returns the learners who share it."""
         try:
             key, done = self._done.get(timeout=1)  # Then see whether more workers have joined.
@@ -222,8 +259,9 @@ class Grader:
                 time.sleep(number * _PAUSE_SECONDS)
         return self._reviewer.assess(request)
 
-    def _request(self, submission: Submission) -> ReviewRequest:
-        return ReviewRequest(self._policy, Job(submission), self._exercise, "file", search=False)
+    def _request(self, part: str, submission: Submission) -> ReviewRequest:
+        exercise, policy, _ = self._conditions[part]
+        return ReviewRequest(policy, Job(submission), exercise, "file", search=False)
 
 
 def _with_feedback(scored: Assessment, searched: Assessment) -> Assessment:
@@ -234,6 +272,8 @@ def _with_feedback(scored: Assessment, searched: Assessment) -> Assessment:
 
 def _as_failure(error: Exception) -> GradingFailure:
     """Classify an error by who is to blame: the exercise, the learner's files, or sandtutor."""
+    if isinstance(error, part_files.OmittedPartError):
+        return GradingFailure("omitted", str(error))
     if isinstance(error, UsageError):
         return GradingFailure("exercise" if isinstance(error, ExerciseError) else "files", str(error))
     return GradingFailure("internal", wire.RemoteFailure.of(error).message)

@@ -23,6 +23,7 @@ from sandtutor.errors import UsageError
 from sandtutor.submission import is_same, name_fault
 
 GRADES, GRADEBOOK, REPORT, CACHE = "grades.csv", "gradebook.csv", "report.html", "run.sqlite"
+OVERRIDES = "overrides.csv"
 FEEDBACK, EDITED, EARLIER = "feedback", "edited", "earlier"
 _UNFINISHED = ".unfinished"
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f-\x9f/\\:*?"<>|\u202a-\u202e\u2066-\u2069]|^[ .=+@-]""")
@@ -46,12 +47,15 @@ class OutFolder:
     def close(self) -> None:
         self.cache.close()
 
+    def last_run(self) -> GradingRun | None:
+        try:
+            return msgspec.json.decode(self.cache.last_run(), type=GradingRun)
+        except ValueError:  # The folder is new, or from a release that did not record its runs.
+            return None
+
     def begin(self, run: GradingRun) -> Path | None:
         """Record this run. Unless it continues the last one, move that run's files and return where."""
-        try:
-            last = msgspec.json.decode(self.cache.last_run(), type=GradingRun)
-        except ValueError:  # The folder is new, or from a release that did not record its runs.
-            last = None
+        last = self.last_run()
         kept = (
             None if last and run.continues(last) else self._archive_last_run(last.name if last else "results")
         )
@@ -90,6 +94,12 @@ class OutFolder:
             self._keep_if_edited(name)
             _move(unfinished, self.path / name)
         self._current.add(name)
+
+    def create(self, name: str, content: bytes) -> None:
+        """Make a file that is the teacher's from then on. If it exists, it is left alone."""
+        path = self.path / name
+        with _as_usage_error(path, "written"), contextlib.suppress(FileExistsError), path.open("xb") as file:
+            file.write(content)
 
     def remove_outdated(self) -> None:
         """Remove what only an earlier run wrote, such as feedback for a learner who has left."""

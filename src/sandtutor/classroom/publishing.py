@@ -1,19 +1,25 @@
-"""Writes the output files of a grading run from its cache, with one assessment in memory at a time."""
+"""Writes the output files of a grading run from its cache, with one learner's assessments in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from sandtutor import text
-from sandtutor.classroom import feedback_files, out_folder, report, rows
+from sandtutor.classroom import feedback_files, learner_files, out_folder, overrides, report, rows, scoring
 from sandtutor.classroom.class_stats import ClassStats
+from sandtutor.classroom.feedback_files import GradedPart
 from sandtutor.classroom.gradebook import Gradebook
-from sandtutor.classroom.grading import GradingFailure, LearnerEntry
+from sandtutor.classroom.grading import GradingFailure, LearnerEntry, PartEntry
+from sandtutor.classroom.marks import MarkHistory
 from sandtutor.classroom.out_folder import OutFolder
+from sandtutor.classroom.overrides import TOTAL, Marks
+from sandtutor.classroom.report import LearnerView, PartView
+from sandtutor.classroom.roster import Learner
+from sandtutor.classroom.rows import GradeRow, Mark
+from sandtutor.exercises.assignment import Assignment
 from sandtutor.tutor.assessment import Assessment
 
 _MISSING = GradingFailure("missing", "No submission was found.")
 _WITHHELD = f"There is no {out_folder.GRADEBOOK} to upload until the solution passes."
-_UNDECIDED = "Your teacher will decide whether this score counts."
 
 
 class GradingSummary(NamedTuple):
@@ -23,7 +29,7 @@ class GradingSummary(NamedTuple):
     gradebook.
     """
 
-    rows: list[rows.GradeRow]
+    rows: list[GradeRow]
     stats: ClassStats
     reused: int
     is_complete: bool
@@ -31,27 +37,42 @@ class GradingSummary(NamedTuple):
     warnings: list[str]
 
 
-class Publisher:
-    """Writes one run's files. `max_points` is the exercise's, for the rows that have no Result."""
+def absent_entry(learner: Learner, assignment: Assignment) -> LearnerEntry:
+    """The entry of a learner who is in the class, and handed in nothing."""
+    names = (part.name for part, _ in assignment.tested_parts)
+    return LearnerEntry(learner, {name: PartEntry(learner, name, failure=_MISSING) for name in names})
 
-    def __init__(self, out: OutFolder, title: str, max_points: float, hints: int) -> None:
-        self._out, self._title, self._max_points, self._hints = out, title, max_points, hints
-        self._rows: list[rows.GradeRow] = []
+
+class Publisher:
+    """Writes one run's files. `max_points` has the usual maximum of each part's tests."""
+
+    def __init__(
+        self, out: OutFolder, assignment: Assignment, max_points: Mapping[str, float], hints: int
+    ) -> None:
+        self._out, self._assignment, self._max_points, self._hints = out, assignment, max_points, hints
+        self._rows: list[GradeRow] = []
         self._stats = ClassStats()
+        self._unjudged = 0
+        self._has_fault = False
 
     def publish(
-        self, entries: list[LearnerEntry], book: Gradebook | None, warnings: list[str], *, is_trusted: bool
+        self,
+        entries: list[LearnerEntry],
+        marks: Marks,
+        book: Gradebook | None,
+        warnings: list[str],
+        *,
+        is_trusted: bool,
     ) -> GradingSummary:
         """Write the feedback files, grades.csv, the sheet to upload and the report.
 
         Unless the grades are trusted, no sheet is written, and that of an earlier run is removed.
         """
-        out = self._out
-        if book:
-            entries = entries + [LearnerEntry(learner, failure=_MISSING) for learner in book.absent]
-        for entry in entries:
-            self._add_learner(entry)
-        warnings = [*warnings, *self._unjudged_warnings()]
+        out, assignment = self._out, self._assignment
+        history = MarkHistory(out.cache, assignment)
+        for place, entry in enumerate(entries):
+            self._add_learner(entry, history.checked(entry, marks.get(place, {})))
+        warnings = [*warnings, *self._warnings()]
         is_withheld = bool(book) and not is_trusted
         if is_withheld:
             book, warnings = None, [*warnings, _WITHHELD]
@@ -60,44 +81,68 @@ class Publisher:
         if book:
             self._fill(book)
             warnings += book.warnings()
-        out.write(out_folder.GRADES, [rows.as_csv(self._rows)])
+        columns = [part.name for part in assignment.parts if not assignment.is_one_exercise]
+        out.write(out_folder.GRADES, [rows.as_csv(self._rows, columns)])
         if book:
             out.write(out_folder.GRADEBOOK, [book.as_bytes()])
         out.write(out_folder.REPORT, self._report(entries, warnings))
+        history.save()
+        out.create(out_folder.OVERRIDES, overrides.template(self._rows, assignment))
         out.remove_outdated()
         if out.set_aside:
             kept = text.some([str(out.path / name) for name in out.set_aside], "; ")
-            warnings.append(f"What had been edited by hand is kept as {kept}.")
-        reused = sum(not entry.failure and not entry.is_new for entry in entries)
-        has_fault = any(entry.failure and entry.failure.kind in ("internal", "exercise") for entry in entries)
-        return GradingSummary(self._rows, self._stats, reused, not (has_fault or is_withheld), book, warnings)
+            advice = f"Marks in {out_folder.OVERRIDES} are used in every run."
+            warnings.append(f"What had been edited by hand is kept as {kept}. {advice}")
+        reused, is_complete = sum(map(_is_reused, entries)), not (self._has_fault or is_withheld)
+        return GradingSummary(self._rows, self._stats, reused, is_complete, book, warnings)
 
-    def _assessment(self, entry: LearnerEntry) -> Assessment | None:
-        return None if entry.failure else self._out.cache.assessment(entry.key)
+    def _outcome(self, entry: PartEntry) -> Assessment | GradingFailure:
+        return entry.failure or self._out.cache.assessment(entry.key)
 
-    def _add_learner(self, entry: LearnerEntry) -> None:
+    def _add_learner(self, entry: LearnerEntry, marks: dict[str, Mark]) -> None:
         """Add a learner's row, count them in the statistics, and write their feedback file."""
-        learner, assessment = entry.learner, self._assessment(entry)
-        row = rows.make_row(entry, assessment, self._max_points)
-        blocks = feedback_files.for_failure(entry.failure) if entry.failure else []
-        if assessment:
-            self._stats.add(len(self._rows), row, assessment)
-            blocks = [_UNDECIDED] if learner.review_reason else []
-            blocks += feedback_files.for_assessment(assessment, entry.notes, self._hints)
+        learner, parts = entry.learner, []
+        is_absent = all(one.failure is _MISSING for one in entry.parts.values())
+        for part in self._assignment.parts:
+            tested = entry.parts.get(part.name)
+            outcome = self._outcome(tested) if tested else _MISSING if is_absent else None
+            part_row = scoring.part_row(part, outcome, self._max_points[part.name], marks.get(part.name))
+            parts.append(GradedPart(part, part_row, outcome, tested.notes if tested else ()))
+        notes = {one.part.name: one.notes for one in parts}
+        row = scoring.grade_row(learner, [one.row for one in parts], notes, marks.get(TOTAL))
+        open_outcomes = [one.outcome for one in parts if one.row.score is None and row.score is None]
+        self._unjudged += any(isinstance(one, Assessment) and one.unjudged for one in open_outcomes)
+        failures = {one.kind for one in open_outcomes if isinstance(one, GradingFailure)}
+        self._has_fault |= not failures.isdisjoint(("internal", "exercise"))
+        self._stats.add(len(self._rows), row, [one.assessment for one in parts])
         own_name = learner.name if learner.id == learner.name else f"{learner.name}_{learner.id}"
         row.feedback = self._out.feedback_name(f"{learner.prefix}feedback" if learner.prefix else own_name)
-        heading = f"{self._title}: feedback for {row.student}"
-        self._out.write(row.feedback, [feedback_files.joined([heading, *blocks]).encode()])
+        blocks = feedback_files.for_learner(self._assignment, row, parts, learner.notes, self._hints)
+        self._out.write(row.feedback, [feedback_files.joined(blocks).encode()])
         self._rows.append(row)
 
-    def _unjudged_warnings(self) -> list[str]:
-        if not (count := self._stats.unjudged):
-            return []
-        return [
-            f"{count:,} submission{'s have' if count > 1 else ' has'} a test that could not be judged, and "
-            "so no score. The code may be right, or may have forged a pass: read it, and give the points "
-            "yourself."
+    def _warnings(self) -> Iterator[str]:
+        """Warn of unjudged tests, and of marks that need a second look."""
+        if count := self._unjudged:
+            yield (
+                f"{count:,} submission{'s have' if count > 1 else ' has'} a test that could not be judged, "
+                "and so no score. The code may be right, or may have forged a pass: read it, and give the "
+                f"points in {out_folder.OVERRIDES}."
+            )
+        marked = [(row.label, row.mark, row.max_score) for row in self._rows if row.mark]
+        marked += [
+            (f"{row.label}, {part.name}", part.mark, part.max_score)
+            for row in self._rows
+            for part in row.parts
+            if part.mark
         ]
+        if outdated := [name for name, mark, _ in marked if mark.is_outdated]:
+            yield (
+                f"These submissions have changed since you marked them: {text.some(outdated, '; ')}. Your "
+                f"marks still count. Look again, and edit or remove their rows in {out_folder.OVERRIDES}."
+            )
+        if extra := [name for name, mark, most in marked if (mark.score or 0) > most]:
+            yield f"You gave more than full marks to {text.some(extra, '; ')}."
 
     def _fill(self, book: Gradebook) -> None:
         """Enter the scores in the gradebook, and add what it says about each to that row's note."""
@@ -105,17 +150,31 @@ class Publisher:
             if row.status != "missing":
                 row.note = f"{row.note} {rows.one_line(book.fill(number, row))}".strip()
 
+    def _view(self, row: GradeRow, entry: LearnerEntry) -> LearnerView:
+        """Read what the report shows of one learner."""
+        parts, cache = [], self._out.cache
+        for part, part_row in zip(self._assignment.parts, row.parts, strict=True):
+            if (tested := entry.parts.get(part.name)) and not tested.failure:
+                parts.append(
+                    PartView(part, part_row, cache.assessment(tested.key), cache.sources(tested.key))
+                )
+            else:
+                parts.append(PartView(part, part_row, None, {}))
+        is_open = row.is_in_doubt or any(one.row.tested is None for one in parts)
+        return LearnerView(row, parts, learner_files.for_display(entry.learner.members) if is_open else {})
+
     def _report(self, entries: list[LearnerEntry], warnings: list[str]) -> Iterator[bytes]:
-        submissions = (
-            (row, self._assessment(entry), {} if entry.failure else self._out.cache.sources(entry.key))
-            for row, entry in zip(self._rows, entries, strict=True)
-        )
         return report.render(
-            title=self._title,
+            assignment=self._assignment,
             rows=self._rows,
-            unscored=[number for number, row in enumerate(self._rows) if row.score is None],
             stats=self._stats,
-            submissions=submissions,
+            learners=(self._view(row, entry) for row, entry in zip(self._rows, entries, strict=True)),
             warnings=warnings,
             searched=self._hints > 0,
         )
+
+
+def _is_reused(entry: LearnerEntry) -> bool:
+    """Whether something of a learner's was tested, and all of that by an earlier run."""
+    tested = [one for one in entry.parts.values() if not one.failure]
+    return bool(tested) and not any(one.is_new for one in entry.parts.values())

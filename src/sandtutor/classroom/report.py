@@ -7,16 +7,40 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 from sandtutor import text
-from sandtutor.classroom.rows import number
+from sandtutor.classroom.rows import GradeRow, PartRow, number
+from sandtutor.exercises.assignment import Part
+from sandtutor.tutor.assessment import Assessment
 
 _HERE = Path(__file__).parent
 _MAX_LINES = 500
 _MAX_CHARACTERS = 50_000
+
+
+class PartView(NamedTuple):
+    """One part of a learner's work. If it was tested, it has an `assessment`, and the `sources` that ran."""
+
+    part: Part
+    row: PartRow
+    assessment: Assessment | None
+    sources: dict[str, str]
+
+
+class LearnerView(NamedTuple):
+    """What the report shows of one learner.
+
+    If the tests left any part without a score, `files` has all that they handed in, with the text of each
+    file that can be shown.
+    """
+
+    row: GradeRow
+    parts: list[PartView]
+    files: dict[str, str | None]
 
 
 def render(**values: object) -> Iterator[bytes]:

@@ -1,8 +1,7 @@
-"""Builds each learner's row of grades.csv, and writes CSV that is safe to open in a spreadsheet."""
+"""Defines a learner's row of grades.csv, and writes CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -10,27 +9,52 @@ from typing import Literal
 from msgspec import Struct
 
 from sandtutor import text
-from sandtutor.classroom.grading import TRIES, LearnerEntry
 from sandtutor.result import Status
-from sandtutor.tutor.assessment import Assessment
 
-RowStatus = Status | Literal["needs_review", "missing", "our_fault"]
+RowStatus = Status | Literal["marked", "needs_review", "missing", "our_fault"]
 COLUMNS = ("student", "id", "status", "score", "max_score", "late", "note", "cause", "feedback")
-MAX_REASONS = 3
-_OUR_FAULT = f"sandtutor failed {TRIES} times, and the learner is not to blame. Run it again."
-# For each kind of GradingFailure: the row's status, and the start of its note.
-_FAILURES: dict[str, tuple[RowStatus, str]] = {
-    "files": ("needs_review", ""),
-    "exercise": ("needs_review", "The exercise has a mistake, which this submission met."),
-    "internal": ("our_fault", _OUR_FAULT),
-    "missing": ("missing", ""),
-}
 # A spreadsheet that expects semicolons starts a new cell after each, whatever our quotes say.
 _FORMULA = re.compile('(^|;)(?=[ "]{0,50}[=+@\uff1d\uff0b\uff0d\uff20-])')
 
 
+class Mark(Struct, frozen=True):
+    """The teacher's own score or comment. It `is_outdated` if the submission has changed since."""
+
+    score: float | None
+    comment: str
+    is_outdated: bool = False
+
+
+class PartRow(Struct, gc=False):
+    """A learner's grade in one part, in that part's points. If there is no `score`, the `note` says why.
+
+    `score` is the teacher's if their `mark` has one, and `tested` is what the tests gave. `told` is the score
+    for the learner's feedback, which must not show that a hidden test is unjudged.
+    """
+
+    name: str
+    status: RowStatus
+    score: float | None
+    max_score: float
+    note: str = ""
+    cause: str = ""
+    is_by_hand: bool = False
+    tested: float | None = None
+    told: float | None = None
+    mark: Mark | None = None
+
+    @property
+    def share(self) -> float | None:
+        """The score as a fraction of the maximum. A part that is worth nothing has none."""
+        return None if self.score is None or not self.max_score else self.score / self.max_score
+
+
 class GradeRow(Struct, gc=False):
-    """One row of grades.csv. If there is no `score`, the `note` says why."""
+    """One row of grades.csv, with the total. If there is no `score`, the `note` says why.
+
+    A single exercise has one entry in `parts`. `mark` is the teacher's, for the total. The row
+    `is_in_doubt` if the submission as a whole may not count, as a draft may not.
+    """
 
     student: str
     id: str
@@ -41,70 +65,29 @@ class GradeRow(Struct, gc=False):
     note: str
     cause: str = ""
     feedback: str = ""
+    parts: tuple[PartRow, ...] = ()
+    mark: Mark | None = None
+    is_in_doubt: bool = False
 
     @property
     def share(self) -> float | None:
         """The score as a fraction of the maximum."""
-        return None if self.score is None else self.score / self.max_score
+        return None if self.score is None or not self.max_score else self.score / self.max_score
 
     @property
     def label(self) -> str:
         return self.student if self.id in ("", self.student) else f"{self.student} ({self.id})"
 
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for mark in (*(part.mark for part in self.parts), self.mark) if mark]
 
-def make_row(entry: LearnerEntry, assessment: Assessment | None, max_points: float) -> GradeRow:
-    """Decide a learner's status, score and note. `max_points` is the exercise's usual maximum."""
-    learner = entry.learner
-    row = GradeRow(
-        one_line(learner.name), one_line(learner.id), "needs_review", None, max_points, learner.late, ""
-    )
-    notes = []
-    if entry.failure:
-        row.status, opening = _FAILURES[entry.failure.kind]
-        notes = [opening, entry.failure.reason]
-    elif assessment:
-        result, feedback = assessment.result, assessment.feedback
-        tests, notes = result.test_results, [feedback.headline] * (result.status != "passed")
-        row.cause = feedback.cause or ""
-        if result.status == "blocked":
-            row.status, notes = "blocked", [_blocked_note(assessment)]
-        elif assessment.unjudged:
-            row.cause, notes = row.cause * assessment.has_failed_test, [_unjudged_note(assessment)]
-        elif tests.points and tests.max_points < max_points:  # Possible only if there is no solution.
-            notes = [f"It skips tests that count for others, and earns {number(tests.points)} in the rest."]
-        elif tests.max_points:
-            row.status, row.score, row.max_score = result.status, tests.points, tests.max_points
-        else:
-            notes = ["No test with points was run."]
-    if learner.review_reason:
-        earned = [f"It earns {number(row.score)} of {number(row.max_score)}."] * (row.score is not None)
-        notes = [learner.review_reason, *earned, *notes]
-        row.status, row.score = "needs_review" if earned else row.status, None
-    row.note = one_line(" ".join([*notes, *entry.notes]))
-    return row
-
-
-def _blocked_note(assessment: Assessment) -> str:
-    """Name the code that a static check blocked: the safety event that the learner's feedback is about."""
-    feedback = assessment.feedback
-    for event in assessment.result.safety_events:
-        if event.type == feedback.cause and event.line == feedback.line:
-            place = f"line {event.line}" + (f" of {event.file}" if event.file else "")
-            return f"The program was not run, because of `{text.shorten(event.detail, 120)}` on {place}."
-    return "The program was not run."
-
-
-def _unjudged_note(assessment: Assessment) -> str:
-    """Name the unjudged tests, with the reasons and the points that are still open."""
-    unjudged, tests = assessment.unjudged, assessment.result.test_results
-    reasons = list(dict.fromkeys(text.shorten(test.reason, 400) for test in unjudged))[:MAX_REASONS]
-    earned = math.fsum(test.earned for test in assessment.tests)
-    names = text.some([text.shorten(test.name, 100) + " (hidden)" * test.hidden for test in unjudged])
-    return (
-        f"Could not judge {names}. {' '.join(reasons)} "
-        f"Points: {number(earned)} earned and {number(math.fsum(test.points for test in unjudged))} open, "
-        f"of {number(tests.max_points)}."
-    )
+    @property
+    def only_awaits_marking(self) -> bool:
+        """Whether the total is open for no other reason than a part that is marked by hand."""
+        open_parts = [part for part in self.parts if part.score is None]
+        is_only_by_hand = bool(open_parts) and all(part.is_by_hand for part in open_parts)
+        return self.score is None and is_only_by_hand and not self.is_in_doubt
 
 
 def one_line(words: str) -> str:
@@ -122,8 +105,11 @@ def _escape_formula(cell: str) -> str:
     return cell if cell == "-" else _FORMULA.sub(r"\1'", cell)
 
 
-def as_csv(rows: Iterable[GradeRow]) -> bytes:
-    return csv_of([COLUMNS, *map(_cells, rows)])
+def as_csv(rows: Iterable[GradeRow], parts: Sequence[str]) -> bytes:
+    """grades.csv, with a last column for each of `parts`."""
+    headings = [f"{name} (part)" if name.casefold() in COLUMNS else name for name in parts]
+    lines = ([*_cells(row), *(number(one.score) for one in row.parts[: len(parts)])] for row in rows)
+    return csv_of([[*COLUMNS, *headings], *lines])
 
 
 def _cells(row: GradeRow) -> Sequence[str]:

@@ -8,13 +8,14 @@ from msgspec import Struct
 
 from sandtutor.classroom import result_cache
 from sandtutor.classroom.grading import LearnerEntry
-from sandtutor.exercises import Exercise
+from sandtutor.exercises.assignment import Assignment
 
 
 class GradingRun(Struct, frozen=True):
     """What one run graded. It is stored as JSON in run.sqlite, so its fields cannot be renamed.
 
-    `place` is the exercise's path. `tests` is a digest, and `submissions` has a digest for each learner.
+    `place` is the exercise's or assignment's path. `tests` is a digest, and `submissions` has a digest for
+    each learner.
     """
 
     name: str
@@ -24,12 +25,29 @@ class GradingRun(Struct, frozen=True):
     submissions: dict[str, str]
 
     @classmethod
-    def of(cls, exercise: Exercise, entries: Sequence[LearnerEntry]) -> Self:
-        content = exercise.content
-        submissions = {ascii((one.learner.id, one.learner.name)): one.submission for one in entries}
-        place = ascii(Path(content.origin).resolve().as_posix())
-        name, title = (words.encode(errors="replace").decode() for words in (content.name, content.title))
-        return cls(name, title, place, result_cache.digest_of_tests(exercise), submissions)
+    def of(cls, assignment: Assignment, entries: Sequence[LearnerEntry]) -> Self:
+        exercises = [exercise for _, exercise in assignment.tested_parts]
+        submissions = {
+            ascii((learner.id, learner.name)): result_cache.combined(
+                [one.submission for one in parts.values()]
+            )
+            for learner, parts in entries
+        }
+        origin = Path(exercises[0].content.origin) if assignment.is_one_exercise else assignment.folder
+        name, title = (
+            words.encode(errors="replace").decode() for words in (assignment.name, assignment.title)
+        )
+        tests = result_cache.combined([*map(result_cache.digest_of_tests, exercises)])
+        return cls(name, title, ascii(origin.resolve().as_posix()), tests, submissions)
+
+    def is_same_work(self, last: "GradingRun") -> bool:
+        """Whether the teacher's marks for `last` can be meant for this run.
+
+        They can if the tests are the same, or the exercise's place and title, or half of the submissions.
+        """
+        kept = len(last.submissions.items() & self.submissions.items())
+        is_same_exercise = self.tests == last.tests or (self.place, self.title) == (last.place, last.title)
+        return is_same_exercise or 2 * kept >= len(last.submissions)
 
     def continues(self, last: "GradingRun") -> bool:
         """Whether this is a rerun of `last`.

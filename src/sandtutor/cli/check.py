@@ -103,11 +103,11 @@ def _read_upload(path: Path, exercise: Exercise, results: Path) -> tuple[Submiss
 
     If no file is clearly the answer, write the reason to `results`, which Gradescope needs, and exit.
     """
-    from sandtutor.classroom import file_selection, gradescope
+    from sandtutor.classroom import gradescope, learner_files
 
     try:
         return gradescope.select_files(path, exercise)
-    except file_selection.SelectionError as error:
+    except learner_files.SelectionError as error:
         gradescope.write_refusal(results, str(error))
         click.echo(verdict(str(error), good=False), err=True)
         sys.exit(1)

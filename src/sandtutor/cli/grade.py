@@ -1,5 +1,6 @@
 """`sandtutor grade`: grade a class with the `classroom` package, and print its progress and a summary."""
 
+import collections
 import contextlib
 import os
 import sys
@@ -15,6 +16,7 @@ from sandtutor.classroom import out_folder
 from sandtutor.classroom.publishing import GradingSummary
 from sandtutor.classroom.report import percent
 from sandtutor.classroom.roster import Layout
+from sandtutor.classroom.rows import GradeRow
 from sandtutor.classroom.sheet_layouts import GradeAs
 from sandtutor.cli import clusters, settings
 from sandtutor.cli.display import paragraph, styled, verdict
@@ -25,6 +27,7 @@ from sandtutor.service.local import LocalReviewer
 
 _TIMEOUT_SECONDS = 60
 _MAX_LISTED = 10
+_TO_MARK = "{part} has no mark yet for {count:,} learner{s}. Until it has, there is no total."
 _HOW_TO_RESUME = "What was graded is saved. Run the same command to go on."
 
 
@@ -32,7 +35,7 @@ _HOW_TO_RESUME = "What was graded is saved. Run the same command to go on."
 @click.argument("exercise")
 @click.argument("submissions", type=settings.PATH)
 @settings.path_option("--out", "DIR", "Write the grades, feedback and report to this folder.", required=True)
-@settings.path_option("--gradebook", "FILE", "Your Canvas or Moodle CSV export, to make a sheet to upload.")
+@settings.path_option("--gradebook", "FILE", "Your gradebook's CSV export, to make a sheet to upload.")
 @click.option("--column", metavar="NAME", help="Which column of the gradebook to fill in, if it is unclear.")
 @click.option(
     "--grade-as",
@@ -62,10 +65,11 @@ def grade(
     backend: BackendName,
     **limits: Any,
 ) -> None:
-    """Grade the submissions of a whole class against an exercise.
+    """Grade the submissions of a whole class against an exercise or an assignment.
 
-    SUBMISSIONS is a zip from Canvas or Moodle, or a folder or zip with one file or folder for each learner.
-    Run the command again to continue after an interruption, or to regrade what has changed.
+    SUBMISSIONS is a zip from Canvas, Moodle, Blackboard or Brightspace, or a folder or zip with one file or
+    folder for each learner. Run the command again to continue after an interruption, to regrade what has
+    changed, or to take in your own marks from overrides.csv.
     """
     if (column or grade_as) and not gradebook:
         raise UsageError("--column and --grade-as are about a column of the gradebook. Add --gradebook FILE.")
@@ -80,7 +84,7 @@ def grade(
     )
     with reviewer:
         layout, summary = classroom.grade_class(options, reviewer, _progress_bar)
-    blocks = [*_counts(layout, summary, time.monotonic() - began), *_to_review(summary)]
+    blocks = [*_counts(layout, summary, time.monotonic() - began), *_to_mark(summary), *_to_review(summary)]
     blocks += [styled(paragraph(warning, first="! "), "yellow") for warning in summary.warnings]
     click.echo("\n\n".join([*blocks, _list_files(out, summary)]))
     sys.exit(0 if summary.is_complete else 1)
@@ -121,6 +125,8 @@ def _counts(layout: Layout, summary: GradingSummary, seconds: float) -> list[str
         ]
     if late := sum(bool(row.late) for row in summary.rows):
         sentences.append(f"Late: {late:,}, with no points taken off.")
+    if marked := sum(bool(row.marks) for row in summary.rows):
+        sentences.append(f"With a mark or comment of yours: {marked:,}.")
     if summary.reused:
         sentences.append(f"Unchanged, and not graded again: {summary.reused:,}.")
     return [
@@ -129,24 +135,45 @@ def _counts(layout: Layout, summary: GradingSummary, seconds: float) -> list[str
     ]
 
 
+def _to_mark(summary: GradingSummary) -> list[str]:
+    """Say how many marks each part that is marked by hand still needs."""
+    parts = (part for row in summary.rows if row.score is None for part in row.parts)
+    counts = collections.Counter(one.name for one in parts if one.is_by_hand and one.status == "needs_review")
+    return [
+        styled(paragraph(_TO_MARK.format(part=name, count=count, s="s" * (count > 1)), first="! "), "yellow")
+        for name, count in counts.items()
+    ]
+
+
 def _to_review(summary: GradingSummary) -> list[str]:
     """List the first few rows that have no score. Missing submissions come last."""
-    rows = sorted((row for row in summary.rows if row.score is None), key=lambda row: row.status == "missing")
+    rows = [row for row in summary.rows if row.score is None and not row.only_awaits_marking]
+    rows.sort(key=lambda row: row.status == "missing")
     if not rows:
         return []
     lines = [styled(f"! {len(rows):,} with no score, for you to review:", "yellow", bold=True)]
     lines += [
-        paragraph(text.shorten(f"{row.label}: {row.note}", 400), " " * 6, " " * 4)
+        paragraph(text.shorten(f"{row.label}: {_why_open(row)}", 400), " " * 6, " " * 4)
         for row in rows[:_MAX_LISTED]
     ]
     lines += [f"    and {len(rows) - _MAX_LISTED:,} more"] * (len(rows) > _MAX_LISTED)
     return ["\n".join(lines)]
 
 
+def _why_open(row: GradeRow) -> str:
+    """The row's note, or only what it says of the open parts if others have a score."""
+    if row.is_in_doubt or all(part.score is None for part in row.parts):
+        return row.note
+    return " ".join(
+        f"{one.name}: {one.note}" for one in row.parts if one.score is None and not one.is_by_hand
+    )
+
+
 def _list_files(out: Path, summary: GradingSummary) -> str:
     files = {
         out_folder.GRADES: "a row for each learner",
         out_folder.REPORT: "for you alone: it shows the hidden tests",
+        out_folder.OVERRIDES: "your own marks and comments: edit it, and run this again",
         out_folder.FEEDBACK: "a file for each learner, safe to hand out",
     }
     if book := summary.gradebook:

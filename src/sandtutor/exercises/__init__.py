@@ -11,6 +11,7 @@ An exercise may be a stranger's work, so nothing in it is run here. Its code run
     alternatives  reads the right answers besides the solution
     task      reads the task: its Markdown, formulas and links
     exercism  reads Exercism's layout
+    assignment  the parts of one homework
     course    an ordered set of exercises
     needs     checks an exercise's limits and packages against the installation
 """

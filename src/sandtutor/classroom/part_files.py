@@ -1,0 +1,157 @@
+"""Shares a learner's files out among the parts of an assignment, so that no part is given another's file.
+
+A file belongs to the parts that ask for its name, or else to those that its name or its folder is named
+after. A program that belongs to no part is taken only if just one file is still missing.
+"""
+
+import contextlib
+from collections.abc import Sequence, Set
+from os.path import splitext
+
+from sandtutor import file_names
+from sandtutor.classroom.archives import Member
+from sandtutor.classroom.file_selection import (
+    FileSelector,
+    NotHandedInError,
+    SelectedFiles,
+    is_support_file,
+    names_in,
+    select_files,
+)
+from sandtutor.classroom.learner_files import LearnerFiles, SelectionError, listed
+from sandtutor.errors import UsageError
+from sandtutor.exercises import Exercise
+from sandtutor.exercises.assignment import Assignment
+from sandtutor.file_names import PROGRAM, bare, readings
+from sandtutor.notebook import cells
+from sandtutor.submission import MAIN
+
+Selection = SelectedFiles | SelectionError
+_ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+
+
+class OmittedPartError(SelectionError):
+    """A part was not handed in, and others were. It scores 0."""
+
+
+def select(
+    members: Sequence[Member],
+    assignment: Assignment,
+    own_name: str | None = None,
+    earlier: Sequence[Member] = (),
+) -> dict[str, Selection]:
+    """For the name of each part that has tests, its files or the reason that there are none.
+
+    `own_name` is as for `select_files`. `earlier` are the files of the learner's earlier attempts.
+    """
+    exercises = {part.name: exercise for part, exercise in assignment.tested_parts}
+    selected = _select(members, exercises, own_name)
+    missing = [name for name, one in selected.items() if isinstance(one, NotHandedInError)]
+    if len(missing) == len(selected):
+        return selected
+    before = _select(earlier, exercises, None) if missing and earlier else selected
+    for name in missing:
+        selected[name] = (
+            OmittedPartError(str(selected[name]))
+            if isinstance(before[name], NotHandedInError)
+            else SelectionError(f"{selected[name]} An earlier attempt may have the answer.")
+        )
+    return selected
+
+
+def _select(
+    members: Sequence[Member], exercises: dict[str, Exercise], own_name: str | None
+) -> dict[str, Selection]:
+    try:
+        if len(exercises) == 1:
+            return {name: select_files(members, exercise, own_name) for name, exercise in exercises.items()}
+        return _PartSelector(members, exercises, own_name).select()
+    except SelectionError as error:
+        return dict.fromkeys(exercises, error)
+
+
+class _PartSelector:
+    """Selects one learner's files for several exercises, which are keyed by the names of their parts."""
+
+    def __init__(
+        self, members: Sequence[Member], exercises: dict[str, Exercise], own_name: str | None
+    ) -> None:
+        self._exercises, self._own_name = exercises, own_name
+        names = {name for exercise in exercises.values() for name in names_in(exercise)}
+        self._files, self._known = LearnerFiles(members, names), set(map(bare, names))
+        self._wanted = {
+            part: [bare(name.rpartition("/")[2]) for name in exercise.files]
+            for part, exercise in exercises.items()
+        }
+        self._owned: dict[str, set[Member]] = {part: set() for part in exercises}
+        self._unclaimed: set[Member] = set()  # The files of no part that may hold an answer.
+        self._used: set[Member] = set()
+        for member in self._files.members:
+            self._assign(member)
+
+    def _assign(self, member: Member) -> None:
+        """Give a file to the parts that it belongs to. Tests and files that were handed out go to none."""
+        name, is_program = member.parts[-1], bool(PROGRAM.search(member.parts[-1]))
+        may_be, folders = readings(name), {bare(one).removesuffix(".zip") for one in member.parts[:-1]}
+        in_folder = [part for part in self._exercises if bare(part) in folders]
+        owners = [part for part, wanted in self._wanted.items() if bare(name) in wanted]
+        owners = owners or [part for part, wanted in self._wanted.items() if may_be.intersection(wanted)]
+        if not owners:
+            if may_be & self._known or is_support_file(member):
+                return
+            owners = self._written_by(member) or self._mentioned_in(name) or in_folder * is_program
+        for part in [part for part in owners if part in in_folder] or owners:
+            self._owned[part].add(member)
+        if not owners and (is_program or member.problem or name.lower().endswith(_ARCHIVES)):
+            self._unclaimed.add(member)
+
+    def _written_by(self, member: Member) -> list[str]:
+        """The parts whose entry point this file writes with %%writefile, if it is a notebook."""
+        written: set[str] = set()
+        if ".ipynb" in member.parts[-1].lower():
+            with contextlib.suppress(UsageError):
+                written = set(map(bare, cells.written_files(str(self._files.content(member, MAIN)))))
+        return [part for part, wanted in self._wanted.items() if wanted[0] in written]
+
+    def _mentioned_in(self, name: str) -> list[str]:
+        """The parts whose name or entry point is in a file's name. `merge_sort_2.py` is not for `sort`."""
+        stems = {part: {bare(part), splitext(wanted[0])[0]} for part, wanted in self._wanted.items()}
+        found = {
+            stem
+            for stem in set.union(*stems.values())
+            if not stem.isdigit() and file_names.mentions(splitext(name)[0], stem)
+        }
+        longest = {stem for stem in found if not any(stem in other for other in found - {stem})}
+        return [part for part in stems if stems[part] & longest]
+
+    def select(self) -> dict[str, Selection]:
+        selected = {part: self._select(part, self._unclaimed, self._unclaimed) for part in self._exercises}
+        missing = [part for part, one in selected.items() if isinstance(one, NotHandedInError)]
+        left_over = self._unclaimed - self._used
+        is_one_file = len({self._wanted[part][0] for part in missing}) == 1
+        for part in missing:
+            if is_one_file and not left_over.isdisjoint(self._files.programs):
+                selected[part] = self._select(part, left_over)
+            elif doubtful := self._in_order(left_over | (self._owned[part] - self._used)):
+                selected[part] = SelectionError(f"{selected[part]} The answer may be in {listed(doubtful)}.")
+        if rest := self._in_order(self._unclaimed.intersection(self._files.programs) - self._used):
+            for part, one in selected.items():
+                if isinstance(one, SelectedFiles):
+                    selected[part] = one._replace(notes=(*one.notes, f"Left out {listed(rest)}."))
+        return selected
+
+    def _select(self, part: str, others: Set[Member], unclaimed: Set[Member] = frozenset()) -> Selection:
+        """Select a part's files from its own and the `others`. See `FileSelector` for `unclaimed`."""
+        exercise, unrelated = self._exercises[part], set(self._files.members) - self._owned[part] - others
+        selector = FileSelector(self._files, exercise, self._own_name, unrelated, unclaimed)
+        try:
+            return selector.select()
+        except NotHandedInError as error:
+            return error if selector.used else NotHandedInError(f"There is no {exercise.files[0]}.")
+        except SelectionError as error:
+            return error
+        finally:
+            self._used |= selector.used
+
+    def _in_order(self, members: Set[Member]) -> list[Member]:
+        return [one for one in self._files.members if one in members]
