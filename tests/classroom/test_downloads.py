@@ -446,7 +446,7 @@ def test_a_learner_s_zips_share_one_limit(read, monkeypatch):
     ],
 )
 def test_a_learner_s_files_share_one_budget(read, monkeypatch, limit, files, reason):
-    monkeypatch.setattr(file_selection, limit, 100)
+    monkeypatch.setattr(learner_files, limit, 100)
     assert reason in selected(read({"ada.zip": zipped(files), "zed.py": ""}).learners[0])
 
 

@@ -43,11 +43,10 @@ class GradingRun(Struct, frozen=True):
     def is_same_work(self, last: "GradingRun") -> bool:
         """Whether the teacher's marks for `last` can be meant for this run.
 
-        They can if the tests are the same, or the exercise's place and title, or half of the submissions.
+        They can if the tests are the same, or half of the submissions. A folder may be used week after week.
         """
         kept = len(last.submissions.items() & self.submissions.items())
-        is_same_exercise = self.tests == last.tests or (self.place, self.title) == (last.place, last.title)
-        return is_same_exercise or 2 * kept >= len(last.submissions)
+        return self.tests == last.tests or 2 * kept >= len(last.submissions)
 
     def continues(self, last: "GradingRun") -> bool:
         """Whether this is a rerun of `last`.
