@@ -1,0 +1,2 @@
+def initials(title):
+    pass

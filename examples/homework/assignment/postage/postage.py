@@ -1,0 +1,1 @@
+grams = int(input("Weight in grams: "))

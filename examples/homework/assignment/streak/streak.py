@@ -1,0 +1,2 @@
+def longest_streak(steps, goal):
+    pass

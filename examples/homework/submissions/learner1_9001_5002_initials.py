@@ -1,0 +1,2 @@
+def initials(title):
+    return "".join(word[0].upper() + "." for word in title.split())

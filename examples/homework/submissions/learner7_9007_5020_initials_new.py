@@ -1,0 +1,5 @@
+def initials(title):
+    result = ""
+    for word in title.upper().split():
+        result = result + word[0] + "."
+    return result
