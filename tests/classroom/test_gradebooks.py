@@ -10,7 +10,7 @@ from sandtutor.classroom import gradebook, roster
 from sandtutor.classroom.archives import Member
 from sandtutor.classroom.rows import GradeRow
 from sandtutor.classroom.sheet_layouts import ColumnChoice
-from tests.support.grading import RIGHT
+from tests.support.grading import RIGHT, blackboard_attempt
 
 # ADA and KURT stand where their grades belong.
 CANVAS = [
@@ -41,6 +41,21 @@ GERMAN = [
     *([row[0].replace("Participant ", "Teilnehmer/in"), *row[1:]] for row in MOODLE[1:]),
 ]  # fmt: skip
 
+LEAP_IN_BLACKBOARD = "Leap years [Total Pts: 10 Score] |664617"
+BLACKBOARD = [
+    ["Last Name", "First Name", "Username", "Student ID", "Last Access", "Availability", "Total [Total Pts: up to 1,015 Score] |5", "Quiz, a, b, c [Total Pts: 5 Score] |7", LEAP_IN_BLACKBOARD],
+    ["Lovelace", "Ada", "ada", "101", "2024-09-20 09:05:07", "Yes", "4.50", "4.50", "ADA"],
+    ["Gödel", "Kurt", "k_godel", "102", "", "Yes", "", "", "KURT"],
+    ["Turing", "Alan", "alan", "103", "", "Yes", "3.00", "", "3.00"],
+]  # fmt: skip
+LEAP_IN_BRIGHTSPACE = "Leap years Points Grade <Numeric MaxPoints:10 Weight:4.35 Category:Weekly work>"
+BRIGHTSPACE = [
+    ["OrgDefinedId", "Username", "Last Name", "First Name", "Quiz Points Grade <Numeric MaxPoints:5>", LEAP_IN_BRIGHTSPACE, "Calculated Final Grade Numerator", "End-of-Line Indicator"],
+    ["#101", "#ada", "Lovelace", "Ada", "4.5", "ADA", "4.5", "#"],
+    ["#102", "#kg02", "Gödel", "Kurt", "", "KURT", "0", "#"],
+    ["#103", "#alan", "Turing", "Alan", "", "3", "3", "#"],
+]  # fmt: skip
+
 
 def saved(rows, ada="", kurt="", *, decimal=".", encoding="utf-8", before="", after="", **dialect):
     sheet = io.StringIO()
@@ -65,6 +80,14 @@ def with_column(rows, at, *cells):
 
 IN_CANVAS = ("lovelaceada_101_9001_leap.py", "gödelkurt_102_9002_leap.py")
 IN_MOODLE = ("Ada Lovelace_101_assignsubmission_file_leap.py", "Kurt Gödel_102_assignsubmission_file_leap.py")
+IN_BLACKBOARD = tuple(f"HW_1_{user}_attempt_2024-09-20-22-35-07_leap.py" for user in ("ada", "k_godel"))
+
+
+def in_brightspace(*names):
+    return tuple(f"{11 + at}-900 - {name} - Sep 20, 2024 935 PM - leap.py" for at, name in enumerate(names))
+
+
+IN_BRIGHTSPACE = in_brightspace("Ada Lovelace", "Kurt Gödel")
 NO_ROW = "No one row of the gradebook is theirs."
 
 
@@ -88,6 +111,10 @@ class FilledGradebook:
         self.warnings, self.absent = list(book.warnings()), [one.id for one in book.absent]
         if sheet.system == "Canvas":
             self.grades = {row[1]: row[-1] for row in self.rows[1:] if row[1]}
+        elif sheet.system == "Blackboard":
+            self.grades = {row[-2]: row[-1] for row in self.rows[1:]}
+        elif sheet.system == "Brightspace":
+            self.grades = {row[0].lstrip("#"): row[-2] for row in self.rows[1:]}
         else:
             self.grades = {row[0][-3:]: row[1 + bool(sheet.names)] for row in self.rows[1:]}
 
@@ -126,6 +153,16 @@ UPLOADS = {
         ["Participant 101", "Ada Lovelace", "10.00", "-"],
         ["Participant 102", "Kurt Gödel", "6.67", "-"],
     ]),
+    "Blackboard": (BLACKBOARD, IN_BLACKBOARD, [
+        ["Last Name", "First Name", "Username", LEAP_IN_BLACKBOARD],
+        ["Lovelace", "Ada", "ada", "10.00"],
+        ["Gödel", "Kurt", "k_godel", "6.67"],
+    ]),
+    "Brightspace": (BRIGHTSPACE, IN_BRIGHTSPACE, [
+        ["OrgDefinedId", "Username", LEAP_IN_BRIGHTSPACE, "End-of-Line Indicator"],
+        ["#101", "#ada", "10.00", "#"],
+        ["#102", "#kg02", "6.67", "#"],
+    ]),
     "German": (GERMAN, IN_MOODLE, [
         ["ID", "Vollständiger Name", "Bewertung", "Zuletzt geändert (Bewertung)"],
         ["Teilnehmer/in101", "Ada Lovelace", "10.00", "-"],
@@ -140,7 +177,8 @@ EITHER_LANGUAGE = pytest.mark.parametrize("rows", [MOODLE, GERMAN], ids=["Englis
 def test_the_upload_has_only_what_the_import_needs_however_the_sheet_was_saved(fill, system, saving):
     rows, names, expected = UPLOADS[system]
     found = fill(saved(rows, **SAVINGS[saving]), names)
-    assert (found.rows, found.absent, found.warnings, found.notes) == (expected, ["103"], [], ["", ""])
+    absent = ["alan" if system == "Blackboard" else "103"]
+    assert (found.rows, found.absent, found.warnings, found.notes) == (expected, absent, [], ["", ""])
 
 
 def test_canvas_gets_the_header_that_it_insists_on(fill):
@@ -355,8 +393,8 @@ def test_a_learner_s_name_stays_a_name(fill, name, written):
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b"", "neither a Canvas gradebook"),
-        (b"name,mark\nAda,1\n", "neither a Canvas gradebook"),
+        (b"", "is not a sheet of grades from Canvas"),
+        (b"name,mark\nAda,1\n", "is not a sheet of grades from Canvas"),
         (b"PK\x03\x04rest", "is an Excel or OpenDocument file. Save it as CSV"),
         (saved(MOODLE), "is from Moodle, and the submissions are from Canvas"),
         (saved(MOODLE).replace(b"10.00", b""), "Grade has no maximum"),
@@ -375,3 +413,215 @@ def test_a_learner_s_name_stays_a_name(fill, name, written):
 def test_a_sheet_that_cannot_be_filled_in_says_why(fill, data, reason):
     with pytest.raises(UsageError, match=reason):
         fill(data)
+
+
+def blackboard_with(heading):
+    return changed(BLACKBOARD, 0, c8=f"Leap years [{heading}] |664617")
+
+
+def test_blackboard_gets_every_cell_quoted_and_an_absent_learner_can_get_a_mark(tmp_path):
+    (tmp_path / "book.xls").write_bytes(saved(BLACKBOARD, encoding="utf-16", delimiter="\t"))
+    sheet = gradebook.read(tmp_path / "book.xls", ColumnChoice("664617", []))
+    book = gradebook.Gradebook(
+        sheet, roster.read([Member((IN_BLACKBOARD[0],), problem="x")], ["leap.py"], "")
+    )
+    book.fill(2, GradeRow("Turing, Alan", "alan", "missing", 1, 2, None, ""))
+    assert book.as_bytes().splitlines()[1:] == [b'"Turing","Alan","alan","5.00"']
+
+
+@pytest.mark.parametrize(
+    ("cell", "grade", "note"),
+    [
+        ("Needs Grading", "10.00", ""),
+        ("Needs Marking", "10.00", ""),
+        ("Needs Grading(8.00)", "10.00", "The gradebook had 8.00, which 10.00 replaces."),
+        ("Exempt", None, "Blackboard says that this learner is exempt."),
+        ("In Progress", None, ""),
+        ("In Progress(8.00)", None, ""),
+    ],
+)
+def test_blackboard_s_words_in_a_cell_are_not_grades(fill, cell, grade, note):
+    found = fill(saved(BLACKBOARD, cell), IN_BLACKBOARD)
+    assert (found.grades.get("ada"), found.notes[0]) == (grade, note)
+    assert ("may be a draft" in found.learners[0].review_reason) == cell.startswith("In")
+
+
+@pytest.mark.parametrize(
+    ("heading", "grade_as", "grades"),
+    [
+        ("Total Pts: 10", None, ["10.00", "6.67"]),
+        ("Total Pts: 7.5 Score", None, ["7.50", "5.00"]),
+        ("Total Pts: 1,500 Score", None, ["1500.00", "1000.00"]),
+        ("Total Pts: 100 Percentage", None, ["100.00", "66.67"]),
+        ("Total Pts: 100 Letter +/- 2", None, ["100.00", "66.67"]),
+        ("Total Pts: 10 Complete/Incomplete", "complete", ["Complete", "Incomplete"]),
+        ("Total Pts: 10 Complete/Incomplete", "points", ["10.00", "6.67"]),
+        ("Total Pts: 10 Score", "complete", ["10.00", "0.00"]),
+        ("Puntos totales: 7,5 Puntuación", "points", ["7.50", "5.00"]),
+    ],
+)
+def test_blackboard_s_heading_gives_the_points(fill, heading, grade_as, grades):
+    assert list(fill(blackboard_with(heading), IN_BLACKBOARD, grade_as=grade_as).grades.values()) == grades
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_translated_blackboard_sheet_goes_by_position(fill, delimiter):
+    rows = changed(
+        blackboard_with("Puntos: 100 Nota"), 0, c0="Apellidos", c1="Nombre", c2="Nombre de usuario"
+    )
+    assert fill(saved(rows, delimiter=delimiter), IN_BLACKBOARD).grades == {
+        "ada": "100.00",
+        "k_godel": "66.67",
+    }
+
+
+def test_a_username_gets_back_the_zeros_that_a_spreadsheet_dropped(fill):
+    names = [name.replace("ada", "0071").replace("k_godel", "K_Godel") for name in IN_BLACKBOARD]
+    assert fill(changed(BLACKBOARD, 1, c2="71"), names).grades == {"0071": "10.00", "k_godel": "6.67"}
+
+
+def test_without_a_receipt_the_sheet_settles_a_username_or_nobody_gets_it(fill):
+    assert fill(BLACKBOARD, IN_BLACKBOARD[1:]).grades == {"k_godel": "10.00"}
+    found = fill(changed(BLACKBOARD, 3, c2="godel"), IN_BLACKBOARD[1:])
+    assert (found.grades, "whether k_godel or godel" in found.learners[0].review_reason) == ({}, True)
+
+
+def test_a_blackboard_group_never_gets_a_learner_s_row(tmp_path):
+    (tmp_path / "book.csv").write_bytes(saved(BLACKBOARD))
+    sheet = gradebook.read(tmp_path / "book.csv", ColumnChoice(None, ["Leap years"]))
+    files = blackboard_attempt("ada", "2024-09-20-22-35-07", {"leap.py": RIGHT})
+    members = [Member((name,), 1, lambda _, name=name: files[name].encode()) for name in files]
+    with pytest.raises(UsageError, match="If these are groups, leave out --gradebook"):
+        gradebook.Gradebook(sheet, roster.read(members, ["leap.py"], "download", sheet))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Lovelace, Ada", "Godel Kurt"),
+        ("ada Ada Lovelace", "kg02 Kurty G"),
+        ("101 - Lovelace- Ada", "Kurt Gödel (kg02)"),
+    ],
+)
+def test_brightspace_s_names_are_matched_as_schools_write_them(fill, names):
+    found = fill(BRIGHTSPACE, in_brightspace(*names))
+    assert (found.grades, [one.name for one in found.learners]) == (BOTH, ["Lovelace, Ada", "Gödel, Kurt"])
+
+
+@pytest.mark.parametrize("name", ["Kurt", "Kurt Rudolf Gödel", "alan Smith", "Red - Kurt Gödel", "Team 102"])
+def test_a_part_of_a_name_wins_no_brightspace_row(fill, name):
+    found = fill(BRIGHTSPACE, in_brightspace("Ada Lovelace", name))
+    assert (found.grades, found.notes[1]) == ({"101": "10.00"}, NO_ROW)
+
+
+def test_brightspace_s_own_ids_are_not_the_sheet_s(fill):
+    assert fill(BRIGHTSPACE, [IN_BRIGHTSPACE[0].replace("11-900", "102-103")]).grades == {"101": "10.00"}
+
+
+@pytest.mark.parametrize("twin", [("Lovelace", "Ada"), ("Ada", "Lovelace")])
+def test_a_name_that_two_share_in_brightspace_is_left_for_review(fill, twin):
+    rows = changed(BRIGHTSPACE, 3, c2=twin[0], c3=twin[1])
+    found = fill(rows, IN_BRIGHTSPACE)
+    assert (found.grades, found.absent) == ({"102": "6.67"}, ["101", "103"])
+    assert "more than one learner in the gradebook: 101, 103." in found.learners[0].review_reason
+    assert fill(rows, in_brightspace("ada Ada Lovelace", "alan Ada Lovelace")).grades == {
+        "101": "10.00",
+        "103": "6.67",
+    }
+
+
+def test_a_brightspace_group_s_grade_goes_to_its_members(fill):
+    rows = with_column(BRIGHTSPACE, 4, "Projects", "Team 1", "Team 1 - B", "Team 1")
+    names = in_brightspace("Team 1 - Alan Turing", "Team 1 - B - Kurt Gödel")
+    assert fill(rows, names).grades == BOTH | {"103": "10.00"}
+    assert fill(rows, IN_BRIGHTSPACE).grades == BOTH
+    rows = with_column(rows, 4, "Labs", "Team 1", "Team 1", "Team 2")
+    with pytest.raises(UsageError, match="No submission belongs to anyone"):
+        fill(rows, in_brightspace("Team 1"))
+
+
+def test_brightspace_needs_only_one_key_and_no_hash(fill):
+    rows = [[cell.lstrip("#") for cell in row[1:-1]] for row in BRIGHTSPACE]
+    assert fill(rows, IN_BRIGHTSPACE).rows[1:] == [["ada", "10.00", "#"], ["kg02", "6.67", "#"]]
+
+
+def test_brightspace_s_limits_on_a_grade(fill):
+    rows = changed(BRIGHTSPACE, 0, c5="Leap years Points Grade <PassFail MaxPoints:2>")
+    assert fill(rows, IN_BRIGHTSPACE, grade_as="complete").grades == {"101": "2.00", "102": "0.00"}
+    found = fill(saved(BRIGHTSPACE, kurt="Exempt"), IN_BRIGHTSPACE, (4.5, 1))
+    assert (found.grades, "cuts this grade" in found.notes[0]) == ({"101": "15.00"}, True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "column", "reason"),
+    [
+        (blackboard_with("Total Pts: 10 Percentage"), None, "is shown as Percentage"),
+        (blackboard_with("Total Pts: 10 Letter"), None, "is shown as Letter"),
+        (blackboard_with("Total Pts: 100 Complete/Incomplete"), None, "Add --grade-as complete"),
+        (blackboard_with("Total Pts: 0 Text"), None, "has no points"),
+        (blackboard_with("Puntos: 1.500 Nota"), None, "1.500 could have decimals or thousands"),
+        (BLACKBOARD, "Total", "no one column is called 'Total'"),
+        ([row[:7] for row in BLACKBOARD], None, "has no column to fill in"),
+        ([["Username", "Leap years [Total Pts: 10 Score]"], ["ada", ""]], None, "leave its heading as it is"),
+        (changed(BRIGHTSPACE, 0, c5="Leap years Points Grade"), None, "has no points"),
+        (changed(BRIGHTSPACE, 0, c5="Leap years Points Grade <PassFail MaxPoints:2>"), None, "is pass/fail"),
+        (
+            changed(BRIGHTSPACE, 0, c5="X Points Grade <SelectBox MaxPoints:2>"),
+            "X",
+            "no one column is called",
+        ),
+        ([[*row[:4], row[-1]] for row in BRIGHTSPACE], None, "tick Points grade"),
+        ([[*row[:2], *row[4:]] for row in BRIGHTSPACE], None, "Export it with the last and first names"),
+        (BLACKBOARD, None, "is from Blackboard, and the submissions are from Brightspace"),
+    ],
+    ids=range(14),
+)
+def test_a_column_whose_import_is_in_doubt_is_refused(fill, rows, column, reason):
+    with pytest.raises(UsageError, match=reason):
+        fill(rows, IN_BRIGHTSPACE, column=column)
+
+
+@pytest.mark.parametrize(
+    ("rows", "ids", "name"),
+    [
+        (CANVAS, ["101", "102", "103"], "Lovelace, Ada"),
+        (changed(CANVAS, 4, c2="101"), ["101", "102", "103"], "Lovelace, Ada"),
+        (MOODLE, ["101", "102", "103"], "Ada Lovelace"),
+        (GERMAN, ["101", "102", "103"], "Ada Lovelace"),
+        (BLACKBOARD, ["ada", "k_godel", "alan"], "Lovelace, Ada"),
+        (changed(BRIGHTSPACE, 2, c0="#"), ["101", "kg02", "103"], "Lovelace, Ada"),
+    ],
+)
+def test_any_export_lists_the_class_by_ids_that_a_plain_download_can_use(fill, tmp_path, rows, ids, name):
+    found = fill(rows, [f"{one}.py" for one in ids], (3, 2, 1))
+    assert (list(found.grades.values()), found.absent) == (["10.00", "6.67", "3.33"], [])
+    listed = gradebook.learners_in(tmp_path / "book.csv")
+    assert ([one for one, _ in listed], listed[0][1]) == (ids, name)
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        ([row[:5] for row in CANVAS], ("101", "Lovelace, Ada")),
+        (changed(CANVAS, 2, c5="0", c6="many"), ("101", "Lovelace, Ada")),
+        ([row[:4] for row in MOODLE], ("101", "Ada Lovelace")),
+        ([[row[0], *row[3:]] for row in MOODLE], ("101", "101")),
+        (
+            [GERMAN[0], *([*row[:4], "", "gut\nschlecht", *row[6:]] for row in GERMAN[1:])],
+            ("101", "Ada Lovelace"),
+        ),
+        ([row[:6] for row in BLACKBOARD], ("ada", "Lovelace, Ada")),
+        ([[row[1], row[-1]] for row in BRIGHTSPACE], ("ada", "ada")),
+        ([["Ada Lovelace"], ["Kurt Gödel"]], None),
+        ([["id", "name"], ["101", "Ada"]], None),
+        ([["id", "student"], ["ada", "Ada"]], None),
+        ([["identifier", "name"], ["s101", "Ada"]], None),
+        ([["username", "first name", "last name"], ["ada", "Ada", "Lovelace"]], None),
+        ([["id", "name", "email", "year", "room"], ["s101", "Ada", "a@b.example", "first", "A"]], None),
+        ([], None),
+    ],
+)
+def test_a_class_list_needs_no_column_of_grades_but_must_be_an_export(tmp_path, rows, first):
+    (tmp_path / "class.csv").write_bytes(saved(rows))
+    listed = gradebook.learners_in(tmp_path / "class.csv")
+    assert (listed if first is None else listed[0]) == first

@@ -33,6 +33,17 @@ def notebook(*cells, language="python"):
     )
 
 
+def blackboard_attempt(who, time, files, *, title="HW", comment="None."):
+    """Return one attempt's files in a Blackboard download. `who` is `Name (username)`, or a group's name."""
+    start = f"{title}_{who.rpartition('(')[2].removesuffix(')')}_attempt_{time}"
+    listed = "\n".join(f"\tOriginal filename: {name}\n\tFilename: {start}_{name}\n" for name in files)
+    receipt = (
+        f"Name: {who}\nAssignment: {title}\nCurrent Grade: Needs Grading\n\nComments:\n{comment}\n\n"
+        f"Files:\n{listed or 'No files were attached to this submission.'}\n"
+    )
+    return {f"{start}.txt": receipt} | {f"{start}_{name}": content for name, content in files.items()}
+
+
 def rows_in(out):
     """Return the rows of grades.csv in an output folder."""
     with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:

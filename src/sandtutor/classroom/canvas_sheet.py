@@ -35,19 +35,48 @@ class CanvasSheet(SheetLayout):
     system = "Canvas"
     has_fixed_logins = True
 
-    def __init__(self, sheet: Sheet, header_row: int, choice: ColumnChoice) -> None:
-        super().__init__(sheet, header_row, choice)
-        self._ids, self.grade = self.header.index("id"), self._grade_column()
+    def __init__(self, sheet: Sheet, header_row: int) -> None:
+        super().__init__(sheet, header_row)
+        self._ids = self.header.index("id")
+        self._assignments = {
+            column: found.groups()
+            for column, word in enumerate(self.header)
+            if (found := _ASSIGNMENT.fullmatch(word))
+        }
         self.names = [column for column, heading in enumerate(self.header) if heading in _NAMES]
         self.logins = [column for column, heading in enumerate(self.header) if heading in _LOGINS]
         below = range(header_row + 1, len(sheet.rows))
         self.rows = [row for row in below if re.search(r"\d", sheet.cell(row, self._ids))]
-        others = sorted(set(below) - set(self.rows))
-        found = (row for row in others if _POINTS.lower() in map(sheets.normalised, sheet.rows[row]))
-        self._points = next(map(self._points_possible, found), None)
+        self._other_rows = sorted(set(below) - set(self.rows))
         self._groups: list[str] = []
 
-        cells = [sheet.cell(row, self.grade).lower() for row in self.rows]
+    @staticmethod
+    def is_header(row: list[str], below: list[str]) -> bool:
+        headings = set(map(sheets.normalised, row))
+        return "id" in headings and not headings.isdisjoint(("student", "lastname"))
+
+    @property
+    def is_export(self) -> bool:
+        return bool(self._assignments or self.logins) or any(map(self._is_points_row, self._other_rows))
+
+    def _is_points_row(self, row: int) -> bool:
+        return _POINTS.lower() in map(sheets.normalised, self.sheet.rows[row])
+
+    def select_column(self, choice: ColumnChoice) -> None:
+        # A column that the teacher added has no number, and the import offers to make an assignment of it.
+        wanted = set(map(sheets.normalised, [choice.name] if choice.name else choice.titles))
+        wanted -= {*_NAMES, *_LOGINS, "id", "section"}
+        added = {column: () for column, word in enumerate(self.header) if word in wanted}
+        if not choice.name and len(self._assignments) == 1:
+            added = {}
+        if not (assignments := added | self._assignments):
+            raise UsageError(
+                f"{self.sheet.origin} has no assignment's column. Publish the assignment, and export again."
+            )
+        self.select_among(assignments, choice)
+        self._points = next(map(self._points_possible, filter(self._is_points_row, self._other_rows)), None)
+
+        cells = [self.old_grade(row).lower() for row in self.rows]
         scores = [score for cell in cells if (score := sheets.number(cell)) is not None]
         # The export does not say how a column is graded, and gives complete and incomplete as numbers.
         self._has_partial_scores = any(score not in (0, self._points) for score in scores)
@@ -55,40 +84,10 @@ class CanvasSheet(SheetLayout):
             len(scores) >= _MIN_GRADES_TO_INFER and not self._has_partial_scores
         )
 
-    @staticmethod
-    def is_header(row: list[str], below: list[str]) -> bool:
-        headings = set(map(sheets.normalised, row))
-        return "id" in headings and not headings.isdisjoint(("student", "lastname"))
-
-    def _grade_column(self) -> int:
-        """The column to fill in: the one named by --column, the only one, or the one with our title."""
-        name, titles, _ = self.choice
-        assignments = {
-            column: found.groups()
-            for column, word in enumerate(self.header)
-            if (found := _ASSIGNMENT.fullmatch(word))
-        }
-        wanted = set(map(sheets.normalised, [name] if name else titles))
-        matches = [
-            column
-            for column, word in enumerate(self.header)
-            if wanted & {word, *assignments.get(column, ())}
-            and word not in (*_NAMES, *_LOGINS, "id", "section")
-        ]
-        if not name and len(assignments) == 1:
-            matches = list(assignments)
-        if len(matches) == 1:
-            return matches[0]
-        if not assignments:
-            raise UsageError(
-                f"{self.sheet.origin} has no assignment's column. Publish the assignment, and export again."
-            )
-        raise self.unclear_column_error(list(assignments))
-
     def _points_possible(self, row: int) -> Decimal:
         """The assignment's maximum, from the `Points Possible` row."""
         written, where = self.sheet.cell(row, self.grade), f"{self.sheet.origin}, row {row + 1}"
-        if re.fullmatch(r"'?[1-9]\d{0,2}[.,]\d{3}", written):
+        if sheets.is_ambiguous(written):
             raise UsageError(
                 f"{where}: {written} could have decimals or thousands. Write it with two decimals, or none."
             )

@@ -1,16 +1,16 @@
-"""Works out whose file it is from the name that Canvas or Moodle gave it in a download.
+"""Describes what a name in an LMS's download says of its owner, and parses Canvas's and Moodle's names.
 
 Such a name has the LMS's ids between two parts that a learner may choose: their own or their group's name,
-and the file's name. Neither part may decide the owner. To support another LMS, add a parser here and list it
-in `schemes`.
+and the file's name. Neither part may decide the owner. To support another LMS, write a parser like
+brightspace_names.py, and list it in roster.py.
 """
 
-import functools
 import re
 from collections.abc import Callable
+from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
-System = Literal["Canvas", "Moodle"]
+System = Literal["Canvas", "Moodle", "Blackboard", "Brightspace"]
 
 _MOODLE = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d{1,20}))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?", re.DOTALL
@@ -26,12 +26,24 @@ _CANVAS_NAME = re.compile(r"[a-z0-9_\x80-\U0010ffff]*")
 _MIN_ATTACHMENT = 100
 
 
+class Attempt(NamedTuple):
+    """One of the times that a learner handed in. `name` is the start that the names of its files share.
+
+    `time` is None if it cannot be read. `assignment` is the assignment's title, if the names have it.
+    """
+
+    name: str
+    time: datetime | None
+    assignment: str = ""
+
+
 class Owner(NamedTuple):
     """The parts of a file's name in a download: who handed it in, and what they called the `file`.
 
     `prefix` is the part that the LMS wrote, and starts the name of their feedback file. `upload` grows with
     each upload, if the LMS numbers them. `is_unambiguous` is false if the name can be parsed in more than one
-    way, and `review_reason` is set if the gradebook did not settle which.
+    way, and `review_reason` is set if the gradebook did not settle which. `attempt` is set if the download
+    keeps attempts apart, and `is_work` is false for a file that the LMS wrote about one.
     """
 
     name: str
@@ -42,6 +54,9 @@ class Owner(NamedTuple):
     upload: int | None = None
     is_unambiguous: bool = True
     review_reason: str = ""
+    attempt: Attempt | None = None
+    is_group: bool = False
+    is_work: bool = True
 
 
 class ClassList(Protocol):
@@ -62,15 +77,6 @@ class NamingScheme(NamedTuple):
     has_folders: bool = False
 
 
-def schemes(class_list: ClassList | None) -> list[NamingScheme]:
-    """The naming scheme of each supported LMS."""
-    return [
-        NamingScheme("Moodle", _parse_moodle, has_folders=True),
-        NamingScheme("Canvas", _parse_anonymous_canvas),
-        NamingScheme("Canvas", functools.partial(_parse_canvas, class_list)),
-    ]
-
-
 def is_canvas_name(in_download: str, in_sheet: str | None) -> bool:
     """Whether `in_download` is how Canvas writes the gradebook's name `in_sheet` in a file name."""
     return in_sheet is not None and _letters(in_download) == _letters(in_sheet)
@@ -80,7 +86,7 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _parse_moodle(name: str) -> Owner | None:
+def parse_moodle(name: str) -> Owner | None:
     """Parse `Name_12_assignsubmission_file_FILE`. A name has no underscore, so the first marker counts."""
     if not (found := _MOODLE.fullmatch(name)):
         return None
@@ -88,12 +94,12 @@ def _parse_moodle(name: str) -> Owner | None:
     return Owner(found["name"], found["id"] or "", prefix, found["file"] or "")
 
 
-def _parse_anonymous_canvas(name: str) -> Owner | None:
+def parse_anonymous_canvas(name: str) -> Owner | None:
     found = _ANONYMOUS_CANVAS.match(name)
     return _canvas_owner(found, found["id"]) if found else None
 
 
-def _parse_canvas(class_list: ClassList | None, name: str) -> Owner | None:
+def parse_canvas(class_list: ClassList | None, name: str) -> Owner | None:
     """Parse `name[_LATE]_USER_ATTACHMENT_FILE`, which may be ambiguous.
 
     `team_12_345_9001_leap.py` is user 345's for the group "Team_12", or user 12's `9001_leap.py`.

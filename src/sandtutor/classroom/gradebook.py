@@ -7,29 +7,50 @@ from pathlib import Path
 
 from sandtutor import file_names, text
 from sandtutor.classroom import rows, sheets
+from sandtutor.classroom.blackboard_sheet import BlackboardSheet
+from sandtutor.classroom.brightspace_sheet import BrightspaceSheet
 from sandtutor.classroom.canvas_sheet import CanvasSheet
 from sandtutor.classroom.moodle_sheet import MoodleSheet
 from sandtutor.classroom.roster import Learner, Roster
 from sandtutor.classroom.sheet_layouts import ColumnChoice, SheetLayout
 from sandtutor.errors import UsageError
 
-_LAYOUTS: tuple[type[SheetLayout], ...] = (CanvasSheet, MoodleSheet)
+# Moodle's comes last, since in translation it is known only by its shape.
+_LAYOUTS: tuple[type[SheetLayout], ...] = (BrightspaceSheet, BlackboardSheet, CanvasSheet, MoodleSheet)
 _NO_ROW = "No one row of the gradebook is theirs."
 _SHARED_ROW = "More than one submission belongs to their row of the gradebook."
 
 
 def read(path: Path, choice: ColumnChoice) -> SheetLayout:
-    """Read the teacher's export, and tell from its header whether it is Canvas's or Moodle's."""
+    """Read the teacher's export, and select the column to fill in."""
+    if not (layout := _layout_of(path)):
+        raise UsageError(
+            f"{path} is not a sheet of grades from Canvas (with the columns Student and ID), Moodle (with "
+            "rows like `Participant 12`), Blackboard (with Username, and a heading like `Quiz [Total Pts: "
+            "10 Score] |123`) or Brightspace (with OrgDefinedId or Username, and End-of-Line Indicator)."
+        )
+    layout.select_column(choice)
+    return layout
+
+
+def learners_in(path: Path) -> list[tuple[str, str]] | None:
+    """The id and name of each learner in an LMS's export, or None if the file is some other sheet.
+
+    A learner whom the sheet does not name gets their id as a name. In a plain download, a folder that is
+    named by one of these ids belongs to that learner's row.
+    """
+    if not (layout := _layout_of(path)) or not layout.is_export:
+        return None
+    return [(layout.id(row), layout.name(row) or layout.id(row)) for row in layout.rows]
+
+
+def _layout_of(path: Path) -> SheetLayout | None:
+    """Read a sheet, and tell from its header which LMS it is from."""
     sheet = sheets.Sheet(path, lambda *pair: any(layout.is_header(*pair) for layout in _LAYOUTS))
     if (header_row := sheet.header_row) is None:
-        raise UsageError(
-            f"{path} is neither a Canvas gradebook, with the columns Student and ID, nor the grading "
-            "worksheet of a Moodle assignment, whose rows start like `Participant 12`."
-        )
-    below = next(filter(any, sheet.rows[header_row + 1 :]), [])
-    return next(layout for layout in _LAYOUTS if layout.is_header(sheet.rows[header_row], below))(
-        sheet, header_row, choice
-    )
+        return None
+    header, below = sheet.rows[header_row], next(filter(any, sheet.rows[header_row + 1 :]), [])
+    return next(layout for layout in _LAYOUTS if layout.is_header(header, below))(sheet, header_row)
 
 
 class Gradebook:
@@ -50,7 +71,9 @@ class Gradebook:
         self._rows = self._find_rows(roster.learners)
         self._claims = collections.Counter(row for found in self._rows for row in found)
         if not self._claims and not any(learner.review_reason for learner in roster.learners):
-            raise UsageError(f"No submission belongs to anyone in {origin}. {_no_match_advice(roster)}")
+            raise UsageError(
+                f"No submission belongs to anyone in {origin}. {_no_match_advice(layout, roster)}"
+            )
         self.absent = [
             Learner(layout.name(row) or layout.id(row), layout.id(row), layout.system)
             for row in layout.rows
@@ -66,12 +89,22 @@ class Gradebook:
         """
         matched = self._layout.match([one for one in learners if one.layout != "plain"])
         taken, in_order = {row for found in matched for row in found}, iter(matched)
+        named = self._rows_named([one.name for one in learners if one.layout == "plain"])
         return [
-            [row for row in self._row_named(one.name) if row not in taken]
-            if one.layout == "plain"
-            else next(in_order)
+            [row for row in named[one.name] if row not in taken] if one.layout == "plain" else next(in_order)
             for one in learners
         ]
+
+    def _rows_named(self, names: list[str]) -> dict[str, list[int]]:
+        """The row that each of a plain download's names fits, if any.
+
+        One learner's id may be another's login. It is taken as an id if all the names are ids, and some of
+        them can be nothing else.
+        """
+        found = {name: self._row_named(name) for name in names}
+        by_id = {name: self._layout.rows_with_id(name) for name in names}
+        are_ids = all(len(rows) == 1 for rows in by_id.values())
+        return by_id if are_ids and any(found[name] == by_id[name] for name in names) else found
 
     def _row_named(self, name: str) -> list[int]:
         """The one row that this file name fits, if any.
@@ -87,9 +120,9 @@ class Gradebook:
         return len(self._grades)
 
     def fill(self, number: int, row: rows.GradeRow) -> str:
-        """Enter the score of the learner at index `number`, where the absent follow the roster's.
+        """Enter a learner's score, and return text for their note.
 
-        Returns text for their note.
+        `number` counts through the roster's learners, and then the `absent` ones.
         """
         layout, sheet_rows = self._layout, self._rows[number]
         why_not = _SHARED_ROW * any(self._claims[one] > 1 for one in sheet_rows) if sheet_rows else _NO_ROW
@@ -101,7 +134,7 @@ class Gradebook:
         notes = []
         for sheet_row in sheet_rows:
             grade, note = layout.grade_for(sheet_row, Decimal(repr(row.score)), Decimal(repr(row.max_score)))
-            name, before = layout.name(sheet_row) or row.label, layout.sheet.cell(sheet_row, layout.grade)
+            name, before = layout.name(sheet_row) or row.label, layout.old_grade(sheet_row)
             notes.append(note)
             if not grade:
                 self._left_out[note].append(name)
@@ -121,15 +154,15 @@ class Gradebook:
         yield from self._layout.warnings(self._grades)
 
     def as_bytes(self) -> bytes:
-        """The CSV to upload. It has commas and decimal points, which both systems read in any language."""
-        return rows.csv_of(self._layout.upload(dict(sorted(self._grades.items()))))
+        """The CSV to upload. It has commas and decimal points, whatever the export had."""
+        return rows.csv_of(self._layout.upload(dict(sorted(self._grades.items()))), self._layout.quoting)
 
 
-def _no_match_advice(roster: Roster) -> str:
+def _no_match_advice(layout: SheetLayout, roster: Roster) -> str:
     if roster.layout == "plain":
         return "Name each file or folder by its learner's id, login, e-mail address or full name."
     if roster.learners[0].id.startswith("anon_"):
         return (
             "Anonymous submissions do not say whose they are. Leave out --gradebook, or turn anonymity off."
         )
-    return f"Is it the sheet of this {'course' if roster.layout == 'Canvas' else 'very assignment'}?"
+    return layout.no_match_advice

@@ -37,9 +37,10 @@ class MoodleSheet(SheetLayout):
 
     system = "Moodle"
     has_fixed_logins = False
+    no_match_advice = "Is it the sheet of this very assignment?"
 
-    def __init__(self, sheet: Sheet, header_row: int, choice: ColumnChoice) -> None:
-        super().__init__(sheet, header_row, choice)
+    def __init__(self, sheet: Sheet, header_row: int) -> None:
+        super().__init__(sheet, header_row)
         self._is_english = "identifier" in self.header
         self._ids = self.header.index("identifier" if self._is_english else next(filter(None, self.header)))
         starts = group_rows(
@@ -47,18 +48,35 @@ class MoodleSheet(SheetLayout):
             for row in range(header_row + 1, len(sheet.rows))
             if (found := _PARTICIPANT.fullmatch(sheet.cell(row, self._ids)))
         )
-        if not starts:
-            raise UsageError(f"{sheet.origin} has no row that starts like `Participant 12`.")
-        self._participant, self.rows = max(starts.items(), key=lambda pair: len(pair[1]))
-        self.grade = self._grade_column()
+        self._participant, self.rows = max(starts.items(), key=lambda pair: len(pair[1]), default=("", []))
+        self._others = [at for at, word in enumerate(self.header) if word and at != self._ids]
+        self._likely_grades = self.columns("grade") or [*filter(self._has_maximum_beside, self._others)]
+        self._place_columns(next(iter(self._likely_grades), len(self.header)))
+
+    @property
+    def is_export(self) -> bool:
+        return self._participant == "participant" or any(map(self._has_maximum_beside, self._likely_grades))
+
+    def select_column(self, choice: ColumnChoice) -> None:
+        """Select the column by its heading, or in other languages by the maximum beside it."""
+        if not self.rows:
+            raise UsageError(f"{self.sheet.origin} has no row that starts like `Participant 12`.")
+        self.choice, name = choice, sheets.normalised(choice.name or "")
+        choices = [at for at in self._others if self.header[at] == name] if name else self._likely_grades
+        if len(choices) != 1:
+            raise self.unclear_column_error(self._others)
+        self._place_columns(choices[0])
         maximum = self.column("maximum grade", "scale") or self.grade + 1
         self._points = {row: self._maximum(row, maximum) for row in self.rows}
 
+    def _place_columns(self, grade: int) -> None:
+        """Find the other columns, given the grade's."""
+        self.grade = grade
         status, before = self.column(*_STATUS), range(self._ids + 1, self.grade)
         if self._is_english:
-            self.names, self._groups = self._columns("full name"), self._columns("group")
-            self._locks, self._times = self._columns("grade can be changed"), self._columns(_GRADED.lower())
-            self._statuses = self._columns("status")
+            self.names, self._groups = self.columns("full name"), self.columns("group")
+            self._locks, self._times = self.columns("grade can be changed"), self.columns(_GRADED.lower())
+            self._statuses = self.columns("status")
         else:
             # With blind marking there is no name, and the status comes next.
             self.names = [*before[:1]] if (status or self.grade - 1) > self._ids + 1 else []
@@ -75,29 +93,15 @@ class MoodleSheet(SheetLayout):
             return len(cells) > 1
         return len(cells) >= _MIN_COLUMNS and bool(_PARTICIPANT.fullmatch(learner))
 
-    def _columns(self, heading: str) -> list[int]:
-        """The first column with this heading, as a list that is empty if there is none."""
-        return [at for at, word in enumerate(self.header) if word == heading][:1]
-
     def _cells(self, column: int) -> set[str]:
         return {self.sheet.cell(row, column) for row in self.rows}
 
     def _has_times(self, column: int) -> bool:
         return all(map(_TIME.fullmatch, self._cells(column)))
 
-    def _grade_column(self) -> int:
-        """The column to fill in: by its heading, or in other languages by the maximum beside it."""
-        others = [at for at, word in enumerate(self.header) if word and at != self._ids]
-        choices = [at for at in others if self.header[at] == sheets.normalised(self.choice.name or "grade")]
-        if not choices and not self.choice.name:
-            choices = [at for at in others if self._has_maximum_beside(at)]
-        if len(choices) != 1:
-            raise self.unclear_column_error(others)
-        return choices[0]
-
     def _has_maximum_beside(self, column: int) -> bool:
         """Whether the next column holds the same maximum or scale in every row, as after the grade."""
-        maximum, *others = self._cells(column + 1)
+        maximum, *others = self._cells(column + 1) or {""}
         grades = self._cells(column) - {"", "-"}
         if "\n" in maximum:
             return not others and grades <= {step.strip() for step in maximum.splitlines()}

@@ -1,22 +1,25 @@
 """Groups the files of a download by learner.
 
-The download's naming scheme (Canvas, Moodle or plain) is decided once, from all of its files, so that one
+The download's naming scheme (that of one LMS, or plain) is decided once, from all of its files, so that one
 learner's file names cannot change who owns another's.
 """
 
+import collections
 import contextlib
 import functools
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sandtutor import file_names
-from sandtutor.classroom import download_names
+from sandtutor import file_names, text
+from sandtutor.classroom import brightspace_names, download_names
 from sandtutor.classroom.archives import MAX_INNER_MEMBERS, FileBudget, Member, UnreadableError
-from sandtutor.classroom.download_names import ClassList, NamingScheme, Owner, System
+from sandtutor.classroom.blackboard_names import BlackboardNames
+from sandtutor.classroom.download_names import Attempt, ClassList, NamingScheme, Owner, System
 from sandtutor.errors import UsageError
 from sandtutor.service.imports import imported
 from sandtutor.submission import MAX_SOURCE_BYTES
@@ -35,7 +38,8 @@ class Learner(Struct):
     LMS can deliver it. A `review_reason` says why the teacher must decide whether their score counts.
 
     Of several attempts, `members` has only the latest, and `earlier` has the files of the others, newest
-    first. `notes` are sentences about that, for both the teacher and the learner.
+    first. `notes` are sentences about that, for both the teacher and the learner. `is_group` is true
+    only if the download says so.
     """
 
     name: str
@@ -47,6 +51,7 @@ class Learner(Struct):
     review_reason: str = ""
     notes: tuple[str, ...] = ()
     earlier: list[Member] = []
+    is_group: bool = False
 
 
 class Roster(NamedTuple):
@@ -68,18 +73,94 @@ def read(
     reader = _RosterReader(wanted, class_list)
     members, skipped = reader.unwrapped(members)
     scheme = reader.scheme_of(members)
-    learners: dict[tuple[str, ...], Learner] = {}
+    if scheme and scheme.system == "Brightspace":
+        members = [one for one in members if not brightspace_names.is_index(one.parts[0])]
+    files = collections.defaultdict[tuple[object, ...], list[_OwnedFile]](list)
     for member in sorted(members, key=lambda one: one.parts):
-        found, own = _learner_of(member, scheme)
-        learner = learners.setdefault((found.layout, found.id, found.name), found)
-        learner.late = learner.late or found.late
-        if own.parts:
-            learner.members.append(own)
+        file = _owned_file(member, scheme)
+        owner = file.owner
+        # The name may change between attempts. In Brightspace, a group's has that of the member who uploaded.
+        files[file.layout, owner.id, owner.is_group, "" if owner.attempt else owner.name].append(file)
+    learners = list(map(_learner_with, files.values()))
+    _flag_namesakes([one for one in learners if one.layout == "Brightspace"])
     if len(learners) > MAX_LEARNERS:
         raise UsageError(f"{origin} holds more than {MAX_LEARNERS:,} submissions. Grade it in parts.")
     if not learners:
         raise UsageError(f"{origin} holds no submission." + "".join(f" {one}." for one in skipped[:5]))
-    return Roster(scheme.system if scheme else "plain", list(learners.values()), skipped)
+    return Roster(scheme.system if scheme else "plain", learners, skipped)
+
+
+class _OwnedFile(NamedTuple):
+    """A file of the download, under the path that its `owner` gave it."""
+
+    layout: Layout
+    owner: Owner
+    member: Member
+
+
+def _learner_with(files: list[_OwnedFile]) -> Learner:
+    """Build the learner who owns these files. Of several attempts, only the latest counts."""
+    by_attempt = collections.defaultdict[Attempt | None, list[_OwnedFile]](list)
+    for file in files:
+        by_attempt[file.owner.attempt].append(file)
+    attempts = sorted(filter(None, by_attempt), key=lambda one: one.time or datetime.min, reverse=True)
+    counted, doubt = _latest(attempts)
+    latest = [file for attempt in counted for file in by_attempt[attempt]] or files
+    earlier = [file for attempt in attempts[len(counted) :] for file in by_attempt[attempt]]
+    layout, owner, _ = latest[0]
+    learner = Learner(owner.name, owner.id, layout, prefix=owner.prefix, is_group=owner.is_group)
+    learner.late = any(file.owner.late for file in files) or owner.late
+    learner.members, learner.earlier = _work(latest), _work(earlier)
+    learner.review_reason = owner.review_reason or doubt
+    if earlier and not doubt:
+        when = f"{attempts[0].time:%Y-%m-%d %H:%M}"
+        learner.notes = (f"Of {len(attempts):,} attempts, only the latest counts, from {when}.",)
+    return learner
+
+
+def _latest(attempts: list[Attempt]) -> tuple[list[Attempt], str]:
+    """Of attempts that are sorted newest first, those that may be the one to count, and why if several."""
+    if len(titles := sorted({one.assignment for one in attempts})) > 1:
+        return attempts, f"These attempts are at different assignments: {text.some(titles, '; ')}."
+    is_dated = all(one.time for one in attempts)
+    latest = [one for one in attempts if not is_dated or one.time == attempts[0].time]
+    return latest, f"The download does not say which of {len(latest):,} attempts is the latest." * (
+        len(latest) > 1
+    )
+
+
+def _work(files: list[_OwnedFile]) -> list[Member]:
+    return [file.member for file in files if file.owner.is_work and file.member.parts]
+
+
+def _flag_namesakes(learners: list[Learner]) -> None:
+    """Leave submissions with one name for review, where their ids do not tell the teacher who is who."""
+    names = collections.Counter(one.name.casefold() for one in learners)
+    for learner in learners:
+        if names[learner.name.casefold()] > 1 and not learner.review_reason:
+            learner.review_reason = f"Another submission has the same name. Look it up in {learner.layout}."
+
+
+def _schemes(members: list[Member], class_list: ClassList | None) -> list[NamingScheme]:
+    """The naming scheme of each supported LMS, for a download with these files."""
+    others = [
+        NamingScheme("Moodle", download_names.parse_moodle, has_folders=True),
+        NamingScheme("Brightspace", brightspace_names.parse, has_folders=True),
+        NamingScheme("Canvas", download_names.parse_anonymous_canvas),
+        canvas := NamingScheme("Canvas", functools.partial(download_names.parse_canvas, class_list)),
+    ]
+    blackboard = BlackboardNames(members, class_list, lambda name: any(one.owner(name) for one in others))
+
+    def parse_canvas(name: str) -> Owner | None:
+        # Blackboard's names fit Canvas too if the title has numbers, as `lab_1_2` does.
+        return None if blackboard.is_certain(name) else canvas.owner(name)
+
+    schemes = [
+        *others[:-1],
+        canvas._replace(owner=parse_canvas),
+        NamingScheme("Blackboard", blackboard.owner, has_folders=True),
+    ]
+    return [scheme._replace(owner=functools.cache(scheme.owner)) for scheme in schemes]
 
 
 class _RosterReader:
@@ -87,10 +168,6 @@ class _RosterReader:
 
     def __init__(self, wanted: Sequence[str], class_list: ClassList | None) -> None:
         self._wanted, self._class_list = wanted, class_list
-        self._schemes = [
-            scheme._replace(owner=functools.cache(scheme.owner))
-            for scheme in download_names.schemes(class_list)
-        ]
 
     def scheme_of(self, members: list[Member]) -> NamingScheme | None:
         """The naming scheme of the LMS that made this download, or None for a plain one.
@@ -100,14 +177,18 @@ class _RosterReader:
         """
         fits = {
             scheme: {one.parts[0]: owner for one in members if (owner := _owner(one, scheme))}
-            for scheme in self._schemes
+            for scheme in _schemes(members, self._class_list)
         }
-        scheme = max(fits, key=lambda one: (len(fits[one]), sum(len(o.file) for o in fits[one].values())))
-        owners = list(fits[scheme].values())
-        strays = {one.parts[0] for one in members if _is_code(one)} - fits[scheme].keys()
-        if len({(one.id, one.name) for one in owners}) <= len(strays):
-            return None
-        return None if scheme.system == "Canvas" and self._are_just_numbers(owners) else scheme
+        most = max(map(len, fits.values()))
+        tied = [scheme for scheme in fits if len(fits[scheme]) == most]
+        for scheme in sorted(tied, key=lambda one: sum(map(_length_of_start, fits[one].items()))):
+            owners = list(fits[scheme].values())
+            strays = {one.parts[0] for one in members if _is_code(one)} - fits[scheme].keys()
+            if len({(one.id, one.name) for one in owners}) <= len(strays):
+                return None
+            if scheme.system != "Canvas" or not self._are_just_numbers(owners):
+                return scheme
+        return None
 
     def _are_just_numbers(self, owners: list[Owner]) -> bool:
         """Whether the names fit Canvas only by accident, as `ada_2026_11_30.py` does.
@@ -164,6 +245,12 @@ class _RosterReader:
         return None if others != tops and len(others - _imported_by(code)) <= 1 else inside
 
 
+def _length_of_start(parsed: tuple[str, Owner]) -> int:
+    """How much of a name comes before the part that the learner chose."""
+    name, owner = parsed
+    return len(owner.attempt.name) if owner.attempt else len(name) - len(owner.file)
+
+
 def _is_loose(member: Member) -> bool:
     """Whether it is a file at the top level."""
     return len(member.parts) == 1 and not member.is_folder
@@ -186,20 +273,19 @@ def _owner(member: Member, scheme: NamingScheme) -> Owner | None:
     return scheme.owner(member.parts[0]) if scheme.has_folders or _is_loose(member) else None
 
 
-def _learner_of(member: Member, scheme: NamingScheme | None) -> tuple[Learner, Member]:
-    """The learner who owns a file, and the file under the path that they gave it.
+def _owned_file(member: Member, scheme: NamingScheme | None) -> _OwnedFile:
+    """Find a file's owner, and the path that they gave it.
 
     A file that the LMS did not name is read as in a plain download.
     """
+    layout: Layout
     if scheme and (owner := _owner(member, scheme)):
-        learner = Learner(
-            owner.name, owner.id, scheme.system, owner.late, owner.prefix, review_reason=owner.review_reason
-        )
-        parts, upload = (*filter(None, [owner.file]), *member.parts[1:]), owner.upload
+        layout = scheme.system
     else:
         name = _name_from_path(member)
-        learner, parts, upload = Learner(name, name, "plain"), member.parts[1:], None
-    return learner, replace(member, parts=parts or (() if member.is_folder else member.parts), upload=upload)
+        layout, owner = "plain", Owner(name, name, prefix="", file="")
+    parts = (*filter(None, [owner.file]), *member.parts[1:]) or (() if member.is_folder else member.parts)
+    return _OwnedFile(layout, owner, replace(member, parts=parts, upload=owner.upload))
 
 
 def _name_from_path(member: Member) -> str:

@@ -118,12 +118,12 @@ def _cells(row: GradeRow) -> Sequence[str]:
     return row.student, row.id, row.status, *scores, late, row.note, row.cause, row.feedback
 
 
-def csv_of(lines: Iterable[Sequence[str]]) -> bytes:
+def csv_of(lines: Iterable[Sequence[str]], quoting: Literal[0, 1] = csv.QUOTE_MINIMAL) -> bytes:
     """Encode rows as CSV in UTF-8.
 
     Excel needs a byte order mark to read accents, and many scripts fail on one, so ASCII text gets none.
     """
     sheet = io.StringIO()
-    csv.writer(sheet).writerows(map(_escape_formula, cells) for cells in lines)
+    csv.writer(sheet, quoting=quoting).writerows(map(_escape_formula, cells) for cells in lines)
     content = sheet.getvalue()
     return content.encode("utf-8" if content.isascii() else "utf-8-sig")

@@ -68,6 +68,11 @@ def number(cell: str) -> Decimal | None:
     return Decimal(f"{''.join(filter(str.isdecimal, whole))}.{fraction}")
 
 
+def is_ambiguous(cell: str) -> bool:
+    """Whether the separator in a number could mark either decimals or thousands, as in `1,000`."""
+    return bool(re.fullmatch(r"'?[1-9]\d{0,2}[.,]\d{3}", cell))
+
+
 def normalised(cell: str) -> str:
     """A heading in lower case with single spaces, for comparing."""
     return " ".join(cell.casefold().replace("_", " ").split())
