@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sandtutor.cli import pictures
+from sandtutor.execution import pictures
 from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.reports import Reader
 from sandtutor.guest.turtles import MAX_POINTS

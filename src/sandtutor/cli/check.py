@@ -10,11 +10,12 @@ from typing import Any
 import click
 
 from sandtutor import storage, text
-from sandtutor.cli import files, model_settings, pictures, settings
+from sandtutor.cli import files, model_settings, settings
 from sandtutor.cli.display import SIGNS, bullet, paragraph, styled, verbatim, verdict, width
 from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.trace_table import table
 from sandtutor.errors import UsageError
+from sandtutor.execution import pictures
 from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise, course
 from sandtutor.exercises.folder import COURSE

@@ -10,11 +10,12 @@ import click
 from msgspec.structs import replace
 
 from sandtutor import text
-from sandtutor.cli import files, model_settings, pictures, settings
+from sandtutor.cli import files, model_settings, settings
 from sandtutor.cli.display import bullet, paragraph, styled, verdict
 from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.terminal import Terminal
 from sandtutor.errors import UsageError
+from sandtutor.execution import pictures
 from sandtutor.execution.job import Job
 from sandtutor.result import Drawing, OutputFile
 from sandtutor.runner import Runner
