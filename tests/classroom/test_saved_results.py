@@ -29,7 +29,7 @@ FORMAT_1 = SUPPORT / "stored/grading-run-1"
 
 
 def results_in(out):
-    paths = [*out.glob("*.csv"), *out.glob("*.html"), *out.glob("feedback/*")]
+    paths = [*out.glob("grade*.csv"), *out.glob("*.html"), *out.glob("feedback/*")]
     return {path.relative_to(out): path.read_bytes() for path in paths}
 
 
@@ -135,6 +135,7 @@ def test_a_run_in_format_1_opens_with_nothing_lost(tmp_path, local):
     files = msgspec.json.decode((FORMAT_1 / "submissions.json").read_bytes())
     assert grade(tmp_path, local, files, exercise=tmp_path / "exercise", hints=3).reused == 0
     assert scores_in(tmp_path / "out") == scores_in(FORMAT_1)
+    assert list(rows_in(tmp_path / "out")[0]) == list(rows_in(FORMAT_1)[0])
     assert rows_in(tmp_path / "out/earlier/results") == rows_in(FORMAT_1)
     with contextlib.closing(ResultCache(tmp_path / "out/run.sqlite")) as cache:
         assert {cache.assessment(key).result.status for key, _ in stored} == {"passed", "failed", "blocked"}

@@ -23,6 +23,7 @@ from sandtutor.service.cluster.broker import Broker, key
 from sandtutor.service.cluster.reviewer import ClusterReviewer
 from sandtutor.submission import submit
 from sandtutor.tutor.request import ReviewRequest
+from tests.support import homework
 from tests.support.cluster import PASSWORD, Cluster
 from tests.support.exercises import EXAMPLES, write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
@@ -101,6 +102,15 @@ def test_a_request_carries_its_exercise_and_gets_its_hints(reviewer, shared, tmp
     grade(tmp_path / "many", reviewer, files, exercise=exercise, hints=3)
     same_files(tmp_path / "one/out", tmp_path / "many/out")
     assert "Account" not in shared.only.log
+
+
+def test_an_assignment_is_graded_as_on_one_machine(reviewer, tmp_path, local):
+    work = homework.write_assignment(tmp_path / "hw")
+    files = {"ada/double.py": homework.DOUBLE, "ada/sign.py": homework.SIGN, "alan/half.py": "half = abs\n"}
+    grade(tmp_path / "one", local, files, exercise=work)
+    grade(tmp_path / "many", reviewer, files, exercise=work)
+    same_files(tmp_path / "one/out", tmp_path / "many/out")
+    assert [row["score"] for row in rows_in(tmp_path / "many/out")] == ["14", "0"]
 
 
 def test_results_are_kept_only_while_a_worker_would_give_the_same(reviewer, tmp_path, monkeypatch):
