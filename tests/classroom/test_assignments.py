@@ -247,9 +247,7 @@ def test_a_homework_from_download_to_upload(tmp_path, local):
     assert "Your teacher's comment\n  Only the colon is missing." in feedback("Bob")
     assert "half(5)" not in feedback("Bob")
     assert "Which one did you mean?" in feedback("Kurt")
-    assert "Score: 20 of 25, marked by your teacher.\n\nYour teacher's comment\n  On paper." in feedback(
-        "Zed"
-    )
+    assert feedback("Zed").endswith("20 of 25, marked by your teacher.\n\nYour teacher's comment\n  On paper.\n")
 
     report = (out / "report.html").read_text()
     assert "<names>" not in report
