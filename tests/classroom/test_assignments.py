@@ -2,6 +2,8 @@
 
 import csv
 import html
+import re
+import shutil
 
 import pytest
 
@@ -13,6 +15,7 @@ from sandtutor.exercises.assignment import Part
 from tests.support.exercises import write
 from tests.support.grading import grade, notebook, rows_in, zipped
 from tests.support.homework import ANSWERS, DOUBLE, HALF, MANIFEST, SIGN, write_assignment
+from tests.support.paths import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -143,6 +146,17 @@ def test_parts_that_share_a_file_are_scored_apart(tmp_path, local):
     assert (tmp_path / "out" / row["feedback"]).read_text().count("Read mine.py as hw.py.") == 1
 
 
+@pytest.mark.slow
+def test_the_example_goes_as_the_docs_say(tmp_path, cli):
+    example = ROOT / "examples/homework"
+    words = ["grade", example / "assignment", example / "submissions", "--out", "out", "--hints", 0]
+    words += ["--gradebook", example / "gradebook.csv", "--grade-as", "points"]
+    shown = re.search(r"! Style has.*?(?=```)", (ROOT / "docs/grading.md").read_text("utf-8"), re.DOTALL)[0]
+    assert " ".join(shown.split()) in " ".join(cli(*words).stdout.split())
+    shutil.copy(example / "overrides.csv", tmp_path / "out")
+    assert "to upload: 8 grades in Homework 3" in cli(*words).stdout
+
+
 def canvas(name, number, files):
     return {f"{name}_{number}_{number}{at}00_{file}": code for at, (file, code) in enumerate(files.items())}
 
@@ -247,7 +261,9 @@ def test_a_homework_from_download_to_upload(tmp_path, local):
     assert "Your teacher's comment\n  Only the colon is missing." in feedback("Bob")
     assert "half(5)" not in feedback("Bob")
     assert "Which one did you mean?" in feedback("Kurt")
-    assert feedback("Zed").endswith("20 of 25, marked by your teacher.\n\nYour teacher's comment\n  On paper.\n")
+    assert feedback("Zed").endswith(
+        "20 of 25, marked by your teacher.\n\nYour teacher's comment\n  On paper.\n"
+    )
 
     report = (out / "report.html").read_text()
     assert "<names>" not in report

@@ -53,7 +53,9 @@ def for_learner(
     if len(parts) == 1:
         return blocks + _for_part(parts[0]._replace(notes=[*notes, *parts[0].notes]), row.mark, hints)
     if all(one.row.status == "missing" and not one.row.mark for one in parts):
-        return blocks + _for_part(parts[0]._replace(row=replace(parts[0].row, max_score=row.max_score)), row.mark, 0)
+        return blocks + _for_part(
+            parts[0]._replace(row=replace(parts[0].row, max_score=row.max_score)), row.mark, 0
+        )
     told = scoring.total([one.row.told for one in parts])
     opening = _NO_TOTAL if told is None else f"Score: {number(told)} of {number(row.max_score)}."
     blocks += [_marked(row.mark, row.max_score) or opening, *_comment(row.mark), _list_parts(parts)]

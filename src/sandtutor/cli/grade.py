@@ -115,7 +115,8 @@ def _counts(layout: Layout, summary: GradingSummary, seconds: float) -> list[str
     """The headline and the class's statistics."""
     shares, total = summary.stats.shares, len(summary.rows)
     source = "" if layout == "plain" else f" from {layout}"
-    headline = f"Graded {len(shares):,} of {total:,} learner{'s' * (total != 1)}{source}, in {seconds:.1f} s."
+    graded = sum(row.score is not None or row.only_awaits_marking for row in summary.rows)
+    headline = f"Graded {graded:,} of {total:,} learner{'s' * (total != 1)}{source}, in {seconds:.1f} s."
     full, none = sum(share >= 1 for share in shares), shares.count(0)
     sentences = []
     if shares:
