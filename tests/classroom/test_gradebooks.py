@@ -545,6 +545,10 @@ def test_brightspace_needs_only_one_key_and_no_hash(fill):
     assert fill(rows, IN_BRIGHTSPACE).rows[1:] == [["ada", "10.00", "#"], ["kg02", "6.67", "#"]]
 
 
+def test_a_total_below_brightspace_s_rows_is_no_learner(fill):
+    assert fill([*BRIGHTSPACE, ["Total", "", "", "", "4.5", "3"]], IN_BRIGHTSPACE).absent == ["103"]
+
+
 def test_brightspace_s_limits_on_a_grade(fill):
     rows = changed(BRIGHTSPACE, 0, c5="Leap years Points Grade <PassFail MaxPoints:2>")
     assert fill(rows, IN_BRIGHTSPACE, grade_as="complete").grades == {"101": "2.00", "102": "0.00"}

@@ -76,7 +76,7 @@ class BlackboardSheet(SheetLayout):
         self.select_among({at: (found["title"], found["id"]) for at, found in headings.items()}, choice)
         found = headings[self.grade]
         points = found["points"]
-        if found["label"] == "Total Pts":
+        if found["label"].lower() == "total pts":
             points = re.sub(r",(?=\d{3}\b)", "", points)
         self._points, self._display = self.points_in_heading(points), found["display"]
         self._check_display()

@@ -43,12 +43,18 @@ class BrightspaceSheet(SheetLayout):
         super().__init__(sheet, header_row)
         self._keys, self.names = self.columns(*_KEYS), self.columns(*_NAMES)
         self.logins = self._keys + self.columns("email")
-        self.rows = [row for row in range(header_row + 1, len(sheet.rows)) if self.id(row)]
+        self._end = [at for at, heading in enumerate(self.header) if _is_end(heading)]
+        self.rows = [row for row in range(header_row + 1, len(sheet.rows)) if self._is_learner(row)]
+
+    def _is_learner(self, row: int) -> bool:
+        """Whether the row is one of the export's, and not a total or a remark that was typed below them."""
+        signs = [self.sheet.cell(row, column) for column in (*self.names, *self._end)]
+        return bool(self.id(row)) and (any(signs) or not signs or self.sheet.rows[row][0].startswith("#"))
 
     @staticmethod
     def is_header(row: list[str], below: list[str]) -> bool:
         headings = set(map(sheets.normalised, row))
-        is_export = _END.lower() in headings or any(map(_HEADING.fullmatch, row))
+        is_export = any(map(_is_end, row)) or any(map(_HEADING.fullmatch, row))
         return is_export and not headings.isdisjoint(_KEYS)
 
     def select_column(self, choice: ColumnChoice) -> None:
@@ -86,7 +92,7 @@ class BrightspaceSheet(SheetLayout):
         """
         people = _People(self)
         alone = [people.rows_for(learner.name) for learner in learners]
-        known = {*self.logins, *self.names, self.column(_END.lower())}
+        known = {*self.logins, *self.names, *self._end}
         others = [
             at for at, word in enumerate(self.header) if at not in known and not _NOT_A_GROUP.search(word)
         ]
@@ -162,6 +168,10 @@ class _People:
 
     def _with_login(self, word: str) -> set[int]:
         return self._by_login.get(word.strip("(),").casefold(), set())
+
+
+def _is_end(heading: str) -> bool:
+    return _letters(heading) == _letters(_END)
 
 
 def _kind(heading: re.Match[str]) -> str:
