@@ -121,6 +121,8 @@ def test_each_part_gets_its_own_file_or_none(tmp_path, homework, files, expected
 def test_a_part_that_only_an_earlier_attempt_has_is_for_review(tmp_path, homework):
     found = shared_out(tmp_path, homework, {"half.py": HALF}, {"double.py": DOUBLE, "half.py": "old"})
     assert found == ["There is no double.py. An earlier attempt may have the answer.", HALF, 0]
+    found = shared_out(tmp_path / "b", homework, {"double.py": IMPORTS, "half.py": HALF}, {"tools.py": ""})
+    assert found[:2] == ["The program needs tools.py, which only an earlier attempt has.", HALF]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 `grade_class` below is the entry point. The files, in the order in which it uses them:
 
     archives.py            lists the files in the download, a zip or a folder
-    roster.py              groups them by learner; download_names.py parses each LMS's file names
+    roster.py              groups them by learner, and keeps the latest attempt; each *_names.py parses
+                           the names that an LMS gives
     learner_files.py       opens one learner's files; part_files.py shares them out among an assignment's
                            parts, and file_selection.py chooses which are the answer to one exercise
     overrides.py           reads the teacher's own marks; marks.py finds those whose submission has changed

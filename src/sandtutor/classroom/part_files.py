@@ -24,6 +24,7 @@ from sandtutor.exercises import Exercise
 from sandtutor.exercises.assignment import Assignment
 from sandtutor.file_names import PROGRAM, bare, readings
 from sandtutor.notebook import cells
+from sandtutor.service.imports import imported
 from sandtutor.submission import MAIN
 
 Selection = SelectedFiles | SelectionError
@@ -46,6 +47,7 @@ def select(
     """
     exercises = {part.name: exercise for part, exercise in assignment.tested_parts}
     selected = _select(members, exercises, own_name)
+    selected = {name: _with_modules_checked(one, exercises[name], earlier) for name, one in selected.items()}
     missing = [name for name, one in selected.items() if isinstance(one, NotHandedInError)]
     if len(missing) == len(selected):
         return selected
@@ -55,6 +57,20 @@ def select(
             OmittedPartError(str(selected[name]))
             if isinstance(before[name], NotHandedInError)
             else SelectionError(f"{selected[name]} An earlier attempt may have the answer.")
+        )
+    return selected
+
+
+def _with_modules_checked(selected: Selection, exercise: Exercise, earlier: Sequence[Member]) -> Selection:
+    """Leave a selection for review if it needs a file that only an earlier attempt has."""
+    if isinstance(selected, SelectionError) or not earlier:
+        return selected
+    sources, data = selected.submission.sources, selected.submission.data
+    needed = {f"{module}.py" for source in sources.values() for module in imported(source)}
+    needed = needed.union(exercise.files).difference(sources, data, exercise.content.provided)
+    if left_behind := [one for one in earlier if one.parts[-1] in needed]:
+        return SelectionError(
+            f"The program needs {listed(left_behind[:1])}, which only an earlier attempt has."
         )
     return selected
 
