@@ -129,7 +129,7 @@ def _select(path: Path, wanted: Sequence[str]) -> tuple[Path, str, dict[str, Pat
         paths = paths or {_name_in(path, found): found for found in _walk(path, NOTEBOOK)}
         return path, _entry_point(paths, str(path)), paths
     present = [path / name for name in wanted if os.path.lexists(path / name)]
-    paths = dict(pair for found in present for pair in _included(found, path))
+    paths = dict(pair for found in present for pair in included(found, path))
     if wanted[0] not in paths and os.path.lexists(notebook := (path / wanted[0]).with_suffix(NOTEBOOK)):
         _is_folder(notebook)
         paths[wanted[0]] = notebook
@@ -142,7 +142,7 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
     folder, entry, paths = _select(path, wanted)
     empty: dict[str, None] = {}
     for extra in include:
-        for name, found in _included(extra, folder, with_empty_folders=True):
+        for name, found in included(extra, folder, with_empty_folders=True):
             if found.is_dir():
                 empty[name] = None
             elif not paths.setdefault(name, found).samefile(found):
@@ -164,7 +164,7 @@ def _from_disk(path: Path, include: Iterable[Path], wanted: Sequence[str]) -> Su
     return replace(_build(entry, contents, folder), empty_folders=tuple(empty))
 
 
-def _included(extra: Path, folder: Path, *, with_empty_folders: bool = False) -> Iterator[tuple[str, Path]]:
+def included(extra: Path, folder: Path, *, with_empty_folders: bool = False) -> Iterator[tuple[str, Path]]:
     """List the files of one --include, with their submitted names.
 
     A file below the program's folder keeps its relative path. Any other is put beside the program.

@@ -331,7 +331,7 @@ def test_the_commands_from_import_to_grades(cli, tmp_path, local):
     write(tmp_path, {"Set 1.ipynb": as_file(NBGRADER), "data/start.txt": "5"})
     said = " ".join(cli("exercise", "import", "Set 1.ipynb", "--out", "exercise").stdout.split())
     assert "6 tests (2 hidden), for 5 points" in said
-    assert "graded by hand: essay (3), drawing (4). Add those 7 points" in said
+    assert "graded by hand: essay (3), drawing (4). To count those 7 points, put an assignment.toml" in said
     before = (tmp_path / "exercise/exercise.toml").read_text()
     assert cli("exercise", "import", "Set 1.ipynb", "--out", "exercise").returncode == 2
     assert (tmp_path / "exercise/exercise.toml").read_text() == before

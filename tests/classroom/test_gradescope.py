@@ -180,3 +180,15 @@ def test_decorators_decide_a_grade(local, decorated, tmp_path):
     assert scores_in(tmp_path / "out") == {"ada": ("failed", "3.5"), "bob": ("passed", "12.5")}
     assert "2 of 4 points" in (tmp_path / "out/report.html").read_text()
     assert "1234" not in (tmp_path / "out/feedback/ada.txt").read_text()
+
+
+@pytest.mark.slow
+def test_the_example_autograder_takes_an_assignment(autograde, tmp_path):
+    shutil.rmtree(tmp_path / "source/exercise")
+    work = shutil.copytree(EXAMPLES.parent / "homework/assignment", tmp_path / "source/exercise")
+    results = autograde({"streak.py": (work / "streak/solution/streak.py").read_text()})
+    assert results["score"] == 8
+    assert [(test["name"], test["max_score"], test["output"]) for test in results["tests"][:2]] == [
+        ("Postage: not handed in", 5, "There is no postage.py."),
+        ("Initials: not handed in", 5, "There is no initials.py."),
+    ]

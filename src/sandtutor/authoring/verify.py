@@ -12,7 +12,7 @@ from sandtutor.authoring.gaps import Gap, find_gaps
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import SHARED_PROCESS_COST, Content
-from sandtutor.exercises.task import links
+from sandtutor.exercises.task import formulas, links, tree
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.result import Failure, Record
@@ -42,6 +42,7 @@ class Verification(Record, frozen=True):
     warnings: tuple[str, ...] = ()
     alternatives: int = 0
     gaps: tuple[Gap, ...] = ()
+    points: float | None = None
 
 
 def verify(runner: Runner, exercise: Exercise, *, with_gaps: bool = False) -> Verification:
@@ -74,6 +75,7 @@ def verify(runner: Runner, exercise: Exercise, *, with_gaps: bool = False) -> Ve
         warnings=(*_warnings(first, second, bool(need_sharing)), *cheats.weak_tests(runner, first)),
         alternatives=len(content.alternatives),
         gaps=tuple(find_gaps(runner, first)) if with_gaps and is_solved else (),
+        points=first.outcome.result.test_results.max_points,
     )
 
 
@@ -167,7 +169,11 @@ def _warnings(first: CheckOutcome, second: CheckOutcome, suggests_sharing: bool)
         yield SHARED_PROCESS_COST
     if not content.task.strip():
         yield "There is no task for the learner to read. Write it in README.md."
-    yield from dict.fromkeys(links.resolve(content).problems)
+    task = links.resolve(content)
+    yield from dict.fromkeys(task.problems)
+    for tex in (str(node.children[0]) for node in tree.elements(task.nodes) if node.tag == "math"):
+        if unpaired := formulas.unpaired(tex):
+            yield WORDS.say("task.formula", formula=text.shorten(" ".join(tex.split()), 60), signs=unpaired)
     yield from dict.fromkeys(note for test in first.tests for note in test.notes)
     pairs = zip(first.tests, second.tests, strict=False)
     if changed := [test.name for test, again in pairs if _printed(test) != _printed(again)]:

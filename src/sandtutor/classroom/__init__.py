@@ -17,8 +17,8 @@
                            of each LMS's *_sheet.py
     out_folder.py          writes files without losing edits; runs.py tells a rerun from other work
 
-gradescope.py writes the results.json of `check --gradescope`. "LMS" (learning management system) means
-Canvas, Moodle, Blackboard or Brightspace.
+For `check`, own_files.py finds one learner's files, checking.py scores their parts, and gradescope.py writes
+results.json. "LMS" (learning management system) means Canvas, Moodle, Blackboard or Brightspace.
 """
 
 import contextlib

@@ -162,10 +162,10 @@ class Grader:
         try:
             selected = self._selection(entry)
         except Exception as error:
-            entry.failure = _as_failure(error)
+            entry.failure = as_failure(error)
             return False
         if isinstance(selected, Exception):
-            entry.failure = _as_failure(selected)
+            entry.failure = as_failure(selected)
             return False
         submission, entry.notes = selected
         entry.submission = result_cache.digest_of_submission(submission)
@@ -234,7 +234,7 @@ class Grader:
             entry.key = entry.key if error else key
             if not scored:  # A search that fails leaves the score as it is, and is tried again next time.
                 entry.is_new = True
-                entry.failure = _as_failure(error) if isinstance(error, Exception) else None
+                entry.failure = as_failure(error) if isinstance(error, Exception) else None
         return entries
 
     def _save(self, key: str, assessment: Assessment, request: ReviewRequest) -> None:
@@ -270,7 +270,7 @@ def _with_feedback(scored: Assessment, searched: Assessment) -> Assessment:
     return replace(scored, feedback=told.feedback, line=told.line, may_improve=searched.may_improve)
 
 
-def _as_failure(error: Exception) -> GradingFailure:
+def as_failure(error: Exception) -> GradingFailure:
     """Classify an error by who is to blame: the exercise, the learner's files, or sandtutor."""
     if isinstance(error, part_files.OmittedPartError):
         return GradingFailure("omitted", str(error))

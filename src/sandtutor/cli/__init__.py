@@ -6,6 +6,7 @@ The other files support them:
     settings.py, model_settings.py   shared options, and the config file
     display.py                       wrapping and colours
     review.py                        what `run` and `check` share: options, hints and `--json`
+    check_assignment.py              `check` for an assignment of several parts
     trace_table.py, model_chat.py    the output of `--trace`, and of `--model`
     terminal.py, files.py            the input, output and files of the program that `run` runs
     saved_draft.py                   finds the page's draft, for `exercise start`

@@ -11,14 +11,14 @@ import click
 
 from sandtutor import storage, text
 from sandtutor.cli import files, model_settings, settings
-from sandtutor.cli.display import SIGNS, bullet, paragraph, styled, verbatim, verdict, width
+from sandtutor.cli.display import bullet, paragraph, sign, styled, verbatim, verdict, width
 from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.trace_table import table
 from sandtutor.errors import UsageError
 from sandtutor.execution import pictures
 from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise, course
-from sandtutor.exercises.folder import COURSE
+from sandtutor.exercises.folder import COURSE, is_assignment
 from sandtutor.judge import CheckOutcome
 from sandtutor.progress import Key, Progress
 from sandtutor.result import Failure, Result, TestResults
@@ -57,9 +57,18 @@ def check(
 
     EXERCISE is a folder, or a built-in name such as leap-year. SUBMISSION is a file, a notebook or a folder.
     Without it, the exercise's files are taken from the current folder, or else from EXERCISE's.
+
+    EXERCISE may also be an assignment's folder. Each part is then tested alone, and SUBMISSION may be a zip.
     """
     model = model_settings.pop_model(options, ask, as_json=as_json)
-    policy, task = settings.policy(options), Exercise.load(exercise)
+    policy = settings.policy(options)
+    if is_assignment(Path(exercise)):
+        from sandtutor.cli import check_assignment  # It is slow to import.
+        from sandtutor.exercises import assignment
+
+        output = check_assignment.Output(hints, trace, as_json, out, gradescope, model, ask)
+        check_assignment.run(assignment.load(exercise), submission, include, policy, backend, output)
+    task = Exercise.load(exercise)
     path = submission or _find_submission(exercise, task)
     if gradescope and not include and (path.is_dir() or path.is_file()):
         code, notes = _read_upload(path, task, gradescope)
@@ -71,7 +80,7 @@ def check(
 
     def show_and_save(result: Result) -> None:
         if not as_json:
-            _show_score(result)
+            show_score(result)
         _save_progress(task, code.sources, result)
 
     request = ReviewRequest(policy, Job(code), task, "file" if gradescope else "terminal", always_trace=trace)
@@ -79,11 +88,11 @@ def check(
         review, checked = pipeline.review(runner, request, show_and_save)
     if gradescope and checked:
         _write_gradescope(gradescope, checked, review, notes, hints or 0)
-    drawings = _save_drawings(review, out)
+    drawings = save_drawings(review, out)
     if as_json:
         print_review_json(review, hints, model, ask, trace=trace)
     else:
-        _show_feedback(review, drawings, hints or 0, trace=trace)
+        show_feedback(review, drawings, hints or 0, trace=trace)
         show_model_replies(review, model, ask, err=False)
     sys.exit(0 if review.result.status == "passed" else 1)
 
@@ -138,32 +147,33 @@ def _has_score(result: Result) -> bool:
     return result.status != "blocked" and (result.status != "error" or result.test_results.passed > 0)
 
 
-def _show_score(result: Result) -> None:
+def show_score(result: Result, *, with_points: bool = True) -> None:
     """Print the score and the list of tests, which are known before the cause of a failure is."""
     tests, passed = result.test_results, result.status == "passed"
     if not _has_score(result):
         return
-    score = all_passed_headline(tests.passed) if passed else _score_line(tests)
+    score = all_passed_headline(tests.passed) if passed else _score_line(tests, with_points)
     blocks = [verdict(score, good=None if tests.is_undecided else passed), _list_tests(tests), *_notes(tests)]
     click.echo("\n\n".join(filter(None, blocks)))
 
 
-def _save_drawings(review: Review, out: Path | None) -> list[str]:
+def save_drawings(review: Review, out: Path | None) -> list[str]:
     """Save the two drawings of the failure that the feedback is about. Returns the blocks that say so."""
     failure = review.evidence.test and review.evidence.test.failure
     if not failure or not failure.expected_drawing or not failure.actual_drawing:
         return []
     pair = {"expected": failure.expected_drawing, "yours": failure.actual_drawing}
-    saved = (
-        files.save([pictures.as_file(one, f"{name}.svg") for name, one in pair.items()], out) if out else {}
-    )
+    saved = {}
+    if out:
+        files.make_folder(out)
+        saved = files.save([pictures.as_file(one, f"{name}.svg") for name, one in pair.items()], out)
     lines = [_labelled(name, drawing.description) for name, drawing in pair.items()]
     ends = [paragraph(f"{name}: {outcome}") for name, outcome in saved.items()]
     notes = map(bullet, failure.actual_drawing.notes)
     return ["\n".join([*lines, *notes]), "\n".join(ends) or "  To see both drawings, add --out FOLDER."]
 
 
-def _show_feedback(review: Review, drawings: list[str], hints: int, *, trace: bool) -> None:
+def show_feedback(review: Review, drawings: list[str], hints: int, *, trace: bool) -> None:
     """Print what went wrong in the first failed test, with the trace and hints that were asked for."""
     headline, test = review.feedback.headline, review.evidence.test
     blocks, after_score = [], _has_score(review.result)
@@ -191,11 +201,11 @@ def _notes(tests: TestResults) -> list[str]:
     return [bullet(note) for note in tests.notes or ()]
 
 
-def _score_line(tests: TestResults) -> str:
+def _score_line(tests: TestResults, with_points: bool) -> str:
     """Such as "6 of 8 tests passed". Points are added only if they differ from those counts."""
     total, unjudged = tests.total, len(tests.unjudged or ())
     line = f"{tests.passed} of {total} test{'s' * (total != 1)} passed"
-    if (tests.points, tests.max_points) != (tests.passed, total):
+    if with_points and (tests.points, tests.max_points) != (tests.passed, total):
         line += f", for {tests.points:g} of {tests.max_points:g} points{' so far' if unjudged else ''}"
     return f"{line}, and {unjudged} could not be judged" if unjudged else line
 
@@ -224,8 +234,7 @@ def _first_tests(names: list[str], *, good: bool | None) -> list[str]:
 
 
 def _test_line(name: str, *, good: bool | None) -> str:
-    sign = styled(*SIGNS[good])
-    return f"  {sign} {text.shorten(text.printable(' '.join(name.split())), max(width() - 4, 20))}"
+    return f"  {sign(good)} {text.shorten(text.printable(' '.join(name.split())), max(width() - 4, 20))}"
 
 
 def details(failure: Failure, *, headline: str) -> list[str]:

@@ -39,8 +39,18 @@ def styled(words: str, colour: str | None, *, bold: bool = False) -> str:
 
 def verdict(words: str, *, good: bool | None) -> str:
     """A bold line that starts with ✓ or ✗, or with ? if `good` is None, for what could not be judged."""
-    sign, colour = SIGNS[good]
-    return styled(paragraph(words, first=f"{sign} "), colour, bold=True)
+    mark, colour = SIGNS[good]
+    return styled(paragraph(words, first=f"{mark} "), colour, bold=True)
+
+
+def sign(good: bool | None) -> str:
+    """A coloured ✓, ✗ or ?."""
+    return styled(*SIGNS[good])
+
+
+def heading(words: str) -> str:
+    """A bold title on a rule, which starts a section."""
+    return styled(f"── {text.printable(words)} ".ljust(width(), "─"), None, bold=True)
 
 
 def verbatim(line: str, margin: str) -> str:

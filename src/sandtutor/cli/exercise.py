@@ -16,19 +16,18 @@ from sandtutor.cli import model_settings, settings
 from sandtutor.cli.display import bullet, paragraph, print_json, styled, verdict
 from sandtutor.cli.saved_draft import saved_draft
 from sandtutor.errors import UsageError
-from sandtutor.exercises import Exercise, course
-from sandtutor.exercises.folder import built_in_names, locate
-from sandtutor.exercises.manifest import TASK
-from sandtutor.notebook.cells import is_from_ipynb
+from sandtutor.exercises import assignment, course
+from sandtutor.exercises.assignment import Assignment
+from sandtutor.exercises.folder import built_in_names
 from sandtutor.progress import Key, Progress, Standing
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
-from sandtutor.submission import NOTEBOOK
 
 if TYPE_CHECKING:
     from sandtutor.authoring.gaps import Gap
     from sandtutor.authoring.generating import FailedAttempt, Generated
     from sandtutor.authoring.verify import Verification
+    from sandtutor.authoring.verify_assignment import AssignmentVerification
 
 _STANDING_SIGNS = {"new": (" ", None), "started": ("·", "yellow"), "solved": ("✓", "green")}
 
@@ -90,26 +89,19 @@ def _standings() -> dict[Key, Standing]:
 def start(name: str, folder: Path | None, is_fresh: bool) -> None:
     """Copy an exercise's task and your draft into a new folder.
 
-    EXERCISE is a built-in name or a folder. FOLDER defaults to the exercise's name. The draft is what
-    you left on the page. Without one, you get the starter.
+    EXERCISE is a built-in name, or the folder of an exercise or an assignment. FOLDER defaults to its name.
+    The draft is what you left on the page. Without one, you get the starter.
     """
-    from sandtutor.exercises.task import links  # The Markdown parser is slow to import.
+    from sandtutor.authoring import handout  # The Markdown parser is slow to import.
 
-    exercise = Exercise.load(name)
-    into, entry = folder or Path(exercise.name), exercise.files[0]
-    draft = {} if is_fresh else saved_draft(locate(name))
-    # Only what a learner may see is copied, so there is no exercise.toml.
-    files: dict[str, str | bytes] = {**exercise.starter, **draft, **exercise.content.provided}
-    others = [file for file in files if file != entry]
-    notebook = entry.removesuffix(".py") + NOTEBOOK
-    is_untouched = files[entry] == exercise.starter[entry] and notebook not in draft
-    if is_untouched and is_from_ipynb(exercise.starter[entry]) and notebook in exercise.content.visible.files:
-        del files[entry]
-        entry, files[notebook] = notebook, exercise.content.visible.files[notebook]
-    task = TASK
-    while text.folded(task) in map(text.folded, draft):  # The learner has a file of that name.
-        task = f"task-{task}"
-    scaffold.write_folder(into, links.resolve(exercise.content).files | {task: exercise.task} | files)
+    work = assignment.load(name)
+    into = folder or Path(work.name)
+    if not work.is_one_exercise:
+        _start_assignment(work, name, into, is_fresh)
+        return
+    draft = {} if is_fresh else saved_draft(work.folder)
+    files, task, entry, others = handout.of_exercise(work.tested_parts[0][1], draft)
+    scaffold.write_folder(into, files)
     includes = [text.command("--include", into / file) for file in others]
     run = " ".join([text.command("sandtutor", "run", into / entry), *includes])
     check = text.command("sandtutor", "check", name, *[into] * (into != Path(name)))
@@ -120,6 +112,30 @@ def start(name: str, folder: Path | None, is_fresh: bool) -> None:
         "",
         f"  To run it:    {run}",
         f"  To check it:  {check}",
+    ]
+    click.echo(text.printable("\n".join(lines)))
+
+
+def _start_assignment(work: Assignment, named: str, into: Path, is_fresh: bool) -> None:
+    from sandtutor.authoring import handout
+
+    drafts = {
+        part.name: {} if is_fresh else saved_draft(work.folder / part.name) for part, _ in work.tested_parts
+    }
+    files, parts = handout.of_assignment(work, drafts)
+    scaffold.write_folder(into, files)
+    rows = [("part", "task", "your code")]
+    rows += [
+        (name, one.task, one.entry + ", from your saved draft" * bool(drafts[name]))
+        for name, one in parts.items()
+    ]
+    first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
+    lines = [
+        f"Made {into}, for {work.title}.",
+        "",
+        *(f"  {name:{first}}  {task:{second}}  {entry}" for name, task, entry in rows),
+        "",
+        f"  To check it:  {text.command('sandtutor', 'check', named, into)}",
     ]
     click.echo(text.printable("\n".join(lines)))
 
@@ -145,18 +161,21 @@ def import_(notebook: Path, out: Path) -> None:
     """
     from sandtutor.authoring.importing import import_notebook
 
-    assignment, starter = import_notebook(notebook, out)
-    tests, warnings = assignment.tests, [*assignment.warnings]
-    if assignment.manual:
-        parts = ", ".join(f"{name} ({worth:g})" for name, worth in assignment.manual.items())
-        advice = f"Add those {sum(assignment.manual.values()):g} points yourself."
+    imported, starter = import_notebook(notebook, out)
+    tests, warnings = imported.tests, [*imported.warnings]
+    if imported.manual:
+        parts = ", ".join(f"{name} ({worth:g})" for name, worth in imported.manual.items())
+        advice = (
+            f"To count those {sum(imported.manual.values()):g} points, put an assignment.toml beside {out}. "
+            "Give it a [[part]] with this `exercise`, and one with `name` and `points` for each of those."
+        )
         warnings.insert(0, f"Not in the score, because they are graded by hand: {parts}. {advice}")
     points = sum(test.points for test in tests)
     blocks = [
         paragraph(
-            f"Made {out} from a notebook for {assignment.tool}: {len(tests)} test{'s' * (len(tests) > 1)} "
+            f"Made {out} from a notebook for {imported.tool}: {len(tests)} test{'s' * (len(tests) > 1)} "
             f"({sum(test.hidden for test in tests)} hidden), for {points:g} points. "
-            f"Learners start from {out / starter}, or from the version that {assignment.tool} hands out.",
+            f"Learners start from {out / starter}, or from the version that {imported.tool} hands out.",
             "",
         ),
         *(bullet(warning) for warning in warnings),
@@ -175,19 +194,45 @@ def verify(exercises: tuple[str, ...], as_json: bool, backend: BackendName, **li
     The solution must pass every test, with the same results in two runs, and the starter must not. Each
     alternative must pass too. Tests that a cheat can pass get a warning. Small wrong edits of the solution
     that pass every test are listed, with a case that would catch them.
+
+    For an assignment's folder, each part is verified, and the points are added up.
     """
     from sandtutor.authoring.verify import verify as verify_exercise
+    from sandtutor.authoring.verify_assignment import combine
 
-    loaded = [Exercise.load(one) for one in exercises]
-    found = []
+    loaded = [assignment.load(one) for one in exercises]
+    found: list[Verification | AssignmentVerification] = []
+    gap = ""
     with Runner(settings.policy(limits), backend) as runner:
-        for one in loaded:
-            found.append(verify_exercise(runner, one, with_gaps=True))
+        for work in loaded:
+            parts = {}
+            for part, one in work.tested_parts:
+                parts[part.name] = verify_exercise(runner, one, with_gaps=True)
+                if not as_json:
+                    click.echo(gap + _describe_verification(parts[part.name]))
+                gap = "\n"
+            if work.is_one_exercise:
+                found += parts.values()
+                continue
+            found.append(whole := combine(work, parts))
             if not as_json:
-                click.echo("\n" * (len(found) > 1) + _describe_verification(found[-1]))
+                click.echo(gap + _describe_assignment(whole))
     if as_json:
         print_json([one.to_dict() for one in found] if len(found) > 1 else found[0].to_dict())
     sys.exit(0 if all(one.ok for one in found) else 1)
+
+
+def _describe_assignment(found: "AssignmentVerification") -> str:
+    worth = ", ".join(
+        f"{part.name} {'?' if part.points is None else f'{part.points:g}'}"
+        + " (marked by hand)" * (not part.verification)
+        for part in found.parts
+    )
+    total = "The points are" if found.points is None else f"It is worth {found.points:g} in all:"
+    broken = [part.name for part in found.parts if part.verification and not part.verification.ok]
+    state = f"{text.some(broken)} must be corrected" if broken else "every exercise works"
+    summary = verdict(f"{found.title}: {state}. {total} {worth}.", good=found.ok)
+    return "\n\n".join([summary, *map(bullet, found.warnings)])
 
 
 def _describe_verification(found: "Verification") -> str:

@@ -57,7 +57,13 @@ def show_model_replies(review: Review, model: Model | None, questions: Sequence[
 def print_review_json(
     review: Review, hints: int | None, model: Model | None, questions: Sequence[str], *, trace: bool
 ) -> None:
-    """Print the Result with its feedback, and with the trace and the model's replies if they are wanted."""
+    print_json(review_as_json(review, hints, model, questions, trace=trace))
+
+
+def review_as_json(
+    review: Review, hints: int | None, model: Model | None, questions: Sequence[str], *, trace: bool
+) -> dict[str, object]:
+    """The Result with its feedback, and with the trace and the model's replies if they are wanted."""
     feedback = review.feedback
     more = {"trace": review.evidence.to_dict()["trace"]} if trace else {}
     if model:
@@ -65,4 +71,4 @@ def print_review_json(
 
         feedback, more["model"] = model_chat.replies_as_json(model, review, questions)
     feedback = replace(feedback, hints=feedback.hints[:hints])
-    print_json({**review.result.to_dict(), "feedback": feedback.to_dict(), **more})
+    return {**review.result.to_dict(), "feedback": feedback.to_dict(), **more}

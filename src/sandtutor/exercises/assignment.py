@@ -9,7 +9,7 @@ from sandtutor.errors import ExerciseError
 from sandtutor.exercises import Exercise, folder
 from sandtutor.exercises.table import Table
 
-MANIFEST = "assignment.toml"
+MANIFEST = folder.ASSIGNMENT
 MAX_PARTS = 50
 _FORMAT = 1
 _MAX_POINTS = 1_000_000

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.exercises import Exercise, folder
+from sandtutor.exercises import Exercise, assignment, folder
 from sandtutor.exercises.table import Table
 from sandtutor.submission import CLUTTER, name_fault
 
@@ -41,14 +42,19 @@ def built_in() -> Course:
 
 
 def load(top: Path) -> Course:
-    """Load the exercises under `top`, ordered by its course.toml if it has one, and otherwise by name.
+    """Load the exercises under `top`, ordered by its course.toml or assignment.toml, or else by name.
 
     The course's key is the folder's name and not its path, so that progress survives a move.
     """
     name = top.resolve().name
+    problems: list[str] = []
     try:
-        found = list(_find(top))
         title, unit_of = _outline(top)
+        if folder.is_assignment(top) and not os.path.lexists(top / OUTLINE):
+            work = assignment.load(top)
+            name, title, found = work.name, work.title, [("Parts", path) for path in _parts(work)]
+        else:
+            found = list(_find(top, problems))
     except OSError as error:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
     if len(found) > _MAX_EXERCISES:
@@ -59,7 +65,7 @@ def load(top: Path) -> Course:
         raise ExerciseError(f"{top / OUTLINE} {problem}. Correct the name.")
     rank = {one: number for number, one in enumerate(unit_of)}
     units: dict[str, list[Exercise]] = {}
-    taken, problems = set(), []
+    taken = set()
     for group, path in sorted(found, key=lambda one: rank.get(one[1].name, len(rank))):
         try:
             exercise = Exercise.load(path)
@@ -70,19 +76,36 @@ def load(top: Path) -> Course:
             continue
         taken.add(exercise.name)
         units.setdefault(unit_of.get(exercise.name) or group or "Exercises", []).append(exercise)
+    problems = list(dict.fromkeys(problems))
     return Course(name, title or _words(name), [Unit(*unit) for unit in units.items()], problems)
 
 
-def _find(top: Path) -> Iterator[tuple[str, Path]]:
-    """Yield each exercise's folder, two levels deep at most, after the title of the folder that groups it."""
+def _find(top: Path, problems: list[str]) -> Iterator[tuple[str, Path]]:
+    """Yield each exercise's folder, two levels deep at most, after the title of the folder that groups it.
+
+    An assignment that cannot be read is added to `problems`, and its folder counts as any other.
+    """
     if folder.is_exercise(top):
         yield "", top
         return
     for path in _folders(top):
         if folder.is_exercise(path):
             yield "", path
-        else:
-            yield from ((_words(path.name), one) for one in _folders(path) if folder.is_exercise(one))
+            continue
+        title, inside = _words(path.name), list(filter(folder.is_exercise, _folders(path)))
+        if folder.is_assignment(path):
+            try:
+                work = assignment.load(path)
+                title, inside = work.title, _parts(work)
+            except UsageError as error:
+                problems.append(str(error))
+        yield from ((title, one) for one in inside)
+
+
+def _parts(work: assignment.Assignment) -> list[Path]:
+    """The folders of an assignment's exercises, in its order."""
+    on_disk = {text.as_typed(path.name): path for path in work.folder.iterdir()}
+    return [on_disk[part.name] for part, _ in work.tested_parts]
 
 
 def _folders(path: Path) -> list[Path]:

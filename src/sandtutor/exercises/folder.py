@@ -18,6 +18,7 @@ from sandtutor.exercises.manifest import MANIFEST, is_secret
 from sandtutor.submission import CLUTTER, name_fault
 
 COURSE = Path(__file__).parents[1] / "course"
+ASSIGNMENT = "assignment.toml"
 _MAX_MANIFEST_BYTES = 8 << 20
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 
@@ -49,6 +50,11 @@ def is_exercise(path: Path) -> bool:
     return any(os.path.lexists(path / name) for name in (MANIFEST, *exercism.CONFIGS))
 
 
+def is_assignment(path: Path) -> bool:
+    """Whether this is an assignment's folder, or its assignment.toml."""
+    return os.path.lexists(path / ASSIGNMENT) or (path.name == ASSIGNMENT and os.path.isfile(path))
+
+
 def locate(where: str | os.PathLike[str]) -> Path:
     """Return the folder of the exercise that a path or a built-in name refers to.
 
@@ -63,6 +69,10 @@ def locate(where: str | os.PathLike[str]) -> Path:
     if is_exercise(path):
         _check_out_of_reach(path)
         return path
+    if is_assignment(path):
+        raise ExerciseError(
+            f"{path} is an assignment, and one exercise is needed here. Name the folder of one of its parts."
+        )
     # PowerShell completes a folder's name to .\name\.
     name, known = os.fspath(where).rstrip("/\\").removeprefix(".\\"), built_in_names()
     if name in known:

@@ -25,6 +25,17 @@ _ONLY_IN_TEX = re.compile(r"\\[a-zA-Z]|\^|_\{")
 _MARKUP = re.compile(r"</[a-zA-Z]|\]\(|\*\*")
 _OPERATION = re.compile(r"[\w)]\s*[=<>+*/-]\s*[\w(]|^\s*[a-zA-Z](?:_\w|\(.*\))?\s*$")
 _PROSE = re.compile(r"[^\W\d_]{2}[,.]?\s+\w|\w[,.]?\s+[^\W\d_]{2}|[=<>+*/-]\s*$")
+_TOKEN = re.compile(r"\\verb\*?([^a-zA-Z]).*?\1|%.*|\\[a-zA-Z]+|\\.|[{}]")
+_PAIRS = (("{", "}"), ("\\left", "\\right"), ("\\begin", "\\end"))
+
+
+def unpaired(tex: str) -> str | None:
+    """Name the brackets of a formula that do not pair up, if any. Only the page can find other mistakes."""
+    tokens = [found[0] for found in _TOKEN.finditer(tex)]
+    pairs = _PAIRS[:1] if {"\\def", "\\gdef", "\\newcommand"}.intersection(tokens) else _PAIRS
+    return next(
+        (f"{one} and {other}" for one, other in pairs if tokens.count(one) != tokens.count(other)), None
+    )
 
 
 def plugin(parser: MarkdownIt) -> None:
