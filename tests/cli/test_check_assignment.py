@@ -160,7 +160,7 @@ def test_an_unjudged_test_leaves_the_total_open(runner, tmp_path):
     parts = checked(runner, work, write(tmp_path / "mine", {"triple.py": TRIPLE, entry: EVEN}))
     assert total(parts) == (None, 5, 12)
     results = results_of(parts, tmp_path)
-    assert (results["score"], results["extra_data"]) == (7, {"needs_review": True, "parts": ["even"]})
+    assert (results["score"], results["extra_data"]) == (6.33, {"needs_review": True, "parts": ["even"]})
     assert results["output"].startswith("THIS SCORE IS NOT FINAL")
 
 

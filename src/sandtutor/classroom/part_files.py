@@ -99,6 +99,10 @@ class _PartSelector:
             part: [bare(name.rpartition("/")[2]) for name in exercise.files]
             for part, exercise in exercises.items()
         }
+        self._provided = {
+            part: {bare(name.rpartition("/")[2]) for name in one.content.provided} - {*self._wanted[part]}
+            for part, one in exercises.items()
+        }
         self._owned: dict[str, set[Member]] = {part: set() for part in exercises}
         self._unclaimed: set[Member] = set()  # The files of no part that may hold an answer.
         self._used: set[Member] = set()
@@ -110,6 +114,8 @@ class _PartSelector:
         name, is_program = member.parts[-1], bool(PROGRAM.search(member.parts[-1]))
         may_be, folders = readings(name), {bare(one).removesuffix(".zip") for one in member.parts[:-1]}
         in_folder = [part for part in self._exercises if bare(part) in folders]
+        if any(bare(name) in self._provided[part] for part in in_folder):
+            return  # It may have the name of another part's answer.
         owners = [part for part, wanted in self._wanted.items() if bare(name) in wanted]
         owners = owners or [part for part, wanted in self._wanted.items() if may_be.intersection(wanted)]
         if not owners:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sandtutor import text
 from sandtutor.errors import ExerciseError, UsageError
-from sandtutor.exercises import Exercise, assignment, folder
+from sandtutor.exercises import Exercise, folder
 from sandtutor.exercises.table import Table
 from sandtutor.submission import CLUTTER, name_fault
 
@@ -51,8 +51,8 @@ def load(top: Path) -> Course:
     try:
         title, unit_of = _outline(top)
         if folder.is_assignment(top) and not os.path.lexists(top / OUTLINE):
-            work = assignment.load(top)
-            name, title, found = work.name, work.title, [("Parts", path) for path in _parts(work)]
+            title, parts = _assignment(top)
+            found = [("Parts", path) for path in parts]
         else:
             found = list(_find(top, problems))
     except OSError as error:
@@ -95,17 +95,19 @@ def _find(top: Path, problems: list[str]) -> Iterator[tuple[str, Path]]:
         title, inside = _words(path.name), list(filter(folder.is_exercise, _folders(path)))
         if folder.is_assignment(path):
             try:
-                work = assignment.load(path)
-                title, inside = work.title, _parts(work)
+                title, inside = _assignment(path)
             except UsageError as error:
                 problems.append(str(error))
         yield from ((title, one) for one in inside)
 
 
-def _parts(work: assignment.Assignment) -> list[Path]:
-    """The folders of an assignment's exercises, in its order."""
+def _assignment(top: Path) -> tuple[str, list[Path]]:
+    """An assignment's title, and the folders of its exercises in order."""
+    from sandtutor.exercises import assignment  # `check` imports this file, and has no use for that one.
+
+    work = assignment.load(top)
     on_disk = {text.as_typed(path.name): path for path in work.folder.iterdir()}
-    return [on_disk[part.name] for part, _ in work.tested_parts]
+    return work.title, [on_disk[part.name] for part, _ in work.tested_parts]
 
 
 def _folders(path: Path) -> list[Path]:
