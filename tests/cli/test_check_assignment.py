@@ -16,6 +16,7 @@ from sandtutor.exercises import assignment, course
 from sandtutor.exercises.task import formulas
 from tests.support.exercises import EVEN, EXAMPLES, unjudgeable, write
 from tests.support.grading import grade, notebook, rows_in, zipped
+from tests.support.model_servers import serving
 
 HOMEWORK = EXAMPLES.parent / "homework"
 DOUBLE, TRIPLE = "def double(n):\n    return 2 * n\n", "def triple(n):\n    return 3 * n\n"
@@ -178,8 +179,14 @@ def test_parts_share_a_file_or_a_notebook(runner, local, tmp_path):
 def test_the_command(cli, tmp_path):
     homework(tmp_path / "hw", more='[[part]]\nname = "Style"\npoints = 2')
     write(tmp_path, {"double.py": DOUBLE.replace("2 * n", "2 + n"), "triple.py": TRIPLE})
-    ran = cli("check", "hw", "--hints", 1, "--trace")
-    said = " ".join(ran.stdout.replace("─", "").split())
+    with serving() as model:
+        ran = cli("check", "hw", "--hints", 1, "--trace", *model.flags, "--ask", "Why is that?")
+    said, _, talk = " ".join(ran.stdout.replace("─", "").split()).partition(" About double ")
+    assert ("You: Why is that?" in talk, "2 + n" in model.said(), "triple" in model.received) == (
+        True,
+        True,
+        False,
+    )
     assert said.startswith("Week 1 Part 1: triple ✓ All 3 tests passed.")
     assert (ran.returncode, "Hint 1" in said, "The steps of triple(1)" in said) == (1, True, True)
     assert said.endswith("✗ double 1 of 3 ? Style ? of 2, marked by your teacher ? 6 of 10 points so far, without Style.")  # fmt: skip

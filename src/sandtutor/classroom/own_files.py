@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sandtutor import text
 from sandtutor.classroom import archives, part_files
 from sandtutor.classroom.archives import Member
 from sandtutor.classroom.file_selection import SelectedFiles
@@ -29,13 +30,10 @@ def select(
 
     Without a `path`, they are looked for in the current folder, or else in the assignment's own.
     """
-    leave_out = [assignment.folder]
-    if path is None:
-        path = Path() if _is_in_current_folder(assignment) else assignment.folder
-        leave_out += _unrelated(path, assignment)
-    base = path if path.is_dir() else path.parent
+    top = path or (Path() if _is_in_current_folder(assignment) else assignment.folder)
+    base = top if top.is_dir() else top.parent
     try:
-        with _listed(path, leave_out) as members:
+        with _listed(top, assignment) if path else _related(top, assignment) as members:
             extra = [
                 archives.single_file(found).at(*name.split("/"))
                 for one in include
@@ -64,22 +62,32 @@ def _is_in_current_folder(assignment: Assignment) -> bool:
     return any(os.path.lexists(one) or os.path.lexists(one.with_suffix(NOTEBOOK)) for one in entries)
 
 
-def _unrelated(top: Path, assignment: Assignment) -> list[Path]:
-    """The zips and subfolders to skip in a folder that nobody named, which may be a whole home folder."""
+@contextlib.contextmanager
+def _related(top: Path, assignment: Assignment) -> Iterator[list[Member]]:
+    """List only the programs, packages and parts' folders in a folder that nobody named.
+
+    It may be a whole home folder, with older versions and zips that have nothing to do with the assignment.
+    """
     wanted = {bare(part.name) for part, _ in assignment.tested_parts}
     wanted |= {bare(name.partition("/")[0]) for _, one in assignment.tested_parts for name in one.files}
-    return [
-        path
-        for path in top.iterdir()
-        if bare(path.name) not in wanted
-        and not (PROGRAM.search(path.name) or os.path.exists(path / "__init__.py"))
-    ]
+    members = []
+    with contextlib.ExitStack() as folders:
+        for path in sorted(top.iterdir()):
+            name = text.as_typed(path.name)
+            if path.is_symlink() or is_same(path, assignment.folder):
+                continue
+            if os.path.isfile(path) and (bare(name) in wanted or PROGRAM.search(name)):
+                members.append(archives.single_file(path).at(name))
+            elif os.path.isdir(path) and (bare(name) in wanted or os.path.exists(path / "__init__.py")):
+                inside = folders.enter_context(archives.opened(path, [assignment.folder]))
+                members += [one.at(name, *one.parts) for one in inside]
+        yield members
 
 
 @contextlib.contextmanager
-def _listed(path: Path, leave_out: list[Path]) -> Iterator[list[Member]]:
+def _listed(path: Path, assignment: Assignment) -> Iterator[list[Member]]:
     if path.is_dir():
-        with archives.opened(path, leave_out) as members:
+        with archives.opened(path, [assignment.folder]) as members:
             yield members
         return
     if path.exists() and not path.is_file():
