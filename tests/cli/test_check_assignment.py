@@ -264,7 +264,7 @@ def test_warnings_of_files_that_could_be_mixed_up(tmp_path):
 
 
 def test_start_gives_one_folder_without_secrets(tmp_path):
-    homework(tmp_path / "hw", more='[[part]]\nname = "Style"\npoints = 1')
+    work = homework(tmp_path / "hw", more='[[part]]\nname = "Style"\npoints = 1')
     assert (
         CliRunner().invoke(exercise_command, ["start", f"{tmp_path}/hw", f"{tmp_path}/mine"]).exit_code == 0
     )
@@ -276,6 +276,7 @@ def test_start_gives_one_folder_without_secrets(tmp_path):
         "triple.py": "def triple(n):\n    pass\n",
         "double.py": "def double(n):\n    pass\n",
     }
+    assert sources(work, tmp_path / "mine") == sources(work, work.folder)
     files, _ = handout.of_assignment(sharing(tmp_path / "shared"), {"double": {}, "triple": {}})
     assert sorted(files) == ["README.md", "double.md", "triple.md", "week.py"]
 

@@ -95,6 +95,7 @@ class _PartSelector:
         self._exercises, self._own_name = exercises, own_name
         names = {name for exercise in exercises.values() for name in names_in(exercise)}
         self._files, self._known = LearnerFiles(members, names), set(map(bare, names))
+        self._known |= {bare(f"{part}.md") for part in exercises}  # The tasks, from `exercise start`.
         self._wanted = {
             part: [bare(name.rpartition("/")[2]) for name in exercise.files]
             for part, exercise in exercises.items()
