@@ -59,6 +59,9 @@ def own_home(tmp_path_factory):
         patch.setenv("SANDTUTOR_CONTAINER_ENGINE", "no-engine")
         # Or each plain pytest that a test starts takes 2 s.
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        # Or plain Python leaves __pycache__ in folders that tests go on to submit or compare.
+        patch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        patch.setattr(sys, "dont_write_bytecode", True)
         patch.setenv("SANDTUTOR_HOME", backends.prepare_home(tmp_path_factory.mktemp("home")))
         yield
 

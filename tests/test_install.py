@@ -20,6 +20,13 @@ from tests.support.servers import serving
 pytestmark = pytest.mark.needs("network", "chromium")
 
 
+@pytest.fixture(autouse=True)
+def compiling_on_import(monkeypatch):
+    """Have Python compile the modules that are used, in place of pip compiling all of them."""
+    monkeypatch.setenv("PIP_COMPILE", "no")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
+
+
 @pytest.fixture(scope="module")
 def without_node(tmp_path_factory):
     """Environment variables for a machine with only git on its PATH, and an empty Deno cache."""
@@ -61,8 +68,9 @@ def pip(*words, environment):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory, repository, without_node):
+    """The wheel that pip builds from a git URL, as `pip install` does before it installs one."""
     folder = tmp_path_factory.mktemp("wheel")
-    pip("wheel", "--no-deps", "--wheel-dir", folder, repository, environment=without_node)
+    pip("wheel", "--no-deps", "--wheel-dir", folder, f"git+{repository.as_uri()}", environment=without_node)
     (path,) = folder.glob("*.whl")
     with zipfile.ZipFile(path) as wheel:
         assert b"Permission is hereby granted" in wheel.read("sandtutor/server/static/licences.txt")
@@ -95,12 +103,10 @@ def test_the_gradescope_example_sets_itself_up(tmp_path, wheel):
     )
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_serves_the_page_and_passes_an_exercise(tmp_path, repository, wheel, without_node, source):
+def test_it_serves_the_page_and_passes_an_exercise(tmp_path, wheel, without_node):
     venv.create(tmp_path / "env", symlinks=True)
     there = ["--python", tmp_path / "env/bin/python"]
-    wanted = wheel if source == "wheel" else f"git+{repository.as_uri()}"
-    pip(*there, "install", "--no-compile", wanted, environment=without_node)
+    pip(*there, "install", wheel, environment=without_node)
     assert chromium_path()
     with (
         serving(tmp_path / "home", command=[tmp_path / "env/bin/sandtutor"], **without_node) as site,

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import machines
 
-TIGHT = {"cpu_seconds": 0.4, "wall_seconds": 0.6, "output_kb": 16}
+TIGHT = {"cpu_seconds": 0.15, "wall_seconds": 0.6, "output_kb": 16}
 ROOMY = {"cpu_seconds": 20, "memory_mb": 48, "disk_mb": 2}
 BUSY = "import time\nwhile time.process_time() < 1: pass"
 DEAF = "import signal\nsignal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\n"

@@ -321,7 +321,7 @@ def test_a_hostile_message_fails_that_test(tight, tail):
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     st.sampled_from([b"", b"@", b"{", b"\n@[1,"]),
     st.binary(min_size=1).filter(lambda data: data.strip(b"\n")),

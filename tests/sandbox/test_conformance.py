@@ -52,8 +52,9 @@ def backend(name):
 
 
 @pytest.fixture(scope="module")
-def runner(backend):
-    with Runner(POLICY, backend) as runner:
+def runner(name, backend):
+    # A slow back end's spare cells take seconds each, and most would go unused. Other tests here have spares.
+    with Runner(POLICY, backend, keep_warm=name not in backends.SLOW) as runner:
         yield runner
 
 

@@ -4,6 +4,8 @@ import contextlib
 import os
 import shutil
 
+# The headless shell is the same engine with no browser window round it. A visit takes under half the CPU time.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 # Without these, Chromium contacts Google's servers.
 NO_BACKGROUND_TRAFFIC = [
     "--disable-background-networking",
@@ -14,7 +16,7 @@ NO_BACKGROUND_TRAFFIC = [
 
 
 def chromium_path():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
 
 @contextlib.contextmanager

@@ -61,12 +61,14 @@ def test_the_build_shows_progress_needs_no_network_and_survives_being_killed(tmp
     assert [path.name[:8] for path in cache.iterdir() if path.is_dir()] == ["partial-"]
     assert backends.eventually(lambda: not backends.living(builders))
 
+    # The first stage takes most of a minute. `.ci/images` builds the shared one with no network.
+    shutil.copytree(python := build()[0], cache / python.name)
     with subprocess.Popen(command, **options) as one, subprocess.Popen(command, **options) as other:
         said = [one.communicate(), other.communicate()]
     # Every build has the same hash seed, so a grade is the same on every machine.
     assert {stdout for stdout, _ in said} == {runner.run(program).stdout}
     stderr = "".join(stderr for _, stderr in said)
-    assert [stderr.count(f"{step} of 4") for step in (1, 2, 4)] == [1, 1, 1]
+    assert [stderr.count(f"{step} of 4") for step in (1, 4)] == [0, 1]
     assert "Waiting for another sandtutor" in stderr
     assert {path.name for path in cache.iterdir() if path.is_dir()} == {*versions.build_names()}
     assert " of 4" not in subprocess.run(command, check=True, **options).stderr
