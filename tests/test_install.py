@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,13 +12,14 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from sandtutor.sandbox.wasm.backend import build
 from tests.support import backends
 from tests.support.browser import chromium, chromium_path
 from tests.support.exercises import EXAMPLES
 from tests.support.paths import ROOT
 from tests.support.servers import serving
 
-pytestmark = pytest.mark.needs("network", "chromium")
+pytestmark = pytest.mark.needs("network", "chromium", "wasm")
 
 
 @pytest.fixture(autouse=True)
@@ -82,7 +84,12 @@ def test_the_gradescope_example_sets_itself_up(tmp_path, wheel):
     shutil.copytree(EXAMPLES / "median", source / "exercise")
     shutil.copytree(EXAMPLES / "median/solution", tmp_path / "submission")
     shutil.copy(wheel, source)
-    backends.share_builds(source / "home")
+    # `setup wasm` would build Python itself again, as `.ci/images` has. A first run builds only what is missing.
+    with backends.using("wasm"):
+        shutil.copytree(python := build()[0], source / "home/cache/wasm" / python.name)
+    before, after = (source / "setup.sh").read_text().split("sandtutor setup wasm")
+    first_run = ["sandtutor", "run", "--backend", "wasm", str(ROOT / "examples/average.py")]
+    (source / "setup.sh").write_text(before + shlex.join(first_run) + after)
     subprocess.run(["bash", source / "setup.sh"], check=True)
     script, written = shutil.copy(source / "run_autograder", tmp_path), tmp_path / "results/results.json"
     for machine in ("as-is", "no-namespaces,no-landlock"):  # On the second, only WebAssembly holds.
