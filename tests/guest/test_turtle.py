@@ -35,6 +35,14 @@ def test_a_python_without_turtle_py_says_so_and_gives_no_score(runner, tutor):
     assert runner.check(with_cases({"stdout": ""}), code).test_results.unjudged == ("run",)
 
 
+@pytest.mark.parametrize(
+    ("last", "kinds"),
+    [("stamp()", ["polygon"]), ("write('a'); undo()", []), ("stamp(); forward(0); clearstamps()", [])],
+)
+def test_the_last_command_shows_although_the_turtle_does_not_move(runner, last, kinds):
+    assert [one.kind for one in draw(runner, f"hideturtle(); penup(); {last}").drawing.strokes] == kinds
+
+
 def test_every_kind_of_stroke_comes_back_in_the_order_of_its_layers(runner):
     code = """
         Screen().bgcolor("Light Grey"); title("Mine"); colormode(255); speed("slowest"); tracer(0)

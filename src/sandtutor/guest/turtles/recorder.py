@@ -69,6 +69,12 @@ class Recorder:
         self.notes.add(what)
         self.step()
 
+    def mark(self, number: int) -> None:
+        """Record that an item is changing. It is sent with the next step, or before any other report."""
+        self.changed.add(number)
+        if self.is_live:
+            self._channel.send_first = self._send_or_give_up
+
     def step(self) -> None:
         """Record that something has changed. It is sent soon, and at the latest before any other report."""
         if self.is_live:

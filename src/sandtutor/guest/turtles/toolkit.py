@@ -94,13 +94,13 @@ class Canvas(Widget):
         number = self.recorder.next_number()
         self.recorder.items[number] = Item(kind, _numbers(coords), options, number)
         if options.get("fill"):
-            self.recorder.changed.add(number)
+            self.recorder.mark(number)
             self.recorder.step()
         return number
 
     def _change(self, number: int) -> Item:
         """The item that is about to change. Like Tk, this ignores one that has been deleted."""
-        self.recorder.changed.add(number)
+        self.recorder.mark(number)
         return self.recorder.items.get(number) or Item("", (), {}, 0)
 
     def coords(self, number: int, *coords: Any) -> list[float] | None:
@@ -123,7 +123,7 @@ class Canvas(Widget):
     def delete(self, which: int | str) -> None:
         for number in self.find_all() if isinstance(which, str) else [which]:
             if self.recorder.items.pop(number, None):
-                self.recorder.changed.add(number)
+                self.recorder.mark(number)
 
     def find_all(self) -> list[int]:
         return [*self.recorder.items]
