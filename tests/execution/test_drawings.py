@@ -64,6 +64,9 @@ def test_run_saves_a_picture_and_tells_of_keys(cli, tmp_path):
     done = cli("run", "main.py", "--out", "out")
     assert "30 wide and 40 high" in done.stderr
     assert "keys or mouse clicks" in done.stderr
+    about, written = done.stderr.split("It wrote:")
+    assert "drawing-2.svg" in about
+    assert "drawing-2.svg" not in written
     assert (tmp_path / "out/drawing.svg").read_text() == "own"
     assert 'points="0.0,0.0 30.0,-40.0"' in (tmp_path / "out/drawing-2.svg").read_text()
 

@@ -133,13 +133,22 @@ def _show_review(review: Review, brought: str, hints: int, *, trace: bool, mid_l
 
 def _bring_back(written: tuple[OutputFile, ...], drawing: Drawing | None, out: Path | None) -> str:
     """Save the program's files and a picture of its drawing in `out`, and return the text that lists them."""
-    if drawing:
+    blocks = [_show_drawing(drawing, {file.name for file in written}, out)] if drawing else []
+    if written:
+        blocks.append(_list_files(written, files.save(written, out) if out else {}))
+    return "\n\n".join(blocks)
+
+
+def _show_drawing(drawing: Drawing, taken: set[str], out: Path | None) -> str:
+    """Describe the drawing, and save its picture in `out` under a name that is not `taken`."""
+    ending = "To see it, add --out FOLDER."
+    if out:
         names = (f"drawing{f'-{number}' * (number > 1)}.svg" for number in itertools.count(1))
-        name = next(name for name in names if all(file.name != name for file in written))
-        written = (pictures.as_file(drawing, name), *written)
-    saved = files.save(written, out) if out else {}
-    about = [paragraph(drawing.description), *map(bullet, drawing.notes)] if drawing else []
-    return "\n".join([*about, _list_files(written, saved)]) if written else ""
+        name = next(name for name in names if name not in taken)
+        ending = f"Its picture is {files.save([pictures.as_file(drawing, name)], out)[name]}"
+    return "\n".join(
+        [paragraph(drawing.description), *map(bullet, drawing.notes), "  " + text.printable(ending)]
+    )
 
 
 def _list_files(files: tuple[OutputFile, ...], saved: dict[str, str]) -> str:
