@@ -4,16 +4,13 @@ The reports' types have checked each number and colour. Text stays text, and is 
 The cell's side is guest/turtles/.
 """
 
-import functools
-import tomllib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import msgspec
 from msgspec.structs import replace
 
-from sandtutor import clock, text
+from sandtutor import clock, text, wording
 from sandtutor.execution.reports import Drew, StrokeRow
 from sandtutor.guest.turtles import MAX_POINTS, MAX_STROKES, MAX_TIMER_CALLS, UNITS
 from sandtutor.result import Box, Drawing, Stroke
@@ -25,6 +22,7 @@ _MAX_QUOTED = 5
 # A run that is shown live gets ten pictures a second, or fewer if they are large.
 _LIVE_SECONDS, _LIVE_POINTS_PER_SECOND = 0.1, 20_000
 _POINTS_PER_STROKE = 5  # What a stroke's other fields take in JSON.
+_WORDS = wording.Tables(__file__)
 
 
 @runtime_checkable
@@ -84,7 +82,7 @@ class Canvas:
             background=scene.background,
             title=scene.title,
             description=_describe(strokes),
-            notes=tuple(_words()["notes"][note].format(**LIMITS) for note in notes),
+            notes=tuple(_WORDS.tables["notes"][note].format(**LIMITS) for note in notes),
             is_cut=self._is_cut or "timers" in scene.notes,
         )
 
@@ -150,7 +148,7 @@ def view_of(strokes: Iterable[Stroke], least_side: float = _LEAST_VIEW) -> Box:
 
 def _describe(strokes: Sequence[Stroke]) -> str:
     """One sentence about the drawing, for someone who cannot see it."""
-    words, drawn = _words()["description"], [stroke for stroke in strokes if stroke.kind != "turtle"]
+    words, drawn = _WORDS.tables["description"], [stroke for stroke in strokes if stroke.kind != "turtle"]
     if not (box := bounds(drawn, with_size=all(stroke.kind != "line" for stroke in drawn))):
         return str(words["turtles" if strokes else "empty"])
     counts = dict.fromkeys(("line", "polygon", "dot", "text"), 0)
@@ -165,8 +163,3 @@ def _describe(strokes: Sequence[Stroke]) -> str:
     parts = [words[kind][n > 1].format(count=n, texts=joined(texts)) for kind, n in counts.items() if n]
     width, height = round(box[2] - box[0]), round(box[3] - box[1])
     return str(words["whole" if parts else "empty"].format(width=width, height=height, parts=joined(parts)))
-
-
-@functools.cache
-def _words() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))

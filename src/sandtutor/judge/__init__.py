@@ -10,7 +10,7 @@ code through the bridge (guest/bridge/). The code inside both cells is in guest/
 
     cases              runs `[[case]]` tests
     expectations       compares one run with its case, using `values`, `output` and `prompts`
-    drawings           compares a turtle drawing with the solution's, using `geometry`
+    drawings           compares a turtle drawing with the solution's, using `visibility` and `geometry`
     differences        diffs and excerpts for failure messages
 
     suites             runs test files, in the cells that `suite_cells` starts and `relay` connects

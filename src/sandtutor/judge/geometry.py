@@ -7,18 +7,19 @@ import cmath
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sandtutor.result import Box
 
 Segment = tuple[complex, complex]
-Area = tuple[Sequence[complex], str]  # An outline, and the colour inside it.
+Run = tuple[complex, float, Sequence[complex]]  # A circle's centre and radius, and a path that lies in it.
 
 _MAX_STEPS = 3_000_000  # A few seconds.
 _GRID_CELLS = 200  # Along the longer side of a drawing.
-_MAX_ROWS = 4000
+_MAX_ROWS, _MAX_SIDE = 4000, 16_000  # In cells: of the wanted areas, and of all that is compared with them.
 _STEPS_PER_ROW, _BITS_PER_STEP = 4, 250  # A row that is kept costs steps too, which bounds their memory.
 _MAX_TURNS = 12
+_ROUNDING = 0.2  # In pixels. How far the polygon for a dot or a pen's mark may stand out from it.
 
 
 class TooComplexError(Exception):
@@ -35,6 +36,46 @@ class Work:
         self._left -= steps
         if self._left < 0:
             raise TooComplexError
+
+
+class Paint(NamedTuple):
+    """A part of a drawing that has one colour. An `outline` is a line of a stamp.
+
+    The `points` of a filling are its corners. Those of the others are the two ends of the pen's move. Unlike
+    a line, a `dot` is compared by the area that it covers.
+    """
+
+    kind: Literal["filling", "dot", "line", "outline"]
+    points: Sequence[complex]
+    colour: str
+    size: float = 0
+    runs: Sequence[Run] = ()  # A filling's edge in parts, so that those far from a line can be skipped.
+
+    @property
+    def is_line(self) -> bool:
+        return self.kind in ("line", "outline")
+
+    def corners(self, least_radius: float = 0) -> Sequence[complex]:
+        """A polygon of its shape."""
+        if self.kind == "filling":
+            return self.points
+        (start, end), radius = self.points, max(self.size / 2 + _ROUNDING, least_radius)
+        count = math.ceil(math.pi * math.sqrt(radius / _ROUNDING / 8)) + 1  # For half of a circle.
+        first = cmath.phase(end - start) - math.pi / 2
+        half = [cmath.rect(radius, first + math.pi * at / count) for at in range(count + 1)]
+        return [*(end + arm for arm in half), *(start - arm for arm in half)]
+
+
+def box_of(paints: Iterable[Paint], margin: float = 0) -> Box:
+    """The box around one or more paints."""
+    xs: list[float] = []
+    ys: list[float] = []
+    for paint in paints:
+        reach = paint.size / 2 + margin
+        for point in paint.points:
+            xs += point.real - reach, point.real + reach
+            ys += point.imag - reach, point.imag + reach
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def segments_of(points: Sequence[complex]) -> Iterator[Segment]:
@@ -55,8 +96,14 @@ def covers(lines: set[Segment], wanted: set[Segment], tolerance: float, work: Wo
         sign * (own - other) > tolerance for own, other, sign in zip(box, inner, (1, 1, -1, -1), strict=True)
     ):
         return False
-    grid = _Grid(lines, max(box[2] - box[0], box[3] - box[1]) / _GRID_CELLS, tolerance, work)
-    return all(map(grid.covers, rest))
+    return all(map(_Grid(lines, tolerance, work).covers, rest))
+
+
+def covered(lines: set[Segment], wanted: set[Segment], tolerance: float, work: Work) -> set[Segment]:
+    """Those of `wanted` that are within `tolerance` of `lines` all along."""
+    if not lines or wanted <= lines:
+        return wanted & lines
+    return set(filter(_Grid(lines, tolerance, work).covers, wanted))
 
 
 def same_lines(one: set[Segment], other: set[Segment], tolerance: float, work: Work) -> bool:
@@ -77,7 +124,9 @@ def _distance(point: complex, line: Segment) -> float:
 class _Grid:
     """Finds the lines near a point. Each is listed in the squares of points along it, one side apart."""
 
-    def __init__(self, lines: Iterable[Segment], side: float, tolerance: float, work: Work) -> None:
+    def __init__(self, lines: set[Segment], tolerance: float, work: Work) -> None:
+        left, bottom, right, top = _box(lines)
+        side = max(right - left, top - bottom) / _GRID_CELLS
         self._side, self._tolerance, self._work = max(side, 2 * tolerance), tolerance, work
         self._squares: dict[tuple[int, int], list[Segment]] = {}
         for line in lines:
@@ -172,49 +221,66 @@ def cell_size(box: Box, tolerance: float) -> float:
 
 
 class Raster:
-    """The colours that can be seen of some areas, within a box. Each row of a colour is the bits of an int.
+    """The colours that can be seen of some paints, within a box. Each row of a colour is the bits of an int.
 
-    Later areas hide earlier ones. `has_more` says that one of them lies wholly outside the box.
+    Later paints hide earlier ones. What has the colour of the `background` is left out. So are lines, and
+    what lies on a line of its own colour.
     """
 
-    def __init__(self, areas: Sequence[Area], box: Box, cell: float, work: Work) -> None:
-        span = max(box[2] - box[0], box[3] - box[1])
-        self._cell = cell
+    def __init__(self, paints: Sequence[Paint], background: str, box: Box, cell: float, work: Work) -> None:
+        self._cell, self._work = cell, work
         # A margin shows what goes over the edge. Its odd width keeps whole numbers off the rows.
-        self._corner = complex(box[0], box[1]) - complex(5.37, 5.37) * self._cell
-        self._size = int(span / self._cell) + 12
+        self._corner = complex(box[0], box[1]) - complex(5.37, 5.37) * cell
+        self._width, self._height = (int(side / cell) + 12 for side in (box[2] - box[0], box[3] - box[1]))
+        if max(self._width, self._height) > _MAX_SIDE:
+            raise TooComplexError
         self.rows: dict[tuple[str, int], int] = {}
-        self.has_more = False
-        hidden: dict[int, int] = {}
-        for outline, colour in reversed(areas):
-            for row, bits in self._inside(outline, work).items():
-                if seen := bits & ~hidden.get(row, 0):
-                    if (colour, row) not in self.rows:
+        painted: dict[int, int] = {}
+        mixed: dict[int, int] = {}  # Where two colours have been met.
+        for paint in reversed(paints):
+            for row, bits in self._inside(paint).items():
+                key, above = (paint.colour, row), painted.get(row, 0)
+                painted[row] = above | bits
+                own = self.rows.get(key, 0)
+                mixed[row] = mixed.get(row, 0) | (bits & above & ~own)
+                if paint.is_line:
+                    if own:
+                        self.rows[key] = own & ~(bits & ~mixed[row])
+                elif paint.colour != background and (seen := bits & ~above):
+                    if key not in self.rows:
                         work.spend(_STEPS_PER_ROW + seen.bit_length() // _BITS_PER_STEP)
-                    self.rows[colour, row] = self.rows.get((colour, row), 0) | seen
-                    hidden[row] = hidden.get(row, 0) | bits
+                    self.rows[key] = own | seen
 
-    def _inside(self, outline: Sequence[complex], work: Work) -> dict[int, int]:
+    def _inside(self, paint: Paint) -> dict[int, int]:
         """Each edge flips all that lies to its left, which is the even-odd rule that Tk fills by."""
-        points = [(point - self._corner) / self._cell for point in outline]
-        left, bottom, right, top = _box(zip(points, points, strict=True))
-        self.has_more |= min(right, top) < 0 or max(left, bottom) > self._size
+        # A small dot is enlarged, or it could lie between the places that are compared.
+        points = [(point - self._corner) / self._cell for point in paint.corners(self._cell)]
+        cost = 1 + self._width // _MAX_ROWS
         rows: dict[int, int] = {}
         for start, end in itertools.pairwise([*points, points[0]]):
             low, high = sorted((start.imag, end.imag))
-            crossed = range(max(math.ceil(low), 0), min(math.ceil(high), self._size))
-            work.spend(len(crossed) + 1)
+            crossed = range(max(math.ceil(low), 0), min(math.ceil(high), self._height))
+            self._work.spend(len(crossed) * cost + 1)
             for row in crossed:
                 x = start.real + (end.real - start.real) * (row - start.imag) / (end.imag - start.imag)
-                rows[row] = rows.get(row, 0) ^ ((1 << min(max(math.ceil(x), 0), self._size)) - 1)
+                rows[row] = rows.get(row, 0) ^ ((1 << min(max(math.ceil(x), 0), self._width)) - 1)
         return rows
 
-    def covers(self, other: "Raster", *, but: str = "") -> bool:
-        """Whether each cell of `other` is at or next to one of its colour here. `but` is left out."""
-        for (colour, row), bits in other.rows.items():
+    def covers(self, other: "Raster", *, with_colours: bool) -> bool:
+        """Whether each cell of `other` is at or next to one here, and if asked to one of its colour."""
+        rows, wanted = (one.rows if with_colours else _merged(one.rows) for one in (self, other))
+        for (colour, row), bits in wanted.items():
             near = 0
             for step in (-1, 0, 1):
-                near |= self.rows.get((colour, row + step), 0)
-            if colour != but and bits & ~(near | near << 1 | near >> 1):
+                near |= rows.get((colour, row + step), 0)
+            if bits & ~(near | near << 1 | near >> 1):
                 return False
-        return not other.has_more
+        return True
+
+
+def _merged(rows: dict[tuple[str, int], int]) -> dict[tuple[str, int], int]:
+    """The rows with all colours as one."""
+    found: dict[tuple[str, int], int] = {}
+    for (_, row), bits in rows.items():
+        found["", row] = found.get(("", row), 0) | bits
+    return found

@@ -1,14 +1,12 @@
-"""What every cause uses to build its feedback: the Diagnosis, and the loader of wording from TOML files."""
+"""What every cause uses to build its feedback: the Diagnosis, and the templates for its wording."""
 
-import functools
-import tomllib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sandtutor import text
 from sandtutor.tutor.evidence import Evidence, Place
 from sandtutor.tutor.feedback import Feedback
+from sandtutor.wording import Tables
 
 
 class Diagnosis(NamedTuple):
@@ -40,25 +38,12 @@ class Diagnosis(NamedTuple):
         )
 
 
-class Wording:
-    """Templates from a TOML file, or from all of those in a folder. They are read on first use.
-
-    `Wording(__file__)` reads the file named like the module, so `limits.toml` for `limits.py`. With `name`,
-    it reads that file or folder beside the module.
+class Wording(Tables):
+    """Templates of feedback.
 
     A key is a dotted path, such as "missing_key.near". A table inherits each entry that it lacks from the
     tables around it, so a variant lists only what differs. Templates are filled in by `str.format`.
     """
-
-    def __init__(self, module_file: str, name: str = "") -> None:
-        module = Path(module_file)
-        self._path = module.parent / name if name else module.with_suffix(".toml")
-
-    @functools.cached_property
-    def tables(self) -> dict[str, Any]:
-        """All of the data, as it is written."""
-        files = sorted(self._path.glob("*.toml")) if self._path.is_dir() else [self._path]
-        return {key: item for file in files for key, item in tomllib.loads(file.read_text("utf-8")).items()}
 
     def __contains__(self, key: str) -> bool:
         found: Any = self.tables
