@@ -23,7 +23,7 @@ class RunningServer:
 
     def __init__(self, process, log, link):
         self.process, self._log, self.link = process, log, link
-        self.url, _, self.token = link.partition("/#token=")
+        self.url, self.token = re.fullmatch(r"(.*)/\w*#token=(.*)", link).groups()
         self.port = int(self.url.rpartition(":")[2])
         self.headers = {"Authorization": f"Bearer {self.token}"}
         self.http = httpx.Client(base_url=self.url, headers=self.headers, trust_env=False, timeout=60)
@@ -72,8 +72,17 @@ def events(socket, until):
 
 
 @contextlib.contextmanager
-def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environment):
+def serving(home, *flags, **options):
     """Run `sandtutor serve` with this SANDTUTOR_HOME, and yield a RunningServer."""
+    with started(home, *flags, **options) as (process, log):
+        site = RunningServer(process, log, re.search(r"http://127\S+", log.read_text())[0])
+        with site.http:
+            yield site
+
+
+@contextlib.contextmanager
+def started(home, *flags, port=0, command=SANDTUTOR, browser=False, **environment):
+    """Run `sandtutor serve` until it is ready, and yield its process and the path of its log."""
     defaults = {"SANDTUTOR_HOME": prepare_home(home), "SANDTUTOR_TOKEN": TOKEN, "COLUMNS": "100"}
     words = [*command, "serve", "--port", port, *["--no-browser"] * (not browser), *flags]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as file:
@@ -87,9 +96,7 @@ def serving(home, *flags, port=0, command=SANDTUTOR, browser=False, **environmen
         try:
             wait_until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
             assert process.poll() is None, log.read_text()
-            site = RunningServer(process, log, re.search(r"http://127\S+", log.read_text())[0])
-            with site.http:
-                yield site
+            yield process, log
         finally:
             process.terminate()
             try:

@@ -10,6 +10,7 @@ The other files support them:
     trace_table.py, model_chat.py    the output of `--trace`, and of `--model`
     terminal.py, files.py            the input, output and files of the program that `run` runs
     saved_draft.py                   finds the page's draft, for `exercise start`
+    listening.py                     the address, port and certificate of `serve --class`
     restart.py                       the command that starts `serve` again
     clusters.py                      connects to a broker
     windows.py                       console and pipe support on Windows

@@ -22,7 +22,7 @@ def restart_command(ctx: click.Context, port: int) -> str | None:
         name = option.name or ""
         if name != "port" and ctx.get_parameter_source(name) in _GIVEN:
             words += _words_for(option, ctx.params[name])
-    if ctx.params["host"] != "127.0.0.1" or any("://" in str(word) and "@" in str(word) for word in words):
+    if ctx.params["host"] == "0.0.0.0" or any("://" in str(word) and "@" in str(word) for word in words):
         return None
     command = text.command(*words)
     if not os.environ.get("SANDTUTOR_HOME"):

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from sandtutor import server, storage
-from sandtutor.cli import clusters, model_settings, settings
+from sandtutor.class_folder import ClassFolder
+from sandtutor.cli import clusters, listening, model_settings, settings
 from sandtutor.cli.display import paragraph, start_log, styled, verdict
 from sandtutor.cli.restart import restart_command
 from sandtutor.errors import SandboxError, UsageError
@@ -23,6 +24,7 @@ from sandtutor.policy import Policy
 from sandtutor.progress import Progress
 from sandtutor.sandbox import BackendName
 from sandtutor.sandbox.cell import Backend
+from sandtutor.server.accounts import Accounts, ClassAccounts, OneLearner
 from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.state import AppState
 from sandtutor.service.local import LocalReviewer
@@ -36,62 +38,88 @@ _CLUSTER_SLOTS = 128  # How many requests may be with the workers at a time.
     "port", type=click.IntRange(0, 65535), metavar="N", help="The port.  [8642, or the next free]"
 )
 @settings.setting(
-    "host",
-    type=click.Choice(["127.0.0.1", "0.0.0.0"]),
-    default="127.0.0.1",
-    metavar="ADDRESS",
-    help="The address to listen on. In a container, use 0.0.0.0.  [127.0.0.1]",
+    "host", metavar="ADDRESS", help="The address to listen on. In a container, use 0.0.0.0.  [127.0.0.1]"
 )
 @settings.exercises_option
+@click.option(
+    "--class",
+    "class_path",
+    type=settings.PATH,
+    metavar="DIR",
+    help="Serve this class. See `sandtutor class`.",
+)
+@settings.path_option("--cert", "FILE", "For a class: serve HTTPS with this certificate.")
+@settings.path_option("--key", "FILE", "The certificate's private key, unless its file has that too.")
+@click.option(
+    "--allow-http", is_flag=True, help="For a class: let its secret links cross a network unencrypted."
+)
 @settings.setting("no_browser", is_flag=True, help="Print the link, but do not open a browser.")
 @settings.setting("max_queue", type=click.IntRange(0), metavar="N", help="How many runs may queue.  [256]")
 @settings.broker_option
 @model_settings.options
 @settings.sandbox_options
 def serve(
-    host: str,
+    host: str | None,
     port: int | None,
     exercises: Path | None,
+    class_path: Path | None,
+    cert: Path | None,
+    key: Path | None,
+    allow_http: bool,
     no_browser: bool,
     max_queue: int | None,
     broker: str | None,
     backend: BackendName,
     **values: Any,
 ) -> None:
-    """Open the course in your browser, and serve the HTTP API."""
+    """Open the course in your browser, or serve it to a class. The HTTP API is served too."""
     model = model_settings.pop_model(values)
     local = LocalReviewer(settings.policy(values), backend)
     reviewer = clusters.reviewer(broker, _BROKER_TIMEOUT_SECONDS) if broker else local
     slots, max_queue = _CLUSTER_SLOTS if broker else None, MAX_QUEUE if max_queue is None else max_queue
-    token = _token()
-    catalog = _load_catalog(exercises, local.ceiling, None if broker else _backend(local))
-    start_log()
-    with (
-        server.listen(port, host) as listener,
-        contextlib.closing(Progress(storage.progress_file())) as progress,
-        # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
-        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop,
-    ):
+    with contextlib.ExitStack() as stack:
+        accounts = stack.enter_context(contextlib.closing(_accounts(class_path)))
+        if accounts.folder:
+            where = listening.for_class(accounts.folder.address, host, port, cert, key, allow_http=allow_http)
+        elif cert or key or allow_http or host not in (None, "127.0.0.1", "0.0.0.0"):
+            raise UsageError(
+                "--cert, --key, --allow-http and any --host but 127.0.0.1 or 0.0.0.0 need --class."
+            )
+        else:
+            where = listening.Listening(host or "127.0.0.1", port, None)
+        generated = None if class_path else storage.data_folder() / "generated"
+        catalog = _load_catalog(exercises, generated, local.ceiling, None if broker else _backend(local))
+        start_log()
+        listener = stack.enter_context(server.listen(where.port, where.host))
         port = listener.getsockname()[1]
-        again = restart_command(click.get_current_context(), port)
-        state = AppState(reviewer, local, catalog, progress, model, token, slots, max_queue, again)
-        address = f"http://127.0.0.1:{port}"
+        again = None if class_path else restart_command(click.get_current_context(), port)
+        state = AppState(reviewer, local, catalog, accounts, model, slots, max_queue, again)
 
         def on_ready() -> None:
-            # No browser sends what follows the #, so the token stays out of every request line.
-            _announce(state, f"{address}/#token={token}")
-            if not no_browser and _has_a_desktop():
-                link = address + state.link.path
-                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            if isinstance(accounts, OneLearner):
+                _invite_learner(state, accounts.token, port, opens_browser=not no_browser)
+            elif accounts.folder:
+                _announce_class(state, accounts.folder, where._replace(port=port))
 
-        loop.run(server.serve(state, listener, on_ready))
-    click.echo("\nStopped. Your work is saved.")
+        # Windows' usual loop stops listening for good if a client hangs up before it is accepted.
+        loop = stack.enter_context(asyncio.Runner(loop_factory=asyncio.SelectorEventLoop))
+        loop.run(server.serve(state, listener, on_ready, where.tls))
+    click.echo(f"\nStopped. {'All' if class_path else 'Your'} work is saved.")
 
 
-def _load_catalog(folder: Path | None, policy: Policy, backend: Backend | None) -> ExerciseCatalog:
+def _accounts(class_path: Path | None) -> Accounts:
+    if class_path:
+        return ClassAccounts(ClassFolder(class_path))
+    return OneLearner(_token(), Progress(storage.progress_file()))
+
+
+def _load_catalog(
+    folder: Path | None, generated: Path | None, policy: Policy, backend: Backend | None
+) -> ExerciseCatalog:
     """Load the exercises in `folder`, or else the built-in course, and report those that are left out."""
-    taught = course.load(folder) if folder else course.built_in()
-    catalog = ExerciseCatalog(taught, storage.data_folder() / "generated", policy, backend)
+    catalog = ExerciseCatalog(
+        course.load(folder) if folder else course.built_in(), generated, policy, backend
+    )
     for problem in catalog.problems:
         click.echo(paragraph(f"Left out: {problem}", first="! "), err=True)
     if catalog.is_empty:
@@ -115,9 +143,28 @@ def _token() -> str:
     return token
 
 
-def _announce(state: AppState, link: str) -> None:
+def _invite_learner(state: AppState, token: str, port: int, *, opens_browser: bool) -> None:
+    address = f"http://127.0.0.1:{port}"
+    # No browser sends what follows the #, so the token stays out of every request line.
+    _announce(state, "sandtutor is ready. Open this link:", f"{address}/#token={token}")
+    if opens_browser and _has_a_desktop():
+        threading.Thread(target=webbrowser.open, args=[address + state.link.path], daemon=True).start()
+
+
+def _announce_class(state: AppState, folder: ClassFolder, where: listening.Listening) -> None:
+    address, count = folder.address, len(folder.learners())
+    notes = ["Each learner opens their own link, and you open the teacher's."]
+    if address.scheme == "https" and not where.tls:
+        notes = [
+            f"With no --cert, a proxy must pass that address on to http://{where.host}:{where.port}.",
+            *notes,
+        ]
+    _announce(state, f"The class of {count:,} is served at:", address.url, *map(paragraph, notes))
+
+
+def _announce(state: AppState, headline: str, link: str, *notes: str) -> None:
     """Print the link to open, with a warning if there is no sandbox."""
-    blocks = [verdict("sandtutor is ready. Open this link:", good=True), f"  {styled(link, 'cyan')}"]
+    blocks = [verdict(headline, good=True), f"  {styled(link, 'cyan')}"]
     try:
         state.reviewer.sandbox()
     except SandboxError as error:
@@ -126,7 +173,7 @@ def _announce(state: AppState, link: str) -> None:
             paragraph("Until that is put right, the page can show exercises, and run nothing:"),
             blocks[1],
         ]
-    click.echo("\n\n".join([*blocks, "  Leave this window open. Ctrl-C stops it.\n"]))
+    click.echo("\n\n".join([*blocks, *notes, "  Leave this window open. Ctrl-C stops it.\n"]))
 
 
 def _has_a_desktop() -> bool:

@@ -2,7 +2,8 @@
 
 A request passes the checks in auth.py, and then reaches a route in one of three files: api.py (the public
 API), page.py (the page's own routes) or live.py (the page's WebSocket). app.py puts those together, and
-state.py holds what they share. This module opens the port, and starts and stops uvicorn.
+state.py holds what they share, and accounts.py what is each person's own.
+ This module opens the port, and starts and stops uvicorn.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import contextlib
 import errno
 import signal
 import socket
+import ssl
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -37,8 +39,13 @@ def listen(port: int | None, host: str = "127.0.0.1") -> socket.socket:
         with contextlib.suppress(UsageError):
             return listen(one, host)
     try:
-        listener = socket.create_server((host, last), backlog=_BACKLOG)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, last), family=family, backlog=_BACKLOG)
     except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise UsageError(
+                f"{host} is not an address of this machine. Choose another with --host."
+            ) from None
         why = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
         raise UsageError(f"Port {last} {why}. Choose another with --port.") from None
     # Connections inherit this. asyncio would set it only on a socket that was made with IPPROTO_TCP.
@@ -71,7 +78,12 @@ class _CappedListener(socket.socket):
         return connection, address
 
 
-async def serve(state: AppState, listener: socket.socket, on_ready: Callable[[], object]) -> None:
+async def serve(
+    state: AppState,
+    listener: socket.socket,
+    on_ready: Callable[[], object],
+    tls: ssl.SSLContext | None = None,
+) -> None:
     """Serve until a signal stops it. Runs under way get a few seconds, and are then killed with a 503."""
     config = uvicorn.Config(
         make_app(state),
@@ -88,6 +100,8 @@ async def serve(state: AppState, listener: socket.socket, on_ready: Callable[[],
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_GRACE_SECONDS + 2,
     )
+    config.load()
+    config.ssl = tls
     async with state:
         await _UvicornServer(config, state, on_ready).serve([listener])
 

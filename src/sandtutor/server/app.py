@@ -9,10 +9,11 @@ from litestar.di import Provide
 from litestar.enums import ScopeType
 from litestar.params import FromPath
 from litestar.response import Redirect
-from litestar.types import ASGIApp, Receive, Scope, Send
+from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
 from sandtutor.errors import UsageError
 from sandtutor.server import auth, errors
+from sandtutor.server.accounts import OneLearner
 from sandtutor.server.api import PublicApi
 from sandtutor.server.live import live
 from sandtutor.server.made import MadeApi
@@ -25,19 +26,28 @@ _MEDIA_TYPES = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": 
 # The nonce is for the one style sheet that the editor writes. A program's pictures come as data: URLs.
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; "
-    "connect-src 'self' ws://{host}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "connect-src 'self' {sockets}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
+
+
+def routes(*, is_class: bool) -> list[ControllerRouterHandler]:
+    """Every route of a server. A class has no made exercises, since all would see what one asked for."""
+    return [PublicApi, PageApi, PageFiles, live, *([] if is_class else [MadeApi, follow_link])]
 
 
 def make_app(state: AppState) -> ASGIApp:
     """Return the ASGI application, with every route and every check of who may reach it."""
     for name in ("index.html", *_MEDIA_TYPES):
         _static_file(name)  # If one is missing, say so at the start.
+    folder = state.accounts.folder
     app = Litestar(
-        [PublicApi, PageApi, MadeApi, PageFiles, live],
-        dependencies={"app": Provide(lambda: state, sync_to_thread=False)},
-        guards=[auth.token_guard(state.token)],
+        routes(is_class=bool(folder)),
+        dependencies={
+            "app": Provide(lambda: state, sync_to_thread=False),
+            "account": Provide(auth.caller, sync_to_thread=False),
+        },
+        guards=[auth.token_guard(state.accounts)],
         request_class=HttpRequest,
         request_max_body_size=errors.MAX_BODY_BYTES,
         exception_handlers={Exception: errors.error_response},
@@ -54,17 +64,20 @@ def make_app(state: AppState) -> ASGIApp:
             scope["method"] = "GET"
         await app(scope, receive, send)
 
-    return auth.same_origin_only(answer_head_as_get)
+    return auth.same_origin_only(answer_head_as_get, folder.address if folder else None)
 
 
 class PageFiles(Controller):
-    """What a browser fetches before it has the token: the page, its files, and the link to the token."""
+    """What a browser fetches before it has the token: the page and its files."""
 
     @get("/", needs_token=False)
-    async def index(self, request: HttpRequest) -> Response[str]:
+    async def index(self, app: App, request: HttpRequest) -> Response[str]:
         nonce = secrets.token_urlsafe(16)
         html = _static_file("index.html").decode().replace("{nonce}", nonce)
-        policy = _CONTENT_POLICY.format(nonce=nonce, host=request.headers["host"])
+        origin = (
+            app.accounts.folder.address.url if app.accounts.folder else f"http://{request.headers['host']}"
+        )
+        policy = _CONTENT_POLICY.format(nonce=nonce, sockets=origin.replace("http", "ws", 1))
         return Response(html, media_type="text/html", headers={"Content-Security-Policy": policy})
 
     @get([f"/{name}" for name in _MEDIA_TYPES], needs_token=False)
@@ -72,10 +85,13 @@ class PageFiles(Controller):
         name = request.scope["path"].lstrip("/")
         return Response(_static_file(name), media_type=_MEDIA_TYPES[name])
 
-    @get("/open/{ticket:str}", needs_token=False)
-    async def follow_link(self, app: App, request: HttpRequest, ticket: FromPath[str]) -> Redirect:
-        is_valid = app.link.redeem(ticket, request.scope)
-        return Redirect(f"/#token={app.token}" if is_valid else "/", status_code=303)
+
+@get("/open/{ticket:str}", needs_token=False)
+async def follow_link(app: App, request: HttpRequest, ticket: FromPath[str]) -> Redirect:
+    """Pass the token to the browser that plain `serve` has started."""
+    if isinstance(app.accounts, OneLearner) and app.link.redeem(ticket, request.scope):
+        return Redirect(f"/#token={app.accounts.token}", status_code=303)
+    return Redirect("/", status_code=303)
 
 
 @functools.cache

@@ -2,9 +2,9 @@
 
 Another site's page can send requests to 127.0.0.1, which shows in `Origin`. It can also point its own name at
 that address (DNS rebinding), which shows in `Host`. Neither it nor another user of the machine has the token.
+In a class, each person's link has a token of its own.
 """
 
-import hmac
 import re
 from typing import Any
 
@@ -16,8 +16,11 @@ from litestar.handlers import BaseRouteHandler
 from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Guard, Message, Receive, Scope, Send
 
+from sandtutor.class_folder.address import ClassAddress
+from sandtutor.server.accounts import Account, Accounts
 from sandtutor.server.errors import ErrorResponse, HttpError, log
 
+TEACHER_ROUTES = "/teacher/"
 # Any port, so that an SSH tunnel or a container may map it to another.
 _OUR_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
 # Added to every response that does not set them itself. Only the page sets one: its own content policy.
@@ -31,33 +34,44 @@ _SECURITY_HEADERS = {
 }
 
 
-def is_token(given: str, token: str) -> bool:
-    """Compare in constant time, so that timing does not give the token away."""
-    return hmac.compare_digest(given.encode(errors="replace"), token.encode())
-
-
-def no_token() -> HttpError:
+def no_token(accounts: Accounts) -> HttpError:
     """The error for a token that is missing or wrong."""
     message = "This needs the server's token. Open the link that sandtutor printed when it started."
+    if accounts.folder:
+        message = "This needs your own link. If it no longer works, ask your teacher for a new one."
     return HttpError(401, "no_token", message, {"WWW-Authenticate": "Bearer"})
 
 
-def token_guard(token: str) -> Guard:
-    """Make the Litestar guard that requires the token on every route, unless it has `needs_token=False`."""
+def token_guard(accounts: Accounts) -> Guard:
+    """Make the Litestar guard that requires a token on every route, unless it has `needs_token=False`.
+
+    A route under TEACHER_ROUTES requires the teacher's. The guard sets the account that `caller` gives.
+    """
 
     async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
-        if route.opt.get("needs_token", True):
-            scheme, _, given = connection.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not is_token(given.strip(), token):
-                log.warning("refused a request: no_token")
-                raise no_token()
+        if not route.opt.get("needs_token", True):
+            return
+        scheme, _, given = connection.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not (account := accounts.find(given.strip())):
+            log.warning("refused a request: no_token")
+            raise no_token(accounts)
+        if connection.scope["path_template"].startswith(TEACHER_ROUTES) and not account.is_teacher:
+            raise HttpError(403, "not_teacher", "This needs the teacher's link.")
+        connection.scope["user"] = account
 
     return guard
 
 
-def same_origin_only(app: ASGIApp) -> ASGIApp:
+def caller(scope: Scope) -> Account:
+    """The account whose token a request came with."""
+    account: Account = scope["user"]
+    return account
+
+
+def same_origin_only(app: ASGIApp, address: ClassAddress | None) -> ASGIApp:
     """Middleware that refuses another `Host` or `Origin`, and adds the security headers to every response.
 
+    A class's server answers only to its `address`, and any other only to this machine's own names.
     It wraps the whole application, because Litestar runs its own middleware only after a route has matched.
     """
 
@@ -69,7 +83,8 @@ def same_origin_only(app: ASGIApp) -> ASGIApp:
                 message["headers"] = [*message["headers"], *defaults]
             await send(message)
 
-        error = _check_host_and_origin(Headers.from_scope(scope))
+        headers = Headers.from_scope(scope)
+        error = _check_for_class(headers, address) if address else _check_for_one_learner(headers)
         if not error:
             await app(scope, receive, send_with_headers)
             return
@@ -83,10 +98,24 @@ def same_origin_only(app: ASGIApp) -> ASGIApp:
     return checked
 
 
-def _check_host_and_origin(headers: Headers) -> HttpError | None:
+def _check_for_one_learner(headers: Headers) -> HttpError | None:
     hosts = headers.getall("host", [])
     if len(hosts) != 1 or not _OUR_HOST.fullmatch(hosts[0]):
         return HttpError(403, "wrong_host", "Reach this server as 127.0.0.1 or localhost.")
-    if any(origin != f"http://{hosts[0]}" for origin in headers.getall("origin", [])):
+    return _check_origin(headers, f"http://{hosts[0]}")
+
+
+def _check_for_class(headers: Headers, address: ClassAddress) -> HttpError | None:
+    hosts = headers.getall("host", [])
+    if len(hosts) != 1 or hosts[0].lower() not in address.hosts:
+        return HttpError(403, "wrong_host", "Reach this server by the address in your link.")
+    # A proxy that also passes plain HTTP on would have the page send its token unencrypted.
+    if address.scheme == "https" and {"http", "ws"} & set(headers.getall("x-forwarded-proto", [])):
+        return HttpError(403, "wrong_host", "Reach this server with https.")
+    return _check_origin(headers, address.url)
+
+
+def _check_origin(headers: Headers, own: str) -> HttpError | None:
+    if any(origin != own for origin in headers.getall("origin", [])):
         return HttpError(403, "wrong_origin", "Pages of other sites may not use this server.")
     return None

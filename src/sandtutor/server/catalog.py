@@ -44,7 +44,11 @@ class ExerciseCatalog:
     """
 
     def __init__(
-        self, taught: course.Course, generated_folder: Path, policy: Policy, backend: Backend | None = None
+        self,
+        taught: course.Course,
+        generated_folder: Path | None,
+        policy: Policy,
+        backend: Backend | None = None,
     ) -> None:
         self.title, self.problems = taught.title, list(taught.problems)
         self.generated_folder, self._policy, self._backend = generated_folder, policy, backend
@@ -55,11 +59,11 @@ class ExerciseCatalog:
         self.is_empty = not self._entries
         for exercise in self._load(generated_folder):
             self.add_generated(exercise)
-        removed = self._load(generated_folder / _REMOVED)
+        removed = self._load(generated_folder and generated_folder / _REMOVED)
         self._removed = {one.name: one.title for one in removed if one.name not in self._entries}
 
-    def _load(self, folder: Path) -> list[Exercise]:
-        if not folder.is_dir():
+    def _load(self, folder: Path | None) -> list[Exercise]:
+        if not folder or not folder.is_dir():
             return []
         found = course.load(folder)
         self.problems += found.problems
@@ -79,7 +83,7 @@ class ExerciseCatalog:
     def set_removed(self, name: str, *, is_removed: bool) -> MadeExercise:
         """Move a made exercise off the list, or back. Nothing is deleted. Use one thread at a time."""
         made = next((one for one in self.made() if one.name == name), None)
-        if not made:
+        if not made or not self.generated_folder:
             raise NotFoundError(f"The model has made no exercise called {text.shorten(name, 80)!r} here.")
         if made.is_removed == is_removed:
             return made

@@ -6,6 +6,7 @@ After a run or a check, the connection stays open for the conversation with the 
 import asyncio
 import functools
 import time
+from collections.abc import Coroutine
 from typing import Any
 
 from litestar import WebSocket, websocket
@@ -16,6 +17,7 @@ from sandtutor.execution.console import Console
 from sandtutor.progress import StorageError
 from sandtutor.result import Result
 from sandtutor.server import auth, errors, files, made, messages
+from sandtutor.server.accounts import Account
 from sandtutor.server.catalog import PLAYGROUND
 from sandtutor.server.connection import Connection
 from sandtutor.server.requests import decode_json
@@ -28,6 +30,7 @@ from sandtutor.tutor.request import ReviewRequest
 
 _Reviewed = tuple[ReviewRequest, Review]
 _HELLO_TIMEOUT_SECONDS = 10
+_RECHECK_SECONDS = 1
 
 
 @websocket("/live", needs_token=False)  # The token comes in the first message. See `_authenticate`.
@@ -41,29 +44,49 @@ async def _handle(app: AppState, connection: Connection) -> None:
     """Serve the connection's request. Any exception reaches the page as an event."""
     began = time.monotonic()
     try:
-        match await _authenticate(app, connection):
-            case messages.RunMessage() as message:
-                await _discuss(app, connection, *await _run(app, connection, message))
-            case messages.CheckMessage() as message:
-                await _discuss(app, connection, *await _check(app, connection, message))
-            case messages.GenerateMessage(topic):
-                await made.generate(app, _model(app, connection), topic, connection.send)
+        account, hello = await _authenticate(app, connection)
+        await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
         connection.send(messages.FailedEvent(detail))
 
 
-async def _authenticate(app: AppState, connection: Connection) -> messages.LiveRequest:
-    """Wait for the first message, check its token, and return its request."""
+async def _authenticate(app: AppState, connection: Connection) -> tuple[Account, messages.Hello]:
+    """Wait for the first message, check its token, and return whose it is and the message."""
     try:
         data = await asyncio.wait_for(connection.receive(), _HELLO_TIMEOUT_SECONDS)
         token = decode_json(data, messages.Credentials).token
     except (TimeoutError, UsageError):
-        raise auth.no_token() from None
-    if not auth.is_token(token, app.token):
-        raise auth.no_token()
-    return decode_json(data, messages.Hello).request
+        raise auth.no_token(app.accounts) from None
+    if not (account := app.accounts.find(token)):
+        raise auth.no_token(app.accounts)
+    return account, decode_json(data, messages.Hello)
+
+
+async def _while_valid(app: AppState, token: str, work: Coroutine[Any, Any, None]) -> None:
+    """Await the work, and stop it if the token is revoked meanwhile."""
+    working = asyncio.create_task(work)
+    try:
+        while not (await asyncio.wait([working], timeout=_RECHECK_SECONDS))[0]:
+            if not app.accounts.find(token):
+                raise auth.no_token(app.accounts)
+        working.result()
+    finally:
+        working.cancel()
+        await asyncio.wait([working])
+
+
+async def _answer(
+    app: AppState, account: Account, connection: Connection, request: messages.LiveRequest
+) -> None:
+    match request:
+        case messages.RunMessage():
+            await _discuss(app, account, connection, *await _run(app, connection, request))
+        case messages.CheckMessage():
+            await _discuss(app, account, connection, *await _check(app, account, connection, request))
+        case messages.GenerateMessage(topic):
+            await made.generate(app, _model(app, connection), topic, connection.send)
 
 
 async def _run(app: AppState, connection: Connection, message: messages.RunMessage) -> _Reviewed:
@@ -90,7 +113,9 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     )
 
 
-async def _check(app: AppState, connection: Connection, message: messages.CheckMessage) -> _Reviewed:
+async def _check(
+    app: AppState, account: Account, connection: Connection, message: messages.CheckMessage
+) -> _Reviewed:
     """Check the submission, and record the attempt in the learner's progress."""
     key, _, exercise = app.catalog[message.name]
 
@@ -100,7 +125,7 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
 
     def save_and_send(result: Result) -> None:
         try:  # It is saved first, so that a pass that the learner has seen is never lost.
-            app.progress.record(key, files.contents(message.files), result)
+            account.progress.record(key, files.contents(message.files), result)
         except StorageError as error:
             connection.send(messages.WarningEvent(str(error)))
         connection.send(messages.ResultEvent(result))
@@ -108,11 +133,13 @@ async def _check(app: AppState, connection: Connection, message: messages.CheckM
     return await app.programs.run(work)
 
 
-async def _discuss(app: AppState, connection: Connection, request: ReviewRequest, review: Review) -> None:
+async def _discuss(
+    app: AppState, account: Account, connection: Connection, request: ReviewRequest, review: Review
+) -> None:
     """Send the feedback. With a model, then answer the learner's turns until the page closes."""
     evidence, feedback, test = review.evidence, review.feedback, review.evidence.test
     has_values = bool(test and quotes_all(feedback.headline, test.failure.expected, test.failure.actual))
-    steps = app.replays.keep(request, review)
+    steps = account.replays.keep(request, review)
     connection.send(messages.FeedbackEvent(feedback, test, steps, evidence.code, evidence.entry, has_values))
     if not app.model:
         return

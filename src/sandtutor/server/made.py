@@ -6,6 +6,7 @@ from litestar import Controller, put
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
+from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise
 from sandtutor.server.catalog import MadeExercise
 from sandtutor.server.errors import HttpError
@@ -35,6 +36,8 @@ async def generate(app: AppState, model: Model, topic: str, send: Callable[[Live
     from sandtutor.authoring import generating, scaffold  # Slow to import, and needed only with a model.
 
     folder, topic = app.catalog.generated_folder, generating.clean_topic(topic)
+    if not folder:
+        raise UsageError("In a class, the teacher chooses the exercises.")
     failures: list[generating.FailedAttempt] = []
 
     def report(attempt: generating.FailedAttempt) -> None:

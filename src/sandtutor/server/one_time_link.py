@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sandtutor.server.auth import is_token
+from sandtutor.server.accounts import is_token
 from sandtutor.server.errors import log
 
 _VALID_SECONDS = 300

@@ -17,6 +17,7 @@ from sandtutor.progress import Draft, DraftEdit, File, SavedDraft, Standing, Ver
 from sandtutor.progress.drafts import MAX_FILES
 from sandtutor.result import Isolation, Record
 from sandtutor.server import files, task_files
+from sandtutor.server.accounts import Caller
 from sandtutor.server.catalog import PLAYGROUND, CatalogEntry, MadeExercise, NotFoundError
 from sandtutor.server.openapi import error_responses
 from sandtutor.server.state import App, AppState
@@ -67,6 +68,7 @@ class Overview(Record, frozen=True):
 class Lesson(Record, frozen=True):
     """All that the page needs to open an exercise or the playground.
 
+    The browser keeps unsaved edits under `key`, which in a class differs from person to person.
     `provided` are the exercise's read-only files. For a large or binary one, only the name is provided.
     `required` names the files that a draft always has. Until it is edited, the draft is the starter.
     """
@@ -86,9 +88,9 @@ class PageApi(Controller):
     path = "/page"
 
     @get("/overview", responses=error_responses())
-    async def overview(self, app: App) -> Overview:
+    async def overview(self, app: App, account: Caller) -> Overview:
         """Get the course with the learner's progress, and the server's sandbox, limits and model."""
-        standings = await app.disk.run(app.progress.standings)
+        standings = await app.disk.run(account.progress.standings)
         sandbox, problem = None, None
         try:
             sandbox = app.reviewer.sandbox()
@@ -110,15 +112,16 @@ class PageApi(Controller):
         )
 
     @get("/lessons/{name:str}", responses=error_responses(400, 404))
-    async def lesson(self, app: App, name: FromPath[str]) -> Lesson:
+    async def lesson(self, app: App, account: Caller, name: FromPath[str]) -> Lesson:
         """Get one exercise, or the playground, with its draft."""
         key = app.catalog.key_of(name)
-        saved = await app.disk.run(lambda: app.progress.draft(key)) or Draft(0, [])
+        saved = await app.disk.run(lambda: account.progress.draft(key)) or Draft(0, [])
         draft = Draft(saved.revision, _completed(app, name, saved.files))
+        full_key = "/".join([account.person.key, *key] if account.person else key)
         if key == PLAYGROUND:
             task = tree.parse(_PLAYGROUND_TASK)
-            return Lesson("/".join(key), "Playground", task, _PLAYGROUND_STARTER, [], [], draft)
-        return await asyncio.to_thread(_lesson, app.catalog[name], draft)
+            return Lesson(full_key, "Playground", task, _PLAYGROUND_STARTER, [], [], draft)
+        return await asyncio.to_thread(_lesson, full_key, app.catalog[name], draft)
 
     @get("/lessons/{name:str}/linked/{number:int}", responses=error_responses(400, 404))
     async def linked_file(self, app: App, name: FromPath[str], number: _RowId) -> File:
@@ -126,33 +129,35 @@ class PageApi(Controller):
         return await asyncio.to_thread(task_files.linked_file, app.catalog[name].exercise, number)
 
     @put("/lessons/{name:str}/draft", responses=error_responses(400, 404, 413))
-    async def save(self, app: App, name: FromPath[str], data: JSONBody[DraftEdit]) -> SavedDraft:
+    async def save(
+        self, app: App, account: Caller, name: FromPath[str], data: JSONBody[DraftEdit]
+    ) -> SavedDraft:
         """Save an edit, and get the draft with every tab's edits. It is on the disk by then."""
         key, starter = app.catalog.key_of(name), _completed(app, name, [])
         files.contents(data.files)  # Nothing is saved that could not be run.
-        saved = await app.disk.run(lambda: app.progress.save(key, data, starter))
+        saved = await app.disk.run(lambda: account.progress.save(key, data, starter))
         draft = Draft(saved.draft.revision, _completed(app, name, saved.draft.files))
         return SavedDraft(draft, saved.has_clashed)
 
     @get("/lessons/{name:str}/versions", responses=error_responses(400, 404))
-    async def versions(self, app: App, name: FromPath[str]) -> list[Version]:
+    async def versions(self, app: App, account: Caller, name: FromPath[str]) -> list[Version]:
         """List the versions in the history."""
         key = app.catalog.key_of(name)
-        return await app.disk.run(lambda: app.progress.versions(key))
+        return await app.disk.run(lambda: account.progress.versions(key))
 
     @get("/lessons/{name:str}/versions/{number:int}", responses=error_responses(400, 404))
-    async def version(self, app: App, name: FromPath[str], number: _RowId) -> list[File]:
+    async def version(self, app: App, account: Caller, name: FromPath[str], number: _RowId) -> list[File]:
         """Get the files of one earlier version."""
         key = app.catalog.key_of(name)
-        found = await app.disk.run(lambda: app.progress.files_of(key, number))
+        found = await app.disk.run(lambda: account.progress.files_of(key, number))
         if found is None:
             raise NotFoundError("There is no such version.")
         return _completed(app, name, found)
 
     @get("/steps/{key:str}", responses=error_responses(400, 404, 429, 503))
-    async def steps(self, app: App, key: FromPath[str]) -> Recording:
+    async def steps(self, app: App, account: Caller, key: FromPath[str]) -> Recording:
         """Run the code of a recent run or check again, and get its frames and objects at each step."""
-        request = app.replays[key]
+        request = account.replays[key]
         return await app.programs.run(lambda: app.reviewer.record(request))
 
     @post("/read-file", status_code=200, responses=error_responses(400, 413))
@@ -169,11 +174,11 @@ def _completed(app: AppState, name: str, saved: list[File]) -> list[File]:
     return list((starter | {file.name: file for file in saved}).values())
 
 
-def _lesson(entry: CatalogEntry, draft: Draft) -> Lesson:
+def _lesson(key: str, entry: CatalogEntry, draft: Draft) -> Lesson:
     exercise = entry.exercise
     provided = list(exercise.content.provided.items())[:MAX_FILES]
     return Lesson(
-        key="/".join(entry.key),
+        key=key,
         title=exercise.title,
         task=task_files.task_of(exercise).nodes,
         starter=[File(*one) for one in exercise.starter.items()],

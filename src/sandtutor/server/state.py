@@ -11,10 +11,9 @@ from sandtutor.execution.executor import BoundedExecutor, interactive_executor
 from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise, needs, submission_for
 from sandtutor.policy import Policy
-from sandtutor.progress import Progress
+from sandtutor.server.accounts import Accounts
 from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.one_time_link import OneTimeLink
-from sandtutor.server.replays import Replays
 from sandtutor.service import Reviewer
 from sandtutor.service.local import LocalReviewer
 from sandtutor.submission import Code
@@ -23,7 +22,7 @@ from sandtutor.tutor.request import ReviewRequest
 
 
 class AppState:
-    """The reviewer, exercises, saved work and model, with an executor for each kind of blocking work.
+    """The reviewer, exercises, accounts and model, with an executor for each kind of blocking work.
 
     Learners' code goes to `reviewer`, which is either `local` or a cluster. Exercises that a model drafts are
     always verified by `local`. It opens even without a sandbox, so that the page can say why there is none.
@@ -34,18 +33,16 @@ class AppState:
         reviewer: Reviewer,
         local: LocalReviewer,
         catalog: ExerciseCatalog,
-        progress: Progress,
+        accounts: Accounts,
         model: Model | None,
-        token: str,
         slots: int | None,
         max_queue: int,
         restart_command: str | None,
     ) -> None:
         self.reviewer, self.local = reviewer, local
-        self.catalog, self.progress, self.model = catalog, progress, model
-        self.token, self.link = token, OneTimeLink()
+        self.catalog, self.accounts, self.model = catalog, accounts, model
+        self.link = OneTimeLink()
         self.restart_command = restart_command
-        self.replays = Replays()
         self.programs = BoundedExecutor("programs", slots, max_queue)
         self.interactive = interactive_executor(slots)
         self.model_requests = BoundedExecutor("requests to the model", slots=2, max_queue=4)

@@ -1,0 +1,81 @@
+"""Whose request it is. Everything that belongs to one person is reached through their `Account` alone."""
+
+import hmac
+from abc import ABC, abstractmethod
+
+from litestar.di import NamedDependency
+from litestar.params import SkipValidation
+
+from sandtutor.class_folder import ClassFolder, Person
+from sandtutor.progress import Progress
+from sandtutor.server.replays import Replays
+
+
+class Account:
+    """One person's saved work and recent runs. On a server for one learner, there is no `person`."""
+
+    def __init__(self, progress: Progress, person: Person | None = None) -> None:
+        self.progress, self.person = progress, person
+        self.replays = Replays()
+
+    @property
+    def is_teacher(self) -> bool:
+        return bool(self.person and self.person.is_teacher)
+
+
+class Accounts(ABC):
+    """Finds the account that a token opens. Use it on the event loop only."""
+
+    folder: ClassFolder | None = None
+
+    @abstractmethod
+    def find(self, token: str) -> Account | None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class OneLearner(Accounts):
+    """The only account of plain `serve`."""
+
+    def __init__(self, token: str, progress: Progress) -> None:
+        self.token, self._account = token, Account(progress)
+
+    def find(self, token: str) -> Account | None:
+        return self._account if is_token(token, self.token) else None
+
+    def close(self) -> None:
+        self._account.progress.close()
+
+
+class ClassAccounts(Accounts):
+    """An account for each link of a class. A link is looked up each time, so a revoked one stops at once."""
+
+    folder: ClassFolder
+
+    def __init__(self, folder: ClassFolder) -> None:
+        self.folder = folder
+        self._accounts: dict[str, Account] = {}
+
+    def find(self, token: str) -> Account | None:
+        person = self.folder.holder_of(token)
+        return person and self.of(person)
+
+    def of(self, person: Person) -> Account:
+        if person.key not in self._accounts:
+            self._accounts[person.key] = Account(Progress(self.folder.work_file(person)), person)
+        return self._accounts[person.key]
+
+    def close(self) -> None:
+        for account in self._accounts.values():
+            account.progress.close()
+        self.folder.close()
+
+
+def is_token(given: str, token: str) -> bool:
+    """Compare in constant time, so that timing does not give the token away."""
+    return hmac.compare_digest(given.encode(errors="replace"), token.encode())
+
+
+# The annotation by which a route asks Litestar for the caller's account. The parameter must be `account`.
+Caller = NamedDependency[SkipValidation[Account]]
