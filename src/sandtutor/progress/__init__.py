@@ -1,7 +1,8 @@
 """Saves a learner's work in progress.sqlite: drafts, their history, and which exercises are solved.
 
 The page and the command line share the file. `Progress` below is the only way to it, and holds one learner's
-work. drafts.py merges edits, history.py bounds the history, and schema.py has the tables.
+work. drafts.py merges edits, history.py bounds the history, and schema.py has the tables. in_class.py has
+the variant that a class's server uses.
 """
 
 import base64
@@ -17,7 +18,7 @@ import msgspec
 
 from sandtutor.progress import drafts, history, schema
 from sandtutor.progress.drafts import Draft, DraftEdit, File, SavedDraft, Stamp
-from sandtutor.progress.history import Reason, Version
+from sandtutor.progress.history import Reason, Unchanged, Version
 from sandtutor.result import Result
 from sandtutor.storage import StorageError, advice, migrate
 
@@ -51,6 +52,9 @@ class Key(NamedTuple):
 class Progress:
     """An open progress file. It is thread-safe, and several processes may have the same file open."""
 
+    _PRAGMAS: Sequence[str] = ()
+    _DROPPABLE = "reason IS NOT NULL"  # The versions that `history.surplus` may drop.
+
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.RLock()
         with self._as_storage_error():
@@ -63,6 +67,8 @@ class Progress:
         try:
             with self._transaction():
                 migrate(self._db, path, schema.MIGRATIONS)
+            for pragma in self._PRAGMAS:
+                self._query(f"PRAGMA {pragma}")
         except BaseException:
             self.close()
             raise
@@ -77,20 +83,27 @@ class Progress:
         try:
             with self._lock:
                 yield
-        except StorageError:
-            raise
-        except (sqlite3.Error, OSError, ValueError, MemoryError) as error:  # Damage can raise any of these.
-            why = getattr(error, "strerror", None) or error
-            raise StorageError(
-                f"The saved work in {self._path} cannot be used: {why}. "
-                + advice(error, "Move it away, to start afresh.")
-            ) from None
+        except (StorageError, sqlite3.Error, OSError, ValueError, MemoryError) as error:  # Any, by damage.
+            raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> StorageError:
+        if isinstance(error, StorageError):
+            return error
+        why = getattr(error, "strerror", None) or error
+        return StorageError(
+            f"The saved work in {self._path} cannot be used: {why}. "
+            + advice(error, "Move it away, to start afresh.")
+        )
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
         with self._as_storage_error(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
+
+    def _change(self, key: Key) -> contextlib.AbstractContextManager[None]:
+        """The transaction in which an exercise's draft or history is changed."""
+        return self._transaction()
 
     def _query(self, query: str, *values: object) -> list[tuple[object, ...]]:
         with self._as_storage_error():
@@ -116,7 +129,7 @@ class Progress:
         If another tab has changed the same file, this edit wins, unless it is an earlier one that was left
         over. The draft that loses goes into the history, as does one that would grow past the limits.
         """
-        with self._transaction():
+        with self._change(key):
             last, stamps = self._stamped_draft(key) or (Draft(0, list(starter)), {})
             if not self._note_if_new(key, edit):
                 return SavedDraft(last, has_clashed=False)
@@ -148,22 +161,31 @@ class Progress:
         self._db.execute(f"DELETE FROM tabs WHERE rowid IN ({idle})", (*key, _MAX_TABS))
         return True
 
-    def record(self, key: Key, contents: Mapping[str, str | bytes], result: Result) -> None:
-        """Add a check, with its files and its score, to the exercise's history."""
+    def record(self, key: Key, contents: Mapping[str, str | bytes], result: Result, *, at: float = 0) -> None:
+        """Add a check, with its files and its score, to the exercise's history.
+
+        `at` is when the check arrived, by default now. It must be from our own clock, never from a client's:
+        checks are ordered by it, and compared with a deadline.
+        """
         tests = result.test_results
         status = "unjudged" if tests.is_undecided else result.status
         files = [
             File(name, one) if isinstance(one, str) else File(name, base64=base64.b64encode(one).decode())
             for name, one in contents.items()
         ]
-        with self._transaction():
-            self._add_version(key, files, "check", score=(status, tests.passed, tests.total))
+        with self._change(key):
+            score = (status, tests.passed, tests.total)
+            self._add_version(key, self._to_store(key, files), "check", at=at, score=score)
         self.standings()  # A damaged file may accept a row and then fail to read it. Report that now.
+
+    def _to_store(self, key: Key, files: Sequence[File]) -> Sequence[File | Unchanged]:
+        """How a check's files are stored."""
+        return files
 
     def _add_version(
         self,
         key: Key,
-        files: Sequence[File],
+        files: Sequence[File | Unchanged],
         reason: Reason,
         *,
         at: float = 0,
@@ -180,7 +202,7 @@ class Progress:
             self._db.execute(same, (*key, reason, content, added))
         rows = self._query(
             "SELECT id, CASE status WHEN 'passed' THEN status ELSE reason END, length(CAST(files AS BLOB)) "
-            f"FROM versions WHERE {_EXERCISE} AND reason IS NOT NULL ORDER BY id DESC",
+            f"FROM versions WHERE {_EXERCISE} AND {self._DROPPABLE} ORDER BY id DESC",
             *key,
         )
         for number in history.surplus(msgspec.convert(rows, list[tuple[int, str, int]])):
@@ -199,9 +221,19 @@ class Progress:
 
     def files_of(self, key: Key, version: int) -> list[File] | None:
         """The files of one version, or None if there is no such version."""
-        rows = self._query(f"SELECT files FROM versions WHERE {_EXERCISE} AND id = ?", *key, version)
         with self._as_storage_error():
-            return _files(str(rows[0][0])) if rows else None
+            stored = self._stored(key, version)
+            return stored and [one if isinstance(one, File) else self._original(key, one) for one in stored]
+
+    def _stored(self, key: Key, version: int) -> list[File | Unchanged] | None:
+        rows = self._query(f"SELECT files FROM versions WHERE {_EXERCISE} AND id = ?", *key, version)
+        return msgspec.json.decode(str(rows[0][0]), type=list[File | Unchanged]) if rows else None
+
+    def _original(self, key: Key, unchanged: Unchanged) -> File:
+        for one in self._stored(key, unchanged.version) or []:
+            if isinstance(one, File) and one.name == unchanged.name:
+                return one
+        raise ValueError("a file of an earlier check is missing")
 
     def standings(self) -> dict[Key, Standing]:
         """Whether each exercise with saved work is started or solved. Later edits do not undo a solve."""

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sandtutor.result import Record
 
@@ -26,6 +26,13 @@ class Version(Record, frozen=True):
     status: str | None
     passed: int | None
     total: int | None
+
+
+class Unchanged(NamedTuple):
+    """In a class's check, this is stored in place of a file that an earlier check holds already."""
+
+    version: int
+    name: str
 
 
 def surplus(newest_first: Iterable[tuple[int, str, int]]) -> Iterator[int]:

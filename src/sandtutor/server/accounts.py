@@ -8,6 +8,7 @@ from litestar.params import SkipValidation
 
 from sandtutor.class_folder import ClassFolder, Person
 from sandtutor.progress import Progress
+from sandtutor.progress.in_class import ClassProgress
 from sandtutor.server.replays import Replays
 
 
@@ -63,7 +64,7 @@ class ClassAccounts(Accounts):
 
     def of(self, person: Person) -> Account:
         if person.key not in self._accounts:
-            self._accounts[person.key] = Account(Progress(self.folder.work_file(person)), person)
+            self._accounts[person.key] = Account(ClassProgress(self.folder.work_file(person)), person)
         return self._accounts[person.key]
 
     def close(self) -> None:

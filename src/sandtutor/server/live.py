@@ -117,6 +117,7 @@ async def _check(
     app: AppState, account: Account, connection: Connection, message: messages.CheckMessage
 ) -> _Reviewed:
     """Check the submission, and record the attempt in the learner's progress."""
+    arrived = time.time()  # A wait in the queue must not make a check late for a deadline.
     key, _, exercise = app.catalog[message.name]
 
     def work() -> _Reviewed:
@@ -125,7 +126,7 @@ async def _check(
 
     def save_and_send(result: Result) -> None:
         try:  # It is saved first, so that a pass that the learner has seen is never lost.
-            account.progress.record(key, files.contents(message.files), result)
+            account.progress.record(key, files.contents(message.files), result, at=arrived)
         except StorageError as error:
             connection.send(messages.WarningEvent(str(error)))
         connection.send(messages.ResultEvent(result))
