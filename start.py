@@ -23,7 +23,12 @@ TYPE_CHECKS = [
 ]
 PAGE_TYPES = ["python", "web/types/generate.py"]  # Writes the server's types for the page's type check.
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], *TYPE_CHECKS, ["lint-imports"], PAGE_TYPES)
-PAGE_LINTERS = (["fmt", "--check"], ["lint"], ["check", "--frozen-lockfile", "src/main.ts"])
+REPORT_SCRIPT = "../src/sandtutor/classroom/report/script.js"  # It is used as it is, with no build.
+PAGE_LINTERS = (
+    ["fmt", "--check", ".", REPORT_SCRIPT],
+    ["lint", ".", REPORT_SCRIPT],
+    ["check", "--frozen-lockfile", "src/main.ts", REPORT_SCRIPT],
+)
 
 
 def succeeds(*command: object, quietly: bool = False) -> bool:

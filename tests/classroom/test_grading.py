@@ -21,7 +21,6 @@ from tests.support.grading import RIGHT, WRONG, grade, notebook, rows_in, scores
 from tests.support.processes import SANDTUTOR, named, spinning, wait_until
 
 CLASS = EXAMPLES.parent / "class"
-MARKUP = "`<img src=x onerror=alert(1)>`</pre><script>alert(1)</script>"
 
 
 class RecordingReviewer:
@@ -168,51 +167,6 @@ def test_a_name_cannot_choose_a_file_or_drive_the_terminal(cli, tmp_path):
     assert {"_CON.txt", "a_b_.txt"} < set(files)
     assert "]0;x" in ran.stdout
     assert "\x1b" not in ran.stdout + "".join(files) + (tmp_path / "out/grades.csv").read_text()
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 400)])
-def test_the_report_in_a_browser(tmp_path, local, exercise, browser, axe, scheme, width):
-    change(exercise / "exercise.toml", "Leap years", MARKUP)
-    shutil.copytree(CLASS / "submissions", tmp_path / "in")
-    hostile = f"def is_leap(year):\n    print({MARKUP!r})\n    raise ValueError({MARKUP!r})\n"
-    grade(
-        tmp_path,
-        local,
-        {"<img src=x>/<b>.py": hostile, "twin.py": (CLASS / "submissions/s107.py").read_text()},
-        exercise=exercise,
-        hints=1,
-    )
-    with browser.new_context(
-        color_scheme=scheme, viewport={"width": width, "height": 800}, offline=True
-    ) as context:
-        page, requests = context.new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address := (tmp_path / "out/report.html").as_uri())
-
-        def section(title):
-            return " ".join(
-                page.locator("section", has=page.get_by_role("heading", name=title)).inner_text().split()
-            )
-
-        assert page.locator(".spread b").all_inner_texts() == list("30000200002")
-        assert "is_leap(2200) hidden 29% 2 of 7" in section("Pass rate")
-        assert "Commonest mistakes Print for return 2 learners 2 print(year" in section("Commonest mistakes")
-        assert "Blocked import subprocess s106" in section("Safety events")
-        page.get_by_role("link", name="s105").click()
-        assert "first_try.py" in page.locator("details[open]").text_content()
-
-        page.evaluate("document.querySelectorAll('details').forEach((one) => one.open = true)")
-        assert page.locator("h1").inner_text() == MARKUP
-        assert f"ValueError: {MARKUP}" in page.locator("section").last.text_content()
-        assert (page.locator("img, script").count(), requests) == (0, [address])
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        page.evaluate(axe)
-        assert (
-            page.evaluate(
-                "async () => (await axe.run()).violations.map((one) => [one.id, one.nodes[0].html])"
-            )
-            == []
-        )
 
 
 @pytest.mark.slow

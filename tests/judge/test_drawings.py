@@ -281,7 +281,8 @@ def test_a_failure_has_both_drawings_and_nothing_of_a_hidden_case(runner, tutor)
     assert (review.feedback.proven, review.feedback.line) == (True, 4)
 
     stored = msgspec.json.encode(assessment(runner.judge(task, code), review, searched=True))
-    assert msgspec.json.decode(stored, type=Assessment).result.test_results.failures[0] == shown
+    (kept,) = msgspec.json.decode(stored, type=Assessment).drawings
+    assert (kept.expected, kept.drawing) == (shown.expected_drawing, shown.actual_drawing)
     older = {key: value for key, value in review.result.to_dict().items() if key != "drawing"}
     assert msgspec.convert(older, Result).drawing is None
 

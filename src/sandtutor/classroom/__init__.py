@@ -11,8 +11,8 @@
     grading.py             has each submission assessed; result_cache.py saves the results in run.sqlite
     peers.py               chooses the passing submissions that guide the search for a cause
     scoring.py             decides each part's score, and the total
-    publishing.py          writes the output: rows.py (grades.csv), feedback_files.py, and report.py with
-                           class_stats.py
+    publishing.py          writes the output: rows.py (grades.csv), feedback_files.py with pictures.py,
+                           and report/
     gradebook.py           makes the sheet to upload: sheets.py reads the CSV, sheet_layouts.py is the base
                            of each LMS's *_sheet.py
     out_folder.py          writes files without losing edits; runs.py tells a rerun from other work

@@ -74,10 +74,10 @@ class OutFolder:
                     _move(self.path / name, place / name)
         return place if place.exists() else None
 
-    def feedback_name(self, wanted: str) -> str:
+    def feedback_name(self, wanted: str, ending: str = ".txt") -> str:
         """Reserve a name for a feedback file that is valid on every system, and unique in any case."""
         stem = _safe_name(wanted)
-        name = next(name for name in _numbered(stem, ".txt") if text.folded(name) not in self._taken)
+        name = next(name for name in _numbered(stem, ending) if text.folded(name) not in self._taken)
         self._taken.add(text.folded(name))
         return f"{FEEDBACK}/{name}"
 

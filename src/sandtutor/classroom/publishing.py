@@ -4,8 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from sandtutor import text
-from sandtutor.classroom import feedback_files, learner_files, out_folder, overrides, report, rows, scoring
-from sandtutor.classroom.class_stats import ClassStats
+from sandtutor.classroom import (
+    feedback_files,
+    learner_files,
+    out_folder,
+    overrides,
+    pictures,
+    report,
+    rows,
+    scoring,
+)
 from sandtutor.classroom.feedback_files import GradedPart
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import GradingFailure, LearnerEntry, PartEntry
@@ -13,6 +21,7 @@ from sandtutor.classroom.marks import MarkHistory
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.overrides import TOTAL, Marks
 from sandtutor.classroom.report import LearnerView, PartView
+from sandtutor.classroom.report.class_stats import ClassStats
 from sandtutor.classroom.roster import Learner
 from sandtutor.classroom.rows import GradeRow, Mark
 from sandtutor.exercises.assignment import Assignment
@@ -52,6 +61,7 @@ class Publisher:
         self._out, self._assignment, self._max_points, self._hints = out, assignment, max_points, hints
         self._rows: list[GradeRow] = []
         self._stats = ClassStats()
+        self._sheet_notes: dict[int, str] = {}
         self._unjudged = 0
         self._has_fault = False
 
@@ -99,6 +109,9 @@ class Publisher:
     def _outcome(self, entry: PartEntry) -> Assessment | GradingFailure:
         return entry.failure or self._out.cache.assessment(entry.key)
 
+    def _sources(self, entry: PartEntry | None) -> dict[str, str]:
+        return self._out.cache.sources(entry.key) if entry and not entry.failure else {}
+
     def _add_learner(self, entry: LearnerEntry, marks: dict[str, Mark]) -> None:
         """Add a learner's row, count them in the statistics, and write their feedback file."""
         learner, parts = entry.learner, []
@@ -114,10 +127,12 @@ class Publisher:
         self._unjudged += any(isinstance(one, Assessment) and one.unjudged for one in open_outcomes)
         failures = {one.kind for one in open_outcomes if isinstance(one, GradingFailure)}
         self._has_fault |= not failures.isdisjoint(("internal", "exercise"))
-        self._stats.add(len(self._rows), row, [one.assessment for one in parts])
+        sources = [self._sources(entry.parts.get(one.part.name)) for one in parts]
+        self._stats.add(len(self._rows), row, [one.assessment for one in parts], sources)
         own_name = learner.name if learner.id == learner.name else f"{learner.name}_{learner.id}"
         row.feedback = self._out.feedback_name(f"{learner.prefix}feedback" if learner.prefix else own_name)
         blocks = feedback_files.for_learner(self._assignment, row, parts, learner.notes, self._hints)
+        blocks += pictures.write_beside(self._out, row.feedback, parts)
         self._out.write(row.feedback, [feedback_files.joined(blocks).encode()])
         self._rows.append(row)
 
@@ -148,27 +163,29 @@ class Publisher:
         """Enter the scores in the gradebook, and add what it says about each to that row's note."""
         for number, row in enumerate(self._rows):
             if row.status != "missing":
-                row.note = f"{row.note} {rows.one_line(book.fill(number, row))}".strip()
+                self._sheet_notes[number] = rows.one_line(book.fill(number, row))
+                row.note = f"{row.note} {self._sheet_notes[number]}".strip()
 
-    def _view(self, row: GradeRow, entry: LearnerEntry) -> LearnerView:
+    def _view(self, number: int, entry: LearnerEntry) -> LearnerView:
         """Read what the report shows of one learner."""
-        parts, cache = [], self._out.cache
+        parts, row, learner = [], self._rows[number], entry.learner
         for part, part_row in zip(self._assignment.parts, row.parts, strict=True):
-            if (tested := entry.parts.get(part.name)) and not tested.failure:
-                parts.append(
-                    PartView(part, part_row, cache.assessment(tested.key), cache.sources(tested.key))
-                )
-            else:
-                parts.append(PartView(part, part_row, None, {}))
-        is_open = row.is_in_doubt or any(one.row.tested is None for one in parts)
-        return LearnerView(row, parts, learner_files.for_display(entry.learner.members) if is_open else {})
+            tested = entry.parts.get(part.name)
+            outcome, said = self._outcome(tested) if tested else None, []
+            if tested:
+                said = [scoring.part_row(part, outcome, self._max_points[part.name]).note, *tested.notes]
+            assessment = outcome if isinstance(outcome, Assessment) else None
+            parts.append(PartView(part, part_row, assessment, self._sources(tested), [*filter(None, said)]))
+        notes = [*filter(None, [learner.review_reason, *learner.notes, self._sheet_notes.get(number)])]
+        is_open = row.is_in_doubt or any(one.row.tested is None or not one.assessment for one in parts)
+        return LearnerView(row, parts, learner_files.for_display(learner.members) if is_open else {}, notes)
 
     def _report(self, entries: list[LearnerEntry], warnings: list[str]) -> Iterator[bytes]:
         return report.render(
             assignment=self._assignment,
             rows=self._rows,
             stats=self._stats,
-            learners=(self._view(row, entry) for row, entry in zip(self._rows, entries, strict=True)),
+            learners=(self._view(number, entry) for number, entry in enumerate(entries)),
             warnings=warnings,
             searched=self._hints > 0,
         )

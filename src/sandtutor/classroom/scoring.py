@@ -79,7 +79,7 @@ def grade_row(
     row = GradeRow(
         student=one_line(learner.name),
         id=one_line(learner.id),
-        status=_status(parts),
+        status=status_of(parts),
         score=total([part.score for part in parts]),
         max_score=maximum,
         late=learner.late,
@@ -114,7 +114,8 @@ def total(scores: Sequence[float | None]) -> float | None:
     return None if None in scores else round(math.fsum(score or 0 for score in scores), 9)
 
 
-def _status(parts: Sequence[PartRow]) -> RowStatus:
+def status_of(parts: Sequence[PartRow]) -> RowStatus:
+    """The status of several parts together."""
     if len(parts) == 1:
         return parts[0].status
     open_statuses = {part.status for part in parts if part.score is None}

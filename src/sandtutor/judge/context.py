@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import math
+import re
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Self, TypeVar, cast
@@ -25,6 +26,8 @@ from sandtutor.submission import Code, Submission
 
 _KEPT_OUTPUT = 2000
 _KEPT_POINTS = 50_000
+_PICTURE_TESTS = 8
+_MAKES_PICTURES = re.compile(r"\b(turtle|matplotlib|pylab|seaborn|savefig)\b")
 _T = TypeVar("_T")
 _cache: weakref.WeakKeyDictionary[Exercise, dict[Hashable, object]] = weakref.WeakKeyDictionary()
 
@@ -83,6 +86,8 @@ class CheckContext:
         self.not_found: list[NotFound] = []
         self._kept: set[bool] = set()
         self._points_kept = 0
+        may_draw = any(map(_MAKES_PICTURES.search, self.job.submission.sources.values()))
+        self._picture_tests_left = _PICTURE_TESTS * may_draw
         self.prompts = PromptHistory()
 
     def with_files(self, files: Mapping[str, str]) -> Self:
@@ -180,11 +185,14 @@ class CheckContext:
     def keeps_output(self, *, hidden: bool, failed: bool) -> bool:
         """Whether to keep this test's full output and files, because the Result may show them.
 
-        That is so for the first visible test, and for the first visible one that fails. Call it once for each
-        test.
+        That is so for the first visible test, and for the first visible one that fails. Of code that may make
+        pictures, the first few are kept too, for `grade` to show. Call it once for each test.
         """
-        if hidden or failed in self._kept or True in self._kept:
+        if hidden:
             return False
+        self._picture_tests_left -= 1
+        if failed in self._kept or True in self._kept:
+            return self._picture_tests_left >= 0
         self._kept.add(failed)
         return True
 
