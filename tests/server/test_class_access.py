@@ -30,6 +30,7 @@ BODIES = {
     "/api/v1/check": {"exercise": "leap-year", "code": "is_leap = bool"},
     "/page/lessons/{name}/draft": {"files": [{"name": "leap.py", "text": "mine"}], "base": 1},
     "/page/read-file": {"name": "a.txt", "base64": "YQ=="},
+    "/teacher/learners": {"name": "Grace"},
 }
 REQUESTS = {
     "run": {"name": "leap-year", "files": [{"name": "leap.py", "text": "input()"}]},

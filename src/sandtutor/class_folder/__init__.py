@@ -4,7 +4,7 @@
     work/KEY.sqlite      one person's drafts and history, in the format of progress.sqlite
 
 `ClassFolder` is the only way to these. The server and the `class` commands may have one folder open at once.
-address.py checks the class's URL.
+address.py checks the class's URL, and activity.py keeps what the teacher's page shows.
 """
 
 import contextlib
@@ -32,6 +32,9 @@ MIGRATIONS = (
         """CREATE TABLE people (
             key TEXT PRIMARY KEY, id TEXT NOT NULL, name TEXT NOT NULL, is_teacher INTEGER NOT NULL,
             link_hash TEXT UNIQUE)""",
+        """CREATE TABLE activity (
+            person TEXT NOT NULL, course TEXT NOT NULL, exercise TEXT NOT NULL, effort TEXT NOT NULL,
+            PRIMARY KEY (person, course, exercise))""",
     ),
 )
 

@@ -20,6 +20,7 @@ from sandtutor.server.made import MadeApi
 from sandtutor.server.page import PageApi
 from sandtutor.server.requests import HttpRequest
 from sandtutor.server.state import App, AppState
+from sandtutor.server.teacher import TeacherApi
 
 STATIC = Path(__file__).parent / "static"
 _MEDIA_TYPES = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml"}
@@ -33,7 +34,7 @@ _CONTENT_POLICY = (
 
 def routes(*, is_class: bool) -> list[ControllerRouterHandler]:
     """Every route of a server. A class has no made exercises, since all would see what one asked for."""
-    return [PublicApi, PageApi, PageFiles, live, *([] if is_class else [MadeApi, follow_link])]
+    return [PublicApi, PageApi, PageFiles, live, *([TeacherApi] if is_class else [MadeApi, follow_link])]
 
 
 def make_app(state: AppState) -> ASGIApp:

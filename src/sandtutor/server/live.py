@@ -82,9 +82,13 @@ async def _answer(
 ) -> None:
     match request:
         case messages.RunMessage():
-            await _discuss(app, account, connection, *await _run(app, connection, request))
+            reviewed = await _run(app, connection, request)
+            app.activity.ran(account.person, app.catalog.key_of(request.name), reviewed[1])
+            await _discuss(app, account, connection, *reviewed)
         case messages.CheckMessage():
-            await _discuss(app, account, connection, *await _check(app, account, connection, request))
+            reviewed = await _check(app, account, connection, request)
+            app.activity.explained(account.person, app.catalog.key_of(request.name), reviewed[1])
+            await _discuss(app, account, connection, *reviewed)
         case messages.GenerateMessage(topic):
             await made.generate(app, _model(app, connection), topic, connection.send)
 
@@ -129,6 +133,8 @@ async def _check(
             account.progress.record(key, files.contents(message.files), result, at=arrived)
         except StorageError as error:
             connection.send(messages.WarningEvent(str(error)))
+        else:
+            app.activity.checked(account.person, key, result)
         connection.send(messages.ResultEvent(result))
 
     return await app.programs.run(work)

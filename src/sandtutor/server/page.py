@@ -23,7 +23,7 @@ from sandtutor.server.openapi import error_responses
 from sandtutor.server.state import App, AppState
 from sandtutor.submission import MAIN
 
-_RowId = Annotated[int, PathParameter(ge=0, lt=10**17)]  # SQLite refuses an integer over 64 bits.
+RowId = Annotated[int, PathParameter(ge=0, lt=10**17)]  # SQLite refuses an integer over 64 bits.
 _MAX_SHOWN_BYTES = 200_000
 _PLAYGROUND_STARTER = [File(MAIN, 'print("Hello!")\n')]
 _PLAYGROUND_TASK = """\
@@ -91,6 +91,7 @@ class PageApi(Controller):
     async def overview(self, app: App, account: Caller) -> Overview:
         """Get the course with the learner's progress, and the server's sandbox, limits and model."""
         standings = await app.disk.run(account.progress.standings)
+        app.activity.reconcile(account.person, standings)
         sandbox, problem = None, None
         try:
             sandbox = app.reviewer.sandbox()
@@ -116,7 +117,7 @@ class PageApi(Controller):
         """Get one exercise, or the playground, with its draft."""
         key = app.catalog.key_of(name)
         saved = await app.disk.run(lambda: account.progress.draft(key)) or Draft(0, [])
-        draft = Draft(saved.revision, _completed(app, name, saved.files))
+        draft = Draft(saved.revision, completed(app, name, saved.files))
         full_key = "/".join([account.person.key, *key] if account.person else key)
         if key == PLAYGROUND:
             task = tree.parse(_PLAYGROUND_TASK)
@@ -124,7 +125,7 @@ class PageApi(Controller):
         return await asyncio.to_thread(_lesson, full_key, app.catalog[name], draft)
 
     @get("/lessons/{name:str}/linked/{number:int}", responses=error_responses(400, 404))
-    async def linked_file(self, app: App, name: FromPath[str], number: _RowId) -> File:
+    async def linked_file(self, app: App, name: FromPath[str], number: RowId) -> File:
         """Get a picture or other file that an exercise's task links to."""
         return await asyncio.to_thread(task_files.linked_file, app.catalog[name].exercise, number)
 
@@ -133,10 +134,11 @@ class PageApi(Controller):
         self, app: App, account: Caller, name: FromPath[str], data: JSONBody[DraftEdit]
     ) -> SavedDraft:
         """Save an edit, and get the draft with every tab's edits. It is on the disk by then."""
-        key, starter = app.catalog.key_of(name), _completed(app, name, [])
+        key, starter = app.catalog.key_of(name), completed(app, name, [])
         files.contents(data.files)  # Nothing is saved that could not be run.
         saved = await app.disk.run(lambda: account.progress.save(key, data, starter))
-        draft = Draft(saved.draft.revision, _completed(app, name, saved.draft.files))
+        app.activity.edited(account.person, key)
+        draft = Draft(saved.draft.revision, completed(app, name, saved.draft.files))
         return SavedDraft(draft, saved.has_clashed)
 
     @get("/lessons/{name:str}/versions", responses=error_responses(400, 404))
@@ -146,13 +148,13 @@ class PageApi(Controller):
         return await app.disk.run(lambda: account.progress.versions(key))
 
     @get("/lessons/{name:str}/versions/{number:int}", responses=error_responses(400, 404))
-    async def version(self, app: App, account: Caller, name: FromPath[str], number: _RowId) -> list[File]:
+    async def version(self, app: App, account: Caller, name: FromPath[str], number: RowId) -> list[File]:
         """Get the files of one earlier version."""
         key = app.catalog.key_of(name)
         found = await app.disk.run(lambda: account.progress.files_of(key, number))
         if found is None:
             raise NotFoundError("There is no such version.")
-        return _completed(app, name, found)
+        return completed(app, name, found)
 
     @get("/steps/{key:str}", responses=error_responses(400, 404, 429, 503))
     async def steps(self, app: App, account: Caller, key: FromPath[str]) -> Recording:
@@ -166,7 +168,7 @@ class PageApi(Controller):
         return await asyncio.to_thread(files.decode_upload, data)
 
 
-def _completed(app: AppState, name: str, saved: list[File]) -> list[File]:
+def completed(app: AppState, name: str, saved: list[File]) -> list[File]:
     """Saved files, with any that the exercise needs: a teacher may have added one since they were saved."""
     if name == PLAYGROUND.exercise:
         return saved or _PLAYGROUND_STARTER

@@ -12,6 +12,7 @@ from sandtutor.execution.job import Job
 from sandtutor.exercises import Exercise, needs, submission_for
 from sandtutor.policy import Policy
 from sandtutor.server.accounts import Accounts
+from sandtutor.server.activity import Activity
 from sandtutor.server.catalog import ExerciseCatalog
 from sandtutor.server.one_time_link import OneTimeLink
 from sandtutor.service import Reviewer
@@ -41,6 +42,7 @@ class AppState:
     ) -> None:
         self.reviewer, self.local = reviewer, local
         self.catalog, self.accounts, self.model = catalog, accounts, model
+        self.activity = Activity(accounts.folder)
         self.link = OneTimeLink()
         self.restart_command = restart_command
         self.programs = BoundedExecutor("programs", slots, max_queue)
@@ -74,6 +76,7 @@ class AppState:
     async def __aexit__(self, *_: object) -> None:
         await self.stop_work()
         await self.disk.aclose()
+        self.activity.close()
 
 
 # The annotation by which a route asks Litestar for the state. The parameter must be called `app`.
