@@ -14,6 +14,7 @@ _MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 500, 4000, 1500
 MAX_PROBE_STEPS = 5000  # A probe that takes more is too slow to try every candidate on.
 MAX_PROBES = 60
 _TRIALS_AT_ONCE = 60
+_STEPS_PER_DRAWN_BYTE = 6  # Steps count only the learner's lines, and most of a drawing's time is turtle's.
 _Key = tuple[object, ...]
 
 
@@ -74,6 +75,7 @@ class TrialCache:
 
     def _charge_for_verdict(self, probe: Probe, behaviour: Behaved) -> Behaved:
         """Judge the behaviour now, and charge the time to the budget. Comparing output can be slow."""
+        self._budget.steps -= _STEPS_PER_DRAWN_BYTE * len(behaviour.drawing)
         if probe.has_judged(behaviour):
             return behaviour
         if self._budget.seconds <= 0:
