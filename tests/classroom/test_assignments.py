@@ -81,6 +81,7 @@ def shared_out(folder, work, files, earlier=None):
 
 IMPORTS = "from tools import twice\n"
 TWO = {"double.py": DOUBLE, "half.py": HALF}
+RIVALS = "It is unclear which part is meant by {}."
 UNCLEAR = "There is no {}.py. The answer may be in {}."
 
 
@@ -88,10 +89,16 @@ UNCLEAR = "There is no {}.py. The answer may be in {}."
     ("files", "expected"),
     [
         ({"half.py": HALF}, [0, HALF, 0]),
-        ({"My Half (2).PY": HALF, "sign_final.py": SIGN, "essay.pdf": "%PDF"}, [0, HALF, SIGN]),
-        ({"work.zip": zipped(TWO), "sign.py": "\n", "test_sign.py": "assert 1"}, [DOUBLE, HALF, 0]),
+        (
+            {"My Half (2).PY": HALF, "sign_final.py": SIGN, "README.txt": "Hi", "data.csv": "1"},
+            [0, HALF, SIGN],
+        ),
+        ({"work.zip": zipped(TWO), "sign.py": "\n", "conftest.py": ""}, [DOUBLE, HALF, 0]),
         ({"double.py": IMPORTS, "tools.py": "twice = 2\n", "half.py": HALF}, [IMPORTS, HALF, 0]),
-        ({**TWO, "third.py": SIGN}, [DOUBLE, HALF, SIGN]),
+        *(
+            ({**TWO, name: SIGN}, [DOUBLE, HALF, UNCLEAR.format("sign", name)])
+            for name in ("dubble.py", "half/q3.py", "sign_test.py", "sign/answer.pdf", "q3")
+        ),
         ({"double/answer.py": DOUBLE, "Sign/answer.py": SIGN}, [DOUBLE, 0, SIGN]),
         (
             {
@@ -111,11 +118,21 @@ UNCLEAR = "There is no {}.py. The answer may be in {}."
             {**ANSWERS, "half_v2.py": "half = 1\n"},
             [DOUBLE, "More than one file could be half.py: half.py and half_v2.py.", SIGN],
         ),
-        ({"essay.pdf": "%PDF"}, [f"There is no {name}." for name in ANSWERS]),
+        ({"README.md": "Sorry"}, [f"There is no {name}." for name in ANSWERS]),
     ],
 )
 def test_each_part_gets_its_own_file_or_none(tmp_path, homework, files, expected):
     assert shared_out(tmp_path, homework, files) == expected
+
+
+def test_a_name_that_fits_two_parts_goes_to_neither(tmp_path):
+    folder = write_assignment(tmp_path / "hw", by_hand=True)
+    write(folder, {"sign/exercise.toml": 'format = 1\nfiles = ["half2.py"]\n[[case]]\nstdout = ""'})
+    shutil.rmtree(folder / "sign/solution")
+    files = {"half.py": HALF, "half2.py": SIGN, "my_style.pdf": "%PDF"}
+    assert shared_out(tmp_path / "a", assignment.load(folder), files) == [0, HALF, SIGN]
+    found = shared_out(tmp_path / "b", assignment.load(folder), files | {"half-2.py": "half = 1"})
+    assert found[1:] == [RIVALS.format("half-2.py")] * 2
 
 
 def test_a_part_that_only_an_earlier_attempt_has_is_for_review(tmp_path, homework):
@@ -132,6 +149,8 @@ def test_a_part_that_only_an_earlier_attempt_has_is_for_review(tmp_path, homewor
         ({"answers.py": HALF}, [HALF] * 3),
         ({"double/main.py": DOUBLE, "sign/main.py": SIGN}, [DOUBLE, 0, SIGN]),
         ({"half.py": HALF, "sign.py": SIGN}, [0, HALF, SIGN]),
+        ({"half.py": HALF, "main.py": SIGN}, [SIGN, RIVALS.format("half.py and main.py"), SIGN]),
+        ({"main.py": HALF, "main-1.py": SIGN}, [RIVALS.format("main-1.py and main.py")] * 3),
     ],
 )
 def test_parts_that_ask_for_one_name_share_a_file_unless_told_apart(tmp_path, files, expected):

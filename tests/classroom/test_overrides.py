@@ -12,12 +12,14 @@ from sandtutor.classroom.rows import Mark
 from sandtutor.exercises import assignment
 from tests.support.exercises import write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
-from tests.support.homework import write_assignment
+from tests.support.homework import HALF, MANIFEST, write_assignment
 
 LEARNERS = [
     Learner("Zoë One", "007", "plain"),
     Learner("Two, Sam", "1234", "Canvas"),
     Learner("Sam Two", "=x", "plain"),
+    Learner("Red", "5", "Moodle", listed_as=(("6", "Ann A"), ("8", "Bo B"))),
+    Learner("Blue", "6", "Moodle"),
 ]
 WORTH = {"double": 10, "half": 6, "sign": 4, "Style": 5, "": 25}
 HEADER = "id,part,score,comment\n"
@@ -64,6 +66,9 @@ def test_the_file_reads_the_same_however_it_was_saved(read, content):
     ("content", "reason"),
     [
         (HEADER + "99,,5,", "row 2: no learner has the id 99"),
+        (HEADER + "6,,5,", "6 fits more than one learner: Ann A; Blue"),
+        (HEADER + "8,,5,", "Bo B is in the group Red, and a mark is for a whole group"),
+        (HEADER + '007,,5,"Good\n1234,,3,See "b"', "row 2: a quotation mark is not closed"),
         (HEADER + ",,5,", "row 2: it has no id"),
         (HEADER + "Sam Two,,5,", "Sam Two fits more than one learner"),
         (HEADER + "007,third,5,", "no part called third. Write one of double, half, sign, Style"),
@@ -109,6 +114,30 @@ def test_a_single_exercise_keeps_its_columns_and_a_changed_submission_stays_flag
     assert flagged({"alan/b.py": "other = 1"}) == ["ada", "alan"]
     mark(tmp_path, "ada,,7,Looked again\nalan,,8,\n")
     assert flagged() == ["alan"]
+    mark(tmp_path, "")
+    assert flagged() == []
+    mark(tmp_path, "alan,,8,\n")
+    assert flagged() == []
+
+
+@pytest.mark.slow
+def test_a_mark_is_flagged_after_late_work_under_another_id_and_after_a_change_of_points(tmp_path, local):
+    work = write_assignment(tmp_path / "hw")
+    write(tmp_path, {"export.csv": "Student,ID,Homework 1 (7)\nPoints Possible,,20\nAda,1,\nAlan,2,\n"})
+
+    def notes(files=None):
+        return [
+            one.note
+            for one in grade(tmp_path, local, files, exercise=work, gradebook=tmp_path / "export.csv").rows
+        ]
+
+    notes({"Ada/half.py": HALF})
+    mark(tmp_path, "2,,0,Nothing handed in\nAda,half,5,\n")
+    assert "changed" not in "".join(notes())
+    assert "has changed" in notes({"Alan/half.py": HALF})[1]
+    head, *parts = MANIFEST.replace("points = 6", "points = 60").split("[[part]]")
+    write(work, {"assignment.toml": "[[part]]".join([head, *reversed(parts)])})
+    assert "The teacher's mark is 5. It was given out of 6." in notes()[0]
 
 
 @pytest.mark.slow

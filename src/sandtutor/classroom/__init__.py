@@ -117,7 +117,7 @@ def _grade(
         warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
     entries += [publishing.absent_entry(learner, work) for learner in absent]
     is_trusted = not any(_solution_fails(exercise, trials[part.name]) for part, exercise in work.tested_parts)
-    publisher = Publisher(out, work, max_points, options.hints)
+    publisher = Publisher(out, work, worth, max_points, options.hints)
     return publisher.publish(entries, marks, book, warnings, is_trusted=is_trusted)
 
 

@@ -69,6 +69,8 @@ class Gradebook:
                 f"{origin} is from {layout.system}, and the submissions are from {roster.layout}."
             )
         self._rows = self._find_rows(roster.learners)
+        for learner, found in zip(roster.learners, self._rows, strict=True):
+            learner.listed_as = tuple((layout.id(row), layout.name(row)) for row in found)
         self._claims = collections.Counter(row for found in self._rows for row in found)
         if not self._claims and not any(learner.review_reason for learner in roster.learners):
             raise UsageError(

@@ -3,7 +3,7 @@
 import collections
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ def read(
     first_rows: dict[tuple[int, str], int] = {}
     for row in _rows(path):
         try:
+            _check_has_no_rows(row.comment, index)
             learner, part = index.find(row.id), _find_part(row.part, assignment)
             mark = Mark(_score(row.score, worth[part]), _comment(row.comment))
             first = first_rows.setdefault((learner, part), row.number)
@@ -73,16 +74,18 @@ def read(
     return marks
 
 
-def template(graded: Iterable[GradeRow], assignment: Assignment) -> bytes:
+def template(graded: Sequence[GradeRow], learners: Sequence[Learner], assignment: Assignment) -> bytes:
     """A file to start from, with an empty row for each score that is the teacher's to give.
 
     It starts with a byte order mark, so that Excel saves it as UTF-8 again.
     """
     lines: list[Sequence[str]] = [COLUMNS]
+    index = _LearnerIndex(learners)
     for row in graded:
+        who = row.id if len(index.fits(row.id)) == 1 else row.student
         parts = [part.name for part in row.parts if part.score is None and not assignment.is_one_exercise]
         parts += [TOTAL] * (row.is_in_doubt or (row.score is None and assignment.is_one_exercise))
-        lines += [(row.id or row.student, part, "", "") for part in parts if row.status != "missing"]
+        lines += [(who, part, "", "") for part in parts if row.status != "missing"]
     return rows.csv_of(lines).decode("utf-8-sig").encode("utf-8-sig")
 
 
@@ -139,14 +142,21 @@ def _check_header(path: Path, header: list[str]) -> None:
 
 
 class _LearnerIndex:
-    """Finds a learner by their id, by the id as a spreadsheet may have changed it, or else by their name."""
+    """Finds a learner by an id, by an id as a spreadsheet may have changed it, or else by a name.
+
+    Those of the gradebook work too, since a learner has them while they are missing.
+    """
 
     def __init__(self, learners: Sequence[Learner]) -> None:
         self._learners = learners
-        self._places = collections.defaultdict[tuple[str, ...], list[int]](list)
+        # For each key: the learner's place, and the name of the member if it is a group's.
+        self._found = collections.defaultdict[tuple[str, ...], dict[tuple[int, str], None]](dict)
         for place, learner in enumerate(learners):
-            for key in self._keys(rows.one_line(learner.id), rows.one_line(learner.name)):
-                self._places[key].append(place)
+            is_group = len(learner.listed_as) > 1
+            members = [(id_, name, name * is_group) for id_, name in learner.listed_as]
+            for id_, name, member in [(learner.id, learner.name, ""), *members]:
+                for key in self._keys(rows.one_line(id_), rows.one_line(name)):
+                    self._found[key][place, member] = None
 
     @staticmethod
     def _keys(written_id: str, name: str) -> list[tuple[str, ...]]:
@@ -155,17 +165,27 @@ class _LearnerIndex:
         keys = [("id", written_id), ("loose", text.folded(loose)), ("name", *sorted(name_words(name)))]
         return [key for key in keys if any(key[1:])]
 
+    def fits(self, written: str) -> list[tuple[int, str]]:
+        return [*next(filter(None, map(self._found.get, self._keys(written, written))), {})]
+
     def find(self, written: str) -> int:
         if not (written := rows.one_line(written)):
             raise _RowError("it has no id. Copy the learner's from grades.csv.")
-        places = next(filter(None, map(self._places.get, self._keys(written, written))), [])
-        shown = text.shorten(written, 80)
-        if not places:
+        found, shown = self.fits(written), text.shorten(written, 80)
+        if not found:
             raise _RowError(f"no learner has the id {shown}. Copy it from grades.csv, or remove the row.")
-        if len(places) > 1:
-            names = text.some([f"{self._learners[at].name} ({self._learners[at].id})" for at in places], "; ")
-            raise _RowError(f"{shown} fits more than one learner: {names}. Write what only one of them has.")
-        return places[0]
+        if len(found) > 1:
+            names = text.some([member or self._learners[at].name for at, member in found], "; ")
+            raise _RowError(
+                f"{shown} fits more than one learner: {names}. Write a name or id that only one has."
+            )
+        ((place, member),) = found
+        if member:
+            raise _RowError(
+                f"{member} is in the group {self._learners[place].name}, and a mark is for a whole group. "
+                "Write the group's name, or change this one grade after the upload."
+            )
+        return place
 
 
 def _find_part(written: str, assignment: Assignment) -> str:
@@ -202,6 +222,15 @@ def _score(written: str, points: float) -> float | None:
             "it in points, and not in per cent."
         )
     return float(score)
+
+
+def _check_has_no_rows(comment: str, index: _LearnerIndex) -> None:
+    """Refuse a comment that has swallowed the next rows, which its learner would otherwise get to read."""
+    for line in comment.splitlines()[1:]:
+        if len(cells := re.split(r"[,;\t|]", line)) > 2 and index.fits(cells[0].strip(' "')):
+            raise _RowError(
+                "a quotation mark is not closed, so the comment takes in the rows below. Close it."
+            )
 
 
 def _comment(written: str) -> str:

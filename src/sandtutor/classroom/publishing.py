@@ -53,13 +53,22 @@ def absent_entry(learner: Learner, assignment: Assignment) -> LearnerEntry:
 
 
 class Publisher:
-    """Writes one run's files. `max_points` has the usual maximum of each part's tests."""
+    """Writes one run's files.
+
+    `worth` has the points of each part and of the total, and `max_points` those of each part's tests.
+    """
 
     def __init__(
-        self, out: OutFolder, assignment: Assignment, max_points: Mapping[str, float], hints: int
+        self,
+        out: OutFolder,
+        assignment: Assignment,
+        worth: Mapping[str, float],
+        max_points: Mapping[str, float],
+        hints: int,
     ) -> None:
         self._out, self._assignment, self._max_points, self._hints = out, assignment, max_points, hints
         self._rows: list[GradeRow] = []
+        self._worth = worth
         self._stats = ClassStats()
         self._sheet_notes: dict[int, str] = {}
         self._unjudged = 0
@@ -79,7 +88,7 @@ class Publisher:
         Unless the grades are trusted, no sheet is written, and that of an earlier run is removed.
         """
         out, assignment = self._out, self._assignment
-        history = MarkHistory(out.cache, assignment)
+        history = MarkHistory(out.cache, assignment, self._worth)
         for place, entry in enumerate(entries):
             self._add_learner(entry, history.checked(entry, marks.get(place, {})))
         warnings = [*warnings, *self._warnings()]
@@ -96,8 +105,10 @@ class Publisher:
         if book:
             out.write(out_folder.GRADEBOOK, [book.as_bytes()])
         out.write(out_folder.REPORT, self._report(entries, warnings))
-        history.save()
-        out.create(out_folder.OVERRIDES, overrides.template(self._rows, assignment))
+        history.save(forgets=(out.path / out_folder.OVERRIDES).exists())
+        out.create(
+            out_folder.OVERRIDES, overrides.template(self._rows, [one.learner for one in entries], assignment)
+        )
         out.remove_outdated()
         if out.set_aside:
             kept = text.some([str(out.path / name) for name in out.set_aside], "; ")
@@ -155,6 +166,11 @@ class Publisher:
             yield (
                 f"These submissions have changed since you marked them: {text.some(outdated, '; ')}. Your "
                 f"marks still count. Look again, and edit or remove their rows in {out_folder.OVERRIDES}."
+            )
+        if rescaled := [name for name, mark, _ in marked if mark.old_max is not None]:
+            yield (
+                f"The maximum has changed since you marked {text.some(rescaled, '; ')}. Your marks count as "
+                f"they are written. Edit their rows in {out_folder.OVERRIDES}."
             )
         if extra := [name for name, mark, most in marked if (mark.score or 0) > most]:
             yield f"You gave more than full marks to {text.some(extra, '; ')}."

@@ -40,12 +40,13 @@ _MIGRATIONS = (
         "CREATE TABLE last_run (id INTEGER PRIMARY KEY, about TEXT NOT NULL)",
     ),
     (
-        # For each learner and part: a digest of the files, as last graded and as they were when marked.
+        # For each learner and part: a digest of the files and the maximum, as last graded and when marked.
         """CREATE TABLE graded_files (
-            learner TEXT NOT NULL, part TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (learner, part))""",
+            learner TEXT NOT NULL, part TEXT NOT NULL, digest TEXT NOT NULL, worth REAL NOT NULL,
+            PRIMARY KEY (learner, part))""",
         """CREATE TABLE marked_files (
             learner TEXT NOT NULL, part TEXT NOT NULL, mark TEXT NOT NULL, digest TEXT NOT NULL,
-            PRIMARY KEY (learner, part))""",
+            worth REAL NOT NULL, PRIMARY KEY (learner, part))""",
     ),
 )
 _NOT_GRADE_RELEVANT = (
@@ -70,11 +71,6 @@ def digest_of_submission(submission: Submission) -> str:
 def digest_of_conditions(exercise: Exercise, policy: Policy) -> str:
     """A digest of the tests and the limits. The limits are normalised, so 2 seconds equals 2.0."""
     return _digest(digest_of_tests(exercise), msgspec.convert(asdict(policy), Policy))
-
-
-def combined(digests: Sequence[str]) -> str:
-    """One digest for those of several parts. That of a single part stays as it is."""
-    return digests[0] if len(digests) == 1 else _digest(digests)
 
 
 def cache_key(conditions: str, submission: str) -> str:
@@ -192,19 +188,28 @@ class ResultCache:
     def names_written(self) -> set[str]:
         return {str(name) for (name,) in self._query("SELECT DISTINCT name FROM written")}
 
-    def files_when_marked(self, learner: str, part: str, mark: str) -> str | None:
-        """The digest of the files that a mark was given for. A new mark is for those last graded."""
-        where = "WHERE learner = ? AND part = ?"
-        found = self._query(f"SELECT digest FROM marked_files {where} AND mark = ?", learner, part, mark)
-        found = found or self._query(f"SELECT digest FROM graded_files {where}", learner, part)
-        return str(found[0][0]) if found else None
+    def files_when_marked(self, learner: str, part: str, mark: str) -> tuple[str, float] | None:
+        """The digest of the files that a mark was given for, and the maximum then.
 
-    def record_files(self, graded: Iterable[Sequence[str]], marked: Iterable[Sequence[str]]) -> None:
-        """Store rows of `graded_files` and `marked_files`, all or none."""
+        A new mark is for those last graded. If the part is new too, it may just have been renamed.
+        """
+        columns, same = "SELECT CAST(digest AS TEXT), CAST(worth AS REAL)", "learner = ? AND part = ?"
+        found = (
+            self._query(f"{columns} FROM marked_files WHERE {same} AND mark = ?", learner, part, mark)
+            or self._query(f"{columns} FROM graded_files WHERE {same}", learner, part)
+            or self._query(f"{columns} FROM marked_files WHERE learner = ? AND mark = ?", learner, mark)
+        )
+        return (found[0][0], found[0][1]) if found else None
+
+    def record_files(
+        self, graded: Iterable[Sequence[object]], marked: Iterable[Sequence[object]], *, forgets: bool
+    ) -> None:
+        """Store rows of `graded_files` and `marked_files`, all or none. `forgets` drops other marks."""
         with self._as_storage_error(), self._db:
             self._db.execute("BEGIN")
-            self._db.executemany("REPLACE INTO graded_files VALUES (?, ?, ?)", graded)
-            self._db.executemany("REPLACE INTO marked_files VALUES (?, ?, ?, ?)", marked)
+            self._db.execute("DELETE FROM marked_files WHERE ?", (forgets,))
+            self._db.executemany("REPLACE INTO graded_files VALUES (?, ?, ?, ?)", graded)
+            self._db.executemany("REPLACE INTO marked_files VALUES (?, ?, ?, ?, ?)", marked)
 
     def last_run(self) -> bytes:
         """The JSON that `record_run` was last given, or nothing."""

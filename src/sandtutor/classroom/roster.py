@@ -51,6 +51,7 @@ class Learner(Struct):
     review_reason: str = ""
     notes: tuple[str, ...] = ()
     earlier: list[Member] = []
+    listed_as: tuple[tuple[str, str], ...] = ()  # The id and name in each of their rows of the gradebook.
     is_group: bool = False
 
 

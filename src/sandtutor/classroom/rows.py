@@ -18,11 +18,15 @@ _FORMULA = re.compile('(^|;)(?=[ "]{0,50}[=+@\uff1d\uff0b\uff0d\uff20-])')
 
 
 class Mark(Struct, frozen=True):
-    """The teacher's own score or comment. It `is_outdated` if the submission has changed since."""
+    """The teacher's own score or comment. It `is_outdated` if the submission has changed since.
+
+    `old_max` is what the score was given out of, if that has changed since.
+    """
 
     score: float | None
     comment: str
     is_outdated: bool = False
+    old_max: float | None = None
 
 
 class PartRow(Struct, gc=False):

@@ -14,8 +14,8 @@ from sandtutor.exercises.assignment import Assignment
 class GradingRun(Struct, frozen=True):
     """What one run graded. It is stored as JSON in run.sqlite, so its fields cannot be renamed.
 
-    `place` is the exercise's or assignment's path. `tests` is a digest, and `submissions` has a digest for
-    each learner.
+    `place` is the exercise's or assignment's path. `tests` has a digest for each part, with spaces between,
+    and `submissions` has the same for each learner.
     """
 
     name: str
@@ -28,25 +28,30 @@ class GradingRun(Struct, frozen=True):
     def of(cls, assignment: Assignment, entries: Sequence[LearnerEntry]) -> Self:
         exercises = [exercise for _, exercise in assignment.tested_parts]
         submissions = {
-            ascii((learner.id, learner.name)): result_cache.combined(
-                [one.submission for one in parts.values()]
-            )
+            ascii((learner.id, learner.name)): " ".join(sorted(one.submission for one in parts.values()))
             for learner, parts in entries
         }
         origin = Path(exercises[0].content.origin) if assignment.is_one_exercise else assignment.folder
         name, title = (
             words.encode(errors="replace").decode() for words in (assignment.name, assignment.title)
         )
-        tests = result_cache.combined([*map(result_cache.digest_of_tests, exercises)])
+        tests = " ".join(sorted(map(result_cache.digest_of_tests, exercises)))
         return cls(name, title, ascii(origin.resolve().as_posix()), tests, submissions)
 
     def is_same_work(self, last: "GradingRun") -> bool:
         """Whether the teacher's marks for `last` can be meant for this run.
 
-        They can if the tests are the same, or half of the submissions. A folder may be used week after week.
+        They can if most of its parts have the same tests, or half of its learners have some file unchanged.
+        The folder and the title say nothing, since they may be used week after week.
         """
-        kept = len(last.submissions.items() & self.submissions.items())
-        return self.tests == last.tests or 2 * kept >= len(last.submissions)
+        old_tests = last.tests.split()
+        kept = sum(
+            not {*digests.split()}.isdisjoint(self.submissions.get(learner, "").split())
+            for learner, digests in last.submissions.items()
+        )
+        return 2 * sum(one in self.tests for one in old_tests) > len(old_tests) or 2 * kept >= len(
+            last.submissions
+        )
 
     def continues(self, last: "GradingRun") -> bool:
         """Whether this is a rerun of `last`.

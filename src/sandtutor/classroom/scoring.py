@@ -134,6 +134,7 @@ def _about_mark(mark: Mark | None, replaced: float | None, *, is_sum: bool = Fal
     if mark.score is not None:
         source = "The parts add up to" if is_sum else "The tests gave"
         sentences += [f"The teacher's mark is {number(mark.score)}."]
+        sentences += [f"It was given out of {number(mark.old_max)}."] * (mark.old_max is not None)
         sentences += [f"{source} {number(replaced)}."] * (replaced is not None)
     return sentences + [f"The teacher's comment: {_ended(text.shorten(mark.comment, 300))}"] * bool(
         mark.comment
