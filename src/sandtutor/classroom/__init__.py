@@ -5,6 +5,8 @@
     archives.py            lists the files in the download, a zip or a folder
     roster.py              groups them by learner, and keeps the latest attempt; each *_names.py parses
                            the names that an LMS gives
+    checked_work.py        in place of those two, reads each learner's last checks from a class's folder;
+                           deadline.py parses --deadline, and class_rows.py finds their gradebook rows
     learner_files.py       opens one learner's files; part_files.py shares them out among an assignment's
                            parts, and file_selection.py chooses which are the answer to one exercise
     overrides.py           reads the teacher's own marks; marks.py finds those whose submission has changed
@@ -24,16 +26,18 @@ results.json. "LMS" (learning management system) means Canvas, Moodle, Blackboar
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sandtutor.classroom import archives, gradebook, out_folder, overrides, publishing, roster
+from sandtutor.class_folder import is_class
+from sandtutor.classroom import archives, checked_work, gradebook, out_folder, overrides, publishing, roster
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grader
 from sandtutor.classroom.out_folder import OutFolder
 from sandtutor.classroom.publishing import GradingSummary, Publisher
 from sandtutor.classroom.runs import GradingRun
-from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeAs
+from sandtutor.classroom.sheet_layouts import ColumnChoice, GradeAs, SheetLayout
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, assignment, needs
 from sandtutor.exercises.assignment import Assignment
@@ -59,6 +63,8 @@ class GradingOptions(NamedTuple):
     gradebook: Path | None = None
     column: str | None = None
     grade_as: GradeAs | None = None
+    deadline: datetime | None = None
+    courses: tuple[str, ...] = ()
 
 
 def grade_class(
@@ -73,12 +79,28 @@ def grade_class(
         needs.policy_for(exercise.content, options.policy)
     choice = ColumnChoice(options.column, (work.title, work.name), options.grade_as)
     sheet = gradebook.read(options.gradebook, choice) if options.gradebook else None
-    with archives.opened(options.submissions, _paths_to_ignore(options, work)) as members:
-        wanted = [name for _, exercise in work.tested_parts for name in exercise.files]
-        found = roster.read(members, wanted, str(options.submissions), sheet)
+    with _handed_in(options, work, sheet) as found:
         book = Gradebook(sheet, found) if sheet else None
         with contextlib.closing(OutFolder(options.out)) as out:
             return found.layout, _grade(options, work, found, book, out, reviewer, progress)
+
+
+@contextlib.contextmanager
+def _handed_in(
+    options: GradingOptions, work: Assignment, sheet: SheetLayout | None
+) -> Iterator[roster.Roster]:
+    """Open a class's folder or a download, and yield its learners."""
+    ignored = _paths_to_ignore(options, work)
+    if is_class(options.submissions):
+        yield checked_work.read(options.submissions, work, options.deadline, options.courses)
+    elif options.deadline or options.courses:
+        raise UsageError(
+            f"--deadline and --course are for a class's folder, and {options.submissions} is not one."
+        )
+    else:
+        with archives.opened(options.submissions, ignored) as members:
+            wanted = [name for _, exercise in work.tested_parts for name in exercise.files]
+            yield roster.read(members, wanted, str(options.submissions), sheet)
 
 
 def _grade(
@@ -112,7 +134,7 @@ def _grade(
         for part, exercise in work.tested_parts
         for warning in _exercise_warnings(exercise, trials[part.name])
     ]
-    warnings += _skipped_warnings(found.skipped)
+    warnings += [*found.warnings, *_skipped_warnings(found.skipped)]
     if kept := out.begin(run):
         warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
     entries += [publishing.absent_entry(learner, work) for learner in absent]

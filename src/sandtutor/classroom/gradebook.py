@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from sandtutor import file_names, text
-from sandtutor.classroom import rows, sheets
+from sandtutor.classroom import class_rows, rows, sheets
 from sandtutor.classroom.blackboard_sheet import BlackboardSheet
 from sandtutor.classroom.brightspace_sheet import BrightspaceSheet
 from sandtutor.classroom.canvas_sheet import CanvasSheet
@@ -64,11 +64,14 @@ class Gradebook:
         self._grades: dict[int, str] = {}
         self._replaced: list[str] = []
         self._left_out = collections.defaultdict[str, list[str]](list)
-        if roster.layout not in ("plain", layout.system):
+        if roster.layout not in ("plain", "class", layout.system):
             raise UsageError(
                 f"{origin} is from {layout.system}, and the submissions are from {roster.layout}."
             )
-        self._rows = self._find_rows(roster.learners)
+        is_class = roster.layout == "class"
+        self._rows = (
+            class_rows.match(layout, roster.learners) if is_class else self._find_rows(roster.learners)
+        )
         for learner, found in zip(roster.learners, self._rows, strict=True):
             learner.listed_as = tuple((layout.id(row), layout.name(row)) for row in found)
         self._claims = collections.Counter(row for found in self._rows for row in found)
@@ -163,6 +166,8 @@ class Gradebook:
 def _no_match_advice(layout: SheetLayout, roster: Roster) -> str:
     if roster.layout == "plain":
         return "Name each file or folder by its learner's id, login, e-mail address or full name."
+    if roster.layout == "class":
+        return "Is it the sheet of this class? The roster's ids must be its ids, logins or e-mail addresses."
     if roster.learners[0].id.startswith("anon_"):
         return (
             "Anonymous submissions do not say whose they are. Leave out --gradebook, or turn anonymity off."

@@ -70,6 +70,10 @@ class LearnerEntry(NamedTuple):
     learner: Learner
     parts: dict[str, PartEntry]
 
+    @property
+    def is_absent(self) -> bool:
+        return all(one.failure and one.failure.kind == "missing" for one in self.parts.values())
+
 
 class _Conditions(NamedTuple):
     """What a part is tested with, and a `digest` of that."""
@@ -194,7 +198,11 @@ class Grader:
         learner = entry.learner
         if self._last_selection[0] is not learner:
             own_name = learner.name if learner.layout == "plain" else None
-            selected = part_files.select(learner.members, self._assignment, own_name, learner.earlier)
+            selected = (
+                learner.chosen()
+                if learner.chosen
+                else part_files.select(learner.members, self._assignment, own_name, learner.earlier)
+            )
             self._last_selection = learner, selected
         return self._last_selection[1][entry.part]
 
@@ -274,6 +282,8 @@ def as_failure(error: Exception) -> GradingFailure:
     """Classify an error by who is to blame: the exercise, the learner's files, or sandtutor."""
     if isinstance(error, part_files.OmittedPartError):
         return GradingFailure("omitted", str(error))
+    if isinstance(error, part_files.AbsentError):
+        return GradingFailure("missing", str(error))
     if isinstance(error, UsageError):
         return GradingFailure("exercise" if isinstance(error, ExerciseError) else "files", str(error))
     return GradingFailure("internal", wire.RemoteFailure.of(error).message)

@@ -39,6 +39,10 @@ class OmittedPartError(SelectionError):
     """A part was not handed in, and others were. It scores 0."""
 
 
+class AbsentError(SelectionError):
+    """No part was handed in, so the learner gets no score."""
+
+
 def select(
     members: Sequence[Member],
     assignment: Assignment,

@@ -126,10 +126,9 @@ class Publisher:
     def _add_learner(self, entry: LearnerEntry, marks: dict[str, Mark]) -> None:
         """Add a learner's row, count them in the statistics, and write their feedback file."""
         learner, parts = entry.learner, []
-        is_absent = all(one.failure is _MISSING for one in entry.parts.values())
         for part in self._assignment.parts:
             tested = entry.parts.get(part.name)
-            outcome = self._outcome(tested) if tested else _MISSING if is_absent else None
+            outcome = self._outcome(tested) if tested else _MISSING if entry.is_absent else None
             part_row = scoring.part_row(part, outcome, self._max_points[part.name], marks.get(part.name))
             parts.append(GradedPart(part, part_row, outcome, tested.notes if tested else ()))
         notes = {one.part.name: one.notes for one in parts}

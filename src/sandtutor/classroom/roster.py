@@ -8,7 +8,7 @@ import collections
 import contextlib
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -20,11 +20,12 @@ from sandtutor.classroom import brightspace_names, download_names
 from sandtutor.classroom.archives import MAX_INNER_MEMBERS, FileBudget, Member, UnreadableError
 from sandtutor.classroom.blackboard_names import BlackboardNames
 from sandtutor.classroom.download_names import Attempt, ClassList, NamingScheme, Owner, System
+from sandtutor.classroom.part_files import Selection
 from sandtutor.errors import UsageError
 from sandtutor.service.imports import imported
 from sandtutor.submission import MAX_SOURCE_BYTES
 
-Layout = System | Literal["plain"]
+Layout = System | Literal["plain", "class"]
 MAX_LEARNERS = 50_000
 _MAX_WRAPPERS = 4
 _MAX_PROGRAMS_READ = 20
@@ -39,7 +40,7 @@ class Learner(Struct):
 
     Of several attempts, `members` has only the latest, and `earlier` has the files of the others, newest
     first. `notes` are sentences about that, for both the teacher and the learner. `is_group` is true
-    only if the download says so.
+    only if the download says so. In a class's folder, each part's files are known, and `chosen` reads them.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Learner(Struct):
     earlier: list[Member] = []
     listed_as: tuple[tuple[str, str], ...] = ()  # The id and name in each of their rows of the gradebook.
     is_group: bool = False
+    chosen: Callable[[], dict[str, Selection]] | None = None
 
 
 class Roster(NamedTuple):
@@ -61,6 +63,7 @@ class Roster(NamedTuple):
     layout: Layout
     learners: list[Learner]
     skipped: list[str]
+    warnings: Sequence[str] = ()
 
 
 def read(

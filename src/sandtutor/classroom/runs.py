@@ -29,7 +29,7 @@ class GradingRun(Struct, frozen=True):
         exercises = [exercise for _, exercise in assignment.tested_parts]
         submissions = {
             ascii((learner.id, learner.name)): " ".join(sorted(one.submission for one in parts.values()))
-            for learner, parts in entries
+            for learner, parts in (entry for entry in entries if not entry.is_absent)
         }
         origin = Path(exercises[0].content.origin) if assignment.is_one_exercise else assignment.folder
         name, title = (

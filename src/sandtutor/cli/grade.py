@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from sandtutor import classroom, text
-from sandtutor.classroom import out_folder
+from sandtutor.classroom import deadline, out_folder
 from sandtutor.classroom.publishing import GradingSummary
 from sandtutor.classroom.report import percent
 from sandtutor.classroom.roster import Layout
@@ -42,6 +42,19 @@ _HOW_TO_RESUME = "What was graded is saved. Run the same command to go on."
     type=click.Choice(["points", "complete"]),
     help="Whether that column takes points, or is complete/incomplete, where only full marks count.",
 )
+@click.option(
+    "--deadline",
+    "due",
+    metavar="TIME",
+    help="In a class's folder, grade the last version that was checked by then, as in '2026-03-01 17:00'.",
+)
+@click.option(
+    "--course",
+    "courses",
+    metavar="NAME",
+    multiple=True,
+    help="In a class's folder, the name of the --exercises folder that was served, if it is unclear.",
+)
 @settings.setting(
     "hints",
     type=click.IntRange(0),
@@ -59,6 +72,8 @@ def grade(
     gradebook: Path | None,
     column: str | None,
     grade_as: GradeAs | None,
+    due: str | None,
+    courses: tuple[str, ...],
     hints: int,
     jobs: int | None,
     broker: str | None,
@@ -68,13 +83,17 @@ def grade(
     """Grade the submissions of a whole class against an exercise or an assignment.
 
     SUBMISSIONS is a zip from Canvas, Moodle, Blackboard or Brightspace, or a folder or zip with one file or
-    folder for each learner. Run the command again to continue after an interruption, to regrade what has
-    changed, or to take in your own marks from overrides.csv.
+    folder for each learner, or a class's folder, where each learner's last checked version is graded. Run the
+    command again to continue after an interruption, to regrade what has changed, or to take in your own marks
+    from overrides.csv.
     """
     if (column or grade_as) and not gradebook:
         raise UsageError("--column and --grade-as are about a column of the gradebook. Add --gradebook FILE.")
     policy = settings.policy(limits)
-    options = classroom.GradingOptions(exercise, submissions, out, policy, hints, gradebook, column, grade_as)
+    end = None if due is None else deadline.parse(due)
+    options = classroom.GradingOptions(
+        exercise, submissions, out, policy, hints, gradebook, column, grade_as, end, courses
+    )
     began = time.monotonic()
     _use_batch_scheduling()
     reviewer = (
@@ -85,6 +104,8 @@ def grade(
     with reviewer:
         layout, summary = classroom.grade_class(options, reviewer, _progress_bar)
     blocks = [*_counts(layout, summary, time.monotonic() - began), *_to_mark(summary), *_to_review(summary)]
+    if end:
+        blocks.insert(1, paragraph(f"Checks count up to {deadline.spelled(end)}."))
     blocks += [styled(paragraph(warning, first="! "), "yellow") for warning in summary.warnings]
     click.echo("\n\n".join([*blocks, _list_files(out, summary)]))
     sys.exit(0 if summary.is_complete else 1)
@@ -114,7 +135,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[int], object]]:
 def _counts(layout: Layout, summary: GradingSummary, seconds: float) -> list[str]:
     """The headline and the class's statistics."""
     shares, total = summary.stats.shares, len(summary.rows)
-    source = "" if layout == "plain" else f" from {layout}"
+    source = "" if layout in ("plain", "class") else f" from {layout}"
     graded = sum(row.score is not None or row.only_awaits_marking for row in summary.rows)
     headline = f"Graded {graded:,} of {total:,} learner{'s' * (total != 1)}{source}, in {seconds:.1f} s."
     full, none = sum(share >= 1 for share in shares), shares.count(0)

@@ -2,7 +2,7 @@
 
 The page and the command line share the file. `Progress` below is the only way to it, and holds one learner's
 work. drafts.py merges edits, history.py bounds the history, and schema.py has the tables. in_class.py has
-the variant that a class's server uses.
+the variant that a class's server uses, and read_only.py the one for `grade`.
 """
 
 import base64
@@ -38,7 +38,7 @@ __all__ = [
 Standing = Literal["new", "started", "solved"]
 OWN_COURSE = ":own"  # The course of the playground, and of the exercises that a model made.
 _MAX_TABS = 100
-_BUSY_SECONDS = 10
+BUSY_SECONDS = 10
 _EXERCISE = "course = ? AND exercise = ?"
 
 
@@ -52,26 +52,29 @@ class Key(NamedTuple):
 class Progress:
     """An open progress file. It is thread-safe, and several processes may have the same file open."""
 
-    _PRAGMAS: Sequence[str] = ()
     _DROPPABLE = "reason IS NOT NULL"  # The versions that `history.surplus` may drop.
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.RLock()
         with self._as_storage_error():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():
-                path.touch(mode=0o600)
-            self._db = sqlite3.connect(
-                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self._db = self._connect()
         try:
-            with self._transaction():
-                migrate(self._db, path, schema.MIGRATIONS)
-            for pragma in self._PRAGMAS:
-                self._query(f"PRAGMA {pragma}")
+            self._prepare()
         except BaseException:
             self.close()
             raise
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self._path.exists():
+            self._path.touch(mode=0o600)
+        return sqlite3.connect(
+            self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+    def _prepare(self) -> None:
+        with self._transaction():
+            migrate(self._db, self._path, schema.MIGRATIONS)
 
     def close(self) -> None:
         with self._lock:

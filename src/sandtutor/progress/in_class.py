@@ -10,6 +10,13 @@ from sandtutor.progress.history import Unchanged
 
 MAX_STORED_BYTES = 100_000_000  # For each person. A check of a page of code takes about 3,000.
 _EXERCISE = "course = ? AND exercise = ?"
+# A commit is one append and one fsync, so it survives a power cut, and `grade` can read meanwhile.
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "wal_autocheckpoint = 200",
+    "journal_size_limit = 1000000",
+)
 _log = logging.getLogger(__name__)
 
 
@@ -24,18 +31,16 @@ class FullError(NotSavedError):
 class ClassProgress(Progress):
     """A `Progress` that never drops a check, has a cap on its size, and keeps its path out of errors."""
 
-    # A commit is one append and one fsync, so it survives a power cut, and `grade` can read meanwhile.
-    _PRAGMAS = (
-        "journal_mode = WAL",
-        "synchronous = FULL",
-        "wal_autocheckpoint = 200",
-        "journal_size_limit = 1000000",
-    )
     _DROPPABLE = "status IS NULL"
 
     def __init__(self, path: Path, max_bytes: int = MAX_STORED_BYTES) -> None:
         self._max_bytes = max_bytes
         super().__init__(path)
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        for pragma in _PRAGMAS:
+            self._query(f"PRAGMA {pragma}")
 
     def _explained(self, error: Exception) -> StorageError:
         if isinstance(error, NotSavedError):
