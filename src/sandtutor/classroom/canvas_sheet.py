@@ -59,6 +59,14 @@ class CanvasSheet(SheetLayout):
     def is_export(self) -> bool:
         return bool(self._assignments or self.logins) or any(map(self._is_points_row, self._other_rows))
 
+    def is_test_student(self, row: int) -> bool:
+        # Its name may be translated, but its only login is always a SHA-1 digest.
+        logins = "".join(self.login(row, column) for column in self.logins)
+        return bool(re.fullmatch("[0-9a-f]{40}", logins)) or self.name(row) in (
+            "Student, Test",
+            "Test Student",
+        )
+
     def _is_points_row(self, row: int) -> bool:
         return _POINTS.lower() in map(sheets.normalised, self.sheet.rows[row])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from sandtutor import file_names, text
+from sandtutor import file_names, safe_csv, text
 from sandtutor.classroom import class_rows, rows, sheets
 from sandtutor.classroom.blackboard_sheet import BlackboardSheet
 from sandtutor.classroom.brightspace_sheet import BrightspaceSheet
@@ -41,7 +41,8 @@ def learners_in(path: Path) -> list[tuple[str, str]] | None:
     """
     if not (layout := _layout_of(path)) or not layout.is_export:
         return None
-    return [(layout.id(row), layout.name(row) or layout.id(row)) for row in layout.rows]
+    people = [row for row in layout.rows if not layout.is_test_student(row)]
+    return [(layout.id(row), layout.name(row) or layout.id(row)) for row in people]
 
 
 def _layout_of(path: Path) -> SheetLayout | None:
@@ -160,7 +161,7 @@ class Gradebook:
 
     def as_bytes(self) -> bytes:
         """The CSV to upload. It has commas and decimal points, whatever the export had."""
-        return rows.csv_of(self._layout.upload(dict(sorted(self._grades.items()))), self._layout.quoting)
+        return safe_csv.csv_of(self._layout.upload(dict(sorted(self._grades.items()))), self._layout.quoting)
 
 
 def _no_match_advice(layout: SheetLayout, roster: Roster) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sandtutor import text
+from sandtutor import safe_csv, text
 from sandtutor.classroom import rows, sheets
 from sandtutor.classroom.roster import Learner
 from sandtutor.classroom.rows import GradeRow, Mark, number
@@ -86,7 +86,7 @@ def template(graded: Sequence[GradeRow], learners: Sequence[Learner], assignment
         parts = [part.name for part in row.parts if part.score is None and not assignment.is_one_exercise]
         parts += [TOTAL] * (row.is_in_doubt or (row.score is None and assignment.is_one_exercise))
         lines += [(who, part, "", "") for part in parts if row.status != "missing"]
-    return rows.csv_of(lines).decode("utf-8-sig").encode("utf-8-sig")
+    return safe_csv.csv_of(lines).decode("utf-8-sig").encode("utf-8-sig")
 
 
 def _check_no_newer_copy(path: Path) -> None:

@@ -1,8 +1,5 @@
-"""Defines a learner's row of grades.csv, and writes CSV that is safe to open in a spreadsheet."""
+"""Defines a learner's row of grades.csv."""
 
-import csv
-import io
-import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -10,11 +7,10 @@ from msgspec import Struct
 
 from sandtutor import text
 from sandtutor.result import Status
+from sandtutor.safe_csv import csv_of
 
 RowStatus = Status | Literal["marked", "needs_review", "missing", "our_fault"]
 COLUMNS = ("student", "id", "status", "score", "max_score", "late", "note", "cause", "feedback")
-# A spreadsheet that expects semicolons starts a new cell after each, whatever our quotes say.
-_FORMULA = re.compile('(^|;)(?=[ "]{0,50}[=+@\uff1d\uff0b\uff0d\uff20-])')
 
 
 class Mark(Struct, frozen=True):
@@ -104,11 +100,6 @@ def number(value: float | None) -> str:
     return "" if value is None else f"{value:.9f}".rstrip("0").rstrip(".")
 
 
-def _escape_formula(cell: str) -> str:
-    """Put an apostrophe before anything that a spreadsheet would run as a formula. A lone dash is safe."""
-    return cell if cell == "-" else _FORMULA.sub(r"\1'", cell)
-
-
 def as_csv(rows: Iterable[GradeRow], parts: Sequence[str]) -> bytes:
     """grades.csv, with a last column for each of `parts`."""
     headings = [f"{name} (part)" if name.casefold() in COLUMNS else name for name in parts]
@@ -120,14 +111,3 @@ def _cells(row: GradeRow) -> Sequence[str]:
     late = "" if row.late is None else str(row.late).lower()
     scores = number(row.score), number(row.max_score)
     return row.student, row.id, row.status, *scores, late, row.note, row.cause, row.feedback
-
-
-def csv_of(lines: Iterable[Sequence[str]], quoting: Literal[0, 1] = csv.QUOTE_MINIMAL) -> bytes:
-    """Encode rows as CSV in UTF-8.
-
-    Excel needs a byte order mark to read accents, and many scripts fail on one, so ASCII text gets none.
-    """
-    sheet = io.StringIO()
-    csv.writer(sheet, quoting=quoting).writerows(map(_escape_formula, cells) for cells in lines)
-    content = sheet.getvalue()
-    return content.encode("utf-8" if content.isascii() else "utf-8-sig")

@@ -71,6 +71,10 @@ class SheetLayout(abc.ABC):
         """Whether the LMS made this sheet. A teacher's own list may have enough to pass `is_header`."""
         return True
 
+    def is_test_student(self, row: int) -> bool:
+        """Whether the row is of an account with which the teacher previews the course."""
+        return False
+
     @abc.abstractmethod
     def select_column(self, choice: ColumnChoice) -> None:
         """Set `choice` and `grade`, or raise UsageError if no one column can be filled in."""
