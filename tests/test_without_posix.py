@@ -39,7 +39,9 @@ def test_run_check_and_doctor(cli, tmp_path):
         cli("check", "leap-year", EXAMPLES.parent / "leap_mistake.py", "--json", **environment).stdout
     )
     assert (checked["feedback"]["line"], checked["feedback"]["proven"]) == (4, True)
-    assert cli("exercise", "verify", EXAMPLES / "bank-account", **environment).returncode == 0
+    with_test_files = EXAMPLES / "bank-account"
+    assert cli("check", with_test_files, with_test_files / "solution", **environment).returncode == 0
+    assert cli("exercise", "verify", "hello", **environment).returncode == 0
     report = json.loads(cli("doctor", "--json", **environment).stdout)
     assert (report["ok"], report["backend"]) == (True, "wasm")
     assert [offer["name"] for offer in report["backends"] if offer["ready"]] == ["wasm"]
