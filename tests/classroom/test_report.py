@@ -74,7 +74,7 @@ def test_every_wrong_answer_is_in_one_group_whose_heading_is_true(tmp_path, loca
 
     groups = summary.stats.parts["leap-year"].wrong_answers.groups()
     assert {group.heading: names(group.row_numbers) for group in groups} == {
-        "The test `is_leap(1900)` gets `True` instead of `False`, and one more test fails alike for all": [
+        "The test `is_leap(1900)` gets `True` instead of `False` (2 failures in common)": [
             *("four0", "four1", "four2", "like")
         ],
         "Python cannot read the file, which has a syntax error": ["bracket", "colon"],

@@ -71,7 +71,7 @@ class AnswerGroup(NamedTuple):
     """Wrong answers that are alike. `shared` are the failures that all of them have.
 
     `identical` lists the sets of members with the same code. If no line is known, `example` is the row and
-    the text of the commonest program that is short enough to show.
+    the text of the commonest program, or else the shortest, if it is short enough to show.
     """
 
     heading: str
@@ -160,8 +160,10 @@ class WrongAnswers:
         by_line = _split(members, lambda one: (one.line_key, one.kind))
         by_line.sort(key=lambda same: not same[0].line)
         by_code, rows = _split(members, lambda one: one.code_key), _row_numbers(members)
-        known, own_rows = (self._short_programs.get(same[0].code_key) for same in by_code), set(rows)
-        example = next((one for one in known if one and one[0] in own_rows), None)
+        own_rows, examples = set(rows), []
+        for same in by_code:
+            if (program := self._short_programs.get(same[0].code_key)) and program[0] in own_rows:
+                examples.append((-len(same), len(program[1]), program))
         return AnswerGroup(
             heading=heading,
             row_numbers=rows,
@@ -172,7 +174,7 @@ class WrongAnswers:
                 for same in by_line
             ],
             identical=[_row_numbers(same) for same in by_code if len(same) > 1],
-            example=None if by_line[0][0].line else example,
+            example=min(examples)[-1] if examples and not by_line[0][0].line else None,
         )
 
 
@@ -217,9 +219,7 @@ def _about_failures(failures: Sequence[FailedTest]) -> str:
         else "message"
     )
     heading = say[key].format(test=_brief(first.name), actual=actual, expected=first.expected)
-    if not others:
-        return heading
-    return say["and_more" if others[1:] else "and_one"].format(first=heading, count=len(others))
+    return say["several"].format(first=heading, count=len(failures)) if others else heading
 
 
 def _about_tests(answer: Answer) -> str:
