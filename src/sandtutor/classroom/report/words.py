@@ -1,10 +1,10 @@
 """Loads the report's wording from words.toml."""
 
-import functools
-import tomllib
-from pathlib import Path
+from sandtutor.wording import Tables
+
+_WORDS = Tables(__file__)
 
 
-@functools.cache
 def table(name: str) -> dict[str, str]:
-    return dict(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[name])
+    words: dict[str, str] = _WORDS.tables[name]
+    return words
