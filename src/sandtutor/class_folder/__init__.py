@@ -4,7 +4,8 @@
     work/KEY.sqlite      one person's drafts and history, in the format of progress.sqlite
 
 `ClassFolder` is the only way to these. The server and the `class` commands may have one folder open at once.
-address.py checks the class's URL, and activity.py keeps what the teacher's page shows.
+address.py checks the class's URL, and activity.py keeps what the teacher's page shows. link_files.py has the
+files from which the links are handed out, and making.py makes a new folder or a backup.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from sandtutor import storage, text
+from sandtutor.class_folder import link_files
 from sandtutor.class_folder.address import ClassAddress
 from sandtutor.errors import UsageError
 
@@ -150,22 +152,60 @@ class ClassFolder:
         """Where the person's `Progress` is kept. The file is made when it is first opened."""
         return self.path / WORK / f"{person.key}.sqlite"
 
-    def add(self, learners: Sequence[tuple[str, str]]) -> list[Invitation]:
-        """Add learners from pairs of id and name, all or none."""
-        with self._transaction():
-            return self._enrol_all(learners)
+    def add(self, learners: Sequence[tuple[str, str]], *, makes_file: bool = False) -> list[Invitation]:
+        """Add learners from pairs of id and name, all or none. `makes_file` makes links.csv if it is gone."""
+        with self._changing_links(makes_file=makes_file) as new:
+            new.extend(self._enrol_all(learners))
+        return new
 
     def replace_link(self, person: Person) -> Invitation:
         """Give a person a new link. The old one stops working at once, and their work stays."""
+        with self._changing_links() as new:
+            new.append(self._invite(person))
+        return new[0]
+
+    def _invite(self, person: Person) -> Invitation:
         secret = secrets.token_urlsafe(24)
         self._query("UPDATE people SET link_hash = ? WHERE key = ?", _hash(secret), person.key)
+        return Invitation(person._replace(has_link=True), self._link(person, secret))
+
+    def _link(self, person: Person, secret: str) -> str:
         page = "teacher" if person.is_teacher else ""
         # No browser sends what follows the #, so the secret stays out of every request line and log.
-        return Invitation(person._replace(has_link=True), f"{self.address.url}/{page}#token={secret}")
+        return f"{self.address.url}/{page}#token={secret}"
 
     def revoke(self, person: Person) -> None:
         """Stop a person's link from working. Their work stays, and is still graded."""
         self._query("UPDATE people SET link_hash = NULL WHERE key = ?", person.key)
+        try:  # Afterwards, so that no file can keep a link alive.
+            with self._changing_links():
+                pass
+        except storage.StorageError as error:
+            raise storage.StorageError(f"The link is revoked, but is still listed. {error}") from None
+
+    def move_to(self, address: ClassAddress) -> None:
+        """Change the class's URL. Each link keeps its secret. A server reads the URL when it starts."""
+        with self._changing_links():
+            self._query("UPDATE class SET url = ?", address.url)
+
+    @contextlib.contextmanager
+    def _changing_links(self, *, makes_file: bool = False) -> Iterator[list[Invitation]]:
+        """A transaction that ends by bringing the link files up to date. Put new links in the list."""
+        with self._transaction():
+            files = link_files.LinkFiles(self.path)
+            held = {person.key: secret for secret in files.secrets if (person := self.holder_of(secret))}
+            added = {key: files.secrets[secret] for key, secret in held.items()}
+            new: list[Invitation] = []
+            yield new
+            held |= {one.person.key: link_files.secret_in(one.link) for one in new}
+            if makes_file or (self.path / link_files.LEARNERS).exists():
+                files.write_learners(
+                    (one.id, one.name, self._link(one, held[one.key]), *added.get(one.key, ()))
+                    for one in self.learners()
+                    if one.key in held
+                )
+            if (teacher := self.teacher()).key in held and (self.path / link_files.TEACHER).exists():
+                files.write_teacher(self._link(teacher, held[teacher.key]))
 
     def _enrol_all(self, learners: Sequence[tuple[str, str]]) -> list[Invitation]:
         taken = {text.folded(one.id) for one in self.learners()}
@@ -184,7 +224,7 @@ class ClassFolder:
     def _enrol(self, learner_id: str, name: str, *, is_teacher: bool) -> Invitation:
         person = Person(secrets.token_hex(8), learner_id, name, is_teacher, has_link=False)
         self._query("INSERT INTO people VALUES (?, ?, ?, ?, NULL)", *person[:4])
-        return self.replace_link(person)
+        return self._invite(person)
 
 
 def _clean(words: str) -> str:

@@ -20,7 +20,8 @@
     out_folder.py          writes files without losing edits; runs.py tells a rerun from other work
 
 For `check`, own_files.py finds one learner's files, checking.py scores their parts, and gradescope.py writes
-results.json. "LMS" (learning management system) means Canvas, Moodle, Blackboard or Brightspace.
+results.json. For `class`, class_list.py reads a roster. "LMS" (learning management system) means Canvas,
+Moodle, Blackboard or Brightspace.
 """
 
 import contextlib

@@ -1,7 +1,7 @@
 """The command line. It reads the options, calls the rest of sandtutor, and prints the outcome.
 
 Each command in `_COMMANDS` is the function of that name in the file of that name: `run` is in run.py.
-The other files support them:
+A keyword gets an underscore: `class` is `class_`. The other files support them:
 
     settings.py, model_settings.py   shared options, and the config file
     display.py                       wrapping and colours
@@ -21,6 +21,7 @@ Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working san
 import gc
 import importlib
 import io
+import keyword
 import sys
 from typing import Any
 
@@ -36,6 +37,7 @@ _COMMANDS = {
     "run": "Run a program in the sandbox, and explain what went wrong.",
     "check": "Test a program against an exercise.",
     "serve": "Open the course in your browser, and serve the HTTP API.",
+    "class": "Make a class, with a secret link for each learner.",
     "grade": "Grade the submissions of a whole class.",
     "exercise": "List, start, write, import and verify exercises.",
     "doctor": "Test the sandbox on this machine.",
@@ -50,7 +52,8 @@ class _MainGroup(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
-        command = name and getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        module = f"{name}_" if keyword.iskeyword(name or "") else name
+        command = module and getattr(importlib.import_module(f"{__name__}.{module}"), module)
         gc.freeze()  # Imported modules live until we exit, so the garbage collector need not scan them.
         return name, command, rest
 
