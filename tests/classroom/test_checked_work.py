@@ -75,7 +75,7 @@ def test_the_last_check_by_the_deadline_counts_and_the_notes_tell_of_the_others(
     notes = notes_in(out)
     assert notes.pop("Alan").endswith(
         "The check that counts is the last one, from 2026-03-01 11:59:30 UTC. An earlier one, from "
-        "2026-03-01 11:59:00 UTC, did better: it passed 8 of 8 tests. A check from 2026-03-01 12:00:01 UTC "
+        "2026-03-01 11:59:00 UTC, passed more tests: 8 of 8. A check from 2026-03-01 12:00:01 UTC "
         "is after the deadline, and does not count: it passed 8 of 8 tests."
     )
     assert notes == {
@@ -108,7 +108,8 @@ def test_each_part_gets_its_own_files_and_one_never_checked_scores_nothing(tmp_p
         work["Ada"].record(Key("term", part), files, results[RIGHT])
     (tmp_path / "out").mkdir()
     (tmp_path / "out/overrides.csv").write_text("id,part,score,comment\ns0,Style,5,\n")
-    assert grade(tmp_path, local, exercise=homework).warnings == []
+    (warning,) = grade(tmp_path, local, exercise=homework).warnings  # The stored results are of other tests.
+    assert warning.startswith("The tests went differently on the page for Ada.")
     ada, alan, *_ = rows_in(tmp_path / "out")
     assert [ada[name] for name in ("double", "half", "sign", "score")] == ["10", "6", "0", "21"]
     assert ada["note"].startswith("sign: Nothing was checked.")

@@ -135,7 +135,11 @@ def _grade(
         for part, exercise in work.tested_parts
         for warning in _exercise_warnings(exercise, trials[part.name])
     ]
-    warnings += [*found.warnings, *_skipped_warnings(found.skipped)]
+    warnings += [
+        *found.warnings,
+        *checked_work.changed_results(entries, out.cache),
+        *_skipped_warnings(found.skipped),
+    ]
     if kept := out.begin(run):
         warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
     entries += [publishing.absent_entry(learner, work) for learner in absent]

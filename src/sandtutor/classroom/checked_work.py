@@ -14,8 +14,10 @@ from sandtutor import text
 from sandtutor.class_folder import ClassFolder, Person
 from sandtutor.classroom.archives import Member, UnreadableError
 from sandtutor.classroom.file_selection import SelectedFiles
+from sandtutor.classroom.grading import LearnerEntry, PartEntry
 from sandtutor.classroom.learner_files import SelectionError
 from sandtutor.classroom.part_files import AbsentError, OmittedPartError, Selection
+from sandtutor.classroom.result_cache import ResultCache
 from sandtutor.classroom.roster import Learner, Roster
 from sandtutor.errors import UsageError
 from sandtutor.exercises import Exercise, course, submission_for
@@ -64,6 +66,27 @@ def read(path: Path, assignment: Assignment, deadline: datetime | None, courses:
     if deadline and deadline > datetime.now(UTC):
         warnings.append("The deadline has not passed yet, so learners can still change what counts.")
     return Roster("class", learners, [], [*doubts, *warnings])
+
+
+def changed_results(entries: Sequence[LearnerEntry], cache: ResultCache) -> list[str]:
+    """A warning if any tests went differently now than the learner saw on the page."""
+
+    def differs(seen: Version, entry: PartEntry) -> bool:
+        if entry.failure or seen.status == "unjudged":
+            return False
+        tests = cache.assessment(entry.key).result.test_results
+        return (tests.passed, tests.total) != (seen.passed, seen.total)
+
+    names = [
+        learner.name
+        for learner, parts in entries
+        if any(differs(seen, parts[name]) for name, seen in learner.checks.items())
+    ]
+    warning = (
+        f"The tests went differently on the page for {text.some(names, '; ')}. The scores here are of this "
+        "run. Has the exercise changed, or was it served with other limits?"
+    )
+    return [warning] * bool(names)
 
 
 def _saved_work(file: Path, names: set[str]) -> _Work:
@@ -156,6 +179,7 @@ class _Reader:
             }
             learner.members = [*self._members(parts)]
             learner.chosen = functools.partial(_selections, parts)
+            learner.checks = {name: part.check.version for name, part in parts.items() if part.check}
         return learner
 
     def _part(self, name: str, exercise: Exercise, work: _Work) -> _Part:
@@ -175,12 +199,12 @@ class _Reader:
         if best is not last and last.version.status != "unjudged":
             notes.append(
                 f"The check{of_part} that counts is the last one, from {self._when(last)}. An earlier one, "
-                f"from {self._when(best)}, did better: {_passed(best)}."
+                f"from {self._when(best)}, passed more tests: {_passed(best)}."
             )
         if late:
             notes.append(
                 f"A check{of_part} from {self._when(late[-1])} is after the deadline, and does not count: "
-                f"{_passed(late[-1])}."
+                f"it passed {_passed(late[-1])} tests."
             )
         return _Part(exercise, last, tuple(notes))
 
@@ -218,7 +242,7 @@ def _arrival(check: _Check) -> tuple[float, int]:
 
 
 def _passed(check: _Check) -> str:
-    return f"it passed {check.version.passed} of {check.version.total} tests"
+    return f"{check.version.passed} of {check.version.total}"
 
 
 def _load(check: _Check, name: str, _size: int) -> bytes:

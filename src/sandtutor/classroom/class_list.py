@@ -5,6 +5,7 @@ be read in two ways is refused, and each row that is left out is reported.
 """
 
 import collections
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -32,7 +33,8 @@ _ALSO_NAMES = {"sid", "uid", "user", "mail", "first", "last", "nom"}
 _EMAIL = re.compile(r"[^\s@<>]+@[^\s@<>]+")
 _WITH_EMAIL = re.compile(rf'"?(.*?)"? ?[<(]({_EMAIL.pattern})[>)]')
 _BULLET = re.compile(r"\A(\d{1,4}[.)]|[-*\u2022]) ")
-_AS_TEXT = re.compile(r"""(?:['#]|=")?(\d+)(?:\.0)?"?""")  # What a spreadsheet makes of a number.
+# What a spreadsheet makes of a number: '007, ="007", 1234.0 or 1,234.
+_NUMBER = re.compile(r"""(?:['#]|=")?(\d{1,3}(?:[.,' ]\d{3})+|\d+)(?:[.,]0{1,2})?"?""")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
 _ADD_HEADINGS = "Put headings above the columns, such as: id,name"
@@ -195,8 +197,8 @@ class _ListReader:
         for heading, roles in (("id", ("id", "email")), ("name", ("name", "first", "last"))):
             if unused and all(at[role] is None for role in roles):
                 self._notes.append(
-                    f"No column was taken for the {heading}s. If one of {text.some(unused)} has them, call it "
-                    f"`{heading}`, and start again."
+                    f"No column was taken for the {heading}s. If one of {text.some(unused)} has them, "
+                    f"call it `{heading}`, and start again."
                 )
         for row in rows:
             if any(row.cells[len(headings) :]):
@@ -219,9 +221,9 @@ class _ListReader:
     def _without_headings(
         self, rows: list[_Row], delimiter: str, *, has_title: bool = True
     ) -> Iterator[Listed]:
-        if has_title and len(rows) > 1 and _is_title(rows[0], rows[1:]):
-            self._left_out.append(rows[0])
-            rows = rows[1:]
+        titles = _titles(rows) if has_title else []
+        self._left_out += titles
+        rows = rows[len(titles) :]
         columns = sorted({at for row in rows for at, cell in enumerate(row.cells) if cell})
         ids = [at for at in columns if len(columns) > 1 and self._holds_ids(rows, at)]
         names = [at for at in columns if at not in ids]
@@ -273,8 +275,8 @@ class _ListReader:
             )
         if found := _WITH_EMAIL.fullmatch(name):
             name, learner_id = found[1], learner_id or found[2]
-        if found := _AS_TEXT.fullmatch(learner_id):
-            learner_id = found[1]
+        if found := _NUMBER.fullmatch(learner_id):
+            learner_id = "".join(str(int(digit)) for digit in re.findall(r"\d", found[1]))
         return Listed(learner_id or name, name or learner_id)
 
 
@@ -293,20 +295,19 @@ def _is_header(row: list[str], below: list[str]) -> bool:
     return not (may_be_a_name or known[0] in below or any(map(_is_id, row)))
 
 
-def _has_columns(row: list[str], _below: list[str]) -> bool:
-    return len(row) > 1 and not any(re.search(r"[\t;|]", cell) for cell in row)
+def _has_columns(row: list[str], below: list[str]) -> bool:
+    return len(row) > 1 and len(below) != 1 and not any(re.search(r"[\t;|]", cell) for cell in row)
 
 
-def _is_title(first: _Row, others: list[_Row]) -> bool:
-    """Whether a first row is one cell of words, with a number or a colon such as no name below it has."""
-    cells = [*filter(None, first.cells)]
-
-    def is_unlike_a_name(cell: str) -> bool:
-        return not _is_id(cell) and bool(re.search(r"[\d:]", _BULLET.sub("", cell)))
-
-    return (
-        len(cells) == 1 and is_unlike_a_name(cells[0]) and not is_unlike_a_name(" ".join(others[0].cells[:1]))
-    )
+def _titles(rows: list[_Row]) -> list[_Row]:
+    """The first rows, if each is one cell of words, above rows with ids or unlike the names below it."""
+    single = [*itertools.takewhile(lambda row: sum(map(bool, row.cells)) == 1, rows[:_MAX_TITLE_ROWS])]
+    single = [*itertools.takewhile(lambda row: not any(map(_is_id, row.cells)), single)]
+    rest = rows[len(single) :]
+    if len(rest) > len(single) and all(len(row.cells) > 1 and any(map(_is_id, row.cells)) for row in rest):
+        return single
+    is_odd = [bool(re.search(r"[\d:]", _BULLET.sub("", " ".join(row.cells)))) for row in rows[:2]]
+    return single[:1] if is_odd == [True, False] else []
 
 
 def _counts(rows: list[_Row], column: int) -> bool:
@@ -314,7 +315,7 @@ def _counts(rows: list[_Row], column: int) -> bool:
 
 
 def _is_id(cell: str) -> bool:
-    return " " not in cell and bool(re.search(r"[\d@]", cell))
+    return bool(_NUMBER.fullmatch(cell) or (" " not in cell and re.search(r"[\d@]", cell)))
 
 
 def _is_login(cell: str) -> bool:

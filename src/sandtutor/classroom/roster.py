@@ -22,6 +22,7 @@ from sandtutor.classroom.blackboard_names import BlackboardNames
 from sandtutor.classroom.download_names import Attempt, ClassList, NamingScheme, Owner, System
 from sandtutor.classroom.part_files import Selection
 from sandtutor.errors import UsageError
+from sandtutor.progress import Version
 from sandtutor.service.imports import imported
 from sandtutor.submission import MAX_SOURCE_BYTES
 
@@ -41,6 +42,7 @@ class Learner(Struct):
     Of several attempts, `members` has only the latest, and `earlier` has the files of the others, newest
     first. `notes` are sentences about that, for both the teacher and the learner. `is_group` is true
     only if the download says so. In a class's folder, each part's files are known, and `chosen` reads them.
+    `checks` has the check that counts for each part.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Learner(Struct):
     listed_as: tuple[tuple[str, str], ...] = ()  # The id and name in each of their rows of the gradebook.
     is_group: bool = False
     chosen: Callable[[], dict[str, Selection]] | None = None
+    checks: dict[str, Version] = {}
 
 
 class Roster(NamedTuple):
