@@ -401,7 +401,7 @@ def test_the_results_may_lie_among_the_submissions(cli, tmp_path):
         ("in --out in", 2, "--out must be a folder of its own"),
         ("in --out in/ada.py", 2, "--out in/ada.py: Not a directory."),
         ("in --out out --column A", 2, "Add --gradebook FILE."),
-        ("in --out out --gradebook in/ada.py", 2, "neither a Canvas gradebook"),
+        ("in --out out --gradebook in/ada.py", 2, "not a sheet of grades from Canvas"),
     ],
 )
 def test_bad_usage_names_its_cause_and_writes_nothing(cli, tmp_path, words, code, reason):

@@ -218,6 +218,7 @@ def test_an_experiment_proves_the_mistake(hasty, kind):
         ("total = 1\nprint('Total', 'count')", "quoted_name"),
         ("def f(xs):\n  return enumerate(xs, len(xs))", "numbering_start"),
         ("print(open('log').read())", "file_mode"),
+        ("def f(n):\n  turtle.left(n)\n  print(n)", "value_not_returned"),
         ("file.write('done\\n')", "missing_line_break"),
         ("for word in words:\n  print(f'{word}')", "off_by_one"),
     ],

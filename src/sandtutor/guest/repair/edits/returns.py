@@ -39,6 +39,12 @@ def unreturned_value(source: EditableSource, node: ast.Expr) -> Edits:
     value = node.value
     if not isinstance(source.function_around(node), Function) or queries.is_constant(value, str):
         return
+    # If more work follows, `return` may help only by skipping that, and the value is not the mistake.
+    block = source.block(node)
+    if any(isinstance(one, ast.Expr) for one in block[block.index(node) + 1 :]) and isinstance(
+        value, ast.Call
+    ):
+        return
     if not queries.is_call_of(value, "print"):
         yield source.edit("value_not_returned", node, 1, (source.start(node), source.start(node), "return "))
 
