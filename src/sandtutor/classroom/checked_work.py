@@ -214,9 +214,9 @@ class _Reader:
 
     def _members(self, parts: Mapping[str, _Part]) -> Iterator[Member]:
         """The files that count, for the teacher to read. Those of several parts are in a folder each."""
-        for part, (_, check, _) in parts.items():
+        for part, check in ((name, one.check) for name, one in parts.items() if one.check):
             with contextlib.suppress(UsageError):  # Grading the part meets the same error, and reports it.
-                for name, content in check.contents().items() if check else ():
+                for name, content in check.contents().items():
                     path = (*[part] * (len(parts) > 1), *name.split("/"))
                     yield Member(path, len(_as_bytes(content)), functools.partial(_load, check, name))
 

@@ -225,8 +225,9 @@ class Progress:
     def files_of(self, key: Key, version: int) -> list[File] | None:
         """The files of one version, or None if there is no such version."""
         with self._as_storage_error():
-            stored = self._stored(key, version)
-            return stored and [one if isinstance(one, File) else self._original(key, one) for one in stored]
+            if (stored := self._stored(key, version)) is None:
+                return None
+            return [one if isinstance(one, File) else self._original(key, one) for one in stored]
 
     def _stored(self, key: Key, version: int) -> list[File | Unchanged] | None:
         rows = self._query(f"SELECT files FROM versions WHERE {_EXERCISE} AND id = ?", *key, version)

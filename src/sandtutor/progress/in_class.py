@@ -8,7 +8,7 @@ from pathlib import Path
 from sandtutor.progress import Draft, DraftEdit, File, Key, Progress, SavedDraft, StorageError
 from sandtutor.progress.history import Unchanged
 
-MAX_STORED_BYTES = 100_000_000  # For each person. A check of a page of code takes about 3,000.
+MAX_STORED_BYTES = 100_000_000  # For each person. A check of a page of code takes about 4,000.
 _EXERCISE = "course = ? AND exercise = ?"
 # A commit is one append and one fsync, so it survives a power cut, and `grade` can read meanwhile.
 _PRAGMAS = (
