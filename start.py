@@ -27,7 +27,7 @@ REPORT_SCRIPT = "../src/sandtutor/classroom/report/script.js"  # It is used as i
 PAGE_LINTERS = (
     ["fmt", "--check", ".", REPORT_SCRIPT],
     ["lint", ".", REPORT_SCRIPT],
-    ["check", "--frozen-lockfile", "src/main.ts", REPORT_SCRIPT],
+    ["check", "--frozen-lockfile", "src/main.ts", "src/teacher/main.ts", REPORT_SCRIPT],
 )
 
 

@@ -46,8 +46,9 @@ def run_deno(*arguments: str) -> str:
 def build() -> None:
     STATIC.mkdir(exist_ok=True)
     options = ["--platform=browser", "--minify", "--frozen-lockfile"]
-    run_deno("bundle", *options, f"--output={STATIC / 'app.js'}", "src/main.ts")
-    for name in ("index.html", "icon.svg"):
+    for bundle, entry in (("app.js", "src/main.ts"), ("teacher.js", "src/teacher/main.ts")):
+        run_deno("bundle", *options, f"--output={STATIC / bundle}", entry)
+    for name in ("index.html", "teacher.html", "icon.svg"):
         shutil.copyfile(WEB / name, STATIC / name)
     packages = json.loads(run_deno("info", "--json", "--frozen-lockfile", "src/main.ts"))["npmPackages"]
     folders = {name: Path(package["localPath"]) for name, package in sorted(packages.items())}

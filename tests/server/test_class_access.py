@@ -24,7 +24,7 @@ SECRET = "ada_s_own_words"
 CODE = f"def is_leap(year):\n    return '{SECRET}'\n"
 FILES = [{"name": "leap.py", "text": CODE}]
 # All that anyone may fetch. A new route without a token must be added here, on purpose.
-OPEN = {"/", "/app.js", "/app.css", "/icon.svg", "/healthz", "/openapi.json"}
+OPEN = {"/", "/app.js", "/app.css", "/icon.svg", "/healthz", "/openapi.json", "/teacher", "/teacher.js"}
 BODIES = {
     "/api/v1/run": {"code": "import os\nprint(os.listdir())"},
     "/api/v1/check": {"exercise": "leap-year", "code": "is_leap = bool"},

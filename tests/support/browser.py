@@ -13,6 +13,9 @@ NO_BACKGROUND_TRAFFIC = [
     "--disable-sync",
     "--disable-quic",
 ]
+# A name for this machine under which a page is not a secure context, as on a school's network over HTTP.
+LAB_HOST = "lab.test"
+_LAB = [f"--host-resolver-rules=MAP {LAB_HOST} 127.0.0.1", f"--proxy-bypass-list={LAB_HOST}"]
 
 
 def chromium_path():
@@ -26,5 +29,7 @@ def chromium():
     with sync_playwright() as playwright:
         # Chromium will not start as root with its own sandbox on.
         yield playwright.chromium.launch(
-            executable_path=chromium_path(), args=NO_BACKGROUND_TRAFFIC, chromium_sandbox=os.geteuid() != 0
+            executable_path=chromium_path(),
+            args=NO_BACKGROUND_TRAFFIC + _LAB,
+            chromium_sandbox=os.geteuid() != 0,
         )

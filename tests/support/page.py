@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.browser import LAB_HOST
 from tests.support.paths import ROOT
 
 MISTAKE = (ROOT / "examples" / "leap_mistake.py").read_text()
@@ -22,7 +23,8 @@ def visiting(browser):
     context.on(
         "request",
         lambda request: (
-            re.match(r"http://127\.0\.0\.1:|data:|blob:", request.url) or problems.append(request.url)
+            re.match(rf"http://(127\.0\.0\.1|{LAB_HOST}):|data:|blob:", request.url)
+            or problems.append(request.url)
         ),
     )
     # Chromium itself tries to style what is typed over coloured text, and the policy rightly stops it.

@@ -8,7 +8,7 @@ import type { Draft } from "./draft.ts";
 import { DrawingPane } from "./drawing.ts";
 import { OutputPane, writtenFiles } from "./output.ts";
 import { feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
-import { Connection, UNREACHABLE } from "./server.ts";
+import { Connection, listeners, UNREACHABLE, wordsFor } from "./server.ts";
 import { ModelChat } from "./chat.ts";
 import type { FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
 
@@ -122,7 +122,8 @@ export class Attempt {
       case "warning":
         return this.append(notice(event.message));
       case "error":
-        return this.fail(event.error.message);
+        if (event.error.type === "no_token") listeners.onBrokenSocket();
+        return this.fail(wordsFor(event.error));
     }
   }
 

@@ -1,6 +1,7 @@
 // The conversation with the model about one attempt. The model's words are always labelled as such.
 
 import { add, announce, button, el, enable, fill, lineForm, paragraph, prose, soft } from "./dom.ts";
+import { isClass } from "./token.ts";
 import type { LearnerInput, ModelInUse, PromptEvent, ReplyEvent } from "./types.ts";
 
 /** A collapsed list of every request to the model, exactly as it was sent. */
@@ -31,7 +32,8 @@ export class ModelChat {
   });
 
   constructor(model: ModelInUse, private readonly send: (message: LearnerInput) => void) {
-    const where = model.may_be_remote ? "It may run on another machine." : "It runs on this machine.";
+    const own = isClass ? "It runs on the class's server." : "It runs on this machine.";
+    const where = model.may_be_remote ? "It may run on another machine." : own;
     this.box.form.append(this.probe);
     fill(
       this.element,

@@ -42,7 +42,7 @@ export function showCourse(overview: Overview, current: string, made: MadeAction
     soft(score),
     el("progress", { value: String(solved), max: String(exercises.length), "aria-label": score }),
     ...list("On your own", [row({ name: PLAYGROUND, title: "Playground" }, arrow, current)]),
-    overview.model && button("Make me an exercise", () => made.make(), "quiet"),
+    overview.model && !overview.viewer && button("Make me an exercise", () => made.make(), "quiet"),
     hasRemoved && button("Removed exercises", () => made.showRemoved(overview), "quiet"),
     ...[...new Set(exercises.map((item) => item.unit))].flatMap((unit) =>
       list(

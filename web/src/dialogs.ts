@@ -64,7 +64,7 @@ async function changeFiles<Answer>(
   }
 }
 
-export function showSandbox({ isolation, missing_layers, problem, policy }: Overview): void {
+export function showSandbox({ isolation, missing_layers, problem, policy, viewer }: Overview): void {
   if (!isolation) {
     open("There is no sandbox", paragraph("sandtutor runs no code without one."), notice(problem ?? ""));
     return;
@@ -75,13 +75,15 @@ export function showSandbox({ isolation, missing_layers, problem, policy }: Over
   open(
     "Your code runs in a sandbox",
     paragraph(
-      `It cannot harm this machine, so try anything. The ${isolation.backend} back end holds it with:`,
+      viewer ? "It runs on the class's server, and cannot harm it" : "It cannot harm this machine",
+      `, so try anything. The ${isolation.backend} back end holds it with:`,
     ),
     el("ul", {}, ...layers),
     ...Object.entries(missing_layers).map(([name, why]) => soft(...prose(`Not in force: ${name}. ${why}`))),
     paragraph(
       `A run may use ${policy.cpu_seconds} s of processor time, ${policy.memory_mb} MB of memory, `,
-      `${policy.output_kb} KB of output and ${policy.disk_mb} MB of files. Whoever starts sandtutor sets these.`,
+      `${policy.output_kb} KB of output and ${policy.disk_mb} MB of files. `,
+      viewer ? "These are set for the whole class." : "Whoever starts sandtutor sets these.",
     ),
   );
 }

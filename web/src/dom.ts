@@ -123,3 +123,8 @@ export function count(number: number, thing: string): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Sets an element's text. The same text is left alone, so that it stays selected and is not spoken again. */
+export function setText(element: Element, words: string): void {
+  if (element.textContent !== words) element.textContent = words;
+}

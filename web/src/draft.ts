@@ -8,6 +8,7 @@ import { messageOf } from "./dom.ts";
 import { areSameFiles, edited, isSameFile, namesOf } from "./files.ts";
 import { request, RequestError } from "./server.ts";
 import * as storage from "./storage.ts";
+import { isClass } from "./token.ts";
 import type { CodeFile, DraftEdit, Lesson } from "./types.ts";
 
 const PAUSE_MS = 400;
@@ -15,6 +16,7 @@ const RETRY_MS = 2000;
 /** Tells the browser's other tabs that something was saved or checked, so that they reload it. */
 export const otherTabs = new BroadcastChannel("sandtutor");
 const drafts = new Map<string, Draft>();
+let isAbandoned = false;
 
 export type KeepReason = NonNullable<DraftEdit["keep"]>;
 export type SaveState =
@@ -27,6 +29,13 @@ interface Pending {
   edit: DraftEdit;
   key: string;
   isCopied: boolean;
+}
+
+/** A lesson's files, with edits that the server does not have. */
+export interface UnsavedWork {
+  name: string;
+  title: string;
+  files: CodeFile[];
 }
 
 export function fetchLesson(name: string): Promise<Lesson> {
@@ -44,7 +53,7 @@ export class Draft {
   onState: (state: SaveState) => void = () => {};
   /** Called when the files have changed by another tab's edit. */
   onOtherEdit: () => void = () => {};
-  private readonly tab = crypto.randomUUID();
+  private readonly tab = crypto.getRandomValues(new Uint32Array(4)).join("-"); // `randomUUID` needs https.
   private saved: Lesson["draft"];
   private queue: Pending[] = [];
   private follows: Record<string, number> = {};
@@ -52,6 +61,7 @@ export class Draft {
   private isStale = false;
   private timer = 0;
   private editedAt = 0;
+  private notBefore = 0;
 
   private constructor(readonly name: string, public lesson: Lesson) {
     this.saved = lesson.draft;
@@ -66,6 +76,38 @@ export class Draft {
     if (!draft.queue.length) draft.takeLeftOvers();
     draft.files = draft.withPending();
     return draft;
+  }
+
+  /** Tries to save all of a person's edits in a class, also those that other tabs have left in storage. */
+  static async saveAll(person: string): Promise<void> {
+    await Promise.all([...drafts.values()].map((draft) => draft.save()));
+    for (const [key, name] of lessonsInStorage(person)) {
+      const lesson = await fetchLesson(name).catch(() => null);
+      if (lesson?.key !== key) continue;
+      const draft = drafts.get(key) ?? Draft.of(name, lesson);
+      if (!draft.queue.length) draft.takeLeftOvers();
+      await draft.sync();
+    }
+  }
+
+  /** What would be lost with this tab and the browser's storage. */
+  static unsaved(person: string): UnsavedWork[] {
+    const found = new Map<string, UnsavedWork>();
+    const add = (key: string, name: string, pending: Pending[]) => {
+      const draft = drafts.get(key);
+      const edits = pending.map(({ edit }) => edit).filter((edit) => !edit.keep);
+      const files = edits.reduce(edited, draft?.saved.files ?? []);
+      if (edits.length) found.set(key, { name, title: draft?.lesson.title ?? name, files });
+    };
+    for (const [key, name] of lessonsInStorage(person)) add(key, name, leftOvers(key));
+    for (const [key, draft] of drafts) add(key, draft.name, draft.queue);
+    return [...found.values()];
+  }
+
+  /** Stops saving and storing, for a page that is about to be left. */
+  static abandonAll(): void {
+    isAbandoned = true;
+    for (const draft of drafts.values()) draft.queue = [];
   }
 
   get couldBeLost(): boolean {
@@ -113,11 +155,7 @@ export class Draft {
   }
 
   private takeLeftOvers(): void {
-    const found = storage.keysUnder(`unsaved:${this.lesson.key}:`).flatMap((key) => {
-      const edit = parseEdit(storage.read(key));
-      return edit ? [{ edit, key, isCopied: true }] : [];
-    });
-    this.queue = found.sort((one, other) => one.edit.at - other.edit.at);
+    const found = this.queue = leftOvers(this.lesson.key);
     if (found.length) this.follows = Object.fromEntries(found.map(({ edit }) => [edit.tab, edit.at]));
   }
 
@@ -137,7 +175,11 @@ export class Draft {
     const key = `unsaved:${this.lesson.key}:${this.tab}:${at}`;
     this.queue = this.queue.filter((one) => one !== replaced);
     // With storage full, a deletion must not be stored without the version that was kept before it.
-    const added = { edit, key, isCopied: !this.couldBeLost && storage.write(key, JSON.stringify(edit)) };
+    const added = {
+      edit,
+      key,
+      isCopied: !isAbandoned && !this.couldBeLost && storage.write(key, JSON.stringify(edit)),
+    };
     this.queue.push(added);
     this.files = this.withPending();
     if (!edit.keep) this.onState({ kind: "saving" });
@@ -151,13 +193,17 @@ export class Draft {
   }
 
   private async exchange(): Promise<void> {
+    if (isAbandoned) return;
+    if (performance.now() < this.notBefore) return this.saveIn(this.notBefore - performance.now());
     try {
       if (this.isStale) await this.load();
-      while (this.queue[0]) await this.send(this.queue[0]);
+      while (this.queue[0]) await this.sendNext(this.queue[0]);
     } catch (error) {
+      const wait = error instanceof RequestError ? 1000 * error.retryAfter : 0;
+      this.notBefore = performance.now() + wait;
       this.isStale = true; // Another server may answer next.
       if (this.queue.some(({ edit }) => edit.keep !== "run")) this.onState({ kind: "failed", error });
-      if (this.queue.length) this.saveIn(RETRY_MS);
+      if (this.queue.length) this.saveIn(wait || RETRY_MS);
     }
   }
 
@@ -166,13 +212,34 @@ export class Draft {
     this.isStale = false;
     const { key, draft } = await fetchLesson(this.name);
     if (key !== this.lesson.key) {
-      throw new Error("sandtutor now serves another course. Start it again with the one that this is from.");
+      const remedy = isClass ? "Tell your teacher." : "Start it again with the one that this is from.";
+      throw new Error(`sandtutor now serves another course. ${remedy}`);
     }
     this.adopt(draft, revision);
   }
 
-  private async send(pending: Pending): Promise<void> {
-    const { edit, key } = pending;
+  /** Sends the first edit. At a class's cap on data, a later one may make room, so all are then tried as one. */
+  private async sendNext(first: Pending): Promise<void> {
+    try {
+      await this.send(first.edit, [first]);
+    } catch (error) {
+      const all = [...this.queue];
+      if (!(isClass && error instanceof RequestError && error.status === 507 && all[1])) throw error;
+      const [files, touched] = [this.withPending(), all.flatMap(({ edit }) => touchedBy(edit))];
+      const order = namesOf(files);
+      await this.send({
+        ...all.at(-1)!.edit,
+        keep: undefined,
+        base: Math.min(...all.map(({ edit }) => edit.base)),
+        files: files.filter(({ name }) => touched.includes(name)),
+        removed: namesOf(this.saved.files).filter((name) => !order.includes(name)),
+        order,
+      }, all);
+    }
+  }
+
+  /** Sends an edit, and takes those that it `covers` off the queue. */
+  private async send(edit: DraftEdit, covers: Pending[]): Promise<void> {
     const { revision } = this.saved;
     const answer = await request("put", "/page/lessons/{name}/draft", { name: this.name }, edit)
       .catch((error) => {
@@ -181,8 +248,8 @@ export class Draft {
         this.onState({ kind: "refused", why: messageOf(error), files: edit.files });
         return null;
       });
-    this.queue = this.queue.filter((one) => one !== pending);
-    storage.remove(key);
+    this.queue = this.queue.filter((one) => !covers.includes(one));
+    for (const { key } of covers) storage.remove(key);
     this.adopt(answer?.draft ?? this.saved, revision);
     if (answer?.has_clashed) this.onState({ kind: "clashed" });
     if (!this.queue.length) this.onState({ kind: "saved" });
@@ -207,6 +274,20 @@ export class Draft {
 /** The names of the files that an edit writes or removes. */
 function touchedBy({ files, removed = [], keep }: Pick<DraftEdit, "files" | "removed" | "keep">): string[] {
   return keep ? [] : [...namesOf(files), ...removed];
+}
+
+/** A lesson's edits in the browser's storage, oldest first. */
+function leftOvers(lessonKey: string): Pending[] {
+  return storage.keysUnder(`unsaved:${lessonKey}:`).flatMap((key) => {
+    const edit = parseEdit(storage.read(key));
+    return edit ? [{ edit, key, isCopied: true }] : [];
+  }).sort((one, other) => one.edit.at - other.edit.at);
+}
+
+/** The key and the name of each lesson in which a person of a class has edits in the browser's storage. */
+function lessonsInStorage(person: string): Map<string, string> {
+  const keys = storage.keysUnder(`unsaved:${person}/`).map((key) => key.split(":").slice(1, -2).join(":"));
+  return new Map(keys.map((key) => [key, key.split("/").at(-1)!]));
 }
 
 /** An edit from the browser's storage, or null if it is gone or damaged. */

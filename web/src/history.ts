@@ -1,22 +1,14 @@
 // The History dialog: the versions of a lesson's files, a preview of the chosen one, and the way back to it.
 
 import { closeDialog, open } from "./dialogs.ts";
-import { add, button, count, el, enable, fill, messageOf, notice, paragraph, soft } from "./dom.ts";
+import { add, button, el, enable, fill, messageOf, notice, paragraph, soft } from "./dom.ts";
 import { downloadAll, folderFor } from "./download.ts";
 import type { Draft } from "./draft.ts";
-import { coloured } from "./editor.ts";
-import { isPython, isSameFile, namesOf } from "./files.ts";
+import { isSameFile, namesOf } from "./files.ts";
 import { request } from "./server.ts";
-import type { CodeFile, Version } from "./types.ts";
+import type { CodeFile } from "./types.ts";
+import { choice, content, describe, REASONS } from "./versions.ts";
 import type { Workspace } from "./workspace.ts";
-
-const MAX_PREVIEW_CHARACTERS = 20_000;
-const REASONS = {
-  run: "Run",
-  deletion: "Before a large deletion",
-  replaced: "Before a file was removed or replaced",
-  clash: "Set aside for another tab's edit",
-};
 
 /** One choice in the list. */
 interface Entry {
@@ -96,19 +88,6 @@ async function entriesOf(draft: Draft, onFailure: (why: string) => void): Promis
   ];
 }
 
-function describe({ reason, status, passed, total }: Version): string {
-  if (reason !== "check") return REASONS[reason];
-  const rest = status === "unjudged" ? ", and the rest could not be judged" : "";
-  return total ? `Check: ${passed} of ${count(total, "test")} passed${rest}` : "Check: no test was run";
-}
-
-function choice({ what, at }: Entry, onChosen: () => void): HTMLElement {
-  const input = el("input", { type: "radio", name: "version" });
-  input.addEventListener("change", onChosen);
-  const when = at && new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
-  return el("label", {}, input, el("span", {}, what, " ", !!when && el("small", { class: "soft" }, when)));
-}
-
 /** Shows a version's files, those first that differ from the `present` ones, and what going back removes. */
 function showPreview(preview: HTMLElement, files: CodeFile[], present: CodeFile[]): void {
   const isUnchanged = (file: CodeFile) => present.some((one) => isSameFile(file, one));
@@ -119,13 +98,4 @@ function showPreview(preview: HTMLElement, files: CodeFile[], present: CodeFile[
     add(preview, el("h3", {}, file.name, standing), ...content(file));
   }
   preview.scrollTop = 0;
-}
-
-function content({ name, text }: CodeFile): HTMLElement[] {
-  if (!text) {
-    return [soft(text === "" ? "This file is empty." : "This file is not text, so it is not shown.")];
-  }
-  const start = text.slice(0, MAX_PREVIEW_CHARACTERS);
-  const shown = el("pre", {}, ...isPython(name) ? coloured(start) : [start]);
-  return start === text ? [shown] : [shown, soft("The file goes on. Only its start is shown.")];
 }

@@ -5,12 +5,13 @@ import { linkTo, nextAfter, PLAYGROUND, showCourse } from "./course.ts";
 import { CLASHED, Workspace } from "./workspace.ts";
 import { addFile, closeDialog, renameFile, showDownloads, showSandbox } from "./dialogs.ts";
 import { madeActions } from "./made.ts";
-import { byId, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
+import { byId, el, fill, messageOf, onPress, showBanner, soft } from "./dom.ts";
 import { resetList, setUpPanes } from "./panes.ts";
 import { Draft, fetchLesson, otherTabs } from "./draft.ts";
 import { showHistory } from "./history.ts";
 import { watchServer } from "./outage.ts";
-import { forgetRefusal, isOutage, request, takeToken } from "./server.ts";
+import { followLink, showPerson } from "./person.ts";
+import { forgetRefusal, isOutage, request } from "./server.ts";
 import * as storage from "./storage.ts";
 import { renderTask } from "./task.ts";
 import type { Overview } from "./types.ts";
@@ -34,6 +35,10 @@ async function refresh(): Promise<Overview> {
     return fetched;
   }
   overview = fetched;
+  if (overview.viewer) {
+    const back = el("a", { href: "/teacher" }, "Back to the class");
+    showPerson(overview.viewer, overview.viewer.is_teacher ? back : "Your teacher can see your work here.");
+  }
   const badge = byId("sandbox");
   fill(badge, overview.isolation ? `Sandbox: ${overview.isolation.backend}` : "No sandbox");
   badge.classList.toggle("bad", !overview.isolation);
@@ -54,10 +59,14 @@ function sync(): void {
   workspace.draft?.sync();
 }
 
+function lastLessonKey({ viewer }: Overview): string {
+  return viewer ? `last:${viewer.key}` : "last";
+}
+
 /** The lesson in the address, or else the last one that was open, or else the first unsolved one. */
 function lessonToOpen(course: Overview): string {
   const known = [PLAYGROUND, ...course.exercises.map((item) => item.name)];
-  const last = workspace.draft?.name ?? storage.read("last");
+  const last = workspace.draft?.name ?? storage.read(lastLessonKey(course));
   return known.find((name) => linkTo(name) === location.hash) ??
     known.find((name) => name === last) ?? nextAfter(course, "")?.name ?? PLAYGROUND;
 }
@@ -65,7 +74,7 @@ function lessonToOpen(course: Overview): string {
 /** Opens a lesson, at the start and whenever the address changes. Of overlapping calls, the last wins. */
 async function visit(): Promise<void> {
   const number = ++visits;
-  takeToken();
+  if (followLink()) return;
   const { hash } = location;
   // The address changes a moment before its event starts the next visit.
   const isOvertaken = () => number !== visits || location.hash !== hash;
@@ -95,8 +104,8 @@ function show(draft: Draft, course: Overview): void {
   attempt = null;
   closeDialog();
   history.replaceState(null, "", linkTo(name));
-  storage.write("last", name);
-  document.title = `${lesson.title} · sandtutor`;
+  storage.write(lastLessonKey(course), name);
+  document.title = [lesson.title, course.viewer?.name, "sandtutor"].filter(Boolean).join(" · ");
   fill(byId("title"), lesson.title);
   fill(byId("lesson"), ...renderTask(lesson.task, name));
   fill(byId("results"), soft(doing));

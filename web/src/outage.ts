@@ -2,6 +2,7 @@
 
 import { byId, showBanner } from "./dom.ts";
 import { type Contact, forgetRefusal, listeners } from "./server.ts";
+import { isClass, token } from "./token.ts";
 
 const RETRY_MS = 2000;
 
@@ -33,10 +34,20 @@ export function watchServer(page: Page): void {
     contact = found;
     if (found === "up") return isShown ? showBanner(null) : undefined;
     clearInterval(timer);
-    showBanner(advice(found, page.restartCommand()));
+    showBanner(isClass ? classAdvice(found) : advice(found, page.restartCommand()));
     shown = byId("banner").firstChild;
     timer = setInterval(tryAgain, RETRY_MS);
   };
+}
+
+function classAdvice(contact: Contact): string {
+  if (contact === "locked_out") {
+    return token()
+      ? "This link does not work, or has been replaced. Ask your teacher for a new one. Your saved work is kept."
+      : "You are not signed in. Open your own link, which your teacher gave you.";
+  }
+  return "The class's server does not answer. Keep this tab open, and your edits are saved once it is back. " +
+    "If it takes long, check your network, or tell your teacher.";
 }
 
 function advice(contact: Contact, command: string | null | undefined): string {

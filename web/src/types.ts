@@ -9,6 +9,8 @@ type Json<Part> = Part extends { content: { "application/json": infer Body } } ?
 
 /** The parameters in a route's path. */
 export type PathOf<Route> = Route extends { parameters: { path: infer Values } } ? Values : object;
+/** The parameters in a route's query. */
+export type QueryOf<Route> = Route extends { parameters: { query?: infer Values } } ? Values : never;
 /** The body that a route takes, as a list of no arguments or one. */
 export type BodyOf<Route> = Route extends { requestBody: infer Body } ? [Json<Body>] : [];
 /** The body of a route's successful response. */

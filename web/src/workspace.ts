@@ -38,6 +38,7 @@ export class Workspace {
     onPress(byId("remove-file"), () => this.removeCurrent());
     addEventListener("beforeunload", (event) => couldLoseWork() && event.preventDefault());
     addEventListener("blur", () => this.draft?.save());
+    document.addEventListener("visibilitychange", () => document.hidden && this.draft?.save());
   }
 
   /** The name of the file in the editor. */

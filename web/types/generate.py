@@ -15,6 +15,7 @@ from sandtutor.server.made import MadeApi
 from sandtutor.server.messages import Hello, LearnerInput, LiveEvent
 from sandtutor.server.openapi import describe
 from sandtutor.server.page import PageApi
+from sandtutor.server.teacher import TeacherApi
 
 HERE = Path(__file__).resolve().parent
 AnyEvent = Union[*LiveEvent.__subclasses__()]
@@ -29,7 +30,7 @@ class WebSocketMessages(Controller):
 
 
 if __name__ == "__main__":
-    document = describe(PageApi, MadeApi, WebSocketMessages)
+    document = describe(PageApi, MadeApi, TeacherApi, WebSocketMessages)
     # The generator knows that a field with a default is always sent, but misses a default that is a Struct.
     document["components"]["schemas"]["Result"]["required"].append("test_results")
     # The generator has its own deno.json and lock file, so that building the page does not download it.

@@ -34,12 +34,13 @@ _CONTENT_POLICY = (
 
 def routes(*, is_class: bool) -> list[ControllerRouterHandler]:
     """Every route of a server. A class has no made exercises, since all would see what one asked for."""
-    return [PublicApi, PageApi, PageFiles, live, *([TeacherApi] if is_class else [MadeApi, follow_link])]
+    own: list[ControllerRouterHandler] = [TeacherApi, TeacherFiles] if is_class else [MadeApi, follow_link]
+    return [PublicApi, PageApi, PageFiles, live, *own]
 
 
 def make_app(state: AppState) -> ASGIApp:
     """Return the ASGI application, with every route and every check of who may reach it."""
-    for name in ("index.html", *_MEDIA_TYPES):
+    for name in ("index.html", "teacher.html", "teacher.js", *_MEDIA_TYPES):
         _static_file(name)  # If one is missing, say so at the start.
     folder = state.accounts.folder
     app = Litestar(
@@ -73,18 +74,24 @@ class PageFiles(Controller):
 
     @get("/", needs_token=False)
     async def index(self, app: App, request: HttpRequest) -> Response[str]:
-        nonce = secrets.token_urlsafe(16)
-        html = _static_file("index.html").decode().replace("{nonce}", nonce)
-        origin = (
-            app.accounts.folder.address.url if app.accounts.folder else f"http://{request.headers['host']}"
-        )
-        policy = _CONTENT_POLICY.format(nonce=nonce, sockets=origin.replace("http", "ws", 1))
-        return Response(html, media_type="text/html", headers={"Content-Security-Policy": policy})
+        return _page("index.html", app, request)
 
     @get([f"/{name}" for name in _MEDIA_TYPES], needs_token=False)
     async def asset(self, request: HttpRequest) -> Response[bytes]:
         name = request.scope["path"].lstrip("/")
         return Response(_static_file(name), media_type=_MEDIA_TYPES[name])
+
+
+class TeacherFiles(Controller):
+    """The teacher's page and its script. They hold nothing of the class."""
+
+    @get("/teacher", needs_token=False)
+    async def teacher_page(self, app: App, request: HttpRequest) -> Response[str]:
+        return _page("teacher.html", app, request)
+
+    @get("/teacher.js", needs_token=False)
+    async def teacher_script(self) -> Response[bytes]:
+        return Response(_static_file("teacher.js"), media_type=_MEDIA_TYPES["app.js"])
 
 
 @get("/open/{ticket:str}", needs_token=False)
@@ -93,6 +100,14 @@ async def follow_link(app: App, request: HttpRequest, ticket: FromPath[str]) -> 
     if isinstance(app.accounts, OneLearner) and app.link.redeem(ticket, request.scope):
         return Redirect(f"/#token={app.accounts.token}", status_code=303)
     return Redirect("/", status_code=303)
+
+
+def _page(name: str, app: AppState, request: HttpRequest) -> Response[str]:
+    nonce, folder = secrets.token_urlsafe(16), app.accounts.folder
+    html = _static_file(name).decode().format(nonce=nonce, server="class" if folder else "own")
+    origin = folder.address.url if folder else f"http://{request.headers['host']}"
+    policy = _CONTENT_POLICY.format(nonce=nonce, sockets=origin.replace("http", "ws", 1))
+    return Response(html, media_type="text/html", headers={"Content-Security-Policy": policy})
 
 
 @functools.cache

@@ -157,7 +157,7 @@ async def _discuss(
             reply = conversation.ask(turn.text or "")
         else:
             reply = conversation.explain() if turn.type == "explain" else conversation.probe()
-        connection.send(messages.ReplyEvent(reply.text, reply.notice))
+        connection.send(messages.ReplyEvent.of(reply, account.person))
 
     while turn := await _next_input(connection):
         try:

@@ -4,15 +4,19 @@ The page sends one `Hello` with a request, and then any number of `LearnerInput`
 `LiveEvent`. No message has a field for a limit, a path or a model, so the page cannot change those.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 
+from sandtutor.class_folder import Person
 from sandtutor.progress import File
 from sandtutor.result import Drawing, Result
 from sandtutor.server.errors import ErrorDetail
 from sandtutor.tutor.evidence import FailingTest
 from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.model.conversation import Reply
+
+_SETUP_FAULTS = ("down", "slow", "remote", "key", "unknown_model", "rejected")  # Of `Reply.reason`.
 
 
 class RunMessage(Struct, tag="run", forbid_unknown_fields=True):
@@ -122,6 +126,13 @@ class ReplyEvent(LiveEvent, tag="reply"):
 
     text: str | None
     notice: str | None
+
+    @classmethod
+    def of(cls, reply: Reply, person: Person | None) -> Self:
+        """A learner in a class is not told how to mend the model's server, nor where it is."""
+        if person and not person.is_teacher and reply.reason in _SETUP_FAULTS:
+            return cls(None, "The model cannot answer just now. If this goes on, tell your teacher.")
+        return cls(reply.text, reply.notice)
 
 
 class WarningEvent(LiveEvent, tag="warning"):

@@ -49,7 +49,7 @@ def describe(*controllers: type[Controller]) -> dict[str, Any]:
         use_handler_docstrings=True,
         operation_id_creator=lambda route, *_: route.handler_name,
     )
-    unused = {"app": Provide(lambda: None, sync_to_thread=False)}
+    unused = {name: Provide(lambda: None, sync_to_thread=False) for name in ("app", "account")}
     app = Litestar(
         controllers,
         openapi_config=config,

@@ -25,6 +25,7 @@ from sandtutor.submission import MAIN
 
 RowId = Annotated[int, PathParameter(ge=0, lt=10**17)]  # SQLite refuses an integer over 64 bits.
 _MAX_SHOWN_BYTES = 200_000
+_NO_SANDBOX = "The server cannot run code just now. Your edits are still saved. Tell your teacher."
 _PLAYGROUND_STARTER = [File(MAIN, 'print("Hello!")\n')]
 _PLAYGROUND_TASK = """\
 Nothing is tested here. Write any Python that you like, and run it.
@@ -48,6 +49,14 @@ class ModelInUse(Record, frozen=True):
     may_be_remote: bool
 
 
+class Viewer(Record, frozen=True):
+    """Whose page it is, in a class."""
+
+    key: str
+    name: str
+    is_teacher: bool
+
+
 class Overview(Record, frozen=True):
     """The course, and how the server is set up. If there is no sandbox, `problem` says why.
 
@@ -63,6 +72,7 @@ class Overview(Record, frozen=True):
     policy: Policy
     model: ModelInUse | None
     restart_command: str | None
+    viewer: Viewer | None
 
 
 class Lesson(Record, frozen=True):
@@ -92,11 +102,14 @@ class PageApi(Controller):
         """Get the course with the learner's progress, and the server's sandbox, limits and model."""
         standings = await app.disk.run(account.progress.standings)
         app.activity.reconcile(account.person, standings)
-        sandbox, problem = None, None
+        sandbox, problem, person = None, None, account.person
+        is_learner = (
+            person and not person.is_teacher
+        )  # In a class, who cannot act on advice about the server.
         try:
             sandbox = app.reviewer.sandbox()
         except SandboxError as error:
-            problem = str(error)
+            problem = _NO_SANDBOX if is_learner else str(error)
         return Overview(
             title=app.catalog.title,
             exercises=[
@@ -105,11 +118,12 @@ class PageApi(Controller):
             ],
             made=app.catalog.made(),
             isolation=sandbox.isolation if sandbox else None,
-            missing_layers=dict(sandbox.missing) if sandbox else {},
+            missing_layers=dict(sandbox.missing) if sandbox and not is_learner else {},
             problem=problem,
             policy=app.policy,
             model=ModelInUse(app.model.name, app.model.endpoint.allow_remote) if app.model else None,
             restart_command=app.restart_command,
+            viewer=Viewer(person.key, person.name, person.is_teacher) if person else None,
         )
 
     @get("/lessons/{name:str}", responses=error_responses(400, 404))

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from sandtutor.class_folder import Person
-from sandtutor.class_folder.activity import Effort, Mistake
+from sandtutor.class_folder.activity import Mistake
 from sandtutor.progress import Key
 from sandtutor.result import Record
 from sandtutor.server.activity import BREAK_MINUTES, Activity, LearnerActivity
 from sandtutor.server.catalog import PLAYGROUND, ExerciseCatalog
 
 MIN_FAILURES = 2
+_UNEXPLAINED = Mistake(0)
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
 
@@ -90,7 +91,7 @@ def board(
             stuck += _stuck(person, own, served, now)
             for key, mistake in _latest_mistake(own, served, now):
                 groups[heading(mistake)].append(Sighting(person.key, key.exercise, mistake.headline))
-    other = heading(Mistake(0))
+    other = heading(_UNEXPLAINED)
     ranked = sorted(groups, key=lambda one: (one == other, -len(groups[one]), one))
     return Board(
         title=catalog.title,
@@ -105,8 +106,13 @@ def board(
 
 
 def heading(mistake: Mistake) -> str:
-    """The kind of mistake: its cause, or else its exception."""
-    return (mistake.cause or "").replace("_", " ").capitalize() or mistake.error or "Other wrong answers"
+    """The kind of mistake in words, as the grading report has it. Without those, the exception names it."""
+    from sandtutor.classroom.report import words  # Slow to import, and needed only in a class.
+
+    if known := words.table("causes").get(mistake.cause or ""):
+        return known
+    kind = "syntax" if mistake.error in _SYNTAX_ERRORS else "error" if mistake.error else "rest"
+    return words.table("groups")[kind].format(type=mistake.error)
 
 
 def _row(person: Person, own: LearnerActivity, served: Collection[Key], *, has_scores: bool) -> LearnerRow:
@@ -128,12 +134,12 @@ def _is_recent(at: float, now: float) -> bool:
 def _stuck(person: Person, own: LearnerActivity, served: Collection[Key], now: float) -> Iterator[Stuck]:
     if not own.latest or own.latest not in served or own.latest == PLAYGROUND:
         return
-    effort: Effort = own.efforts[own.latest]
+    effort = own.efforts[own.latest]
     is_failing = not effort.is_solved and effort.failures >= MIN_FAILURES
     if is_failing and effort.mistake and _is_recent(effort.active_at, now):
-        yield Stuck(
-            person.key, own.latest.exercise, effort.failing_since, effort.failures, heading(effort.mistake)
-        )
+        kind = heading(effort.mistake)
+        words = effort.mistake.headline if kind == heading(_UNEXPLAINED) else kind
+        yield Stuck(person.key, own.latest.exercise, effort.failing_since, effort.failures, words)
 
 
 def _latest_mistake(own: LearnerActivity, served: Collection[Key], now: float) -> list[tuple[Key, Mistake]]:
