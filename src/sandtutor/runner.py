@@ -33,14 +33,19 @@ class Runner:
 
     `policy`, `run`, `check` and `close` are public. The other members are the interface for the rest of
     sandtutor: what they return can hold hidden tests. Without `keep_warm`, no spare cell is started ahead,
-    which suits a Runner for one program.
+    which suits a Runner for one program. `slots` is how many programs may run at once: by default 4 a core.
     """
 
     def __init__(
-        self, policy: Policy | None = None, backend: BackendName = "auto", *, keep_warm: bool = True
+        self,
+        policy: Policy | None = None,
+        backend: BackendName = "auto",
+        *,
+        keep_warm: bool = True,
+        slots: int | None = None,
     ) -> None:
         self._policy = policy_or_default(policy)
-        self._executor = BoundedExecutor("programs")
+        self._executor = BoundedExecutor("programs", slots)
         self._pid = os.getpid()
         self.backend = open_backend(backend, cell_spec(self._policy), keep_warm=keep_warm)
         self._close = weakref.finalize(self, _close_in_owner, self.backend, self._pid)

@@ -120,7 +120,7 @@ def test_gradescope_is_told_that_it_needs_the_teacher(cli, folder, tmp_path):
 
 
 def test_it_comes_back_from_a_worker_process(folder):
-    process = WorkerProcess("auto")
+    process = WorkerProcess(Policy(), "auto")
     try:
         found = process.assess(
             ReviewRequest(Policy(), Job(submit(EVEN, wanted=["answer.py"])), Exercise.load(folder))

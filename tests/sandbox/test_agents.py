@@ -68,9 +68,15 @@ def test_an_invalid_message_loses_the_cell_and_none_of_its_text_is_shown(monkeyp
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("misdeed", ["pass", "say(UsageUpdate(0, Usage(starved_seconds=1e9)))"])
-def test_the_hosts_own_clock_ends_one_that_reports_no_time(monkeypatch, misdeed):
-    assert run(monkeypatch, misdeed).status == "timeout"
+def test_the_hosts_own_clock_ends_one_that_reports_no_time(monkeypatch):
+    assert run(monkeypatch, "pass").status == "timeout"
+
+
+@pytest.mark.slow
+def test_one_that_never_gets_a_core_is_ended_with_no_result(monkeypatch):
+    monkeypatch.setattr("sandtutor.execution.supervisor.MAX_STARVED_SECONDS", 0)
+    with pytest.raises(SandboxError, match="too busy"):
+        run(monkeypatch, "say(UsageUpdate(0, Usage(starved_seconds=1e9)))")
 
 
 def test_its_output_and_files_are_bounded_and_stay_in_their_folder(monkeypatch):

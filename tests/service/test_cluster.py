@@ -17,7 +17,7 @@ import pytest
 from sandtutor import Exercise, Policy, SandboxError
 from sandtutor.execution.job import Job
 from sandtutor.exercises import folder
-from sandtutor.service import UnavailableError, wire
+from sandtutor.service import UnavailableError, tasks, wire
 from sandtutor.service.cluster import protocol
 from sandtutor.service.cluster.broker import Broker, key
 from sandtutor.service.cluster.reviewer import ClusterReviewer
@@ -290,7 +290,7 @@ def test_a_program_whose_output_was_lost_is_not_shown_with_a_gap(reviewer, share
     def skip_some_events():
         with contextlib.closing(Broker(shared.url)) as broker:
             (wanted,) = broker.redis.keys(key("wanted", "*"))
-            late = wire.encode(protocol.Envelope(99, protocol.OutputChunk("stdout", "late"))).decode()
+            late = wire.encode(protocol.Envelope(99, tasks.OutputChunk("stdout", "late"))).decode()
             broker.app.backend.store_result(wanted.decode().rpartition(":")[2], late, "PROGRESS")
 
     learner = Learner(skip_some_events)

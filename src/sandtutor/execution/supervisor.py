@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from sandtutor import clock
-from sandtutor.execution import reports, spec, stopping
+from sandtutor.errors import SandboxError
+from sandtutor.execution import priority, reports, spec, stopping
 from sandtutor.execution.console import Console
 from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.job import Job
@@ -22,7 +23,10 @@ TICK = 0.02
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
 _QUIET_SECONDS = 0.5
-_MAX_STARVED = 10  # Times the wall limit.
+_MAX_HELD_UP = 10  # Times the wall limit.
+MAX_STARVED_SECONDS = 120  # Or that many times the wall limit, if it is more.
+_MAX_GRACE_STARVED = 5
+_STARVED = "The machine is too busy to finish this program, so there is no result. Try again in a while."
 _MAX_DENIALS = 20
 _MAX_FAILED_CELLS = 10
 _MAX_NOT_FOUND = 20
@@ -120,13 +124,18 @@ class Supervisor:
             "max_depth": spec.max_depth(self.policy),
         }
         cpu_end = self.cell.cpu_seconds() + spec.LOAD_CPU_SECONDS + spec.IPYTHON_CPU_SECONDS * bool(notebooks)
-        wall_end = clock.now() + _LOAD_WALL_SECONDS
         self.send(usual | command)
+        self._give_way()
         if not self._input_open:
             if job.stdin:
                 self.cell.send(Stream.STDIN, job.stdin)
             self.cell.send(Stream.STDIN, b"")
-        self._pump(lambda: bool(self.loaded) or self.cell.cpu_seconds() > cpu_end, wall_end)
+
+        def is_done() -> bool:
+            return bool(self.loaded) or self.cell.cpu_seconds() > cpu_end
+
+        if not self._pump_for(is_done, _LOAD_WALL_SECONDS, MAX_STARVED_SECONDS):
+            raise SandboxError(_STARVED)
         return self.loaded
 
     def run(self, command: dict[str, Any]) -> None:
@@ -188,18 +197,27 @@ class Supervisor:
         return self.output.overflowed or self.reader.overflowed
 
     def check_limits(
-        self, *, paused: float = 0, slept: float = 0, held_up: float = 0, our_cpu: float = 0
+        self,
+        *,
+        paused: float = 0,
+        slept: float = 0,
+        held_up: float = 0,
+        also_starved: float = 0,
+        our_cpu: float = 0,
     ) -> None:
         """Set `limit` if the trial has reached one.
 
-        Four spans are not charged to the program: `paused` was spent waiting for a person, `slept` asleep
-        while one watched, `held_up` waiting for another cell, and `our_cpu` on sandtutor's own work here.
+        These spans are not charged to the program: `paused` was spent waiting for a person, `slept` asleep
+        while one watched, `held_up` waiting for another cell, `also_starved` while that cell had no core, and
+        `our_cpu` on sandtutor's own work here. Raises SandboxError if it has waited too long for a core.
         """
         self.seconds = clock.now() - self._started - paused
         self.usage = self.cell.usage()
         wall = self.policy.wall_seconds or 0
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
-        self.uncounted_seconds = min(slept + min(self.starved + held_up, _MAX_STARVED * wall), self.seconds)
+        starved = min(self.starved + also_starved, self.seconds)
+        self.uncounted_seconds = min(slept + starved + min(held_up, _MAX_HELD_UP * wall), self.seconds)
+        self._give_way()
         if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
             self.limit = "cpu_limit"
         elif self._overflowed:
@@ -212,6 +230,12 @@ class Supervisor:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
             is_nearly_full = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
             self.limit = "memory_limit" if is_nearly_full else "wall_limit"
+        elif self.return_code is None and starved > max(MAX_STARVED_SECONDS, _MAX_HELD_UP * wall):
+            raise SandboxError(_STARVED)
+
+    def _give_way(self) -> None:
+        if self.cell.cpu_seconds() >= priority.allowance():
+            self.cell.lower_priority()
 
     def _out_of_memory(self) -> bool:
         """Whether the program hit its memory limit, even if it caught the MemoryError.
@@ -229,11 +253,25 @@ class Supervisor:
         if self.return_code is None:
             self.cell.interrupt()
             # Limits that are only polled are not enforced during this wait.
-            urgent = self.usage.disk_full or self.usage.threads_exceeded
-            self._pump(lambda: False, clock.now() + (TICK if urgent else _GRACE))
+            if self.usage.disk_full or self.usage.threads_exceeded:
+                self._pump(lambda: False, clock.now() + TICK)
+            else:
+                self._pump_for(lambda: False, _GRACE, _MAX_GRACE_STARVED)
             self.return_code = -9
         self.reusable = False
         self.cell.kill()
+
+    def _pump_for(self, done: Callable[[], bool], seconds: float, max_starved: float) -> bool:
+        """Pump for `seconds` in which the cell does not lack a core. False if it lacks one for too long."""
+        began, before, starved = clock.now(), self.usage.starved_seconds, 0.0
+        while starved <= max_starved:
+            self._pump(done, clock.now() + TICK)
+            if self.return_code is not None or done():
+                return True
+            starved = min(self.cell.usage().starved_seconds - before, clock.now() - began)
+            if clock.now() >= began + seconds + starved:
+                return True
+        return False
 
     def _pump(self, done: Callable[[], bool], until: float) -> None:
         """Pass input and collect output until `done()`, the time `until`, or the end of the program."""

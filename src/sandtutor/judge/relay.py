@@ -71,6 +71,10 @@ class Relay:
         self.calls = self._forwarder.call = 0
         self._forwarder.printed.clear()
 
+    def now(self) -> float:
+        """A clock that stands still while the tests' cell waits for a core."""
+        return clock.now() - self.tester.cell.usage().starved_seconds
+
     def printed_by(self, calls: Iterable[int]) -> str:
         """What the learner's code printed during these calls of the current test."""
         return "".join(text for call in calls for text in self._forwarder.printed.get(call, ()))
@@ -105,9 +109,9 @@ class Relay:
         learner, tester = self.learner, self.tester
         self._hear_learner()
         self._checked = clock.now()
-        tester.check_limits(held_up=self._overhead + learner.starved)
+        tester.check_limits(held_up=self._overhead, also_starved=learner.starved)
         our_cpu = min(self.bridge_cpu, _MAX_BRIDGE_CPU * learner.policy.cpu_seconds)
-        learner.check_limits(held_up=self._overhead + tester.starved + our_cpu, our_cpu=our_cpu)
+        learner.check_limits(held_up=self._overhead + our_cpu, also_starved=tester.starved, our_cpu=our_cpu)
 
     def _hear_learner(self) -> None:
         """Forward the learner's message if it is their turn, and treat anything else as tampering."""

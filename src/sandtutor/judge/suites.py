@@ -152,12 +152,12 @@ class SuiteRun:
         on_import = self._outcome(cell, failed=True) if cell.raised else None
         if self._done:
             tests = {number: replace(test, follows_restart=True) for number, test in tests.items()}
-        running, done_before, idle_since = None, len(self._done), clock.now()
+        running, done_before, idle_since = None, len(self._done), relay.now()
         for report in received if tests else ():
             match report:
                 case reports.Started(number=number) if number in tests and not running:
                     running = tests[number]
-                    self._context.spend(clock.now() - idle_since)
+                    self._context.spend(max(relay.now() - idle_since, 0))
                     relay.begin()
                 case reports.PassedOver():
                     notes += import_notes([report])
@@ -168,7 +168,7 @@ class SuiteRun:
                     test = replace(tests.pop(number), notes=notes[:100], seconds=seconds, outcome=on_import)
                     self._done[number] = test = self._ended(relay, test, report, ran=is_timed)
                     running, notes, seconds = None, (), 0
-                    idle_since = clock.now() if is_timed else idle_since
+                    idle_since = relay.now() if is_timed else idle_since
                     has_limit = test.limit and test.outcome is not on_import
                     if report.needs_restart or has_limit or not tests or not self._context.has_time:
                         return

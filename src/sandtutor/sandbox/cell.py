@@ -104,6 +104,9 @@ class Cell(ABC):
     @abstractmethod
     def usage(self) -> Usage: ...
 
+    def lower_priority(self) -> None:  # noqa: B027
+        """Have the cell give way to others when cores are short, if the back end can. It may be repeated."""
+
     @abstractmethod
     def interrupt(self, *, by_person: bool = False) -> None:
         """Ask the guest to say where it is and end, or pass on a person's Ctrl-C. It may ignore either."""

@@ -16,7 +16,7 @@ from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
 from sandtutor.service.worker_process import WorkerProcess
-from sandtutor.tutor import Review, installed, pipeline, recording
+from sandtutor.tutor import Review, installed, pipeline, recording, sharing
 from sandtutor.tutor.assessment import Assessment, assessment
 from sandtutor.tutor.environment import Environment, environment_of
 from sandtutor.tutor.request import ReviewRequest
@@ -27,10 +27,12 @@ _CORES_PER_INTERPRETER = 2  # As many as one interpreter can keep busy. Each fur
 class LocalReviewer(Reviewer):
     """Refuses any request whose policy allows more than `ceiling`. It starts its sandbox on first use."""
 
-    def __init__(self, ceiling: Policy, backend: BackendName, cores: int | None = None) -> None:
+    def __init__(
+        self, ceiling: Policy, backend: BackendName, cores: int | None = None, slots: int | None = None
+    ) -> None:
         self.ceiling, self.cores = ceiling, cores or usable_cores()
-        self.processes = [WorkerProcess(backend) for _ in range(self.cores - _CORES_PER_INTERPRETER)]
-        self._backend = backend
+        self.processes = [WorkerProcess(ceiling, backend) for _ in range(self.cores - _CORES_PER_INTERPRETER)]
+        self._backend, self._slots = backend, slots
         self._runner: Runner | None = None
         self._problem = "The sandbox has not been started."
         self._opening = threading.Lock()
@@ -42,7 +44,7 @@ class LocalReviewer(Reviewer):
     def runner(self) -> Runner:
         with self._opening:
             try:
-                self._runner = self._runner or Runner(self.ceiling, self._backend)
+                self._runner = self._runner or Runner(self.ceiling, self._backend, slots=self._slots)
             except SandboxError as error:
                 self._problem = str(error)
                 raise UnavailableError(self._problem) from None
@@ -88,7 +90,8 @@ class LocalReviewer(Reviewer):
 
     def record(self, request: ReviewRequest) -> Recording:
         self._check_allowed(request.policy)
-        return recording.record(self.runner, request)
+        with sharing.first_run(request):
+            return recording.record(self.runner, request)
 
     def assess(self, request: ReviewRequest) -> Assessment:
         self._check_allowed(request.policy)

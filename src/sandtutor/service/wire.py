@@ -11,7 +11,7 @@ from sandtutor.exercises import Exercise
 from sandtutor.exercises.content import Content
 from sandtutor.tutor.assessment import Assessment
 
-_MAX_CACHED_EXERCISES = 32
+_MAX_CACHED_EXERCISES = 128
 
 
 class Assessed(msgspec.Struct, tag=True):

@@ -1,43 +1,82 @@
-"""The main program of a WorkerProcess: reads requests from stdin, and writes assessments to stdout."""
+"""The main program of a WorkerProcess: reads commands from stdin, and handles each task on a thread."""
 
+import contextlib
+import logging
 import os
-import queue
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
+from sandtutor.errors import SandboxError
+from sandtutor.execution import stopping
+from sandtutor.policy import Policy
 from sandtutor.sandbox import BackendName
 from sandtutor.service import wire
 from sandtutor.service.local import LocalReviewer
-from sandtutor.tutor.request import ReviewRequest
+from sandtutor.service.tasks import Event, RunningTask
+from sandtutor.service.worker_process import Command, Start, Stop, Typed
+
+SLOTS = 16  # Checks that run at once. Endless loops hold some for long, at a low priority.
+_MAX_THREADS = 10_000  # The parent bounds the number of tasks.
+# While a search keeps the interpreter busy, a thread with a Result to finish waits this long at each turn.
+_SWITCH_SECONDS = 0.0005
+_writing = threading.Lock()
 
 
-def serve(backend: BackendName, lines: queue.SimpleQueue[bytes]) -> None:
-    """Answer each request, for ever."""
-    local: LocalReviewer | None = None
-    while True:
-        request = wire.decode(lines.get(), ReviewRequest)
+class _Task(RunningTask):
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self._number = number
+
+    def report(self, event: Event) -> None:
+        line = b"%d %s\n" % (self._number, wire.encode(event))
+        with _writing:  # The parent reads all the time, so this does not hold a program's limits up.
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+
+
+def serve(local: LocalReviewer) -> None:
+    """Handle commands until the parent closes stdin."""
+    tasks: dict[int, _Task] = {}
+    threads = ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="sandtutor")
+
+    def handle(number: int, start: Start) -> None:
+        task = tasks[number]
         try:
-            local = local or LocalReviewer(request.policy, backend, cores=1)
-            local.ceiling = request.policy  # The parent has already checked it against the real ceiling.
-            answer = wire.encode(wire.Assessed(local.assess(request)))
+            task.report(stopping.until(task.stop, lambda: task.answer(local, start.request, start.mode)))
         except Exception as error:
-            answer = wire.encode(wire.RemoteFailure.of(error))
-        sys.stdout.buffer.write(answer + b"\n")
-        sys.stdout.buffer.flush()
+            task.report(wire.RemoteFailure.of(error))
+        finally:
+            del tasks[number]
 
+    def open_sandbox() -> None:
+        with contextlib.suppress(SandboxError):  # Each request meets it again.
+            local.open()
 
-def read_requests(lines: queue.SimpleQueue[bytes]) -> None:
-    """Queue the lines of stdin, and exit as soon as the parent closes it, even in the middle of a check."""
+    threads.submit(open_sandbox)
     for line in sys.stdin.buffer:
-        lines.put(line)
-    os._exit(0)
+        if not line.endswith(b"\n"):
+            return
+        head, _, encoded = line.partition(b" ")
+        number, task = int(head), tasks.get(int(head))
+        match command := wire.decode(encoded, Command):
+            case Start():
+                tasks[number] = _Task(number)
+                threads.submit(handle, number, command)
+            case Typed() if task:
+                task.input.put(command.data)
+            case Stop() if task:
+                task.stop.set()
 
 
 if __name__ == "__main__":
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=read_requests, args=[requests], daemon=True).start()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
-        serve(cast(BackendName, sys.argv[1]), requests)
+        serve(LocalReviewer(wire.decode(sys.argv[2], Policy), cast(BackendName, sys.argv[1]), 1, SLOTS))
+    except Exception as error:
+        logging.getLogger("sandtutor").error(
+            "A worker process failed: %s", wire.RemoteFailure.of(error).message
+        )
     finally:
-        os._exit(1)
+        os._exit(0)  # Even in the middle of a check.

@@ -43,7 +43,8 @@ class Feedback(Record, frozen=True, kw_only=True):
 class Review(Record, frozen=True):
     """All that is known about one run or check, and safe to show its learner.
 
-    `is_complete` is false if a fault of sandtutor's own cut the feedback short. The result holds even then.
+    `is_complete` is false if a fault of sandtutor's own, or a class's busy server, cut the feedback short.
+    The result holds even then.
     """
 
     result: Result

@@ -15,7 +15,7 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.result import Result
 from sandtutor.runner import Runner
-from sandtutor.tutor import advice, causes, faults, run_evidence, tracing
+from sandtutor.tutor import advice, causes, faults, run_evidence, sharing, tracing
 from sandtutor.tutor.causes import fallback
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback, Review
@@ -43,22 +43,26 @@ def review(
     `console` shows the output of a run as it comes, and supplies its input.
     """
     runner, check = runner.with_policy(request.policy), None
-    if request.exercise:
-        check = runner.judge(request.exercise, request.job.submission, takes_snapshot=True)
-        outcome = check.outcome
-    else:
-        request = replace(request, job=request.job.to_be_explained())
-        outcome = runner.execute(request.job, console)
+    with sharing.first_run(request):
+        if request.exercise:
+            check = runner.judge(request.exercise, request.job.submission, takes_snapshot=True)
+            outcome = check.outcome
+        else:
+            request = replace(request, job=request.job.to_be_explained())
+            outcome = runner.execute(request.job, console)
     if on_result:
         on_result(outcome.result)
 
-    with faults.collected() as failed_steps:
+    with faults.collected() as failed_steps, sharing.further_runs(request, outcome.result) as has_turn:
+        if not has_turn:
+            request = replace(request, search=False, advise_if_passed=False)
         evidence, feedback = _best_feedback(runner, request, outcome, check)
         advises = request.search or (request.advise_if_passed and outcome.result.status == "passed")
         if advises and outcome.has_run:
             with faults.contained("looking for advice"):
                 feedback = replace(feedback, advice=advice.find(runner, evidence, feedback))
-    return ReviewOutcome(Review(outcome.result, evidence, feedback, is_complete=not failed_steps), check)
+    is_complete = has_turn and not failed_steps
+    return ReviewOutcome(Review(outcome.result, evidence, feedback, is_complete=is_complete), check)
 
 
 def _best_feedback(

@@ -20,3 +20,4 @@ class ReviewRequest(Struct, frozen=True, forbid_unknown_fields=True):
     peers: tuple[dict[str, str], ...] = ()  # Classmates' passing submissions, which guide that search.
     advise_if_passed: bool = False  # Code that passes gets its advice even without `search`.
     replay: bytes = b""  # For `Reviewer.record`: the `replay` of the trace that this request's review had.
+    owner: str = ""  # Whose request it is, where many learners share the machine. See sharing.py.

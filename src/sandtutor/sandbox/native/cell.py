@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 
 from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
-from sandtutor.sandbox.native import work_folder
+from sandtutor.sandbox.native import niceness, work_folder
 from sandtutor.sandbox.native.client import START_SECONDS, ForkServerClient
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
 from sandtutor.sandbox.native.forkserver.wire import SetupError
@@ -30,6 +30,7 @@ class NativeCell(Cell):
         self.on_close: Callable[[], None] | None = None
         self.is_lost: bool = False
         self._server = server
+        self._is_lowered = False
         self._owned: list[int] = []
         self._poll = select.poll()
         self._pipes = Pipes(self._poll)
@@ -108,6 +109,10 @@ class NativeCell(Cell):
 
     def usage(self) -> Usage:
         return self._monitor.usage(disk_full=self._disk_is_full())
+
+    def lower_priority(self) -> None:
+        if not self._is_lowered and self.return_code is None and not self.has_ended():
+            self._is_lowered = niceness.lower(self._pid, self._monitor.threads())
 
     def _disk_is_full(self) -> bool:
         if self._on_tmpfs:

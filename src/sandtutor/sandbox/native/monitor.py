@@ -15,6 +15,7 @@ if sys.platform != "linux":
     raise ImportError("Linux only")
 
 _MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:.*?\nVmPTE:\s*(\d+))?.*?\nThreads:\s*(\d+)", re.DOTALL)
+_READY = b"\nState:\tR"
 _READ_OFTEN = ("status", "schedstat")
 _CPUCLOCK_SCHED = 2
 
@@ -37,6 +38,8 @@ class ProcessMonitor:
         self._pid, self._baseline = pid, baseline
         self._kept_open: dict[str, int] = {}
         self._cpu = 0.0
+        self._rows: dict[str, bytes] = {}  # Each thread's last `schedstat`.
+        self._ready: dict[str, float] = {}  # Since when a thread has been seen to be ready, and not to run.
         self._usage = Usage()
         self._has_ended = False
 
@@ -53,10 +56,10 @@ class ProcessMonitor:
     def usage(self, *, disk_full: bool) -> Usage:
         """Take a new reading. Peaks, and a disk that was once full, carry over from earlier ones."""
         before = self._usage
-        found = _MEMORY.search(self._proc("status")) or self._status_of_a_living_thread()
+        status = self._proc("status")
+        found = _MEMORY.search(status) or self._status_of_a_living_thread()
         peak, page_tables, threads = map(int, found.groups(b"0")) if found else (0, 0, 0)
-        files = [f"task/{one}/schedstat" for one in self._threads()] if threads > 1 else ["schedstat"]
-        waits = [int(row.split()[1]) / 1e9 for row in map(self._proc, files) if row]
+        waits = self._waits([f"task/{one}/" for one in self.threads()] if threads > 1 else [""], status)
         self._usage = Usage(
             starved_seconds=max([before.starved_seconds, *waits]),  # Of the thread that has waited longest.
             # Scattered mappings can cost the kernel more in page tables than they hold.
@@ -67,12 +70,33 @@ class ProcessMonitor:
         )
         return self._usage
 
+    def _waits(self, folders: list[str], status: bytes) -> list[float]:
+        """How long each thread has waited for a core.
+
+        The kernel adds a wait only when it ends, which at a low priority can take seconds. A thread that was
+        ready to run at an earlier reading, and has not run since, has been waiting all that time.
+        """
+        earlier, self._ready, waits = self._ready, {}, []
+        for folder in folders:
+            now = time.monotonic()
+            if not (row := self._proc(f"{folder}schedstat")):
+                continue
+            is_unchanged = self._rows.get(folder) == row
+            self._rows[folder], since = row, earlier.get(folder, now) if is_unchanged else now
+            if is_unchanged and _READY in (self._proc(f"{folder}status") if folder else status):
+                self._ready[folder] = since
+            waits.append(int(row.split()[1]) / 1e9 + now - since)
+        if len(self._rows) > len(folders):
+            self._rows = {folder: self._rows[folder] for folder in folders if folder in self._rows}
+        return waits
+
     def _status_of_a_living_thread(self) -> re.Match[bytes] | None:
         """Read the memory from any thread. A main thread that has ended shows none, though others live on."""
-        found = (_MEMORY.search(self._proc(f"task/{one}/status")) for one in self._threads())
+        found = (_MEMORY.search(self._proc(f"task/{one}/status")) for one in self.threads())
         return next(filter(None, found), None)
 
-    def _threads(self) -> list[str]:
+    def threads(self) -> list[str]:
+        """The ids of the process's threads."""
         try:
             return os.listdir(f"/proc/{self._pid}/task")
         except OSError:

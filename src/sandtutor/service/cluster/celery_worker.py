@@ -14,7 +14,8 @@ from celery.worker.consumer import Consumer
 from kombu.message import Message
 
 from sandtutor.service.cluster.broker import Broker
-from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, TASK, Mode
+from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, TASK
+from sandtutor.service.tasks import Mode
 
 log = logging.getLogger("sandtutor.worker")
 

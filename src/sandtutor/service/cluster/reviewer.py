@@ -12,15 +12,13 @@ from typing import Any
 from sandtutor.errors import BusyError, SandboxError
 from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
-from sandtutor.execution.drawings import DrawingConsole
 from sandtutor.execution.recordings import Recording
-from sandtutor.execution.supervisor import TICK
 from sandtutor.policy import Policy, excess
-from sandtutor.result import Result
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError, wire
 from sandtutor.service.cluster import packages, protocol
 from sandtutor.service.cluster.broker import CONNECTION_ERRORS, Broker, key
-from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, Answer, Envelope, Mode, WorkerInfo
+from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, Envelope, WorkerInfo
+from sandtutor.service.tasks import Answer, Mode, Recipient, Replayed, Reviewed
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.environment import Environment
@@ -94,20 +92,16 @@ class ClusterReviewer(Reviewer):
     def review(
         self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
     ) -> Review:
-        def report_once(result: Result) -> None:
-            nonlocal on_result
-            report, on_result = on_result, None  # A second worker would report the Result again.
-            if report:
-                report(result)
-
         with self._interactive_slot(console) if console else contextlib.nullcontext():
-            answer = self._handle(request, "interactive" if console else "review", report_once, console)
-        assert isinstance(answer, protocol.Reviewed)
+            answer = self._handle(
+                request, "interactive" if console else "review", Recipient(on_result, console)
+            )
+        assert isinstance(answer, Reviewed)
         return answer.review
 
     def record(self, request: ReviewRequest) -> Recording:
-        answer = self._handle(request, "record", lambda _: None, None)
-        assert isinstance(answer, protocol.Replayed)
+        answer = self._handle(request, "record", Recipient())
+        assert isinstance(answer, Replayed)
         return answer.recording
 
     def environments(self, request: ReviewRequest) -> set[Environment]:
@@ -115,7 +109,7 @@ class ClusterReviewer(Reviewer):
         return {worker.environment for worker in workers if worker.environment}
 
     def assess(self, request: ReviewRequest) -> Assessment:
-        answer = self._handle(request, "assess", lambda _: None, None)
+        answer = self._handle(request, "assess", Recipient())
         assert isinstance(answer, wire.Assessed)
         return answer.assessment
 
@@ -131,15 +125,13 @@ class ClusterReviewer(Reviewer):
         finally:
             self._consoles.discard(console)
 
-    def _handle(
-        self, request: ReviewRequest, mode: Mode, on_result: OnResult, console: Console | None
-    ) -> Answer:
+    def _handle(self, request: ReviewRequest, mode: Mode, recipient: Recipient) -> Answer:
         """Send the request as a task, and as a new task whenever one is lost, until there is an answer."""
         # Celery never sends a task a second time, so one that Redis has lost stays pending for ever.
         # See test_a_task_that_redis_lost_stays_pending.
         encoded, lost_workers, since = wire.encode(request).decode(), 0, time.monotonic()
         while True:
-            task = _SentTask(self._broker, self.choose_queue(request, mode, since), on_result, console)
+            task = _SentTask(self._broker, self.choose_queue(request, mode, since), recipient)
             self._tasks[task.id] = task
             try:
                 with self._sending:  # Celery creates its connections on first use, without a lock.
@@ -148,7 +140,7 @@ class ClusterReviewer(Reviewer):
             except (_TaskLostError, *CONNECTION_ERRORS) as error:
                 lost_workers += task.has_started
                 since = time.monotonic() if task.has_started else max(since, task.last_seen_queued)
-                if lost_workers >= _MAX_LOST_WORKERS or (console and task.has_started):
+                if lost_workers >= _MAX_LOST_WORKERS or (recipient.console and task.has_started):
                     raise SandboxError(protocol.WORKER_LOST) from None
                 if time.monotonic() - since > self._timeout + HEARTBEAT_SECONDS * _MAX_SILENT_HEARTBEATS:
                     is_outage = not isinstance(error, _TaskLostError)
@@ -199,13 +191,12 @@ def _refusal(worker: WorkerInfo, policy: Policy) -> str | None:
 class _SentTask:
     """The reviewer's side of one Celery task, which is one attempt at a request."""
 
-    def __init__(self, broker: Broker, queue_name: str, on_result: OnResult, console: Console | None) -> None:
+    def __init__(self, broker: Broker, queue_name: str, recipient: Recipient) -> None:
         self.id, self.has_started = secrets.token_hex(16), False
         self.last_seen_queued = 0.0  # When it was last known to be waiting for busy workers.
         self.inbox: queue.SimpleQueue[Envelope] = queue.SimpleQueue()
-        self._broker, self._queue, self._on_result, self._console = broker, queue_name, on_result, console
+        self._broker, self._queue, self._recipient = broker, queue_name, recipient
         self._result = broker.app.AsyncResult(self.id)
-        self._wants_input: protocol.WantsInput | None = None
         self._last_number = self._silent_heartbeats = 0
 
     def send(self, request: str, mode: Mode) -> None:
@@ -222,11 +213,9 @@ class _SentTask:
         next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
         while True:
             stopping.check()
-            if self._console and self._wants_input and (data := self._console.poll_input()) is not None:
-                self._send_input(self._wants_input.worker, data)
-                self._wants_input = None
+            self._recipient.pass_input(self._send_input)
             with contextlib.suppress(queue.Empty):
-                if answer := self._receive(self.inbox.get(timeout=TICK if self._console else 5 * TICK)):
+                if answer := self._receive(self.inbox.get(timeout=self._recipient.poll_seconds)):
                     return answer
             if time.monotonic() >= next_heartbeat:
                 self._heartbeat(is_queue_busy=self._queue in busy_queues())
@@ -248,20 +237,7 @@ class _SentTask:
             raise _TaskLostError
         # After it reconnects, Celery repeats the latest state.
         is_new, self._last_number = envelope.number > self._last_number, envelope.number
-        match event := envelope.event:
-            case protocol.OutputChunk() if self._console and is_new:
-                self._console.show(event.stream, event.text)
-            case protocol.DrawingSoFar() if isinstance(self._console, DrawingConsole):
-                self._console.draw(event.drawing)
-            case protocol.WantsInput() if is_new:
-                self._wants_input = event
-            case protocol.Judged():
-                self._on_result(event.result)
-            case wire.RemoteFailure():
-                raise event.error()
-            case protocol.Reviewed() | protocol.Replayed() | wire.Assessed():
-                return event
-        return None
+        return self._recipient.receive(envelope.event) if is_new else None
 
     def _heartbeat(self, *, is_queue_busy: bool) -> None:
         """Renew the task's `wanted` key. Raise _TaskLostError unless it is running or still queued."""

@@ -2,9 +2,7 @@
 
 import contextlib
 import logging
-import queue
 import socket
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,13 +14,12 @@ from celery.exceptions import Ignore, Reject
 from celery.worker import state
 
 from sandtutor.execution import stopping
-from sandtutor.result import Drawing
-from sandtutor.sandbox.cell import Stream
 from sandtutor.service import UnavailableError, wire
 from sandtutor.service.cluster import celery_worker, packages, protocol
 from sandtutor.service.cluster.broker import Broker, key
-from sandtutor.service.cluster.protocol import LEASE_SECONDS, Answer, Envelope, Event, Mode, WorkerInfo
+from sandtutor.service.cluster.protocol import LEASE_SECONDS, Envelope, WorkerInfo
 from sandtutor.service.local import LocalReviewer
+from sandtutor.service.tasks import Answer, Event, Mode, RunningTask
 from sandtutor.tutor.request import ReviewRequest
 
 log = logging.getLogger("sandtutor.worker")
@@ -131,14 +128,7 @@ class Worker:
             raise UnavailableError(
                 "A worker could not read the request. Install the same release on all."
             ) from None
-        if mode == "assess":
-            return wire.Assessed(self._local.assess(request))
-        if mode == "record":
-            return protocol.Replayed(self._local.record(request))
-        console = task if mode == "interactive" else None
-        return protocol.Reviewed(
-            self._local.review(request, lambda result: task.report(protocol.Judged(result)), console)
-        )
+        return task.answer(self._local, request, mode)
 
     def _receive_input(self, timeout: float) -> None:
         """Wait for one piece of typed input, and pass it to its program."""
@@ -162,21 +152,16 @@ class Worker:
                 task.stop.set()
 
 
-class _RunningTask:
-    """The worker's side of one task: it reports progress, and is the Console of an interactive program."""
-
-    is_person = has_input = True
-    merges_output = False
+class _RunningTask(RunningTask):
+    """The worker's side of one Celery task."""
 
     def __init__(self, broker: Broker, task: celery.Task) -> None:
+        super().__init__(broker.name)
         self.id: str = task.request.id
-        self.stop = threading.Event()
-        self.input: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._broker, self._task = broker, task
         # One thread sends the progress, in order, so that checking a program's limits never waits for Redis.
         self._reporter = ThreadPoolExecutor(1, thread_name_prefix="sandtutor")
         self._events = 0
-        self._has_asked = False
 
     def claim(self) -> bool:
         """Take the task's lease. Return False if it is not wanted, or another delivery of it is running."""
@@ -200,19 +185,6 @@ class _RunningTask:
                 self._task.update_state(self.id, "PROGRESS", envelope)
         except redis.RedisError:
             self.stop.set()
-
-    def show(self, stream: Stream, text: str) -> None:
-        if text:
-            self.report(protocol.OutputChunk(stream, text))
-
-    def draw(self, drawing: Drawing) -> None:
-        self.report(protocol.DrawingSoFar(drawing))
-
-    def poll_input(self) -> bytes | None:
-        if not self._has_asked:
-            self.report(protocol.WantsInput(self._broker.name))
-        self._has_asked = self.input.empty()
-        return None if self._has_asked else self.input.get()
 
     def close(self) -> None:
         """Wait until all progress has been sent, so that the answer comes last."""
