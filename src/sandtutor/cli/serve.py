@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import secrets
 import sys
@@ -24,10 +25,14 @@ from sandtutor.policy import Policy
 from sandtutor.progress import Progress
 from sandtutor.sandbox import BackendName
 from sandtutor.sandbox.cell import Backend
+from sandtutor.server import limits, sockets
 from sandtutor.server.accounts import Accounts, ClassAccounts, OneLearner
+from sandtutor.server.admission import LogLimit
 from sandtutor.server.catalog import ExerciseCatalog
+from sandtutor.server.sockets import Sockets
 from sandtutor.server.state import AppState
 from sandtutor.service.local import LocalReviewer
+from sandtutor.service.pool import PoolReviewer
 
 _BROKER_TIMEOUT_SECONDS = 10
 _CLUSTER_SLOTS = 128  # How many requests may be with the workers at a time.
@@ -74,11 +79,12 @@ def serve(
 ) -> None:
     """Open the course in your browser, or serve it to a class. The HTTP API is served too."""
     model = model_settings.pop_model(values)
-    local = LocalReviewer(settings.policy(values), backend)
+    local = (PoolReviewer if class_path and not broker else LocalReviewer)(settings.policy(values), backend)
+    scale = sockets.allow_open_files() if class_path else 1
     reviewer = clusters.reviewer(broker, _BROKER_TIMEOUT_SECONDS) if broker else local
     slots, max_queue = _CLUSTER_SLOTS if broker else None, MAX_QUEUE if max_queue is None else max_queue
     with contextlib.ExitStack() as stack:
-        accounts = stack.enter_context(contextlib.closing(_accounts(class_path)))
+        accounts = stack.enter_context(contextlib.closing(_accounts(class_path, scale)))
         if accounts.folder:
             where = listening.for_class(accounts.folder.address, host, port, cert, key, allow_http=allow_http)
         elif cert or key or allow_http or host not in (None, "127.0.0.1", "0.0.0.0"):
@@ -93,7 +99,11 @@ def serve(
         listener = stack.enter_context(server.listen(where.port, where.host))
         port = listener.getsockname()[1]
         again = None if class_path else restart_command(click.get_current_context(), port)
-        state = AppState(reviewer, local, catalog, accounts, model, slots, max_queue, again)
+        state = AppState(reviewer, local, catalog, accounts, model, slots, max_queue, again, Sockets(scale))
+        if class_path:
+            listener = stack.enter_context(state.sockets.watch(listener))
+            for handler in logging.getLogger().handlers:
+                handler.addFilter(LogLimit())
 
         def on_ready() -> None:
             if isinstance(accounts, OneLearner):
@@ -107,9 +117,9 @@ def serve(
     click.echo(f"\nStopped. {'All' if class_path else 'Your'} work is saved.")
 
 
-def _accounts(class_path: Path | None) -> Accounts:
+def _accounts(class_path: Path | None, scale: float) -> Accounts:
     if class_path:
-        return ClassAccounts(ClassFolder(class_path))
+        return ClassAccounts(ClassFolder(class_path), round(limits.OPEN_PROGRESS_FILES * scale))
     return OneLearner(_token(), Progress(storage.progress_file()))
 
 

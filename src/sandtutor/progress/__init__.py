@@ -164,20 +164,22 @@ class Progress:
         self._db.execute(f"DELETE FROM tabs WHERE rowid IN ({idle})", (*key, _MAX_TABS))
         return True
 
-    def record(self, key: Key, contents: Mapping[str, str | bytes], result: Result, *, at: float = 0) -> None:
-        """Add a check, with its files and its score, to the exercise's history.
+    def record(
+        self, key: Key, contents: Mapping[str, str | bytes], result: Result | None, *, at: float = 0
+    ) -> None:
+        """Add a check, with its files and its score, to the exercise's history. It may have got no Result.
 
         `at` is when the check arrived, by default now. It must be from our own clock, never from a client's:
         checks are ordered by it, and compared with a deadline.
         """
-        tests = result.test_results
-        status = "unjudged" if tests.is_undecided else result.status
+        score: tuple[str, int, int] = ("unjudged", 0, 0)
+        if result and (tests := result.test_results):
+            score = ("unjudged" if tests.is_undecided else result.status, tests.passed, tests.total)
         files = [
             File(name, one) if isinstance(one, str) else File(name, base64=base64.b64encode(one).decode())
             for name, one in contents.items()
         ]
         with self._change(key):
-            score = (status, tests.passed, tests.total)
             self._add_version(key, self._to_store(key, files), "check", at=at, score=score)
         self.standings()  # A damaged file may accept a row and then fail to read it. Report that now.
 

@@ -1,6 +1,7 @@
 """Whose request it is. Everything that belongs to one person is reached through their `Account` alone."""
 
 import hmac
+import math
 from abc import ABC, abstractmethod
 
 from litestar.di import NamedDependency
@@ -8,16 +9,23 @@ from litestar.params import SkipValidation
 
 from sandtutor.class_folder import ClassFolder, Person
 from sandtutor.progress import Progress
-from sandtutor.progress.in_class import ClassProgress
+from sandtutor.server import limits
+from sandtutor.server.open_progress import OpenProgress
 from sandtutor.server.replays import Replays
+from sandtutor.server.shares import Share
 
 
 class Account:
-    """One person's saved work and recent runs. On a server for one learner, there is no `person`."""
+    """One person's saved work, recent runs and share. A server for one learner has no `person` or `share`."""
 
     def __init__(self, progress: Progress, person: Person | None = None) -> None:
         self.progress, self.person = progress, person
-        self.replays = Replays()
+        self.replays = Replays(limits.REPLAY_BYTES if person else math.inf)
+        self.share = Share() if person else None
+
+    @property
+    def key(self) -> str:
+        return self.person.key if self.person else ""
 
     @property
     def is_teacher(self) -> bool:
@@ -54,7 +62,8 @@ class ClassAccounts(Accounts):
 
     folder: ClassFolder
 
-    def __init__(self, folder: ClassFolder) -> None:
+    def __init__(self, folder: ClassFolder, max_open_files: int = limits.OPEN_PROGRESS_FILES) -> None:
+        self._files = OpenProgress(max_open_files)
         self.folder = folder
         self._accounts: dict[str, Account] = {}
 
@@ -64,12 +73,11 @@ class ClassAccounts(Accounts):
 
     def of(self, person: Person) -> Account:
         if person.key not in self._accounts:
-            self._accounts[person.key] = Account(ClassProgress(self.folder.work_file(person)), person)
+            self._accounts[person.key] = Account(self._files.at(self.folder.work_file(person)), person)
         return self._accounts[person.key]
 
     def close(self) -> None:
-        for account in self._accounts.values():
-            account.progress.close()
+        self._files.close()
         self.folder.close()
 
 

@@ -15,6 +15,7 @@ from msgspec.structs import asdict
 from sandtutor.errors import SandboxError
 from sandtutor.execution.job import Job
 from sandtutor.result import Isolation, Record, Result
+from sandtutor.server.accounts import Caller
 from sandtutor.server.catalog import CatalogEntry
 from sandtutor.server.openapi import describe, error_responses
 from sandtutor.server.requests import HttpRequest, log_request
@@ -65,15 +66,23 @@ class PublicApi(Controller):
     """The routes that other programs may rely on."""
 
     @post("/api/v1/run", status_code=200, middleware=[log_request], responses=_RUN_ERRORS)
-    async def run(self, app: App, request: HttpRequest, data: JSONBody[RunRequest]) -> ResultWithFeedback:
+    async def run(
+        self, app: App, account: Caller, request: HttpRequest, data: JSONBody[RunRequest]
+    ) -> ResultWithFeedback:
         """Run a program in the sandbox."""
-        return await _review(app, request, lambda: app.run_request(Job.of(data.code, data.stdin, data.args)))
+        return await _review(
+            app, request, lambda: app.run_request(account, Job.of(data.code, data.stdin, data.args))
+        )
 
     @post("/api/v1/check", status_code=200, middleware=[log_request], responses=_CHECK_ERRORS)
-    async def check(self, app: App, request: HttpRequest, data: JSONBody[CheckRequest]) -> ResultWithFeedback:
+    async def check(
+        self, app: App, account: Caller, request: HttpRequest, data: JSONBody[CheckRequest]
+    ) -> ResultWithFeedback:
         """Test a submission against an exercise."""
         exercise = app.catalog[data.exercise].exercise
-        return await _review(app, request, lambda: app.check_request(exercise, data.code))
+        if account.share:
+            account.share.count("checks")
+        return await _review(app, request, lambda: app.check_request(account, exercise, data.code))
 
     @get("/api/v1/exercises", responses=error_responses())
     async def list_exercises(self, app: App) -> list[ExerciseSummary]:

@@ -12,7 +12,7 @@ from litestar.response import Redirect
 from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
 from sandtutor.errors import UsageError
-from sandtutor.server import auth, errors
+from sandtutor.server import admission, auth, errors
 from sandtutor.server.accounts import OneLearner
 from sandtutor.server.api import PublicApi
 from sandtutor.server.live import live
@@ -66,7 +66,8 @@ def make_app(state: AppState) -> ASGIApp:
             scope["method"] = "GET"
         await app(scope, receive, send)
 
-    return auth.same_origin_only(answer_head_as_get, folder.address if folder else None)
+    admitting = admission.within_shares(answer_head_as_get, state) if folder else answer_head_as_get
+    return auth.same_origin_only(admitting, folder.address if folder else None)
 
 
 class PageFiles(Controller):

@@ -51,8 +51,7 @@ def token_guard(accounts: Accounts) -> Guard:
     async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
         if not route.opt.get("needs_token", True):
             return
-        scheme, _, given = connection.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not (account := accounts.find(given.strip())):
+        if not (account := account_of(connection.headers, accounts)):
             log.warning("refused a request: no_token")
             raise no_token(accounts)
         if connection.scope["path_template"].startswith(TEACHER_ROUTES) and not account.is_teacher:
@@ -60,6 +59,12 @@ def token_guard(accounts: Accounts) -> Guard:
         connection.scope["user"] = account
 
     return guard
+
+
+def account_of(headers: Headers, accounts: Accounts) -> Account | None:
+    """The account whose token is in a request's headers, if any."""
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return accounts.find(given.strip()) if scheme.lower() == "bearer" else None
 
 
 def caller(scope: Scope) -> Account:

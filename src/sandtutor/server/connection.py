@@ -14,6 +14,7 @@ from sandtutor.server.batches import condensed
 from sandtutor.server.messages import LiveEvent
 
 _MAX_UNREAD = 100
+_MAX_SEND_SECONDS = 60
 # After each message the page gets time to draw it: more for a long one.
 _MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.02, 0.25
 _CHARACTERS_PER_SECOND = 40_000
@@ -27,6 +28,7 @@ class Connection:
         self._loop_thread = threading.current_thread()
         self._unread: asyncio.Queue[str | bytes] = asyncio.Queue(_MAX_UNREAD)
         self._unsent: asyncio.Queue[LiveEvent | None] = asyncio.Queue()  # None follows the last event.
+        self._is_listening = asyncio.Event()
 
     def send(self, event: LiveEvent) -> None:
         """Queue an event for the page. Any thread may call this, and it never waits."""
@@ -34,6 +36,10 @@ class Connection:
             self._unsent.put_nowait(event)  # If this were deferred, a result could overtake the last output.
         else:
             self._loop.call_soon_threadsafe(self._unsent.put_nowait, event)
+
+    def listen(self) -> None:
+        """Read on past the first message. Until then, even the page's closing does not cancel the work."""
+        self._is_listening.set()
 
     async def receive(self) -> str | bytes:
         return await self._unread.get()
@@ -55,6 +61,7 @@ class Connection:
         """Queue the page's messages until it closes. If they fill the queue, the connection ends too."""
         while (message := await self._socket.receive())["type"] == "websocket.receive":
             self._unread.put_nowait(message.get("text") or message.get("bytes") or "")
+            await self._is_listening.wait()
 
     async def _write(self) -> None:
         """Send all waiting events as one list, then pause, so that a flood of prints makes few messages."""
@@ -65,6 +72,7 @@ class Connection:
                 events.append(self._unsent.get_nowait())
             if batch := [event for event in events if event]:
                 text = msgspec.json.encode(condensed(batch)).decode()
-                await self._socket.send_text(text)
+                async with asyncio.timeout(_MAX_SEND_SECONDS):  # Or events would pile up without end.
+                    await self._socket.send_text(text)
                 pause = _MIN_PAUSE_SECONDS + len(text) / _CHARACTERS_PER_SECOND
                 await asyncio.sleep(min(pause, _MAX_PAUSE_SECONDS))

@@ -4,21 +4,22 @@ After a run or a check, the connection stays open for the conversation with the 
 """
 
 import asyncio
+import contextlib
 import functools
 import time
 from collections.abc import Coroutine
 from typing import Any
 
 from litestar import WebSocket, websocket
+from litestar.types import Scope
 
 from sandtutor.errors import BusyError, UsageError
 from sandtutor.execution.async_console import run_with_console
 from sandtutor.execution.console import Console
-from sandtutor.progress import StorageError
-from sandtutor.result import Result
-from sandtutor.server import auth, errors, files, made, messages
+from sandtutor.server import admission, auth, errors, made, messages, shares
 from sandtutor.server.accounts import Account
 from sandtutor.server.catalog import PLAYGROUND
+from sandtutor.server.checks import Check, Reviewed
 from sandtutor.server.connection import Connection
 from sandtutor.server.requests import decode_json
 from sandtutor.server.run_command import job_for
@@ -28,40 +29,41 @@ from sandtutor.tutor.feedback import quotes_all
 from sandtutor.tutor.model import Model
 from sandtutor.tutor.request import ReviewRequest
 
-_Reviewed = tuple[ReviewRequest, Review]
 _HELLO_TIMEOUT_SECONDS = 10
 _RECHECK_SECONDS = 1
+_SAYS_LESS = "sandtutor could not look closely for the cause this time. Try again in a moment to learn more."
 
 
 @websocket("/live", needs_token=False)  # The token comes in the first message. See `_authenticate`.
 async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
     await socket.accept()
     connection = Connection(socket)
-    await connection.serve(_handle(app, connection))
+    await connection.serve(_handle(app, connection, socket.scope))
 
 
-async def _handle(app: AppState, connection: Connection) -> None:
+async def _handle(app: AppState, connection: Connection, scope: Scope) -> None:
     """Serve the connection's request. Any exception reaches the page as an event."""
     began = time.monotonic()
     try:
-        account, hello = await _authenticate(app, connection)
-        await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
+        account, data = await _authenticate(app, connection)
+        async with admission.admitted(app, account, scope, len(data)):
+            hello = decode_json(data, messages.Hello)
+            await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
         connection.send(messages.FailedEvent(detail))
 
 
-async def _authenticate(app: AppState, connection: Connection) -> tuple[Account, messages.Hello]:
+async def _authenticate(app: AppState, connection: Connection) -> tuple[Account, str | bytes]:
     """Wait for the first message, check its token, and return whose it is and the message."""
-    try:
+    with contextlib.suppress(TimeoutError, UsageError):
         data = await asyncio.wait_for(connection.receive(), _HELLO_TIMEOUT_SECONDS)
-        token = decode_json(data, messages.Credentials).token
-    except (TimeoutError, UsageError):
-        raise auth.no_token(app.accounts) from None
-    if not (account := app.accounts.find(token)):
-        raise auth.no_token(app.accounts)
-    return account, decode_json(data, messages.Hello)
+        if account := app.accounts.find(decode_json(data, messages.Credentials).token):
+            return account, data
+    if app.accounts.folder:
+        await app.strangers.pace()
+    raise auth.no_token(app.accounts)
 
 
 async def _while_valid(app: AppState, token: str, work: Coroutine[Any, Any, None]) -> None:
@@ -80,25 +82,28 @@ async def _while_valid(app: AppState, token: str, work: Coroutine[Any, Any, None
 async def _answer(
     app: AppState, account: Account, connection: Connection, request: messages.LiveRequest
 ) -> None:
+    connection.listen()
     match request:
         case messages.RunMessage():
-            reviewed = await _run(app, connection, request)
+            reviewed = await _run(app, account, connection, request)
             app.activity.ran(account.person, app.catalog.key_of(request.name), reviewed[1])
             await _discuss(app, account, connection, *reviewed)
         case messages.CheckMessage():
-            reviewed = await _check(app, account, connection, request)
+            reviewed = await Check(app, account, request, connection.send).run()
             app.activity.explained(account.person, app.catalog.key_of(request.name), reviewed[1])
             await _discuss(app, account, connection, *reviewed)
         case messages.GenerateMessage(topic):
             await made.generate(app, _model(app, connection), topic, connection.send)
 
 
-async def _run(app: AppState, connection: Connection, message: messages.RunMessage) -> _Reviewed:
+async def _run(
+    app: AppState, account: Account, connection: Connection, message: messages.RunMessage
+) -> Reviewed:
     """Run the program, with its output sent as it is printed and its input typed on the page."""
     exercise = None if message.name == PLAYGROUND.exercise else app.catalog[message.name].exercise
 
-    def work(console: Console) -> _Reviewed:
-        request = app.run_request(job_for(message, exercise), always_trace=True)
+    def work(console: Console) -> Reviewed:
+        request = app.run_request(account, job_for(message, exercise), always_trace=True)
         return request, app.reviewer.review(
             request, lambda result: connection.send(messages.ResultEvent(result)), console
         )
@@ -117,29 +122,6 @@ async def _run(app: AppState, connection: Connection, message: messages.RunMessa
     )
 
 
-async def _check(
-    app: AppState, account: Account, connection: Connection, message: messages.CheckMessage
-) -> _Reviewed:
-    """Check the submission, and record the attempt in the learner's progress."""
-    arrived = time.time()  # A wait in the queue must not make a check late for a deadline.
-    key, _, exercise = app.catalog[message.name]
-
-    def work() -> _Reviewed:
-        request = app.check_request(exercise, files.contents(message.files), always_trace=True)
-        return request, app.reviewer.review(request, save_and_send)
-
-    def save_and_send(result: Result) -> None:
-        try:  # It is saved first, so that a pass that the learner has seen is never lost.
-            account.progress.record(key, files.contents(message.files), result, at=arrived)
-        except StorageError as error:
-            connection.send(messages.WarningEvent(str(error)))
-        else:
-            app.activity.checked(account.person, key, result)
-        connection.send(messages.ResultEvent(result))
-
-    return await app.programs.run(work)
-
-
 async def _discuss(
     app: AppState, account: Account, connection: Connection, request: ReviewRequest, review: Review
 ) -> None:
@@ -148,6 +130,8 @@ async def _discuss(
     has_values = bool(test and quotes_all(feedback.headline, test.failure.expected, test.failure.actual))
     steps = account.replays.keep(request, review)
     connection.send(messages.FeedbackEvent(feedback, test, steps, evidence.code, evidence.entry, has_values))
+    if account.share and not review.is_complete and review.result.status != "passed":
+        connection.send(messages.WarningEvent(_SAYS_LESS))
     if not app.model:
         return
     conversation = _model(app, connection).discuss(review)
@@ -175,4 +159,7 @@ def _model(app: AppState, connection: Connection) -> Model:
 
 
 async def _next_input(connection: Connection) -> messages.LearnerInput:
-    return decode_json(await connection.receive(), messages.LearnerInput)
+    data = await connection.receive()
+    if share := shares.current.get():
+        await share.rates["requests"].pace()
+    return decode_json(data, messages.LearnerInput)

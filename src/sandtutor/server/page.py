@@ -3,7 +3,6 @@
 Runs and checks from the page go over the WebSocket in live.py.
 """
 
-import asyncio
 from typing import Annotated
 
 from litestar import Controller, get, post, put
@@ -136,12 +135,12 @@ class PageApi(Controller):
         if key == PLAYGROUND:
             task = tree.parse(_PLAYGROUND_TASK)
             return Lesson(full_key, "Playground", task, _PLAYGROUND_STARTER, [], [], draft)
-        return await asyncio.to_thread(_lesson, full_key, app.catalog[name], draft)
+        return await app.reading.run(lambda: _lesson(full_key, app.catalog[name], draft))
 
     @get("/lessons/{name:str}/linked/{number:int}", responses=error_responses(400, 404))
     async def linked_file(self, app: App, name: FromPath[str], number: RowId) -> File:
         """Get a picture or other file that an exercise's task links to."""
-        return await asyncio.to_thread(task_files.linked_file, app.catalog[name].exercise, number)
+        return await app.reading.run(lambda: task_files.linked_file(app.catalog[name].exercise, number))
 
     @put("/lessons/{name:str}/draft", responses=error_responses(400, 404, 413))
     async def save(
@@ -177,9 +176,9 @@ class PageApi(Controller):
         return await app.programs.run(lambda: app.reviewer.record(request))
 
     @post("/read-file", status_code=200, responses=error_responses(400, 413))
-    async def read_file(self, data: JSONBody[File]) -> File:
+    async def read_file(self, app: App, data: JSONBody[File]) -> File:
         """Check and decode a file that the learner picked. The server does not keep it."""
-        return await asyncio.to_thread(files.decode_upload, data)
+        return await app.reading.run(lambda: files.decode_upload(data))
 
 
 def completed(app: AppState, name: str, saved: list[File]) -> list[File]:

@@ -14,7 +14,8 @@ _MAX_KEPT = 30
 class Replays:
     """Requests to record, by key. They stay on the server, since a forged one could name a hidden test."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_bytes: float) -> None:
+        self._max_bytes = max_bytes  # The newest is kept whatever its size.
         self._requests: dict[str, ReviewRequest] = {}
 
     def keep(self, request: ReviewRequest, review: Review) -> str | None:
@@ -24,9 +25,13 @@ class Replays:
             return None
         key = secrets.token_urlsafe(12)
         self._requests[key] = replace(request, replay=trace.replay)
-        if len(self._requests) > _MAX_KEPT:
+        while len(self._requests) > _MAX_KEPT or self._size_of_older() > self._max_bytes:
             del self._requests[next(iter(self._requests))]
         return key
+
+    def _size_of_older(self) -> int:
+        *older, _ = self._requests.values()
+        return sum(len(part) for one in older for part in (one.replay, *one.job.submission.files().values()))
 
     def __getitem__(self, key: str) -> ReviewRequest:
         if key not in self._requests:
