@@ -35,7 +35,7 @@ class AppState:
 
     Learners' code goes to `reviewer`, which is either `local` or a cluster. Exercises that a model drafts are
     always verified by `local`. It opens even without a sandbox, so that the page can say why there is none.
-    `disk` is for saved work, and `reading` for tasks and uploads. In a class, each person has a share of each.
+    `disk` is for saved work, and `reading` for tasks and uploads. In a class, everyone has a share of each.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class AppState:
             )
             # A person has one place at most in the queue, so it is never full.
             self.disk: BoundedExecutor = FairExecutor(shares.DISK, "saves", limits.DISK_THREADS, MAX_LEARNERS)
-            self.reading = self.disk
+            self.reading: BoundedExecutor = self.disk
         else:
             self.programs = BoundedExecutor("programs", slots, max_queue)
             self.interactive = interactive_executor(slots)
