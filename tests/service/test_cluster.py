@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import pickle
 import shutil
 import signal
@@ -24,6 +25,7 @@ from sandtutor.service.cluster.reviewer import ClusterReviewer
 from sandtutor.submission import submit
 from sandtutor.tutor.request import ReviewRequest
 from tests.support import homework
+from tests.support.classes import serving_class
 from tests.support.cluster import PASSWORD, Cluster
 from tests.support.exercises import EXAMPLES, write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
@@ -208,6 +210,28 @@ def test_the_page_talks_to_a_program_on_a_worker(site):
     assert "".join(one["text"] for one in heard if one["type"] == "output") == "Name? ADA\nName? ALAN\n"
     recorded = site.http.get(f"/page/steps/{heard[-1]['steps']}").json()
     assert "".join(step["output"] for step in recorded["steps"]) == "Name? ADA\nName? ALAN\n"
+
+
+def test_a_class_is_served_by_a_worker_with_several_processes(fresh, tmp_path):
+    fresh.start_redis()
+    worker = fresh.worker(*LENIENT, "--jobs", 3).started()
+    with serving_class(tmp_path, "--broker", fresh.url, *LENIENT) as lab:
+        ada = lab["Ada"]
+        with (
+            lab["Alan"].request("run", ".playground", spinning("alans")),
+            ada.request("run", ".playground", "print(input())") as socket,
+        ):
+            events(socket, "input")
+            socket.send(json.dumps({"type": "line", "text": "mine"}))
+            assert events(socket, "feedback")[0]["text"] == "mine\n"
+            (cell,) = wait_until(lambda: named("alans", worker.process.pid))
+            wait_until(lambda: os.getpriority(os.PRIO_PROCESS, cell) > os.getpriority(os.PRIO_PROCESS, 0))
+        wait_until(lambda: not named("alans", worker.process.pid))
+        with ada.request("check", "leap-year", {"leap.py": WRONG}) as socket:
+            assert events(socket, "feedback")[-1]["feedback"]["proven"]
+        assert [one["status"] for one in ada.http.get("/page/lessons/leap-year/versions").json()] == [
+            "failed"
+        ]
 
 
 def test_a_request_is_acknowledged_late_and_stops_when_nobody_wants_it(site, shared):

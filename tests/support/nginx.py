@@ -11,6 +11,7 @@ from pathlib import Path
 from tests.support.processes import wait_until
 
 EXAMPLE = Path(__file__).parents[2] / "examples/nginx.conf"
+PROGRAM = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 # What Debian's /etc/nginx/nginx.conf would supply, with the settings that the example asks for there.
 _MAIN = """
 daemon off;
@@ -51,8 +52,7 @@ def proxying(folder, https_port, http_port, upstream_port):
     temporary = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
     user = "user root;" if os.geteuid() == 0 else ""  # Or its workers could not enter the folder.
     (folder / "nginx.conf").write_text(user + _MAIN.format(folder=folder, temporary=temporary))
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-    with subprocess.Popen([program, "-e", folder / "nginx.log", "-c", folder / "nginx.conf"]) as process:
+    with subprocess.Popen([PROGRAM, "-e", folder / "nginx.log", "-c", folder / "nginx.conf"]) as process:
         try:
             wait_until(lambda: process.poll() is not None or _is_listening(https_port))
             assert process.poll() is None, (folder / "nginx.log").read_text()

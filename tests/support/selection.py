@@ -42,6 +42,7 @@ NEEDS = {
     "chromium": Need("Chromium", "playwright", linux_only=True),
     "firefox": Need("Firefox", linux_only=True),
     "redis": Need("Redis and Celery", "celery", linux_only=True),
+    "nginx": Need("nginx", linux_only=True),
     "container": Need("a container engine"),
     "microvm": Need("QEMU", linux_only=True),
     "ollama": Need("Ollama and a model", linux_only=True),

@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from sandtutor.cli import clusters, settings
+from sandtutor.processes import usable_cores
 from sandtutor.sandbox import BackendName
-from sandtutor.service.local import LocalReviewer
+from sandtutor.service.local import CORES_PER_INTERPRETER, SLOTS_PER_CORE, LocalReviewer
+from sandtutor.service.pool import PoolReviewer
 
 
 @click.command(cls=settings.ConfigurableCommand)
@@ -18,4 +20,8 @@ def worker(broker: str, jobs: int | None, backend: BackendName, **limits: Any) -
 
     The limits below are ceilings: this worker takes no request that asks for more.
     """
-    clusters.work(broker, LocalReviewer(settings.policy(limits), backend, jobs))
+    policy, cores = settings.policy(limits), jobs or usable_cores()
+    if cores > CORES_PER_INTERPRETER:
+        clusters.work(broker, PoolReviewer(policy, backend, cores))
+    else:
+        clusters.work(broker, LocalReviewer(policy, backend, cores, SLOTS_PER_CORE * cores))

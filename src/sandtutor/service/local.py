@@ -21,7 +21,8 @@ from sandtutor.tutor.assessment import Assessment, assessment
 from sandtutor.tutor.environment import Environment, environment_of
 from sandtutor.tutor.request import ReviewRequest
 
-_CORES_PER_INTERPRETER = 2  # As many as one interpreter can keep busy. Each further core gets a process.
+CORES_PER_INTERPRETER = 2  # As many as one interpreter can keep busy. Each further core gets a process.
+SLOTS_PER_CORE = 16  # For a worker's checks. Endless loops hold some for long, at a low priority.
 
 
 class LocalReviewer(Reviewer):
@@ -31,7 +32,7 @@ class LocalReviewer(Reviewer):
         self, ceiling: Policy, backend: BackendName, cores: int | None = None, slots: int | None = None
     ) -> None:
         self.ceiling, self.cores = ceiling, cores or usable_cores()
-        self.processes = [WorkerProcess(ceiling, backend) for _ in range(self.cores - _CORES_PER_INTERPRETER)]
+        self.processes = [WorkerProcess(ceiling, backend) for _ in range(self.cores - CORES_PER_INTERPRETER)]
         self._backend, self._slots = backend, slots
         self._runner: Runner | None = None
         self._problem = "The sandbox has not been started."

@@ -13,11 +13,10 @@ from sandtutor.execution import stopping
 from sandtutor.policy import Policy
 from sandtutor.sandbox import BackendName
 from sandtutor.service import wire
-from sandtutor.service.local import LocalReviewer
+from sandtutor.service.local import SLOTS_PER_CORE, LocalReviewer
 from sandtutor.service.tasks import Event, RunningTask
 from sandtutor.service.worker_process import Command, Start, Stop, Typed
 
-SLOTS = 16  # Checks that run at once. Endless loops hold some for long, at a low priority.
 _MAX_THREADS = 10_000  # The parent bounds the number of tasks.
 # While a search keeps the interpreter busy, a thread with a Result to finish waits this long at each turn.
 _SWITCH_SECONDS = 0.0005
@@ -73,7 +72,9 @@ def serve(local: LocalReviewer) -> None:
 if __name__ == "__main__":
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
-        serve(LocalReviewer(wire.decode(sys.argv[2], Policy), cast(BackendName, sys.argv[1]), 1, SLOTS))
+        serve(
+            LocalReviewer(wire.decode(sys.argv[2], Policy), cast(BackendName, sys.argv[1]), 1, SLOTS_PER_CORE)
+        )
     except Exception as error:
         logging.getLogger("sandtutor").error(
             "A worker process failed: %s", wire.RemoteFailure.of(error).message
