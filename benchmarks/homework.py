@@ -46,6 +46,7 @@ def write_class(folder: Path, questions: list[refactory.Assignment], size: int, 
 def grade(folder: Path, learners: int, hints: int) -> Graded:
     """Time the whole command, and sample the memory of all its processes."""
     words = [sys.executable, "-m", "sandtutor", "grade", "homework", "class.zip", "--out", "out"]
+    words += ["--cpu-seconds", "0.1"]  # Or a few endless loops would be nearly all that is measured.
     began, peak = time.perf_counter(), 0.0
     with subprocess.Popen([*words, "--hints", str(hints)], cwd=folder, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

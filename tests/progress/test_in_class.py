@@ -69,7 +69,8 @@ def test_at_the_cap_old_runs_go_first_then_growth_is_refused_and_a_draft_can_sti
     with contextlib.closing(ClassProgress(tmp_path / "work.sqlite", max_bytes=1000)) as over:
         assert save(over, "d" * 60_000, keep="deletion").draft.files == [File("a.py", "d" * 60_000)]
         save(over, "short", tab="new", at=5)
-    assert (history_of(progress), progress.draft(KEY).files) == (before, [File("a.py", "short")])
+    kept = [("deletion", [File("a.py", "d" * 60_000)]), *before[:2]]
+    assert (history_of(progress), progress.draft(KEY).files) == (kept, [File("a.py", "short")])
 
 
 @pytest.mark.parametrize("fault", ["damaged", "newer", "folder"])

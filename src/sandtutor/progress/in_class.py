@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sandtutor.progress import Draft, DraftEdit, File, Key, Progress, SavedDraft, StorageError
+from sandtutor.progress import File, Key, Progress, StorageError
 from sandtutor.progress.history import Unchanged
 
 MAX_STORED_BYTES = 100_000_000  # For each person. A check of a page of code takes about 4,000.
@@ -50,15 +50,6 @@ class ClassProgress(Progress):
             "The server cannot read or save your work. Keep a copy of your code, and tell your teacher."
         )
 
-    def save(self, key: Key, edit: DraftEdit, starter: Sequence[File] = ()) -> SavedDraft:
-        try:
-            return super().save(key, edit, starter)
-        except FullError:
-            if not edit.keep:
-                raise
-            # The page asks for a copy before it deletes much. To refuse that would hold up the deletion.
-            return SavedDraft(self.draft(key) or Draft(0, list(starter)), has_clashed=False)
-
     def _to_store(self, key: Key, files: Sequence[File]) -> Sequence[File | Unchanged]:
         """Refer to each file that the check before has too, in place of storing it again."""
         [(last,)] = self._db.execute(
@@ -70,7 +61,10 @@ class ClassProgress(Progress):
 
     @contextlib.contextmanager
     def _change(self, key: Key) -> Iterator[None]:
-        """Make room for what the change adds. If there is none, undo all of it, and raise FullError."""
+        """Make room for what the change adds. If there is none, undo all of it, and raise FullError.
+
+        One version that is no check may pass the cap, so that a deletion to make room can be undone.
+        """
         with self._transaction():
             newest, draft_size = self._extent(key)
             yield
@@ -80,6 +74,9 @@ class ClassProgress(Progress):
             oldest = "SELECT min(id) FROM versions WHERE status IS NULL AND id <= ?"
             while self._used_bytes() > self._max_bytes:
                 if not self._db.execute(f"DELETE FROM versions WHERE id = ({oldest})", (newest,)).rowcount:
+                    checks = "SELECT 1 FROM versions WHERE status IS NOT NULL AND id > ?"
+                    if draft_size_now <= draft_size and not self._query(checks, newest):
+                        return
                     raise FullError(
                         f"This was not saved, because your saved work has reached its limit of "
                         f"{self._max_bytes / 1e6:g} MB. What was saved before is safe. Remove large files "
