@@ -1,6 +1,8 @@
 """A class in the browser: the teacher's page, and learners who share a computer."""
 
 import csv
+import shutil
+import subprocess
 import types
 import zipfile
 
@@ -11,6 +13,7 @@ from tests.support import model_servers
 from tests.support.browser import LAB_HOST
 from tests.support.classes import RunningClass, free_port, make_class
 from tests.support.page import MARKUP, MISTAKE, accessibility_problems, enter, go, press, run, saved
+from tests.support.processes import SANDTUTOR
 from tests.support.servers import started
 
 pytestmark = pytest.mark.needs("chromium")
@@ -23,9 +26,12 @@ def lab(tmp_path_factory):
     """A class over plain HTTP, whose model's server is down. Each test has learners of its own."""
     top, port = tmp_path_factory.mktemp("lab"), free_port()
     names = ("Ada", MARKUP, "Kurt", "Emmy", "Noor")
-    links = make_class(
-        top / "class", f"http://{LAB_HOST}:{port}", [(f"s{at}", one) for at, one in enumerate(names)]
-    )
+    (top / "roster.csv").write_text("id,name\n" + "".join(f"s{at},{one}\n" for at, one in enumerate(names)))
+    words = ["class", "new", "class", "--roster", "roster.csv", "--url", f"http://{LAB_HOST}:{port}"]
+    subprocess.run([*SANDTUTOR, *words], cwd=top, check=True, capture_output=True)
+    with (top / "class" / "links.csv").open(encoding="utf-8-sig") as file:
+        links = {row["name"]: row["link"] for row in csv.DictReader(file)}
+    links["Teacher"] = (top / "class" / "teacher-link.txt").read_text().strip()
     flags = ["--class", top / "class", "--host", "127.0.0.1", "--allow-http", "--model", "tiny"]
     with (
         model_servers.dead_port() as model,
@@ -227,3 +233,24 @@ def test_a_busy_or_full_server_is_shown_and_nothing_is_called_saved_until_it_is(
     page.reload()
     expect(page.get_by_role("tab")).to_have_text(["main.py"])
     expect(code_in(page)).to_have_text("print(1)")
+
+
+def test_a_tablet_runs_a_program_over_https(browser, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed.")
+    words = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=lab"
+    subprocess.run(f"{words} -keyout key -out cert".split(), cwd=tmp_path, check=True, capture_output=True)
+    port = free_port()
+    links = make_class(tmp_path / "class", f"https://127.0.0.1:{port}")
+    flags = ["--class", tmp_path / "class", "--cert", tmp_path / "cert", "--key", tmp_path / "key"]
+    tablet = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mobile": True}
+    with (
+        started(tmp_path / "home", *flags, port=port),
+        browser.new_context(ignore_https_errors=True, **tablet) as context,
+    ):
+        page = context.new_page()
+        page.goto(links["Ada"])
+        enter(page, "import sys\nprint('lines:', len(list(sys.stdin)))")
+        page.get_by_role("button", name="Run", exact=True).tap()
+        page.get_by_role("button", name="End the input").tap()
+        expect(page.locator("#results")).to_contain_text("lines: 0")

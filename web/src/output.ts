@@ -201,6 +201,8 @@ export class OutputPane {
       el("wbr"),
       input,
       el("span", { class: "soft" }, " then Enter"),
+      // A tablet's keyboard has no Ctrl+D.
+      matchMedia("(pointer: coarse)").matches && button("End the input", () => answer(null), "quiet"),
     );
     this.element.append(this.asking);
     if (takesFocus) input.focus();

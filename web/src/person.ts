@@ -8,8 +8,9 @@ import * as storage from "./storage.ts";
 import { forgetToken, takeToken } from "./token.ts";
 import type { Viewer } from "./types.ts";
 
-/** How long leaving waits for a server that does not answer. */
-const SAVING_MS = 4000;
+/** How long signing out, and changing to another link, wait for a server that does not answer. */
+const SIGN_OUT_MS = 15_000;
+const CHANGE_MS = 3000;
 const signOuts = new BroadcastChannel("sandtutor-sign-out");
 let person: Viewer | null = null;
 let isLeaving = false;
@@ -41,7 +42,7 @@ export function followLink(): boolean {
   isLeaving = true;
   hideAll();
   // What is not saved by then stays in storage, under its person's key, until they come back.
-  tryToSave().then(() => {
+  tryToSave(CHANGE_MS).then(() => {
     const change = () => {
       hideAll();
       Draft.abandonAll();
@@ -55,8 +56,8 @@ export function followLink(): boolean {
   return true;
 }
 
-function tryToSave(): Promise<unknown> {
-  const timeout = new Promise((resolve) => setTimeout(resolve, SAVING_MS));
+function tryToSave(milliseconds: number): Promise<unknown> {
+  const timeout = new Promise((resolve) => setTimeout(resolve, milliseconds));
   return Promise.race([person && Draft.saveAll(person.key), timeout]);
 }
 
@@ -71,7 +72,7 @@ async function signOut(viewer: Viewer): Promise<void> {
     signOuts.postMessage({ key: viewer.key });
     close(viewer);
   };
-  await tryToSave();
+  await tryToSave(SIGN_OUT_MS);
   const unsaved = Draft.unsaved(viewer.key);
   if (unsaved.length) askAbout(unsaved, "Sign out", closeAll);
   else closeAll();
