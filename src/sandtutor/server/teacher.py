@@ -35,7 +35,7 @@ class NewLearner(Struct, forbid_unknown_fields=True):
 
 
 class NewLink(Record, frozen=True):
-    """A secret link, which is not stored and cannot be shown again."""
+    """A secret link. No route gives it again."""
 
     name: str
     link: str

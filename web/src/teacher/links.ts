@@ -86,7 +86,7 @@ function showLink({ name, link }: NewLink): void {
   const messages = open(
     `The link for ${name}`,
     paragraph(
-      "Copy it now: it is shown only this once. Whoever has it can see and change this learner's work.",
+      "Copy it now: this page shows it only once. Whoever has it can see and change this learner's work.",
     ),
     el("div", { class: "row" }, box, copy),
   );
