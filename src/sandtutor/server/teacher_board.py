@@ -83,7 +83,7 @@ def board(
     epoch, _, number = known.partition("-")
     seen = int(number) if epoch == activity.epoch and number.isdecimal() else -1
     served = {PLAYGROUND, *(entry.key for entry in catalog)}
-    rows, stuck, groups = [], [], defaultdict(list)
+    rows, stuck, groups = [], list[Stuck](), defaultdict(list)
     for person in people:
         own = activity.of(person)
         rows.append(_row(person, own, served, has_scores=own.revision > seen))
