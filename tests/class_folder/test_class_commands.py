@@ -119,13 +119,17 @@ def test_the_files_hold_every_new_link_and_no_dead_one_even_after_a_spreadsheet_
 
     header, *learners = rows()
     links = [Path("class/teacher-link.txt").read_text(), *(row[2] for row in learners)]
-    assert holders(links) == ["Teacher", "Ada", "Eve", "Ada", "Zoe"]
-    assert {link.partition("#")[0].removesuffix("teacher") for link in links} == {"https://new.example:8443/"}
-    assert [row[3] for row in (header, *learners)] == ["Mail", "a@x", "e@x", "", ""]
+    assert holders(links) == ["Teacher", "Ada", None, "Eve", "Ada", "Zoe"]
+    assert {link.partition("#")[0].removesuffix("teacher") for link in links if link} == {
+        "https://new.example:8443/"
+    }
+    assert [row[3] for row in (header, *learners)] == ["Mail", "a@x", "g@x", "e@x", "", ""]
     assert run("list", "class") == (
         "https://new.example:8443 has 5 learners. s1 Ada s2 =Gödel (link revoked) s3 Eve s4 Ada s5 Zoe"
     )
 
+    Path("class/links.csv").write_text(saved + "José", encoding="cp1252")
+    assert 'Save it as "CSV UTF-8"' in run("link", "class", "s2", code=2)
     Path("class/links.csv").unlink()
     assert "cannot be shown again" in run("link", "class", "s2")
     assert not Path("class/links.csv").exists()

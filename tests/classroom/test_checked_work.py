@@ -10,7 +10,7 @@ import pytest
 
 from sandtutor import Exercise, UsageError
 from sandtutor.class_folder import ClassFolder
-from sandtutor.classroom import checked_work, class_rows, gradebook
+from sandtutor.classroom import checked_work, class_rows, gradebook, served
 from sandtutor.classroom.roster import Learner
 from sandtutor.classroom.sheet_layouts import ColumnChoice
 from sandtutor.exercises import assignment
@@ -18,6 +18,7 @@ from sandtutor.exercises.course import BUILT_IN
 from sandtutor.progress import DraftEdit, File, Key
 from sandtutor.progress.in_class import ClassProgress
 from tests.support.classes import make_class, serving_class
+from tests.support.exercises import write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
 from tests.support.homework import DOUBLE, HALF, write_assignment
 from tests.support.servers import events
@@ -213,3 +214,29 @@ def test_the_command_grades_what_the_page_checked_while_the_server_runs(tmp_path
         "Alan": ("failed", "6"),
         "Eve": ("missing", ""),
     }
+
+
+@pytest.mark.slow
+def test_work_is_not_taken_for_that_on_another_exercise_of_the_same_name(tmp_path, local):
+    for week in (1, 2):
+        manifest = f'format = 1\nfiles = ["q.py"]\n[[case]]\nstdout = "{week}"'
+        write(tmp_path / f"week{week}/course/q1", {"exercise.toml": manifest, "README.md": f"Print {week}."})
+    with (
+        serving_class(tmp_path, "--exercises", tmp_path / "week1/course") as lab,
+        lab["Ada"].request("check", "q1", {"q.py": "print(1)"}) as socket,
+    ):
+        events(socket, "result")
+    (tmp_path / "class").rename(tmp_path / "in")
+    with pytest.raises(
+        UsageError, match="the q1 that was served had another folder, task, tests and solution"
+    ):
+        grade(tmp_path, local, exercise=tmp_path / "week2/course/q1")
+    other = {Key("course", "q1"): Exercise.load(tmp_path / "week2/course/q1")}
+    with (
+        contextlib.closing(ClassFolder(tmp_path / "in")) as folder,
+        pytest.raises(UsageError, match="has work on another exercise called q1"),
+    ):
+        served.record(folder, other)
+    moved = (tmp_path / "week1").rename(tmp_path / "moved") / "course/q1"
+    write(moved, {"README.md": "Print one."})
+    assert grade(tmp_path, local, exercise=moved).rows[0].score == 1

@@ -18,6 +18,12 @@ def named(*names):
 
 
 READ = {
+    f"ID,Start time,Email,Name\n1,9:00,a@b.example,{ADA}\n2,9:05,k@b.example,{KURT}\n": WITH_MAIL,
+    f"ID,Student ID,Name\n1,s1,{ADA}\n2,s2,{KURT}\n": WITH_IDS,
+    "Student Preferred Name,Student Last Name\nAda,Lovelace\nKurt,Gödel\n": NAMES,
+    f"Period 1:\n{ADA}\n\nPeriod 2:\n{KURT}\nTotal: 2\n": NAMES,
+    "Intro to Python\n\nAda\nKurt\nEve\n": named("Ada", "Kurt", "Eve"),
+    f"900101 {ADA}\n{KURT} k@b.example\n": [("900101", ADA), WITH_MAIL[1]],
     f"{ADA}\n{KURT}": NAMES,
     f"\ufeff\r\n  {ADA} \r\n\r\nKurt\xa0 Gödel,\r\n": NAMES,
     f"Python 101\n\n1. {ADA}\n2. {KURT}\n# Eve has left\n": NAMES,
@@ -49,6 +55,9 @@ READ = {
     ],
 }
 REFUSED = {
+    f"{ADA} <a@b.example>; {KURT} <k@b.example>": "several people",
+    f"{ADA}, {KURT}\nGrace Hopper, Eve Adams": "this may be two people",
+    "{\\rtf1\\ansi Ada}": "is rich text",
     "": "lists no learner",
     "id,name\n": "lists no learner",
     "Bo Li\nbo li\n": "lists bo li twice. If they are two people, give every learner an id",

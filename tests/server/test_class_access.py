@@ -16,6 +16,7 @@ from sandtutor.server.app import routes
 from sandtutor.server.auth import TEACHER_ROUTES
 from sandtutor.server.requests import HttpRequest
 from tests.support.classes import LEARNERS, serving_class
+from tests.support.processes import wait_until
 from tests.support.servers import events
 
 pytestmark = pytest.mark.slow
@@ -154,6 +155,32 @@ def test_replacing_a_link_ends_what_the_old_one_has_open_and_keeps_the_work(lab)
             socket.recv(30)
     assert old.http.get("/page/lessons/leap-year").status_code == 401
     assert SECRET in new.http.get("/page/lessons/leap-year").text
+
+
+def test_a_request_that_began_before_its_link_was_stopped_is_refused(lab):
+    (invitation,) = lab.folder.add([("s5", "Zed")])
+    zed = lab.client(invitation.link)
+
+    def body(is_revoked):
+        yield b'{"base": 0, '
+        zed.http.get("/page/overview")  # By its answer, the server has read the other request's headers.
+        if is_revoked:
+            lab.folder.revoke(invitation.person)
+        yield b'"files": []}'
+
+    answers = [zed.http.put("/page/lessons/hello/draft", content=body(one)) for one in (False, True)]
+    assert [one.status_code for one in answers] == [200, 401]
+
+
+def test_a_check_is_saved_before_it_has_a_result_and_only_once(lab):
+    def history():
+        return [one["status"] for one in lab["Teacher"].http.get("/page/lessons/hello/versions").json()]
+
+    with lab["Teacher"].request("check", "hello", {"hello.py": "n = 1\nwhile n:\n    n += 1"}) as socket:
+        wait_until(history)
+        assert history() == ["unjudged"]
+        events(socket, "result")
+    assert history() == ["timeout"]
 
 
 def test_it_answers_to_the_class_s_name_and_origin_alone(lab):

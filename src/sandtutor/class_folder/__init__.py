@@ -13,7 +13,7 @@ import hashlib
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -21,11 +21,13 @@ from sandtutor import storage, text
 from sandtutor.class_folder import link_files
 from sandtutor.class_folder.address import ClassAddress
 from sandtutor.errors import UsageError
+from sandtutor.progress import Key
 
 DATABASE, WORK = "class.sqlite", "work"
 MAX_LEARNERS = 2000
 MAX_NAME = 200
 _BUSY_SECONDS = 10
+_WITH_WORK = "course = ? AND exercise = ? AND (course, exercise) IN (SELECT course, exercise FROM activity)"
 _PERSON = "SELECT key, id, name, is_teacher, link_hash IS NOT NULL FROM people"
 # To change the tables, add a step. Never edit one that has been released.
 MIGRATIONS = (
@@ -37,6 +39,11 @@ MIGRATIONS = (
         """CREATE TABLE activity (
             person TEXT NOT NULL, course TEXT NOT NULL, exercise TEXT NOT NULL, effort TEXT NOT NULL,
             PRIMARY KEY (person, course, exercise))""",
+    ),
+    (
+        """CREATE TABLE served (
+            course TEXT NOT NULL, exercise TEXT NOT NULL, digest TEXT NOT NULL,
+            PRIMARY KEY (course, exercise, digest))""",
     ),
 )
 
@@ -148,6 +155,20 @@ class ClassFolder:
         """Whose link has this secret now, if anyone's."""
         return next(iter(self._people("link_hash = ?", _hash(secret))), None)
 
+    def served_with_work(self, key: Key) -> set[str]:
+        """The digests of what was served under a course's and an exercise's name, if anyone worked on it."""
+        return {digest for (digest,) in self._query(f"SELECT digest FROM served WHERE {_WITH_WORK}", *key)}
+
+    def add_served(self, digests: Mapping[Key, set[str]]) -> None:
+        """Add to the digests of what is served under each key. Those of a key without work are replaced."""
+        with self._transaction():
+            for key, new in digests.items():
+                kept = self.served_with_work(key)
+                self._query("DELETE FROM served WHERE course = ? AND exercise = ?", *key)
+                self._db.executemany(
+                    "INSERT INTO served VALUES (?, ?, ?)", [(*key, one) for one in kept | new]
+                )
+
     def work_file(self, person: Person) -> Path:
         """Where the person's `Progress` is kept. The file is made when it is first opened."""
         return self.path / WORK / f"{person.key}.sqlite"
@@ -199,11 +220,12 @@ class ClassFolder:
             yield new
             held |= {one.person.key: link_files.secret_in(one.link) for one in new}
             if makes_file or (self.path / link_files.LEARNERS).exists():
-                files.write_learners(
-                    (one.id, one.name, self._link(one, held[one.key]), *added.get(one.key, ()))
-                    for one in self.learners()
-                    if one.key in held
-                )
+                rows = []
+                for one in self.learners():
+                    link = self._link(one, held[one.key]) if one.key in held else ""
+                    cells = added.get(one.key) or files.added_by_id.get(one.id, [])
+                    rows += [(one.id, one.name, link, *cells)] * bool(link or cells)
+                files.write_learners(rows)
             if (teacher := self.teacher()).key in held and (self.path / link_files.TEACHER).exists():
                 files.write_teacher(self._link(teacher, held[teacher.key]))
 

@@ -31,6 +31,7 @@ class LinkFiles:
     """What the files hold now. A spreadsheet may have saved links.csv again, with more columns.
 
     `secrets` has each secret that was found, with its row's cells in the columns that the teacher added.
+    `added_by_id` has those cells too, for a learner whose link no longer works.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -47,18 +48,27 @@ class LinkFiles:
         self.secrets: dict[str, list[str]] = {
             secret: [] for secret in _SECRET.findall(f"{content}\n{self._read(TEACHER)}")
         }
-        for row in rows:
+        ids = [at for at, heading in enumerate(header) if heading.strip().casefold() == "id"]
+        self.added_by_id: dict[str, list[str]] = {}
+        for row in rows[bool(header) :]:
+            cells = ["".join(row[at : at + 1]) for at in added]
             if secret := secret_in(" ".join(row)):
-                self.secrets[secret] = ["".join(row[at : at + 1]) for at in added]
+                self.secrets[secret] = cells
+            if ids and any(cells):
+                self.added_by_id["".join(row[ids[0] : ids[0] + 1])] = cells
 
     def _read(self, name: str) -> str:
         try:
             data = (self._folder / name).read_bytes()
+            return data.decode(json.detect_encoding(data))
+        except UnicodeError:
+            raise StorageError(
+                f'{self._folder / name} is not UTF-8 text. Save it as "CSV UTF-8", or move it away.'
+            ) from None
         except FileNotFoundError:
             return ""
         except OSError as error:
             raise StorageError(f"{self._folder / name} cannot be read: {error.strerror}.") from None
-        return data.decode(json.detect_encoding(data), "replace")
 
     def write_learners(self, rows: Iterable[Sequence[str]]) -> None:
         """Each row has an id, a name and a link, and then any cells that the teacher added."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sandtutor import text
 from sandtutor.class_folder import ClassFolder, Person
+from sandtutor.classroom import served
 from sandtutor.classroom.archives import Member, UnreadableError
 from sandtutor.classroom.file_selection import SelectedFiles
 from sandtutor.classroom.grading import LearnerEntry, PartEntry
@@ -61,11 +62,24 @@ def read(path: Path, assignment: Assignment, deadline: datetime | None, courses:
         keys, doubts = _keys(assignment, list(saved.values()), courses)
     except UsageError as error:
         raise UsageError(" ".join([f"{path}: {error}", *warnings[:1]])) from None
+    if not courses:
+        _check_was_served(path, assignment, keys)
     reader = _Reader(assignment, keys, deadline)
     learners = [reader.learner(person, saved.get(person)) for person in files]
     if deadline and deadline > datetime.now(UTC):
         warnings.append("The deadline has not passed yet, so learners can still change what counts.")
     return Roster("class", learners, [], [*doubts, *warnings])
+
+
+def _check_was_served(path: Path, assignment: Assignment, keys: Mapping[str, set[Key]]) -> None:
+    with contextlib.closing(ClassFolder(path)) as folder:
+        for part, exercise in assignment.tested_parts:
+            for key in keys[part.name]:
+                if served.is_another(folder, key, exercise):
+                    raise UsageError(
+                        f"{path}: the {part.name} that was served had another folder, task, tests and "
+                        f"solution. To grade those checks with this one anyway, add --course {key.course}."
+                    )
 
 
 def changed_results(entries: Sequence[LearnerEntry], cache: ResultCache) -> list[str]:
@@ -203,8 +217,8 @@ class _Reader:
             )
         if late:
             notes.append(
-                f"A check{of_part} from {self._when(late[-1])} is after the deadline, and does not count: "
-                f"it passed {_passed(late[-1])} tests."
+                f"A check{of_part} from {self._when(late[-1])} is after the deadline, and does not count"
+                + (f": it passed {_passed(late[-1])} tests." if late[-1].version.total else ".")
             )
         return _Part(exercise, last, tuple(notes))
 

@@ -23,8 +23,8 @@ _HEADINGS = {
     "identifier|matriculationnumber|matrikelnummer|matrikelnr|matrnr|matricula|rollnumber|rollno|sid|uid|"
     "netid|username|login|loginid|user",
     "email": "email|emailaddress|studentemail|mail|emailadresse|courriel|correo",
-    "first": "firstname|first|givenname|givennames|forename|vorname|prenom|nombre",
-    "last": "lastname|last|surname|familyname|nachname|apellido|apellidos",
+    "first": "firstname|first|givenname|givennames|forename|preferredname|vorname|voornaam|prenom|nombre",
+    "last": "lastname|last|surname|familyname|nachname|achternaam|apellido|apellidos",
     "name": "fullname|studentname|learnername|name|names|namelastfirst|displayname|student|students|learner|"
     "learners|pupil|participant|nom",
 }
@@ -32,6 +32,8 @@ _KNOWN = {heading for headings in _HEADINGS.values() for heading in headings.spl
 _ALSO_NAMES = {"sid", "uid", "user", "mail", "first", "last", "nom"}
 _EMAIL = re.compile(r"[^\s@<>]+@[^\s@<>]+")
 _WITH_EMAIL = re.compile(rf'"?(.*?)"? ?[<(]({_EMAIL.pattern})[>)]')
+_ID_WORD = rf"{_EMAIL.pattern}|[A-Za-z]{{0,3}}\d{{4,}}"
+_BESIDE_NAME = re.compile(rf"(?:(?P<before>{_ID_WORD}) )?(?P<name>[^\d@]+)(?(before)| (?P<after>{_ID_WORD}))")
 _BULLET = re.compile(r"\A(\d{1,4}[.)]|[-*\u2022]) ")
 # What a spreadsheet makes of a number: '007, ="007", 1234.0 or 1,234.
 _NUMBER = re.compile(r"""(?:['#]|=")?(\d{1,3}(?:[.,' ]\d{3})+|\d+)(?:[.,]0{1,2})?"?""")
@@ -169,7 +171,12 @@ class _ListReader:
         rows = []
         for number, cells in enumerate(sheet.rows, 1):
             row = _Row(number, [" ".join(cell[:_MAX_CELL].split()) for cell in cells])
-            if re.match(r"#( |\D*\Z)|sep=", row.cell(0)) and number - 1 != sheet.header_row:
+            if row.cell(0).startswith("{\\rtf"):
+                raise UsageError(f"{self._path} is rich text. Save it as plain text or as CSV.")
+            if sum(bool(_WITH_EMAIL.fullmatch(cell)) for cell in row.cells) > 1 or row.cell(0).count("@") > 1:
+                raise self._refuse(row, "it has several people. Give each learner a line.")
+            is_label = sum(map(bool, row.cells)) == 1 and re.search(r": ?\d*\Z", row.cell(0))
+            if (is_label or re.match(r"#( |\D*\Z)|sep=", row.cell(0))) and number - 1 != sheet.header_row:
                 self._left_out.append(row)
             elif any(row.cells):
                 rows.append(row)
@@ -189,13 +196,17 @@ class _ListReader:
         if len(headings) == 1:  # A comma below it is then part of a name.
             yield from self._without_headings(rows, ",", has_title=False)
             return
+        # A form's `ID` only counts its answers.
+        signs = {*_HEADINGS["id"].split("|"), "starttime"}
+        if "id" in headings and len(signs.intersection(headings)) > 1 and _counts(rows, headings.index("id")):
+            headings[headings.index("id")] = ""
         at = {
             role: next((headings.index(one) for one in known.split("|") if one in headings), None)
             for role, known in _HEADINGS.items()
         }
         unused = [cell for column, cell in enumerate(header.cells) if cell and column not in at.values()]
-        for heading, roles in (("id", ("id", "email")), ("name", ("name", "first", "last"))):
-            if unused and all(at[role] is None for role in roles):
+        for heading, kinds in (("id", ("id", "email")), ("name", ("name", "first", "last"))):
+            if unused and all(at[role] is None for role in kinds):
                 self._notes.append(
                     f"No column was taken for the {heading}s. If one of {text.some(unused)} has them, "
                     f"call it `{heading}`, and start again."
@@ -233,6 +244,11 @@ class _ListReader:
         ids = own_ids or [at for at in ids if any("@" in row.cell(at) for row in rows)] or ids
         if len(ids) > 1:
             raise self._refuse(rows[0], f"more than one column could be the id. {_ADD_HEADINGS}")
+        if not ids and len(names) == 2 and all(" " in row.cell(at) for row in rows for at in names):
+            raise self._refuse(
+                rows[0],
+                "this may be two people. Give each a line, or put quotation marks round a whole name.",
+            )
         for row in rows:
             parts = [*filter(None, map(row.cell, names))]
             if len([one for one in parts if not _SUFFIX.fullmatch(one)]) > 2:
@@ -275,13 +291,18 @@ class _ListReader:
             )
         if found := _WITH_EMAIL.fullmatch(name):
             name, learner_id = found[1], learner_id or found[2]
+        elif not learner_id and (found := _BESIDE_NAME.fullmatch(name)):
+            name, learner_id = found["name"], found["before"] or found["after"]
         if found := _NUMBER.fullmatch(learner_id):
             learner_id = "".join(str(int(digit)) for digit in re.findall(r"\d", found[1]))
         return Listed(learner_id or name, name or learner_id)
 
 
 def _heading(cell: str) -> str:
-    return "".join(name_words(cell))
+    """A heading for comparing. `Student First Name` is `firstname`."""
+    words = "".join(name_words(cell))
+    rest = re.sub(r"\A(students?|learner|pupil)", "", words)
+    return rest if words not in _KNOWN and rest in _KNOWN else words
 
 
 def _is_header(row: list[str], below: list[str]) -> bool:
@@ -306,7 +327,10 @@ def _titles(rows: list[_Row]) -> list[_Row]:
     rest = rows[len(single) :]
     if len(rest) > len(single) and all(len(row.cells) > 1 and any(map(_is_id, row.cells)) for row in rest):
         return single
-    is_odd = [bool(re.search(r"[\d:]", _BULLET.sub("", " ".join(row.cells)))) for row in rows[:2]]
+    numbers = [row.number for row in rows[:4]]
+    if len(numbers) == 4 and numbers[1] > numbers[0] + 1 and numbers[3] == numbers[1] + 2:
+        return single[:1]  # A line by itself, above the list.
+    is_odd = [bool(re.search(r"[\d:@]", _BULLET.sub("", " ".join(row.cells)))) for row in rows[:2]]
     return single[:1] if is_odd == [True, False] else []
 
 

@@ -15,6 +15,7 @@ import click
 
 from sandtutor import server, storage
 from sandtutor.class_folder import ClassFolder
+from sandtutor.classroom import served
 from sandtutor.cli import clusters, listening, model_settings, settings
 from sandtutor.cli.display import paragraph, start_log, styled, verdict
 from sandtutor.cli.restart import restart_command
@@ -95,6 +96,8 @@ def serve(
             where = listening.Listening(host or "127.0.0.1", port, None)
         generated = None if class_path else storage.data_folder() / "generated"
         catalog = _load_catalog(exercises, generated, local.ceiling, None if broker else _backend(local))
+        if accounts.folder:
+            served.record(accounts.folder, {entry.key: entry.exercise for entry in catalog})
         start_log()
         listener = stack.enter_context(server.listen(where.port, where.host))
         port = listener.getsockname()[1]

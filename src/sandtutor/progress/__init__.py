@@ -170,7 +170,8 @@ class Progress:
         """Add a check, with its files and its score, to the exercise's history. It may have got no Result.
 
         `at` is when the check arrived, by default now. It must be from our own clock, never from a client's:
-        checks are ordered by it, and compared with a deadline.
+        checks are ordered by it, and compared with a deadline. A check may be recorded first without its
+        Result, and again with it.
         """
         score: tuple[str, int, int] = ("unjudged", 0, 0)
         if result and (tests := result.test_results):
@@ -180,7 +181,18 @@ class Progress:
             for name, one in contents.items()
         ]
         with self._change(key):
-            self._add_version(key, self._to_store(key, files), "check", at=at, score=score)
+            same_time = f"SELECT id FROM versions WHERE {_EXERCISE} AND saved_at = ? AND status IS NOT NULL"
+            begun = [
+                one
+                for (one,) in self._db.execute(same_time, (*key, at)).fetchall()
+                if self.files_of(key, one) == files
+            ]
+            if not begun:
+                self._add_version(key, self._to_store(key, files), "check", at=at, score=score)
+            elif result:
+                self._db.execute(
+                    "UPDATE versions SET status = ?, passed = ?, total = ? WHERE id = ?", (*score, begun[0])
+                )
         self.standings()  # A damaged file may accept a row and then fail to read it. Report that now.
 
     def _to_store(self, key: Key, files: Sequence[File]) -> Sequence[File | Unchanged]:

@@ -8,8 +8,9 @@ from litestar.di import NamedDependency
 from litestar.params import SkipValidation
 
 from sandtutor.class_folder import ClassFolder, Person
-from sandtutor.progress import Progress
+from sandtutor.progress import Progress, StorageError
 from sandtutor.server import limits
+from sandtutor.server.errors import log
 from sandtutor.server.open_progress import OpenProgress
 from sandtutor.server.replays import Replays
 from sandtutor.server.shares import Share
@@ -68,7 +69,11 @@ class ClassAccounts(Accounts):
         self._accounts: dict[str, Account] = {}
 
     def find(self, token: str) -> Account | None:
-        person = self.folder.holder_of(token)
+        try:
+            person = self.folder.holder_of(token)
+        except StorageError as error:  # Its message names a path, and the caller may be anyone.
+            log.error("%s", error)
+            raise StorageError("The server cannot read the class's list. Tell your teacher.") from None
         return person and self.of(person)
 
     def of(self, person: Person) -> Account:

@@ -1,5 +1,6 @@
 """Lets a request into a class's server, within its person's share, before any route has a cost for it."""
 
+import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
@@ -54,6 +55,7 @@ def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
             if not account or not account.share:
                 await app.strangers.pace()
                 return await inner(scope, receive, send)
+            receive = _while_valid(app, Headers.from_scope(scope), receive)
             async with admitted(app, account, scope):
                 return await inner(scope, *_metered(account.share.rates["requests"], receive, send))
         except SandtutorError as refusal:  # `inner` answers for its own errors.
@@ -63,6 +65,26 @@ def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
             return await response(scope, receive, send)
 
     return admit
+
+
+def _while_valid(app: AppState, headers: Headers, receive: Receive) -> Receive:
+    """Refuse a body that takes too long to arrive, or whose link has been stopped by the time it has."""
+    deadline: float | None = asyncio.get_running_loop().time() + limits.BODY_SECONDS
+
+    async def checked_receive() -> ReceiveMessage:
+        nonlocal deadline
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            raise errors.HttpError(408, "bad_request", "The request took too long to arrive.") from None
+        if message["type"] == "http.request" and not message["more_body"]:
+            deadline = None
+            if not auth.account_of(headers, app.accounts):
+                raise auth.no_token(app.accounts)
+        return message
+
+    return checked_receive
 
 
 def _metered(requests: TokenBucket, receive: Receive, send: Send) -> tuple[Receive, Send]:

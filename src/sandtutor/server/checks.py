@@ -1,15 +1,13 @@
 """A check from the page: it is reviewed, and recorded in the learner's progress.
 
 In a class, a deadline is graded by the checks that had arrived. So there a check goes on to its Result even
-if its page has gone, and one that gets no Result is recorded without a score.
+if its page has gone, and one that has no Result yet is recorded without a score, in case the server dies.
 """
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Callable
 
-from sandtutor.errors import SandtutorError
 from sandtutor.execution.stopping import StoppedError
 from sandtutor.progress import StorageError
 from sandtutor.result import Result
@@ -21,6 +19,7 @@ from sandtutor.tutor import Review
 from sandtutor.tutor.request import ReviewRequest
 
 Reviewed = tuple[ReviewRequest, Review]
+_UNRECORDED_SECONDS = 0.25  # Most checks have their Result by then, and are written only once.
 
 
 class Check:
@@ -54,15 +53,20 @@ class Check:
             raise
 
     async def _run_and_record(self) -> Reviewed:
+        timer = asyncio.get_running_loop().call_later(_UNRECORDED_SECONDS, self._record_if_unscored)
         try:
             return await self._app.programs.run(self._review)
         except OverShareError:  # It was never let in.
             raise
         except (Exception, asyncio.CancelledError):
-            if not self._has_result:
-                with contextlib.suppress(SandtutorError):  # Its files cannot be used.
-                    await asyncio.shield(self._app.keep(self._app.disk.run(lambda: self._record(None))))
+            if recording := self._record_if_unscored():
+                await asyncio.wait([recording])
             raise
+        finally:
+            timer.cancel()
+
+    def _record_if_unscored(self) -> asyncio.Task[bool] | None:
+        return None if self._has_result else self._app.keep(self._app.disk.run(lambda: self._record(None)))
 
     def _review(self) -> Reviewed:
         contents = files.contents(self._files)

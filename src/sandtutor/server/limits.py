@@ -20,6 +20,7 @@ QUESTIONS = Rate(20, 10)  # To the model.
 REQUESTS = Rate(200, 1200)  # Of any kind. The page saves a draft 2.5 times a second at most.
 BYTES_PER_REQUEST = 500_000  # So many bytes, sent or received, count as one more request.
 OPEN_REQUESTS = 24  # With WebSockets.
+BODY_SECONDS = 120  # For the body of a request to arrive.
 PROGRAMS_AT_ONCE = 3  # And as many again that are run from the page, which may wait for input.
 QUESTIONS_AT_ONCE = 2  # One with the model, and one waiting.
 REPLAY_BYTES = 2_000_000  # Of earlier runs, kept in memory for the stepper.
@@ -30,7 +31,7 @@ QUICK_STRANGERS = Rate(2000, 6000)  # Requests with no valid link, all together,
 PAUSE_SECONDS = 0.5
 
 # For the whole server.
-REVIEWS_PER_CORE = 64  # Under way, and as many again from the page's Run. More wait in the queue.
+REVIEWS_PER_CORE = 64  # Under way: more wait in the queue. As many again from the page's Run, with no queue.
 DISK_THREADS = 8
 QUEUED_QUESTIONS = 64
 OPEN_FILES = 16_384  # If the system allows fewer, the next three shrink in proportion.
