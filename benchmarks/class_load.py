@@ -101,7 +101,7 @@ def course() -> list[tuple[Program, list[Program]]]:
     """For each exercise, a right answer and the wrong ones."""
     found = []
     for exercise in map(Exercise.load, course_answers.NAMES):
-        lines = tuple(next((case.stdin for case in exercise.cases if case.stdin), "").splitlines())
+        lines = tuple(next((case.stdin for case in exercise.content.cases if case.stdin), "").splitlines())
         right, *wrong = (
             Program(exercise.name, tuple(files.items()), lines)
             for files in (course_answers.right(exercise), *course_answers.mistakes(exercise))
