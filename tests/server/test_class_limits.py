@@ -122,9 +122,9 @@ def workers(server):
 
 def test_wrong_tokens_and_an_endless_header_exhaust_nothing(lab):
     emmy = lab["Emmy"]
-    for _ in range(400):
+    for _ in range(limits.QUICK_REFUSALS.burst):
         assert emmy.http.get("/page/overview", headers={"Authorization": "Bearer no"}).status_code == 401
-    assert limits.LOG_LINES.burst // 2 <= emmy.log.count("no_token") < 400
+    assert limits.LOG_LINES.burst // 2 <= emmy.log.count("no_token") < limits.QUICK_REFUSALS.burst
     with socket.create_connection(("127.0.0.1", emmy.port), 30) as stranger, pytest.raises(ConnectionError):
         stranger.sendall(b"GET / HTTP/1.1\r\nA: " + b"a" * (40 << 20))
     assert emmy.http.get("/page/overview").status_code == 200

@@ -58,7 +58,7 @@ class BoundedExecutor:
         if len(self._unfinished) >= self._slots + self._max_queue:
             seconds = min(max(math.ceil(self._usual_seconds / 4), 1), _MAX_RETRY_SECONDS)
             raise BusyError(f"Too many {self._what} are under way. Try again in {seconds} s.", seconds)
-        stop = threading.Event()
+        stop = stopping.Stop()
         future = self._threads.submit(stopping.until, stop, lambda: self.call(work))
         self._unfinished[future] = stop
         future.add_done_callback(self._unfinished.pop)

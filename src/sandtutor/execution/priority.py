@@ -1,25 +1,39 @@
 """Lets a thread's cells give way to other cells, on a machine that many learners share.
 
-A Supervisor asks `allowance` how much CPU time its cell may use before the cell's priority is lowered.
+A Supervisor reports its cell's CPU time to `charge`, and gives the cell the nice value that it gets back.
 """
 
 import contextlib
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 
-_allowance: ContextVar[float] = ContextVar("allowance", default=math.inf)
+
+class _Spending:
+    def __init__(self, steps: Mapping[float, int]) -> None:
+        self.steps, self.cpu_seconds = steps, 0.0
+
+
+_spending: ContextVar[_Spending | None] = ContextVar("spending", default=None)
 
 
 @contextlib.contextmanager
-def lowered_after(cpu_seconds: float) -> Iterator[None]:
-    """Lower the priority of each cell of this block, once it has used so much CPU time."""
-    token = _allowance.set(cpu_seconds)
+def falling(steps: Mapping[float, int]) -> Iterator[None]:
+    """In this block, `steps` maps the CPU seconds that all cells have used to their nice value from then."""
+    token = _spending.set(_Spending(steps))
     try:
         yield
     finally:
-        _allowance.reset(token)
+        _spending.reset(token)
 
 
-def allowance() -> float:
-    return _allowance.get()
+def charge(cpu_seconds: float) -> int:
+    """Add to this thread's CPU time, and return the nice value that its cells should have now."""
+    if not (spending := _spending.get()):
+        return 0
+    spending.cpu_seconds += cpu_seconds
+    return max((nice for after, nice in spending.steps.items() if spending.cpu_seconds >= after), default=0)
+
+
+def is_shared() -> bool:
+    """Whether this thread is in a `falling` block."""
+    return bool(_spending.get())

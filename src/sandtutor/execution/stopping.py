@@ -4,8 +4,9 @@ Every loop that waits for a cell calls `check`. The exception that it raises unw
 cell.
 """
 
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -17,6 +18,30 @@ _signal: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 class StoppedError(SandboxError):
     """The work was cancelled."""
+
+
+class Stop(threading.Event):
+    """A request to stop, which also wakes a thread that waits for something else. See `waking`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.wake: Callable[[], object] | None = None
+
+    def set(self) -> None:
+        super().set()
+        if wake := self.wake:
+            wake()
+
+
+@contextlib.contextmanager
+def waking(wake: Callable[[], object]) -> Iterator[None]:
+    """Have `wake` called if a `Stop` cancels this thread's work during the block, so it need not poll."""
+    stop = found if isinstance(found := _signal.get(), Stop) else Stop()
+    stop.wake = wake
+    try:
+        yield
+    finally:
+        stop.wake = None
 
 
 def until(stop: threading.Event, work: Callable[[], _T]) -> _T:

@@ -20,6 +20,7 @@ from sandtutor.sandbox.cell import Cell, Stream, Usage
 
 MAX_WAIT_SECONDS = 600  # For a person's input, and asleep while a person watches, together.
 TICK = 0.02
+_SLOW_TICK = 0.1
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
 _QUIET_SECONDS = 0.5
@@ -57,7 +58,7 @@ class Supervisor:
         self.usage = Usage()
         self.typed = bytearray()
         self.is_watched = False
-        self._asleep_until = 0.0
+        self._asleep_until = self._charged = 0.0
         self._max_trace_reports = 0
         self._console = console
         self._input_open = bool(console and console.has_input)
@@ -164,10 +165,11 @@ class Supervisor:
         checked = busy = self._started
         cpu = self._cpu_start
         waited = for_person = slept = 0.0
+        tick = TICK
         is_person = bool(self._console and self._console.is_person)
         while not self.is_over:
             was_waiting = self._waiting
-            self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + TICK)  # noqa: B023
+            self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + tick, tick)  # noqa: B023
             now, cpu_before = clock.now(), cpu
             # The program can forge either report, which gains it no CPU time and no more than this.
             free = min(now - checked, MAX_WAIT_SECONDS - for_person - slept)
@@ -176,7 +178,10 @@ class Supervisor:
                 for_person += free * is_person
             elif checked < self._asleep_until:
                 slept += free
-            checked, cpu = now, self.cell.cpu_seconds()
+            cpu = self.cell.cpu_seconds()
+            # On a shared machine, many cells wait for a core or for a person. Watching them must cost little.
+            is_idle = cpu - cpu_before < (now - checked) / 4 and now - self._started > 2 * _SLOW_TICK
+            checked, tick = now, _SLOW_TICK if is_idle and priority.is_shared() else TICK
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
             self.check_limits(paused=for_person, slept=slept)
@@ -234,8 +239,9 @@ class Supervisor:
             raise SandboxError(_STARVED)
 
     def _give_way(self) -> None:
-        if self.cell.cpu_seconds() >= priority.allowance():
-            self.cell.lower_priority()
+        before, self._charged = self._charged, self.cell.cpu_seconds()
+        if nice := priority.charge(self._charged - before):
+            self.cell.lower_priority(nice)
 
     def _out_of_memory(self) -> bool:
         """Whether the program hit its memory limit, even if it caught the MemoryError.
@@ -265,7 +271,8 @@ class Supervisor:
         """Pump for `seconds` in which the cell does not lack a core. False if it lacks one for too long."""
         began, before, starved = clock.now(), self.usage.starved_seconds, 0.0
         while starved <= max_starved:
-            self._pump(done, clock.now() + TICK)
+            tick = _SLOW_TICK if starved > _SLOW_TICK else TICK
+            self._pump(done, clock.now() + tick, tick)
             if self.return_code is not None or done():
                 return True
             starved = min(self.cell.usage().starved_seconds - before, clock.now() - began)
@@ -273,12 +280,12 @@ class Supervisor:
                 return True
         return False
 
-    def _pump(self, done: Callable[[], bool], until: float) -> None:
+    def _pump(self, done: Callable[[], bool], until: float, tick: float = TICK) -> None:
         """Pass input and collect output until `done()`, the time `until`, or the end of the program."""
         while self.return_code is None:
             if self._console and self._input_open and self._wants_input:
                 self._pass_input(self._console)
-            self.listen(min(until - clock.now(), TICK))
+            self.listen(min(until - clock.now(), tick))
             self.canvas.show(self._console)
             if done() or clock.now() >= until:
                 return

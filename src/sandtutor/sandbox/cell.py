@@ -104,8 +104,8 @@ class Cell(ABC):
     @abstractmethod
     def usage(self) -> Usage: ...
 
-    def lower_priority(self) -> None:  # noqa: B027
-        """Have the cell give way to others when cores are short, if the back end can. It may be repeated."""
+    def lower_priority(self, nice: int) -> None:  # noqa: B027
+        """Raise the cell's nice value to this, if the back end can. It may be repeated."""
 
     @abstractmethod
     def interrupt(self, *, by_person: bool = False) -> None:

@@ -51,9 +51,9 @@ def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
         if scope["type"] == ScopeType.WEBSOCKET:
             return await inner(scope, receive, send)
         try:
-            account = auth.account_of(Headers.from_scope(scope), app.accounts)
+            account = auth.account_of(headers := Headers.from_scope(scope), app.accounts)
             if not account or not account.share:
-                await app.strangers.pace()
+                await (app.wrong_tokens if "authorization" in headers else app.no_tokens).pace()
                 return await inner(scope, receive, send)
             receive = _while_valid(app, Headers.from_scope(scope), receive)
             async with admitted(app, account, scope):

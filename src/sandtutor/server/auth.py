@@ -19,6 +19,7 @@ from litestar.types import ASGIApp, Guard, Message, Receive, Scope, Send
 from sandtutor.class_folder.address import ClassAddress
 from sandtutor.server.accounts import Account, Accounts
 from sandtutor.server.errors import ErrorResponse, HttpError, log
+from sandtutor.server.state import App
 
 TEACHER_ROUTES = "/teacher/"
 # Any port, so that an SSH tunnel or a container may map it to another.
@@ -67,8 +68,11 @@ def account_of(headers: Headers, accounts: Accounts) -> Account | None:
     return accounts.find(given.strip()) if scheme.lower() == "bearer" else None
 
 
-def caller(scope: Scope) -> Account:
-    """The account whose token a request came with."""
+def caller(scope: Scope, app: App) -> Account:
+    """The account whose token a request came with.
+
+    It asks for `app` only to come after it. Litestar starts a task for each of two independent dependencies.
+    """
     account: Account = scope["user"]
     return account
 

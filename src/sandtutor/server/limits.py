@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 
 class Rate(NamedTuple):
-    """`burst` at once, and after that `per_minute`."""
+    """`burst` at once, and after that `per_minute`. What is slowed down and not refused waits `pause` s."""
 
     burst: int
     per_minute: int
+    pause: float = 0.5
 
 
 # For each person, the teacher too.
@@ -26,13 +27,12 @@ QUESTIONS_AT_ONCE = 2  # One with the model, and one waiting.
 REPLAY_BYTES = 2_000_000  # Of earlier runs, kept in memory for the stepper.
 
 # A client that is refused again and again, and asks at once each time, would keep the server busy.
-QUICK_REFUSALS = Rate(50, 120)  # For each person. Any more are sent after the pause.
-QUICK_STRANGERS = Rate(2000, 6000)  # Requests with no valid link, all together, such as for the page's files.
-PAUSE_SECONDS = 0.5
+QUICK_REFUSALS = Rate(200, 300, pause=5)  # Of one person's requests; and of all with a wrong token, together.
+QUICK_OPEN_REQUESTS = Rate(2000, 6000)  # All with no token, such as for the page's files.
 
 # For the whole server.
 REVIEWS_PER_CORE = 64  # Under way: more wait in the queue. As many again from the page's Run, with no queue.
-DISK_THREADS = 8
+DISK_THREADS = 4
 QUEUED_QUESTIONS = 64
 OPEN_FILES = 16_384  # If the system allows fewer, the next three shrink in proportion.
 CONNECTIONS = 8192

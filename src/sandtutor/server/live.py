@@ -62,7 +62,7 @@ async def _authenticate(app: AppState, connection: Connection) -> tuple[Account,
         if account := app.accounts.find(decode_json(data, messages.Credentials).token):
             return account, data
     if app.accounts.folder:
-        await app.strangers.pace()
+        await app.wrong_tokens.pace()
     raise auth.no_token(app.accounts)
 
 

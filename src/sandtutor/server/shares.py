@@ -51,7 +51,7 @@ class TokenBucket:
     async def pace(self) -> None:
         """Count one event, or pause if there is no room for it."""
         if self.take():
-            await asyncio.sleep(limits.PAUSE_SECONDS)
+            await asyncio.sleep(self._rate.pause)
 
 
 class Work(NamedTuple):

@@ -55,7 +55,10 @@ class AppState:
         self.activity = Activity(accounts.folder)
         self.link = OneTimeLink()
         self.restart_command = restart_command
-        self.sockets, self.strangers = sockets or Sockets(), TokenBucket(limits.QUICK_STRANGERS)
+        self.sockets = sockets or Sockets()
+        self.wrong_tokens, self.no_tokens = map(
+            TokenBucket, (limits.QUICK_REFUSALS, limits.QUICK_OPEN_REQUESTS)
+        )
         self._kept: set[asyncio.Task[Any]] = set()
         if accounts.folder:
             slots = max(slots or 0, limits.REVIEWS_PER_CORE * local.cores)

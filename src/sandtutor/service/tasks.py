@@ -4,13 +4,14 @@ A worker process (worker_process.py) and a cluster's worker differ only in how t
 """
 
 import queue
-import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
+from sandtutor.execution import stopping
 from sandtutor.execution.console import Console
 from sandtutor.execution.drawings import DrawingConsole
 from sandtutor.execution.recordings import Recording
@@ -73,7 +74,7 @@ class RunningTask(ABC):
     merges_output = False
 
     def __init__(self, worker: str = "") -> None:
-        self.stop = threading.Event()
+        self.stop = stopping.Stop()
         self.input: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._worker, self._has_asked = worker, False
 
@@ -109,11 +110,15 @@ class Recipient:
     def __init__(self, on_result: OnResult | None = None, console: Console | None = None) -> None:
         self._on_result, self.console = on_result, console
         self._wants_input: WantsInput | None = None
+        self._asked_at = 0.0
 
-    @property
-    def poll_seconds(self) -> float:
-        """How long to wait for an event, before looking for typed input or a request to stop."""
-        return 2 * TICK if self._wants_input else 5 * TICK
+    def poll_seconds(self, usual: float) -> float:
+        """How long to wait for an event. It is less than `usual` while typed input has to be looked for."""
+        return (
+            min(max((time.monotonic() - self._asked_at) / 4, TICK / 4), 5 * TICK)
+            if self._wants_input
+            else usual
+        )
 
     def pass_input(self, send: Callable[[str, bytes], object]) -> None:
         """If the program waits for input and there is some, call `send` with the worker's name and it."""
@@ -129,7 +134,7 @@ class Recipient:
             case DrawingSoFar() if isinstance(self.console, DrawingConsole):
                 self.console.draw(event.drawing)
             case WantsInput():
-                self._wants_input = event
+                self._wants_input, self._asked_at = event, time.monotonic()
             case Judged() if self._on_result:
                 report, self._on_result = self._on_result, None  # A second worker would report it again.
                 report(event.result)

@@ -23,6 +23,7 @@ from sandtutor.tutor.assessment import Assessment
 from sandtutor.tutor.request import ReviewRequest
 
 _STOP_SECONDS = 10
+_NOTHING = wire.encode(None)
 _KILLED = wire.encode(wire.RemoteFailure("ours", "The process that had this program was killed. Try again."))
 
 
@@ -73,19 +74,20 @@ class WorkerProcess:
         event: Event | None = None
         try:
             child.send(number, Start(mode, request))
-            while True:
-                stopping.check()
-                recipient.pass_input(lambda _, data: child.send(number, Typed(data)))
-                with contextlib.suppress(queue.Empty):
-                    event = wire.decode(inbox.get(timeout=recipient.poll_seconds), Event)
-                    if event and (answer := recipient.receive(event)):
-                        return answer
+            with stopping.waking(lambda: inbox.put(_NOTHING)):
+                while True:
+                    stopping.check()
+                    recipient.pass_input(lambda _, data: child.send(number, Typed(data)))
+                    with contextlib.suppress(queue.Empty):
+                        event = wire.decode(inbox.get(timeout=recipient.poll_seconds(1)), Event | None)
+                        if event and (answer := recipient.receive(event)):
+                            return answer
         finally:
             with contextlib.suppress(queue.Empty):
                 if not isinstance(event, Answer):
                     child.send(number, Stop())
                 while not isinstance(event, Answer):
-                    event = wire.decode(inbox.get(timeout=_STOP_SECONDS), Event)
+                    event = wire.decode(inbox.get(timeout=_STOP_SECONDS), Event | None)
             del child.inboxes[number]
 
     def close(self) -> None:

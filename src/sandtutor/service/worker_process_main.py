@@ -18,8 +18,6 @@ from sandtutor.service.tasks import Event, RunningTask
 from sandtutor.service.worker_process import Command, Start, Stop, Typed
 
 _MAX_THREADS = 10_000  # The parent bounds the number of tasks.
-# While a search keeps the interpreter busy, a thread with a Result to finish waits this long at each turn.
-_SWITCH_SECONDS = 0.0005
 _writing = threading.Lock()
 
 
@@ -70,7 +68,6 @@ def serve(local: LocalReviewer) -> None:
 
 
 if __name__ == "__main__":
-    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         serve(
             LocalReviewer(wire.decode(sys.argv[2], Policy), cast(BackendName, sys.argv[1]), 1, SLOTS_PER_CORE)

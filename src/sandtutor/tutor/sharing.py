@@ -13,62 +13,67 @@ from sandtutor.execution import priority, stopping
 from sandtutor.result import Result
 from sandtutor.tutor.request import ReviewRequest
 
-ORDINARY_CPU_SECONDS = 0.2
-_POLL_SECONDS = 0.1
+# Nice values, by the CPU seconds used so far. Most checks stay at 0, those with pytest or a turtle come to
+# the first step, and endless loops to the second.
+_FIRST_RUN = {0.04: 17, 0.6: 19}
+_FURTHER_RUNS = {0.0: 19}
+_OVERLOAD_SECONDS = 10
 
 
 class Turns:
-    """Admits `slots` owners at a time, in the order of their arrival. No owner has two slots at once."""
+    """Admits `slots` owners at a time, in the order of their arrival. No owner has two slots at once.
+
+    A wait of up to `timeout` absorbs a burst. After one in vain, waits are a tenth as long for a while.
+    """
 
     def __init__(self, slots: int, timeout: float) -> None:
         self._slots, self._timeout = slots, timeout
-        self._changed = threading.Condition()
-        self._holders: set[str] = set()
-        self._waiting: dict[object, str] = {}
+        self._lock = threading.Lock()
+        self._holders: dict[threading.Event, str] = {}
+        self._waiting: dict[threading.Event, str] = {}
+        self._overloaded_until = 0.0
 
     @contextlib.contextmanager
     def take(self, owner: str) -> Iterator[bool]:
-        """Wait for a slot, and hold it during the block. Give False if there was none within the timeout."""
-        has_slot = self._wait(owner)
+        """Wait for a slot, and hold it during the block. Give False if there was none in time."""
+        ticket, is_overloaded = threading.Event(), time.monotonic() < self._overloaded_until
         try:
-            yield has_slot
+            with self._lock:
+                self._waiting[ticket] = owner
+                self._admit()
+            with stopping.waking(ticket.set):
+                stopping.check()
+                ticket.wait(self._timeout / 10 if is_overloaded else self._timeout)
+                stopping.check()
+            with self._lock:
+                if (
+                    self._waiting.pop(ticket, None)
+                    and owner not in self._holders.values()
+                    and not is_overloaded
+                ):
+                    self._overloaded_until = time.monotonic() + _OVERLOAD_SECONDS
+            yield ticket in self._holders
         finally:
-            if has_slot:
-                with self._changed:
-                    self._holders.remove(owner)
-                    self._changed.notify_all()
+            with self._lock:
+                self._waiting.pop(ticket, None)
+                self._holders.pop(ticket, None)
+                self._admit()
 
-    def _wait(self, owner: str) -> bool:
-        ticket, until = object(), time.monotonic() + self._timeout
-        with self._changed:
-            self._waiting[ticket] = owner
-            try:
-                while self._next_ticket() is not ticket:
-                    stopping.check()
-                    if time.monotonic() >= until:
-                        return False
-                    self._changed.wait(_POLL_SECONDS)
-                self._holders.add(owner)
-                return True
-            finally:
-                del self._waiting[ticket]
-                if self._next_ticket():
-                    self._changed.notify_all()
-
-    def _next_ticket(self) -> object:
-        if len(self._holders) >= self._slots:
-            return None
-        return next((ticket for ticket, owner in self._waiting.items() if owner not in self._holders), None)
+    def _admit(self) -> None:
+        for ticket, owner in list(self._waiting.items()):
+            if len(self._holders) < self._slots and owner not in self._holders.values():
+                self._holders[ticket] = self._waiting.pop(ticket)
+                ticket.set()
 
 
 # For each interpreter. A trace and advice take far less time than a search, so they never queue behind one.
-_searches = Turns(slots=2, timeout=5)
-_traces = Turns(slots=2, timeout=2)
+_searches = Turns(slots=2, timeout=3)
+_traces = Turns(slots=2, timeout=1)
 
 
 def first_run(request: ReviewRequest) -> contextlib.AbstractContextManager[None]:
     """The block in which a request's own program runs."""
-    return priority.lowered_after(ORDINARY_CPU_SECONDS) if request.owner else contextlib.nullcontext()
+    return priority.falling(_FIRST_RUN) if request.owner else contextlib.nullcontext()
 
 
 @contextlib.contextmanager
@@ -78,5 +83,5 @@ def further_runs(request: ReviewRequest, result: Result) -> Iterator[bool]:
         yield True
         return
     turns = _searches if request.exercise and result.status != "passed" else _traces
-    with turns.take(request.owner) as has_turn, priority.lowered_after(0):
+    with turns.take(request.owner) as has_turn, priority.falling(_FURTHER_RUNS):
         yield has_turn

@@ -30,7 +30,7 @@ class NativeCell(Cell):
         self.on_close: Callable[[], None] | None = None
         self.is_lost: bool = False
         self._server = server
-        self._is_lowered = False
+        self._nice = 0
         self._owned: list[int] = []
         self._poll = select.poll()
         self._pipes = Pipes(self._poll)
@@ -110,9 +110,10 @@ class NativeCell(Cell):
     def usage(self) -> Usage:
         return self._monitor.usage(disk_full=self._disk_is_full())
 
-    def lower_priority(self) -> None:
-        if not self._is_lowered and self.return_code is None and not self.has_ended():
-            self._is_lowered = niceness.lower(self._pid, self._monitor.threads())
+    def lower_priority(self, nice: int) -> None:
+        is_due = nice > self._nice and self.return_code is None and not self.has_ended()
+        if is_due and niceness.lower(self._pid, self._monitor.threads(), nice):
+            self._nice = nice
 
     def _disk_is_full(self) -> bool:
         if self._on_tmpfs:

@@ -28,6 +28,7 @@ from sandtutor.tutor.request import ReviewRequest
 _MAX_LOST_WORKERS = 4  # For one request. After that, the request itself is the likely cause.
 _MAX_SILENT_HEARTBEATS = 4
 _RETRY_SECONDS = 0.2
+_POLL_SECONDS = 0.1
 _QUEUE_SECONDS = 60  # How long a queue outlives the last reviewer that waits for it.
 
 
@@ -215,7 +216,9 @@ class _SentTask:
             stopping.check()
             self._recipient.pass_input(self._send_input)
             with contextlib.suppress(queue.Empty):
-                if answer := self._receive(self.inbox.get(timeout=self._recipient.poll_seconds)):
+                if answer := self._receive(
+                    self.inbox.get(timeout=self._recipient.poll_seconds(_POLL_SECONDS))
+                ):
                     return answer
             if time.monotonic() >= next_heartbeat:
                 self._heartbeat(is_queue_busy=self._queue in busy_queues())
