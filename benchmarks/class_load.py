@@ -166,7 +166,9 @@ class Learner:
         seen = Counter(one.program.exercise for one in self.presses if one.kind == "check" and one.verdict)
         for name, count in seen.items():
             _, versions = await self.browser.request("GET", f"/page/lessons/{name}/versions")
-            kept = sum(one["reason"] == "check" and one["saved_at"] > since for one in versions)
+            kept = sum(
+                one["status"] not in (None, "unjudged") and one["saved_at"] > since for one in versions
+            )
             checks += max(count - kept, 0)
         return drafts, checks
 

@@ -8,20 +8,22 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 
 
-class _Spending:
+class Spending:
+    """The CPU time that the cells of one `falling` block have used."""
+
     def __init__(self, steps: Mapping[float, int]) -> None:
         self.steps, self.cpu_seconds = steps, 0.0
 
 
-_spending: ContextVar[_Spending | None] = ContextVar("spending", default=None)
+_spending: ContextVar[Spending | None] = ContextVar("spending", default=None)
 
 
 @contextlib.contextmanager
-def falling(steps: Mapping[float, int]) -> Iterator[None]:
+def falling(steps: Mapping[float, int]) -> Iterator[Spending]:
     """In this block, `steps` maps the CPU seconds that all cells have used to their nice value from then."""
-    token = _spending.set(_Spending(steps))
+    token = _spending.set(spending := Spending(steps))
     try:
-        yield
+        yield spending
     finally:
         _spending.reset(token)
 

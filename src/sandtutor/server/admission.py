@@ -56,6 +56,7 @@ def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
                 await (app.wrong_tokens if "authorization" in headers else app.no_tokens).pace()
                 return await inner(scope, receive, send)
             receive = _while_valid(app, Headers.from_scope(scope), receive)
+            scope["user"] = account
             async with admitted(app, account, scope):
                 return await inner(scope, *_metered(account.share.rates["requests"], receive, send))
         except SandtutorError as refusal:  # `inner` answers for its own errors.

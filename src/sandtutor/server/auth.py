@@ -52,7 +52,8 @@ def token_guard(accounts: Accounts) -> Guard:
     async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
         if not route.opt.get("needs_token", True):
             return
-        if not (account := account_of(connection.headers, accounts)):
+        # In a class, admission.py has found it already.
+        if not (account := connection.scope.get("user") or account_of(connection.headers, accounts)):
             log.warning("refused a request: no_token")
             raise no_token(accounts)
         if connection.scope["path_template"].startswith(TEACHER_ROUTES) and not account.is_teacher:

@@ -13,10 +13,12 @@ from sandtutor.execution import priority, stopping
 from sandtutor.result import Result
 from sandtutor.tutor.request import ReviewRequest
 
-# Nice values, by the CPU seconds used so far. Most checks stay at 0, those with pytest or a turtle come to
-# the first step, and endless loops to the second.
-_FIRST_RUN = {0.04: 17, 0.6: 19}
+# Most checks take less CPU time than the first, those with pytest or a turtle more, and endless loops pass
+# the second.
+_LIGHT_SECONDS, _HEAVY_SECONDS = 0.04, 0.6
+_FIRST_RUN = {_LIGHT_SECONDS: 15, _HEAVY_SECONDS: 19}  # Nice values, by the CPU seconds used so far.
 _FURTHER_RUNS = {0.0: 19}
+_BACKLOG = 2  # While so many learners wait for a heavy check in one interpreter, nothing more is explained.
 _OVERLOAD_SECONDS = 10
 
 
@@ -28,7 +30,7 @@ class Turns:
 
     def __init__(self, slots: int, timeout: float) -> None:
         self._slots, self._timeout = slots, timeout
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._holders: dict[threading.Event, str] = {}
         self._waiting: dict[threading.Event, str] = {}
         self._overloaded_until = 0.0
@@ -40,7 +42,7 @@ class Turns:
         try:
             with self._lock:
                 self._waiting[ticket] = owner
-                self._admit()
+                self.admit()
             with stopping.waking(ticket.set):
                 stopping.check()
                 ticket.wait(self._timeout / 10 if is_overloaded else self._timeout)
@@ -57,23 +59,46 @@ class Turns:
             with self._lock:
                 self._waiting.pop(ticket, None)
                 self._holders.pop(ticket, None)
-                self._admit()
+                self.admit()
 
-    def _admit(self) -> None:
-        for ticket, owner in list(self._waiting.items()):
-            if len(self._holders) < self._slots and owner not in self._holders.values():
-                self._holders[ticket] = self._waiting.pop(ticket)
-                ticket.set()
+    def admit(self) -> None:
+        """Hand out the free slots, unless Results are waiting for the cores."""
+        with self._lock:
+            for ticket, owner in [] if _has_backlog() else list(self._waiting.items()):
+                if len(self._holders) < self._slots and owner not in self._holders.values():
+                    self._holders[ticket] = self._waiting.pop(ticket)
+                    ticket.set()
 
 
+_checks: dict[priority.Spending, str] = {}  # Those that have no Result yet, with their owners.
 # For each interpreter. A trace and advice take far less time than a search, so they never queue behind one.
 _searches = Turns(slots=2, timeout=3)
 _traces = Turns(slots=2, timeout=1)
 
 
-def first_run(request: ReviewRequest) -> contextlib.AbstractContextManager[None]:
+@contextlib.contextmanager
+def first_run(request: ReviewRequest) -> Iterator[None]:
     """The block in which a request's own program runs."""
-    return priority.falling(_FIRST_RUN) if request.owner else contextlib.nullcontext()
+    if not request.owner:
+        yield
+        return
+    with priority.falling(_FIRST_RUN) as spending:
+        if request.exercise:
+            _checks[spending] = request.owner
+        try:
+            yield
+        finally:
+            if _checks.pop(spending, None):
+                _searches.admit()
+                _traces.admit()
+
+
+def _has_backlog() -> bool:
+    checks = _checks.copy().items()
+    return (
+        len({owner for one, owner in checks if _LIGHT_SECONDS <= one.cpu_seconds < _HEAVY_SECONDS})
+        >= _BACKLOG
+    )
 
 
 @contextlib.contextmanager
