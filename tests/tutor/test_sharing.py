@@ -1,5 +1,6 @@
 """Results first on a shared machine: turns at searching, priorities, and verdicts without a core."""
 
+import contextlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from sandtutor import Exercise
+from sandtutor.execution import priority
 from sandtutor.execution.job import Job
 from sandtutor.exercises import submission_for
 from sandtutor.tutor import pipeline, sharing
@@ -71,3 +73,17 @@ def test_a_wait_for_a_core_counts_before_it_has_ended(monkeypatch):
     assert [starved_at(seconds) for seconds in (0, 1, 9)] == [2, 2, 10]
     files.update(status=b"\nState:\tS (sleeping)\n", schedstat=b"6 11000000000 8")
     assert [starved_at(seconds) for seconds in (10, 20, 30)] == [11, 11, 11]
+
+
+def test_nothing_more_is_explained_while_others_wait_for_heavy_checks(runner):
+    turns, exercise = sharing.Turns(slots=2, timeout=0), Exercise.load("leap-year")
+    with contextlib.ExitStack() as checks:
+        for owner, expected in (("eve", True), ("eve", True), ("ada", False)):
+            checks.enter_context(
+                sharing.first_run(ReviewRequest(runner.policy, Job.of(""), exercise, owner=owner))
+            )
+            assert [priority.charge(seconds) > 0 for seconds in (0.01, 0.1)] == [False, True]
+            with turns.take("alan") as has_turn:
+                assert has_turn == expected
+    with turns.take("alan") as has_turn:
+        assert (has_turn, priority.charge(9)) == (True, 0)

@@ -16,7 +16,7 @@ from sandtutor.tutor.request import ReviewRequest
 # Most checks take less CPU time than the first, those with pytest or a turtle more, and endless loops pass
 # the second.
 _LIGHT_SECONDS, _HEAVY_SECONDS = 0.04, 0.6
-_FIRST_RUN = {_LIGHT_SECONDS: 15, _HEAVY_SECONDS: 19}  # Nice values, by the CPU seconds used so far.
+_FIRST_RUN = {_LIGHT_SECONDS: 17, _HEAVY_SECONDS: 19}  # Nice values, by the CPU seconds used so far.
 _FURTHER_RUNS = {0.0: 19}
 _BACKLOG = 2  # While so many learners wait for a heavy check in one interpreter, nothing more is explained.
 _OVERLOAD_SECONDS = 10

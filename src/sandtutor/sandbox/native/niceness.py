@@ -2,14 +2,19 @@
 
 import contextlib
 import os
+import struct
 import sys
 from collections.abc import Iterable
+
+from sandtutor.sandbox.native.forkserver import libc
 
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
-# From this nice value on, a core that has only such work counts as idle, so Linux puts new work there.
-_IDLE = 15
+_SCHED_ATTR = struct.Struct("IIQiIQQQ")  # Size, policy, flags, nice, priority, runtime, deadline, period.
+# From Linux 6.12, a thread that wakes may interrupt one with a longer time slice. Earlier ones ignore this.
+_SLICE_NANOSECONDS = 20_000_000
+_LOWEST = 19
 
 
 def lower(pid: int, threads: Iterable[str], nice: int) -> bool:
@@ -17,11 +22,12 @@ def lower(pid: int, threads: Iterable[str], nice: int) -> bool:
 
     A failure costs only speed, so it is ignored: the process may have ended, or we may lack the right.
     """
-    for thread in threads:
+    attributes = _SCHED_ATTR.pack(_SCHED_ATTR.size, os.SCHED_BATCH, 0, nice, 0, _SLICE_NANOSECONDS, 0, 0)
+    for thread in map(int, threads):
         with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, int(thread), nice)
-            if nice >= _IDLE:
-                os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
+            libc.call("sched_setattr", thread, attributes, 0)
+            if nice >= _LOWEST:  # A core that has only such work counts as free, so new work goes there.
+                os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
     # Where Linux groups processes by session, a nice value counts only within one. Each cell has its own.
     try:
         with open(f"/proc/{pid}/autogroup", "wb", buffering=0) as group:

@@ -20,8 +20,8 @@ _SYSCALL_NUMBERS = {
     "landlock_add_rule": 445,
     "landlock_restrict_self": 446,
     **{
-        "x86_64": {"pivot_root": 155, "seccomp": 317},
-        "aarch64": {"pivot_root": 41, "seccomp": 277},
+        "x86_64": {"pivot_root": 155, "sched_setattr": 314, "seccomp": 317},
+        "aarch64": {"pivot_root": 41, "sched_setattr": 274, "seccomp": 277},
     }.get(os.uname().machine, {}),
 }
 # Looked up once, in the server. In a cell each look-up would copy pages.
