@@ -344,8 +344,10 @@ async def measure(top: Path, site: Site, port: int, tokens: list[str], options: 
     )
     report_waits(table, loaded, idle)
     table.row("a save, in ms", waits(saves))
-    loops = [press.result_wait for one in learners[:LOOPERS] for press in one.presses if press.kind == "run"]
-    table.row("an endless run's Result, in ms", waits(loops))
+    loops = [press for one in learners[:LOOPERS] for press in one.presses]
+    table.row(
+        "endless loops that got their Result", f"{sum(bool(one.verdict) for one in loops)} of {len(loops)}"
+    )
     table.row("wrong verdicts", f"{wrong} of {len(judged)}", "none", met=not wrong)
     figure = f"{unanswered.total()} of {len(loaded)} {dict(unanswered) or ''}"
     table.row("others' presses refused or unanswered", figure, "none", met=not unanswered)

@@ -1,10 +1,12 @@
 """Lowers the CPU priority of a cell from outside it."""
 
 import contextlib
+import functools
 import os
 import struct
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from sandtutor.sandbox.native.forkserver import libc
 
@@ -26,7 +28,9 @@ def lower(pid: int, threads: Iterable[str], nice: int) -> bool:
     for thread in map(int, threads):
         with contextlib.suppress(OSError):
             libc.call("sched_setattr", thread, attributes, 0)
-            if nice >= _LOWEST:  # A core that has only such work counts as free, so new work goes there.
+            # A core that has only idle work counts as free, so new work goes there. Outside an autogroup,
+            # that policy also makes all nice values alike, so there it is only for the lowest.
+            if nice >= _LOWEST or _has_autogroups():
                 os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
     # Where Linux groups processes by session, a nice value counts only within one. Each cell has its own.
     try:
@@ -35,3 +39,20 @@ def lower(pid: int, threads: Iterable[str], nice: int) -> bool:
     except OSError as error:  # Without CAP_SYS_ADMIN, the whole machine may make ten such changes a second.
         return not isinstance(error, BlockingIOError)
     return True
+
+
+@functools.cache
+def _has_autogroups() -> bool:
+    """Whether Linux groups our cells by session. It does not under a cgroup that has a share of the CPU."""
+    try:
+        is_enabled = Path("/proc/sys/kernel/sched_autogroup_enabled").read_bytes().startswith(b"1")
+        rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text("utf-8").splitlines()]
+    except (OSError, ValueError):
+        return False
+    for _, controllers, path in rows:
+        folder = Path(f"/sys/fs/cgroup{path}")
+        if "cpu" in controllers.split(",") and path != "/":
+            return False
+        if not controllers and any(os.path.exists(one / "cpu.weight") for one in (folder, *folder.parents)):
+            return False
+    return is_enabled
