@@ -100,12 +100,12 @@ def test_endless_checks_give_way_and_are_recorded_as_of_their_arrival(lab):
     wait_until(lambda: os.getpriority(os.PRIO_PROCESS, cell) > os.getpriority(os.PRIO_PROCESS, 0))
     with grace.request("check", "leap-year", {"leap.py": WRONG}) as live:
         assert "result" in [one["type"] for one in events(live, "result")]
-    newest, oldest = checks(grace)
+    newest, *_, oldest = checks(grace)  # The others are there too once they have taken a while.
     assert (newest["status"], oldest["status"]) == ("failed", "unjudged")
     assert oldest["saved_at"] < started_by[0]
     wait_until(lambda: not grace.cells("loop0"))
 
-    # The others lose their worker processes. They are recorded too, and new processes take over.
+    # The others lose their worker processes. They stay recorded, and new processes take over.
     for pid in workers(lab.process):
         os.kill(pid, signal.SIGKILL)
     wait_until(lambda: [one["status"] for one in checks(grace)] == ["failed", *["unjudged"] * 3])
