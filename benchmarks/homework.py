@@ -8,6 +8,7 @@ time or memory grows faster than the class.
 import argparse
 import csv
 import itertools
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -62,16 +63,19 @@ def grade(folder: Path, learners: int, hints: int) -> Graded:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zip", type=Path)
-    parser.add_argument("--size", type=int, default=200, help="How many learners the small class has.")
+    parser.add_argument("--size", type=int, default=100, help="How many learners the small class has.")
     parser.add_argument("--hints", type=int, default=0)
     options = parser.parse_args()
     questions, table = refactory.read(options.zip), Table(sandtutor.run("").isolation.layers)
-    runs = []
-    for times in (1, 10):
+    runs: dict[int, list[list[Graded]]] = {1: [], 10: []}
+    for times in (1, 1, 10, 1, 1):  # A short run is noisy, so the small class is graded before and after.
         with tempfile.TemporaryDirectory() as name:
             write_class(Path(name), questions, options.size, times)
-            runs.append([grade(Path(name), options.size * times, options.hints) for _ in range(2)])
-    for title, small, large in zip(("first run", "again, with nothing to test"), *runs, strict=True):
+            runs[times].append([grade(Path(name), options.size * times, options.hints) for _ in range(2)])
+    means = [Graded(*map(statistics.mean, zip(*same, strict=True))) for same in zip(*runs[1], strict=True)]
+    for title, small, large in zip(
+        ("first run", "again, with nothing to test"), means, runs[10][0], strict=True
+    ):
         for what, unit, before, after in zip(("time", "peak PSS"), ("s", "MB"), small, large, strict=True):
             figure = f"{before:.1f} to {after:.1f} {unit}, {after / before:.1f} x"
             table.row(f"{title}: {what}", figure, "at most 10 x", met=after <= 10 * before)

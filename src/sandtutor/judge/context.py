@@ -154,7 +154,9 @@ class CheckContext:
         texts = [*self.job.submission.sources.values(), *given, exercise.prelude or "", required, *sources]
         usual = spec.cell_spec(policy, texts)
         whole_check = usual.cpu_seconds + math.ceil(2 * (policy.total_seconds + policy.cpu_seconds))
-        return replace(usual, cpu_seconds=whole_check, packages=(*usual.packages, side))
+        # Each test of a drawing has a new cell, which would import all that turtle needs again.
+        draws = side == "judge" and any(case.drawing for case in self.exercise.cases)
+        return replace(usual, cpu_seconds=whole_check, packages=(*usual.packages, *["turtle"] * draws, side))
 
     @contextlib.contextmanager
     def learner_cell(

@@ -9,7 +9,7 @@ from sandtutor.sandbox.native.forkserver import wire
 from sandtutor.sandbox.native.pool import CellPool
 
 _SPARES = 2
-_SMALL_PACKAGES = {"judge", "pytest"}
+_SMALL_PACKAGES = {"judge", "turtle", "pytest"}
 _SMALL_IDLE_SECONDS = 1800
 _PACKAGES_IDLE_SECONDS = 20  # A server with pandas in it is large, so it does not stay for long.
 
