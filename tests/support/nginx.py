@@ -52,7 +52,9 @@ def proxying(folder, https_port, http_port, upstream_port):
     temporary = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
     user = "user root;" if os.geteuid() == 0 else ""  # Or its workers could not enter the folder.
     (folder / "nginx.conf").write_text(user + _MAIN.format(folder=folder, temporary=temporary))
-    with subprocess.Popen([PROGRAM, "-e", folder / "nginx.log", "-c", folder / "nginx.conf"]) as process:
+    command = [PROGRAM, "-e", folder / "nginx.log", "-c", folder / "nginx.conf"]
+    # A daemon has a session of its own, and Linux shares the cores out by session.
+    with subprocess.Popen(command, start_new_session=True) as process:
         try:
             wait_until(lambda: process.poll() is not None or _is_listening(https_port))
             assert process.poll() is None, (folder / "nginx.log").read_text()
