@@ -35,8 +35,6 @@ _WITH_EMAIL = re.compile(rf'"?(.*?)"? ?[<(]({_EMAIL.pattern})[>)]')
 _ID_WORD = rf"{_EMAIL.pattern}|[A-Za-z]{{0,3}}\d{{4,}}"
 _BESIDE_NAME = re.compile(rf"(?:(?P<before>{_ID_WORD}) )?(?P<name>[^\d@]+)(?(before)| (?P<after>{_ID_WORD}))")
 _BULLET = re.compile(r"\A(\d{1,4}[.)]|[-*\u2022]) ")
-# What a spreadsheet makes of a number: '007, ="007", 1234.0 or 1,234.
-_NUMBER = re.compile(r"""(?:['#]|=")?(\d{1,3}(?:[.,' ]\d{3})+|\d+)(?:[.,]0{1,2})?"?""")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
 _ADD_HEADINGS = "Put headings above the columns, such as: id,name"
@@ -293,7 +291,7 @@ class _ListReader:
             name, learner_id = found[1], learner_id or found[2]
         elif not learner_id and (found := _BESIDE_NAME.fullmatch(name)):
             name, learner_id = found["name"], found["before"] or found["after"]
-        if found := _NUMBER.fullmatch(learner_id):
+        if found := sheets.NUMERIC_ID.fullmatch(learner_id):
             learner_id = "".join(str(int(digit)) for digit in re.findall(r"\d", found[1]))
         return Listed(learner_id or name, name or learner_id)
 
@@ -339,7 +337,7 @@ def _counts(rows: list[_Row], column: int) -> bool:
 
 
 def _is_id(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or (" " not in cell and re.search(r"[\d@]", cell)))
+    return bool(sheets.NUMERIC_ID.fullmatch(cell) or (" " not in cell and re.search(r"[\d@]", cell)))
 
 
 def _is_login(cell: str) -> bool:

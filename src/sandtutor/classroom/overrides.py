@@ -21,8 +21,6 @@ MAX_COMMENT = 10_000
 MAX_SHARE = 2  # A score may be this many times its points, for extra credit.
 _MAX_PROBLEMS = 10
 _OTHER_COPY = re.compile(r"overrides(\.csv)?\.(csv|xlsx?|ods|numbers|tsv|txt)", re.IGNORECASE)
-# What a spreadsheet makes of an id: 007 as 7, '007 or ="007", and 1234 as 1,234 or 1234.00.
-_NUMERIC_ID = re.compile(r"""(?:['#]|=")?(\d{1,3}(?:[.,' \xa0\u202f]\d{3})+|\d+)(?:[.,]0{1,2})?"?""")
 
 # Each mark, by the learner's place in the class and by the part's name or TOTAL.
 Marks = dict[int, dict[str, Mark]]
@@ -160,7 +158,7 @@ class _LearnerIndex:
 
     @staticmethod
     def _keys(written_id: str, name: str) -> list[tuple[str, ...]]:
-        numeric = _NUMERIC_ID.fullmatch(written_id)
+        numeric = sheets.NUMERIC_ID.fullmatch(written_id)
         loose = re.sub(r"\D", "", numeric[1]).lstrip("0") or "0" if numeric else written_id.lstrip("'")
         keys = [("id", written_id), ("loose", text.folded(loose)), ("name", *sorted(name_words(name)))]
         return [key for key in keys if any(key[1:])]

@@ -131,7 +131,7 @@ class Publisher:
             outcome = self._outcome(tested) if tested else _MISSING if entry.is_absent else None
             part_row = scoring.part_row(part, outcome, self._max_points[part.name], marks.get(part.name))
             parts.append(GradedPart(part, part_row, outcome, tested.notes if tested else ()))
-        notes = {one.part.name: one.notes for one in parts}
+        notes = [note for one in parts for note in one.notes]
         row = scoring.grade_row(learner, [one.row for one in parts], notes, marks.get(TOTAL))
         open_outcomes = [one.outcome for one in parts if one.row.score is None and row.score is None]
         self._unjudged += any(isinstance(one, Assessment) and one.unjudged for one in open_outcomes)

@@ -1,7 +1,7 @@
 """Decides the status, score and note of each part, and adds a learner's parts up to their row of grades."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from sandtutor import text
 from sandtutor.classroom.grading import TRIES, GradingFailure
@@ -72,9 +72,9 @@ def _enter_assessment(row: PartRow, part: Part, assessment: Assessment, max_poin
 
 
 def grade_row(
-    learner: Learner, parts: Sequence[PartRow], notes: Mapping[str, Sequence[str]], mark: Mark | None = None
+    learner: Learner, parts: Sequence[PartRow], notes: Sequence[str], mark: Mark | None = None
 ) -> GradeRow:
-    """Add up a learner's parts. `notes` say how each part's files were selected. `mark` is for the total."""
+    """Add up a learner's parts. `notes` say how the parts' files were selected. `mark` is for the total."""
     maximum = math.fsum(part.max_score for part in parts)
     row = GradeRow(
         student=one_line(learner.name),
@@ -103,7 +103,7 @@ def grade_row(
         row.status, row.score, row.is_in_doubt = "needs_review" if earned else row.status, None, True
     if mark and mark.score is not None:
         row.status, row.score = "marked", mark.score
-    selection = dict.fromkeys([*learner.notes, *(note for part in notes.values() for note in part)])
+    selection = dict.fromkeys([*learner.notes, *notes])
     is_sum = len(parts) > 1
     row.note = one_line(" ".join([*_about_mark(mark, tested, is_sum=is_sum), *sentences, *selection]))
     return row

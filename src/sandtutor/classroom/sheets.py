@@ -16,6 +16,8 @@ _DELIMITERS = ",;\t|"
 _FIRST_ROWS = 100
 _END = "end of the sheet"
 _NUMBER = re.compile(r"\d{1,3}(?:[.,' \xa0\u202f]\d{3})*(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
+# What a spreadsheet makes of an id: 007 as 7, '007 or ="007", and 1234 as 1,234 or 1234.00.
+NUMERIC_ID = re.compile(r"""(?:['#]|=")?(\d{1,3}(?:[.,' \xa0\u202f]\d{3})+|\d+)(?:[.,]0{1,2})?"?""")
 _NOT_CSV = {
     b"PK\x03\x04": "an Excel or OpenDocument file",
     b"\xd0\xcf\x11\xe0": "an Excel file",

@@ -24,10 +24,6 @@ class NotSavedError(StorageError):
     """A failure in words for the learner, which name no path of the server."""
 
 
-class FullError(NotSavedError):
-    """The person has reached the cap on stored data."""
-
-
 class ClassProgress(Progress):
     """A `Progress` that never drops a check, has a cap on its size, and keeps its path out of errors."""
 
@@ -61,7 +57,7 @@ class ClassProgress(Progress):
 
     @contextlib.contextmanager
     def _change(self, key: Key) -> Iterator[None]:
-        """Make room for what the change adds. If there is none, undo all of it, and raise FullError.
+        """Make room for what the change adds. If there is none, undo all of it, and raise NotSavedError.
 
         One version that is no check may pass the cap, so that a deletion to make room can be undone.
         """
@@ -77,7 +73,7 @@ class ClassProgress(Progress):
                     checks = "SELECT 1 FROM versions WHERE status IS NOT NULL AND id > ?"
                     if draft_size_now <= draft_size and not self._query(checks, newest):
                         return
-                    raise FullError(
+                    raise NotSavedError(
                         f"This was not saved, because your saved work has reached its limit of "
                         f"{self._max_bytes / 1e6:g} MB. What was saved before is safe. Remove large files "
                         "from your exercises, or tell your teacher."
