@@ -1,16 +1,17 @@
 """Where sandtutor stores its files, and how its databases are upgraded. `SANDTUTOR_HOME` moves them all."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import platformdirs
 
 from sandtutor.errors import UsageError
 
 if TYPE_CHECKING:
     import sqlite3
+
+_XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "data": ".local/share"}
 
 
 class StorageError(UsageError):
@@ -18,16 +19,16 @@ class StorageError(UsageError):
 
 
 def config_file() -> Path:
-    return (_home() or platformdirs.user_config_path("sandtutor", appauthor=False)) / "config.toml"
+    return (_home() or _usual_folder("config")) / "config.toml"
 
 
 def cache_folder() -> Path:
     home = _home()
-    return home / "cache" if home else platformdirs.user_cache_path("sandtutor", appauthor=False)
+    return home / "cache" if home else _usual_folder("cache")
 
 
 def data_folder() -> Path:
-    return _home() or platformdirs.user_data_path("sandtutor", appauthor=False)
+    return _home() or _usual_folder("data")
 
 
 def progress_file() -> Path:
@@ -65,3 +66,15 @@ def advice(error: Exception, if_damaged: str) -> str:
 def _home() -> Path | None:
     home = os.environ.get("SANDTUTOR_HOME")
     return Path(home).expanduser().absolute() if home else None
+
+
+def _usual_folder(kind: str) -> Path:
+    """This system's folder for our "config", "cache" or "data"."""
+    if sys.platform == "linux":  # Importing platformdirs would take a tenth of a whole `sandtutor run`.
+        if os.path.isabs(chosen := os.environ.get(f"XDG_{kind.upper()}_HOME", "")):
+            return Path(chosen, "sandtutor")
+        if os.path.isabs(home := os.environ.get("HOME", "")):
+            return Path(home, _XDG_DEFAULTS[kind], "sandtutor")
+    import platformdirs
+
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("sandtutor", appauthor=False))

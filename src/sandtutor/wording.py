@@ -1,7 +1,6 @@
 """Loads the wording of messages, which is kept in TOML files apart from the logic."""
 
 import functools
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -20,5 +19,7 @@ class Tables:
     @functools.cached_property
     def tables(self) -> dict[str, Any]:
         """All of the data, as it is written."""
+        import tomllib  # It is slow to import, and a run that passes needs no wording.
+
         files = sorted(self._path.glob("*.toml")) if self._path.is_dir() else [self._path]
         return {key: item for file in files for key, item in tomllib.loads(file.read_text("utf-8")).items()}

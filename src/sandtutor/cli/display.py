@@ -1,7 +1,6 @@
 """Formats text for the terminal: wrapping, colours and signs. Control characters are spelled out."""
 
 import os
-import shutil
 import textwrap
 
 import click
@@ -13,6 +12,8 @@ SIGNS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 
 def width() -> int:
     """The number of columns to wrap text to."""
+    import shutil  # It is slow to import, and a run that passes may have nothing to wrap.
+
     return min(shutil.get_terminal_size().columns, 100) - 1
 
 

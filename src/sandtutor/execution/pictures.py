@@ -1,7 +1,5 @@
 """Makes an SVG file of a turtle drawing, from the data that the host has checked."""
 
-from html import escape
-
 from sandtutor import text
 from sandtutor.result import Drawing, OutputFile, Stroke
 
@@ -49,4 +47,6 @@ def _element(stroke: Stroke, thinnest: float) -> str:
 
 def _escaped(words: str) -> str:
     """Text for XML, which has no way to hold most control characters, or the last two of a plane."""
+    from html import escape  # It is slow to import, and most runs draw nothing.
+
     return escape(text.printable(words)).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")

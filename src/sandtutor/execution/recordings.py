@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from sandtutor.guest.tracing.recorder import MAX_OUTPUT
+from sandtutor.guest.tracing import MAX_RECORDED_OUTPUT
 
 _Text = Annotated[str, Meta(max_length=1000)]
 _Number = Annotated[int, Meta(ge=0, le=10**8)]
@@ -17,7 +17,9 @@ _Values = Annotated[tuple[_Text | _Number, ...], Meta(max_length=60)]
 _Boxes = Annotated[
     tuple[tuple[_Number, _BoxKind, _Text, _Text, _Labels, _Values, _Number], ...], Meta(max_length=100)
 ]
-_Output = Annotated[str, Meta(max_length=7 * MAX_OUTPUT)]  # A lone surrogate arrives as six characters.
+_Output = Annotated[
+    str, Meta(max_length=7 * MAX_RECORDED_OUTPUT)
+]  # A lone surrogate arrives as six characters.
 
 RecordedStepRow = tuple[_Event, _Span, _Span, _Text, _Output, _Numbers, _Numbers, _Number, _Boxes]
 # The code ran to its `end`. Or else it went on, past the limit on `steps` or on `size`, past a `limit` of the

@@ -12,7 +12,7 @@ from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.job import Job
 from sandtutor.execution.output import Output
 from sandtutor.guest.channel import pack
-from sandtutor.guest.tracing.recorder import MAX_STEPS
+from sandtutor.guest.tracing import MAX_RECORDED_STEPS
 from sandtutor.notebook import cells
 from sandtutor.policy import Policy
 from sandtutor.result import Limit
@@ -91,7 +91,9 @@ class Supervisor:
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
-        self._max_trace_reports = bool(job.trace) * _MAX_TRACE_REPORTS + job.records_objects * MAX_STEPS
+        self._max_trace_reports = (
+            bool(job.trace) * _MAX_TRACE_REPORTS + job.records_objects * MAX_RECORDED_STEPS
+        )
         self.is_watched = job.is_watched and bool(self._console)
         rules = {name: getattr(self.policy, name) for name in ("checks", "allow_imports", "deny_imports")}
         notebooks = {

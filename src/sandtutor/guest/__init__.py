@@ -4,6 +4,7 @@ It is loaded there as a top-level package, and uses only the standard library.
 
     program, loading, ending   receive a job, compile it, run it, and report how it ended
     channel, console           the streams to the host, and the program's `input()`
+    modules                    names of modules, which the host needs too
     screening/                 the static checks
     judge/, bridge/            run an exercise's tests; carry calls between the tests' cell and the learner's
     tracing/, repair/          record variables and steps; propose and try edits

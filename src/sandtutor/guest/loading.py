@@ -9,6 +9,7 @@ from io import FileIO
 from types import CodeType
 
 from .ending import Ending
+from .modules import module_name
 from .screening import Screening, is_hidden_by_a_file
 
 TYPE_CHECKING = False
@@ -30,11 +31,6 @@ def write_files(folder: str, files: dict[str, bytes], empty_folders: tuple[str, 
         if "/" in name:
             os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
         write_file(f"{folder}/{name}", content)
-
-
-def module_name(source: str) -> str:
-    """The name under which a file is imported: `a.b` for `a/b.py` or `a/b/__init__.py`."""
-    return source.removesuffix("/__init__.py").removesuffix(".py").replace("/", ".")
 
 
 def compile_sources(screening: Screening, ending: Ending, folder: str, job: dict[str, Any]) -> CodeType:

@@ -11,6 +11,7 @@ from types import ModuleType
 
 from . import plots
 from .denials import beneath
+from .modules import WINDOW_MODULES
 from .places import Places
 from .turtles import patches
 from .turtles.recorder import Recorder
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
-WINDOW_MODULES = ("tkinter", "_tkinter", "turtledemo", "idlelib")
 PLOT_BACKEND = "sandtutor_plots"
 _DEEP = 50_000
 _USUAL_LIMIT, _set_limit = sys.getrecursionlimit(), sys.setrecursionlimit

@@ -25,7 +25,7 @@ code through the bridge (guest/bridge/). The code inside both cells is in guest/
 from msgspec.structs import replace
 
 from sandtutor import clock
-from sandtutor.guest.loading import module_name
+from sandtutor.guest.modules import module_name
 from sandtutor.judge import exercise_mistakes, max_points, missing_modules, second_opinion
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from sandtutor.errors import ExerciseError
 from sandtutor.execution.reports import Frame
-from sandtutor.guest.loading import module_name
+from sandtutor.guest.modules import module_name
 from sandtutor.judge import second_opinion
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError

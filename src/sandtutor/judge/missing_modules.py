@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.execution.reports import NotFound
 from sandtutor.exercises import needs
-from sandtutor.guest.stdlib_patches import WINDOW_MODULES
+from sandtutor.guest.modules import WINDOW_MODULES
 from sandtutor.judge.context import CheckContext
 from sandtutor.judge.outcomes import TestOutcome
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sandtutor.execution.supervisor import Supervisor
-from sandtutor.guest.loading import module_name
+from sandtutor.guest.modules import module_name
 from sandtutor.judge.context import CheckContext
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.judge.relay import OutputForwarder, Relay

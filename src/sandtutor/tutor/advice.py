@@ -30,6 +30,8 @@ def find(runner: Runner, evidence: Evidence, feedback: Feedback) -> tuple[Advice
     if sum(map(len, evidence.code.values())) > _MAX_CHARACTERS:
         return ()
     remarks = runner.in_slot(lambda: read(runner, evidence.code, evidence.entry, is_check=evidence.is_check))
+    if not remarks:
+        return ()
     # Notes on clumsy code would distract from a failure.
     chosen = choose(remarks, feedback, max_notes=_MAX_NOTES * (evidence.result.status == "passed"))
     return tuple(word(remark, evidence.code, evidence.entry) for remark in chosen)

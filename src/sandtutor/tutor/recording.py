@@ -8,7 +8,7 @@ from sandtutor.execution import reports
 from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.recordings import Box, RecordedStep, Recording
-from sandtutor.guest.tracing.recorder import MAX_STEPS
+from sandtutor.guest.tracing import MAX_RECORDED_STEPS
 from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.runner import Runner
 from sandtutor.tutor.replay import Replay, fingerprint
@@ -47,7 +47,7 @@ def _recording(outcome: Outcome, replay: Replay) -> Recording:
     rows = [report.step for report in outcome.trace_reports if isinstance(report, reports.StepRecorded)]
     steps = tuple(
         RecordedStep(*row[:4], without_markers(row[4]), *row[5:8], tuple(Box(*box) for box in row[8]))
-        for row in rows[:MAX_STEPS]
+        for row in rows[:MAX_RECORDED_STEPS]
     )
     ends = (report.ending for report in outcome.trace_reports if isinstance(report, reports.RecordingEnded))
     ending = next(ends, "limit" if outcome.limit else "lost")

@@ -1,6 +1,5 @@
 """What it takes to run a traced program or test again, besides the request for its review."""
 
-import hashlib
 import re
 from typing import Literal
 
@@ -48,5 +47,7 @@ def fingerprint(outcome: Outcome | None) -> str:
     """A digest of what a run printed and raised. It is empty for a run that was cut short."""
     if not outcome or outcome.limit:
         return ""
+    import hashlib  # It is slow to import, and most runs are never traced.
+
     seen = ADDRESS.sub("", outcome.result.stdout), outcome.raised and outcome.raised.type
     return hashlib.sha256(ascii(seen).encode()).hexdigest()

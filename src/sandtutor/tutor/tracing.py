@@ -12,7 +12,7 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.traces import CodeFinding, Step, StepRow, Trace
 from sandtutor.guest.judge import output_markers
-from sandtutor.guest.tracing.tracer import MAX_STEPS
+from sandtutor.guest.tracing import MAX_TRACED_STEPS
 from sandtutor.runner import Runner
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 from sandtutor.tutor import replay
@@ -104,12 +104,12 @@ def _trace_of(again: Outcome, first: Outcome | None) -> Trace | None:
     """Read the trace from the second run's reports. None if that run ended differently from the `first`."""
     rows = [report.step for report in again.trace_reports if isinstance(report, reports.Stepped)]
     sources = again.submission.sources
-    steps = tuple(_step(row) for row in rows[:MAX_STEPS] if row[1] in sources)
+    steps = tuple(_step(row) for row in rows[:MAX_TRACED_STEPS] if row[1] in sources)
     end = next((report for report in again.trace_reports if isinstance(report, reports.Traced)), None)
     if not steps:
         return None
     if not end:
-        return Trace(steps, cut=bool(again.limit) or len(steps) == MAX_STEPS)
+        return Trace(steps, cut=bool(again.limit) or len(steps) == MAX_TRACED_STEPS)
     if first and end.ended and not first.limit and _ending(first) != _ending(again):
         return None
     findings = tuple(CodeFinding(*row) for row in end.findings if row[1] in sources)

@@ -17,6 +17,7 @@ from typing import Any
 from .. import console, loading, sleeps, stdlib_patches
 from ..determinism import seed_random
 from ..ending import flush_open_files, renew_reserve
+from ..modules import module_name
 from ..program import GuestProgram, new_module
 from .missing_modules import MissingModules
 
@@ -34,7 +35,7 @@ class Workspace:
     def __init__(self, guest: GuestProgram, job: dict[str, Any]) -> None:
         self.guest = guest
         self.folder = guest.places.folder
-        self.entry = loading.module_name(job["entry"])
+        self.entry = module_name(job["entry"])
         self.crashed = False
         self._job = job
         self._code = guest.load(job)

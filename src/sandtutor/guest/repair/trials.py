@@ -19,7 +19,7 @@ from ..determinism import seed_random
 from ..ending import flush_open_files
 from ..judge import answer, output_markers
 from ..judge.workspace import Workspace
-from ..loading import module_name
+from ..modules import module_name
 from ..notebook import STEPPER
 from ..program import new_module
 from ..sleeps import skip_sleeps

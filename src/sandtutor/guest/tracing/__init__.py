@@ -4,3 +4,8 @@
 `tracer` records the program's steps as it runs, and `recorder` its frames and objects for the stepper.
 The other modules serve these three.
 """
+
+# The host needs these too, and has no use for the tracers themselves.
+MAX_TRACED_STEPS = 200
+MAX_RECORDED_STEPS = 5000
+MAX_RECORDED_OUTPUT = 2000  # Characters in one step.

@@ -12,6 +12,7 @@ from types import FrameType
 from ..channel import Channel
 from ..original_builtins import BUILTINS
 from ..places import Places
+from . import MAX_RECORDED_OUTPUT, MAX_RECORDED_STEPS
 from .boxes import Boxes
 from .classes import ABSENT
 from .statements import Statements
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
-MAX_STEPS = 5000
-MAX_OUTPUT = 2000  # Characters in one step.
 _MAX_SIZE = 3_000_000  # Roughly, in bytes.
 _OUTERMOST, _INNERMOST = 3, 9  # The calls that are shown of a deep stack.
 
@@ -76,7 +75,7 @@ class ObjectRecorder:
         )
 
     def _note_output(self, text: str) -> None:
-        self._output += text[: MAX_OUTPUT + 1 - len(self._output)]
+        self._output += text[: MAX_RECORDED_OUTPUT + 1 - len(self._output)]
 
     def _on_call(self, frame: FrameType, _event: str, _value: Any) -> Any:
         code = frame.f_code
@@ -137,15 +136,17 @@ class ObjectRecorder:
 
     def _send(self, event: str, line: int, has_run: int = 0, error: str = "", given: object = ABSENT) -> None:
         """Send a step of the innermost call. At a limit, end the program instead."""
-        if self._steps >= MAX_STEPS or self._size > _MAX_SIZE:
+        if self._steps >= MAX_RECORDED_STEPS or self._size > _MAX_SIZE:
             pause()
-            self._channel.send("RecordingEnded", ending="steps" if self._steps >= MAX_STEPS else "size")
+            self._channel.send(
+                "RecordingEnded", ending="steps" if self._steps >= MAX_RECORDED_STEPS else "size"
+            )
             self._leave(0)
         frames, lines, skipped = self._frames(given)
         boxes = {box[0]: box for box in (*frames, *self._boxes.of_objects())}
         changed = [box for number, box in boxes.items() if box != self._sent.get(number)]
         statements = self._statements[self._calls[-1].file]
-        output = self._output[:MAX_OUTPUT] + "…\n" * (len(self._output) > MAX_OUTPUT)
+        output = self._output[:MAX_RECORDED_OUTPUT] + "…\n" * (len(self._output) > MAX_RECORDED_OUTPUT)
         spans = [[first, statements.last_line(first)] for first in (line, has_run)]
         step = [event, *spans, error, output, [box[0] for box in frames], lines, skipped, changed]
         self._channel.send("StepRecorded", step=step)

@@ -12,7 +12,7 @@ from types import FrameType
 from ..channel import Channel
 from ..original_builtins import BUILTINS
 from ..places import Places
-from . import loops
+from . import MAX_TRACED_STEPS, loops
 from .classes import type_name
 from .safe_repr import show, variables, without_folder
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 __builtins__ = BUILTINS
 
-MAX_STEPS = 200
 _MAX_LINES = 50_000  # Past the steps that are shown, loops and returns are still followed for this long.
 _MAX_OUTPUT = 300
 _MAX_PRINTED = 100_000  # Characters. Past this, a trace ends before the limit on output can lose its loops.
@@ -107,7 +106,7 @@ class Tracer:
         self._channel.send(
             "Traced",
             ended=ended,
-            cut=self._steps > MAX_STEPS,
+            cut=self._steps > MAX_TRACED_STEPS,
             findings=list(self._findings.values())[-_MAX_FINDINGS:],
             loops=[run.report() for run in still_open],
         )
@@ -200,7 +199,7 @@ class Tracer:
 
     def _check_arguments(self, call: _TracedCall) -> None:
         """Note the line that first changed a list, dict or set which the test passed in."""
-        for name, (value, before) in list(call.arguments.items()) if self._steps <= MAX_STEPS else ():
+        for name, (value, before) in list(call.arguments.items()) if self._steps <= MAX_TRACED_STEPS else ():
             if show(value, 400) != before:
                 del call.arguments[name]
                 self._note("changed_argument", call, call.line, name)
@@ -212,13 +211,13 @@ class Tracer:
     def _send(self, event: str, call: _TracedCall, line: int = 0, value: str = "") -> None:
         """Send one step, unless the limit is reached or it only repeats a line after a call returned."""
         is_resumed, self._is_resumed = self._is_resumed, False
-        if not (line or call.line) or self._steps > MAX_STEPS:
+        if not (line or call.line) or self._steps > MAX_TRACED_STEPS:
             return
         shown = {name: without_folder(text, self._folder) for name, text in variables(call.frame).items()}
         if is_resumed and event in ("line", "enter") and shown == call.shown and not self._output:
             return
         self._steps += 1
-        if self._steps <= MAX_STEPS:
+        if self._steps <= MAX_TRACED_STEPS:
             place = [call.file, line or call.line, call.frame.f_code.co_name[:100], call.depth]
             self._channel.send(
                 "Stepped", step=[event, *place, shown, self._output, without_folder(value, self._folder)]

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from sandtutor.execution.reports import Clash
-from sandtutor.guest.stdlib_patches import WINDOW_MODULES
+from sandtutor.guest.modules import WINDOW_MODULES
 from sandtutor.tutor.causes import audiences, blocked, limits
 from sandtutor.tutor.causes.wording import Diagnosis, Wording, quote, where
 from sandtutor.tutor.evidence import Evidence, Place

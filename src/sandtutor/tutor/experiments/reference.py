@@ -16,7 +16,7 @@ from sandtutor.errors import UsageError
 from sandtutor.execution.reports import Behaved, Recorded
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import output_markers
-from sandtutor.guest.loading import module_name
+from sandtutor.guest.modules import module_name
 from sandtutor.judge import CheckContext
 from sandtutor.judge.cases import would_pass
 from sandtutor.judge.context import NotRunError

@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from ...loading import module_name
+from ...modules import module_name
 from ...original_builtins import BUILTINS
 from ...syntax_tree.nodes import last_name
 from .. import DOCTEST_SUFFIX

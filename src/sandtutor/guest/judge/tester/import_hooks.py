@@ -12,7 +12,7 @@ from unittest import mock
 
 from ...bridge import errors
 from ...bridge.proxies import is_proxy
-from ...loading import module_name
+from ...modules import module_name
 from ...original_builtins import BUILTINS
 from .identity import same
 from .link import TestLink

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sandtutor.execution.reports import Behaved
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
-from sandtutor.guest.loading import module_name
+from sandtutor.guest.modules import module_name
 from sandtutor.judge import CheckOutcome, output, values
 from sandtutor.judge.cases import would_pass
 from sandtutor.judge.outcomes import TestOutcome
