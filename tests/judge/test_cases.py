@@ -233,6 +233,34 @@ def test_each_case_starts_afresh(runner):
     ) == ("passed", 3, 0)
 
 
+@pytest.mark.parametrize(
+    ("top", "change", "state"),
+    [
+        ("seen = []", "seen.append(1)", "seen == []"),
+        ("import math", "math.pi = 3", "math.pi > 3"),
+        ("from collections import Counter", "Counter.left = 1", "not hasattr(Counter, 'left')"),
+        ("", "__builtins__.__dict__['len'] = id", "len([]) == 0"),
+        ("", "print.__self__.len = id", "len([]) == 0"),
+        ("", "open('answer.py', 'w').close()", "open('answer.py').read() != ''"),
+        ("import typing", "typing.sys.stdout = None", "True"),
+        ("import random", "random.random()", "random.random() == 0.8444218515250481"),
+    ],
+)
+def test_a_case_leaves_nothing_behind_for_the_next(runner, top, change, state):
+    case = {"call": "f()", "stdout": "True"}
+    code = f"{top}\ndef f():\n    print({state})\n    {change}"
+    assert counts(runner.check(with_cases(case, case), code)) == ("passed", 2, 0)
+
+
+def test_a_later_case_may_be_the_first_to_need_files_and_clocks(runner):
+    plain = {"call": "f(1)", "returns": "1"}
+    reads = {"call": "f(open('in.txt').read())", "inputs": {"in.txt": "a"}, "returns": "'a'"}
+    sleeps = {"setup": "import time", "call": "f(time.sleep(100))", "returns": "None"}
+    is_gone = {"call": "f(open('in.txt'))", "raises": "FileNotFoundError"}
+    for cases in ((plain, reads, is_gone), (plain, sleeps, plain)):
+        assert counts(runner.check(with_cases(*cases), "def f(x): return x")) == ("passed", 3, 0)
+
+
 def test_a_grade_repeats_and_a_seed_changes_the_draw(runner):
     code = "import random; print(random.random(), {'a', 'b', 'c'})"
     first, again, other = (

@@ -9,7 +9,7 @@ import sys
 from typing import Any
 
 from .. import console
-from ..ending import flush_open_files
+from ..ending import flush_open_files, renew_reserve
 from ..program import GuestProgram
 from ..sleeps import skip_sleeps
 from . import IN_SETUP, answer, output_markers
@@ -21,19 +21,21 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     """Run each case that the host sends, and report whether the cell can be used for another."""
     workspace = Workspace(guest, job)
     streams = os.dup(1), os.dup(2)
-    skip_sleeps()
     sources = [data.decode(errors="replace") for name, data in job["files"].items() if name.endswith(".py")]
     libraries = LibraryState([*sources, job["prelude"] or ""])
+    if job["trace"] or job["notebooks"]:  # The tracer and IPython use the streams and the clocks too.
+        libraries.is_self_contained = False
     while True:
         case = guest.channel.receive()
         libraries.add_source(f"{case['setup']}\n{case['call']}")
-        for number, stream in enumerate(streams, 1):
-            os.dup2(stream, number)
-        workspace.reset(case["inputs"], case["seed"])
-        skip_sleeps()
-        _mark_prompts(guest)
+        if case["inputs"] or case["stdin"]:
+            libraries.is_self_contained = False
+        if libraries.is_self_contained:
+            workspace.forget_modules()
+            renew_reserve()
+        else:
+            _reset(workspace, case, streams)
         if case["call"] is None:
-            console.set_stdin(case["stdin"])
             guest.start_tracing("all")
             code = workspace.run_as_main(case["args"])
         else:
@@ -46,6 +48,16 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         guest.channel.send("Finished", code=code, reusable=is_reusable)
 
 
+def _reset(workspace: Workspace, case: dict[str, Any], streams: tuple[int, int]) -> None:
+    """Give a case its own files, streams, built-ins and clocks. `streams` are copies of stdout and stderr."""
+    for number, stream in enumerate(streams, 1):
+        os.dup2(stream, number)
+    workspace.reset(case["inputs"], case["seed"])
+    skip_sleeps()
+    _mark_prompts(workspace.guest)
+    console.set_stdin(case["stdin"] if case["call"] is None else b"")
+
+
 def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     """Import the learner's module, evaluate the case's call, and report its value or exception.
 
@@ -53,7 +65,6 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
     """
     guest = workspace.guest
     sys.argv = [workspace.entry + ".py", *case["args"]]
-    console.set_stdin(b"")
     streams = console.streams()
     guest.start_tracing("all")
     try:

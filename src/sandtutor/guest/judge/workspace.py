@@ -43,10 +43,14 @@ class Workspace:
         sys.meta_path.append(MissingModules(guest))
         if any(b"asyncio" in job["files"][name] for name in job["sources"]):
             sleeps.skip_event_loop_waits()
-        self._usual = [(vars(module), dict(vars(module))) for module in _RESTORED]
+        self._usual: list[tuple[dict[str, Any], dict[str, Any]]] = []
 
     def reset(self, inputs: dict[str, bytes], seed: int) -> None:
-        """Restore the built-ins, the modules and the work folder, add `inputs`, and seed `random`."""
+        """Restore the built-ins, the modules and the work folder, add `inputs`, and seed `random`.
+
+        The first call records the built-ins and modules, so it must come before any code that changes them.
+        """
+        self._usual = self._usual or [(vars(module), dict(vars(module))) for module in _RESTORED]
         for names, usual in self._usual:
             names.update(usual)
             for name in names.keys() - usual.keys() if len(names) > len(usual) else ():
