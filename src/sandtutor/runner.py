@@ -16,6 +16,7 @@ from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise
 from sandtutor.notebook.cells import is_notebook
 from sandtutor.policy import Policy, lowered, policy_or_default
+from sandtutor.processes import usable_cores
 from sandtutor.result import Result
 from sandtutor.sandbox import BackendName, open_backend
 from sandtutor.sandbox.cell import Backend, CellLostError
@@ -46,6 +47,7 @@ class Runner:
     ) -> None:
         self._policy = policy_or_default(policy)
         self._executor = BoundedExecutor("programs", slots)
+        self._slots = slots or usable_cores()
         self._pid = os.getpid()
         self.backend = open_backend(backend, cell_spec(self._policy), keep_warm=keep_warm)
         self._close = weakref.finalize(self, _close_in_owner, self.backend, self._pid)
@@ -94,14 +96,25 @@ class Runner:
         *,
         takes_snapshot: bool = False,
         for_teacher: bool = False,
+        uses_idle_cores: bool = True,
+        on_first_limit: "Callable[[CheckOutcome], object] | None" = None,
     ) -> "CheckOutcome":
-        """Like `check`, but return the outcome of every test, with the hidden ones."""
+        """Like `check`, but return the outcome of every test, with the hidden ones.
+
+        With `uses_idle_cores`, the tests after a slow one run side by side. For `on_first_limit`, see
+        `judge.early`.
+        """
         from sandtutor import judge  # It is slow to import, and a plain run has no use for it.
         from sandtutor.judge.failed_cells import check_notebook
+        from sandtutor.judge.pace import Pace
 
         context = judge.CheckContext(
             self.backend, self._policy, exercise, code, takes_snapshot=takes_snapshot, for_teacher=for_teacher
         )
+        if uses_idle_cores:
+            context.pace = Pace(self._slots)
+        if on_first_limit:
+            judge.early.report_to(context, on_first_limit)
         if any(map(is_notebook, context.job.submission.sources.values())):
             return self.in_slot(lambda: check_notebook(context, judge.check))
         return self.in_slot(lambda: judge.check(context))

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from sandtutor import Runner
 from sandtutor.server.batches import MAX_END_CHARACTERS, MAX_END_EVENTS
 from tests.support import backends
+from tests.support.exercises import write
 from tests.support.page import accessibility_problems, enter, go, press, run
 from tests.support.paths import ROOT
 from tests.support.processes import wait_until
@@ -169,3 +170,28 @@ def test_run_input_and_stop_on_wasm(tmp_path, visit):
         press(page, "Stop")
         expect(results).to_contain_text("You stopped it.")
         wait_until(lambda: is_busy() is False)
+
+
+def test_a_first_timeout_is_explained_while_the_other_tests_run(visit, axe, tmp_path):
+    cases = "".join(f'[[case]]\ncall = "f({n})"\nreturns = "7"\n' for n in range(4))
+    manifest = f'format = 1\ntitle = "Slow"\nfiles = ["answer.py"]\n{cases}'
+    write(tmp_path / "more", {"slow/exercise.toml": manifest})
+    with serving(tmp_path / "home", "--exercises", tmp_path / "more", "--cpu-seconds", 0.5) as server:
+        page = visit(server, "slow")
+        results = page.locator("#results")
+        run(page, "def f(n):\n    for _ in range(10**12):\n        pass\n", "Check")
+        running = results.get_by_role("heading", name="The others are still running")
+        running.wait_for()
+        assert "for loop on line 2" in results.inner_text()
+        expect(results.get_by_role("button", name="Give me a hint")).to_be_visible(timeout=30_000)
+        expect(results.get_by_role("heading")).to_have_text("✗ 0 of 4 tests passed")
+        expect(results.locator(".headline")).to_contain_text("f(0) was still working")
+
+        press(page, "Check")
+        running.wait_for()
+        press(page, "Stop")
+        expect(results).to_contain_text("You stopped it.")
+        expect(results).not_to_contain_text("still running")
+        expect(results).to_contain_text("f(0) was still working")
+        page.evaluate(axe)
+        assert accessibility_problems(page) == []

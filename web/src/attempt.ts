@@ -7,10 +7,10 @@ import { add, announce, byId, type Child, el, enable, fill, notice, paragraph, p
 import type { Draft } from "./draft.ts";
 import { DrawingPane } from "./drawing.ts";
 import { OutputPane, writtenFiles } from "./output.ts";
-import { feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
+import { earlyDetails, feedbackDetails, heading, isUndecided, scoreOf, testList } from "./report.ts";
 import { Connection, listeners, UNREACHABLE, wordsFor } from "./server.ts";
 import { ModelChat } from "./chat.ts";
-import type { FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
+import type { EarlyFeedback, FeedbackEvent, LiveEvent, Overview, Result } from "./types.ts";
 
 /** One press of Run or Check, from the request until the feedback is shown. */
 export class Attempt {
@@ -21,6 +21,7 @@ export class Attempt {
   private readonly tests = el("div");
   private readonly connection: Connection;
   private result: Result | null = null;
+  private early: { title: HTMLElement; details: HTMLElement } | null = null;
   private chat: ModelChat | null = null;
   private isOver = false;
   private isStale = false;
@@ -62,7 +63,7 @@ export class Attempt {
 
   /** Marks the results as out of date, because the learner has edited the code since. */
   codeChanged(): void {
-    if (!this.isStale && this.result) this.panel.classList.add("stale");
+    if (!this.isStale && (this.result || this.early)) this.panel.classList.add("stale");
     this.isStale = true;
   }
 
@@ -76,6 +77,7 @@ export class Attempt {
     this.isOver = true;
     this.output.stopAsking();
     this.status.remove();
+    this.early?.title.replaceWith(heading("A test was stopped", false));
     this.setBusy(false);
   }
 
@@ -111,6 +113,8 @@ export class Attempt {
           fill(this.status, "Running…");
           this.connection.send({ type: "line", text });
         }, !this.isStale || !byId("editor").contains(document.activeElement));
+      case "early":
+        return this.showEarly(event.early);
       case "result":
         return this.showResult(event.result);
       case "feedback":
@@ -137,6 +141,17 @@ export class Attempt {
     });
   }
 
+  private showEarly(early: EarlyFeedback): void {
+    const { headline, explanation, file, line } = early.feedback;
+    const title = heading("A test was stopped. The others are still running…", false);
+    this.early = { title, details: earlyDetails(early) };
+    this.panel.classList.toggle("stale", this.isStale);
+    this.panel.setAttribute("aria-busy", "false"); // A screen reader may skip a busy region.
+    this.append(title, this.early.details);
+    if (!this.isStale) this.workspace.highlight(file, line);
+    announce(`${headline} ${explanation} The other tests are still running.`);
+  }
+
   private showResult(result: Result): void {
     this.result = result;
     this.panel.classList.toggle("stale", this.isStale);
@@ -150,9 +165,10 @@ export class Attempt {
       return this.append(...writtenFiles(result.files));
     }
     const score = scoreOf(result);
+    this.early?.title.remove();
     if (score) {
       fill(this.tests, ...testList(result));
-      this.append(heading(score, isGood), this.tests);
+      this.append(heading(score, isGood), this.early?.details, this.tests);
     }
     this.onChecked();
   }
@@ -170,6 +186,7 @@ export class Attempt {
     const program = Object.keys(event.code).length > 1 ? event.entry : "your program";
     const subject = this.kind === "run" || !traced ? program : test ? traced : `${traced}, which passed`;
     this.finish();
+    this.early?.details.remove();
     const next = hasPassed && score ? this.nextLink() : null;
     this.append(...feedbackDetails(event, this.workspace, subject, opening, this.tests, next));
     if (!this.isStale) this.workspace.highlight(feedback.file, feedback.line);

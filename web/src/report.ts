@@ -18,7 +18,7 @@ import { comparison } from "./comparison.ts";
 import { comparedDrawings } from "./drawing.ts";
 import { sourceLine } from "./editor.ts";
 import { stepButton } from "./stepper.ts";
-import type { FeedbackEvent, Result } from "./types.ts";
+import type { EarlyFeedback, FeedbackEvent, Result } from "./types.ts";
 
 const MAX_LISTED = 12;
 
@@ -73,6 +73,18 @@ export function testList({ test_results: tests }: Result): Child[] {
     ),
     ...(tests.notes ?? []).map(notice),
   ];
+}
+
+/** The first test that reached a limit, with its cause. The whole feedback later takes its place. */
+export function earlyDetails({ test, feedback, code }: EarlyFeedback): HTMLElement {
+  const { headline, file, line, explanation } = feedback;
+  return el(
+    "div",
+    { class: "feedback early" },
+    el("p", { class: "headline" }, ...prose(headline.includes(test) ? headline : `${test}: ${headline}`)),
+    file && line ? sourceLine(code, file, line) : null,
+    explanation && el("p", { class: "explanation" }, ...prose(explanation)),
+  );
 }
 
 /**

@@ -15,6 +15,7 @@ from sandtutor.exercises.assignment import Part
 from sandtutor.runner import Runner
 from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.assessment import Assessment, assessment
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.evidence import Audience
 from sandtutor.tutor.request import ReviewRequest
 
@@ -70,14 +71,18 @@ class PartChecker(NamedTuple):
     always_trace: bool = False
 
     def check(
-        self, part: Part, selection: part_files.Selection | None, on_result: pipeline.OnResult | None = None
+        self,
+        part: Part,
+        selection: part_files.Selection | None,
+        on_result: pipeline.OnResult | None = None,
+        on_early: OnEarly | None = None,
     ) -> CheckedPart:
         """Test and score one part. One that is marked by hand has no `selection`."""
         if not part.exercise or selection is None:
             return CheckedPart(GradedPart(part, scoring.part_row(part, None, 0), None, ()))
         try:
             if isinstance(selection, SelectedFiles):
-                return self._test(part, part.exercise, selection, on_result)
+                return self._test(part, part.exercise, selection, on_result, on_early)
             failure = as_failure(selection)
             usual = self._usual_maximum(part.exercise) if part.points is None else 0
             return CheckedPart(GradedPart(part, scoring.part_row(part, failure, usual), failure, ()))
@@ -86,11 +91,16 @@ class PartChecker(NamedTuple):
             return CheckedPart(GradedPart(part, scoring.part_row(part, failure, 0), failure, ()), error=error)
 
     def _test(
-        self, part: Part, exercise: Exercise, selected: SelectedFiles, on_result: pipeline.OnResult | None
+        self,
+        part: Part,
+        exercise: Exercise,
+        selected: SelectedFiles,
+        on_result: pipeline.OnResult | None,
+        on_early: OnEarly | None,
     ) -> CheckedPart:
         job, content = Job(selected.submission), exercise.content
         request = ReviewRequest(self.runner.policy, job, exercise, self.audience, self.always_trace)
-        review, checked = pipeline.review(self.runner, request, on_result)
+        review, checked = pipeline.review(self.runner, request, on_result, on_early=on_early)
         assert checked
         assessed, usual = assessment(checked, review, searched=True), review.result.test_results.max_points
         # Otherwise the judge has already matched the tests against the solution's.

@@ -12,7 +12,7 @@ import click
 from sandtutor import storage, text
 from sandtutor.cli import files, model_settings, settings
 from sandtutor.cli.display import bullet, paragraph, sign, styled, verbatim, verdict, width
-from sandtutor.cli.review import explanation, print_review_json, review_options, show_model_replies
+from sandtutor.cli.review import cause, explanation, print_review_json, review_options, show_model_replies
 from sandtutor.cli.trace_table import table
 from sandtutor.errors import UsageError
 from sandtutor.execution import pictures
@@ -27,7 +27,7 @@ from sandtutor.sandbox import BackendName
 from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.causes.wording import all_passed_headline
-from sandtutor.tutor.feedback import quotes_all
+from sandtutor.tutor.feedback import EarlyFeedback, quotes_all
 from sandtutor.tutor.request import ReviewRequest
 
 _MAX_LISTED = 12
@@ -84,15 +84,18 @@ def check(
         _save_progress(task, code.sources, result)
 
     request = ReviewRequest(policy, Job(code), task, "file" if gradescope else "terminal", always_trace=trace)
+    early = EarlyReport()
     with Runner(policy, backend, keep_warm=False) as runner:
-        review, checked = pipeline.review(runner, request, show_and_save)
+        review, checked = pipeline.review(
+            runner, request, show_and_save, on_early=None if as_json else early.show
+        )
     if gradescope and checked:
         _write_gradescope(gradescope, checked, review, notes, hints or 0)
     drawings = save_drawings(review, out)
     if as_json:
         print_review_json(review, hints, model, ask, trace=trace)
     else:
-        show_feedback(review, drawings, hints or 0, trace=trace)
+        show_feedback(review, drawings, hints or 0, early, trace=trace)
         show_model_replies(review, model, ask, err=False)
     sys.exit(0 if review.result.status == "passed" else 1)
 
@@ -147,6 +150,23 @@ def _has_score(result: Result) -> bool:
     return result.status != "blocked" and (result.status != "error" or result.test_results.passed > 0)
 
 
+class EarlyReport:
+    """Prints the feedback on a first timeout, and remembers its cause so that that is not printed twice."""
+
+    def __init__(self) -> None:
+        self._cause: list[str] | None = None
+
+    def show(self, early: EarlyFeedback) -> None:
+        self._cause, headline = cause(early.feedback, early.code), early.feedback.headline
+        named = headline if early.test in headline else f"{early.test}: {headline}"
+        blocks = [verdict(named, good=False), *self._cause]
+        click.echo("\n\n".join([*blocks, styled("  The other tests are still running…", "cyan")]) + "\n")
+
+    def has_told(self, review: Review) -> bool:
+        """Whether the review's line and explanation are the ones that were printed."""
+        return self._cause == cause(review.feedback, review.evidence.code)
+
+
 def show_score(result: Result, *, with_points: bool = True) -> None:
     """Print the score and the list of tests, which are known before the cause of a failure is."""
     tests, passed = result.test_results, result.status == "passed"
@@ -173,7 +193,9 @@ def save_drawings(review: Review, out: Path | None) -> list[str]:
     return ["\n".join([*lines, *notes]), "\n".join(ends) or "  To see both drawings, add --out FOLDER."]
 
 
-def show_feedback(review: Review, drawings: list[str], hints: int, *, trace: bool) -> None:
+def show_feedback(
+    review: Review, drawings: list[str], hints: int, early: EarlyReport, *, trace: bool
+) -> None:
     """Print what went wrong in the first failed test, with the trace and hints that were asked for."""
     headline, test = review.feedback.headline, review.evidence.test
     blocks, after_score = [], _has_score(review.result)
@@ -193,7 +215,8 @@ def show_feedback(review: Review, drawings: list[str], hints: int, *, trace: boo
             table(review.evidence),
         ]
     offers_trace = bool(not trace and review.evidence.trace and review.feedback.counterexample)
-    if blocks := blocks + explanation(review, hints, offers_trace=offers_trace):
+    blocks += explanation(review, hints, offers_trace=offers_trace, with_cause=not early.has_told(review))
+    if blocks:
         click.echo("\n" * after_score + "\n\n".join(blocks))
 
 

@@ -126,11 +126,14 @@ def _check_part(
         own_notes = [bullet(note) for note in notes if note not in shared_notes]
         click.echo("\n\n".join([f"\n{heading(f'Part {place}: {part.title}')}", *own_notes]) + "\n")
     show_score = functools.partial(check.show_score, with_points=part.points is None)
-    checked = checker.check(part, selection, show_score if is_shown else None)
+    early = check.EarlyReport()
+    checked = (
+        checker.check(part, selection, show_score, early.show) if is_shown else checker.check(part, selection)
+    )
     if checked.review:
         drawings = check.save_drawings(checked.review, output.out and output.out / part.name)
         if is_shown:
-            check.show_feedback(checked.review, drawings, output.hints or 0, trace=output.trace)
+            check.show_feedback(checked.review, drawings, output.hints or 0, early, trace=output.trace)
     elif is_shown and checked.reason:
         click.echo(verdict(checked.reason, good=False if checked.status == "missing" else None))
     return checked

@@ -1,6 +1,6 @@
 """What `run` and `check` share: their options, and how they show a Review as text or as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import click
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from sandtutor.cli import model_settings, settings
 from sandtutor.cli.display import paragraph, print_json, styled, verbatim
 from sandtutor.tutor import Review, advice
 from sandtutor.tutor.evidence import Place
+from sandtutor.tutor.feedback import Feedback
 from sandtutor.tutor.model import Model
 
 review_options = settings.combine(
@@ -23,12 +24,21 @@ review_options = settings.combine(
 )
 
 
-def explanation(review: Review, hints: int, *, offers_trace: bool = False) -> list[str]:
-    """The blocks of text below the headline: the source line, the explanation, a question, hints, advice."""
-    feedback = review.feedback
-    line = feedback.file and review.evidence.text_at(Place(feedback.file, feedback.line))
+def cause(feedback: Feedback, code: Mapping[str, str]) -> list[str]:
+    """The blocks of text with the source line and the explanation."""
+    lines = code.get(feedback.file or "", "").split("\n")
+    line = lines[feedback.line - 1] if feedback.line and feedback.line <= len(lines) else ""
     blocks = [verbatim(line, f"  {feedback.line} │ ")] if line else []
-    blocks += [paragraph(words) for words in (feedback.explanation, feedback.question) if words]
+    return blocks + [paragraph(feedback.explanation)] * bool(feedback.explanation)
+
+
+def explanation(
+    review: Review, hints: int, *, offers_trace: bool = False, with_cause: bool = True
+) -> list[str]:
+    """The blocks of text below the headline: the cause, a question, hints and advice."""
+    feedback = review.feedback
+    blocks = cause(feedback, review.evidence.code) if with_cause else []
+    blocks += [paragraph(feedback.question)] if feedback.question else []
     blocks += [paragraph(f"Hint {number}: {hint}") for number, hint in enumerate(feedback.hints[:hints], 1)]
     offers = ["  To step through your code on this input, add --trace."] * offers_trace
     if hints < len(feedback.hints):

@@ -7,6 +7,7 @@ code through the bridge (guest/bridge/). The code inside both cells is in guest/
     context            what all tests of one check share: submission, limits, remaining time
     outcomes           TestOutcome, the record of one test
     score              TestOutcomes to a Result
+    pace               notices slow tests. `early` then reports the first, and `lookahead` uses idle cores
 
     cases              runs `[[case]]` tests
     expectations       compares one run with its case, using `values`, `output` and `prompts`
@@ -26,7 +27,7 @@ from msgspec.structs import replace
 
 from sandtutor import clock
 from sandtutor.guest.modules import module_name
-from sandtutor.judge import exercise_mistakes, max_points, missing_modules, second_opinion
+from sandtutor.judge import early, exercise_mistakes, max_points, missing_modules, second_opinion
 from sandtutor.judge.cases import import_alone, judge_cases
 from sandtutor.judge.context import CheckContext, NotRunError
 from sandtutor.judge.outcomes import TestOutcome
@@ -35,9 +36,15 @@ from sandtutor.judge.suite_cells import any_imports
 from sandtutor.judge.suites import SuiteRun
 from sandtutor.sandbox.cell import UnsupportedFeatureError
 
-__all__ = ["CheckContext", "CheckOutcome", "check", "passes", "repeat", "with_hidden_second_opinions"]
-
-_PAUSE_SECONDS = 0.5
+__all__ = [
+    "CheckContext",
+    "CheckOutcome",
+    "check",
+    "early",
+    "passes",
+    "repeat",
+    "with_hidden_second_opinions",
+]
 
 
 def check(context: CheckContext) -> CheckOutcome:
@@ -50,7 +57,7 @@ def check(context: CheckContext) -> CheckOutcome:
     # If the machine was suspended, our clock skips the pause, but the kernel may count it as the program's
     # CPU time.
     has_timeout = any(test.outcome and test.outcome.result.status == "timeout" for test in found.tests)
-    if has_timeout and clock.paused_seconds() - paused > _PAUSE_SECONDS:
+    if has_timeout and clock.paused_seconds() - paused > early.PAUSE_SECONDS:
         context.stopped.clear()
         return _check_once(context)
     return found

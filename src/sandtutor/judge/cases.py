@@ -10,7 +10,7 @@ import marshal
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,6 +25,7 @@ from sandtutor.guest.judge import IN_SETUP
 from sandtutor.judge import differences, drawings
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
 from sandtutor.judge.expectations import CaseRun, JudgePrompts, Mismatch, Unjudged, first_mismatch
+from sandtutor.judge.lookahead import Lookahead
 from sandtutor.judge.outcomes import TestOutcome, import_notes
 from sandtutor.judge.output import CaseOutput, PromptMode
 from sandtutor.judge.prompts import ModesByKey, PromptHistory
@@ -55,9 +56,11 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: TestOutcome | None = None
     solution_modes = functools.cache(lambda: _solution_modes(context, hidden=cases[0].hidden))
-    with contextlib.ExitStack() as cells:
+    pace = context.pace
+    ahead = Lookahead(lambda at: _run_ahead(context, cases[at], sources), pace.width, _RanAhead.discard)
+    with contextlib.ExitStack() as cells, ahead:
         learner: Supervisor | None = None
-        for case in cases:
+        for at, case in enumerate(cases):
             if unloadable and _imports_alike(case, unloadable.case):
                 tests.append(TestOutcome.of(case).failed_like(unloadable))
             elif not context.has_time:
@@ -65,11 +68,40 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
             else:
                 if not learner or not learner.reusable:
                     cells.close()
-                    learner = cells.enter_context(context.learner_cell("cases", sources))
+                    pace.go_on()
+                if pace.is_slow:
+                    ahead.reach(at, range(at + 1, len(cases)))
+                if ran := ahead.take(at):
+                    cells.close()
+                    cells.push(ran.cell)
+                    learner = ran.learner
+                else:
+                    if not learner or not learner.reusable:
+                        learner = cells.enter_context(context.learner_cell("cases", sources))
+                    _run_case(learner, case)
                 judge_prompts = functools.partial(context.prompts.judge, case, solution_modes=solution_modes)
-                tests.append(_run_case(context, learner, case, judge_prompts))
+                tests.append(_judge_case(context, learner, case, judge_prompts))
+                pace.note(tests[-1])
                 unloadable = tests[-1] if tests[-1].import_failed else unloadable
     return tests
+
+
+class _RanAhead(NamedTuple):
+    """A cell in which a case has run before its turn. Closing `cell` destroys it."""
+
+    learner: Supervisor
+    cell: contextlib.ExitStack
+
+    def discard(self) -> None:
+        self.learner.not_found.clear()  # The check must not learn of a case that it did not use.
+        self.cell.close()
+
+
+def _run_ahead(context: CheckContext, case: Case, sources: list[str]) -> _RanAhead:
+    with contextlib.ExitStack() as cell:
+        learner = cell.enter_context(context.learner_cell("cases", sources))
+        _run_case(learner, case)
+        return _RanAhead(learner, cell.pop_all())
 
 
 def _solution_modes(context: CheckContext, *, hidden: bool) -> ModesByKey | None:
@@ -121,15 +153,17 @@ def _command_for(case: Case) -> dict[str, Any]:
     }
 
 
-def _run_case(
-    context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts
-) -> TestOutcome:
-    """Run one case in the learner's cell, and compare what it did with what the case expects."""
+def _run_case(learner: Supervisor, case: Case) -> None:
     learner.forget_trial()
     learner.inbox.clear()
     learner.failed_cells.clear()
-    command = _command_for(case)
-    learner.run(command)
+    learner.run(_command_for(case))
+
+
+def _judge_case(
+    context: CheckContext, learner: Supervisor, case: Case, judge_prompts: JudgePrompts
+) -> TestOutcome:
+    """Compare what the cell did in the case that it has just run with what the case expects."""
     run = _observe(context, learner, case, judge_prompts)
     began = time.thread_time()
     mismatch = first_mismatch(case, run)
@@ -137,7 +171,7 @@ def _run_case(
         context.spend(time.thread_time() - began)
     outcome = _as_shown(case, run, mismatch)
     if context.keeps_output(hidden=case.hidden, failed=bool(mismatch) and not isinstance(mismatch, Unjudged)):
-        written = files.collect(learner.cell, context.job.submission.files() | command["inputs"])
+        written = files.collect(learner.cell, context.job.submission.files() | _command_for(case)["inputs"])
         outcome = replace(outcome, result=replace(outcome.result, files=written))
     else:
         outcome = trimmed(outcome)

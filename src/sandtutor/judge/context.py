@@ -18,6 +18,7 @@ from sandtutor.execution.reports import Loaded, NotFound, Withheld
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises import Exercise, needs, submission_for
 from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.judge.pace import Pace
 from sandtutor.judge.prompts import PromptHistory
 from sandtutor.policy import Policy, lowered
 from sandtutor.result import SafetyEvent
@@ -78,6 +79,7 @@ class CheckContext:
         self.withheld: set[Withheld] = set()
         self.stopped: set[str] = set()
         self.cell_policy = self.policy
+        self.pace = Pace()
         self.start()
 
     def start(self) -> None:
@@ -115,8 +117,25 @@ class CheckContext:
         # Time limits are enforced by the host. So keep the cell's own as they were, and a warm cell can be
         # used.
         other.cell_policy = replace(self.cell_policy, memory_mb=other.policy.memory_mb)
+        other.pace = Pace()
         other.start()
         return other
+
+    def merge(self, other: Self, tests: list[TestOutcome]) -> list[TestOutcome] | None:
+        """Record tests that ran in a `varied` copy as if they had run here just now, and return them so.
+
+        Returns None, and records nothing, if the check's time might have run out between two of them.
+        """
+        if len(tests) > 1 and other.seconds_used >= self._seconds_left:
+            return None
+        self.spend(other.seconds_used)
+        self.not_found += other.not_found
+        return [
+            replace(test, outcome=trimmed(test.outcome))
+            if test.outcome and not self.keeps_output(hidden=test.hidden, failed=test.state == "failed")
+            else test
+            for test in tests
+        ]
 
     @property
     def has_time(self) -> bool:
@@ -210,7 +229,7 @@ def trimmed(outcome: Outcome) -> Outcome:
     """Keep only the end of a run's output, so that a thousand tests cannot fill the host's memory."""
     result = outcome.result
     ends = {"stdout": result.stdout[-_KEPT_OUTPUT:], "stderr": result.stderr[-_KEPT_OUTPUT:]}
-    return replace(outcome, result=replace(result, drawing=None, **ends))
+    return replace(outcome, result=replace(result, drawing=None, files=(), **ends))
 
 
 def _size(inputs: dict[str, str]) -> int:

@@ -30,13 +30,18 @@ def judge_test_files(context: CheckContext, *, hidden: bool, fail_with: str = ""
     """
     run = SuiteRun(context, hidden=hidden)
     tests = [test.failed(fail_with) for test in run.counted_tests()] if fail_with else run.judge()
-    files = (context.exercise.hidden if hidden else context.exercise.visible).files
-    may_skip = any(_MAY_SKIP.search(data) for name, data in files.items() if name.endswith(".py"))
+    may_skip = _may_skip(context, hidden)
     has_skips = any(test.state == "skipped" for test in tests)
     if not (run.list_may_vary or has_skips or (may_skip and context.exercise.solution)):
         return tests
-    reference = context.cached(("reference", hidden), lambda: _reference(context, hidden, runs=may_skip))
-    return _aligned(tests, reference, is_complete=bool(context.exercise.solution))
+    return _aligned(tests, _reference(context, hidden), is_complete=bool(context.exercise.solution))
+
+
+def is_counted(context: CheckContext, test: TestOutcome) -> bool:
+    """Whether a test in a file is sure to count, as it is not one that the solution skips."""
+    if not (context.exercise.solution and _may_skip(context, test.hidden)):
+        return True
+    return any(one.name == test.name and one.state != "skipped" for one in _reference(context, test.hidden))
 
 
 def unjudge_unlisted_files(tests: list[TestOutcome]) -> list[TestOutcome]:
@@ -47,7 +52,18 @@ def unjudge_unlisted_files(tests: list[TestOutcome]) -> list[TestOutcome]:
     return unjudge(tests, _UNCOUNTED, _is_whole_file) if any(test.earned for test in tests) else tests
 
 
-def _reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
+def _may_skip(context: CheckContext, hidden: bool) -> bool:
+    files = (context.exercise.hidden if hidden else context.exercise.visible).files
+    return any(_MAY_SKIP.search(data) for name, data in files.items() if name.endswith(".py"))
+
+
+def _reference(context: CheckContext, hidden: bool) -> list[TestOutcome]:
+    return context.cached(
+        ("reference", hidden), lambda: _list_reference(context, hidden, runs=_may_skip(context, hidden))
+    )
+
+
+def _list_reference(context: CheckContext, hidden: bool, *, runs: bool) -> list[TestOutcome]:
     """List the tests that the exercise counts. They are run too if `runs`, to see which are skipped."""
     solution = context.exercise.solution
     with contextlib.suppress(NotRunError, UsageError):

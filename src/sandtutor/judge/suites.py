@@ -2,9 +2,13 @@
 
 The pytest plug-in (guest/judge/tester/plugin.py) lists the tests, then reports the start and end of each. A
 test that crashes a cell or reaches a limit fails alone: the remaining ones run in new cells.
+
+Tests in one pair of cells may depend on each other. So a pair that was started ahead, on an idle core, is
+used only if the test before its first did end the cells. It has then done just what a new pair would do.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +20,7 @@ from sandtutor.execution.supervisor import TICK, Supervisor
 from sandtutor.exercises import needs
 from sandtutor.judge import differences
 from sandtutor.judge.context import CheckContext, trimmed
+from sandtutor.judge.lookahead import Lookahead
 from sandtutor.judge.outcomes import (
     GARBLED,
     LISTED_FIELDS,
@@ -32,6 +37,15 @@ MAX_TESTS = 5000
 _MAX_PRINTED = 2000
 _CANNOT_COPE = "The test could not cope with what your code gave it."
 _NOT_LOADED = "The sandbox failed before it had loaded the tests."
+
+
+class _RanAhead(NamedTuple):
+    """What a pair of cells found that was started on the tests numbered in `waiting`, before their turn."""
+
+    waiting: list[int]
+    tests: list[TestOutcome]
+    context: CheckContext
+    list_may_vary: bool
 
 
 class SuiteRun:
@@ -56,6 +70,7 @@ class SuiteRun:
         # Tracing needs the learner's code in a cell of its own, even with `shared_process`.
         shared = shared or (context.exercise.shared_process and not context.job.trace)
         self._cells = SuiteCells(context, hidden=hidden, shared=shared, files=files)
+        self._ahead = Lookahead(self._run_ahead, context.pace.width)
         self._stubbed = stubbed
         self._suite = self._cells.suite
         self.list_may_vary = False  # With other code, the files might hold other tests.
@@ -69,8 +84,14 @@ class SuiteRun:
         if not self._suite.tests:
             return []
         self._left_out = {*leave_out}
-        while self._context.has_time and (self._listed is None or self._waiting()):
-            self._run_the_rest()
+        with self._ahead:
+            while self._context.has_time and (self._listed is None or self._waiting()):
+                self._context.pace.go_on()
+                waiting = self._waiting()
+                if not (waiting and self._take_from_ahead(waiting)):
+                    self._run_the_rest()
+                for _, test in sorted(self._done.items()):
+                    self._context.pace.note(test)
         if not self._hidden:
             stopped = (test for test in self._done.values() if test.limit)
             self._context.stopped |= {test.name.rpartition(".py::")[2] for test in stopped}
@@ -95,6 +116,34 @@ class SuiteRun:
     def _run_the_rest(self) -> None:
         with self._cells.pair([*self._left_out, *self._done], stubbed=self._stubbed) as relay:
             self._follow(relay)
+
+    def _reach(self, number: int, waiting: Iterable[int]) -> None:
+        if self._context.pace.is_slow:
+            self._ahead.reach(number, (one for one in waiting if one > number))
+
+    def _run_ahead(self, first: int) -> _RanAhead:
+        """Run one pair of cells from the test `first`, on another thread. It changes nothing in this run."""
+        listed = self._listed or []
+        other = SuiteRun(self._context.varied(), hidden=self._hidden)
+        return other.resume(listed, {test.number: test for test in listed[:first]} | self._done.copy())
+
+    def resume(self, listed: list[TestOutcome], done: dict[int, TestOutcome]) -> _RanAhead:
+        """Run one pair of cells, as another run would that had listed and finished these tests."""
+        self._listed, self._done = listed, done
+        waiting = self._waiting()
+        self._run_the_rest()
+        tests = [test for number, test in done.items() if number in waiting]
+        return _RanAhead([*waiting], tests, self._context, self.list_may_vary)
+
+    def _take_from_ahead(self, waiting: dict[int, TestOutcome]) -> bool:
+        """Record the outcomes from a pair that was started ahead on these very tests. False if none was."""
+        self._reach(min(waiting), waiting)
+        ran = self._ahead.take(min(waiting))
+        if not ran or ran.waiting != [*waiting] or not (tests := self._context.merge(ran.context, ran.tests)):
+            return False
+        self._done |= {test.number: test for test in tests}
+        self.list_may_vary |= ran.list_may_vary
+        return True
 
     def list_tests(self) -> list[TestOutcome]:
         """List the tests. If no run has listed them yet, a cell with no learner's code does."""
@@ -159,6 +208,7 @@ class SuiteRun:
                     running = tests[number]
                     self._context.spend(max(relay.now() - idle_since, 0))
                     relay.begin()
+                    self._reach(number, tests)
                 case reports.PassedOver():
                     notes += import_notes([report])
                 case reports.Ended(number=number) if (

@@ -71,7 +71,9 @@ class Check:
     def _review(self) -> Reviewed:
         contents = files.contents(self._files)
         request = self._app.check_request(self._account, self._exercise, contents, always_trace=True)
-        return request, self._app.reviewer.review(request, self._on_result)
+        return request, self._app.reviewer.review(
+            request, self._on_result, on_early=lambda early: self._send(messages.EarlyEvent(early))
+        )
 
     def _on_result(self, result: Result) -> None:
         # It is saved first, so that a pass that the learner has seen is never lost.

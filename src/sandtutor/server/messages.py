@@ -13,7 +13,7 @@ from sandtutor.progress import File
 from sandtutor.result import Drawing, Result
 from sandtutor.server.errors import ErrorDetail
 from sandtutor.tutor.evidence import FailingTest
-from sandtutor.tutor.feedback import Feedback
+from sandtutor.tutor.feedback import EarlyFeedback, Feedback
 from sandtutor.tutor.model.conversation import Reply
 
 _SETUP_FAULTS = ("down", "slow", "remote", "key", "unknown_model", "rejected")  # Of `Reply.reason`.
@@ -91,6 +91,12 @@ class DrawingEvent(LiveEvent, tag="drawing"):
 
 class InputEvent(LiveEvent, tag="input"):
     """The program is waiting for a line."""
+
+
+class EarlyEvent(LiveEvent, tag="early"):
+    """A test has reached a limit, and others are still running. The result and feedback will replace this."""
+
+    early: EarlyFeedback
 
 
 class ResultEvent(LiveEvent, tag="result"):

@@ -13,6 +13,7 @@ from sandtutor.execution.recordings import Recording
 from sandtutor.result import Isolation
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.environment import Environment
 from sandtutor.tutor.pipeline import OnResult
 from sandtutor.tutor.request import ReviewRequest
@@ -47,7 +48,11 @@ class Reviewer(ABC):
 
     @abstractmethod
     def review(
-        self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
+        self,
+        request: ReviewRequest,
+        on_result: OnResult | None = None,
+        console: Console | None = None,
+        on_early: OnEarly | None = None,
     ) -> Review:
         """Run or check a program for its learner. See `pipeline.review`."""
 

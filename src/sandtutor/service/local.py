@@ -18,6 +18,7 @@ from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
 from sandtutor.service.worker_process import WorkerProcess
 from sandtutor.tutor import Review, installed, pipeline, recording, sharing
 from sandtutor.tutor.assessment import Assessment, assessment
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.environment import Environment, environment_of
 from sandtutor.tutor.request import ReviewRequest
 
@@ -85,9 +86,10 @@ class LocalReviewer(Reviewer):
         request: ReviewRequest,
         on_result: pipeline.OnResult | None = None,
         console: Console | None = None,
+        on_early: OnEarly | None = None,
     ) -> Review:
         self._check_allowed(request.policy)
-        return pipeline.review(self.runner, request, on_result, console).review
+        return pipeline.review(self.runner, request, on_result, console, on_early).review
 
     def record(self, request: ReviewRequest) -> Recording:
         self._check_allowed(request.policy)

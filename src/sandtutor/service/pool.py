@@ -10,6 +10,7 @@ from sandtutor.service.local import LocalReviewer
 from sandtutor.service.tasks import Answer, Mode, Recipient, Replayed, Reviewed
 from sandtutor.service.worker_process import WorkerProcess
 from sandtutor.tutor import Review
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.pipeline import OnResult
 from sandtutor.tutor.request import ReviewRequest
 
@@ -27,9 +28,15 @@ class PoolReviewer(LocalReviewer):
         next(iter(self._loads)).start()
 
     def review(
-        self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
+        self,
+        request: ReviewRequest,
+        on_result: OnResult | None = None,
+        console: Console | None = None,
+        on_early: OnEarly | None = None,
     ) -> Review:
-        answer = self._handle(request, "interactive" if console else "review", Recipient(on_result, console))
+        answer = self._handle(
+            request, "interactive" if console else "review", Recipient(on_result, console, on_early)
+        )
         assert isinstance(answer, Reviewed)
         return answer.review
 

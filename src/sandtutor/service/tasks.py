@@ -20,6 +20,8 @@ from sandtutor.result import Drawing, Result
 from sandtutor.sandbox.cell import Stream
 from sandtutor.service import Reviewer, wire
 from sandtutor.tutor import Review
+from sandtutor.tutor.early import OnEarly
+from sandtutor.tutor.feedback import EarlyFeedback
 from sandtutor.tutor.pipeline import OnResult
 from sandtutor.tutor.request import ReviewRequest
 
@@ -45,6 +47,12 @@ class WantsInput(Struct, tag=True):
     worker: str
 
 
+class ExplainedEarly(Struct, tag=True):
+    """A test has reached a limit. The other tests are still to run."""
+
+    early: EarlyFeedback
+
+
 class Judged(Struct, tag=True):
     """The Result is final. The feedback is still to come."""
 
@@ -64,7 +72,7 @@ class Replayed(Struct, tag=True):
 
 
 Answer = Reviewed | Replayed | wire.Assessed | wire.RemoteFailure
-Event = OutputChunk | DrawingSoFar | WantsInput | Judged | Answer
+Event = OutputChunk | DrawingSoFar | WantsInput | ExplainedEarly | Judged | Answer
 
 
 class RunningTask(ABC):
@@ -88,7 +96,14 @@ class RunningTask(ABC):
         if mode == "record":
             return Replayed(reviewer.record(request))
         console = self if mode == "interactive" else None
-        return Reviewed(reviewer.review(request, lambda result: self.report(Judged(result)), console))
+        return Reviewed(
+            reviewer.review(
+                request,
+                lambda result: self.report(Judged(result)),
+                console,
+                lambda early: self.report(ExplainedEarly(early)),
+            )
+        )
 
     def show(self, stream: Stream, text: str) -> None:
         if text:
@@ -105,10 +120,15 @@ class RunningTask(ABC):
 
 
 class Recipient:
-    """The side that asked. It passes a task's events on to the caller's `on_result` and `console`."""
+    """The side that asked. It passes a task's events on to the caller's functions and `console`."""
 
-    def __init__(self, on_result: OnResult | None = None, console: Console | None = None) -> None:
-        self._on_result, self.console = on_result, console
+    def __init__(
+        self,
+        on_result: OnResult | None = None,
+        console: Console | None = None,
+        on_early: OnEarly | None = None,
+    ) -> None:
+        self._on_result, self.console, self._on_early = on_result, console, on_early
         self._wants_input: WantsInput | None = None
         self._asked_at = 0.0
 
@@ -135,7 +155,11 @@ class Recipient:
                 self.console.draw(event.drawing)
             case WantsInput():
                 self._wants_input, self._asked_at = event, time.monotonic()
+            case ExplainedEarly() if self._on_early:
+                explain, self._on_early = self._on_early, None
+                explain(event.early)
             case Judged() if self._on_result:
+                self._on_early = None
                 report, self._on_result = self._on_result, None  # A second worker would report it again.
                 report(event.result)
             case wire.RemoteFailure():

@@ -2,6 +2,7 @@
 
 request, pipeline              what is asked, and the one function that handles it
 run_evidence, check_evidence   build the Evidence, with `tracing` and `experiments`
+early                          explains a first timeout while the other tests go on
 causes/                        turn the Evidence into Feedback
 advice                         adds remarks on the code, beside the one cause
 faults                         keeps a fault in any of those steps from costing the Result
@@ -18,6 +19,7 @@ from sandtutor.exercises import Exercise, submission_for
 from sandtutor.runner import Runner
 from sandtutor.submission import Code
 from sandtutor.tutor import pipeline
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.evidence import Audience
 from sandtutor.tutor.feedback import Review
 from sandtutor.tutor.request import ReviewRequest
@@ -41,19 +43,22 @@ class Tutor:
         stdin: str | bytes = "",
         args: Sequence[str] = (),
         on_result: pipeline.OnResult | None = None,
+        on_early: OnEarly | None = None,
         audience: Audience = "terminal",
     ) -> Review:
         """Run the program, or check it against an exercise, and say in a beginner's words what happened.
 
         `on_result` gets the Result as soon as it is final, before the search for a cause begins.
+        `on_early` gets feedback on a first timeout before that, while other tests are still to run.
         `audience` says where the learner will read the feedback.
         """
-        if on_result is not None and not callable(on_result):
-            raise UsageError(f"on_result must be a function, not {type(on_result).__name__}.")
+        for name, given in (("on_result", on_result), ("on_early", on_early)):
+            if given is not None and not callable(given):
+                raise UsageError(f"{name} must be a function, not {type(given).__name__}.")
         if audience not in get_args(Audience):
             raise UsageError(f"audience must be 'terminal', 'page' or 'file', not {audience!r}.")
         if exercise is not None and (stdin or args):
             raise UsageError("An exercise's tests give the program its input. Leave out stdin and args.")
         job = Job.of(code, stdin, args) if exercise is None else Job(submission_for(exercise, code))
         request = ReviewRequest(self._runner.policy, job, exercise, audience)
-        return pipeline.review(self._runner, request, on_result).review
+        return pipeline.review(self._runner, request, on_result, on_early=on_early).review

@@ -4,11 +4,14 @@ Hidden test results and corrected code are removed here, so feedback never sees 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sandtutor.execution.outcome import Outcome
+from sandtutor.execution.traces import Trace
 from sandtutor.judge import CheckOutcome
+from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.tutor import experiments, failing_test, faults, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
@@ -16,12 +19,24 @@ from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour,
 from sandtutor.tutor.run_evidence import gather
 
 
+class TracedTest(NamedTuple):
+    """A test for which a trace has been asked already."""
+
+    test: TestOutcome
+    trace: Trace | None
+
+
 def examine(
-    check: CheckOutcome, peers: Sequence[dict[str, str]], *, search: bool, always_trace: bool
+    check: CheckOutcome,
+    peers: Sequence[dict[str, str]],
+    *,
+    search: bool,
+    always_trace: bool,
+    known: TracedTest | None = None,
 ) -> Evidence:
     """Choose the failing test to explain, trace it, run the experiments, and build the Evidence.
 
-    Without `search`, nothing more is run, so there is no trace and no experiment.
+    Without `search`, nothing more is run, so there is no experiment, and no trace but a `known` one.
     """
     result, task = check.outcome.result, check.context.exercise.task
     visible = [test for test in check.tests if not test.hidden]
@@ -34,7 +49,10 @@ def examine(
         if not shown and not check.outcome.import_failed:
             shown = fresh = counterexamples.find(check, reference)
     traced = shown or next((test for test in visible if always_trace and test.state == "passed"), None)
-    trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
+    if known and traced and traced.outcome is known.test.outcome:
+        trace = known.trace
+    else:
+        trace = tracing.of_test(check.context, traced) if search and traced and traced.outcome else None
     test, outcome = None, check.outcome
     if shown and shown.failure:
         outcome = shown.outcome or replace(outcome, result=replace(result, stdout=""), limit=None)

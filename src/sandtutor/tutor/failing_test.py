@@ -19,9 +19,12 @@ _SIZE_WITHOUT_A_CALL = 500
 
 
 def simplest(check: CheckOutcome) -> TestOutcome | None:
-    """The visible failing test that is best to show, if one failed."""
-    failed = (test for test in check.tests if test.state == "failed" and not test.hidden)
-    return min(failed, key=_complexity, default=None)
+    """The visible failing test that is best to show, if one failed.
+
+    The first that reached a limit goes before all others, since the learner may have been told of it early.
+    """
+    failed = [test for test in check.tests if test.state == "failed" and not test.hidden]
+    return next((test for test in failed if test.limit), None) or min(failed, key=_complexity, default=None)
 
 
 def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: str) -> FailingTest:
@@ -48,16 +51,16 @@ def describe(check: CheckOutcome, test: TestOutcome, failure: Failure, printed: 
     )
 
 
-def _complexity(test: TestOutcome) -> tuple[bool, bool, bool, int]:
+def _complexity(test: TestOutcome) -> tuple[bool, bool, int]:
     """A sort key that puts first the failing test that is best to show: the one with the shortest input.
 
-    As in the Result's status, a timeout goes ahead of that, and then a failed import. An empty argument
-    waits, since code that is wrong for ordinary input often fails on it in a way that hides the mistake. A
-    test that never ran comes last.
+    As in the Result's status, a failed import goes ahead of that. An empty argument waits, since code that is
+    wrong for ordinary input often fails on it in a way that hides the mistake. A test that never ran comes
+    last.
     """
     case, failure = test.case, test.failure
     if not test.outcome or not failure:
-        return True, True, True, 1 << 60
+        return True, True, 1 << 60
     if case:
         given = [case.setup, case.stdin, *case.args, *case.inputs.values()]
         size = (len if case.setup else _size_of_call)(case.call or "") + sum(map(len, given))
@@ -70,7 +73,7 @@ def _complexity(test: TestOutcome) -> tuple[bool, bool, bool, int]:
     if test.wrong_drawing:  # The check may have had no room left for its drawings.
         size += 10 * size_of(failure.expected_drawing) if failure.expected_drawing else 1 << 50
     is_empty = bool(_EMPTY_ARGUMENT.search((failure.call or "")[:_MAX_CALL]))
-    return test.outcome.result.status != "timeout", not test.import_failed, is_empty, size
+    return not test.import_failed, is_empty, size
 
 
 def _size_of_call(call: str) -> int:

@@ -40,6 +40,18 @@ class Feedback(Record, frozen=True, kw_only=True):
     advice: tuple[Advice, ...] = ()
 
 
+class EarlyFeedback(Record, frozen=True):
+    """Feedback on the first visible test that reached a limit, given while other tests are still to run.
+
+    `test` is its name, and `code` the learner's files. It has no hints and no advice. The final feedback is
+    about the same test, and may name the mistake more exactly.
+    """
+
+    test: str
+    feedback: Feedback
+    code: dict[str, str]
+
+
 class Review(Record, frozen=True):
     """All that is known about one run or check, and safe to show its learner.
 

@@ -17,12 +17,14 @@ from sandtutor.result import Result
 from sandtutor.runner import Runner
 from sandtutor.tutor import advice, causes, faults, run_evidence, sharing, tracing
 from sandtutor.tutor.causes import fallback
+from sandtutor.tutor.early import EarlyExplainer, OnEarly
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback, Review
 from sandtutor.tutor.request import ReviewRequest
 
 if TYPE_CHECKING:
     from sandtutor.judge import CheckOutcome
+    from sandtutor.tutor.check_evidence import TracedTest
 
 OnResult = Callable[[Result], object]
 
@@ -35,17 +37,30 @@ class ReviewOutcome(NamedTuple):
 
 
 def review(
-    runner: Runner, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
+    runner: Runner,
+    request: ReviewRequest,
+    on_result: OnResult | None = None,
+    console: Console | None = None,
+    on_early: OnEarly | None = None,
 ) -> ReviewOutcome:
     """Handle one request in the runner's sandbox.
 
     `on_result` gets the Result as soon as it is final, before the slower search for a cause.
     `console` shows the output of a run as it comes, and supplies its input.
+    `on_early` gets feedback on a check's first test that was slow to reach a limit, before the Result.
     """
     runner, check = runner.with_policy(request.policy), None
+    early = EarlyExplainer(request, on_early) if on_early else None
     with sharing.first_run(request):
         if request.exercise:
-            check = runner.judge(request.exercise, request.job.submission, takes_snapshot=True)
+            check = runner.judge(
+                request.exercise,
+                request.job.submission,
+                takes_snapshot=True,
+                uses_idle_cores=request.audience
+                != "file",  # Nobody waits for one check, and `--jobs` must hold.
+                on_first_limit=early,
+            )
             outcome = check.outcome
         else:
             request = replace(request, job=request.job.to_be_explained())
@@ -56,7 +71,7 @@ def review(
     with faults.collected() as failed_steps, sharing.further_runs(request, outcome.result) as has_turn:
         if not has_turn:
             request = replace(request, search=False, advise_if_passed=False)
-        evidence, feedback = _best_feedback(runner, request, outcome, check)
+        evidence, feedback = _best_feedback(runner, request, outcome, check, early.traced if early else None)
         advises = request.search or (request.advise_if_passed and outcome.result.status == "passed")
         if advises and outcome.has_run:
             with faults.contained("looking for advice"):
@@ -66,13 +81,17 @@ def review(
 
 
 def _best_feedback(
-    runner: Runner, request: ReviewRequest, outcome: Outcome, check: "CheckOutcome | None"
+    runner: Runner,
+    request: ReviewRequest,
+    outcome: Outcome,
+    check: "CheckOutcome | None",
+    known: "TracedTest | None",
 ) -> tuple[Evidence, Feedback]:
     """Search for the cause. If that fails, explain what the first run showed, or else only the Result."""
     for search in (True, False) if request.search else (False,):
         with faults.contained("looking for the cause" if search else "writing the feedback"):
             if check:
-                evidence = _check_evidence(runner, request, check, search=search)
+                evidence = _check_evidence(runner, request, check, known, search=search)
             else:
                 traces = search and (request.always_trace or outcome.result.status != "passed")
                 evidence = _run_evidence(runner, request.job, outcome, traces=traces)
@@ -91,11 +110,13 @@ def _run_evidence(runner: Runner, job: Job, outcome: Outcome, *, traces: bool) -
 
 
 def _check_evidence(
-    runner: Runner, request: ReviewRequest, check: "CheckOutcome", *, search: bool
+    runner: Runner, request: ReviewRequest, check: "CheckOutcome", known: "TracedTest | None", *, search: bool
 ) -> Evidence:
     from sandtutor.tutor import check_evidence  # It is slow to import, and a plain run has no use for it.
 
     def examine() -> Evidence:
-        return check_evidence.examine(check, request.peers, search=search, always_trace=request.always_trace)
+        return check_evidence.examine(
+            check, request.peers, search=search, always_trace=request.always_trace, known=known
+        )
 
     return runner.in_slot(examine) if search else examine()

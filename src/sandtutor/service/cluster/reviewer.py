@@ -21,6 +21,7 @@ from sandtutor.service.cluster.protocol import HEARTBEAT_SECONDS, Envelope, Work
 from sandtutor.service.tasks import Answer, Mode, Recipient, Replayed, Reviewed
 from sandtutor.tutor import Review
 from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.early import OnEarly
 from sandtutor.tutor.environment import Environment
 from sandtutor.tutor.pipeline import OnResult
 from sandtutor.tutor.request import ReviewRequest
@@ -91,11 +92,15 @@ class ClusterReviewer(Reviewer):
         return sum(2 * worker.cores + 2 for worker in self._workers) or 1
 
     def review(
-        self, request: ReviewRequest, on_result: OnResult | None = None, console: Console | None = None
+        self,
+        request: ReviewRequest,
+        on_result: OnResult | None = None,
+        console: Console | None = None,
+        on_early: OnEarly | None = None,
     ) -> Review:
         with self._interactive_slot(console) if console else contextlib.nullcontext():
             answer = self._handle(
-                request, "interactive" if console else "review", Recipient(on_result, console)
+                request, "interactive" if console else "review", Recipient(on_result, console, on_early)
             )
         assert isinstance(answer, Reviewed)
         return answer.review
