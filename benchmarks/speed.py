@@ -4,6 +4,7 @@ They take turns, so that a slow spell of the machine affects all of them alike.
 """
 
 import compileall
+import json
 import os
 import shutil
 import statistics
@@ -29,6 +30,19 @@ ELEVEN_CASES = Exercise.from_dict(
         "case": [{"call": f"times_seven({n})", "returns": str([n] * 7)} for n in range(6, 17)],
     }
 )
+WRONG_LEAP_YEAR = """\
+def is_leap(year):
+    if year % 100 == 0:
+        return year % 400 == 0
+    return year % 4 != 0
+"""
+COMMAND = Path(sys.executable).with_name("sandtutor")
+TARGETS = {
+    "warm Runner.run": 0.25,
+    "warm check of eleven cases": 1.2,
+    "cold sandtutor run": 8,
+    "cold sandtutor check, with a proven cause": 25,
+}
 
 CPU_BOUND = {
     "arithmetic": "total = 0\nfor n in range(1_500_000): total += n * n % 7",
@@ -49,6 +63,16 @@ with sandtutor.Runner() as runner:
 def output(*command: object) -> str:
     words = [str(word) for word in command]
     return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
+
+
+def proven_check(folder: Path) -> str:
+    """Check a wrong answer with the command. Returns the others' answer if it proved the cause."""
+    command = [COMMAND, "check", "leap-year", folder, "--json"]
+    environment = {**os.environ, "SANDTUTOR_HOME": str(folder / "home")}  # It records the attempt.
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False
+    )
+    return "42\n" if json.loads(done.stdout)["feedback"]["proven"] else "not proven"
 
 
 def medians(contenders: dict[str, Callable[[], str]], rounds: int, pause: float = PAUSE) -> dict[str, float]:
@@ -74,22 +98,23 @@ def per_second(run: Callable[[], str], count: int = 200) -> float:
 
 def latency(table: Table, runner: Runner, bare: list[object], folder: Path) -> None:
     (folder / "main.py").write_text(PROGRAM)
+    (folder / "leap.py").write_text(WRONG_LEAP_YEAR)
     contenders = {
         "bare start": lambda: output(*bare, PROGRAM),
         "warm Runner.run": lambda: runner.run(PROGRAM).stdout,
         "warm check of eleven cases": lambda: runner.check(ELEVEN_CASES, TIMES_SEVEN).stdout,
-        "cold sandtutor run": lambda: output(Path(sys.executable).with_name("sandtutor"), "run", folder),
+        "cold sandtutor run": lambda: output(COMMAND, "run", folder / "main.py"),
+        "cold sandtutor check, with a proven cause": lambda: proven_check(folder),
     }
     if shutil.which("bwrap"):
         walls = "--ro-bind / / --unshare-all --die-with-parent --new-session --clearenv --tmpfs /mnt".split()  # noqa: SIM905
         contenders["bubblewrap"] = lambda: output("bwrap", *walls, *bare, PROGRAM)
     else:
         table.row("bubblewrap", "not installed", met=False)
-    targets = {"warm Runner.run": 0.4, "warm check of eleven cases": 1.2, "cold sandtutor run": 15}
     assert runner.check(ELEVEN_CASES, TIMES_SEVEN).test_results.passed == 11
     times = medians(contenders, 60)
     for name, taken in times.items():
-        ratio, limit = taken / times["bare start"], targets.get(name)
+        ratio, limit = taken / times["bare start"], TARGETS.get(name)
         target = f"at most {limit} x" if limit else ""
         table.row(name, f"{taken:.1f} ms, {ratio:.2f} x", target, met=not limit or ratio <= limit)
 

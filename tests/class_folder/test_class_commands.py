@@ -17,7 +17,7 @@ from click.testing import CliRunner
 
 from sandtutor.class_folder import ClassFolder, link_files
 from sandtutor.class_folder.activity import ActivityTable
-from sandtutor.cli import commands
+from sandtutor.cli.group import commands
 from sandtutor.exercises.course import BUILT_IN
 from sandtutor.progress import DraftEdit, File, Key, StorageError
 from sandtutor.progress.in_class import ClassProgress

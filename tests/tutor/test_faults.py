@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from sandtutor import Exercise, Policy
-from sandtutor.cli import commands
+from sandtutor.cli.group import commands
 from sandtutor.execution import stopping
 from sandtutor.execution.job import Job
 from sandtutor.exercises import submission_for

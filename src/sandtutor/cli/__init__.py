@@ -1,6 +1,6 @@
 """The command line. It reads the options, calls the rest of sandtutor, and prints the outcome.
 
-Each command in `_COMMANDS` is the function of that name in the file of that name: `run` is in run.py.
+Each command in group.py is the function of that name in the file of that name: `run` is in run.py.
 A keyword gets an underscore: `class` is `class_`. The other files support them:
 
     settings.py, model_settings.py   shared options, and the config file
@@ -18,80 +18,58 @@ A keyword gets an underscore: `class` is `class_`. The other files support them:
 Exit codes: 0 passed, 1 any other status, 2 bad usage or input, 3 no working sandbox, 130 Ctrl-C.
 """
 
+import atexit
 import gc
-import importlib
 import io
-import keyword
+import os
 import sys
-from typing import Any
 
-import click
-
-from sandtutor import text
-from sandtutor.errors import SandboxError, UsageError
-
-if sys.platform == "win32":
-    from sandtutor.cli import windows
-
-_COMMANDS = {
-    "run": "Run a program in the sandbox, and explain what went wrong.",
-    "check": "Test a program against an exercise.",
-    "serve": "Open the course in your browser, and serve the HTTP API.",
-    "class": "Make a class, with a secret link for each learner.",
-    "grade": "Grade the submissions of a whole class.",
-    "exercise": "List, start, write, import and verify exercises.",
-    "doctor": "Test the sandbox on this machine.",
-    "setup": "Build a sandbox back end: wasm, container or microvm.",
-    "worker": "Take work from `grade` and `serve` on other machines.",
-}
-_INTERRUPTED = 130
-
-
-class _MainGroup(click.Group):
-    """Imports only the command that is used, and turns its errors into a message and an exit code."""
-
-    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[str | None, Any, list[str]]:
-        name, _, rest = super().resolve_command(ctx, args)
-        module = f"{name}_" if keyword.iskeyword(name or "") else name
-        command = module and getattr(importlib.import_module(f"{__name__}.{module}"), module)
-        gc.freeze()  # Imported modules live until we exit, so the garbage collector need not scan them.
-        return name, command, rest
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (UsageError, SandboxError) as error:
-            click.echo(f"sandtutor: {text.printable(str(error))}", err=True)
-            ctx.exit(2 if isinstance(error, UsageError) else 3)
-        except BrokenPipeError:
-            raise  # click ends quietly, as `| head` expects.
-        except OSError as error:
-            if sys.platform == "win32" and windows.is_broken_pipe(error):
-                sys.stdout = sys.stderr = None  # Or Python would try again to flush them, and complain.
-                ctx.exit(1)
-            click.echo(f"sandtutor: {error.strerror or error}.", err=True)
-            ctx.exit(2)
-        except KeyboardInterrupt:
-            click.echo("\nStopped.", err=True)
-            ctx.exit(_INTERRUPTED)
-
-
-@click.group(
-    cls=_MainGroup,
-    commands=[click.Command(name, short_help=summary) for name, summary in _COMMANDS.items()],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-@click.version_option(package_name="sandtutor", prog_name="sandtutor")
-def commands() -> None:
-    """Run any Python program safely, and find out what went wrong."""
+# The commands that a person waits for each time, and the guest code that their cells need.
+_QUICK_COMMANDS = {"run": (), "check": ("judge",)}
 
 
 def main() -> None:
-    """The entry point of the `sandtutor` command."""
+    """The entry point of the `sandtutor` command. It starts the sandbox first, and imports the rest after."""
+    gc.disable()  # Until the command is imported: imports leave no garbage to find.
+    words = sys.argv[1:]
+    exit_codes: list[int] = []
+    if words and words[0] in _QUICK_COMMANDS and not {"-h", "--help"} & {*words}:
+        from sandtutor import sandbox
+
+        atexit.register(_exit_at_once, exit_codes)  # It is the first, so it runs last.
+        sandbox.start_early(_likely_backend(words), _QUICK_COMMANDS[words[0]])
+    from sandtutor.cli.group import commands
+
     if sys.platform == "win32":
+        from sandtutor.cli import windows
+
         windows.set_up()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # click would expand * and %NAME% even in quotes, and so in a question or a program's arguments.
-    commands(prog_name="sandtutor", windows_expand_args=False)
+    try:
+        # click would expand * and %NAME% even in quotes, and so in a question or a program's arguments.
+        commands(prog_name="sandtutor", windows_expand_args=False)
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            exit_codes.append(end.code)
+        raise
+
+
+def _likely_backend(words: list[str]) -> str:
+    """Guess the back end without click or the config file, which are slow to load."""
+    words = " ".join(words).replace("--backend=", "--backend ").split()
+    if "--backend" in words[:-1]:
+        return words[words.index("--backend") + 1]
+    return os.environ.get("SANDTUTOR_BACKEND") or "auto"
+
+
+def _exit_at_once(exit_codes: list[int]) -> None:
+    """End the process without Python's freeing of every module, which takes as long as a bare start."""
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except (OSError, ValueError):
+        return  # Python tries again, and reports it.
+    if exit_codes:
+        os._exit(exit_codes[0])

@@ -6,16 +6,34 @@ implementation: native, wasm, container or microvm.
 
 import sys
 from importlib import import_module
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from sandtutor.errors import SandboxError, UsageError
-from sandtutor.sandbox.cell import Backend, CellSpec
+
+if TYPE_CHECKING:
+    from sandtutor.sandbox.cell import Backend, CellSpec
 
 BackendName = Literal["auto", "native", "wasm", "container", "microvm"]
 BACKENDS: tuple[BackendName, ...] = get_args(BackendName)[1:]
 
 
-def open_backend(name: str, first: CellSpec, *, keep_warm: bool) -> Backend:
+def start_early(name: str, packages: tuple[str, ...]) -> None:
+    """Have the back end that will probably be opened start on another core, while this process imports.
+
+    `packages` are those of most of the cells to come. Nothing is decided or skipped here: `open_backend`
+    checks the sandbox as always, and reports any failure. A wrong guess costs only time.
+    """
+    if name in ("auto", "native") and sys.platform == "linux":
+        from sandtutor.sandbox.native.launch import launch
+
+        try:
+            launched = launch()
+        except OSError:
+            return
+        import_module(f"{__name__}.native.backend").start_early(launched, packages)
+
+
+def open_backend(name: str, first: "CellSpec", *, keep_warm: bool) -> "Backend":
     """Start the back end called `name`. Raises SandboxError unless it has shown that its sandbox holds.
 
     "auto" is native where that works, and otherwise wasm. `first` describes the first cell that will be
@@ -42,7 +60,7 @@ def status_of(name: str) -> str:
     return str(import_module(f"{__name__}.{name}.backend").status())
 
 
-def _open(name: str, first: CellSpec, keep_warm: bool) -> Backend:
+def _open(name: str, first: "CellSpec", keep_warm: bool) -> "Backend":
     check_system(name)
     kind = getattr(import_module(f"{__name__}.{name}.backend"), f"{name.title()}Backend")
     backend: Backend = kind(first, keep_warm=keep_warm)

@@ -1,11 +1,14 @@
 """The native back end: finds the strongest lockdown that this machine allows, and starts cells under it."""
 
+import atexit
+import contextlib
 import threading
 
 from sandtutor.errors import SandboxError
 from sandtutor.result import Isolation
 from sandtutor.sandbox.cell import Backend, Cell, CellSpec
 from sandtutor.sandbox.native.forkserver import wire
+from sandtutor.sandbox.native.launch import ServerProcess
 from sandtutor.sandbox.native.pool import CellPool
 
 _SPARES = 2
@@ -27,6 +30,18 @@ _ADVICE = {
     "restricted_user": " Start sandtutor as an ordinary user.",
 }
 
+# The pool that `start_early` has begun, with its packages, until a back end takes it.
+_started_early: list[tuple[CellPool, tuple[str, ...]]] = []
+
+
+def start_early(launched: ServerProcess, packages: tuple[str, ...]) -> None:
+    """Begin the first pool of the next back end. It also serves the cells that ask for no packages."""
+    pool = CellPool(namespaces=True, packages=packages, spares=1)
+    atexit.register(pool.close)  # The command may end without a back end.
+    with contextlib.suppress(wire.SetupError):  # The back end tries again, and reports it.
+        pool.start_early(launched)
+    _started_early.append((pool, packages))
+
 
 class NativeBackend(Backend):
     """Keeps a CellPool for each set of preloaded packages. It uses namespaces unless they are refused."""
@@ -36,25 +51,23 @@ class NativeBackend(Backend):
         self._lock = threading.Lock()
         self._closed = False
         missing = {}
+        early, packages = _started_early.pop() if _started_early else (None, ())
+        pool = early or CellPool(namespaces=True, packages=packages, spares=self._spares)
         try:
-            pool = self._first_pool(namespaces=True)
+            pool.start()
         except wire.SetupError as refused:
+            pool = CellPool(namespaces=False, packages=packages, spares=self._spares)
             try:
-                pool = self._first_pool(namespaces=False)
+                pool.start()
             except wire.SetupError as error:
                 raise SandboxError(_no_sandbox(refused, error)) from None
             missing["namespaces"] = f"They were refused ({refused}). {_GET_NAMESPACES}"
         if pool.no_landlock:
             missing["landlock"] = f"The kernel does not offer it ({pool.no_landlock}). {_GET_LANDLOCK}"
-        self._pools: dict[tuple[str, ...], CellPool] = {(): pool}
+        self._pools: dict[tuple[str, ...], CellPool] = {(): pool, packages: pool}
         self.isolation = Isolation("native", pool.layers)
         self.missing = missing
         self.caveats = _caveats(pool)
-
-    def _first_pool(self, *, namespaces: bool) -> CellPool:
-        pool = CellPool(namespaces=namespaces, packages=(), spares=self._spares)
-        pool.start()
-        return pool
 
     def prepare(self, spec: CellSpec) -> None:
         self._pool(spec.packages).fill(spec)

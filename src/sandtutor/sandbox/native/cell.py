@@ -1,10 +1,10 @@
 """The host's side of one native cell: its pipes, its usage, its signals and its files."""
 
+import _socket
 import contextlib
 import os
 import select
 import signal
-import socket
 import struct
 import sys
 import time
@@ -34,10 +34,10 @@ class NativeCell(Cell):
         self._owned: list[int] = []
         self._poll = select.poll()
         self._pipes = Pipes(self._poll)
-        self._status, far_status = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._status, far_status = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
         try:
             # With this, the kernel tells us the child's process id as we know it.
-            self._status.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+            self._status.setsockopt(_socket.SOL_SOCKET, _socket.SO_PASSCRED, 1)
             self._pipes.open()
             limits = {"memory": spec.memory_bytes, "disk": spec.disk_bytes, "cpu": spec.cpu_seconds}
             far = [*self._pipes.far, far_status.fileno()]
@@ -141,7 +141,7 @@ class NativeCell(Cell):
                 if not self._on_tmpfs:
                     with contextlib.suppress(OSError):  # The server removes what is left.
                         folders.empty(self._folder)
-            self._status.shutdown(socket.SHUT_RDWR)
+            self._status.shutdown(_socket.SHUT_RDWR)
         self._status.close()
         self._pipes.close()
         if hasattr(self, "_monitor"):

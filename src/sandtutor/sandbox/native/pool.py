@@ -1,5 +1,6 @@
 """Keeps one fork server running, and some locked-down cells waiting for a job."""
 
+import contextlib
 import threading
 import time
 
@@ -7,6 +8,7 @@ from sandtutor.sandbox.cell import CellSpec
 from sandtutor.sandbox.native.cell import NativeCell
 from sandtutor.sandbox.native.client import ForkServerClient
 from sandtutor.sandbox.native.forkserver.wire import SetupError, explain
+from sandtutor.sandbox.native.launch import ServerProcess
 
 _TRIES = 5
 _CANARY = CellSpec(memory_bytes=32 << 20, disk_bytes=1 << 20, cpu_seconds=30)
@@ -30,33 +32,55 @@ class CellPool:
         self._idle_seconds = idle_seconds
         self._lock = threading.RLock()
         self._server: ForkServerClient | None = None
+        self._is_checked = False
+        self._canary: NativeCell | None = None
+        self._forks_during_runs = False
         self._spares: list[NativeCell] = []
         self._in_use: set[NativeCell] = set()
         self._last_used = 0.0
         self._timer: threading.Timer | None = None
         self._closed = False
 
+    def start_early(self, launched: ServerProcess) -> None:
+        """Set a launched server and its canary going, without waiting. `start` still checks both.
+
+        This is for a command, which uses one cell after another while other cores are idle. So each cell is
+        forked while the one before it runs.
+        """
+        self._forks_during_runs = True
+        self._begin(launched)
+
+    def _begin(self, launched: ServerProcess | None = None) -> ForkServerClient:
+        server = ForkServerClient(namespaces=self._namespaces, packages=self._packages, launched=launched)
+        self._server = server
+        with contextlib.suppress(OSError):  # `_check` meets the same fault, or learns its reason.
+            self._canary = NativeCell(server, _CANARY, canary=True)
+        return server
+
     def start(self) -> ForkServerClient:
         """Return the server, first starting and checking one if none is running."""
         with self._lock:
             if self._closed:
                 raise SetupError("the sandbox was closed")
-            if self._server and not self._server.alive():
+            if self._server and self._is_checked and not self._server.alive():
                 self._stop()
-            if not self._server:
-                self._server = ForkServerClient(namespaces=self._namespaces, packages=self._packages)
+            server = self._server or self._begin()
+            if not self._is_checked:
                 try:
-                    self._run_canary(self._server)
+                    self._check(server)
                 except BaseException:
                     self._stop()
                     raise
+                self._is_checked = True
                 self._stop_when_idle()
-            return self._server
+            return server
 
-    def _run_canary(self, server: ForkServerClient) -> None:
+    def _check(self, server: ForkServerClient) -> None:
         """Have a new server's first cell test its own lockdown, and record which layers held."""
+        server.wait_until_ready()
+        canary, self._canary = self._canary, None
         try:
-            with NativeCell(server, _CANARY, canary=True) as canary:
+            with canary or NativeCell(server, _CANARY, canary=True) as canary:
                 layers = tuple(canary.wait_until_locked())
         except OSError as error:
             raise SetupError(explain(error)) from error
@@ -88,6 +112,8 @@ class CellPool:
             else:
                 cell = NativeCell(server, spec)
             self._in_use.add(cell)
+            if self._forks_during_runs:
+                self.fill(spec)
         try:
             cell.wait_until_locked()
             if cell.has_ended():
@@ -106,7 +132,8 @@ class CellPool:
             self._last_used = time.monotonic()
             if cell.is_lost and self._server is server:
                 self._stop()  # While it falls, the server and its other children still look alive.
-            self.fill(cell.spec)
+            if not self._forks_during_runs:
+                self.fill(cell.spec)
 
     def fill(self, spec: CellSpec) -> None:
         """Start cells for `spec` until enough are waiting, and drop the oldest if there are too many."""
@@ -139,7 +166,9 @@ class CellPool:
         if self._timer:
             self._timer.cancel()
         self._drop_spares(0)
-        server, self._server = self._server, None
+        if self._canary:
+            self._canary.close()
+        server, self._server, self._canary, self._is_checked = self._server, None, None, False
         if server:
             server.close()
 
