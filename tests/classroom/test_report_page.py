@@ -219,6 +219,7 @@ def test_a_large_class_is_paged_and_links_reach_every_page(browser, tmp_path):
     row = GradeRow("", "", "failed", 6, 8, None, "", parts=(part,))
     rows = [replace(row, student=f"Learner {number}", id=f"s{number}") for number in range(650)]
     pieces = report.render(
+        report.load_templates(),
         assignment=assignment.load("leap-year"),
         rows=rows,
         stats=ClassStats(),

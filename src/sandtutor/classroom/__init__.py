@@ -27,12 +27,22 @@ Moodle, Blackboard or Brightspace.
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from sandtutor.class_folder import is_class
-from sandtutor.classroom import archives, checked_work, gradebook, out_folder, overrides, publishing, roster
+from sandtutor.classroom import (
+    archives,
+    checked_work,
+    gradebook,
+    out_folder,
+    overrides,
+    publishing,
+    report,
+    roster,
+)
 from sandtutor.classroom.gradebook import Gradebook
 from sandtutor.classroom.grading import Grader
 from sandtutor.classroom.out_folder import OutFolder
@@ -115,7 +125,8 @@ def _grade(
 ) -> GradingSummary:
     absent = book.absent if book else []
     grader = Grader(work, options.policy, reviewer, out.cache, search=options.hints > 0)
-    with contextlib.closing(grader):
+    with contextlib.closing(grader), ThreadPoolExecutor(1) as thread:
+        templates = thread.submit(report.load_templates)
         trials = {part.name: grader.trial_run(part.name) for part, _ in work.tested_parts}
         max_points = {part.name: 0.0 for part in work.parts}
         max_points |= {name: trial.result.test_results.max_points for name, trial in trials.items()}
@@ -144,7 +155,7 @@ def _grade(
         warnings.append(f"The last run may have been of other work. Its files are now in {kept}.")
     entries += [publishing.absent_entry(learner, work) for learner in absent]
     is_trusted = not any(_solution_fails(exercise, trials[part.name]) for part, exercise in work.tested_parts)
-    publisher = Publisher(out, work, worth, max_points, options.hints)
+    publisher = Publisher(out, work, worth, max_points, options.hints, templates.result())
     return publisher.publish(entries, marks, book, warnings, is_trusted=is_trusted)
 
 

@@ -36,6 +36,7 @@ class OutFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.set_aside: list[str] = []
+        self._unfinished = path / _UNFINISHED
         self._current: set[str] = set()
         self._taken: set[str] = set()
         try:
@@ -83,16 +84,16 @@ class OutFolder:
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         """Write a file atomically, and record its digest so that a later edit can be detected."""
-        digest, unfinished = hashlib.sha256(), self.path / _UNFINISHED
-        with _as_usage_error(self.path / name, "written"):
-            unfinished.unlink(missing_ok=True)
-            with unfinished.open("xb") as file:
+        digest, path = hashlib.sha256(), self.path / name
+        with _as_usage_error(path, "written"):
+            self._unfinished.unlink(missing_ok=True)
+            with self._unfinished.open("xb") as file:
                 for chunk in chunks:
                     digest.update(chunk)
                     file.write(chunk)
             self.cache.record_written(name, digest.hexdigest())
-            self._keep_if_edited(name)
-            _move(unfinished, self.path / name)
+            self._keep_if_edited(name, path)
+            _move(self._unfinished, path)
         self._current.add(name)
 
     def create(self, name: str, content: bytes) -> None:
@@ -110,12 +111,11 @@ class OutFolder:
             if name_fault(name) or not path.exists() or (same_file and is_same(path, self.path / same_file)):
                 continue
             with _as_usage_error(path, "removed"):
-                self._keep_if_edited(name)
+                self._keep_if_edited(name, path)
                 path.unlink(missing_ok=True)
 
-    def _keep_if_edited(self, name: str) -> None:
+    def _keep_if_edited(self, name: str, path: Path) -> None:
         """Move the file to `edited/`, unless its content is something that sandtutor wrote."""
-        path = self.path / name
         try:
             with path.open("rb") as file:
                 if self.cache.was_written(name, hashlib.file_digest(file, "sha256").hexdigest()):
@@ -143,11 +143,11 @@ def _move(source: Path, target: Path) -> None:
     """Rename a file. On Windows, retry: a virus scanner briefly opens each new file, which blocks that."""
     for pause in _RETRY_SECONDS if sys.platform == "win32" else ():
         try:
-            source.replace(target)
+            os.replace(source, target)
             return
         except PermissionError:
             time.sleep(pause)
-    source.replace(target)
+    os.replace(source, target)
 
 
 def _safe_name(wanted: str) -> str:

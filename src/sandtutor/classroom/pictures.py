@@ -49,11 +49,11 @@ def of(assessment: Assessment) -> Iterator[list[Picture]]:
 
 def write_beside(out: OutFolder, feedback_name: str, parts: Sequence[GradedPart]) -> list[str]:
     """Write a learner's pictures beside their feedback file. Returns the block that names them, if any."""
-    stem, lines = PurePosixPath(feedback_name).stem, []
+    lines = []
     for place, part in enumerate(parts, 1):
         label = f"part{place}-" * (len(parts) > 1)
         for picture in itertools.chain.from_iterable(of(part.assessment) if part.assessment else ()):
-            name = out.feedback_name(stem, f"-{label}{picture.name}")
+            name = out.feedback_name(PurePosixPath(feedback_name).stem, f"-{label}{picture.name}")
             out.write(name, [picture.data])
             test = text.shorten(" ".join(picture.test.split()), 100)
             lines.append(f"  {PurePosixPath(name).name}: {_CAPTIONS[picture.kind]}, in the test {test}")

@@ -1,7 +1,7 @@
 """Writes the output files of a grading run from its cache, with one learner's assessments in memory."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sandtutor import text
 from sandtutor.classroom import (
@@ -26,6 +26,9 @@ from sandtutor.classroom.roster import Learner
 from sandtutor.classroom.rows import GradeRow, Mark
 from sandtutor.exercises.assignment import Assignment
 from sandtutor.tutor.assessment import Assessment
+
+if TYPE_CHECKING:
+    import jinja2
 
 _MISSING = GradingFailure("missing", "No submission was found.")
 _WITHHELD = f"There is no {out_folder.GRADEBOOK} to upload until the solution passes."
@@ -65,10 +68,11 @@ class Publisher:
         worth: Mapping[str, float],
         max_points: Mapping[str, float],
         hints: int,
+        templates: "jinja2.Environment",
     ) -> None:
         self._out, self._assignment, self._max_points, self._hints = out, assignment, max_points, hints
         self._rows: list[GradeRow] = []
-        self._worth = worth
+        self._worth, self._templates = worth, templates
         self._stats = ClassStats()
         self._sheet_notes: dict[int, str] = {}
         self._unjudged = 0
@@ -197,6 +201,7 @@ class Publisher:
 
     def _report(self, entries: list[LearnerEntry], warnings: list[str]) -> Iterator[bytes]:
         return report.render(
+            self._templates,
             assignment=self._assignment,
             rows=self._rows,
             stats=self._stats,

@@ -16,9 +16,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import jinja2
 from markupsafe import Markup
 
 from sandtutor import text
@@ -27,8 +26,11 @@ from sandtutor.classroom.report import overview, words
 from sandtutor.classroom.report.class_stats import ClassStats
 from sandtutor.classroom.rows import GradeRow, PartRow, number
 from sandtutor.exercises.assignment import Assignment, Part
-from sandtutor.tutor.assessment import Assessment
+from sandtutor.tutor.assessment import Assessment, GradedTest
 from sandtutor.tutor.feedback import quotes_all
+
+if TYPE_CHECKING:
+    import jinja2
 
 MAX_PICTURE_BYTES = 100 << 20  # In one report. The rest are only in feedback/.
 _HERE = Path(__file__).parent
@@ -79,16 +81,10 @@ class _PictureBudget:
         return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
 
 
-def render(
-    *,
-    assignment: Assignment,
-    rows: Sequence[GradeRow],
-    stats: ClassStats,
-    learners: Iterable[LearnerView],
-    warnings: Sequence[str],
-    searched: bool,
-) -> Iterator[bytes]:
-    """Render the page in chunks, so that only one learner's work is in memory at a time."""
+def load_templates() -> "jinja2.Environment":
+    """Compile the templates for one report. That is slow, and can be done while the sandbox starts."""
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
@@ -101,8 +97,25 @@ def render(
     environment.filters.update(number=number, percent=percent, prose=_prose, listing=_listing, some=text.some)
     environment.filters.update(pictures=pictures.of, data_url=_PictureBudget().url, counted=_count)
     environment.filters.update(reasons=overview.reasons_to_review, shorten=text.shorten)
-    environment.globals.update(rows=rows, view=overview.Overview(assignment, rows, stats), searched=searched)
+    environment.filters.update(plain_passes=_plain_passes)
     environment.globals.update(words=words.table, bands=overview.BANDS, quotes_all=quotes_all)
+    for name in ("page.html", "summary.html", "learner.html"):
+        environment.get_template(name)
+    return environment
+
+
+def render(
+    environment: "jinja2.Environment",
+    *,
+    assignment: Assignment,
+    rows: Sequence[GradeRow],
+    stats: ClassStats,
+    learners: Iterable[LearnerView],
+    warnings: Sequence[str],
+    searched: bool,
+) -> Iterator[bytes]:
+    """Render the page in chunks, so that only one learner's work is in memory at a time."""
+    environment.globals.update(rows=rows, view=overview.Overview(assignment, rows, stats), searched=searched)
     style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
     pieces = environment.get_template("page.html").stream(
         assignment=assignment,
@@ -129,6 +142,11 @@ def _hash(source: str) -> str:
 
 def _count(amount: int, noun: str = "learner") -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def _plain_passes(tests: Sequence[GradedTest]) -> list[str]:
+    """The names of the tests that passed, and have no score of their own to show."""
+    return [test.name for test in tests if test.state == "passed" and test.score is None]
 
 
 def _prose(said: str) -> Markup:
