@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sandtutor import Policy, Runner
 from sandtutor.execution import cores, stopping
 from sandtutor.execution.stopping import StoppedError
-from tests.support.exercises import verdicts, with_cases, with_tests
+from tests.support.exercises import with_cases, with_tests
 from tests.support.processes import wait_until
 
 CODE = """\
@@ -20,8 +20,7 @@ calls = []
 def f(n):
     calls.append(n)
     print(n)
-    for _ in range(10**12 if n < 0 else 0):
-        pass
+    for _ in range(10**12 if n < 0 else 0): pass
     return len(calls)
 """
 CASES = with_cases(
@@ -89,10 +88,7 @@ def test_the_result_is_the_same_with_idle_cores_as_without(cells, exercise, pass
     beside = cells.check(exercise, idle=3)
     assert cells.most > 1
     assert not cells.alive
-    assert (verdicts(beside), beside.stdout) == (verdicts(alone), alone.stdout)
-    assert [one.name for one in beside.test_results.failures] == [
-        one.name for one in alone.test_results.failures
-    ]
+    assert beside == alone
 
 
 def test_a_test_that_ran_ahead_is_unjudged_if_the_time_ran_out_before_its_turn(cells):

@@ -173,25 +173,24 @@ def test_run_input_and_stop_on_wasm(tmp_path, visit):
 
 
 def test_a_first_timeout_is_explained_while_the_other_tests_run(visit, axe, tmp_path):
-    cases = "".join(f'[[case]]\ncall = "f({n})"\nreturns = "7"\n' for n in range(4))
-    manifest = f'format = 1\ntitle = "Slow"\nfiles = ["answer.py"]\n{cases}'
-    write(tmp_path / "more", {"slow/exercise.toml": manifest})
-    with serving(tmp_path / "home", "--exercises", tmp_path / "more", "--cpu-seconds", 0.5) as server:
-        page = visit(server, "slow")
-        results = page.locator("#results")
-        run(page, "def f(n):\n    for _ in range(10**12):\n        pass\n", "Check")
-        running = results.get_by_role("heading", name="The others are still running")
-        running.wait_for()
-        assert "for loop on line 2" in results.inner_text()
-        expect(results.get_by_role("button", name="Give me a hint")).to_be_visible(timeout=30_000)
-        expect(results.get_by_role("heading")).to_have_text("✗ 0 of 4 tests passed")
-        expect(results.locator(".headline")).to_contain_text("f(0) was still working")
-
-        press(page, "Check")
-        running.wait_for()
+    for name, count in (("long", 150), ("short", 2)):
+        cases = "".join(f'[[case]]\ncall = "f({n})"\nreturns = "7"\n' for n in range(count))
+        write(tmp_path / "more", {f"{name}/exercise.toml": f'format = 1\nfiles = ["answer.py"]\n{cases}'})
+    slow = "def f(n):\n    for _ in range(10**12):\n        pass\n"
+    with serving(tmp_path / "home", "--exercises", tmp_path / "more", "--cpu-seconds", 0.3) as server:
+        page = visit(server, "long")
+        results = run(page, slow, "Check")
+        expect(results.get_by_role("heading")).to_contain_text("The others are still running", timeout=30_000)
+        expect(results).to_contain_text("It was in the for loop on line 2")
+        page.evaluate(axe)
+        assert accessibility_problems(page) == []
         press(page, "Stop")
         expect(results).to_contain_text("You stopped it.")
         expect(results).not_to_contain_text("still running")
         expect(results).to_contain_text("f(0) was still working")
-        page.evaluate(axe)
-        assert accessibility_problems(page) == []
+
+        go(page, "short")
+        run(page, slow, "Check")
+        expect(results.get_by_role("button", name="Give me a hint")).to_be_visible(timeout=30_000)
+        expect(results.get_by_role("heading")).to_have_text("✗ 0 of 2 tests passed")
+        expect(results.locator(".headline")).to_contain_text("f(0) was still working")

@@ -17,7 +17,7 @@ import pytest
 
 from sandtutor import Exercise, Policy, SandboxError
 from sandtutor.execution.job import Job
-from sandtutor.exercises import folder
+from sandtutor.exercises import folder, submission_for
 from sandtutor.service import UnavailableError, tasks, wire
 from sandtutor.service.cluster import protocol
 from sandtutor.service.cluster.broker import Broker, key
@@ -27,7 +27,7 @@ from sandtutor.tutor.request import ReviewRequest
 from tests.support import homework
 from tests.support.classes import serving_class
 from tests.support.cluster import PASSWORD, Cluster
-from tests.support.exercises import EXAMPLES, write
+from tests.support.exercises import EXAMPLES, with_cases, write
 from tests.support.grading import RIGHT, WRONG, grade, rows_in, scores_in
 from tests.support.processes import SANDTUTOR, named, spinning, wait_until
 from tests.support.servers import events, serving
@@ -104,6 +104,14 @@ def test_a_request_carries_its_exercise_and_gets_its_hints(reviewer, shared, tmp
     grade(tmp_path / "many", reviewer, files, exercise=exercise, hints=3)
     same_files(tmp_path / "one/out", tmp_path / "many/out")
     assert "Account" not in shared.only.log
+
+
+def test_early_feedback_comes_through_the_broker(reviewer):
+    exercise, events = with_cases(*({"call": f"f({n})", "returns": "7"} for n in (1, 2))), []
+    job = Job(submission_for(exercise, "def f(n):\n    for _ in range(10**12):\n        pass\n"))
+    request = ReviewRequest(Policy(cpu_seconds=0.2), job, exercise, search=False)
+    review = reviewer.review(request, events.append, on_early=events.append)
+    assert [events[0].test, *events[1:]] == ["f(1)", review.result]
 
 
 def test_an_assignment_is_graded_as_on_one_machine(reviewer, tmp_path, local):

@@ -157,7 +157,8 @@ export class Attempt {
     this.panel.classList.toggle("stale", this.isStale);
     this.output.stopAsking();
     const isGood = isUndecided(result) ? null : result.status === "passed";
-    fill(this.status, isGood === false ? "Looking for the cause…" : "");
+    const next = this.early ? "Working out the hints…" : "Looking for the cause…";
+    fill(this.status, isGood === false ? next : "");
     if (this.kind === "run") {
       if (!this.output.element.textContent) this.output.write(result.stderr, "bad");
       this.output.offerAll(result.stdout);
