@@ -3,14 +3,16 @@
 import itertools
 import re
 
-PROGRAM = re.compile(r"(\.py(?!c)\w?(\.txt)?|\.ipynb(\.txt|\.json)?)\Z", re.IGNORECASE)
-_ENDING = re.compile(r"(\.py)?" + PROGRAM.pattern)
+from sandtutor.lazy_regex import lazy_regex
+
+PROGRAM = lazy_regex(r"(\.py(?!c)\w?(\.txt)?|\.ipynb(\.txt|\.json)?)\Z", re.IGNORECASE)
+_ENDING = lazy_regex(r"(\.py)?" + PROGRAM.pattern)
 # What browsers and file managers add to a name that is taken, and then what Canvas and macOS add.
-COPIED = re.compile(r"( ?\(\d{1,9}\)|( -)? copy( \d{1,9})?)\Z", re.IGNORECASE)
-_COPY = re.compile(
+COPIED = lazy_regex(r"( ?\(\d{1,9}\)|( -)? copy( \d{1,9})?)\Z", re.IGNORECASE)
+_COPY = lazy_regex(
     r"(\s?\(\d+\)|-\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|( -)? copy( \d+)?| \d+)(?=(\.\w+){1,2}\Z)"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W\d_]+")
+_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W\d_]+")
 _OLD = {"old", "older", "backup", "backups"}
 
 

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from sandtutor import text
 from sandtutor.errors import UsageError
 from sandtutor.file_names import is_like
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.notebook import cells, reading
 
 MAX_SOURCE_BYTES = 1_000_000
@@ -33,12 +34,12 @@ Unreadable = Literal["too_large", "binary", "encoding", "too_deep"]
 
 _T = TypeVar("_T")
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT.
-_CODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
+_CODING = lazy_regex(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)", re.ASCII)
 # Codecs that no editor saves in. Some take quadratic time, and some could disguise code as a comment.
 _NOT_FOR_FILES = {"punycode", "idna", "utf-7", "unicode-escape", "raw-unicode-escape", "undefined"}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_BINARY = re.compile("[\x00\ud800-\udfff]")
-_CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+_BINARY = lazy_regex("[\x00\ud800-\udfff]")
+_CONTROL = lazy_regex("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 
 

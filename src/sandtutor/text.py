@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from sandtutor.errors import UsageError
+from sandtutor.lazy_regex import lazy_regex
 
 MAX_NAMED = 5
 NOT_UTF8 = "is not saved as UTF-8 text. Open it in your editor, choose Save As, and set the encoding to UTF-8"
 
 # Control characters, and the marks that reverse the direction of what follows them.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|\Z)", re.IGNORECASE)
+_UNSAFE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DEVICE = lazy_regex(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d\xb9\xb2\xb3]) *(\.|\Z)", re.IGNORECASE)
 
 
 def from_utf8(data: bytes, name: str, error: type[UsageError] = UsageError) -> str:

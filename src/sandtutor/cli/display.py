@@ -1,6 +1,7 @@
 """Formats text for the terminal: wrapping, colours and signs. Control characters are spelled out."""
 
 import os
+import sys
 import textwrap
 
 import click
@@ -12,9 +13,17 @@ SIGNS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 
 def width() -> int:
     """The number of columns to wrap text to."""
-    import shutil  # It is slow to import, and a run that passes may have nothing to wrap.
+    return min(_columns() or 80, 100) - 1
 
-    return min(shutil.get_terminal_size().columns, 100) - 1
+
+def _columns() -> int:
+    """The width as `shutil.get_terminal_size` finds it, or 0. That module is slow to import."""
+    if (chosen := os.environ.get("COLUMNS", "").strip()).isdecimal() and int(chosen):
+        return int(chosen)
+    try:
+        return os.get_terminal_size(sys.__stdout__.fileno()).columns if sys.__stdout__ else 0
+    except (OSError, ValueError):
+        return 0
 
 
 def paragraph(words: str, indent: str = "  ", first: str | None = None) -> str:

@@ -29,7 +29,7 @@ def cause(feedback: Feedback, code: Mapping[str, str]) -> list[str]:
     lines = code.get(feedback.file or "", "").split("\n")
     line = lines[feedback.line - 1] if feedback.line and feedback.line <= len(lines) else ""
     blocks = [verbatim(line, f"  {feedback.line} │ ")] if line else []
-    return blocks + [paragraph(feedback.explanation)] * bool(feedback.explanation)
+    return [*blocks, paragraph(feedback.explanation)] if feedback.explanation else blocks
 
 
 def explanation(

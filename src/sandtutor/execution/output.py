@@ -8,12 +8,13 @@ from typing import TypeVar
 import msgspec
 
 from sandtutor.execution.console import Console
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.sandbox.cell import OUR_PACKAGE, Stream
 
 _T = TypeVar("_T")
 _Decoder = codecs.getincrementaldecoder("utf-8")
-_OUR_FRAME = re.compile(rf'^[ |]{{2,40}}File "{OUR_PACKAGE}/.*\n', re.MULTILINE)
-_OUR_WARNING = re.compile(rf"^{OUR_PACKAGE}/[\w/]+\.py:\d+:", re.MULTILINE)
+_OUR_FRAME = lazy_regex(rf'^[ |]{{2,40}}File "{OUR_PACKAGE}/.*\n', re.MULTILINE)
+_OUR_WARNING = lazy_regex(rf"^{OUR_PACKAGE}/[\w/]+\.py:\d+:", re.MULTILINE)
 
 
 class Output:

@@ -8,26 +8,28 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
+from sandtutor.lazy_regex import lazy_regex
+
 HIDDEN, SOLUTION = "hidden/", "solution/"
 
-_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_IS_TEST = lazy_regex(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TEST_WORDS = {"test", "tests", "testcases", "unittest", "unittests", "case", "cases", "check", "checks"}
 _FILLER = _TEST_WORDS | {"unit", "suite", "files"}
 _SECRET_WORDS = {"hidden", "secret", "private"}
-_JOINED = re.compile(r"hidden(?=test)|(?<=test)hidden|(?<=tests)hidden")
-_DEFINES_TESTS = re.compile(rb"^[ \t]*(?:async )?def test|^\[\[case\]\]", re.MULTILINE)
-_CHECKS = re.compile(rb"""^[ \t"]*(?:assert\b|>>> |def test)""", re.MULTILINE)
-_INNER_CHECKS = re.compile(rb"^[ \t]+(?:assert\b|def test)", re.MULTILINE)
+_JOINED = lazy_regex(r"hidden(?=test)|(?<=test)hidden|(?<=tests)hidden")
+_DEFINES_TESTS = lazy_regex(rb"^[ \t]*(?:async )?def test|^\[\[case\]\]", re.MULTILINE)
+_CHECKS = lazy_regex(rb"""^[ \t"]*(?:assert\b|>>> |def test)""", re.MULTILINE)
+_INNER_CHECKS = lazy_regex(rb"^[ \t]+(?:assert\b|def test)", re.MULTILINE)
 # Anything by which pytest might find a test in a file, or by which the file might run its own checks.
-_MAY_RUN = re.compile(
+_MAY_RUN = lazy_regex(
     rb"^(?:async )?def test|^[ \t]*class Test|^class \w+\(|^from [\w.]+ import .{0,200}(?:[*(]|\b[tT]est)"
     rb"|^(?!def |async |class |import |from )[a-zA-Z_]",
     re.MULTILINE,
 )
-_OWN_RULES = re.compile(rb"python_(?:functions|classes)|pytest_(?:py)?collect|doctest|__test__")
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import) [\w ,.]{1,300}", re.MULTILINE)
-_QUOTED_PATH = re.compile(rb"""(?<=["'])[\w./-]{1,250}(?=["'])""")
+_OWN_RULES = lazy_regex(rb"python_(?:functions|classes)|pytest_(?:py)?collect|doctest|__test__")
+_IMPORT = lazy_regex(rb"^[ \t]*(?:from|import) [\w ,.]{1,300}", re.MULTILINE)
+_QUOTED_PATH = lazy_regex(rb"""(?<=["'])[\w./-]{1,250}(?=["'])""")
 
 
 def is_test_file(path: str) -> bool:

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sandtutor.lazy_regex import lazy_regex
+
 _OUR_START = "# %% [code cell "
-_OUR_MARKER = re.compile(r"# %% \[code cell \d{1,9}\]((?: \S+)*)")
-_EXPORT_MARKER = re.compile(r"# In\[[ \d*]{0,9}\]:? *|# ?%%(?: .*)?")
-_EXPORT = re.compile(
+_OUR_MARKER = lazy_regex(r"# %% \[code cell \d{1,9}\]((?: \S+)*)")
+_EXPORT_MARKER = lazy_regex(r"# In\[[ \d*]{0,9}\]:? *|# ?%%(?: .*)?")
+_EXPORT = lazy_regex(
     r"""
     \A\s{0,99}\#\ ?%%(?:\ .*)?$                      # ours, VS Code, and jupytext's percent format
     | \A(?:\#.*\n){0,3}\#\ ---\n(?:\#.*\n){0,20}?\#\ jupyter:$     # jupytext's header
@@ -20,9 +22,9 @@ _EXPORT = re.compile(
 )
 _EXPORT_KEYWORDS = ("%%", "# jupyter:", "# In[", "by Colab", "get_ipython")
 _COLAB_COMMENT = "# Commented out IPython magic to ensure Python compatibility."
-_COMMENTED_CELL_MAGIC = re.compile(r"# %%[a-z]")
-_COMMENTED_TIME = re.compile(r"(\s*)# ((?:[\w, ]{1,99}= *)?%time .*)")
-_WRITES = re.compile(r"%%(?:writefile|file) +(-a +|--append +)?(.*)\n?")
+_COMMENTED_CELL_MAGIC = lazy_regex(r"# %%[a-z]")
+_COMMENTED_TIME = lazy_regex(r"(\s*)# ((?:[\w, ]{1,99}= *)?%time .*)")
+_WRITES = lazy_regex(r"%%(?:writefile|file) +(-a +|--append +)?(.*)\n?")
 
 
 class CodeCell(NamedTuple):

@@ -8,13 +8,14 @@ from urllib.parse import quote
 
 from sandtutor import text
 from sandtutor.errors import UsageError
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.notebook import cells
 
 MAX_NOTEBOOK_BYTES = 50_000_000
 MAX_CODE_CELLS = 2000
 _MAX_BRACKETS = 1_000_000  # Each may become an object of several hundred bytes.
 _CELL_TYPES = {"code", "markdown", "raw", "heading"}
-_OTTER_CHECK = re.compile(r"""^[^#\n]{0,200}\.check\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
+_OTTER_CHECK = lazy_regex(r"""^[^#\n]{0,200}\.check\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
 
 
 class NotebookError(UsageError):

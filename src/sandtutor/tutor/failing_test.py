@@ -1,18 +1,17 @@
 """Chooses the failing test that the feedback is about, and describes it for the Evidence."""
 
-import re
-
 from sandtutor import text
 from sandtutor.execution.drawings import size_of
 from sandtutor.judge import CheckOutcome
 from sandtutor.judge.outcomes import TestOutcome
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.result import Failure
 from sandtutor.tutor.evidence import FailingTest
 
-_STRING_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
-_NAME = re.compile(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
-_EXPECTS_NONE = re.compile(rb"assertIsNone\(|assert .{1,200} (is|==) None\b")
-_EMPTY_ARGUMENT = re.compile(r"""[(,] ?(\[\]|\(\)|\{\}|''|"")[,)]""")
+_STRING_LITERAL = lazy_regex(r"""'[^']*'|"[^"]*\"""")
+_NAME = lazy_regex(r"(?<![\w.])(?!True|False|None)[^\W\d]\w*(?![\w(=])")
+_EXPECTS_NONE = lazy_regex(rb"assertIsNone\(|assert .{1,200} (is|==) None\b")
+_EMPTY_ARGUMENT = lazy_regex(r"""[(,] ?(\[\]|\(\)|\{\}|''|"")[,)]""")
 _MAX_INPUT, _MAX_CALL = 500, 2000
 _SIZE_OF_A_NAME = 40  # It stands for data that the call does not show, so it counts as long.
 _SIZE_WITHOUT_A_CALL = 500

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.reports import CellFailed
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.notebook import cells
 from sandtutor.result import ProgramError
 from sandtutor.tutor.evidence import Evidence
 from sandtutor.tutor.feedback import Feedback
 
-_MAGIC = re.compile(
+_MAGIC = lazy_regex(
     r"^([ \t]*)(?:(?:%%?[a-z]|![^=]|\?).*|[\w, ]{1,99}= *[%!].*|[\w.]{1,99}\?\??)$", re.MULTILINE
 )
 

@@ -1,5 +1,6 @@
 """What it takes to run a traced program or test again, besides the request for its review."""
 
+import binascii
 import re
 from typing import Literal
 
@@ -44,10 +45,8 @@ def encode(job: Job, shown: Outcome | None, test: ReplayedTest | None = None) ->
 
 
 def fingerprint(outcome: Outcome | None) -> str:
-    """A digest of what a run printed and raised. It is empty for a run that was cut short."""
+    """A checksum of what a run printed and raised. It is empty for a run that was cut short."""
     if not outcome or outcome.limit:
         return ""
-    import hashlib  # It is slow to import, and most runs are never traced.
-
     seen = ADDRESS.sub("", outcome.result.stdout), outcome.raised and outcome.raised.type
-    return hashlib.sha256(ascii(seen).encode()).hexdigest()
+    return f"{binascii.crc32(ascii(seen).encode()):08x}"  # Not hashlib, which is slow to import.

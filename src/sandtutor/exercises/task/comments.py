@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sandtutor.lazy_regex import lazy_regex
+
 _OPEN, _CLOSE = "<!--", "-->"
 # Markdown has no comments of its own, so authors define a link that leads nowhere: `[//]: # (note)`.
 _UNUSED_LINK = (
@@ -18,9 +20,9 @@ _UNUSED_LINK = (
 )
 _TAG = r"""/?[a-zA-Z][\w-]*(?:[\s/](?:[^<>"']|"[^"]*"|'[^']*')*)?>"""
 _MAY_HIDE = r"""<[a-z](?:[^<>"']|"[^"]*"|'[^']*')*?(?:hidden|style\s*=)"""
-_MAY_HAVE_ONE = re.compile(rf"{_OPEN}|\]:[ \t]*(?:#|<>)|{_MAY_HIDE}", re.IGNORECASE)
-_MARK = re.compile(rf"(?P<link>{_UNUSED_LINK})|{_OPEN}|<(?=(?P<tag>{_TAG}))|`+|\\[\\`<]", re.MULTILINE)
-_REST_OF_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
+_MAY_HAVE_ONE = lazy_regex(rf"{_OPEN}|\]:[ \t]*(?:#|<>)|{_MAY_HIDE}", re.IGNORECASE)
+_MARK = lazy_regex(rf"(?P<link>{_UNUSED_LINK})|{_OPEN}|<(?=(?P<tag>{_TAG}))|`+|\\[\\`<]", re.MULTILINE)
+_REST_OF_LINE = lazy_regex(r"[ \t]*(?:\n|\Z)")
 _MAX_PASSES = 10
 
 

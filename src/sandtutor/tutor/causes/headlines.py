@@ -2,12 +2,13 @@
 
 import re
 
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.tutor.causes import limits, resources
 from sandtutor.tutor.causes.wording import Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest
 
-_MISSING = re.compile(r"name '(\w+)' is not defined|module '[\w.]+' has no attribute '(\w+)'")
-_NO_ATTRIBUTE = re.compile(r"'(\w+)' (?:object )?has no attribute '(\w+)'")
+_MISSING = lazy_regex(r"name '(\w+)' is not defined|module '[\w.]+' has no attribute '(\w+)'")
+_NO_ATTRIBUTE = lazy_regex(r"'(\w+)' (?:object )?has no attribute '(\w+)'")
 _WORDS = Wording(__file__)
 _MAX_CODE, _MAX_FRESH_CODE = 100, 400
 

@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from sandtutor.execution.traces import CodeFinding, Step
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.tutor.causes import empty_output, mistakes, values
 from sandtutor.tutor.causes.wording import Diagnosis, Wording, join_words, quote, where
 from sandtutor.tutor.evidence import Evidence, FailingTest, Place
@@ -21,8 +22,8 @@ from sandtutor.tutor.evidence.experiments import PLAIN_MISTAKES
 _Diagnoses = Iterator[Diagnosis]
 _SEEN = Wording(__file__)
 _MAX_VALUES, _MAX_VALUE_LENGTH = 3, 40
-_NAME = re.compile(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
-_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
+_NAME = lazy_regex(r"""'[^']*'|"[^"]*"|#.*|(?<![\w.])([^\W\d]\w*)""")
+_NUMBER = lazy_regex(r"-?\d{1,30}(?:\.\d{1,30})?")
 # Ways in which two outputs may differ only in form, each with a function that removes that difference.
 # The keys are the variants of `output_format`.
 _FORMAT_DIFFERENCES: dict[str, Callable[[str], object]] = {

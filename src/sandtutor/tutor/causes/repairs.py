@@ -38,7 +38,7 @@ def is_about(found: Diagnosis, repair: Repair) -> bool:
 
 def _is_same(apparent: Diagnosis, repair: Repair) -> bool:
     is_there = apparent.place == repair.place or not apparent.place.line
-    return is_there and apparent.cause in (repair.kind, *mistakes.table()[repair.kind].get("same_as", ()))
+    return is_there and apparent.cause in (repair.kind, *mistakes.of_kind(repair.kind).get("same_as", ()))
 
 
 def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
@@ -47,7 +47,7 @@ def _says_more(apparent: Diagnosis, repair: Repair) -> bool:
     if apparent.is_symptom:
         return False
     if place == repair.place:
-        yields_to = mistakes.table()[repair.kind].get("yields_to", ())
+        yields_to = mistakes.of_kind(repair.kind).get("yields_to", ())
         return not repair.is_slip or apparent.cause in yields_to
     return (
         not repair.proven
@@ -73,7 +73,7 @@ def _described(evidence: Evidence, repair: Repair, failure: str) -> Diagnosis:
 
 def _with_one_way(found: Diagnosis, repair: Repair) -> Diagnosis:
     """Add what the repaired code is made of to the hints, for a kind whose own words leave that open."""
-    table, topics = mistakes.table()[repair.kind], _WORDS.tables["operations"]
+    table, topics = mistakes.of_kind(repair.kind), _WORDS.tables["operations"]
     known = [(topic, topic[name]) for name in repair.operations for topic in topics.values() if name in topic]
     if known and table.get("tells_topic"):
         found = _extended(found, 1, _WORDS.say("way.topic", subject=known[0][0]["subject"]))
@@ -130,7 +130,7 @@ def _outlook(evidence: Evidence, repair: Repair) -> str:
     if not repair.proven:
         return _WORDS.say("outlook.copies", lines=_lines(repair.also)) if repair.also else ""
     is_spread = repair.goes_further or len(repair.also) >= _MAX_LINES
-    alone = mistakes.table()[repair.kind].get("outlook", "one_line")
+    alone = mistakes.of_kind(repair.kind).get("outlook", "one_line")
     extent = "more_files" if is_spread else "more_lines" if repair.also else alone
     lines = _lines(sorted([repair.place.line or 0, *repair.also]))
     return _WORDS.say(f"outlook.{extent}", where=where(evidence, repair.place), lines=lines)

@@ -6,9 +6,11 @@ It came from a cell, so it is never evaluated.
 import re
 from typing import NamedTuple
 
-_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
+from sandtutor.lazy_regex import lazy_regex
+
+_PIECE = lazy_regex(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|.""", re.DOTALL)
 _KINDS = {"[": "list", "(": "tuple", "{": "set", "'": "text", '"': "text"}
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NUMBER = lazy_regex(r"-?\d+(\.\d+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 

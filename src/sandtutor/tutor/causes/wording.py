@@ -46,16 +46,21 @@ class Wording(Tables):
     """
 
     def __contains__(self, key: str) -> bool:
-        found: Any = self.tables
+        found: Any = self._top(key)
         for part in key.split("."):
             if not isinstance(found, dict) or part not in found:
                 return False
             found = found[part]
         return True
 
+    def _top(self, key: str) -> dict[str, Any]:
+        """The top level of the data, cut down to the entry that `key` starts with."""
+        first = key.partition(".")[0]
+        return {} if (found := self.entry(first)) is None else {first: found}
+
     def table(self, key: str) -> dict[str, Any]:
         """A table's entries, with those that it inherits."""
-        table, entries = self.tables, {}
+        table, entries = self._top(key), {}
         for part in key.split("."):
             table = table[part]
             entries.update(table)
@@ -64,7 +69,7 @@ class Wording(Tables):
     def say(self, key: str, /, **fields: object) -> str:
         """Fill in one template, such as "missing_key.why"."""
         table, _, entry = key.rpartition(".")
-        template: str = (self.table(table) if table else self.tables)[entry]
+        template: str = (self.table(table) if table else self._top(key))[entry]
         return template.format(**fields)
 
     def diagnosis(self, key: str, place: Place, /, **fields: object) -> Diagnosis:

@@ -223,7 +223,11 @@ class InputGenerator:
 
     def _distinct(self, proposed: Iterator[tuple[_Template, list[Any]]]) -> Iterator[Case]:
         seen = set(self._known)
+        tried = set()  # Filling a template in is slow, and most proposals repeat an earlier one.
         for template, values in proposed:
+            if (proposal := (template, repr(values))) in tried:
+                continue
+            tried.add(proposal)
             case = template.filled(values)
             key = (
                 case.setup,

@@ -2,14 +2,15 @@
 
 import re
 
+from sandtutor.lazy_regex import lazy_regex
 from sandtutor.tutor.causes.crashes.phrases import WORDING
 from sandtutor.tutor.causes.wording import Diagnosis, quote, where
 from sandtutor.tutor.evidence import Evidence, Place
 
 _LOOKUP = r"(?:\w+\.)?(?:getenv|environ\.get)\([^,()]*\)"  # With no default.
-_ASSIGNED = re.compile(rf"\s*([\w.]+)\s*(?::[^=]*)?=\s*{_LOOKUP}\s*(?:#|$)")
-_GUARD = re.compile(r"\s*(?:(?:el)?if\s+(?:not\s+(\S.*?)|(\S.*?)\s+(?:is|==)\s+None)\s*:|assert\s+([^,]+))")
-_NOT_IN = re.compile(r"\s*if\s+\S+\s+not in\s+(?:\w+\.)?environ\s*:")
+_ASSIGNED = lazy_regex(rf"\s*([\w.]+)\s*(?::[^=]*)?=\s*{_LOOKUP}\s*(?:#|$)")
+_GUARD = lazy_regex(r"\s*(?:(?:el)?if\s+(?:not\s+(\S.*?)|(\S.*?)\s+(?:is|==)\s+None)\s*:|assert\s+([^,]+))")
+_NOT_IN = lazy_regex(r"\s*if\s+\S+\s+not in\s+(?:\w+\.)?environ\s*:")
 _GUARD_LINES = 4  # How far above a `raise` or an exit its `if` may be.
 
 

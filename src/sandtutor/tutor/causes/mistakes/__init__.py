@@ -41,6 +41,11 @@ def table() -> dict[str, dict[str, Any]]:
     return _MISTAKES.tables
 
 
+def of_kind(kind: str) -> dict[str, Any]:
+    """The table for one kind of mistake."""
+    return _MISTAKES.table(kind)
+
+
 def describe(
     evidence: Evidence,
     kind: str,
