@@ -23,7 +23,7 @@ from sandtutor.processes import usable_cores
 
 CLIENTS, ROUNDS, EACH = 200, 5, 4
 LEAP = "def is_leap(year):\n    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)\n"
-ENDLESS = "n = 1\nwhile n:\n    n += 1\n"
+ENDLESS = "for _ in iter(int, 1): pass\n"  # A `while` could be proved endless, and stopped early.
 
 
 class Client:

@@ -42,7 +42,8 @@ LOOPERS = 5
 SAVE_SECONDS, PRESS_SECONDS = (0.5, 1.5), (3, 7)
 RAMP_SECONDS = 10  # The load runs for this long before anything is measured.
 IDLE_PRESSES = 400
-LOOP = "def is_leap(year):\n    while year:\n        year += 1\n\nprint(is_leap(2024))\n"
+# A `while` could be proved endless, and stopped early.
+LOOP = "def is_leap(year):\n    for _ in iter(int, 1):\n        year += 1\n\nprint(is_leap(2024))\n"
 
 
 class Program(NamedTuple):

@@ -30,6 +30,7 @@ PROGRAMS = [
     ("while True: print('x' * 999)", "error", 10),
     ("open('a', 'wb').write(bytes(2 << 20))", "error", 6),
     ("while True: pass", "timeout", 2),
+    ("for _ in iter(int, 1): pass", "timeout", 2),
     ("import time; time.sleep(9)", "timeout", 2),
 ]
 POLICY = Policy(cpu_seconds=0.3, wall_seconds=1, output_kb=64, disk_mb=1)

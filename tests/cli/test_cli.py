@@ -269,7 +269,9 @@ def test_waiting_for_a_person_has_a_limit_too(monkeypatch):
 
 @pytest.mark.slow
 def test_ctrl_c_reaches_the_program_first(terminal):
-    child = terminal("try: input('? ')\nexcept KeyboardInterrupt: print('saved')\nwhile True: pass")
+    child = terminal(
+        "try: input('? ')\nexcept KeyboardInterrupt: print('saved')\nfor _ in iter(int, 1): pass"
+    )
     child.expect_exact("? ")
     child.sendcontrol("c")
     child.expect_exact("saved")

@@ -77,7 +77,7 @@ def test_cannot_pass_a_limit(machine, host, how):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("code", ["while True: pass", "import time\nwhile True: time.sleep(99)"])
+@pytest.mark.parametrize("code", ["for _ in iter(int, 1): pass", "import time\nwhile True: time.sleep(99)"])
 def test_cannot_loop_or_sleep_for_ever(host, code):
     result = host.run(f"print('start', end='')\n{code}", **TIGHT)
     assert (result["status"], result["stdout"], result["return_code"]) == ("timeout", "start", -9)

@@ -82,7 +82,7 @@ def test_the_librarys_callbacks_keep_the_wall_limit():
 
 
 def test_a_claim_to_sleep_gains_no_cpu_time(runner):
-    found = review(runner, CLAIM + "while 1: pass", policy=replace(POLICY, cpu_seconds=0.2))
+    found = review(runner, CLAIM + "for _ in iter(int, 1): pass", policy=replace(POLICY, cpu_seconds=0.2))
     assert found.evidence.limit == "cpu_limit"
 
 

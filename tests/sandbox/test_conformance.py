@@ -88,13 +88,22 @@ def test_every_threat_is_held(backend):
 
 @core
 @pytest.mark.parametrize(
-    ("limit", "code"), [("cpu_limit", "while True:\n    pass"), ("wall_limit", "import time\ntime.sleep(99)")]
+    ("limit", "code"),
+    [("cpu_limit", "for _ in iter(int, 1):\n    pass"), ("wall_limit", "import time\ntime.sleep(99)")],
 )
 def test_a_timeout_keeps_the_output_and_tells_the_line(runner, limit, code):
     result = runner.with_policy(SHORT_LIMITS).run(f"print('so far', end='')\n{code}")
     assert (result.status, result.stdout, result.return_code) == ("timeout", "so far", -9)
     assert limits_of(result) == [limit]
     assert result.error.line in (2, 3)
+
+
+@core
+def test_a_loop_that_can_never_end_is_stopped_before_the_limit(runner):
+    code = "def f(xs, n=0):\n    while sum(xs) > n:\n        n -= 1\nprint('so far', end='')\nf([1])"
+    result = runner.run(code)
+    assert (result.status, result.stdout, limits_of(result)) == ("timeout", "so far", ["cpu_limit"])
+    assert "can never end" in result.error.message
 
 
 PAST_A_LIMIT = {

@@ -154,7 +154,9 @@ def test_run_input_and_stop_on_wasm(tmp_path, visit):
         expect(page.get_by_role("button", name="Sandbox: wasm")).to_be_visible()
         press(page, "Arguments")
         page.keyboard.type("'Dr é'")
-        results = run(page, "import sys\nprint('Hi,', sys.argv[1], input('Name? '))\nwhile True: pass")
+        results = run(
+            page, "import sys\nprint('Hi,', sys.argv[1], input('Name? '))\nfor _ in iter(int, 1): pass"
+        )
         expect(results.get_by_role("textbox", name="Name?")).to_be_focused()
         page.keyboard.type("Ada\n")
         expect(page.locator(".output")).to_have_text("Name? Ada\nHi, Dr é Ada")

@@ -35,12 +35,15 @@ _LIMITS: dict[Limit, tuple[str, str]] = {
     "output_limit": ("OutputLimitError", "{0.output_kb} KB of output"),
     "disk_limit": ("DiskLimitError", "{0.disk_mb} MB of files"),
 }
+_REACHED = "the program reached its limit of {}"
+_STUCK = "the program was in a loop that can never end, so it was stopped before its limit of {}"
 
 
 class Outcome(Struct, frozen=True):
     """A Result, with the observations that the judge and the tutor need.
 
-    `frames` say where the program was when it ended, innermost first.
+    `frames` say where the program was when it ended, innermost first. `stuck` is a loop that can never
+    end, for which the program was stopped without waiting for its time `limit`.
     """
 
     result: Result
@@ -50,6 +53,7 @@ class Outcome(Struct, frozen=True):
     raised: Raised | None = None
     frames: tuple[Frame, ...] = ()
     limit: Limit | None = None
+    stuck: Loop | None = None
     wanted_input: bool = False
     was_watched: bool = False
     waited_out: bool = False
@@ -132,6 +136,7 @@ class OutcomeBuilder:
         status: Status = "error" if code or limit else "passed"
         if limit in ("cpu_limit", "wall_limit"):
             status = "timeout"
+        stuck = supervisor.stuck if status == "timeout" else None
         frames = tuple(frame for frame in raised.frames if self._is_real(frame)) if raised else ()
         frames = frames or self._dumped_frames(supervisor, screening)
         place = self._place(frames)
@@ -151,7 +156,7 @@ class OutcomeBuilder:
             if limit == "wall_limit" and supervisor.waited_out:
                 amount = f"{MAX_WAIT_SECONDS // 60} minutes of waiting and {amount}"
             events.append(SafetyEvent(limit, amount, *place))
-            error = ProgramError(kind, f"the program reached its limit of {amount}", *place)
+            error = ProgramError(kind, (_STUCK if stuck else _REACHED).format(amount), *place)
         elif raised and raised.type != "SystemExit":
             error = ProgramError(raised.type, raised.message, *place)
         elif code < 0:
@@ -179,6 +184,7 @@ class OutcomeBuilder:
             raised=raised,
             frames=frames,
             limit=limit,
+            stuck=stuck,
             wanted_input=supervisor.wanted_input,
             was_watched=supervisor.is_watched,
             waited_out=supervisor.waited_out,

@@ -143,6 +143,13 @@ class Sleeping(_Report, frozen=True):
     milliseconds: _Small
 
 
+class Stuck(_Report, frozen=True):
+    """The program is in the `while` loop that starts on this line, and has proved that it can never end."""
+
+    file: _Short
+    line: _Small
+
+
 class Denied(_Report, frozen=True):
     """The sandbox refused something that the program tried."""
 
@@ -454,6 +461,7 @@ Report = (
     | Loaded
     | Waiting
     | Sleeping
+    | Stuck
     | Denied
     | Drew
     | Raised

@@ -1,12 +1,13 @@
 """Drives a cell from the host: sends it commands, reads its output and reports, and enforces its limits."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sandtutor import clock
 from sandtutor.errors import SandboxError
-from sandtutor.execution import priority, reports, spec, stopping
+from sandtutor.execution import priority, reports, spec, stopping, stuck_loops
 from sandtutor.execution.console import Console
 from sandtutor.execution.drawings import Canvas
 from sandtutor.execution.job import Job
@@ -16,7 +17,7 @@ from sandtutor.guest.tracing import MAX_RECORDED_STEPS
 from sandtutor.notebook import cells
 from sandtutor.policy import Policy
 from sandtutor.result import Limit
-from sandtutor.sandbox.cell import Cell, Stream, Usage
+from sandtutor.sandbox.cell import Cell, Interruption, Stream, Usage
 
 MAX_WAIT_SECONDS = 600  # For a person's input, and asleep while a person watches, together.
 TICK = 0.02
@@ -44,6 +45,7 @@ class Supervisor:
     `inbox` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
     the input that a console has given the program. `failed_cells` are a notebook's, and are kept between
     trials, since the notebook stays imported. `waited_out` says that all of `MAX_WAIT_SECONDS` is used up.
+    `stuck` is a loop that can never end, for which the trial was stopped before its time limit.
     """
 
     def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
@@ -65,6 +67,7 @@ class Supervisor:
         self._waiting = False
         self._wants_input = False
         self._may_wait_unseen = False
+        self._all_code: list[str] | None = None
         self.forget_trial()
 
     def forget_trial(self) -> None:
@@ -82,12 +85,18 @@ class Supervisor:
         self.uncounted_seconds = 0.0
         self.wanted_input = False
         self.waited_out = False
+        self.stuck: reports.Loop | None = None
+        self._next_question = stuck_loops.FIRST_QUESTION_SECONDS
 
     def send(self, command: dict[str, Any]) -> None:
         self.cell.send(Stream.CONTROL, pack(command))
 
-    def load(self, job: Job, **command: object) -> reports.Loaded | None:
-        """Send the files to be compiled and screened, and wait for the findings. No code runs yet."""
+    def load(self, job: Job, tests: Iterable[str] = (), /, **command: object) -> reports.Loaded | None:
+        """Send the files to be compiled and screened, and wait for the findings. No code runs yet.
+
+        `tests` are the sources of any other code that will run with the program, in this cell or another.
+        """
+        self._all_code = None if job.trace else [*job.submission.sources.values(), job.prelude or "", *tests]
         self._may_wait_unseen = self._input_open and any(
             map(_READS_DESCRIPTOR.search, job.submission.sources.values())
         )
@@ -149,7 +158,7 @@ class Supervisor:
             self._watch()
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
-                self.cell.interrupt(by_person=True)
+                self.cell.interrupt(Interruption.CTRL_C)
                 self._pump(lambda: False, clock.now() + 2 * _GRACE)
                 self.output.finish()
                 self.canvas.show(self._console, at_once=True)
@@ -171,7 +180,7 @@ class Supervisor:
         is_person = bool(self._console and self._console.is_person)
         while not self.is_over:
             was_waiting = self._waiting
-            self._pump(lambda: self._overflowed or self._waiting != was_waiting, checked + tick, tick)  # noqa: B023
+            self._pump(lambda: self._must_stop or self._waiting != was_waiting, checked + tick, tick)  # noqa: B023
             now, cpu_before = clock.now(), cpu
             # The program can forge either report, which gains it no CPU time and no more than this.
             free = min(now - checked, MAX_WAIT_SECONDS - for_person - slept)
@@ -203,6 +212,10 @@ class Supervisor:
     def _overflowed(self) -> bool:
         return self.output.overflowed or self.reader.overflowed
 
+    @property
+    def _must_stop(self) -> bool:
+        return self._overflowed or bool(self.stuck)
+
     def check_limits(
         self,
         *,
@@ -225,7 +238,8 @@ class Supervisor:
         starved = min(self.starved + also_starved, self.seconds)
         self.uncounted_seconds = min(slept + starved + min(held_up, _MAX_HELD_UP * wall), self.seconds)
         self._give_way()
-        if self.cell.cpu_seconds() - self._cpu_start - our_cpu >= self.policy.cpu_seconds:
+        cpu = self.cell.cpu_seconds() - self._cpu_start - our_cpu
+        if cpu >= self.policy.cpu_seconds:
             self.limit = "cpu_limit"
         elif self._overflowed:
             self.limit = "output_limit"
@@ -233,12 +247,25 @@ class Supervisor:
             self.limit = "disk_limit"
         elif self._out_of_memory():
             self.limit = "memory_limit"
+        elif self.return_code is None and self.stuck:
+            self.limit = "cpu_limit" if self.policy.cpu_seconds <= wall else "wall_limit"
         elif self.return_code is None and self.seconds - self.uncounted_seconds >= wall:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
             is_nearly_full = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
             self.limit = "memory_limit" if is_nearly_full else "wall_limit"
         elif self.return_code is None and starved > max(MAX_STARVED_SECONDS, _MAX_HELD_UP * wall):
             raise SandboxError(_STARVED)
+        elif self.return_code is None and cpu >= self._next_question:
+            self._ask_if_stuck(cpu)
+
+    def _ask_if_stuck(self, cpu: float) -> None:
+        """Ask the program whether its loop can never end, if it has one that only it could end."""
+        has_while = self.loaded and any(loop.kind != "for" for loop in self.loaded.loops)
+        if has_while and self._all_code and not stuck_loops.may_be_interrupted(self._all_code):
+            self.cell.interrupt(Interruption.ASK_IF_STUCK)
+            self._next_question = stuck_loops.next_question(cpu)
+        else:
+            self._next_question = math.inf
 
     def _give_way(self) -> None:
         before, self._charged = self._charged, self.cell.cpu_seconds()
@@ -259,7 +286,7 @@ class Supervisor:
     def stop(self) -> None:
         """Kill the cell. A program that is still running first gets a short time to report where it is."""
         if self.return_code is None:
-            self.cell.interrupt()
+            self.cell.interrupt(Interruption.STOP)
             # Limits that are only polled are not enforced during this wait.
             if self.usage.disk_full or self.usage.threads_exceeded:
                 self._pump(lambda: False, clock.now() + TICK)
@@ -324,6 +351,10 @@ class Supervisor:
                 self._waiting = self._wants_input = on
             case reports.Sleeping(milliseconds=milliseconds):
                 self._asleep_until = clock.now() + milliseconds / 1000 if self.is_watched else 0
+            case reports.Stuck(file=file, line=line):
+                # A forged report gains the program only a timeout.
+                loops = self.loaded.loops if self.loaded else ()
+                self.stuck = next((one for one in loops if (one.file, one.line) == (file, line)), None)
             case reports.Denied():
                 self.denials += [report][: _MAX_DENIALS - len(self.denials)]
             case reports.Drew():

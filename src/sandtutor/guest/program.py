@@ -18,6 +18,7 @@ from .pauses import announce_sleeps
 from .places import Places
 from .screening import Screening
 from .sleeps import skip_all_waits
+from .stuck.watcher import LoopWatcher
 from .tracing.recorder import ObjectRecorder
 from .tracing.tracer import Tracer
 from .turtles.recorder import Recorder
@@ -41,6 +42,7 @@ class GuestProgram:
         self.ending = Ending(self.channel, self.places)
         self.drawing = Recorder(self.channel)
         self.notebooks: Notebooks | None = None
+        self._loop_watcher = LoopWatcher(self.channel, self.places)
         self._tracer: Tracer | ObjectRecorder | None = None
         self._traced = ""
         self._audit_hook = denials.hook(self.channel, self.places, readable)
@@ -87,6 +89,8 @@ class GuestProgram:
             self.notebooks.screen(screening)
         code = loading.compile_sources(screening, self.ending, self.places.folder, job)
         self.channel.send("Loaded", **screening.report)
+        if any(kind != "for" for *_, kind in screening.report["loops"]):
+            self._loop_watcher.trees = screening.trees
         self.ending.own_modules = loading.own_modules([name for name in job["files"] if name.endswith(".py")])
         sys.path.insert(0, self.places.folder)
         # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Reports of denials are not

@@ -190,18 +190,23 @@ class CheckContext:
             raise NotRunError(self.outcome_builder.unreadable(file, why))
         with self.backend.start_cell(self.cell_spec(self.cell_policy, "judge", sources)) as cell:
             learner = Supervisor(cell, self.policy, console)
-            self.load(learner, role, **command)
+            self.load(learner, sources, role, **command)
             if refusal := self.outcome_builder.refusal(learner):
                 raise NotRunError(refusal)
             self.static_events = self.outcome_builder.static_events(learner.loaded or Loaded())
             yield learner
             self.not_found += learner.not_found
 
-    def load(self, learner: Supervisor, role: str, **command: object) -> None:
-        """Send a cell the learner's code, with the exercise's settings for running it."""
+    def load(self, learner: Supervisor, sources: Iterable[str], /, role: str, **command: object) -> None:
+        """Send a cell the learner's code, with the exercise's settings for running it.
+
+        `sources` are those of the tests that will call it.
+        """
         exercise = self.exercise
-        usual = {"prelude": exercise.prelude, "keep_going": exercise.keep_going}
-        learner.load(self.job, role=role, **usual | {"provided": [*exercise.provided]} | command)
+        given = (data.decode() for name, data in exercise.provided.items() if name.endswith(".py"))
+        usual: dict[str, object] = {"prelude": exercise.prelude, "keep_going": exercise.keep_going}
+        usual |= {"role": role, "provided": [*exercise.provided]}
+        learner.load(self.job, [*sources, *given, exercise.prelude or ""], **usual | command)
 
     def keeps_output(self, *, hidden: bool, failed: bool) -> bool:
         """Whether to keep this test's full output and files, because the Result may show them.

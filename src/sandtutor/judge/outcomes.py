@@ -157,6 +157,8 @@ def how_it_ended(outcome: Outcome, *, importing: bool = False) -> str:
     when = " while it was being imported" if importing else ""
     if not error or error.type == "SystemExit":
         return f"Your code ended the program{when or ' before the test was over'}."
+    if outcome.stuck:
+        return f"Your code was stopped{when}: it was in a loop that can never end."
     if outcome.limit:
         amount = next(event.detail for event in outcome.result.safety_events if event.type == outcome.limit)
         return f"Your code was stopped{when}: it reached its limit of {amount}."

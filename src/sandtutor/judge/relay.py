@@ -97,7 +97,7 @@ class Relay:
                 return
             self.turn.listen(TICK)
             self._hear_learner()
-            if clock.now() - self._checked >= TICK:
+            if clock.now() - self._checked >= TICK or self.turn.stuck:
                 (self.learner if self.turn is self.tester else self.tester).listen(0)
                 self.check()
 

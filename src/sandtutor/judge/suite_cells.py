@@ -54,7 +54,7 @@ class SuiteCells:
             ) as learner,
         ):
             if job["is_shared"]:
-                context.load(tester, **job | given)
+                context.load(tester, self._sources, **job | given)
                 learner.policy = tester.policy
             relay = Relay(tester, learner, forwarder)
             tester.cell.send(Stream.STDIN, b"")

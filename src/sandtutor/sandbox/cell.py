@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Self
 
 from msgspec import Struct
@@ -50,6 +50,14 @@ class Stream(StrEnum):
     STDOUT = "stdout"
     STDERR = "stderr"
     CONTROL = "control"
+
+
+class Interruption(IntEnum):
+    """A reason to interrupt a guest, with the number on Linux of the signal that it gets."""
+
+    CTRL_C = 2  # A person pressed it.
+    ASK_IF_STUCK = 23  # Report whether the loop that is running can never end, and go on.
+    STOP = 24  # Report where the program is, and end.
 
 
 class CellSpec(Struct, frozen=True):
@@ -108,8 +116,8 @@ class Cell(ABC):
         """Raise the cell's nice value to this, if the back end can. It may be repeated."""
 
     @abstractmethod
-    def interrupt(self, *, by_person: bool = False) -> None:
-        """Ask the guest to say where it is and end, or pass on a person's Ctrl-C. It may ignore either."""
+    def interrupt(self, reason: Interruption) -> None:
+        """Send the guest a signal, which it may ignore."""
 
     @abstractmethod
     def kill(self) -> None: ...

@@ -78,7 +78,9 @@ def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
     """
     likelihood = ("endless", "while", "for", "menu")
     traced = {(loop.file, loop.line): loop for loop in trace.loops} if trace else {}
-    if not (around := loops_around(outcome.frames, outcome.screening.loops)):
+    if not (
+        around := [outcome.stuck] if outcome.stuck else loops_around(outcome.frames, outcome.screening.loops)
+    ):
         return None
     # A loop that ends is begun again and again, so it has fewer turns to show than the one around it.
     busy = {
@@ -90,12 +92,12 @@ def _loop(outcome: Outcome, trace: Trace | None) -> StuckLoop | None:
     }
     likeliest = min(around, key=lambda loop: likelihood.index(loop.kind))
     loop = max(busy, key=lambda loop: busy[loop].turns, default=likeliest)
-    place = Place(loop.file, loop.line)
+    place, is_proved = Place(loop.file, loop.line), bool(outcome.stuck)
     if loop.kind != "endless":
-        return StuckLoop("for" if loop.kind == "for" else "while", place, False, busy.get(loop))
+        return StuckLoop("for" if loop.kind == "for" else "while", place, False, busy.get(loop), is_proved)
     findings = (one for one in outcome.screening.warnings if one.type == "endless_loop")
     finding = next((one for one in findings if Place(one.file, one.line) == place), None)
-    return StuckLoop("while", place, True, busy.get(loop), finding, _inner_break(outcome, loop))
+    return StuckLoop("while", place, True, busy.get(loop), is_proved, finding, _inner_break(outcome, loop))
 
 
 def _inner_break(outcome: Outcome, loop: Loop) -> tuple[int, int] | None:

@@ -30,7 +30,7 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, takes_snapshot=False, trace="all")
-    if outcome.limit:
+    if outcome.limit and not outcome.stuck:
         again = replace(again, stopped_after=outcome.result.duration_ms / 1000)
     # With its sleeps skipped, it may get further than it did, to something that the back end lacks.
     with contextlib.suppress(UnsupportedFeatureError):

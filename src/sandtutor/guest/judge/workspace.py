@@ -193,12 +193,9 @@ class Workspace:
         file = self._code.co_filename
         body = ast.parse(self._job["files"][self._job["entry"]], file).body
         flags = self._code.co_flags & __import__("__future__").annotations.compiler_flag
-        # A `pass` goes before each later statement, so that a string there does not become the docstring.
-        parts = [[*[ast.Pass(lineno=1, col_offset=0)][:number], part] for number, part in enumerate(body)]
-        return [
-            compile(ast.Module(part[-1:] if _is_future(part[-1]) else part, []), file, "exec", flags, True)
-            for part in parts
-        ]
+        # A string that stands alone does nothing, but by itself it would become the docstring.
+        parts = body[:1] + [part for part in body[1:] if not _is_constant(part)]
+        return [compile(ast.Module([part], []), file, "exec", flags, True) for part in parts]
 
 
 class _EntryLoader(SourceFileLoader):
@@ -222,8 +219,8 @@ def _holds(path: str, content: bytes) -> bool:
         os.close(handle)
 
 
-def _is_future(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+def _is_constant(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def lowest_free_descriptor() -> int | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MAX_FINDINGS = 50
 _MAX_LOOPS = 200
+_MAX_KEPT_NODES = 8000  # They take about 3 MB of the program's memory.
 _PACKAGES = ("matplotlib", "numpy", "pandas")
 _CATCH_MEMORY_ERROR = ("MemoryError", "Exception", "BaseException")
 
@@ -40,10 +41,13 @@ class Screening:
 
     Call `add` for each file and then `finish`. `rules` are the policy's settings for static checks.
     `relies_on_id` says that the program calls `id` or imports `copy`, both of which an audit hook slows down.
+    `trees` keeps the files' syntax trees by name, while they are small.
     """
 
     def __init__(self, sources: list[str], rules: dict[str, Any]) -> None:
         self.relies_on_id = False
+        self.trees: dict[str, SyntaxTree] = {}
+        self._room = _MAX_KEPT_NODES
         self._rules = rules
         self._files: list[AliasResolver] = []
         # A folder with no `__init__.py` does not hide the standard module of its name.
@@ -55,6 +59,9 @@ class Screening:
         """Check one file, given as source or as a tree."""
         with warnings.catch_warnings(action="ignore"):  # They are shown when the file is compiled to run.
             tree = SyntaxTree(file, compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+        if len(tree.nodes) <= self._room:
+            self._room -= len(tree.nodes)
+            self.trees.setdefault(file, tree)
         aliases = AliasResolver(tree)
         if self._rules.get("forbid"):
             self._files.append(aliases)

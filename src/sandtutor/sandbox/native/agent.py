@@ -156,8 +156,8 @@ class LinuxAgent:
         match message:
             case messages.Data(stream, data) if self._exit_code is None:
                 self._pipes.send(stream, data)
-            case messages.Interrupt(by_person) if self._exit_code is None:
-                os.kill(self._pid, signal.SIGINT if by_person else wire.STOP_SIGNAL)
+            case messages.Interrupt(reason) if self._exit_code is None:
+                os.kill(self._pid, reason)
             case messages.Kill() if self._exit_code is None:
                 os.kill(self._pid, signal.SIGKILL)  # Until we reap it, that number can be no other process.
             case messages.ListFiles(budget, unchanged):

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 
-from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Stream, Usage
+from sandtutor.sandbox.cell import MAX_ENTRIES, Cell, CellLostError, CellSpec, Interruption, Stream, Usage
 from sandtutor.sandbox.native import niceness, work_folder
 from sandtutor.sandbox.native.client import START_SECONDS, ForkServerClient
 from sandtutor.sandbox.native.forkserver import folders, libc, wire
@@ -120,8 +120,8 @@ class NativeCell(Cell):
             return work_folder.tmpfs_is_full(self._folder)
         return work_folder.is_full(self._folder, self._path, self._pid, self.spec.disk_bytes)
 
-    def interrupt(self, *, by_person: bool = False) -> None:
-        self._signal(signal.SIGINT if by_person else wire.STOP_SIGNAL)
+    def interrupt(self, reason: Interruption) -> None:
+        self._signal(reason)
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)

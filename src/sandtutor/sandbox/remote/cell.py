@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 
-from sandtutor.sandbox.cell import Cell, CellLostError, Stream, UnsupportedFeatureError, Usage
+from sandtutor.sandbox.cell import Cell, CellLostError, Interruption, Stream, UnsupportedFeatureError, Usage
 from sandtutor.sandbox.remote import messages
 from sandtutor.sandbox.remote.transport import Transport, TransportError
 
@@ -93,8 +93,8 @@ class RemoteCell(Cell):
     def usage(self) -> Usage:
         return self._latest.usage
 
-    def interrupt(self, *, by_person: bool = False) -> None:
-        self._send_message(messages.Interrupt(by_person))
+    def interrupt(self, reason: Interruption) -> None:
+        self._send_message(messages.Interrupt(reason))
 
     def kill(self) -> None:
         self._send_message(messages.Kill())

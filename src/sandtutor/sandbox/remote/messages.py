@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from sandtutor.sandbox.cell import FEATURE_NAME, MAX_ENTRIES, CellSpec, Stream, Usage
+from sandtutor.sandbox.cell import FEATURE_NAME, MAX_ENTRIES, CellSpec, Interruption, Stream, Usage
 
 _T = TypeVar("_T")
 _MAX_FROM_AN_AGENT = 32 << 20  # A listing: 8 MB of content, and 2,000 long names.
@@ -39,7 +39,7 @@ class Open(_AgentMessage, frozen=True):
 class Interrupt(_AgentMessage, frozen=True):
     """Signal the cell, as `Cell.interrupt` describes."""
 
-    by_person: bool
+    reason: Interruption
 
 
 class Kill(_AgentMessage, frozen=True):

@@ -172,8 +172,8 @@ class _WasmAgent:
                 if not cell.has_job:
                     cell.has_job = True
                     self._to_watch.put(cell)
-            case messages.Interrupt(by_person) if cell:
-                cell.process.signal(Signal.INT if by_person else Signal.XCPU)
+            case messages.Interrupt(reason) if cell:
+                cell.process.signal(int(reason))
             case messages.Kill() if cell:
                 cell.process.signal(Signal.KILL)
             case messages.ListFiles(budget, unchanged) if cell:

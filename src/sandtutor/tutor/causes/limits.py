@@ -29,6 +29,8 @@ def headline(evidence: Evidence, subject: str) -> str:
     """Say which limit stopped `subject`, which is "Your program" or a test's call."""
     if recursion := _runaway_recursion(evidence):
         return _say("overflowed", function=quote(recursion.function))
+    if evidence.loop and evidence.loop.is_proved:
+        return _say("stuck", subject=subject)
     amount = next(event.detail for event in evidence.result.safety_events if event.type == evidence.limit)
     return _say("stopped", subject=subject, reached=WORDING.say(f"{evidence.limit}.reached", amount=amount))
 
@@ -40,7 +42,7 @@ def diagnose(evidence: Evidence) -> Diagnosis | None:
     if not evidence.limit:
         return None
     found = _at_limit(evidence, evidence.limit)
-    if found.cause != evidence.limit or evidence.is_check:
+    if found.cause != evidence.limit or evidence.is_check or (evidence.loop and evidence.loop.is_proved):
         return found
     return found._replace(why=f"{found.why} {_say('needs_more', **audiences.advice(evidence))}".strip())
 
@@ -97,6 +99,8 @@ def _clues_about(evidence: Evidence, recursion: Recursion) -> tuple[Clue, ...]:
 def _at_limit(evidence: Evidence, limit: str) -> Diagnosis:
     place, loop, recursion = evidence.place, evidence.loop, evidence.recursion
     here = where(evidence, place)
+    if loop and loop.is_proved:
+        return _in_loop(evidence, loop, "cpu_limit")
     if limit == "wall_limit" and evidence.wanted_input:
         on_line = WORDING.say("waiting_for_input.on_line", here=here) if place.line else ""
         return WORDING.diagnosis("waiting_for_input", place, on_line=on_line, **audiences.advice(evidence))
@@ -179,7 +183,7 @@ def _in_loop(evidence: Evidence, loop: StuckLoop, limit: str) -> Diagnosis:
     if turns and turns.grows:
         return WORDING.diagnosis("changed_while_looping", place, name=quote(turns.grows, 40), **fields)
     if not turns or not (turns.stuck or turns.repeated):
-        key = f"{limit}.loop.{loop.kind}"
+        key = f"{limit}.loop.{loop.kind}{'.proved' * loop.is_proved}"
         return WORDING.diagnosis(key if key in WORDING else f"{limit}.loop", place, **fields)
     lines = [str(line) for line in turns.updates[:4]]
     updates = _say("lines" if lines[1:] else "line", lines=join_words(lines))

@@ -41,13 +41,14 @@ class StuckLoop(Record, frozen=True):
 
     It is `endless` if its code has no way out, and `finding` is what the static checks said of that.
     `inner_break` has the lines of a `break` in it that leaves only an inner loop, and of that loop. `turns`
-    is what the trace saw of its iterations.
+    is what the trace saw of its iterations. If it `is_proved` never to end, it was stopped before the limit.
     """
 
     kind: Literal["while", "for"]
     place: Place
     endless: bool
     turns: OpenLoop | None
+    is_proved: bool = False
     finding: Finding | None = None
     inner_break: tuple[int, int] | None = None
 

@@ -48,7 +48,7 @@ _STATUS = {
     "passed": "The program ran to its end with no error.",
     "failed": "The code is wrong.",
     "blocked": "The safety checks refused the program, so none of it ran.",
-    "timeout": "The program was stopped, because it ran for too long.",
+    "timeout": "The program was stopped, because it did not end in time.",
     "error": "The program stopped with an error.",
 }
 

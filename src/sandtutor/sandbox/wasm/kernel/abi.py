@@ -36,12 +36,10 @@ LINUX_ERRNOS = {44: 2, 2: 44, 20: 17, 17: 20, 55: 39, 39: 55}
 
 
 class Signal(IntEnum):
-    INT = 2
     ABRT = 6
     KILL = 9
     SEGV = 11
     ALRM = 14
-    XCPU = 24
     PROF = 27
     SYS = 31
 
