@@ -25,7 +25,7 @@ import os
 import sys
 
 # The commands that a person waits for each time, and the guest code that their cells need.
-_QUICK_COMMANDS = {"run": (), "check": ("judge",)}
+_QUICK_COMMANDS = {"run": (), "check": ("judge",), "grade": ("judge",)}
 
 
 def main() -> None:
@@ -33,7 +33,9 @@ def main() -> None:
     gc.disable()  # Until the command is imported: imports leave no garbage to find.
     words = sys.argv[1:]
     exit_codes: list[int] = []
-    if words and words[0] in _QUICK_COMMANDS and not {"-h", "--help"} & {*words}:
+    if words[:1] == ["grade"]:
+        _use_batch_scheduling()  # Before the sandbox starts, which inherits it.
+    if words and words[0] in _QUICK_COMMANDS and not {"-h", "--help", "--broker"} & {*words}:
         from sandtutor import sandbox
 
         atexit.register(_exit_at_once, exit_codes)  # It is the first, so it runs last.
@@ -62,6 +64,15 @@ def _likely_backend(words: list[str]) -> str:
     if "--backend" in words[:-1]:
         return words[words.index("--backend") + 1]
     return os.environ.get("SANDTUTOR_BACKEND") or "auto"
+
+
+def _use_batch_scheduling() -> None:
+    """On Linux, stop a waking thread or cell from preempting the running one, so CPU caches stay warm."""
+    try:
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    except OSError:
+        return
 
 
 def _exit_at_once(exit_codes: list[int]) -> None:

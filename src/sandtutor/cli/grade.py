@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -95,7 +94,6 @@ def grade(
         exercise, submissions, out, policy, hints, gradebook, column, grade_as, end, courses
     )
     began = time.monotonic()
-    _use_batch_scheduling()
     reviewer = (
         clusters.reviewer(broker, _TIMEOUT_SECONDS, says_why=True)
         if broker
@@ -109,13 +107,6 @@ def grade(
     blocks += [styled(paragraph(warning, first="! "), "yellow") for warning in summary.warnings]
     click.echo("\n\n".join([*blocks, _list_files(out, summary)]))
     sys.exit(0 if summary.is_complete else 1)
-
-
-def _use_batch_scheduling() -> None:
-    """On Linux, stop a waking thread or cell from preempting the running one, so CPU caches stay warm."""
-    with contextlib.suppress(OSError):
-        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @contextlib.contextmanager

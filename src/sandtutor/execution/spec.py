@@ -42,7 +42,7 @@ def max_depth(policy: Policy) -> int:
 def _packages(sources: Collection[str]) -> tuple[str, ...]:
     """Guess the large packages that the sources import, without parsing. A wrong guess costs only time."""
     wanted: set[str] = set()
-    for source in filter(_PACKAGE_NAME.search, sources):
+    for source in filter(_PACKAGE_NAME.search, (one for one in sources if "import" in one or "%" in one)):
         for line in source.replace("\\\n", " ").split("\n"):
             if "import" in (code := line.partition("#")[0]) or code.startswith("%pylab"):
                 wanted.update(*(_PACKAGES[name] for name in _PACKAGE_NAME.findall(code)))

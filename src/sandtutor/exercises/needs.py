@@ -48,7 +48,7 @@ def policy_for(exercise: Content, ceiling: Policy) -> Policy:
     limits = dict(exercise.limits)
     if "cpu_seconds" in limits:
         limits.setdefault("wall_seconds", min(3 * limits["cpu_seconds"], ceiling.wall_seconds or 0))
-    return replace(ceiling, **limits)
+    return replace(ceiling, **limits) if limits else ceiling
 
 
 def check_installed(exercise: Content, backend: Backend | None = None) -> None:

@@ -57,6 +57,10 @@ class CaseOutput:
 
     def __init__(self, stdout: str, stdin: str = "") -> None:
         on_import, _, compared = stdout.rpartition(output_markers.CALL)
+        if output_markers.PROMPT not in stdout:
+            self._turns, self.plain = [_Turn(compared)], on_import + compared
+            self.own = self.transcript = compared
+            return
         self._turns = _turns(compared, stdin)
         self.own = "".join(turn.text + turn.prompt for turn in self._turns)
         self.plain = "".join(turn.text + turn.prompt for turn in _turns(on_import, "")) + self.own

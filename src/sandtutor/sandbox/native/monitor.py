@@ -1,6 +1,5 @@
 """Measures a cell's CPU time, memory and threads from outside it, through /proc and its CPU clock."""
 
-import contextlib
 import os
 import re
 import sys
@@ -14,7 +13,7 @@ from sandtutor.sandbox.native.threads import ThreadLimiter
 if sys.platform != "linux":
     raise ImportError("Linux only")
 
-_MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:.*?\nVmPTE:\s*(\d+))?.*?\nThreads:\s*(\d+)", re.DOTALL)
+_MEMORY = re.compile(rb"\nVm(?:Peak|Size):\s*(\d+)(?:(?:.*\n)*?VmPTE:\s*(\d+))?(?:.*\n)*?Threads:\s*(\d+)")
 _READY = b"\nState:\tR"
 _READ_OFTEN = ("status", "schedstat")
 _CPUCLOCK_SCHED = 2
@@ -49,8 +48,10 @@ class ProcessMonitor:
 
     def cpu_seconds(self) -> float:
         if not self._has_ended:
-            with contextlib.suppress(OSError):  # It has ended, and the last reading stands.
+            try:  # noqa: SIM105 - `suppress` takes longer than the reading, and each test takes several.
                 self._cpu = cpu_clock(self._pid)
+            except OSError:
+                pass  # It has ended, and the last reading stands.
         return self._cpu
 
     def usage(self, *, disk_full: bool) -> Usage:
