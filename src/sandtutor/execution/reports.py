@@ -312,10 +312,13 @@ class Behaved(_Report, frozen=True):
 
 
 class Tried(_Report, frozen=True):
-    """What one edited program did on each test input. `covered` lists the lines and functions that ran."""
+    """What some edited programs did: the `steps` of each, and in turn its behaviour on each test input.
+
+    `covered` lists the lines and functions that ran.
+    """
 
     behaviours: tuple[_Small, ...]
-    steps: _Small
+    steps: tuple[_Small, ...]
     covered: tuple[_Short, ...] = ()
 
 

@@ -94,8 +94,8 @@ class GuestProgram:
         self.ending.own_modules = loading.own_modules([name for name in job["files"] if name.endswith(".py")])
         sys.path.insert(0, self.places.folder)
         # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Reports of denials are not
-        # worth that in a program that the static checks found nothing in.
-        if screening.report["warnings"] or not screening.relies_on_id:
+        # worth that in a program that the static checks found nothing in. In experiments, nobody reads them.
+        if job["role"] != "repair" and (screening.report["warnings"] or not screening.relies_on_id):
             sys.addaudithook(self._audit_hook)
         if job["trace"] in ("all", "calls"):
             self._traced = job["trace"]

@@ -14,6 +14,7 @@ from .editing import EditableSource, Function, FunctionOrModule, Loop
 _Node = TypeVar("_Node", bound=ast.AST)
 _BUILT_IN = frozenset(dir(builtins))
 _DEFINITIONS = (*DEFS, ast.ClassDef)
+_IDLE = frozenset((*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Pass))
 IN_PLACE = ("append", "extend", "insert", "remove", "sort", "reverse", "add", "update", "discard", "clear")
 
 
@@ -108,18 +109,23 @@ def is_defined(source: EditableSource, node: ast.Name) -> bool:
 
 def steps(statements: Iterable[Any]) -> list[Any]:
     """The statements that do some work: no definitions, imports, `pass` or constants that stand alone."""
-    idle = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Pass)
-    active = (one for one in statements if not isinstance(one, idle))
-    return [one for one in active if not (isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant))]
+    return [
+        one
+        for one in statements
+        if type(one) not in _IDLE and not (type(one) is ast.Expr and type(one.value) is ast.Constant)
+    ]
 
 
 def size(statements: Iterable[Any]) -> int:
     """Count the `steps`, with those inside them. An `if` that only leaves, as by `return`, is one."""
-    total = 0
-    for one in steps(statements):
-        inner = [part for part in children(one) if isinstance(part, ast.stmt | ast.ExceptHandler)]
-        total += 1 + size(inner) - is_guard(one)
-    return total
+    return sum(map(size_of, statements))
+
+
+@functools.cache
+def size_of(statement: ast.AST) -> int:
+    """The `size` of one statement."""
+    inner = [part for part in children(statement) if isinstance(part, ast.stmt | ast.ExceptHandler)]
+    return 1 + size(inner) - is_guard(statement) if steps([statement]) else 0
 
 
 def last_statement(scope: FunctionOrModule) -> ast.stmt:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from ..channel import Channel
+from ..channel import Channel, Json
 from ..judge.workspace import Workspace
 from ..program import ROLES, GuestProgram
 from . import edits, findings, operations, queries, structure, trials, watching
@@ -100,16 +100,25 @@ class RepairServer:
         self._channel.send("Operations", names=operations.added(source, patches))
 
     def attempt(
-        self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, seconds: float
+        self, candidates: list[dict[str, Any]], probes: list[Any], cover: bool, singly: bool, seconds: float
     ) -> None:
-        """Run each candidate, given as patches by file, on each probe, and send how it behaved."""
-        runner = self._trials
+        """Run each candidate, given as patches by file, on each probe, and send how they behaved.
+
+        Waking the host costs as much as a trial. So unless `singly`, a report waits for the last candidate,
+        or for one that overran: many of those could use up the command's time.
+        """
+        runner, numbers, steps = self._trials, list[int](), list[int]()
+        overran = self._behaviour_id(trials.OVERRAN)
         for patches in candidates:
             codes = {file: one.with_patches(patches.get(file, ())) for file, one in self._pieces.items()}
             runner.covered, before = set() if cover else None, runner.steps
-            numbers = [self._behaviour_id(runner.run(codes, probe, seconds)) for probe in probes]
-            covered = [place[:300] for place in runner.covered or ()]
-            self._channel.send("Tried", behaviours=numbers, steps=runner.steps - before, covered=covered)
+            own = [self._behaviour_id(runner.run(codes, probe, seconds)) for probe in probes]
+            numbers += own
+            steps.append(runner.steps - before)
+            if singly or patches is candidates[-1] or overran in own:
+                covered = [place[:300] for place in runner.covered or ()]
+                self._channel.send("Tried", behaviours=Json(numbers), steps=Json(steps), covered=covered)
+                numbers, steps = [], []
 
     def _behaviour_id(self, behaviour: trials.Behaviour) -> int:
         """The number that stands for this behaviour. A new behaviour is sent to the host first."""

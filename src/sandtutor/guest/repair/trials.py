@@ -27,6 +27,8 @@ from ..sleeps import skip_sleeps
 Codes = dict[str, list[CodeType | None]]
 Behaviour = dict[str, Any]
 
+OVERRAN: Behaviour = {"overran": True}
+
 _MAX_TEXT = 50_000
 _MAX_RETRIES = 10
 _OPAQUE_WORDS = ("other", "")
@@ -77,7 +79,7 @@ class TrialRunner:
                 sys.settrace(None)
                 _signal.setitimer(_signal.ITIMER_PROF, 0)
         except (OverrunError, MemoryError, RecursionError):
-            return {"overran": True}
+            return OVERRAN
         except BaseException as error:
             if isinstance(error, SystemExit) and probe["call"] is None and not probe["script"]:
                 behaviour["exit_code"] = (error.code or 0) & 0xFF if isinstance(error.code, int | None) else 1
@@ -89,7 +91,7 @@ class TrialRunner:
         if probe["draws"]:
             behaviour["drawing"] = self._workspace.guest.drawing.whole()
             if len(behaviour["drawing"]) > _MAX_TEXT:
-                return {"overran": True}
+                return OVERRAN
         if probe["outputs"]:
             flush_open_files()
             behaviour["files"] = {name: _read(name) for name in probe["outputs"] if os.path.isfile(name)}

@@ -9,8 +9,13 @@ _MAX_COMBINED_COST = 3
 
 def size(candidate: Candidate) -> int:
     """How many statements it adds, removes or changes. Copies of one line with one mistake count once."""
-    changed = {(edit.file, edit.line) for edit in candidate if not edit.size}
-    return len(changed) + sum(edit.size for edit in candidate)
+    changed, total = set(), 0
+    for edit in candidate:
+        if edit.size:
+            total += edit.size
+        else:
+            changed.add((edit.file, edit.line))
+    return len(changed) + total
 
 
 def cost(candidate: Candidate) -> float:

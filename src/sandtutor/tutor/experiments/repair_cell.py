@@ -40,7 +40,7 @@ class Budget:
         self.steps = 4_000_000
         self.received = 20 << 20
         self.seconds = seconds
-        self.cells = 10
+        self.cells = 12
 
     def __bool__(self) -> bool:
         return min(self.candidates, self.steps, self.received, self.seconds) > 0
@@ -70,6 +70,7 @@ class RepairCell:
         self._supervisor: Supervisor | None = None
         self._behaviours: list[Behaved] = []
         self._crashes: Counter[object] = Counter()
+        self._has_crashed = False
         self.structure: list[Edit] = []
         self.statements = 0
 
@@ -136,18 +137,22 @@ class RepairCell:
         todo = [number for number, one in enumerate(candidates) if self._is_worth_trying(one)]
         while todo and self._budget:
             batch = [patches_of(candidates[number]) for number in todo[:size]]
+            singly = cover or self._has_crashed
             command = {
                 "do": "attempt",
                 "candidates": batch,
                 "probes": list(probes),
                 "cover": cover,
+                "singly": singly,
                 "seconds": seconds,
             }
             done = self._read(self.send(command), len(probes))[: len(batch)]
             for number, run in zip(todo, done, strict=False):
                 runs[number] = run
             del todo[: len(done)]
-            if len(done) < len(batch):
+            # Only if each was reported by itself is the next one known to be what killed the cell.
+            self._has_crashed |= len(done) < len(batch)
+            if len(done) < len(batch) and (singly or len(batch) == len(done) + 1):
                 self._crashes[_last_line(candidates[todo.pop(0)])] += 1
                 todo = [number for number in todo if self._is_worth_trying(candidates[number])]
             self._budget.candidates -= len(done)
@@ -155,7 +160,7 @@ class RepairCell:
         return runs
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
-        return self._crashes[_last_line(candidate)] < _MAX_CRASHES
+        return not self._crashes or self._crashes[_last_line(candidate)] < _MAX_CRASHES
 
     def run_once(self, probe: dict[str, Any], candidate: Candidate = ()) -> ProbeRun:
         """Run one candidate, by default the unedited code, on one input, and record which lines run."""
@@ -188,9 +193,11 @@ class RepairCell:
         for report in received:
             if isinstance(report, Behaved):
                 known.append(report)
-            elif isinstance(report, reports.Tried) and len(report.behaviours) == width:
-                found = (known[at] if 0 <= at < len(known) else OVERRAN for at in report.behaviours)
-                runs.append(ProbeRun(tuple(found), max(report.steps, 0), frozenset(report.covered)))
+            elif isinstance(report, reports.Tried) and len(report.behaviours) == width * len(report.steps):
+                found = tuple([known[at] if 0 <= at < len(known) else OVERRAN for at in report.behaviours])
+                covered = frozenset(report.covered)
+                for at, steps in enumerate(report.steps[:_COMMAND_CANDIDATES]):
+                    runs.append(ProbeRun(found[at * width : (at + 1) * width], max(steps, 0), covered))
         return runs
 
 
@@ -201,10 +208,13 @@ def _last_line(candidate: Candidate) -> object:
 def patches_of(candidate: Candidate) -> dict[str, Sequence[Patch]]:
     """The patches by file, in order. An import that two edits need is there once."""
     by_file: dict[str, Sequence[Patch]] = {}
+    shared = set()
     for edit in candidate:
-        known = by_file.get(edit.file)
-        both = known and sorted(dict.fromkeys((*known, *edit.patches)), key=patch_order)
-        by_file[edit.file] = both or edit.patches
+        if known := by_file.get(edit.file):
+            shared.add(edit.file)
+        by_file[edit.file] = (*known, *edit.patches) if known else edit.patches
+    for file in shared:
+        by_file[file] = sorted(dict.fromkeys(by_file[file]), key=patch_order)
     return by_file
 
 

@@ -164,11 +164,22 @@ class RepairSearch:
             subsets = dict.fromkeys(part for route in short for part in itertools.combinations(route, count))
             if found := self._best(self._small(start + part for part in subsets), probes):
                 return found
-        whole = self._trials.passing([start + route for route in routes if route[_MAX_SUBSET:]], probes)
-        return self._best(self._small(self._pruned(whole[:_MAX_PRUNED], probes)), probes)
+        long = [start + route for route in routes if route[_MAX_SUBSET:]]
+        whole = self._trials.take_passing(long, probes, _MAX_PRUNED)
+        return self._best(self._small(self._pruned(whole, probes)), probes)
 
     def _pruned(self, found: list[Candidate], probes: list[Probe]) -> list[Candidate]:
-        """Drop from each candidate, last first, every edit that it passes without."""
+        """Drop from each passing candidate, last first, every edit that it passes without.
+
+        Only the outcome is run on all probes. One that stops it is among the telling ones in the next round.
+        """
+        while True:
+            telling = self._trials.telling(probes)
+            pruned = self._pruned_by(found, telling)
+            if self._trials.passing(pruned, probes) == pruned or self._trials.telling(probes) == telling:
+                return pruned
+
+    def _pruned_by(self, found: list[Candidate], probes: list[Probe]) -> list[Candidate]:
         pending = [list(one) for one in found]
         while any(pending):
             shorter = [
@@ -181,13 +192,14 @@ class RepairSearch:
 
     def _best(self, tried: Sequence[Candidate], probes: list[Probe]) -> list[Candidate]:
         """Those that pass, without needless edits, and only if they keep the learner's approach."""
-        passing = sorted(self._trials.passing([*filter(self._is_open, tried)], probes), key=_rank)
-        if any(one[-1].kind == "empty_case" for one in passing):
-            passing.sort(key=lambda one: one[-1].kind in _INDIRECT_KINDS)
+        trials = self._trials
+        queue = sorted(trials.passing([*filter(self._is_open, tried)], trials.telling(probes)), key=_rank)
+        if trials.take_passing([one for one in queue if one[-1].kind == "empty_case"], probes, 1):
+            queue.sort(key=lambda one: one[-1].kind in _INDIRECT_KINDS)
         for _ in range(_MAX_ROUNDS):
-            if found := self._best_of(passing[:_MAX_RANKED], probes):
+            if found := self._best_of(trials.take_passing(queue, probes, _MAX_RANKED), probes):
                 return found
-            passing = [*filter(self._is_open, passing[_MAX_RANKED:])]
+            queue = [*filter(self._is_open, queue)]
         return []
 
     def _is_open(self, candidate: Candidate) -> bool:

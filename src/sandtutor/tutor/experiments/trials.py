@@ -13,9 +13,10 @@ _STEP_FACTOR = 6  # An edited program may take this many times the steps of the 
 _MIN_STEPS, _STEPS_IF_ENDLESS, _MAX_USUAL_STEPS = 500, 4000, 1500
 MAX_PROBE_STEPS = 5000  # A probe that takes more is too slow to try every candidate on.
 MAX_PROBES = 60
-_TRIALS_AT_ONCE = 60
+_FIRST_TRIALS, _MAX_TRIALS = 16, 400  # In one command. Sending it costs about as much as ten trials.
 _STEPS_PER_DRAWN_BYTE = 6  # Steps count only the learner's lines, and most of a drawing's time is turtle's.
 _Key = tuple[object, ...]
+_Results = dict[Probe, Behaved]
 
 
 class TrialCache:
@@ -28,7 +29,7 @@ class TrialCache:
     def __init__(self, cells: dict[bool, RepairCell], budget: Budget) -> None:
         self._budget = budget
         self._cells = cells
-        self._done: dict[_Key, dict[Probe, Behaved]] = {}
+        self._done: dict[_Key, _Results] = {}
         self._covered: dict[tuple[_Key, Probe], frozenset[str]] = {}
         self._rejections: Counter[Probe] = Counter()
 
@@ -61,17 +62,23 @@ class TrialCache:
 
     def run(self, candidates: Sequence[Candidate], probes: Sequence[Probe]) -> None:
         """Run each candidate on those of the probes that it has not been run on yet."""
+        self._run(self._with_results(candidates), probes)
+
+    def _with_results(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, _Results]]:
+        return [(one, self._done.setdefault(_key(one), {})) for one in candidates]
+
+    def _run(self, entries: list[tuple[Candidate, _Results]], probes: Sequence[Probe]) -> None:
         for hidden, cell in self._cells.items():
-            wanted = [probe for probe in probes if probe.hidden == hidden]
-            todo: dict[tuple[Probe, ...], list[Candidate]] = {}
-            for candidate in candidates if wanted else ():
-                done = self._done.setdefault(_key(candidate), {})
-                todo.setdefault(tuple(probe for probe in wanted if probe not in done), []).append(candidate)
+            wanted = tuple(probe for probe in probes if probe.hidden == hidden)
+            todo: dict[tuple[Probe, ...], dict[int, tuple[Candidate, _Results]]] = {}
+            for one, done in entries if wanted else ():
+                if missing := tuple(itertools.filterfalse(done.__contains__, wanted)):
+                    todo.setdefault(missing, {})[id(done)] = one, done
             for missing, group in todo.items():
-                runs = cell.attempt(group, [probe.input for probe in missing]) if missing else ()
-                for candidate, run in zip(group, runs, strict=False):
-                    behaviours = map(self._charge_for_verdict, missing, run.behaviours)
-                    self._done[_key(candidate)].update(zip(missing, behaviours, strict=True))
+                runs = cell.attempt([one for one, _ in group.values()], [probe.input for probe in missing])
+                for (_, done), run in zip(group.values(), runs, strict=True):
+                    for probe, behaviour in zip(missing, run.behaviours, strict=True):
+                        done[probe] = self._charge_for_verdict(probe, behaviour)
 
     def _charge_for_verdict(self, probe: Probe, behaviour: Behaved) -> Behaved:
         """Judge the behaviour now, and charge the time to the budget. Comparing output can be slow."""
@@ -98,18 +105,30 @@ class TrialCache:
 
         The first probe goes first, and then those that have most often stopped a candidate.
         """
-        alive, left = (
-            list(candidates),
-            [*probes[:1], *sorted(probes[1:], key=lambda one: -self._rejections[one])],
-        )
+        alive, trials = self._with_results(candidates), _FIRST_TRIALS
+        left = [*probes[:1], *sorted(probes[1:], key=lambda one: -self._rejections.get(one, 0))]
         while alive and left:
-            count = _TRIALS_AT_ONCE // len(alive) or 1
-            now, left = left[:count], left[count:]
-            self.run(alive, now)
-            passed = {one: self.passed(one, now) for one in alive}
-            self._rejections.update(probe for one in alive for probe in now if probe not in passed[one])
-            alive = [one for one in alive if passed[one].issuperset(now)]
-        return alive
+            count = trials // len(alive) or 1
+            now, left, trials = left[:count], left[count:], min(3 * trials, _MAX_TRIALS)
+            self._run(alive, now)
+            for probe in now:
+                before, alive = len(alive), [pair for pair in alive if probe.accepts(pair[1][probe])]
+                if len(alive) < before:
+                    self._rejections[probe] += before - len(alive)
+        return [one for one, _ in alive]
+
+    def telling(self, probes: Sequence[Probe]) -> list[Probe]:
+        """The first probe, and those that have stopped a candidate. Few pass these and fail another."""
+        return [*probes[:1], *filter(self._rejections.__contains__, probes[1:])]
+
+    def take_passing(self, queue: list[Candidate], probes: Sequence[Probe], count: int) -> list[Candidate]:
+        """Take candidates from the front of `queue` until `count` have passed, and return those."""
+        found: list[Candidate] = []
+        while queue and (wanted := count - len(found)):
+            queue[:] = self.passing(queue, self.telling(probes))
+            found += self.passing(queue[:wanted], probes)
+            del queue[:wanted]
+        return found
 
     def covered(self, candidate: Candidate, probe: Probe) -> frozenset[str]:
         """The lines and functions that the candidate runs on this probe, each as `file:what`."""

@@ -7,6 +7,7 @@ variables     renames an answer's variables to the learner's
 alignment     pairs the statements of the two, and lists the changes between them
 changes       makes an Edit of each change, and `kinds` names the mistake that it undoes
 borrowing     tries the answers' statements in other places too
+text          remembers the source text of nodes
 
 The edits hold code from the answers, so this must run in a cell where no learner's code does.
 """

@@ -6,16 +6,19 @@ import ast
 import functools
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from .. import queries
 from ..editing import EditableSource, FunctionOrModule
+from .text import first_line
 
 Block = tuple[Any, ...]
 _EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _HEADED = (ast.If, ast.While, ast.For)
 _TOKEN = re.compile(r"\w+|[^\w\s(),]+")
 _MAX_WRAPPED = 3
+_COST = attrgetter("cost")
 _OPPOSITES = (
     (ast.Lt, ast.GtE),
     (ast.Gt, ast.LtE),
@@ -44,11 +47,13 @@ class Change(NamedTuple):
     new: Block = ()
 
 
-class _Script(NamedTuple):
+class _Script:
     """Changes in source order, with a cost of about 1 for each statement."""
 
-    cost: float = 0
-    changes: tuple[Change, ...] = ()
+    __slots__ = ("changes", "cost")
+
+    def __init__(self, cost: float = 0, changes: tuple[Change, ...] = ()) -> None:
+        self.cost, self.changes = cost, changes
 
     def then(self, other: _Script) -> _Script:
         return _Script(self.cost + other.cost, self.changes + other.changes)
@@ -57,18 +62,6 @@ class _Script(NamedTuple):
 def align(source: EditableSource, scope: FunctionOrModule, block: list[ast.stmt]) -> tuple[Change, ...]:
     """The changes that turn the body of `scope` into `block`."""
     return _Aligner(source).inside(scope.body, block).changes
-
-
-def first_line(statement: ast.stmt) -> str:
-    """The code of a statement. For a loop or a branch it is the first line, without the colon."""
-    match statement:
-        case ast.If(test) | ast.While(test):
-            return f"{type(statement).__name__.lower()} {ast.unparse(test)}"
-        case ast.For(target, items):
-            return f"for {ast.unparse(target)} in {ast.unparse(items)}"
-        case ast.With(items):
-            return f"with {', '.join(map(ast.unparse, items))}"
-    return ast.unparse(statement)
 
 
 def words(line: str) -> frozenset[str]:
@@ -108,6 +101,7 @@ class _Aligner:
         self._best = functools.cache(self._search)
         self._flat = functools.cache(flattened)
         self._line = functools.cache(lambda statement: (line := first_line(statement), words(line)))
+        self._deletion = functools.cache(_deletion)
         self._turned = functools.cache(lambda test, body: ast.If(negated(test), list(body), []))
 
     def inside(self, olds: list[ast.stmt], news: list[ast.stmt] | Block) -> _Script:
@@ -117,18 +111,17 @@ class _Aligner:
         """The cheapest script for the rest of two blocks. What is left over is inserted after `last`."""
         if not olds:
             return _Script(queries.size(news), tuple(Change("after", (last,), (one,)) for one in news))
-        return min(self._options(olds, news), key=lambda script: script.cost)
+        return min(self._options(olds, news), key=_COST)
 
     def _options(self, olds: Block, news: Block) -> Iterator[_Script]:
         old, source = olds[0], self._source
-        others = tuple(queries.steps(old.orelse)) if isinstance(old, ast.If) else ()
-        deletion = _script(queries.size([old]) - queries.size(others), "delete", old)
+        deletion, others = self._deletion(old)
         yield deletion.then(self._best(others + olds[1:], news, old))
         if not news:
             return
         new = news[0]
         if not source.is_elif(old):
-            yield _script(queries.size([new]), "before", old, new).then(self._best(olds, news[1:], old))
+            yield _script(queries.size_of(new), "before", old, new).then(self._best(olds, news[1:], old))
         if isinstance(old, ast.If) and isinstance(new, ast.If):
             yield from self._branches(olds, news, others)
         elif (isinstance(old, _HEADED) and isinstance(new, _HEADED)) or type(old) is type(new) is ast.With:
@@ -154,7 +147,7 @@ class _Aligner:
         old, new = olds[0], news[0]
         theirs, is_last = self._flat(tuple(new.orelse)), exits(new)
         if theirs or is_last:
-            branch = _script(queries.size([new]) - queries.size(new.orelse), "branch", old, new)
+            branch = _script(queries.size_of(new) - queries.size(new.orelse), "branch", old, new)
             yield branch.then(self._best(olds, theirs + news[1:], old))
         forms = [(new, theirs, news[1:])]
         if theirs:
@@ -180,6 +173,12 @@ class _Aligner:
             return _Script()
         shared = len(own & theirs) / len(own | theirs)
         return _script(1.3 - shared + 0.3 * (type(old) is not type(new)), "replace", old, new)
+
+
+def _deletion(old: ast.stmt) -> tuple[_Script, Block]:
+    """The script that deletes a statement, and the statements of its `else`, which are left."""
+    others = tuple(queries.steps(old.orelse)) if isinstance(old, ast.If) else ()
+    return _script(queries.size_of(old) - queries.size(others), "delete", old), others
 
 
 def _script(cost: float, verb: str, old: ast.stmt, *new: ast.stmt) -> _Script:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections import Counter
 
-from ...syntax_tree.nodes import last_name
 from .. import queries
 from ..editing import Function, FunctionOrModule
+from .text import label
 
 _MAX_NEAREST = 24
 
@@ -71,13 +71,6 @@ def similarity(first: Counter[str], second: Counter[str]) -> float:
     """From 0 for nothing in common, to 1 for equal counts."""
     shared = sum(min(count, second[key]) for key, count in first.items() if key in second)
     return shared / (first.total() + second.total() - shared or 1)
-
-
-def label(node: ast.AST) -> str:
-    """What a node is and does, without the names of variables."""
-    operators = (getattr(node, "op", None), *getattr(node, "ops", ()))
-    detail = repr(node.value) if isinstance(node, ast.Constant) else last_name(getattr(node, "func", None))
-    return "".join(type(one).__name__ for one in (node, *operators) if one) + detail
 
 
 def _shape(scope: FunctionOrModule) -> Counter[str]:

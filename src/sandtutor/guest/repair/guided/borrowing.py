@@ -14,8 +14,9 @@ from typing import Any
 from ...syntax_tree.nodes import COMPREHENSIONS, walk
 from .. import queries
 from ..editing import Edit, EditableSource, FunctionOrModule
-from .alignment import Change, first_line, negated
+from .alignment import Change, negated
 from .changes import EditMaker
+from .text import first_line, unparse
 from .variables import FRESH
 
 _MAX_EDITS, _MAX_OPERANDS = 450, 3
@@ -40,11 +41,11 @@ class StatementPool:
         for node in walk(other)[1:]:
             texts = []
             if isinstance(node, ast.comprehension):
-                texts = [f"if {ast.unparse(test)}: pass" for test in node.ifs]
+                texts = [f"if {unparse(test)}: pass" for test in node.ifs]
             elif isinstance(node, ast.stmt) and queries.steps([node]) and not isinstance(node, _UNSPLIT):
                 texts = [first_line(node) + ": pass" * hasattr(node, "body")]
                 if isinstance(node, ast.If) and queries.is_guard(node):
-                    texts.append(f"{first_line(node)}: {ast.unparse(node.body[0])}")
+                    texts.append(f"{first_line(node)}: {unparse(node.body[0])}")
             for text in texts:
                 self._makers.setdefault(text, maker)
                 self._votes[text] += 1
@@ -63,10 +64,10 @@ class StatementPool:
         for old in (old for old in self._own if isinstance(old, ast.If) and self._hole(text)):
             parts = (part for part in walk(old.test) if isinstance(part, ast.Name | ast.Subscript))
             operands = dict.fromkeys(
-                ast.unparse(part) for part in parts if queries.names_read(part) & self._locals
+                unparse(part) for part in parts if queries.names_read(part) & self._locals
             )
             for test in self._asked_of(text, operands):
-                if ast.unparse(test) != ast.unparse(old.test):
+                if unparse(test) != unparse(old.test):
                     yield Change("replace", (old,), (ast.If(test, [], []),))
 
     def _as_filter(self, text: str) -> Iterator[Change]:
@@ -92,7 +93,7 @@ class StatementPool:
             for node in _free_uses(filled):
                 if node.id == self._hole(text) and isinstance(node.ctx, ast.Load):
                     node.id = operand
-            test = ast.parse(ast.unparse(filled.test), mode="eval").body
+            test = ast.parse(unparse(filled.test), mode="eval").body
             yield from (test, negated(test))
 
     def _changes(self, text: str) -> Iterator[Change]:

@@ -11,8 +11,9 @@ from ...syntax_tree.nodes import children, walk
 from .. import queries
 from ..editing import ANYWHERE, Edit, EditableSource, FunctionOrModule, Patch
 from . import kinds
-from .alignment import Block, Change, first_line
-from .answers import Answer, label
+from .alignment import Block, Change
+from .answers import Answer
+from .text import first_line, label, unparse
 from .variables import FRESH
 
 _COST = 4  # More than for the slips that general edits undo, whose words are more exact.
@@ -35,9 +36,9 @@ class EditMaker:
         """An edit for each change. A statement that is deleted here and inserted there is one edit."""
         edits = {change: self.edit(change) for change in changes}
         for change in (change for change in changes if change.verb in ("before", "after")):
-            text = ast.unparse(change.new[0])
+            text = unparse(change.new[0])
             for other in edits:
-                if other.verb == "delete" and ast.unparse(other.old[0]) == text:
+                if other.verb == "delete" and unparse(other.old[0]) == text:
                     patches = *edits.pop(change).patches, *edits.pop(other).patches
                     edits[change] = self._source.edit(
                         "misplaced_line", other.old[0], _COST, *patches, runs=False
@@ -60,7 +61,7 @@ class EditMaker:
             case "unwrap":
                 return source.rewrite("needless_check", old, _COST, " True", only=old.test)
             case "filter":
-                added = source.end(old), source.end(old), f" if ({ast.unparse(news[0])})"
+                added = source.end(old), source.end(old), f" if ({unparse(news[0])})"
                 return self._made("missing_filter", source.parent(source.parent(old)), _COST, added)
             case "delete":
                 is_branch = isinstance(old, ast.If)
@@ -99,7 +100,7 @@ class EditMaker:
             return []
         start = source.text.index("(", source.start(scope))
         end = max([start, *(source.end(node) for node in walk(scope.args) if hasattr(node, "lineno"))])
-        patch = start + 1, source.text.index(")", end), ast.unparse(other.args)
+        patch = start + 1, source.text.index(")", end), unparse(other.args)
         kind = "wrong_default" if own[0] == theirs[0] else "wrong_parameters"
         return [self._made(kind, scope, _COST, patch)._replace(needs=ANYWHERE)]
 
@@ -129,7 +130,7 @@ class EditMaker:
 
     def _part(self, old: ast.expr, new: ast.expr) -> Edit:
         is_bare = any(isinstance(node, ast.Slice | ast.Starred) for node in (new, *getattr(new, "elts", ())))
-        patch = self._source.replace(old, ast.unparse(new) if is_bare else f"({ast.unparse(new)})")
+        patch = self._source.replace(old, unparse(new) if is_bare else f"({unparse(new)})")
         kind, place, name = kinds.of_expression(self._source, old, new)
         replaced = walk(old)
         cost = _COST + (len(walk(new)) + len(replaced) * (-1 if kinds.contains(new, old) else 1) > _LARGE)
@@ -174,7 +175,7 @@ def definition(source: EditableSource, answer: Answer, name: str) -> list[Edit]:
 
 
 def _lines(statements: Block) -> list[str]:
-    return [line for statement in statements for line in ast.unparse(statement).split("\n")]
+    return [line for statement in statements for line in unparse(statement).split("\n")]
 
 
 def _header(statement: ast.AST) -> list[ast.AST]:
@@ -196,7 +197,11 @@ def _in_the_form_of(old: ast.stmt, new: ast.stmt) -> ast.stmt:
 
 def _differences(old: Any, new: Any, *, apart: bool) -> list[_Pair]:
     """The smallest parts in which two nodes differ. Unless `apart`, one part that holds all of them."""
-    if isinstance(old, ast.Compare) and isinstance(new, ast.Compare):
+    if type(old) is not type(new):
+        return [(old, new)]
+    if isinstance(old, ast.Name):
+        return [] if old.id == new.id else [(old, new)]
+    if isinstance(old, ast.Compare):
         new = _facing(old, new)
     olds, news = ([part for part in children(one) if not isinstance(part, ast.stmt)] for one in (old, new))
     if isinstance(old, ast.JoinedStr):  # Before Python 3.12, its parts have no exact position.

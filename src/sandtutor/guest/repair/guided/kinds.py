@@ -11,13 +11,14 @@ from typing import Any
 from ...syntax_tree.nodes import children, last_name
 from .. import queries
 from ..editing import Code, EditableSource, FunctionOrModule, Loop
+from .text import unparse
 
 _Named = tuple[str, Code, str]  # The kind, the code to point at, and the name to quote.
 _NUMBERS = (int, float)
 
 
 def same(first: ast.AST, second: ast.AST) -> bool:
-    return type(first) is type(second) and ast.unparse(first) == ast.unparse(second)
+    return type(first) is type(second) and unparse(first) == unparse(second)
 
 
 def contains(outer: ast.AST, inner: ast.AST) -> bool:

@@ -9,7 +9,8 @@ from collections import Counter, defaultdict
 from ...syntax_tree.nodes import children, walk
 from .. import queries
 from ..editing import FunctionOrModule
-from .answers import label, similarity
+from .answers import similarity
+from .text import forget, label
 
 FRESH = "_new_"  # The prefix of a variable that the learner's code has no counterpart of.
 _SAME_NAME = 0.15
@@ -52,6 +53,7 @@ class Variables:
         """Change the names in the tree. `mapping` is by the names that it had at first."""
         for node, name in self._nodes:
             setattr(node, "id" if isinstance(node, ast.Name) else "arg", mapping.get(name, name))
+        forget()
 
 
 def mappings(own: Variables, theirs: Variables) -> list[dict[str, str]]:
