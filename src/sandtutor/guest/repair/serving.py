@@ -91,6 +91,7 @@ class RepairServer:
         watch = watching.Watch(source, line, skips_import=probe["call"] is not None or bool(probe["script"]))
         vars(builtins)[watching.HOOK] = watch
         codes = {name: one.with_patches(watch.patches * (name == file)) for name, one in self._pieces.items()}
+        self._trials.start_timer()
         self._trials.run(codes, probe, seconds)
         self._channel.send("Watched", code=watch.code[:100], opening=watch.opening[:100], visits=watch.visits)
 
@@ -109,6 +110,7 @@ class RepairServer:
         """
         runner, numbers, steps = self._trials, list[int](), list[int]()
         overran = self._behaviour_id(trials.OVERRAN)
+        runner.start_timer()
         for patches in candidates:
             codes = {file: one.with_patches(patches.get(file, ())) for file, one in self._pieces.items()}
             runner.covered, before = set() if cover else None, runner.steps

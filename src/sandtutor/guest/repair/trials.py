@@ -8,6 +8,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import builtins
 import io
+import math
 import os
 import sys
 from collections.abc import Sequence
@@ -31,15 +32,12 @@ OVERRAN: Behaviour = {"overran": True}
 
 _MAX_TEXT = 50_000
 _MAX_RETRIES = 10
+_TICK = 0.01  # In CPU seconds.
 _OPAQUE_WORDS = ("other", "")
 
 
 class OverrunError(BaseException):
     """The candidate has taken too many steps, or too long over one."""
-
-
-def _overrun(*_: object) -> None:
-    raise OverrunError
 
 
 class TrialRunner:
@@ -64,7 +62,18 @@ class TrialRunner:
         self._words: dict[str, Sequence[str]] = {}
         self._compiled: dict[str, CodeType] = {}
         sys.meta_path.insert(0, self)
-        _signal.signal(_signal.SIGPROF, _overrun)
+        self._seconds_left = math.inf
+        self._counter = self._count
+
+    def start_timer(self) -> None:
+        """Start the ticks that stop a slow step. They last for many runs, as setting a timer is slow."""
+        _signal.signal(_signal.SIGPROF, self._tick)
+        _signal.setitimer(_signal.ITIMER_PROF, _TICK, _TICK)
+
+    def _tick(self, *_: object) -> None:
+        self._seconds_left -= _TICK
+        if self._seconds_left < 0:
+            raise OverrunError
 
     def run(self, codes: Codes, probe: dict[str, Any], seconds: float) -> Behaviour:
         """Run one candidate on one probe. Returns the fields of an `execution.reports.Behaved`."""
@@ -72,12 +81,12 @@ class TrialRunner:
         behaviour: Behaviour = {"loaded": False}
         try:
             try:
-                _signal.setitimer(_signal.ITIMER_PROF, seconds, 0.01)
+                self._seconds_left = seconds
                 sys.settrace(self._on_call)
                 self._run_probe(probe, behaviour)
             finally:
+                self._seconds_left = math.inf
                 sys.settrace(None)
-                _signal.setitimer(_signal.ITIMER_PROF, 0)
         except (OverrunError, MemoryError, RecursionError):
             return OVERRAN
         except BaseException as error:
@@ -226,13 +235,13 @@ class TrialRunner:
         if file and self.covered is not None:
             self.covered.add(f"{file}:{frame.f_code.co_name}")
             return self._cover
-        return file and self._count
+        return file and self._counter
 
     def _count(self, _frame: FrameType, _event: str, _value: object) -> Any:
         self.steps += 1
         if self.steps > self._step_limit:
             raise OverrunError
-        return self._count
+        return self._counter
 
     def _cover(self, frame: FrameType, event: str, value: object) -> Any:
         if self.covered is not None:
