@@ -8,8 +8,9 @@ It is loaded there as a top-level package, and uses only the standard library.
     screening/                 the static checks
     judge/, bridge/            run an exercise's tests; carry calls between the tests' cell and the learner's
     tracing/, repair/          record variables and steps; propose and try edits
+    stuck/                     proves that a running loop can never end
     advice/                    reads the source for sure mistakes and clumsy code
-    syntax_tree/               the AST wrapper and the scope analysis that those three share with screening
+    syntax_tree/               the AST wrapper and the scope analysis that those share with screening
     turtles/                   runs the standard turtle module on a canvas that records
     notebook/                  runs notebooks in IPython
 
