@@ -252,6 +252,19 @@ def test_what_the_file_draws_as_it_loads_is_no_part_of_a_call(runner):
     assert counts(runner.check(exercise(), SOLUTION + demo)) == ("passed", 2, 0)
 
 
+def test_the_preloaded_turtle_gives_way_to_the_folders_own_files(runner):
+    def answer(call, **contents):
+        cases = {"call": call, "returns": "None"}, {"call": "None", "drawing": True}
+        task = with_cases(
+            *cases, contents={"solution/answer.py": "import turtle", **contents}, provided=[*contents]
+        )
+        return runner.check(task, "import turtle").test_results.failures[0].actual
+
+    assert answer("turtle.shape()") == "'classic'"
+    assert answer("turtle.shape()", **{"turtle.cfg": "shape = circle"}) == "'circle'"
+    assert answer("turtle.shape()", **{"turtle.py": "def shape(): return 'own'"}) == "'own'"
+
+
 def test_real_turtle_is_judged_by_what_shows(runner):
     erased = "    pen.forward(30)\n    pen.color('white')\n    pen.back(30)\n    pen.color('black')"
     assert counts(runner.check(exercise(), SOLUTION + erased)) == ("passed", 2, 0)

@@ -156,15 +156,19 @@ class _LoaderWithHook:
     def __init__(self, loader: Any, then: Callable[[ModuleType], None]) -> None:
         self._loader = loader
         self._then = then
+        self._preloaded: ModuleType | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        self._preloaded = patches.take_preloaded() if spec.name == "turtle" else None
+        return self._preloaded
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__name__ == "turtle":
+        if module is self._preloaded:
+            self._preloaded = None
+        elif module.__name__ == "turtle":
             patches.load(module, self._loader.exec_module)
         elif self._loader:
             self._loader.exec_module(module)

@@ -6,6 +6,7 @@ marks its turtle, which is put on the canvas when the drawing is next reported.
 
 from __future__ import annotations
 
+import os
 import sys
 from _collections_abc import Callable
 from types import ModuleType
@@ -18,6 +19,25 @@ if TYPE_CHECKING:
     from typing import Any
 
 _WORLD_MARGIN = 10
+_SETTINGS = "turtle.cfg"  # turtle.py reads it from the current folder as it loads.
+_preloaded: list[ModuleType] = []
+
+
+def preload() -> None:
+    """Load turtle.py before the fork, for a cell's first import of it. That takes most of a drawing's time.
+
+    The module stays out of `sys.modules`, so a learner's own turtle.py still comes first.
+    """
+    from importlib.util import find_spec, module_from_spec
+
+    if (spec := find_spec("turtle")) and spec.loader and not os.path.exists(_SETTINGS):
+        load(module := module_from_spec(spec), spec.loader.exec_module)
+        _preloaded.append(module)
+
+
+def take_preloaded() -> ModuleType | None:
+    """The preloaded module, once, if loading it now would give the same."""
+    return _preloaded.pop() if _preloaded and not os.path.exists(_SETTINGS) else None
 
 
 def load(module: ModuleType, execute: Callable[[ModuleType], None]) -> None:

@@ -74,8 +74,7 @@ _LOADERS: dict[str, Callable[[str], object]] = {
     "numpy": _numpy,
     "pandas": _pandas,
     "matplotlib": _matplotlib,
-    # turtle itself is loaded in the cell, over our own toolkit. These take most of the time that it needs.
-    "turtle": lambda _cache: [__import__(name) for name in ("copy", "inspect")],
+    "turtle": lambda _cache: __import__("guest.turtles.patches").turtles.patches.preload(),
     "notebook": lambda _cache: __import__("guest.notebook.running").notebook.shell.shell(),
     "judge": lambda _cache: [__import__("guest.judge.learner"), __import__("guest.repair.serving")],
     "pytest": lambda _cache: __import__("guest.judge.tester"),
