@@ -59,7 +59,7 @@ def test_a_check_starts_one_fork_server_and_imports_nothing_slow(tmp_path):
     assert SLOW_FOR_BOTH & {*events} == set()
 
 
-@pytest.mark.parametrize("words", [["--help"], ["--backend", "wasm"], ["--backend=container"]])
+@pytest.mark.parametrize("words", [["--help"], ["--backend", "microvm"], ["--backend=container"]])
 def test_no_fork_server_is_started_for_nothing(tmp_path, words):
     _, events = watch(tmp_path, "run", "missing.py", *words)
     assert "click" in events

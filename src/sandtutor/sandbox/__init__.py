@@ -31,6 +31,8 @@ def start_early(name: str, packages: tuple[str, ...]) -> None:
         except OSError:
             return
         import_module(f"{__name__}.native.backend").start_early(launched, packages)
+    elif name in ("auto", "wasm"):
+        import_module(f"{__name__}.wasm.backend").start_early(needs_several=bool(packages))
 
 
 def open_backend(name: str, first: "CellSpec", *, keep_warm: bool) -> "Backend":

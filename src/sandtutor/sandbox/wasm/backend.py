@@ -21,6 +21,20 @@ from sandtutor.sandbox.wasm import versions
 _SPARES = 2
 _START = (sys.executable, "-P", str(builds.BOOT))
 _BUILDING = "Building the WebAssembly sandbox. This happens once, and needs no network."
+# What `start_early` has launched, until a back end takes it: an agent, and whether more will be needed.
+_started_early: list[tuple[Transport, bool]] = []
+
+
+def start_early(*, needs_several: bool) -> None:
+    """Launch the first agent of the next back end, if the build is there."""
+    with contextlib.suppress(SandboxError):  # The back end meets the same fault, and reports it.
+        folders = [found for found in map(builds.BuildCache("wasm").find, versions.build_names()) if found]
+        if len(folders) == 2:
+            _started_early.append((_launch_agent(folders), needs_several))
+
+
+def _launch_agent(folders: Iterable[Path]) -> Transport:
+    return Transport([*_START, "wasm.agent", *map(str, folders)])
 
 
 class WasmBackend(RemoteBackend):
@@ -31,6 +45,8 @@ class WasmBackend(RemoteBackend):
     how_to_add_packages = "The WebAssembly sandbox cannot have packages. Use --backend container, or Linux."
 
     def __init__(self, first: CellSpec, *, keep_warm: bool) -> None:
+        self._next_agent: Transport | None
+        self._next_agent, self._launches_ahead = _started_early.pop() if _started_early else (None, False)
         for damaged in range(3):  # Rebuild no stage, then the last one, then both.
             try:
                 self._folders = build(again=damaged)
@@ -43,7 +59,17 @@ class WasmBackend(RemoteBackend):
     def _launch(self, spec: CellSpec) -> Transport:
         if not all(builds.BuildCache("wasm").find(folder.name) for folder in self._folders):
             self._folders = build()  # Someone has cleared the cache.
-        return Transport([*_START, "wasm.agent", *map(str, self._folders)])
+        agent = self._next_agent or _launch_agent(self._folders)
+        # An agent takes ten bare starts to load, and a check holds up to three cells at once.
+        self._next_agent = _launch_agent(self._folders) if self._launches_ahead else None
+        return agent
+
+    def close(self) -> None:
+        with self._lock:
+            if self._next_agent:
+                self._transports.add(self._next_agent)
+            self._next_agent, self._launches_ahead = None, False
+        super().close()
 
 
 def status() -> str:
