@@ -1,9 +1,11 @@
 """How `grade` uses the class's passing submissions in the search for a cause."""
 
+import threading
+
 import pytest
 from msgspec.structs import replace
 
-from sandtutor import SandboxError
+from sandtutor import Runner, SandboxError
 from sandtutor.classroom import peers
 from sandtutor.service import UnavailableError, wire
 from sandtutor.tutor.request import ReviewRequest
@@ -111,3 +113,40 @@ def test_a_search_cannot_change_or_cost_a_score(tmp_path, local, monkeypatch):
         assert watching.searched
         assert scores_in(tmp_path / "out") == {"ada": ("failed", "6")}
         assert "is_leap(1900) should give False" in feedback(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("last", "guides"), [(WRONG + "\n# Zed", {RIGHT}), (OTHER, {RIGHT, OTHER})], ids=["fails", "passes"]
+)
+def test_searches_start_while_the_last_score_is_slow_to_come(tmp_path, local, monkeypatch, last, guides):
+    has_searched = threading.Event()
+
+    class Slow(Watching):
+        def assess(self, request):
+            if request.search:
+                has_searched.set()
+            elif request.job.submission.sources["leap.py"] == last:
+                assert has_searched.wait(30)
+            return super().assess(request)
+
+    monkeypatch.setattr("sandtutor.classroom.grading._WAIT_SECONDS", 0.3)
+    slow = Slow(local, lambda request: local.assess(replace(request, search=False)))
+    grade(tmp_path, slow, {"ada.py": WRONG, "alan.py": RIGHT, "zed.py": last}, hints=3)
+    for_ada = [sent for sent in slow.searched if sent.job.submission.sources["leap.py"] == WRONG]
+    assert [{one["leap.py"] for one in sent.peers} for sent in for_ada].count(guides) == 1
+
+
+def test_a_slow_check_is_not_run_again_for_its_search(tmp_path, local, monkeypatch):
+    checked, judge = [], Runner.judge
+
+    def watched(runner, exercise, code, **options):
+        checked.append(code.sources["leap.py"])
+        return judge(runner, exercise, code, **options)
+
+    monkeypatch.setattr(Runner, "judge", watched)
+    for seconds, checks in ((1000, 2), (0, 1)):
+        monkeypatch.setattr("sandtutor.service.slow_checks._SLOW_SECONDS", seconds)
+        checked.clear()
+        grade(tmp_path / str(seconds), local, {"ada.py": WRONG}, hints=3)
+        assert checked.count(WRONG) == checks
+    assert feedback(tmp_path / "0") == feedback(tmp_path / "1000")

@@ -9,6 +9,7 @@ Only a few submissions are in memory at a time, and identical ones are assessed 
 import functools
 import queue
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Literal, NamedTuple
@@ -33,6 +34,7 @@ from sandtutor.tutor.request import ReviewRequest
 
 TRIES = 3
 _PAUSE_SECONDS = 0.2
+_WAIT_SECONDS = 1
 _MAX_THREADS = 512
 
 
@@ -131,36 +133,61 @@ class Grader:
         ]
         entries = [entry for _, parts in graded for entry in parts.values()]
         passing: dict[str, set[str]] = {part: set() for part in self._conditions}
-        unexplained = []
-        for entry in self._each(entries, self._start_scoring):
-            scored = self._cache.assessment(entry.key) if self._search and not entry.failure else None
-            if scored and scored.result.status == "passed" and not scored.unjudged:
-                passing[entry.part].add(entry.key)
-            if scored and scored.may_improve:
-                unexplained.append(entry)
-            else:
-                advance(1)
+        unexplained: deque[PartEntry] = deque()
+        upcoming: deque[PartEntry] = deque()
 
-        @functools.cache
-        def guides_of(part: str) -> tuple[tuple[peers.Sources, ...], str]:
+        @functools.lru_cache(len(passing))
+        def guides_of(part: str, _passed_so_far: int) -> tuple[tuple[peers.Sources, ...], str]:
             exercise = self._conditions[part].exercise
             chosen = peers.choose(map(self._cache.sources, passing[part]), exercise.files)
             return chosen, result_cache.digest_of_guides(exercise, chosen)
 
-        for _ in self._each(unexplained, lambda entry: self._start_search(entry, *guides_of(entry.part))):
+        def start_search(entry: PartEntry, *, waits: bool = True) -> bool:
+            return self._start_search(entry, *guides_of(entry.part, len(passing[entry.part])), waits=waits)
+
+        def search_ahead() -> bool:
+            # A submission that is slow to score has most likely failed, and so will not change the guides.
+            # If it does change them, this search has another key than the one that is asked for later.
+            if not upcoming:
+                return False
+            start_search(upcoming.popleft(), waits=False)
+            return True
+
+        for entry in self._each(entries, self._start_scoring, search_ahead):
+            scored = self._cache.assessment(entry.key) if self._search and not entry.failure else None
+            if scored and scored.result.status == "passed" and not scored.unjudged:
+                passing[entry.part].add(entry.key)
+            if scored and scored.may_improve:
+                # The slowest go first, or the other cores would stand idle at the end.
+                for line in (unexplained, upcoming):
+                    line.insert(0 if scored.result.status == "timeout" else len(line), entry)
+            else:
+                advance(1)
+        for _ in self._each(unexplained, start_search, lambda: False):
             advance(1)
         return graded
 
-    def _each(self, entries: list[PartEntry], start: Callable[[PartEntry], bool]) -> Iterator[PartEntry]:
-        """Yield each entry as it is done. `start` begins one, and says whether there is work to wait for."""
+    def _each(
+        self, entries: Iterable[PartEntry], start: Callable[[PartEntry], bool], ahead: Callable[[], bool]
+    ) -> Iterator[PartEntry]:
+        """Yield each entry as it is done. `start` begins one, and says whether there is work to wait for.
+
+        If the last entries take long, `ahead` is called to start later work in an idle slot, if it has any.
+        """
         for entry in entries:
             if not start(entry):
                 yield entry
-            # The concurrency is read each time, since workers may join or leave.
-            while self._done.qsize() or len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS):
+            while self._done.qsize() or self._is_full:
                 yield from self._finish_one()
-        while self._waiting:
-            yield from self._finish_one()
+        began = time.monotonic()
+        while any(task.entries for task in self._waiting.values()):
+            if time.monotonic() - began < _WAIT_SECONDS or self._is_full or not ahead():
+                yield from self._finish_one()
+
+    @property
+    def _is_full(self) -> bool:
+        """Whether every slot is in use. The concurrency is read each time, as workers may join or leave."""
+        return len(self._waiting) >= min(self._reviewer.concurrency, _MAX_THREADS)
 
     def _start_scoring(self, entry: PartEntry) -> bool:
         try:
@@ -178,8 +205,13 @@ class Grader:
         request = replace(self._request(entry.part, submission), advise_if_passed=self._search)
         return self._start(entry, entry.key, _Task(request, []))
 
-    def _start_search(self, entry: PartEntry, chosen: tuple[peers.Sources, ...], guides: str) -> bool:
-        """Start the search for a cause. The files are read again, and must be those that were scored."""
+    def _start_search(
+        self, entry: PartEntry, chosen: tuple[peers.Sources, ...], guides: str, *, waits: bool
+    ) -> bool:
+        """Start the search for a cause. The files are read again, and must be those that were scored.
+
+        Unless the entry `waits` for it, the outcome is only saved.
+        """
         selected = self._selection(entry)
         if isinstance(selected, Exception):
             return False
@@ -189,9 +221,8 @@ class Grader:
         if scored.result.status == "passed":  # It gets only advice, which nothing guides.
             chosen, guides = (), ""
         request = replace(self._request(entry.part, selected.submission), search=True, peers=chosen)
-        return self._start(
-            entry, result_cache.search_key(entry.key, scored, guides), _Task(request, [], scored)
-        )
+        key = result_cache.search_key(entry.key, scored, guides)
+        return self._start(entry if waits else None, key, _Task(request, [], scored))
 
     def _selection(self, entry: PartEntry) -> part_files.Selection:
         """The files of an entry. All of a learner's parts are selected at once, and kept for the next."""
@@ -206,15 +237,16 @@ class Grader:
             self._last_selection = learner, selected
         return self._last_selection[1][entry.part]
 
-    def _start(self, entry: PartEntry, key: str, task: _Task) -> bool:
+    def _start(self, entry: PartEntry | None, key: str, task: _Task) -> bool:
         """Start a task, unless it is saved or under way. Returns whether there is one to wait for."""
         if key not in self._waiting:
             if key in self._new or self._is_saved(key, task.request):
-                entry.key = key
+                if entry:
+                    entry.key = key
                 return False
             future = self._executor.submit(lambda: self._assess(task.request))
             future.add_done_callback(lambda done: self._done.put((key, done)))
-        self._waiting.setdefault(key, task).entries.append(entry)
+        self._waiting.setdefault(key, task).entries.extend(filter(None, [entry]))
         return True
 
     def _is_saved(self, key: str, request: ReviewRequest) -> bool:
@@ -229,7 +261,7 @@ class Grader:
     def _finish_one(self) -> list[PartEntry]:
         """Wait up to a second for an assessment, and save it. Returns the learners who share it."""
         try:
-            key, done = self._done.get(timeout=1)  # Then see whether more workers have joined.
+            key, done = self._done.get(timeout=_WAIT_SECONDS)  # Then see whether more workers have joined.
         except queue.Empty:
             return []
         (request, entries, scored), error = self._waiting.pop(key), done.exception()

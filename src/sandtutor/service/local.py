@@ -1,7 +1,9 @@
 """Handles requests in this machine's sandbox."""
 
+import contextlib
 import functools
 import threading
+import time
 
 from msgspec.structs import replace
 
@@ -15,6 +17,7 @@ from sandtutor.processes import usable_cores
 from sandtutor.runner import Runner
 from sandtutor.sandbox import BackendName
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
+from sandtutor.service.slow_checks import SlowChecks
 from sandtutor.service.worker_process import WorkerProcess
 from sandtutor.tutor import Review, installed, pipeline, recording, sharing
 from sandtutor.tutor.assessment import Assessment, assessment
@@ -41,6 +44,8 @@ class LocalReviewer(Reviewer):
         self._assessments = BoundedExecutor("assessments", self.concurrency)
         # A stack of idle places for an assessment. None is this process, which is used first.
         self._idle = [*self.processes, *[None] * (self.concurrency - len(self.processes))]
+        self._slow_checks = SlowChecks[judge.CheckOutcome]()
+        self._slow_processes = SlowChecks[WorkerProcess]()  # Each keeps its own slow checks.
 
     @property
     def runner(self) -> Runner:
@@ -101,19 +106,33 @@ class LocalReviewer(Reviewer):
         return self._assessments.call(lambda: self._assess_where_idle(request))
 
     def _assess_where_idle(self, request: ReviewRequest) -> Assessment:
+        began = time.monotonic()
         try:
-            process = self._idle.pop()
+            process = self._take_idle(self._slow_processes.take(request))
         except IndexError:  # The caller's own executor has let more in.
             return self._assess_here(request)
         try:
-            return process.assess(request) if process else self._assess_here(request)
+            assessed = process.assess(request) if process else self._assess_here(request)
         finally:
             self._idle.append(process)
+        if process and assessed.result.status != "passed":
+            self._slow_processes.offer(request, began, process)
+        return assessed
+
+    def _take_idle(self, wanted: WorkerProcess | None) -> WorkerProcess | None:
+        """Take the `wanted` process if it is idle, and else any idle place."""
+        if wanted:
+            with contextlib.suppress(ValueError):
+                self._idle.remove(wanted)
+                return wanted
+        return self._idle.pop()
 
     def _assess_here(self, request: ReviewRequest) -> Assessment:
-        environment = self.environment
-        review, check = pipeline.review(self.runner, request)
+        environment, began = self.environment, time.monotonic()
+        review, check = pipeline.review(self.runner, request, check=self._slow_checks.take(request))
         assert check
+        if review.result.status != "passed":
+            self._slow_checks.offer(request, began, check)
         advises = request.advise_if_passed and review.result.status == "passed"
         # After the feedback is written, so that nothing in it can depend on a hidden test's second run.
         check = self.runner.in_slot(functools.partial(judge.with_hidden_second_opinions, check))

@@ -42,18 +42,21 @@ def review(
     on_result: OnResult | None = None,
     console: Console | None = None,
     on_early: OnEarly | None = None,
+    *,
+    check: "CheckOutcome | None" = None,
 ) -> ReviewOutcome:
     """Handle one request in the runner's sandbox.
 
     `on_result` gets the Result as soon as it is final, before the slower search for a cause.
     `console` shows the output of a run as it comes, and supplies its input.
     `on_early` gets feedback on a check's first test that was slow to reach a limit, before the Result.
+    `check` is an earlier check of the same submission, which is then explained and not run again.
     """
-    runner, check = runner.with_policy(request.policy), None
+    runner = runner.with_policy(request.policy)
     early = EarlyExplainer(request, on_early) if on_early else None
     with sharing.first_run(request):
         if request.exercise:
-            check = runner.judge(
+            check = check or runner.judge(
                 request.exercise,
                 request.job.submission,
                 takes_snapshot=True,
