@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 import stat
-import tokenize
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -326,7 +325,7 @@ def clean_source(content: str | bytes) -> str | None:
     """Decode source as Python does: as UTF-8, unless it declares an encoding. None if that fails."""
     if isinstance(content, bytes):
         try:
-            encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)
+            encoding = _declared_encoding(content) if b"coding" in content else "utf-8"
             if b"\0" in content or not _is_editor_encoding(encoding):
                 return None
             content = content.decode(encoding)
@@ -334,6 +333,12 @@ def clean_source(content: str | bytes) -> str | None:
             return None
     # The cell gets UTF-8. An old declaration would make it read other code than we screen.
     return _CODING.sub(r"\1utf-8", text.normalise(content))
+
+
+def _declared_encoding(content: bytes) -> str:
+    import tokenize  # It is slow to import, and few files declare an encoding.
+
+    return tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)[0]
 
 
 def _is_editor_encoding(encoding: str) -> bool:

@@ -25,11 +25,21 @@ WRONG = (
     "def is_leap(year):\n    if year % 100 == 0:\n        return year % 400 == 0\n    return year % 4 != 0\n"
 )
 SLOW_FOR_BOTH = {
-    *("asyncio", "html", "httpx", "logging", "markdown_it", "platformdirs", "socket", "tempfile"),
+    *("asyncio", "hashlib", "html", "httpx", "logging", "markdown_it", "platformdirs", "socket", "tempfile"),
+    *("ipaddress", "shutil"),
     *("sandtutor.guest.loading", "sandtutor.guest.stdlib_patches", "sandtutor.guest.tracing.tracer"),
     *("sandtutor.classroom", "sandtutor.service", "sandtutor.tutor.model.client"),
 }
-SLOW_FOR_RUN = {"hashlib", "shutil", "sqlite3", "tomllib", "sandtutor.judge", "sandtutor.tutor.causes.order"}
+SLOW_FOR_RUN = {
+    "inspect",
+    "platform",
+    "textwrap",
+    "tokenize",
+    "sqlite3",
+    "tomllib",
+    "sandtutor.judge",
+    "sandtutor.tutor.causes.order",
+}
 
 
 def watch(folder, *words):
@@ -64,6 +74,18 @@ def test_no_fork_server_is_started_for_nothing(tmp_path, words):
     _, events = watch(tmp_path, "run", "missing.py", *words)
     assert "click" in events
     assert "PROCESS" not in events
+
+
+def test_a_deferred_module_answers_as_the_real_one():
+    asked = (
+        "import click, inspect, ipaddress, msgspec, platform, textwrap, typing_extensions\n"
+        "print([inspect.cleandoc(doc) for doc in ('', 'a b', ' a ', 'a\\tb', 'a\\n  b')], platform.system())\n"
+        "print(platform.machine(), ipaddress.ip_address(1), textwrap.dedent(' a'), msgspec.json.schema(int))\n"
+        "print(msgspec.inspect.type_info(int), inspect.signature(textwrap.dedent), typing_extensions.Any)"
+    )
+    deferred = "from sandtutor.cli.deferred_imports import deferring\nwith deferring(): pass\n"
+    plain, ours = (subprocess.check_output([sys.executable, "-c", start + asked]) for start in ("", deferred))
+    assert ours == plain
 
 
 @pytest.mark.parametrize("chosen", ["", "/chosen"])

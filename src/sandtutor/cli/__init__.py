@@ -4,6 +4,7 @@ Each command in group.py is the function of that name in the file of that name: 
 A keyword gets an underscore: `class` is `class_`. The other files support them:
 
     settings.py, model_settings.py   shared options, and the config file
+    deferred_imports.py              puts off slow imports of our dependencies
     display.py                       wrapping and colours
     review.py                        what `run` and `check` share: options, hints and `--json`
     check_assignment.py              `check` for an assignment of several parts
@@ -37,9 +38,11 @@ def main() -> None:
         _use_batch_scheduling()  # Before the sandbox starts, which inherits it.
     if words and words[0] in _QUICK_COMMANDS and not {"-h", "--help", "--broker"} & {*words}:
         from sandtutor import sandbox
+        from sandtutor.cli.deferred_imports import deferring
 
         atexit.register(_exit_at_once, exit_codes)  # It is the first, so it runs last.
-        sandbox.start_early(_likely_backend(words), _QUICK_COMMANDS[words[0]])
+        with deferring():
+            sandbox.start_early(_likely_backend(words), _QUICK_COMMANDS[words[0]])
     from sandtutor.cli.group import commands
 
     if sys.platform == "win32":
