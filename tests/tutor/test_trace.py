@@ -152,3 +152,9 @@ def test_check_shows_the_score_the_trace_and_then_the_cause(cli, tmp_path):
 def test_check_says_what_it_traces_when_no_visible_test_failed(cli, tmp_path, code, words):
     (tmp_path / "leap.py").write_text(code)
     assert words in cli("check", "leap-year", "--trace").stdout
+
+
+def test_a_loop_that_is_proved_endless_is_followed_for_fewer_turns(tutor):
+    code = "def f(n):\n    i = 0\n    while i < 3000:\n        i += 1\n    while n != 0:\n        n -= 2\n"
+    loop = tutor.review(code, exercise=with_cases({"call": "f(5)", "returns": "0"})).evidence.loop
+    assert (loop.place.line, loop.turns.turns) == (5, 2000)

@@ -32,6 +32,7 @@ class Job(Struct, frozen=True):
     stopped_lines: tuple[int, ...] = ()  # A notebook's top-level statements on these lines are not run.
     is_watched: bool = False  # A person sees the console and can stop the run, so the program may sleep.
     stopped_after: float | None = None  # For a trace: the seconds after which the first run met a limit.
+    stuck_at: tuple[str, int] | None = None  # For a trace: the file and line of a loop that can never end.
 
     @classmethod
     def of(cls, code: Code | Submission, stdin: str | bytes = "", args: Sequence[str] = ()) -> Self:

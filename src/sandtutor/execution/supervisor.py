@@ -132,6 +132,7 @@ class Supervisor:
             "live": self._input_open,
             "is_watched": self.is_watched,
             "stopped_after": job.stopped_after,
+            "stuck_at": job.stuck_at,
             "merge_output": bool(self._console and self._console.merges_output),
             "max_depth": spec.max_depth(self.policy),
         }

@@ -30,6 +30,7 @@ def of_run(runner: Runner, job: Job, outcome: Outcome) -> Trace | None:
     if outcome.wanted_input:
         return None  # A second run would meet the end of its input there, and not wait.
     again = replace(job, stdin=job.stdin or outcome.typed, takes_snapshot=False, trace="all")
+    again = replace(again, stuck_at=_stuck_at(outcome))
     if outcome.limit and not outcome.stuck:
         again = replace(again, stopped_after=outcome.result.duration_ms / 1000)
     # With its sleeps skipped, it may get further than it did, to something that the back end lacks.
@@ -49,6 +50,7 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
     assert not test.hidden
     is_whole = test.import_failed or (test.case is not None and test.case.call is None)
     job = replace(context.job, takes_snapshot=False, trace="all" if is_whole and test.case else "calls")
+    job = replace(job, stuck_at=_stuck_at(test.outcome))
     with contextlib.suppress(ExerciseError, UnsupportedFeatureError):
         repeat = functools.partial(judge.repeat, context.varied(job, **_LIMITS))
         again, alone, calls = repeat(test), True, test.calls
@@ -70,6 +72,10 @@ def of_test(context: "CheckContext", test: "TestOutcome", *, as_before: bool = T
         is_compared = test.case or not again.failure or again.failure.call
         return trace if is_compared or not trace else _without_answer(trace)
     return None
+
+
+def _stuck_at(outcome: Outcome | None) -> tuple[str, int] | None:
+    return (outcome.stuck.file, outcome.stuck.line) if outcome and outcome.stuck else None
 
 
 def _fails_alike(test: "TestOutcome", again: "TestOutcome") -> bool:

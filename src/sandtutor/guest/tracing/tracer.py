@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __builtins__ = BUILTINS
 
 _MAX_LINES = 50_000  # Past the steps that are shown, loops and returns are still followed for this long.
+_MAX_STUCK_TURNS = 2000  # A loop that is known never to end has shown all that it does by then.
 _MAX_OUTPUT = 300
 _MAX_PRINTED = 100_000  # Characters. Past this, a trace ends before the limit on output can lose its loops.
 _MAX_FINDINGS = 20
@@ -83,6 +84,7 @@ class Tracer:
         self._folder = places.folder
         self._files = {f"{places.folder}/{name}": name for name in job["sources"]}
         self._sources = {name: job["files"][name] for name in job["sources"]}
+        self._stuck_at = tuple(job["stuck_at"] or ())
         self._loops: dict[str, dict[int, loops.LoopSyntax]] = {}
         self._calls: list[_TracedCall] = []
         self._findings: dict[tuple[str, str, int], list[object]] = {}
@@ -144,8 +146,7 @@ class Tracer:
         """Send the step for the line that has just finished, and keep track of the loops around `line`."""
         self._lines += 1
         if self._lines > _MAX_LINES or self._printed > _MAX_PRINTED:
-            self.finish(ended=False)
-            self._leave(0)
+            self._stop()
         loop = self._loops[call.file].get(line)
         if line == call.line and not loop:
             return
@@ -160,10 +161,16 @@ class Tracer:
             runs[-1].entered = True
         if loop and runs and runs[-1].syntax is loop:
             runs[-1].visit()
+            if runs[-1].visits > _MAX_STUCK_TURNS and (call.file, line) == self._stuck_at:
+                self._stop()
             if runs[-1].resized:
                 self._note("resized", call, line, runs[-1].resized)
         elif loop:
             runs.append(loops.LoopRun(loop, call.file, call.frame))
+
+    def _stop(self) -> NoReturn:
+        self.finish(ended=False)
+        self._leave(0)
 
     def _on_return(self, call: _TracedCall, value: object) -> None:
         """Send a frame's last step. Python also calls this a return when a frame raises or yields."""

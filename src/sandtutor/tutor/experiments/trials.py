@@ -43,7 +43,9 @@ class TrialCache:
         for probe in itertools.islice(probes, MAX_PROBES):
             outcome = probe.test and probe.test.outcome
             if probe.failed and (is_endless or not outcome or outcome.limit):
-                probe.input["steps"] = _STEPS_IF_ENDLESS
+                known = solution_steps(probe) if outcome and outcome.stuck else 0
+                enough = _STEP_FACTOR * known + 2 * _MIN_STEPS if known else _STEPS_IF_ENDLESS
+                probe.input["steps"] = min(enough, _STEPS_IF_ENDLESS)
             run = self._cells[probe.hidden].run_once(probe.input)
             behaviour = self._charge_for_verdict(probe, run.behaviours[0])
             self._covered[(), probe] = run.covered
