@@ -15,7 +15,7 @@ from speed import CPU_BOUND, ELEVEN_CASES, PROGRAM, TIMED, TIMES_SEVEN, medians,
 
 import sandtutor
 from sandtutor import Policy, Runner, SandboxError
-from sandtutor.sandbox import BACKENDS
+from sandtutor.sandbox.names import BACKENDS
 
 TARGETS = {"wasm": 2, "container": 3}  # With a cell waiting, in multiples of Python's start-up time.
 POLICY = Policy(cpu_seconds=30)

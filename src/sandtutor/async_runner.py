@@ -15,7 +15,7 @@ from sandtutor.exercises import Exercise
 from sandtutor.policy import Policy, policy_or_default
 from sandtutor.result import Result
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.submission import Code
 
 

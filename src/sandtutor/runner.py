@@ -18,8 +18,9 @@ from sandtutor.notebook.cells import is_notebook
 from sandtutor.policy import Policy, lowered, policy_or_default
 from sandtutor.processes import usable_cores
 from sandtutor.result import Result
-from sandtutor.sandbox import BackendName, open_backend
+from sandtutor.sandbox import open_backend
 from sandtutor.sandbox.cell import Backend, CellLostError
+from sandtutor.sandbox.names import BackendName
 from sandtutor.submission import Code, Submission
 
 if TYPE_CHECKING:

@@ -332,7 +332,8 @@ def clean_source(content: str | bytes) -> str | None:
         except (SyntaxError, LookupError, ValueError):
             return None
     # The cell gets UTF-8. An old declaration would make it read other code than we screen.
-    return _CODING.sub(r"\1utf-8", text.normalise(content))
+    content = text.normalise(content)
+    return _CODING.sub(r"\1utf-8", content) if "coding" in content else content
 
 
 def _declared_encoding(content: bytes) -> str:

@@ -57,7 +57,7 @@ def test_a_run_starts_its_sandbox_first_and_imports_nothing_slow(tmp_path):
     (tmp_path / "main.py").write_bytes(b"print(6 * 7)")
     output, events = watch(tmp_path, "run", "main.py")
     assert output == "42\n"
-    assert events.index("PROCESS") < min(events.index("click"), events.index("msgspec"))
+    assert events.index("PROCESS") < min(map(events.index, ("click", "msgspec", "sandtutor.sandbox.names")))
     assert (SLOW_FOR_BOTH | SLOW_FOR_RUN) & {*events} == set()
 
 

@@ -23,7 +23,7 @@ from sandtutor.judge import CheckOutcome
 from sandtutor.progress import Key, Progress
 from sandtutor.result import Failure, Result, TestResults
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.submission import NOTEBOOK, Submission, submit
 from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.causes.wording import all_passed_headline

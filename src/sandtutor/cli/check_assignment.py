@@ -23,7 +23,7 @@ from sandtutor.exercises import needs
 from sandtutor.exercises.assignment import Assignment, Part
 from sandtutor.policy import Policy
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.tutor.model import Model
 
 _REMARKS = {

@@ -10,7 +10,7 @@ from sandtutor.cli.display import paragraph, print_json, styled, verdict
 from sandtutor.cli.model_chat import waiting
 from sandtutor.doctor import DoctorReport, examine
 from sandtutor.errors import UsageError
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.text import printable
 from sandtutor.tutor.model.checkup import Checkup, check_up
 

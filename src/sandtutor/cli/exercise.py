@@ -21,7 +21,7 @@ from sandtutor.exercises.assignment import Assignment
 from sandtutor.exercises.folder import built_in_names
 from sandtutor.progress import Key, Progress, Standing
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 
 if TYPE_CHECKING:
     from sandtutor.authoring.gaps import Gap

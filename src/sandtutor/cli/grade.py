@@ -20,7 +20,7 @@ from sandtutor.classroom.sheet_layouts import GradeAs
 from sandtutor.cli import clusters, settings
 from sandtutor.cli.display import paragraph, styled, verdict
 from sandtutor.errors import UsageError
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service import UnavailableError
 from sandtutor.service.local import LocalReviewer
 

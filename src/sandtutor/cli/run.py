@@ -19,7 +19,7 @@ from sandtutor.execution import pictures
 from sandtutor.execution.job import Job
 from sandtutor.result import Drawing, OutputFile
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.submission import submit
 from sandtutor.tutor import Review, pipeline
 from sandtutor.tutor.request import ReviewRequest

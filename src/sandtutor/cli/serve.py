@@ -24,8 +24,8 @@ from sandtutor.execution.executor import MAX_QUEUE
 from sandtutor.exercises import course
 from sandtutor.policy import Policy
 from sandtutor.progress import Progress
-from sandtutor.sandbox import BackendName
 from sandtutor.sandbox.cell import Backend
+from sandtutor.sandbox.names import BackendName
 from sandtutor.server import limits, sockets
 from sandtutor.server.accounts import Accounts, ClassAccounts, OneLearner
 from sandtutor.server.admission import LogLimit

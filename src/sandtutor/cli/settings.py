@@ -14,7 +14,7 @@ import click
 from sandtutor import storage, text
 from sandtutor.errors import UsageError
 from sandtutor.policy import Checks, Policy
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path, readable=False)  # Our own errors for a bad path say more than click's.

@@ -8,7 +8,8 @@ from sandtutor.cli import settings
 from sandtutor.cli.display import paragraph, verdict
 from sandtutor.errors import SandboxError
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName, check_system
+from sandtutor.sandbox import check_system
+from sandtutor.sandbox.names import BackendName
 
 _science_option = click.option(
     "--science/--no-science", default=True, help="Include numpy, pandas and matplotlib.  [yes]"

@@ -6,7 +6,7 @@ import click
 
 from sandtutor.cli import clusters, settings
 from sandtutor.processes import usable_cores
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service.local import CORES_PER_INTERPRETER, SLOTS_PER_CORE, LocalReviewer
 from sandtutor.service.pool import PoolReviewer
 

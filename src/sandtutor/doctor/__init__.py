@@ -13,7 +13,8 @@ from sandtutor.doctor.threats import POLICY, THREATS, ThreatOutcome
 from sandtutor.errors import SandboxError
 from sandtutor.result import Record
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BACKENDS, BackendName, status_of
+from sandtutor.sandbox import status_of
+from sandtutor.sandbox.names import BACKENDS, BackendName
 
 
 class BackendStatus(Record, frozen=True):

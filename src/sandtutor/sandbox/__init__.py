@@ -6,15 +6,12 @@ implementation: native, wasm, container or microvm.
 
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, get_args
 
 from sandtutor.errors import SandboxError, UsageError
 
+TYPE_CHECKING = False  # `start_early` must not wait for `typing` to be imported.
 if TYPE_CHECKING:
     from sandtutor.sandbox.cell import Backend, CellSpec
-
-BackendName = Literal["auto", "native", "wasm", "container", "microvm"]
-BACKENDS: tuple[BackendName, ...] = get_args(BackendName)[1:]
 
 
 def start_early(name: str, packages: tuple[str, ...]) -> None:
@@ -41,8 +38,10 @@ def open_backend(name: str, first: "CellSpec", *, keep_warm: bool) -> "Backend":
     "auto" is native where that works, and otherwise wasm. `first` describes the first cell that will be
     needed, which a back end may start as its test. With `keep_warm`, it keeps spare cells waiting.
     """
-    if name not in get_args(BackendName):
-        raise UsageError(f"backend must be one of {', '.join(get_args(BackendName))}, not {name!r}.")
+    from sandtutor.sandbox.names import BACKENDS
+
+    if name not in ("auto", *BACKENDS):
+        raise UsageError(f"backend must be one of auto, {', '.join(BACKENDS)}, not {name!r}.")
     if name != "auto":
         return _open(name, first, keep_warm)
     if sys.platform != "linux":

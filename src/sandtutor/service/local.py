@@ -15,7 +15,7 @@ from sandtutor.execution.recordings import Recording
 from sandtutor.policy import Policy, excess
 from sandtutor.processes import usable_cores
 from sandtutor.runner import Runner
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service import Reviewer, SandboxInfo, UnavailableError
 from sandtutor.service.slow_checks import SlowChecks
 from sandtutor.service.worker_process import WorkerProcess

@@ -5,7 +5,7 @@ import threading
 from sandtutor.execution.console import Console
 from sandtutor.execution.recordings import Recording
 from sandtutor.policy import Policy
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service.local import LocalReviewer
 from sandtutor.service.tasks import Answer, Mode, Recipient, Replayed, Reviewed
 from sandtutor.service.worker_process import WorkerProcess

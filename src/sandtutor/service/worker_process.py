@@ -16,7 +16,7 @@ from sandtutor import processes
 from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.policy import Policy
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service import wire
 from sandtutor.service.tasks import Answer, Event, Mode, Recipient
 from sandtutor.tutor.assessment import Assessment

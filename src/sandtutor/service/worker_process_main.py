@@ -11,7 +11,7 @@ from typing import cast
 from sandtutor.errors import SandboxError
 from sandtutor.execution import stopping
 from sandtutor.policy import Policy
-from sandtutor.sandbox import BackendName
+from sandtutor.sandbox.names import BackendName
 from sandtutor.service import wire
 from sandtutor.service.local import SLOTS_PER_CORE, LocalReviewer
 from sandtutor.service.tasks import Event, RunningTask
