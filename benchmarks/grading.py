@@ -50,7 +50,7 @@ def plain_seconds(assignment: refactory.Assignment, python: list[object]) -> flo
 def grade(assignment: refactory.Assignment, times: int, *, watch: bool = False) -> Graded:
     """Time the whole command, from a Canvas zip to the report.
 
-    With `watch`, also sample its memory, which slows it a little.
+    With `watch`, also sample its memory each second. A sample takes CPU time from the same cores.
     """
     programs = programs_of(assignment, times)
     with tempfile.TemporaryDirectory() as name:
@@ -64,7 +64,7 @@ def grade(assignment: refactory.Assignment, times: int, *, watch: bool = False) 
             while watch and process.poll() is None:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     peak = max(peak, sum(map(own_mb, family()[1:])))
-                    process.wait(0.25)
+                    process.wait(1)
         seconds = time.perf_counter() - began
         with Path(name, "out/grades.csv").open(encoding="utf-8-sig") as file:
             if [row["status"] for row in csv.DictReader(file)] != ["passed"] * len(programs):

@@ -12,7 +12,6 @@ from sandtutor.lazy_regex import lazy_regex
 from sandtutor.sandbox.cell import OUR_PACKAGE, Stream
 
 _T = TypeVar("_T")
-_Decoder = codecs.getincrementaldecoder("utf-8")
 _OUR_FRAME = lazy_regex(rf'^[ |]{{2,40}}File "{OUR_PACKAGE}/.*\n', re.MULTILINE)
 _OUR_WARNING = lazy_regex(rf"^{OUR_PACKAGE}/[\w/]+\.py:\d+:", re.MULTILINE)
 
@@ -26,7 +25,7 @@ class Output:
         self._host_paths = host_paths
         self._console = console
         self._parts: dict[Stream, list[str]] = {Stream.STDOUT: [], Stream.STDERR: []}
-        self._decoders = {stream: _Decoder("replace") for stream in self._parts}
+        self._undecoded: dict[Stream, bytes] = {}  # The start of a character whose end is still to come.
         self._errors = Stream.STDOUT if console and console.merges_output else Stream.STDERR
         self._unshown = ""
 
@@ -34,7 +33,11 @@ class Output:
         self.overflowed |= len(data) > self._room
         data = data[: self._room]
         self._room -= len(data)
-        self._append(stream, self._decoders[stream].decode(data))
+        data = self._undecoded.pop(stream, b"") + data
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        if used < len(data):
+            self._undecoded[stream] = data[used:]
+        self._append(stream, text)
 
     def _append(self, stream: Stream, text: str) -> None:
         if not text:
@@ -60,8 +63,9 @@ class Output:
     def finish(self) -> tuple[str, str]:
         """Flush what is left, and return stdout and stderr."""
         if not self.overflowed:  # A character that the limit cut in two is not the program's fault.
-            for stream, decoder in self._decoders.items():
-                self._append(stream, decoder.decode(b"", final=True))
+            while self._undecoded:
+                stream, rest = self._undecoded.popitem()
+                self._append(stream, rest.decode(errors="replace"))
         if self._console and self._unshown:
             self._console.show(self._errors, self.scrub(self._unshown))
         return "".join(self._parts[Stream.STDOUT]), self.scrub("".join(self._parts[Stream.STDERR]))

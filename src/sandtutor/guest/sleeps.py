@@ -48,8 +48,7 @@ def skip_all_waits(most: float | None, stop: Callable[[], object]) -> None:
 def move_clocks() -> None:
     """Make every clock in `time` and `datetime` include the skipped time."""
     vars(time).update(_REPLACEMENTS)
-    if not _replaced:
-        _move_datetime()
+    move_datetime()
 
 
 def skipped_seconds() -> float:
@@ -180,11 +179,13 @@ _REPLACEMENTS: dict[str, Callable[..., Any]] = {
 _REPLACEMENTS = {name: staticmethod(function) for name, function in _REPLACEMENTS.items()}
 
 
-def _move_datetime() -> None:
+def move_datetime() -> None:
     """Make `now`, `utcnow` and `today`, which read the clock in C, include the skipped time.
 
     The classes are changed in place, because a subclass would show in `type` and `repr`.
     """
+    if _replaced:
+        return
     datetime = __import__("datetime")
 
     def current(kind: Any, tz: Any = None) -> Any:

@@ -16,7 +16,7 @@ from collections.abc import Collection, Iterable
 from operator import is_
 from typing import Any
 
-from ..sleeps import move_clocks
+from ..sleeps import move_datetime
 from .workspace import lowest_free_descriptor
 
 # The workspace itself resets `random` and `time`.
@@ -71,7 +71,7 @@ class LibraryState:
         self._words |= words
         for name in words & _STATELESS & self._modules:
             if name == "datetime":
-                move_clocks()  # It changes the classes, which must not count against the code.
+                move_datetime()  # It changes the classes, which must not count against the code.
             names = vars(sys.modules[name])
             classes = [vars(value) for value in names.values() if isinstance(value, type)]
             watched = classes if name in ("random", "time") else [names, *classes]

@@ -70,12 +70,18 @@ def _matplotlib(cache: str) -> None:
     fonts.ttflist = [font for font in fonts.ttflist if font.fname.startswith(own)]
 
 
+def _judge(_cache: str) -> None:
+    __import__("guest.judge.learner")
+    # Changing datetime's classes empties the interpreter's caches, which would cost each cell a millisecond.
+    __import__("guest.repair.serving").sleeps.move_datetime()
+
+
 _LOADERS: dict[str, Callable[[str], object]] = {
     "numpy": _numpy,
     "pandas": _pandas,
     "matplotlib": _matplotlib,
     "turtle": lambda _cache: __import__("guest.turtles.patches").turtles.patches.preload(),
     "notebook": lambda _cache: __import__("guest.notebook.running").notebook.shell.shell(),
-    "judge": lambda _cache: [__import__("guest.judge.learner"), __import__("guest.repair.serving")],
+    "judge": _judge,
     "pytest": lambda _cache: __import__("guest.judge.tester"),
 }
