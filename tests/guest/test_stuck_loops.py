@@ -1,5 +1,6 @@
 """A loop that can never end is stopped at once, and no loop that would have ended is."""
 
+import re
 import subprocess
 import sys
 
@@ -44,6 +45,8 @@ STUCK = {
     "a function that changes its own variable": "import math\ndef step(n, by=1): n -= by; return math.sqrt(n)\nn = 5\nwhile n:  # here\n    step(n)",
     "a ring of objects": NODES
     + "node = a\nwhile node is not None:  # here\n    node.count += 1\n    node = node.next()",
+    "a factor that is not there": "n, d = 1, 2\nwhile n % d:  # here\n    d += 1",
+    "an item that is put back": "xs = [1, 2]\nwhile xs:  # here\n    assert {'n': xs}\n    del xs[0]\n    xs.append(2)",
     "a set": "seen, n = {1}, 2\nwhile len(seen) < 3:  # here\n    seen.add(n)",
     "a branch that is never taken": "n = 1\nwhile n:  # here\n    if n > 1: print(input())",
 }
@@ -91,9 +94,10 @@ ENDS = {
     "a caught error": "i = -99\nwhile True:\n    i += 1\n    try: 1 / i\n    except ZeroDivisionError: break",
     "`finally`": "i = 0\nwhile True:\n    try: i += 1\n    finally:\n        if i > 99: break",
     "a finalizer": "class A:\n    def __del__(self):\n        global go; go = False\ngo, xs = True, [None] * 99 + [A()]\nwhile go:\n    xs = xs[1:] + [None] if xs[0] else xs[1:] + xs[:1]",
+    "squares of remainders": "while n < 99:\n    x = n % 1009\n    for _ in range(40): x = x * x % 1009\n    n += 1",
     "a timer": "import signal\ndef stop(*_):\n    global go; go = False\ngo = True\nsignal.signal(signal.SIGALRM, stop); signal.setitimer(0, 0.05)\nwhile go:",
     "a thread": "import threading\ngo = [1]\nthreading.Timer(0.05, go.clear).start()\nwhile go:",
-    "a trace function": "import sys\nleft = [1] * 999\ndef f(): pass\nsys.setprofile(lambda *_: left and left.pop() and None)\nwhile left:\n    f()",
+    "a profile function": "import sys\nleft = [1] * 999\ndef f(): pass\nsys.setprofile(lambda *_: left and left.pop() and None)\nwhile left:\n    f()",
     "other code under the same name": "def step(): return 1\nleft = [*range(99)]\nexec(compile('\\n' * (step.__code__.co_firstlineno - 1) + 'def step(): return left.pop()', __file__, 'exec'))\nwhile step():",
 }
 
@@ -137,16 +141,24 @@ def test_no_generated_loop_that_ends_late_is_stopped(lenient, seed):
     assert (result.status, result.stdout.splitlines()) == ("passed", [*map(str, printed)])
 
 
+def test_a_loop_whose_garbage_is_not_collected_still_runs_out_of_memory(tight):
+    result = tight.run("import gc\ngc.disable()\nwhile True:\n    a = [0] * 50\n    a.append(a)")
+    assert result.error.type == "MemoryError"
+
+
 def test_looking_at_a_loop_keeps_none_of_its_objects_alive(lenient):
     code = """\
 class A:
     def __del__(self): print('freed')
+def has_one(a):
+    found = (x > 0 for x in a.xs if a)
+    return any(found)
 def f():
     a, is_first, i = A(), True, 0
-    a.me = None
+    a.me, a.xs = None, [1, 2]
     while a and i < 99:
         if is_first: is_first = False; ask()
-        a.me = a; a.me = None; i += 1
+        a.me = a; a.me = None; i += has_one(a)
     a = None
     print('after', i, __import__('sys').gettrace())
 f()
@@ -218,3 +230,9 @@ def test_the_feedback_does_not_claim_that_the_limit_was_reached(runner):
     assert review.feedback.headline == "Your program got into a loop that can never end, and was stopped."
     assert review.feedback.line == 2
     assert not any(word in str(review.feedback) for word in ("600", "creep", "waiting", "--"))
+
+
+def test_the_feedback_gives_the_value_after_as_many_turns_as_it_says(tutor):
+    explanation = tutor.review("i = 0\nwhile i < 10:\n    i -= 1").feedback.explanation
+    turns, last = re.search(r"Over ([\d,]+) of its turns, `i` went from 0 to (-\d+)", explanation).groups()
+    assert int(turns.replace(",", "")) == -int(last)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 # With one of these, a program or its test may end a loop from outside, which no proof about the loop sees.
 _MAY_INTERRUPT = re.compile(
-    "signal|thread|time_?out|concurrent|multiprocessing|faulthandler|ctypes|setrlimit"
+    "signal|thread|time_?out|concurrent|multiprocessing|faulthandler|ctypes|setrlimit|monitoring"
 )
 
 # An answer costs the program up to about 2 ms, so the questions start late and soon become rare.

@@ -80,6 +80,10 @@ class Interpreter:
                 return ast.Return
             case ast.Try(body, _, otherwise, []):
                 return self._block(body) or self._block(otherwise)
+            case ast.Assert(test) if self._value(test):
+                pass
+            case ast.Delete([ast.Subscript(owner, key)]):
+                operations.delete(self._budget, self._value(owner), self._value(key))
             case ast.Pass() | ast.Global() | ast.Nonlocal():
                 pass
             case _:
@@ -187,8 +191,8 @@ class Interpreter:
                     if type(node) is ast.Tuple
                     else Set(items)
                 )
-            case ast.Dict([], []):
-                return {}
+            case ast.Dict(keys, values):
+                return {self._value(key): self._value(value) for key, value in zip(keys, values, strict=True)}  # type: ignore[arg-type]
             case ast.ListComp(_, loops) | ast.GeneratorExp(_, loops):
                 variables = {**self._variables, node: {}}
                 inner = Interpreter(self._shared, self._source, self._outer, variables)

@@ -63,7 +63,9 @@ class Interval:
         if not low <= high:
             raise UnprovableError
         self._branches, self.kind, self.low, self.high = branches, kind, low, high
-        self.example, self.stride = (example, stride) if kind is int else (0, 1)
+        self.example, self.stride = (
+            (example % stride if stride else example, stride) if kind is int else (0, 1)
+        )
 
     @classmethod
     def of(cls, branches: Branches, number: Any) -> Interval:
@@ -154,6 +156,12 @@ class Interval:
         if self.stride % divisor == 0:
             return self.example % divisor
         return Interval(self._branches, int, 0, divisor - 1, self.example, _gcd(self.stride, divisor))
+
+    def __rmod__(self, number: Any) -> Any:
+        """Known only once the divisor has passed the number, as in a search for a factor that has none."""
+        if self.kind is not int or type(number) is not int or not 0 <= number < self.low:
+            raise UnprovableError
+        return number
 
     def _check_divisor(self, divisor: Any) -> None:
         if self.kind is not int or type(divisor) is not int or divisor <= 0:

@@ -126,7 +126,8 @@ def _has_identity(value: Any) -> bool:
 def call(budget: Budget, function: Any, args: list[Any], named: dict[str, Any]) -> Any:
     """Call a built-in function."""
     if function is not len and function is not range:
-        budget.spend(sum(map(_size, args)) / ITEMS_PER_STEP)
+        # The work on a long number, as in `gcd` or `str`, can grow with the square of its length.
+        budget.spend(sum(_size(one) ** (2 if type(one) is int else 1) for one in args) / ITEMS_PER_STEP)
     if function is set:
         return Set(*args, **named)
     if function is sum:  # Its rounding is more exact than that of the `+` of an Interval.
@@ -167,3 +168,11 @@ def item(budget: Budget, owner: Any, key: Any) -> Any:
     if type(key) is slice:
         budget.spend(len(range(*key.indices(len(owner)))) / ITEMS_PER_STEP)
     return owner[key]
+
+
+def delete(budget: Budget, owner: Any, key: Any) -> None:
+    """`del owner[key]`, for a list."""
+    if type(owner) is not list:
+        raise UnprovableError
+    budget.spend(len(owner) / ITEMS_PER_STEP)
+    del owner[key]

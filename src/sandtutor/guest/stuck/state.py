@@ -221,6 +221,8 @@ class State:
         for one in self._namespaces.values():
             one.values.clear()
             one.start.clear()
+            one.original = None
+        self._copies.clear()
 
 
 def _items(container: Any) -> Any:

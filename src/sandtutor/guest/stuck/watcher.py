@@ -119,8 +119,7 @@ class LoopWatcher:
                     )
                     return
                 loops, self._proved, self._events, self._budget = [loop], loop, _MAX_STEPS, Budget(_MAX_STEPS)
-                if gc.isenabled():
-                    gc.collect()
+                gc.collect()
         if loops:
             self._loops[frame] = loops
 
@@ -130,9 +129,13 @@ class LoopWatcher:
             frame.f_trace = _EmptiesOnRelease(variables)
         if not (is_function or variables is frame.f_globals) or not _runs_alone():
             return False
-        return Proof(loop, frame, dict(variables) if is_function else {}, self._source_of).succeeds(
-            self._budget
-        )
+        gc.disable()  # Or our objects would bring a collection forward, and with it the program's finalizers.
+        try:
+            return Proof(loop, frame, dict(variables) if is_function else {}, self._source_of).succeeds(
+                self._budget
+            )
+        finally:
+            gc.enable()
 
 
 class _EmptiesOnRelease:
@@ -153,7 +156,9 @@ class _EmptiesOnRelease:
 
 
 def _runs_alone() -> bool:
-    """Whether no thread, timer or callback could run in the middle of a loop."""
+    """Whether no thread, timer or callback could run in the middle of a loop, and no garbage pile up."""
+    if not gc.isenabled() or not gc.get_threshold()[0]:
+        return False
     has_timer = any(callable(_signal.getsignal(number)) for number in _TIMER_SIGNALS)
     return not (has_timer or _thread._count() or sys.getprofile() or gc.callbacks)
 

@@ -85,7 +85,7 @@ class LoopRun:
         self.syntax = syntax
         self.file = file
         self.function = frame.f_code.co_name[:100]
-        self.visits = 1
+        self.visits = self._compared_at = 1
         self.entered = syntax.body_line == syntax.line
         self.resized = ""
         self._frame = frame
@@ -105,7 +105,8 @@ class LoopRun:
             for name, value in self._values.items():
                 if _size(value) != self._sizes[name]:
                     self.resized = name
-        elif self.visits <= _CLOSELY_TRACED_ITERATIONS or not self.visits % 100:
+        elif self.visits <= _CLOSELY_TRACED_ITERATIONS or self.visits % 100 == 1:
+            self._compared_at = self.visits
             for name in self.syntax.names:
                 if _is_data(value := _look_up(self._frame, name)):
                     self._last[name] = show(value, _MAX_SHOWN)
@@ -138,7 +139,7 @@ class LoopRun:
         return {
             "file": self.file,
             "line": self.syntax.line,
-            "turns": self.visits - 1,
+            "turns": (self.visits if self.syntax.is_for else self._compared_at) - 1,
             "unchanged": {name: last[name] for name in same},
             "changed": {name: [self.first[name], last[name]] for name in last if name in self._changed},
             "stuck": bool(same) and len(same) == len(last) and not self.syntax.is_unpredictable,
