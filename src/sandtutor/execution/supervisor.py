@@ -344,6 +344,8 @@ class Supervisor:
 
     def _note(self, report: reports.Report | reports.BridgeMessage) -> None:
         match report:
+            case reports.Imported() | reports.Answered():  # The commonest, which would otherwise be last.
+                self.inbox.append(report)
             case reports.Loading():
                 self.loading = self.loading or report
             case reports.Loaded():

@@ -5,6 +5,7 @@ A stored result can be reused only while these stay the same.
 
 import functools
 import hashlib
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -50,7 +51,13 @@ def environment_of(runner: Runner) -> Environment:
 def own_code() -> str:
     """A digest of sandtutor's code and wording. In a clone, they change while the version number stays."""
     digest = hashlib.sha256()
-    paths = (path for pattern in ("**/*.py", "tutor/**/*.toml") for path in _PACKAGE.glob(pattern))
-    for name in sorted(path.relative_to(_PACKAGE).as_posix() for path in paths):
-        digest.update(name.encode() + hashlib.sha256((_PACKAGE / name).read_bytes()).digest())
+    names = []
+    for folder, subfolders, files in os.walk(_PACKAGE):  # Three times as fast as `Path.glob`.
+        subfolders[:] = [one for one in subfolders if one != "__pycache__"]
+        prefix = f"{folder}/".removeprefix(str(_PACKAGE))[1:].replace(os.sep, "/")
+        endings = (".py", ".toml") if prefix.startswith("tutor/") else ".py"
+        names += [prefix + file for file in files if file.endswith(endings)]
+    for name in sorted(names):
+        with open(f"{_PACKAGE}/{name}", "rb", buffering=0) as file:
+            digest.update(name.encode() + hashlib.sha256(file.read()).digest())
     return digest.hexdigest()[:16]

@@ -89,6 +89,7 @@ def load_templates() -> "jinja2.Environment":
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
         auto_reload=False,
+        optimized=False,  # Folding constants takes longer than it saves.
         finalize=lambda value: text.printable(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
