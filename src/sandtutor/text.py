@@ -1,7 +1,6 @@
 """Reads UTF-8 text, and makes text and file names safe to show or compare."""
 
 import re
-import shlex
 import sys
 import unicodedata
 from collections.abc import Sequence
@@ -44,6 +43,8 @@ def shorten(text: str, max_length: int) -> str:
 
 def command(*words: str | PurePath) -> str:
     """Quote a command for a person to paste. On Windows it must suit both cmd and PowerShell."""
+    import shlex  # Few runs show a command.
+
     plain = [word if isinstance(word, str) else word.as_posix() for word in words]
     if sys.platform != "win32":
         return shlex.join(plain)

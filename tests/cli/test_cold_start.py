@@ -13,11 +13,11 @@ pytestmark = pytest.mark.needs("linux")
 
 # Prints each import and each new process as it happens.
 WATCHED = """\
-import os, sys
-def watch(event, args):
-    if event in ("import", "subprocess.Popen"):
-        os.write(2, f"{args[0] if event == 'import' else 'PROCESS'}\\n".encode())
-sys.addaudithook(watch)
+import sys
+class Finder:
+    def find_spec(name, *_): print(name, file=sys.stderr)
+sys.meta_path.insert(0, Finder)
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("PROCESS", file=sys.stderr))
 from sandtutor.cli import main
 main()
 """
@@ -26,7 +26,7 @@ WRONG = (
 )
 SLOW_FOR_BOTH = {
     *("asyncio", "hashlib", "html", "httpx", "logging", "markdown_it", "platformdirs", "socket", "tempfile"),
-    *("ipaddress", "shutil"),
+    *("gettext", "ipaddress", "shutil", "sandtutor.judge.geometry", "sandtutor.tutor.experiments.behaviour"),
     *("sandtutor.guest.loading", "sandtutor.guest.stdlib_patches", "sandtutor.guest.tracing.tracer"),
     *("sandtutor.classroom", "sandtutor.service", "sandtutor.tutor.model.client"),
 }

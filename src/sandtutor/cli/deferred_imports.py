@@ -19,6 +19,8 @@ class _DeferredModule(ModuleType):
     """Stands in `sys.modules` until its first use, and passes every later use on to the real module."""
 
     def __getattr__(self, name: str) -> object:
+        if name == "__path__":  # `from ... import` asks, and none of these is a package.
+            raise AttributeError(name)
         return getattr(_real(self.__name__), name)
 
 
@@ -39,6 +41,10 @@ def deferring() -> Iterator[None]:
     """Install the stand-ins. The block may import msgspec, which is otherwise imported at its end."""
     deferred: dict[str, dict[str, object]] = {
         "inspect": {"cleandoc": _cleandoc},
+        "difflib": {},
+        # click would look on the disk for translations of each message, and has none.
+        "gettext": {"gettext": str, "ngettext": lambda one, more, count: one if count == 1 else more},
+        "locale": {},
         "ipaddress": {},  # urllib.parse imports it, for pathlib.
         "textwrap": {},
         "msgspec.inspect": {},

@@ -26,6 +26,7 @@ _COMMANDS = {
     "worker": "Take work from `grade` and `serve` on other machines.",
 }
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's 700 would scan each later import several times.
 
 
 class _MainGroup(click.Group):
@@ -36,6 +37,7 @@ class _MainGroup(click.Group):
         module = f"{name}_" if keyword.iskeyword(name or "") else name
         command = module and getattr(importlib.import_module(f"{__package__}.{module}"), module)
         gc.freeze()  # Imported modules live until we exit, so the garbage collector need not scan them.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         return name, command, rest
 

@@ -22,7 +22,7 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import IN_SETUP
-from sandtutor.judge import differences, drawings
+from sandtutor.judge import differences
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
 from sandtutor.judge.expectations import CaseRun, JudgePrompts, Mismatch, Unjudged, first_mismatch
 from sandtutor.judge.lookahead import Lookahead
@@ -190,6 +190,8 @@ def _judge_case(
     in_setup = bool(run.answer and run.answer.raised and run.answer.words == (IN_SETUP,))
     test = replace(test, in_setup=in_setup, printed=differences.both_ends(run.printed.own, _MAX_PRINTED))
     if mismatch.wrong_drawing and not case.hidden:
+        from sandtutor.judge import drawings  # It is slow to import.
+
         pair = drawings.side_by_side(run.expected_drawing(), run.outcome.result.drawing or blank())
         if context.keeps_drawings(sum(map(size_of, pair))):
             return test.failed(**mismatch._asdict(), transcript=transcript, drawings=pair)

@@ -15,7 +15,7 @@ from sandtutor.execution.outcome import Outcome
 from sandtutor.exercises import literals
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import IN_SETUP
-from sandtutor.judge import differences, drawings, output, prompts, values
+from sandtutor.judge import differences, output, prompts, values
 from sandtutor.judge.outcomes import GARBLED, how_it_ended
 from sandtutor.judge.output import UNPROMPTED, CaseOutput, PromptMode
 from sandtutor.result import RAISES_PREFIX, Drawing
@@ -105,6 +105,8 @@ def _mismatches(case: Case, run: CaseRun) -> Iterator[Mismatch]:
                 yield _text_mismatch(case, wanted, written, f"The file {name}")._replace(wrong_file=name)
     if case.drawing:
         expected, actual = run.expected_drawing(), run.outcome.result.drawing or blank()
+        from sandtutor.judge import drawings  # It is slow to import.
+
         if found := drawings.difference(case, expected, actual, quickly=run.is_experiment):
             yield Mismatch(found.message, wrong_drawing=found.kind) if found.kind else Unjudged(found.message)
 

@@ -15,7 +15,7 @@ from sandtutor.judge.outcomes import TestOutcome
 from sandtutor.tutor import experiments, failing_test, faults, notebooks, tracing
 from sandtutor.tutor.causes import headlines
 from sandtutor.tutor.evidence import Evidence, Experiments, FailingTest, Place, Repair
-from sandtutor.tutor.experiments import ExperimentOutcome, Reference, behaviour, candidates, counterexamples
+from sandtutor.tutor.experiments import ExperimentOutcome, Reference, candidates, counterexamples
 from sandtutor.tutor.run_evidence import gather
 
 
@@ -72,6 +72,8 @@ def examine(
             experiment = experiments.investigate(check, shown, trace if shown else None, reference, peers)
             found = Experiments(_repair(experiment), experiment.findings, experiment.suspect)
             if shown and not experiment.proven:
+                from sandtutor.tutor.experiments import behaviour  # It is slow to import.
+
                 regularity = behaviour.observe(check, shown, trace, reference)
     is_late = any(test.is_out_of_time for test in visible)
     evidence = gather(outcome, result, trace)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from sandtutor.tutor import causes, faults, tracing
+from sandtutor.tutor import causes, faults
 from sandtutor.tutor.feedback import EarlyFeedback
 from sandtutor.tutor.request import ReviewRequest
 
@@ -24,7 +24,7 @@ class EarlyExplainer:
         self._request, self._on_early = request, on_early
 
     def __call__(self, check: "CheckOutcome") -> None:
-        from sandtutor.tutor import check_evidence  # It is slow to import.
+        from sandtutor.tutor import check_evidence, tracing  # They are slow to import.
 
         (test,), early = check.tests, None
         with faults.contained("writing the early feedback"):

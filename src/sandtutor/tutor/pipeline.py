@@ -15,7 +15,7 @@ from sandtutor.execution.job import Job
 from sandtutor.execution.outcome import Outcome
 from sandtutor.result import Result
 from sandtutor.runner import Runner
-from sandtutor.tutor import advice, causes, faults, run_evidence, sharing, tracing
+from sandtutor.tutor import advice, causes, faults, run_evidence, sharing
 from sandtutor.tutor.causes import fallback
 from sandtutor.tutor.early import EarlyExplainer, OnEarly
 from sandtutor.tutor.evidence import Evidence
@@ -108,8 +108,11 @@ def _best_feedback(
 
 
 def _run_evidence(runner: Runner, job: Job, outcome: Outcome, *, traces: bool) -> Evidence:
-    trace = tracing.of_run(runner, job, outcome) if traces and outcome.has_run else None
-    return run_evidence.gather(outcome, trace=trace)
+    if not traces or not outcome.has_run:
+        return run_evidence.gather(outcome)
+    from sandtutor.tutor import tracing  # A run that passes has no use for it.
+
+    return run_evidence.gather(outcome, trace=tracing.of_run(runner, job, outcome))
 
 
 def _check_evidence(
