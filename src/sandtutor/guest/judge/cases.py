@@ -24,12 +24,12 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     sources = [data.decode(errors="replace") for name, data in job["files"].items() if name.endswith(".py")]
     libraries = LibraryState([*sources, job["prelude"] or ""])
     if job["trace"] or job["notebooks"]:  # The tracer and IPython use the streams and the clocks too.
-        libraries.is_self_contained = False
+        libraries.watch_process()
     while True:
         case = guest.channel.receive()
         libraries.add_source(f"{case['setup']}\n{case['call']}")
         if case["inputs"] or case["stdin"]:
-            libraries.is_self_contained = False
+            libraries.watch_process()
         if libraries.is_self_contained:
             workspace.forget_modules()
             renew_reserve()

@@ -50,10 +50,16 @@ class LibraryState:
         self._words: set[str] = set()
         self._may_outlive_case = False
         self._namespaces: list[tuple[Any, list[object]]] = []
-        self._modules = {*sys.modules}
+        self._modules: set[str] = set()
+        self._lowest_free: int | None = None
         for source in sources:
             self.add_source(source)
-        self._lowest_free = lowest_free_descriptor()
+
+    def watch_process(self) -> None:
+        """Treat the code as not self-contained from now on, and note the modules and the open files."""
+        if self.is_self_contained:
+            self.is_self_contained = False
+            self._modules, self._lowest_free = {*sys.modules}, lowest_free_descriptor()
 
     def add_source(self, source: str) -> None:
         """Take snapshots for code that is about to run.
@@ -62,26 +68,22 @@ class LibraryState:
         """
         self._may_outlive_case |= any(word in source for word in _OUTLIVES_A_CASE)
         self._may_outlive_case |= "yield" in source and "finally" in source  # So could a suspended generator.
-        self.is_self_contained = self.is_self_contained and _WAYS_OUT.isdisjoint(_WORD.findall(source))
+        if self.is_self_contained and not _WAYS_OUT.isdisjoint(_WORD.findall(source)):
+            self.watch_process()
         if "import" not in source:
             return
         lines = [line for line in source.replace("\\\n", " ").split("\n") if "import" in line]
-        self.is_self_contained = self.is_self_contained and all(map(self._only_computes, lines))
+        if not all(map(_only_computes, lines)):
+            self.watch_process()
         words = {*_WORD.findall(" ".join(lines))} - self._words
         self._words |= words
-        for name in words & _STATELESS & self._modules:
+        for name in filter(sys.modules.__contains__, words & _STATELESS):
             if name == "datetime":
                 move_datetime()  # It changes the classes, which must not count against the code.
             names = vars(sys.modules[name])
             classes = [vars(value) for value in names.values() if isinstance(value, type)]
             watched = classes if name in ("random", "time") else [names, *classes]
             self._namespaces += [(one, [*one.values()]) for one in watched]
-
-    def _only_computes(self, line: str) -> bool:
-        """Whether a line imports one module, which has a snapshot and needs no reset."""
-        found = _PLAIN_IMPORT.fullmatch(line)
-        name = found and (found[1] or found[2])
-        return name in _STATELESS and name in self._modules and name not in _NEED_A_RESET
 
     def is_unchanged(self, own_modules: Collection[str]) -> bool:
         """Whether the libraries are as in a new process. `own_modules` are the learner's."""
@@ -95,6 +97,13 @@ class LibraryState:
             and (self._words & self._modules) - own <= _STATELESS
             and lowest_free_descriptor() == self._lowest_free  # An open file could be flushed later.
         )
+
+
+def _only_computes(line: str) -> bool:
+    """Whether a line imports one module, which can have a snapshot and needs no reset."""
+    found = _PLAIN_IMPORT.fullmatch(line)
+    name = found and (found[1] or found[2])
+    return name in _STATELESS and name in sys.modules and name not in _NEED_A_RESET
 
 
 def _still_holds(names: Any, values: list[object]) -> bool:
