@@ -102,7 +102,8 @@ class _Investigation:
         new_cell = functools.partial(RepairCell, context, self._budget, calls)
         self._cells = {hidden: cells.enter_context(new_cell()) for hidden in (False, True)}
         answers = [one for one in (exercise.solution, *exercise.alternatives, *peers) if one]
-        self._proposals = Proposals(self._cells[False], sorted(self._names), answers, new_cell)
+        guide_cell = cells.enter_context(new_cell())
+        self._proposals = Proposals(self._cells[False], sorted(self._names), answers, guide_cell)
         self._trials = TrialCache(self._cells, self._budget)
         self._usable = self._trials.calibrate(self._probes(), reference.steps_on)
 
@@ -133,9 +134,10 @@ class _Investigation:
         # The lines and functions that the failing tests ran, and those that other functions' tests did.
         met = {place for probe in usable if probe.failed for place in trials.covered((), probe)}
         sound = {place for one in usable if one.subject not in failing for place in trials.covered((), one)}
-        proposals.suspects = {place.rpartition(":")[2] for place in met} | (failing & self._names)
         proposals.sound = {place for place in sound if not place.endswith(("<module>", "__"))}
-        search = RepairSearch(trials, self._budget, proposals, usable, self._reference.variations())
+        search = RepairSearch(
+            trials, self._budget, proposals, usable, self._reference.variations(), self._names
+        )
         blame, is_shown = Blame(trials, proposals, usable), usable[0].test is self._tests[0]
         found = next(filter(None, (self._confirmed(repair, blame) for repair in search.repairs())), None)
         if not found and is_shown and (edits := search.partial_repair()):

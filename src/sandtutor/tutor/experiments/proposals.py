@@ -1,7 +1,8 @@
 """Holds the edits that a search can use: general ones, and those that right answers suggest."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 
 from sandtutor.guest.repair.editing import Edit
 from sandtutor.tutor.experiments.repair_cell import Candidate, RepairCell
@@ -12,10 +13,11 @@ _WORKING_FUNCTION_COST = 2
 
 
 class Proposals:
-    """The edits for one submission. The guided ones take a cell of their own, so they are made on first use.
+    """The edits for one submission. The guided ones are slow to make, so that waits until they are used.
 
     `limit` is the size of the largest repair that counts as small: three statements, or a third of them.
-    `suspects` names the functions to get guided edits for. An edit in a `sound` function costs more.
+    `suspects` names the functions to get guided edits for next. An edit in a `sound` function
+    costs more. No learner's code may run in the `guide_cell`.
     """
 
     def __init__(
@@ -23,7 +25,7 @@ class Proposals:
         cell: RepairCell,
         wanted: Sequence[str],
         answers: Sequence[Mapping[str, str]],
-        new_cell: Callable[[], RepairCell],
+        guide_cell: RepairCell,
     ) -> None:
         self._general, self.findings = cell.propose(wanted)
         self.removals = [one for one in cell.structure if one.patches]
@@ -31,32 +33,36 @@ class Proposals:
         self.limit = max(_MIN_LIMIT, cell.statements // _SHARE)
         self.suspects: set[str] = set()
         self.sound: set[str] = set()
-        self._answers, self._new_cell = answers, new_cell
+        self._guide_cell = guide_cell
+        self._asked: set[str] = set()
+        self._guided: list[Edit] = []
+        self._routes: list[Candidate] = []
+        totals = itertools.accumulate(sum(map(len, answer.values())) for answer in answers)
+        self._answers = answers[: sum(total <= _MAX_ANSWER_CHARACTERS for total in totals)]
 
     @functools.cached_property
     def general(self) -> list[Edit]:
         return [*map(self._priced, self._general)]
 
-    @functools.cached_property
+    @property
     def singles(self) -> list[Edit]:
         """The general edits, and then the guided ones."""
-        return self.general + sorted(map(self._priced, self._guided[0]), key=lambda edit: edit.cost)
+        self._guide()
+        return self.general + self._guided
 
-    @functools.cached_property
+    @property
     def routes(self) -> list[Candidate]:
         """For each right answer, nearest first, the edits that turn one function into that answer's."""
-        return [tuple(map(self._priced, route)) for route in self._guided[1]]
+        self._guide()
+        return self._routes
 
-    @functools.cached_property
-    def _guided(self) -> tuple[list[Edit], list[Candidate]]:
-        answers, room = [], _MAX_ANSWER_CHARACTERS
-        for answer in self._answers:
-            if (room := room - sum(map(len, answer.values()))) >= 0:
-                answers.append(answer)
-        if not answers:
-            return [], []
-        with self._new_cell() as cell:
-            return cell.guide(answers, sorted(self.suspects))
+    def _guide(self) -> None:
+        """Get the guided edits for the suspects that have none yet."""
+        if self._answers and (functions := self.suspects - self._asked):
+            self._asked |= functions
+            edits, routes = self._guide_cell.guide(self._answers, sorted(functions))
+            self._guided = sorted([*self._guided, *map(self._priced, edits)], key=lambda edit: edit.cost)
+            self._routes += [tuple(map(self._priced, route)) for route in routes]
 
     def _priced(self, edit: Edit) -> Edit:
         is_sound = edit.cost and f"{edit.file}:{edit.function}" in self.sound

@@ -70,7 +70,7 @@ class RepairCell:
         self._supervisor: Supervisor | None = None
         self._behaviours: list[Behaved] = []
         self._crashes: Counter[object] = Counter()
-        self._has_crashed = False
+        self._has_crashed = self._holds_answers = False
         self.structure: list[Edit] = []
         self.statements = 0
 
@@ -86,6 +86,7 @@ class RepairCell:
         Call this first: the cell can be trusted only until the learner's code has run in it. It also sets
         `structure` and `statements`, as in `reports.Proposed`.
         """
+        assert not self._supervisor
         received = self._proposed({"do": "propose", "wanted": list(wanted)})
         self.structure = [Edit(*row) for report in received for row in report.structure]
         self.statements = sum(report.statements for report in received)
@@ -99,16 +100,15 @@ class RepairCell:
 
         The cell then holds those answers, so no learner's code may run in it.
         """
+        assert self._holds_answers or not self._supervisor
         files = self._context.job.submission.sources
         texts = {file: [one[file] for one in answers if file in one] for file in files}
         received = self._proposed({"do": "guide", "answers": texts, "functions": list(functions)})
-        self._cells.close()
-        self._supervisor = None
+        self._holds_answers = True
         edits = [Edit(*row) for report in received for row in report.edits]
         return edits, [tuple(edits[at] for at in report.route) for report in received if report.route]
 
     def _proposed(self, command: dict[str, Any]) -> list[reports.Proposed]:
-        assert not self._supervisor
         return [one for one in self.send(command) if isinstance(one, reports.Proposed)]
 
     def watch(self, file: str, line: int, probe: dict[str, Any]) -> reports.Watched | None:
@@ -168,6 +168,7 @@ class RepairCell:
 
     def send(self, command: dict[str, Any]) -> list[reports.Report | reports.BridgeMessage]:
         """Send one command, charge it to the budget, and return the cell's reports."""
+        assert command["do"] == "guide" or not self._holds_answers
         if not self._supervisor or not self._supervisor.reusable:
             self._cells.close()
             self._budget.cells -= 1

@@ -6,7 +6,7 @@ then parts of the routes to right answers, and then both again on top of the edi
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from sandtutor.guest.repair.editing import Edit
 from sandtutor.tutor.experiments import approach, candidates
@@ -43,6 +43,7 @@ class RepairSearch:
 
     `tests` are the probes of the real tests, and the first is the `focus`: the failing test that the
     learner is shown. On the `generated` probes, a repaired function must agree with the solution.
+    `names` are those that the visible tests use.
     """
 
     def __init__(
@@ -52,9 +53,10 @@ class RepairSearch:
         proposals: Proposals,
         tests: list[Probe],
         generated: list[Probe],
+        names: Set[str],
     ) -> None:
         self._trials, self._budget, self._proposals = trials, budget, proposals
-        self._tests, self._generated = tests, generated
+        self._tests, self._generated, self._names = tests, generated, names
         self.focus = tests[0]
         # Generated inputs are no larger than the tests, and an endless candidate takes all of its steps.
         most = 2 * max(test.input["steps"] for test in tests)
@@ -72,6 +74,7 @@ class RepairSearch:
             done.append(subject)
             goal = self._goal(done)
             if not self._trials.passing(found[:1], goal):
+                self._proposals.suspects = self._suspects(subject)
                 found = self._solve(found[0], goal)
             if not found:
                 break
@@ -102,6 +105,12 @@ class RepairSearch:
         own, *others = dict.fromkeys(probe.subject for probe in self._tests if probe.failed)
         ran = {place.rpartition(":")[2] for place in self._trials.covered((), self.focus)}
         return [*(name for name in others if name in ran), own, *(name for name in others if name not in ran)]
+
+    def _suspects(self, subject: str) -> set[str]:
+        """The functions that a subject's failing tests ran, and the subject, which the code may lack."""
+        failing = (probe for probe in self._tests if probe.failed and probe.subject == subject)
+        ran = {place.rpartition(":")[2] for probe in failing for place in self._trials.covered((), probe)}
+        return {name for name in ran if not name.isdigit()} | ({subject} & self._names)
 
     def _goal(self, subjects: Sequence[str]) -> list[Probe]:
         """The probes that must pass once these functions are repaired."""

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from .. import queries
 from ..editing import Edit, EditableSource, FunctionOrModule
 from . import alignment, borrowing, changes, reshaping, variables
-from .answers import Answer, nearest, scopes
+from .answers import Answer, nearest, parse, scopes
 
 _MAX_STATEMENTS = 80  # In one function. Alignment takes time with the square of this.
 _MAX_PAIRS = 12_000  # Pairs of statements to align for one function, over all answers.
@@ -40,7 +40,7 @@ class Guidance:
         self._votes: Counter[object] = Counter()
         self._edits: dict[object, Edit] = {}
         self.routes: list[list[Edit]] = []
-        answers, own = [*filter(None, map(Answer.parse, texts))], scopes(source.root)
+        answers, own = [*filter(None, map(parse, texts))], scopes(source.root)
         for name, scope in own.items():
             if (
                 name.rpartition(".")[2] in functions

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections import Counter
 
 from .. import queries
@@ -25,13 +26,14 @@ class Answer:
                 case ast.Assign([ast.Name(name)], value) if name.isupper() and not queries.names_read(value):
                     self.needs[name] = ast.unparse(statement)
 
-    @classmethod
-    def parse(cls, text: str) -> Answer | None:
-        """None if it is not plain Python, as a notebook with magics is not."""
-        try:
-            return cls(ast.parse(text))
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+
+@functools.cache
+def parse(text: str) -> Answer | None:
+    """None if it is not plain Python, as a notebook with magics is not."""
+    try:
+        return Answer(ast.parse(text))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
 
 
 def scopes(root: ast.Module) -> dict[str, FunctionOrModule]:
