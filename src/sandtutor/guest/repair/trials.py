@@ -32,7 +32,7 @@ OVERRAN: Behaviour = {"overran": True}
 
 _MAX_TEXT = 50_000
 _MAX_RETRIES = 10
-_TICK = 0.01  # In CPU seconds.
+_TICK = 0.005  # In CPU seconds.
 _OPAQUE_WORDS = ("other", "")
 
 
