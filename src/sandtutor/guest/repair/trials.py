@@ -32,7 +32,8 @@ OVERRAN: Behaviour = {"overran": True}
 
 _MAX_TEXT = 50_000
 _MAX_RETRIES = 10
-_TICK = 0.005  # In CPU seconds.
+_TICK = 0.004  # In CPU seconds.
+_MANY_SLOW, _QUICK_PER_TICKED = 10, 10
 _OPAQUE_WORDS = ("other", "")
 
 
@@ -64,6 +65,7 @@ class TrialRunner:
         sys.meta_path.insert(0, self)
         self._seconds_left = math.inf
         self._counter = self._count
+        self._quick = self._ticked = self._too_slow = 0  # Runs that ended before a tick, after one, or never.
 
     def start_timer(self) -> None:
         """Start the ticks that stop a slow step. They last for many runs, as setting a timer is slow."""
@@ -73,17 +75,29 @@ class TrialRunner:
     def _tick(self, *_: object) -> None:
         self._seconds_left -= _TICK
         if self._seconds_left < 0:
+            self._too_slow += 1
             raise OverrunError
+
+    def _time_for_run(self, seconds: float) -> float:
+        """Allow two ticks once many candidates have had a slow step, such as a huge power, and few need long.
+
+        Such steps would otherwise use up the time of the whole search.
+        """
+        is_wasted = self._too_slow >= _MANY_SLOW and self._quick >= _QUICK_PER_TICKED * self._ticked
+        return min(seconds, _TICK) if is_wasted and self.covered is None else seconds
 
     def run(self, codes: Codes, probe: dict[str, Any], seconds: float) -> Behaviour:
         """Run one candidate on one probe. Returns the fields of an `execution.reports.Behaved`."""
         self._prepare(codes, probe)
         behaviour: Behaviour = {"loaded": False}
+        seconds = self._time_for_run(seconds)
         try:
             try:
                 self._seconds_left = seconds
                 sys.settrace(self._on_call)
                 self._run_probe(probe, behaviour)
+                self._quick += self._seconds_left == seconds
+                self._ticked += self._seconds_left != seconds
             finally:
                 self._seconds_left = math.inf
                 sys.settrace(None)
