@@ -256,7 +256,8 @@ class RepairSearch:
             if sum(not self._trials.passing([(edit,)], [self.focus]) for edit in alone) > 1:
                 return None
         room = self._proposals.limit - candidates.size(repair)
-        return approach.wasted(repair, self._proposals.removals, self._trials, probes, room)
+        wasted = approach.wasted(repair, self._proposals.removals, self._trials, probes, room)
+        return wasted if self._budget else None  # A trial that was not run makes any statement look needed.
 
     def _promising(self, steps: dict[Candidate, list[Candidate]], goal: list[Probe]) -> list[Candidate]:
         """The candidates to add another edit to, the best first. No two of them behave alike.
