@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import csv
 import json
+import math
 import os
 import random
 import re
@@ -36,6 +37,7 @@ import resource, signal
 import pytest
 
 resource.setrlimit(resource.RLIMIT_DATA, ({memory}, {memory}))
+resource.setrlimit(resource.RLIMIT_CPU, ({total}, {total}))  # A bare `except` can swallow the timeout.
 signal.signal(signal.SIGPROF, lambda *_: pytest.fail("timeout", pytrace=False))
 
 @pytest.mark.parametrize("call, value", {tests!r})
@@ -96,6 +98,7 @@ def plain_pytest(assignment: refactory.Assignment, programs: list[str]) -> Grade
         tests=assignment.tests,
         prelude=assignment.prelude,
         seconds=policy.cpu_seconds,
+        total=math.ceil(policy.cpu_seconds * (len(assignment.tests) + 2)),
         memory=policy.memory_mb << 20,
     )
     words = [
@@ -165,6 +168,10 @@ def main() -> None:
     questions = dict(enumerate(refactory.read(options.zip), 1))
     if options.question not in (None, *questions):
         parser.error(f"--question must be from 1 to {len(questions)}")
+    for assignment in [questions[options.question]] if options.question else questions.values():
+        for folder, count in (("correct", options.right), ("wrong", options.wrong)):
+            if not 0 <= count <= (most := sum(f"/{folder}/" in name for name in assignment.programs)):
+                parser.error(f"a class can have from 0 to {most} {folder} submissions")
     table = Table(sandtutor.run("").isolation.layers)
     for number in [options.question] if options.question else questions:
         table.row(f"question {number}", f"{options.right} right, {options.wrong} wrong")
