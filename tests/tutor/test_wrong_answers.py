@@ -38,7 +38,7 @@ def test_a_crash_is_explained_with_the_values_of_the_test_that_is_shown(tutor):
 def test_a_test_that_ran_out_of_time_comes_before_a_simpler_one(hasty):
     exercise = with_cases({"call": "f(0)", "returns": "'a'"}, {"call": "f(1000)", "returns": "'b'"})
     feedback = hasty.review("def f(n):\n    while n: pass", exercise=exercise).feedback
-    assert feedback.headline.startswith("f(1000) was still working")
+    assert feedback.headline.startswith("f(1000) got into a loop")
     assert "`n` never changed from 1000" in feedback.explanation
 
 
