@@ -262,3 +262,13 @@ def test_edits_of_any_code_are_in_order_and_nearly_all_python(file):
         assert (ends, edit.kind in REPAIRS, edit.line > 0) == (sorted(ends), True, True)
     pieces, sample = PieceCompiler(source, file.name, apart=False), proposed[::10]
     assert sum(all(pieces.with_patches(list(edit.patches))) for edit in sample) > 0.85 * len(sample)
+
+
+def test_ending_a_slow_loop_on_its_first_turn_is_no_repair(hasty):
+    code = "def is_leap(year):\n    n = 0\n    for _ in range(10**12):\n        n += 1\n    return n == 0\n"
+    exercise = with_cases(
+        {"call": "is_leap(2024)", "returns": "True"},
+        files=["answer.py"],
+        contents={"solution/answer.py": "def is_leap(year):\n    return year % 4 == 0\n"},
+    )
+    assert "A change at line 5" not in hasty.review(code, exercise=exercise).feedback.explanation

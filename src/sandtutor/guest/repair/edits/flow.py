@@ -59,6 +59,8 @@ def moved_in(source: EditableSource, node: ast.stmt) -> Edits:
         while isinstance(outer, ast.If) and outer.orelse and source.is_elif(outer.orelse[0]):
             outer = outer.orelse[0]
         earlier = outer.orelse or outer.body  # type: ignore[attr-defined]
+        if isinstance(outer, Loop) and earlier is outer.body and isinstance(node, ast.Return):
+            continue  # The loop would end on its first turn, which only hides what is wrong with it.
         yield source.edit(
             "not_indented_enough", node, 3, *source.indent_like([node], earlier[-1]), runs=False
         )
