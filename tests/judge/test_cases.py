@@ -272,7 +272,7 @@ def test_a_grade_repeats_and_a_seed_changes_the_draw(runner):
 def test_tests_past_the_total_time_are_not_judged():
     exercise = with_cases(*({"call": f"f({n})", "returns": "0"} for n in (0, 1, 0)))
     with Runner(Policy(cpu_seconds=0.5, total_seconds=0.4)) as runner:
-        result = runner.check(exercise, "def f(n):\n    while n: pass\n    return 0")
+        result = runner.check(exercise, "def f(n):\n    for _ in range(n << 50): pass\n    return 0")
     assert counts(result) == ("timeout", 1, 1)
     assert len(result.test_results.unjudged) == 1
     assert "used up its 0.4 s" in result.test_results.notes[0]

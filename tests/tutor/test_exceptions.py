@@ -288,7 +288,7 @@ def test_an_ending_without_an_exception_has_hints_and_a_question(tutor, code):
 
 
 def test_the_rules_are_not_imported_until_they_are_needed():
-    code = "import sys, sandtutor.tutor; print(*sys.modules)"
+    code = "import sys, sandtutor.tutor.causes.crashes; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "sandtutor.tutor.causes.crashes.exits" in loaded
     assert "crashes.rules" not in loaded
