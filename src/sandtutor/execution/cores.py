@@ -24,8 +24,9 @@ def idle_during(wait: Callable[[], object]) -> float:
     after = _idle_seconds()
     if before is not None and after is not None:
         return (after - before) / max(time.perf_counter() - began, 1e-3)
-    with contextlib.suppress(AttributeError, OSError):  # macOS has only the mean of the last minute.
-        return max(usable_cores() - os.getloadavg()[0], 0)
+    if sys.platform != "win32":
+        with contextlib.suppress(AttributeError, OSError):  # macOS has only the mean of the last minute.
+            return max(usable_cores() - os.getloadavg()[0], 0)
     return 0
 
 
@@ -37,8 +38,9 @@ def _idle_seconds() -> float | None:
         idle = ctypes.c_uint64()  # In units of 100 ns.
         is_known = ctypes.windll.kernel32.GetSystemTimes(ctypes.byref(idle), None, None)
         return idle.value / 1e7 if is_known else None
-    with contextlib.suppress(AttributeError, OSError, ValueError, IndexError), open("/proc/stat") as file:
-        ours = {f"cpu{number}" for number in os.sched_getaffinity(0)}
-        rows = (line.split() for line in file if line.startswith("cpu"))
-        return sum(int(row[4]) for row in rows if row[0] in ours) / os.sysconf("SC_CLK_TCK")
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError, ValueError, IndexError), open("/proc/stat") as file:
+            ours = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+            rows = (line.split() for line in file if line.startswith("cpu"))
+            return sum(int(row[4]) for row in rows if row[0] in ours) / os.sysconf("SC_CLK_TCK")
     return None
