@@ -176,7 +176,7 @@ def test_a_check_is_saved_before_it_has_a_result_and_only_once(lab):
     def history():
         return [one["status"] for one in lab["Teacher"].http.get("/page/lessons/hello/versions").json()]
 
-    with lab["Teacher"].request("check", "hello", {"hello.py": "n = 1\nwhile n:\n    n += 1"}) as socket:
+    with lab["Teacher"].request("check", "hello", {"hello.py": "for _ in iter(int, 1): pass"}) as socket:
         wait_until(history)
         assert history() == ["unjudged"]
         events(socket, "result")
