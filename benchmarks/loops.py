@@ -66,7 +66,7 @@ def stuck_checks(table: Table, bare: list[object], folder: Path, backend: str) -
             assert "can never end" in answer["feedback"]["headline"], answer
             return "42\n"
 
-        times = medians({"bare": lambda: output(*bare, "print(6*7)"), "check": check}, 15)
+        times = medians({"bare": lambda: output(*bare, "print(6*7)"), "check": check}, 9)
         ratio, limit = times["check"] / times["bare"], TARGETS[backend]
         figure = f"{times['check']:.0f} ms, {ratio:.1f} bare starts"
         table.row(f"{backend}: {name}", figure, f"at most {limit}", met=ratio <= limit)

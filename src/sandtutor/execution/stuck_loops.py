@@ -8,9 +8,14 @@ _MAY_INTERRUPT = re.compile(
     "signal|thread|time_?out|concurrent|multiprocessing|faulthandler|ctypes|setrlimit|monitoring"
 )
 
-# An answer costs the program up to about 2 ms, so the questions start late and soon become rare.
+# An answer costs the program about 1 ms, so the questions start late and soon become rare.
 FIRST_QUESTION_SECONDS = 0.01
 _GROWTH, _MAX_GAP_SECONDS = 4, 0.4
+
+
+def first_question(*, expects_stuck: bool) -> float:
+    """The CPU time of a trial at which to ask first."""
+    return FIRST_QUESTION_SECONDS / (10 if expects_stuck else 1)
 
 
 def next_question(cpu_seconds: float) -> float:

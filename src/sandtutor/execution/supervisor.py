@@ -21,7 +21,7 @@ from sandtutor.sandbox.cell import Cell, Interruption, Stream, Usage
 
 MAX_WAIT_SECONDS = 600  # For a person's input, and asleep while a person watches, together.
 TICK = 0.02
-_SLOW_TICK = 0.1
+_FIRST_TICK, _SLOW_TICK = 0.002, 0.1
 _LOAD_WALL_SECONDS = 30
 _GRACE = 0.25
 _QUIET_SECONDS = 0.5
@@ -45,7 +45,8 @@ class Supervisor:
     `inbox` holds the reports that the Supervisor does not handle itself, for the caller to read. `typed` is
     the input that a console has given the program. `failed_cells` are a notebook's, and are kept between
     trials, since the notebook stays imported. `waited_out` says that all of `MAX_WAIT_SECONDS` is used up.
-    `stuck` is a loop that can never end, for which the trial was stopped before its time limit.
+    `stuck` is a loop that can never end, for which the trial was stopped before its time limit. Set
+    `expects_stuck` before loading a program that was stuck in an earlier test.
     """
 
     def __init__(self, cell: Cell, policy: Policy, console: Console | None = None) -> None:
@@ -59,7 +60,7 @@ class Supervisor:
         self.not_found: list[reports.NotFound] = []
         self.usage = Usage()
         self.typed = bytearray()
-        self.is_watched = False
+        self.is_watched = self.expects_stuck = False
         self._asleep_until = self._charged = 0.0
         self._max_trace_reports = 0
         self._console = console
@@ -86,7 +87,6 @@ class Supervisor:
         self.wanted_input = False
         self.waited_out = False
         self.stuck: reports.Loop | None = None
-        self._next_question = stuck_loops.FIRST_QUESTION_SECONDS
 
     def send(self, command: dict[str, Any]) -> None:
         self.cell.send(Stream.CONTROL, pack(command))
@@ -131,6 +131,7 @@ class Supervisor:
             "prelude": job.prelude,
             "live": self._input_open,
             "is_watched": self.is_watched,
+            "expects_stuck": self.expects_stuck,
             "stopped_after": job.stopped_after,
             "stuck_at": job.stuck_at,
             "merge_output": bool(self._console and self._console.merges_output),
@@ -169,6 +170,7 @@ class Supervisor:
 
     def start_clocks(self) -> None:
         self._started = clock.now()
+        self._next_question = stuck_loops.first_question(expects_stuck=self.expects_stuck)
         self._cpu_start = self.cell.cpu_seconds()
         self._starved_start = self.usage.starved_seconds
 
@@ -177,7 +179,7 @@ class Supervisor:
         checked = busy = self._started
         cpu = self._cpu_start
         waited = for_person = slept = 0.0
-        tick = TICK
+        tick = _FIRST_TICK if self.expects_stuck else TICK
         is_person = bool(self._console and self._console.is_person)
         while not self.is_over:
             was_waiting = self._waiting
@@ -193,7 +195,7 @@ class Supervisor:
             cpu = self.cell.cpu_seconds()
             # On a shared machine, many cells wait for a core or for a person. Watching them must cost little.
             is_idle = cpu - cpu_before < (now - checked) / 4 and now - self._started > 2 * _SLOW_TICK
-            checked, tick = now, _SLOW_TICK if is_idle and priority.is_shared() else TICK
+            checked, tick = now, _SLOW_TICK if is_idle and priority.is_shared() else min(2 * tick, TICK)
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
             self.check_limits(paused=for_person, slept=slept)

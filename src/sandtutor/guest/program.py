@@ -90,7 +90,7 @@ class GuestProgram:
         code = loading.compile_sources(screening, self.ending, self.places.folder, job)
         self.channel.send("Loaded", **screening.report)
         if any(kind != "for" for *_, kind in screening.report["loops"]):
-            self._loop_watcher.trees = screening.trees
+            self._loop_watcher.watch(screening.trees, expects_stuck=job["expects_stuck"])
         self.ending.own_modules = loading.own_modules([name for name in job["files"] if name.endswith(".py")])
         sys.path.insert(0, self.places.folder)
         # Any audit hook makes `id`, and so `deepcopy`, nearly three times slower. Reports of denials are not

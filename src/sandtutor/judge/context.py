@@ -206,6 +206,7 @@ class CheckContext:
         given = (data.decode() for name, data in exercise.provided.items() if name.endswith(".py"))
         usual: dict[str, object] = {"prelude": exercise.prelude, "keep_going": exercise.keep_going}
         usual |= {"role": role, "provided": [*exercise.provided]}
+        learner.expects_stuck = self.pace.was_stuck
         learner.load(self.job, [*sources, *given, exercise.prelude or ""], **usual | command)
 
     def keeps_output(self, *, hidden: bool, failed: bool) -> bool:

@@ -71,7 +71,9 @@ def examine(
         with faults.contained("trying edits"):
             experiment = experiments.investigate(check, shown, trace if shown else None, reference, peers)
             found = Experiments(_repair(experiment), experiment.findings, experiment.suspect)
-            if shown and not experiment.proven:
+            # If no test got out of its loop, there are no runs that end to compare the others with.
+            is_always_stuck = all(one.outcome and one.outcome.stuck for one in check.tests)
+            if shown and not experiment.proven and not is_always_stuck:
                 from sandtutor.tutor.experiments import behaviour  # It is slow to import.
 
                 regularity = behaviour.observe(check, shown, trace, reference)

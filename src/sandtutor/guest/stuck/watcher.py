@@ -11,6 +11,7 @@ import _signal  # type: ignore[import-not-found]
 import _thread
 import gc
 import sys
+from time import process_time
 from types import CodeType, FrameType
 
 from ..channel import Channel
@@ -29,8 +30,9 @@ __builtins__ = BUILTINS
 
 SIGNAL = 23  # SIGURG, which does nothing to a process that has no handler for it.
 _TIMER_SIGNALS = (14, 26, 27)  # SIGALRM, SIGVTALRM and SIGPROF.
-_MAX_STEPS = 2000
-_MAX_EVENTS = 500
+# A look may take more steps the longer the program has worked since the last, which keeps it under about 1%.
+_MIN_STEPS, _STEPS_PER_SECOND, _MAX_STEPS = 400, 4000, 2000
+_STEPS_PER_LINE = 4
 _MAX_FRAMES = 50
 _SPARE_FRAMES = 6
 _OPTIMIZED = 1  # The code flag of a function.
@@ -38,10 +40,11 @@ _USE_LOCALS = {"locals", "vars", "eval", "exec"}  # Reading a frame's variables 
 
 
 class LoopWatcher:
-    """Handles the host's signal. `trees` are the learner's files, by name."""
+    """Handles the host's signal."""
 
     def __init__(self, channel: Channel, places: Places) -> None:
-        self.trees: dict[str, SyntaxTree] = {}
+        self._trees: dict[str, SyntaxTree] = {}
+        self._min_steps, self._looked_at = _MIN_STEPS, 0.0
         self._channel, self._places = channel, places
         self._sources: dict[str, Source] = {}
         self._loops: dict[FrameType, list[ast.While]] = {}  # Those that are still to be tried.
@@ -50,10 +53,14 @@ class LoopWatcher:
         self._budget = Budget(0)
         _signal.signal(SIGNAL, self._on_signal)
 
+    def watch(self, trees: dict[str, SyntaxTree], *, expects_stuck: bool) -> None:
+        """Take the learner's files, by name. With `expects_stuck`, even the first look is a thorough one."""
+        self._trees, self._min_steps = trees, _MAX_STEPS if expects_stuck else _MIN_STEPS
+
     def _source_of(self, code: CodeType) -> Source | None:
         name = self._places.relative(code.co_filename) or ""
-        if name in self.trees and name not in self._sources:
-            self._sources[name] = Source(self.trees[name])
+        if name in self._trees and name not in self._sources:
+            self._sources[name] = Source(self._trees[name])
         return self._sources.get(name)
 
     def _on_signal(self, _number: int, frame: FrameType | None) -> None:
@@ -78,7 +85,9 @@ class LoopWatcher:
             self._budget = Budget(_MAX_STEPS)
             self._on_line(stack[0])
         if self._loops:
-            self._events, self._budget = _MAX_EVENTS, Budget(_MAX_STEPS)
+            before, self._looked_at = self._looked_at, process_time()
+            steps = min(self._min_steps + _STEPS_PER_SECOND * (self._looked_at - before), _MAX_STEPS)
+            self._events, self._budget = int(steps / _STEPS_PER_LINE), Budget(steps)
             for frame in stack:
                 frame.f_trace = self._on_event
             sys.settrace(self._on_event)

@@ -21,6 +21,8 @@ _ADDED_COST, _BORROWED_COST = 0.5, 1.25
 _MAX_SCORED = 50  # Edits that may have helped, to be run on all tests and on a sample of generated inputs.
 _SAMPLE = 12
 _WIDTHS = (6, 5, 2)  # How many candidates get a second edit, a third, and a fourth.
+# A loop that can never end has a line and an explanation already, and its candidates are the slowest to try.
+_WIDTHS_IF_STUCK = (2,)
 _MAX_ALIKE = 2  # Of those, how many may end in the same kind of edit.
 _MAX_ROUTE = 9  # Of a longer route, the subsets are too many to try.
 _MAX_SUBSET = 3
@@ -132,7 +134,9 @@ class RepairSearch:
         if found and candidates.size(found[0]) - candidates.size(base) < _MAX_SUBSET:
             return found
         steps = {base: singles}
-        for width in _WIDTHS if len(goal) > len(self._goal([])) + 1 else _WIDTHS[:1]:
+        widths = _WIDTHS if len(goal) > len(self._goal([])) + 1 else _WIDTHS[:1]
+        outcome = self.focus.test and self.focus.test.outcome
+        for width in _WIDTHS_IF_STUCK if outcome and outcome.stuck else widths:
             starts, steps = self._promising(steps, goal)[: width // 2 if found else width], {}
             for start in starts:
                 probes = self._failing_first(start, goal)
