@@ -152,12 +152,15 @@ class Supervisor:
             raise SandboxError(_STARVED)
         return self.loaded
 
-    def run(self, command: dict[str, Any]) -> None:
-        """Start the learner's code, and watch it until it ends or reaches a limit."""
+    def run(self, command: dict[str, Any], patience: float = math.inf) -> None:
+        """Start the learner's code, and watch it until it ends or reaches a limit.
+
+        `patience` is a shorter wall limit, in seconds, for a trial that the caller can do without.
+        """
         try:
             self.start_clocks()
             self.send(command)
-            self._watch()
+            self._watch(patience)
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
                 self.cell.interrupt(Interruption.CTRL_C)
@@ -174,7 +177,7 @@ class Supervisor:
         self._cpu_start = self.cell.cpu_seconds()
         self._starved_start = self.usage.starved_seconds
 
-    def _watch(self) -> None:
+    def _watch(self, patience: float) -> None:
         """Wait for the trial to end, and check the limits at every tick."""
         checked = busy = self._started
         cpu = self._cpu_start
@@ -199,6 +202,8 @@ class Supervisor:
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
             self.check_limits(paused=for_person, slept=slept)
+            if not self.is_over and self.seconds - self.uncounted_seconds >= patience:
+                self.limit = "wall_limit"
             self.wanted_input = self._waiting and waited - for_person > (self.seconds - slept) / 2
             self.waited_out = for_person + slept > MAX_WAIT_SECONDS - TICK
 

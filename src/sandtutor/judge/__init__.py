@@ -9,7 +9,7 @@ code through the bridge (guest/bridge/). The code inside both cells is in guest/
     score              TestOutcomes to a Result
     pace               notices slow tests. `early` then reports the first, and `lookahead` uses idle cores
 
-    cases              runs `[[case]]` tests
+    cases              runs `[[case]]` tests, and `batches` several quick ones at once
     expectations       compares one run with its case, using `values`, `output` and `prompts`
     drawings           compares a turtle drawing with the solution's, using `visibility` and `geometry`
     differences        diffs and excerpts for failure messages

@@ -23,6 +23,7 @@ from sandtutor.execution.supervisor import Supervisor
 from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import IN_SETUP
 from sandtutor.judge import differences
+from sandtutor.judge.batches import Batcher
 from sandtutor.judge.context import CheckContext, NotRunError, trimmed
 from sandtutor.judge.expectations import CaseRun, JudgePrompts, Mismatch, Unjudged, first_mismatch
 from sandtutor.judge.lookahead import Lookahead
@@ -56,8 +57,13 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
     sources = [f"{case.setup}\n{case.call}" for case in cases]
     unloadable: TestOutcome | None = None
     solution_modes = functools.cache(lambda: _solution_modes(context, hidden=cases[0].hidden))
-    pace = context.pace
+    pace, batcher = context.pace, Batcher(cases, _command_for)
     ahead = Lookahead(lambda at: _run_ahead(context, cases[at], sources), pace.width, _RanAhead.discard)
+
+    def judge(learner: Supervisor, case: Case) -> TestOutcome:
+        judge_prompts = functools.partial(context.prompts.judge, case, solution_modes=solution_modes)
+        return _judge_case(context, learner, case, judge_prompts)
+
     with contextlib.ExitStack() as cells, ahead:
         learner: Supervisor | None = None
         for at, case in enumerate(cases):
@@ -65,6 +71,8 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
                 tests.append(TestOutcome.of(case).failed_like(unloadable))
             elif not context.has_time:
                 tests.append(context.out_of_time(TestOutcome.of(case)))
+            elif learner and not pace.is_slow and batcher.answer(learner, at):
+                tests.append(judge(learner, case))
             else:
                 if not learner or not learner.reusable:
                     cells.close()
@@ -79,8 +87,7 @@ def judge_cases(context: CheckContext, cases: Sequence[Case]) -> list[TestOutcom
                     if not learner or not learner.reusable:
                         learner = cells.enter_context(context.learner_cell("cases", sources))
                     _run_case(learner, case)
-                judge_prompts = functools.partial(context.prompts.judge, case, solution_modes=solution_modes)
-                tests.append(_judge_case(context, learner, case, judge_prompts))
+                tests.append(judge(learner, case))
                 pace.note(tests[-1])
                 unloadable = tests[-1] if tests[-1].import_failed else unloadable
     return tests

@@ -18,7 +18,7 @@ from .workspace import Workspace
 
 
 def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
-    """Run each case that the host sends, and report whether the cell can be used for another."""
+    """Run each case or batch that the host sends, and report whether the cell can be used for another."""
     workspace = Workspace(guest, job)
     streams = os.dup(1), os.dup(2)
     sources = [data.decode(errors="replace") for name, data in job["files"].items() if name.endswith(".py")]
@@ -26,25 +26,31 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     if job["trace"] or job["notebooks"]:  # The tracer and IPython use the streams and the clocks too.
         libraries.watch_process()
     while True:
-        case = guest.channel.receive()
-        libraries.add_source(f"{case['setup']}\n{case['call']}")
-        if case["inputs"] or case["stdin"]:
-            libraries.watch_process()
-        if libraries.is_self_contained:
-            workspace.forget_modules()
-            renew_reserve()
-        else:
-            _reset(workspace, case, streams)
-        if case["call"] is None:
-            guest.start_tracing("all")
-            code = workspace.run_as_main(case["args"])
-        else:
-            code = _call(workspace, case)
-        guest.finish_tracing()
-        console.flush()
-        # A thread cannot be stopped, and would run on into the next case.
-        is_reusable = not _thread._count() and not guest.ending.is_spent
-        is_reusable = is_reusable and libraries.is_unchanged(guest.ending.own_modules)
+        command = guest.channel.receive()
+        code, is_reusable, in_batch = 0, True, "batch" in command
+        for case in command.get("batch", [command]):
+            libraries.add_source(f"{case['setup']}\n{case['call']}")
+            if case["inputs"] or case["stdin"]:
+                libraries.watch_process()
+            if libraries.is_self_contained:
+                workspace.forget_modules()
+                renew_reserve()
+            elif in_batch:  # The host could not tell which case had written a file.
+                break
+            else:
+                _reset(workspace, case, streams)
+            if case["call"] is None:
+                guest.start_tracing("all")
+                code = workspace.run_as_main(case["args"])
+            else:
+                code = _call(workspace, case, in_batch=in_batch)
+            guest.finish_tracing()
+            console.flush()
+            # A thread cannot be stopped, and would run on into the next case.
+            is_reusable = not _thread._count() and not guest.ending.is_spent
+            is_reusable = is_reusable and libraries.is_unchanged(guest.ending.own_modules)
+            if code or not is_reusable:
+                break
         guest.channel.send("Finished", code=code, reusable=is_reusable)
 
 
@@ -58,7 +64,7 @@ def _reset(workspace: Workspace, case: dict[str, Any], streams: tuple[int, int])
     console.set_stdin(case["stdin"] if case["call"] is None else b"")
 
 
-def _call(workspace: Workspace, case: dict[str, Any]) -> int:
+def _call(workspace: Workspace, case: dict[str, Any], *, in_batch: bool) -> int:
     """Import the learner's module, evaluate the case's call, and report its value or exception.
 
     Returns the exit code to report.
@@ -73,9 +79,10 @@ def _call(workspace: Workspace, case: dict[str, Any]) -> int:
         guest.ending.report(error)
         return 1
     guest.drawing.start_call()
-    guest.channel.send("Imported")
-    console.flush()
-    os.write(1, output_markers.CALL.encode())
+    if not in_batch:  # A batch counts only if every case answers, and none prints.
+        guest.channel.send("Imported")
+        console.flush()
+        os.write(1, output_markers.CALL.encode())
     if case["stdin"] or not console.streams_are_intact(streams):
         console.set_stdin(case["stdin"])
     guest.start_tracing("calls")

@@ -22,7 +22,7 @@ _MAX_SCORED = 50  # Edits that may have helped, to be run on all tests and on a 
 _SAMPLE = 12
 _WIDTHS = (6, 5, 2)  # How many candidates get a second edit, a third, and a fourth.
 # A loop that can never end has a line and an explanation already, and its candidates are the slowest to try.
-_WIDTHS_IF_STUCK = (2,)
+_WIDTHS_IF_STUCK = (4,)
 _MAX_ALIKE = 2  # Of those, how many may end in the same kind of edit.
 _MAX_ROUTE = 9  # Of a longer route, the subsets are too many to try.
 _MAX_SUBSET = 3
