@@ -33,7 +33,7 @@ def trials(monkeypatch):
 
 
 def on_three(statement):
-    return f"seen = []\ndef f(n):\n    seen.append(n)\n    if n == 3:\n        {statement}\n    return n * len(seen)\n"
+    return f"import json\nseen = []\ndef f(n):\n    seen.append(n)\n    if n == 3:\n        {statement}\n    return n * len(seen)\n"
 
 
 def test_right_and_wrong_answers_are_batched_alike(runner, trials):
@@ -50,8 +50,7 @@ def test_right_and_wrong_answers_are_batched_alike(runner, trials):
         ("raise ValueError('no')", 11),
         ("raise SystemExit(0)", 11),
         ("return f(n)", 11),
-        ("open('made.txt', 'w').write('x'); return 0", 11),
-        ("import json; json.dumps = None", 12),
+        ("json.dumps = None", 12),
         ("seen.append([0] * 10**10)", 11),
         ("for _ in iter(int, 1): pass", 11),
         ("while n: pass", 11),
@@ -64,6 +63,17 @@ def test_the_result_is_the_same_as_one_by_one(runner, trials, monkeypatch, state
     monkeypatch.setattr(batches, "_MAX_CASES", 1)
     assert replace(batched, duration_ms=0) == replace(runner.check(CASES, on_three(statement)), duration_ms=0)
     assert batched.test_results.passed == passed
+
+
+def test_a_failed_batch_leaves_nothing_behind(runner, trials):
+    result = runner.check(CASES, "import re\n" + on_three("return len(re.findall('[[a-z]]', 'b'))"))
+    assert 4 in trials
+    assert "FutureWarning" in result.stderr
+
+
+def test_code_that_may_write_a_file_is_not_batched(runner, trials):
+    result = runner.check(CASES, on_three("open('made.txt', 'w').write('x'); return 0"))
+    assert (max(trials), [file.name for file in result.files]) == (1, ["made.txt"])
 
 
 @pytest.mark.parametrize("patience", [0.03, math.inf])

@@ -430,3 +430,13 @@ def test_a_prompt_is_shown_as_output_only_where_one_is_expected(runner, code, st
 def test_empty_output_is_told_without_escapes(runner, stdout, should):
     (failure,) = runner.check(with_cases({"stdout": stdout}), "pass").test_results.failures
     assert failure.message == f"The output is empty, and should {should}."
+
+
+@pytest.mark.parametrize(
+    "case", [{"call": "f()", "returns": "1"}, {"stdout": "1\n"}], ids=["call", "program"]
+)
+@pytest.mark.parametrize("start", ["", "import random"], ids=["self-contained", "reset"])
+def test_the_memory_of_earlier_cases_does_not_count(runner, case, start):
+    code = f"{start}\nclass Big:\n    table = bytes(45 * 10**6)\ndef f(): return 1\nif __name__ == '__main__': print(1)"
+    exercise = with_cases(*({**case, "name": str(number)} for number in range(12)))
+    assert runner.check(exercise, code).test_results.passed == 12

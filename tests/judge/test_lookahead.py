@@ -93,7 +93,7 @@ def test_the_result_is_the_same_with_idle_cores_as_without(cells, exercise, pass
 
 def test_a_test_that_ran_ahead_is_unjudged_if_the_time_ran_out_before_its_turn(cells):
     exercise = with_cases(*({"call": f"f({n})", "returns": "1"} for n in (-1, -2, 1)))
-    result = cells.check(exercise, idle=3, total_seconds=0.5)
+    result = cells.check(exercise, idle=3, total_seconds=0.4)
     assert "f(1)" in result.test_results.unjudged
 
 

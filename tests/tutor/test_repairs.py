@@ -272,3 +272,25 @@ def test_ending_a_slow_loop_on_its_first_turn_is_no_repair(hasty):
         contents={"solution/answer.py": "def is_leap(year):\n    return year % 4 == 0\n"},
     )
     assert "A change at line 5" not in hasty.review(code, exercise=exercise).feedback.explanation
+
+
+def test_a_stuck_loop_with_a_second_mistake_is_repaired(hasty):
+    code = """\
+def common(a, b):
+    found = {}
+    size = len(a)
+    at = 0
+    while at < size:
+        if a[at] in b:
+            found[a[at]] = True
+    at = at + 1
+    return found
+"""
+    exercise = with_cases(
+        {"call": "common([1, 2, 2], [2, 3])", "returns": "[2]"},
+        {"call": "common([4, 5], [5, 4])", "returns": "[4, 5]"},
+        files=["answer.py"],
+        contents={"solution/answer.py": "def common(a, b):\n    return list({x: 1 for x in a if x in b})\n"},
+    )
+    feedback = hasty.review(code, exercise=exercise).feedback
+    assert (feedback.cause, feedback.proven) == ("missing_update", True)

@@ -204,10 +204,14 @@ class NotFound(_Report, frozen=True):
 
 
 class Finished(_Report, frozen=True):
-    """The trial has ended. If `reusable`, the cell can run another test of the same submission."""
+    """The trial has ended. If `reusable`, the cell can run another test of the same submission.
+
+    If the code is also `self_contained`, the cell can run several cases as one trial.
+    """
 
     code: Annotated[int, Meta(ge=0, le=255)]
     reusable: bool = False
+    self_contained: bool = False
 
 
 class Imported(_Report, frozen=True):

@@ -80,7 +80,7 @@ class Supervisor:
         self.raised: reports.Raised | None = None
         self.trace_reports: list[reports.TraceReport] = []
         self.return_code: int | None = None
-        self.reusable = False
+        self.reusable = self.is_self_contained = False
         self.limit: Limit | None = None
         self.seconds = 0.0
         self.uncounted_seconds = 0.0
@@ -379,6 +379,7 @@ class Supervisor:
                 # A forged report does no more than `exit(code)` would: the trial ends on it.
                 if self.return_code is None:
                     self.return_code, self.reusable = report.code, report.reusable
+                    self.is_self_contained = report.self_contained
             case _ if self._max_trace_reports and isinstance(report, reports.TraceReport):
                 self.trace_reports += [report][: self._max_trace_reports - len(self.trace_reports)]
             case _:

@@ -1,8 +1,9 @@
 """Runs several quick cases as one trial. Waking the cell for each would cost more than the cases themselves.
 
-A batch counts only if the code did nothing but answer, within the limits of a single case. Otherwise its
-cases run one by one. That choice must never depend on whether an answer is right, or code could try one
-answer in a batch and another alone.
+Only self-contained code is batched: it names no way to a file, a stream or a clock. A batch counts only if
+the code did nothing but answer, within the limits of a single case. Otherwise its cases run one by one in a
+new cell. That choice must never depend on whether an answer is right, or code could try one answer in a
+batch and another alone.
 """
 
 import itertools
@@ -16,7 +17,8 @@ from sandtutor.exercises.content import Case
 from sandtutor.guest.judge import output_markers
 
 _MAX_CASES = 25
-_QUICK_SECONDS, _PATIENCE_SECONDS = 0.01, 0.03  # For the case before a batch, and for a batch.
+_QUICK_SECONDS = 0.01  # No batch follows a slower case.
+_PATIENCE_SECONDS = 0.03  # A batch that takes longer is given up.
 
 
 class Batcher:
@@ -30,7 +32,7 @@ class Batcher:
     def answer(self, learner: Supervisor, at: int) -> bool:
         """Leave `learner` as if case `at` had just run alone, if a batch can answer it. Else return False.
 
-        `learner` must still hold the trial of the case before.
+        `learner` must still hold the trial of the case before. A batch that fails stops its cell.
         """
         if at not in self._answers and not self._has_failed and _only_answered(learner, _QUICK_SECONDS):
             self._run(learner, at)
@@ -47,7 +49,9 @@ class Batcher:
         learner.run({"batch": [*map(self._command_for, cases)]}, patience=_PATIENCE_SECONDS)
         answers = [report for report in learner.inbox if isinstance(report, reports.Answered)]
         self._has_failed = len(answers) != len(cases) or not _only_answered(learner)
-        if not self._has_failed:
+        if self._has_failed:
+            learner.stop()  # Later cases may have left something behind, such as a library's cache.
+        else:
             self._answers = dict(enumerate(answers, start))
             learner.seconds /= len(cases)
             learner.uncounted_seconds /= len(cases)
@@ -62,6 +66,7 @@ def _only_answered(learner: Supervisor, within: float = math.inf) -> bool:
     stdout, stderr = learner.output.finish()
     return (
         learner.reusable
+        and learner.is_self_contained
         and learner.seconds - learner.uncounted_seconds <= within
         and not (stdout.removeprefix(output_markers.CALL) or stderr or learner.canvas.drawing())
         and not (learner.return_code or learner.raised or learner.denials or learner.not_found)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import _thread
 import builtins
+import gc
 import os
 import sys
 from typing import Any
 
 from .. import console
 from ..ending import flush_open_files, renew_reserve
-from ..program import GuestProgram
+from ..program import GuestProgram, new_module
 from ..sleeps import skip_sleeps
 from . import IN_SETUP, answer, output_markers
 from .library_state import LibraryState
@@ -25,6 +26,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
     libraries = LibraryState([*sources, job["prelude"] or ""])
     if job["trace"] or job["notebooks"]:  # The tracer and IPython use the streams and the clocks too.
         libraries.watch_process()
+    gc.freeze()  # So that collecting what a case leaves behind is quick.
     while True:
         command = guest.channel.receive()
         code, is_reusable, in_batch = 0, True, "batch" in command
@@ -35,13 +37,15 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
             if libraries.is_self_contained:
                 workspace.forget_modules()
                 renew_reserve()
-            elif in_batch:  # The host could not tell which case had written a file.
+            elif in_batch:  # The host discards a batch with answers missing.
                 break
             else:
                 _reset(workspace, case, streams)
+            gc.collect()  # Or the last case's globals would count against the memory limit.
             if case["call"] is None:
                 guest.start_tracing("all")
                 code = workspace.run_as_main(case["args"])
+                new_module("__main__", "")  # A later call must not find this run's globals.
             else:
                 code = _call(workspace, case, in_batch=in_batch)
             guest.finish_tracing()
@@ -51,7 +55,9 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
             is_reusable = is_reusable and libraries.is_unchanged(guest.ending.own_modules)
             if code or not is_reusable:
                 break
-        guest.channel.send("Finished", code=code, reusable=is_reusable)
+        guest.channel.send(
+            "Finished", code=code, reusable=is_reusable, self_contained=libraries.is_self_contained
+        )
 
 
 def _reset(workspace: Workspace, case: dict[str, Any], streams: tuple[int, int]) -> None:
