@@ -51,7 +51,7 @@ def grade(questions: list[refactory.Assignment], learners: int, folder: Path) ->
 def measure(report: Path) -> None:
     print(f"{'size':28}{report.stat().st_size / 1e6:.1f} MB")
     with sync_playwright() as playwright:
-        path, is_root = shutil.which("chromium"), os.geteuid() == 0
+        path, is_root = shutil.which("chromium") or shutil.which("chromium-headless-shell"), os.geteuid() == 0
         page = playwright.chromium.launch(executable_path=path, chromium_sandbox=not is_root).new_page()
         page.goto(
             report.with_name("feedback").as_uri()

@@ -11,7 +11,7 @@ from _collections_abc import Callable, Sequence
 from types import CodeType, ModuleType
 
 from . import advice, console, denials, loading, plots, rename_fallback, stdlib_patches
-from .channel import Channel
+from .channel import Channel, to_json
 from .determinism import seed_random
 from .ending import Ending
 from .pauses import announce_sleeps
@@ -51,9 +51,20 @@ class GuestProgram:
         stdlib_patches.adapt(self.places, self.drawing)
         rename_fallback.allow_between_folders(self.places)
         _report_last_position(self.channel, stop_signal)
-        for _ in range(10):  # Warm up: Python builds caches and rewrites bytecode as code first runs.
-            rules = {"checks": "standard", "allow_imports": (), "deny_imports": ()}
-            Screening(["main.py"], rules).add("main.py", b"import os\nfor n in (x := a.b): print(n * 2)")
+        for _ in range(10):
+            self.warm_up()
+
+    def warm_up(self) -> None:
+        """Load a small program of our own, and run none of it, so that loading the learner's is faster.
+
+        Before the fork, this has Python build its caches. After it, it copies the pages that loading writes.
+        """
+        source = b"import os\nfor n in (x := a.b): print(n * 2)"
+        compile(source, "main.py", "exec")
+        screening = Screening(["main.py"], {"checks": "standard", "allow_imports": (), "deny_imports": ()})
+        screening.add("main.py", source)
+        screening.finish()
+        to_json(screening.report)
 
     def serve(self, folder: str) -> NoReturn:
         """Receive a job, write its files to `folder`, run its role, and end the cell."""

@@ -22,6 +22,7 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import resource
+import select
 import sys
 from _struct import pack
 
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 _LINUX_CAPABILITY_VERSION_3 = 0x20080522
 _THIS_PROCESS, _NO_CAPABILITIES = pack("Ii", _LINUX_CAPABILITY_VERSION_3, 0), bytes(24)
 _MAX_PENDING_SIGNALS, _MAX_EXTRA_TASKS = 1024, 4096
+_IDLE_SECONDS = 0.015  # A cell that has had no job for so long has time to warm up.
 
 
 class LockdownPlan:
@@ -221,6 +223,8 @@ def run_guest(guest: Any, folder: str) -> None:
     """Let the guest (guest/program.py) wait for its job, and run it. Nothing is trusted from here on."""
     _signal.signal(_signal.SIGINT, _signal.default_int_handler)
     os.putenv("TMPDIR", folder)
+    if not select.select([wire.COMMANDS], [], [], _IDLE_SECONDS)[0]:
+        guest.warm_up()
     guest.serve(folder)
 
 
