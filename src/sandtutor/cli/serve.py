@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from sandtutor import server, storage
+from sandtutor import processes, server, storage
 from sandtutor.class_folder import ClassFolder
 from sandtutor.classroom import served
 from sandtutor.cli import clusters, listening, model_settings, settings
@@ -107,6 +107,7 @@ def serve(
             listener = stack.enter_context(state.sockets.watch(listener))
             for handler in logging.getLogger().handlers:
                 handler.addFilter(LogLimit())
+            processes.prefer_this_thread()  # Every request and Result passes through it.
 
         def on_ready() -> None:
             if isinstance(accounts, OneLearner):
