@@ -23,7 +23,7 @@ def usable_cores() -> int:
 
 
 def prefer_this_thread() -> None:
-    """Raise this thread's priority, where Linux allows it. No thread or process that it starts inherits that."""
+    """Raise this thread's priority, where Linux allows it. Nothing that it starts inherits that."""
     if sys.platform != "linux":
         return
     with contextlib.suppress(OSError):

@@ -6,10 +6,13 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 import pytest
 from websockets.sync.client import connect
 
@@ -187,3 +190,15 @@ def test_the_documented_nginx_serves_a_class(tmp_path):
             events(live, "input")
             live.send(json.dumps({"type": "line", "text": "through"}))
             assert events(live, "output")[0]["text"] == "through\n"
+
+
+def test_the_server_goes_before_its_reviews_where_it_is_allowed_to(tmp_path):
+    usual = os.nice(0)
+    probe = subprocess.run(
+        [sys.executable, "-c", "import os; os.nice(-10)"], capture_output=True, check=False
+    )
+    with serving_class(tmp_path) as lab:
+        lab["Ada"].run("print(1)")
+        server = psutil.Process(lab.process.pid)
+        assert server.nice() == (-10 if usual == probe.returncode == 0 else usual)
+        assert {child.nice() for child in server.children()} == {usual}
