@@ -7,7 +7,6 @@ random. The times are those of the browser's main thread, up to the next frame.
 import argparse
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,9 @@ from pathlib import Path
 
 import refactory
 from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parent.parent))
+from tests.support.browser import chromium_path
 
 CLICKS = {
     "sort by total": "button[value=total]",
@@ -51,7 +53,7 @@ def grade(questions: list[refactory.Assignment], learners: int, folder: Path) ->
 def measure(report: Path) -> None:
     print(f"{'size':28}{report.stat().st_size / 1e6:.1f} MB")
     with sync_playwright() as playwright:
-        path, is_root = shutil.which("chromium") or shutil.which("chromium-headless-shell"), os.geteuid() == 0
+        path, is_root = chromium_path(), os.geteuid() == 0
         page = playwright.chromium.launch(executable_path=path, chromium_sandbox=not is_root).new_page()
         page.goto(
             report.with_name("feedback").as_uri()
