@@ -80,6 +80,6 @@ def test_code_that_may_write_a_file_is_not_batched(runner, trials):
 def test_cases_that_fit_the_limit_only_one_by_one_pass(runner, trials, monkeypatch, patience):
     monkeypatch.setattr(batches, "_PATIENCE_SECONDS", patience)
     exercise = with_cases(*({"call": f"f({n})", "returns": "None"} for n in range(25)))
-    code = "def f(n):\n    for _ in range(10**6 * bool(n)): pass"
+    code = "def f(n):\n    for _ in range(2 * 10**6 * bool(n)): pass"
     assert runner.with_policy(Policy(cpu_seconds=0.15)).check(exercise, code).status == "passed"
     assert trials[:3] == [1, 24, 1]
