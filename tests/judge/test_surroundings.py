@@ -109,6 +109,18 @@ def test_threads_sleep_side_by_side(runner, start):
     assert runner.check(with_cases({"stdout": "100\n200\n300\n300.0"}), code).status == "passed"
 
 
+@pytest.mark.needs("linux")
+def test_a_sleep_does_not_jump_past_a_thread_that_waits_for_a_core(lenient):
+    # The delay is made of built-in functions alone, so the thread has no frame meanwhile.
+    code = f"""{NAP}import functools, operator, select
+early, late = (threading.Thread(target=nap, args=[n]) for n in (300, 100))
+delay = functools.partial(select.select, [], [], [], 0.05)
+late._bootstrap = functools.partial(list, map(operator.call, [delay, late._bootstrap]))
+early.start(), late.start(), early.join()
+"""
+    assert lenient.check(with_cases({"stdout": "100\n300"}), code).status == "passed"
+
+
 def test_a_sleep_does_not_jump_past_a_timer(runner):
     code = f"{NAP}threading.Timer(0.1, print, ['timer']).start()\nnap(100)"
     assert runner.check(with_cases({"stdout": "timer\n100"}), code).status == "passed"

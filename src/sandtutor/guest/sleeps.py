@@ -20,10 +20,10 @@ _REAL = dict(vars(time))
 _WALL_CLOCKS = {_REAL.get(f"CLOCK_{name}") for name in ("REALTIME", "MONOTONIC", "MONOTONIC_RAW", "BOOTTIME")}
 _POLL_SECONDS = 0.002
 _skipped = SimpleNamespace(seconds=0.0, most=None, stop=None)
-_alarms: dict[int, float] = {}  # When each sleeping thread is to wake.
-_replaced: list[
-    object
-] = []  # datetime's own methods, kept because the interpreter's caches may point to them.
+# For each sleeping thread: when it is to wake, and whether something has woken it early.
+_alarms: dict[int, tuple[float, Callable[[], bool]]] = {}
+# datetime's own methods, kept because the interpreter's caches may point to them.
+_replaced: list[object] = []
 
 
 def skip_sleeps() -> None:
@@ -115,38 +115,62 @@ def _pass_time(seconds: float, is_over: Callable[[], bool] = bool) -> None:
     if not _thread._count():
         skip(0 if is_over() else seconds)
         return
-    me, was_idle = _thread.get_ident(), False
-    alarm = _alarms[me] = now() + seconds
+    me, alarm = _thread.get_ident(), now() + seconds
+    _alarms[me] = alarm, is_over
     try:
         while (left := alarm - now()) > 0 and not is_over():
-            is_idle = alarm <= min(_alarms.copy().values()) and _all_threads_wait()
-            if is_idle and was_idle:  # Twice, since a thread that was just woken needs its turn to show it.
-                skip(left)
+            if _nothing_happens_before(alarm):
+                skip(max(alarm - now(), 0))
                 return
-            was_idle = is_idle
             _REAL["sleep"](min(left, _POLL_SECONDS))
     finally:
         del _alarms[me]
 
 
-def _all_threads_wait() -> bool:
-    frames = sys._current_frames()
-    return all(thread in _alarms or _waits_for_a_thread(frames[thread], frames) for thread in frames)
+def _nothing_happens_before(alarm: float) -> bool:
+    """Whether every thread sleeps until `alarm` or later, or waits for one that does.
+
+    A thread that was woken may wait for a core for any length of time, and its frame looks the same
+    meanwhile. So this asks what it waits for. When in doubt it is false, and sleeps are real.
+    """
+    alarms = _alarms.copy()
+
+    def others() -> set[FrameType]:
+        return {frame for thread, frame in sys._current_frames().items() if thread not in alarms}
+
+    # Threads can run during this look. A pool's come first, since one may finish a task and wake another.
+    frames = sorted(others(), key=lambda frame: frame.f_code.co_name != "_worker")
+    if not all(map(_waits_for_a_thread, frames)) or others() != set(frames):
+        return False
+    return all(when >= alarm and not is_over() for when, is_over in alarms.values())
 
 
-def _waits_for_a_thread(frame: FrameType, running: dict[int, FrameType]) -> bool:
-    """Whether only another thread can wake this one. When in doubt it is false, and sleeps are real."""
-    module, function = frame.f_globals.get("__name__"), frame.f_code.co_name
-    if module not in ("threading", "concurrent.futures.thread"):
+def _waits_for_a_thread(frame: FrameType) -> bool:
+    """Whether only another thread can wake the one whose innermost frame this is, and none has."""
+    module, function = frame.f_globals, frame.f_code.co_name
+    if module.get("__name__") == "concurrent.futures.thread":
+        return function == "_worker" and _pool_worker_is_idle(module, frame.f_locals)
+    # A thread in `_limbo` was started and has not run yet, so it has no frame.
+    if module.get("__name__") != "threading" or module["_limbo"]:
         return False
     names = frame.f_locals
-    if function == "_worker":
-        return bool(names["work_queue"].empty())
-    if names.get("timeout") not in (None, -1):
+    if names.get("timeout") not in (None, -1) or not names.get("block", True):
         return False
     if function == "wait":
-        return "waiter" in names and bool(names["waiter"].locked())
-    return function in ("join", "_wait_for_tstate_lock") and names["self"].ident in running
+        return "waiter" in names and names["waiter"] in names["self"]._waiters
+    joins = function in ("join", "_wait_for_tstate_lock")
+    return joins and module["_active"].get(names["self"].ident) is names["self"]
+
+
+def _pool_worker_is_idle(module: dict[str, Any], names: dict[str, Any]) -> bool:
+    """Whether a `ThreadPoolExecutor`'s thread, whose variables are `names`, has no task and is not ending."""
+    pool = names["executor_reference"]()
+    if pool is None or pool._shutdown or not names["work_queue"].empty():
+        return False
+    # A task that has left its queue and is not running yet is in no variable, so all tasks are counted.
+    queued = sum(queue.qsize() for queue in set(module["_threads_queues"].data.values()))
+    tasks = [one for one in gc.get_referrers(module["_WorkItem"]) if type(one) is module["_WorkItem"]]
+    return sum(not hasattr(one, "future") or one.future._state == "PENDING" for one in tasks) <= queued
 
 
 def _shifted_clock(name: str) -> Callable[..., Any]:
