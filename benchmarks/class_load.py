@@ -5,9 +5,8 @@ whether or not the feedback has come. The code is an answer to any exercise of t
 of the answers are wrong. Five learners run and check an endless loop, again as soon as it has ended. One
 floods every route from a process of its own, and asks again as soon as it has an answer.
 
-A wait lasts from before the connection is opened. On the idle server, one learner at a time draws from the
-same answers.
-Both are measured after every program has been reviewed once.
+A wait includes opening a WebSocket, whenever the page would open one. On the idle server, one learner at a
+time draws from the same answers. Both are measured after every program has been reviewed once.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """Who can reach what on a class's server. The routes and messages come from the server's own tables."""
 
+import contextlib
 import hashlib
 import json
 import re
@@ -142,6 +143,37 @@ def test_every_websocket_message_needs_a_live_token_and_stays_in_its_own_account
             assert SECRET not in json.dumps(received)
     assert lab["Ada"].http.get("/page/lessons/leap-year/versions").json() == history
     assert lab["Alan"].http.get("/page/lessons/leap-year/versions").json()[0]["reason"] == "check"
+
+
+def kept_socket(stack, client):
+    """A WebSocket on which the client's run has been served to its end."""
+    socket = stack.enter_context(client.request("run", ".playground", "print(1)"))
+    events(socket, "end")
+    return socket
+
+
+def test_a_kept_websocket_needs_a_live_token_for_each_message_too(lab):
+    for message in first_messages():
+        for token in ({}, {"token": "wrong"}, {"token": lab["Eve"].token}):
+            with contextlib.ExitStack() as stack:
+                socket = kept_socket(stack, lab["Teacher"])
+                socket.send(json.dumps(message | token))
+                with pytest.raises(ConnectionClosed):
+                    socket.recv(30)
+
+
+def test_a_request_on_a_kept_websocket_belongs_to_its_own_token(lab):
+    request = {"type": "check", "name": "leap-year", "files": [{"name": "leap.py", "text": ""}]}
+
+    def checks():
+        return [len(lab[one].http.get("/page/lessons/leap-year/versions").json()) for one in ("Ada", "Alan")]
+
+    ada, alan = checks()
+    with contextlib.ExitStack() as stack:
+        socket = kept_socket(stack, lab["Ada"])
+        socket.send(json.dumps({"token": lab["Alan"].token, "request": request}))
+        assert [one["type"] for one in events(socket, "end")][:2] == ["result", "feedback"]
+    assert checks() == [ada, alan + 1]
 
 
 def test_replacing_a_link_ends_what_the_old_one_has_open_and_keeps_the_work(lab):

@@ -91,7 +91,9 @@ def test_large_requests_use_up_the_rate_sooner(lab):
 def test_a_check_is_recorded_though_its_page_closes_at_once(lab):
     with lab["Alan"].request("check", "leap-year", {"leap.py": RIGHT}):
         pass
-    assert [one["status"] for one in wait_until(lambda: checks(lab["Alan"]))] == ["passed"]
+    wait_until(
+        lambda: [one["status"] for one in checks(lab["Alan"])] == ["passed"]
+    )  # Perhaps unjudged first.
 
 
 def test_endless_checks_give_way_and_are_recorded_as_of_their_arrival(lab):

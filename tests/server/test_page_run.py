@@ -118,6 +118,49 @@ def test_an_endless_flood_stays_bounded_and_stop_ends_it(server, visit, prints):
         assert sum(len(event.get("text", "")) for event in events) <= 2 * MAX_END_CHARACTERS
 
 
+def test_presses_share_one_websocket_until_one_is_stopped(server, visit):
+    page, ends = visit(server, ".playground"), []  # For each WebSocket, how many requests it has served.
+
+    def count(socket):
+        number = len(ends)
+        ends.append(0)
+        socket.on("framereceived", lambda data: ends.__setitem__(number, ends[number] + ('"end"' in data)))
+
+    def run_to_the_end(number):
+        served = sum(ends)
+        expect(run(page, f"print({number} * 111)")).to_contain_text(str(number * 111))
+        wait_until(lambda: page.evaluate("true") and sum(ends) > served)  # The call lets events in.
+
+    page.on("websocket", count)
+    run_to_the_end(1)
+    run_to_the_end(2)
+    expect(run(page, "input('Go? ')").get_by_role("textbox", name="Go?")).to_be_visible()
+    press(page, "Stop")
+    run_to_the_end(3)
+    assert ends == [2, 1]
+
+
+def test_a_press_is_sent_again_if_the_kept_websocket_has_just_closed(server, visit):
+    page, requests = visit(server, ".playground"), []
+
+    def serve_once(route):
+        real, number = route.connect_to_server(), len(requests)
+        route.on_message(
+            lambda data: (
+                requests.append(data) or (real.send(data) if requests[number] is data else route.close())
+            )
+        )
+        real.on_message(lambda data: route.send(data) or ends.append('"end"' in data))
+
+    ends = []
+    page.route_web_socket("**/live", serve_once)
+    page.reload()
+    expect(run(page, "print(6 * 7)")).to_contain_text("42")
+    wait_until(lambda: page.evaluate("true") and any(ends))
+    expect(run(page, "print(7 * 8)")).to_contain_text("56")
+    assert ["7 * 8" in one for one in requests] == [False, True, True]
+
+
 def test_long_output_shows_both_ends_and_can_be_downloaded_whole(server, visit):
     page = visit(server, ".playground")
     results, lines = run(page, "for n in range(60_000): print(n)\ninput('Go? ')"), range(60_000)

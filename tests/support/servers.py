@@ -64,11 +64,14 @@ class RunningServer:
 
 
 def events(socket, until):
-    """Return the events from a WebSocket, up to the batch that has one of the type `until`."""
+    """Return the events from a WebSocket, up to the batch that has one of the type `until`.
+
+    An "end" is left out, since it may or may not come in the same batch as the event before it.
+    """
     received = []
     while until not in [event["type"] for event in received]:
         received += json.loads(socket.recv(30))
-    return received
+    return [event for event in received if event["type"] != "end"]
 
 
 @contextlib.contextmanager

@@ -39,7 +39,7 @@ export class Attempt {
     const request = kind === "run"
       ? { type: kind, name, files, entry, arguments: typed }
       : { type: kind, name, files };
-    this.connection = new Connection(request, (event) => this.handle(event), () => this.onLost());
+    this.connection = new Connection(request, (event) => this.handle(event), () => this.onEnd());
     fill(this.status, kind === "run" ? "Running…" : "Checking…");
     const output = kind === "run" ? [this.output.header(commandLine(entry, typed)), this.output.element] : [];
     fill(this.panel, ...output, this.drawing.element, this.status);
@@ -92,7 +92,7 @@ export class Attempt {
     announce(why);
   }
 
-  private onLost(): void {
+  private onEnd(): void {
     this.chat?.end();
     if (!this.isOver) this.fail(UNREACHABLE);
   }

@@ -22,6 +22,8 @@ const CLASS_ERRORS: Record<string, string> = {
   broken_exercise: "This exercise has a mistake in it, and your code is not to blame. Tell your teacher.",
 };
 const TIMEOUT_MS = 30_000;
+/** A WebSocket that has been idle for longer may have died unnoticed, as when a laptop sleeps. */
+const KEEP_MS = 60_000;
 let refusal: { token: string; error: RequestError } | null = null;
 
 /** What a request found: that the server is there, is not, or does not take this page's token. */
@@ -98,26 +100,72 @@ function wellFormed(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value;
 }
 
-/** A WebSocket for one run, check or new exercise. Closing it stops the work on the server. */
-export class Connection {
-  private readonly socket = new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+/** The WebSocket of the last request that was served to its end, until the next request takes it. */
+let kept: { socket: WebSocket; since: number } | null = null;
 
-  /** `onLost` is called if the connection ends without a call of `close`. */
-  constructor(request: Hello["request"], onEvent: (event: LiveEvent) => void, onLost: () => void) {
-    this.socket.onopen = () => this.send({ token: token(), request });
-    this.socket.onmessage = (message) => (JSON.parse(message.data) as LiveEvent[]).forEach(onEvent);
-    this.socket.onclose = (event) => {
-      onLost();
+function takeKeptSocket(): WebSocket | null {
+  const last = kept;
+  kept = null;
+  if (last?.socket.readyState === WebSocket.OPEN && Date.now() - last.since < KEEP_MS) return last.socket;
+  last?.socket.close();
+  return null;
+}
+
+/** One run, check or new exercise, over a WebSocket. Closing it stops the work on the server. */
+export class Connection {
+  private socket: WebSocket | null = null;
+
+  /** `onEnd` is called when no more events will come, unless that is because of `close`. */
+  constructor(
+    private readonly request: Hello["request"],
+    private readonly onEvent: (event: LiveEvent) => void,
+    private readonly onEnd: () => void,
+  ) {
+    this.start(takeKeptSocket());
+  }
+
+  send(message: Hello | LearnerInput): void {
+    this.socket?.send(JSON.stringify(message, wellFormed));
+  }
+
+  close(): void {
+    this.release()?.close();
+  }
+
+  private start(reused: WebSocket | null): void {
+    const socket = this.socket = reused ?? new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+    const greet = () => this.send({ token: token(), request: this.request });
+    let isAnswered = false;
+    if (reused) greet();
+    else socket.onopen = greet;
+    socket.onmessage = (message) => {
+      isAnswered = true;
+      for (const event of JSON.parse(message.data) as LiveEvent[]) {
+        if (event.type === "end") this.keepSocket();
+        else this.onEvent(event);
+      }
+    };
+    socket.onclose = (event) => {
+      // The server may have closed a kept socket just as the request was sent.
+      if (reused && !isAnswered) return this.start(null);
+      this.onEnd();
       if (event.code !== 1000) listeners.onBrokenSocket();
     };
   }
 
-  send(message: Hello | LearnerInput): void {
-    this.socket.send(JSON.stringify(message, wellFormed));
+  private keepSocket(): void {
+    const socket = this.release();
+    if (!socket) return;
+    kept?.socket.close();
+    kept = { socket, since: Date.now() };
+    this.onEnd();
   }
 
-  close(): void {
-    this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
-    this.socket.close();
+  /** Stops using the socket, and returns it. */
+  private release(): WebSocket | null {
+    const { socket } = this;
+    if (socket) socket.onopen = socket.onmessage = socket.onclose = null;
+    this.socket = null;
+    return socket;
   }
 }

@@ -44,7 +44,7 @@ async def admitted(app: AppState, account: Account, scope: Scope, size: int = 0)
 
 
 def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
-    """Middleware that admits each HTTP request. A WebSocket is admitted in live.py, by its first message."""
+    """Middleware that admits each HTTP request. A WebSocket is admitted in live.py, by each `Hello`."""
 
     async def admit(scope: Scope, receive: Receive, send: Send) -> None:
         shares.current.set(None)  # A proxy's connection can bring the context of another person's request.

@@ -11,7 +11,7 @@ from litestar import WebSocket
 from litestar.exceptions import WebSocketDisconnect
 
 from sandtutor.server.batches import condensed
-from sandtutor.server.messages import LiveEvent
+from sandtutor.server.messages import EndEvent, LiveEvent
 
 _MAX_UNREAD = 100
 _MAX_SEND_SECONDS = 60
@@ -37,8 +37,13 @@ class Connection:
         else:
             self._loop.call_soon_threadsafe(self._unsent.put_nowait, event)
 
+    async def next_request(self) -> str | bytes:
+        """Receive one message. Until `listen`, nothing more is read, not even that the page has closed."""
+        self._is_listening.clear()
+        return await self.receive()
+
     def listen(self) -> None:
-        """Read on past the first message. Until then, even the page's closing does not cancel the work."""
+        """Read on past the message that began the request."""
         self._is_listening.set()
 
     async def receive(self) -> str | bytes:
@@ -74,5 +79,6 @@ class Connection:
                 text = msgspec.json.encode(condensed(batch)).decode()
                 async with asyncio.timeout(_MAX_SEND_SECONDS):  # Or events would pile up without end.
                     await self._socket.send_text(text)
-                pause = _MIN_PAUSE_SECONDS + len(text) / _CHARACTERS_PER_SECOND
-                await asyncio.sleep(min(pause, _MAX_PAUSE_SECONDS))
+                if not isinstance(batch[-1], EndEvent):  # The next request need not wait for this one.
+                    pause = _MIN_PAUSE_SECONDS + len(text) / _CHARACTERS_PER_SECOND
+                    await asyncio.sleep(min(pause, _MAX_PAUSE_SECONDS))

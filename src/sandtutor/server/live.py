@@ -1,6 +1,7 @@
-"""The page's WebSocket. One connection serves one run, check or new exercise, and closing it stops that.
+"""The page's WebSocket. It serves one run, check or new exercise at a time, and closing it stops that.
 
-After a run or a check, the connection stays open for the conversation with the model, if there is one.
+A run or a check includes the conversation with the model, if there is one. A connection is kept for further
+requests, since a new one costs a TLS handshake and several round trips. Each request carries the token.
 """
 
 import asyncio
@@ -30,11 +31,12 @@ from sandtutor.tutor.model import Model
 from sandtutor.tutor.request import ReviewRequest
 
 _HELLO_TIMEOUT_SECONDS = 10
+_KEEP_SECONDS = 75  # Longer than the page keeps a connection: see web/src/server.ts.
 _RECHECK_SECONDS = 1
 _SAYS_LESS = "sandtutor could not look closely for the cause this time. Try again in a moment to learn more."
 
 
-@websocket("/live", needs_token=False)  # The token comes in the first message. See `_authenticate`.
+@websocket("/live", needs_token=False)  # The token comes in a message. See `_authenticate`.
 async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
     await socket.accept()
     connection = Connection(socket)
@@ -42,28 +44,37 @@ async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
 
 
 async def _handle(app: AppState, connection: Connection, scope: Scope) -> None:
-    """Serve the connection's request. Any exception reaches the page as an event."""
+    """Serve the connection's requests. Any exception reaches the page as an event, and is the last."""
     began = time.monotonic()
     try:
-        account, data = await _authenticate(app, connection)
-        async with admission.admitted(app, account, scope, len(data)):
-            hello = decode_json(data, messages.Hello)
-            await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
+        if not (found := await _authenticate(app, connection, _HELLO_TIMEOUT_SECONDS)):
+            if app.accounts.folder:
+                await app.wrong_tokens.pace()
+            raise auth.no_token(app.accounts)
+        while found:
+            began, (account, data) = time.monotonic(), found
+            async with admission.admitted(app, account, scope, len(data)):
+                hello = decode_json(data, messages.Hello)
+                await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
+            connection.send(messages.EndEvent())
+            # Anything else, such as a line typed too late, closes the connection. The page then opens another.
+            found = await _authenticate(app, connection, _KEEP_SECONDS)
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))
         connection.send(messages.FailedEvent(detail))
 
 
-async def _authenticate(app: AppState, connection: Connection) -> tuple[Account, str | bytes]:
-    """Wait for the first message, check its token, and return whose it is and the message."""
+async def _authenticate(
+    app: AppState, connection: Connection, timeout: float
+) -> tuple[Account, str | bytes] | None:
+    """Wait for a request. If it comes in time and has a valid token, return whose it is and the message."""
     with contextlib.suppress(TimeoutError, UsageError):
-        data = await asyncio.wait_for(connection.receive(), _HELLO_TIMEOUT_SECONDS)
+        async with asyncio.timeout(timeout):
+            data = await connection.next_request()
         if account := app.accounts.find(decode_json(data, messages.Credentials).token):
             return account, data
-    if app.accounts.folder:
-        await app.wrong_tokens.pace()
-    raise auth.no_token(app.accounts)
+    return None
 
 
 async def _while_valid(app: AppState, token: str, work: Coroutine[Any, Any, None]) -> None:

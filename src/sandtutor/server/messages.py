@@ -1,7 +1,8 @@
 """The messages of the page's WebSocket, in both directions. The page's TypeScript types are made from these.
 
-The page sends one `Hello` with a request, and then any number of `LearnerInput`. The server sends lists of
-`LiveEvent`. No message has a field for a limit, a path or a model, so the page cannot change those.
+The page sends a `Hello` with a request, and then any number of `LearnerInput`. The server sends lists of
+`LiveEvent`. After an `EndEvent` the page may send another `Hello`. No message has a field for a limit, a path
+or a model, so the page cannot change those.
 """
 
 from typing import Any, Literal, Self
@@ -48,13 +49,13 @@ LiveRequest = RunMessage | CheckMessage | GenerateMessage
 
 
 class Credentials(Struct):
-    """The part of the first message that is checked before the rest is decoded."""
+    """The part of a `Hello` that is checked before the rest is decoded."""
 
     token: str
 
 
 class Hello(Credentials):
-    """The first message. It carries the token, because a browser cannot set a header on a WebSocket."""
+    """Begins a request. It carries the token, because a browser cannot set a header on a WebSocket."""
 
     request: LiveRequest
 
@@ -157,6 +158,10 @@ class GeneratedEvent(LiveEvent, tag="generated"):
     """The model has finished. `name` is the new exercise's, or None if every draft was dropped."""
 
     name: str | None
+
+
+class EndEvent(LiveEvent, tag="end"):
+    """The request has been served. The connection stays open for a while, for the next one."""
 
 
 class FailedEvent(LiveEvent, tag="error"):
