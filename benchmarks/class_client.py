@@ -29,6 +29,11 @@ class Browser:
         self._http: Streams | None = None
         self._kept: WebSocket | None = None
 
+    def close_websocket(self) -> None:
+        if self._kept:
+            self._kept.close()
+        self._kept = None
+
     def close(self) -> None:
         if self._http:
             self._http[1].close()
@@ -57,11 +62,10 @@ class Browser:
 
     async def events(self, request: dict, lines: tuple[str, ...] = ()) -> AsyncIterator[dict]:
         """Send a run or a check, and yield its events. The program is given `lines`, and then no more."""
-        socket, self._kept = self._kept, None
-        if not (socket and socket.is_fresh()):
-            if socket:
-                socket.close()
-            socket = WebSocket(await self._connect(), self._port)
+        if self._kept and not self._kept.is_fresh():
+            self.close_websocket()
+        kept, self._kept = self._kept, None
+        socket = kept or WebSocket(await self._connect(), self._port)
         typed, has_ended = iter(lines), False
         try:
             await socket.send({"token": self._token, "request": request})

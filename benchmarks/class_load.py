@@ -177,13 +177,15 @@ def tls_for(site: Site) -> ssl.SSLContext | None:
     return ssl.create_default_context(cafile=site.cafile) if site.cafile else None
 
 
-def flood(site: Site, token: str, connections: int, counts) -> None:
+def flood(site: Site, token: str, options: argparse.Namespace, counts) -> None:
     """Ask as fast as answers come, for ever. `counts` gets the number of requests, and of those served."""
     tls, wrong = tls_for(site), [one for _, programs in course() for one in programs]
     large = {"name": "data.txt", "text": "x" * 100_000}
 
     async def ask(browser: Browser, route: int) -> bool:
         program = random.choice([ENDLESS, random.choice(wrong)])
+        if options.reconnect:
+            browser.close_websocket()
         if route < 2:
             return not (await Press(("run", "check")[route], program).make(browser)).error
         code = dict(program.files)
@@ -212,7 +214,7 @@ def flood(site: Site, token: str, connections: int, counts) -> None:
                 counts[1] += is_served
 
     async def all_routes() -> None:
-        await asyncio.gather(*(keep_asking(number % 10) for number in range(connections)))
+        await asyncio.gather(*(keep_asking(number % 10) for number in range(options.flood)))
 
     asyncio.run(all_routes())
 
@@ -318,7 +320,7 @@ async def measure(top: Path, site: Site, port: int, tokens: list[str], options: 
     learners = [Learner(number, browser, answers) for number, browser in enumerate(browsers)]
     spawning = multiprocessing.get_context("spawn")
     counts = spawning.RawArray("q", 2)
-    flooder = spawning.Process(target=flood, args=(site, tokens[0], options.flood, counts))
+    flooder = spawning.Process(target=flood, args=(site, tokens[0], options, counts))
     with server(top, port) as process:
         table = Table((await browsers[0].request("GET", "/healthz"))[1]["isolation"]["layers"])
         verdicts = await first_reviews(answers, browsers)
@@ -371,6 +373,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="how long to measure under load")
     parser.add_argument("--learners", type=int, default=100)
     parser.add_argument("--flood", type=int, default=100, metavar="N", help="the flooder's connections")
+    parser.add_argument("--reconnect", action="store_true", help="the flooder never uses a WebSocket twice")
     parser.add_argument(
         "--idle", type=int, default=IDLE_PRESSES, metavar="N", help="presses on the idle server"
     )

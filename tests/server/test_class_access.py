@@ -182,7 +182,8 @@ def test_replacing_a_link_ends_what_the_old_one_has_open_and_keeps_the_work(lab)
     with old.request("run", "leap-year", {"leap.py": "input()"}) as socket:
         events(socket, "input")
         new = lab.client(lab.folder.replace_link(lab.person("Kurt")).link)
-        assert events(socket, "error")[-1]["error"]["type"] == "no_token"
+        assert events(socket, "end")[-1]["error"]["type"] == "no_token"
+        socket.send(json.dumps({"token": old.token, "request": {"type": "run", **REQUESTS["run"]}}))
         with pytest.raises(ConnectionClosed):
             socket.recv(30)
     assert old.http.get("/page/lessons/leap-year").status_code == 401

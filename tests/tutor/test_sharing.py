@@ -87,3 +87,41 @@ def test_nothing_more_is_explained_while_others_wait_for_heavy_checks(runner):
                 assert has_turn == expected
     with turns.take("alan") as has_turn:
         assert (has_turn, priority.charge(9)) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("runs", "apart", "cpu", "starved", "is_lasting"),
+    [
+        (40, 0.1, 0.01, 0.05, True),
+        (30, 0.1, 0.01, 0.05, False),  # A room that presses Check at once.
+        (80, 1, 0.01, 0.05, False),
+        (80, 0.1, 0.01, 0.01, False),
+        (80, 0.1, 2, 30, False),  # Endless loops, at their low priority.
+    ],
+)
+def test_the_cores_are_short_only_if_many_ordinary_programs_wait(runs, apart, cpu, starved, is_lasting):
+    now = [0]
+    congestion = sharing.Congestion(lambda: now[0])
+    for _ in range(runs):
+        now[0] += apart
+        with priority.falling({}) as spending:
+            priority.charge(cpu, starved)
+        congestion.note(spending)
+    assert congestion.is_lasting() == is_lasting
+    now[0] += congestion.SECONDS
+    assert not congestion.is_lasting()
+
+
+@pytest.mark.needs("linux")
+def test_programs_that_wait_for_a_core_switch_the_search_off(runner, monkeypatch):
+    from sandtutor.sandbox.native.monitor import ProcessMonitor
+
+    exercise = Exercise.load("leap-year")
+    request = ReviewRequest(runner.policy, Job(submission_for(exercise, WRONG)), exercise, owner="ada")
+    monkeypatch.setattr(sharing.Congestion, "RUNS", 1)
+    monkeypatch.setattr(sharing, "_LIGHT_SECONDS", 9)  # However slow this machine is.
+    for waited, owner, is_proven in ((0, "ada", True), (20, "ada", False), (20, "", True)):
+        monkeypatch.setattr(sharing, "_congestion", sharing.Congestion(lambda: 0))
+        monkeypatch.setattr(ProcessMonitor, "_waits", lambda *_, waited=waited: [waited])
+        review = pipeline.review(runner, replace(request, owner=owner)).review
+        assert (review.result.status, review.feedback.proven) == ("failed", is_proven)

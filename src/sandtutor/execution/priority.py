@@ -9,10 +9,10 @@ from contextvars import ContextVar
 
 
 class Spending:
-    """The CPU time that the cells of one `falling` block have used."""
+    """The CPU time that the cells of one `falling` block have used, and the time they waited for a core."""
 
     def __init__(self, steps: Mapping[float, int]) -> None:
-        self.steps, self.cpu_seconds = steps, 0.0
+        self.steps, self.cpu_seconds, self.starved_seconds = steps, 0.0, 0.0
 
 
 _spending: ContextVar[Spending | None] = ContextVar("spending", default=None)
@@ -28,11 +28,12 @@ def falling(steps: Mapping[float, int]) -> Iterator[Spending]:
         _spending.reset(token)
 
 
-def charge(cpu_seconds: float) -> int:
-    """Add to this thread's CPU time, and return the nice value that its cells should have now."""
+def charge(cpu_seconds: float, starved_seconds: float = 0) -> int:
+    """Add to this thread's `Spending`, and return the nice value that its cells should have now."""
     if not (spending := _spending.get()):
         return 0
     spending.cpu_seconds += cpu_seconds
+    spending.starved_seconds += starved_seconds
     return max((nice for after, nice in spending.steps.items() if spending.cpu_seconds >= after), default=0)
 
 

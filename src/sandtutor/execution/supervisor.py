@@ -61,7 +61,8 @@ class Supervisor:
         self.usage = Usage()
         self.typed = bytearray()
         self.is_watched = self.expects_stuck = False
-        self._asleep_until = self._charged = 0.0
+        self._asleep_until = 0.0
+        self._charged = (0.0, 0.0)  # The seconds of CPU time, and of waiting for a core.
         self._max_trace_reports = 0
         self._console = console
         self._input_open = bool(console and console.has_input)
@@ -276,8 +277,9 @@ class Supervisor:
             self._next_question = math.inf
 
     def _give_way(self) -> None:
-        before, self._charged = self._charged, self.cell.cpu_seconds()
-        if nice := priority.charge(self._charged - before):
+        cpu, starved = self._charged
+        self._charged = self.cell.cpu_seconds(), self.usage.starved_seconds
+        if nice := priority.charge(self._charged[0] - cpu, self._charged[1] - starved):
             self.cell.lower_priority(nice)
 
     def _out_of_memory(self) -> bool:

@@ -55,7 +55,7 @@ def within_shares(inner: ASGIApp, app: AppState) -> ASGIApp:
             if not account or not account.share:
                 await (app.wrong_tokens if "authorization" in headers else app.no_tokens).pace()
                 return await inner(scope, receive, send)
-            receive = _while_valid(app, Headers.from_scope(scope), receive)
+            receive = _while_valid(app, headers, receive)
             scope["user"] = account
             async with admitted(app, account, scope):
                 return await inner(scope, *_metered(account.share.rates["requests"], receive, send))

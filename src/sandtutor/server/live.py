@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import functools
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from typing import Any
 
 from litestar import WebSocket, websocket
@@ -44,21 +44,29 @@ async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
 
 
 async def _handle(app: AppState, connection: Connection, scope: Scope) -> None:
-    """Serve the connection's requests. Any exception reaches the page as an event, and is the last."""
-    began = time.monotonic()
-    try:
+    """Serve the connection's requests, for as long as they have a valid token."""
+    with _reporting_errors(connection):
         if not (found := await _authenticate(app, connection, _HELLO_TIMEOUT_SECONDS)):
             if app.accounts.folder:
                 await app.wrong_tokens.pace()
             raise auth.no_token(app.accounts)
         while found:
-            began, (account, data) = time.monotonic(), found
-            async with admission.admitted(app, account, scope, len(data)):
-                hello = decode_json(data, messages.Hello)
-                await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
+            account, data = found
+            with _reporting_errors(connection):
+                async with admission.admitted(app, account, scope, len(data)):
+                    hello = decode_json(data, messages.Hello)
+                    await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
             connection.send(messages.EndEvent())
-            # Anything else, such as a line typed too late, closes the connection. The page then opens another.
+            # Anything else, such as a line typed too late, closes the connection, and the page opens another.
             found = await _authenticate(app, connection, _KEEP_SECONDS)
+
+
+@contextlib.contextmanager
+def _reporting_errors(connection: Connection) -> Iterator[None]:
+    """Send the page any exception as an event."""
+    began = time.monotonic()
+    try:
+        yield
     except Exception as error:
         detail = errors.as_http_error(error).detail
         errors.log.warning("page: %s after %.0f ms", detail.type, 1000 * (time.monotonic() - began))

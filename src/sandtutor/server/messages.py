@@ -161,10 +161,10 @@ class GeneratedEvent(LiveEvent, tag="generated"):
 
 
 class EndEvent(LiveEvent, tag="end"):
-    """The request has been served. The connection stays open for a while, for the next one."""
+    """The request is over. The connection stays open for a while, for the next one."""
 
 
 class FailedEvent(LiveEvent, tag="error"):
-    """The request could not be served. The connection then closes."""
+    """The request could not be served."""
 
     error: ErrorDetail

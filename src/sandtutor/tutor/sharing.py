@@ -1,13 +1,15 @@
 """Puts Results first when many learners share a machine. Nothing here affects a request without an `owner`.
 
 A program runs at the usual priority until it has used more CPU time than ordinary ones do. The work that
-follows a Result runs at a low priority, a few reviews at a time, and is left out if its turn does not come.
+follows a Result runs at a low priority, a few reviews at a time. It is left out if its turn does not come,
+or if even ordinary programs keep waiting for a core.
 """
 
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from sandtutor.execution import priority, stopping
 from sandtutor.result import Result
@@ -70,6 +72,28 @@ class Turns:
                     ticket.set()
 
 
+class Congestion:
+    """Tells from the latest ordinary programs whether the cores are short for more than a moment."""
+
+    RUNS, SECONDS = 40, 10  # More programs than a burst brings, when a whole room presses Check at once.
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._runs: deque[tuple[float, bool]] = deque(maxlen=self.RUNS)
+
+    def note(self, spending: priority.Spending) -> None:
+        """Note a finished program. A heavy one has a low priority, so its waiting says nothing."""
+        if spending.cpu_seconds < _LIGHT_SECONDS:
+            self._runs.append((self._clock(), spending.starved_seconds > 2 * spending.cpu_seconds))
+
+    def is_lasting(self) -> bool:
+        """Whether many have run lately, and most waited for a core over twice as long as they ran."""
+        since = self._clock() - self.SECONDS
+        recent = [waited for at, waited in self._runs.copy() if at > since]
+        return len(recent) == self.RUNS and 2 * sum(recent) > self.RUNS
+
+
+_congestion = Congestion()
 _checks: dict[priority.Spending, str] = {}  # Those that have no Result yet, with their owners.
 # For each interpreter. A trace and advice take far less time than a search, so they never queue behind one.
 _searches = Turns(slots=2, timeout=3)
@@ -88,6 +112,7 @@ def first_run(request: ReviewRequest) -> Iterator[None]:
         try:
             yield
         finally:
+            _congestion.note(spending)
             if _checks.pop(spending, None):
                 _searches.admit()
                 _traces.admit()
@@ -104,8 +129,9 @@ def _has_backlog() -> bool:
 @contextlib.contextmanager
 def further_runs(request: ReviewRequest, result: Result) -> Iterator[bool]:
     """The block that explains a Result. It gives False if the machine is too busy to run anything more."""
-    if not request.owner:
-        yield True
+    # Even at the lowest priority, each cell has to be forked, watched and removed at the usual one.
+    if not request.owner or _congestion.is_lasting():
+        yield not request.owner
         return
     turns = _searches if request.exercise and result.status != "passed" else _traces
     with turns.take(request.owner) as has_turn, priority.falling(_FURTHER_RUNS):
