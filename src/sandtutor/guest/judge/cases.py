@@ -41,15 +41,7 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
                 break
             else:
                 _reset(workspace, case, streams)
-            gc.collect()  # Or the last case's globals would count against the memory limit.
-            if case["call"] is None:
-                guest.start_tracing("all")
-                code = workspace.run_as_main(case["args"])
-                new_module("__main__", "")  # A later call must not find this run's globals.
-            else:
-                code = _call(workspace, case, in_batch=in_batch)
-            guest.finish_tracing()
-            console.flush()
+            code = _run_case(workspace, case, in_batch=in_batch)
             # A thread cannot be stopped, and would run on into the next case.
             is_reusable = not _thread._count() and not guest.ending.is_spent
             is_reusable = is_reusable and libraries.is_unchanged(guest.ending.own_modules)
@@ -58,6 +50,20 @@ def serve(guest: GuestProgram, job: dict[str, Any]) -> None:
         guest.channel.send(
             "Finished", code=code, reusable=is_reusable, self_contained=libraries.is_self_contained
         )
+
+
+def _run_case(workspace: Workspace, case: dict[str, Any], *, in_batch: bool) -> int:
+    """Run the whole program, or the case's call, and return the exit code to report."""
+    gc.collect()  # Or the last case's globals would count against the memory limit.
+    if case["call"] is None:
+        workspace.guest.start_tracing("all")
+        code = workspace.run_as_main(case["args"])
+        new_module("__main__", "")  # A later call must not find this run's globals.
+    else:
+        code = _call(workspace, case, in_batch=in_batch)
+    workspace.guest.finish_tracing()
+    console.flush()
+    return code
 
 
 def _reset(workspace: Workspace, case: dict[str, Any], streams: tuple[int, int]) -> None:
