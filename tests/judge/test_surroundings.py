@@ -121,6 +121,30 @@ early.start(), late.start(), early.join()
     assert lenient.check(with_cases({"stdout": "100\n300"}), code).status == "passed"
 
 
+POOL = "pool = concurrent.futures.ThreadPoolExecutor(8)\n"
+
+
+@pytest.mark.needs("linux")
+@pytest.mark.parametrize(
+    "end",
+    [
+        f"{POOL}pool.submit(nap, 100)",
+        "threading.Thread(target=lambda: time.sleep(1) or threading.Thread(target=nap, args=[100]).start()).start()",
+    ],
+)  # fmt: skip
+def test_a_program_ends_when_its_threads_have_no_more_work(runner, end):
+    assert runner.check(with_cases({"stdout": "100"}), NAP + end).status == "passed"
+    tests = "def test_it(program): assert [program().read() for _ in 'ab'] == ['100\\n'] * 2"
+    assert runner.check(with_tests(tests), NAP + end).status == "passed"
+
+
+@pytest.mark.needs("linux")
+def test_sleeps_beside_an_idle_pool_do_not_cost_more_with_much_data(runner):
+    code = f"{NAP}{POOL}rows = [[n] for n in range(200_000)]\n[*pool.map(time.sleep, [1] * 8)]\n"
+    code += "for _ in range(500): time.sleep(9)\nnap(1)"
+    assert runner.check(with_cases({"stdout": "1"}), code).status == "passed"
+
+
 def test_a_sleep_does_not_jump_past_a_timer(runner):
     code = f"{NAP}threading.Timer(0.1, print, ['timer']).start()\nnap(100)"
     assert runner.check(with_cases({"stdout": "timer\n100"}), code).status == "passed"

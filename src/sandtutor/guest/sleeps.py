@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import _weakref
 import gc
 import operator
 import sys
@@ -22,6 +23,7 @@ _POLL_SECONDS = 0.002
 _skipped = SimpleNamespace(seconds=0.0, most=None, stop=None)
 # For each sleeping thread: when it is to wake, and whether something has woken it early.
 _alarms: dict[int, tuple[float, Callable[[], bool]]] = {}
+_pool_tasks: set[Callable[[], Any]] = set()  # Weak references to the tasks of every `ThreadPoolExecutor`.
 # datetime's own methods, kept because the interpreter's caches may point to them.
 _replaced: list[object] = []
 
@@ -31,6 +33,7 @@ def skip_sleeps() -> None:
     move_clocks()
     _skipped.seconds = 0.0
     vars(time)["sleep"] = staticmethod(_sleep)
+    after_import("concurrent.futures.thread", _note_pool_tasks)
 
 
 def skip_all_waits(most: float | None, stop: Callable[[], object]) -> None:
@@ -165,12 +168,23 @@ def _waits_for_a_thread(frame: FrameType) -> bool:
 def _pool_worker_is_idle(module: dict[str, Any], names: dict[str, Any]) -> bool:
     """Whether a `ThreadPoolExecutor`'s thread, whose variables are `names`, has no task and is not ending."""
     pool = names["executor_reference"]()
-    if pool is None or pool._shutdown or not names["work_queue"].empty():
+    if pool is None or pool._shutdown or module["_shutdown"] or not names["work_queue"].empty():
         return False
     # A task that has left its queue and is not running yet is in no variable, so all tasks are counted.
     queued = sum(queue.qsize() for queue in set(module["_threads_queues"].data.values()))
-    tasks = [one for one in gc.get_referrers(module["_WorkItem"]) if type(one) is module["_WorkItem"]]
-    return sum(not hasattr(one, "future") or one.future._state == "PENDING" for one in tasks) <= queued
+    tasks = filter(None, (reference() for reference in _pool_tasks.copy()))
+    return sum(task.future._state == "PENDING" for task in tasks) <= queued
+
+
+def _note_pool_tasks(module: ModuleType) -> None:
+    usual = module._WorkItem.__init__
+
+    def begin(task: Any, *arguments: object) -> None:
+        usual(task, *arguments)
+        _pool_tasks.add(_weakref.ref(task, _pool_tasks.discard))
+
+    if usual.__module__ != __name__:  # Or an earlier case has done this.
+        module._WorkItem.__init__ = begin
 
 
 def _shifted_clock(name: str) -> Callable[..., Any]:

@@ -150,10 +150,7 @@ class Workspace:
             escaped = []
         self.crashed = bool(escaped) and not isinstance(escaped[0], SystemExit)
         code = self.guest.ending.exit_code(escaped.pop()) if escaped else 0
-        if threading := sys.modules.get("threading"):
-            for thread in threading.enumerate():
-                if not thread.daemon and thread is not threading.current_thread():
-                    thread.join()
+        _wait_for_threads()
         atexit._run_exitfuncs()
         flush_open_files()
         console.flush()
@@ -237,3 +234,16 @@ def has_spare_descriptors() -> bool:
     """Whether few enough files are open that those left by one test cannot fail the next."""
     lowest_free = lowest_free_descriptor()
     return lowest_free is not None and lowest_free < _MAX_LEFT_OPEN
+
+
+def _wait_for_threads() -> None:
+    """Let thread pools finish their tasks and end, and wait for other threads, as Python does at exit."""
+    if pools := sys.modules.get("concurrent.futures.thread"):
+        pools._python_exit()
+        vars(pools)["_shutdown"] = False  # A test may run the program again in this process.
+    if threading := sys.modules.get("threading"):
+        me = threading.current_thread()
+        while left := [
+            one for one in threading.enumerate() if one.is_alive() and not one.daemon and one != me
+        ]:
+            left[0].join()
