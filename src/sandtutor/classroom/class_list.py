@@ -37,9 +37,10 @@ _BESIDE_NAME = re.compile(rf"(?:(?P<before>{_ID_WORD}) )?(?P<name>[^\d@]+)(?(bef
 _BULLET = re.compile(r"\A(\d{1,4}[.)]|[-*\u2022]) ")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
+# `Class` with a capital, as the last word, may be a surname.
 _UNLIKE_A_NAME = re.compile(
-    r"[\d:@]|\b(class|course|roster|group|section|semester|students|learners|pupils|participants|"
-    r"programming|computing|python|intro|introduction|list of)\b",
+    r"[\d:@]|\b((?-i:class|CLASS)|class(?= )|course|roster|group|section|semester|students|learners|pupils|"
+    r"participants|programming|computing|python|intro|introduction|list of)\b",
     re.IGNORECASE,
 )
 _ADD_HEADINGS = "Put headings above the columns, such as: id,name"
@@ -333,8 +334,12 @@ def _titles(rows: list[_Row]) -> list[_Row]:
     numbers = [row.number for row in rows[:4]]
     if len(numbers) == 4 and numbers[1] > numbers[0] + 1 and numbers[3] == numbers[1] + 2:
         return single[:1]  # A line by itself, above the list.
-    is_odd = [bool(_UNLIKE_A_NAME.search(_BULLET.sub("", " ".join(row.cells)))) for row in rows[:2]]
-    return single[:1] if is_odd == [True, False] else []
+    odd = [*itertools.takewhile(_is_unlike_a_name, single)]
+    return odd if any(not _is_unlike_a_name(row) for row in rows[len(odd) : len(odd) + 1]) else []
+
+
+def _is_unlike_a_name(row: _Row) -> bool:
+    return bool(_UNLIKE_A_NAME.search(_BULLET.sub("", " ".join(row.cells))))
 
 
 def _counts(rows: list[_Row], column: int) -> bool:
