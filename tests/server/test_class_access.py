@@ -10,7 +10,7 @@ import pytest
 from litestar import Litestar
 from litestar.di import Provide
 from litestar.routes import HTTPRoute
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 
 from sandtutor.server import messages
 from sandtutor.server.app import routes
@@ -176,6 +176,21 @@ def test_a_request_on_a_kept_websocket_belongs_to_its_own_token(lab):
     assert checks() == [ada, alan + 1]
 
 
+def test_a_websocket_serves_the_next_request_after_a_refused_one(lab):
+    run = {"type": "run", "name": ".playground", "files": [{"name": "main.py", "text": "print(6 * 7)"}]}
+    with lab["Teacher"].socket() as socket:
+        for more, first in (({"unknown": 1}, "error"), ({}, "output"), ({"name": "none"}, "error")) * 2:
+            socket.send(json.dumps({"token": lab["Teacher"].token, "request": run | more}))
+            assert events(socket, "end")[0]["type"] == first
+
+
+def test_a_websocket_is_not_kept_after_a_large_message(lab):
+    with lab["Teacher"].request("run", ".playground", "#" * 100_000) as socket:
+        assert "result" in [one["type"] for one in events(socket, "end")]
+        with pytest.raises(ConnectionClosedOK):
+            socket.recv(30)
+
+
 def test_replacing_a_link_ends_what_the_old_one_has_open_and_keeps_the_work(lab):
     old = lab["Kurt"]
     old.http.put("/page/lessons/leap-year/draft", json={"files": FILES, "base": 0}).raise_for_status()
@@ -209,11 +224,13 @@ def test_a_check_is_saved_before_it_has_a_result_and_only_once(lab):
     def history():
         return [one["status"] for one in lab["Teacher"].http.get("/page/lessons/hello/versions").json()]
 
-    with lab["Teacher"].request("check", "hello", {"hello.py": "for _ in iter(int, 1): pass"}) as socket:
+    # A loop would get the lowest priority, and on a busy machine no core for a long time.
+    blocked = "import threading\nthreading.Event().wait(2)"
+    with lab["Teacher"].request("check", "hello", {"hello.py": blocked}) as socket:
         wait_until(history)
         assert history() == ["unjudged"]
         events(socket, "result")
-    assert history() == ["timeout"]
+    assert history() == ["failed"]
 
 
 def test_it_answers_to_the_class_s_name_and_origin_alone(lab):

@@ -140,25 +140,27 @@ def test_presses_share_one_websocket_until_one_is_stopped(server, visit):
     assert ends == [2, 1]
 
 
-def test_a_press_is_sent_again_if_the_kept_websocket_has_just_closed(server, visit):
-    page, requests = visit(server, ".playground"), []
+@pytest.mark.parametrize(("code", "shown", "times"), [(1000, "56", 2), (1011, "does not answer", 1)])
+def test_a_press_is_sent_again_only_if_the_server_closed_without_taking_it(server, visit, code, shown, times):
+    page, requests, answers = visit(server, ".playground"), [], []
 
     def serve_once(route):
-        real, number = route.connect_to_server(), len(requests)
-        route.on_message(
-            lambda data: (
-                requests.append(data) or (real.send(data) if requests[number] is data else route.close())
-            )
-        )
-        real.on_message(lambda data: route.send(data) or ends.append('"end"' in data))
+        real, before = route.connect_to_server(), len(requests)
 
-    ends = []
+        def take(request):
+            requests.append(request)
+            real.send(request) if len(requests) == before + 1 else route.close(code=code)
+
+        route.on_message(take)
+        real.on_message(lambda data: route.send(data) or answers.append(data))
+
     page.route_web_socket("**/live", serve_once)
     page.reload()
     expect(run(page, "print(6 * 7)")).to_contain_text("42")
-    wait_until(lambda: page.evaluate("true") and any(ends))
-    expect(run(page, "print(7 * 8)")).to_contain_text("56")
-    assert ["7 * 8" in one for one in requests] == [False, True, True]
+    wait_until(lambda: page.evaluate("true") and '"end"' in answers[-1])
+    page.evaluate("true")  # The page has then got that answer.
+    expect(run(page, "print(7 * 8)")).to_contain_text(shown)
+    assert sum("7 * 8" in one for one in requests) == times
 
 
 def test_long_output_shows_both_ends_and_can_be_downloaded_whole(server, visit):

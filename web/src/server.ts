@@ -146,8 +146,8 @@ export class Connection {
       }
     };
     socket.onclose = (event) => {
-      // The server may have closed a kept socket just as the request was sent.
-      if (reused && !isAnswered) return this.start(null);
+      // A server that closes a kept socket in good order has not taken the request. After a break it may have.
+      if (reused && !isAnswered && event.code === 1000) return this.start(null);
       this.onEnd();
       if (event.code !== 1000) listeners.onBrokenSocket();
     };

@@ -33,7 +33,7 @@ class Check:
         send: Callable[[messages.LiveEvent], object],
     ) -> None:
         self._arrived = time.time()  # A wait in the queue must not make a check late for a deadline.
-        self._app, self._account, self._files, self._send = app, account, message.files, send
+        self._app, self._account, self._files, self._to_page = app, account, message.files, send
         self._key, _, self._exercise = app.catalog[message.name]
         self._has_result = self._is_left = False
 
@@ -64,6 +64,10 @@ class Check:
             raise
         finally:
             timer.cancel()
+
+    def _send(self, event: messages.LiveEvent) -> None:
+        if not self._is_left:  # The connection may be serving another request by now.
+            self._to_page(event)
 
     def _record_if_unscored(self) -> asyncio.Task[bool] | None:
         return None if self._has_result else self._app.keep(self._app.disk.run(lambda: self._record(None)))

@@ -14,6 +14,7 @@ from sandtutor.server.batches import condensed
 from sandtutor.server.messages import EndEvent, LiveEvent
 
 _MAX_UNREAD = 100
+_MAX_KEPT_CHARACTERS = 20_000
 _MAX_SEND_SECONDS = 60
 # After each message the page gets time to draw it: more for a long one.
 _MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.02, 0.25
@@ -21,7 +22,10 @@ _CHARACTERS_PER_SECOND = 40_000
 
 
 class Connection:
-    """One WebSocket of the page, with a queue in each direction."""
+    """One WebSocket of the page, with a queue in each direction.
+
+    `may_be_kept` is false after a large message, which the WebSocket's parser would hold while it is idle.
+    """
 
     def __init__(self, socket: WebSocket[Any, Any, Any]) -> None:
         self._socket, self._loop = socket, asyncio.get_running_loop()
@@ -29,6 +33,7 @@ class Connection:
         self._unread: asyncio.Queue[str | bytes] = asyncio.Queue(_MAX_UNREAD)
         self._unsent: asyncio.Queue[LiveEvent | None] = asyncio.Queue()  # None follows the last event.
         self._is_listening = asyncio.Event()
+        self.may_be_kept = True
 
     def send(self, event: LiveEvent) -> None:
         """Queue an event for the page. Any thread may call this, and it never waits."""
@@ -39,6 +44,7 @@ class Connection:
 
     async def next_request(self) -> str | bytes:
         """Receive one message. Until `listen`, nothing more is read, not even that the page has closed."""
+        self.listen()  # The reader is still held if the last request was refused.
         self._is_listening.clear()
         return await self.receive()
 
@@ -65,7 +71,9 @@ class Connection:
     async def _read(self) -> None:
         """Queue the page's messages until it closes. If they fill the queue, the connection ends too."""
         while (message := await self._socket.receive())["type"] == "websocket.receive":
-            self._unread.put_nowait(message.get("text") or message.get("bytes") or "")
+            data = message.get("text") or message.get("bytes") or ""
+            self.may_be_kept &= len(data) <= _MAX_KEPT_CHARACTERS
+            self._unread.put_nowait(data)
             await self._is_listening.wait()
 
     async def _write(self) -> None:

@@ -46,19 +46,26 @@ async def live(app: App, socket: WebSocket[Any, Any, Any]) -> None:
 async def _handle(app: AppState, connection: Connection, scope: Scope) -> None:
     """Serve the connection's requests, for as long as they have a valid token."""
     with _reporting_errors(connection):
-        if not (found := await _authenticate(app, connection, _HELLO_TIMEOUT_SECONDS)):
+        if not await _serve_next(app, connection, scope, _HELLO_TIMEOUT_SECONDS):
             if app.accounts.folder:
                 await app.wrong_tokens.pace()
             raise auth.no_token(app.accounts)
-        while found:
-            account, data = found
-            with _reporting_errors(connection):
-                async with admission.admitted(app, account, scope, len(data)):
-                    hello = decode_json(data, messages.Hello)
-                    await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
-            connection.send(messages.EndEvent())
-            # Anything else, such as a line typed too late, closes the connection, and the page opens another.
-            found = await _authenticate(app, connection, _KEEP_SECONDS)
+        # Anything else, such as a line typed too late, closes the connection, and the page opens another.
+        while connection.may_be_kept and await _serve_next(app, connection, scope, _KEEP_SECONDS):
+            pass
+
+
+async def _serve_next(app: AppState, connection: Connection, scope: Scope, timeout: float) -> bool:
+    """Wait for a request, and serve or refuse it. False if none came in time with a valid token."""
+    if not (found := await _authenticate(app, connection, timeout)):
+        return False
+    account, data = found
+    with _reporting_errors(connection):
+        async with admission.admitted(app, account, scope, len(data)):
+            hello = decode_json(data, messages.Hello)
+            await _while_valid(app, hello.token, _answer(app, account, connection, hello.request))
+    connection.send(messages.EndEvent())
+    return True
 
 
 @contextlib.contextmanager
