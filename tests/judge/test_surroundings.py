@@ -145,6 +145,19 @@ def test_sleeps_beside_an_idle_pool_do_not_cost_more_with_much_data(runner):
     assert runner.check(with_cases({"stdout": "1"}), code).status == "passed"
 
 
+@pytest.mark.needs("linux")
+def test_a_sleep_is_real_while_a_pool_s_task_is_between_its_queue_and_its_thread(lenient):
+    code = f"""{NAP}{POOL}import os
+pool.submit(int).result()
+busy, begun, go = concurrent.futures.ThreadPoolExecutor(1), threading.Event(), threading.Event()
+busy.submit(lambda: begun.set() or go.wait()), begun.wait(), busy.submit(int)
+task, before = busy._work_queue.get(), os.times().elapsed
+time.sleep(0.3)
+print(os.times().elapsed - before > 0.2), go.set()
+"""
+    assert lenient.check(with_cases({"stdout": "True"}), code).status == "passed"
+
+
 def test_a_sleep_does_not_jump_past_a_timer(runner):
     code = f"{NAP}threading.Timer(0.1, print, ['timer']).start()\nnap(100)"
     assert runner.check(with_cases({"stdout": "timer\n100"}), code).status == "passed"
