@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sandtutor import Policy, Runner
+from sandtutor import Policy, Runner, clock
+from sandtutor.execution.supervisor import Supervisor
 from tests.support import machines
 from tests.support.ordinary_programs import AS_IN_PLAIN_PYTHON
 
@@ -125,13 +127,28 @@ def test_arguments_arrive_as_they_are(runner):
 def test_64_correct_programs_at_once_cause_no_timeout(on_a_thread):
     """Each needs a third of its wall limit on a core of its own, which it does not get."""
     code = (
-        "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\nprint(input())"
+        "import time\nend = time.process_time() + 0.2\nwhile time.process_time() < end: pass\nprint(input())"
     )
     if on_a_thread:
         code = f"import threading\nthreading.Thread(target=exec, args=({code!r}, {{}})).start()"
-    with Runner(Policy(cpu_seconds=0.25, wall_seconds=0.3)) as runner, ThreadPoolExecutor(64) as pool:
+    with Runner(Policy(cpu_seconds=0.5, wall_seconds=0.6)) as runner, ThreadPoolExecutor(64) as pool:
         results = list(pool.map(lambda n: runner.run(code, stdin=str(n)), range(64)))
     assert [(result.status, result.stdout) for result in results] == [("passed", f"{n}\n") for n in range(64)]
+
+
+@pytest.mark.parametrize("step", ["send", "check_limits"])
+def test_a_delay_of_the_host_causes_no_timeout(runner, monkeypatch, step):
+    usual = getattr(Supervisor, step)
+
+    def late(supervisor, *arguments, **options):
+        for _ in range(12):  # The clock would take one long gap for a suspended machine.
+            time.sleep(0.1)
+            clock.now()
+        return usual(supervisor, *arguments, **options)
+
+    monkeypatch.setattr(Supervisor, step, late)
+    result = runner.with_policy(Policy(wall_seconds=1)).run("import time\ntime.sleep(0.2)")
+    assert result.status == "passed"
 
 
 @pytest.mark.needs("science")

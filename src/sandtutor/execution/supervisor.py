@@ -161,6 +161,7 @@ class Supervisor:
         try:
             self.start_clocks()
             self.send(command)
+            self._sending_seconds = clock.now() - self._started
             self._watch(patience)
         except KeyboardInterrupt:
             if self._console:  # The program may want to say goodbye, or show where it was.
@@ -174,6 +175,7 @@ class Supervisor:
 
     def start_clocks(self) -> None:
         self._started = clock.now()
+        self._sending_seconds = 0.0  # We too may wait for a core, before the program gets its command.
         self._next_question = stuck_loops.first_question(expects_stuck=self.expects_stuck)
         self._cpu_start = self.cell.cpu_seconds()
         self._starved_start = self.usage.starved_seconds
@@ -203,6 +205,11 @@ class Supervisor:
             busy = now if cpu > cpu_before else busy
             self._wants_input |= self._may_wait_unseen and now - busy > _QUIET_SECONDS
             self.check_limits(paused=for_person, slept=slept)
+            if self.limit == "wall_limit" and not self.stuck:
+                self.listen(0)  # It may have ended in time, while we waited for a core.
+                if self.return_code is not None:
+                    self.limit = None
+                    self.check_limits(paused=for_person, slept=slept)
             if not self.is_over and self.seconds - self.uncounted_seconds >= patience:
                 self.limit = "wall_limit"
             self.wanted_input = self._waiting and waited - for_person > (self.seconds - slept) / 2
@@ -246,6 +253,7 @@ class Supervisor:
         # A busy machine must cause no timeouts, so time spent waiting for a core does not count.
         starved = min(self.starved + also_starved, self.seconds)
         self.uncounted_seconds = min(slept + starved + min(held_up, _MAX_HELD_UP * wall), self.seconds)
+        counted = self.seconds - self.uncounted_seconds - self._sending_seconds
         self._give_way()
         cpu = self.cell.cpu_seconds() - self._cpu_start - our_cpu
         if cpu >= self.policy.cpu_seconds:
@@ -258,7 +266,7 @@ class Supervisor:
             self.limit = "memory_limit"
         elif self.return_code is None and self.stuck:
             self.limit = "cpu_limit" if self.policy.cpu_seconds <= wall else "wall_limit"
-        elif self.return_code is None and self.seconds - self.uncounted_seconds >= wall:
+        elif self.return_code is None and counted >= wall:
             # `Thread.start` waits for ever on a thread that found no memory to start with.
             is_nearly_full = self.usage.peak_memory > (self.policy.memory_mb << 20) - (1 << 18)
             self.limit = "memory_limit" if is_nearly_full else "wall_limit"
