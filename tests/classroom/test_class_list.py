@@ -27,6 +27,8 @@ READ = {
     f"Ms Hopper's class list\n{ADA}\n{KURT}\n": NAMES,
     f"CS 101\nIntro to Python\nGroup A\n{ADA}\n{KURT}\n": NAMES,
     "Ada Class\nKurt List\n": named("Ada Class", "Kurt List"),
+    f"{ADA} <a@b.example>\n{KURT} <k@b.example>\nEve\n": WITH_MAIL + named("Eve"),
+    "Learner 1\nLearner 2\nEve\n": named("Learner 1", "Learner 2", "Eve"),
     "Learner 1\nLearner 2\n": named("Learner 1", "Learner 2"),
     f"900101 {ADA}\n{KURT} k@b.example\n": [("900101", ADA), WITH_MAIL[1]],
     f"{ADA}\n{KURT}": NAMES,

@@ -38,8 +38,8 @@ _BULLET = re.compile(r"\A(\d{1,4}[.)]|[-*\u2022]) ")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
 # `Class` with a capital, as the last word, may be a surname.
-_UNLIKE_A_NAME = re.compile(
-    r"[\d:@]|\b((?-i:class|CLASS)|class(?= )|course|roster|group|section|semester|students|learners|pupils|"
+_TITLE_WORD = re.compile(
+    r"\b((?-i:class|CLASS)|class(?= )|course|roster|group|section|semester|students|learners|pupils|"
     r"participants|programming|computing|python|intro|introduction|list of)\b",
     re.IGNORECASE,
 )
@@ -334,12 +334,18 @@ def _titles(rows: list[_Row]) -> list[_Row]:
     numbers = [row.number for row in rows[:4]]
     if len(numbers) == 4 and numbers[1] > numbers[0] + 1 and numbers[3] == numbers[1] + 2:
         return single[:1]  # A line by itself, above the list.
-    odd = [*itertools.takewhile(_is_unlike_a_name, single)]
-    return odd if any(not _is_unlike_a_name(row) for row in rows[len(odd) : len(odd) + 1]) else []
+    # Past the first row, a digit or an address is more likely a learner's, so only words make a title.
+    titles = [*single[:1], *itertools.takewhile(_has_title_word, single[1:])]
+    is_odd = [_is_unlike_a_name(row) for row in rows[: len(titles) + 1]]
+    return titles if is_odd == [True] * len(titles) + [False] else []
+
+
+def _has_title_word(row: _Row) -> bool:
+    return bool(_TITLE_WORD.search(_EMAIL.sub("", " ".join(row.cells))))
 
 
 def _is_unlike_a_name(row: _Row) -> bool:
-    return bool(_UNLIKE_A_NAME.search(_BULLET.sub("", " ".join(row.cells))))
+    return _has_title_word(row) or bool(re.search(r"[\d:@]", _BULLET.sub("", " ".join(row.cells))))
 
 
 def _counts(rows: list[_Row], column: int) -> bool:
